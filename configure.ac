@@ -1,0 +1,27 @@
+AC_INIT([forecastd], [0.1.0])
+AC_CONFIG_SRCDIR([core/base/error.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AM_INIT_AUTOMAKE([foreign subdir-objects -Wall -Werror -Wno-portability])
+AM_SILENT_RULES([yes])
+
+# The numeric loops are vectorised only at -O3.
+: ${CFLAGS="-O3 -g"}
+AC_PROG_CC
+AM_PROG_AR
+AC_PROG_RANLIB
+
+PKG_CHECK_MODULES([DEPS], [glib-2.0 >= 2.74 jansson libmicrohttpd >= 0.9.75 libsystemd libuv sqlite3 >= 3.37
+                           openblas lapacke yajl zlib])
+AC_CHECK_LIB([csv], [csv_init], [DEPS_LIBS="$DEPS_LIBS -lcsv"], [AC_MSG_ERROR([libcsv is required])])
+PKG_CHECK_MODULES([TEST], [cmocka libcurl], [],
+                  [AC_MSG_WARN([make check needs cmocka and libcurl, which were not found])])
+
+# Warnings in other people's headers are not ours to fix.
+DEPS_CFLAGS=`echo " $DEPS_CFLAGS" | sed 's/ -I/ -isystem /g'`
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
+AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
+AC_SUBST([WERROR])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,108 @@
+#include "core/base/archive.h"
+
+#include <string.h>
+
+G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
+
+Archive archive_for_saving(void)
+{
+    return (Archive){0};
+}
+
+GBytes *archive_finish(Archive *archive)
+{
+    if (archive->failed) {
+        g_clear_pointer(&archive->bytes, g_free);
+        return NULL;
+    }
+    return g_bytes_new_take(g_steal_pointer(&archive->bytes), archive->position);
+}
+
+Archive archive_for_loading(const void *bytes, size_t size)
+{
+    return (Archive){.loading = true, .bytes = (uint8_t *)bytes, .size = size};
+}
+
+bool archive_require(Archive *archive, bool condition)
+{
+    archive->failed |= !condition;
+    return archive_ok(archive);
+}
+
+static size_t bytes_left(const Archive *archive)
+{
+    return archive->size - archive->position;
+}
+
+static bool make_room(Archive *archive, size_t size)
+{
+    if (size <= bytes_left(archive))
+        return true;
+    size_t grown = 2 * archive->size + size;
+    uint8_t *bytes = archive->loading ? NULL : g_try_realloc(archive->bytes, grown);
+    if (!bytes)
+        return false;
+    archive->bytes = bytes;
+    archive->size = grown;
+    return true;
+}
+
+void archive_raw(Archive *archive, void *data, size_t size)
+{
+    if (size == 0)
+        return;
+    if (!archive_require(archive, archive_ok(archive) && make_room(archive, size))) {
+        if (archive->loading)
+            memset(data, 0, size);
+        return;
+    }
+    if (archive->loading)
+        memcpy(data, archive->bytes + archive->position, size);
+    else
+        memcpy(archive->bytes + archive->position, data, size);
+    archive->position += size;
+}
+
+void archive_bool(Archive *archive, bool *value)
+{
+    uint8_t byte = *value;
+    ARCHIVE_VALUE(archive, byte);
+    if (archive->loading)
+        *value = byte != 0;
+}
+
+void archive_size(Archive *archive, size_t *value, size_t most)
+{
+    uint64_t wide = *value;
+    ARCHIVE_VALUE(archive, wide);
+    if (archive->loading)
+        *value = archive_require(archive, wide <= most) ? wide : 0;
+}
+
+void archive_count(Archive *archive, size_t *count)
+{
+    archive_size(archive, count, archive->loading ? bytes_left(archive) : SIZE_MAX);
+}
+
+void archive_array(Archive *archive, void *pointer_to_array, size_t count, size_t element_size)
+{
+    void **array = pointer_to_array;
+    if (archive->loading) {
+        bool fits = archive_ok(archive) && count <= bytes_left(archive) / element_size;
+        *array = fits ? g_try_malloc_n(MAX(count, 1), element_size) : NULL;
+        if (!archive_require(archive, *array != NULL))
+            return;
+    }
+    archive_raw(archive, *array, count * element_size);
+}
+
+void archive_string(Archive *archive, char **text)
+{
+    size_t size = !archive->loading && *text ? strlen(*text) + 1 : 0;
+    archive_count(archive, &size);
+    if (size == 0)
+        return;
+    archive_array(archive, text, size, 1);
+    if (archive->loading && *text)
+        (*text)[size - 1] = '\0';
+}

@@ -1,0 +1,52 @@
+/* Binary form of models. One function describes a structure for both saving and loading, so the two cannot
+ * disagree: each call writes its argument when saving and fills it when loading.
+ *
+ * Numbers are little-endian; sizes take 8 bytes. A failure sticks: later calls load zeros and NULLs, so a
+ * caller checks archive_ok before it uses what it loaded, and at the end. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    bool loading, failed;
+    uint8_t *bytes;
+    size_t position, size;
+} Archive;
+
+Archive archive_for_saving(void);
+/* Ends saving. NULL if memory ran out. */
+GBytes *archive_finish(Archive *archive);
+/* Borrows `bytes`. */
+Archive archive_for_loading(const void *bytes, size_t size);
+
+static inline bool archive_ok(const Archive *archive)
+{
+    return !archive->failed;
+}
+
+/* Fails the archive unless what was loaded makes sense. Returns archive_ok. */
+bool archive_require(Archive *archive, bool condition);
+
+void archive_raw(Archive *archive, void *data, size_t size);
+/* For a number of fixed width, or a fixed array of them. Not for structs, bools, enums or pointers. */
+#define ARCHIVE_VALUE(archive, value) archive_raw((archive), &(value), sizeof(value))
+
+void archive_bool(Archive *archive, bool *value);
+/* Loading fails on a value above `most`. */
+void archive_size(Archive *archive, size_t *value, size_t most);
+#define ARCHIVE_ENUM(archive, value, last) \
+    do { \
+        size_t number_ = (value); \
+        archive_size((archive), &number_, (last)); \
+        if ((archive)->loading) \
+            (value) = number_; \
+    } while (0)
+/* The number of things that follow: loading fails if the bytes left could not hold that many. */
+void archive_count(Archive *archive, size_t *count);
+
+/* Loading allocates, for g_free. A string may be NULL. */
+void archive_string(Archive *archive, char **text);
+void archive_array(Archive *archive, void *pointer_to_array, size_t count, size_t element_size);
+#define ARCHIVE_ARRAY(archive, array, count) archive_array((archive), &(array), (count), sizeof *(array))

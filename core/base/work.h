@@ -1,0 +1,44 @@
+/* What a long computation knows of the outside: who helps, when to stop, where progress goes. The core has
+ * no clock; whoever runs the job raises the signal. A zeroed Work runs alone, silently, to the end. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#include "core/base/crew.h"
+
+typedef enum {
+    WORK_GO_ON,
+    WORK_OUT_OF_TIME, /* finish at once with the best result so far */
+    WORK_CANCELLED,   /* fail at once with ERROR_CANCELLED */
+} WorkSignal;
+
+typedef struct {
+    Crew *crew;
+    const atomic_int *signal; /* a WorkSignal */
+    /* Called from any of the job's threads. `done` runs from 0 to 1; `loss` is NaN where there is none. */
+    void (*on_progress)(void *context, double done, double loss);
+    void *context;
+    double before, after; /* the shares of the whole job that lie before and after this part */
+} Work;
+
+static inline WorkSignal work_signal(const Work *work)
+{
+    return work->signal ? (WorkSignal)atomic_load_explicit(work->signal, memory_order_relaxed) : WORK_GO_ON;
+}
+
+/* The part of `work` between two shares of it. */
+static inline Work work_part(const Work *work, double from, double to)
+{
+    Work part = *work;
+    double share = 1 - work->before - work->after;
+    part.before += share * from;
+    part.after += share * (1 - to);
+    return part;
+}
+
+static inline void work_progress(const Work *work, double done, double loss)
+{
+    if (work->on_progress)
+        work->on_progress(work->context, work_part(work, done, 1).before, loss);
+}

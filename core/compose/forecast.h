@@ -1,0 +1,75 @@
+/* A forecast from a version and the newest data, in two steps: forecast_select says what to read, and
+ * forecast_compute answers from the snapshot of that. Both are pure and safe on any thread. */
+#pragma once
+
+#include "core/compose/version.h"
+#include "core/series/period.h"
+#include "core/series/selection.h"
+
+#define FORECAST_MAX_LEVELS 99
+#define FORECAST_MAX_SAMPLES 10000
+#define FORECAST_MAX_HISTORY 100000
+#define FORECAST_PAGE 10000
+
+enum { SUM_ITEMS = 1 << 0, SUM_FIELDS = 1 << 1, SUM_TIME = 1 << 2 };
+
+/* Borrows all that it points to. */
+typedef struct {
+    const char *const *items, *const *fields; /* NULL-terminated; NULL for all */
+    Period horizon;                           /* a count of 0 for the model's own */
+    const double *levels;                     /* [level_count], ascending, inside (0, 1) */
+    size_t level_count;
+    size_t samples, history;
+    bool has_as_of;
+    int64_t as_of;
+    int64_t now; /* without as_of, documents published up to this time are seen */
+    unsigned sum;
+    /* The event whose probability is asked; NaN for none. With both: between them if `above` is at most
+     * `below`, otherwise outside them. */
+    double above, below;
+    size_t offset, limit; /* the page of entries */
+} ForecastQuery;
+
+typedef struct {
+    char *item, *field; /* NULL where summed over */
+    size_t steps;       /* 1 for a total over time, which carries its last step's time */
+    int64_t *times;     /* [steps] */
+    double *mean;       /* [steps] */
+    double *quantiles;  /* [level_count][steps] */
+    double *samples;    /* [samples][steps]; NULL if none were asked for */
+    /* [steps], or NULL if no event was asked for: that it holds at a step, and that it has held by then. */
+    double *probability, *probability_by;
+    size_t first_crossing; /* the first step by which the event is as likely as not; `steps` if none */
+    size_t history_count;
+    int64_t *history_times; /* [history_count] */
+    double *history_values; /* [history_count], NaN where missing */
+    const char *fallback;   /* the simpler kind that stood in; NULL if none did */
+    bool ended;
+} ForecastEntry;
+
+typedef struct {
+    Timeline timeline;
+    char frequency[PERIOD_TEXT_SIZE];
+    ForecastEntry *entries;
+    size_t count;
+    bool more; /* there is a next page */
+} Forecast;
+
+/* `catalog` holds the query's items and the item "", or everything. `newest` is the time of the newest point
+ * of the version's target fields in the whole dataset. ERROR_NOT_FOUND names an unknown item or field. */
+typedef struct ForecastRequest ForecastRequest;
+ForecastRequest *forecast_select(const Version *version, const Catalog *catalog, int64_t newest,
+                                 const ForecastQuery *query, GError **error);
+void forecast_request_free(ForecastRequest *request);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ForecastRequest, forecast_request_free)
+
+/* The request borrows the version, the catalog and the query. */
+const Selection *forecast_selection(const ForecastRequest *request);
+Forecast *forecast_compute(const ForecastRequest *request, const Snapshot *snapshot, GError **error);
+void forecast_free(Forecast *forecast);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Forecast, forecast_free)
+
+/* The fields that the version forecasts, NULL-terminated and borrowed. */
+const char *const *forecast_targets(const Version *version);
+/* Whether documents, and so the query's `now`, can change this version's forecasts. */
+bool forecast_reads_documents(const Version *version);

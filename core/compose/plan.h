@@ -1,0 +1,17 @@
+/* What a training will read and cost, told from the catalog before any point is loaded. */
+#pragma once
+
+#include "core/compose/spec.h"
+#include "core/series/selection.h"
+
+typedef struct {
+    Selection *selection; /* borrows the catalog's names */
+    double bytes;         /* peak memory, the snapshot included */
+    double seconds;       /* a rough figure, to tell short jobs from long ones */
+} Plan;
+
+/* `catalog` is of the whole dataset. Fails with a 4xx error where the spec does not suit it (a field that
+ * does not exist, a duration on a dataset of steps), so this also checks a spec before it is stored. */
+Plan *plan_new(const Spec *spec, const Catalog *catalog, GError **error);
+void plan_free(Plan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)

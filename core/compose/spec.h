@@ -1,0 +1,48 @@
+/* A model's standing order, as the user stated it. What was left out is resolved against the data at each
+ * training (see plan.h), so a spec can be checked without a dataset. Immutable once parsed. */
+#pragma once
+
+#include "core/models/model.h"
+
+typedef struct {
+    bool stated;  /* otherwise it is chosen per series */
+    double value; /* infinite where the user lifted it with null */
+} Bound;
+
+/* With nothing set, the model is trained only on request. */
+typedef struct {
+    int64_t every;       /* microseconds; 0 for none */
+    int at_minute;       /* of the day, in the dataset's zone; -1 for none */
+    size_t after_points; /* 0 for none */
+    bool needs_new_data; /* `every` and `at` pass when nothing was written since the last training */
+} Retrain;
+
+typedef struct {
+    char *dataset;
+    const ModelKind *kind; /* NULL for auto */
+    double params[MODEL_MAX_PARAMS];
+    Period horizon;
+    Period lookback, validation, frequency; /* a count of 0 where not stated */
+    char **targets, **past;                 /* NULL-terminated; NULL where not stated */
+    bool documents;
+    bool has_issue_lag;
+    Period issue_lag;
+    bool has_absent, absent_is_zero;
+    bool has_aggregate;
+    Aggregate aggregate;
+    Bound min, max;
+    char *train_until; /* as written; NULL where not stated */
+    bool refit;
+    Retrain retrain;
+    double budget_seconds;
+    uint64_t seed;
+} Spec;
+
+/* ERROR_INVALID names the key at fault. */
+Spec *spec_parse(const json_t *json, GError **error);
+void spec_free(Spec *spec);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Spec, spec_free)
+
+/* A new object in canonical form, with the defaults that do not depend on data filled in. It parses back to
+ * the same spec, and two specs are the same exactly when these are json_equal. */
+json_t *spec_to_json(const Spec *spec);

@@ -1,0 +1,87 @@
+/* The one interface of a forecasting kind. A kind gives point forecasts; backtests, quantiles, bounds and
+ * sample paths are made from them outside it. A new kind is one ModelKind and a row in core/compose/kinds.c.
+ *
+ * A fitted model is immutable: `predict` runs on many threads at once. The same task gives the same model
+ * whatever the number of threads, unless time runs out. */
+#pragma once
+
+#include <jansson.h>
+
+#include "core/base/work.h"
+#include "core/series/panel.h"
+
+#define MODEL_MAX_PARAMS 24
+#define MODEL_MAX_HORIZON 10000
+#define MODEL_MAX_LOOKBACK 20000
+
+typedef enum { PARAM_INTEGER, PARAM_NUMBER, PARAM_BOOLEAN, PARAM_CHOICE } ParamType;
+
+/* A key of a spec's `params`. Its value reaches the kind as a double: a boolean as 0 or 1, a choice as its
+ * position, and NaN where the user left it for the kind to choose. */
+typedef struct {
+    const char *name;
+    ParamType type;
+    double low, high;           /* inclusive, for integers and numbers */
+    const char *const *choices; /* NULL-terminated */
+    const char *help;           /* what it does, and how it is chosen by default */
+} Param;
+
+/* What a kind reads besides its targets' own history. */
+enum { USES_PAST_COVARIATES = 1 << 0, USES_DOCUMENTS = 1 << 1 };
+
+/* The sizes of a task, which can be told before any data is read. */
+typedef struct {
+    size_t items, channels, targets; /* `targets` of the `channels` are forecast */
+    size_t series;                   /* target tracks */
+    size_t steps;                    /* grid steps, summed over the target tracks */
+    size_t documents, embedding_width;
+    size_t horizon;
+    size_t lookback;      /* 0 for the kind to choose */
+    const double *params; /* [param_count] */
+    double seconds;       /* plan work that takes at most this long on two modest cores */
+} FitShape;
+
+typedef struct {
+    double bytes;   /* peak memory beyond the panel */
+    double seconds; /* on two modest cores; an estimate from sizes alone */
+} FitCost;
+
+typedef struct {
+    FitShape shape;
+    const Panel *panel;
+    /* [panel->track_count] the first held-out index of each track, or its end. Parameters are fitted to
+     * target values before it. Those from it on serve only to stop early and to choose settings. */
+    const int64_t *splits;
+    size_t seasons[GRID_MAX_SEASONS]; /* confirmed by the data, ascending */
+    size_t season_count;
+    uint64_t seed;
+    /* NULL at first. In the refit, where nothing is held out, the model of the first fit on the same panel:
+     * keep its settings, and start from its weights. */
+    const void *previous;
+    Work work;
+} FitTask;
+
+typedef struct {
+    const char *name;
+    const char *summary;
+    const Param *params;
+    size_t param_count;
+    unsigned uses;
+    size_t model_size; /* the caller allocates this many zeroed bytes for `fit` or `transfer` to fill */
+
+    FitCost (*cost)(const FitShape *shape);
+    /* ERROR_UNPROCESSABLE, saying what is lacking, if the data is too little for this kind. */
+    bool (*fit)(const FitTask *task, void *model, GError **error);
+    /* How many steps up to an origin `predict` reads. */
+    size_t (*lookback)(const void *model);
+    /* Fills mean[count][horizon], with NaN for an origin that has too little history. Origins with the same
+     * item and index come together. The panel has the layout of training, but any items. */
+    bool (*predict)(const void *model, const Panel *panel, const Origin *origins, size_t count, double *mean,
+                    GError **error);
+    /* A new object: the value that each parameter took, under its own name. */
+    json_t *(*describe)(const void *model);
+    /* Saves or loads. Loading must leave `predict` safe, or fail the archive. */
+    void (*transfer)(Archive *archive, void *model);
+    /* Frees what the model points to, also after a failed `fit` or load. */
+    void (*clear)(void *model);
+} ModelKind;

@@ -1,0 +1,47 @@
+/* A regular grid over a timeline: consecutive integer indices, each with a time that labels it and a cell of
+ * times that fall to it. A Grid is a value. */
+#pragma once
+
+#include "core/base/archive.h"
+#include "core/series/period.h"
+#include "core/series/snapshot.h"
+
+#define GRID_MAX_SEASONS 3
+
+typedef struct {
+    Timeline timeline;
+    Period period;
+    /* Points are finer than the grid, so a cell runs from its label to the next one. Otherwise a point
+     * belongs to the nearest label (or the label of its own local day or month), which absorbs jitter. */
+    bool folds;
+    Period native; /* the points' own spacing; equal to `period` unless the grid folds */
+    int64_t phase, day_of_month, time_of_day; /* where the labels fall; private to grid.c */
+} Grid;
+
+/* The grid on which these series lie, despite gaps and jitter, or the one of the `stated` period (NULL to
+ * infer it). Looks at a bounded number of each series' newest points. ERROR_UNPROCESSABLE, with the remedy,
+ * if the times show no regular spacing and none is stated. */
+bool grid_infer(const Timeline *timeline, const Series *const *series, size_t count, const Period *stated,
+                Grid *grid, GError **error);
+
+/* `shared` with its labels moved to where this series' newest 16 points fall (its own weekday or day of the
+ * month), and indices that still denote the same weeks or months. A folding grid is returned as it is. */
+Grid grid_align(const Grid *shared, const Series *series);
+
+/* The cell that holds `time`. */
+int64_t grid_index(const Grid *grid, int64_t time);
+/* The newest index whose label is at or before `time`. */
+int64_t grid_index_until(const Grid *grid, int64_t time);
+int64_t grid_time(const Grid *grid, int64_t index);
+/* The earliest time that falls to this cell. */
+int64_t grid_cell_start(const Grid *grid, int64_t index);
+/* Whether the period is a day or longer. */
+bool grid_is_daily_or_coarser(const Grid *grid);
+/* When a forecast from this origin is made unless a lag is stated: the last moment of the label's local day
+ * on daily and coarser grids, else the label itself. */
+int64_t grid_issue_time(const Grid *grid, int64_t index);
+
+/* The seasons that the calendar suggests, in steps, ascending (24, 168, 8766 for hours). Returns how many. */
+size_t grid_seasons(const Grid *grid, size_t seasons[GRID_MAX_SEASONS]);
+
+void grid_transfer(Archive *archive, Grid *grid);

@@ -1,0 +1,100 @@
+/* A snapshot laid on a grid, which is what the kinds work on. A field is a channel and an item is a sample.
+ * Positions are grid indices, so tracks that start and end at different times still line up.
+ *
+ * A forecast from an Origin may depend only on what the origin_* functions return for it: they are the one
+ * place where the future is cut off. A panel borrows its snapshot and layout; any thread may read it. */
+#pragma once
+
+#include "core/series/grid.h"
+
+typedef enum { AGGREGATE_MEAN, AGGREGATE_SUM, AGGREGATE_LAST, AGGREGATE_MIN, AGGREGATE_MAX } Aggregate;
+
+/* How to lay data out. A version keeps the one it was trained with, so channels keep their numbers. */
+typedef struct {
+    Grid grid;
+    Aggregate aggregate;
+    bool absent_is_zero;
+    char **channels; /* [channel_count] field names: the targets, then the past covariates */
+    size_t channel_count, target_count;
+    bool has_issue_lag;
+    Period issue_lag;
+} Layout;
+
+#define TRACK_UNKNOWN SIZE_MAX
+
+/* One series on the grid. */
+typedef struct {
+    size_t item, channel;
+    /* Its position in `tracks` of the panel that the model was trained on, or TRACK_UNKNOWN for a series that
+     * is new since then: the key for whatever a kind keeps per series. */
+    size_t id;
+    Grid grid; /* the layout's, with this series' own labels */
+    int64_t first;
+    size_t length;        /* at least 1 */
+    const double *values; /* [length], NaN where missing; the first and the last are present */
+    /* Mean and deviation of the values that training saw before the held-out steps (for a new series, of
+     * those at hand). `scale` is positive even for a constant series. */
+    double centre, scale;
+} Track;
+
+typedef struct {
+    const char *name;
+    const Track *tracks; /* by channel; an item need not have every channel */
+    size_t track_count;
+    const Document **documents; /* its own embedded documents, by time */
+    size_t document_count;
+} PanelItem;
+
+typedef struct {
+    const Layout *layout;
+    PanelItem *items;
+    size_t item_count;
+    Track *tracks; /* by item, then channel; a covariate of the item "" appears in every item */
+    size_t track_count;
+    const Document **documents; /* the embedded documents that apply to every item, by time */
+    size_t document_count;
+    size_t embedding_width;
+    GPtrArray *buffers; /* owns the values */
+} Panel;
+
+/* Each track's id is its position, its centre 0 and its scale 1. Items without a target are left out. */
+Panel *panel_new(const Snapshot *snapshot, const Layout *layout, GError **error);
+void panel_free(Panel *panel);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Panel, panel_free)
+
+/* NULL if the item lacks that channel. */
+const Track *panel_track(const Panel *panel, size_t item, size_t channel);
+
+static inline bool panel_is_target(const Panel *panel, const Track *track)
+{
+    return track->channel < panel->layout->target_count;
+}
+
+/* One past the last index. */
+static inline int64_t track_end(const Track *track)
+{
+    return track->first + (int64_t)track->length;
+}
+
+/* out[k] = the value at `from` + k, for `count` steps; NaN where there is none, or `track` is NULL. */
+void track_copy(const Track *track, int64_t from, size_t count, double *out);
+/* Sets centre and scale from the values before index `end`. */
+void track_set_scale(Track *track, int64_t end);
+
+/* Where a forecast of one target starts. */
+typedef struct {
+    const Track *track;
+    int64_t index;  /* the last step seen, which may lie past the track's end; the forecast follows it */
+    int64_t issued; /* documents published up to this time are seen */
+} Origin;
+
+/* The origin as training and backtests have it, with documents admitted by the layout's issue lag. */
+Origin origin_at(const Panel *panel, const Track *track, int64_t index);
+
+/* The last `steps` values of a channel of the origin's item, ending at the origin; NaN where missing. */
+void origin_history(const Panel *panel, const Origin *origin, size_t channel, size_t steps, double *out);
+
+/* Up to `most` documents of the origin's item, newest first, that were published by `issued`, and whose
+ * `time` or `about` lies in or after the last `steps` steps. Returns how many. */
+size_t origin_documents(const Panel *panel, const Origin *origin, size_t steps, size_t most,
+                        const Document **out);

@@ -1,0 +1,41 @@
+/* How the core asks for data without knowing of storage: it is shown a Catalog of what there is, and answers
+ * with a Selection, which storage turns into a Snapshot. */
+#pragma once
+
+#include "core/series/snapshot.h"
+
+typedef struct {
+    char *item, *field;
+    int64_t first, last; /* times of the oldest and newest point */
+    size_t count;        /* points; may count a rewritten point twice */
+} CatalogEntry;
+
+/* A dataset's series, or those of some of its items together with those of the item "". Owns its names. */
+typedef struct {
+    Timeline timeline;
+    CatalogEntry *entries; /* by item, then field */
+    size_t count;
+    size_t embedded_documents; /* in the whole dataset */
+    size_t embedding_width;
+} Catalog;
+
+void catalog_free(Catalog *catalog);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Catalog, catalog_free)
+
+typedef struct {
+    const char *item, *field; /* borrowed from the catalog */
+    int64_t from, to;         /* inclusive */
+    size_t at_least;          /* reach back before `from` if the range holds fewer points than this */
+} SeriesRange;
+
+typedef struct {
+    SeriesRange *ranges; /* by item, then field; one that finds no point is left out of the snapshot */
+    size_t count;
+    /* Documents with an embedding, without their text, that apply to every item or to an item of `ranges`,
+     * have `time` at or before `documents_to`, and `time` or `about` at or after `documents_from`. */
+    bool documents;
+    int64_t documents_from, documents_to;
+} Selection;
+
+void selection_free(Selection *selection);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Selection, selection_free)

@@ -1,0 +1,91 @@
+#include "core/series/snapshot.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+Snapshot *snapshot_new(Timeline timeline)
+{
+    Snapshot *snapshot = g_new0(Snapshot, 1);
+    snapshot->timeline = timeline;
+    return snapshot;
+}
+
+static void series_clear(Series *series)
+{
+    g_free(series->item);
+    g_free(series->field);
+    g_free(series->times);
+    g_free(series->values);
+}
+
+static void document_clear(Document *document)
+{
+    g_free(document->id);
+    g_free(document->item);
+    g_free(document->text);
+    g_free(document->embedding);
+}
+
+static void attribute_clear(Attribute *attribute)
+{
+    g_free(attribute->item);
+    g_free(attribute->name);
+    g_free(attribute->category);
+}
+
+void snapshot_free(Snapshot *snapshot)
+{
+    if (!snapshot)
+        return;
+    for (size_t i = 0; i < snapshot->series_count; i++)
+        series_clear(&snapshot->series[i]);
+    for (size_t i = 0; i < snapshot->document_count; i++)
+        document_clear(&snapshot->documents[i]);
+    for (size_t i = 0; i < snapshot->attribute_count; i++)
+        attribute_clear(&snapshot->attributes[i]);
+    g_free(snapshot->series);
+    g_free(snapshot->documents);
+    g_free(snapshot->attributes);
+    g_free(snapshot);
+}
+
+int series_name_compare(const char *item_a, const char *field_a, const char *item_b, const char *field_b)
+{
+    int order = strcmp(item_a, item_b);
+    return order ? order : strcmp(field_a, field_b);
+}
+
+static int compare_series(const void *left, const void *right)
+{
+    const Series *a = left, *b = right;
+    return series_name_compare(a->item, a->field, b->item, b->field);
+}
+
+const Series *snapshot_find(const Snapshot *snapshot, const char *item, const char *field)
+{
+    Series key = {.item = (char *)item, .field = (char *)field};
+    if (snapshot->series_count == 0)
+        return NULL;
+    return bsearch(&key, snapshot->series, snapshot->series_count, sizeof key, compare_series);
+}
+
+size_t snapshot_point_count(const Snapshot *snapshot)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < snapshot->series_count; i++)
+        count += snapshot->series[i].count;
+    return count;
+}
+
+size_t times_count_until(const int64_t *times, size_t count, int64_t time)
+{
+    size_t low = 0, high = count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (times[middle] <= time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}

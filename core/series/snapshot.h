@@ -1,0 +1,53 @@
+/* Series, documents and attributes in memory. A reader makes one from a posted table and storage makes one
+ * from a Selection; it is the only way that a model sees data. Once built it is immutable, and any number of
+ * threads may read it. It owns all that it points to, and every piece is freed with g_free. */
+#pragma once
+
+#include "core/series/timeline.h"
+
+/* One field of one item. Times ascend strictly and values are finite: a gap is an absent point. */
+typedef struct {
+    char *item, *field;
+    size_t count;
+    int64_t *times; /* [count] */
+    double *values; /* [count] */
+} Series;
+
+typedef struct {
+    char *id;         /* NULL if none was given */
+    char *item;       /* NULL if it applies to every item */
+    int64_t time;     /* when it became known */
+    int64_t about;    /* when it applies */
+    char *text;       /* may be NULL */
+    float *embedding; /* [embedding_width], or NULL */
+} Document;
+
+typedef struct {
+    char *item, *name;
+    char *category; /* NULL for a number */
+    double number;
+} Attribute;
+
+typedef struct {
+    Timeline timeline;
+    Series *series; /* by item, then field, in strcmp order; none is empty */
+    size_t series_count;
+    Document *documents; /* from storage: by time, ties in an order that depends only on their content */
+    size_t document_count;
+    size_t embedding_width; /* 0 if no document has an embedding */
+    Attribute *attributes;  /* by item, then name */
+    size_t attribute_count;
+} Snapshot;
+
+Snapshot *snapshot_new(Timeline timeline);
+void snapshot_free(Snapshot *snapshot);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Snapshot, snapshot_free)
+
+/* The order of series everywhere: by item, then field. */
+int series_name_compare(const char *item_a, const char *field_a, const char *item_b, const char *field_b);
+/* NULL if there is none. */
+const Series *snapshot_find(const Snapshot *snapshot, const char *item, const char *field);
+size_t snapshot_point_count(const Snapshot *snapshot);
+
+/* How many of these ascending times are at or before `time`. */
+size_t times_count_until(const int64_t *times, size_t count, int64_t time);

@@ -1,0 +1,26 @@
+/* What a dataset's int64 times mean: microseconds since 1970 UTC, shown in a zone, or plain integer steps.
+ * A Timeline is a value; a zeroed one is UTC. All functions are safe on any thread. */
+#pragma once
+
+#include <stdint.h>
+
+#include "core/base/error.h"
+
+/* The ends of an open range. Real times lie far enough inside to add and subtract without overflow. */
+#define TIME_EARLIEST INT64_MIN
+#define TIME_LATEST INT64_MAX
+#define TIME_TEXT_SIZE 40
+
+typedef struct {
+    bool counts_steps;
+    GTimeZone *zone; /* NULL for UTC; zones are opened once and never freed */
+} Timeline;
+
+/* Takes an IANA name or an offset such as +05:30. */
+bool timeline_set_zone(Timeline *timeline, const char *name, GError **error);
+const char *timeline_zone_name(const Timeline *timeline);
+
+/* One time in a query or a spec: an integer step, or else ISO 8601 or an epoch. */
+bool timeline_parse(const Timeline *timeline, const char *text, int64_t *time, GError **error);
+/* RFC 3339 in the zone, or the integer step, without quotes. Returns the length. */
+size_t timeline_format(const Timeline *timeline, int64_t time, char text[TIME_TEXT_SIZE]);
