@@ -1,0 +1,3 @@
+libforecastd_a_SOURCES += \
+	service/forecasts.h \
+	service/service.h

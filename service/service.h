@@ -1,0 +1,47 @@
+/* The service runs what lies between the API and storage: the registry of versions, the training workers and
+ * the scheduler. Its calls are in forecasts.h, models.h and jobs.h, and all are safe on any thread. */
+#pragma once
+
+#include <stdint.h>
+
+#include "core/base/error.h"
+
+typedef struct Service Service;
+typedef struct Store Store;
+
+/* 0 stands for the default. */
+typedef struct {
+    size_t threads;        /* cores that training may use; default: all that the process has */
+    size_t memory_bytes;   /* for running jobs together; default: half of the cgroup's limit or of RAM */
+    size_t registry_bytes; /* for loaded versions; default: an eighth of the same */
+    size_t versions_kept;  /* of each model, besides the active one; default: SERVICE_VERSIONS_KEPT */
+    size_t jobs_kept;      /* finished jobs of each model; default: SERVICE_JOBS_KEPT */
+} ServiceSettings;
+
+#define SERVICE_VERSIONS_KEPT 10
+#define SERVICE_JOBS_KEPT 100
+
+/* Reads the models, queues again the jobs that a stop or a crash cut short, and starts the threads. The store
+ * must outlive the service, which takes its on-change callback. */
+Service *service_start(Store *store, const ServiceSettings *settings, GError **error);
+/* For a reload. A change of `threads` takes a restart. */
+void service_configure(Service *service, const ServiceSettings *settings);
+/* Interrupts the running jobs, which run again at the next start, joins the threads, and releases everyone
+ * who waits for a job. Forecasts can still be made. Call it before draining parked requests. */
+void service_stop(Service *service);
+/* Stops the service if that has not been done. No other call may be under way. */
+void service_free(Service *service);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Service, service_free)
+
+typedef struct {
+    size_t models;
+    size_t jobs_queued, jobs_running;
+    uint64_t jobs_succeeded, jobs_failed, jobs_cancelled; /* since the start */
+    double job_seconds;                                   /* spent by those jobs */
+    size_t memory_reserved, memory_budget;                /* bytes, for running jobs */
+    size_t versions_loaded, registry_bytes;
+    uint64_t version_loads, version_load_failures;
+} ServiceFigures;
+
+/* Does not block. */
+ServiceFigures service_figures(Service *service);
