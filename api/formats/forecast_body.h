@@ -1,0 +1,16 @@
+/* A forecast as the body of a reply; docs/data.md shows the three forms. Pure, and safe on any thread. */
+#pragma once
+
+#include "api/formats/format.h"
+#include "core/compose/forecast.h"
+
+/* What made the forecast. */
+typedef struct {
+    const char *model; /* NULL leaves out the model and the version */
+    int64_t version;
+    const char *kind;
+} ForecastSource;
+
+/* `query` is the one that `forecast` answers. NULL with ERROR_TOO_LARGE if memory runs out. */
+GBytes *forecast_body(const Forecast *forecast, const ForecastQuery *query, const ForecastSource *source,
+                      Format format, GError **error);
