@@ -1,0 +1,15 @@
+/* What training and forecasts read: the catalog, which is in memory, and snapshots. */
+#pragma once
+
+#include "core/series/selection.h"
+#include "storage/store.h"
+
+/* The series of `items` (NULL-terminated) and of the item "", or all series if `items` is NULL. */
+Catalog *store_catalog(Store *store, const char *dataset, const char *const *items, GError **error);
+
+/* The time of the newest point that any item has in these fields (NULL-terminated, or NULL for all);
+ * TIME_EARLIEST if there is none, or no such dataset. */
+int64_t store_newest(Store *store, const char *dataset, const char *const *fields);
+
+/* Reads only the chunks that the ranges reach. The snapshot holds no attributes. */
+Snapshot *store_snapshot(Store *store, const char *dataset, const Selection *selection, GError **error);
