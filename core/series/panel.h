@@ -5,20 +5,7 @@
  * place where the future is cut off. A panel borrows its snapshot and layout; any thread may read it. */
 #pragma once
 
-#include "core/series/grid.h"
-
-typedef enum { AGGREGATE_MEAN, AGGREGATE_SUM, AGGREGATE_LAST, AGGREGATE_MIN, AGGREGATE_MAX } Aggregate;
-
-/* How to lay data out. A version keeps the one it was trained with, so channels keep their numbers. */
-typedef struct {
-    Grid grid;
-    Aggregate aggregate;
-    bool absent_is_zero;
-    char **channels; /* [channel_count] field names: the targets, then the past covariates */
-    size_t channel_count, target_count;
-    bool has_issue_lag;
-    Period issue_lag;
-} Layout;
+#include "core/series/layout.h"
 
 #define TRACK_UNKNOWN SIZE_MAX
 
@@ -54,11 +41,15 @@ typedef struct {
     const Document **documents; /* the embedded documents that apply to every item, by time */
     size_t document_count;
     size_t embedding_width;
-    GPtrArray *buffers; /* owns the values */
+    int64_t longest_notice; /* the most by which any document is published ahead of its `about` */
+    GPtrArray *buffers;     /* owns the values */
 } Panel;
 
 /* Each track's id is its position, its centre 0 and its scale 1. Items without a target are left out. */
 Panel *panel_new(const Snapshot *snapshot, const Layout *layout, GError **error);
+/* The same for a snapshot that is known to be complete up to the time `until`, rather than up to its newest
+ * target: absent rows that count as zero run to there, and a folded cell that ends later is left out. */
+Panel *panel_new_until(const Snapshot *snapshot, const Layout *layout, int64_t until, GError **error);
 void panel_free(Panel *panel);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Panel, panel_free)
 
@@ -93,6 +84,9 @@ Origin origin_at(const Panel *panel, const Track *track, int64_t index);
 
 /* The last `steps` values of a channel of the origin's item, ending at the origin; NaN where missing. */
 void origin_history(const Panel *panel, const Origin *origin, size_t channel, size_t steps, double *out);
+
+/* The origin moved back to its track's newest value. False if the track has none up to the origin. */
+bool origin_rewind(const Origin *origin, Origin *rewound);
 
 /* Up to `most` documents of the origin's item, newest first, that were published by `issued`, and whose
  * `time` or `about` lies in or after the last `steps` steps. Returns how many. */

@@ -1,0 +1,197 @@
+#include "core/series/panel.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/base/memory.h"
+#include "core/series/track.h"
+
+typedef struct {
+    const Snapshot *snapshot;
+    Panel *panel;
+    GHashTable *channels;
+    int64_t until;
+    GArray *tracks, *items;
+    GArray *shared; /* of Track: the covariates of the item "" */
+} Builder;
+
+/* SIZE_MAX for a field that the layout does not use. */
+static size_t channel_of(GHashTable *channels, const Series *series)
+{
+    return GPOINTER_TO_SIZE(g_hash_table_lookup(channels, series->field)) - 1;
+}
+
+static int compare_channels(const void *left, const void *right)
+{
+    const Track *a = left, *b = right;
+    return (a->channel > b->channel) - (a->channel < b->channel);
+}
+
+static bool add_track(Builder *builder, const Series *series, GError **error)
+{
+    const Layout *layout = builder->panel->layout;
+    Track track = {.channel = channel_of(builder->channels, series), .scale = 1};
+    if (track.channel == SIZE_MAX)
+        return true;
+    double *values = track_lay(&track, series, layout, builder->until, error);
+    if (!values)
+        return false;
+    g_ptr_array_add(builder->panel->buffers, values);
+    if (track.length == 0)
+        return true;
+    g_array_append_val(builder->tracks, track);
+    if (!*series->item && track.channel >= layout->target_count)
+        g_array_append_val(builder->shared, track);
+    return true;
+}
+
+static Track *sort_tracks_from(GArray *tracks, size_t first)
+{
+    Track *start = &g_array_index(tracks, Track, first);
+    qsort(start, tracks->len - first, sizeof *start, compare_channels);
+    return start;
+}
+
+/* Makes an item of the tracks from `first` on, or drops them if none is a target. */
+static void close_item(Builder *builder, const char *name, size_t first)
+{
+    GArray *tracks = builder->tracks;
+    size_t own = tracks->len - first;
+    if (own == 0 || !panel_is_target(builder->panel, sort_tracks_from(tracks, first))) {
+        g_array_set_size(tracks, first);
+        return;
+    }
+    for (size_t k = 0; k < builder->shared->len; k++) {
+        const Track *shared = &g_array_index(builder->shared, Track, k);
+        if (!bsearch(shared, &g_array_index(tracks, Track, first), own, sizeof *shared, compare_channels))
+            g_array_append_val(tracks, *shared);
+    }
+    sort_tracks_from(tracks, first);
+    PanelItem item = {.name = name, .track_count = tracks->len - first};
+    g_array_append_val(builder->items, item);
+}
+
+static bool add_items(Builder *builder, GError **error)
+{
+    const Snapshot *snapshot = builder->snapshot;
+    size_t first = 0;
+    for (size_t s = 0; s < snapshot->series_count; s++) {
+        const Series *series = &snapshot->series[s];
+        if (!add_track(builder, series, error))
+            return false;
+        if (s + 1 == snapshot->series_count || strcmp(series->item, series[1].item) != 0) {
+            close_item(builder, series->item, first);
+            first = builder->tracks->len;
+        }
+    }
+    return true;
+}
+
+static void link_tracks(Panel *panel)
+{
+    size_t position = 0;
+    for (size_t i = 0; i < panel->item_count; i++) {
+        panel->items[i].tracks = panel->tracks + position;
+        for (size_t k = 0; k < panel->items[i].track_count; k++, position++) {
+            panel->tracks[position].item = i;
+            panel->tracks[position].id = position;
+        }
+    }
+}
+
+static int compare_item_name(const void *name, const void *item)
+{
+    return strcmp(name, ((const PanelItem *)item)->name);
+}
+
+/* The documents of the item "" apply to every item, as its fields do. NULL for an item that is not here. */
+static PanelItem *owner_of(const Panel *panel, const Document *document, PanelItem *everyone)
+{
+    if (!document->embedding || panel->item_count == 0)
+        return NULL;
+    if (!document->item || !*document->item)
+        return everyone;
+    return bsearch(document->item, panel->items, panel->item_count, sizeof *panel->items, compare_item_name);
+}
+
+static bool add_documents(Panel *panel, const Snapshot *snapshot, GError **error)
+{
+    const Document **slots = TRY_NEW(const Document *, snapshot->document_count, error);
+    if (!slots)
+        return false;
+    g_ptr_array_add(panel->buffers, slots);
+
+    PanelItem everyone = {0};
+    for (size_t d = 0; d < snapshot->document_count; d++) {
+        PanelItem *owner = owner_of(panel, &snapshot->documents[d], &everyone);
+        if (owner)
+            owner->document_count++;
+        int64_t notice = snapshot->documents[d].about - snapshot->documents[d].time;
+        panel->longest_notice = MAX(panel->longest_notice, notice);
+    }
+    for (size_t i = 0; i <= panel->item_count; i++) {
+        PanelItem *owner = i < panel->item_count ? &panel->items[i] : &everyone;
+        owner->documents = slots;
+        slots += owner->document_count;
+        owner->document_count = 0;
+    }
+    for (size_t d = 0; d < snapshot->document_count; d++) {
+        PanelItem *owner = owner_of(panel, &snapshot->documents[d], &everyone);
+        if (owner)
+            owner->documents[owner->document_count++] = &snapshot->documents[d];
+    }
+    panel->documents = everyone.documents;
+    panel->document_count = everyone.document_count;
+    panel->embedding_width = snapshot->embedding_width;
+    return true;
+}
+
+Panel *panel_new_until(const Snapshot *snapshot, const Layout *layout, int64_t until, GError **error)
+{
+    g_autoptr(Panel) panel = g_new0(Panel, 1);
+    panel->layout = layout;
+    panel->buffers = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) channels = layout_index_channels(layout);
+    g_autoptr(GArray) tracks = g_array_new(false, false, sizeof(Track));
+    g_autoptr(GArray) shared = g_array_new(false, false, sizeof(Track));
+    g_autoptr(GArray) items = g_array_new(false, false, sizeof(PanelItem));
+
+    Builder builder = {snapshot, panel, channels, until, tracks, items, shared};
+    if (!add_items(&builder, error))
+        return NULL;
+    panel->tracks = g_array_steal(tracks, &panel->track_count);
+    panel->items = g_array_steal(items, &panel->item_count);
+    link_tracks(panel);
+    return add_documents(panel, snapshot, error) ? g_steal_pointer(&panel) : NULL;
+}
+
+Panel *panel_new(const Snapshot *snapshot, const Layout *layout, GError **error)
+{
+    g_autoptr(GHashTable) channels = layout_index_channels(layout);
+    int64_t newest = TIME_EARLIEST;
+    for (size_t s = 0; s < snapshot->series_count; s++) {
+        const Series *series = &snapshot->series[s];
+        if (channel_of(channels, series) < layout->target_count)
+            newest = MAX(newest, series->times[series->count - 1]);
+    }
+    return panel_new_until(snapshot, layout, newest == TIME_EARLIEST ? 0 : newest, error);
+}
+
+void panel_free(Panel *panel)
+{
+    if (!panel)
+        return;
+    g_ptr_array_unref(panel->buffers);
+    g_free(panel->items);
+    g_free(panel->tracks);
+    g_free(panel);
+}
+
+const Track *panel_track(const Panel *panel, size_t item, size_t channel)
+{
+    const PanelItem *owner = &panel->items[item];
+    if (owner->track_count == panel->layout->channel_count)
+        return &owner->tracks[channel];
+    Track key = {.channel = channel};
+    return bsearch(&key, owner->tracks, owner->track_count, sizeof key, compare_channels);
+}

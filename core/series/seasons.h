@@ -1,0 +1,12 @@
+/* Which cycles the data really has. */
+#pragma once
+
+#include "core/series/panel.h"
+
+/* Evidence of a cycle of `period` steps, roughly in standard deviations: about 0 without one, and above 3
+ * with one. Needs two cycles, and gives 0 with fewer. Values may be NaN. */
+double season_evidence(const double *values, size_t count, size_t period);
+
+/* The calendar's seasons that a fair share of the targets show before their splits, or if there are none, the
+ * cycles that their autocorrelation reveals. Ascending; returns how many. */
+size_t seasons_find(const Panel *panel, const int64_t *splits, size_t seasons[GRID_MAX_SEASONS]);
