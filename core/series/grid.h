@@ -15,7 +15,11 @@ typedef struct {
      * belongs to the nearest label (or the label of its own local day or month), which absorbs jitter. */
     bool folds;
     Period native; /* the points' own spacing; equal to `period` unless the grid folds */
-    int64_t phase, day_of_month, time_of_day; /* where the labels fall; private to grid.c */
+    /* Where the labels and cells fall; private to the grid's own files. */
+    int64_t phase; /* label 0, in the period's unit */
+    int64_t day_of_month, time_of_day;
+    int64_t day_start;   /* a day's cell begins this long after midnight, to keep clear of its label */
+    int64_t month_start; /* a month's cell begins this many days after the 1st, likewise */
 } Grid;
 
 /* The grid on which these series lie, despite gaps and jitter, or the one of the `stated` period (NULL to

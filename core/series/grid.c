@@ -1,0 +1,143 @@
+/* Between the indices of a grid and times. grid_labels.c decides where the labels fall. */
+#include "core/series/grid.h"
+
+#include <math.h>
+
+#include "core/series/zone.h"
+
+/* Far beyond every real time, and far enough from overflow. The ends of an open range are cut to this. */
+#define REACH (INT64_C(1) << 61)
+
+static bool has_fixed_length(const Grid *grid)
+{
+    return grid->period.unit == PERIOD_STEPS || grid->period.unit == PERIOD_MICROSECONDS;
+}
+
+/* How far a cell begins before its label, in the period's unit. Months keep to the calendar's quarters and
+ * years, so that a quarter's first and last day give the same index. */
+static int64_t cell_lead(const Grid *grid)
+{
+    return grid->folds ? 0 : grid->period.unit == PERIOD_MONTHS ? grid->phase : grid->period.count / 2;
+}
+
+int64_t grid_index(const Grid *grid, int64_t time)
+{
+    int64_t position = CLAMP(time, -REACH, REACH);
+    if (!has_fixed_length(grid)) {
+        position = floor_divide(zone_clock(grid->timeline.zone, position) - grid->day_start, DAY);
+        if (grid->period.unit == PERIOD_BUSINESS_DAYS)
+            position = day_to_business_day(position);
+        else if (grid->period.unit == PERIOD_MONTHS)
+            position = date_to_month(date_of_day(position - grid->month_start));
+    }
+    position += cell_lead(grid) - grid->phase;
+    return grid->period.count == 1 ? position : floor_divide(position, grid->period.count);
+}
+
+int64_t grid_index_until(const Grid *grid, int64_t time)
+{
+    int64_t index = grid_index(grid, time);
+    return index - (grid_time(grid, index) > time);
+}
+
+/* The label in the period's unit. */
+static int64_t label_position(const Grid *grid, int64_t index)
+{
+    if (index > -(1 << 22) && index < 1 << 22 && grid->period.count <= 16)
+        return grid->phase + index * grid->period.count;
+    int64_t most = (int64_t)(2.0 * REACH / period_length(grid->period));
+    return grid->phase + CLAMP(index, -most, most) * grid->period.count;
+}
+
+static int64_t position_to_day(const Grid *grid, int64_t position, int64_t day_of_month)
+{
+    if (grid->period.unit == PERIOD_MONTHS)
+        return month_to_day(CLAMP(position, -(1 << 20), 1 << 20), (int)day_of_month);
+    return grid->period.unit == PERIOD_BUSINESS_DAYS ? business_day_to_day(position) : position;
+}
+
+int64_t grid_time(const Grid *grid, int64_t index)
+{
+    int64_t position = label_position(grid, index);
+    if (has_fixed_length(grid))
+        return position;
+    int64_t day = position_to_day(grid, position, grid->day_of_month);
+    return zone_first_instant(grid->timeline.zone, day * DAY + grid->time_of_day);
+}
+
+int64_t grid_cell_start(const Grid *grid, int64_t index)
+{
+    int64_t position = label_position(grid, index) - cell_lead(grid);
+    if (has_fixed_length(grid))
+        return position;
+    int64_t day = position_to_day(grid, position, 1) + grid->month_start;
+    return zone_first_instant(grid->timeline.zone, day * DAY + grid->day_start);
+}
+
+bool grid_is_daily_or_coarser(const Grid *grid)
+{
+    return grid->period.unit != PERIOD_STEPS && period_length(grid->period) >= DAY;
+}
+
+int64_t grid_issue_time(const Grid *grid, int64_t index)
+{
+    int64_t label = grid_time(grid, index);
+    if (!grid_is_daily_or_coarser(grid))
+        return label;
+    int64_t day = floor_divide(zone_clock(grid->timeline.zone, label), DAY);
+    return zone_first_instant(grid->timeline.zone, (day + 1) * DAY) - 1;
+}
+
+size_t grid_seasons(const Grid *grid, size_t seasons[GRID_MAX_SEASONS])
+{
+    /* An hour is a season only of points that are a minute apart or closer. */
+    static const struct {
+        double length, least_steps;
+    } cycles[] = {{HOUR, 60}, {DAY, 2}, {7 * DAY, 2}, {12 * MEAN_MONTH, 2}};
+    size_t count = 0;
+    for (size_t i = 0; grid->period.unit != PERIOD_STEPS && i < G_N_ELEMENTS(cycles); i++) {
+        double steps = cycles[i].length / period_length(grid->period);
+        bool is_year = i + 1 == G_N_ELEMENTS(cycles);
+        bool fits = fabs(steps - round(steps)) < 1e-6 || (is_year && grid->period.unit != PERIOD_MONTHS);
+        if (fits && steps >= cycles[i].least_steps && count < GRID_MAX_SEASONS)
+            seasons[count++] = (size_t)round(steps);
+    }
+    return count;
+}
+
+static void period_transfer(Archive *archive, Period *period)
+{
+    ARCHIVE_ENUM(archive, period->unit, PERIOD_MONTHS);
+    ARCHIVE_VALUE(archive, period->count);
+    archive_require(archive, period->count > 0 && period_length(*period) < REACH / 4.0);
+}
+
+static void timeline_transfer(Archive *archive, Timeline *timeline)
+{
+    g_autofree char *zone = archive->loading ? NULL : g_strdup(timeline_zone_name(timeline));
+    archive_bool(archive, &timeline->counts_steps);
+    archive_string(archive, &zone);
+    if (archive->loading)
+        archive_require(archive, zone && timeline_set_zone(timeline, zone, NULL));
+}
+
+static bool within(int64_t value, int64_t limit)
+{
+    return value >= -limit && value <= limit;
+}
+
+void grid_transfer(Archive *archive, Grid *grid)
+{
+    timeline_transfer(archive, &grid->timeline);
+    period_transfer(archive, &grid->period);
+    archive_bool(archive, &grid->folds);
+    period_transfer(archive, &grid->native);
+    ARCHIVE_VALUE(archive, grid->phase);
+    ARCHIVE_VALUE(archive, grid->day_of_month);
+    ARCHIVE_VALUE(archive, grid->time_of_day);
+    ARCHIVE_VALUE(archive, grid->day_start);
+    ARCHIVE_VALUE(archive, grid->month_start);
+    archive_require(archive, archive_ok(archive) && within(grid->phase / 4, grid->period.count) &&
+                                 within(grid->day_of_month, 31) && within(grid->time_of_day, DAY) &&
+                                 within(grid->day_start, DAY) && within(grid->month_start, 31));
+}
