@@ -10,7 +10,7 @@
 #include "core/series/period.h"
 
 typedef struct Request Request;
-typedef struct Storage Storage;
+typedef struct Store Store;
 typedef struct Service Service;
 
 typedef bool (*Handler)(Request *request, GError **error);
@@ -34,7 +34,7 @@ typedef struct {
     const char *const *params, *const *repeatable; /* NAMES(...), or NULL for none */
 } Endpoint;
 
-Storage *request_storage(const Request *request);
+Store *request_storage(const Request *request);
 Service *request_service(const Request *request);
 
 /* The path's {dataset} or {model}, which is known to be a valid name. */
