@@ -1,0 +1,43 @@
+/* What the daemon says of itself to anyone: the probes, the list of calls, and the reference. */
+#include <string.h>
+
+#include "api/endpoints.h"
+#include "api/reply.h"
+#include "api/routes.h"
+
+__asm__(".pushsection .rodata\n"
+        "openapi_text:\n"
+        ".incbin \"" SOURCE_DIR "/openapi.yaml\"\n"
+        ".byte 0\n"
+        ".popsection\n");
+extern const char openapi_text[] __attribute__((visibility("hidden")));
+
+static bool reply_constant(Request *request, const char *media_type, const char *text)
+{
+    return reply_bytes(request, 200, media_type, g_bytes_new_static(text, strlen(text)));
+}
+
+/* The server starts after the store and the service, and answers 503 to everything once it is stopping. So
+ * while it can answer a probe at all, it is both alive and ready. */
+static bool get_probe(Request *request, GError **error G_GNUC_UNUSED)
+{
+    return reply_constant(request, MEDIA_JSON, "{\"status\":\"ok\"}\n");
+}
+
+static bool get_openapi(Request *request, GError **error G_GNUC_UNUSED)
+{
+    return reply_constant(request, "application/yaml", openapi_text);
+}
+
+static bool get_index(Request *request, GError **error G_GNUC_UNUSED)
+{
+    GString *text = g_string_new(PACKAGE_STRING ". The calls below are described in /openapi.yaml.\n\n");
+    for (const Route *route = routes; route < routes + route_count; route++)
+        g_string_append_printf(text, "%-6s %s\n", route->method, route->path);
+    return reply_bytes(request, 200, MEDIA_TEXT, g_string_free_to_bytes(text));
+}
+
+const Endpoint health_get_endpoint = {.handle = get_probe, .lane = LANE_LOOP};
+const Endpoint ready_get_endpoint = {.handle = get_probe, .lane = LANE_LOOP};
+const Endpoint openapi_get_endpoint = {.handle = get_openapi, .lane = LANE_LOOP};
+const Endpoint index_get_endpoint = {.handle = get_index, .lane = LANE_LOOP};

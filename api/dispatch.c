@@ -1,0 +1,217 @@
+#include "api/dispatch.h"
+
+#include <pthread.h>
+
+#include "api/exchange.h"
+
+/* Writers mostly sleep until a commit, and the more of them wait together, the more share it. */
+#define WRITE_THREADS 16
+/* For work that the daemon queues itself. */
+#define SPARE_THREADS 1
+
+struct Dispatcher {
+    Answered *answered;
+    void *context;
+    struct {
+        size_t width, running;
+        GQueue waiting;
+    } lanes[LANE_COUNT];
+    GQueue parked;
+    uint64_t runs;
+
+    uv_async_t wake;
+    pthread_mutex_t lock;
+    GQueue resumed; /* under the lock */
+};
+
+const char *lane_name(Lane lane)
+{
+    static const char *const names[LANE_COUNT] = {
+        [LANE_LOOP] = "loop", [LANE_READ] = "read",         [LANE_WRITE] = "write",
+        [LANE_BULK] = "bulk", [LANE_FORECAST] = "forecast",
+    };
+    return names[lane];
+}
+
+static size_t lane_width(Lane lane)
+{
+    size_t cores = uv_available_parallelism();
+    switch (lane) {
+    case LANE_READ:
+        return CLAMP(cores, 4, 8);
+    case LANE_WRITE:
+        return WRITE_THREADS;
+    case LANE_BULK:
+        return CLAMP(cores / 2, 2, 4);
+    case LANE_FORECAST:
+        return CLAMP(cores, 4, 32);
+    default:
+        return 0;
+    }
+}
+
+void dispatcher_size_pool(void)
+{
+    size_t threads = SPARE_THREADS;
+    for (Lane lane = 0; lane < LANE_COUNT; lane++)
+        threads += lane_width(lane);
+    g_autofree char *text = g_strdup_printf("%zu", threads);
+    g_setenv("UV_THREADPOOL_SIZE", text, true);
+}
+
+static void run_handler(Request *request)
+{
+    if (request->handler(request, &request->error))
+        return;
+    request->parks = false;
+    if (!request->error)
+        g_set_error(&request->error, FORECASTD_ERROR, ERROR_INTERNAL,
+                    "the request failed for no stated reason");
+}
+
+/* After a handler has returned. True if the request is answered. */
+static bool settle(Dispatcher *dispatcher, Request *request)
+{
+    if (!request->parks) {
+        request->stage = STAGE_ANSWERED;
+        return true;
+    }
+    request->parks = false;
+    request->stage = STAGE_PARKED;
+    g_queue_push_tail_link(&dispatcher->parked, &request->link);
+    if (request->resumed_early) {
+        request->resumed_early = false;
+        request_resume(request, request->next.lane, request->next.handler);
+    }
+    return false;
+}
+
+static void start_waiting(Dispatcher *dispatcher, Lane lane);
+
+static void work_in_pool(uv_work_t *work)
+{
+    run_handler(work->data);
+}
+
+static void after_work(uv_work_t *work, int status G_GNUC_UNUSED)
+{
+    Request *request = work->data;
+    Dispatcher *dispatcher = request->api->dispatcher;
+    dispatcher->runs++;
+    dispatcher->lanes[request->lane].running--;
+    start_waiting(dispatcher, request->lane);
+    if (settle(dispatcher, request))
+        dispatcher->answered(request, dispatcher->context);
+}
+
+static void start_waiting(Dispatcher *dispatcher, Lane lane)
+{
+    GQueue *waiting = &dispatcher->lanes[lane].waiting;
+    while (waiting->length && dispatcher->lanes[lane].running < dispatcher->lanes[lane].width) {
+        Request *request = g_queue_pop_head_link(waiting)->data;
+        request->stage = STAGE_RUNNING;
+        dispatcher->lanes[lane].running++;
+        uv_queue_work(dispatcher->wake.loop, &request->work, work_in_pool, after_work);
+    }
+}
+
+bool dispatcher_run(Dispatcher *dispatcher, Request *request, Lane lane, Handler handler)
+{
+    request->lane = lane;
+    request->handler = handler;
+    if (lane == LANE_LOOP) {
+        run_handler(request);
+        return settle(dispatcher, request);
+    }
+    request->stage = STAGE_QUEUED;
+    g_queue_push_tail_link(&dispatcher->lanes[lane].waiting, &request->link);
+    start_waiting(dispatcher, lane);
+    return false;
+}
+
+void request_park(Request *request)
+{
+    request->parks = true;
+}
+
+void request_resume(Request *request, Lane lane, Handler next)
+{
+    Dispatcher *dispatcher = request->api->dispatcher;
+    pthread_mutex_lock(&dispatcher->lock);
+    request->next.lane = lane;
+    request->next.handler = next;
+    g_queue_push_tail_link(&dispatcher->resumed, &request->next.link);
+    uv_async_send(&dispatcher->wake);
+    pthread_mutex_unlock(&dispatcher->lock);
+}
+
+static void run_resumed(uv_async_t *wake)
+{
+    Dispatcher *dispatcher = wake->data;
+    pthread_mutex_lock(&dispatcher->lock);
+    GQueue resumed = dispatcher->resumed;
+    g_queue_init(&dispatcher->resumed);
+    pthread_mutex_unlock(&dispatcher->lock);
+
+    while (resumed.length) {
+        Request *request = g_queue_pop_head_link(&resumed)->data;
+        if (request->stage != STAGE_PARKED) {
+            request->resumed_early = true;
+            continue;
+        }
+        g_queue_unlink(&dispatcher->parked, &request->link);
+        if (dispatcher_run(dispatcher, request, request->next.lane, request->next.handler))
+            dispatcher->answered(request, dispatcher->context);
+    }
+}
+
+Dispatcher *dispatcher_new(uv_loop_t *loop, Answered *answered, void *context)
+{
+    Dispatcher *dispatcher = g_new(Dispatcher, 1);
+    *dispatcher = (Dispatcher){.answered = answered, .context = context, .lock = PTHREAD_MUTEX_INITIALIZER};
+    for (Lane lane = 0; lane < LANE_COUNT; lane++)
+        dispatcher->lanes[lane].width = lane_width(lane);
+    uv_async_init(loop, &dispatcher->wake, run_resumed);
+    dispatcher->wake.data = dispatcher;
+    return dispatcher;
+}
+
+static void free_dispatcher(uv_handle_t *wake)
+{
+    g_free(wake->data);
+}
+
+void dispatcher_close(Dispatcher *dispatcher)
+{
+    uv_close((uv_handle_t *)&dispatcher->wake, free_dispatcher);
+}
+
+bool dispatcher_is_idle(Dispatcher *dispatcher)
+{
+    pthread_mutex_lock(&dispatcher->lock);
+    size_t busy = dispatcher->resumed.length;
+    pthread_mutex_unlock(&dispatcher->lock);
+    for (Lane lane = 0; lane < LANE_COUNT; lane++)
+        busy += dispatcher->lanes[lane].running;
+    return busy == 0;
+}
+
+void dispatcher_fail_parked(Dispatcher *dispatcher, const GError *error)
+{
+    while (dispatcher->parked.length) {
+        Request *request = g_queue_pop_head_link(&dispatcher->parked)->data;
+        request->error = g_error_copy(error);
+        request->stage = STAGE_ANSWERED;
+        dispatcher->answered(request, dispatcher->context);
+    }
+}
+
+DispatcherFigures dispatcher_figures(const Dispatcher *dispatcher)
+{
+    DispatcherFigures figures = {.parked = dispatcher->parked.length, .runs = dispatcher->runs};
+    for (Lane lane = 0; lane < LANE_COUNT; lane++) {
+        figures.running[lane] = dispatcher->lanes[lane].running;
+        figures.waiting[lane] = dispatcher->lanes[lane].waiting.length;
+    }
+    return figures;
+}

@@ -1,0 +1,82 @@
+/* The inside of a Request, for the parts of the server. Handlers of resources see only request.h. */
+#pragma once
+
+#include <microhttpd.h>
+#include <uv.h>
+
+#include "api/formats/output.h"
+#include "api/routes.h"
+
+#define NAME_MAX_LENGTH 64
+
+/* What all requests share. Apart from the store and the service, only the event loop may touch these. */
+typedef struct {
+    Store *store;
+    Service *service;
+    struct Dispatcher *dispatcher;
+    struct Cache *cache;
+    struct Traffic *traffic;
+} Api;
+
+/* Borrowed from libmicrohttpd. */
+typedef struct {
+    const char *name, *value;
+} Param;
+
+typedef enum { STAGE_RECEIVING, STAGE_QUEUED, STAGE_RUNNING, STAGE_PARKED, STAGE_ANSWERED } Stage;
+
+struct Request {
+    const Api *api;
+    struct MHD_Connection *connection;
+    uint64_t started; /* uv_hrtime */
+    bool headers_seen;
+
+    const Route *route; /* NULL if none matches */
+    char name[NAME_MAX_LENGTH + 1];
+    int64_t id;
+    Param *params;
+    size_t param_count;
+
+    Output upload;
+    size_t bytes_received, bytes_held;
+    GBytes *body;
+
+    /* The dispatcher's. The loop owns all but the last two rows, which request_park and request_resume set.
+     */
+    Stage stage;
+    Lane lane;
+    Handler handler;
+    GList link;
+    uv_work_t work;
+    bool resumed_early;
+    bool parks;
+    struct {
+        Lane lane;
+        Handler handler;
+        GList link;
+    } next;
+
+    GError *error;
+    unsigned status;
+    struct MHD_Response *response;
+    bool borrows_response;
+    GPtrArray *headers; /* name, value, name, value... */
+
+    GPtrArray *lent; /* memory that lives as long as the request */
+    void *data;
+    GDestroyNotify destroy_data;
+
+    char target[]; /* the path and the query, as sent */
+};
+
+Request *request_new(const Api *api, struct MHD_Connection *connection, const char *target);
+void request_free(Request *request);
+/* Collects the query's parameters, and checks them against the route's endpoint. */
+bool request_read_query(Request *request, GError **error);
+
+/* Hands over the reply that has been set, headers included, so that it can be sent many times. */
+struct MHD_Response *reply_detach(Request *request);
+/* Answers with a response that the caller keeps alive until the request ends. */
+bool reply_borrow(Request *request, unsigned status, struct MHD_Response *response);
+/* Queues the reply, or the problem document if the request has an error. On the event loop. */
+enum MHD_Result reply_send(Request *request);

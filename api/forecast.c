@@ -1,0 +1,132 @@
+/* GET /v1/models/{model}/forecast. It starts on the event loop, which answers from the cache if it can.
+ * Otherwise the first request with this URL and stamp computes in the pool, comes back to the loop, and
+ * shares its result with the identical requests that have been parked meanwhile. */
+#include "api/cache.h"
+#include "api/endpoints.h"
+#include "api/exchange.h"
+#include "api/forecast_query.h"
+#include "api/formats/forecast_body.h"
+#include "api/reply.h"
+
+/* The state of the request that computes. The pool fills `rendering` or `error`, and leaves `entry` alone. */
+typedef struct {
+    CacheEntry *entry;
+    int64_t version;
+    Rendering rendering;
+    GError *error;
+} Computation;
+
+static void computation_free(void *data)
+{
+    Computation *computation = data;
+    cache_entry_unref(computation->entry);
+    g_free(computation);
+}
+
+static bool answer_from(Request *request, const CacheEntry *entry, GError **error)
+{
+    if (entry->error) {
+        g_propagate_error(error, g_error_copy(entry->error));
+        return false;
+    }
+    const char *held = request_header(request, MHD_HTTP_HEADER_IF_NONE_MATCH);
+    bool unchanged = held && (strstr(held, entry->rendering.etag) || g_str_equal(held, "*"));
+    return reply_borrow(request, unchanged ? MHD_HTTP_NOT_MODIFIED : MHD_HTTP_OK, entry->rendering.response);
+}
+
+static bool answer_after_waiting(Request *request, GError **error)
+{
+    return answer_from(request, request_data(request), error);
+}
+
+static bool share_result(Request *request, GError **error)
+{
+    Computation *computation = request_data(request);
+    CacheEntry *entry = computation->entry;
+    entry->rendering = computation->rendering;
+    entry->error = computation->error;
+    cache_finish(request->api->cache, entry);
+    for (GSList *waiter = entry->waiters; waiter; waiter = waiter->next)
+        request_resume(waiter->data, LANE_LOOP, answer_after_waiting);
+    g_clear_slist(&entry->waiters, NULL);
+    return answer_from(request, entry, error);
+}
+
+static bool render(Request *request, int64_t version, Rendering *rendering, GError **error)
+{
+    ForecastParams params;
+    g_auto(ServedForecast) served = {0};
+    if (!forecast_params_read(request, &params, error) ||
+        !service_forecast(request_service(request), request_name(request), version, &params.query, &served,
+                          error))
+        return false;
+    ForecastSource source = {request_name(request), served.version, served.kind};
+    GBytes *body = forecast_body(served.forecast, &params.query, &source, params.format, error);
+    if (!body)
+        return false;
+
+    /* A tag made from the bytes outlives restarts, and writes that leave this forecast as it was. */
+    g_autofree char *digest = g_compute_checksum_for_bytes(G_CHECKSUM_MD5, body);
+    g_snprintf(rendering->etag, sizeof rendering->etag, "\"%s\"", digest);
+    rendering->size = g_bytes_get_size(body);
+    rendering->stamp = served.stamp;
+
+    reply_bytes(request, MHD_HTTP_OK, format_content_type(params.format), body);
+    reply_header(request, MHD_HTTP_HEADER_ETAG, "%s", rendering->etag);
+    reply_header(request, MHD_HTTP_HEADER_CACHE_CONTROL, "no-cache");
+    if (served.forecast->more)
+        reply_next_page(request, "offset", "%zu", params.query.offset + params.query.limit);
+    rendering->response = reply_detach(request);
+    return rendering->response || FAIL(error, ERROR_UNAVAILABLE, "there is no memory for the reply");
+}
+
+static bool move_to(Request *request, Lane lane, Handler next)
+{
+    request_park(request);
+    request_resume(request, lane, next);
+    return true;
+}
+
+static bool compute(Request *request, GError **error G_GNUC_UNUSED)
+{
+    Computation *computation = request_data(request);
+    render(request, computation->version, &computation->rendering, &computation->error);
+    return move_to(request, LANE_LOOP, share_result);
+}
+
+static bool get_forecast(Request *request, GError **error)
+{
+    size_t version = VERSION_ACTIVE;
+    if (!request_size(request, "version", 1, INT32_MAX, &version, error))
+        return false;
+
+    Cache *cache = request->api->cache;
+    ForecastStamp stamp;
+    CacheEntry *entry = NULL;
+    if (service_forecast_stamp(request_service(request), request_name(request), version, &stamp))
+        entry = cache_find(cache, request->target, &stamp);
+    else
+        stamp = (ForecastStamp){.version_id = -1}; /* matches no request that comes later */
+
+    if (!entry) {
+        Computation *computation = g_new(Computation, 1);
+        *computation =
+            (Computation){.entry = cache_begin(cache, request->target, &stamp), .version = version};
+        request_set_data(request, computation, computation_free);
+        return move_to(request, LANE_FORECAST, compute);
+    }
+    request_set_data(request, entry, cache_entry_unref);
+    if (entry->rendering.response)
+        return answer_from(request, entry, error);
+    request_park(request);
+    entry->waiters = g_slist_prepend(entry->waiters, request);
+    return true;
+}
+
+const Endpoint forecast_get_endpoint = {
+    .handle = get_forecast,
+    .lane = LANE_LOOP,
+    .params = NAMES("horizon", "quantiles", "samples", "as_of", "version", "history", "above", "below",
+                    "format", "offset", "limit"),
+    .repeatable = NAMES("item", "field", "sum"),
+};

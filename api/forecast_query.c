@@ -1,0 +1,101 @@
+#include "api/forecast_query.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "service/forecasts.h"
+
+#define DEFAULT_QUANTILES "0.1,0.5,0.9"
+
+static int compare_levels(const void *left, const void *right)
+{
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+static bool add_level(ForecastParams *params, char *text, GError **error)
+{
+    char *end;
+    double level = g_ascii_strtod(g_strstrip(text), &end);
+    if (*end || !(level > 0 && level < 1))
+        return FAIL(error, ERROR_INVALID,
+                    "quantiles must be numbers between 0 and 1, such as " DEFAULT_QUANTILES ", not \"%s\"",
+                    text);
+    for (size_t i = 0; i < params->query.level_count; i++)
+        if (params->levels[i] == level)
+            return true;
+    if (params->query.level_count == FORECAST_MAX_LEVELS)
+        return FAIL(error, ERROR_INVALID, "at most %d quantiles can be asked for", FORECAST_MAX_LEVELS);
+    params->levels[params->query.level_count++] = level;
+    return true;
+}
+
+/* An empty list asks for the mean alone. */
+static bool read_levels(const Request *request, ForecastParams *params, GError **error)
+{
+    const char *list = request_param(request, "quantiles");
+    g_auto(GStrv) texts = g_strsplit(list ? list : DEFAULT_QUANTILES, ",", -1);
+    for (char **text = texts; *text; text++)
+        if (!add_level(params, *text, error))
+            return false;
+    qsort(params->levels, params->query.level_count, sizeof *params->levels, compare_levels);
+    params->query.levels = params->levels;
+    return true;
+}
+
+static bool read_sum(Request *request, ForecastQuery *query, GError **error)
+{
+    for (const char *const *over = request_params(request, "sum"); over && *over; over++) {
+        if (g_str_equal(*over, "items"))
+            query->sum |= SUM_ITEMS;
+        else if (g_str_equal(*over, "fields"))
+            query->sum |= SUM_FIELDS;
+        else if (g_str_equal(*over, "time"))
+            query->sum |= SUM_TIME;
+        else
+            return FAIL(error, ERROR_INVALID,
+                        "sum must be items, fields or time, not \"%s\"; repeat it to sum over several",
+                        *over);
+    }
+    return true;
+}
+
+static bool read_horizon(const Request *request, ForecastQuery *query, GError **error)
+{
+    if (!request_period(request, "horizon", &query->horizon, error))
+        return false;
+    if (query->horizon.count == 0 && request_param(request, "horizon"))
+        return FAIL(error, ERROR_INVALID, "horizon must be at least one step");
+    return true;
+}
+
+static bool read_as_of(const Request *request, ForecastQuery *query, GError **error)
+{
+    query->has_as_of = request_param(request, "as_of") != NULL;
+    Timeline timeline;
+    return !query->has_as_of ||
+           (service_model_timeline(request_service(request), request_name(request), &timeline, error) &&
+            request_time(request, "as_of", &timeline, &query->as_of, error));
+}
+
+bool forecast_params_read(Request *request, ForecastParams *params, GError **error)
+{
+    ForecastQuery *query = &params->query;
+    *query = (ForecastQuery){
+        .items = request_params(request, "item"),
+        .fields = request_params(request, "field"),
+        .above = NAN,
+        .below = NAN,
+        .limit = FORECAST_PAGE,
+    };
+    return format_parse(request_param(request, "format"), &params->format, error) &&
+           read_horizon(request, query, error) && read_levels(request, params, error) &&
+           read_sum(request, query, error) &&
+           request_size(request, "samples", 0, FORECAST_MAX_SAMPLES, &query->samples, error) &&
+           request_size(request, "history", 0, FORECAST_MAX_HISTORY, &query->history, error) &&
+           request_number(request, "above", &query->above, error) &&
+           request_number(request, "below", &query->below, error) &&
+           request_size(request, "offset", 0, INT32_MAX, &query->offset, error) &&
+           request_size(request, "limit", 1, FORECAST_PAGE, &query->limit, error) &&
+           read_as_of(request, query, error);
+}

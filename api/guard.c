@@ -1,0 +1,72 @@
+#include "api/guard.h"
+
+#include <string.h>
+
+#define BEARER "Bearer "
+
+void guard_set_token(Guard *guard, const char *token)
+{
+    *guard = (Guard){0};
+    g_strlcpy(guard->token, token ? token : "", sizeof guard->token);
+}
+
+/* The time taken depends on the length of what was presented, and on nothing else. */
+static bool is_the_token(const Guard *guard, const char *presented)
+{
+    size_t length = strlen(presented);
+    if (length > TOKEN_MAX_LENGTH)
+        return false;
+    volatile unsigned char difference = 0;
+    for (size_t i = 0; i <= length; i++)
+        difference |= presented[i] ^ guard->token[i];
+    return difference == 0;
+}
+
+static bool admit_bearer(const Guard *guard, const char *authorization, GError **error)
+{
+    if (!authorization || g_ascii_strncasecmp(authorization, BEARER, strlen(BEARER)) != 0)
+        return FAIL(error, ERROR_UNAUTHORIZED, "this call needs the header \"Authorization: Bearer TOKEN\"");
+    const char *presented = authorization + strlen(BEARER);
+    if (!is_the_token(guard, presented + strspn(presented, " ")))
+        return FAIL(error, ERROR_UNAUTHORIZED, "the bearer token is wrong");
+    return true;
+}
+
+/* A page's author can point any name of theirs at loopback, but neither an address nor localhost. */
+static bool is_beyond_rebinding(const char *host)
+{
+    if (host[0] == '[')
+        return true;
+    size_t length = strcspn(host, ":");
+    return strspn(host, G_CSET_DIGITS ".") == length ||
+           (length == strlen("localhost") && g_ascii_strncasecmp(host, "localhost", length) == 0);
+}
+
+static bool comes_from_another_page(const Request *request, const char *host)
+{
+    const char *origin = request_header(request, "Origin");
+    if (origin) {
+        const char *authority = strstr(origin, "://");
+        return !authority || !host || g_ascii_strcasecmp(authority + strlen("://"), host) != 0;
+    }
+    /* Images, scripts and frames are fetched without an Origin. Following a link is the user's own act. */
+    const char *site = request_header(request, "Sec-Fetch-Site");
+    return site && g_str_has_suffix(site, "-site") &&
+           g_strcmp0(request_header(request, "Sec-Fetch-Dest"), "document") != 0;
+}
+
+bool guard_admit(const Guard *guard, const Request *request, GError **error)
+{
+    if (guard->token[0])
+        return admit_bearer(guard, request_header(request, "Authorization"), error);
+
+    const char *host = request_header(request, "Host");
+    if (host && !is_beyond_rebinding(host))
+        return FAIL(error, ERROR_FORBIDDEN,
+                    "without a token the daemon answers only to localhost or its address, not to the Host "
+                    "\"%s\"; use one of those, or set a token",
+                    host);
+    if (comes_from_another_page(request, host))
+        return FAIL(error, ERROR_FORBIDDEN, "a web page of another origin may not call the daemon");
+    return true;
+}

@@ -1,0 +1,160 @@
+/* GET /metrics, in Prometheus' text format. Labels come from the route table, never from a request. */
+#include <inttypes.h>
+#include <time.h>
+
+#include "api/cache.h"
+#include "api/dispatch.h"
+#include "api/endpoints.h"
+#include "api/exchange.h"
+#include "api/reply.h"
+#include "api/traffic.h"
+#include "storage/store.h"
+
+/* The type follows from the name, as Prometheus' conventions have it. */
+static void describe(Output *text, const char *name, const char *help)
+{
+    output_printf(text, "# HELP %s %s\n# TYPE %s %s\n", name, help, name,
+                  g_str_has_suffix(name, "_total") ? "counter" : "gauge");
+}
+
+static void write_metric(Output *text, const char *name, double value, const char *help)
+{
+    describe(text, name, help);
+    output_printf(text, "%s %.15g\n", name, value);
+}
+
+static char *route_labels(size_t index)
+{
+    if (index == route_count)
+        return g_strdup("method=\"other\",route=\"other\"");
+    return g_strdup_printf("method=\"%s\",route=\"%s\"", routes[index].method, routes[index].path);
+}
+
+static void write_requests(Output *text, const Traffic *traffic)
+{
+    const char *name = "forecastd_http_requests_total";
+    describe(text, name, "Requests answered.");
+    for (size_t i = 0; i <= route_count; i++) {
+        g_autofree char *labels = route_labels(i);
+        for (unsigned status = 0; status < TRAFFIC_STATUS_END; status++)
+            if (traffic->routes[i].by_status[status])
+                output_printf(text, "%s{%s,code=\"%u\"} %" PRIu64 "\n", name, labels, status,
+                              traffic->routes[i].by_status[status]);
+    }
+}
+
+static void write_durations(Output *text, const Traffic *traffic)
+{
+    const char *name = "forecastd_http_request_duration_seconds";
+    output_printf(text, "# HELP %s From a request's first line to its answer.\n# TYPE %s histogram\n", name,
+                  name);
+    for (size_t i = 0; i <= route_count; i++) {
+        const RouteTraffic *counts = &traffic->routes[i];
+        if (counts->count == 0)
+            continue;
+        g_autofree char *labels = route_labels(i);
+        uint64_t within = 0;
+        for (size_t bucket = 0; bucket < TRAFFIC_BUCKETS; bucket++) {
+            within += counts->by_duration[bucket];
+            output_printf(text, "%s_bucket{%s,le=\"%g\"} %" PRIu64 "\n", name, labels, traffic_bounds[bucket],
+                          within);
+        }
+        output_printf(text, "%s_bucket{%s,le=\"+Inf\"} %" PRIu64 "\n", name, labels, counts->count);
+        output_printf(text, "%s_sum{%s} %.15g\n", name, labels, counts->seconds);
+        output_printf(text, "%s_count{%s} %" PRIu64 "\n", name, labels, counts->count);
+    }
+}
+
+static void write_by_lane(Output *text, const char *name, const size_t values[LANE_COUNT], const char *help)
+{
+    describe(text, name, help);
+    for (Lane lane = LANE_LOOP + 1; lane < LANE_COUNT; lane++)
+        output_printf(text, "%s{lane=\"%s\"} %zu\n", name, lane_name(lane), values[lane]);
+}
+
+static void write_server(Output *text, const Api *api)
+{
+    write_requests(text, api->traffic);
+    write_durations(text, api->traffic);
+    write_metric(text, "forecastd_http_connections", api->traffic->connections, "Open connections.");
+
+    DispatcherFigures lanes = dispatcher_figures(api->dispatcher);
+    write_by_lane(text, "forecastd_http_requests_running", lanes.running, "Requests that hold a thread.");
+    write_by_lane(text, "forecastd_http_requests_queued", lanes.waiting, "Requests that wait for a thread.");
+    write_metric(text, "forecastd_http_requests_parked", lanes.parked,
+                 "Requests that wait for a job or for an identical forecast.");
+
+    CacheFigures cache = cache_figures(api->cache);
+    write_metric(text, "forecastd_cache_hits_total", cache.hits, "Forecasts that needed no computation.");
+    write_metric(text, "forecastd_cache_misses_total", cache.misses, "Forecasts computed.");
+    write_metric(text, "forecastd_cache_evictions_total", cache.evictions,
+                 "Forecasts dropped for room or age.");
+    write_metric(text, "forecastd_cache_entries", cache.entries, "Forecasts in the cache.");
+    write_metric(text, "forecastd_cache_bytes", cache.bytes, "Size of the cache.");
+}
+
+static void write_store(Output *text, StoreFigures store)
+{
+    write_metric(text, "forecastd_datasets", store.datasets, "Datasets stored.");
+    write_metric(text, "forecastd_series", store.series, "Series stored.");
+    write_metric(text, "forecastd_points", store.points, "Points stored; a rewritten one may count twice.");
+    write_metric(text, "forecastd_documents", store.documents, "Documents stored.");
+    write_metric(text, "forecastd_points_written_total", store.points_written, "Points written.");
+    write_metric(text, "forecastd_storage_log_points", store.log_points,
+                 "Points not yet folded into chunks.");
+    write_metric(text, "forecastd_storage_folds_total", store.folds, "Folds of the log into chunks.");
+    write_metric(text, "forecastd_storage_file_bytes", store.file_bytes, "Size of the database.");
+    write_metric(text, "forecastd_storage_wal_bytes", store.wal_bytes, "Size of its write-ahead log.");
+    write_metric(text, "forecastd_storage_free_bytes", store.free_bytes, "Free space on its disk.");
+    write_metric(text, "forecastd_storage_commits_total", store.commits, "Commits.");
+    write_metric(text, "forecastd_storage_commit_seconds_total", store.commit_seconds,
+                 "Time spent committing.");
+    write_metric(text, "forecastd_storage_failed_writes_total", store.failed_writes, "Writes that failed.");
+}
+
+static void write_service(Output *text, ServiceFigures service)
+{
+    write_metric(text, "forecastd_models", service.models, "Models defined.");
+    write_metric(text, "forecastd_jobs_queued", service.jobs_queued, "Jobs that wait for a worker.");
+    write_metric(text, "forecastd_jobs_running", service.jobs_running, "Jobs under way.");
+    describe(text, "forecastd_jobs_total", "Jobs ended.");
+    output_printf(text,
+                  "forecastd_jobs_total{state=\"succeeded\"} %" PRIu64 "\n"
+                  "forecastd_jobs_total{state=\"failed\"} %" PRIu64 "\n"
+                  "forecastd_jobs_total{state=\"cancelled\"} %" PRIu64 "\n",
+                  service.jobs_succeeded, service.jobs_failed, service.jobs_cancelled);
+    write_metric(text, "forecastd_job_seconds_total", service.job_seconds, "Time that ended jobs ran for.");
+    write_metric(text, "forecastd_job_memory_bytes", service.memory_reserved,
+                 "Memory set aside for running jobs.");
+    write_metric(text, "forecastd_job_memory_budget_bytes", service.memory_budget,
+                 "Memory that jobs may use.");
+    write_metric(text, "forecastd_registry_versions", service.versions_loaded, "Versions in memory.");
+    write_metric(text, "forecastd_registry_bytes", service.registry_bytes, "Size of those versions.");
+    write_metric(text, "forecastd_registry_loads_total", service.version_loads,
+                 "Versions read from storage.");
+    write_metric(text, "forecastd_registry_load_failures_total", service.version_load_failures,
+                 "Versions that could not be read.");
+}
+
+static void write_process(Output *text)
+{
+    describe(text, "forecastd_build_info", "The release.");
+    output_text(text, "forecastd_build_info{version=\"" PACKAGE_VERSION "\"} 1\n");
+    size_t resident;
+    if (uv_resident_set_memory(&resident) == 0)
+        write_metric(text, "process_resident_memory_bytes", resident, "Resident memory.");
+    write_metric(text, "process_cpu_seconds_total", (double)clock() / CLOCKS_PER_SEC, "CPU time used.");
+}
+
+static bool get_metrics(Request *request, GError **error)
+{
+    g_auto(Output) text = {0};
+    write_server(&text, request->api);
+    write_store(&text, store_figures(request_storage(request)));
+    write_service(&text, service_figures(request_service(request)));
+    write_process(&text);
+    GBytes *body = output_finish(&text, error);
+    return body && reply_bytes(request, 200, "text/plain; version=0.0.4; charset=utf-8", body);
+}
+
+const Endpoint metrics_get_endpoint = {.handle = get_metrics, .lane = LANE_LOOP};

@@ -1,0 +1,26 @@
+/* The HTTP server: libmicrohttpd, driven by a libuv loop. All calls are for that loop's thread. */
+#pragma once
+
+#include <uv.h>
+
+#include "api/request.h"
+
+typedef struct Server Server;
+
+typedef struct {
+    const char *token; /* NULL for none */
+    size_t body_bytes, upload_bytes, cache_bytes;
+    bool log_requests;
+    /* These two are read only at the start. */
+    size_t connections, idle_seconds;
+} ServerSettings;
+
+/* Takes the listening socket. dispatcher_size_pool must have been called. */
+Server *server_start(uv_loop_t *loop, int listener, Store *store, Service *service,
+                     const ServerSettings *settings, GError **error);
+void server_configure(Server *server, const ServerSettings *settings);
+/* Changes whenever the server may have freed a good deal of memory. */
+uint64_t server_activity(const Server *server);
+/* Takes no more requests, finishes those that it has, gives their clients a few seconds to read, and frees
+ * itself, after which it no longer keeps the loop running. The service must have been stopped. */
+void server_stop(Server *server);

@@ -1,0 +1,217 @@
+#include "daemon/daemon.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <systemd/sd-daemon.h>
+
+#include "api/dispatch.h"
+#include "api/server.h"
+#include "core/tensor/blas.h"
+#include "daemon/heap.h"
+#include "daemon/listener.h"
+#include "daemon/log.h"
+#include "service/service.h"
+#include "storage/store.h"
+
+#define TRIM_MILLISECONDS 1000
+/* For the database and its readers, backups and the loop. */
+#define SPARE_DESCRIPTORS 256
+
+typedef struct {
+    const Flags *flags;
+    const Settings *at_start;
+    Listener listener;
+    Store *store;
+    Service *service;
+    Server *server; /* NULL once it has been told to stop */
+
+    uv_loop_t loop;
+    uv_signal_t terminate, interrupt, hang_up;
+    uv_timer_t watchdog, trim;
+    HeapTrimmer trimmer;
+} Daemon;
+
+/* Raises the limit on open files as far as these connections need, and returns how many of them fit. */
+static size_t make_room_for_connections(size_t wanted)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) != 0)
+        return wanted;
+    struct rlimit raised = {CLAMP(wanted + SPARE_DESCRIPTORS, files.rlim_cur, files.rlim_max),
+                            files.rlim_max};
+    size_t limit = setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : files.rlim_cur;
+    return MIN(wanted, limit - MIN(SPARE_DESCRIPTORS, limit / 2));
+}
+
+static ServerSettings server_settings(const Settings *settings)
+{
+    return (ServerSettings){
+        .token = settings->token,
+        .body_bytes = settings->max_body,
+        .upload_bytes = settings->max_uploads,
+        .cache_bytes = settings->cache_size,
+        .log_requests = log_shows_debug(),
+        .connections = settings->max_connections,
+        .idle_seconds = settings->idle_timeout,
+    };
+}
+
+static ServiceSettings service_settings(const Settings *settings)
+{
+    return (ServiceSettings){
+        .threads = settings->threads,
+        .memory_bytes = settings->job_memory,
+        .registry_bytes = settings->registry_size,
+        .versions_kept = settings->versions_kept,
+        .jobs_kept = settings->jobs_kept,
+    };
+}
+
+static void announce_ready(const Daemon *daemon)
+{
+    sd_notifyf(false, "READY=1\nSTATUS=Listening on %s", daemon->listener.url);
+}
+
+static bool reload(Daemon *daemon, GError **error)
+{
+    g_autoptr(Settings) settings = settings_load(daemon->flags, error);
+    if (!settings || !listener_permits(&daemon->listener, settings->token, error))
+        return false;
+    log_set_level(settings->log_level);
+    settings_warn_of_restart(daemon->at_start, settings);
+    ServerSettings for_server = server_settings(settings);
+    ServiceSettings for_service = service_settings(settings);
+    server_configure(daemon->server, &for_server);
+    service_configure(daemon->service, &for_service);
+    return true;
+}
+
+static void on_hang_up(uv_signal_t *handle, int number G_GNUC_UNUSED)
+{
+    Daemon *daemon = handle->loop->data;
+    if (!daemon->server)
+        return;
+    sd_notify(false, "RELOADING=1");
+    g_autoptr(GError) error = NULL;
+    if (reload(daemon, &error))
+        g_message("reloaded the settings");
+    else
+        g_warning("kept the old settings: %s", error->message);
+    announce_ready(daemon);
+}
+
+static void on_terminate(uv_signal_t *handle, int number G_GNUC_UNUSED)
+{
+    Daemon *daemon = handle->loop->data;
+    if (!daemon->server)
+        return;
+    g_message("stopping");
+    sd_notify(false, "STOPPING=1");
+    uv_timer_stop(&daemon->trim);
+    service_stop(daemon->service);
+    server_stop(g_steal_pointer(&daemon->server));
+}
+
+/* From the loop, so that a loop that hangs gets the daemon restarted. */
+static void on_watchdog(uv_timer_t *handle G_GNUC_UNUSED)
+{
+    sd_notify(false, "WATCHDOG=1");
+}
+
+static void on_trim(uv_timer_t *handle)
+{
+    Daemon *daemon = handle->loop->data;
+    ServiceFigures jobs = service_figures(daemon->service);
+    heap_trim_after(&daemon->trimmer, &daemon->loop,
+                    server_activity(daemon->server) + store_figures(daemon->store).commits +
+                        jobs.jobs_succeeded + jobs.jobs_failed + jobs.jobs_cancelled);
+}
+
+/* None of the daemon's own handles keeps the loop running: it ends when the server has. */
+static void watch_signal(Daemon *daemon, uv_signal_t *handle, int number, uv_signal_cb callback)
+{
+    uv_signal_init(&daemon->loop, handle);
+    uv_signal_start(handle, callback, number);
+    uv_unref((uv_handle_t *)handle);
+}
+
+static void repeat(Daemon *daemon, uv_timer_t *handle, uint64_t milliseconds, uv_timer_cb callback)
+{
+    uv_timer_init(&daemon->loop, handle);
+    uv_timer_start(handle, callback, milliseconds, milliseconds);
+    uv_unref((uv_handle_t *)handle);
+}
+
+static void close_handle(uv_handle_t *handle, void *context G_GNUC_UNUSED)
+{
+    if (!uv_is_closing(handle))
+        uv_close(handle, NULL);
+}
+
+static bool start(Daemon *daemon, GError **error)
+{
+    const Settings *settings = daemon->at_start;
+    if (!listener_open(settings->listen, settings->token, &daemon->listener, error))
+        return false;
+    StoreOptions for_store = {.reserve_bytes = settings->disk_reserve, .most_bytes = settings->max_database};
+    daemon->store = store_open(settings->data_dir, &for_store, error);
+    if (!daemon->store)
+        return false;
+    ServiceSettings for_service = service_settings(settings);
+    daemon->service = service_start(daemon->store, &for_service, error);
+    if (!daemon->service)
+        return false;
+    ServerSettings for_server = server_settings(settings);
+    for_server.connections = make_room_for_connections(for_server.connections);
+    daemon->server = server_start(&daemon->loop, daemon->listener.descriptor, daemon->store, daemon->service,
+                                  &for_server, error);
+    return daemon->server;
+}
+
+static void serve(Daemon *daemon)
+{
+    uint64_t watchdog_microseconds;
+    if (sd_watchdog_enabled(false, &watchdog_microseconds) > 0)
+        repeat(daemon, &daemon->watchdog, MAX(watchdog_microseconds / 2000, 1), on_watchdog);
+    repeat(daemon, &daemon->trim, TRIM_MILLISECONDS, on_trim);
+
+    g_message(PACKAGE_STRING " with %s, data in %s", blas_describe(), daemon->at_start->data_dir);
+    g_message("listening on %s", daemon->listener.url);
+    announce_ready(daemon);
+    uv_run(&daemon->loop, UV_RUN_DEFAULT);
+}
+
+bool daemon_run(const Flags *flags, const Settings *settings, GError **error)
+{
+    umask(S_IRWXG | S_IRWXO);
+    /* A client that has gone, or a file at its size limit, is an error for that one write. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    log_set_level(settings->log_level);
+    heap_configure();
+    dispatcher_size_pool();
+    if (!blas_start(error))
+        return false;
+
+    Daemon daemon = {.flags = flags, .at_start = settings};
+    int fault = uv_loop_init(&daemon.loop);
+    if (fault)
+        return FAIL(error, ERROR_INTERNAL, "cannot start the event loop: %s", uv_strerror(fault));
+    daemon.loop.data = &daemon;
+    /* A signal that comes while the daemon is starting waits for the loop. */
+    watch_signal(&daemon, &daemon.terminate, SIGTERM, on_terminate);
+    watch_signal(&daemon, &daemon.interrupt, SIGINT, on_terminate);
+    watch_signal(&daemon, &daemon.hang_up, SIGHUP, on_hang_up);
+
+    bool started = start(&daemon, error);
+    if (started)
+        serve(&daemon);
+
+    g_clear_pointer(&daemon.service, service_free);
+    g_clear_pointer(&daemon.store, store_close);
+    uv_walk(&daemon.loop, close_handle, NULL);
+    uv_run(&daemon.loop, UV_RUN_DEFAULT);
+    uv_loop_close(&daemon.loop);
+    return started;
+}

@@ -1,0 +1,11 @@
+/* Writes what g_message, g_warning and g_debug say to standard error, a line each: with a priority if that is
+ * the journal, otherwise with the time. Control characters are escaped, so no message can forge a line. */
+#pragma once
+
+#include <stdbool.h>
+
+void log_start(void);
+/* The levels are warning, info and debug. */
+bool log_is_level(const char *name);
+void log_set_level(const char *name);
+bool log_shows_debug(void);

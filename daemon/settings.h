@@ -1,0 +1,36 @@
+/* The daemon's settings. One table in settings.c gives each its flag, its FORECASTD_* variable, its key in
+ * the configuration file, its help and its default. A flag overrides a variable, which overrides the file. */
+#pragma once
+
+#include "core/base/error.h"
+
+typedef struct {
+    char *listen, *data_dir, *token, *token_file, *log_level;
+    size_t max_body, max_uploads, max_connections, idle_timeout, cache_size;
+    size_t threads, job_memory, registry_size, versions_kept, jobs_kept;
+    size_t disk_reserve, max_database;
+} Settings;
+
+typedef enum { COMMAND_SERVE, COMMAND_HELP, COMMAND_VERSION, COMMAND_SAMPLE_CONFIG } Command;
+
+/* The command line, kept so that a reload can lay it over the file again. */
+typedef struct {
+    Command command;
+    char *config;  /* NULL if not given */
+    char **values; /* a slot for each setting, NULL where it was not given */
+    char *help;
+} Flags;
+
+bool flags_parse(char **arguments, Flags *flags, GError **error);
+void flags_clear(Flags *flags);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Flags, flags_clear)
+
+/* Reads the file and the token afresh. `token` is then the token from either source, or NULL. */
+Settings *settings_load(const Flags *flags, GError **error);
+void settings_free(Settings *settings);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Settings, settings_free)
+
+/* Logs a warning for each difference that only a restart can apply. */
+void settings_warn_of_restart(const Settings *at_start, const Settings *now);
+/* A configuration file with every setting explained and commented out. */
+char *settings_sample(void);
