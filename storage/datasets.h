@@ -5,8 +5,6 @@
 #include "core/series/period.h"
 #include "storage/store.h"
 
-typedef enum { TABLE_POINTS, TABLE_DOCUMENTS, TABLE_ATTRIBUTES, TABLE_KINDS } TableKind;
-
 typedef struct {
     /* Changes with every write, deletion and setting, before that call returns. Never 0 and never used twice,
      * even by a dataset that is deleted and made again. */
@@ -25,8 +23,7 @@ typedef struct {
     bool has_times;   /* until the first point or document, it may yet count steps or not */
     Period retention; /* a count of 0 keeps everything */
     int64_t created;  /* microseconds since 1970 */
-    /* How the columns of each kind of table were read, in the reader's own words; NULL before the first. */
-    char *readings[TABLE_KINDS];
+    char *reading;    /* how its tables' columns were read, in the reader's own words; may be NULL */
     size_t series, points; /* `points` may count a rewritten point twice */
     size_t documents, embedded_documents, embedding_width, attributes;
 } DatasetRecord;
@@ -35,7 +32,7 @@ void dataset_record_free(DatasetRecord *record);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DatasetRecord, dataset_record_free)
 
 DatasetRecord *store_dataset(Store *store, const char *name, GError **error);
-/* Of DatasetRecord, by name. */
+/* Of DatasetRecord, by name, without their `reading`. */
 GPtrArray *store_datasets(Store *store);
 
 typedef struct {

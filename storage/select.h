@@ -13,3 +13,6 @@ int64_t store_newest(Store *store, const char *dataset, const char *const *field
 
 /* Reads only the chunks that the ranges reach. The snapshot holds no attributes. */
 Snapshot *store_snapshot(Store *store, const char *dataset, const Selection *selection, GError **error);
+
+/* The earliest `time` of a document that is later than `after`; TIME_LATEST if there is none. */
+bool store_next_document(Store *store, const char *dataset, int64_t after, int64_t *time, GError **error);
