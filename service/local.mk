@@ -1,3 +1,21 @@
 libforecastd_a_SOURCES += \
-	service/forecasts.h \
-	service/service.h
+	api/jobs.c api/jobs.h \
+	api/models.c \
+	api/versions.c \
+	service/alarm.c service/alarm.h \
+	service/forecasts.c service/forecasts.h \
+	service/held.h \
+	service/jobs.c service/jobs.h \
+	service/machine.c service/machine.h \
+	service/models.c service/models.h \
+	service/queue.c service/queue.h \
+	service/registry.c service/registry.h \
+	service/roster.c service/roster.h \
+	service/runner.c service/runner.h \
+	service/schedule.c service/schedule.h \
+	service/scheduler.c service/scheduler.h \
+	service/service.c service/service.h \
+	service/state.h \
+	service/stored.c service/stored.h \
+	service/views.h \
+	service/workers.c service/workers.h

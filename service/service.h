@@ -26,8 +26,8 @@ typedef struct {
 Service *service_start(Store *store, const ServiceSettings *settings, GError **error);
 /* For a reload. A change of `threads` takes a restart. */
 void service_configure(Service *service, const ServiceSettings *settings);
-/* Interrupts the running jobs, which run again at the next start, joins the threads, and releases everyone
- * who waits for a job. Forecasts can still be made. Call it before draining parked requests. */
+/* Interrupts the running jobs, which run again at the next start, and joins the threads. Nobody who waits for
+ * a job is called afterwards. The other calls still work, but no job starts. */
 void service_stop(Service *service);
 /* Stops the service if that has not been done. No other call may be under way. */
 void service_free(Service *service);

@@ -1,0 +1,139 @@
+#include "service/forecasts.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "service/models.h"
+#include "service/state.h"
+#include "storage/documents.h"
+#include "storage/select.h"
+
+/* False if it takes a look at the documents: `due` is the time of the next one, which the version's latest
+ * stamp tells only while the dataset is unchanged and that time has not come. */
+static bool stamp_at_hand(Store *store, Loaded *loaded, int64_t now, ForecastStamp *stamp)
+{
+    DatasetState state = {0};
+    store_dataset_state(store, loaded->dataset, &state);
+    *stamp = (ForecastStamp){.version_id = loaded->id, .revision = state.revision};
+    if (!forecast_reads_documents(loaded->version))
+        return true;
+    HOLD(&loaded->lock);
+    stamp->due = loaded->stamp.due;
+    return loaded->stamp.revision == stamp->revision && now < stamp->due;
+}
+
+static bool take_stamp(Store *store, Loaded *loaded, int64_t now, ForecastStamp *stamp, GError **error)
+{
+    if (stamp_at_hand(store, loaded, now, stamp))
+        return true;
+    Filter future = {.from = now + 1, .to = TIME_LATEST};
+    DocumentPage page;
+    g_autoptr(Snapshot) next = store_list_documents(store, loaded->dataset, &future, NULL, 1, &page, error);
+    if (!next)
+        return false;
+    stamp->due = next->document_count ? next->documents[0].time : TIME_LATEST;
+    HOLD(&loaded->lock);
+    loaded->stamp = *stamp;
+    return true;
+}
+
+bool service_forecast_stamp(Service *service, const char *model, int64_t version, ForecastStamp *stamp)
+{
+    g_autoptr(Loaded) loaded = registry_peek(service->registry, model, version);
+    return loaded && stamp_at_hand(service->store, loaded, g_get_real_time(), stamp);
+}
+
+static char *why_no_version(const JobView *job)
+{
+    const JobRecord *record = job ? job->record : NULL;
+    if (!record || record->state == JOB_SUCCEEDED)
+        return g_strdup("POST to its /train to make one");
+    if (record->state == JOB_QUEUED)
+        return g_strdup_printf("its training, job %" PRId64 ", is queued; try again when that has ended",
+                               record->id);
+    if (record->state == JOB_RUNNING)
+        return g_strdup_printf("its training, job %" PRId64 ", is %.0f%% done; try again in about %.0f s",
+                               record->id, 100 * job->progress, fmax(1, job->seconds_left));
+    if (record->state == JOB_CANCELLED)
+        return g_strdup_printf("job %" PRId64 " was cancelled; POST to its /train to make one", record->id);
+    return g_strdup_printf("its training, job %" PRId64 ", failed: %s", record->id, record->error);
+}
+
+static Loaded *load_or_retrain(Service *service, const char *model, int64_t number, GError **error)
+{
+    bool damaged = false;
+    Loaded *loaded = registry_get(service->registry, model, number, &damaged, error);
+    g_autoptr(GError) failure = NULL;
+    if (damaged && !service_train(service, model, "damaged", &failure))
+        g_warning("cannot queue the training of model %s: %s", model, failure->message);
+    return loaded;
+}
+
+/* A miss may only mean that a swap was under way: storage had pruned the version, or taken the first one, and
+ * the registry had not been told yet. Asking about the model waits for that to end. */
+static Loaded *find_version(Service *service, const char *model, int64_t number, GError **error)
+{
+    for (int64_t active = 0;;) {
+        g_autoptr(GError) miss = NULL;
+        Loaded *loaded = load_or_retrain(service, model, number, &miss);
+        if (loaded)
+            return loaded;
+        g_autoptr(ModelView) view = service_model(service, model, 0, error);
+        if (!view)
+            return NULL;
+        if (!view->active) {
+            g_autofree char *why = why_no_version(view->job);
+            return FAIL_NULL(error, ERROR_CONFLICT, "model %s has no version yet: %s", model, why);
+        }
+        if (view->active == active) {
+            g_propagate_error(error, g_steal_pointer(&miss));
+            return NULL;
+        }
+        active = view->active;
+    }
+}
+
+bool service_model_timeline(Service *service, const char *model, Timeline *timeline, GError **error)
+{
+    g_autoptr(Loaded) loaded = find_version(service, model, VERSION_ACTIVE, error);
+    g_autoptr(DatasetRecord) dataset = loaded ? store_dataset(service->store, loaded->dataset, error) : NULL;
+    if (dataset)
+        *timeline = dataset->state.timeline;
+    return dataset;
+}
+
+static Forecast *compute(Store *store, const Loaded *loaded, const ForecastQuery *query, GError **error)
+{
+    g_autoptr(Catalog) catalog = store_catalog(store, loaded->dataset, query->items, error);
+    if (!catalog)
+        return NULL;
+    int64_t newest = store_newest(store, loaded->dataset, forecast_targets(loaded->version));
+    g_autoptr(ForecastRequest) request = forecast_select(loaded->version, catalog, newest, query, error);
+    if (!request)
+        return NULL;
+    g_autoptr(Snapshot) snapshot = store_snapshot(store, loaded->dataset, forecast_selection(request), error);
+    return snapshot ? forecast_compute(request, snapshot, error) : NULL;
+}
+
+bool service_forecast(Service *service, const char *model, int64_t version, const ForecastQuery *query,
+                      ServedForecast *served, GError **error)
+{
+    *served = (ServedForecast){0};
+    g_autoptr(Loaded) loaded = find_version(service, model, version, error);
+    ForecastQuery timed = *query;
+    timed.now = g_get_real_time();
+    if (!loaded || !take_stamp(service->store, loaded, timed.now, &served->stamp, error))
+        return false;
+    served->forecast = compute(service->store, loaded, &timed, error);
+    if (!served->forecast)
+        return false;
+    served->version = loaded->number;
+    served->kind = g_strdup(version_kind(loaded->version));
+    return true;
+}
+
+void served_forecast_clear(ServedForecast *served)
+{
+    g_clear_pointer(&served->forecast, forecast_free);
+    g_clear_pointer(&served->kind, g_free);
+}

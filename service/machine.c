@@ -1,0 +1,47 @@
+#include "service/machine.h"
+
+#include <glib.h>
+#include <math.h>
+#include <string.h>
+#include <uv.h>
+
+#define CGROUP_ROOT "/sys/fs/cgroup"
+
+/* A file holds "max", a limit, or a quota and the period that it is a share of. */
+static double read_limit(const char *directory, const char *name)
+{
+    g_autofree char *path = g_build_filename(directory, name, NULL);
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents(path, &text, NULL, NULL))
+        return INFINITY;
+    char *rest;
+    double limit = g_ascii_strtod(text, &rest), period = g_ascii_strtod(rest, NULL);
+    return limit > 0 ? limit / fmax(period, 1) : INFINITY;
+}
+
+/* The tightest limit of our cgroup and its ancestors. libuv 1.44 knows only the older hierarchy. */
+static double cgroup_limit(const char *name)
+{
+    g_autofree char *groups = NULL;
+    char *own = g_file_get_contents("/proc/self/cgroup", &groups, NULL, NULL) ? strstr(groups, "0::/") : NULL;
+    if (!own)
+        return INFINITY;
+    own[strcspn(own, "\n")] = '\0';
+    g_autofree char *directory = g_strconcat(CGROUP_ROOT, own + strlen("0::"), NULL);
+    double limit = INFINITY;
+    for (; g_str_has_prefix(directory, CGROUP_ROOT); *strrchr(directory, '/') = '\0')
+        limit = fmin(limit, read_limit(directory, name));
+    return limit;
+}
+
+size_t machine_cores(void)
+{
+    return fmin(uv_available_parallelism(), ceil(cgroup_limit("cpu.max")));
+}
+
+size_t machine_memory(void)
+{
+    double limit = fmin(uv_get_total_memory(), cgroup_limit("memory.max"));
+    uint64_t older = uv_get_constrained_memory();
+    return older ? fmin(limit, older) : limit;
+}

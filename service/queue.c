@@ -1,0 +1,284 @@
+#include "service/queue.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "service/roster.h"
+#include "service/runner.h"
+#include "service/stored.h"
+
+#define MOST_ATTEMPTS 3
+#define MOST_JOBS_OF_A_MODEL 16
+
+typedef struct {
+    JobEnded *ended;
+    void *context;
+} Waiter;
+
+static void job_unref(Task *task)
+{
+    Job *job = (Job *)task;
+    if (--job->references > 0)
+        return;
+    g_free(job->name);
+    g_free(job->spec);
+    g_free(job);
+}
+
+static Job *enter(Service *service, Model *model, int64_t id, JobType type, size_t folds, const char *trigger)
+{
+    Job *job = g_new(Job, 1);
+    *job = (Job){.task = {.run = runner_run, .release = job_unref},
+                 .references = 1,
+                 .service = service,
+                 .id = id,
+                 .generation = model->record->generation,
+                 .type = type,
+                 .folds = folds,
+                 .name = g_strdup(model->record->name),
+                 .spec = g_strdup(model->record->spec),
+                 .first_of_spec = g_str_equal(trigger, TRIGGER_SPEC),
+                 .loss = NAN,
+                 .model = model};
+    g_queue_push_tail(&model->jobs, job);
+    g_hash_table_replace(service->jobs, &job->id, job);
+    service->counts.pending++;
+    return job;
+}
+
+static void submit_first(Service *service, Model *model)
+{
+    Job *job = g_queue_peek_head(&model->jobs);
+    if (!job || job->submitted || service->stopping)
+        return;
+    job->submitted = true;
+    job->references++;
+    workers_submit(service->workers, &job->task);
+}
+
+static void stop_clock(Job *job)
+{
+    if (!job->started)
+        return;
+    job->service->counts.running--;
+    job->service->counts.microseconds += g_get_monotonic_time() - job->started;
+    job->started = 0;
+}
+
+static void leave(Job *job)
+{
+    Service *service = job->service;
+    stop_clock(job);
+    service->counts.pending--;
+    g_hash_table_remove(service->jobs, &job->id);
+    g_queue_remove(&job->model->jobs, job);
+    job->model = NULL;
+    workers_cancel(service->workers, &job->task);
+    for (const GSList *link = job->waiters; link; link = link->next) {
+        const Waiter *waiter = link->data;
+        waiter->ended(waiter->context);
+    }
+    g_clear_slist(&job->waiters, g_free);
+    job_unref(&job->task);
+}
+
+static void log_end(const Job *job, const JobEnd *end)
+{
+    double seconds = job->started ? (g_get_monotonic_time() - job->started) / 1e6 : 0;
+    g_log(G_LOG_DOMAIN, end->state == JOB_FAILED ? G_LOG_LEVEL_WARNING : G_LOG_LEVEL_MESSAGE,
+          "job %" PRId64 " (%s %s) %s after %.2f s%s%s", job->id, job_type_name(job->type), job->name,
+          job_state_name(end->state), seconds, end->error ? ": " : "", end->error ? end->error : "");
+}
+
+/* The part of an end that is in memory. */
+static void conclude(Job *job, const JobEnd *end)
+{
+    Service *service = job->service;
+    Model *model = job->model;
+    if (end->schedule) {
+        model->record->schedule = *end->schedule;
+        model->ended = g_get_real_time();
+        model->took = job->started ? g_get_monotonic_time() - job->started : 0;
+    }
+    log_end(job, end);
+    service->counts.ended[end->state]++;
+    service->jobs_ended = true;
+    alarm_ring(&service->alarm);
+    leave(job);
+}
+
+/* Swaps in the version that storage has just taken, if it became the active one. */
+static void publish(Service *service, const char *name, Version *version, const NewVersion *stored)
+{
+    g_autoptr(GError) error = NULL;
+    ModelRecord *record = store_model(service->store, name, &error);
+    if (!record) {
+        g_warning("model %s keeps serving its previous version: %s", name, error->message);
+        return;
+    }
+    g_autoptr(Loaded) loaded = NULL;
+    if (record->active == record->last_number)
+        loaded = loaded_new(version, record->active_id, record->active, record->dataset,
+                            g_bytes_get_size(stored->bytes));
+    roster_update(service, record, loaded);
+}
+
+bool queue_end(Job *job, const JobEnd *end, Version *version, GError **error)
+{
+    Service *service = job->service;
+    Model *model = job->model;
+    g_autoptr(JobRecord) record = store_end_job(service->store, job->id, end, error);
+    if (!record)
+        return false;
+    if (end->version)
+        publish(service, job->name, version, end->version);
+    conclude(job, end);
+    submit_first(service, model);
+    return true;
+}
+
+static void end_regardless(Job *job, const JobEnd *end)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(JobRecord) record = store_end_job(job->service->store, job->id, end, &error);
+    if (!record)
+        g_warning("cannot record the end of job %" PRId64 ": %s", job->id, error->message);
+    conclude(job, end);
+}
+
+/* The schedule of a model that has just seen all of its data. */
+static ScheduleState schedule_caught_up(Service *service, const Model *model)
+{
+    DatasetState dataset = {0};
+    store_dataset_state(service->store, model->record->dataset, &dataset);
+    return (ScheduleState){
+        .trained = g_get_real_time(), .points_written = dataset.points_written, .writes = dataset.writes};
+}
+
+/* A cancelled training counts as that run of the schedule, which would otherwise queue it again at once. */
+bool queue_cancel(Job *job, GError **error)
+{
+    ScheduleState schedule = schedule_caught_up(job->service, job->model);
+    JobEnd end = {.state = JOB_CANCELLED,
+                  .error = "cancelled on request",
+                  .schedule = job->type == JOB_TRAIN ? &schedule : NULL};
+    return queue_end(job, &end, NULL, error);
+}
+
+static void record_failure(Job *job, const char *message)
+{
+    ScheduleState schedule = job->model->record->schedule;
+    if (job->first_of_spec || !schedule.trained) {
+        int64_t failures = schedule.failures;
+        schedule = schedule_caught_up(job->service, job->model);
+        schedule.trained = 0;
+        schedule.failures = failures;
+    }
+    schedule.failed = g_get_real_time();
+    schedule.failures++;
+    end_regardless(job, &(JobEnd){.state = JOB_FAILED,
+                                  .error = message,
+                                  .schedule = job->type == JOB_TRAIN ? &schedule : NULL});
+}
+
+void queue_fail(Job *job, const char *message)
+{
+    Service *service = job->service;
+    Model *model = job->model;
+    record_failure(job, message);
+    submit_first(service, model);
+}
+
+bool queue_holds(const Job *job)
+{
+    return job->model && !job->service->stopping;
+}
+
+bool queue_start(Job *job, GError **error)
+{
+    g_autoptr(JobRecord) record = store_start_job(job->service->store, job->id, error);
+    if (!record)
+        return false;
+    job->started = g_get_monotonic_time();
+    job->service->counts.running++;
+    return true;
+}
+
+Job *queue_add(Service *service, Model *model, JobType type, size_t folds, const char *trigger,
+               GError **error)
+{
+    for (const GList *link = model->jobs.head; link; link = link->next) {
+        Job *job = link->data;
+        if (!job->started && job->type == type && job->folds == folds)
+            return job;
+    }
+    if (type == JOB_BACKTEST && model->jobs.length >= MOST_JOBS_OF_A_MODEL)
+        return FAIL_NULL(error, ERROR_UNAVAILABLE, "model %s has %u jobs waiting; let some end, or cancel them",
+                         model->record->name, model->jobs.length);
+    g_autofree char *request = type == JOB_BACKTEST ? stored_backtest_request(folds) : NULL;
+    g_autoptr(JobRecord) record =
+        store_add_job(service->store, model->record->name, type, trigger, request, error);
+    if (!record)
+        return NULL;
+    Job *job = enter(service, model, record->id, type, folds, trigger);
+    submit_first(service, model);
+    return job;
+}
+
+void queue_respecify(Service *service, Model *model, int64_t training)
+{
+    GSList *waiters = NULL;
+    for (Job *job; (job = g_queue_peek_tail(&model->jobs));) {
+        if (job->id == training) {
+            waiters = g_steal_pointer(&job->waiters);
+            leave(job);
+        } else {
+            end_regardless(job, &(JobEnd){.state = JOB_CANCELLED, .error = "the model's spec has changed"});
+        }
+    }
+    enter(service, model, training, JOB_TRAIN, 0, TRIGGER_SPEC)->waiters = waiters;
+    submit_first(service, model);
+}
+
+void queue_drop_all(Model *model)
+{
+    for (Job *job; (job = g_queue_peek_tail(&model->jobs));)
+        leave(job);
+}
+
+void queue_await(Job *job, JobEnded *ended, void *context)
+{
+    job->waiters = g_slist_prepend(job->waiters, g_memdup2(&(Waiter){ended, context}, sizeof(Waiter)));
+}
+
+bool queue_recover(Service *service, GError **error)
+{
+    JobFilter filter = {.states = 1 << JOB_QUEUED | 1 << JOB_RUNNING};
+    g_autoptr(GPtrArray) records = store_jobs(service->store, &filter, NULL, error);
+    for (size_t i = records ? records->len : 0; i-- > 0;) {
+        const JobRecord *record = records->pdata[i];
+        Model *model = roster_find(service, record->model, error);
+        if (!model)
+            return false;
+        Job *job = enter(service, model, record->id, record->type, stored_folds(record), record->trigger);
+        if (record->attempts >= MOST_ATTEMPTS)
+            record_failure(job, "given up: the daemon died each of the " G_STRINGIFY(
+                                    MOST_ATTEMPTS) " times that this job ran; its log may say why");
+        submit_first(service, model);
+    }
+    return records;
+}
+
+void queue_suspend(Service *service)
+{
+    service->stopping = true;
+    g_autoptr(GList) jobs = g_hash_table_get_values(service->jobs);
+    for (const GList *link = jobs; link; link = link->next) {
+        Job *job = link->data;
+        g_autoptr(GError) error = NULL;
+        if (job->started && !store_requeue_job(service->store, job->id, &error))
+            g_warning("cannot put job %" PRId64 " back in the queue: %s", job->id, error->message);
+        stop_clock(job);
+        g_clear_slist(&job->waiters, g_free);
+    }
+}

@@ -1,0 +1,33 @@
+/* The life of a job, from being queued to its end. A model's jobs run one at a time, in order. Every call
+ * needs the service's lock, and keeps storage and memory in step. */
+#pragma once
+
+#include "service/state.h"
+
+#define TRIGGER_SPEC "spec"
+
+/* Takes up the jobs that storage holds as queued or running, at the start. */
+bool queue_recover(Service *service, GError **error);
+/* Records the running jobs as queued, and forgets everyone who waits. No job starts or ends afterwards. */
+void queue_suspend(Service *service);
+
+/* Queues a job, or gives the one that is already waiting to do the same. `folds` is 0 for a training. */
+Job *queue_add(Service *service, Model *model, JobType type, size_t folds, const char *trigger,
+               GError **error);
+/* Follows a change of the spec, for which storage queued `training`: cancels the model's other jobs. */
+void queue_respecify(Service *service, Model *model, int64_t training);
+/* Stops the model's jobs and leaves storage alone, as after the model was deleted. */
+void queue_drop_all(Model *model);
+
+/* Whether the job may still start or end. */
+bool queue_holds(const Job *job);
+bool queue_start(Job *job, GError **error);
+
+/* These end the job and call its waiters; the job must not be used afterwards without a reference. On failure
+ * they change nothing. `version` is the loaded form of `end->version`, or NULL. */
+bool queue_end(Job *job, const JobEnd *end, Version *version, GError **error);
+bool queue_cancel(Job *job, GError **error);
+/* Ends the job even if storage cannot record that, in which case it runs again after a restart. */
+void queue_fail(Job *job, const char *message);
+
+void queue_await(Job *job, JobEnded *ended, void *context);

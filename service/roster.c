@@ -1,0 +1,99 @@
+#include "service/roster.h"
+
+#include "service/stored.h"
+
+static void model_free(void *data)
+{
+    Model *model = data;
+    model_record_free(model->record);
+    g_free(model);
+}
+
+GHashTable *roster_new(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, model_free);
+}
+
+/* So that a restart does not cut short the rest between trainings. */
+static bool recall_last_training(Service *service, Model *model, GError **error)
+{
+    JobFilter filter = {.model = model->record->name,
+                        .states = 1 << JOB_SUCCEEDED | 1 << JOB_FAILED,
+                        .types = 1 << JOB_TRAIN,
+                        .limit = 1};
+    g_autoptr(GPtrArray) jobs = store_jobs(service->store, &filter, NULL, error);
+    if (jobs && jobs->len) {
+        const JobRecord *job = jobs->pdata[0];
+        model->ended = job->ended;
+        /* A failed job's span may hold the time that the daemon was down. */
+        model->took = job->state == JOB_SUCCEEDED ? job->ended - job->started : 0;
+    }
+    return jobs;
+}
+
+bool roster_load(Service *service, GError **error)
+{
+    g_autoptr(GPtrArray) records = store_models(service->store, error);
+    while (records && records->len) {
+        Model *model = roster_update(service, g_ptr_array_steal_index_fast(records, 0), NULL);
+        if (!recall_last_training(service, model, error))
+            return false;
+    }
+    return records;
+}
+
+Model *roster_find(Service *service, const char *name, GError **error)
+{
+    Model *model = g_hash_table_lookup(service->models, name);
+    if (!model)
+        return FAIL_NULL(error, ERROR_NOT_FOUND, "there is no model %s; GET /v1/models lists them", name);
+    return model;
+}
+
+Model *roster_update(Service *service, ModelRecord *record, Loaded *active)
+{
+    Model *model = g_hash_table_lookup(service->models, record->name);
+    if (model) {
+        model_record_free(model->record);
+    } else {
+        model = g_new0(Model, 1);
+        g_hash_table_insert(service->models, g_strdup(record->name), model);
+    }
+    model->record = record;
+
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Spec) spec = stored_spec_parse(record->spec, &error);
+    if (!spec)
+        g_warning("model %s will not be retrained: %s", record->name, error->message);
+    model->retrain = spec ? spec->retrain : (Retrain){.at_minute = -1};
+
+    registry_activate(service->registry, record->name, record->active, active);
+    alarm_ring(&service->alarm);
+    return model;
+}
+
+void roster_remove(Service *service, Model *model)
+{
+    registry_forget(service->registry, model->record->name);
+    g_hash_table_remove(service->models, model->record->name);
+}
+
+Job *model_training(const Model *model)
+{
+    for (const GList *link = model->jobs.tail; link; link = link->prev)
+        if (((Job *)link->data)->type == JOB_TRAIN)
+            return link->data;
+    return NULL;
+}
+
+Due roster_due(Service *service, const Model *model, int64_t now)
+{
+    ScheduleFacts facts = {.retrain = model->retrain,
+                           .last = model->record->schedule,
+                           .ordered = model->record->updated,
+                           .ended = model->ended,
+                           .took = model->took};
+    if (model_training(model) || !store_dataset_state(service->store, model->record->dataset, &facts.dataset))
+        return (Due){TIME_LATEST, NULL};
+    return schedule_next(&facts, now);
+}

@@ -1,0 +1,21 @@
+/* The models in memory. Every call needs the service's lock. */
+#pragma once
+
+#include "service/state.h"
+
+GHashTable *roster_new(void);
+/* Reads the models from storage, at the start. */
+bool roster_load(Service *service, GError **error);
+
+/* ERROR_NOT_FOUND if there is none. */
+Model *roster_find(Service *service, const char *name, GError **error);
+/* Takes a record that storage has just returned, and tells the registry and the scheduler. `active` is its
+ * active version if the caller has that at hand, or NULL. */
+Model *roster_update(Service *service, ModelRecord *record, Loaded *active);
+/* The model must have no jobs. */
+void roster_remove(Service *service, Model *model);
+
+/* When the model is next to be trained. Never, while a training is queued or running. */
+Due roster_due(Service *service, const Model *model, int64_t now);
+/* The newest training that has not ended, or NULL. */
+Job *model_training(const Model *model);

@@ -1,0 +1,92 @@
+#include "service/service.h"
+
+#include "service/machine.h"
+#include "service/queue.h"
+#include "service/roster.h"
+#include "service/scheduler.h"
+
+static size_t or_default(size_t value, size_t fallback)
+{
+    return value ? value : fallback;
+}
+
+static ServiceSettings with_defaults(const ServiceSettings *settings)
+{
+    size_t memory = machine_memory();
+    return (ServiceSettings){.threads = or_default(settings->threads, machine_cores()),
+                             .memory_bytes = or_default(settings->memory_bytes, memory / 2),
+                             .registry_bytes = or_default(settings->registry_bytes, memory / 8),
+                             .versions_kept = or_default(settings->versions_kept, SERVICE_VERSIONS_KEPT),
+                             .jobs_kept = or_default(settings->jobs_kept, SERVICE_JOBS_KEPT)};
+}
+
+static bool recover(Service *service, GError **error)
+{
+    HOLD(&service->lock);
+    return roster_load(service, error) && queue_recover(service, error);
+}
+
+Service *service_start(Store *store, const ServiceSettings *settings, GError **error)
+{
+    ServiceSettings resolved = with_defaults(settings);
+    g_autoptr(Service) service = g_new(Service, 1);
+    *service = (Service){.store = store,
+                         .registry = registry_new(store, resolved.registry_bytes),
+                         .workers = workers_new(resolved.threads, resolved.memory_bytes),
+                         .alarm = ALARM_INIT,
+                         .lock = PTHREAD_MUTEX_INITIALIZER,
+                         .settings = resolved,
+                         .models = roster_new(),
+                         .jobs = g_hash_table_new(g_int64_hash, g_int64_equal)};
+    if (!recover(service, error) || !scheduler_start(service, error))
+        return NULL;
+    return g_steal_pointer(&service);
+}
+
+void service_configure(Service *service, const ServiceSettings *settings)
+{
+    ServiceSettings resolved = with_defaults(settings);
+    workers_set_memory(service->workers, resolved.memory_bytes);
+    registry_set_cap(service->registry, resolved.registry_bytes);
+    HOLD(&service->lock);
+    service->settings = resolved;
+}
+
+void service_stop(Service *service)
+{
+    scheduler_stop(service);
+    pthread_mutex_lock(&service->lock);
+    queue_suspend(service);
+    pthread_mutex_unlock(&service->lock);
+    workers_stop(service->workers);
+}
+
+void service_free(Service *service)
+{
+    if (!service)
+        return;
+    service_stop(service);
+    g_list_free_full(g_hash_table_get_values(service->models), (GDestroyNotify)queue_drop_all);
+    g_hash_table_unref(service->jobs);
+    g_hash_table_unref(service->models);
+    workers_free(service->workers);
+    registry_free(service->registry);
+    g_free(service);
+}
+
+ServiceFigures service_figures(Service *service)
+{
+    const JobCounts *counts = &service->counts;
+    WorkersMemory memory = workers_memory(service->workers);
+    size_t pending = counts->pending, running = counts->running;
+    ServiceFigures figures = {.jobs_queued = pending - MIN(pending, running),
+                              .jobs_running = running,
+                              .jobs_succeeded = counts->ended[JOB_SUCCEEDED],
+                              .jobs_failed = counts->ended[JOB_FAILED],
+                              .jobs_cancelled = counts->ended[JOB_CANCELLED],
+                              .job_seconds = counts->microseconds / 1e6,
+                              .memory_reserved = memory.reserved,
+                              .memory_budget = memory.budget};
+    registry_figures(service->registry, &figures);
+    return figures;
+}

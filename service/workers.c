@@ -1,0 +1,290 @@
+#include "service/workers.h"
+
+#include <malloc.h>
+#include <math.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "service/alarm.h"
+#include "service/held.h"
+
+#define NICENESS 10
+#define BUDGET_SHARE 0.9 /* the rest is for finishing and storing the best result so far */
+#define OVERRUN 2        /* a task leaves its lane once it has taken this many times the lane's limit */
+#define TASKS_PER_CORE 4 /* bounds the threads when many estimates are wrong */
+#define TICK (50 * G_TIME_SPAN_MILLISECOND)
+
+typedef enum { QUICK, SHORT, LONG } TaskLane;
+static const double lane_seconds[] = {[QUICK] = 1, [SHORT] = 20};
+
+struct Workers {
+    size_t cores;
+    Crew *crew;
+    pthread_t dispatcher;
+    Alarm alarm;
+
+    pthread_mutex_t lock; /* guards what follows, and the tasks' private members */
+    GQueue waiting;       /* of Task, by order */
+    GPtrArray *running;   /* of Task */
+    GArray *ended;        /* of pthread_t, to be joined */
+    size_t threads;       /* started and not yet joined */
+    size_t memory_bytes;
+    uint64_t submitted;
+    bool stopping;
+};
+
+static void lower_priority(void)
+{
+    setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, getpid()) + NICENESS);
+}
+
+static double seconds_run(const Task *task)
+{
+    return task->started ? (g_get_monotonic_time() - task->started) / 1e6 : 0;
+}
+
+static TaskLane lane_of(const Task *task)
+{
+    double seconds = fmax(task->cost.seconds, seconds_run(task) / OVERRUN);
+    return seconds <= lane_seconds[QUICK] ? QUICK : seconds <= lane_seconds[SHORT] ? SHORT : LONG;
+}
+
+static double memory_reserved(const Workers *workers)
+{
+    double bytes = 0;
+    for (size_t i = 0; i < workers->running->len; i++)
+        bytes += ((const Task *)workers->running->pdata[i])->cost.bytes;
+    return bytes;
+}
+
+/* A task that a lowered budget can never hold is let in, to be refused when it claims. */
+static bool has_memory(const Workers *workers, const Task *task)
+{
+    double bytes = task->cost.bytes, budget = workers->memory_bytes;
+    return bytes == 0 || bytes > budget || memory_reserved(workers) + bytes <= budget;
+}
+
+/* All but quick tasks plan their work for two cores. */
+static bool has_cores(const Workers *workers, const Task *task)
+{
+    TaskLane lane = lane_of(task);
+    size_t taken = 0, slots = lane == QUICK ? workers->cores : MAX(1, workers->cores / 2);
+    for (size_t i = 0; i < workers->running->len; i++)
+        taken += lane_of(workers->running->pdata[i]) == lane;
+    return taken < slots && workers->running->len < TASKS_PER_CORE * workers->cores;
+}
+
+/* Only a quick task may pass one that waits for memory, or a large task might never find room. */
+static bool has_its_turn(const Workers *workers, const Task *task)
+{
+    TaskLane lane = lane_of(task);
+    for (const GList *link = workers->waiting.head; link && lane != QUICK; link = link->next) {
+        const Task *other = link->data;
+        if (other->order >= task->order)
+            break;
+        if (lane_of(other) == lane || (has_cores(workers, other) && !has_memory(workers, other)))
+            return false;
+    }
+    return true;
+}
+
+/* `task` is not among the running. */
+static bool may_start(const Workers *workers, const Task *task)
+{
+    return has_cores(workers, task) && has_memory(workers, task) && has_its_turn(workers, task);
+}
+
+static int by_order(const void *a, const void *b, G_GNUC_UNUSED void *context)
+{
+    return ((const Task *)a)->order < ((const Task *)b)->order ? -1 : 1;
+}
+
+/* True if the task went back to waiting. */
+static bool leave_running(Workers *workers, Task *task)
+{
+    HOLD(&workers->lock);
+    g_ptr_array_remove_fast(workers->running, task);
+    task->started = 0;
+    if (task->deferred)
+        g_queue_insert_sorted(&workers->waiting, task, by_order, NULL);
+    return task->deferred;
+}
+
+static void *run_task(void *data)
+{
+    Task *task = data;
+    Workers *workers = task->workers;
+    lower_priority();
+    task->run(task);
+    if (!leave_running(workers, task)) {
+        alarm_ring(&workers->alarm);
+        task->release(task);
+        malloc_trim(0);
+    }
+    HOLD(&workers->lock);
+    pthread_t self = pthread_self();
+    g_array_append_val(workers->ended, self);
+    alarm_ring(&workers->alarm);
+    return NULL;
+}
+
+/* If there is no thread to be had, the task waits for the next tick. */
+static bool start_task(Workers *workers, Task *task)
+{
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, run_task, task) != 0)
+        return false;
+    task->deferred = false;
+    g_ptr_array_add(workers->running, task);
+    workers->threads++;
+    return true;
+}
+
+static void start_waiting_tasks(Workers *workers, GPtrArray *dropped)
+{
+    for (GList *link = workers->waiting.head, *next; link; link = next) {
+        Task *task = link->data;
+        next = link->next;
+        if (workers->stopping || task->signal == WORK_CANCELLED)
+            g_ptr_array_add(dropped, task);
+        else if (!may_start(workers, task) || !start_task(workers, task))
+            continue;
+        g_queue_delete_link(&workers->waiting, link);
+    }
+}
+
+static void signal_running_tasks(Workers *workers)
+{
+    for (size_t i = 0; i < workers->running->len; i++) {
+        Task *task = workers->running->pdata[i];
+        double budget = task->cost.budget_seconds;
+        if (workers->stopping)
+            task->signal = WORK_CANCELLED;
+        else if (task->signal == WORK_GO_ON && budget > 0 && seconds_run(task) >= BUDGET_SHARE * budget)
+            task->signal = WORK_OUT_OF_TIME;
+    }
+}
+
+static void join_ended_threads(Workers *workers)
+{
+    for (size_t i = 0; i < workers->ended->len; i++)
+        pthread_join(g_array_index(workers->ended, pthread_t, i), NULL);
+    workers->threads -= workers->ended->len;
+    g_array_set_size(workers->ended, 0);
+}
+
+static void release_task(void *data)
+{
+    Task *task = data;
+    task->release(task);
+}
+
+static void *dispatch(void *data)
+{
+    Workers *workers = data;
+    for (;;) {
+        GPtrArray *dropped = g_ptr_array_new_with_free_func(release_task);
+        pthread_mutex_lock(&workers->lock);
+        join_ended_threads(workers);
+        signal_running_tasks(workers);
+        start_waiting_tasks(workers, dropped);
+        bool idle = workers->threads == 0 && workers->waiting.length == 0, stopping = workers->stopping;
+        pthread_mutex_unlock(&workers->lock);
+        g_ptr_array_unref(dropped);
+        if (idle && stopping)
+            return NULL;
+        alarm_sleep(&workers->alarm, 0, idle ? G_TIME_SPAN_DAY : TICK);
+    }
+}
+
+Workers *workers_new(size_t cores, size_t memory_bytes)
+{
+    Workers *workers = g_new(Workers, 1);
+    *workers = (Workers){.cores = cores,
+                         .crew = crew_new(cores - 1, lower_priority),
+                         .alarm = ALARM_INIT,
+                         .lock = PTHREAD_MUTEX_INITIALIZER,
+                         .running = g_ptr_array_new(),
+                         .ended = g_array_new(false, false, sizeof(pthread_t)),
+                         .memory_bytes = memory_bytes};
+    if (pthread_create(&workers->dispatcher, NULL, dispatch, workers) != 0)
+        g_error("cannot start the thread that dispatches jobs");
+    return workers;
+}
+
+void workers_set_memory(Workers *workers, size_t memory_bytes)
+{
+    HOLD(&workers->lock);
+    workers->memory_bytes = memory_bytes;
+    alarm_ring(&workers->alarm);
+}
+
+void workers_stop(Workers *workers)
+{
+    pthread_mutex_lock(&workers->lock);
+    bool stopped = workers->stopping;
+    workers->stopping = true;
+    pthread_mutex_unlock(&workers->lock);
+    if (stopped)
+        return;
+    alarm_ring(&workers->alarm);
+    pthread_join(workers->dispatcher, NULL);
+}
+
+void workers_free(Workers *workers)
+{
+    workers_stop(workers);
+    crew_free(workers->crew);
+    g_ptr_array_unref(workers->running);
+    g_array_unref(workers->ended);
+    g_free(workers);
+}
+
+WorkersMemory workers_memory(Workers *workers)
+{
+    HOLD(&workers->lock);
+    return (WorkersMemory){memory_reserved(workers), workers->memory_bytes};
+}
+
+void workers_submit(Workers *workers, Task *task)
+{
+    HOLD(&workers->lock);
+    task->workers = workers;
+    task->order = workers->submitted++;
+    g_queue_push_tail(&workers->waiting, task);
+    alarm_ring(&workers->alarm);
+}
+
+void workers_cancel(Workers *workers, Task *task)
+{
+    HOLD(&workers->lock);
+    task->signal = WORK_CANCELLED;
+    alarm_ring(&workers->alarm);
+}
+
+Claim task_claim(Task *task, TaskCost cost, GError **error)
+{
+    Workers *workers = task->workers;
+    HOLD(&workers->lock);
+    if (cost.bytes > workers->memory_bytes) {
+        g_set_error(error, FORECASTD_ERROR, ERROR_TOO_LARGE,
+                    "this needs about %.1f MB of memory, and the budget for jobs is %.1f MB; name fewer "
+                    "`targets`, a coarser `frequency` or a lighter `kind`, or raise the memory budget",
+                    cost.bytes / 1e6, workers->memory_bytes / 1e6);
+        return CLAIM_REFUSED;
+    }
+    g_ptr_array_remove_fast(workers->running, task);
+    task->cost = cost;
+    task->deferred = !may_start(workers, task);
+    alarm_ring(&workers->alarm);
+    if (task->deferred)
+        return CLAIM_DEFERRED;
+    task->started = g_get_monotonic_time();
+    g_ptr_array_add(workers->running, task);
+    return CLAIM_GRANTED;
+}
+
+Work task_work(Task *task)
+{
+    return (Work){.crew = task->workers->crew, .signal = &task->signal};
+}

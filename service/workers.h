@@ -1,0 +1,62 @@
+/* Runs tasks, each on a niced thread of its own, when there are cores and memory for them. They share one
+ * Crew, so a task that runs alone has every core.
+ *
+ * Tasks wait in three lanes by how long they take, so a long one never holds up a short one. A task's cost is
+ * not known until it has looked at its data: it starts as if it cost nothing, and then claims what it needs.
+ * All calls are safe on any thread, and only workers_stop blocks. */
+#pragma once
+
+#include <pthread.h>
+#include <stdint.h>
+
+#include "core/base/error.h"
+#include "core/base/work.h"
+
+typedef struct Workers Workers;
+
+typedef struct {
+    double seconds, bytes; /* estimates */
+    double budget_seconds; /* WORK_OUT_OF_TIME is raised in time to end within this; 0 for never */
+} TaskCost;
+
+/* The first member of whatever is to be run. The caller zeroes it and sets the two functions. */
+typedef struct Task Task;
+struct Task {
+    void (*run)(Task *task);
+    /* Called once, under no lock, when the workers let go of the task: after `run`, or without it. */
+    void (*release)(Task *task);
+
+    /* Private to workers.c. */
+    Workers *workers;
+    atomic_int signal;
+    TaskCost cost;
+    uint64_t order;
+    int64_t started;
+    bool deferred;
+};
+
+Workers *workers_new(size_t cores, size_t memory_bytes);
+void workers_set_memory(Workers *workers, size_t memory_bytes);
+/* Cancels every task, and returns when all have been released. None may be submitted afterwards. */
+void workers_stop(Workers *workers);
+void workers_free(Workers *workers);
+
+typedef struct {
+    size_t reserved, budget;
+} WorkersMemory;
+WorkersMemory workers_memory(Workers *workers);
+
+void workers_submit(Workers *workers, Task *task);
+/* Raises WORK_CANCELLED. A task that is still waiting will not run. */
+void workers_cancel(Workers *workers, Task *task);
+
+typedef enum {
+    CLAIM_GRANTED,
+    CLAIM_DEFERRED, /* return from `run`, which is called again when there is room */
+    CLAIM_REFUSED,  /* it needs more than the whole budget: ERROR_TOO_LARGE */
+} Claim;
+
+/* For `run`. The budget of time counts from a claim that is granted. */
+Claim task_claim(Task *task, TaskCost cost, GError **error);
+/* For `run`: the crew and this task's signal. */
+Work task_work(Task *task);
