@@ -82,7 +82,7 @@ static bool post_train(Request *request, GError **error)
     if (!request_flag(request, "wait", &wait, error) ||
         !refuse_body(request, "PUT the model to change its spec", error))
         return false;
-    int64_t job = service_train(request_service(request), request_name(request), "request", error);
+    int64_t job = service_train(request_service(request), request_name(request), TRIGGER_REQUEST, error);
     return job && reply_training(request, job, wait, error);
 }
 

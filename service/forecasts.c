@@ -64,7 +64,7 @@ static Loaded *load_or_retrain(Service *service, const char *model, int64_t numb
     bool damaged = false;
     Loaded *loaded = registry_get(service->registry, model, number, &damaged, error);
     g_autoptr(GError) failure = NULL;
-    if (damaged && !service_train(service, model, "damaged", &failure))
+    if (damaged && !service_train(service, model, TRIGGER_DAMAGED, &failure))
         g_warning("cannot queue the training of model %s: %s", model, failure->message);
     return loaded;
 }

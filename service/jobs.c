@@ -62,7 +62,7 @@ int64_t service_train(Service *service, const char *model, const char *trigger, 
 
 int64_t service_backtest(Service *service, const char *model, size_t folds, GError **error)
 {
-    return add_job(service, model, JOB_BACKTEST, folds, "request", error);
+    return add_job(service, model, JOB_BACKTEST, folds, TRIGGER_REQUEST, error);
 }
 
 JobView *service_job(Service *service, int64_t id, GError **error)
@@ -95,7 +95,8 @@ bool service_cancel_job(Service *service, int64_t id, GError **error)
         return queue_cancel(job, error);
     g_autoptr(JobRecord) record = store_job(service->store, id, error);
     if (record && record->state != JOB_CANCELLED)
-        return FAIL(error, ERROR_CONFLICT, "job %" PRId64 " has already ended, so it cannot be cancelled", id);
+        return FAIL(error, ERROR_CONFLICT, "job %" PRId64 " has already ended, so it cannot be cancelled",
+                    id);
     return record;
 }
 

@@ -6,6 +6,11 @@
 #include "service/service.h"
 #include "storage/jobs.h"
 
+/* Why a training was queued, besides the triggers in schedule.h. */
+#define TRIGGER_SPEC "spec"
+#define TRIGGER_REQUEST "request"
+#define TRIGGER_DAMAGED "damaged"
+
 typedef struct {
     JobRecord *record;
     json_t *result;                      /* "reason" or "report", and "out_of_time"; else JSON's null */
@@ -23,10 +28,11 @@ int64_t service_backtest(Service *service, const char *model, size_t folds, GErr
 JobView *service_job(Service *service, int64_t id, GError **error);
 /* Of JobView, newest first. */
 GPtrArray *service_jobs(Service *service, const JobFilter *filter, bool *more, GError **error);
-/* The job has ended when this returns, and leaves no version. ERROR_CONFLICT if it had succeeded or failed. */
+/* The job has ended when this returns, and leaves no version. ERROR_CONFLICT if it had succeeded or failed.
+ */
 bool service_cancel_job(Service *service, int64_t id, GError **error);
 
-/* Calls `ended` once, when the job has ended or its model is deleted: at once if that is so already, and never
- * if the service stops first. It may run on any thread, and must not call the service. */
+/* Calls `ended` once, when the job has ended or its model is deleted: at once if that is so already, and
+ * never if the service stops first. It may run on any thread, and must not call the service. */
 typedef void JobEnded(void *context);
 void service_await_job(Service *service, int64_t id, JobEnded *ended, void *context);

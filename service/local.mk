@@ -19,3 +19,7 @@ libforecastd_a_SOURCES += \
 	service/stored.c service/stored.h \
 	service/views.h \
 	service/workers.c service/workers.h
+
+libtestsupport_a_SOURCES += tests/service/eventually.h
+check_PROGRAMS += tests/service/test_schedule tests/service/test_workers
+THREADED_TESTS += tests/service/test_workers

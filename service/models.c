@@ -58,7 +58,8 @@ static json_t *shown_spec(Store *store, const ModelRecord *model)
     const int64_t numbers[] = {model->active, model->last_number};
     for (size_t i = 0; spec && model->active && i < G_N_ELEMENTS(numbers); i++) {
         g_autoptr(VersionRecord) version = store_version(store, model->name, numbers[i], NULL);
-        json_t *resolved = version && stored_version_follows(version, spec) ? stored_resolved_spec(version) : NULL;
+        json_t *resolved =
+            version && stored_version_follows(version, spec) ? stored_resolved_spec(version) : NULL;
         if (resolved) {
             json_object_set(resolved, "retrain", json_object_get(stated, "retrain"));
             return resolved;

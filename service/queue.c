@@ -22,6 +22,7 @@ static void job_unref(Task *task)
         return;
     g_free(job->name);
     g_free(job->spec);
+    g_free(job->trigger);
     g_free(job);
 }
 
@@ -37,9 +38,10 @@ static Job *enter(Service *service, Model *model, int64_t id, JobType type, size
                  .folds = folds,
                  .name = g_strdup(model->record->name),
                  .spec = g_strdup(model->record->spec),
-                 .first_of_spec = g_str_equal(trigger, TRIGGER_SPEC),
+                 .trigger = g_strdup(trigger),
                  .loss = NAN,
                  .model = model};
+    store_dataset_state(service->store, model->record->dataset, &job->dataset);
     g_queue_push_tail(&model->jobs, job);
     g_hash_table_replace(service->jobs, &job->id, job);
     service->counts.pending++;
@@ -146,33 +148,30 @@ static void end_regardless(Job *job, const JobEnd *end)
     conclude(job, end);
 }
 
-/* The schedule of a model that has just seen all of its data. */
-static ScheduleState schedule_caught_up(Service *service, const Model *model)
-{
-    DatasetState dataset = {0};
-    store_dataset_state(service->store, model->record->dataset, &dataset);
-    return (ScheduleState){
-        .trained = g_get_real_time(), .points_written = dataset.points_written, .writes = dataset.writes};
-}
-
-/* A cancelled training counts as that run of the schedule, which would otherwise queue it again at once. */
+/* A cancelled training counts as that run of the schedule, which would otherwise queue it again at once. One
+ * that was asked for besides the schedule leaves it alone. */
 bool queue_cancel(Job *job, GError **error)
 {
-    ScheduleState schedule = schedule_caught_up(job->service, job->model);
-    JobEnd end = {.state = JOB_CANCELLED,
-                  .error = "cancelled on request",
-                  .schedule = job->type == JOB_TRAIN ? &schedule : NULL};
+    const ModelRecord *model = job->model->record;
+    DatasetState dataset = {0};
+    store_dataset_state(job->service->store, model->dataset, &dataset);
+    ScheduleState skipped = {
+        .trained = g_get_real_time(), .points_written = dataset.points_written, .writes = dataset.writes};
+    bool skips = job->type == JOB_TRAIN && !g_str_equal(job->trigger, TRIGGER_REQUEST);
+    JobEnd end = {
+        .state = JOB_CANCELLED, .error = "cancelled on request", .schedule = skips ? &skipped : NULL};
     return queue_end(job, &end, NULL, error);
 }
 
+/* A failed retraining stays due. A spec that has never been trained waits for data that is newer than this
+ * attempt. */
 static void record_failure(Job *job, const char *message)
 {
     ScheduleState schedule = job->model->record->schedule;
-    if (job->first_of_spec || !schedule.trained) {
-        int64_t failures = schedule.failures;
-        schedule = schedule_caught_up(job->service, job->model);
+    if (g_str_equal(job->trigger, TRIGGER_SPEC) || !schedule.trained) {
         schedule.trained = 0;
-        schedule.failures = failures;
+        schedule.points_written = job->dataset.points_written;
+        schedule.writes = job->dataset.writes;
     }
     schedule.failed = g_get_real_time();
     schedule.failures++;
@@ -213,8 +212,9 @@ Job *queue_add(Service *service, Model *model, JobType type, size_t folds, const
             return job;
     }
     if (type == JOB_BACKTEST && model->jobs.length >= MOST_JOBS_OF_A_MODEL)
-        return FAIL_NULL(error, ERROR_UNAVAILABLE, "model %s has %u jobs waiting; let some end, or cancel them",
-                         model->record->name, model->jobs.length);
+        return FAIL_NULL(error, ERROR_UNAVAILABLE,
+                         "model %s has %u jobs waiting; let some end, or cancel them", model->record->name,
+                         model->jobs.length);
     g_autofree char *request = type == JOB_BACKTEST ? stored_backtest_request(folds) : NULL;
     g_autoptr(JobRecord) record =
         store_add_job(service->store, model->record->name, type, trigger, request, error);

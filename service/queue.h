@@ -4,8 +4,6 @@
 
 #include "service/state.h"
 
-#define TRIGGER_SPEC "spec"
-
 /* Takes up the jobs that storage holds as queued or running, at the start. */
 bool queue_recover(Service *service, GError **error);
 /* Records the running jobs as queued, and forgets everyone who waits. No job starts or ends afterwards. */

@@ -238,7 +238,8 @@ static Loaded *load_active(Registry *registry, const char *model, Standing stand
     if (is_damaged)
         loaded = load_stand_in(registry, model, standing.active);
     if (settle(registry, model, standing, loaded, is_damaged)) {
-        g_warning("%s; %s", failure->message, loaded ? "another version stands in" : "no other version loads");
+        g_warning("%s; %s", failure->message,
+                  loaded ? "another version stands in" : "no other version loads");
         if (damaged)
             *damaged = true;
     }

@@ -126,8 +126,8 @@ static bool hand_in(const Run *run, const Packed *packed, bool promote, const ch
         return true;
     const ModelRecord *model = job->model->record;
     g_autofree char *pinned = g_strdup_printf(
-        "version %" PRId64 " is pinned and stays active; without the pin this one would %s: %s", model->active,
-        promote ? "have replaced it" : "not have replaced it either", reason);
+        "version %" PRId64 " is pinned and stays active; without the pin this one would %s: %s",
+        model->active, promote ? "have replaced it" : "not have replaced it either", reason);
     g_autofree char *result = result_text(run, "reason", json_string(model->pinned ? pinned : reason));
     NewVersion version = {.generation = job->generation,
                           .kind = version_kind(packed->version),

@@ -56,7 +56,8 @@ static int64_t queue_what_is_due(Service *service, bool *failed)
     return next - g_get_real_time();
 }
 
-/* Pruning looks at every job, so it rests in proportion to what it took. Returns how long to sleep at most. */
+/* Pruning looks at every job, so it rests in proportion to what it took. Returns how long to sleep at most.
+ */
 static int64_t prune_jobs(Service *service, int64_t *rested)
 {
     int64_t start = g_get_monotonic_time();

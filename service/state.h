@@ -27,8 +27,8 @@ typedef struct {
     int64_t id, generation;
     JobType type;
     size_t folds; /* of a backtest */
-    char *name, *spec;
-    bool first_of_spec;
+    char *name, *spec, *trigger;
+    DatasetState dataset; /* when it was queued */
 
     _Atomic double progress, loss;
 
@@ -51,7 +51,7 @@ struct Service {
     Workers *workers;
     pthread_t scheduler;
     bool scheduling; /* whether that thread runs; for whoever starts and stops the service */
-    Alarm alarm; /* the scheduler's: rung by new data and by any change to a model */
+    Alarm alarm;     /* the scheduler's: rung by new data and by any change to a model */
     JobCounts counts;
 
     pthread_mutex_t lock; /* guards what follows */

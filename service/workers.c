@@ -105,9 +105,9 @@ static bool leave_running(Workers *workers, Task *task)
     HOLD(&workers->lock);
     g_ptr_array_remove_fast(workers->running, task);
     task->started = 0;
-    if (task->deferred)
-        g_queue_insert_sorted(&workers->waiting, task, by_order, NULL);
-    return task->deferred;
+    bool deferred = task->deferred;
+    task->deferred = false;
+    return deferred;
 }
 
 static void *run_task(void *data)
@@ -134,7 +134,6 @@ static bool start_task(Workers *workers, Task *task)
     pthread_t thread;
     if (pthread_create(&thread, NULL, run_task, task) != 0)
         return false;
-    task->deferred = false;
     g_ptr_array_add(workers->running, task);
     workers->threads++;
     return true;
@@ -145,6 +144,8 @@ static void start_waiting_tasks(Workers *workers, GPtrArray *dropped)
     for (GList *link = workers->waiting.head, *next; link; link = next) {
         Task *task = link->data;
         next = link->next;
+        if (task->deferred)
+            continue;
         if (workers->stopping || task->signal == WORK_CANCELLED)
             g_ptr_array_add(dropped, task);
         else if (!may_start(workers, task) || !start_task(workers, task))
@@ -167,10 +168,13 @@ static void signal_running_tasks(Workers *workers)
 
 static void join_ended_threads(Workers *workers)
 {
-    for (size_t i = 0; i < workers->ended->len; i++)
-        pthread_join(g_array_index(workers->ended, pthread_t, i), NULL);
-    workers->threads -= workers->ended->len;
-    g_array_set_size(workers->ended, 0);
+    size_t count;
+    pthread_mutex_lock(&workers->lock);
+    g_autofree pthread_t *threads = g_array_steal(workers->ended, &count);
+    workers->threads -= count;
+    pthread_mutex_unlock(&workers->lock);
+    for (size_t i = 0; i < count; i++)
+        pthread_join(threads[i], NULL);
 }
 
 static void release_task(void *data)
@@ -183,9 +187,9 @@ static void *dispatch(void *data)
 {
     Workers *workers = data;
     for (;;) {
+        join_ended_threads(workers);
         GPtrArray *dropped = g_ptr_array_new_with_free_func(release_task);
         pthread_mutex_lock(&workers->lock);
-        join_ended_threads(workers);
         signal_running_tasks(workers);
         start_waiting_tasks(workers, dropped);
         bool idle = workers->threads == 0 && workers->waiting.length == 0, stopping = workers->stopping;
@@ -277,8 +281,10 @@ Claim task_claim(Task *task, TaskCost cost, GError **error)
     task->cost = cost;
     task->deferred = !may_start(workers, task);
     alarm_ring(&workers->alarm);
-    if (task->deferred)
+    if (task->deferred) {
+        g_queue_insert_sorted(&workers->waiting, task, by_order, NULL);
         return CLAIM_DEFERRED;
+    }
     task->started = g_get_monotonic_time();
     g_ptr_array_add(workers->running, task);
     return CLAIM_GRANTED;

@@ -32,7 +32,7 @@ struct Task {
     TaskCost cost;
     uint64_t order;
     int64_t started;
-    bool deferred;
+    bool deferred; /* back among the waiting, though `run` has yet to return */
 };
 
 Workers *workers_new(size_t cores, size_t memory_bytes);
