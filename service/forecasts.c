@@ -5,7 +5,6 @@
 
 #include "service/models.h"
 #include "service/state.h"
-#include "storage/documents.h"
 #include "storage/select.h"
 
 /* False if it takes a look at the documents: `due` is the time of the next one, which the version's latest
@@ -26,12 +25,8 @@ static bool take_stamp(Store *store, Loaded *loaded, int64_t now, ForecastStamp 
 {
     if (stamp_at_hand(store, loaded, now, stamp))
         return true;
-    Filter future = {.from = now + 1, .to = TIME_LATEST};
-    DocumentPage page;
-    g_autoptr(Snapshot) next = store_list_documents(store, loaded->dataset, &future, NULL, 1, &page, error);
-    if (!next)
+    if (!store_next_document(store, loaded->dataset, now, &stamp->due, error))
         return false;
-    stamp->due = next->document_count ? next->documents[0].time : TIME_LATEST;
     HOLD(&loaded->lock);
     loaded->stamp = *stamp;
     return true;
