@@ -20,10 +20,10 @@ bool store_dataset_state(Store *store, const char *name, DatasetState *state);
 typedef struct {
     char *name;
     DatasetState state;
-    bool has_times;   /* until the first point or document, it may yet count steps or not */
-    Period retention; /* a count of 0 keeps everything */
-    int64_t created;  /* microseconds since 1970 */
-    char *reading;    /* how its tables' columns were read, in the reader's own words; may be NULL */
+    bool has_times;        /* until the first point or document, it may yet count steps or not */
+    Period retention;      /* a count of 0 keeps everything */
+    int64_t created;       /* microseconds since 1970 */
+    char *reading;         /* how its tables' columns were read, in the reader's own words; may be NULL */
     size_t series, points; /* `points` may count a rewritten point twice */
     size_t documents, embedded_documents, embedding_width, attributes;
 } DatasetRecord;

@@ -1,3 +1,25 @@
 libforecastd_a_SOURCES += \
-	storage/attributes.h storage/datasets.h storage/documents.h storage/filter.h storage/jobs.h \
-	storage/models.h storage/points.h storage/select.h storage/store.h
+	storage/access.c \
+	storage/attributes.c storage/attributes.h \
+	storage/backup.c \
+	storage/chunks.c storage/chunks.h \
+	storage/datasets.c storage/datasets.h \
+	storage/documents.c storage/documents.h \
+	storage/filter.h \
+	storage/internal.h \
+	storage/jobs.c storage/jobs.h \
+	storage/log.c storage/log.h \
+	storage/mirror.c storage/mirror.h \
+	storage/models.c storage/models.h \
+	storage/points.c storage/points.h \
+	storage/readers.c storage/readers.h \
+	storage/records.h \
+	storage/retention.c \
+	storage/rows.c storage/rows.h \
+	storage/run.c storage/run.h \
+	storage/schema.c storage/schema.h \
+	storage/select.c storage/select.h \
+	storage/sql.c storage/sql.h \
+	storage/store.c storage/store.h \
+	storage/upkeep.c \
+	storage/writer.c

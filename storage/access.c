@@ -1,0 +1,125 @@
+/* How operations and reads get at a dataset. */
+#include "storage/internal.h"
+
+#define VIEW_PATIENCE_MICROSECONDS (10 * G_USEC_PER_SEC)
+#define VIEW_RETRY_MICROSECONDS 20
+
+Dataset *access_existing(Store *store, const char *name)
+{
+    Dataset *dataset = g_hash_table_lookup(store->mirror.datasets, name);
+    return dataset ? dataset : mirror_find(&store->mirror, name, &store->sql->error);
+}
+
+Dataset *access_or_create(Store *store, const char *name)
+{
+    Dataset *dataset = g_hash_table_lookup(store->mirror.datasets, name);
+    if (dataset)
+        return dataset;
+    int64_t now = g_get_real_time();
+    if (!SQL_RUN(store->sql, "INSERT INTO datasets (name, created) VALUES (?, ?)", SQL_TEXT(name),
+                 SQL_INT(now)))
+        return NULL;
+    return mirror_add_dataset(&store->mirror, sqlite3_last_insert_rowid(store->sql->handle), name, now);
+}
+
+static bool settle_timeline(Store *store, Dataset *dataset, const Timeline *posted)
+{
+    DatasetFacts *facts = &dataset->next;
+    Timeline *timeline = &facts->state.timeline;
+    if (facts->has_times && timeline->counts_steps != posted->counts_steps)
+        return sql_fail(store->sql, ERROR_CONFLICT,
+                        "dataset \"%s\" %s, but this table %s: post it to another dataset", dataset->name,
+                        timeline->counts_steps ? "counts steps" : "has dates",
+                        posted->counts_steps ? "counts steps" : "has dates");
+    if (facts->has_times)
+        return true;
+    mirror_revise(&store->mirror, dataset);
+    facts->has_times = true;
+    *timeline = (Timeline){posted->counts_steps, timeline->zone ? timeline->zone : posted->zone};
+    return retention_check(store->sql, dataset->name, facts);
+}
+
+Dataset *access_for_post(Store *store, const Post *post, uint64_t bytes)
+{
+    /* Data is on the disk twice until the WAL has been copied into the file. */
+    if (!upkeep_require_space(store, store->sql, 2 * bytes))
+        return NULL;
+    Dataset *dataset = access_or_create(store, post->dataset);
+    bool has_times = post->table->series_count || post->table->document_count;
+    if (!dataset || (has_times && !settle_timeline(store, dataset, &post->table->timeline)))
+        return NULL;
+    if (post->reading)
+        SQL_RUN(store->sql, "REPLACE INTO readings (dataset, reading) VALUES (?, ?)", SQL_INT(dataset->id),
+                SQL_TEXT(post->reading));
+    return sql_ok(store->sql) ? dataset : NULL;
+}
+
+void access_count_write(Store *store, Dataset *dataset)
+{
+    mirror_revise(&store->mirror, dataset);
+    dataset->next.state.writes++;
+}
+
+bool access_delete(Store *store, Operation *operation, const char *dataset, const Filter *filter,
+                   size_t *deleted, GError **error)
+{
+    Deletion deletion = {dataset, filter, 0};
+    bool ok = store_write_alone(store, operation, &deletion, error);
+    *deleted = ok ? deletion.deleted : 0;
+    return ok;
+}
+
+/* While the mirror is locked it cannot advance, and the file is at most one commit ahead of it: for the
+ * moment between a commit and its publication. */
+static bool try_view(View *view, const char *name)
+{
+    Mirror *mirror = &view->store->mirror;
+    pthread_rwlock_rdlock(&mirror->lock);
+    const Dataset *dataset = sql_ok(view->sql) ? mirror_find(mirror, name, &view->sql->error) : NULL;
+    if (dataset && SQL_NUMBER(view->sql, "SELECT stamp FROM datasets WHERE id = ?", SQL_INT(dataset->id)) ==
+                       dataset->now.stamp) {
+        *view = (View){view->store, view->sql, dataset->id, dataset->now, dataset};
+        return true;
+    }
+    pthread_rwlock_unlock(&mirror->lock);
+    return false;
+}
+
+bool view_open(View *view, Store *store, const char *name, GError **error)
+{
+    *view = (View){.store = store, .sql = readers_take(&store->readers)};
+    int64_t deadline = g_get_monotonic_time() + VIEW_PATIENCE_MICROSECONDS;
+    while (!try_view(view, name)) {
+        if (g_get_monotonic_time() > deadline)
+            sql_fail(view->sql, ERROR_UNAVAILABLE,
+                     "another program has changed the database: restart forecastd");
+        if (!sql_ok(view->sql)) {
+            view_close(view, error);
+            return false;
+        }
+        sql_rollback(view->sql);
+        g_usleep(VIEW_RETRY_MICROSECONDS);
+        SQL_RUN(view->sql, "BEGIN");
+    }
+    return true;
+}
+
+void view_unlock(View *view)
+{
+    if (g_steal_pointer(&view->dataset))
+        pthread_rwlock_unlock(&view->store->mirror.lock);
+}
+
+bool view_close(View *view, GError **error)
+{
+    view_unlock(view);
+    return readers_return(&view->store->readers, view->sql, error);
+}
+
+Snapshot *view_finish(View *view, Snapshot *snapshot, GError **error)
+{
+    if (view_close(view, error))
+        return snapshot;
+    snapshot_free(snapshot);
+    return NULL;
+}

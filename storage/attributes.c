@@ -1,0 +1,114 @@
+#include "storage/attributes.h"
+
+#include <string.h>
+
+#include "storage/internal.h"
+
+#define ROW_BYTES 64
+
+static void upsert(Sql *sql, Dataset *dataset, const Attribute *attribute, size_t *changed)
+{
+    const SqlValue *values =
+        SQL_VALUES(SQL_INT(dataset->id), SQL_TEXT(attribute->item), SQL_TEXT(attribute->name),
+                   attribute->category ? SQL_TEXT(attribute->category) : SQL_REAL(attribute->number));
+    if (sql_run(
+            sql,
+            "INSERT INTO attributes (dataset, item, name, value) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
+            values)) {
+        dataset->next.attributes++;
+        ++*changed;
+    } else {
+        *changed += sql_run(
+            sql,
+            "UPDATE attributes SET value = ?4 WHERE dataset = ?1 AND item = ?2 AND name = ?3 AND value != ?4",
+            values);
+    }
+}
+
+static void write_attributes(Store *store, void *argument)
+{
+    const Post *post = argument;
+    Dataset *dataset = access_for_post(store, post, post->table->attribute_count * ROW_BYTES);
+    if (!dataset)
+        return;
+    size_t changed = 0;
+    mirror_stage(&store->mirror, dataset);
+    for (size_t i = 0; i < post->table->attribute_count; i++)
+        upsert(store->sql, dataset, &post->table->attributes[i], &changed);
+    if (changed)
+        access_count_write(store, dataset);
+}
+
+bool store_write_attributes(Store *store, const char *dataset, const Snapshot *table, const char *reading,
+                            GError **error)
+{
+    return store_write(store, write_attributes, &(Post){dataset, table, reading, 0}, error);
+}
+
+/* The condition on dataset ?1, items ?2 and names ?3. */
+static char *filtered(const char *before, const Filter *filter, const char *after)
+{
+    return g_strconcat(before, " FROM attributes WHERE dataset = ?1",
+                       filter->items ? " AND item IN (SELECT value FROM json_each(?2))" : "",
+                       filter->names ? " AND name IN (SELECT value FROM json_each(?3))" : "", after, NULL);
+}
+
+static Attribute attribute_of(const Query *query)
+{
+    bool is_category = query_int(query, 2);
+    return (Attribute){query_copy(query, 0), query_copy(query, 1), is_category ? query_copy(query, 3) : NULL,
+                       is_category ? 0 : query_real(query, 3)};
+}
+
+Snapshot *store_list_attributes(Store *store, const char *dataset, const Filter *filter, const char *after,
+                                size_t limit, bool *more, GError **error)
+{
+    View view;
+    if (!view_open(&view, store, dataset, error))
+        return NULL;
+    view_unlock(&view);
+    g_autofree char *text = filtered("SELECT item, name, typeof(value) = 'text', value", filter,
+                                     after ? " AND item > ?4 ORDER BY item, name" : " ORDER BY item, name");
+    g_autofree char *items = sql_list(filter->items), *names = sql_list(filter->names);
+    Query query = QUERY(view.sql, text, SQL_INT(view.id), SQL_TEXT(items), SQL_TEXT(names), SQL_TEXT(after));
+
+    GArray *attributes = g_array_new(false, false, sizeof(Attribute));
+    const char *item = NULL;
+    *more = false;
+    for (size_t item_count = 0; query_next(&query);) {
+        item_count += g_strcmp0(item, query_text(&query, 0)) != 0;
+        *more = item_count > limit;
+        if (*more)
+            break;
+        Attribute attribute = attribute_of(&query);
+        g_array_append_val(attributes, attribute);
+        item = attribute.item;
+    }
+    query_end(&query);
+    Snapshot *snapshot = snapshot_new(view.facts.state.timeline);
+    snapshot->attribute_count = attributes->len;
+    snapshot->attributes = (Attribute *)g_array_free(attributes, false);
+    return view_finish(&view, snapshot, error);
+}
+
+static void delete_attributes(Store *store, void *argument)
+{
+    Deletion *deletion = argument;
+    const Filter *filter = deletion->filter;
+    Dataset *dataset = access_existing(store, deletion->dataset);
+    if (!dataset)
+        return;
+    g_autofree char *text = filtered("DELETE", filter, "");
+    g_autofree char *items = sql_list(filter->items), *names = sql_list(filter->names);
+    deletion->deleted = SQL_RUN(store->sql, text, SQL_INT(dataset->id), SQL_TEXT(items), SQL_TEXT(names));
+    if (deletion->deleted) {
+        access_count_write(store, dataset);
+        dataset->next.attributes -= deletion->deleted;
+    }
+}
+
+bool store_delete_attributes(Store *store, const char *dataset, const Filter *filter, size_t *deleted,
+                             GError **error)
+{
+    return access_delete(store, delete_attributes, dataset, filter, deleted, error);
+}

@@ -1,0 +1,240 @@
+/* The `data` of a chunk of n points depends on its `encoding`:
+ *   0  n times (int64), then n values (float64)
+ *   1  n values (float64), at times evenly spaced from `first` to `last` */
+#include "storage/chunks.h"
+
+#include <string.h>
+
+enum { ENCODING_TIMES, ENCODING_EVEN };
+
+/* The chunks of series ?1 that have a point at or after ?2, and one at or before ?3. The subquery finds where
+ * in the index they start. */
+#define REACHING \
+    " FROM chunks WHERE series = ?1 AND last >= ?2 AND first <= ?3 AND first >= coalesce((SELECT max(first)" \
+    " FROM chunks WHERE series = ?1 AND first <= ?2), ?2) ORDER BY first"
+
+typedef struct {
+    int64_t id;
+    Extent extent;
+} Chunk;
+
+#define CHUNK_COLUMNS "SELECT id, first, last, count"
+
+static Chunk chunk_of(const Query *query)
+{
+    return (Chunk){query_int(query, 0), {query_int(query, 1), query_int(query, 2), query_int(query, 3)}};
+}
+
+static uint64_t even_step(Extent extent)
+{
+    return extent.count > 1 ? ((uint64_t)extent.last - (uint64_t)extent.first) / (extent.count - 1) : 0;
+}
+
+/* Appends the chunk of a row that holds CHUNK_COLUMNS, encoding and data. */
+static bool decode(const Query *query, Run *run)
+{
+    Chunk chunk = chunk_of(query);
+    int64_t encoding = query_int(query, 4);
+    size_t size, count = chunk.extent.count, point_size = encoding == ENCODING_EVEN ? 8 : 16;
+    const char *data = query_blob(query, 5, &size);
+    if ((encoding != ENCODING_TIMES && encoding != ENCODING_EVEN) || count == 0 || count > size ||
+        size != count * point_size)
+        return sql_check(query->sql, SQLITE_CORRUPT);
+    if (!run_reserve(run, run->count + count, &query->sql->error))
+        return false;
+    int64_t *times = run->times + run->count;
+    if (encoding == ENCODING_EVEN) {
+        uint64_t time = chunk.extent.first, step = even_step(chunk.extent);
+        for (size_t i = 0; i < count; i++, time += step)
+            times[i] = (int64_t)time;
+    } else {
+        memcpy(times, data, count * sizeof *times);
+    }
+    memcpy(run->values + run->count, data + size - count * sizeof(double), count * sizeof(double));
+    run->count += count;
+    return true;
+}
+
+static void load(Sql *sql, int64_t id, Run *run)
+{
+    g_auto(Query) query = QUERY(sql, CHUNK_COLUMNS ", encoding, data FROM chunks WHERE id = ?", SQL_INT(id));
+    if (query_next(&query))
+        decode(&query, run);
+}
+
+void chunks_read(Sql *sql, int64_t series, int64_t from, int64_t to, size_t limit, Run *run)
+{
+    g_auto(Query) query =
+        QUERY(sql, CHUNK_COLUMNS ", encoding, data" REACHING, SQL_INT(series), SQL_INT(from), SQL_INT(to));
+    while (run->count < limit && query_next(&query) && decode(&query, run)) {
+        if (run->times[0] < from)
+            run_drop_front(run, run_count_before(*run, from));
+    }
+    run->count = times_count_until(run->times, run->count, to);
+}
+
+void chunks_read_back(Sql *sql, int64_t series, int64_t from, int64_t to, size_t at_least, Run *run)
+{
+    g_auto(Query) query =
+        QUERY(sql, CHUNK_COLUMNS " FROM chunks WHERE series = ? AND first <= ? ORDER BY first DESC",
+              SQL_INT(series), SQL_INT(to));
+    size_t certain = 0, room = 0;
+    int64_t start = TIME_LATEST;
+    while ((certain < at_least || start > from) && query_next(&query)) {
+        Extent extent = chunk_of(&query).extent;
+        if (extent.last < from && certain >= at_least)
+            break;
+        certain += extent.last <= to ? extent.count : 1;
+        room += extent.count;
+        start = extent.first;
+    }
+    if (room && run_reserve(run, room, &sql->error))
+        chunks_read(sql, series, start, to, SIZE_MAX, run);
+}
+
+static bool is_even(Run run)
+{
+    uint64_t step = run.count > 1 ? (uint64_t)run.times[1] - (uint64_t)run.times[0] : 0, uneven = 0;
+    for (size_t i = 2; i < run.count; i++)
+        uneven |= ((uint64_t)run.times[i] - (uint64_t)run.times[i - 1]) ^ step;
+    return !uneven;
+}
+
+static void insert(Sql *sql, int64_t series, Run run)
+{
+    char both[CHUNK_POINTS * (sizeof *run.times + sizeof *run.values)];
+    size_t half = run.count * sizeof *run.values;
+    bool even = is_even(run);
+    if (!even) {
+        memcpy(both, run.times, half);
+        memcpy(both + half, run.values, half);
+    }
+    SQL_RUN(sql, "INSERT INTO chunks (series, first, last, count, encoding, data) VALUES (?, ?, ?, ?, ?, ?)",
+            SQL_INT(series), SQL_INT(run.times[0]), SQL_INT(run.times[run.count - 1]), SQL_INT(run.count),
+            SQL_INT(even ? ENCODING_EVEN : ENCODING_TIMES),
+            even ? SQL_BLOB(run.values, half) : SQL_BLOB(both, 2 * half));
+}
+
+static void insert_pieces(Sql *sql, int64_t series, Run run, size_t piece)
+{
+    for (size_t start = 0; start < run.count && sql_ok(sql); start += piece)
+        insert(sql, series, run_slice(run, start, MIN(start + piece, run.count)));
+}
+
+static void drop(Sql *sql, int64_t id)
+{
+    SQL_RUN(sql, "DELETE FROM chunks WHERE id = ?", SQL_INT(id));
+}
+
+/* Removes the newest chunks that are small beside what follows them, and appends their points to `taken`.
+ * Each chunk left is full or over twice its successor, so a series has few small ones, and a point is
+ * rewritten only a few times on its way into a full one. */
+static void take_small_chunks(Sql *sql, int64_t series, size_t following, Run *taken)
+{
+    int64_t ids[16];
+    size_t count = 0;
+    g_auto(Query) query =
+        QUERY(sql, CHUNK_COLUMNS " FROM chunks WHERE series = ? ORDER BY first DESC", SQL_INT(series));
+    while (count < G_N_ELEMENTS(ids) && query_next(&query)) {
+        Chunk chunk = chunk_of(&query);
+        if (chunk.extent.count >= CHUNK_POINTS || chunk.extent.count > 2 * following)
+            break;
+        ids[count++] = chunk.id;
+        following += chunk.extent.count;
+    }
+    query_end(&query);
+    while (count--) {
+        load(sql, ids[count], taken);
+        drop(sql, ids[count]);
+    }
+}
+
+static void append(Sql *sql, int64_t series, bool has_chunks, Run run)
+{
+    g_auto(Run) head = {0};
+    if (has_chunks)
+        take_small_chunks(sql, series, run.count, &head);
+    size_t filling = MIN(run.count, (CHUNK_POINTS - head.count % CHUNK_POINTS) % CHUNK_POINTS);
+    run_append(&head, run_slice(run, 0, filling), &sql->error);
+    insert_pieces(sql, series, head, CHUNK_POINTS);
+    insert_pieces(sql, series, run_slice(run, filling, run.count), CHUNK_POINTS);
+}
+
+/* The oldest chunk with a point at or after `from` and one at or before `to`; its id is 0 if there is none.
+ */
+static Chunk find(Sql *sql, int64_t series, int64_t from, int64_t to)
+{
+    g_auto(Query) query = QUERY(sql, CHUNK_COLUMNS REACHING, SQL_INT(series), SQL_INT(from), SQL_INT(to));
+    return query_next(&query) ? chunk_of(&query) : (Chunk){0};
+}
+
+/* Returns how many of the points are new. */
+static size_t merge_into(Sql *sql, int64_t series, int64_t id, Run run)
+{
+    g_auto(Run) old = {0}, merged = {0};
+    load(sql, id, &old);
+    if (!old.count || !run_merge(&merged, old, run, &sql->error))
+        return 0;
+    if (merged.count == old.count &&
+        !memcmp((void *)merged.values, (void *)old.values, old.count * sizeof(double)))
+        return 0;
+    /* Equal pieces, or points that trickle into a full chunk would each split off one of their own. */
+    size_t pieces = (merged.count - 1) / CHUNK_POINTS + 1;
+    drop(sql, id);
+    insert_pieces(sql, series, merged, (merged.count - 1) / pieces + 1);
+    return merged.count - old.count;
+}
+
+void chunks_upsert(Sql *sql, int64_t series, Extent *extent, Run run)
+{
+    if (run.count == 0)
+        return;
+    Extent old = *extent;
+    size_t done = 0;
+    while (old.count && done < run.count && run.times[done] <= old.last) {
+        Chunk chunk = find(sql, series, run.times[done], TIME_LATEST);
+        if (!sql_check(sql, chunk.id ? SQLITE_OK : SQLITE_CORRUPT))
+            return;
+        size_t end = times_count_until(run.times, run.count, chunk.extent.last);
+        extent->count += merge_into(sql, series, chunk.id, run_slice(run, done, end));
+        done = end;
+    }
+    if (done < run.count) {
+        append(sql, series, old.count > 0, run_slice(run, done, run.count));
+        extent->count += run.count - done;
+        extent->last = run.times[run.count - 1];
+    }
+    extent->first = old.count ? MIN(old.first, run.times[0]) : run.times[0];
+}
+
+/* Takes the points from `from` to `to` out of a chunk that has others too. Returns how many they were. */
+static size_t cut(Sql *sql, int64_t series, int64_t id, int64_t from, int64_t to)
+{
+    g_auto(Run) old = {0}, kept = {0};
+    load(sql, id, &old);
+    run_append(&kept, run_slice(old, 0, run_count_before(old, from)), &sql->error);
+    run_append(&kept, run_slice(old, times_count_until(old.times, old.count, to), old.count), &sql->error);
+    if (kept.count < old.count) {
+        drop(sql, id);
+        insert_pieces(sql, series, kept, CHUNK_POINTS);
+    }
+    return old.count - kept.count;
+}
+
+void chunks_delete(Sql *sql, int64_t series, Extent *extent, int64_t from, int64_t to)
+{
+    for (Chunk chunk = find(sql, series, from, to); chunk.id;
+         chunk = find(sql, series, chunk.extent.last + 1, to)) {
+        if (chunk.extent.first >= from && chunk.extent.last <= to) {
+            drop(sql, chunk.id);
+            extent->count -= chunk.extent.count;
+        } else {
+            extent->count -= cut(sql, series, chunk.id, from, to);
+        }
+        if (chunk.extent.last >= to)
+            break;
+    }
+    extent->first = SQL_NUMBER(sql, "SELECT min(first) FROM chunks WHERE series = ?", SQL_INT(series));
+    extent->last =
+        SQL_NUMBER(sql, "SELECT last FROM chunks WHERE series = ? ORDER BY first DESC", SQL_INT(series));
+}

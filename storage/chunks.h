@@ -1,0 +1,23 @@
+/* A series' points at rest, in chunks that do not overlap. Private to storage/; failures stick to `sql`. */
+#pragma once
+
+#include "storage/run.h"
+#include "storage/sql.h"
+
+/* A full chunk of either encoding fills its pages almost exactly. */
+#define CHUNK_POINTS 1000
+
+/* What the chunks of a series hold together. The times mean nothing if `count` is 0. */
+typedef struct {
+    int64_t first, last;
+    size_t count;
+} Extent;
+
+/* Appends to `run` the points from `from` to `to`, until it holds `limit` of them or a few more. */
+void chunks_read(Sql *sql, int64_t series, int64_t from, int64_t to, size_t limit, Run *run);
+/* As chunks_read, reaching back before `from` until `run` holds `at_least` points or a few more. */
+void chunks_read_back(Sql *sql, int64_t series, int64_t from, int64_t to, size_t at_least, Run *run);
+
+/* These keep `extent` up to date. */
+void chunks_upsert(Sql *sql, int64_t series, Extent *extent, Run run);
+void chunks_delete(Sql *sql, int64_t series, Extent *extent, int64_t from, int64_t to);

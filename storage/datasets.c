@@ -1,0 +1,138 @@
+#include <string.h>
+
+#include "storage/internal.h"
+
+bool store_dataset_state(Store *store, const char *name, DatasetState *state)
+{
+    pthread_mutex_lock(&store->mirror.brief);
+    const Dataset *dataset = mirror_find(&store->mirror, name, NULL);
+    *state = dataset ? dataset->now.state : (DatasetState){0};
+    pthread_mutex_unlock(&store->mirror.brief);
+    return dataset != NULL;
+}
+
+void dataset_record_free(DatasetRecord *record)
+{
+    if (!record)
+        return;
+    g_free(record->name);
+    g_free(record->reading);
+    g_free(record);
+}
+
+static DatasetRecord *record_of(const Dataset *dataset)
+{
+    const DatasetFacts *facts = &dataset->now;
+    DatasetRecord *record = g_new(DatasetRecord, 1);
+    *record = (DatasetRecord){
+        .name = g_strdup(dataset->name),
+        .state = facts->state,
+        .has_times = facts->has_times,
+        .retention = facts->retention,
+        .created = dataset->created,
+        .series = facts->series,
+        .points = facts->points,
+        .documents = facts->documents,
+        .embedded_documents = facts->embedded,
+        .embedding_width = facts->width,
+        .attributes = facts->attributes,
+    };
+    return record;
+}
+
+DatasetRecord *store_dataset(Store *store, const char *name, GError **error)
+{
+    View view;
+    if (!view_open(&view, store, name, error))
+        return NULL;
+    g_autoptr(DatasetRecord) record = record_of(view.dataset);
+    view_unlock(&view);
+    Query query = QUERY(view.sql, "SELECT reading FROM readings WHERE dataset = ?", SQL_INT(view.id));
+    if (query_next(&query))
+        record->reading = query_copy(&query, 0);
+    query_end(&query);
+    return view_close(&view, error) ? g_steal_pointer(&record) : NULL;
+}
+
+static int compare_records(const void *a, const void *b)
+{
+    return strcmp((*(DatasetRecord *const *)a)->name, (*(DatasetRecord *const *)b)->name);
+}
+
+GPtrArray *store_datasets(Store *store)
+{
+    GPtrArray *records = g_ptr_array_new_with_free_func((GDestroyNotify)dataset_record_free);
+    GHashTableIter each;
+    const Dataset *dataset;
+    pthread_rwlock_rdlock(&store->mirror.lock);
+    g_hash_table_iter_init(&each, store->mirror.datasets);
+    while (g_hash_table_iter_next(&each, NULL, (void **)&dataset)) {
+        if (dataset->now.state.revision)
+            g_ptr_array_add(records, record_of(dataset));
+    }
+    pthread_rwlock_unlock(&store->mirror.lock);
+    g_ptr_array_sort(records, compare_records);
+    return records;
+}
+
+typedef struct {
+    const char *name;
+    const DatasetSettings *settings;
+} Configuration;
+
+static void configure(Store *store, void *argument)
+{
+    const Configuration *configuration = argument;
+    const DatasetSettings *settings = configuration->settings;
+    Dataset *dataset = access_or_create(store, configuration->name);
+    if (!dataset)
+        return;
+    mirror_revise(&store->mirror, dataset);
+    if (settings->sets_zone)
+        dataset->next.state.timeline.zone = settings->zone;
+    if (settings->sets_retention)
+        dataset->next.retention = settings->retention;
+    if (retention_check(store->sql, dataset->name, &dataset->next))
+        retention_apply(store, dataset);
+}
+
+bool store_configure_dataset(Store *store, const char *name, const DatasetSettings *settings, GError **error)
+{
+    return store_write_alone(store, configure, &(Configuration){name, settings}, error);
+}
+
+static bool check_unused(Sql *sql, const char *name)
+{
+    g_auto(Query) query = QUERY(
+        sql, "SELECT group_concat(name, ', ') FROM (SELECT name FROM models WHERE dataset = ? ORDER BY name)",
+        SQL_TEXT(name));
+    if (query_next(&query) && query_text(&query, 0))
+        return sql_fail(sql, ERROR_CONFLICT,
+                        "dataset \"%s\" is used by these models, so delete them first: %s", name,
+                        query_text(&query, 0));
+    return sql_ok(sql);
+}
+
+static void delete_dataset(Store *store, void *name)
+{
+    static const char *const deletions[] = {
+        "DELETE FROM chunks WHERE series IN (SELECT id FROM series WHERE dataset = ?)",
+        "DELETE FROM series WHERE dataset = ?",
+        "DELETE FROM documents WHERE dataset = ?",
+        "DELETE FROM attributes WHERE dataset = ?",
+        "DELETE FROM readings WHERE dataset = ?",
+        "DELETE FROM datasets WHERE id = ?",
+    };
+    Dataset *dataset = access_existing(store, name);
+    if (!dataset || !check_unused(store->sql, name))
+        return;
+    for (size_t i = 0; i < G_N_ELEMENTS(deletions); i++)
+        SQL_RUN(store->sql, deletions[i], SQL_INT(dataset->id));
+    store->log.next.holds_deleted |= store->log.next.size.rows > 0;
+    mirror_drop_dataset(&store->mirror, dataset);
+}
+
+bool store_delete_dataset(Store *store, const char *name, GError **error)
+{
+    return store_write_alone(store, delete_dataset, (void *)name, error);
+}

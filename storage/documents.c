@@ -1,0 +1,276 @@
+/* A document's `digest` is the first 8 bytes, little-endian, of the SHA-256 of: `time` and `about` (int64),
+ * then its id, item, text and embedding, each as a length in bytes (int64, -1 for none) and those bytes.
+ * Documents with the same time and digest are the same document. */
+#include "storage/documents.h"
+
+#include <string.h>
+
+#include "core/base/memory.h"
+#include "storage/internal.h"
+#include "storage/select.h"
+
+/* A page ends early once it holds this much text and embedding. */
+#define PAGE_BYTES (32 << 20)
+#define ROW_BYTES 128
+
+#define DOCUMENT_COLUMNS "SELECT name, item, time, about, embedding"
+
+static size_t text_size(const char *text)
+{
+    return text ? strlen(text) : 0;
+}
+
+static size_t embedding_size(const Document *document, size_t width)
+{
+    return document->embedding ? width * sizeof(float) : 0;
+}
+
+static size_t document_size(const Document *document, size_t width)
+{
+    return ROW_BYTES + text_size(document->text) + embedding_size(document, width);
+}
+
+static void digest_part(GChecksum *checksum, const void *data, size_t size)
+{
+    int64_t length = data ? (int64_t)size : -1;
+    g_checksum_update(checksum, (const guchar *)&length, sizeof length);
+    if (data)
+        g_checksum_update(checksum, data, (gssize)size);
+}
+
+static int64_t digest_of(const Document *document, size_t width)
+{
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    int64_t times[] = {document->time, document->about}, digest[4];
+    g_checksum_update(checksum, (const guchar *)times, sizeof times);
+    digest_part(checksum, document->id, text_size(document->id));
+    digest_part(checksum, document->item, text_size(document->item));
+    digest_part(checksum, document->text, text_size(document->text));
+    digest_part(checksum, document->embedding, embedding_size(document, width));
+    g_checksum_get_digest(checksum, (guint8 *)digest, &(gsize){sizeof digest});
+    return digest[0];
+}
+
+/* Runs a DELETE that ends in COUNTED, and takes what it deleted off the dataset's counts. */
+#define COUNTED " RETURNING length(embedding)"
+static size_t run_deletion(Store *store, Dataset *dataset, const char *text, const SqlValue *values)
+{
+    DatasetFacts *facts = &dataset->next;
+    size_t count = 0;
+    g_auto(Query) query = query_start(store->sql, text, values);
+    for (; query_next(&query); count++) {
+        mirror_stage(&store->mirror, dataset);
+        facts->documents--;
+        if (query_int(&query, 0) && --facts->embedded == 0)
+            facts->width = 0;
+    }
+    return count;
+}
+
+/* False if the document was there already. */
+static bool upsert(Store *store, Dataset *dataset, const Document *document, size_t width, int64_t digest)
+{
+    if (document->id)
+        run_deletion(store, dataset,
+                     "DELETE FROM documents WHERE dataset = ? AND name = ? AND digest != ?" COUNTED,
+                     SQL_VALUES(SQL_INT(dataset->id), SQL_TEXT(document->id), SQL_INT(digest)));
+    if (!SQL_RUN(store->sql,
+                 "INSERT INTO documents (dataset, name, item, time, about, latest, digest, embedding, text)"
+                 " VALUES (?1, ?2, ?3, ?4, ?5, max(?4, ?5), ?6, ?7, ?8) ON CONFLICT DO NOTHING",
+                 SQL_INT(dataset->id), SQL_TEXT(document->id), SQL_TEXT(document->item),
+                 SQL_INT(document->time), SQL_INT(document->about), SQL_INT(digest),
+                 SQL_BLOB(document->embedding, embedding_size(document, width)), SQL_TEXT(document->text)))
+        return false;
+    mirror_stage(&store->mirror, dataset);
+    dataset->next.documents++;
+    if (document->embedding) {
+        dataset->next.embedded++;
+        dataset->next.width = width;
+    }
+    return true;
+}
+
+/* What can be worked out before the writer's turn. */
+typedef struct {
+    Post post;
+    uint64_t bytes;
+    int64_t *digests; /* [document_count] */
+    bool *superseded; /* [document_count]: a later row of the table has the same id */
+} DocumentPost;
+
+static void write_documents(Store *store, void *argument)
+{
+    DocumentPost *prepared = argument;
+    Post *post = &prepared->post;
+    size_t width = post->table->embedding_width;
+    Dataset *dataset = access_for_post(store, post, prepared->bytes);
+    if (!dataset)
+        return;
+    if (width && dataset->next.width && width != dataset->next.width)
+        sql_fail(
+            store->sql, ERROR_CONFLICT,
+            "the embeddings of dataset \"%s\" have %zu numbers, but these have %zu: use the same embedding "
+            "model, or delete the stored documents first",
+            dataset->name, dataset->next.width, width);
+    post->changed = 0;
+    for (size_t i = 0; i < post->table->document_count && sql_ok(store->sql); i++) {
+        if (!prepared->superseded[i])
+            post->changed += upsert(store, dataset, &post->table->documents[i], width, prepared->digests[i]);
+    }
+    if (post->changed)
+        access_count_write(store, dataset);
+}
+
+bool store_write_documents(Store *store, const char *dataset, const Snapshot *table, const char *reading,
+                           size_t *changed, GError **error)
+{
+    g_autofree int64_t *digests = TRY_NEW(int64_t, table->document_count, error);
+    g_autofree bool *superseded = TRY_NEW(bool, table->document_count, error);
+    if (!digests || !superseded)
+        return false;
+    DocumentPost prepared = {{dataset, table, reading, 0}, 0, digests, superseded};
+    g_autoptr(GHashTable) ids = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = table->document_count; i-- > 0;) {
+        const Document *document = &table->documents[i];
+        digests[i] = digest_of(document, table->embedding_width);
+        superseded[i] = document->id && !g_hash_table_add(ids, document->id);
+        prepared.bytes += document_size(document, table->embedding_width);
+    }
+    bool ok = store_write(store, write_documents, &prepared, error);
+    *changed = ok ? prepared.post.changed : 0;
+    return ok;
+}
+
+/* The condition on dataset ?1, times ?2 to ?3, items ?4 and ids ?5. With ids, the `+` steers SQLite from the
+ * index of times to that of names. */
+static char *filtered(const char *before, const Filter *filter, const char *after)
+{
+    return g_strconcat(before, " FROM documents WHERE dataset = ?1 AND ", filter->names ? "+" : "",
+                       "time BETWEEN ?2 AND ?3",
+                       filter->items ? " AND item IN (SELECT value FROM json_each(?4))" : "",
+                       filter->names ? " AND name IN (SELECT value FROM json_each(?5))" : "", after, NULL);
+}
+
+static void delete_documents(Store *store, void *argument)
+{
+    Deletion *deletion = argument;
+    const Filter *filter = deletion->filter;
+    Dataset *dataset = access_existing(store, deletion->dataset);
+    if (!dataset)
+        return;
+    g_autofree char *text = filtered("DELETE", filter, COUNTED);
+    g_autofree char *items = sql_list(filter->items), *ids = sql_list(filter->names);
+    deletion->deleted = run_deletion(store, dataset, text,
+                                     SQL_VALUES(SQL_INT(dataset->id), SQL_INT(filter->from),
+                                                SQL_INT(filter->to), SQL_TEXT(items), SQL_TEXT(ids)));
+    if (deletion->deleted)
+        access_count_write(store, dataset);
+}
+
+bool store_delete_documents(Store *store, const char *dataset, const Filter *filter, size_t *deleted,
+                            GError **error)
+{
+    return access_delete(store, delete_documents, dataset, filter, deleted, error);
+}
+
+size_t documents_expire(Store *store, Dataset *dataset, int64_t time)
+{
+    return run_deletion(store, dataset,
+                        "DELETE FROM documents WHERE dataset = ?1 AND time < ?2 AND about < ?2" COUNTED,
+                        SQL_VALUES(SQL_INT(dataset->id), SQL_INT(time)));
+}
+
+/* From a row that starts with DOCUMENT_COLUMNS. */
+static Document document_of(const Query *query, size_t width, Snapshot *snapshot)
+{
+    Document document = {
+        query_copy(query, 0), query_copy(query, 1), query_int(query, 2), query_int(query, 3), NULL, NULL};
+    size_t size;
+    const void *embedding = query_blob(query, 4, &size);
+    if (!embedding || !sql_check(query->sql, size == width * sizeof(float) ? SQLITE_OK : SQLITE_CORRUPT))
+        return document;
+    document.embedding = TRY_NEW(float, width, &query->sql->error);
+    if (document.embedding)
+        memcpy(document.embedding, embedding, size);
+    snapshot->embedding_width = width;
+    return document;
+}
+
+Snapshot *store_list_documents(Store *store, const char *dataset, const Filter *filter,
+                               const DocumentKey *after, size_t limit, DocumentPage *page, GError **error)
+{
+    View view;
+    if (!view_open(&view, store, dataset, error))
+        return NULL;
+    view_unlock(&view);
+    g_autofree char *text = filtered(DOCUMENT_COLUMNS ", text, digest", filter,
+                                     " AND (time > ?6 OR digest > ?7) ORDER BY time, digest");
+    g_autofree char *items = sql_list(filter->items), *ids = sql_list(filter->names);
+    *page = (DocumentPage){.last = after ? *after : (DocumentKey){TIME_EARLIEST, 0}};
+    Query query = QUERY(view.sql, text, SQL_INT(view.id), SQL_INT(MAX(filter->from, page->last.time)),
+                        SQL_INT(filter->to), SQL_TEXT(items), SQL_TEXT(ids), SQL_INT(page->last.time),
+                        SQL_INT(page->last.digest));
+
+    Snapshot *snapshot = snapshot_new(view.facts.state.timeline);
+    GArray *documents = g_array_new(false, false, sizeof(Document));
+    for (size_t bytes = 0; query_next(&query);) {
+        page->more = documents->len == limit || bytes >= PAGE_BYTES;
+        if (page->more)
+            break;
+        Document document = document_of(&query, view.facts.width, snapshot);
+        document.text = query_copy(&query, 5);
+        g_array_append_val(documents, document);
+        page->last = (DocumentKey){document.time, query_int(&query, 6)};
+        bytes += document_size(&document, view.facts.width);
+    }
+    query_end(&query);
+    snapshot->document_count = documents->len;
+    snapshot->documents = (Document *)g_array_free(documents, false);
+    return view_finish(&view, snapshot, error);
+}
+
+/* Sorting reads the index alone; the embeddings are fetched afterwards. */
+static GArray *selected_ids(View *view, const Selection *selection)
+{
+    g_autoptr(GHashTable) items = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < selection->count; i++)
+        g_hash_table_add(items, (char *)selection->ranges[i].item);
+    GArray *ids = g_array_new(false, false, sizeof(int64_t));
+    g_auto(Query) query =
+        QUERY(view->sql,
+              "SELECT id, item FROM documents INDEXED BY documents_embedded WHERE dataset = ? AND latest >= ?"
+              " AND time <= ? AND embedding IS NOT NULL ORDER BY time, digest",
+              SQL_INT(view->id), SQL_INT(selection->documents_from), SQL_INT(selection->documents_to));
+    while (query_next(&query)) {
+        int64_t id = query_int(&query, 0);
+        const char *item = query_text(&query, 1);
+        if (!item || g_hash_table_contains(items, item))
+            g_array_append_val(ids, id);
+    }
+    return ids;
+}
+
+void documents_select(View *view, const Selection *selection, Snapshot *snapshot)
+{
+    g_autoptr(GArray) ids = selected_ids(view, selection);
+    snapshot->documents = TRY_NEW(Document, ids->len, &view->sql->error);
+    for (size_t i = 0; i < ids->len; i++) {
+        g_auto(Query) query = QUERY(view->sql, DOCUMENT_COLUMNS " FROM documents WHERE id = ?",
+                                    SQL_INT(g_array_index(ids, int64_t, i)));
+        if (query_next(&query))
+            snapshot->documents[snapshot->document_count++] =
+                document_of(&query, view->facts.width, snapshot);
+    }
+}
+
+bool store_next_document(Store *store, const char *dataset, int64_t after, int64_t *time, GError **error)
+{
+    View view;
+    if (!view_open(&view, store, dataset, error))
+        return false;
+    view_unlock(&view);
+    *time =
+        SQL_NUMBER(view.sql, "SELECT coalesce(min(time), ?) FROM documents WHERE dataset = ? AND time > ?",
+                   SQL_INT(TIME_LATEST), SQL_INT(view.id), SQL_INT(after));
+    return view_close(&view, error);
+}

@@ -1,0 +1,127 @@
+/* The parts of a Store, and how the files of storage/ read and write through it. Private to storage/. */
+#pragma once
+
+#include "core/series/selection.h"
+#include "storage/log.h"
+#include "storage/readers.h"
+
+typedef struct Write Write;
+
+/* What the writer does between commits, and when; times are monotonic. */
+typedef struct {
+    size_t wal_pages, checkpointed_pages;
+    int64_t next_retention, next_truncation, next_attempt;
+} Upkeep;
+
+struct Store {
+    char *directory, *path;
+    int directory_fd; /* holds the lock against a second daemon */
+    StoreOptions options;
+    Mirror mirror;
+    Readers readers;
+
+    /* The writer thread's own. */
+    Sql *sql;
+    Log log;
+    Upkeep upkeep;
+    StoreFigures counted;
+
+    pthread_t thread;
+    bool started;
+    pthread_mutex_t lock; /* never held across I/O; for the members down to `figures` */
+    pthread_cond_t wake;
+    Write *first, *last;
+    bool stopping;
+    StoreFigures figures;
+
+    pthread_mutex_t listener_lock;
+    StoreChanged *listener;
+    void *listener_context;
+};
+
+/* writer.c */
+
+/* Runs on the writer thread inside a transaction, and fails by leaving an error on store->sql. It runs again
+ * if its transaction is rolled back for the sake of another, so it must set its results afresh. */
+typedef void Operation(Store *store, void *argument);
+
+bool writer_start(Store *store, GError **error);
+void writer_stop(Store *store);
+/* Returns once the operation is durable or has failed. */
+bool store_write(Store *store, Operation *operation, void *argument, GError **error);
+/* The same, in a transaction of its own: for an operation that walks what the last commit left. */
+bool store_write_alone(Store *store, Operation *operation, void *argument, GError **error);
+/* For the writer thread: one transaction, at once. */
+bool writer_transact(Store *store, Operation *operation, void *argument, GError **error);
+
+/* upkeep.c, for the writer thread */
+
+void upkeep_init(Store *store);
+/* Does a slice of what is due. Returns whether more is waiting. */
+bool upkeep_step(Store *store, bool idle);
+/* Sets the figures that describe the disk. */
+void upkeep_measure(Store *store);
+/* Fails with ERROR_NO_SPACE unless that many bytes leave the reserve free. Safe on any thread. */
+bool upkeep_require_space(const Store *store, Sql *sql, uint64_t bytes);
+
+/* retention.c, for the writer thread, alone in a transaction */
+
+/* Deletes what the dataset's retention leaves out. */
+void retention_apply(Store *store, Dataset *dataset);
+/* The same for all datasets, but only where enough is overdue, and until `deadline`. False if cut short. */
+bool retention_sweep(Store *store, int64_t deadline);
+bool retention_check(Sql *sql, const char *dataset, const DatasetFacts *facts);
+
+/* access.c */
+
+/* For operations. These give NULL, with the error on store->sql, if they fail. */
+Dataset *access_existing(Store *store, const char *name);
+Dataset *access_or_create(Store *store, const char *name);
+
+/* A table on its way to the writer. */
+typedef struct {
+    const char *dataset;
+    const Snapshot *table;
+    const char *reading;
+    size_t changed;
+} Post;
+
+/* What every post begins with: checks the space for about `bytes`, creates the dataset, settles its timeline
+ * and stores the reading. */
+Dataset *access_for_post(Store *store, const Post *post, uint64_t bytes);
+/* Notes that the dataset's content has changed. */
+void access_count_write(Store *store, Dataset *dataset);
+
+/* A deletion on its way to the writer. */
+typedef struct {
+    const char *dataset;
+    const Filter *filter;
+    size_t deleted;
+} Deletion;
+
+bool access_delete(Store *store, Operation *operation, const char *dataset, const Filter *filter,
+                   size_t *deleted, GError **error);
+
+/* A read of one dataset, with the file and the mirror at the same commit. */
+typedef struct {
+    Store *store;
+    Sql *sql;
+    int64_t id;
+    DatasetFacts facts;
+    const Dataset *dataset; /* NULL once the mirror is unlocked */
+} View;
+
+/* On success the mirror is locked: copy what is needed from it, then unlock it, and only then read on. */
+bool view_open(View *view, Store *store, const char *name, GError **error);
+void view_unlock(View *view);
+/* False, with the error, if anything failed on `sql`. */
+bool view_close(View *view, GError **error);
+/* view_close that gives `snapshot`, or frees it and gives NULL. */
+Snapshot *view_finish(View *view, Snapshot *snapshot, GError **error);
+
+/* documents.c */
+
+/* Adds the selection's documents to the snapshot. */
+void documents_select(View *view, const Selection *selection, Snapshot *snapshot);
+/* Deletes those whose `time` and `about` are both before `time`. Returns how many. */
+size_t documents_expire(Store *store, Dataset *dataset, int64_t time);

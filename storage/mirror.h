@@ -1,0 +1,99 @@
+/* The datasets, their series and the log's points, in memory. Private to storage/.
+ *
+ * Whatever changes has two copies. `now` is the last commit: the writer alone sets it, and others read it
+ * under a lock. `next` is the open transaction, and is the writer's own. Committing copies `next` to `now`,
+ * and rolling back copies `now` to `next`, for just the things that were staged. */
+#pragma once
+
+#include <pthread.h>
+
+#include "storage/chunks.h"
+#include "storage/datasets.h"
+#include "storage/filter.h"
+
+typedef struct Dataset Dataset;
+
+typedef struct {
+    Extent chunks;
+    int64_t folded; /* the log's rows up to this id are void for the series */
+    Run tail; /* its points in the later rows; `next` shares the arrays of `now` while it only appends */
+} SeriesState;
+
+typedef struct {
+    int64_t id;
+    Dataset *dataset;
+    char *item, *field;
+    SeriesState now, next;
+    bool staged;
+} StoredSeries;
+
+/* A count of 0 for a series without points; the count takes a rewritten point twice. */
+Extent series_extent(const SeriesState *state);
+
+typedef struct {
+    DatasetState state; /* a revision of 0 for a dataset that does not exist */
+    int64_t stamp;      /* as in its row, so that a reader can tell that both are at the same commit */
+    bool has_times;
+    Period retention;
+    size_t series, points; /* in `next`, these lag until the commit */
+    size_t documents, embedded, width, attributes;
+} DatasetFacts;
+
+struct Dataset {
+    int64_t id, created;
+    char *name;
+    DatasetFacts now, next;
+    GPtrArray *series;   /* those of the last commit, by item and field */
+    GHashTable *newest;  /* of the last commit: field -> int64_t *, the time of its newest point */
+    GHashTable *by_name; /* the writer's: a set that owns every StoredSeries */
+    GPtrArray *staged_series;
+    bool staged;
+};
+
+typedef struct {
+    /* `lock` is for the series, and may be held across a read of the disk. `brief` is for the table of
+     * datasets and their facts, and never is. The writer takes both to change those, so either will do. */
+    pthread_rwlock_t lock;
+    pthread_mutex_t brief;
+    GHashTable *datasets; /* by name */
+    /* The writer's own: */
+    GHashTable *series_by_id;
+    GPtrArray *staged;
+    int64_t last_series;
+    uint64_t last_revision;
+} Mirror;
+
+void mirror_init(Mirror *mirror);
+void mirror_clear(Mirror *mirror);
+
+/* For readers, under a lock. */
+
+/* NULL with ERROR_NOT_FOUND; `error` may be NULL. */
+Dataset *mirror_find(const Mirror *mirror, const char *name, GError **error);
+/* The place in `series` of the first one that is not before this name. */
+size_t dataset_seek(const Dataset *dataset, const char *item, const char *field);
+/* The dataset's series that the filter's items and fields admit, from the place `start` on, in order. */
+GPtrArray *dataset_match(const Dataset *dataset, const Filter *filter, size_t start);
+int64_t dataset_newest(const Dataset *dataset, const char *const *fields);
+
+/* For the writer. Each of these stages what it adds or changes. */
+
+Dataset *mirror_add_dataset(Mirror *mirror, int64_t id, const char *name, int64_t created);
+void mirror_stage(Mirror *mirror, Dataset *dataset);
+/* Gives the dataset a new revision. */
+void mirror_revise(Mirror *mirror, Dataset *dataset);
+/* Makes the dataset cease to exist. Nothing else may follow in the transaction. */
+void mirror_drop_dataset(Mirror *mirror, Dataset *dataset);
+
+StoredSeries *mirror_add_series(Mirror *mirror, Dataset *dataset, int64_t id, const char *item,
+                                const char *field);
+/* Adds the series if it is new. */
+StoredSeries *mirror_series(Mirror *mirror, Dataset *dataset, const char *item, const char *field);
+void mirror_stage_series(Mirror *mirror, StoredSeries *series);
+/* For a staged series. */
+bool series_add_to_tail(StoredSeries *series, Run run, GError **error);
+void series_clear_tail(StoredSeries *series);
+
+/* Adds to `revised`, which frees with g_free, the names of the datasets with a new revision. */
+void mirror_commit(Mirror *mirror, GPtrArray *revised);
+void mirror_rollback(Mirror *mirror);

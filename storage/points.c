@@ -1,0 +1,43 @@
+#include "storage/points.h"
+
+#include "storage/internal.h"
+
+static void write_points(Store *store, void *argument)
+{
+    const Post *post = argument;
+    size_t count = snapshot_point_count(post->table);
+    Dataset *dataset = access_for_post(store, post, count * (sizeof(int64_t) + sizeof(double)));
+    if (!dataset || count == 0)
+        return;
+    log_write(&store->log, dataset, post->table);
+    access_count_write(store, dataset);
+    dataset->next.state.points_written += count;
+}
+
+bool store_write_points(Store *store, const char *dataset, const Snapshot *table, const char *reading,
+                        GError **error)
+{
+    return store_write(store, write_points, &(Post){dataset, table, reading, 0}, error);
+}
+
+static void delete_points(Store *store, void *argument)
+{
+    Deletion *deletion = argument;
+    const Filter *filter = deletion->filter;
+    Dataset *dataset = access_existing(store, deletion->dataset);
+    if (!dataset)
+        return;
+    g_autoptr(GPtrArray) matches = dataset_match(dataset, filter, 0);
+    for (size_t i = 0; i < matches->len && sql_ok(store->sql); i++)
+        deletion->deleted += log_delete(&store->log, matches->pdata[i], filter->from, filter->to);
+    if (deletion->deleted) {
+        access_count_write(store, dataset);
+        store->log.next.holds_deleted |= store->log.next.size.rows > 0;
+    }
+}
+
+bool store_delete_points(Store *store, const char *dataset, const Filter *filter, size_t *deleted,
+                         GError **error)
+{
+    return access_delete(store, delete_points, dataset, filter, deleted, error);
+}

@@ -1,0 +1,75 @@
+#include "storage/readers.h"
+
+void readers_init(Readers *readers, const char *path)
+{
+    *readers = (Readers){.path = path,
+                         .lock = PTHREAD_MUTEX_INITIALIZER,
+                         .changed = PTHREAD_COND_INITIALIZER,
+                         .idle = g_ptr_array_new()};
+}
+
+void readers_clear(Readers *readers)
+{
+    for (size_t i = 0; i < readers->idle->len; i++)
+        sql_close(readers->idle->pdata[i]);
+    g_ptr_array_unref(readers->idle);
+}
+
+Sql *readers_take(Readers *readers)
+{
+    pthread_mutex_lock(&readers->lock);
+    while (readers->paused)
+        pthread_cond_wait(&readers->changed, &readers->lock);
+    readers->lent++;
+    Sql *sql = readers->idle->len ? g_ptr_array_steal_index(readers->idle, readers->idle->len - 1) : NULL;
+    pthread_mutex_unlock(&readers->lock);
+    if (!sql) {
+        /* The cache is small, as every commit empties it. */
+        sql = sql_open(readers->path, SQLITE_OPEN_READONLY);
+        sql_script(sql, "PRAGMA cache_size = -512; PRAGMA temp_store = MEMORY");
+    }
+    SQL_RUN(sql, "BEGIN");
+    return sql;
+}
+
+bool readers_return(Readers *readers, Sql *sql, GError **error)
+{
+    sql_rollback(sql);
+    bool sound = sql_ok(sql) || error_status(sql->error) < 500;
+    bool ok = sql_take_error(sql, error);
+    if (!sound)
+        sql_close(sql);
+    pthread_mutex_lock(&readers->lock);
+    if (sound)
+        g_ptr_array_add(readers->idle, sql);
+    if (--readers->lent == 0 && readers->paused)
+        pthread_cond_broadcast(&readers->changed);
+    pthread_mutex_unlock(&readers->lock);
+    return ok;
+}
+
+bool wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t deadline)
+{
+    struct timespec end = {deadline / G_USEC_PER_SEC, deadline % G_USEC_PER_SEC * 1000};
+    return pthread_cond_clockwait(condition, lock, CLOCK_MONOTONIC, &end) == 0;
+}
+
+bool readers_pause(Readers *readers, int64_t microseconds)
+{
+    int64_t deadline = g_get_monotonic_time() + microseconds;
+    pthread_mutex_lock(&readers->lock);
+    readers->paused = true;
+    while (readers->lent && wait_until(&readers->changed, &readers->lock, deadline))
+        continue;
+    bool drained = readers->lent == 0;
+    pthread_mutex_unlock(&readers->lock);
+    return drained;
+}
+
+void readers_resume(Readers *readers)
+{
+    pthread_mutex_lock(&readers->lock);
+    readers->paused = false;
+    pthread_cond_broadcast(&readers->changed);
+    pthread_mutex_unlock(&readers->lock);
+}

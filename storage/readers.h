@@ -1,0 +1,31 @@
+/* Read-only connections, lent to one thread at a time. Private to storage/. */
+#pragma once
+
+#include <pthread.h>
+
+#include "storage/sql.h"
+
+typedef struct {
+    const char *path;
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    GPtrArray *idle;
+    size_t lent;
+    bool paused;
+} Readers;
+
+/* Borrows `path`. */
+void readers_init(Readers *readers, const char *path);
+void readers_clear(Readers *readers);
+
+/* A connection in a transaction, which sees the commit that is the newest at its first query. */
+Sql *readers_take(Readers *readers);
+/* Ends the transaction and takes the connection back. False, with the error, if anything failed on it. */
+bool readers_return(Readers *readers, Sql *sql, GError **error);
+
+/* Makes new reads wait until readers_resume. True if those under way ended within that time. */
+bool readers_pause(Readers *readers, int64_t microseconds);
+void readers_resume(Readers *readers);
+
+/* pthread_cond_wait, until the monotonic clock shows `deadline` microseconds. False if it came to that. */
+bool wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t deadline);

@@ -1,0 +1,15 @@
+/* What models.c and jobs.c share inside a transaction. Private to storage/; failures stick to `sql`. */
+#pragma once
+
+#include "storage/jobs.h"
+#include "storage/sql.h"
+
+/* NULL, with ERROR_NOT_FOUND, if there is none. */
+ModelRecord *models_find(Sql *sql, const char *name);
+void models_set_schedule(Sql *sql, int64_t model, const ScheduleState *schedule);
+/* Stores the model's next version, makes it active if `promote`, and prunes. Returns its number. */
+int64_t models_add_version(Sql *sql, const ModelRecord *model, int64_t job, const NewVersion *version,
+                           bool promote);
+
+/* Returns the id of the new job, or of the training that was waiting already. */
+int64_t jobs_queue(Sql *sql, int64_t model, JobType type, const char *trigger, const char *request);

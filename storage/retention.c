@@ -1,0 +1,68 @@
+/* Retention is counted back from the earlier of now and the dataset's newest point, so that neither a feed
+ * that stops nor a point far in the future can empty a dataset. */
+#include "storage/internal.h"
+
+/* In the background, a series is trimmed once this share of the retention is overdue, so that its oldest
+ * chunk is not rewritten at every sweep. */
+#define SLACK_SHARE (1.0 / 16)
+
+bool retention_check(Sql *sql, const char *dataset, const DatasetFacts *facts)
+{
+    bool steps = facts->state.timeline.counts_steps;
+    if (!facts->has_times || !facts->retention.count || steps == (facts->retention.unit == PERIOD_STEPS))
+        return sql_ok(sql);
+    return sql_fail(sql, ERROR_INVALID, "the data of dataset \"%s\" %s, so its retention must be %s", dataset,
+                    steps ? "counts steps" : "has dates",
+                    steps ? "a number of steps" : "a duration such as 90d");
+}
+
+/* The oldest time to keep. */
+static int64_t cutoff_of(const Dataset *dataset)
+{
+    const Timeline *timeline = &dataset->next.state.timeline;
+    int64_t newest = dataset->next.retention.count ? dataset_newest(dataset, NULL) : TIME_EARLIEST;
+    if (newest == TIME_EARLIEST)
+        return TIME_EARLIEST;
+    int64_t now = timeline->counts_steps ? TIME_LATEST : g_get_real_time();
+    return period_add(timeline, MIN(newest, now), dataset->next.retention, -1);
+}
+
+/* False if the deadline cut it short. */
+static bool trim(Store *store, Dataset *dataset, double slack_share, int64_t deadline)
+{
+    int64_t cutoff = cutoff_of(dataset);
+    if (cutoff == TIME_EARLIEST)
+        return true;
+    double slack = slack_share * period_length(dataset->next.retention);
+    size_t deleted = documents_expire(store, dataset, cutoff), i = 0;
+    while (i < dataset->series->len && sql_ok(store->sql)) {
+        StoredSeries *series = dataset->series->pdata[i++];
+        Extent extent = series_extent(&series->next);
+        if (extent.first >= cutoff ||
+            (extent.last >= cutoff && (double)cutoff - (double)extent.first < slack))
+            continue;
+        deleted += log_delete(&store->log, series, TIME_EARLIEST, cutoff - 1);
+        if (g_get_monotonic_time() > deadline)
+            break;
+    }
+    if (deleted)
+        mirror_revise(&store->mirror, dataset);
+    return i == dataset->series->len;
+}
+
+void retention_apply(Store *store, Dataset *dataset)
+{
+    trim(store, dataset, 0, INT64_MAX);
+}
+
+bool retention_sweep(Store *store, int64_t deadline)
+{
+    GHashTableIter each;
+    Dataset *dataset;
+    g_hash_table_iter_init(&each, store->mirror.datasets);
+    while (g_hash_table_iter_next(&each, NULL, (void **)&dataset)) {
+        if (!trim(store, dataset, SLACK_SHARE, deadline))
+            return false;
+    }
+    return true;
+}

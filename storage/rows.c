@@ -1,0 +1,101 @@
+#include "storage/rows.h"
+
+static void load_facts(const Query *query, DatasetFacts *facts)
+{
+    Sql *sql = query->sql;
+    const char *zone = query_text(query, 5), *retention = query_text(query, 6);
+    *facts = (DatasetFacts){
+        .has_times = query_int(query, 3),
+        .state.timeline.counts_steps = query_int(query, 4),
+        .stamp = query_int(query, 7),
+        .state.revision = query_int(query, 8),
+        .state.points_written = query_int(query, 9),
+        .state.writes = query_int(query, 10),
+        .documents = query_int(query, 11),
+        .embedded = query_int(query, 12),
+        .width = query_int(query, 13),
+        .attributes = query_int(query, 14),
+    };
+    if ((zone && !timeline_set_zone(&facts->state.timeline, zone, &sql->error)) ||
+        (retention && !period_parse(retention, &facts->retention, &sql->error)))
+        g_prefix_error(&sql->error, "dataset \"%s\": ", query_text(query, 1));
+}
+
+static void load_datasets(Sql *sql, Mirror *mirror, GHashTable *by_id)
+{
+    g_auto(Query) query =
+        QUERY(sql, "SELECT id, name, created, steps IS NOT NULL, steps, zone, retention, stamp, revision,"
+                   " points_written, writes, documents, embedded, width, attributes FROM datasets");
+    while (query_next(&query)) {
+        Dataset *dataset =
+            mirror_add_dataset(mirror, query_int(&query, 0), query_text(&query, 1), query_int(&query, 2));
+        load_facts(&query, &dataset->next);
+        mirror->last_revision = MAX(mirror->last_revision, dataset->next.state.revision);
+        g_hash_table_insert(by_id, &dataset->id, dataset);
+    }
+}
+
+int64_t rows_load(Sql *sql, Mirror *mirror)
+{
+    g_autoptr(GHashTable) datasets = g_hash_table_new(g_int64_hash, g_int64_equal);
+    /* Starting from the clock also passes the revisions of deleted datasets, and those after a backup. */
+    mirror->last_revision = g_get_real_time();
+    load_datasets(sql, mirror, datasets);
+
+    int64_t folded = 0;
+    g_auto(Query) query =
+        QUERY(sql, "SELECT id, dataset, item, field, first, last, count, folded FROM series");
+    while (query_next(&query)) {
+        Dataset *dataset = g_hash_table_lookup(datasets, &(int64_t){query_int(&query, 1)});
+        if (!sql_check(sql, dataset ? SQLITE_OK : SQLITE_CORRUPT))
+            break;
+        StoredSeries *series = mirror_add_series(mirror, dataset, query_int(&query, 0), query_text(&query, 2),
+                                                 query_text(&query, 3));
+        series->next.chunks = (Extent){query_int(&query, 4), query_int(&query, 5), query_int(&query, 6)};
+        series->next.folded = query_int(&query, 7);
+        folded = MAX(folded, series->next.folded);
+    }
+    return folded;
+}
+
+static void save_dataset(Sql *sql, int64_t id, const DatasetFacts *facts)
+{
+    const Timeline *timeline = &facts->state.timeline;
+    char retention[PERIOD_TEXT_SIZE];
+    SQL_RUN(sql,
+            "UPDATE datasets SET steps = ?, zone = ?, retention = ?, stamp = ?, revision = ?,"
+            " points_written = ?, writes = ?, documents = ?, embedded = ?, width = ?, attributes = ?"
+            " WHERE id = ?",
+            facts->has_times ? SQL_INT(timeline->counts_steps) : SQL_TEXT(NULL),
+            SQL_TEXT(timeline->zone ? timeline_zone_name(timeline) : NULL),
+            SQL_TEXT(facts->retention.count ? period_format(facts->retention, retention) : NULL),
+            SQL_INT(facts->stamp), SQL_INT(facts->state.revision), SQL_INT(facts->state.points_written),
+            SQL_INT(facts->state.writes), SQL_INT(facts->documents), SQL_INT(facts->embedded),
+            SQL_INT(facts->width), SQL_INT(facts->attributes), SQL_INT(id));
+}
+
+void rows_save_datasets(Sql *sql, Mirror *mirror)
+{
+    for (size_t i = 0; i < mirror->staged->len; i++) {
+        Dataset *dataset = mirror->staged->pdata[i];
+        dataset->next.stamp++;
+        save_dataset(sql, dataset->id, &dataset->next);
+    }
+}
+
+void rows_save_series(Sql *sql, const StoredSeries *series)
+{
+    const SeriesState *state = &series->next;
+    SQL_RUN(sql,
+            "INSERT INTO series (id, dataset, item, field, first, last, count, folded)"
+            " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)"
+            " ON CONFLICT DO UPDATE SET first = ?5, last = ?6, count = ?7, folded = ?8",
+            SQL_INT(series->id), SQL_INT(series->dataset->id), SQL_TEXT(series->item),
+            SQL_TEXT(series->field), SQL_INT(state->chunks.first), SQL_INT(state->chunks.last),
+            SQL_INT(state->chunks.count), SQL_INT(state->folded));
+}
+
+void rows_delete_series(Sql *sql, const StoredSeries *series)
+{
+    SQL_RUN(sql, "DELETE FROM series WHERE id = ?", SQL_INT(series->id));
+}

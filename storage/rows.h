@@ -1,0 +1,12 @@
+/* The rows of `datasets` and `series`, to and from the mirror. Private to storage/. */
+#pragma once
+
+#include "storage/mirror.h"
+
+/* Stages them all in an empty mirror. Returns the greatest `folded` of any series. */
+int64_t rows_load(Sql *sql, Mirror *mirror);
+
+/* Saves every staged dataset with a new stamp, just before a commit. */
+void rows_save_datasets(Sql *sql, Mirror *mirror);
+void rows_save_series(Sql *sql, const StoredSeries *series);
+void rows_delete_series(Sql *sql, const StoredSeries *series);

@@ -1,0 +1,89 @@
+#include "storage/run.h"
+
+#include <string.h>
+
+void run_clear(Run *run)
+{
+    g_free(run->times);
+    g_free(run->values);
+    *run = (Run){0};
+}
+
+size_t run_count_before(Run run, int64_t time)
+{
+    return time == TIME_EARLIEST ? 0 : times_count_until(run.times, run.count, time - 1);
+}
+
+Run run_between(Run run, int64_t from, int64_t to)
+{
+    return run_slice(run, run_count_before(run, from), times_count_until(run.times, run.count, to));
+}
+
+bool run_reserve(Run *run, size_t count, GError **error)
+{
+    if (count <= run->capacity)
+        return true;
+    size_t capacity = MAX(count, 2 * run->capacity);
+    int64_t *times = g_try_realloc_n(run->times, capacity, sizeof *times);
+    run->times = times ? times : run->times;
+    double *values = g_try_realloc_n(run->values, capacity, sizeof *values);
+    run->values = values ? values : run->values;
+    if (times && values) {
+        run->capacity = capacity;
+        return true;
+    }
+    if (error && *error)
+        return false;
+    return FAIL(error, ERROR_TOO_LARGE, "there is not enough memory for %zu points: ask for fewer", count);
+}
+
+bool run_append(Run *run, Run later, GError **error)
+{
+    if (later.count == 0)
+        return true;
+    if (!run_reserve(run, run->count + later.count, error))
+        return false;
+    memcpy(run->times + run->count, later.times, later.count * sizeof *later.times);
+    memcpy(run->values + run->count, later.values, later.count * sizeof *later.values);
+    run->count += later.count;
+    return true;
+}
+
+bool run_merge(Run *merged, Run older, Run newer, GError **error)
+{
+    if (!run_reserve(merged, older.count + newer.count, error))
+        return false;
+    size_t i = 0, j = 0;
+    while (i < older.count && j < newer.count) {
+        bool takes_older = older.times[i] < newer.times[j];
+        merged->times[merged->count] = takes_older ? older.times[i] : newer.times[j];
+        merged->values[merged->count++] = takes_older ? older.values[i] : newer.values[j];
+        i += older.times[i] <= newer.times[j];
+        j += !takes_older;
+    }
+    return run_append(merged, run_slice(older, i, older.count), error) &&
+           run_append(merged, run_slice(newer, j, newer.count), error);
+}
+
+bool run_overlay(Run *run, Run newer, GError **error)
+{
+    if (newer.count == 0)
+        return true;
+    size_t untouched = run_count_before(*run, newer.times[0]);
+    if (untouched == run->count)
+        return run_append(run, newer, error);
+    g_auto(Run) merged = {0};
+    if (!run_merge(&merged, run_slice(*run, untouched, run->count), newer, error))
+        return false;
+    run->count = untouched;
+    return run_append(run, merged, error);
+}
+
+void run_drop_front(Run *run, size_t start)
+{
+    if (start == 0)
+        return;
+    run->count -= start;
+    memmove(run->times, run->times + start, run->count * sizeof *run->times);
+    memmove(run->values, run->values + start, run->count * sizeof *run->values);
+}

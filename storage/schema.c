@@ -1,0 +1,118 @@
+#include "storage/schema.h"
+
+#define APPLICATION_ID 0x66637364 /* "fcsd" */
+
+G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN); /* blobs hold numbers as they lie in memory */
+
+/* A time of data is in microseconds since 1970 UTC, or is a step; every other time is in microseconds, with 0
+ * for never. Numbers in blobs are little-endian, and floating-point ones IEEE 754. */
+static const char format_1[] =
+    /* `steps` is NULL until the first point or document. `zone` is NULL for UTC, and `retention` is a period
+     * as users write it, or NULL. `stamp` counts the commits that touched the dataset, folds included. */
+    "CREATE TABLE datasets (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE,"
+    " created INTEGER NOT NULL, steps INTEGER, zone TEXT, retention TEXT,"
+    " stamp INTEGER NOT NULL DEFAULT 0, revision INTEGER NOT NULL DEFAULT 0,"
+    " points_written INTEGER NOT NULL DEFAULT 0, writes INTEGER NOT NULL DEFAULT 0,"
+    " documents INTEGER NOT NULL DEFAULT 0, embedded INTEGER NOT NULL DEFAULT 0,"
+    " width INTEGER NOT NULL DEFAULT 0, attributes INTEGER NOT NULL DEFAULT 0) STRICT;"
+
+    /* Apart from `datasets`, whose row every write changes, because it may be long. */
+    "CREATE TABLE readings (dataset INTEGER PRIMARY KEY, reading TEXT NOT NULL) STRICT;"
+
+    /* `first`, `last` and `count` describe the series' chunks. What the log's rows up to the id `folded` say
+     * of the series is void. A series without a point in either place has no row. */
+    "CREATE TABLE series (id INTEGER PRIMARY KEY, dataset INTEGER NOT NULL, item TEXT NOT NULL,"
+    " field TEXT NOT NULL, first INTEGER NOT NULL, last INTEGER NOT NULL, count INTEGER NOT NULL,"
+    " folded INTEGER NOT NULL) STRICT;"
+
+    /* A series' chunks do not overlap. chunks.c describes `data`. */
+    "CREATE TABLE chunks (id INTEGER PRIMARY KEY, series INTEGER NOT NULL, first INTEGER NOT NULL,"
+    " last INTEGER NOT NULL, count INTEGER NOT NULL, encoding INTEGER NOT NULL, data BLOB NOT NULL) STRICT;"
+    "CREATE INDEX chunks_by_time ON chunks (series, first, last, count);"
+
+    /* One row a write. log.c describes `entries`. */
+    "CREATE TABLE log (id INTEGER PRIMARY KEY, entries BLOB NOT NULL) STRICT;"
+
+    /* `name` is the user's id, `latest` the later of `time` and `about`, and `embedding` is float32.
+     * documents.c describes `digest`. */
+    "CREATE TABLE documents (id INTEGER PRIMARY KEY, dataset INTEGER NOT NULL, name TEXT, item TEXT,"
+    " time INTEGER NOT NULL, about INTEGER NOT NULL, latest INTEGER NOT NULL, digest INTEGER NOT NULL,"
+    " embedding BLOB, text TEXT) STRICT;"
+    "CREATE UNIQUE INDEX documents_by_time ON documents (dataset, time, digest);"
+    "CREATE UNIQUE INDEX documents_by_name ON documents (dataset, name) WHERE name IS NOT NULL;"
+    "CREATE INDEX documents_embedded ON documents (dataset, latest, time, digest, item)"
+    " WHERE embedding IS NOT NULL;"
+
+    /* `value` is a REAL for a number and TEXT for a category. */
+    "CREATE TABLE attributes (dataset INTEGER NOT NULL, item TEXT NOT NULL, name TEXT NOT NULL,"
+    " value ANY NOT NULL, PRIMARY KEY (dataset, item, name)) STRICT, WITHOUT ROWID;"
+
+    /* `active` is a version's number, or 0. The last five columns are a ScheduleState. */
+    "CREATE TABLE models (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE,"
+    " dataset TEXT NOT NULL, spec TEXT NOT NULL, generation INTEGER NOT NULL DEFAULT 1,"
+    " created INTEGER NOT NULL, updated INTEGER NOT NULL, active INTEGER NOT NULL DEFAULT 0,"
+    " pinned INTEGER NOT NULL DEFAULT 0, last_number INTEGER NOT NULL DEFAULT 0,"
+    " trained INTEGER NOT NULL DEFAULT 0, points_written INTEGER NOT NULL DEFAULT 0,"
+    " writes INTEGER NOT NULL DEFAULT 0, failed INTEGER NOT NULL DEFAULT 0,"
+    " failures INTEGER NOT NULL DEFAULT 0) STRICT;"
+
+    /* `bytes` carry a format number of their own. */
+    "CREATE TABLE versions (id INTEGER PRIMARY KEY AUTOINCREMENT,"
+    " model INTEGER NOT NULL REFERENCES models ON DELETE CASCADE, number INTEGER NOT NULL,"
+    " generation INTEGER NOT NULL, created INTEGER NOT NULL, job INTEGER NOT NULL, dataset TEXT NOT NULL,"
+    " kind TEXT NOT NULL, spec TEXT NOT NULL, report TEXT NOT NULL, bytes BLOB NOT NULL,"
+    " UNIQUE (model, number)) STRICT;"
+
+    /* `type` is 0 train, 1 backtest; `state` is 0 queued, 1 running, 2 succeeded, 3 failed, 4 cancelled. */
+    "CREATE TABLE jobs (id INTEGER PRIMARY KEY AUTOINCREMENT,"
+    " model INTEGER NOT NULL REFERENCES models ON DELETE CASCADE, type INTEGER NOT NULL,"
+    " state INTEGER NOT NULL DEFAULT 0, attempts INTEGER NOT NULL DEFAULT 0, created INTEGER NOT NULL,"
+    " started INTEGER NOT NULL DEFAULT 0, ended INTEGER NOT NULL DEFAULT 0,"
+    " version INTEGER NOT NULL DEFAULT 0, promoted INTEGER NOT NULL DEFAULT 0, cause TEXT, request TEXT,"
+    " error TEXT, result TEXT) STRICT;"
+    "CREATE INDEX jobs_by_model ON jobs (model, state);";
+
+/* Step n takes a file from user_version n to n + 1. A step that has been released never changes. */
+static const char *const steps[] = {format_1};
+#define FORMAT ((int64_t)G_N_ELEMENTS(steps))
+
+static bool check_identity(Sql *sql, int64_t format)
+{
+    int64_t application = SQL_NUMBER(sql, "PRAGMA application_id");
+    bool empty = !application && !format && !SQL_NUMBER(sql, "SELECT count(*) FROM sqlite_schema");
+    if (!empty && (application != APPLICATION_ID || format < 1))
+        return sql_fail(sql, ERROR_CONFLICT, "it is another program's database: choose another directory");
+    if (format > FORMAT)
+        return sql_fail(sql, ERROR_CONFLICT,
+                        "a newer release wrote it (format %" G_GINT64_FORMAT ", and this one reads up to "
+                        "%" G_GINT64_FORMAT "): upgrade forecastd",
+                        format, FORMAT);
+    return sql_ok(sql);
+}
+
+static void migrate(Sql *sql, int64_t format)
+{
+    g_autofree char *identity =
+        g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d", APPLICATION_ID, (int)FORMAT);
+    sql_script(sql, "BEGIN IMMEDIATE");
+    for (int64_t step = format; step < FORMAT; step++)
+        sql_script(sql, steps[step]);
+    sql_script(sql, identity);
+    sql_script(sql, "COMMIT");
+    sql_rollback(sql);
+}
+
+bool schema_prepare(Sql *sql)
+{
+    int64_t format = SQL_NUMBER(sql, "PRAGMA user_version");
+    if (!check_identity(sql, format))
+        return false;
+    if (format == 0)
+        sql_script(sql, "PRAGMA page_size = 4096; PRAGMA auto_vacuum = INCREMENTAL");
+    /* Debian's secure_delete would write every freed page once more, and folds free pages all the time. */
+    sql_script(sql, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
+                    "PRAGMA secure_delete = FAST; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -4096");
+    if (format < FORMAT)
+        migrate(sql, format);
+    return sql_ok(sql);
+}

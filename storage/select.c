@@ -1,0 +1,203 @@
+/* Reading points. Under the mirror's lock a read copies only the tails that it needs; it reads the chunks
+ * afterwards, in a transaction at the same commit, and lays the tails over them. */
+#include "storage/select.h"
+
+#include "core/base/memory.h"
+#include "storage/internal.h"
+#include "storage/points.h"
+
+static Catalog *catalog_of(const Dataset *dataset, const GPtrArray *series, GError **error)
+{
+    g_autoptr(Catalog) catalog = g_new(Catalog, 1);
+    *catalog = (Catalog){.timeline = dataset->now.state.timeline,
+                         .entries = TRY_NEW(CatalogEntry, series->len, error),
+                         .embedded_documents = dataset->now.embedded,
+                         .embedding_width = dataset->now.width};
+    if (!catalog->entries)
+        return NULL;
+    for (size_t i = 0; i < series->len; i++) {
+        const StoredSeries *stored = series->pdata[i];
+        Extent extent = series_extent(&stored->now);
+        catalog->entries[catalog->count++] = (CatalogEntry){g_strdup(stored->item), g_strdup(stored->field),
+                                                            extent.first, extent.last, extent.count};
+    }
+    return g_steal_pointer(&catalog);
+}
+
+Catalog *store_catalog(Store *store, const char *name, const char *const *items, GError **error)
+{
+    size_t count = items ? g_strv_length((char **)items) : 0;
+    g_autofree const char **with_shared = g_new0(const char *, count + 2);
+    for (size_t i = 0; i <= count; i++)
+        with_shared[i] = i < count ? items[i] : "";
+
+    pthread_rwlock_rdlock(&store->mirror.lock);
+    const Dataset *dataset = mirror_find(&store->mirror, name, error);
+    g_autoptr(GPtrArray) series =
+        dataset ? dataset_match(dataset, &(Filter){.items = items ? with_shared : NULL}, 0) : NULL;
+    Catalog *catalog = series ? catalog_of(dataset, series, error) : NULL;
+    pthread_rwlock_unlock(&store->mirror.lock);
+    return catalog;
+}
+
+int64_t store_newest(Store *store, const char *name, const char *const *fields)
+{
+    pthread_rwlock_rdlock(&store->mirror.lock);
+    const Dataset *dataset = mirror_find(&store->mirror, name, NULL);
+    int64_t newest = dataset ? dataset_newest(dataset, fields) : TIME_EARLIEST;
+    pthread_rwlock_unlock(&store->mirror.lock);
+    return newest;
+}
+
+/* What a read keeps of a series once the mirror is unlocked. */
+typedef struct {
+    int64_t id;
+    char *item, *field;
+    Extent chunks;
+    Run tail;
+    int64_t from, to;
+    size_t at_least;
+} Source;
+
+static void source_clear(void *data)
+{
+    Source *source = data;
+    g_free(source->item);
+    g_free(source->field);
+    run_clear(&source->tail);
+}
+
+static GArray *sources_new(void)
+{
+    GArray *sources = g_array_new(false, false, sizeof(Source));
+    g_array_set_clear_func(sources, source_clear);
+    return sources;
+}
+
+static void add_source(View *view, GArray *sources, const StoredSeries *series, const SeriesRange *range)
+{
+    Source source = {
+        series->id, g_strdup(series->item), g_strdup(series->field), series->now.chunks, {0}, range->from,
+        range->to,  range->at_least};
+    Run tail = run_between(series->now.tail, range->at_least ? TIME_EARLIEST : range->from, range->to);
+    run_append(&source.tail, tail, &view->sql->error);
+    g_array_append_val(sources, source);
+}
+
+static Snapshot *snapshot_for(View *view, const GArray *sources)
+{
+    Snapshot *snapshot = snapshot_new(view->facts.state.timeline);
+    snapshot->series = TRY_NEW(Series, sources->len, &view->sql->error);
+    return snapshot;
+}
+
+/* Takes the source's names and the run's points, unless it has none. */
+static void add_series(Snapshot *snapshot, Source *source, Run *run)
+{
+    if (run->count == 0)
+        return;
+    snapshot->series[snapshot->series_count++] =
+        (Series){g_steal_pointer(&source->item), g_steal_pointer(&source->field), run->count,
+                 g_renew(int64_t, run->times, run->count), g_renew(double, run->values, run->count)};
+    *run = (Run){0};
+}
+
+static bool needs_chunks(const Source *source)
+{
+    if (!source->chunks.count || source->chunks.first > source->to)
+        return false;
+    size_t later =
+        source->tail.count - times_count_until(source->tail.times, source->tail.count, source->chunks.last);
+    return source->chunks.last >= source->from || later < source->at_least;
+}
+
+static void read_range(Sql *sql, Source *source, Snapshot *snapshot)
+{
+    g_auto(Run) run = {0};
+    if (needs_chunks(source))
+        chunks_read_back(sql, source->id, source->from, source->to, source->at_least, &run);
+    if (!run_overlay(&run, source->tail, &sql->error))
+        return;
+    size_t spare = run.count - MIN(run.count, source->at_least), early = run_count_before(run, source->from);
+    run_drop_front(&run, MIN(spare, early));
+    add_series(snapshot, source, &run);
+}
+
+static const StoredSeries *find_series(const Dataset *dataset, const char *item, const char *field)
+{
+    size_t place = dataset_seek(dataset, item, field);
+    const StoredSeries *series = place < dataset->series->len ? dataset->series->pdata[place] : NULL;
+    return series && series_name_compare(series->item, series->field, item, field) == 0 ? series : NULL;
+}
+
+Snapshot *store_snapshot(Store *store, const char *dataset, const Selection *selection, GError **error)
+{
+    View view;
+    if (!view_open(&view, store, dataset, error))
+        return NULL;
+    g_autoptr(GArray) sources = sources_new();
+    for (size_t i = 0; i < selection->count; i++) {
+        const SeriesRange *range = &selection->ranges[i];
+        const StoredSeries *series = find_series(view.dataset, range->item, range->field);
+        if (series)
+            add_source(&view, sources, series, range);
+    }
+    view_unlock(&view);
+
+    Snapshot *snapshot = snapshot_for(&view, sources);
+    for (size_t i = 0; i < sources->len && sql_ok(view.sql); i++)
+        read_range(view.sql, &g_array_index(sources, Source, i), snapshot);
+    if (selection->documents && view.facts.embedded)
+        documents_select(&view, selection, snapshot);
+    return view_finish(&view, snapshot, error);
+}
+
+/* The series that a page can reach: it ends once those before are sure to fill it. */
+static GArray *page_sources(View *view, const Filter *filter, const PointKey *after, size_t limit)
+{
+    GArray *sources = sources_new();
+    size_t start = after ? dataset_seek(view->dataset, after->item, after->field) : 0, certain = 0;
+    g_autoptr(GPtrArray) matches = dataset_match(view->dataset, filter, start);
+    for (size_t i = 0; i < matches->len && certain <= limit; i++) {
+        const StoredSeries *series = matches->pdata[i];
+        SeriesRange range = {.from = filter->from, .to = filter->to};
+        Extent whole = series_extent(&series->now);
+        if (after && series_name_compare(series->item, series->field, after->item, after->field) == 0) {
+            if (after->time >= whole.last)
+                continue;
+            range.from = MAX(range.from, after->time + 1);
+        }
+        if (whole.last < range.from || whole.first > range.to)
+            continue;
+        add_source(view, sources, series, &range);
+        if (whole.first >= range.from && whole.last <= range.to)
+            certain += MAX(series->now.chunks.count, series->now.tail.count);
+    }
+    return sources;
+}
+
+Snapshot *store_list_points(Store *store, const char *dataset, const Filter *filter, const PointKey *after,
+                            size_t limit, bool *more, GError **error)
+{
+    View view;
+    if (!view_open(&view, store, dataset, error))
+        return NULL;
+    size_t left = MIN(limit, SIZE_MAX - 1);
+    g_autoptr(GArray) sources = page_sources(&view, filter, after, left);
+    view_unlock(&view);
+
+    Snapshot *snapshot = snapshot_for(&view, sources);
+    *more = false;
+    for (size_t i = 0; i < sources->len && !*more && sql_ok(view.sql); i++) {
+        Source *source = &g_array_index(sources, Source, i);
+        g_auto(Run) run = {0};
+        if (needs_chunks(source))
+            chunks_read(view.sql, source->id, source->from, source->to, left + 1, &run);
+        run_overlay(&run, source->tail, &view.sql->error);
+        *more = run.count > left;
+        run.count = MIN(run.count, left);
+        left -= run.count;
+        add_series(snapshot, source, &run);
+    }
+    return view_finish(&view, snapshot, error);
+}

@@ -1,0 +1,142 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "storage/internal.h"
+#include "storage/rows.h"
+#include "storage/schema.h"
+
+#define DEFAULT_RESERVE_BYTES 64000000
+#define DEFAULT_LOG_POINTS 500000
+
+static bool fail_with_errno(GError **error, const char *action, const char *path)
+{
+    return FAIL(error, ERROR_UNAVAILABLE, "cannot %s %s: %s", action, path, g_strerror(errno));
+}
+
+/* Without this, a power cut could lose a new directory with all that was acknowledged in it. */
+static void sync_parent(int directory)
+{
+    int parent = openat(directory, "..", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (parent >= 0) {
+        fsync(parent);
+        close(parent);
+    }
+}
+
+static bool claim_directory(Store *store, GError **error)
+{
+    if (g_mkdir_with_parents(store->directory, 0700) != 0)
+        return fail_with_errno(error, "create the data directory", store->directory);
+    store->directory_fd = open(store->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (store->directory_fd < 0)
+        return fail_with_errno(error, "open the data directory", store->directory);
+    if (flock(store->directory_fd, LOCK_EX | LOCK_NB) != 0)
+        return errno == EWOULDBLOCK
+                   ? FAIL(error, ERROR_CONFLICT,
+                          "another forecastd is using %s: stop it or choose another data directory",
+                          store->directory)
+                   : fail_with_errno(error, "lock the data directory", store->directory);
+    /* SQLite would make the file readable by all. It gives the WAL the same permissions. */
+    int file = open(store->path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (file < 0)
+        return fail_with_errno(error, "open", store->path);
+    if (lseek(file, 0, SEEK_END) == 0)
+        sync_parent(store->directory_fd);
+    close(file);
+    return true;
+}
+
+static bool load(Store *store, GError **error)
+{
+    Sql *sql = store->sql = store->log.sql = sql_open(store->path, SQLITE_OPEN_READWRITE);
+    /* Closing must not write to a file that is refused. */
+    if (sql_ok(sql))
+        sqlite3_db_config(sql->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    if (schema_prepare(sql)) {
+        upkeep_init(store);
+        log_replay(&store->log, rows_load(sql, &store->mirror));
+    }
+    if (!sql_take_error(sql, error)) {
+        g_prefix_error(error, "cannot use %s: ", store->path);
+        return false;
+    }
+    sqlite3_db_config(sql->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
+    g_autoptr(GPtrArray) revised = g_ptr_array_new_with_free_func(g_free);
+    mirror_commit(&store->mirror, revised);
+    store->log.now = store->log.next;
+    upkeep_measure(store);
+    return true;
+}
+
+Store *store_open(const char *directory, const StoreOptions *options, GError **error)
+{
+    g_autoptr(Store) store = g_new(Store, 1);
+    *store = (Store){
+        .directory = g_canonicalize_filename(directory, NULL),
+        .directory_fd = -1,
+        .options = options ? *options : (StoreOptions){0},
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .wake = PTHREAD_COND_INITIALIZER,
+        .listener_lock = PTHREAD_MUTEX_INITIALIZER,
+    };
+    store->path = g_build_filename(store->directory, STORE_FILE, NULL);
+    if (!store->options.reserve_bytes)
+        store->options.reserve_bytes = DEFAULT_RESERVE_BYTES;
+    store->log = (Log){
+        .mirror = &store->mirror,
+        .fold_points = store->options.log_points ? store->options.log_points : DEFAULT_LOG_POINTS,
+        .waiting = g_array_new(false, false, sizeof(int64_t)),
+    };
+    mirror_init(&store->mirror);
+    readers_init(&store->readers, store->path);
+    if (!claim_directory(store, error) || !load(store, error) || !writer_start(store, error))
+        return NULL;
+    return g_steal_pointer(&store);
+}
+
+void store_close(Store *store)
+{
+    if (!store)
+        return;
+    writer_stop(store);
+    /* The last connection to close copies the WAL into the file, which only the writer's can do. */
+    readers_clear(&store->readers);
+    sql_close(store->sql);
+    mirror_clear(&store->mirror);
+    g_array_unref(store->log.waiting);
+    if (store->directory_fd >= 0)
+        close(store->directory_fd);
+    g_free(store->path);
+    g_free(store->directory);
+    g_free(store);
+}
+
+void store_on_change(Store *store, StoreChanged *changed, void *context)
+{
+    pthread_mutex_lock(&store->listener_lock);
+    store->listener = changed;
+    store->listener_context = context;
+    pthread_mutex_unlock(&store->listener_lock);
+}
+
+StoreFigures store_figures(Store *store)
+{
+    pthread_mutex_lock(&store->lock);
+    StoreFigures figures = store->figures;
+    pthread_mutex_unlock(&store->lock);
+
+    GHashTableIter each;
+    const Dataset *dataset;
+    pthread_mutex_lock(&store->mirror.brief);
+    g_hash_table_iter_init(&each, store->mirror.datasets);
+    while (g_hash_table_iter_next(&each, NULL, (void **)&dataset)) {
+        figures.datasets += dataset->now.state.revision != 0;
+        figures.series += dataset->now.series;
+        figures.points += dataset->now.points;
+        figures.documents += dataset->now.documents;
+    }
+    pthread_mutex_unlock(&store->mirror.brief);
+    return figures;
+}

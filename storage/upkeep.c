@@ -1,0 +1,168 @@
+/* What the writer does between commits: checkpoints, folds, retention, and giving space back to the disk.
+ * Each step is short, so that writes wait little for it. */
+#include <sys/statvfs.h>
+
+#include "storage/internal.h"
+
+#define PAGE_BYTES 4096
+#define SLICE_MICROSECONDS 20000
+#define RETRY_MICROSECONDS (5 * G_USEC_PER_SEC)
+#define RETENTION_MICROSECONDS (10 * G_USEC_PER_SEC)
+
+#define CHECKPOINT_PAGES 2048
+#define TRUNCATE_PAGES 16384
+#define PAUSE_MICROSECONDS 100000
+#define VACUUM_PAGES 256
+
+static int note_wal_size(void *data, sqlite3 *handle G_GNUC_UNUSED, const char *name G_GNUC_UNUSED, int pages)
+{
+    Upkeep *upkeep = data;
+    if ((size_t)pages <= upkeep->wal_pages)
+        upkeep->checkpointed_pages = 0;
+    upkeep->wal_pages = pages;
+    return SQLITE_OK;
+}
+
+static uint64_t free_bytes(const Store *store)
+{
+    struct statvfs disk;
+    /* Some file systems tell no sizes. A write to them still fails cleanly when they are full. */
+    if (fstatvfs(store->directory_fd, &disk) != 0 || disk.f_blocks == 0)
+        return INT64_MAX;
+    return (uint64_t)disk.f_bavail * disk.f_frsize;
+}
+
+bool upkeep_require_space(const Store *store, Sql *sql, uint64_t bytes)
+{
+    uint64_t available = free_bytes(store), reserve = store->options.reserve_bytes;
+    if (available >= reserve && available - reserve >= bytes)
+        return sql_ok(sql);
+    g_autofree char *has = g_format_size(available), *needs = g_format_size(bytes);
+    g_autofree char *keeps = g_format_size(reserve);
+    return sql_fail(sql, ERROR_NO_SPACE,
+                    "the disk has %s free, and this needs %s beyond the reserve of %s: free some space or "
+                    "delete old data",
+                    has, needs, keeps);
+}
+
+void upkeep_measure(Store *store)
+{
+    store->counted.file_bytes = PAGE_BYTES * SQL_NUMBER(store->sql, "PRAGMA page_count");
+    store->counted.free_bytes = free_bytes(store);
+    store->counted.wal_bytes = PAGE_BYTES * store->upkeep.wal_pages;
+    sql_take_error(store->sql, NULL);
+}
+
+void upkeep_init(Store *store)
+{
+    uint64_t most_pages =
+        store->options.most_bytes ? MAX(store->options.most_bytes / PAGE_BYTES, 1) : UINT32_MAX - 1;
+    g_autofree char *limits =
+        g_strdup_printf("PRAGMA journal_size_limit = %d; PRAGMA max_page_count = %" G_GUINT64_FORMAT,
+                        2 * CHECKPOINT_PAGES * PAGE_BYTES, most_pages);
+    sql_script(store->sql, limits);
+    /* This replaces SQLite's own checkpoints, which run inside a commit and so delay its reply. */
+    sqlite3_wal_hook(store->sql->handle, note_wal_size, &store->upkeep);
+}
+
+/* Overlapping readers can keep the WAL from ever starting over, so new ones wait a moment. A long one, such
+ * as a backup, is not waited for. */
+static void truncate_wal(Store *store)
+{
+    Upkeep *upkeep = &store->upkeep;
+    if (readers_pause(&store->readers, PAUSE_MICROSECONDS) &&
+        sqlite3_wal_checkpoint_v2(store->sql->handle, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL) ==
+            SQLITE_OK)
+        upkeep->wal_pages = upkeep->checkpointed_pages = 0;
+    else
+        upkeep->next_truncation = g_get_monotonic_time() + 10 * PAUSE_MICROSECONDS;
+    readers_resume(&store->readers);
+}
+
+/* A checkpoint that fails loses nothing, and is tried again. */
+static void checkpoint(Store *store, bool idle)
+{
+    Upkeep *upkeep = &store->upkeep;
+    if (upkeep->wal_pages - upkeep->checkpointed_pages >= (idle ? 1 : CHECKPOINT_PAGES)) {
+        int copied = 0;
+        sqlite3_wal_checkpoint_v2(store->sql->handle, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, &copied);
+        upkeep->checkpointed_pages = CLAMP(copied, 0, (int)upkeep->wal_pages);
+        upkeep_measure(store);
+    }
+    if (upkeep->wal_pages >= TRUNCATE_PAGES && g_get_monotonic_time() >= upkeep->next_truncation)
+        truncate_wal(store);
+}
+
+static void fold_slice(Store *store, void *unused G_GNUC_UNUSED)
+{
+    log_fold(&store->log, g_get_monotonic_time() + SLICE_MICROSECONDS);
+}
+
+static void retention_slice(Store *store, void *unused G_GNUC_UNUSED)
+{
+    int64_t now = g_get_monotonic_time();
+    if (retention_sweep(store, now + SLICE_MICROSECONDS))
+        store->upkeep.next_retention = now + RETENTION_MICROSECONDS;
+}
+
+static void vacuum_slice(Store *store, void *unused G_GNUC_UNUSED)
+{
+    sql_script(store->sql, "PRAGMA incremental_vacuum(" G_STRINGIFY(VACUUM_PAGES) ")");
+}
+
+/* Free pages are soon used again while data comes in, so they are given back only when none does, or when
+ * the disk needs them. */
+static bool wants_vacuum(Store *store, bool idle)
+{
+    bool wanted = (idle || free_bytes(store) / 2 < store->options.reserve_bytes) &&
+                  SQL_NUMBER(store->sql, "PRAGMA freelist_count") >= VACUUM_PAGES;
+    return sql_take_error(store->sql, NULL) && wanted;
+}
+
+static Operation *due_operation(Store *store, bool idle)
+{
+    int64_t now = g_get_monotonic_time();
+    if (now < store->upkeep.next_attempt)
+        return NULL;
+    if (now >= store->upkeep.next_retention)
+        return retention_slice;
+    if (log_wants_folding(&store->log))
+        return fold_slice;
+    return wants_vacuum(store, idle) ? vacuum_slice : NULL;
+}
+
+bool upkeep_step(Store *store, bool idle)
+{
+    g_autoptr(GError) error = NULL;
+    Operation *operation = due_operation(store, idle);
+    if (operation && !writer_transact(store, operation, NULL, &error)) {
+        g_warning("storage upkeep failed, and will be tried again: %s", error->message);
+        store->upkeep.next_attempt = g_get_monotonic_time() + RETRY_MICROSECONDS;
+    }
+    checkpoint(store, idle && !operation);
+    if (idle)
+        upkeep_measure(store);
+    return operation && !error;
+}
+
+static void apply_retention(Store *store, void *unused G_GNUC_UNUSED)
+{
+    GHashTableIter each;
+    Dataset *dataset;
+    g_hash_table_iter_init(&each, store->mirror.datasets);
+    while (g_hash_table_iter_next(&each, NULL, (void **)&dataset))
+        retention_apply(store, dataset);
+}
+
+static void fold_all(Store *store, void *unused G_GNUC_UNUSED)
+{
+    /* A round that is under way is given up for one that covers the whole log. */
+    store->log.now.folding = store->log.next.folding = false;
+    log_fold(&store->log, INT64_MAX);
+}
+
+bool store_tidy(Store *store, GError **error)
+{
+    return store_write_alone(store, apply_retention, NULL, error) &&
+           store_write_alone(store, fold_all, NULL, error);
+}

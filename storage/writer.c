@@ -1,0 +1,181 @@
+/* The one thread that writes. Whatever waits when it comes round shares one transaction and one fsync. */
+#include <signal.h>
+
+#include "storage/internal.h"
+#include "storage/rows.h"
+
+#define IDLE_MICROSECONDS G_USEC_PER_SEC
+
+/* Lives on the stack of the thread that waits for it. */
+struct Write {
+    Operation *operation;
+    void *argument;
+    bool alone, done;
+    GError *error;
+    pthread_cond_t finished;
+    Write *next;
+};
+
+static void announce(Store *store, const GPtrArray *revised)
+{
+    pthread_mutex_lock(&store->listener_lock);
+    for (size_t i = 0; i < revised->len && store->listener; i++)
+        store->listener(revised->pdata[i], store->listener_context);
+    pthread_mutex_unlock(&store->listener_lock);
+}
+
+static void publish(Store *store)
+{
+    g_autoptr(GPtrArray) revised = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < store->mirror.staged->len; i++) {
+        const Dataset *dataset = store->mirror.staged->pdata[i];
+        store->counted.points_written +=
+            dataset->next.state.points_written - dataset->now.state.points_written;
+    }
+    store->counted.commits++;
+    store->counted.folds += store->log.next.size.rows < store->log.now.size.rows;
+    store->log.now = store->log.next;
+    mirror_commit(&store->mirror, revised);
+    announce(store, revised);
+}
+
+/* Runs the writes from `first` up to `end` in one transaction. */
+static bool transact(Store *store, const Write *first, const Write *end, GError **error)
+{
+    Sql *sql = store->sql;
+    int64_t start = g_get_monotonic_time();
+    SQL_RUN(sql, "BEGIN IMMEDIATE");
+    for (const Write *write = first; write != end && sql_ok(sql); write = write->next)
+        write->operation(store, write->argument);
+    rows_save_datasets(sql, &store->mirror);
+    SQL_RUN(sql, "COMMIT");
+    store->counted.commit_seconds += (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
+    if (sql_ok(sql)) {
+        publish(store);
+    } else {
+        sql_rollback(sql);
+        mirror_rollback(&store->mirror);
+        store->log.next = store->log.now;
+    }
+    return sql_take_error(sql, error);
+}
+
+bool writer_transact(Store *store, Operation *operation, void *argument, GError **error)
+{
+    return transact(store, &(Write){.operation = operation, .argument = argument}, NULL, error);
+}
+
+/* If any write of a group fails, each is run again by itself, so that only the guilty ones fail. */
+static void run_group(Store *store, Write *group)
+{
+    if (group->next && transact(store, group, NULL, NULL))
+        return;
+    for (Write *write = group; write; write = write->next) {
+        if (!transact(store, write, write->next, &write->error) && error_status(write->error) >= 500)
+            store->counted.failed_writes++;
+    }
+}
+
+/* The caller holds the lock. */
+static Write *take_group(Store *store)
+{
+    Write *group = store->first, *last = group;
+    if (!group)
+        return NULL;
+    while (!last->alone && last->next && !last->next->alone)
+        last = last->next;
+    store->first = g_steal_pointer(&last->next);
+    return group;
+}
+
+/* Shows the figures first, so that they include a write once it has returned. */
+static void finish(Store *store, Write *group)
+{
+    store->counted.log_points = store->log.now.size.points;
+    pthread_mutex_lock(&store->lock);
+    store->figures = store->counted;
+    for (Write *write = group; write; write = write->next) {
+        write->done = true;
+        pthread_cond_signal(&write->finished);
+    }
+    pthread_mutex_unlock(&store->lock);
+}
+
+static void *run_writer(void *data)
+{
+    Store *store = data;
+    bool busy = true, idle = false;
+    for (;;) {
+        int64_t deadline = g_get_monotonic_time() + IDLE_MICROSECONDS;
+        pthread_mutex_lock(&store->lock);
+        while (!busy && !store->first && !store->stopping && wait_until(&store->wake, &store->lock, deadline))
+            continue;
+        Write *group = take_group(store);
+        bool stopping = store->stopping;
+        pthread_mutex_unlock(&store->lock);
+        if (!group && stopping)
+            return NULL;
+        idle = !group && (idle || !busy);
+        if (group) {
+            run_group(store, group);
+            finish(store, group);
+        }
+        busy = upkeep_step(store, idle);
+        finish(store, NULL);
+    }
+}
+
+bool writer_start(Store *store, GError **error)
+{
+    finish(store, NULL);
+    /* The thread inherits the mask. A file-size limit then gives it an error, and not a fatal signal. */
+    sigset_t size_limit, before;
+    sigemptyset(&size_limit);
+    sigaddset(&size_limit, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &size_limit, &before);
+    int failure = pthread_create(&store->thread, NULL, run_writer, store);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (failure)
+        return FAIL(error, ERROR_INTERNAL, "cannot start the writer thread: %s", g_strerror(failure));
+    pthread_setname_np(store->thread, "writer");
+    store->started = true;
+    return true;
+}
+
+void writer_stop(Store *store)
+{
+    if (!store->started)
+        return;
+    pthread_mutex_lock(&store->lock);
+    store->stopping = true;
+    pthread_cond_signal(&store->wake);
+    pthread_mutex_unlock(&store->lock);
+    pthread_join(store->thread, NULL);
+}
+
+static bool submit(Store *store, Write *write, GError **error)
+{
+    pthread_cond_init(&write->finished, NULL);
+    pthread_mutex_lock(&store->lock);
+    *(store->first ? &store->last->next : &store->first) = write;
+    store->last = write;
+    pthread_cond_signal(&store->wake);
+    while (!write->done)
+        pthread_cond_wait(&write->finished, &store->lock);
+    pthread_mutex_unlock(&store->lock);
+    pthread_cond_destroy(&write->finished);
+    if (!write->error)
+        return true;
+    g_propagate_error(error, write->error);
+    return false;
+}
+
+bool store_write(Store *store, Operation *operation, void *argument, GError **error)
+{
+    return submit(store, &(Write){.operation = operation, .argument = argument}, error);
+}
+
+bool store_write_alone(Store *store, Operation *operation, void *argument, GError **error)
+{
+    return submit(store, &(Write){.operation = operation, .argument = argument, .alone = true}, error);
+}
