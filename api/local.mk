@@ -49,3 +49,14 @@ uninstall-local:
 libtestsupport_a_SOURCES += \
 	tests/support/daemon.c tests/support/daemon.h \
 	tests/support/http.c tests/support/http.h
+
+threaded_server_tests = \
+	tests/http/test_daemon \
+	tests/http/test_forecast \
+	tests/http/test_server \
+	tests/http/test_server_lanes
+THREADED_TESTS += $(threaded_server_tests)
+check_PROGRAMS += $(threaded_server_tests) \
+	tests/http/test_daemon_settings \
+	tests/http/test_openapi \
+	tests/http/test_server_access

@@ -1,0 +1,145 @@
+/* The dispatcher by itself, with handlers that block and park on cue. */
+#include <semaphore.h>
+#include <unistd.h>
+
+#include "api/dispatch.h"
+#include "api/exchange.h"
+#include "tests/support/check.h"
+
+#define CROWD 64
+
+typedef struct {
+    uv_loop_t loop;
+    Api api;
+    GPtrArray *requests;
+    size_t answered;
+    sem_t gate;
+} Bench;
+
+static void count_answer(Request *request G_GNUC_UNUSED, void *bench)
+{
+    ((Bench *)bench)->answered++;
+}
+
+static int set_up(void **state)
+{
+    Bench *bench = *state = g_new0(Bench, 1);
+    uv_loop_init(&bench->loop);
+    bench->api.dispatcher = dispatcher_new(&bench->loop, count_answer, bench);
+    bench->requests = g_ptr_array_new_with_free_func((GDestroyNotify)request_free);
+    return sem_init(&bench->gate, 0, 0);
+}
+
+static int tear_down(void **state)
+{
+    g_autofree Bench *bench = *state;
+    dispatcher_close(bench->api.dispatcher);
+    uv_run(&bench->loop, UV_RUN_DEFAULT);
+    g_ptr_array_unref(bench->requests);
+    return uv_loop_close(&bench->loop);
+}
+
+static Request *submit(Bench *bench, Lane lane, Handler handler)
+{
+    Request *request = request_new(&bench->api, NULL, "/");
+    request_set_data(request, bench, NULL);
+    g_ptr_array_add(bench->requests, request);
+    assert_false(dispatcher_run(bench->api.dispatcher, request, lane, handler));
+    return request;
+}
+
+static void run_until_answered(Bench *bench, size_t count)
+{
+    while (bench->answered < count)
+        uv_run(&bench->loop, UV_RUN_ONCE);
+}
+
+static bool succeed(Request *request, GError **error G_GNUC_UNUSED)
+{
+    request->status = 200;
+    return true;
+}
+
+static bool block(Request *request, GError **error)
+{
+    sem_wait(&((Bench *)request_data(request))->gate);
+    return succeed(request, error);
+}
+
+static bool park(Request *request, GError **error G_GNUC_UNUSED)
+{
+    request_park(request);
+    return true;
+}
+
+static bool resume_then_block(Request *request, GError **error G_GNUC_UNUSED)
+{
+    request_park(request);
+    request_resume(request, LANE_LOOP, succeed);
+    sem_wait(&((Bench *)request_data(request))->gate);
+    return true;
+}
+
+static void test_a_lane_runs_while_all_others_are_blocked(void **state)
+{
+    Bench *bench = *state;
+    for (Lane spared = LANE_READ; spared < LANE_COUNT; spared++) {
+        size_t blocked = bench->answered = 0;
+        for (Lane lane = LANE_READ; lane < LANE_COUNT; lane++)
+            for (size_t i = 0; lane != spared && i < CROWD; i++, blocked++)
+                submit(bench, lane, block);
+        Request *free_to_run = submit(bench, spared, succeed);
+        run_until_answered(bench, 1);
+        assert_int_equal(free_to_run->status, 200);
+        assert_false(dispatcher_is_idle(bench->api.dispatcher));
+
+        for (size_t i = 0; i < blocked; i++)
+            sem_post(&bench->gate);
+        run_until_answered(bench, blocked + 1);
+        assert_true(dispatcher_is_idle(bench->api.dispatcher));
+    }
+}
+
+static void test_parked_requests_hold_no_thread(void **state)
+{
+    Bench *bench = *state;
+    Request *first = submit(bench, LANE_WRITE, park), *last = NULL;
+    for (size_t i = 1; i < CROWD; i++)
+        last = submit(bench, LANE_WRITE, park);
+    while (dispatcher_figures(bench->api.dispatcher).parked < CROWD)
+        uv_run(&bench->loop, UV_RUN_ONCE);
+    assert_true(dispatcher_is_idle(bench->api.dispatcher));
+
+    request_resume(first, LANE_WRITE, succeed);
+    run_until_answered(bench, 1);
+    assert_int_equal(first->status, 200);
+
+    g_autoptr(GError) error = g_error_new_literal(FORECASTD_ERROR, ERROR_UNAVAILABLE, "stopping");
+    dispatcher_fail_parked(bench->api.dispatcher, error);
+    assert_int_equal(bench->answered, CROWD);
+    assert_string_equal(last->error->message, "stopping");
+}
+
+static void test_a_resume_waits_for_the_handler_that_parked(void **state)
+{
+    Bench *bench = *state;
+    Request *request = submit(bench, LANE_READ, resume_then_block);
+    while (!request->resumed_early)
+        uv_run(&bench->loop, UV_RUN_ONCE);
+    assert_int_equal(bench->answered, 0);
+    sem_post(&bench->gate);
+    run_until_answered(bench, 1);
+    assert_int_equal(request->status, 200);
+}
+
+int main(void)
+{
+    dispatcher_size_pool();
+    alarm(60); /* a starved lane would wait for ever */
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(test_a_lane_runs_while_all_others_are_blocked, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(test_parked_requests_hold_no_thread, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(test_a_resume_waits_for_the_handler_that_parked, set_up, tear_down),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
