@@ -38,7 +38,7 @@ struct Request {
     size_t param_count;
 
     Output upload;
-    size_t bytes_received, bytes_held;
+    size_t bytes_received, bytes_held, body_limit;
     GBytes *body;
 
     /* The dispatcher's. The loop owns all but the last two rows, which request_park and request_resume set.

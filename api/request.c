@@ -59,6 +59,11 @@ GBytes *request_body(Request *request)
     return request->body;
 }
 
+size_t request_body_limit(const Request *request)
+{
+    return request->body_limit;
+}
+
 json_t *request_json(Request *request, GError **error)
 {
     size_t size;

@@ -64,6 +64,8 @@ const char *request_header(const Request *request, const char *name);
 
 /* The body as it was sent, so perhaps gzipped; empty, never NULL, if there was none. */
 GBytes *request_body(Request *request);
+/* The most that the body may hold once it is decompressed. */
+size_t request_body_limit(const Request *request);
 /* The body as a new JSON object, for specs and settings; no body reads as {}. Fails on anything else, on a
  * repeated key and on more than a megabyte. */
 json_t *request_json(Request *request, GError **error);

@@ -151,6 +151,7 @@ static bool is_too_much_to_discard(const Server *server, uint64_t size)
 static enum MHD_Result take_headers(Server *server, Request *request, const char *method)
 {
     request->headers_seen = true;
+    request->body_limit = server->uploads.most_each;
     if (admit(server, request, method, &request->error))
         return MHD_YES;
     if (request_header(request, MHD_HTTP_HEADER_EXPECT) ||

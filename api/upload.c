@@ -13,7 +13,7 @@ static bool has_room(const Uploads *uploads, const Request *request, uint64_t si
 {
     if (size > uploads->most_each)
         return FAIL(error, ERROR_TOO_LARGE,
-                    "the body is larger than %zu bytes; send it in parts or gzipped, or raise max-body",
+                    "the body is larger than %zu bytes; send it in parts, or raise max-body",
                     uploads->most_each);
     size_t others = uploads->held - request->bytes_held;
     if (size > UPLOAD_SMALL_BYTES && others > 0 && others + size > uploads->most_together)

@@ -38,7 +38,7 @@ static const Setting table[] = {
     {"log-level", AT(log_level), TEXT, 0, "LEVEL", "info", 0, 0,
      "warning, info, or debug to log each request"},
     {"max-body", AT(max_body), BYTES, 0, "SIZE", "256M", 1 << 10, MOST_BYTES,
-     "Largest request body, as sent"},
+     "Largest request body, also once decompressed"},
     {"max-uploads", AT(max_uploads), BYTES, 0, "SIZE", "512M", 1 << 10, MOST_BYTES,
      "Most memory for all request bodies together"},
     {"max-connections", AT(max_connections), COUNT, AT_START, "N", "4096", 1, 1000000,
