@@ -8,8 +8,10 @@ libforecastd_a_SOURCES += \
 	core/series/stamp.c core/series/stamp.h \
 	core/series/timeline.c core/series/timeline.h \
 	core/series/zone.c core/series/zone.h \
-	api/formats/forecast_body.h \
-	api/formats/format.h \
-	api/formats/listing.h \
-	api/formats/output.h \
+	api/formats/decimal.c api/formats/decimal.h \
+	api/formats/forecast_body.c api/formats/forecast_body.h \
+	api/formats/format.c api/formats/format.h \
+	api/formats/listing.c api/formats/listing.h \
+	api/formats/output.c api/formats/output.h \
+	api/formats/rows.c api/formats/rows.h \
 	api/formats/table.h

@@ -2,6 +2,7 @@
  * later calls do nothing and output_finish reports it, so a writer checks once, at the end. */
 #pragma once
 
+#include <stddef.h>
 #include <string.h>
 
 #include "core/series/timeline.h"
@@ -65,6 +66,9 @@ void output_json_string(Output *output, const char *text);
 /* Quoted where needed; empty for NULL. Text that a spreadsheet would run as a formula gets a leading
  * apostrophe. */
 void output_csv_cell(Output *output, const char *text);
+
+/* How many apostrophes stand before a formula's first character; -1 if the text is no formula. */
+ptrdiff_t output_formula_guards(const char *text, size_t length);
 
 /* RFC 3339 or an integer step, bare, as in CSV. */
 void output_time(Output *output, const Timeline *timeline, int64_t time);

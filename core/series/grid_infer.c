@@ -157,7 +157,8 @@ static int64_t round_length(double length, size_t gap_count)
 
 static Period fixed_period(Gaps gaps)
 {
-    int64_t length = gaps_exact_spacing(gaps), median = gaps_median(gaps), divisor = gaps_common_divisor(gaps);
+    int64_t length = gaps_exact_spacing(gaps), median = gaps_median(gaps),
+            divisor = gaps_common_divisor(gaps);
     /* Gaps of 59, 60 and 61 seconds are jitter, not a sparse series of seconds. */
     if (!length && (median <= 5 * divisor || divisor % HOUR == 0))
         length = divisor;
@@ -244,8 +245,9 @@ bool grid_infer(const Timeline *timeline, const Series *const *series, size_t co
     Period native = find_period(&sample);
     if (!stated && !native.count)
         return FAIL(error, ERROR_UNPROCESSABLE, "%s; state a frequency, such as 1h or 1d",
-                    sample.newest_count > sample.run_count ? "the times show no regular spacing"
-                                                           : "one point does not show how far apart points are");
+                    sample.newest_count > sample.run_count
+                        ? "the times show no regular spacing"
+                        : "one point does not show how far apart points are");
     *grid = stated ? stated_grid(&sample, *stated, native) : place_grid(&sample, native);
     return true;
 }

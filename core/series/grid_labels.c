@@ -32,7 +32,8 @@ static Cluster find_cluster(int64_t *values, size_t count, int64_t circle)
         }
     }
     int64_t centre = values[(start + count / 2) % count];
-    int64_t low = values[(start + count / 10) % count], high = values[(start + count - 1 - count / 10) % count];
+    int64_t low = values[(start + count / 10) % count],
+            high = values[(start + count - 1 - count / 10) % count];
     for (size_t i = 0; i < count; i++)
         equal += values[i] == centre;
     return (Cluster){centre, 2 * equal > count ? 0 : floor_modulo(high - low, circle)};
@@ -44,7 +45,9 @@ static int64_t move_to(Cluster cluster, int64_t label, int64_t circle)
     int64_t move = floor_modulo(cluster.centre - label + circle / 2, circle) - circle / 2;
     if (llabs(move) <= MIN(cluster.spread, circle / 8))
         return 0;
-    int64_t grain = cluster.spread >= 10 * MINUTE ? MINUTE : cluster.spread && circle >= 10 * SECOND ? SECOND : 1;
+    int64_t grain = cluster.spread >= 10 * MINUTE             ? MINUTE
+                    : cluster.spread && circle >= 10 * SECOND ? SECOND
+                                                              : 1;
     return floor_divide(move + grain / 2, grain) * grain;
 }
 
@@ -117,8 +120,8 @@ void grid_place_labels(Grid *grid, const int64_t *times, size_t count, int64_t *
     Cluster cluster = find_cluster(scratch, count, grid->period.count);
     if (unit != PERIOD_MICROSECONDS)
         cluster.spread = 0;
-    grid->phase =
-        unit == PERIOD_MONTHS ? cluster.centre : grid->phase + move_to(cluster, grid->phase, grid->period.count);
+    grid->phase = unit == PERIOD_MONTHS ? cluster.centre
+                                        : grid->phase + move_to(cluster, grid->phase, grid->period.count);
 }
 
 Grid grid_align(const Grid *shared, const Series *series)

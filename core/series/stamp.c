@@ -22,7 +22,8 @@ static inline bool take(Cursor *cursor, char character)
 static bool take_word(Cursor *cursor, const char *word)
 {
     size_t length = strlen(word);
-    bool found = (size_t)(cursor->end - cursor->at) >= length && !g_ascii_strncasecmp(cursor->at, word, length);
+    bool found =
+        (size_t)(cursor->end - cursor->at) >= length && !g_ascii_strncasecmp(cursor->at, word, length);
     cursor->at += found ? length : 0;
     return found;
 }
@@ -152,7 +153,8 @@ bool epoch_parse(const char *text, size_t length, Epoch *epoch)
     if (!at_digit(&cursor))
         return false;
     while (at_digit(&cursor))
-        if (__builtin_mul_overflow(whole, 10, &whole) || __builtin_add_overflow(whole, *cursor.at++ - '0', &whole))
+        if (__builtin_mul_overflow(whole, 10, &whole) ||
+            __builtin_add_overflow(whole, *cursor.at++ - '0', &whole))
             return false;
     if (take(&cursor, '.') && !take_millionths(&cursor, &millionths))
         return false;
@@ -170,8 +172,9 @@ EpochUnit epoch_unit(int64_t magnitude)
 
 bool epoch_to_time(Epoch epoch, EpochUnit unit, int64_t *time)
 {
-    __int128 value = unit == EPOCH_SECONDS        ? (__int128)epoch.whole * SECOND + epoch.millionths
-                     : unit == EPOCH_MILLISECONDS ? (__int128)epoch.whole * MILLISECOND + epoch.millionths / 1000
+    __int128 value = unit == EPOCH_SECONDS ? (__int128)epoch.whole * SECOND + epoch.millionths
+                     : unit == EPOCH_MILLISECONDS
+                         ? (__int128)epoch.whole * MILLISECOND + epoch.millionths / 1000
                      : unit == EPOCH_MICROSECONDS ? epoch.whole
                                                   : floor_divide(epoch.whole, 1000);
     *time = (int64_t)value;

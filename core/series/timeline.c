@@ -22,8 +22,8 @@ static bool parse_step(const char *text, int64_t *time, GError **error)
 {
     Epoch number;
     if (!epoch_parse(text, strlen(text), &number) || number.millionths || llabs(number.whole) > STEP_LIMIT)
-        return FAIL(error, ERROR_INVALID, "\"%s\" is not a step; this dataset counts steps, so give an integer",
-                    text);
+        return FAIL(error, ERROR_INVALID,
+                    "\"%s\" is not a step; this dataset counts steps, so give an integer", text);
     *time = number.whole;
     return true;
 }
@@ -46,13 +46,15 @@ static bool parse_time(const Timeline *timeline, const char *text, int64_t *time
         epoch_to_time(epoch, epoch_unit(llabs(epoch.whole)), time))
         return true;
     if (!parse_stamp(text, &stamp))
-        return FAIL(error, ERROR_INVALID,
-                    "\"%s\" is not a time; write 2024-05-01, 2024-05-01T12:00:00Z or an epoch such as 1714564800",
-                    text);
+        return FAIL(
+            error, ERROR_INVALID,
+            "\"%s\" is not a time; write 2024-05-01, 2024-05-01T12:00:00Z or an epoch such as 1714564800",
+            text);
     int64_t times[2];
     if (!zone_instants(stamp.form == STAMP_INSTANT ? NULL : timeline->zone, stamp.value, times) &&
         stamp.form == STAMP_LOCAL)
-        return FAIL(error, ERROR_INVALID, "the clocks in %s skipped %s; give a time that exists, or an offset",
+        return FAIL(error, ERROR_INVALID,
+                    "the clocks in %s skipped %s; give a time that exists, or an offset",
                     timeline_zone_name(timeline), text);
     *time = times[0];
     return true;

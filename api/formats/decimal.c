@@ -1,0 +1,234 @@
+#include "api/formats/decimal.h"
+
+#include <float.h>
+#include <glib.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MOST_DECIMALS 27 /* the highest power of five in 63 bits */
+#define MOST_DIGITS 19
+#define LONGEST_NUMBER 1100 /* holds any double in full */
+
+static const uint64_t powers_of_five[MOST_DECIMALS + 1] = {1U,
+                                                           5U,
+                                                           25U,
+                                                           125U,
+                                                           625U,
+                                                           3125U,
+                                                           15625U,
+                                                           78125U,
+                                                           390625U,
+                                                           1953125U,
+                                                           9765625U,
+                                                           48828125U,
+                                                           244140625U,
+                                                           1220703125U,
+                                                           6103515625U,
+                                                           30517578125U,
+                                                           152587890625U,
+                                                           762939453125U,
+                                                           3814697265625U,
+                                                           19073486328125U,
+                                                           95367431640625U,
+                                                           476837158203125U,
+                                                           2384185791015625U,
+                                                           11920928955078125U,
+                                                           59604644775390625U,
+                                                           298023223876953125U,
+                                                           1490116119384765625U,
+                                                           7450580596923828125U};
+static const double powers_of_ten[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
+                                       1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+
+static inline double power_of_two(int exponent)
+{
+    uint64_t bits = (uint64_t)(exponent + 1023) << 52;
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* The double nearest to digits / 10^decimals. */
+static inline double from_digits(uint64_t digits, int decimals)
+{
+    if (digits <= UINT64_C(1) << 53 && decimals < (int)G_N_ELEMENTS(powers_of_ten))
+        return (double)(int64_t)digits / powers_of_ten[decimals];
+    if (digits == 0)
+        return 0;
+    /* The quotient gets 62 or 63 bits, and its last one marks a remainder, so that it rounds as the true one.
+     */
+    uint64_t divisor = powers_of_five[decimals];
+    int shift = __builtin_clzll(digits) + 62 - __builtin_clzll(divisor);
+    if (shift < 0)
+        return (double)digits;
+    unsigned __int128 dividend = (unsigned __int128)digits << shift;
+    uint64_t quotient = (uint64_t)(dividend / divisor);
+    quotient |= (unsigned __int128)quotient * divisor != dividend;
+    return (double)(int64_t)quotient * power_of_two(-shift - decimals);
+}
+
+static inline const char *take_digits(const char *at, const char *end, uint64_t *digits)
+{
+    uint64_t value = *digits;
+    for (; at < end && (unsigned)(*at - '0') <= 9; at++)
+        value = value * 10 + (unsigned)(*at - '0');
+    *digits = value;
+    return at;
+}
+
+static bool take_exponent(const char *at, const char *end, int64_t *exponent)
+{
+    if (*at != 'e' && *at != 'E')
+        return false;
+    bool negative = ++at < end && *at == '-';
+    at += at < end && (*at == '-' || *at == '+');
+    uint64_t size = 0;
+    if (at == end || end - at > 9 || take_digits(at, end, &size) != end)
+        return false;
+    *exponent = negative ? -(int64_t)size : (int64_t)size;
+    return true;
+}
+
+static bool parse_slowly(const char *text, size_t length, double *value)
+{
+    char terminated[LONGEST_NUMBER + 1];
+    if (length > LONGEST_NUMBER)
+        return false;
+    memcpy(terminated, text, length);
+    terminated[length] = '\0';
+    *value = strtod(terminated, NULL);
+    return true;
+}
+
+bool decimal_parse(const char *text, size_t length, double *value)
+{
+    const char *end = text + length, *first = text + (length && (*text == '-' || *text == '+'));
+    uint64_t digits = 0;
+    const char *at = take_digits(first, end, &digits);
+    int64_t count = at - first, decimals = 0, exponent = 0;
+    if (at < end && *at == '.') {
+        const char *fraction = at + 1;
+        at = take_digits(fraction, end, &digits);
+        decimals = at - fraction;
+        count += decimals;
+    }
+    if (count == 0 || (at < end && !take_exponent(at, end, &exponent)))
+        return false;
+    for (; count > MOST_DIGITS && (*first == '0' || *first == '.'); first++)
+        count -= *first == '0';
+    decimals -= exponent;
+    if (count > MOST_DIGITS || decimals < 0 || decimals > MOST_DECIMALS)
+        return parse_slowly(text, length, value);
+    double size = from_digits(digits, (int)decimals);
+    *value = *text == '-' ? -size : size;
+    return true;
+}
+
+/* Whether the integer arithmetic below covers it. */
+static inline bool is_usual(double size)
+{
+    return size >= 1e-7 && size < 1e15;
+}
+
+/* The power of ten of its first digit. */
+static inline int leading_power(double size)
+{
+    uint64_t bits;
+    memcpy(&bits, &size, sizeof bits);
+    int next = ((((int)(bits >> 52) - 1023) * 1233) >> 12) + 1;
+    return next - (next >= 0 ? size < powers_of_ten[next] : size * powers_of_ten[-next] < 1);
+}
+
+/* size * 10^decimals, rounded. */
+static inline uint64_t to_digits(double size, int decimals)
+{
+    uint64_t bits, implicit = UINT64_C(1) << 52;
+    memcpy(&bits, &size, sizeof bits);
+    unsigned __int128 product =
+        (unsigned __int128)((bits & (implicit - 1)) | implicit) * powers_of_five[decimals];
+    int shift = 1075 - (int)(bits >> 52) - decimals;
+    return shift <= 0 ? (uint64_t)(product << -shift) : (uint64_t)(((product >> (shift - 1)) + 1) >> 1);
+}
+
+/* Eight digits at once, by halving in the lanes of one word. */
+static inline void put_eight(char *at, uint32_t value)
+{
+    uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
+    uint64_t hundreds = (fours * 10486 >> 20) & 0x7f0000007fU, twos = hundreds | (fours - 100 * hundreds)
+                                                                                     << 16;
+    uint64_t tens = (twos * 103 >> 10) & 0x000f000f000f000fU, ones = tens | (twos - 10 * tens) << 8;
+    ones = GUINT64_TO_LE(ones | 0x3030303030303030U);
+    memcpy(at, &ones, sizeof ones);
+}
+
+/* Writes digits / 10^decimals, with at most 24 decimals. */
+static size_t write_digits(bool negative, uint64_t digits, int decimals, char *text)
+{
+    /* Copies of a fixed size are faster, so there is slack after the digits and in the text. */
+    char padded[64] = "00000000";
+    put_eight(padded + 8, (uint32_t)(digits / 10000000000000000U));
+    put_eight(padded + 16, (uint32_t)(digits / 100000000 % 100000000));
+    put_eight(padded + 24, (uint32_t)(digits % 100000000));
+    int count = (64 - __builtin_clzll(digits | 1)) * 1233 >> 12;
+    count += digits >= powers_of_five[count] << count;
+    int whole = MAX(count - decimals, 1), kept = decimals;
+    const char *point = padded + 32 - decimals;
+    while (kept && point[kept - 1] == '0')
+        kept--;
+    *text = '-';
+    char *at = text + negative;
+    memcpy(at, point - whole, 20);
+    at[whole] = '.';
+    memcpy(at + whole + 1, point, 24);
+    return (size_t)negative + whole + (kept ? kept + 1 : 0);
+}
+
+size_t decimal_write_integer(int64_t value, char text[DECIMAL_TEXT_SIZE])
+{
+    return write_digits(value < 0, value < 0 ? -(uint64_t)value : (uint64_t)value, 0, text);
+}
+
+static size_t write_shortest(double value, bool is_float, char *text)
+{
+    double size = fabs(value);
+    int most = is_float ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG;
+    if (size == 0)
+        return write_digits(signbit(value), 0, 0, text);
+    for (int count = is_float ? FLT_DIG : DBL_DIG;; count++) {
+        if (is_usual(size)) {
+            int decimals = MAX(count - 1 - leading_power(size), 0);
+            uint64_t digits = to_digits(size, decimals);
+            double back = from_digits(digits, decimals);
+            if (count == most || (is_float ? (float)back : back) == size)
+                return write_digits(value < 0, digits, decimals, text);
+        } else {
+            int length = snprintf(text, DECIMAL_TEXT_SIZE, "%.*g", count, value);
+            double back = strtod(text, NULL);
+            if (count == most || (is_float ? (float)back : back) == value)
+                return (size_t)length;
+        }
+    }
+}
+
+size_t decimal_write_exact(double value, char text[DECIMAL_TEXT_SIZE])
+{
+    return write_shortest(value, false, text);
+}
+
+size_t decimal_write_float(float value, char text[DECIMAL_TEXT_SIZE])
+{
+    return write_shortest(value, true, text);
+}
+
+size_t decimal_write_rounded(double value, int digits, int decimals, char text[DECIMAL_TEXT_SIZE])
+{
+    double size = fabs(value);
+    if (size == 0 || size >= 1e14)
+        return decimal_write_exact(size == 0 ? 0 : value, text);
+    if (!is_usual(size))
+        return (size_t)snprintf(text, DECIMAL_TEXT_SIZE, "%.*g", digits, value);
+    decimals = MAX(decimals, digits - 1 - leading_power(size));
+    return write_digits(value < 0, to_digits(size, decimals), decimals, text);
+}

@@ -1,0 +1,173 @@
+#include "api/formats/forecast_body.h"
+
+#include <math.h>
+
+#include "api/formats/decimal.h"
+#include "api/formats/rows.h"
+
+static void write_numbers(Output *output, const char *lead, const double *values, size_t count,
+                          void (*write)(Output *, double))
+{
+    output_text(output, lead);
+    output_char(output, '[');
+    for (size_t i = 0; i < count; i++) {
+        if (i)
+            output_char(output, ',');
+        write(output, values[i]);
+    }
+    output_char(output, ']');
+}
+
+static void write_times(Output *output, const Timeline *timeline, const int64_t *times, size_t count)
+{
+    output_text(output, "\"time\":[");
+    for (size_t i = 0; i < count; i++) {
+        if (i)
+            output_char(output, ',');
+        output_json_time(output, timeline, times[i]);
+    }
+    output_char(output, ']');
+}
+
+static void write_distribution(Output *output, const ForecastEntry *entry, const ForecastQuery *query)
+{
+    write_numbers(output, ",\"mean\":", entry->mean, entry->steps, output_rounded);
+    output_text(output, ",\"quantiles\":{");
+    for (size_t i = 0; i < query->level_count; i++) {
+        output_text(output, i ? ",\"" : "\"");
+        output_exact(output, query->levels[i]);
+        write_numbers(output, "\":", entry->quantiles + i * entry->steps, entry->steps, output_rounded);
+    }
+    output_char(output, '}');
+    if (!entry->samples)
+        return;
+    output_text(output, ",\"samples\":[");
+    for (size_t i = 0; i < query->samples; i++)
+        write_numbers(output, i ? "," : "", entry->samples + i * entry->steps, entry->steps, output_rounded);
+    output_char(output, ']');
+}
+
+static void write_event(Output *output, const ForecastEntry *entry, const Timeline *timeline)
+{
+    write_numbers(output, ",\"probability\":", entry->probability, entry->steps, output_rounded);
+    write_numbers(output, ",\"probability_by\":", entry->probability_by, entry->steps, output_rounded);
+    output_text(output, ",\"first_crossing\":");
+    if (entry->first_crossing < entry->steps)
+        output_json_time(output, timeline, entry->times[entry->first_crossing]);
+    else
+        output_text(output, "null");
+}
+
+static void write_entry(Output *output, const ForecastEntry *entry, const ForecastQuery *query,
+                        const Timeline *timeline)
+{
+    output_text(output, "{\"item\":");
+    output_json_string(output, entry->item);
+    output_text(output, ",\"field\":");
+    output_json_string(output, entry->field);
+    output_char(output, ',');
+    write_times(output, timeline, entry->times, entry->steps);
+    write_distribution(output, entry, query);
+    if (entry->probability)
+        write_event(output, entry, timeline);
+    if (query->history) {
+        output_text(output, ",\"history\":{");
+        write_times(output, timeline, entry->history_times, entry->history_count);
+        write_numbers(output, ",\"value\":", entry->history_values, entry->history_count, output_exact);
+        output_char(output, '}');
+    }
+    if (entry->fallback) {
+        output_text(output, ",\"fallback\":");
+        output_json_string(output, entry->fallback);
+    }
+    output_text(output, entry->ended ? ",\"ended\":true}" : "}");
+}
+
+static GBytes *nested_body(const Forecast *forecast, const ForecastQuery *query, const ForecastSource *source,
+                           GError **error)
+{
+    Output output = {0};
+    output_char(&output, '{');
+    if (source->model) {
+        output_text(&output, "\"model\":");
+        output_json_string(&output, source->model);
+        output_text(&output, ",\"version\":");
+        output_integer(&output, source->version);
+        output_char(&output, ',');
+    }
+    output_text(&output, "\"kind\":");
+    output_json_string(&output, source->kind);
+    output_text(&output, ",\"frequency\":");
+    output_json_string(&output, forecast->frequency);
+    output_text(&output, ",\"forecasts\":[");
+    for (size_t i = 0; i < forecast->count; i++) {
+        output_text(&output, i ? ",\n" : "");
+        write_entry(&output, &forecast->entries[i], query, &forecast->timeline);
+    }
+    output_text(&output, "]}\n");
+    return output_finish(&output, error);
+}
+
+static bool asks_for_event(const ForecastQuery *query)
+{
+    return !isnan(query->above) || !isnan(query->below);
+}
+
+static char **flat_columns(const ForecastQuery *query)
+{
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    g_strv_builder_add_many(names, "item", "field", "time", "actual", "mean", NULL);
+    for (size_t i = 0; i < query->level_count; i++) {
+        char name[1 + DECIMAL_TEXT_SIZE] = "p";
+        name[1 + decimal_write_rounded(100 * query->levels[i], 14, 0, name + 1)] = '\0';
+        g_strv_builder_add(names, name);
+    }
+    if (asks_for_event(query))
+        g_strv_builder_add_many(names, "probability", "probability_by", NULL);
+    for (size_t i = 0; i < query->samples; i++) {
+        g_autofree char *name = g_strdup_printf("sample_%zu", i + 1);
+        g_strv_builder_add(names, name);
+    }
+    return g_strv_builder_end(names);
+}
+
+static void start_row(Rows *rows, const ForecastEntry *entry, int64_t time, double actual)
+{
+    rows_text(rows, entry->item);
+    rows_text(rows, entry->field);
+    rows_time(rows, time);
+    rows_number(rows, actual, output_exact);
+}
+
+static void write_rows(Rows *rows, const ForecastEntry *entry, const ForecastQuery *query)
+{
+    for (size_t t = 0; t < entry->history_count; t++) {
+        start_row(rows, entry, entry->history_times[t], entry->history_values[t]);
+        while (rows->next)
+            rows_null(rows);
+    }
+    for (size_t t = 0; t < entry->steps; t++) {
+        start_row(rows, entry, entry->times[t], NAN);
+        rows_number(rows, entry->mean[t], output_rounded);
+        for (size_t i = 0; i < query->level_count; i++)
+            rows_number(rows, entry->quantiles[i * entry->steps + t], output_rounded);
+        if (asks_for_event(query)) {
+            rows_number(rows, entry->probability ? entry->probability[t] : NAN, output_rounded);
+            rows_number(rows, entry->probability ? entry->probability_by[t] : NAN, output_rounded);
+        }
+        for (size_t i = 0; i < query->samples; i++)
+            rows_number(rows, entry->samples ? entry->samples[i * entry->steps + t] : NAN, output_rounded);
+    }
+}
+
+GBytes *forecast_body(const Forecast *forecast, const ForecastQuery *query, const ForecastSource *source,
+                      Format format, GError **error)
+{
+    if (format == FORMAT_JSON)
+        return nested_body(forecast, query, source, error);
+    g_auto(GStrv) columns = flat_columns(query);
+    Rows rows = rows_begin(format, &forecast->timeline, (const char *const *)columns);
+    for (size_t i = 0; i < forecast->count; i++)
+        write_rows(&rows, &forecast->entries[i], query);
+    return rows_finish(&rows, error);
+}
