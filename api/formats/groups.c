@@ -1,0 +1,134 @@
+#include "api/formats/groups.h"
+
+#include "core/base/memory.h"
+
+#define MOST_GROUPS 2000000
+/* No UTF-8 text has this byte, so it can stand between the item and the field in a key. */
+#define KEY_BREAK '\xff'
+
+typedef struct {
+    Reading *reading;
+    Column *columns[2 * READING_MAX_JOINED]; /* the item's, then the field's */
+    Cell cursors[2 * READING_MAX_JOINED], cells[2 * READING_MAX_JOINED];
+    size_t item_count, count;
+    Output key;
+    Output groups;       /* of Group, each with its key for an item */
+    GHashTable *numbers; /* by key, counted from 1 */
+} Grouper;
+
+void groups_clear(Groups *groups)
+{
+    for (size_t i = 0; i < groups->count; i++)
+        g_free(groups->groups[i].item);
+    g_free(groups->groups);
+    g_free(groups->rows);
+}
+
+/* Moves on to the row. Gives whether its cells are those of the row before. */
+static inline bool advance(Grouper *grouper, size_t row)
+{
+    bool same = row > 0;
+    for (size_t i = 0; i < grouper->count; i++) {
+        Cell cell = cell_seek(&grouper->cursors[i], row), *last = &grouper->cells[i];
+        same = same && cell.length == last->length && memcmp(cell.text, last->text, cell.length) == 0;
+        *last = cell;
+    }
+    return same;
+}
+
+static bool append_name(Grouper *grouper, size_t from, size_t to)
+{
+    for (size_t i = from; i < to; i++) {
+        Cell cell = sheet_unguard(grouper->reading->sheet, grouper->cells[i]);
+        if (cell.type == CELL_VECTOR || cell.length > SHEET_MAX_NAME)
+            return READING_FAIL(grouper->reading, grouper->columns[i], cell.row,
+                                "%s cannot be a name; use text of at most %d bytes", cell_excerpt(cell).text,
+                                SHEET_MAX_NAME);
+        if (to - from == 1) {
+            output_bytes(&grouper->key, cell.text, cell.length);
+            continue;
+        }
+        output_text(&grouper->key, i > from ? "/" : "");
+        /* Escaped, so that different cells never join into one name. */
+        for (size_t k = 0; k < cell.length; k++) {
+            if (cell.text[k] == '/' || cell.text[k] == '\\')
+                output_char(&grouper->key, '\\');
+            output_char(&grouper->key, cell.text[k]);
+        }
+    }
+    return true;
+}
+
+static bool find_group(Grouper *grouper, uint32_t *number)
+{
+    Output *key = &grouper->key;
+    key->length = 0;
+    if (!append_name(grouper, 0, grouper->item_count))
+        return false;
+    output_char(key, KEY_BREAK);
+    if (!append_name(grouper, grouper->item_count, grouper->count))
+        return false;
+    output_char(key, '\0');
+    size_t found = key->failed ? 0 : GPOINTER_TO_SIZE(g_hash_table_lookup(grouper->numbers, key->data));
+    if (!found) {
+        found = grouper->groups.length / sizeof(Group) + 1;
+        if (key->failed || found > MOST_GROUPS || !output_reserve(&grouper->groups, sizeof(Group)))
+            return FAIL(grouper->reading->error, ERROR_TOO_LARGE,
+                        "the table names too many series; post it in parts");
+        Group group = {.item = g_strdup(key->data)};
+        output_bytes(&grouper->groups, &group, sizeof group);
+        g_hash_table_insert(grouper->numbers, group.item, GSIZE_TO_POINTER(found));
+    }
+    *number = (uint32_t)found - 1;
+    return true;
+}
+
+static bool number_rows(Grouper *grouper, uint32_t *numbers)
+{
+    for (size_t i = 0; i < grouper->count; i++)
+        grouper->cursors[i] = column_first(grouper->columns[i]);
+    for (size_t row = 0; row < grouper->reading->sheet->rows; row++) {
+        if (advance(grouper, row))
+            numbers[row] = numbers[row - 1];
+        else if (!find_group(grouper, &numbers[row]))
+            return false;
+    }
+    return true;
+}
+
+static void gather(Groups *groups, const uint32_t *numbers, size_t rows)
+{
+    for (size_t row = 0; row < rows; row++)
+        groups->groups[numbers[row]].count++;
+    size_t start = 0;
+    for (Group *group = groups->groups; group < groups->groups + groups->count; group++) {
+        char *field = strchr(group->item, KEY_BREAK);
+        *field = '\0';
+        group->field = field + 1;
+        group->start = start;
+        start += group->count;
+        group->count = 0;
+    }
+    for (size_t row = 0; row < rows; row++) {
+        Group *group = &groups->groups[numbers[row]];
+        groups->rows[group->start + group->count++] = (uint32_t)row;
+    }
+}
+
+bool groups_find(Reading *reading, const Joined *item, const Joined *field, Groups *groups)
+{
+    Grouper grouper = {.reading = reading, .item_count = item->count, .count = item->count + field->count};
+    memcpy(grouper.columns, item->columns, item->count * sizeof *item->columns);
+    memcpy(grouper.columns + item->count, field->columns, field->count * sizeof *field->columns);
+    g_autofree uint32_t *numbers = TRY_NEW(uint32_t, reading->sheet->rows, reading->error);
+    groups->rows = TRY_NEW(uint32_t, reading->sheet->rows, reading->error);
+    grouper.numbers = g_hash_table_new(g_str_hash, g_str_equal);
+    bool done = numbers && groups->rows && number_rows(&grouper, numbers);
+    g_hash_table_unref(grouper.numbers);
+    output_clear(&grouper.key);
+    groups->groups = (Group *)grouper.groups.data;
+    groups->count = grouper.groups.length / sizeof(Group);
+    if (done)
+        gather(groups, numbers, reading->sheet->rows);
+    return done;
+}

@@ -1,0 +1,199 @@
+#include "api/formats/number_column.h"
+
+#include <math.h>
+
+#include "api/formats/decimal.h"
+#include "api/formats/number_cell.h"
+
+/* What a column's cells say of its decimal sign. */
+typedef struct {
+    char sign;    /* of the first cell that reads in only one way; 0 if none does */
+    Cell unclear; /* the first that reads in two ways, such as 1,234 */
+} Evidence;
+
+static Evidence weigh(const Column *column)
+{
+    Evidence evidence = {0};
+    for (Cell next = column_first(column); next.text && !evidence.sign; cell_next(&next)) {
+        Cell cell = cell_trim(next);
+        if (cell.type != CELL_TEXT ||
+            (!memchr(cell.text, '.', cell.length) && !memchr(cell.text, ',', cell.length)))
+            continue;
+        double value;
+        bool by_point = number_cell_parse(cell, '.', &value), by_comma = number_cell_parse(cell, ',', &value);
+        if (by_point != by_comma)
+            evidence.sign = by_point ? '.' : ',';
+        else if (by_point && !evidence.unclear.text)
+            evidence.unclear = cell;
+    }
+    return evidence;
+}
+
+/* The bytes between cells may be commas too, which only costs time. */
+static bool may_hold_comma(const Column *column)
+{
+    return column->cells.length && memchr(column->cells.data, ',', column->cells.length);
+}
+
+void number_columns_survey(Reading *reading, const GPtrArray *columns)
+{
+    bool matters = reading->sheet->separator == ';', point = false, comma = false;
+    for (size_t i = 0; i < columns->len; i++)
+        matters = matters || may_hold_comma(columns->pdata[i]);
+    for (size_t i = 0; matters && i < columns->len; i++) {
+        Cell first = column_first(columns->pdata[i]);
+        while (first.text && cell_is_missing(first))
+            cell_next(&first);
+        char sign =
+            first.text && number_cell_resembles(cell_trim(first)) ? weigh(columns->pdata[i]).sign : '\0';
+        point |= sign == '.';
+        comma |= sign == ',';
+    }
+    reading->decimal_sign = point == comma ? '\0' : point ? '.' : ',';
+}
+
+static char sign_named(const char *name)
+{
+    return !name ? '\0' : strcmp(name, ",") == 0 || strcmp(name, "comma") == 0 ? ',' : '.';
+}
+
+/* Gives 0 if the cells leave it open; `unclear` is then one that does. */
+static char choose_sign(Reading *reading, const Column *column, Cell *unclear)
+{
+    char known = sign_named(reading_setting(reading, column, "decimal")),
+         separator = reading->sheet->separator;
+    if (reading_parameter(reading, "decimal"))
+        return known;
+    /* Where commas are decimal, cells are set off by semicolons, and 1.234 is over a thousand. */
+    bool expects_point = separator != ';' && known != ',' && reading->decimal_sign != ',';
+    if (expects_point && !may_hold_comma(column))
+        return '.';
+    Evidence evidence = weigh(column);
+    *unclear = evidence.unclear;
+    if (!evidence.sign && !unclear->text)
+        return '.';
+    char sign = evidence.sign ? evidence.sign : reading->decimal_sign;
+    bool has_comma = !sign && memchr(unclear->text, ',', unclear->length);
+    if (!sign && !has_comma && expects_point)
+        return '.';
+    /* A remembered comma may be another program's habit, if this one writes points between commas. */
+    if (!sign && (known == '.' || has_comma || separator == ';' || separator == '\t'))
+        return known;
+    if (sign)
+        reading_note(reading, column, "decimal", (char[]){sign, '\0'});
+    return sign;
+}
+
+bool number_column_is_sentinel(const char *sentinels, Cell cell)
+{
+    for (const char *at = sentinels; at && *at;) {
+        size_t length = strcspn(at, ",");
+        if (length == cell.length && memcmp(at, cell.text, length) == 0)
+            return true;
+        at += length + (at[length] == ',');
+    }
+    return false;
+}
+
+static void drop_sentinels(const char *sentinels, double *values, size_t count)
+{
+    for (const char *at = sentinels; *at;) {
+        size_t length = strcspn(at, ",");
+        double sentinel;
+        for (size_t i = decimal_parse(at, length, &sentinel) ? 0 : count; i < count; i++)
+            values[i] = values[i] == sentinel ? NAN : values[i];
+        at += length + (at[length] == ',');
+    }
+}
+
+/* A customary stand-in for a missing value, which recurs and lies well apart from all other values. */
+static void suspect_sentinel(Reading *reading, const Column *column, const double *values, double extreme)
+{
+    static const double customary[] = {-99,     -99.9, -99.99, -200,  -999, -999.9,
+                                       -999.99, -9999, -99999, 999.9, 9999, 99999};
+    bool is_customary = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(customary); i++)
+        is_customary |= extreme == customary[i];
+    size_t count = 0, near = 0, others = 0;
+    for (size_t row = 0; is_customary && row < reading->sheet->rows; row++) {
+        count += values[row] == extreme;
+        near += fabs(values[row] - extreme) < fabs(extreme) / 4;
+        others += !isnan(values[row]) && values[row] != extreme;
+    }
+    if (count && near == count && others >= 3)
+        reading_warn(
+            reading,
+            "column \"%s\" has %g in %zu of its rows, far from its other values; if that stands for a "
+            "missing value, delete those points and post again with missing=%g",
+            column->name, extreme, count, extreme);
+}
+
+static bool is_mostly_text(const Column *column, double least_share)
+{
+    size_t count = 0, resembling = 0;
+    for (Cell cell = column_first(column); cell.text; cell_next(&cell)) {
+        double value;
+        Cell trimmed = cell_trim(cell);
+        count += !cell_is_missing(trimmed);
+        resembling += number_cell_parse(trimmed, '.', &value) || number_cell_parse(trimmed, ',', &value) ||
+                      number_cell_resembles(trimmed);
+    }
+    return (double)resembling < least_share * (double)count;
+}
+
+static ColumnContent refuse_cell(const Reading *reading, const Column *column, Cell cell, char sign)
+{
+    double value;
+    const char *cause =
+        "is not a number; mend it, name it as missing=, or leave the column out with columns=";
+    if (number_cell_parse(cell, sign, &value))
+        cause = "is too large for a 64-bit float; mend it";
+    else if (number_cell_parse(cell, sign == '.' ? ',' : '.', &value))
+        cause =
+            sign == '.'
+                ? "is not a number with a decimal point, as this column's are; mend it, or state decimal=,"
+                : "is not a number with a decimal comma, as this column's are; mend it, or state decimal=.";
+    else if (cell.type == CELL_TEXT && number_cell_resembles(cell))
+        cause = "is not a plain, finite number; write it without a unit or symbol, name it as missing=, or "
+                "leave the "
+                "column out with columns=";
+    sheet_blame(reading->sheet, column, cell.row, reading->error, "%s %s", cell_excerpt(cell).text, cause);
+    return COLUMN_REFUSED;
+}
+
+ColumnContent number_column_read(Reading *reading, const Column *column, double least_share, double *values)
+{
+    Cell unclear = {0};
+    const char *sentinels = reading_setting(reading, column, "missing");
+    char chosen = choose_sign(reading, column, &unclear), sign = chosen ? chosen : '.';
+    double least = INFINITY, most = -INFINITY;
+    for (size_t row = 0; row < reading->sheet->rows; row++)
+        values[row] = NAN;
+    for (Cell cell = column_first(column); cell.text; cell_next(&cell)) {
+        double value;
+        bool is_plain =
+            sign == '.' && cell.type != CELL_VECTOR && decimal_parse(cell.text, cell.length, &value);
+        if ((is_plain || number_cell_parse(cell_trim(cell), sign, &value)) && isfinite(value)) {
+            values[cell.row] = value;
+            least = MIN(least, value);
+            most = MAX(most, value);
+        } else if (!cell_is_missing(cell) && !number_column_is_sentinel(sentinels, cell_trim(cell))) {
+            return is_mostly_text(column, least_share) ? COLUMN_TEXT
+                                                       : refuse_cell(reading, column, cell_trim(cell), sign);
+        }
+    }
+    if (!chosen) {
+        sheet_blame(reading->sheet, column, unclear.row, reading->error,
+                    "%s could have decimals or thousands; state decimal=. or decimal=,",
+                    cell_excerpt(unclear).text);
+        return COLUMN_REFUSED;
+    }
+    if (sign == ',')
+        reading_report(reading, "decimal", ",");
+    if (sentinels)
+        drop_sentinels(sentinels, values, reading->sheet->rows);
+    suspect_sentinel(reading, column, values, least);
+    if (most > least)
+        suspect_sentinel(reading, column, values, most);
+    return least <= most ? COLUMN_NUMBERS : COLUMN_EMPTY;
+}

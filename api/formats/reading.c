@@ -1,0 +1,145 @@
+#include "api/formats/reading.h"
+
+#define MOST_NOTED_COLUMNS 10000
+#define MOST_SETS_OF_A_ROLE 8
+#define MOST_LISTED 1000
+#define MOST_WARNINGS 20
+
+const char *reading_parameter(const Reading *reading, const char *name)
+{
+    const TableRequest *request = reading->request;
+    return request->parameter ? request->parameter(request->context, name) : NULL;
+}
+
+const char *reading_setting(Reading *reading, const Column *column, const char *name)
+{
+    const char *given = reading_parameter(reading, name);
+    if (given)
+        reading_note(reading, column, name, given);
+    return given ? given : reading_recall(reading, column, name);
+}
+
+static Column *find_column(const Sheet *sheet, const char *name, size_t length)
+{
+    g_autofree char *whole = g_strndup(name, length);
+    Column *column = g_hash_table_lookup(sheet->by_name, whole);
+    g_strstrip(whole);
+    for (size_t i = 0; !column && i < sheet->columns->len; i++)
+        if (g_ascii_strcasecmp(sheet_column(sheet, i)->name, whole) == 0)
+            column = sheet_column(sheet, i);
+    return column;
+}
+
+static bool refuse_name(Reading *reading, const char *parameter, const char *name)
+{
+    const Sheet *sheet = reading->sheet;
+    g_autoptr(GString) names = g_string_new("");
+    for (size_t i = 0; i < MIN(sheet->columns->len, 12); i++)
+        g_string_append_printf(names, "%s\"%s\"", i ? ", " : "", sheet_column(sheet, i)->name);
+    return FAIL(reading->error, ERROR_INVALID, "%s= names the column \"%.*s\", but the table has %s%s",
+                parameter, (int)strcspn(name, ","), name, names->str,
+                sheet->columns->len > 12 ? " and others" : "");
+}
+
+bool reading_named_columns(Reading *reading, const char *parameter, GPtrArray *columns)
+{
+    const char *at = reading_parameter(reading, parameter);
+    while (at && *at) {
+        /* A name may hold commas itself. */
+        size_t length = strcspn(at, ",");
+        Column *column;
+        while (!(column = find_column(reading->sheet, at, length)) && at[length] && length < SHEET_MAX_NAME)
+            length += 1 + strcspn(at + length + 1, ",");
+        if (!column)
+            return refuse_name(reading, parameter, at);
+        g_ptr_array_add(columns, column);
+        at += length + (at[length] == ',');
+    }
+    return true;
+}
+
+/* Adds it with `make` if it is absent. */
+static json_t *member(json_t *object, const char *key, json_t *(*make)(void))
+{
+    if (!json_object_get(object, key))
+        json_object_set_new(object, key, make());
+    return json_object_get(object, key);
+}
+
+const char *reading_recall(const Reading *reading, const Column *column, const char *key)
+{
+    json_t *notes = json_object_get(json_object_get(reading->memory, "columns"), column->name);
+    return json_string_value(json_object_get(notes, key));
+}
+
+bool reading_recalls(const Reading *reading, const Column *column, const char *key, const char *value)
+{
+    return g_strcmp0(reading_recall(reading, column, key), value) == 0;
+}
+
+void reading_note(Reading *reading, const Column *column, const char *key, const char *value)
+{
+    json_t *columns = member(reading->memory, "columns", json_object);
+    bool has_room = json_object_size(columns) < MOST_NOTED_COLUMNS || json_object_get(columns, column->name);
+    /* Past the limit, only what changes the meaning of cells is kept. */
+    if (!reading_recalls(reading, column, key, value) && (has_room || strcmp(value, "number") != 0))
+        json_object_set_new(member(columns, column->name, json_object), key, json_string(value));
+}
+
+Joined reading_recall_role(const Reading *reading, const char *role)
+{
+    json_t *sets = json_object_get(reading->memory, role);
+    for (size_t i = 0; i < json_array_size(sets); i++) {
+        json_t *names = json_array_get(sets, i);
+        Joined joined = {0};
+        while (joined.count < MIN(json_array_size(names), READING_MAX_JOINED)) {
+            const char *name = json_string_value(json_array_get(names, joined.count));
+            Column *column = name ? g_hash_table_lookup(reading->sheet->by_name, name) : NULL;
+            if (!column || column->is_taken)
+                break;
+            joined.columns[joined.count++] = column;
+        }
+        if (joined.count == json_array_size(names))
+            return joined;
+    }
+    return (Joined){0};
+}
+
+void reading_assign_role(Reading *reading, const char *role, const Joined *joined)
+{
+    if (joined->count == 0)
+        return;
+    json_t *sets = member(reading->memory, role, json_array), *names = json_array();
+    for (size_t i = 0; i < joined->count; i++) {
+        joined->columns[i]->is_taken = true;
+        json_array_append_new(names, json_string(joined->columns[i]->name));
+    }
+    for (size_t i = json_array_size(sets); i-- > 0;)
+        if (json_equal(json_array_get(sets, i), names))
+            json_array_remove(sets, i);
+    json_array_insert_new(sets, 0, names);
+    json_array_remove(sets, MOST_SETS_OF_A_ROLE);
+}
+
+void reading_report(Reading *reading, const char *key, const char *value)
+{
+    json_object_set_new(reading->read_as, key, json_string(value));
+}
+
+void reading_list(Reading *reading, const char *key, const char *value)
+{
+    json_t *list = member(reading->read_as, key, json_array);
+    if (value && json_array_size(list) < MOST_LISTED)
+        json_array_append_new(list, json_string(value));
+}
+
+void reading_warn(Reading *reading, const char *format, ...)
+{
+    if (json_array_size(json_object_get(reading->read_as, "warnings")) == MOST_WARNINGS)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *warning = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    reading_list(reading, "warnings", warning);
+}

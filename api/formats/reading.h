@@ -1,0 +1,57 @@
+/* One reading of one table: its cells, the request's parameters, what the dataset remembers, and what there
+ * is to report. Private to the reader. Its functions report a failure in `error` and give false or NULL.
+ *
+ * The memory is a JSON object. "time", "item" and "field" each list the sets of columns that have had that
+ * role, newest first. "columns" has an object of notes for each column name: "as" (number, item, category,
+ * text or skip), the parameters that settled it, "dataset_zone" (at the time of its "timezone") and
+ * "near_1970" (small epochs were stated to be such). */
+#pragma once
+
+#include "api/formats/sheet.h"
+#include "api/formats/table.h"
+
+#define READING_MAX_JOINED 16
+
+/* Columns whose cells are joined into one time or one name. */
+typedef struct {
+    Column *columns[READING_MAX_JOINED];
+    size_t count;
+} Joined;
+
+typedef struct {
+    const TableRequest *request;
+    Sheet *sheet;
+    Snapshot *snapshot;
+    json_t *memory, *read_as;
+    GError **error;
+    bool has_times;    /* whether the snapshot's timeline is settled */
+    char decimal_sign; /* what the table's numbers show, if they agree; otherwise 0 */
+} Reading;
+
+#define READING_FAIL(reading, column, row, ...) \
+    SHEET_FAIL((reading)->sheet, column, row, (reading)->error, __VA_ARGS__)
+
+const char *reading_parameter(const Reading *reading, const char *name);
+/* A parameter if it is given, which is then noted for the column; otherwise the column's note, or NULL. */
+const char *reading_setting(Reading *reading, const Column *column, const char *name);
+/* The columns that a parameter names, appended to `columns`. */
+bool reading_named_columns(Reading *reading, const char *parameter, GPtrArray *columns);
+
+/* A note lasts until it is replaced. */
+const char *reading_recall(const Reading *reading, const Column *column, const char *key);
+bool reading_recalls(const Reading *reading, const Column *column, const char *key, const char *value);
+void reading_note(Reading *reading, const Column *column, const char *key, const char *value);
+/* The newest set of columns that had this role and are all here and free. */
+Joined reading_recall_role(const Reading *reading, const char *role);
+/* Marks the columns as taken, and remembers their role. */
+void reading_assign_role(Reading *reading, const char *role, const Joined *joined);
+
+/* Sets a key of `read_as`, or appends to a list in it. */
+void reading_report(Reading *reading, const char *key, const char *value);
+void reading_list(Reading *reading, const char *key, const char *value);
+void reading_warn(Reading *reading, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Each fills the snapshot from a sheet that has rows. */
+bool reading_points(Reading *reading);
+bool reading_documents(Reading *reading);
+bool reading_attributes(Reading *reading);

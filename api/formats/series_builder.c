@@ -1,0 +1,205 @@
+#include "api/formats/series_builder.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "core/base/memory.h"
+
+void series_builder_clear(SeriesBuilder *builder)
+{
+    time_column_clear(&builder->times);
+    groups_clear(&builder->groups);
+}
+
+static int compare_rows(const void *left, const void *right, void *context)
+{
+    const int64_t *times = context;
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    return times[a] != times[b] ? (times[a] > times[b]) - (times[a] < times[b]) : (a > b) - (a < b);
+}
+
+static void sort_rows(uint32_t *rows, size_t count, int64_t *times)
+{
+    size_t descents = 0;
+    for (size_t i = 1; i < count; i++)
+        descents += times[rows[i]] < times[rows[i - 1]];
+    if (descents + 1 == count) {
+        for (size_t i = 0; i < count / 2; i++) {
+            uint32_t row = rows[i];
+            rows[i] = rows[count - 1 - i];
+            rows[count - 1 - i] = row;
+        }
+    } else if (descents) {
+        qsort_r(rows, count, sizeof *rows, compare_rows, times);
+    }
+}
+
+bool series_builder_begin(SeriesBuilder *builder, const Joined *time, const Joined *item, const Joined *field)
+{
+    Reading *reading = builder->reading;
+    if (!time_column_read(reading, time, &builder->times))
+        return false;
+    for (size_t i = 0; i < time->count; i++)
+        output_clear(&time->columns[i]->cells);
+    if (!groups_find(reading, item, field, &builder->groups))
+        return false;
+    for (size_t i = 0; i < builder->groups.count; i++) {
+        const Group *group = &builder->groups.groups[i];
+        uint32_t *rows = builder->groups.rows + group->start;
+        if (!time_column_resolve(reading, &builder->times, rows, group->count))
+            return false;
+        sort_rows(rows, group->count, builder->times.times);
+    }
+    return true;
+}
+
+/* The values of one column, and how those of one time become one. */
+typedef struct {
+    const Column *column;
+    const double *values;
+    const char *duplicates; /* NULL where not stated */
+} Source;
+
+/* `rows` share a time, and the first has a value. */
+static bool merge(SeriesBuilder *builder, const Source *source, const uint32_t *rows, size_t count,
+                  double *merged)
+{
+    const Sheet *sheet = builder->reading->sheet;
+    double first = source->values[rows[0]], last = first, sum = 0, mean = 0;
+    size_t present = 0, differing = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (isnan(source->values[rows[i]]))
+            continue;
+        last = source->values[rows[i]];
+        sum += last;
+        present++;
+        mean += last / (double)present - mean / (double)present;
+        differing = !differing && last != first ? i : differing;
+    }
+    bool adds = g_strcmp0(source->duplicates, "sum") == 0;
+    if (differing && !source->duplicates && builder->times.are_dates)
+        return READING_FAIL(
+            builder->reading, source->column, rows[differing],
+            "%s %zu has another value for the same series and date; state duplicates=sum, mean or "
+            "last, or name the column that tells them apart with item=",
+            sheet_place_word(sheet), sheet_place(sheet, rows[0]));
+    builder->merged += differing || adds ? present - 1 : 0;
+    if (adds || !differing || g_strcmp0(source->duplicates, "last") == 0)
+        *merged = adds ? sum : last;
+    else
+        *merged = isfinite(sum) ? sum / (double)present : mean;
+    return isfinite(*merged) ||
+           READING_FAIL(builder->reading, source->column, rows[0],
+                        "the values for this time add up to more than a 64-bit float holds");
+}
+
+static bool fill(SeriesBuilder *builder, const Source *source, const Group *group, Series *series)
+{
+    const uint32_t *rows = builder->groups.rows + group->start;
+    const int64_t *times = builder->times.times;
+    for (size_t i = 0, next; i < group->count; i = next) {
+        double value = source->values[rows[i]];
+        int64_t time = times[rows[i]];
+        next = i + 1;
+        if (isnan(value))
+            continue;
+        if (time == NO_TIME)
+            return READING_FAIL(builder->reading, builder->times.column, rows[i],
+                                "the row has a value but no time; fill it in, or remove the row");
+        while (next < group->count && times[rows[next]] == time)
+            next++;
+        if (next > i + 1 && !merge(builder, source, rows + i, next - i, &value))
+            return false;
+        series->times[series->count] = time;
+        series->values[series->count++] = value;
+    }
+    return true;
+}
+
+static Series *append_series(SeriesBuilder *builder, const char *item, const char *field, size_t points)
+{
+    Snapshot *snapshot = builder->reading->snapshot;
+    GError **error = builder->reading->error;
+    if (snapshot->series_count == builder->capacity) {
+        Series *grown = g_try_realloc_n(snapshot->series, 2 * builder->capacity + 8, sizeof *grown);
+        if (!grown)
+            return FAIL_NULL(error, ERROR_TOO_LARGE, "the table names too many series; post it in parts");
+        snapshot->series = grown;
+        builder->capacity = 2 * builder->capacity + 8;
+    }
+    Series *series = &snapshot->series[snapshot->series_count++];
+    *series = (Series){g_strdup(item), g_strdup(field), 0, TRY_NEW(int64_t, points, error),
+                       TRY_NEW(double, points, error)};
+    return series->times && series->values ? series : NULL;
+}
+
+bool series_builder_add(SeriesBuilder *builder, const Column *column, const double *values, const char *item,
+                        const char *field)
+{
+    Source source = {column, values, reading_setting(builder->reading, column, "duplicates")};
+    for (size_t g = 0; g < builder->groups.count; g++) {
+        const Group *group = &builder->groups.groups[g];
+        const uint32_t *rows = builder->groups.rows + group->start;
+        size_t present = 0;
+        for (size_t i = 0; i < group->count; i++)
+            present += !isnan(values[rows[i]]);
+        if (present == 0)
+            continue;
+        if (!field && !*group->field)
+            return READING_FAIL(builder->reading, column, rows[0], "the row names no field; fill it in");
+        Series *series =
+            append_series(builder, item ? item : group->item, field ? field : group->field, present);
+        if (!series || !fill(builder, &source, group, series))
+            return false;
+    }
+    return true;
+}
+
+static uint32_t cell_digest(Cell cell)
+{
+    uint32_t digest = 1;
+    for (size_t i = 0; i < cell.length; i++)
+        digest = (digest ^ (unsigned char)cell.text[i]) * 16777619U;
+    return digest;
+}
+
+bool series_builder_check_unused(const SeriesBuilder *builder, const Column *column)
+{
+    const Reading *reading = builder->reading;
+    const int64_t *times = builder->times.times;
+    g_autofree uint32_t *digests = NULL;
+    for (size_t g = 0; g < builder->groups.count; g++) {
+        const Group *group = &builder->groups.groups[g];
+        const uint32_t *rows = builder->groups.rows + group->start;
+        for (size_t i = 1; i < group->count; i++) {
+            if (times[rows[i]] != times[rows[i - 1]] || times[rows[i]] == NO_TIME)
+                continue;
+            Cell cell = digests ? (Cell){0} : column_first(column);
+            if (!digests && !(digests = TRY_NEW(uint32_t, reading->sheet->rows, reading->error)))
+                return false;
+            for (; cell.text; cell_next(&cell))
+                digests[cell.row] = cell_digest(cell);
+            if (digests[rows[i]] != digests[rows[i - 1]])
+                return READING_FAIL(
+                    reading, column, rows[i],
+                    "%s %zu has the same time and other text here; if the column names the item, add "
+                    "it to item= (as in item=%s), or else state duplicates=sum, mean or last",
+                    sheet_place_word(reading->sheet), sheet_place(reading->sheet, rows[i - 1]), column->name);
+        }
+    }
+    return true;
+}
+
+static int compare_series(const void *left, const void *right)
+{
+    const Series *a = left, *b = right;
+    return series_name_compare(a->item, a->field, b->item, b->field);
+}
+
+void series_builder_finish(SeriesBuilder *builder)
+{
+    Snapshot *snapshot = builder->reading->snapshot;
+    if (snapshot->series_count)
+        qsort(snapshot->series, snapshot->series_count, sizeof *snapshot->series, compare_series);
+    json_object_set_new(builder->reading->read_as, "duplicates", json_integer((json_int_t)builder->merged));
+}

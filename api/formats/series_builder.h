@@ -1,0 +1,26 @@
+/* Turns columns of values into series: in the order of time, with one value for each time. */
+#pragma once
+
+#include "api/formats/groups.h"
+#include "api/formats/time_column.h"
+
+typedef struct {
+    Reading *reading;
+    TimeColumn times;
+    Groups groups;   /* the rows of each in the order of time */
+    size_t capacity; /* of the snapshot's series */
+    size_t merged;   /* values that went into another of the same time */
+} SeriesBuilder;
+
+void series_builder_clear(SeriesBuilder *builder);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SeriesBuilder, series_builder_clear)
+
+bool series_builder_begin(SeriesBuilder *builder, const Joined *time, const Joined *item,
+                          const Joined *field);
+/* Adds a series to the snapshot for each group that has a value. A NULL item or field is the group's own. */
+bool series_builder_add(SeriesBuilder *builder, const Column *column, const double *values, const char *item,
+                        const char *field);
+/* Refuses to leave out a column of text that alone tells the rows of one time apart. */
+bool series_builder_check_unused(const SeriesBuilder *builder, const Column *column);
+/* Puts the snapshot's series in order. */
+void series_builder_finish(SeriesBuilder *builder);

@@ -1,0 +1,95 @@
+/* From the bytes of a request to the text of a table. */
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include "api/formats/sheet.h"
+
+#define INFLATE_STEP (1 << 16)
+
+static bool starts_with(const char *bytes, size_t size, const char *prefix)
+{
+    return size >= strlen(prefix) && memcmp(bytes, prefix, strlen(prefix)) == 0;
+}
+
+static bool gunzip(const char *bytes, size_t size, size_t max_size, Output *text, GError **error)
+{
+    z_stream stream = {.next_in = (const Bytef *)bytes, .avail_in = (uInt)size};
+    int status = inflateInit2(&stream, MAX_WBITS + 16);
+    while (status == Z_OK && text->length <= max_size) {
+        stream.next_out = (Bytef *)output_reserve(text, INFLATE_STEP);
+        stream.avail_out = INFLATE_STEP;
+        status = stream.next_out ? inflate(&stream, Z_NO_FLUSH) : Z_MEM_ERROR;
+        text->length += INFLATE_STEP - stream.avail_out;
+        /* Files that were gzipped one by one and then joined are one file. */
+        if (status == Z_STREAM_END && stream.avail_in)
+            status = inflateReset(&stream);
+    }
+    inflateEnd(&stream);
+    if (text->length > max_size || status == Z_MEM_ERROR)
+        return FAIL(error, ERROR_TOO_LARGE,
+                    "the table is too large once decompressed (the limit is %zu bytes); post "
+                    "it in parts",
+                    max_size);
+    return status == Z_STREAM_END ||
+           FAIL(error, ERROR_INVALID,
+                "the gzip data is damaged or cut short; with curl, use --data-binary @FILE");
+}
+
+/* Nearly every table is ASCII throughout, which this loop, being vectorised, passes ten times faster. */
+static size_t count_plain_bytes(const char *text, size_t size)
+{
+    enum { BLOCK = 256 };
+    size_t count = 0;
+    for (; count + BLOCK <= size; count += BLOCK) {
+        unsigned char other = 0;
+        for (size_t i = 0; i < BLOCK; i++)
+            other |= (signed char)text[count + i] <= 0;
+        if (other)
+            break;
+    }
+    return count;
+}
+
+static bool check_utf8(const char *text, size_t size, GError **error)
+{
+    size_t plain = count_plain_bytes(text, size), line = 1, column = 1;
+    const char *fault;
+    if (g_utf8_validate_len(text + plain, size - plain, &fault))
+        return true;
+    if (starts_with(text, size, "PK\x03\x04"))
+        return FAIL(error, ERROR_INVALID,
+                    "the body is a zip file or a workbook; save the table as CSV in UTF-8");
+    if (starts_with(text, size, "\xff\xfe") || starts_with(text, size, "\xfe\xff"))
+        return FAIL(error, ERROR_INVALID, "the table is in UTF-16; save it as UTF-8");
+    for (const char *at = text; at < fault; at++) {
+        line += *at == '\n';
+        column = *at == '\n' ? 1 : column + ((*at & 0xc0) != 0x80);
+    }
+    return FAIL(error, ERROR_INVALID, "line %zu, character %zu: %s; save the table as UTF-8", line, column,
+                *fault ? "this is not UTF-8 text" : "text may not hold a NUL byte");
+}
+
+static bool read_text(Sheet *sheet, const char *text, size_t size, GError **error)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    if (starts_with(text, size, byte_order_mark)) {
+        text += strlen(byte_order_mark);
+        size -= strlen(byte_order_mark);
+    }
+    Cell content = cell_trim((Cell){.text = text, .length = size, .type = CELL_TEXT});
+    if (content.length == 0)
+        return FAIL(error, ERROR_INVALID, "the body is empty; send a table as CSV, JSON or NDJSON");
+    bool is_json = content.text[0] == '[' || content.text[0] == '{';
+    return check_utf8(text, size, error) &&
+           (is_json ? sheet_read_json : sheet_read_csv)(sheet, text, size, error);
+}
+
+bool sheet_read_body(Sheet *sheet, const void *body, size_t size, size_t max_size, GError **error)
+{
+    if (size >= UINT32_MAX)
+        return FAIL(error, ERROR_TOO_LARGE, "a table may take at most 4 GB; post it in parts");
+    if (!starts_with(body, size, "\x1f\x8b"))
+        return read_text(sheet, body, size, error);
+    g_auto(Output) text = {0};
+    return gunzip(body, size, max_size, &text, error) && read_text(sheet, text.data, text.length, error);
+}

@@ -1,0 +1,166 @@
+/* CSV into a sheet. libcsv reads the records that hold a quote. The others only need cutting at the
+ * separator, which takes a third of the time. */
+#include <csv.h>
+
+#include "api/formats/csv_layout.h"
+#include "api/formats/sheet.h"
+
+typedef struct {
+    Sheet *sheet;
+    GError *error;
+    struct csv_parser parser;
+    bool has_header, in_record, is_filled;
+    size_t line, record_line;
+    size_t position; /* of the next cell */
+    size_t needed;   /* cells up to the header's last name */
+} CsvReader;
+
+static bool add_name(CsvReader *reader, const char *text, size_t length)
+{
+    Cell name = cell_trim((Cell){.text = text, .length = length, .type = CELL_TEXT});
+    if (name.length)
+        reader->needed = reader->position + 1;
+    if (sheet_add_column(reader->sheet, name.text, name.length, &reader->error))
+        return true;
+    g_prefix_error(&reader->error, "line %zu, column %zu: ", reader->record_line, reader->position + 1);
+    return false;
+}
+
+static bool refuse_extra_cell(CsvReader *reader, const char *text, size_t length)
+{
+    return FAIL(
+        &reader->error, ERROR_INVALID,
+        "line %zu, column %zu: %s lies beyond the %u columns of the header on line %zu; put cells that hold "
+        "the separator in double quotes, or complete the header",
+        reader->record_line, reader->position + 1,
+        cell_excerpt((Cell){.text = text, .length = length, .type = CELL_TEXT}).text,
+        reader->sheet->columns->len, reader->sheet->header_line);
+}
+
+static inline void add_cell(CsvReader *reader, const char *text, size_t length)
+{
+    Sheet *sheet = reader->sheet;
+    if (reader->error)
+        return;
+    if (!reader->has_header)
+        add_name(reader, length ? text : "", length);
+    else if (reader->position < sheet->columns->len)
+        column_add(sheet_column(sheet, reader->position), sheet->rows, CELL_TEXT, text, length);
+    else if (length)
+        refuse_extra_cell(reader, text, length);
+    reader->is_filled |= length > 0;
+    reader->position++;
+}
+
+static void end_record(CsvReader *reader)
+{
+    if (reader->has_header && reader->is_filled) {
+        sheet_end_row(reader->sheet, reader->record_line);
+        /* It may have been cut off, or a cell in the middle left out. */
+        if (reader->position < reader->needed && !reader->error)
+            sheet_blame(
+                reader->sheet, sheet_column(reader->sheet, reader->position), reader->sheet->rows - 1,
+                &reader->error,
+                "the row ends after %zu of the header's %zu cells; add separators for empty cells, or remove "
+                "the line",
+                reader->position, reader->needed);
+    }
+    reader->has_header = true;
+    reader->in_record = reader->is_filled = false;
+    reader->position = 0;
+}
+
+static void on_cell(void *text, size_t length, void *reader)
+{
+    add_cell(reader, text, length);
+}
+
+static void on_record(int terminator G_GNUC_UNUSED, void *reader)
+{
+    end_record(reader);
+}
+
+static void cut_record(CsvReader *reader, const char *at, const char *end)
+{
+    for (;;) {
+        const char *separator = memchr(at, reader->sheet->separator, (size_t)(end - at));
+        const char *last = separator ? separator : end;
+        while (at < last && (*at == ' ' || *at == '\t'))
+            at++;
+        while (at < last && (last[-1] == ' ' || last[-1] == '\t'))
+            last--;
+        add_cell(reader, at, (size_t)(last - at));
+        if (!separator)
+            break;
+        at = separator + 1;
+    }
+    end_record(reader);
+}
+
+static bool refuse_quote(CsvReader *reader, const char *cause)
+{
+    if (reader->error)
+        return false;
+    if (csv_error(&reader->parser) != CSV_EPARSE)
+        return FAIL(&reader->error, ERROR_TOO_LARGE, "line %zu: there is no room for a cell this long",
+                    reader->record_line);
+    return FAIL(
+        &reader->error, ERROR_INVALID,
+        "line %zu, column %zu: %s; put the whole cell in double quotes, and double each quote inside it",
+        reader->record_line, reader->position + 1, cause);
+}
+
+/* The first `character` from `at` on, or `end`. `known` keeps it for the next call. */
+static inline const char *find_next(const char **known, const char *at, const char *end, char character)
+{
+    if (!*known || *known < at) {
+        *known = memchr(at, character, (size_t)(end - at));
+        *known = *known ? *known : end;
+    }
+    return *known;
+}
+
+static void read_lines(CsvReader *reader, const char *at, const char *end)
+{
+    const char *feed = NULL, *carriage = NULL, *quote = NULL;
+    for (; at < end && !reader->error; reader->line++) {
+        find_next(&feed, at, end, '\n');
+        find_next(&carriage, at, end, '\r');
+        const char *stop = MIN(feed, carriage), *next = stop == end ? end : stop + 1;
+        next += next == feed && next < end;
+        if (!reader->in_record)
+            reader->record_line = reader->line;
+        if (reader->in_record || find_next(&quote, at, end, '"') < stop) {
+            reader->in_record = true;
+            if (csv_parse(&reader->parser, at, (size_t)(next - at), on_cell, on_record, reader) <
+                (size_t)(next - at))
+                refuse_quote(reader, "a double quote is out of place");
+        } else {
+            cut_record(reader, at, stop);
+        }
+        at = next;
+    }
+    if (!reader->error && csv_fini(&reader->parser, on_cell, on_record, reader) != 0)
+        refuse_quote(reader, "a double quote is never closed");
+}
+
+bool sheet_read_csv(Sheet *sheet, const char *text, size_t size, GError **error)
+{
+    if (!memchr(text, '\n', size) && !memchr(text, '\r', size))
+        return FAIL(error, ERROR_INVALID,
+                    "the table is a single line, but CSV needs a header and then rows; with curl, use "
+                    "--data-binary @FILE, since -d strips the line ends");
+    CsvLayout layout = csv_layout_find(text, size);
+    sheet->format = SHEET_CSV;
+    sheet->separator = layout.separator;
+    sheet->header_line = layout.header_line;
+    CsvReader reader = {.sheet = sheet, .line = layout.header_line};
+    csv_init(&reader.parser, CSV_STRICT | CSV_STRICT_FINI);
+    csv_set_delim(&reader.parser, (unsigned char)layout.separator);
+    csv_set_blk_size(&reader.parser, 1 << 16);
+    read_lines(&reader, text + layout.header_offset, text + size);
+    csv_free(&reader.parser);
+    if (reader.error)
+        g_propagate_error(error, reader.error);
+    return !reader.error && sheet_check(sheet, error);
+}

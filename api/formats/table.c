@@ -1,0 +1,127 @@
+#include "api/formats/table.h"
+
+#include <stdlib.h>
+
+#include "api/formats/reading.h"
+
+/* Reading takes time for every row of every column, and JSON can name many columns and fill few. */
+#define MOST_CELLS 4e8
+
+static const struct {
+    const char *parameters[16];
+    bool (*read)(Reading *reading);
+} kinds[] = {
+    [TABLE_POINTS] = {{"time", "item", "field", "value", "columns", "timezone", "time_unit", "date_order",
+                       "decimal", "missing", "wide", "duplicates"},
+                      reading_points},
+    [TABLE_DOCUMENTS] = {{"time", "item", "text", "columns", "timezone", "time_unit", "date_order", "delay"},
+                         reading_documents},
+    [TABLE_ATTRIBUTES] = {{"item", "columns", "categories", "decimal", "missing"}, reading_attributes},
+};
+
+static const struct {
+    const char *name, *values[6];
+} choices[] = {
+    {"time_unit", {"step", "s", "ms", "us", "ns"}}, {"date_order", {"dmy", "mdy"}},
+    {"decimal", {".", ",", "point", "comma"}},      {"wide", {"items", "fields"}},
+    {"duplicates", {"last", "sum", "mean"}},
+};
+
+const char *const *table_parameters(TableKind kind)
+{
+    return kinds[kind].parameters;
+}
+
+static bool check_parameters(const Reading *reading)
+{
+    for (const char *const *name = table_parameters(reading->request->kind); *name; name++) {
+        const char *value = reading_parameter(reading, *name);
+        if (value && !g_utf8_validate(value, -1, NULL))
+            return FAIL(reading->error, ERROR_INVALID, "the value of %s= is not UTF-8 text", *name);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(choices); i++) {
+        const char *value = reading_parameter(reading, choices[i].name);
+        if (value && !g_strv_contains(choices[i].values, value)) {
+            g_autofree char *allowed = g_strjoinv("\" or \"", (char **)choices[i].values);
+            return FAIL(reading->error, ERROR_INVALID, "%s must be \"%s\"", choices[i].name, allowed);
+        }
+    }
+    return true;
+}
+
+static void report_layout(Reading *reading)
+{
+    static const char *const formats[] = {
+        [SHEET_CSV] = "csv", [SHEET_JSON] = "json", [SHEET_NDJSON] = "ndjson"};
+    const Sheet *sheet = reading->sheet;
+    reading_report(reading, "format", formats[sheet->format]);
+    if (sheet->format == SHEET_CSV) {
+        reading_report(reading, "separator", (char[]){sheet->separator, '\0'});
+        json_object_set_new(reading->read_as, "header_line", json_integer((json_int_t)sheet->header_line));
+    }
+    json_object_set_new(reading->read_as, "rows", json_integer((json_int_t)sheet->rows));
+}
+
+static bool read_sheet(Reading *reading)
+{
+    const TableRequest *request = reading->request;
+    Sheet *sheet = reading->sheet;
+    if (!check_parameters(reading) ||
+        !sheet_read_body(sheet, request->body, request->size, request->max_size, reading->error))
+        return false;
+    if ((double)sheet->rows * sheet->columns->len > MOST_CELLS)
+        return FAIL(
+            reading->error, ERROR_TOO_LARGE,
+            "%zu rows by %u columns are too many cells; post the table in parts, or with one value in each "
+            "row under field and value",
+            sheet->rows, sheet->columns->len);
+    if (sheet->format == SHEET_CSV && sheet->rows == 0)
+        return FAIL(reading->error, ERROR_INVALID, "the table has a header on line %zu but no rows under it",
+                    sheet->header_line);
+    report_layout(reading);
+    if (sheet->rows && !kinds[request->kind].read(reading))
+        return false;
+    reading_list(reading, "ignored", NULL);
+    reading_list(reading, "warnings", NULL);
+    return true;
+}
+
+/* NULL if it is as it was. */
+static char *memory_text(const Reading *reading)
+{
+    char *dumped = json_dumps(reading->memory, JSON_COMPACT);
+    char *text = g_strcmp0(dumped, reading->request->memory) ? g_strdup(dumped) : NULL;
+    free(dumped);
+    return text;
+}
+
+Table *table_read(const TableRequest *request, GError **error)
+{
+    g_autoptr(Sheet) sheet = sheet_new();
+    g_autoptr(Table) table = g_new0(Table, 1);
+    table->snapshot = snapshot_new(request->timeline);
+    table->read_as = json_object();
+    json_auto_t *recalled = request->memory ? json_loads(request->memory, 0, NULL) : NULL;
+    json_auto_t *memory = json_is_object(recalled) ? json_incref(recalled) : json_object();
+    Reading reading = {.request = request,
+                       .sheet = sheet,
+                       .snapshot = table->snapshot,
+                       .memory = memory,
+                       .read_as = table->read_as,
+                       .error = error,
+                       .has_times = request->has_times};
+    if (!read_sheet(&reading))
+        return NULL;
+    table->memory = memory_text(&reading);
+    return g_steal_pointer(&table);
+}
+
+void table_free(Table *table)
+{
+    if (!table)
+        return;
+    snapshot_free(table->snapshot);
+    json_decref(table->read_as);
+    g_free(table->memory);
+    g_free(table);
+}

@@ -1,0 +1,29 @@
+/* The times of a table's rows. How they are spelt is decided from the whole column. */
+#pragma once
+
+#include "api/formats/reading.h"
+
+#define NO_TIME TIME_EARLIEST
+
+typedef struct {
+    const Column *column; /* to blame */
+    int64_t *times;       /* [rows], NO_TIME where the cell is empty */
+    /* [rows]: how many minutes later the same local time came round again, or 0. NULL if it never did. */
+    uint16_t *repeats;
+    bool are_dates; /* none has a time of day */
+} TimeColumn;
+
+void time_column_clear(TimeColumn *times);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TimeColumn, time_column_clear)
+
+/* The first one that is read settles the snapshot's timeline, and is reported. */
+bool time_column_read(Reading *reading, const Joined *joined, TimeColumn *times);
+/* Tells repeated local times apart by the order of the rows of one series, which may run newest first. */
+bool time_column_resolve(Reading *reading, TimeColumn *times, const uint32_t *rows, size_t count);
+
+/* How a column of numbers counts time. The epochs come first, as in EpochUnit. */
+typedef enum { UNIT_S, UNIT_MS, UNIT_US, UNIT_NS, UNIT_STEP, UNIT_PACKED, UNIT_NONE } TimeUnit;
+extern const char *const time_unit_names[UNIT_NONE];
+
+/* From `time_unit=`, the dataset, or the size of the numbers. */
+bool time_unit_decide(Reading *reading, const Column *column, TimeUnit *unit);
