@@ -201,3 +201,36 @@ Snapshot *store_list_points(Store *store, const char *dataset, const Filter *fil
     }
     return view_finish(&view, snapshot, error);
 }
+
+/* How many points of the tail stand in for one of a chunk. */
+static size_t count_rewritten(Sql *sql, const Source *source)
+{
+    const Run *tail = &source->tail;
+    g_auto(Run) run = {0};
+    chunks_read(sql, source->id, tail->times[0], tail->times[tail->count - 1], SIZE_MAX, &run);
+    size_t apart = run.count + tail->count;
+    return run_overlay(&run, *tail, &sql->error) ? apart - run.count : 0;
+}
+
+Catalog *store_census(Store *store, const char *dataset, GError **error)
+{
+    View view;
+    if (!view_open(&view, store, dataset, error))
+        return NULL;
+    const GPtrArray *all = view.dataset->series;
+    g_autoptr(Catalog) catalog = catalog_of(view.dataset, all, &view.sql->error);
+    g_autoptr(GArray) sources = sources_new();
+    g_autoptr(GPtrArray) entries = g_ptr_array_new();
+    for (size_t i = 0; catalog && i < all->len; i++) {
+        const StoredSeries *series = all->pdata[i];
+        Extent chunks = series->now.chunks;
+        if (chunks.count && run_between(series->now.tail, chunks.first, chunks.last).count) {
+            add_source(&view, sources, series, &(SeriesRange){.from = chunks.first, .to = chunks.last});
+            g_ptr_array_add(entries, &catalog->entries[i]);
+        }
+    }
+    view_unlock(&view);
+    for (size_t i = 0; i < sources->len && sql_ok(view.sql); i++)
+        ((CatalogEntry *)entries->pdata[i])->count -= count_rewritten(view.sql, &g_array_index(sources, Source, i));
+    return view_close(&view, error) ? g_steal_pointer(&catalog) : NULL;
+}

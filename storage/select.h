@@ -7,6 +7,9 @@
 /* The series of `items` (NULL-terminated) and of the item "", or all series if `items` is NULL. */
 Catalog *store_catalog(Store *store, const char *dataset, const char *const *items, GError **error);
 
+/* The whole catalog with exact counts, for which it reads the chunks that rewritten points fall in. */
+Catalog *store_census(Store *store, const char *dataset, GError **error);
+
 /* The time of the newest point that any item has in these fields (NULL-terminated, or NULL for all);
  * TIME_EARLIEST if there is none, or no such dataset. */
 int64_t store_newest(Store *store, const char *dataset, const char *const *fields);

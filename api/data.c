@@ -1,0 +1,108 @@
+#include "api/data.h"
+
+#include <errno.h>
+
+#include "api/reply.h"
+#include "storage/datasets.h"
+
+#define DEFAULT_PAGE 10000
+#define LARGEST_PAGE 1000000
+
+typedef struct {
+    Request *request;
+    GPtrArray *joined;
+} Parameters;
+
+static const char *joined_parameter(void *context, const char *name)
+{
+    Parameters *parameters = context;
+    const char *const *values = request_params(parameters->request, name);
+    if (!values)
+        return NULL;
+    char *joined = g_strjoinv(",", (char **)values);
+    g_ptr_array_add(parameters->joined, joined);
+    return joined;
+}
+
+Table *data_read_table(Request *request, TableKind kind, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(DatasetRecord) dataset = store_dataset(request_storage(request), request_name(request), &failure);
+    if (!dataset && !g_error_matches(failure, FORECASTD_ERROR, ERROR_NOT_FOUND)) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return NULL;
+    }
+    g_autoptr(GPtrArray) joined = g_ptr_array_new_with_free_func(g_free);
+    TableRequest table = {.kind = kind,
+                          .max_size = request_body_limit(request),
+                          .parameter = joined_parameter,
+                          .context = &(Parameters){request, joined}};
+    table.body = g_bytes_get_data(request_body(request), &table.size);
+    if (dataset) {
+        table.timeline = dataset->state.timeline;
+        table.has_times = dataset->has_times;
+        table.memory = dataset->reading;
+    }
+    return table_read(&table, error);
+}
+
+static bool read_filter(Request *request, const char *name, Filter *filter, GError **error)
+{
+    *filter = FILTER_ALL;
+    filter->items = request_params(request, "item");
+    filter->names = request_params(request, name);
+    DatasetState state;
+    /* Without a dataset, times have no meaning; storage will say that there is none. */
+    if (!store_dataset_state(request_storage(request), request_name(request), &state))
+        return true;
+    if (!request_time(request, "from", &state.timeline, &filter->from, error) ||
+        !request_time(request, "to", &state.timeline, &filter->to, error))
+        return false;
+    return filter->from <= filter->to || FAIL(error, ERROR_INVALID, "from is later than to: swap them");
+}
+
+bool data_read_listing(Request *request, const char *name, Listing *listing, GError **error)
+{
+    *listing = (Listing){.limit = DEFAULT_PAGE, .after = request_param(request, "after")};
+    return read_filter(request, name, &listing->filter, error) &&
+           request_size(request, "limit", 1, LARGEST_PAGE, &listing->limit, error) &&
+           format_parse(request_param(request, "format"), &listing->format, error);
+}
+
+bool data_reply_listing(Request *request, const Listing *listing, GBytes *body)
+{
+    return body && reply_bytes(request, 200, format_content_type(listing->format), body);
+}
+
+bool data_cursor_number(const char **cursor, int64_t *number)
+{
+    char *end;
+    errno = 0;
+    *number = g_ascii_strtoll(*cursor, &end, 10);
+    if (errno || end == *cursor || *end != ':')
+        return false;
+    *cursor = end + 1;
+    return true;
+}
+
+bool data_refuse_cursor(GError **error)
+{
+    return FAIL(error, ERROR_INVALID, "after is not a place in this list: take it from the Link header of the "
+                                      "page before, or use from= to start at a time");
+}
+
+bool data_delete(Request *request, const char *name, Deleter *deleter, GError **error)
+{
+    Filter filter;
+    bool all = false;
+    if (!read_filter(request, name, &filter, error) || !request_flag(request, "all", &all, error))
+        return false;
+    bool filtered = filter.items || filter.names || request_param(request, "from") || request_param(request, "to");
+    if (!filtered && !all)
+        return FAIL(error, ERROR_INVALID,
+                    "this would delete everything: give a filter such as item= or %s=, or confirm with all=true",
+                    name);
+    size_t deleted;
+    return deleter(request_storage(request), request_name(request), &filter, &deleted, error) &&
+           reply_json(request, 200, json_pack("{sI}", "deleted", (json_int_t)deleted));
+}

@@ -1,0 +1,30 @@
+/* What the handlers of points, documents and attributes share. */
+#pragma once
+
+#include "api/formats/format.h"
+#include "api/formats/table.h"
+#include "api/request.h"
+#include "storage/filter.h"
+
+/* Reads the body as the dataset has had its tables read so far. */
+Table *data_read_table(Request *request, TableKind kind, GError **error);
+
+typedef struct {
+    Filter filter;
+    size_t limit;
+    Format format;
+    const char *after; /* where the last page ended; NULL for the first */
+} Listing;
+
+/* `name` is the parameter that gives the filter's names: field, id or name. */
+bool data_read_listing(Request *request, const char *name, Listing *listing, GError **error);
+/* Takes the reference to `body`, and fails if that is NULL. */
+bool data_reply_listing(Request *request, const Listing *listing, GBytes *body);
+
+/* Reads the integer and the colon that *cursor starts with, and moves past them. */
+bool data_cursor_number(const char **cursor, int64_t *number);
+bool data_refuse_cursor(GError **error);
+
+typedef bool Deleter(Store *store, const char *dataset, const Filter *filter, size_t *deleted, GError **error);
+/* The whole of a DELETE by filter. */
+bool data_delete(Request *request, const char *name, Deleter *deleter, GError **error);

@@ -1,0 +1,136 @@
+#include "api/summary.h"
+
+#include <string.h>
+
+#include "core/series/grid.h"
+#include "storage/select.h"
+
+#define MOST_NAMES 1000
+/* The frequency is told from the newest points of series spread over the dataset. */
+#define SAMPLED_SERIES 256
+#define SAMPLED_POINTS 1024
+
+static json_t *time_json(const Timeline *timeline, int64_t time)
+{
+    char text[TIME_TEXT_SIZE];
+    timeline_format(timeline, time, text);
+    return timeline->counts_steps ? json_integer(time) : json_string(text);
+}
+
+static json_t *period_json(Period period)
+{
+    char text[PERIOD_TEXT_SIZE];
+    if (period.count == 0)
+        return json_null();
+    return period.unit == PERIOD_STEPS ? json_integer(period.count) : json_string(period_format(period, text));
+}
+
+json_t *summary_brief(const DatasetRecord *dataset)
+{
+    const Timeline *timeline = &dataset->state.timeline;
+    return json_pack("{ss so sb ss so sI sI sI so sI}", "name", dataset->name, "created",
+                     time_json(&(Timeline){.zone = timeline->zone}, dataset->created / G_USEC_PER_SEC * G_USEC_PER_SEC),
+                     "counts_steps", timeline->counts_steps, "timezone", timeline_zone_name(timeline), "retention",
+                     period_json(dataset->retention), "series", (json_int_t)dataset->series, "documents",
+                     (json_int_t)dataset->documents, "embedded_documents", (json_int_t)dataset->embedded_documents,
+                     "embedding_width",
+                     dataset->embedding_width ? json_integer((json_int_t)dataset->embedding_width) : json_null(),
+                     "attributes", (json_int_t)dataset->attributes);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static void add_names(json_t *summary, const char *count_key, const char *key, GHashTable *names)
+{
+    unsigned count;
+    g_autofree const char **sorted = (const char **)g_hash_table_get_keys_as_array(names, &count);
+    qsort(sorted, count, sizeof *sorted, compare_names);
+    json_t *array = json_array();
+    for (size_t i = 0; i < MIN(count, MOST_NAMES); i++)
+        json_array_append_new(array, json_string(sorted[i]));
+    json_object_set_new(summary, count_key, json_integer(count));
+    json_object_set_new(summary, key, array);
+}
+
+static void add_items_and_fields(json_t *summary, const Catalog *catalog)
+{
+    g_autoptr(GHashTable) items = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) fields = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < catalog->count; i++) {
+        g_hash_table_add(items, catalog->entries[i].item);
+        g_hash_table_add(fields, catalog->entries[i].field);
+    }
+    add_names(summary, "item_count", "items", items);
+    add_names(summary, "field_count", "fields", fields);
+}
+
+static void add_span(json_t *summary, const Catalog *catalog)
+{
+    int64_t first = TIME_LATEST, last = TIME_EARLIEST;
+    size_t points = 0;
+    for (size_t i = 0; i < catalog->count; i++) {
+        first = MIN(first, catalog->entries[i].first);
+        last = MAX(last, catalog->entries[i].last);
+        points += catalog->entries[i].count;
+    }
+    json_object_set_new(summary, "points", json_integer((json_int_t)points));
+    json_object_set_new(summary, "first", points ? time_json(&catalog->timeline, first) : json_null());
+    json_object_set_new(summary, "last", points ? time_json(&catalog->timeline, last) : json_null());
+}
+
+static Snapshot *read_sample(Store *store, const char *name, const Catalog *catalog, GError **error)
+{
+    SeriesRange ranges[SAMPLED_SERIES];
+    Selection selection = {.ranges = ranges, .count = MIN(catalog->count, SAMPLED_SERIES)};
+    for (size_t i = 0; i < selection.count; i++) {
+        const CatalogEntry *entry = &catalog->entries[i * catalog->count / selection.count];
+        ranges[i] = (SeriesRange){entry->item, entry->field, entry->last, entry->last, SAMPLED_POINTS};
+    }
+    return store_snapshot(store, name, &selection, error);
+}
+
+/* The times of the grid that have no point, between each series' own first and last. */
+static size_t count_gaps(const Grid *grid, const Catalog *catalog)
+{
+    size_t gaps = 0;
+    for (size_t i = 0; i < catalog->count; i++) {
+        const CatalogEntry *entry = &catalog->entries[i];
+        size_t cells = grid_index(grid, entry->last) - grid_index(grid, entry->first) + 1;
+        size_t absent = cells - MIN(cells, entry->count);
+        gaps += MIN(absent, INT64_MAX - gaps);
+    }
+    return gaps;
+}
+
+static void add_frequency(json_t *summary, const Catalog *catalog, const Snapshot *sample)
+{
+    const Series *series[SAMPLED_SERIES];
+    bool spaced = false;
+    for (size_t i = 0; i < sample->series_count; i++) {
+        series[i] = &sample->series[i];
+        spaced |= series[i]->count > 1;
+    }
+    Grid grid;
+    char text[PERIOD_TEXT_SIZE];
+    bool regular = spaced && grid_infer(&sample->timeline, series, sample->series_count, NULL, &grid, NULL);
+    const char *frequency = regular ? period_format(grid.period, text) : "irregular";
+    json_object_set_new(summary, "frequency", spaced ? json_string(frequency) : json_null());
+    json_object_set_new(summary, "gaps", regular ? json_integer((json_int_t)count_gaps(&grid, catalog)) : json_null());
+}
+
+json_t *summary_full(Store *store, const char *name, GError **error)
+{
+    g_autoptr(DatasetRecord) dataset = store_dataset(store, name, error);
+    g_autoptr(Catalog) catalog = dataset ? store_census(store, name, error) : NULL;
+    g_autoptr(Snapshot) sample = catalog ? read_sample(store, name, catalog, error) : NULL;
+    if (!sample)
+        return NULL;
+    json_t *summary = summary_brief(dataset);
+    add_span(summary, catalog);
+    add_frequency(summary, catalog, sample);
+    add_items_and_fields(summary, catalog);
+    return summary;
+}
