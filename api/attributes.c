@@ -21,8 +21,9 @@ static bool get_attributes(Request *request, GError **error)
     if (!data_read_listing(request, "name", &listing, error))
         return false;
     bool more;
-    g_autoptr(Snapshot) page = store_list_attributes(request_storage(request), request_name(request),
-                                                     &listing.filter, listing.after, listing.limit, &more, error);
+    g_autoptr(Snapshot) page =
+        store_list_attributes(request_storage(request), request_name(request), &listing.filter, listing.after,
+                              listing.limit, &more, error);
     if (!page)
         return false;
     if (more)
@@ -35,11 +36,15 @@ static bool delete_attributes(Request *request, GError **error)
     return data_delete(request, "name", store_delete_attributes, error);
 }
 
-const Endpoint attributes_post_endpoint = {
-    .handle = post_attributes, .lane = LANE_WRITE, .params = ATTRIBUTES_PARAMS, .repeatable = ATTRIBUTES_REPEAT};
+const Endpoint attributes_post_endpoint = {.handle = post_attributes,
+                                           .lane = LANE_WRITE,
+                                           .params = NAMES("decimal"),
+                                           .repeatable = NAMES("item", "columns", "missing")};
 const Endpoint attributes_get_endpoint = {.handle = get_attributes,
                                           .lane = LANE_READ,
                                           .params = NAMES("limit", "after", "format"),
                                           .repeatable = NAMES("item", "name")};
-const Endpoint attributes_delete_endpoint = {
-    .handle = delete_attributes, .lane = LANE_WRITE, .params = NAMES("all"), .repeatable = NAMES("item", "name")};
+const Endpoint attributes_delete_endpoint = {.handle = delete_attributes,
+                                             .lane = LANE_WRITE,
+                                             .params = NAMES("all"),
+                                             .repeatable = NAMES("item", "name")};

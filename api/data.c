@@ -5,9 +5,6 @@
 #include "api/reply.h"
 #include "storage/datasets.h"
 
-#define DEFAULT_PAGE 10000
-#define LARGEST_PAGE 1000000
-
 typedef struct {
     Request *request;
     GPtrArray *joined;
@@ -27,7 +24,8 @@ static const char *joined_parameter(void *context, const char *name)
 Table *data_read_table(Request *request, TableKind kind, GError **error)
 {
     g_autoptr(GError) failure = NULL;
-    g_autoptr(DatasetRecord) dataset = store_dataset(request_storage(request), request_name(request), &failure);
+    g_autoptr(DatasetRecord) dataset =
+        store_dataset(request_storage(request), request_name(request), &failure);
     if (!dataset && !g_error_matches(failure, FORECASTD_ERROR, ERROR_NOT_FOUND)) {
         g_propagate_error(error, g_steal_pointer(&failure));
         return NULL;
@@ -87,8 +85,9 @@ bool data_cursor_number(const char **cursor, int64_t *number)
 
 bool data_refuse_cursor(GError **error)
 {
-    return FAIL(error, ERROR_INVALID, "after is not a place in this list: take it from the Link header of the "
-                                      "page before, or use from= to start at a time");
+    return FAIL(error, ERROR_INVALID,
+                "after is not a place in this list: take it from the Link header of the "
+                "page before, or use from= to start at a time");
 }
 
 bool data_delete(Request *request, const char *name, Deleter *deleter, GError **error)
@@ -97,11 +96,13 @@ bool data_delete(Request *request, const char *name, Deleter *deleter, GError **
     bool all = false;
     if (!read_filter(request, name, &filter, error) || !request_flag(request, "all", &all, error))
         return false;
-    bool filtered = filter.items || filter.names || request_param(request, "from") || request_param(request, "to");
+    bool filtered =
+        filter.items || filter.names || request_param(request, "from") || request_param(request, "to");
     if (!filtered && !all)
-        return FAIL(error, ERROR_INVALID,
-                    "this would delete everything: give a filter such as item= or %s=, or confirm with all=true",
-                    name);
+        return FAIL(
+            error, ERROR_INVALID,
+            "this would delete everything: give a filter such as item= or %s=, or confirm with all=true",
+            name);
     size_t deleted;
     return deleter(request_storage(request), request_name(request), &filter, &deleted, error) &&
            reply_json(request, 200, json_pack("{sI}", "deleted", (json_int_t)deleted));

@@ -6,6 +6,9 @@
 #include "api/request.h"
 #include "storage/filter.h"
 
+#define DEFAULT_PAGE 10000
+#define LARGEST_PAGE 1000000
+
 /* Reads the body as the dataset has had its tables read so far. */
 Table *data_read_table(Request *request, TableKind kind, GError **error);
 
@@ -25,6 +28,7 @@ bool data_reply_listing(Request *request, const Listing *listing, GBytes *body);
 bool data_cursor_number(const char **cursor, int64_t *number);
 bool data_refuse_cursor(GError **error);
 
-typedef bool Deleter(Store *store, const char *dataset, const Filter *filter, size_t *deleted, GError **error);
+typedef bool Deleter(Store *store, const char *dataset, const Filter *filter, size_t *deleted,
+                     GError **error);
 /* The whole of a DELETE by filter. */
 bool data_delete(Request *request, const char *name, Deleter *deleter, GError **error);

@@ -1,11 +1,9 @@
 #include <string.h>
 
+#include "api/data.h"
 #include "api/endpoints.h"
 #include "api/reply.h"
 #include "api/summary.h"
-
-#define DEFAULT_PAGE 10000
-#define LARGEST_PAGE 1000000
 
 static bool list_datasets(Request *request, GError **error)
 {
@@ -52,24 +50,24 @@ static bool read_retention(const json_t *value, DatasetSettings *settings, GErro
     settings->sets_retention = true;
     if (json_is_null(value))
         return true;
-    if (json_is_integer(value))
-        settings->retention = (Period){PERIOD_STEPS, json_integer_value(value)};
-    else if (json_is_string(value) && !period_parse(json_string_value(value), &settings->retention, error))
+    g_autofree char *steps = g_strdup_printf("%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    if (!period_parse(json_is_string(value) ? json_string_value(value) : steps, &settings->retention, error))
         return false;
-    return settings->retention.count > 0 ||
-           FAIL(error, ERROR_INVALID,
-                "it must be a duration such as \"90d\", a number of steps above 0, or null to keep everything");
+    return settings->retention.count > 0 || FAIL(error, ERROR_INVALID,
+                                                 "it must be a duration such as \"90d\", a number of steps "
+                                                 "above 0, or null to keep everything");
 }
 
 static bool read_settings(json_t *body, DatasetSettings *settings, GError **error)
 {
     const char *key;
     json_t *value;
-    json_object_foreach (body, key, value) {
+    json_object_foreach(body, key, value)
+    {
         bool is_zone = g_str_equal(key, "timezone");
         if (!is_zone && !g_str_equal(key, "retention"))
-            return FAIL(error, ERROR_INVALID, "unknown key \"%s\"; a dataset's settings are timezone and retention",
-                        key);
+            return FAIL(error, ERROR_INVALID,
+                        "unknown key \"%s\"; a dataset's settings are timezone and retention", key);
         if (!(is_zone ? read_zone : read_retention)(value, settings, error)) {
             g_prefix_error(error, "%s: ", key);
             return false;
@@ -89,7 +87,8 @@ static bool put_dataset(Request *request, GError **error)
 
 static bool delete_dataset(Request *request, GError **error)
 {
-    return store_delete_dataset(request_storage(request), request_name(request), error) && reply_nothing(request);
+    return store_delete_dataset(request_storage(request), request_name(request), error) &&
+           reply_nothing(request);
 }
 
 const Endpoint datasets_list_endpoint = {

@@ -13,8 +13,8 @@ static bool post_documents(Request *request, GError **error)
                                          table->memory, &changed, error))
         return false;
     return reply_json(request, 200,
-                      json_pack("{sI sI sO}", "documents", (json_int_t)table->snapshot->document_count, "changed",
-                                (json_int_t)changed, "read_as", table->read_as));
+                      json_pack("{sI sI sO}", "documents", (json_int_t)table->snapshot->document_count,
+                                "changed", (json_int_t)changed, "read_as", table->read_as));
 }
 
 /* A cursor is TIME:DIGEST: */
@@ -48,8 +48,10 @@ static bool delete_documents(Request *request, GError **error)
     return data_delete(request, "id", store_delete_documents, error);
 }
 
-const Endpoint documents_post_endpoint = {
-    .handle = post_documents, .lane = LANE_WRITE, .params = DOCUMENTS_PARAMS, .repeatable = DOCUMENTS_REPEAT};
+const Endpoint documents_post_endpoint = {.handle = post_documents,
+                                          .lane = LANE_WRITE,
+                                          .params = NAMES("timezone", "time_unit", "date_order", "delay"),
+                                          .repeatable = NAMES("time", "item")};
 const Endpoint documents_get_endpoint = {.handle = get_documents,
                                          .lane = LANE_READ,
                                          .params = NAMES("from", "to", "limit", "after", "format"),

@@ -8,8 +8,8 @@
 static bool post_points(Request *request, GError **error)
 {
     g_autoptr(Table) table = data_read_table(request, TABLE_POINTS, error);
-    if (!table ||
-        !store_write_points(request_storage(request), request_name(request), table->snapshot, table->memory, error))
+    if (!table || !store_write_points(request_storage(request), request_name(request), table->snapshot,
+                                      table->memory, error))
         return false;
     json_int_t count = (json_int_t)snapshot_point_count(table->snapshot);
     return reply_json(request, 200, json_pack("{sI sO}", "points", count, "read_as", table->read_as));
@@ -46,8 +46,9 @@ static bool get_points(Request *request, GError **error)
     if (listing.after && !item)
         return data_refuse_cursor(error);
     bool more;
-    g_autoptr(Snapshot) page = store_list_points(request_storage(request), request_name(request), &listing.filter,
-                                                 item ? &after : NULL, listing.limit, &more, error);
+    g_autoptr(Snapshot) page =
+        store_list_points(request_storage(request), request_name(request), &listing.filter,
+                          item ? &after : NULL, listing.limit, &more, error);
     if (!page)
         return false;
     if (more)
@@ -61,7 +62,10 @@ static bool delete_points(Request *request, GError **error)
 }
 
 const Endpoint points_post_endpoint = {
-    .handle = post_points, .lane = LANE_WRITE, .params = POINTS_PARAMS, .repeatable = POINTS_REPEAT};
+    .handle = post_points,
+    .lane = LANE_WRITE,
+    .params = NAMES("field", "value", "timezone", "time_unit", "date_order", "decimal", "wide", "duplicates"),
+    .repeatable = NAMES("time", "item", "columns", "missing")};
 const Endpoint points_get_endpoint = {.handle = get_points,
                                       .lane = LANE_READ,
                                       .params = NAMES("from", "to", "limit", "after", "format"),

@@ -22,20 +22,22 @@ static json_t *period_json(Period period)
     char text[PERIOD_TEXT_SIZE];
     if (period.count == 0)
         return json_null();
-    return period.unit == PERIOD_STEPS ? json_integer(period.count) : json_string(period_format(period, text));
+    return period.unit == PERIOD_STEPS ? json_integer(period.count)
+                                       : json_string(period_format(period, text));
 }
 
 json_t *summary_brief(const DatasetRecord *dataset)
 {
     const Timeline *timeline = &dataset->state.timeline;
-    return json_pack("{ss so sb ss so sI sI sI so sI}", "name", dataset->name, "created",
-                     time_json(&(Timeline){.zone = timeline->zone}, dataset->created / G_USEC_PER_SEC * G_USEC_PER_SEC),
-                     "counts_steps", timeline->counts_steps, "timezone", timeline_zone_name(timeline), "retention",
-                     period_json(dataset->retention), "series", (json_int_t)dataset->series, "documents",
-                     (json_int_t)dataset->documents, "embedded_documents", (json_int_t)dataset->embedded_documents,
-                     "embedding_width",
-                     dataset->embedding_width ? json_integer((json_int_t)dataset->embedding_width) : json_null(),
-                     "attributes", (json_int_t)dataset->attributes);
+    return json_pack(
+        "{ss so sb ss so sI sI sI so sI}", "name", dataset->name, "created",
+        time_json(&(Timeline){.zone = timeline->zone}, dataset->created / G_USEC_PER_SEC * G_USEC_PER_SEC),
+        "counts_steps", timeline->counts_steps, "timezone", timeline_zone_name(timeline), "retention",
+        period_json(dataset->retention), "series", (json_int_t)dataset->series, "documents",
+        (json_int_t)dataset->documents, "embedded_documents", (json_int_t)dataset->embedded_documents,
+        "embedding_width",
+        dataset->embedding_width ? json_integer((json_int_t)dataset->embedding_width) : json_null(),
+        "attributes", (json_int_t)dataset->attributes);
 }
 
 static int compare_names(const void *a, const void *b)
@@ -118,7 +120,8 @@ static void add_frequency(json_t *summary, const Catalog *catalog, const Snapsho
     bool regular = spaced && grid_infer(&sample->timeline, series, sample->series_count, NULL, &grid, NULL);
     const char *frequency = regular ? period_format(grid.period, text) : "irregular";
     json_object_set_new(summary, "frequency", spaced ? json_string(frequency) : json_null());
-    json_object_set_new(summary, "gaps", regular ? json_integer((json_int_t)count_gaps(&grid, catalog)) : json_null());
+    json_object_set_new(summary, "gaps",
+                        regular ? json_integer((json_int_t)count_gaps(&grid, catalog)) : json_null());
 }
 
 json_t *summary_full(Store *store, const char *name, GError **error)

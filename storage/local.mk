@@ -23,3 +23,7 @@ libforecastd_a_SOURCES += \
 	storage/store.c storage/store.h \
 	storage/upkeep.c \
 	storage/writer.c
+
+libforecastd_a_SOURCES += \
+	api/attributes.c api/backup.c api/data.c api/data.h api/datasets.c api/documents.c api/points.c \
+	api/summary.c api/summary.h

@@ -231,6 +231,7 @@ Catalog *store_census(Store *store, const char *dataset, GError **error)
     }
     view_unlock(&view);
     for (size_t i = 0; i < sources->len && sql_ok(view.sql); i++)
-        ((CatalogEntry *)entries->pdata[i])->count -= count_rewritten(view.sql, &g_array_index(sources, Source, i));
+        ((CatalogEntry *)entries->pdata[i])->count -=
+            count_rewritten(view.sql, &g_array_index(sources, Source, i));
     return view_close(&view, error) ? g_steal_pointer(&catalog) : NULL;
 }
