@@ -1,4 +1,4 @@
-/* The table of kinds. `auto` is not in it: it is a choice among these. */
+/* The table of kinds. */
 #pragma once
 
 #include "core/models/model.h"
@@ -8,5 +8,7 @@ extern const size_t model_kind_count;
 
 /* NULL if there is none. */
 const ModelKind *kind_find(const char *name);
+/* Saves a model under its kind's name, or loads one. */
+void kind_transfer_model(Archive *archive, Model *model);
 /* A new array for users: every kind, `auto` first, with its summary, what it reads, and its parameters. */
 json_t *kinds_describe(void);

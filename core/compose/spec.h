@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
     char *dataset;
-    const ModelKind *kind; /* NULL for auto */
+    const ModelKind *kind;
     double params[MODEL_MAX_PARAMS];
     Period horizon;
     Period lookback, validation, frequency; /* a count of 0 where not stated */
@@ -46,3 +46,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Spec, spec_free)
 /* A new object in canonical form, with the defaults that do not depend on data filled in. It parses back to
  * the same spec, and two specs are the same exactly when these are json_equal. */
 json_t *spec_to_json(const Spec *spec);
+
+/* The names of the Aggregate values, NULL-terminated. */
+extern const char *const aggregate_names[];
+/* A new integer for steps, or a string for a duration. */
+json_t *period_to_json(Period period);

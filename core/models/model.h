@@ -6,6 +6,7 @@
 #pragma once
 
 #include <jansson.h>
+#include <math.h>
 
 #include "core/base/work.h"
 #include "core/series/panel.h"
@@ -74,14 +75,49 @@ typedef struct {
     bool (*fit)(const FitTask *task, void *model, GError **error);
     /* How many steps up to an origin `predict` reads. */
     size_t (*lookback)(const void *model);
+    /* Optional: the USES_ flags of this model, where they can be fewer than the kind's. */
+    unsigned (*reads)(const void *model);
     /* Fills mean[count][horizon], with NaN for an origin that has too little history. Origins with the same
      * item and index come together. The panel has the layout of training, but any items. */
     bool (*predict)(const void *model, const Panel *panel, const Origin *origins, size_t count, double *mean,
                     GError **error);
     /* A new object: the value that each parameter took, under its own name. */
     json_t *(*describe)(const void *model);
+    /* Optional: a new object of more keys for the version's report. */
+    json_t *(*report)(const void *model);
     /* Saves or loads. Loading must leave `predict` safe, or fail the archive. */
     void (*transfer)(Archive *archive, void *model);
-    /* Frees what the model points to, also after a failed `fit` or load. */
+    /* Frees what the model points to, also after a failed `fit` or load. NULL if it points to nothing. */
     void (*clear)(void *model);
 } ModelKind;
+
+static inline double param_or(const FitShape *shape, size_t param, double chosen)
+{
+    return isnan(shape->params[param]) ? chosen : shape->params[param];
+}
+
+/* The shortest season, or 1 if there is none. */
+static inline size_t task_season(const FitTask *task)
+{
+    return task->season_count ? task->seasons[0] : 1;
+}
+
+/* A kind together with what it learned. A zeroed one is empty. */
+typedef struct {
+    const ModelKind *kind;
+    void *state;
+} Model;
+
+/* Leaves `model` empty on failure. Fails with ERROR_CANCELLED if the work was cancelled meanwhile. */
+bool model_fit(Model *model, const ModelKind *kind, const FitTask *task, GError **error);
+/* The kind's `predict`, in blocks spread over the crew. An origin with any value that is not finite gets NaN
+ * at every step. */
+bool model_predict(const Model *model, const Panel *panel, const Origin *origins, size_t count, size_t horizon,
+                   Crew *crew, double *mean, GError **error);
+unsigned model_reads(const Model *model);
+size_t model_lookback(const Model *model);
+void model_clear(Model *model);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Model, model_clear)
+
+/* Sets every parameter to NaN, for the kind to choose. Returns `params`. */
+const double *params_unset(double params[MODEL_MAX_PARAMS]);

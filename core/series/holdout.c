@@ -85,3 +85,16 @@ Origin *holdout_origins(const Panel *panel, const int64_t *splits, size_t most, 
     qsort(origins, *count, sizeof *origins, compare_origins);
     return origins;
 }
+
+double *holdout_scales(const Panel *panel, const int64_t *splits, size_t season, GError **error)
+{
+    double *scales = TRY_NEW(double, panel->track_count, error);
+    for (size_t t = 0; scales && t < panel->track_count; t++) {
+        const Track *track = &panel->tracks[t];
+        size_t length = (size_t)MAX(splits[t] - track->first, 0);
+        double scale = mean_change(track->values, length, season, NULL);
+        scale = scale > 0 ? scale : mean_change(track->values, length, 1, NULL);
+        scales[t] = isnormal(scale) ? scale : 0;
+    }
+    return scales;
+}

@@ -14,3 +14,7 @@ void holdout_split(const Panel *panel, size_t steps, double least_kept, int64_t 
 /* About `most` origins, evenly spaced from each target's split on, in order of item and index. For g_free. */
 Origin *holdout_origins(const Panel *panel, const int64_t *splits, size_t most, size_t *count,
                         GError **error);
+
+/* [track_count] what errors are divided by to compare them between series, as in MASE: the mean absolute
+ * change over a season before the split, or over one step where that is 0 or unknown, or else 0. For g_free. */
+double *holdout_scales(const Panel *panel, const int64_t *splits, size_t season, GError **error);

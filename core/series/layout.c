@@ -60,3 +60,15 @@ int64_t layout_issue_time(const Layout *layout, const Grid *grid, int64_t index)
         return grid_time(grid, index + lag.count);
     return period_add(&grid->timeline, grid_time(grid, index), lag, 1);
 }
+
+int64_t layout_newest_target(const Layout *layout, const Snapshot *snapshot)
+{
+    g_autoptr(GHashTable) channels = layout_index_channels(layout);
+    int64_t newest = TIME_EARLIEST;
+    for (size_t s = 0; s < snapshot->series_count; s++) {
+        const Series *series = &snapshot->series[s];
+        if (layout_channel(channels, series->field) < layout->target_count)
+            newest = MAX(newest, series->times[series->count - 1]);
+    }
+    return newest == TIME_EARLIEST ? 0 : newest;
+}

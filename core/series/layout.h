@@ -17,13 +17,22 @@ typedef struct {
 } Layout;
 
 void layout_clear(Layout *layout);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Layout, layout_clear)
 void layout_transfer(Archive *archive, Layout *layout);
 /* Whether a model of one layout forecasts the same things as a model of the other. */
 bool layout_matches(const Layout *a, const Layout *b);
-/* Maps each field name, borrowed, to its channel plus one. */
+
+/* An index for layout_channel, which borrows the layout's names. */
 GHashTable *layout_index_channels(const Layout *layout);
+/* SIZE_MAX for a field that the layout does not use. */
+static inline size_t layout_channel(GHashTable *index, const char *field)
+{
+    return GPOINTER_TO_SIZE(g_hash_table_lookup(index, field)) - 1;
+}
 
 /* The last step that data up to the time `until` covers in full. `grid` is the layout's, or a track's. */
 int64_t layout_last_step(const Grid *grid, int64_t until);
 /* Up to which time a forecast from this step of `grid` sees documents. */
 int64_t layout_issue_time(const Layout *layout, const Grid *grid, int64_t index);
+/* The time of the newest point of any target; 0 if there is none. */
+int64_t layout_newest_target(const Layout *layout, const Snapshot *snapshot);

@@ -10,16 +10,10 @@ typedef struct {
     const Snapshot *snapshot;
     Panel *panel;
     GHashTable *channels;
-    int64_t until;
+
     GArray *tracks, *items;
     GArray *shared; /* of Track: the covariates of the item "" */
 } Builder;
-
-/* SIZE_MAX for a field that the layout does not use. */
-static size_t channel_of(GHashTable *channels, const Series *series)
-{
-    return GPOINTER_TO_SIZE(g_hash_table_lookup(channels, series->field)) - 1;
-}
 
 static int compare_channels(const void *left, const void *right)
 {
@@ -30,10 +24,10 @@ static int compare_channels(const void *left, const void *right)
 static bool add_track(Builder *builder, const Series *series, GError **error)
 {
     const Layout *layout = builder->panel->layout;
-    Track track = {.channel = channel_of(builder->channels, series), .scale = 1};
+    Track track = {.channel = layout_channel(builder->channels, series->field), .scale = 1};
     if (track.channel == SIZE_MAX)
         return true;
-    double *values = track_lay(&track, series, layout, builder->until, error);
+    double *values = track_lay(&track, series, layout, builder->panel->until, error);
     if (!values)
         return false;
     g_ptr_array_add(builder->panel->buffers, values);
@@ -104,14 +98,21 @@ static int compare_item_name(const void *name, const void *item)
     return strcmp(name, ((const PanelItem *)item)->name);
 }
 
+const PanelItem *panel_item(const Panel *panel, const char *name)
+{
+    if (panel->item_count == 0)
+        return NULL;
+    return bsearch(name, panel->items, panel->item_count, sizeof *panel->items, compare_item_name);
+}
+
 /* The documents of the item "" apply to every item, as its fields do. NULL for an item that is not here. */
 static PanelItem *owner_of(const Panel *panel, const Document *document, PanelItem *everyone)
 {
-    if (!document->embedding || panel->item_count == 0)
+    if (!document->embedding)
         return NULL;
     if (!document->item || !*document->item)
         return everyone;
-    return bsearch(document->item, panel->items, panel->item_count, sizeof *panel->items, compare_item_name);
+    return (PanelItem *)panel_item(panel, document->item);
 }
 
 static bool add_documents(Panel *panel, const Snapshot *snapshot, GError **error)
@@ -150,13 +151,14 @@ Panel *panel_new_until(const Snapshot *snapshot, const Layout *layout, int64_t u
 {
     g_autoptr(Panel) panel = g_new0(Panel, 1);
     panel->layout = layout;
+    panel->until = until;
     panel->buffers = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) channels = layout_index_channels(layout);
     g_autoptr(GArray) tracks = g_array_new(false, false, sizeof(Track));
     g_autoptr(GArray) shared = g_array_new(false, false, sizeof(Track));
     g_autoptr(GArray) items = g_array_new(false, false, sizeof(PanelItem));
 
-    Builder builder = {snapshot, panel, channels, until, tracks, items, shared};
+    Builder builder = {snapshot, panel, channels, tracks, items, shared};
     if (!add_items(&builder, error))
         return NULL;
     panel->tracks = g_array_steal(tracks, &panel->track_count);
@@ -167,14 +169,7 @@ Panel *panel_new_until(const Snapshot *snapshot, const Layout *layout, int64_t u
 
 Panel *panel_new(const Snapshot *snapshot, const Layout *layout, GError **error)
 {
-    g_autoptr(GHashTable) channels = layout_index_channels(layout);
-    int64_t newest = TIME_EARLIEST;
-    for (size_t s = 0; s < snapshot->series_count; s++) {
-        const Series *series = &snapshot->series[s];
-        if (channel_of(channels, series) < layout->target_count)
-            newest = MAX(newest, series->times[series->count - 1]);
-    }
-    return panel_new_until(snapshot, layout, newest == TIME_EARLIEST ? 0 : newest, error);
+    return panel_new_until(snapshot, layout, layout_newest_target(layout, snapshot), error);
 }
 
 void panel_free(Panel *panel)

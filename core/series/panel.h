@@ -41,6 +41,7 @@ typedef struct {
     const Document **documents; /* the embedded documents that apply to every item, by time */
     size_t document_count;
     size_t embedding_width;
+    int64_t until;          /* the time up to which the data is complete */
     int64_t longest_notice; /* the most by which any document is published ahead of its `about` */
     GPtrArray *buffers;     /* owns the values */
 } Panel;
@@ -53,12 +54,21 @@ Panel *panel_new_until(const Snapshot *snapshot, const Layout *layout, int64_t u
 void panel_free(Panel *panel);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Panel, panel_free)
 
+/* NULL if there is none. */
+const PanelItem *panel_item(const Panel *panel, const char *name);
 /* NULL if the item lacks that channel. */
 const Track *panel_track(const Panel *panel, size_t item, size_t channel);
 
 static inline bool panel_is_target(const Panel *panel, const Track *track)
 {
     return track->channel < panel->layout->target_count;
+}
+
+/* The most steps that this many points are laid on. Memory must follow the points, not their span, so a stray
+ * point from long ago is dropped rather than bridged. */
+static inline size_t track_longest(size_t points)
+{
+    return 4096 + 32 * points;
 }
 
 /* One past the last index. */

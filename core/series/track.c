@@ -5,10 +5,6 @@
 
 #include "core/base/memory.h"
 
-/* Memory must follow the points, not their span: a stray point from long ago is dropped, not bridged. */
-#define SPARE_STEPS 4096
-#define STEPS_PER_POINT 32
-
 static double fold(Aggregate aggregate, const double *values, size_t count)
 {
     double result = values[0];
@@ -84,7 +80,7 @@ double *track_lay(Track *track, const Series *series, const Layout *layout, int6
     int64_t first = grid_index(grid, series->times[0]);
     if (first < last && opens_in_mid_cell(grid, series, layout))
         first++;
-    first = MAX(first, last - (int64_t)(SPARE_STEPS + STEPS_PER_POINT * series->count));
+    first = MAX(first, last + 1 - (int64_t)track_longest(series->count));
     size_t from = points_before(grid, series, first);
     track->first = layout->absent_is_zero ? first : grid_index(grid, series->times[from]);
     track->length = (size_t)(last - track->first + 1);

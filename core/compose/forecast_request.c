@@ -1,0 +1,248 @@
+/* Which series a forecast covers, and what it must read of them. */
+#include "core/compose/forecast_request.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/base/memory.h"
+#include "core/compose/resolve.h"
+
+#define USUAL_GAPS 10
+/* The most values in one reply, and in the paths of one entry. */
+#define MOST_VALUES 30000000
+#define MOST_PATH_VALUES 4000000
+
+const char *const *forecast_targets(const Version *version)
+{
+    return (const char *const *)version->targets;
+}
+
+bool forecast_reads_documents(const Version *version)
+{
+    return version->reads_documents;
+}
+
+bool forecast_has_ended(const Version *version, int64_t first, int64_t last, size_t count, int64_t newest)
+{
+    double step = period_length(version->layout.grid.period), behind = (double)(newest - last);
+    double gap = count > 1 ? (double)(last - first) / (double)(count - 1) : step;
+    return behind > (double)version->horizon * step && behind > USUAL_GAPS * gap;
+}
+
+/* A set of the names, in which each that is met gets a value. NULL for no filter. */
+static GHashTable *filter_new(const char *const *names)
+{
+    GHashTable *filter = names ? g_hash_table_new(g_str_hash, g_str_equal) : NULL;
+    for (; names && *names; names++)
+        g_hash_table_insert(filter, (char *)*names, NULL);
+    return filter;
+}
+
+static bool filter_admits(GHashTable *filter, char *name)
+{
+    if (!filter || !g_hash_table_contains(filter, name))
+        return !filter;
+    g_hash_table_insert(filter, name, name);
+    return true;
+}
+
+static bool filter_check(GHashTable *filter, const char *const *names, const char *what, GError **error)
+{
+    for (; names && *names; names++)
+        if (!g_hash_table_lookup(filter, *names))
+            return FAIL(error, ERROR_NOT_FOUND, "the model has no target series with the %s \"%s\"", what, *names);
+    return true;
+}
+
+static bool totals_across_series(const ForecastQuery *query)
+{
+    return query->sum & (SUM_ITEMS | SUM_FIELDS);
+}
+
+static bool choose_series(ForecastRequest *request, const Catalog *catalog, GHashTable *channels, GError **error)
+{
+    const ForecastQuery *query = request->query;
+    g_autoptr(GHashTable) items = filter_new(query->items), fields = filter_new(query->fields);
+    size_t matched = 0;
+    for (const CatalogEntry *entry = catalog->entries; entry < catalog->entries + catalog->count; entry++) {
+        size_t channel = layout_channel(channels, entry->field);
+        if (channel >= request->version->layout.target_count || !filter_admits(items, entry->item) ||
+            !filter_admits(fields, entry->field))
+            continue;
+        matched++;
+        bool left_out = query->has_as_of ? entry->first > query->as_of
+                                         : totals_across_series(query) &&
+                                               forecast_has_ended(request->version, entry->first, entry->last,
+                                                                  entry->count, request->until);
+        if (!left_out)
+            request->wanted[request->wanted_count++] = (Wanted){entry, channel, 0};
+    }
+    if (!filter_check(items, query->items, "item", error) || !filter_check(fields, query->fields, "field", error))
+        return false;
+    if (request->wanted_count > 0)
+        return true;
+    return FAIL(error, ERROR_UNPROCESSABLE, "there is nothing to forecast: %s",
+                !matched           ? "the dataset no longer has points of the model's targets"
+                : query->has_as_of ? "as_of is before the first point"
+                                   : "every series of this total has ended; give as_of");
+}
+
+static int compare_by_channel(const void *left, const void *right)
+{
+    const Wanted *a = left, *b = right;
+    if (a->channel != b->channel)
+        return a->channel < b->channel ? -1 : 1;
+    return (a->entry > b->entry) - (a->entry < b->entry);
+}
+
+static bool share_entry(const Wanted *a, const Wanted *b, unsigned sum)
+{
+    return ((sum & SUM_ITEMS) || strcmp(a->entry->item, b->entry->item) == 0) &&
+           ((sum & SUM_FIELDS) || a->channel == b->channel);
+}
+
+/* Numbers the groups, keeps those of the page, and returns how many that is. */
+static size_t take_page(ForecastRequest *request)
+{
+    const ForecastQuery *query = request->query;
+    Wanted *wanted = request->wanted;
+    if (query->sum & SUM_ITEMS)
+        qsort(wanted, request->wanted_count, sizeof *wanted, compare_by_channel);
+    for (size_t w = 1; w < request->wanted_count; w++)
+        wanted[w].group = wanted[w - 1].group + !share_entry(&wanted[w - 1], &wanted[w], query->sum);
+    size_t kept = 0;
+    for (size_t w = 0; w < request->wanted_count; w++) {
+        if (wanted[w].group < query->offset)
+            continue;
+        request->more = wanted[w].group - query->offset >= query->limit;
+        if (!request->more)
+            wanted[kept++] = wanted[w];
+    }
+    request->wanted_count = kept;
+    return kept ? wanted[kept - 1].group - wanted[0].group + 1 : 0;
+}
+
+static bool check_size(const ForecastRequest *request, size_t entries, GError **error)
+{
+    const ForecastQuery *query = request->query;
+    size_t steps = query->sum & SUM_TIME ? 1 : request->steps;
+    double values = (double)entries * (double)(steps * (2 + query->level_count + query->samples) + 2 * query->history);
+    if (values > MOST_VALUES)
+        return FAIL(error, ERROR_UNPROCESSABLE,
+                    "the reply would hold %.0f values, and the limit is %d; ask for fewer samples, quantiles or "
+                    "history, or for fewer series with item= or limit=", values, MOST_VALUES);
+    return query->samples * request->steps <= MOST_PATH_VALUES ||
+           FAIL(error, ERROR_UNPROCESSABLE, "at most %zu samples of %zu steps can be drawn; ask for fewer",
+                MOST_PATH_VALUES / request->steps, request->steps);
+}
+
+/* Where a range must start for it to hold the `span` steps up to the time `anchor`. */
+static int64_t reach_back(const Grid *grid, int64_t anchor, size_t span)
+{
+    /* Two steps more cover a folded cell that is not full at either end. */
+    return period_add(&grid->timeline, anchor, grid->period, -(int64_t)span - 2);
+}
+
+static void note_earlier(GHashTable *starts, const void *key, int64_t *start)
+{
+    const int64_t *known = g_hash_table_lookup(starts, key);
+    if (!known || *start < *known)
+        g_hash_table_insert(starts, (void *)key, start);
+}
+
+static bool select_ranges(ForecastRequest *request, const Catalog *catalog, GHashTable *channels, GError **error)
+{
+    const Version *version = request->version;
+    Selection *selection = request->selection;
+    g_autofree int64_t *starts = TRY_NEW(int64_t, request->wanted_count, error);
+    selection->ranges = TRY_NEW(SeriesRange, catalog->count, error);
+    if (!starts || !selection->ranges)
+        return false;
+
+    /* A model that reads whole items is keyed by item, any other by series. */
+    bool whole_items = model_reads(&version->main.model) & USES_PAST_COVARIATES;
+    g_autoptr(GHashTable) needed = whole_items ? g_hash_table_new(g_str_hash, g_str_equal) : g_hash_table_new(NULL, NULL);
+    size_t span = MAX(version_lookback(version), request->query->history);
+    int64_t earliest = TIME_LATEST;
+    for (size_t w = 0; w < request->wanted_count; w++) {
+        const CatalogEntry *entry = request->wanted[w].entry;
+        starts[w] = reach_back(&version->layout.grid, MIN(entry->last, request->until), span);
+        earliest = MIN(earliest, starts[w]);
+        note_earlier(needed, whole_items ? (const void *)entry->item : entry, &starts[w]);
+    }
+    int64_t to = request->query->has_as_of ? request->query->as_of : TIME_LATEST;
+    for (const CatalogEntry *entry = catalog->entries; entry < catalog->entries + catalog->count; entry++) {
+        size_t channel = layout_channel(channels, entry->field);
+        bool is_shared = whole_items && !*entry->item && channel >= version->layout.target_count;
+        const int64_t *from = is_shared ? &earliest : g_hash_table_lookup(needed, whole_items ? (const void *)entry->item : entry);
+        if (from && channel != SIZE_MAX && request->wanted_count > 0)
+            selection->ranges[selection->count++] = (SeriesRange){entry->item, entry->field, *from, to, span};
+    }
+    selection->documents = version->reads_documents;
+    selection->documents_from = earliest;
+    selection->documents_to = forecast_issue_time(request);
+    return true;
+}
+
+int64_t forecast_issue_time(const ForecastRequest *request)
+{
+    const Layout *layout = &request->version->layout;
+    const ForecastQuery *query = request->query;
+    if (!query->has_as_of)
+        return layout->grid.timeline.counts_steps ? TIME_LATEST : query->now;
+    return MAX(query->as_of, layout_issue_time(layout, &layout->grid, layout_last_step(&layout->grid, query->as_of)));
+}
+
+/* A total continues from the newest of its own series. */
+static void align(ForecastRequest *request)
+{
+    const ForecastQuery *query = request->query;
+    request->aligned = query->has_as_of || totals_across_series(query);
+    const Layout *layout = &request->version->layout;
+    request->start = layout_last_step(&layout->grid, request->until);
+    if (query->has_as_of || layout->absent_is_zero)
+        return;
+    int64_t newest = TIME_EARLIEST;
+    for (size_t w = 0; w < request->wanted_count; w++)
+        newest = MAX(newest, request->wanted[w].entry->last);
+    int64_t index = grid_index(&layout->grid, newest);
+    request->start = layout->grid.folds ? MIN(index, request->start) : index;
+}
+
+ForecastRequest *forecast_select(const Version *version, const Catalog *catalog, int64_t newest,
+                                 const ForecastQuery *query, GError **error)
+{
+    const Grid *grid = &version->layout.grid;
+    if (catalog->count > 0 && catalog->timeline.counts_steps != grid->timeline.counts_steps)
+        return FAIL_NULL(error, ERROR_CONFLICT, "the dataset's kind of time has changed since this version; train again");
+    g_autoptr(ForecastRequest) request = g_new(ForecastRequest, 1);
+    *request = (ForecastRequest){version, query, .until = query->has_as_of ? query->as_of : newest,
+                                 .selection = g_new0(Selection, 1)};
+    if (!resolve_steps(query->horizon, &grid->timeline, grid->period, "horizon", version->horizon, &request->steps, error))
+        return NULL;
+    request->steps = request->steps ? request->steps : version->horizon;
+    request->timeline = catalog->timeline;
+
+    g_autoptr(GHashTable) channels = layout_index_channels(&version->layout);
+    request->wanted = TRY_NEW(Wanted, catalog->count, error);
+    if (!request->wanted || !choose_series(request, catalog, channels, error))
+        return NULL;
+    align(request);
+    if (!check_size(request, take_page(request), error) || !select_ranges(request, catalog, channels, error))
+        return NULL;
+    return g_steal_pointer(&request);
+}
+
+const Selection *forecast_selection(const ForecastRequest *request)
+{
+    return request->selection;
+}
+
+void forecast_request_free(ForecastRequest *request)
+{
+    if (!request)
+        return;
+    selection_free(request->selection);
+    g_free(request->wanted);
+    g_free(request);
+}

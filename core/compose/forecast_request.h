@@ -1,0 +1,31 @@
+/* The inside of a forecast request. Private to core/compose. */
+#pragma once
+
+#include "core/compose/forecast.h"
+#include "core/compose/version_parts.h"
+
+/* A series that the reply covers. */
+typedef struct {
+    const CatalogEntry *entry;
+    size_t channel;
+    size_t group; /* series of one group make one entry of the reply */
+} Wanted;
+
+struct ForecastRequest {
+    const Version *version;
+    const ForecastQuery *query;
+    Timeline timeline; /* the dataset's, as it is now */
+    size_t steps;
+    int64_t until;  /* the newest time that is seen */
+    bool aligned;   /* all series continue from one time, rather than each from its own last point */
+    int64_t start; /* the index that totals across series continue from */
+    Wanted *wanted; /* of this page, by group */
+    size_t wanted_count;
+    bool more;
+    Selection *selection;
+};
+
+/* Whether a series of `count` points trails the time `newest` by more than the horizon and ten usual gaps. */
+bool forecast_has_ended(const Version *version, int64_t first, int64_t last, size_t count, int64_t newest);
+/* Up to which time documents are seen. */
+int64_t forecast_issue_time(const ForecastRequest *request);

@@ -1,0 +1,46 @@
+#include "core/compose/kinds.h"
+
+#include <string.h>
+
+#include "core/compose/auto.h"
+#include "core/compose/params.h"
+#include "core/models/linear/linear.h"
+#include "core/models/seasonal_naive.h"
+
+const ModelKind *const model_kinds[] = {&auto_kind, &seasonal_naive_kind, &linear_kind};
+const size_t model_kind_count = G_N_ELEMENTS(model_kinds);
+
+const ModelKind *kind_find(const char *name)
+{
+    for (size_t k = 0; k < model_kind_count; k++)
+        if (strcmp(model_kinds[k]->name, name) == 0)
+            return model_kinds[k];
+    return NULL;
+}
+
+void kind_transfer_model(Archive *archive, Model *model)
+{
+    g_autofree char *name = archive->loading ? NULL : g_strdup(model->kind->name);
+    archive_string(archive, &name);
+    if (archive->loading) {
+        model->kind = name ? kind_find(name) : NULL;
+        if (!model->kind) {
+            archive_require(archive, false);
+            return;
+        }
+        model->state = g_malloc0(model->kind->model_size);
+    }
+    model->kind->transfer(archive, model->state);
+}
+
+json_t *kinds_describe(void)
+{
+    json_t *kinds = json_array();
+    for (size_t k = 0; k < model_kind_count; k++) {
+        const ModelKind *kind = model_kinds[k];
+        json_array_append_new(kinds, json_pack("{ss ss sb sb so}", "name", kind->name, "summary", kind->summary,
+                                               "past_covariates", kind->uses & USES_PAST_COVARIATES, "documents",
+                                               kind->uses & USES_DOCUMENTS, "params", params_describe(kind)));
+    }
+    return kinds;
+}

@@ -1,0 +1,77 @@
+#include "core/compose/outlook.h"
+
+#include "core/base/memory.h"
+
+static bool predict_baseline(const Outlook *outlook, size_t position, double *mean, GError **error)
+{
+    const Version *version = outlook->version;
+    return model_predict(&version->fallback.model, outlook->panel, &outlook->origins[position], 1, version->horizon,
+                         NULL, mean, error);
+}
+
+bool outlook_start(Outlook *outlook, const Version *version, const Panel *panel, const Origin *origins,
+                   size_t count, Crew *crew, GError **error)
+{
+    size_t horizon = version->horizon;
+    *outlook = (Outlook){version, panel, origins, .count = count};
+    outlook->mean = TRY_NEW(double, count *horizon, error);
+    outlook->fell_back = TRY_NEW(bool, count, error);
+    if (!outlook->mean || !outlook->fell_back ||
+        !model_predict(&version->main.model, panel, origins, count, horizon, crew, outlook->mean, error))
+        return false;
+    for (size_t o = 0; o < count; o++) {
+        outlook->fell_back[o] = isnan(outlook->mean[o * horizon]);
+        if (outlook->fell_back[o] && !predict_baseline(outlook, o, outlook->mean + o * horizon, error))
+            return false;
+    }
+    return true;
+}
+
+void outlook_clear(Outlook *outlook)
+{
+    g_free(outlook->mean);
+    g_free(outlook->fell_back);
+    *outlook = (Outlook){0};
+}
+
+static bool has_been_negative(const Version *version, const Origin *origin)
+{
+    const Track *track = origin->track;
+    if (track->id != TRACK_UNKNOWN && version->series[track->id].has_been_negative)
+        return true;
+    int64_t end = MIN(origin->index + 1, track_end(track));
+    for (int64_t index = MAX(end - (int64_t)version_lookback(version), track->first); index < end; index++)
+        if (track->values[index - track->first] < 0)
+            return true;
+    return false;
+}
+
+static Bounds bounds_of(const Version *version, const Origin *origin)
+{
+    Bounds bounds = {version->min.value, version->max.value};
+    if (!version->min.stated && bounds.high >= 0 && !has_been_negative(version, origin))
+        bounds.low = 0;
+    return bounds;
+}
+
+Bounds outlook_marginals(const Outlook *outlook, size_t position, size_t steps, Marginal *out)
+{
+    const Version *version = outlook->version;
+    const Origin *origin = &outlook->origins[position];
+    const Forecaster *forecaster = outlook->fell_back[position] ? &version->fallback : &version->main;
+    Bounds bounds = bounds_of(version, origin);
+    calibration_apply(&forecaster->calibration, outlook->panel, origin, outlook->mean + position * version->horizon,
+                      steps, bounds, out);
+    return bounds;
+}
+
+bool outlook_baseline(const Outlook *outlook, size_t position, size_t steps, Marginal *out, GError **error)
+{
+    const Version *version = outlook->version;
+    const Origin *origin = &outlook->origins[position];
+    g_autofree double *mean = g_new(double, version->horizon);
+    if (!predict_baseline(outlook, position, mean, error))
+        return false;
+    calibration_apply(&version->fallback.calibration, outlook->panel, origin, mean, steps, bounds_of(version, origin), out);
+    return true;
+}

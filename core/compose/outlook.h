@@ -1,0 +1,25 @@
+/* A version's forecasts from a set of origins. Reports, comparisons and live forecasts all come through here,
+ * so what is scored is what is served. Private to core/compose. */
+#pragma once
+
+#include "core/compose/version_parts.h"
+
+typedef struct {
+    const Version *version;
+    const Panel *panel;
+    const Origin *origins;
+    size_t count;
+    double *mean;    /* [count][horizon] the model's point forecasts */
+    bool *fell_back; /* [count] */
+} Outlook;
+
+/* Borrows its arguments. `crew` may be NULL. */
+bool outlook_start(Outlook *outlook, const Version *version, const Panel *panel, const Origin *origins,
+                   size_t count, Crew *crew, GError **error);
+void outlook_clear(Outlook *outlook);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Outlook, outlook_clear)
+
+/* Fills out[steps] for the origin at this position, and returns the bounds that they lie in. */
+Bounds outlook_marginals(const Outlook *outlook, size_t position, size_t steps, Marginal *out);
+/* The same for seasonal naive. */
+bool outlook_baseline(const Outlook *outlook, size_t position, size_t steps, Marginal *out, GError **error);

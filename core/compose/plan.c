@@ -1,0 +1,108 @@
+#include "core/compose/plan.h"
+
+#include "core/base/memory.h"
+#include "core/compose/resolve.h"
+
+/* Backtests and calibration work on bounded samples. */
+#define EVALUATION_BYTES 48e6
+#define BYTES_PER_SERIES 600
+#define BYTES_PER_DOCUMENT 150
+#define SECONDS_PER_POINT 1e-7
+
+static bool select_series(const Spec *spec, const Catalog *catalog, GHashTable *channels, Selection *selection,
+                          GError **error)
+{
+    int64_t until = TIME_LATEST;
+    if (spec->train_until && !timeline_parse(&catalog->timeline, spec->train_until, &until, error)) {
+        g_prefix_error(error, "train_until: ");
+        return false;
+    }
+    selection->ranges = TRY_NEW(SeriesRange, catalog->count, error);
+    if (!selection->ranges)
+        return false;
+    for (const CatalogEntry *entry = catalog->entries; entry < catalog->entries + catalog->count; entry++)
+        if (entry->first <= until && layout_channel(channels, entry->field) != SIZE_MAX)
+            selection->ranges[selection->count++] = (SeriesRange){entry->item, entry->field, TIME_EARLIEST, until, 0};
+    /* Training cuts the documents itself, once it knows the grid and so the issue lag. */
+    selection->documents = spec->documents && (spec->kind->uses & USES_DOCUMENTS);
+    selection->documents_from = TIME_EARLIEST;
+    selection->documents_to = TIME_LATEST;
+    return selection->count > 0 ||
+           FAIL(error, ERROR_UNPROCESSABLE, "train_until is before the first point of the dataset %s", spec->dataset);
+}
+
+/* The stated frequency, or else the mean spacing of the longest target. */
+static Period guess_frequency(const Spec *spec, const Catalog *catalog, const Layout *layout, GHashTable *channels)
+{
+    if (spec->frequency.count)
+        return spec->frequency;
+    Period spacing = {catalog->timeline.counts_steps ? PERIOD_STEPS : PERIOD_DAYS, 1};
+    size_t longest = 1;
+    for (const CatalogEntry *entry = catalog->entries; entry < catalog->entries + catalog->count; entry++) {
+        if (entry->count <= longest || layout_channel(channels, entry->field) >= layout->target_count)
+            continue;
+        longest = entry->count;
+        spacing.unit = catalog->timeline.counts_steps ? PERIOD_STEPS : PERIOD_MICROSECONDS;
+        spacing.count = MAX((entry->last - entry->first) / (int64_t)(entry->count - 1), 1);
+    }
+    return spacing;
+}
+
+/* Fills the shape's counts, and adds what the data itself takes to the plan. */
+static void measure(const Catalog *catalog, const Layout *layout, GHashTable *channels, Period frequency,
+                    FitShape *shape, Plan *plan)
+{
+    const char *item = NULL;
+    for (const CatalogEntry *entry = catalog->entries; entry < catalog->entries + catalog->count; entry++) {
+        size_t channel = layout_channel(channels, entry->field);
+        if (channel == SIZE_MAX)
+            continue;
+        double span = (double)(entry->last - entry->first) / period_length(frequency) + 1;
+        double steps = fmin(span, (double)track_longest(entry->count));
+        /* Judging a retrained version lays the data out a second time. */
+        plan->bytes += BYTES_PER_SERIES + 16 * (double)entry->count + 2 * 8 * steps;
+        plan->seconds += SECONDS_PER_POINT * (double)entry->count;
+        if (channel >= layout->target_count)
+            continue;
+        shape->series++;
+        shape->steps += (size_t)steps;
+        shape->items += g_strcmp0(item, entry->item) != 0;
+        item = entry->item;
+    }
+    shape->channels = layout->channel_count;
+    shape->targets = layout->target_count;
+    shape->documents = plan->selection->documents ? catalog->embedded_documents : 0;
+    shape->embedding_width = shape->documents ? catalog->embedding_width : 0;
+    plan->bytes += (double)shape->documents * (BYTES_PER_DOCUMENT + 4 * (double)shape->embedding_width);
+}
+
+Plan *plan_new(const Spec *spec, const Catalog *catalog, GError **error)
+{
+    g_auto(Layout) layout = {0};
+    if (!resolve_channels(spec, catalog, &layout, error))
+        return NULL;
+    g_autoptr(GHashTable) channels = layout_index_channels(&layout);
+    g_autoptr(Plan) plan = g_new0(Plan, 1);
+    plan->selection = g_new0(Selection, 1);
+    Period frequency = guess_frequency(spec, catalog, &layout, channels);
+    Lengths lengths;
+    if (!resolve_lengths(spec, &catalog->timeline, frequency, &lengths, error) ||
+        !select_series(spec, catalog, channels, plan->selection, error))
+        return NULL;
+
+    FitShape shape = {.horizon = lengths.horizon, .lookback = lengths.lookback, .params = spec->params,
+                      .seconds = resolve_fit_seconds(spec)};
+    measure(catalog, &layout, channels, frequency, &shape, plan);
+    FitCost cost = spec->kind->cost(&shape);
+    plan->bytes += cost.bytes + EVALUATION_BYTES;
+    plan->seconds += cost.seconds;
+    return g_steal_pointer(&plan);
+}
+
+void plan_free(Plan *plan)
+{
+    if (!plan)
+        return;
+    selection_free(plan->selection);
+    g_free(plan);
+}

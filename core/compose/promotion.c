@@ -1,0 +1,109 @@
+#include "core/compose/promotion.h"
+
+#include "core/base/memory.h"
+#include "core/compose/outlook.h"
+
+/* Clearly worse is both: by a tenth, and by two standard errors. */
+#define WORSE_BY 1.1
+#define STANDARD_ERRORS 2
+
+static bool decide(Trained *trained, bool promote, char *reason)
+{
+    trained->promote = promote;
+    trained->reason = reason;
+    return true;
+}
+
+/* Moves each split past the active version's data, and returns the most steps that any target has left. */
+static size_t split_after_active(const Backtest *held, const Version *active, const Panel *as_active, int64_t *splits)
+{
+    int64_t most = 0;
+    for (size_t t = 0; t < as_active->track_count; t++) {
+        const Track *track = &as_active->tracks[t];
+        splits[t] = held->splits[t];
+        if (track->id != TRACK_UNKNOWN)
+            splits[t] = MAX(splits[t], grid_index(&track->grid, active->series[track->id].newest) + 1);
+        if (panel_is_target(as_active, track))
+            most = MAX(most, track_end(track) - splits[t]);
+    }
+    return (size_t)most;
+}
+
+static void compare(Trained *trained, const Backtest *fresh, const Outlook *ours, const Outlook *theirs)
+{
+    double count = 0, new_loss = 0, old_loss = 0, squares = 0;
+    for (size_t o = 0; o < fresh->count; o++) {
+        double new_one = backtest_origin_loss(fresh, o, ours->mean + o * fresh->horizon);
+        double old_one = backtest_origin_loss(fresh, o, theirs->mean + o * fresh->horizon);
+        if (isnan(new_one - old_one))
+            continue;
+        count++;
+        new_loss += new_one;
+        old_loss += old_one;
+        squares += (new_one - old_one) * (new_one - old_one);
+    }
+    if (count == 0) {
+        decide(trained, true, g_strdup("no held-out value can tell it from the active version"));
+        return;
+    }
+    double gap = (new_loss - old_loss) / count, deviation = sqrt(fmax(squares / count - gap * gap, 0));
+    double horizons = CLAMP(fresh->independent / sqrt((double)fresh->horizon), 1, count);
+    /* One horizon has no spread to show, so the errors' own size stands in for it. */
+    deviation = fmax(deviation, old_loss / count / (4 * horizons));
+    bool worse = new_loss > WORSE_BY * old_loss && gap > STANDARD_ERRORS * deviation / sqrt(horizons) + 1e-3;
+    decide(trained, !worse,
+           g_strdup_printf("it is %s the active version on held-out steps that neither was fitted to: MASE %.3g "
+                           "against %.3g, over %.0f origins",
+                           worse ? "clearly worse than" : "not clearly worse than", new_loss / count,
+                           old_loss / count, count));
+}
+
+static bool judge(Trained *trained, const Backtest *fresh, const Version *active, const Panel *as_active, Crew *crew,
+                  GError **error)
+{
+    g_autofree Origin *origins = TRY_NEW(Origin, fresh->count, error);
+    if (!origins)
+        return false;
+    for (size_t o = 0; o < fresh->count; o++) {
+        origins[o] = fresh->origins[o];
+        origins[o].track = &as_active->tracks[backtest_track(fresh, o)];
+    }
+    g_auto(Outlook) ours = {0}, theirs = {0};
+    if (!outlook_start(&ours, trained->version, fresh->panel, fresh->origins, fresh->count, crew, error) ||
+        !outlook_start(&theirs, active, as_active, origins, fresh->count, crew, error))
+        return false;
+    compare(trained, fresh, &ours, &theirs);
+    return true;
+}
+
+static bool lines_up(const Panel *a, const Panel *b)
+{
+    bool same = a->track_count == b->track_count;
+    for (size_t t = 0; t < a->track_count && same; t++)
+        same = a->tracks[t].first == b->tracks[t].first && a->tracks[t].length == b->tracks[t].length;
+    return same;
+}
+
+bool promotion_decide(Trained *trained, const Backtest *held, const Version *active, const Snapshot *snapshot,
+                      Crew *crew, GError **error)
+{
+    if (!active)
+        return decide(trained, true, g_strdup("it is the first version of this spec"));
+    g_autoptr(Panel) as_active = NULL;
+    if (layout_matches(&trained->version->layout, &active->layout) && active->horizon == held->horizon) {
+        as_active = version_lay_out(active, snapshot, held->panel->until, error);
+        if (!as_active)
+            return false;
+    }
+    if (!as_active || !lines_up(as_active, held->panel))
+        return decide(trained, true, g_strdup("the data's fields or frequency have changed since the active version"));
+
+    g_autofree int64_t *splits = TRY_NEW(int64_t, as_active->track_count, error);
+    if (!splits)
+        return false;
+    if (split_after_active(held, active, as_active, splits) < held->horizon)
+        return decide(trained, true, g_strdup("less than a horizon of held-out steps is new, so the newer version wins"));
+    g_auto(Backtest) fresh = {0};
+    return backtest_start(&fresh, held->panel, splits, held->horizon, held->season, error) &&
+           judge(trained, &fresh, active, as_active, crew, error);
+}

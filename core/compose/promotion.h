@@ -1,0 +1,10 @@
+/* Whether a retrained version takes over. Private to core/compose. */
+#pragma once
+
+#include "core/compose/train.h"
+#include "core/compose/version_parts.h"
+
+/* Compares `trained->version`, before its refit, with `active` on the held-out steps of `held` that are later
+ * than the active version's data, and sets `promote` and `reason`. `active` may be NULL. */
+bool promotion_decide(Trained *trained, const Backtest *held, const Version *active, const Snapshot *snapshot,
+                      Crew *crew, GError **error);

@@ -1,0 +1,25 @@
+/* What a spec's defaults come to on a given dataset. Errors here are the user's, and say what to change. */
+#pragma once
+
+#include "core/compose/spec.h"
+#include "core/series/selection.h"
+
+/* Sets the layout's channels. */
+bool resolve_channels(const Spec *spec, const Catalog *catalog, Layout *layout, GError **error);
+/* Fills a zeroed layout, which the caller clears, even on failure. */
+bool resolve_layout(const Spec *spec, const Snapshot *snapshot, Layout *layout, GError **error);
+/* How many steps of `frequency` cover `length`, at most `most`; 0 for a length of 0. `key` names it in errors. */
+bool resolve_steps(Period length, const Timeline *timeline, Period frequency, const char *key, size_t most,
+                   size_t *steps, GError **error);
+
+/* The spec's lengths, in steps; 0 where they are left to be chosen. */
+typedef struct {
+    size_t horizon, lookback, validation;
+} Lengths;
+bool resolve_lengths(const Spec *spec, const Timeline *timeline, Period frequency, Lengths *lengths, GError **error);
+
+/* The share of the budget that the first fit plans for. Backtests and the refit take the rest. */
+static inline double resolve_fit_seconds(const Spec *spec)
+{
+    return 0.7 * spec->budget_seconds;
+}

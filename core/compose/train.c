@@ -1,0 +1,232 @@
+#include "core/compose/train.h"
+
+#include "core/base/memory.h"
+#include "core/compose/json_values.h"
+#include "core/compose/promotion.h"
+#include "core/compose/report.h"
+#include "core/compose/resolve.h"
+#include "core/models/seasonal_naive.h"
+#include "core/series/seasons.h"
+
+/* The share of a series that stays before its held-out steps, when their number is chosen and when stated. */
+#define KEPT_BY_DEFAULT (2.0 / 3)
+#define KEPT_AT_LEAST 0.25
+/* Where the stages end, as shares of the job's progress. */
+#define FITTED 0.8
+#define EVALUATED 0.85
+
+typedef struct {
+    const Spec *spec;
+    const Work *work;
+    Snapshot snapshot; /* borrows all; without the documents that training may not see */
+    Version *version;
+    Panel *panel;
+    int64_t *splits;
+    size_t validation;
+    FitTask task;
+    Backtest backtest;
+    Report report;
+    bool refitted;
+} Training;
+
+static void training_clear(Training *training)
+{
+    backtest_clear(&training->backtest);
+    g_free(training->splits);
+    panel_free(training->panel);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Training, training_clear)
+
+static bool lay_out(Training *training, GError **error)
+{
+    Snapshot *snapshot = &training->snapshot;
+    Layout *layout = &training->version->layout;
+    if (!resolve_layout(training->spec, snapshot, layout, error))
+        return false;
+    version_list_targets(training->version);
+    int64_t until = layout_newest_target(layout, snapshot);
+    int64_t issued = layout_issue_time(layout, &layout->grid, grid_index(&layout->grid, until));
+    while (snapshot->document_count > 0 &&
+           (!training->spec->documents || snapshot->documents[snapshot->document_count - 1].time > issued))
+        snapshot->document_count--;
+    training->panel = panel_new_until(snapshot, layout, until, error);
+    return training->panel &&
+           (training->panel->track_count > 0 ||
+            FAIL(error, ERROR_UNPROCESSABLE, "the points do not fill one step of the frequency; post more, or use a finer one"));
+}
+
+static FitShape shape_of(const Panel *panel, const Spec *spec, const Lengths *lengths)
+{
+    FitShape shape = {.items = panel->item_count, .channels = panel->layout->channel_count,
+                      .targets = panel->layout->target_count, .documents = panel->document_count,
+                      .embedding_width = panel->embedding_width, .horizon = lengths->horizon,
+                      .lookback = lengths->lookback, .params = spec->params, .seconds = resolve_fit_seconds(spec)};
+    for (size_t i = 0; i < panel->item_count; i++)
+        shape.documents += panel->items[i].document_count;
+    for (const Track *track = panel->tracks; track < panel->tracks + panel->track_count; track++) {
+        shape.series += panel_is_target(panel, track);
+        shape.steps += panel_is_target(panel, track) ? track->length : 0;
+    }
+    return shape;
+}
+
+static bool hold_out(Training *training, GError **error)
+{
+    Panel *panel = training->panel;
+    const Grid *grid = &panel->layout->grid;
+    Lengths lengths;
+    if (!resolve_lengths(training->spec, &grid->timeline, grid->period, &lengths, error) ||
+        !(training->splits = TRY_NEW(int64_t, panel->track_count, error)))
+        return false;
+    training->version->horizon = lengths.horizon;
+    training->validation = lengths.validation ? lengths.validation : holdout_choose(panel, lengths.horizon);
+    holdout_split(panel, training->validation, lengths.validation ? KEPT_AT_LEAST : KEPT_BY_DEFAULT, training->splits);
+    for (size_t t = 0; t < panel->track_count; t++)
+        track_set_scale(&panel->tracks[t], training->splits[t]);
+
+    FitTask *task = &training->task;
+    *task = (FitTask){shape_of(panel, training->spec, &lengths), panel, training->splits, .seed = training->spec->seed,
+                      .work = work_part(training->work, 0, FITTED)};
+    task->season_count = seasons_find(panel, training->splits, task->seasons);
+    return version_learn_series(training->version, panel, error) &&
+           backtest_start(&training->backtest, panel, training->splits, lengths.horizon, task_season(task), error);
+}
+
+static bool fit_baseline(Training *training, GError **error)
+{
+    const Backtest *backtest = &training->backtest;
+    Forecaster *baseline = &training->version->fallback;
+    double params[MODEL_MAX_PARAMS];
+    FitTask task = training->task;
+    task.shape.params = params_unset(params);
+    g_autofree double *mean = TRY_NEW(double, backtest->count * backtest->horizon, error);
+    return mean && model_fit(&baseline->model, &seasonal_naive_kind, &task, error) &&
+           model_predict(&baseline->model, training->panel, backtest->origins, backtest->count, backtest->horizon,
+                         task.work.crew, mean, error) &&
+           calibration_fit(&baseline->calibration, backtest, mean, error);
+}
+
+static bool evaluate(Training *training, GError **error)
+{
+    const Backtest *backtest = &training->backtest;
+    Version *version = training->version;
+    g_auto(Outlook) outlook = {0};
+    g_autofree float *scores = TRY_NEW(float, backtest->count * backtest->horizon, error);
+    return scores &&
+           outlook_start(&outlook, version, training->panel, backtest->origins, backtest->count,
+                         training->work->crew, error) &&
+           calibration_fit(&version->main.calibration, backtest, outlook.mean, error) &&
+           report_add(&training->report, &outlook, backtest->scales, scores, error) &&
+           copula_fit(&version->copula, backtest, scores, error);
+}
+
+static bool refit(Training *training, GError **error)
+{
+    if (!training->spec->refit || work_signal(training->work) == WORK_OUT_OF_TIME)
+        return true;
+    Model *model = &training->version->main.model, refitted;
+    FitTask task = training->task;
+    task.previous = model->state;
+    task.work = work_part(training->work, EVALUATED, 1);
+    holdout_split(training->panel, 0, 1, training->splits);
+    if (!model_fit(&refitted, model->kind, &task, error))
+        return false;
+    model_clear(model);
+    *model = refitted;
+    training->refitted = true;
+    return true;
+}
+
+static char *dump_and_free(json_t *json)
+{
+    char *dumped = json_dumps(json, JSON_COMPACT), *text = g_strdup(dumped);
+    free(dumped);
+    json_decref(json);
+    return text;
+}
+
+static json_t *describe_spec(const Training *training)
+{
+    const Version *version = training->version;
+    const Layout *layout = &version->layout;
+    const Model *model = &version->main.model;
+    const char *const *channels = (const char *const *)layout->channels;
+    json_t *spec = spec_to_json(training->spec);
+    // clang-format off
+    json_object_update_new(spec, json_pack("{sI sI sI so so so ss ss so}",
+        "horizon", (json_int_t)version->horizon,
+        "lookback", (json_int_t)model_lookback(model),
+        "validation", (json_int_t)training->validation,
+        "targets", strings_to_json(channels, layout->target_count),
+        "past", strings_to_json(channels + layout->target_count, layout->channel_count - layout->target_count),
+        "frequency", period_to_json(layout->grid.period),
+        "aggregate", aggregate_names[layout->aggregate],
+        "absent", layout->absent_is_zero ? "zero" : "missing",
+        "params", model->kind->describe(model->state)));
+    // clang-format on
+    return spec;
+}
+
+static json_t *describe_report(const Training *training)
+{
+    const Model *model = &training->version->main.model;
+    json_t *report = report_to_json(&training->report), *seasons = json_array();
+    for (size_t s = 0; s < training->task.season_count; s++)
+        json_array_append_new(seasons, json_integer((json_int_t)training->task.seasons[s]));
+    bool has_covariates = training->task.shape.channels > training->task.shape.targets;
+    // clang-format off
+    json_object_update_new(report, json_pack("{sI so sb sb sb sb sb ss}",
+        "series", (json_int_t)training->task.shape.series,
+        "seasons", seasons,
+        "uses_covariates", has_covariates && (model_reads(model) & USES_PAST_COVARIATES),
+        "uses_documents", training->version->reads_documents,
+        "refitted", training->refitted,
+        "out_of_time", work_signal(training->work) == WORK_OUT_OF_TIME,
+        "independent", false,
+        "note", "these origins also chose the model's settings and calibrated its bands, so the scores are "
+                "flattering; POST /v1/models/{name}/backtest scores on steps that chose nothing"));
+    // clang-format on
+    if (model->kind->report)
+        json_object_update_new(report, model->kind->report(model->state));
+    return report;
+}
+
+static bool run(Training *training, const Version *active, Trained *trained, GError **error)
+{
+    Version *version = training->version;
+    if (!lay_out(training, error) || !hold_out(training, error) || !fit_baseline(training, error) ||
+        !model_fit(&version->main.model, training->spec->kind, &training->task, error))
+        return false;
+    version->reads_documents = training->spec->documents && training->task.shape.documents > 0 &&
+                               (model_reads(&version->main.model) & USES_DOCUMENTS);
+    if (!evaluate(training, error) ||
+        !promotion_decide(trained, &training->backtest, active, &training->snapshot, training->work->crew, error) ||
+        !refit(training, error))
+        return false;
+    version->resolved_spec = dump_and_free(describe_spec(training));
+    version->report = dump_and_free(describe_report(training));
+    return true;
+}
+
+bool train(const Spec *spec, const Snapshot *snapshot, const Version *active, const Work *work, Trained *trained,
+           GError **error)
+{
+    Version *version = version_new();
+    version->min = spec->min;
+    version->max = spec->max;
+    version->absent_is_stated = spec->has_absent;
+    version->seed = spec->seed;
+    *trained = (Trained){.version = version};
+    g_auto(Training) training = {spec, work, *snapshot, .version = version};
+    if (run(&training, active, trained, error))
+        return true;
+    trained_clear(trained);
+    return false;
+}
+
+void trained_clear(Trained *trained)
+{
+    version_unref(trained->version);
+    g_free(trained->reason);
+    *trained = (Trained){0};
+}

@@ -1,0 +1,115 @@
+/* The backtest of a whole training, in which the scored steps chose nothing. */
+#include "core/base/memory.h"
+#include "core/compose/report.h"
+#include "core/compose/resolve.h"
+#include "core/compose/train.h"
+
+typedef struct {
+    Spec spec; /* borrows; with one fold's share of the budget */
+    const Snapshot *snapshot;
+    Layout layout;
+    Panel *panel;
+    Report total;
+    json_t *folds;
+} Trial;
+
+static void trial_clear(Trial *trial)
+{
+    panel_free(trial->panel);
+    layout_clear(&trial->layout);
+    json_decref(trial->folds);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Trial, trial_clear)
+
+/* Fills `cut` with the series that remain when each target loses its last `steps`, and each covariate all that
+ * follows the latest of those cuts. Returns how many. */
+static size_t cut_series(const Trial *trial, size_t steps, Series *cut, int64_t *ends)
+{
+    const Snapshot *snapshot = trial->snapshot;
+    const Panel *panel = trial->panel;
+    int64_t latest = grid_cell_start(&trial->layout.grid, layout_last_step(&trial->layout.grid, panel->until) + 1 - (int64_t)steps);
+    for (size_t s = 0; s < snapshot->series_count; s++)
+        ends[s] = latest;
+    for (const Track *track = panel->tracks; track < panel->tracks + panel->track_count; track++) {
+        const Series *series = snapshot_find(snapshot, panel->items[track->item].name, trial->layout.channels[track->channel]);
+        if (panel_is_target(panel, track))
+            ends[series - snapshot->series] = grid_cell_start(&track->grid, track_end(track) - (int64_t)steps);
+    }
+    size_t count = 0;
+    for (size_t s = 0; s < snapshot->series_count; s++) {
+        cut[count] = snapshot->series[s];
+        cut[count].count = times_count_until(cut[count].times, cut[count].count, ends[s] - 1);
+        count += cut[count].count > 0;
+    }
+    return count;
+}
+
+static bool train_before(const Trial *trial, size_t steps, const Work *work, Trained *trained, GError **error)
+{
+    Snapshot cut = *trial->snapshot;
+    g_autofree Series *series = cut.series = TRY_NEW(Series, cut.series_count, error);
+    g_autofree int64_t *ends = TRY_NEW(int64_t, cut.series_count, error);
+    if (!series || !ends)
+        return false;
+    cut.series_count = cut_series(trial, steps, series, ends);
+    if (cut.series_count == 0)
+        return FAIL(error, ERROR_UNPROCESSABLE, "no series is longer than %zu steps; use fewer folds", steps);
+    if (train(&trial->spec, &cut, NULL, work, trained, error))
+        return true;
+    g_prefix_error(error, "without the last %zu steps, ", steps);
+    return false;
+}
+
+static bool score_after(Trial *trial, const Version *version, size_t steps, Crew *crew, GError **error)
+{
+    g_autoptr(Panel) panel = version_lay_out(version, trial->snapshot, trial->panel->until, error);
+    if (!panel)
+        return false;
+    g_autofree int64_t *splits = TRY_NEW(int64_t, panel->track_count, error);
+    g_autofree Origin *origins = TRY_NEW(Origin, panel->track_count, error);
+    if (!splits || !origins)
+        return false;
+    size_t count = 0;
+    for (size_t t = 0; t < panel->track_count; t++) {
+        const Track *track = &panel->tracks[t];
+        splits[t] = track_end(track) - (int64_t)steps;
+        if (panel_is_target(panel, track) && track->id != TRACK_UNKNOWN && splits[t] > track->first)
+            origins[count++] = origin_at(panel, track, splits[t] - 1);
+    }
+    g_autofree double *scales = holdout_scales(panel, splits, version->main.calibration.season, error);
+    g_auto(Outlook) outlook = {0};
+    Report fold = {0};
+    if (!scales || !outlook_start(&outlook, version, panel, origins, count, crew, error) ||
+        !report_add(&fold, &outlook, scales, NULL, error) || !report_add(&trial->total, &outlook, scales, NULL, error))
+        return false;
+    json_t *entry = report_to_json(&fold);
+    json_object_set_new(entry, "steps_before_end", json_integer((json_int_t)steps));
+    json_array_insert_new(trial->folds, 0, entry);
+    return true;
+}
+
+json_t *train_trial(const Spec *spec, const Snapshot *snapshot, size_t folds, const Work *work, GError **error)
+{
+    g_auto(Trial) trial = {*spec, snapshot, .folds = json_array()};
+    const Grid *grid = &trial.layout.grid;
+    Lengths lengths;
+    if (!resolve_layout(spec, snapshot, &trial.layout, error) ||
+        !resolve_lengths(spec, &grid->timeline, grid->period, &lengths, error) ||
+        !(trial.panel = panel_new(snapshot, &trial.layout, error)))
+        return NULL;
+    trial.spec.budget_seconds /= (double)folds;
+    trial.spec.frequency = grid->period;
+
+    for (size_t fold = 0; fold < folds && (fold == 0 || work_signal(work) != WORK_OUT_OF_TIME); fold++) {
+        Work part = work_part(work, (double)fold / (double)folds, (double)(fold + 1) / (double)folds);
+        g_auto(Trained) trained = {0};
+        size_t steps = (fold + 1) * lengths.horizon;
+        if (!train_before(&trial, steps, &part, &trained, error) ||
+            !score_after(&trial, trained.version, steps, work->crew, error))
+            return NULL;
+    }
+    json_t *report = report_to_json(&trial.total);
+    json_object_update_new(report, json_pack("{sO sb sb}", "folds", trial.folds, "independent", true, "out_of_time",
+                                             work_signal(work) == WORK_OUT_OF_TIME));
+    return report;
+}

@@ -1,0 +1,200 @@
+#include "core/compose/version_parts.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+
+#include "core/base/memory.h"
+#include "core/compose/kinds.h"
+
+#define MAGIC "FCSTDVER"
+#define MAGIC_SIZE 8
+#define FORMAT 1
+
+Version *version_new(void)
+{
+    Version *version = g_new0(Version, 1);
+    atomic_init(&version->references, 1);
+    return version;
+}
+
+Version *version_ref(Version *version)
+{
+    atomic_fetch_add(&version->references, 1);
+    return version;
+}
+
+static void forecaster_clear(Forecaster *forecaster)
+{
+    model_clear(&forecaster->model);
+    calibration_clear(&forecaster->calibration);
+}
+
+void version_unref(Version *version)
+{
+    if (!version || atomic_fetch_sub(&version->references, 1) > 1)
+        return;
+    for (size_t s = 0; s < version->series_count; s++)
+        g_free(version->series[s].item);
+    g_free(version->series);
+    g_free(version->targets);
+    layout_clear(&version->layout);
+    forecaster_clear(&version->main);
+    forecaster_clear(&version->fallback);
+    copula_clear(&version->copula);
+    g_free(version->resolved_spec);
+    g_free(version->report);
+    g_free(version);
+}
+
+const char *version_kind(const Version *version)
+{
+    return version->main.model.kind->name;
+}
+
+json_t *version_resolved_spec(const Version *version)
+{
+    return json_loads(version->resolved_spec, 0, NULL);
+}
+
+json_t *version_report(const Version *version)
+{
+    return json_loads(version->report, 0, NULL);
+}
+
+size_t version_lookback(const Version *version)
+{
+    size_t models = MAX(model_lookback(&version->main.model), model_lookback(&version->fallback.model));
+    return MAX(models, calibration_lookback(&version->main.calibration));
+}
+
+void version_list_targets(Version *version)
+{
+    version->targets = g_new0(char *, version->layout.target_count + 1);
+    memcpy(version->targets, version->layout.channels, version->layout.target_count * sizeof(char *));
+}
+
+bool version_learn_series(Version *version, const Panel *panel, GError **error)
+{
+    version->series = TRY_NEW(KnownSeries, panel->track_count, error);
+    for (size_t t = 0; version->series && t < panel->track_count; t++) {
+        const Track *track = &panel->tracks[t];
+        KnownSeries *known = &version->series[version->series_count++];
+        *known = (KnownSeries){g_strdup(panel->items[track->item].name), track->channel, track->centre, track->scale,
+                               .newest = grid_time(&track->grid, track_end(track) - 1)};
+        for (size_t k = 0; k < track->length; k++)
+            known->has_been_negative |= track->values[k] < 0;
+    }
+    return version->series != NULL;
+}
+
+static int compare_known(const void *left, const void *right)
+{
+    const KnownSeries *a = left, *b = right;
+    int order = strcmp(a->item, b->item);
+    return order ? order : (a->channel > b->channel) - (a->channel < b->channel);
+}
+
+Panel *version_lay_out(const Version *version, const Snapshot *snapshot, int64_t until, GError **error)
+{
+    Panel *panel = panel_new_until(snapshot, &version->layout, until, error);
+    for (size_t t = 0; panel && t < panel->track_count; t++) {
+        Track *track = &panel->tracks[t];
+        KnownSeries key = {.item = (char *)panel->items[track->item].name, .channel = track->channel};
+        const KnownSeries *known = bsearch(&key, version->series, version->series_count, sizeof key, compare_known);
+        track->id = known ? (size_t)(known - version->series) : TRACK_UNKNOWN;
+        if (known) {
+            track->centre = known->centre;
+            track->scale = known->scale;
+        } else {
+            track_set_scale(track, track_end(track));
+        }
+    }
+    return panel;
+}
+
+static void transfer_series(Archive *archive, Version *version)
+{
+    archive_count(archive, &version->series_count);
+    if (archive->loading)
+        version->series = g_new0(KnownSeries, version->series_count);
+    for (size_t s = 0; s < version->series_count && archive_ok(archive); s++) {
+        KnownSeries *known = &version->series[s];
+        archive_string(archive, &known->item);
+        archive_size(archive, &known->channel, version->layout.channel_count);
+        ARCHIVE_VALUE(archive, known->centre);
+        ARCHIVE_VALUE(archive, known->scale);
+        ARCHIVE_VALUE(archive, known->newest);
+        archive_bool(archive, &known->has_been_negative);
+        archive_require(archive, known->item != NULL);
+    }
+}
+
+static void transfer_forecaster(Archive *archive, const Version *version, Forecaster *forecaster)
+{
+    kind_transfer_model(archive, &forecaster->model);
+    calibration_transfer(archive, &forecaster->calibration);
+    archive_require(archive, forecaster->calibration.horizon == version->horizon);
+}
+
+static void transfer_bound(Archive *archive, Bound *bound)
+{
+    archive_bool(archive, &bound->stated);
+    ARCHIVE_VALUE(archive, bound->value);
+}
+
+static void version_transfer(Archive *archive, Version *version)
+{
+    layout_transfer(archive, &version->layout);
+    archive_size(archive, &version->horizon, MODEL_MAX_HORIZON);
+    transfer_bound(archive, &version->min);
+    transfer_bound(archive, &version->max);
+    archive_bool(archive, &version->absent_is_stated);
+    archive_bool(archive, &version->reads_documents);
+    ARCHIVE_VALUE(archive, version->seed);
+    transfer_series(archive, version);
+    transfer_forecaster(archive, version, &version->main);
+    transfer_forecaster(archive, version, &version->fallback);
+    copula_transfer(archive, &version->copula);
+    archive_string(archive, &version->resolved_spec);
+    archive_string(archive, &version->report);
+    archive_require(archive, version->resolved_spec && version->report && version->horizon > 0 &&
+                                 version->copula.horizon == version->horizon);
+}
+
+GBytes *version_save(const Version *version, GError **error)
+{
+    Archive archive = archive_for_saving();
+    uint32_t format = FORMAT;
+    archive_raw(&archive, MAGIC, MAGIC_SIZE);
+    ARCHIVE_VALUE(&archive, format);
+    version_transfer(&archive, (Version *)version);
+    uint32_t checksum = crc32_z(0, archive.bytes, archive.position);
+    ARCHIVE_VALUE(&archive, checksum);
+    GBytes *bytes = archive_finish(&archive);
+    return bytes ? bytes : FAIL_NULL(error, ERROR_TOO_LARGE, "there is not enough memory to save the model");
+}
+
+Version *version_load(GBytes *bytes, GError **error)
+{
+    size_t size;
+    const uint8_t *data = g_bytes_get_data(bytes, &size);
+    uint32_t format, checksum;
+    if (size < MAGIC_SIZE + sizeof format + sizeof checksum || memcmp(data, MAGIC, MAGIC_SIZE) != 0)
+        return FAIL_NULL(error, ERROR_DAMAGED, "the stored bytes are not a model");
+    size -= sizeof checksum;
+    memcpy(&checksum, data + size, sizeof checksum);
+    if (checksum != crc32_z(0, data, size))
+        return FAIL_NULL(error, ERROR_DAMAGED, "the stored model fails its checksum");
+
+    Archive archive = archive_for_loading(data + MAGIC_SIZE, size - MAGIC_SIZE);
+    ARCHIVE_VALUE(&archive, format);
+    if (format > FORMAT)
+        return FAIL_NULL(error, ERROR_DAMAGED, "the model is of format %u, from a newer release", format);
+    g_autoptr(Version) version = version_new();
+    version_transfer(&archive, version);
+    if (!archive_ok(&archive) || archive.position != archive.size)
+        return FAIL_NULL(error, ERROR_DAMAGED, "the stored model cannot be read");
+    version_list_targets(version);
+    return g_steal_pointer(&version);
+}

@@ -1,0 +1,51 @@
+/* The inside of a version. Private to core/compose.
+ *
+ * Saved form: the 8 bytes "FCSTDVER", a uint32 format number, the members in the order of version_transfer in
+ * version.c, and a CRC-32 of all that. */
+#pragma once
+
+#include "core/compose/spec.h"
+#include "core/compose/version.h"
+#include "core/evaluate/calibration.h"
+#include "core/evaluate/copula.h"
+
+typedef struct {
+    Model model;
+    Calibration calibration;
+} Forecaster;
+
+/* A series that training saw. Its position is its Track.id. */
+typedef struct {
+    char *item;
+    size_t channel;
+    double centre, scale;
+    int64_t newest; /* the label of its last step */
+    bool has_been_negative;
+} KnownSeries;
+
+struct Version {
+    atomic_size_t references;
+    Layout layout;
+    char **targets; /* the layout's target names, borrowed and NULL-terminated; not saved */
+    size_t horizon;
+    Bound min, max;
+    bool absent_is_stated;
+    bool reads_documents;
+    uint64_t seed;
+    KnownSeries *series; /* by item, then channel */
+    size_t series_count;
+    Forecaster main;
+    Forecaster fallback; /* seasonal naive, for the origins that `main` declines */
+    Copula copula;
+    char *resolved_spec, *report; /* JSON text, since jansson's objects cannot be shared between threads */
+};
+
+Version *version_new(void);
+/* Call once the layout is set. */
+void version_list_targets(Version *version);
+/* Records the training panel's series. */
+bool version_learn_series(Version *version, const Panel *panel, GError **error);
+/* Lays a snapshot out as training did, with each track's id and scale as the model knows them. */
+Panel *version_lay_out(const Version *version, const Snapshot *snapshot, int64_t until, GError **error);
+/* How many steps up to an origin a forecast reads. */
+size_t version_lookback(const Version *version);

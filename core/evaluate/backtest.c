@@ -1,0 +1,88 @@
+#include "core/evaluate/backtest.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "core/base/memory.h"
+
+#define MOST_STEPS 400000
+#define MOST_ORIGINS 20000
+#define LEAST_ORIGINS 100
+
+static bool count_independent(Backtest *backtest, GError **error)
+{
+    const Panel *panel = backtest->panel;
+    g_autofree size_t *origins = TRY_NEW(size_t, panel->track_count, error);
+    if (!origins)
+        return false;
+    for (size_t o = 0; o < backtest->count; o++)
+        origins[backtest_track(backtest, o)]++;
+    double steps = 0;
+    for (size_t t = 0; t < panel->track_count; t++) {
+        const Track *track = &panel->tracks[t];
+        size_t present = 0;
+        for (int64_t index = backtest->splits[t]; origins[t] && index < track_end(track); index++)
+            present += !isnan(track->values[index - track->first]);
+        steps += backtest->scales[t] > 0 ? (double)MIN(present, origins[t] * backtest->horizon) : 0;
+    }
+    backtest->independent = steps / sqrt((double)backtest->horizon);
+    return true;
+}
+
+bool backtest_start(Backtest *backtest, const Panel *panel, const int64_t *splits, size_t horizon, size_t season,
+                    GError **error)
+{
+    *backtest = (Backtest){.panel = panel, .splits = splits, .horizon = horizon, .season = season};
+    size_t most = CLAMP(MOST_STEPS / horizon, LEAST_ORIGINS, MOST_ORIGINS);
+    backtest->origins = holdout_origins(panel, splits, most, &backtest->count, error);
+    if (!backtest->origins)
+        return false;
+    backtest->actual = TRY_NEW(double, backtest->count *horizon, error);
+    backtest->scales = holdout_scales(panel, splits, season, error);
+    if (!backtest->actual || !backtest->scales)
+        return false;
+    for (size_t o = 0; o < backtest->count; o++) {
+        const Origin *origin = &backtest->origins[o];
+        track_copy(origin->track, origin->index + 1, horizon, backtest->actual + o * horizon);
+    }
+    return count_independent(backtest, error);
+}
+
+void backtest_clear(Backtest *backtest)
+{
+    g_free(backtest->origins);
+    g_free(backtest->actual);
+    g_free(backtest->scales);
+    *backtest = (Backtest){0};
+}
+
+double backtest_origin_loss(const Backtest *backtest, size_t origin, const double *mean)
+{
+    const double *actual = backtest->actual + origin * backtest->horizon;
+    double scale = backtest->scales[backtest_track(backtest, origin)], sum = 0, count = 0;
+    for (size_t step = 0; step < backtest->horizon; step++) {
+        double miss = fabs(actual[step] - mean[step]);
+        sum += isnan(miss) ? 0 : miss;
+        count += !isnan(miss);
+    }
+    return count > 0 && scale > 0 ? sum / count / scale : NAN;
+}
+
+double backtest_loss(const Backtest *backtest, const double *mean)
+{
+    double sum = 0, count = 0;
+    for (size_t o = 0; o < backtest->count; o++) {
+        double loss = backtest_origin_loss(backtest, o, mean + o * backtest->horizon);
+        sum += isnan(loss) ? 0 : loss;
+        count += !isnan(loss);
+    }
+    return count > 0 ? sum / count : NAN;
+}
+
+void backtest_fall_back(const Backtest *backtest, double *mean, const double *stand_in)
+{
+    size_t horizon = backtest->horizon;
+    for (size_t o = 0; o < backtest->count; o++)
+        if (isnan(mean[o * horizon]))
+            memcpy(mean + o * horizon, stand_in + o * horizon, horizon * sizeof *mean);
+}

@@ -1,0 +1,33 @@
+/* Rolling origins through the held-out steps, and what came after each. */
+#pragma once
+
+#include "core/series/holdout.h"
+
+typedef struct {
+    const Panel *panel;    /* borrowed */
+    const int64_t *splits; /* borrowed */
+    size_t horizon, season;
+    size_t count;
+    Origin *origins; /* [count] */
+    double *actual;  /* [count][horizon], NaN where missing or past the series' end */
+    double *scales;  /* [panel->track_count], from holdout_scales */
+    /* How many independent errors all this is worth: forecasts from nearby origins miss the same shocks. */
+    double independent;
+} Backtest;
+
+bool backtest_start(Backtest *backtest, const Panel *panel, const int64_t *splits, size_t horizon, size_t season,
+                    GError **error);
+void backtest_clear(Backtest *backtest);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Backtest, backtest_clear)
+
+static inline size_t backtest_track(const Backtest *backtest, size_t origin)
+{
+    return (size_t)(backtest->origins[origin].track - backtest->panel->tracks);
+}
+
+/* The mean scaled absolute error of one origin's forecast, mean[horizon]; NaN if nothing can be compared. */
+double backtest_origin_loss(const Backtest *backtest, size_t origin, const double *mean);
+/* Its mean over the origins, for mean[count][horizon]; NaN if there is none. */
+double backtest_loss(const Backtest *backtest, const double *mean);
+/* Copies `stand_in` over each origin's forecast that is NaN. */
+void backtest_fall_back(const Backtest *backtest, double *mean, const double *stand_in);

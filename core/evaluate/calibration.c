@@ -1,0 +1,201 @@
+#include "core/evaluate/calibration.h"
+
+#include <math.h>
+
+#include "core/base/memory.h"
+#include "core/base/random.h"
+#include "core/base/statistics.h"
+#include "core/evaluate/shape.h"
+#include "core/models/model.h"
+
+#define MOST_ERRORS 60000
+#define ERRORS_PER_GROUP 200
+#define MOST_GROUPS 12
+#define COVERAGE 0.8
+
+/* A sample of the backtest's errors. Each stage divides `errors` by what it has explained. */
+typedef struct {
+    size_t count;
+    double *errors;   /* [count] */
+    double *features; /* [count][SPREAD_FEATURES] */
+    double *scratch;  /* [count] */
+    uint32_t *tracks, *steps;
+    double independent;
+} Errors;
+
+static void errors_clear(Errors *errors)
+{
+    g_free(errors->errors);
+    g_free(errors->features);
+    g_free(errors->scratch);
+    g_free(errors->tracks);
+    g_free(errors->steps);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Errors, errors_clear)
+
+static bool errors_collect(Errors *errors, const Backtest *backtest, const double *mean, GError **error)
+{
+    size_t horizon = backtest->horizon, cells = backtest->count * horizon, room = MIN(cells, MOST_ERRORS);
+    errors->errors = TRY_NEW(double, room, error);
+    errors->features = TRY_NEW(double, room *SPREAD_FEATURES, error);
+    errors->scratch = TRY_NEW(double, room, error);
+    errors->tracks = TRY_NEW(uint32_t, room, error);
+    errors->steps = TRY_NEW(uint32_t, room, error);
+    g_autofree double *window = TRY_NEW(double, 2 * volatility_window(horizon, backtest->season), error);
+    if (!errors->errors || !errors->features || !errors->scratch || !errors->tracks || !errors->steps || !window)
+        return false;
+
+    Random random = {0};
+    size_t left = 0;
+    for (size_t cell = 0; cell < cells; cell++)
+        left += !isnan(backtest->actual[cell] - mean[cell]);
+    for (size_t o = 0; o < backtest->count; o++) {
+        Volatility volatility =
+            volatility_measure(backtest->panel, &backtest->origins[o], horizon, backtest->season, window);
+        for (size_t step = 0, cell = o * horizon; step < horizon; step++, cell++) {
+            double miss = backtest->actual[cell] - mean[cell];
+            if (isnan(miss) || random_below(&random, left--) >= room - errors->count ||
+                !isfinite(miss / volatility.unit))
+                continue;
+            size_t n = errors->count++;
+            errors->errors[n] = miss / volatility.unit;
+            errors->tracks[n] = backtest_track(backtest, o);
+            errors->steps[n] = step;
+            spread_features(&volatility, step, mean[cell], errors->features + n * SPREAD_FEATURES);
+        }
+    }
+    errors->independent = fmin(backtest->independent, (double)errors->count);
+    return true;
+}
+
+static void fit_spread(Calibration *calibration, Errors *errors)
+{
+    for (size_t n = 0; n < errors->count; n++)
+        errors->scratch[n] = fabs(errors->errors[n]);
+    spread_fit(errors->features, errors->scratch, errors->count, errors->independent, calibration->season,
+               calibration->weights);
+    for (size_t n = 0; n < errors->count; n++)
+        errors->errors[n] *= exp(-spread_log(calibration->weights, errors->features + n * SPREAD_FEATURES));
+}
+
+/* A series earns a factor of its own as it has more horizons held out. One horizon earns none: the factor would
+ * fit that horizon's luck, and make the pooled shape too narrow. */
+static bool fit_series_factors(Calibration *calibration, Errors *errors, const Backtest *backtest, GError **error)
+{
+    g_autofree double *sums = TRY_NEW(double, 2 * calibration->track_count, error);
+    if (!sums)
+        return false;
+    double *counts = sums + calibration->track_count;
+    for (size_t n = 0; n < errors->count; n++) {
+        sums[errors->tracks[n]] += fmin(fabs(errors->errors[n]), 8);
+        counts[errors->tracks[n]]++;
+    }
+    for (size_t t = 0; t < calibration->track_count; t++) {
+        double held = (double)(track_end(&backtest->panel->tracks[t]) - backtest->splits[t]);
+        double horizons = fmax(fmin(held / (double)calibration->horizon, counts[t]) - 1, 0);
+        double own = counts[t] > 0 ? sums[t] / counts[t] : 1;
+        calibration->series_factors[t] = (float)(1 + horizons / (horizons + 8) * (own - 1));
+    }
+    for (size_t n = 0; n < errors->count; n++)
+        errors->errors[n] /= calibration->series_factors[errors->tracks[n]];
+    return true;
+}
+
+/* By how much the 80% band must stretch to hold 80% of the errors of the steps from `from` to before `to`. */
+static double conformal_factor(const Marginal *shape, Errors *errors, size_t from, size_t to)
+{
+    double median = shape->knots[MARGINAL_MEDIAN];
+    double below = median - shape->knots[MARGINAL_LOW], above = shape->knots[MARGINAL_HIGH] - median;
+    size_t count = 0;
+    for (size_t n = 0; n < errors->count && below > 0 && above > 0; n++) {
+        double miss = errors->errors[n] - median;
+        if (errors->steps[n] >= from && errors->steps[n] < to)
+            errors->scratch[count++] = miss > 0 ? miss / above : -miss / below;
+    }
+    if (count == 0)
+        return 1;
+    double worth = errors->independent * (double)count / (double)errors->count;
+    sort_doubles(errors->scratch, count);
+    double factor = sorted_quantile(errors->scratch, count, fmin(COVERAGE * (1 + 1 / worth), 1));
+    return pow(CLAMP(factor, 0.5, 2), worth / (worth + 20));
+}
+
+/* Steps are grouped so that each group has enough errors, and factors run straight between the groups' middles. */
+static void fit_step_factors(Calibration *calibration, Errors *errors)
+{
+    size_t horizon = calibration->horizon;
+    size_t groups = CLAMP((size_t)(errors->independent / ERRORS_PER_GROUP), 1, MIN(horizon, MOST_GROUPS));
+    double previous_factor = 1, previous_middle = 0;
+    for (size_t group = 0, from = 0, step = 0; group < groups; group++) {
+        size_t to = MAX(from + 1, (size_t)round((double)horizon * pow((double)(group + 1) / (double)groups, 1.5)));
+        double factor = conformal_factor(&calibration->shape, errors, from, to), middle = (double)(from + to - 1) / 2;
+        for (; step < horizon && ((double)step <= middle || group + 1 == groups); step++) {
+            double share = group ? fmin(((double)step - previous_middle) / (middle - previous_middle), 1) : 1;
+            calibration->step_factors[step] = previous_factor + share * (factor - previous_factor);
+        }
+        previous_factor = factor;
+        previous_middle = middle;
+        from = to;
+    }
+}
+
+bool calibration_fit(Calibration *calibration, const Backtest *backtest, const double *mean, GError **error)
+{
+    *calibration = (Calibration){backtest->horizon, backtest->season, .track_count = backtest->panel->track_count};
+    calibration->series_factors = TRY_NEW(float, calibration->track_count, error);
+    calibration->step_factors = TRY_NEW(double, calibration->horizon, error);
+    g_auto(Errors) errors = {0};
+    if (!calibration->series_factors || !calibration->step_factors || !errors_collect(&errors, backtest, mean, error))
+        return false;
+    fit_spread(calibration, &errors);
+    if (!fit_series_factors(calibration, &errors, backtest, error))
+        return false;
+    for (size_t n = 0; n < errors.count; n++)
+        errors.scratch[n] = errors.errors[n];
+    calibration->shape = shape_fit(errors.scratch, errors.count, errors.independent);
+    fit_step_factors(calibration, &errors);
+    return true;
+}
+
+void calibration_transfer(Archive *archive, Calibration *calibration)
+{
+    archive_size(archive, &calibration->horizon, MODEL_MAX_HORIZON);
+    archive_size(archive, &calibration->season, MODEL_MAX_LOOKBACK);
+    archive_count(archive, &calibration->track_count);
+    ARCHIVE_VALUE(archive, calibration->weights);
+    ARCHIVE_ARRAY(archive, calibration->series_factors, calibration->track_count);
+    ARCHIVE_ARRAY(archive, calibration->step_factors, calibration->horizon);
+    ARCHIVE_VALUE(archive, calibration->shape.knots);
+    archive_require(archive, calibration->season > 0);
+}
+
+void calibration_clear(Calibration *calibration)
+{
+    g_free(calibration->series_factors);
+    g_free(calibration->step_factors);
+    *calibration = (Calibration){0};
+}
+
+size_t calibration_lookback(const Calibration *calibration)
+{
+    return volatility_window(calibration->horizon, calibration->season);
+}
+
+void calibration_apply(const Calibration *calibration, const Panel *panel, const Origin *origin,
+                       const double *mean, size_t steps, Bounds bounds, Marginal *out)
+{
+    g_autofree double *window = g_new(double, 2 * calibration_lookback(calibration));
+    Volatility volatility = volatility_measure(panel, origin, calibration->horizon, calibration->season, window);
+    size_t id = origin->track->id;
+    double unit = volatility.unit * (id < calibration->track_count ? calibration->series_factors[id] : 1);
+    for (size_t step = 0; step < steps; step++) {
+        double features[SPREAD_FEATURES], spread = 0;
+        if (unit > 0) {
+            spread_features(&volatility, step, mean[step], features);
+            spread = unit * exp(spread_log(calibration->weights, features)) * calibration->step_factors[step];
+        }
+        for (size_t k = 0; k < MARGINAL_KNOTS; k++)
+            out[step].knots[k] = mean[step] + spread * calibration->shape.knots[k];
+        marginal_bound(&out[step], bounds);
+    }
+}

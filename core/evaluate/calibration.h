@@ -1,0 +1,31 @@
+/* Turns any kind's point forecasts into distributions, from its errors on held-out steps:
+ *
+ *     quantile = point forecast + spread x series factor x step factor x shape(level)
+ *
+ * The spread (spread.h) puts the errors of all series and steps on one scale, so that they can be pooled. The
+ * shape is the pooled errors' own quantiles. The step factors are conformal: they make the 80% band hold 80%
+ * of the errors around each step. Each part leans on a cautious default while its errors are few. */
+#pragma once
+
+#include "core/evaluate/backtest.h"
+#include "core/evaluate/marginal.h"
+#include "core/evaluate/spread.h"
+
+typedef struct {
+    size_t horizon, season, track_count;
+    double weights[SPREAD_FEATURES];
+    float *series_factors; /* [track_count], by Track.id */
+    double *step_factors;  /* [horizon] */
+    Marginal shape;
+} Calibration;
+
+/* mean[count][horizon] are the forecasts from the backtest's origins, NaN where there is none. */
+bool calibration_fit(Calibration *calibration, const Backtest *backtest, const double *mean, GError **error);
+void calibration_transfer(Archive *archive, Calibration *calibration);
+void calibration_clear(Calibration *calibration);
+
+/* How many steps up to a series' last value calibration_apply reads. */
+size_t calibration_lookback(const Calibration *calibration);
+/* Fills out[steps] for the first steps of a forecast. */
+void calibration_apply(const Calibration *calibration, const Panel *panel, const Origin *origin,
+                       const double *mean, size_t steps, Bounds bounds, Marginal *out);

@@ -1,0 +1,110 @@
+#include "core/evaluate/marginal.h"
+
+#include <float.h>
+#include <glib.h>
+#include <math.h>
+#include <pthread.h>
+
+#include "core/base/simd.h"
+#include "core/base/statistics.h"
+
+#define LAST (MARGINAL_KNOTS - 1)
+/* Leaves room to add up any number of series without overflow. */
+#define LARGEST (DBL_MAX / 1e12)
+
+const double marginal_levels[MARGINAL_KNOTS] = {0.001, 0.005, 0.01, 0.025, 0.05,  0.1,  0.15,
+                                                0.2,   0.3,   0.4,  0.5,   0.6,   0.7,  0.8,
+                                                0.85,  0.9,   0.95, 0.975, 0.99,  0.995, 0.999};
+
+static double knot_scores[MARGINAL_KNOTS];
+static double mean_weights[MARGINAL_KNOTS];
+
+/* Between two knots the quantile is linear in the score, so its integral against the density has a closed form. */
+static void build_tables(void)
+{
+    for (size_t k = 0; k <= LAST; k++)
+        knot_scores[k] = normal_score(marginal_levels[k]);
+    for (size_t k = 0; k < LAST; k++) {
+        double from = k == 0 ? -INFINITY : knot_scores[k], to = k + 1 == LAST ? INFINITY : knot_scores[k + 1];
+        double mass = normal_cdf(to) - normal_cdf(from), moment = normal_density(from) - normal_density(to);
+        double upper = (moment - knot_scores[k] * mass) / (knot_scores[k + 1] - knot_scores[k]);
+        mean_weights[k] += mass - upper;
+        mean_weights[k + 1] += upper;
+    }
+}
+
+const double *marginal_scores(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, build_tables);
+    return knot_scores;
+}
+
+void marginal_bound(Marginal *marginal, Bounds bounds)
+{
+    double low = fmax(bounds.low, -LARGEST), high = fmin(bounds.high, LARGEST);
+    for (size_t k = 0; k <= LAST; k++) {
+        double knot = marginal->knots[k] > low ? marginal->knots[k] : low;
+        low = marginal->knots[k] = knot < high ? knot : high;
+    }
+}
+
+double marginal_quantile(const Marginal *marginal, Bounds bounds, double score)
+{
+    const double *scores = marginal_scores(), *knots = marginal->knots;
+    size_t k = 0;
+    while (k + 1 < LAST && score >= scores[k + 1])
+        k++;
+    double value = knots[k] + (score - scores[k]) / (scores[k + 1] - scores[k]) * (knots[k + 1] - knots[k]);
+    /* Rounding must not carry a value past the next knot, or quantiles would cross. */
+    return CLAMP(value, bounds.low, k + 1 < LAST ? knots[k + 1] : bounds.high);
+}
+
+VECTORISED void marginal_quantiles(const Marginal *marginal, Bounds bounds, const float *scores, size_t count,
+                                   double *out)
+{
+    const double *at = marginal_scores(), *knots = marginal->knots;
+    double slopes[LAST], starts[LAST], values[LAST];
+    for (size_t k = 0; k < LAST; k++) {
+        slopes[k] = (knots[k + 1] - knots[k]) / (at[k + 1] - at[k]);
+        starts[k] = at[k];
+        values[k] = knots[k];
+    }
+#pragma omp simd
+    for (size_t n = 0; n < count; n++) {
+        double score = scores[n];
+        size_t k = 0;
+#pragma GCC unroll 20
+        for (size_t knot = 1; knot < LAST; knot++)
+            k += score >= starts[knot];
+        double value = values[k] + (score - starts[k]) * slopes[k];
+        value = value > bounds.low ? value : bounds.low;
+        out[n] = value < bounds.high ? value : bounds.high;
+    }
+}
+
+double marginal_score(const Marginal *marginal, double value)
+{
+    const double *scores = marginal_scores(), *knots = marginal->knots;
+    size_t below = 0, not_above = 0;
+    for (size_t k = 0; k <= LAST; k++) {
+        below += knots[k] < value;
+        not_above += knots[k] <= value;
+    }
+    if (not_above > below)
+        return normal_score(((below ? marginal_levels[below] : 0) +
+                             (not_above > LAST ? 1 : marginal_levels[not_above - 1])) / 2);
+    if (below == 0 || below > LAST)
+        return scores[below ? LAST : 0];
+    double share = (value - knots[below - 1]) / (knots[below] - knots[below - 1]);
+    return scores[below - 1] + share * (scores[below] - scores[below - 1]);
+}
+
+double marginal_mean(const Marginal *marginal)
+{
+    marginal_scores();
+    double median = marginal->knots[MARGINAL_MEDIAN], offset = 0;
+    for (size_t k = 0; k <= LAST; k++)
+        offset += mean_weights[k] * (marginal->knots[k] - median);
+    return CLAMP(median + offset, marginal->knots[0], marginal->knots[LAST]);
+}

@@ -1,0 +1,17 @@
+/* Joint sample paths from a copula. Path k of a series depends only on the seed, k and the series' name, so it
+ * belongs to the same draw whichever other series, and however many paths, a request asks for. */
+#pragma once
+
+#include "core/evaluate/copula.h"
+#include "core/evaluate/marginal.h"
+
+typedef struct PathSampler PathSampler;
+
+/* Borrows the copula. A sampler is for one thread. */
+PathSampler *path_sampler_new(const Copula *copula, uint64_t seed, size_t paths, size_t steps, GError **error);
+void path_sampler_free(PathSampler *sampler);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PathSampler, path_sampler_free)
+
+/* Adds this series' paths, drawn from marginals[steps], to totals[steps][paths]. */
+void path_sampler_add(PathSampler *sampler, const Panel *panel, const Track *track, const Marginal *marginals,
+                      Bounds bounds, double *totals);

@@ -1,0 +1,43 @@
+#include "core/evaluate/scores.h"
+
+#include <glib.h>
+#include <math.h>
+
+/* The knots that are the deciles. */
+static const size_t deciles[] = {5, 7, 8, 9, 10, 11, 12, 13, 15};
+
+void scores_add(Scores *scores, const Marginal *forecast, double actual, double scale)
+{
+    if (isnan(actual))
+        return;
+    double miss = fabs(actual - forecast->knots[MARGINAL_MEDIAN]), mean_miss = actual - marginal_mean(forecast);
+    scores->count++;
+    scores->covered += actual >= forecast->knots[MARGINAL_LOW] && actual <= forecast->knots[MARGINAL_HIGH];
+    scores->absolute += miss;
+    scores->squared += mean_miss * mean_miss;
+    scores->size += fabs(actual);
+    for (size_t d = 0; d < G_N_ELEMENTS(deciles); d++) {
+        double over = actual - forecast->knots[deciles[d]];
+        scores->pinball += 2 * over * (marginal_levels[deciles[d]] - (over < 0)) / 9;
+    }
+    if (scale > 0) {
+        scores->scaled += miss / scale;
+        scores->scaled_count++;
+    }
+}
+
+json_t *score_to_json(double score)
+{
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    double rounded = g_ascii_strtod(g_ascii_formatd(text, sizeof text, "%.5g", score), NULL);
+    return isfinite(rounded) ? json_real(rounded) : json_null();
+}
+
+json_t *scores_to_json(const Scores *scores)
+{
+    return json_pack("{so so so so so}", "mase", score_to_json(scores->scaled / scores->scaled_count), "wql",
+                     score_to_json(scores->pinball / scores->size), "mae",
+                     score_to_json(scores->absolute / scores->count), "mse",
+                     score_to_json(scores->squared / scores->count), "coverage",
+                     score_to_json(scores->covered / scores->count));
+}

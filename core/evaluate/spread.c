@@ -1,0 +1,127 @@
+#include "core/evaluate/spread.h"
+
+#include <lapacke.h>
+#include <math.h>
+#include <string.h>
+
+#include "core/base/statistics.h"
+
+enum { CONSTANT, LEAD, RECENT, STEP, RECENT_STEP, NOISE, SIZE, FORECAST_SIZE, STEP_BY_LEAD, RECENT_BY_LEAD };
+
+#define ROUNDS 40
+/* An error many times the expected one is an outlier, and says little more than a large one. */
+#define LARGEST_RATIO 8
+
+size_t volatility_window(size_t horizon, size_t season)
+{
+    return MAX(MAX(4 * season, 2 * horizon), 48) + season;
+}
+
+static double log_ratio(double measure, double unit)
+{
+    return isnan(measure) ? 0 : fmin(log(measure / unit + 0.05), 3);
+}
+
+/* Moves the values that are present to the front, and returns their number. */
+static size_t squeeze(double *values, size_t count)
+{
+    size_t present = 0;
+    for (size_t t = 0; t < count; t++)
+        if (!isnan(values[t]))
+            values[present++] = values[t];
+    return present;
+}
+
+Volatility volatility_measure(const Panel *panel, const Origin *origin, size_t horizon, size_t season,
+                              double *scratch)
+{
+    Origin last;
+    if (!origin_rewind(origin, &last))
+        return (Volatility){0};
+    size_t window = volatility_window(horizon, season), late = MAX(season, 8), pairs;
+    double *values = scratch, *changes = scratch + window;
+    origin_history(panel, &last, last.track->channel, window, values);
+    double seasonal = mean_change(values, window, season, &pairs);
+    double recent = mean_change(values + window - late - season, late + season, season, NULL);
+    for (size_t t = season; t < window; t++)
+        changes[t - season] = values[t] - values[t - season];
+    double noise = mean_change(changes, window - season, 1, NULL);
+
+    size_t present = squeeze(values, window);
+    late = MIN(late, present);
+    Volatility volatility = {.gap = (size_t)(origin->index - last.index)};
+    for (size_t t = present - late; t < present; t++)
+        volatility.level += fabs(values[t]) / (double)late;
+    /* One value tells nothing of change, so its size stands in. Few seasonal changes lean on the others. */
+    double step = present > 1 ? mean_change(values, present, 1, NULL) : volatility.level / 4;
+    double unit = (step + (pairs ? seasonal * (double)pairs : 0)) / (double)(pairs + 1);
+    if (!isnormal(unit))
+        return volatility;
+    volatility.unit = unit * (1 + 1 / (double)present);
+    volatility.recent = log_ratio(recent, unit);
+    volatility.step = log_ratio(step, unit);
+    volatility.recent_step = log_ratio(mean_change(values + present - late, late, 1, NULL), unit) - volatility.step;
+    volatility.noise = log_ratio(noise, unit);
+    volatility.size = fmin(log(volatility.level / unit + 1), 5) - 2;
+    return volatility;
+}
+
+void spread_features(const Volatility *volatility, size_t step, double mean, double features[SPREAD_FEATURES])
+{
+    double lead = log((double)(volatility->gap + step + 1)), unit = volatility->unit;
+    double relative_size = log((fabs(mean) + unit / 4) / (volatility->level + unit / 4));
+    features[CONSTANT] = 1;
+    features[LEAD] = lead;
+    features[RECENT] = volatility->recent;
+    features[STEP] = volatility->step;
+    features[RECENT_STEP] = volatility->recent_step;
+    features[NOISE] = volatility->noise;
+    features[SIZE] = volatility->size;
+    features[FORECAST_SIZE] = CLAMP(relative_size, -3, 3);
+    features[STEP_BY_LEAD] = volatility->step * fmin(lead, 5) / 2;
+    features[RECENT_BY_LEAD] = volatility->recent * fmin(lead, 5) / 2;
+}
+
+/* Fisher's information does not depend on the weights here, so it is factored once. */
+static void factor_information(const double *features, size_t count, double worth, const double *precision,
+                               double information[SPREAD_FEATURES][SPREAD_FEATURES])
+{
+    for (size_t n = 0; n < count; n++)
+        for (size_t i = 0; i < SPREAD_FEATURES; i++)
+            for (size_t j = 0; j < SPREAD_FEATURES; j++)
+                information[i][j] += worth * features[n * SPREAD_FEATURES + i] * features[n * SPREAD_FEATURES + j];
+    for (size_t i = 0; i < SPREAD_FEATURES; i++)
+        information[i][i] += precision[i];
+    LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', SPREAD_FEATURES, information[0], SPREAD_FEATURES);
+}
+
+void spread_fit(const double *features, const double *errors, size_t count, double independent, size_t season,
+                double weights[SPREAD_FEATURES])
+{
+    double prior[SPREAD_FEATURES] = {[LEAD] = season > 1 ? 0.15 : 0.35}, precision[SPREAD_FEATURES];
+    for (size_t i = 0; i < SPREAD_FEATURES; i++)
+        precision[i] = i == CONSTANT ? 2 : i == LEAD ? 12 : 50;
+    memcpy(weights, prior, sizeof prior);
+    if (count == 0)
+        return;
+    double worth = fmin(independent / (double)count, 1), information[SPREAD_FEATURES][SPREAD_FEATURES] = {0};
+    factor_information(features, count, worth, precision, information);
+
+    for (size_t round = 0; round < ROUNDS; round++) {
+        double change[SPREAD_FEATURES];
+        for (size_t i = 0; i < SPREAD_FEATURES; i++)
+            change[i] = precision[i] * (prior[i] - weights[i]);
+        for (size_t n = 0; n < count; n++) {
+            const double *row = features + n * SPREAD_FEATURES;
+            double surprise = fmin(errors[n] * exp(-spread_log(weights, row)), LARGEST_RATIO) - 1;
+            for (size_t i = 0; i < SPREAD_FEATURES; i++)
+                change[i] += worth * surprise * row[i];
+        }
+        LAPACKE_dpotrs_work(LAPACK_COL_MAJOR, 'L', SPREAD_FEATURES, 1, information[0], SPREAD_FEATURES, change,
+                            SPREAD_FEATURES);
+        for (size_t i = 0; i < SPREAD_FEATURES; i++)
+            weights[i] += change[i];
+        if (dot_product(change, change, SPREAD_FEATURES) < 1e-6)
+            break;
+    }
+}

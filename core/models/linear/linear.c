@@ -1,0 +1,108 @@
+#include "core/models/linear/linear.h"
+
+#include "core/models/linear/map.h"
+
+#define USUAL_LOOKBACK 700
+
+static const char *const anchors[] = {[ANCHOR_MEAN] = "mean", [ANCHOR_LAST] = "last", NULL};
+
+static const Param params[] = {
+    [LINEAR_PENALTY] = {"penalty", PARAM_NUMBER, 1e-12, 1e6, NULL,
+                        "The ridge penalty, relative to an input's sum of squares. Chosen on held-out steps."},
+    [LINEAR_ANCHOR] = {"anchor", PARAM_CHOICE, 0, 0, anchors,
+                       "What the penalty pulls forecasts toward: the lookback's mean, or its last value. Chosen "
+                       "on held-out steps."},
+    [LINEAR_LOG] = {"log", PARAM_BOOLEAN, 0, 0, NULL,
+                    "Whether to work on logarithms. Chosen on held-out steps where no target is negative."},
+};
+
+static FitCost cost(const FitShape *shape)
+{
+    double longest = (double)shape->steps / (double)MAX(shape->series, 1);
+    double lookback = shape->lookback ? (double)shape->lookback : fmin(USUAL_LOOKBACK, longest);
+    double width = lookback + (double)shape->horizon;
+    double operations = 16 * (double)shape->steps * width + 30 * lookback * lookback * width;
+    return (FitCost){.bytes = 64 * lookback * width + 12000 * width + 16 * longest,
+                     .seconds = operations / 1e10 + (double)shape->steps * 2e-7};
+}
+
+static bool refit(const FitTask *task, LinearMap *map, GError **error)
+{
+    const LinearMap *previous = task->previous;
+    *map = *previous;
+    map->weights = g_memdup2(previous->weights, (map->lookback + 1) * map->horizon * sizeof(double));
+    g_auto(Moments) moments = {0};
+    g_auto(Ridge) ridge = {0};
+    if (!linear_map_moments(map, task, &moments, error) || !ridge_start(&ridge, &moments, map->anchor, error))
+        return false;
+    /* Where this fails, the weights of the first fit stay. */
+    ridge_solve(&ridge, map->penalty, map->weights);
+    return true;
+}
+
+static bool fit(const FitTask *task, void *state, GError **error)
+{
+    return task->previous ? refit(task, state, error) : linear_map_search(state, task, error);
+}
+
+static size_t lookback(const void *state)
+{
+    const LinearMap *map = state;
+    return map->lookback;
+}
+
+static bool predict(const void *state, const Panel *panel, const Origin *origins, size_t count, double *mean,
+                    GError **error)
+{
+    const LinearMap *map = state;
+    g_auto(LinearInputs) inputs = {0};
+    if (!linear_inputs_read(&inputs, map, panel, origins, count, error))
+        return false;
+    linear_map_apply(map, &inputs, mean);
+    size_t needed = MAX(MIN(map->lookback / 2, MAX(map->season, 8)), 1);
+    for (size_t o = 0; o < count; o++)
+        for (size_t step = 0; step < map->horizon && inputs.present[o] < needed; step++)
+            mean[o * map->horizon + step] = NAN;
+    return true;
+}
+
+static json_t *describe(const void *state)
+{
+    const LinearMap *map = state;
+    return json_pack("{sf ss sb}", params[LINEAR_PENALTY].name, map->penalty, params[LINEAR_ANCHOR].name,
+                     anchors[map->anchor], params[LINEAR_LOG].name, map->logs);
+}
+
+static void transfer(Archive *archive, void *state)
+{
+    LinearMap *map = state;
+    archive_size(archive, &map->lookback, MODEL_MAX_LOOKBACK);
+    archive_size(archive, &map->horizon, MODEL_MAX_HORIZON);
+    archive_size(archive, &map->season, MODEL_MAX_LOOKBACK);
+    archive_bool(archive, &map->logs);
+    ARCHIVE_ENUM(archive, map->anchor, ANCHOR_LAST);
+    ARCHIVE_VALUE(archive, map->penalty);
+    ARCHIVE_ARRAY(archive, map->weights, (map->lookback + 1) * map->horizon);
+    archive_require(archive, map->lookback > 0 && map->horizon > 0);
+}
+
+static void clear(void *state)
+{
+    LinearMap *map = state;
+    g_free(map->weights);
+}
+
+const ModelKind linear_kind = {
+    .name = "linear",
+    .summary = "One ridge regression from the last steps to the next, shared by all series.",
+    .params = params,
+    .param_count = G_N_ELEMENTS(params),
+    .model_size = sizeof(LinearMap),
+    .cost = cost,
+    .fit = fit,
+    .lookback = lookback,
+    .predict = predict,
+    .describe = describe,
+    .transfer = transfer,
+    .clear = clear,
+};

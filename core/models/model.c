@@ -1,0 +1,92 @@
+#include "core/models/model.h"
+
+#include "core/base/memory.h"
+
+/* Forecast steps in one call of a kind: enough for efficient matrix products, few enough to share out. */
+#define BLOCK_STEPS 16384
+
+bool model_fit(Model *model, const ModelKind *kind, const FitTask *task, GError **error)
+{
+    *model = (Model){kind, g_malloc0(kind->model_size)};
+    bool fitted = kind->fit(task, model->state, error);
+    if (fitted && work_signal(&task->work) == WORK_CANCELLED)
+        fitted = FAIL(error, ERROR_CANCELLED, "the training was cancelled");
+    if (!fitted)
+        model_clear(model);
+    return fitted;
+}
+
+typedef struct {
+    const Model *model;
+    const Panel *panel;
+    const Origin *origins;
+    size_t count, horizon, block;
+    double *mean;
+    GError **errors; /* one for each block */
+} Prediction;
+
+static void void_unless_finite(double *mean, size_t horizon)
+{
+    bool finite = true;
+    for (size_t step = 0; step < horizon; step++)
+        finite &= isfinite(mean[step]);
+    for (size_t step = 0; step < horizon && !finite; step++)
+        mean[step] = NAN;
+}
+
+static void predict_block(void *context, size_t index)
+{
+    const Prediction *job = context;
+    size_t first = index * job->block, count = MIN(job->block, job->count - first);
+    double *mean = job->mean + first * job->horizon;
+    const Model *model = job->model;
+    if (model->kind->predict(model->state, job->panel, job->origins + first, count, mean, &job->errors[index]))
+        for (size_t o = 0; o < count; o++)
+            void_unless_finite(mean + o * job->horizon, job->horizon);
+}
+
+bool model_predict(const Model *model, const Panel *panel, const Origin *origins, size_t count, size_t horizon,
+                   Crew *crew, double *mean, GError **error)
+{
+    /* A kind that reads whole items computes all of an item's targets at once, so a block holds that many. */
+    size_t block = CLAMP(BLOCK_STEPS / horizon, 16, 256);
+    if (model_reads(model) & USES_PAST_COVARIATES)
+        block = MAX(block, panel->layout->target_count);
+    size_t blocks = (count + block - 1) / block;
+    g_autofree GError **errors = TRY_NEW(GError *, blocks, error);
+    if (!errors)
+        return false;
+    crew_run(crew, blocks, predict_block, &(Prediction){model, panel, origins, count, horizon, block, mean, errors});
+    bool succeeded = true;
+    for (size_t b = 0; b < blocks; b++) {
+        if (errors[b])
+            g_propagate_error(succeeded ? error : NULL, errors[b]);
+        succeeded &= !errors[b];
+    }
+    return succeeded;
+}
+
+unsigned model_reads(const Model *model)
+{
+    return model->kind->reads ? model->kind->reads(model->state) : model->kind->uses;
+}
+
+size_t model_lookback(const Model *model)
+{
+    return model->kind->lookback(model->state);
+}
+
+void model_clear(Model *model)
+{
+    if (model->state && model->kind->clear)
+        model->kind->clear(model->state);
+    g_free(model->state);
+    *model = (Model){0};
+}
+
+const double *params_unset(double params[MODEL_MAX_PARAMS])
+{
+    for (size_t p = 0; p < MODEL_MAX_PARAMS; p++)
+        params[p] = NAN;
+    return params;
+}
