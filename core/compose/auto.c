@@ -18,7 +18,7 @@ static const struct {
 #define CANDIDATES G_N_ELEMENTS(candidates)
 
 typedef struct {
-    Model chosen;
+    Fitted chosen;
     char *tried; /* JSON text: each candidate's score, or why it has none */
 } Auto;
 
@@ -63,23 +63,25 @@ static void contest_clear(Contest *contest)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Contest, contest_clear)
 
-static bool try_kind(Contest *contest, const ModelKind *kind, const FitTask *task, Model *best, GError **error)
+static bool try_kind(Contest *contest, const ModelKind *kind, const FitTask *task, Fitted *best,
+                     GError **error)
 {
     const Backtest *backtest = &contest->backtest;
     double *mean = best->kind ? contest->mean : contest->baseline;
-    g_auto(Model) model = {0};
+    g_auto(Fitted) model = {0};
     if (!model_fit(&model, kind, task, error) ||
-        !model_predict(&model, task->panel, backtest->origins, backtest->count, backtest->horizon, task->work.crew,
-                       mean, error))
+        !model_predict(&model, task->panel, backtest->origins, backtest->count, backtest->horizon,
+                       task->work.crew, mean, error))
         return false;
     if (best->kind)
         backtest_fall_back(backtest, mean, contest->baseline);
     double loss = backtest_loss(backtest, mean);
-    json_array_append_new(contest->tried, json_pack("{ss so}", "kind", kind->name, "mase", score_to_json(loss)));
+    json_array_append_new(contest->tried,
+                          json_pack("{ss so}", "kind", kind->name, "mase", score_to_json(loss)));
     if (!best->kind || loss < MARGIN * contest->best_loss) {
         model_clear(best);
         *best = model;
-        model = (Model){0};
+        model = (Fitted){0};
         contest->best_loss = loss;
     }
     return true;
@@ -88,7 +90,8 @@ static bool try_kind(Contest *contest, const ModelKind *kind, const FitTask *tas
 static bool choose(Auto *model, const FitTask *task, FitTask *own, GError **error)
 {
     g_auto(Contest) contest = {.tried = json_array()};
-    if (!backtest_start(&contest.backtest, task->panel, task->splits, task->shape.horizon, task_season(task), error))
+    if (!backtest_start(&contest.backtest, task->panel, task->splits, task->shape.horizon, task_season(task),
+                        error))
         return false;
     contest.mean = TRY_NEW(double, contest.backtest.count * task->shape.horizon, error);
     contest.baseline = TRY_NEW(double, contest.backtest.count * task->shape.horizon, error);
@@ -110,7 +113,8 @@ static bool choose(Auto *model, const FitTask *task, FitTask *own, GError **erro
             g_propagate_error(error, g_steal_pointer(&failure));
             return false;
         }
-        json_array_append_new(contest.tried, json_pack("{ss ss}", "kind", kind->name, "error", failure->message));
+        json_array_append_new(contest.tried,
+                              json_pack("{ss ss}", "kind", kind->name, "error", failure->message));
     }
     model->tried = json_dumps(contest.tried, JSON_COMPACT);
     return true;
@@ -143,7 +147,7 @@ static unsigned reads(const void *state)
 static bool predict(const void *state, const Panel *panel, const Origin *origins, size_t count, double *mean,
                     GError **error)
 {
-    const Model *chosen = &((const Auto *)state)->chosen;
+    const Fitted *chosen = &((const Auto *)state)->chosen;
     return chosen->kind->predict(chosen->state, panel, origins, count, mean, error);
 }
 
@@ -156,7 +160,7 @@ static json_t *describe(const void *state)
 static json_t *report(const void *state)
 {
     const Auto *model = state;
-    const Model *chosen = &model->chosen;
+    const Fitted *chosen = &model->chosen;
     return json_pack("{s{ss so} so}", "chosen", "kind", chosen->kind->name, "params",
                      chosen->kind->describe(chosen->state), "candidates", json_loads(model->tried, 0, NULL));
 }

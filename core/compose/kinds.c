@@ -18,7 +18,7 @@ const ModelKind *kind_find(const char *name)
     return NULL;
 }
 
-void kind_transfer_model(Archive *archive, Model *model)
+void kind_transfer_model(Archive *archive, Fitted *model)
 {
     g_autofree char *name = archive->loading ? NULL : g_strdup(model->kind->name);
     archive_string(archive, &name);
@@ -38,9 +38,10 @@ json_t *kinds_describe(void)
     json_t *kinds = json_array();
     for (size_t k = 0; k < model_kind_count; k++) {
         const ModelKind *kind = model_kinds[k];
-        json_array_append_new(kinds, json_pack("{ss ss sb sb so}", "name", kind->name, "summary", kind->summary,
-                                               "past_covariates", kind->uses & USES_PAST_COVARIATES, "documents",
-                                               kind->uses & USES_DOCUMENTS, "params", params_describe(kind)));
+        json_array_append_new(kinds,
+                              json_pack("{ss ss sb sb so}", "name", kind->name, "summary", kind->summary,
+                                        "past_covariates", kind->uses & USES_PAST_COVARIATES, "documents",
+                                        kind->uses & USES_DOCUMENTS, "params", params_describe(kind)));
     }
     return kinds;
 }

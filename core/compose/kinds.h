@@ -9,6 +9,6 @@ extern const size_t model_kind_count;
 /* NULL if there is none. */
 const ModelKind *kind_find(const char *name);
 /* Saves a model under its kind's name, or loads one. */
-void kind_transfer_model(Archive *archive, Model *model);
+void kind_transfer_model(Archive *archive, Fitted *model);
 /* A new array for users: every kind, `auto` first, with its summary, what it reads, and its parameters. */
 json_t *kinds_describe(void);

@@ -52,15 +52,21 @@ static bool lay_out(Training *training, GError **error)
     training->panel = panel_new_until(snapshot, layout, until, error);
     return training->panel &&
            (training->panel->track_count > 0 ||
-            FAIL(error, ERROR_UNPROCESSABLE, "the points do not fill one step of the frequency; post more, or use a finer one"));
+            FAIL(error, ERROR_UNPROCESSABLE,
+                 "the points do not fill one step of the frequency; post more, or use a finer one"));
 }
 
 static FitShape shape_of(const Panel *panel, const Spec *spec, const Lengths *lengths)
 {
-    FitShape shape = {.items = panel->item_count, .channels = panel->layout->channel_count,
-                      .targets = panel->layout->target_count, .documents = panel->document_count,
-                      .embedding_width = panel->embedding_width, .horizon = lengths->horizon,
-                      .lookback = lengths->lookback, .params = spec->params, .seconds = resolve_fit_seconds(spec)};
+    FitShape shape = {.items = panel->item_count,
+                      .channels = panel->layout->channel_count,
+                      .targets = panel->layout->target_count,
+                      .documents = panel->document_count,
+                      .embedding_width = panel->embedding_width,
+                      .horizon = lengths->horizon,
+                      .lookback = lengths->lookback,
+                      .params = spec->params,
+                      .seconds = resolve_fit_seconds(spec)};
     for (size_t i = 0; i < panel->item_count; i++)
         shape.documents += panel->items[i].document_count;
     for (const Track *track = panel->tracks; track < panel->tracks + panel->track_count; track++) {
@@ -80,16 +86,18 @@ static bool hold_out(Training *training, GError **error)
         return false;
     training->version->horizon = lengths.horizon;
     training->validation = lengths.validation ? lengths.validation : holdout_choose(panel, lengths.horizon);
-    holdout_split(panel, training->validation, lengths.validation ? KEPT_AT_LEAST : KEPT_BY_DEFAULT, training->splits);
+    holdout_split(panel, training->validation, lengths.validation ? KEPT_AT_LEAST : KEPT_BY_DEFAULT,
+                  training->splits);
     for (size_t t = 0; t < panel->track_count; t++)
         track_set_scale(&panel->tracks[t], training->splits[t]);
 
     FitTask *task = &training->task;
-    *task = (FitTask){shape_of(panel, training->spec, &lengths), panel, training->splits, .seed = training->spec->seed,
-                      .work = work_part(training->work, 0, FITTED)};
+    *task = (FitTask){shape_of(panel, training->spec, &lengths), panel, training->splits,
+                      .seed = training->spec->seed, .work = work_part(training->work, 0, FITTED)};
     task->season_count = seasons_find(panel, training->splits, task->seasons);
     return version_learn_series(training->version, panel, error) &&
-           backtest_start(&training->backtest, panel, training->splits, lengths.horizon, task_season(task), error);
+           backtest_start(&training->backtest, panel, training->splits, lengths.horizon, task_season(task),
+                          error);
 }
 
 static bool fit_baseline(Training *training, GError **error)
@@ -101,8 +109,8 @@ static bool fit_baseline(Training *training, GError **error)
     task.shape.params = params_unset(params);
     g_autofree double *mean = TRY_NEW(double, backtest->count * backtest->horizon, error);
     return mean && model_fit(&baseline->model, &seasonal_naive_kind, &task, error) &&
-           model_predict(&baseline->model, training->panel, backtest->origins, backtest->count, backtest->horizon,
-                         task.work.crew, mean, error) &&
+           model_predict(&baseline->model, training->panel, backtest->origins, backtest->count,
+                         backtest->horizon, task.work.crew, mean, error) &&
            calibration_fit(&baseline->calibration, backtest, mean, error);
 }
 
@@ -124,7 +132,7 @@ static bool refit(Training *training, GError **error)
 {
     if (!training->spec->refit || work_signal(training->work) == WORK_OUT_OF_TIME)
         return true;
-    Model *model = &training->version->main.model, refitted;
+    Fitted *model = &training->version->main.model, refitted;
     FitTask task = training->task;
     task.previous = model->state;
     task.work = work_part(training->work, EVALUATED, 1);
@@ -149,7 +157,7 @@ static json_t *describe_spec(const Training *training)
 {
     const Version *version = training->version;
     const Layout *layout = &version->layout;
-    const Model *model = &version->main.model;
+    const Fitted *model = &version->main.model;
     const char *const *channels = (const char *const *)layout->channels;
     json_t *spec = spec_to_json(training->spec);
     // clang-format off
@@ -169,7 +177,7 @@ static json_t *describe_spec(const Training *training)
 
 static json_t *describe_report(const Training *training)
 {
-    const Model *model = &training->version->main.model;
+    const Fitted *model = &training->version->main.model;
     json_t *report = report_to_json(&training->report), *seasons = json_array();
     for (size_t s = 0; s < training->task.season_count; s++)
         json_array_append_new(seasons, json_integer((json_int_t)training->task.seasons[s]));
@@ -200,7 +208,8 @@ static bool run(Training *training, const Version *active, Trained *trained, GEr
     version->reads_documents = training->spec->documents && training->task.shape.documents > 0 &&
                                (model_reads(&version->main.model) & USES_DOCUMENTS);
     if (!evaluate(training, error) ||
-        !promotion_decide(trained, &training->backtest, active, &training->snapshot, training->work->crew, error) ||
+        !promotion_decide(trained, &training->backtest, active, &training->snapshot, training->work->crew,
+                          error) ||
         !refit(training, error))
         return false;
     version->resolved_spec = dump_and_free(describe_spec(training));
@@ -208,8 +217,8 @@ static bool run(Training *training, const Version *active, Trained *trained, GEr
     return true;
 }
 
-bool train(const Spec *spec, const Snapshot *snapshot, const Version *active, const Work *work, Trained *trained,
-           GError **error)
+bool train(const Spec *spec, const Snapshot *snapshot, const Version *active, const Work *work,
+           Trained *trained, GError **error)
 {
     Version *version = version_new();
     version->min = spec->min;

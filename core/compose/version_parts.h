@@ -10,7 +10,7 @@
 #include "core/evaluate/copula.h"
 
 typedef struct {
-    Model model;
+    Fitted model;
     Calibration calibration;
 } Forecaster;
 

@@ -5,9 +5,9 @@
 /* Forecast steps in one call of a kind: enough for efficient matrix products, few enough to share out. */
 #define BLOCK_STEPS 16384
 
-bool model_fit(Model *model, const ModelKind *kind, const FitTask *task, GError **error)
+bool model_fit(Fitted *model, const ModelKind *kind, const FitTask *task, GError **error)
 {
-    *model = (Model){kind, g_malloc0(kind->model_size)};
+    *model = (Fitted){kind, g_malloc0(kind->model_size)};
     bool fitted = kind->fit(task, model->state, error);
     if (fitted && work_signal(&task->work) == WORK_CANCELLED)
         fitted = FAIL(error, ERROR_CANCELLED, "the training was cancelled");
@@ -17,7 +17,7 @@ bool model_fit(Model *model, const ModelKind *kind, const FitTask *task, GError 
 }
 
 typedef struct {
-    const Model *model;
+    const Fitted *model;
     const Panel *panel;
     const Origin *origins;
     size_t count, horizon, block;
@@ -39,14 +39,15 @@ static void predict_block(void *context, size_t index)
     const Prediction *job = context;
     size_t first = index * job->block, count = MIN(job->block, job->count - first);
     double *mean = job->mean + first * job->horizon;
-    const Model *model = job->model;
-    if (model->kind->predict(model->state, job->panel, job->origins + first, count, mean, &job->errors[index]))
+    const Fitted *model = job->model;
+    if (model->kind->predict(model->state, job->panel, job->origins + first, count, mean,
+                             &job->errors[index]))
         for (size_t o = 0; o < count; o++)
             void_unless_finite(mean + o * job->horizon, job->horizon);
 }
 
-bool model_predict(const Model *model, const Panel *panel, const Origin *origins, size_t count, size_t horizon,
-                   Crew *crew, double *mean, GError **error)
+bool model_predict(const Fitted *model, const Panel *panel, const Origin *origins, size_t count,
+                   size_t horizon, Crew *crew, double *mean, GError **error)
 {
     /* A kind that reads whole items computes all of an item's targets at once, so a block holds that many. */
     size_t block = CLAMP(BLOCK_STEPS / horizon, 16, 256);
@@ -56,7 +57,8 @@ bool model_predict(const Model *model, const Panel *panel, const Origin *origins
     g_autofree GError **errors = TRY_NEW(GError *, blocks, error);
     if (!errors)
         return false;
-    crew_run(crew, blocks, predict_block, &(Prediction){model, panel, origins, count, horizon, block, mean, errors});
+    crew_run(crew, blocks, predict_block,
+             &(Prediction){model, panel, origins, count, horizon, block, mean, errors});
     bool succeeded = true;
     for (size_t b = 0; b < blocks; b++) {
         if (errors[b])
@@ -66,22 +68,22 @@ bool model_predict(const Model *model, const Panel *panel, const Origin *origins
     return succeeded;
 }
 
-unsigned model_reads(const Model *model)
+unsigned model_reads(const Fitted *model)
 {
     return model->kind->reads ? model->kind->reads(model->state) : model->kind->uses;
 }
 
-size_t model_lookback(const Model *model)
+size_t model_lookback(const Fitted *model)
 {
     return model->kind->lookback(model->state);
 }
 
-void model_clear(Model *model)
+void model_clear(Fitted *model)
 {
     if (model->state && model->kind->clear)
         model->kind->clear(model->state);
     g_free(model->state);
-    *model = (Model){0};
+    *model = (Fitted){0};
 }
 
 const double *params_unset(double params[MODEL_MAX_PARAMS])

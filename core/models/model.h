@@ -106,18 +106,18 @@ static inline size_t task_season(const FitTask *task)
 typedef struct {
     const ModelKind *kind;
     void *state;
-} Model;
+} Fitted;
 
 /* Leaves `model` empty on failure. Fails with ERROR_CANCELLED if the work was cancelled meanwhile. */
-bool model_fit(Model *model, const ModelKind *kind, const FitTask *task, GError **error);
+bool model_fit(Fitted *model, const ModelKind *kind, const FitTask *task, GError **error);
 /* The kind's `predict`, in blocks spread over the crew. An origin with any value that is not finite gets NaN
  * at every step. */
-bool model_predict(const Model *model, const Panel *panel, const Origin *origins, size_t count, size_t horizon,
-                   Crew *crew, double *mean, GError **error);
-unsigned model_reads(const Model *model);
-size_t model_lookback(const Model *model);
-void model_clear(Model *model);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Model, model_clear)
+bool model_predict(const Fitted *model, const Panel *panel, const Origin *origins, size_t count,
+                   size_t horizon, Crew *crew, double *mean, GError **error);
+unsigned model_reads(const Fitted *model);
+size_t model_lookback(const Fitted *model);
+void model_clear(Fitted *model);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Fitted, model_clear)
 
 /* Sets every parameter to NaN, for the kind to choose. Returns `params`. */
 const double *params_unset(double params[MODEL_MAX_PARAMS]);

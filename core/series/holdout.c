@@ -1,5 +1,6 @@
 #include "core/series/holdout.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "core/base/memory.h"
