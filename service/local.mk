@@ -20,6 +20,13 @@ libforecastd_a_SOURCES += \
 	service/views.h \
 	service/workers.c service/workers.h
 
-libtestsupport_a_SOURCES += tests/service/eventually.h
-check_PROGRAMS += tests/service/test_schedule tests/service/test_workers
-THREADED_TESTS += tests/service/test_workers
+libtestsupport_a_SOURCES += tests/service/orders.c tests/service/orders.h
+
+SERVICE_THREADED_TESTS = \
+	tests/http/test_jobs \
+	tests/http/test_models \
+	tests/http/test_models_versions \
+	tests/http/test_schedules \
+	tests/service/test_workers
+check_PROGRAMS += $(SERVICE_THREADED_TESTS) tests/service/test_schedule
+THREADED_TESTS += $(SERVICE_THREADED_TESTS)

@@ -273,7 +273,7 @@ Claim task_claim(Task *task, TaskCost cost, GError **error)
     if (cost.bytes > workers->memory_bytes) {
         g_set_error(error, FORECASTD_ERROR, ERROR_TOO_LARGE,
                     "this needs about %.1f MB of memory, and the budget for jobs is %.1f MB; name fewer "
-                    "`targets`, a coarser `frequency` or a lighter `kind`, or raise the memory budget",
+                    "`targets`, a coarser `frequency` or a lighter `kind`, or raise the setting `job-memory`",
                     cost.bytes / 1e6, workers->memory_bytes / 1e6);
         return CLAIM_REFUSED;
     }

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "service/workers.h"
-#include "tests/service/eventually.h"
+#include "tests/support/daemon.h"
 
 #define MEMORY 100e6
 
@@ -46,14 +46,14 @@ static void submit(Workers *workers, Probe *probe, TaskCost cost)
 static bool starts(Workers *workers, Probe *probe, double seconds, double bytes)
 {
     submit(workers, probe, (TaskCost){.seconds = seconds, .bytes = bytes});
-    assert_eventually(probe->started || probe->deferred);
+    await_true(probe->started || probe->deferred);
     return probe->started;
 }
 
 static void finish(Probe *probe)
 {
     probe->finish = true;
-    assert_eventually(probe->released);
+    await_true(probe->released);
 }
 
 static void a_long_task_holds_up_only_long_ones(G_GNUC_UNUSED void **state)
@@ -68,7 +68,7 @@ static void a_long_task_holds_up_only_long_ones(G_GNUC_UNUSED void **state)
     finish(&medium);
     assert_false(second.started);
     finish(&first);
-    assert_eventually(second.started);
+    await_true(second.started);
     workers_free(workers);
 }
 
@@ -93,7 +93,7 @@ static void a_task_waits_for_memory_and_keeps_its_turn(G_GNUC_UNUSED void **stat
     finish(&quick);
     assert_false(starts(workers, &later, 5, 0.2 * MEMORY));
     finish(&holder);
-    assert_eventually(large.started);
+    await_true(large.started);
     assert_false(later.started);
     finish(&large);
     finish(&later);
@@ -106,7 +106,7 @@ static void a_task_beyond_the_budget_is_refused_with_the_figures(G_GNUC_UNUSED v
     Workers *workers = workers_new(4, MEMORY);
     Probe huge, holder, waiting;
     submit(workers, &huge, (TaskCost){.bytes = 250e6});
-    assert_eventually(huge.released);
+    await_true(huge.released);
     assert_false(huge.started);
     assert_contains(huge.error->message, "about 250.0 MB of memory, and the budget for jobs is 100.0 MB");
     g_error_free(huge.error);
@@ -114,7 +114,7 @@ static void a_task_beyond_the_budget_is_refused_with_the_figures(G_GNUC_UNUSED v
     assert_true(starts(workers, &holder, 300, 0.6 * MEMORY));
     assert_false(starts(workers, &waiting, 300, 0.9 * MEMORY));
     workers_set_memory(workers, 0.7 * MEMORY);
-    assert_eventually(waiting.released);
+    await_true(waiting.released);
     assert_contains(waiting.error->message, "70.0 MB");
     g_error_free(waiting.error);
     workers_free(workers);
@@ -126,7 +126,7 @@ static void a_task_is_niced_and_told_when_its_time_is_up(G_GNUC_UNUSED void **st
     Probe probe;
     int64_t start = g_get_monotonic_time();
     submit(workers, &probe, (TaskCost){.budget_seconds = 0.1});
-    assert_eventually(probe.released);
+    await_true(probe.released);
     assert_true(g_get_monotonic_time() - start >= 90 * G_TIME_SPAN_MILLISECOND);
     assert_int_equal(probe.signal, WORK_OUT_OF_TIME);
     assert_int_equal(probe.niceness, MIN(19, getpriority(PRIO_PROCESS, getpid()) + 10));
@@ -140,9 +140,9 @@ static void cancelling_and_stopping_release_every_task(G_GNUC_UNUSED void **stat
     for (size_t i = 0; i < G_N_ELEMENTS(probes); i++)
         assert_int_equal(starts(workers, &probes[i], 300, 0), i == 0);
     workers_cancel(workers, &probes[1].task);
-    assert_eventually(probes[1].released);
+    await_true(probes[1].released);
     workers_cancel(workers, &probes[0].task);
-    assert_eventually(probes[0].released && probes[2].started);
+    await_true(probes[0].released && probes[2].started);
     workers_stop(workers);
     for (size_t i = 0; i < G_N_ELEMENTS(probes); i++) {
         assert_true(probes[i].released);

@@ -1,0 +1,185 @@
+#include "tests/service/orders.h"
+
+#define WAITERS 24 /* more than the server has threads */
+
+static int64_t post_job(const Daemon *daemon, const char *url, const char *path)
+{
+    json_auto_t *reply = http_json(daemon, 202, "POST", url, NULL);
+    return integer_at(reply, path);
+}
+
+static void a_long_job_shows_progress_and_holds_up_no_small_one(void **state)
+{
+    Daemon *daemon = *state;
+    daemon_set_flags(daemon, WORDS("--threads", "1"));
+    daemon_start(daemon);
+    post_large_dataset(daemon);
+    post_hours(daemon, 0, 480);
+    int64_t slow = put_running(daemon, "slow", SLOW_SPEC(""));
+    int64_t behind = put_queued(daemon, "behind", SLOW_SPEC(""));
+    json_decref(put_trained(daemon, "m", MANUAL_SPEC));
+
+    json_auto_t *job = get_job(daemon, slow);
+    assert_string_equal(text_at(job, "state"), "running");
+    assert_between(json_real_value(json_at(job, "progress")), 0, 0.999);
+    assert_true(json_is_real(json_at(job, "seconds_left")));
+    http_problem(daemon, 409, "GET", "/v1/models/slow/forecast", NULL, "% done");
+    http_problem(daemon, 409, "GET", "/v1/models/behind/forecast", NULL, "is queued");
+
+    json_auto_t *cancelled = cancel_job(daemon, slow);
+    assert_string_equal(text_at(cancelled, "state"), "cancelled");
+    json_decref(cancel_job(daemon, slow));
+    http_problem(daemon, 409, "GET", "/v1/models/slow/forecast", NULL, "was cancelled");
+    await_true(job_is(daemon, behind, "running"));
+    assert_int_equal(get_count(daemon, "/v1/models/slow/versions"), 0);
+}
+
+static void requests_join_the_queued_job_and_a_new_spec_cancels_the_rest(void **state)
+{
+    Daemon *daemon = *state;
+    post_large_dataset(daemon);
+    post_hours(daemon, 0, 480);
+    int64_t running = put_running(daemon, "m", SLOW_SPEC(""));
+    int64_t backtest = post_job(daemon, "/v1/models/m/backtest", "id");
+    int64_t queued = post_job(daemon, "/v1/models/m/train", "job.id");
+    assert_int_not_equal(queued, running);
+    assert_int_equal(post_job(daemon, "/v1/models/m/train", "job.id"), queued);
+    assert_int_equal(post_job(daemon, "/v1/models/m/backtest", "id"), backtest);
+    assert_int_equal(get_count(daemon, "/v1/jobs?state=queued"), 2);
+
+    json_auto_t *model = put_trained(daemon, "m", MANUAL_SPEC);
+    assert_int_equal(integer_at(model, "job.id"), queued);
+    assert_int_equal(integer_at(model, "active_version"), 1);
+    assert_string_equal(text_at(model, "spec.dataset"), "d");
+    json_auto_t *obsolete = get_job(daemon, running);
+    assert_contains(text_at(obsolete, "error"), "spec has changed");
+    assert_int_equal(get_count(daemon, "/v1/jobs?state=cancelled"), 2);
+}
+
+static int begin_waiting(const Daemon *daemon)
+{
+    int connection = http_connect(daemon);
+    http_write(connection, "GET /v1/jobs/1?wait=true HTTP/1.0\r\n\r\n");
+    return connection;
+}
+
+static void assert_answered(int connection, const char *words)
+{
+    g_autofree char *reply = http_read_to_end(connection);
+    assert_contains(reply, words);
+}
+
+static void waiting_holds_no_thread(void **state)
+{
+    Daemon *daemon = *state;
+    post_large_dataset(daemon);
+    post_hours(daemon, 0, 480);
+    int64_t slow = put_running(daemon, "slow", SLOW_SPEC(""));
+    int connections[WAITERS];
+    for (size_t i = 0; i < WAITERS; i++)
+        connections[i] = begin_waiting(daemon);
+    json_decref(put_trained(daemon, "m", MANUAL_SPEC));
+    json_decref(cancel_job(daemon, slow));
+    for (size_t i = 0; i < WAITERS; i++)
+        assert_answered(connections[i], "\"cancelled\"");
+}
+
+static void deleting_a_model_stops_its_job_and_answers_those_who_wait(void **state)
+{
+    Daemon *daemon = *state;
+    post_large_dataset(daemon);
+    int64_t job = put_running(daemon, "m", SLOW_SPEC(""));
+    int connection = begin_waiting(daemon);
+    assert_true(job_is(daemon, job, "running"));
+    http_expect(daemon, 204, "DELETE", "/v1/models/m", NULL);
+    assert_answered(connection, " 404 ");
+    await_true(http_metric(daemon, "forecastd_job_memory_reserved_bytes") == 0);
+}
+
+static void a_job_outlives_stops_and_is_given_up_after_three_crashes(void **state)
+{
+    Daemon *daemon = *state;
+    post_large_dataset(daemon);
+    int64_t id = put_running(daemon, "m", SLOW_SPEC(""));
+    for (int stop = 0; stop < 3; stop++) {
+        daemon_stop(daemon);
+        daemon_start(daemon);
+        await_true(job_is(daemon, id, "running"));
+    }
+    for (int crash = 0; crash < 3; crash++) {
+        await_true(job_is(daemon, id, "running"));
+        daemon_kill(daemon);
+        daemon_start(daemon);
+    }
+    json_auto_t *job = get_job(daemon, id);
+    assert_string_equal(text_at(job, "state"), "failed");
+    assert_contains(text_at(job, "error"), "given up");
+    int64_t next = post_job(daemon, "/v1/models/m/train", "job.id");
+    await_true(job_is(daemon, next, "running"));
+}
+
+static void a_job_that_reaches_its_budget_succeeds(void **state)
+{
+    Daemon *daemon = *state;
+    post_large_dataset(daemon);
+    json_auto_t *model = put_trained(daemon, "m", SLOW_SPEC(", \"budget_seconds\": 0.01"));
+    assert_true(json_is_true(json_at(model, "job.out_of_time")));
+    http_expect(daemon, 200, "GET", "/v1/models/m/forecast", NULL);
+}
+
+static void a_job_that_lacks_memory_fails_and_the_active_version_serves(void **state)
+{
+    Daemon *daemon = *state;
+    post_hours(daemon, 0, 480);
+    json_decref(put_trained(daemon, "m", MANUAL_SPEC));
+    g_autofree char *before = http_text(daemon, 200, "GET", "/v1/models/m/forecast", NULL);
+    daemon_set_flags(daemon, WORDS("--job-memory", "1"));
+    daemon_restart(daemon);
+
+    json_auto_t *model = http_json(daemon, 200, "POST", "/v1/models/m/train?wait=true", NULL);
+    assert_string_equal(text_at(model, "job.state"), "failed");
+    assert_contains(text_at(model, "job.error"), "job-memory");
+    g_autofree char *after = http_text(daemon, 200, "GET", "/v1/models/m/forecast", NULL);
+    assert_string_equal(after, before);
+    http_expect(daemon, 200, "PUT", "/v1/models/new?wait=true", MANUAL_SPEC);
+    http_problem(daemon, 409, "GET", "/v1/models/new/forecast", NULL, "failed: this needs about");
+}
+
+static void a_backtest_leaves_a_report_and_no_version(void **state)
+{
+    Daemon *daemon = *state;
+    post_hours(daemon, 0, 480);
+    json_decref(put_trained(daemon, "m", MANUAL_SPEC));
+    json_auto_t *job = http_json(daemon, 200, "POST", "/v1/models/m/backtest?folds=2&wait=true", NULL);
+    assert_string_equal(text_at(job, "state"), "succeeded");
+    assert_int_equal(integer_at(job, "folds"), 2);
+    assert_true(json_object_size(json_at(job, "report")) > 0);
+    assert_int_equal(get_count(daemon, "/v1/models/m/versions"), 1);
+    assert_int_equal(get_integer(daemon, "/v1/models/m", "job.id"), 1);
+    http_problem(daemon, 400, "POST", "/v1/models/m/backtest?folds=0", NULL, "folds");
+    http_problem(daemon, 400, "POST", "/v1/models/m/backtest", "{\"folds\": 2}", "query");
+
+    assert_int_equal(get_count(daemon, "/v1/jobs?model=m&type=backtest"), 1);
+    g_autoptr(Reply) page = http_send(daemon, "GET", "/v1/jobs?limit=1", NULL);
+    g_autofree char *link = reply_header_value(page, "Link");
+    assert_contains(link, "before=2");
+    assert_int_equal(get_integer(daemon, "/v1/jobs?limit=1&before=2", "0.id"), 1);
+    http_problem(daemon, 409, "DELETE", "/v1/jobs/2", NULL, "already ended");
+    http_problem(daemon, 404, "GET", "/v1/jobs/99?wait=true", NULL, "99");
+    http_problem(daemon, 400, "GET", "/v1/jobs?state=done", NULL, "succeeded");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        UNSTARTED_DAEMON_TEST(a_long_job_shows_progress_and_holds_up_no_small_one),
+        DAEMON_TEST(requests_join_the_queued_job_and_a_new_spec_cancels_the_rest),
+        DAEMON_TEST(waiting_holds_no_thread),
+        DAEMON_TEST(deleting_a_model_stops_its_job_and_answers_those_who_wait),
+        DAEMON_TEST(a_job_outlives_stops_and_is_given_up_after_three_crashes),
+        DAEMON_TEST(a_job_that_reaches_its_budget_succeeds),
+        DAEMON_TEST(a_job_that_lacks_memory_fails_and_the_active_version_serves),
+        DAEMON_TEST(a_backtest_leaves_a_report_and_no_version),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,188 @@
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "tests/service/orders.h"
+
+#define FORECAST "/v1/models/m/forecast"
+#define ACTIVE "/v1/models/m/active"
+#define VERSIONS "/v1/models/m/versions"
+
+static void train_versions(const Daemon *daemon, int count)
+{
+    post_hours(daemon, 0, 480);
+    json_decref(put_trained(daemon, "m", MANUAL_SPEC));
+    for (int i = 1; i < count; i++)
+        json_decref(retrain(daemon, "m"));
+}
+
+static void a_pin_holds_until_it_is_lifted(void **state)
+{
+    Daemon *daemon = *state;
+    train_versions(daemon, 2);
+    assert_int_equal(get_integer(daemon, FORECAST, "version"), 2);
+    json_auto_t *pinned = http_json(daemon, 200, "PUT", ACTIVE, "{\"version\": 1}");
+    assert_true(json_is_true(json_at(pinned, "pinned")));
+    assert_int_equal(get_integer(daemon, FORECAST, "version"), 1);
+
+    daemon_restart(daemon);
+    json_auto_t *changed = put_trained(daemon, "m", QUICK_SPEC(", \"lookback\": 48, \"retrain\": false"));
+    assert_true(json_is_false(json_at(changed, "job.promoted")));
+    assert_contains(text_at(changed, "job.reason"), "version 1 is pinned");
+    assert_int_equal(integer_at(changed, "spec.lookback"), 48);
+    assert_int_equal(get_integer(daemon, FORECAST, "version"), 1);
+    assert_int_equal(get_integer(daemon, FORECAST "?version=3", "version"), 3);
+
+    http_expect(daemon, 200, "PUT", ACTIVE, "{\"version\": null}");
+    assert_int_equal(get_integer(daemon, FORECAST, "version"), 1);
+    json_auto_t *next = retrain(daemon, "m");
+    assert_contains(text_at(next, "job.reason"), "another spec");
+    assert_int_equal(get_integer(daemon, FORECAST, "version"), 4);
+}
+
+static void a_bad_pin_is_refused(void **state)
+{
+    Daemon *daemon = *state;
+    train_versions(daemon, 1);
+    http_problem(daemon, 404, "PUT", ACTIVE, "{\"version\": 7}", "7");
+    http_problem(daemon, 400, "PUT", ACTIVE, "{\"version\": 1, \"pin\": false}", "pin");
+    for (const char *const *body = WORDS("{}", "{\"version\": 0}", "{\"version\": \"1\"}"); *body; body++)
+        http_problem(daemon, 400, "PUT", ACTIVE, *body, "`version` must be");
+    json_auto_t *model = http_json(daemon, 200, "GET", "/v1/models/m", NULL);
+    assert_true(json_is_false(json_at(model, "pinned")));
+}
+
+#define JUDGED_SPEC(retrain) QUICK_SPEC(", \"lookback\": 48, \"validation\": 96, \"retrain\": " retrain)
+
+/* The history is overwritten with noise, and the new, held-out steps are as the old ones were. */
+static void a_clearly_worse_version_is_not_promoted(void **state)
+{
+    Daemon *daemon = *state;
+    post_hours(daemon, 0, 960);
+    json_decref(put_trained(daemon, "m", JUDGED_SPEC("false")));
+    post_wave(daemon, 0, 960, 0);
+    post_hours(daemon, 960, 1056);
+    json_auto_t *worse = retrain(daemon, "m");
+    assert_int_equal(integer_at(worse, "job.version"), 2);
+    assert_true(json_is_false(json_at(worse, "job.promoted")));
+    assert_contains(text_at(worse, "job.reason"), "worse");
+    assert_int_equal(get_integer(daemon, FORECAST, "version"), 1);
+
+    json_auto_t *rescheduled = put_trained(daemon, "m", JUDGED_SPEC("{\"every\": \"6h\"}"));
+    assert_int_equal(integer_at(rescheduled, "active_version"), 1);
+    assert_string_equal(text_at(rescheduled, "spec.retrain.every"), "6h");
+    json_auto_t *changed = put_trained(daemon, "m", JUDGED_SPEC("false, \"seed\": 1"));
+    assert_int_equal(integer_at(changed, "active_version"), 4);
+}
+
+static void old_versions_and_jobs_are_pruned_but_not_the_active_one(void **state)
+{
+    Daemon *daemon = *state;
+    daemon_set_flags(daemon, WORDS("--versions-kept", "2", "--jobs-kept", "3"));
+    daemon_start(daemon);
+    train_versions(daemon, 2);
+    http_expect(daemon, 200, "PUT", ACTIVE, "{\"version\": 1}");
+    http_expect(daemon, 200, "GET", FORECAST "?version=2", NULL);
+    for (int i = 0; i < 3; i++)
+        json_decref(retrain(daemon, "m"));
+    json_auto_t *versions = http_json(daemon, 200, "GET", VERSIONS, NULL);
+    assert_int_equal(json_array_size(versions), 3);
+    assert_int_equal(integer_at(versions, "0.version"), 5);
+    assert_int_equal(integer_at(versions, "2.version"), 1);
+    assert_true(json_is_true(json_at(versions, "2.active")));
+    assert_true(json_object_size(json_at(versions, "0.report")) > 0);
+    assert_string_equal(text_at(versions, "0.spec.frequency"), "1h");
+    http_problem(daemon, 404, "GET", FORECAST "?version=2", NULL, "2");
+    await_true(get_count(daemon, "/v1/jobs") == 3);
+}
+
+#define DAMAGE "UPDATE versions SET bytes = substr(bytes, 1, length(bytes) - 9)"
+
+static void a_damaged_version_gives_way_to_the_previous_one(void **state)
+{
+    Daemon *daemon = *state;
+    train_versions(daemon, 3);
+    restart_after_sql(daemon, DAMAGE " WHERE number = 3");
+    assert_int_equal(get_integer(daemon, FORECAST, "version"), 2);
+    daemon_await_log(daemon, "version 3 of model m does not load");
+    await_true(get_integer(daemon, FORECAST, "version") == 4);
+    json_auto_t *model = http_json(daemon, 200, "GET", "/v1/models/m", NULL);
+    assert_string_equal(text_at(model, "job.trigger"), "damaged");
+    assert_contains(text_at(model, "job.reason"), "does not load");
+    http_problem(daemon, 500, "PUT", ACTIVE, "{\"version\": 3}", "does not load");
+    assert_int_equal(get_count(daemon, "/v1/jobs"), 4);
+}
+
+static void a_damaged_pinned_version_is_retrained_once(void **state)
+{
+    Daemon *daemon = *state;
+    train_versions(daemon, 1);
+    http_expect(daemon, 200, "PUT", ACTIVE, "{\"version\": 1}");
+    restart_after_sql(daemon, DAMAGE);
+    g_autoptr(Reply) first = http_send(daemon, "GET", FORECAST, NULL);
+    if (first->status != 200)
+        assert_problem(first, 500, "does not load");
+    await_true(get_count(daemon, VERSIONS) == 2);
+    assert_int_equal(get_integer(daemon, FORECAST, "version"), 2);
+    assert_int_equal(get_count(daemon, "/v1/jobs"), 2);
+}
+
+typedef struct {
+    const Daemon *daemon;
+    const char *url;
+    atomic_bool stop;
+    size_t answered, failed;
+    pthread_t thread;
+} Reader;
+
+static void *keep_reading(void *data)
+{
+    Reader *reader = data;
+    while (!reader->stop) {
+        g_autoptr(Reply) reply = http_send(reader->daemon, "GET", reader->url, NULL);
+        reader->answered += reply->status == 200;
+        reader->failed += reply->status != 200;
+        g_usleep(200);
+    }
+    return NULL;
+}
+
+/* Two models take turns in a registry that holds one version, while each swap prunes the previous one. */
+static void swaps_and_evictions_fail_no_request(void **state)
+{
+    Daemon *daemon = *state;
+    daemon_set_flags(daemon, WORDS("--registry-size", "1", "--versions-kept", "1", "--cache-size", "0"));
+    daemon_start(daemon);
+    train_versions(daemon, 1);
+    json_decref(put_trained(daemon, "other", MANUAL_SPEC));
+    Reader readers[] = {{daemon, .url = FORECAST}, {daemon, .url = "/v1/models/other/forecast"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(readers); i++)
+        assert_int_equal(pthread_create(&readers[i].thread, NULL, keep_reading, &readers[i]), 0);
+    size_t swaps = 0;
+    for (int i = 0; i < 12; i++) {
+        g_autoptr(Reply) reply = http_send(daemon, "POST", "/v1/models/m/train?wait=true", NULL);
+        swaps += reply->status == 200;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(readers); i++) {
+        readers[i].stop = true;
+        pthread_join(readers[i].thread, NULL);
+    }
+    assert_int_equal(swaps, 12);
+    assert_int_equal(readers[0].failed + readers[1].failed, 0);
+    assert_true(readers[0].answered > 0 && readers[1].answered > 0);
+    assert_int_equal(get_integer(daemon, FORECAST, "version"), 13);
+    assert_int_equal(http_metric(daemon, "forecastd_versions_loaded"), 1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        DAEMON_TEST(a_pin_holds_until_it_is_lifted),
+        DAEMON_TEST(a_bad_pin_is_refused),
+        DAEMON_TEST(a_clearly_worse_version_is_not_promoted),
+        UNSTARTED_DAEMON_TEST(old_versions_and_jobs_are_pruned_but_not_the_active_one),
+        DAEMON_TEST(a_damaged_version_gives_way_to_the_previous_one),
+        DAEMON_TEST(a_damaged_pinned_version_is_retrained_once),
+        UNSTARTED_DAEMON_TEST(swaps_and_evictions_fail_no_request),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
