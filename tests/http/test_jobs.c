@@ -93,7 +93,7 @@ static void deleting_a_model_stops_its_job_and_answers_those_who_wait(void **sta
     assert_true(job_is(daemon, job, "running"));
     http_expect(daemon, 204, "DELETE", "/v1/models/m", NULL);
     assert_answered(connection, " 404 ");
-    await_true(http_metric(daemon, "forecastd_job_memory_reserved_bytes") == 0);
+    await_true(http_metric(daemon, "forecastd_job_memory_bytes") == 0);
 }
 
 static void a_job_outlives_stops_and_is_given_up_after_three_crashes(void **state)

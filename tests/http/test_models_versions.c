@@ -170,7 +170,7 @@ static void swaps_and_evictions_fail_no_request(void **state)
     assert_int_equal(readers[0].failed + readers[1].failed, 0);
     assert_true(readers[0].answered > 0 && readers[1].answered > 0);
     assert_int_equal(get_integer(daemon, FORECAST, "version"), 13);
-    assert_int_equal(http_metric(daemon, "forecastd_versions_loaded"), 1);
+    assert_int_equal(http_metric(daemon, "forecastd_registry_versions"), 1);
 }
 
 int main(void)
