@@ -3,15 +3,17 @@
 
 #include <pthread.h>
 
-static inline pthread_mutex_t *held_lock(pthread_mutex_t *mutex)
+typedef pthread_mutex_t *Held;
+
+static inline Held held_lock(pthread_mutex_t *mutex)
 {
     pthread_mutex_lock(mutex);
     return mutex;
 }
 
-static inline void held_unlock(pthread_mutex_t **mutex)
+static inline void held_unlock(Held *mutex)
 {
     pthread_mutex_unlock(*mutex);
 }
 
-#define HOLD(mutex) __attribute__((cleanup(held_unlock), unused)) pthread_mutex_t *held = held_lock(mutex)
+#define HOLD(mutex) Held held __attribute__((cleanup(held_unlock), unused)) = held_lock(mutex)
