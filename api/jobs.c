@@ -17,7 +17,7 @@ json_t *moment_to_json(int64_t time)
     return json_string(text);
 }
 
-json_t *number_to_json(int64_t number)
+json_t *serial_to_json(int64_t number)
 {
     return number ? json_integer(number) : json_null();
 }
@@ -34,7 +34,7 @@ static json_t *outcome_to_json(const JobView *view)
     if (job->type == JOB_BACKTEST)
         return json_pack("{s:I, s:O?}", "folds", (json_int_t)view->folds, "report",
                          json_object_get(view->result, "report"));
-    return json_pack("{s:o, s:o, s:O?}", "version", number_to_json(job->version), "promoted",
+    return json_pack("{s:o, s:o, s:O?}", "version", serial_to_json(job->version), "promoted",
                      job->version ? json_boolean(job->promoted) : json_null(), "reason",
                      json_object_get(view->result, "reason"));
 }

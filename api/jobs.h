@@ -6,10 +6,10 @@
 
 #define LIST_PAGE 10000
 
-/* New references. JSON's null stands for a NULL view, and for a time or number of 0. */
+/* New references. JSON's null stands for a NULL view, and for a time or serial number of 0. */
 json_t *job_to_json(const JobView *view);
 json_t *moment_to_json(int64_t time);
-json_t *number_to_json(int64_t number);
+json_t *serial_to_json(int64_t number);
 
 /* Parks the request until the job has ended, and then runs `next`, which awaited_job tells the job's id. */
 bool await_job(Request *request, int64_t id, Handler next);

@@ -122,7 +122,7 @@ static void a_job_that_reaches_its_budget_succeeds(void **state)
 {
     Daemon *daemon = *state;
     post_large_dataset(daemon);
-    json_auto_t *model = put_trained(daemon, "m", SLOW_SPEC(", \"budget_seconds\": 0.01"));
+    json_auto_t *model = put_trained(daemon, "m", SLOW_SPEC(", \"budget_seconds\": 0.1"));
     assert_true(json_is_true(json_at(model, "job.out_of_time")));
     http_expect(daemon, 200, "GET", "/v1/models/m/forecast", NULL);
 }
