@@ -35,13 +35,15 @@ bool value_choice(const json_t *json, const char *key, const char *const *choice
             return true;
     g_autofree char *list = g_strjoinv(", ", (char **)choices);
     if (json_is_string(json))
-        return FAIL(error, ERROR_INVALID, "%s cannot be \"%s\"; use one of %s", key, json_string_value(json), list);
+        return FAIL(error, ERROR_INVALID, "%s cannot be \"%s\"; use one of %s", key, json_string_value(json),
+                    list);
     return FAIL(error, ERROR_INVALID, "%s must be one of %s", key, list);
 }
 
-json_t *number_to_json(double value)
+json_t *value_to_json(double value)
 {
-    return value == floor(value) && fabs(value) <= 0x1p53 ? json_integer((json_int_t)value) : json_real(value);
+    return value == floor(value) && fabs(value) <= 0x1p53 ? json_integer((json_int_t)value)
+                                                          : json_real(value);
 }
 
 json_t *strings_to_json(const char *const *strings, size_t count)

@@ -7,12 +7,13 @@
 
 bool value_boolean(const json_t *json, const char *key, bool *value, GError **error);
 /* From `low` to `high`, inclusive. */
-bool value_number(const json_t *json, const char *key, double low, double high, double *value, GError **error);
+bool value_number(const json_t *json, const char *key, double low, double high, double *value,
+                  GError **error);
 bool value_whole(const json_t *json, const char *key, double low, double high, double *value, GError **error);
 /* The position in `choices`, which is NULL-terminated. */
 bool value_choice(const json_t *json, const char *key, const char *const *choices, size_t *position,
                   GError **error);
 
 /* A new JSON number, which is an integer if the value is whole. */
-json_t *number_to_json(double value);
+json_t *value_to_json(double value);
 json_t *strings_to_json(const char *const *strings, size_t count);

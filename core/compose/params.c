@@ -25,7 +25,8 @@ bool params_parse(const ModelKind *kind, const json_t *json, double *values, GEr
         return FAIL(error, ERROR_INVALID, "params must be an object");
     const char *key;
     json_t *value;
-    json_object_foreach ((json_t *)json, key, value) {
+    json_object_foreach((json_t *)json, key, value)
+    {
         size_t p = 0;
         while (p < kind->param_count && strcmp(kind->params[p].name, key) != 0)
             p++;
@@ -47,7 +48,7 @@ json_t *params_to_json(const ModelKind *kind, const double *values)
             continue;
         json_t *value = param->type == PARAM_BOOLEAN  ? json_boolean(values[p] != 0)
                         : param->type == PARAM_CHOICE ? json_string(param->choices[(size_t)values[p]])
-                                                      : number_to_json(values[p]);
+                                                      : value_to_json(values[p]);
         json_object_set_new(object, param->name, value);
     }
     return object;
@@ -55,16 +56,20 @@ json_t *params_to_json(const ModelKind *kind, const double *values)
 
 json_t *params_describe(const ModelKind *kind)
 {
-    static const char *const types[] = {
-        [PARAM_INTEGER] = "integer", [PARAM_NUMBER] = "number", [PARAM_BOOLEAN] = "boolean", [PARAM_CHOICE] = "choice"};
+    static const char *const types[] = {[PARAM_INTEGER] = "integer",
+                                        [PARAM_NUMBER] = "number",
+                                        [PARAM_BOOLEAN] = "boolean",
+                                        [PARAM_CHOICE] = "choice"};
     json_t *array = json_array();
     for (const Param *param = kind->params; param < kind->params + kind->param_count; param++) {
-        json_t *entry = json_pack("{ss ss ss}", "name", param->name, "type", types[param->type], "help", param->help);
+        json_t *entry =
+            json_pack("{ss ss ss}", "name", param->name, "type", types[param->type], "help", param->help);
         if (param->type == PARAM_CHOICE) {
-            json_object_set_new(entry, "choices", strings_to_json(param->choices, g_strv_length((char **)param->choices)));
+            json_object_set_new(entry, "choices",
+                                strings_to_json(param->choices, g_strv_length((char **)param->choices)));
         } else if (param->type != PARAM_BOOLEAN) {
-            json_object_set_new(entry, "min", number_to_json(param->low));
-            json_object_set_new(entry, "max", number_to_json(param->high));
+            json_object_set_new(entry, "min", value_to_json(param->low));
+            json_object_set_new(entry, "max", value_to_json(param->high));
         }
         json_array_append_new(array, entry);
     }

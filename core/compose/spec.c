@@ -12,8 +12,9 @@
 #define LONGEST_BUDGET (7 * 86400)
 #define LARGEST_BOUND 1e290
 
-const char *const aggregate_names[] = {[AGGREGATE_MEAN] = "mean", [AGGREGATE_SUM] = "sum", [AGGREGATE_LAST] = "last",
-                                       [AGGREGATE_MIN] = "min",   [AGGREGATE_MAX] = "max", NULL};
+const char *const aggregate_names[] = {
+    [AGGREGATE_MEAN] = "mean", [AGGREGATE_SUM] = "sum", [AGGREGATE_LAST] = "last",
+    [AGGREGATE_MIN] = "min",   [AGGREGATE_MAX] = "max", NULL};
 static const char *const absent_names[] = {"missing", "zero", NULL};
 
 /* One key of the JSON object, on its way into the spec. */
@@ -27,8 +28,9 @@ typedef struct {
 static bool parse_text(const Entry *entry, GError **error)
 {
     const json_t *json = entry->json;
-    *(char **)entry->member = json_is_integer(json) ? g_strdup_printf("%" JSON_INTEGER_FORMAT, json_integer_value(json))
-                                                    : g_strdup(json_string_value(json));
+    *(char **)entry->member = json_is_integer(json)
+                                  ? g_strdup_printf("%" JSON_INTEGER_FORMAT, json_integer_value(json))
+                                  : g_strdup(json_string_value(json));
     return *(char **)entry->member || FAIL(error, ERROR_INVALID, "%s must be a string", entry->key);
 }
 
@@ -59,11 +61,13 @@ static bool read_period(const Entry *entry, int64_t least, GError **error)
         }
     } else {
         double steps;
-        *period = (Period){PERIOD_STEPS, value_whole(entry->json, entry->key, 0, 1e15, &steps, NULL) ? (int64_t)steps : -1};
+        *period = (Period){PERIOD_STEPS,
+                           value_whole(entry->json, entry->key, 0, 1e15, &steps, NULL) ? (int64_t)steps : -1};
     }
     return period->count >= least ||
-           FAIL(error, ERROR_INVALID, "%s must be a whole number of steps, at least %d, or a duration such as \"7d\"",
-                entry->key, (int)least);
+           FAIL(error, ERROR_INVALID,
+                "%s must be a whole number of steps, at least %d, or a duration such as \"7d\"", entry->key,
+                (int)least);
 }
 
 static bool parse_period(const Entry *entry, GError **error)
@@ -173,12 +177,14 @@ static const struct {
 static bool check_keys(const json_t *json, GError **error)
 {
     if (!json_is_object(json))
-        return FAIL(error, ERROR_INVALID, "a spec is a JSON object, such as {\"dataset\": \"sales\", \"horizon\": 12}");
+        return FAIL(error, ERROR_INVALID,
+                    "a spec is a JSON object, such as {\"dataset\": \"sales\", \"horizon\": 12}");
     const char *names[G_N_ELEMENTS(keys) + 1] = {0}, *key;
     for (size_t k = 0; k < G_N_ELEMENTS(keys); k++)
         names[k] = keys[k].name;
     json_t *value;
-    json_object_foreach ((json_t *)json, key, value) {
+    json_object_foreach((json_t *)json, key, value)
+    {
         if (g_strv_contains(names, key))
             continue;
         g_autofree char *list = g_strjoinv(", ", (char **)names);
@@ -192,27 +198,36 @@ static bool check_together(const Spec *spec, GError **error)
     if (!spec->dataset)
         return FAIL(error, ERROR_INVALID, "the spec needs a dataset: the name of the one to forecast");
     if (spec->horizon.count == 0)
-        return FAIL(error, ERROR_INVALID, "the spec needs a horizon: how many steps ahead, or a duration such as \"7d\"");
+        return FAIL(error, ERROR_INVALID,
+                    "the spec needs a horizon: how many steps ahead, or a duration such as \"7d\"");
     if (spec->targets && !spec->targets[0])
-        return FAIL(error, ERROR_INVALID, "targets is empty; name a field, or leave it out to forecast them all");
+        return FAIL(error, ERROR_INVALID,
+                    "targets is empty; name a field, or leave it out to forecast them all");
     if (spec->min.value > spec->max.value)
         return FAIL(error, ERROR_INVALID, "min is above max");
     for (char **name = spec->past; name && *name && spec->targets; name++)
         if (g_strv_contains((const char *const *)spec->targets, *name))
-            return FAIL(error, ERROR_INVALID, "the field \"%s\" is in both targets and past; keep it in one", *name);
+            return FAIL(error, ERROR_INVALID, "the field \"%s\" is in both targets and past; keep it in one",
+                        *name);
     return true;
 }
 
 Spec *spec_parse(const json_t *json, GError **error)
 {
     g_autoptr(Spec) spec = g_new(Spec, 1);
-    *spec = (Spec){.kind = &auto_kind, .documents = true, .min.value = -INFINITY, .max.value = INFINITY,
-                   .refit = true, .retrain = retrain_default(), .budget_seconds = DEFAULT_BUDGET};
+    *spec = (Spec){.kind = &auto_kind,
+                   .documents = true,
+                   .min.value = -INFINITY,
+                   .max.value = INFINITY,
+                   .refit = true,
+                   .retrain = retrain_default(),
+                   .budget_seconds = DEFAULT_BUDGET};
     params_unset(spec->params);
     if (!check_keys(json, error))
         return NULL;
     for (size_t k = 0; k < G_N_ELEMENTS(keys); k++) {
-        Entry entry = {spec, keys[k].name, json_object_get(json, keys[k].name), (char *)spec + keys[k].member};
+        Entry entry = {spec, keys[k].name, json_object_get(json, keys[k].name),
+                       (char *)spec + keys[k].member};
         bool is_default = !entry.json || (json_is_null(entry.json) && keys[k].parse != parse_bound);
         if (!is_default && !keys[k].parse(&entry, error))
             return NULL;
@@ -234,7 +249,8 @@ void spec_free(Spec *spec)
 json_t *period_to_json(Period period)
 {
     char text[PERIOD_TEXT_SIZE];
-    return period.unit == PERIOD_STEPS ? json_integer(period.count) : json_string(period_format(period, text));
+    return period.unit == PERIOD_STEPS ? json_integer(period.count)
+                                       : json_string(period_format(period, text));
 }
 
 /* These give NULL for what was not stated, which json_pack leaves out. */
@@ -250,7 +266,7 @@ static json_t *stated_names(char **names)
 
 static json_t *stated_bound(Bound bound)
 {
-    return !bound.stated ? NULL : isinf(bound.value) ? json_null() : number_to_json(bound.value);
+    return !bound.stated ? NULL : isinf(bound.value) ? json_null() : value_to_json(bound.value);
 }
 
 json_t *spec_to_json(const Spec *spec)
@@ -274,7 +290,7 @@ json_t *spec_to_json(const Spec *spec)
         "train_until", spec->train_until,
         "refit", spec->refit,
         "retrain", retrain_to_json(&spec->retrain),
-        "budget_seconds", number_to_json(spec->budget_seconds),
+        "budget_seconds", value_to_json(spec->budget_seconds),
         "seed", (json_int_t)spec->seed,
         "params", params_to_json(spec->kind, spec->params));
     // clang-format on
