@@ -10,7 +10,7 @@ typedef struct Write Write;
 /* What the writer does between commits, and when; times are monotonic. */
 typedef struct {
     size_t wal_pages, checkpointed_pages;
-    int64_t next_retention, next_truncation, next_attempt;
+    int64_t next_retention, next_truncation, next_attempt, next_measure;
 } Upkeep;
 
 struct Store {

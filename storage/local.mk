@@ -27,3 +27,9 @@ libforecastd_a_SOURCES += \
 libforecastd_a_SOURCES += \
 	api/attributes.c api/backup.c api/data.c api/data.h api/datasets.c api/documents.c api/points.c \
 	api/summary.c api/summary.h
+
+libtestsupport_a_SOURCES += tests/storage/fixture.c tests/storage/fixture.h
+check_PROGRAMS += \
+	tests/storage/test_datasets tests/storage/test_points tests/storage/test_records \
+	tests/storage/test_store tests/storage/test_threads
+THREADED_TESTS += tests/storage/test_threads

@@ -105,6 +105,14 @@ void sql_rollback(Sql *sql)
     sql->error = earlier;
 }
 
+bool sql_truncate_wal(Sql *sql)
+{
+    sqlite3_busy_timeout(sql->handle, 0);
+    int status = sqlite3_wal_checkpoint_v2(sql->handle, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    sqlite3_busy_timeout(sql->handle, BUSY_MILLISECONDS);
+    return status == SQLITE_OK;
+}
+
 static sqlite3_stmt *prepare(Sql *sql, const char *text)
 {
     sqlite3_stmt *statement = g_hash_table_lookup(sql->statements, text);

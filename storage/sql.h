@@ -36,6 +36,8 @@ bool sql_take_error(Sql *sql, GError **error);
 bool sql_script(Sql *sql, const char *text);
 /* Ends the open transaction, if there is one, even after a failure. */
 void sql_rollback(Sql *sql);
+/* Copies the WAL into the file and empties it. False, at once, if any program is still reading it. */
+bool sql_truncate_wal(Sql *sql);
 
 /* A parameter. Text and blobs are borrowed until the query ends, and NULL ones bind as NULL. */
 typedef struct {

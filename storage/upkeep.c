@@ -1,15 +1,18 @@
 /* What the writer does between commits: checkpoints, folds, retention, and giving space back to the disk.
  * Each step is short, so that writes wait little for it. */
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 
 #include "storage/internal.h"
 
 #define PAGE_BYTES 4096
 #define SLICE_MICROSECONDS 20000
+#define MEASURE_MICROSECONDS 250000
 #define RETRY_MICROSECONDS (5 * G_USEC_PER_SEC)
 #define RETENTION_MICROSECONDS (10 * G_USEC_PER_SEC)
 
 #define CHECKPOINT_PAGES 2048
+#define USUAL_WAL_BYTES (2 * CHECKPOINT_PAGES * PAGE_BYTES)
 #define TRUNCATE_PAGES 16384
 #define PAUSE_MICROSECONDS 100000
 #define VACUUM_PAGES 256
@@ -47,10 +50,18 @@ bool upkeep_require_space(const Store *store, Sql *sql, uint64_t bytes)
 
 void upkeep_measure(Store *store)
 {
+    struct stat wal;
     store->counted.file_bytes = PAGE_BYTES * SQL_NUMBER(store->sql, "PRAGMA page_count");
     store->counted.free_bytes = free_bytes(store);
-    store->counted.wal_bytes = PAGE_BYTES * store->upkeep.wal_pages;
+    store->counted.wal_bytes =
+        fstatat(store->directory_fd, STORE_FILE "-wal", &wal, 0) == 0 ? wal.st_size : 0;
+    store->upkeep.next_measure = g_get_monotonic_time() + MEASURE_MICROSECONDS;
     sql_take_error(store->sql, NULL);
+}
+
+static bool is_short_of_space(const Store *store)
+{
+    return store->counted.free_bytes / 2 < store->options.reserve_bytes;
 }
 
 void upkeep_init(Store *store)
@@ -59,7 +70,7 @@ void upkeep_init(Store *store)
         store->options.most_bytes ? MAX(store->options.most_bytes / PAGE_BYTES, 1) : UINT32_MAX - 1;
     g_autofree char *limits =
         g_strdup_printf("PRAGMA journal_size_limit = %d; PRAGMA max_page_count = %" G_GUINT64_FORMAT,
-                        2 * CHECKPOINT_PAGES * PAGE_BYTES, most_pages);
+                        USUAL_WAL_BYTES, most_pages);
     sql_script(store->sql, limits);
     /* This replaces SQLite's own checkpoints, which run inside a commit and so delay its reply. */
     sqlite3_wal_hook(store->sql->handle, note_wal_size, &store->upkeep);
@@ -70,13 +81,12 @@ void upkeep_init(Store *store)
 static void truncate_wal(Store *store)
 {
     Upkeep *upkeep = &store->upkeep;
-    if (readers_pause(&store->readers, PAUSE_MICROSECONDS) &&
-        sqlite3_wal_checkpoint_v2(store->sql->handle, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL) ==
-            SQLITE_OK)
+    if (readers_pause(&store->readers, PAUSE_MICROSECONDS) && sql_truncate_wal(store->sql))
         upkeep->wal_pages = upkeep->checkpointed_pages = 0;
     else
         upkeep->next_truncation = g_get_monotonic_time() + 10 * PAUSE_MICROSECONDS;
     readers_resume(&store->readers);
+    upkeep_measure(store);
 }
 
 /* A checkpoint that fails loses nothing, and is tried again. */
@@ -87,9 +97,12 @@ static void checkpoint(Store *store, bool idle)
         int copied = 0;
         sqlite3_wal_checkpoint_v2(store->sql->handle, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, &copied);
         upkeep->checkpointed_pages = CLAMP(copied, 0, (int)upkeep->wal_pages);
-        upkeep_measure(store);
     }
-    if (upkeep->wal_pages >= TRUNCATE_PAGES && g_get_monotonic_time() >= upkeep->next_truncation)
+    /* A large write, even one that failed, leaves a large file, which otherwise shrinks only at a later one.
+     */
+    bool wasteful = store->counted.wal_bytes > USUAL_WAL_BYTES && (idle || is_short_of_space(store));
+    if ((wasteful || upkeep->wal_pages >= TRUNCATE_PAGES) &&
+        g_get_monotonic_time() >= upkeep->next_truncation)
         truncate_wal(store);
 }
 
@@ -114,8 +127,8 @@ static void vacuum_slice(Store *store, void *unused G_GNUC_UNUSED)
  * the disk needs them. */
 static bool wants_vacuum(Store *store, bool idle)
 {
-    bool wanted = (idle || free_bytes(store) / 2 < store->options.reserve_bytes) &&
-                  SQL_NUMBER(store->sql, "PRAGMA freelist_count") >= VACUUM_PAGES;
+    bool wanted =
+        (idle || is_short_of_space(store)) && SQL_NUMBER(store->sql, "PRAGMA freelist_count") >= VACUUM_PAGES;
     return sql_take_error(store->sql, NULL) && wanted;
 }
 
@@ -139,9 +152,9 @@ bool upkeep_step(Store *store, bool idle)
         g_warning("storage upkeep failed, and will be tried again: %s", error->message);
         store->upkeep.next_attempt = g_get_monotonic_time() + RETRY_MICROSECONDS;
     }
-    checkpoint(store, idle && !operation);
-    if (idle)
+    if (idle || g_get_monotonic_time() >= store->upkeep.next_measure)
         upkeep_measure(store);
+    checkpoint(store, idle && !operation);
     return operation && !error;
 }
 

@@ -1,0 +1,209 @@
+/* Datasets' settings and counters, documents and attributes. */
+#include "storage/attributes.h"
+#include "storage/documents.h"
+#include "tests/storage/fixture.h"
+#include "tests/support/daemon.h"
+
+#define DAY G_TIME_SPAN_DAY
+
+static DatasetState state_of(Store *store)
+{
+    DatasetState state;
+    assert_true(store_dataset_state(store, "d", &state));
+    return state;
+}
+
+static bool set_retention(Store *store, PeriodUnit unit, int64_t count, GError **error)
+{
+    DatasetSettings settings = {.sets_retention = true, .retention = {unit, count}};
+    return store_configure_dataset(store, "d", &settings, error);
+}
+
+static void test_revisions_only_rise_and_settings_survive_a_restart(void **state)
+{
+    Fixture *fixture = *state;
+    g_autoptr(Snapshot) table = table_of_steps("a", 0, 3);
+    table->timeline = (Timeline){0};
+    assert_succeeds(timeline_set_zone(&table->timeline, "Asia/Kolkata", &error));
+    assert_succeeds(store_write_points(fixture->store, "d", table, "columns", &error));
+    uint64_t first = state_of(fixture->store).revision;
+    assert_succeeds(store_tidy(fixture->store, &error));
+    assert_int_equal(state_of(fixture->store).revision, first);
+    assert_succeeds(set_retention(fixture->store, PERIOD_MONTHS, 3, &error));
+    uint64_t second = state_of(fixture->store).revision;
+    assert_true(second > first);
+    assert_fails(write_steps(fixture->store, "a", 0, 1, &error), ERROR_CONFLICT, "has dates");
+    assert_fails(set_retention(fixture->store, PERIOD_STEPS, 3, &error), ERROR_INVALID, "a duration");
+
+    fixture_reopen(fixture);
+    g_autoptr(DatasetRecord) record = NULL;
+    assert_succeeds(record = store_dataset(fixture->store, "d", &error));
+    assert_int_equal(record->state.revision, second);
+    assert_true(record->state.points_written == 3 && record->state.writes == 1 && record->has_times);
+    assert_true(record->retention.unit == PERIOD_MONTHS && record->retention.count == 3);
+    assert_string_equal(timeline_zone_name(&record->state.timeline), "Asia/Kolkata");
+    assert_string_equal(record->reading, "columns");
+
+    assert_succeeds(store_delete_dataset(fixture->store, "d", &error));
+    assert_fails(store_dataset(fixture->store, "d", &error), ERROR_NOT_FOUND, "\"d\"");
+    fixture_reopen(fixture);
+    assert_succeeds(write_steps(fixture->store, "a", 0, 1, &error));
+    assert_true(state_of(fixture->store).revision > second);
+}
+
+static size_t write_documents(Store *store, Document *documents, size_t count, size_t width)
+{
+    Snapshot table = {STEPS, .documents = documents, .document_count = count, .embedding_width = width};
+    size_t changed;
+    assert_succeeds(store_write_documents(store, "d", &table, NULL, &changed, &error));
+    return changed;
+}
+
+static void test_retention_counts_back_from_the_newest_step(void **state)
+{
+    Fixture *fixture = *state;
+    assert_succeeds(write_steps(fixture->store, "a", 0, 3000, &error));
+    assert_succeeds(write_steps(fixture->store, "ended", 0, 10, &error));
+    Document documents[] = {{.time = 5, .about = 5, .text = "old"},
+                            {.time = 5, .about = 9000, .text = "ahead"}};
+    write_documents(fixture->store, documents, 2, 0);
+    assert_succeeds(set_retention(fixture->store, PERIOD_STEPS, 100, &error));
+    assert_int_equal(count_points(fixture->store, "d"), 101);
+    assert_int_equal(store_figures(fixture->store).documents, 1);
+
+    /* The writer sweeps by itself when it starts, and from time to time. */
+    assert_succeeds(write_steps(fixture->store, "a", 3000, 50, &error));
+    fixture_reopen(fixture);
+    await_true(count_points(fixture->store, "d") == 101);
+    assert_int_equal(store_newest(fixture->store, "d", NULL), 3049);
+}
+
+static void test_a_point_in_the_future_does_not_expire_the_present(void **state)
+{
+    Store *store = ((Fixture *)*state)->store;
+    int64_t now = g_get_real_time();
+    Series series = {"", "y", 3, (int64_t[]){now - 9 * DAY, now - DAY, now + 999 * DAY}, (double[]){1, 2, 3}};
+    assert_succeeds(set_retention(store, PERIOD_DAYS, 7, &error));
+    assert_fails(write_steps(store, "a", 0, 1, &error), ERROR_INVALID, "a number of steps");
+    assert_succeeds(
+        store_write_points(store, "d", &(Snapshot){.series = &series, .series_count = 1}, NULL, &error));
+    assert_succeeds(store_tidy(store, &error));
+    assert_int_equal(count_points(store, "d"), 2);
+}
+
+static void test_a_document_is_replaced_by_id_and_never_stored_twice(void **state)
+{
+    Store *store = ((Fixture *)*state)->store;
+    Document documents[] = {{.id = "k", .time = 1, .text = "draft"},
+                            {.time = 1, .text = "same"},
+                            {.time = 1, .text = "same"},
+                            {.item = "", .time = 1, .text = "same"},
+                            {.id = "k", .time = 2, .embedding = (float[]){1, 2}}};
+    assert_int_equal(write_documents(store, documents, 5, 2), 3);
+    uint64_t revision = state_of(store).revision;
+    assert_int_equal(write_documents(store, documents, 5, 2), 0);
+    assert_int_equal(state_of(store).revision, revision);
+
+    Document wide = {.time = 3, .embedding = (float[]){1, 2, 3}};
+    Snapshot table = {STEPS, .documents = &wide, .document_count = 1, .embedding_width = 3};
+    size_t changed;
+    assert_fails(store_write_documents(store, "d", &table, NULL, &changed, &error), ERROR_CONFLICT,
+                 "have 2 numbers");
+    /* With the only embedding replaced by a text, the width is free again. */
+    assert_int_equal(write_documents(store, documents, 1, 0), 1);
+    assert_int_equal(write_documents(store, &wide, 1, 3), 1);
+    g_autoptr(DatasetRecord) record = store_dataset(store, "d", NULL);
+    assert_true(record->documents == 4 && record->embedded_documents == 1 && record->embedding_width == 3);
+}
+
+static void test_documents_page_through_ties_and_delete_by_filter(void **state)
+{
+    Store *store = ((Fixture *)*state)->store;
+    for (int i = 0; i < 30; i++) {
+        g_autofree char *id = g_strdup_printf("%d", i);
+        write_documents(store, &(Document){id, i % 2 ? "odd" : NULL, i / 10, i, "text", NULL}, 1, 0);
+    }
+    uint64_t seen = 0, count = 0;
+    DocumentPage page = {.more = true};
+    for (int turn = 0; page.more; turn++) {
+        DocumentKey after = page.last;
+        g_autoptr(Snapshot) listed =
+            store_list_documents(store, "d", &FILTER_ALL, turn ? &after : NULL, 7, &page, NULL);
+        for (size_t i = 0; i < listed->document_count; i++, count++) {
+            assert_int_equal(listed->documents[i].time, count / 10);
+            seen |= UINT64_C(1) << listed->documents[i].about;
+        }
+    }
+    assert_true(count == 30 && seen == (1 << 30) - 1);
+
+    size_t deleted;
+    assert_succeeds(store_delete_documents(store, "d", &(Filter){LIST("odd"), NULL, 1, 1}, &deleted, &error));
+    assert_int_equal(deleted, 5);
+    assert_succeeds(
+        store_delete_documents(store, "d", &(Filter){NULL, LIST("2", "11", "29"), 0, 9}, &deleted, &error));
+    assert_int_equal(deleted, 2);
+    assert_int_equal(store_figures(store).documents, 23);
+}
+
+static void test_a_snapshot_admits_only_documents_known_by_then(void **state)
+{
+    Store *store = ((Fixture *)*state)->store;
+    Document documents[] = {{NULL, "a", 20, 20, "for the item", (float[]){3}},
+                            {NULL, NULL, 1, 12, "announced early", (float[]){1}},
+                            {NULL, NULL, 10, 2, "reported late", (float[]){2}},
+                            {NULL, NULL, 9, 9, "too old", (float[]){0}},
+                            {NULL, NULL, 21, 15, "not yet known", (float[]){0}},
+                            {NULL, "b", 15, 15, "another item's", (float[]){0}},
+                            {NULL, NULL, 15, 15, "no embedding", NULL}};
+    write_documents(store, documents, G_N_ELEMENTS(documents), 1);
+    Selection selection = {&(SeriesRange){"a", "y", 0, 20, 0}, 1, true, 10, 20};
+    g_autoptr(Snapshot) snapshot = store_snapshot(store, "d", &selection, NULL);
+    assert_true(snapshot->document_count == 3 && snapshot->embedding_width == 1);
+    for (size_t i = 0; i < 3; i++)
+        assert_true(snapshot->documents[i].embedding[0] == (float)i + 1 && !snapshot->documents[i].text);
+
+    int64_t next;
+    assert_true(store_next_document(store, "d", 15, &next, NULL) && next == 20);
+    assert_true(store_next_document(store, "d", 21, &next, NULL) && next == TIME_LATEST);
+}
+
+static void test_attributes_keep_their_type_and_page_by_item(void **state)
+{
+    Store *store = ((Fixture *)*state)->store;
+    Attribute attributes[] = {
+        {"", "size", NULL, 0.1}, {"a", "size", NULL, 3}, {"a", "zip", "01234", 0}, {"b", "zip", "5", 0}};
+    Snapshot table = {.attributes = attributes, .attribute_count = 4};
+    assert_succeeds(store_write_attributes(store, "d", &table, NULL, &error));
+    assert_succeeds(store_write_attributes(store, "d", &table, NULL, &error));
+    assert_int_equal(state_of(store).writes, 1);
+    attributes[3] = (Attribute){"b", "zip", NULL, 5};
+    assert_succeeds(store_write_attributes(store, "d", &table, NULL, &error));
+
+    bool more;
+    g_autoptr(Snapshot) first = store_list_attributes(store, "d", &FILTER_ALL, NULL, 2, &more, NULL);
+    assert_true(more && first->attribute_count == 3 && first->attributes[0].number == 0.1);
+    assert_string_equal(first->attributes[2].category, "01234");
+    g_autoptr(Snapshot) second = store_list_attributes(store, "d", &FILTER_ALL, "a", 2, &more, NULL);
+    assert_true(!more && second->attribute_count == 1);
+    assert_true(!second->attributes->category && second->attributes->number == 5);
+
+    size_t deleted;
+    assert_succeeds(
+        store_delete_attributes(store, "d", &(Filter){LIST("a", "b"), LIST("zip"), 0, 0}, &deleted, &error));
+    g_autoptr(DatasetRecord) record = store_dataset(store, "d", NULL);
+    assert_true(deleted == 2 && record->attributes == 2 && !record->has_times);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        STORE_TEST(test_revisions_only_rise_and_settings_survive_a_restart),
+        STORE_TEST(test_retention_counts_back_from_the_newest_step),
+        STORE_TEST(test_a_point_in_the_future_does_not_expire_the_present),
+        STORE_TEST(test_a_document_is_replaced_by_id_and_never_stored_twice),
+        STORE_TEST(test_documents_page_through_ties_and_delete_by_filter),
+        STORE_TEST(test_a_snapshot_admits_only_documents_known_by_then),
+        STORE_TEST(test_attributes_keep_their_type_and_page_by_item),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
