@@ -1,0 +1,22 @@
+/* The documents seen from an origin, as rows of numbers. A token is a document's principal components, then a
+ * one-hot class of its age, then one of the distance from the origin to what it is about. Classes double in
+ * length: 0, 1-2, 3-6 steps and so on. */
+#pragma once
+
+#include "core/features/embedding_basis.h"
+
+enum { DOCUMENT_TOKENS_MOST = 16, DISTANCE_CLASSES = 8, TIMING_FEATURES = 3 * DISTANCE_CLASSES };
+
+static inline size_t document_token_width(size_t components)
+{
+    return components + TIMING_FEATURES;
+}
+
+/* Fills up to DOCUMENT_TOKENS_MOST tokens, and returns how many: of the newest documents, those about the
+ * steps nearest the forecast. None if the panel's embeddings are not of the basis' width. */
+size_t document_tokens(const EmbeddingBasis *basis, const Panel *panel, const Origin *origin, size_t lookback,
+                       float *tokens);
+
+/* Fills scores[TIMING_FEATURES] with a first guess, for attention, of how much a document matters: most if it
+ * is about the origin or the horizon, and less with the distance from them. */
+void document_timing_prior(size_t horizon, float *scores);

@@ -1,0 +1,166 @@
+#include "core/models/mixer/fit.h"
+
+#include <string.h>
+
+#include "core/models/mixer/pass.h"
+#include "core/models/mixer/plan.h"
+
+enum { FEWEST_ORIGINS = 4, UNCHECKED_EPOCHS = 40, FEWEST_REFIT_STEPS = 10 };
+#define HIGH_DROPOUT 0.7
+/* Windows in their series' units fail once the level leaves the range that was seen, and documents can only
+ * add noise unless they tell something. Each must cut the held-out loss to this share to be kept. */
+#define CLEARLY_BETTER 0.98
+
+typedef struct {
+    const FitTask *task;
+    Mixer *mixer; /* holds the best network so far */
+    double loss;  /* its held-out loss */
+    MixerPlan plan;
+    OriginPool fitted, held_out;
+    size_t runs; /* so far */
+} Search;
+
+static void search_clear(Search *search)
+{
+    origin_pool_clear(&search->fitted);
+    origin_pool_clear(&search->held_out);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Search, search_clear)
+
+static bool train(Search *search, Network *network, TrainingResult *result, GError **error)
+{
+    const MixerPlan *plan = &search->plan;
+    size_t samples = design_samples(&network->design);
+    double runs = (double)mixer_plan_runs(plan), run = (double)search->runs++;
+    Lessons lessons = {.network = network,
+                       .basis = &search->mixer->basis,
+                       .splits = search->task->splits,
+                       .fitted = &search->fitted,
+                       .held_out = &search->held_out,
+                       .held_out_shards =
+                           MIN(plan->held_out_shards, (search->held_out.size + samples - 1) / samples),
+                       .favours_arrivals = plan->design.components > 0};
+    Training training = {.weights = &network->weights,
+                         .loss = lessons_loss,
+                         .context = &lessons,
+                         .held_out_shards = lessons.held_out_shards,
+                         .steps = plan->steps,
+                         /* Routing starts on a plateau, at the loss of a network without documents. */
+                         .least_steps = network->design.components ? plan->steps / 3 : 0,
+                         .rate = plan->rate,
+                         .seed = search->task->seed,
+                         .work = work_part(&search->task->work, run / runs, (run + 1) / runs)};
+    return training_run(&training, result, error);
+}
+
+/* Trains a design, and keeps it if it is the first, or its loss is below `bar` times the best so far. */
+static bool try_design(Search *search, Design design, double bar, GError **error)
+{
+    bool first = search->runs == 0;
+    if (!first && work_signal(&search->task->work) == WORK_OUT_OF_TIME)
+        return true;
+    Network network;
+    network_declare(&network, design);
+    TrainingResult result;
+    bool trained =
+        network_draw(&network, search->task->seed, error) && train(search, &network, &result, error);
+    if (trained && (first || result.loss < bar * search->loss)) {
+        Network beaten = search->mixer->network;
+        search->mixer->network = network;
+        search->mixer->best_step = result.best_step;
+        search->loss = result.loss;
+        network = beaten;
+    }
+    weights_clear(&network.weights);
+    return trained;
+}
+
+static bool try_designs(Search *search, GError **error)
+{
+    const MixerPlan *plan = &search->plan;
+    const Design *best = &search->mixer->network.design;
+    if (!try_design(search, plan->design, 1, error))
+        return false;
+    Design design = *best;
+    design.window.normalised = false;
+    if (plan->tries_raw_windows && !try_design(search, design, CLEARLY_BETTER, error))
+        return false;
+    design = *best;
+    design.dropout = HIGH_DROPOUT;
+    if (plan->tries_more_dropout && !try_design(search, design, 1, error))
+        return false;
+    design = *best;
+    design.components = 0;
+    return !plan->tries_no_documents || try_design(search, design, 1 / CLEARLY_BETTER, error);
+}
+
+/* With nothing to tell when the network starts to learn noise, it gets one short, cautious run. */
+static void plan_unchecked(Search *search)
+{
+    MixerPlan *plan = &search->plan;
+    if (plan->tries_more_dropout)
+        plan->design.dropout = HIGH_DROPOUT;
+    plan->tries_raw_windows = plan->tries_more_dropout = plan->tries_no_documents = false;
+    size_t batch = ADAM_SHARDS * design_samples(&plan->design);
+    if (isnan(search->task->shape.params[MIXER_STEPS]))
+        plan->steps = MIN(plan->steps, 100 + UNCHECKED_EPOCHS * search->fitted.size / batch);
+}
+
+static bool find_origins(Search *search, GError **error)
+{
+    const FitTask *task = search->task;
+    if (!origin_pool_of_fitted(&search->fitted, task->panel, task->splits,
+                               search->plan.design.window.lookback, error) ||
+        !origin_pool_of_held_out(&search->held_out, task->panel, task->splits, error))
+        return false;
+    if (search->fitted.size < FEWEST_ORIGINS)
+        return FAIL(error, ERROR_UNPROCESSABLE,
+                    "a network needs at least %d windows to learn from, and the data gives %zu; post more "
+                    "history, or use the kind seasonal_naive",
+                    FEWEST_ORIGINS, search->fitted.size);
+    return true;
+}
+
+/* A short run at a low rate, to take in the steps that were held out. */
+static bool refit(const FitTask *task, const Mixer *previous, Mixer *mixer, GError **error)
+{
+    *mixer = (Mixer){.rate = previous->rate, .steps = previous->steps, .best_step = previous->best_step};
+    network_declare(&mixer->network, previous->network.design);
+    Weights *weights = &mixer->network.weights;
+    if (!floats_take(&weights->block, weights->size, error) ||
+        !embedding_basis_copy(&mixer->basis, &previous->basis, error))
+        return false;
+    memcpy(weights->block.data, previous->network.weights.block.data, weights->size * sizeof(float));
+    g_auto(Search) search = {.task = task,
+                             .mixer = mixer,
+                             .plan = {.design = mixer->network.design,
+                                      .steps = MAX(previous->best_step / 4, FEWEST_REFIT_STEPS),
+                                      .rate = previous->rate / 3}};
+    TrainingResult result;
+    return find_origins(&search, error) && train(&search, &mixer->network, &result, error);
+}
+
+bool mixer_fit(const FitTask *task, bool routed, Mixer *mixer, GError **error)
+{
+    if (task->previous)
+        return refit(task, task->previous, mixer, error);
+    g_auto(Search) search = {.task = task,
+                             .mixer = mixer,
+                             .plan = mixer_plan(&task->shape, routed, task->seasons, task->season_count)};
+    MixerPlan *plan = &search.plan;
+    if (!find_origins(&search, error) ||
+        !embedding_basis_fit(&mixer->basis, task->panel, plan->design.components, task->seed, error))
+        return false;
+    /* The shape also counts documents that belong to no item here. */
+    plan->design.components = mixer->basis.components;
+    plan->tries_no_documents &= plan->design.components > 0;
+    if (search.held_out.size == 0)
+        plan_unchecked(&search);
+    mixer->rate = plan->rate;
+    mixer->steps = plan->steps;
+    if (!try_designs(&search, error))
+        return false;
+    if (mixer->network.design.components == 0)
+        embedding_basis_clear(&mixer->basis);
+    return true;
+}

@@ -1,0 +1,128 @@
+#include "core/models/mixer/network.h"
+
+enum { ROUTER_WIDTH = 64, MOST_CELLS_AT_ONCE = 65536 };
+/* Residual branches start small and the head at 0, so training begins with a linear model, and grows the
+ * rest only as far as the data asks. */
+#define BRANCH_GAIN 0.1F
+#define DECAY 0.05F
+#define ROUTER_DECAY 0.05F
+
+static Block block_declare(Weights *weights, const Design *design)
+{
+    size_t steps = design->window.lookback, channels = design->channels;
+    Block block = {.time_norm = norm_declare(weights, channels, steps)};
+    if (design->latents)
+        block.to_latents = dense_declare(weights, steps, design->latents, DENSE_INNER, 1, DECAY);
+    block.time = dense_declare(weights, design->latents ? design->latents : steps, steps, DENSE_INNER,
+                               BRANCH_GAIN, DECAY);
+    block.feature_norm = norm_declare(weights, channels, steps);
+    block.to_hidden = dense_declare(weights, channels, design->hidden, DENSE_FROM_OUTER, 1, DECAY);
+    block.from_hidden = dense_declare(weights, design->hidden, channels, DENSE_TO_OUTER, BRANCH_GAIN, DECAY);
+    if (design->components) {
+        block.latent_routes =
+            dense_declare(weights, ROUTER_WIDTH, design->latents, DENSE_INNER, 0, ROUTER_DECAY);
+        block.hidden_routes =
+            dense_declare(weights, ROUTER_WIDTH, design->hidden, DENSE_INNER, 0, ROUTER_DECAY);
+    }
+    return block;
+}
+
+static Router router_declare(Weights *weights, const Design *design)
+{
+    size_t width = document_token_width(design->components);
+    Router router = {.token = weights_add(weights, (Parameter){.shape = {1, 1, width}, .pace = 1})};
+    router.value = dense_declare(weights, width, ROUTER_WIDTH, DENSE_INNER, 1, ROUTER_DECAY);
+    /* This bias is the integration token itself. It must not be 0, or the norm would inflate a faint
+     * document. */
+    weights->parameters[router.value.bias].spread = 0.5F;
+    router.norm = norm_declare(weights, 1, ROUTER_WIDTH);
+    router.generator = dense_declare(weights, ROUTER_WIDTH, ROUTER_WIDTH, DENSE_INNER, 1, ROUTER_DECAY);
+    return router;
+}
+
+void network_declare(Network *network, Design design)
+{
+    *network = (Network){.design = design};
+    for (size_t b = 0; b < design.blocks; b++)
+        network->blocks[b] = block_declare(&network->weights, &design);
+    if (design.components)
+        network->router = router_declare(&network->weights, &design);
+    network->head = dense_declare(&network->weights, design.window.lookback, design.window.horizon,
+                                  DENSE_INNER, 0, DECAY);
+}
+
+/* A router can only choose among the paths that exist. Among hidden units that each blend all channels, no
+ * one choice helps much, and training can sit on a plateau for good. So each unit starts from one channel,
+ * with either sign, and leads back to a target with that sign. */
+static void give_each_channel_paths(const Network *network, const Block *block)
+{
+    size_t channels = network->design.channels, hidden = network->design.hidden;
+    float *in = weights_values(&network->weights, block->to_hidden.weight);
+    float *out = weights_values(&network->weights, block->from_hidden.weight);
+    for (size_t i = 0; i < channels * hidden; i++)
+        in[i] *= 0.1F;
+    for (size_t unit = 0; unit < hidden; unit++) {
+        size_t pair = unit / 2;
+        float sign = unit % 2 ? -1 : 1;
+        in[pair % channels * hidden + unit] += sign;
+        out[pair / channels % network->design.targets * hidden + unit] += sign / (float)hidden;
+    }
+}
+
+bool network_draw(Network *network, uint64_t seed, GError **error)
+{
+    const Design *design = &network->design;
+    if (!weights_draw(&network->weights, seed, error))
+        return false;
+    if (design->components == 0)
+        return true;
+    document_timing_prior(design->window.horizon,
+                          weights_values(&network->weights, network->router.token) + design->components);
+    for (size_t b = 0; b < design->blocks; b++)
+        give_each_channel_paths(network, &network->blocks[b]);
+    return true;
+}
+
+size_t design_samples(const Design *design)
+{
+    size_t cells = design->channels * design->window.lookback + design->targets * design->window.horizon;
+    return CLAMP(MOST_CELLS_AT_ONCE / cells, 1, NETWORK_MOST_SAMPLES);
+}
+
+/* What the documents say, as [1, samples, ROUTER_WIDTH]. With one head and one query, attention's key and
+ * query maps fold into a single vector, and its value map can follow the sum. */
+static Tensor *router_apply(const Router *router, Tape *tape, NetworkInput input)
+{
+    Tensor *pooled = op_attend(tape, tape_parameter(tape, router->token), input.tokens, input.counts);
+    Tensor *integrated = norm_apply(tape, router->norm, dense_apply(tape, router->value, pooled));
+    return dense_apply_relu(tape, router->generator, integrated, 0);
+}
+
+static Tensor *route(Tape *tape, Tensor *x, Dense routes, Tensor *news, GateAxis axis)
+{
+    return news ? op_gate(tape, x, op_unit_softmax(tape, dense_apply(tape, routes, news)), axis) : x;
+}
+
+static Tensor *block_apply(const Block *block, const Design *design, Tape *tape, Tensor *x, Tensor *news)
+{
+    Tensor *branch = norm_apply(tape, block->time_norm, x);
+    if (design->latents)
+        branch = route(tape, dense_apply(tape, block->to_latents, branch), block->latent_routes, news,
+                       GATE_BY_MIDDLE);
+    x = op_residual(tape, x, dense_apply_relu(tape, block->time, branch, design->dropout), 0);
+
+    branch =
+        dense_apply_relu(tape, block->to_hidden, norm_apply(tape, block->feature_norm, x), design->dropout);
+    branch = route(tape, branch, block->hidden_routes, news, GATE_BY_OUTER);
+    return op_residual(tape, x, dense_apply(tape, block->from_hidden, branch), design->dropout);
+}
+
+Tensor *network_apply(const Network *network, Tape *tape, NetworkInput input)
+{
+    const Design *design = &network->design;
+    Tensor *news = design->components ? router_apply(&network->router, tape, input) : NULL;
+    Tensor *x = input.history;
+    for (size_t b = 0; b < design->blocks; b++)
+        x = block_apply(&network->blocks[b], design, tape, x, news);
+    return dense_apply(tape, network->head, op_front(tape, x, design->targets));
+}

@@ -1,0 +1,32 @@
+/* One pass of a mixer over a few origins: from the panel to the network's output, or on to its loss. */
+#pragma once
+
+#include "core/features/origin_pool.h"
+#include "core/models/mixer/network.h"
+#include "core/tensor/training.h"
+
+typedef struct {
+    const Network *network;
+    const EmbeddingBasis *basis;
+    const Panel *panel;
+    Origin origins[NETWORK_MOST_SAMPLES]; /* each stands for all targets of its item */
+    bool without_documents[NETWORK_MOST_SAMPLES];
+    size_t count;
+    Frame *frames; /* [targets, count], on the tape; set by pass_forecast */
+} Pass;
+
+/* Gives [targets, count, horizon]. A measuring tape needs only `network` and `count`. */
+Tensor *pass_forecast(Pass *pass, Tape *tape);
+
+/* What a network learns from. */
+typedef struct {
+    const Network *network;
+    const EmbeddingBasis *basis;
+    const int64_t *splits;
+    const OriginPool *fitted, *held_out;
+    size_t held_out_shards;
+    bool favours_arrivals; /* of documents, when drawing origins */
+} Lessons;
+
+/* The `loss` of a Training whose context is a Lessons. */
+Tensor *lessons_loss(const void *context, Tape *tape, Shard shard);

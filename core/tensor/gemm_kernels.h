@@ -1,0 +1,165 @@
+/* The body of gemm_avx2.c and gemm_avx512.c, written once for any vector width. The includer defines Vector,
+ * its LANES, the tile sizes that its registers hold, loads and stores of a vector's first lanes, and
+ * sum_each. The tile functions are always inlined with constant sizes, so that their sums are registers. */
+#pragma once
+
+#include <glib.h>
+
+enum {
+    TILE_ROWS = 6,
+    PANEL_WIDTH = TILE_VECTORS * LANES,
+    PANEL_DEPTH = 6144 / PANEL_WIDTH, /* 24 KB, which stays in the first cache */
+    DOT_COLUMNS = 4,
+};
+
+#define UNROLLED _Pragma("GCC unroll 8")
+
+typedef Vector Unaligned __attribute__((aligned(4)));
+
+/* `count` may exceed LANES. */
+INLINE Vector load(const float *from, size_t count)
+{
+    return count >= LANES ? *(const Unaligned *)from : load_first(from, count);
+}
+
+INLINE void store(float *to, size_t count, Vector v)
+{
+    if (count >= LANES)
+        *(Unaligned *)to = v;
+    else
+        store_first(to, count, v);
+}
+
+/* Rows for the next tile: the last two tiles share what is left, as a thin tile is slow. */
+INLINE size_t tile_height(size_t left, size_t most)
+{
+    return left <= most ? left : MIN(most, (left + 1) / 2);
+}
+
+/* When b's rows are contiguous: a panel of b is copied to the stack, and each element of `a` scales a row. */
+typedef struct {
+    Vector rows[PANEL_DEPTH][TILE_VECTORS];
+    size_t depth, width;
+} Panel;
+
+INLINE void panel_tile(Matrix c, Matrix a, const Panel *panel, bool accumulate, size_t height, size_t vectors)
+{
+    size_t down = a.transposed ? 1 : a.stride, across = a.transposed ? a.stride : 1;
+    Vector sums[TILE_ROWS][TILE_VECTORS];
+    UNROLLED for (size_t i = 0; i < height; i++) UNROLLED for (size_t v = 0; v < vectors; v++)
+    {
+        sums[i][v] = (Vector){0};
+        __builtin_prefetch(c.data + i * c.stride + v * LANES, 1);
+    }
+    for (size_t p = 0; p < panel->depth; p++)
+        UNROLLED for (size_t i = 0; i < height; i++) UNROLLED for (size_t v = 0; v < vectors; v++)
+            sums[i][v] += a.data[i * down + p * across] * panel->rows[p][v];
+    size_t last = panel->width - (vectors - 1) * LANES;
+    UNROLLED for (size_t i = 0; i < height; i++) UNROLLED for (size_t v = 0; v < vectors; v++)
+    {
+        float *out = c.data + i * c.stride + v * LANES;
+        size_t count = v + 1 < vectors ? LANES : last;
+        store(out, count, accumulate ? sums[i][v] + load(out, count) : sums[i][v]);
+    }
+}
+
+INLINE void panel_tiles(Matrix c, Matrix a, const Panel *panel, bool accumulate, size_t vectors)
+{
+    for (size_t i = 0, height; i < c.rows; i += height) {
+        height = tile_height(c.rows - i, TILE_ROWS);
+        UNROLLED for (size_t constant = 1; constant <= TILE_ROWS; constant++) if (height == constant)
+            panel_tile(matrix_rows(c, i, height), matrix_rows(a, i, height), panel, accumulate, constant,
+                       vectors);
+    }
+}
+
+INLINE Matrix matrix_columns(Matrix m, size_t first, size_t count)
+{
+    return matrix_transpose(matrix_rows(matrix_transpose(m), first, count));
+}
+
+TARGET static void multiply_panel(Matrix c, Matrix a, Matrix b, bool accumulate)
+{
+    Panel panel;
+    panel.depth = b.rows;
+    panel.width = b.columns;
+    UNROLLED for (size_t vectors = 1; vectors <= TILE_VECTORS; vectors++)
+    {
+        if (vectors != (b.columns + LANES - 1) / LANES)
+            continue;
+        for (size_t p = 0; p < b.rows; p++)
+            UNROLLED for (size_t v = 0; v < vectors; v++) panel.rows[p][v] =
+                load(b.data + p * b.stride + v * LANES, b.columns - v * LANES);
+        panel_tiles(c, a, &panel, accumulate, vectors);
+    }
+}
+
+TARGET static void multiply_by_panels(Matrix c, Matrix a, Matrix b, bool accumulate)
+{
+    for (size_t p = 0, depth; p < b.rows; p += depth) {
+        depth = tile_height(b.rows - p, PANEL_DEPTH);
+        for (size_t j = 0; j < c.columns; j += PANEL_WIDTH) {
+            size_t width = MIN(PANEL_WIDTH, c.columns - j);
+            multiply_panel(matrix_columns(c, j, width), matrix_columns(a, p, depth),
+                           matrix_columns(matrix_rows(b, p, depth), j, width), accumulate || p > 0);
+        }
+    }
+}
+
+/* When b's columns are contiguous, as a's rows are: each element of c is a dot product, with no copying. */
+INLINE void dot_step(Vector sums[][DOT_COLUMNS], Matrix a, const float *const *columns, size_t p,
+                     size_t count)
+{
+    UNROLLED for (size_t j = 0; j < DOT_COLUMNS; j++)
+    {
+        Vector column = load(columns[j] + p, count);
+        UNROLLED for (size_t i = 0; i < a.rows; i++) sums[i][j] +=
+            load(a.data + i * a.stride + p, count) * column;
+    }
+}
+
+INLINE void dot_tile(Matrix c, Matrix a, const float *const *columns, bool accumulate)
+{
+    Vector sums[DOT_ROWS][DOT_COLUMNS] = {0};
+    size_t p = 0;
+    for (; p + LANES <= a.columns; p += LANES)
+        dot_step(sums, a, columns, p, LANES);
+    if (p < a.columns)
+        dot_step(sums, a, columns, p, a.columns % LANES);
+    UNROLLED for (size_t i = 0; i < a.rows; i++)
+    {
+        float *out = c.data + i * c.stride;
+        __m128 dots = sum_each(sums[i]);
+        if (c.columns == DOT_COLUMNS)
+            _mm_storeu_ps(out, dots + (accumulate ? _mm_loadu_ps(out) : _mm_setzero_ps()));
+        else
+            for (size_t j = 0; j < c.columns; j++)
+                out[j] = accumulate ? out[j] + dots[j] : dots[j];
+    }
+}
+
+TARGET static void multiply_by_dots(Matrix c, Matrix a, Matrix b, bool accumulate)
+{
+    for (size_t j = 0; j < c.columns; j += DOT_COLUMNS) {
+        Matrix strip = matrix_columns(c, j, MIN(DOT_COLUMNS, c.columns - j));
+        const float *columns[DOT_COLUMNS];
+        for (size_t k = 0; k < DOT_COLUMNS; k++)
+            columns[k] = b.data + MIN(j + k, c.columns - 1) * b.stride;
+        for (size_t i = 0, height; i < c.rows; i += height) {
+            height = tile_height(c.rows - i, DOT_ROWS);
+            UNROLLED for (size_t constant = 1; constant <= DOT_ROWS; constant++) if (height == constant)
+                dot_tile(matrix_rows(strip, i, constant), matrix_rows(a, i, constant), columns, accumulate);
+        }
+    }
+}
+
+TARGET void GEMM_NAME(Matrix c, Matrix a, Matrix b, bool accumulate)
+{
+    enum { BAND = 128 }; /* rows of `a` that stay in the second cache while b passes */
+    if (!b.transposed)
+        multiply_by_panels(c, a, b, accumulate);
+    for (size_t i = 0; b.transposed && i < c.rows; i += BAND) {
+        size_t rows = MIN(BAND, c.rows - i);
+        multiply_by_dots(matrix_rows(c, i, rows), matrix_rows(a, i, rows), b, accumulate);
+    }
+}

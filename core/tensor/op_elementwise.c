@@ -1,0 +1,137 @@
+/* The ops in which an element of the result comes from one element of each input, and the loss. */
+#include <string.h>
+
+#include "core/tensor/ops.h"
+
+/* `base` is `out` itself, another array, or NULL for zeros. */
+VECTORISED static void add_dropped(float *out, const float *base, const float *in, size_t count,
+                                   Dropout dropout)
+{
+    uint32_t position = 0;
+    for (size_t i = 0; i < count; i++)
+        out[i] = (base ? base[i] : 0) + in[i] * dropout_factor(dropout, position++);
+}
+
+static void residual_forward(Tensor *self)
+{
+    add_dropped(self->value, self->inputs[0]->value, self->inputs[1]->value, shape_size(self->shape),
+                self->dropout);
+}
+
+static void residual_backward(Tensor *self)
+{
+    Tensor *x = self->inputs[0], *branch = self->inputs[1];
+    size_t count = shape_size(self->shape);
+    if (x->gradient)
+        kernel_add_scaled(tensor_gradient(x), self->gradient, 1, count);
+    if (branch->gradient)
+        add_dropped(branch->gradient, tensor_reach(branch) ? branch->gradient : NULL, self->gradient, count,
+                    self->dropout);
+}
+
+Tensor *op_residual(Tape *tape, Tensor *x, Tensor *branch, float dropout)
+{
+    static const Op op = {residual_forward, residual_backward};
+    g_assert(shape_size(x->shape) == shape_size(branch->shape));
+    Dropout mask = tape_dropout(tape, dropout);
+    return tape_apply(tape, (Tensor){.shape = x->shape, .op = &op, .inputs = {x, branch}, .dropout = mask});
+}
+
+static void front_forward(Tensor *self)
+{
+    memcpy(self->value, self->inputs[0]->value, shape_size(self->shape) * sizeof(float));
+}
+
+static void front_backward(Tensor *self)
+{
+    kernel_add_scaled(tensor_gradient(self->inputs[0]), self->gradient, 1, shape_size(self->shape));
+}
+
+Tensor *op_front(Tape *tape, Tensor *x, size_t count)
+{
+    static const Op op = {front_forward, front_backward};
+    g_assert(count <= x->shape.outer);
+    if (count == x->shape.outer)
+        return x;
+    Shape shape = {count, x->shape.middle, x->shape.inner};
+    return tape_apply(tape, (Tensor){.shape = shape, .op = &op, .inputs = {x}});
+}
+
+/* Where the gates of a row of x start. */
+static inline size_t gate_offset(const Tensor *self, size_t outer, size_t middle)
+{
+    return (self->mode == GATE_BY_OUTER ? outer : middle) * self->shape.inner;
+}
+
+/* out = in * gates, or out += that */
+VECTORISED static void apply_gates(const Tensor *self, float *restrict out, const float *restrict in,
+                                   bool add)
+{
+    Shape shape = self->shape;
+    for (size_t a = 0; a < shape.outer; a++)
+        for (size_t b = 0; b < shape.middle; b++, in += shape.inner, out += shape.inner) {
+            const float *restrict gates = self->inputs[1]->value + gate_offset(self, a, b);
+            for (size_t i = 0; i < shape.inner; i++)
+                out[i] = (add ? out[i] : 0) + in[i] * gates[i];
+        }
+}
+
+static void gate_forward(Tensor *self)
+{
+    apply_gates(self, self->value, self->inputs[0]->value, false);
+}
+
+VECTORISED static void gate_backward(Tensor *self)
+{
+    Tensor *x = self->inputs[0];
+    if (x->gradient)
+        apply_gates(self, x->gradient, self->gradient, tensor_reach(x));
+    float *all = tensor_gradient(self->inputs[1]);
+    const float *in = x->value, *dy = self->gradient;
+    Shape shape = self->shape;
+    for (size_t a = 0; all && a < shape.outer; a++)
+        for (size_t b = 0; b < shape.middle; b++, in += shape.inner, dy += shape.inner) {
+            float *restrict gates = all + gate_offset(self, a, b);
+            for (size_t i = 0; i < shape.inner; i++)
+                gates[i] += dy[i] * in[i];
+        }
+}
+
+Tensor *op_gate(Tape *tape, Tensor *x, Tensor *gates, GateAxis axis)
+{
+    static const Op op = {gate_forward, gate_backward};
+    size_t samples = axis == GATE_BY_OUTER ? x->shape.outer : x->shape.middle;
+    g_assert(shape_size(gates->shape) == samples * x->shape.inner);
+    return tape_apply(tape, (Tensor){.shape = x->shape, .op = &op, .inputs = {x, gates}, .mode = axis});
+}
+
+VECTORISED static void squared_error_forward(Tensor *self)
+{
+    const float *x = self->inputs[0]->value, *target = self->inputs[1]->value,
+                *weight = self->inputs[2]->value;
+    size_t count = shape_size(self->inputs[0]->shape);
+    float sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (size_t i = 0; i < count; i++)
+        sum += weight[i] * (x[i] - target[i]) * (x[i] - target[i]);
+    self->value[0] = sum / (float)count;
+}
+
+VECTORISED static void squared_error_backward(Tensor *self)
+{
+    const float *x = self->inputs[0]->value, *target = self->inputs[1]->value,
+                *weight = self->inputs[2]->value;
+    size_t count = shape_size(self->inputs[0]->shape);
+    float *dx = tensor_gradient(self->inputs[0]), factor = 2 * self->gradient[0] / (float)count;
+    for (size_t i = 0; i < count; i++)
+        dx[i] += factor * weight[i] * (x[i] - target[i]);
+}
+
+Tensor *op_squared_error(Tape *tape, Tensor *x, Tensor *target, Tensor *weight)
+{
+    static const Op op = {squared_error_forward, squared_error_backward};
+    size_t count = shape_size(x->shape);
+    g_assert(shape_size(target->shape) == count && shape_size(weight->shape) == count);
+    g_assert(!target->needs_gradient && !weight->needs_gradient);
+    return tape_apply(tape, (Tensor){.shape = {1, 1, 1}, .op = &op, .inputs = {x, target, weight}});
+}

@@ -1,0 +1,122 @@
+#include "core/tensor/tape.h"
+
+#include <string.h>
+
+void tape_init(Tape *tape, const Weights *weights)
+{
+    *tape = (Tape){.weights = weights,
+                   .parameters = g_new0(Tensor, weights->count),
+                   .tensors = g_ptr_array_new_with_free_func(g_free)};
+}
+
+bool tape_reserve(Tape *tape, GError **error)
+{
+    return floats_take(&tape->arena, tape->capacity, error);
+}
+
+void tape_clear(Tape *tape)
+{
+    g_free(tape->parameters);
+    g_clear_pointer(&tape->tensors, g_ptr_array_unref);
+    floats_clear(&tape->arena);
+    *tape = (Tape){0};
+}
+
+static void start_pass(Tape *tape, float *values, float *gradients, bool learning)
+{
+    tape->count = tape->used = 0;
+    tape->multiplications = 0;
+    tape->learning = learning;
+    for (size_t p = 0; p < tape->weights->count; p++) {
+        const Parameter *parameter = &tape->weights->parameters[p];
+        tape->parameters[p] = (Tensor){.shape = parameter->shape,
+                                       .value = values ? values + parameter->offset : NULL,
+                                       .gradient = gradients ? gradients + parameter->offset : NULL,
+                                       .needs_gradient = learning};
+    }
+}
+
+void tape_start(Tape *tape, float *values)
+{
+    start_pass(tape, values, NULL, false);
+}
+
+void tape_start_learning(Tape *tape, float *values, float *gradients, Random random)
+{
+    start_pass(tape, values, gradients, true);
+    tape->random = random;
+}
+
+float *tape_take(Tape *tape, size_t count)
+{
+    size_t start = tape->used;
+    tape->used += floats_in_whole_lines(count);
+    if (tape_is_measuring(tape)) {
+        tape->capacity = MAX(tape->capacity, tape->used);
+        return NULL;
+    }
+    g_assert(tape->used <= tape->capacity);
+    return tape->arena.data + start;
+}
+
+Tensor *tape_apply(Tape *tape, Tensor tensor)
+{
+    for (size_t i = 0; i < OP_MAX_INPUTS; i++)
+        tensor.needs_gradient |= tensor.inputs[i] && tensor.inputs[i]->needs_gradient;
+    tensor.value = tape_take(tape, shape_size(tensor.shape));
+    if (tensor.needs_gradient)
+        tensor.gradient = tape_take(tape, shape_size(tensor.shape));
+    if (tape->count == tape->tensors->len)
+        g_ptr_array_add(tape->tensors, g_new(Tensor, 1));
+    Tensor *recorded = tape->tensors->pdata[tape->count++];
+    *recorded = tensor;
+    if (tensor.op && !tape_is_measuring(tape))
+        tensor.op->forward(recorded);
+    return recorded;
+}
+
+Tensor *tape_input(Tape *tape, Shape shape)
+{
+    return tape_apply(tape, (Tensor){.shape = shape});
+}
+
+Tensor *tape_parameter(Tape *tape, size_t parameter)
+{
+    return &tape->parameters[parameter];
+}
+
+Dropout tape_dropout(Tape *tape, float share)
+{
+    if (!tape->learning)
+        return (Dropout){.scale = 1};
+    return (Dropout){(uint32_t)random_next(&tape->random), (uint32_t)(share * 0x1p32), 1 / (1 - share)};
+}
+
+bool tensor_reach(Tensor *tensor)
+{
+    bool reached = tensor->reached;
+    tensor->reached = true;
+    return reached;
+}
+
+float *tensor_gradient(Tensor *tensor)
+{
+    if (tensor->gradient && !tensor_reach(tensor))
+        memset(tensor->gradient, 0, shape_size(tensor->shape) * sizeof(float));
+    return tensor->gradient;
+}
+
+void tape_backward(Tape *tape, Tensor *loss)
+{
+    g_assert(loss->gradient && shape_size(loss->shape) == 1);
+    loss->gradient[0] = 1;
+    loss->reached = true;
+    for (size_t i = tape->count; i-- > 0;) {
+        Tensor *tensor = tape->tensors->pdata[i];
+        if (tensor->gradient && tensor->reached)
+            tensor->op->backward(tensor);
+    }
+    /* Clears those that the loss does not depend on. */
+    for (size_t p = 0; p < tape->weights->count; p++)
+        tensor_gradient(&tape->parameters[p]);
+}
