@@ -1,0 +1,104 @@
+"""A forecastd on a scratch directory, and what the benchmarks share."""
+
+import csv
+import gzip
+import http.client
+import io
+import json
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def read_rows(path: Path) -> list[list[str]]:
+    with gzip.open(path, "rt", encoding="utf-8", newline="") as file:
+        return list(csv.reader(file))
+
+
+def as_csv(rows: Iterable[Sequence[Any]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue().encode()
+
+
+def show(*cells: object) -> None:
+    """One row of a Markdown table."""
+    print("|", " | ".join(f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in cells), "|", flush=True)
+
+
+def show_header(*names: str) -> None:
+    print()
+    show(*names)
+    show(*["---"] * len(names))
+
+
+class Daemon:
+    def __init__(self, *flags: str) -> None:
+        self.directory = Path(tempfile.mkdtemp(prefix="forecastd-bench-"))
+        log = self.directory / "log"
+        program = os.environ.get("FORECASTD", str(ROOT / "build/forecastd"))
+        with log.open("w") as stderr:
+            command = [program, "--data-dir", str(self.directory / "data"), "--listen", "127.0.0.1:0", *flags]
+            self.process = subprocess.Popen(command, stderr=stderr)
+        while not (found := re.search(r"listening on http://127.0.0.1:(\d+)\D", log.read_text())):
+            if self.process.poll() is not None:
+                raise RuntimeError(log.read_text())
+            time.sleep(0.005)
+        self.port = int(found[1])
+
+    def __enter__(self) -> "Daemon":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.process.terminate()
+        self.process.wait()
+        shutil.rmtree(self.directory)
+
+    def send(self, method: str, path: str, body: Any = None, **query: Any) -> bytes:
+        """Sends bytes as they are, and anything else as JSON."""
+        if body is not None and not isinstance(body, bytes):
+            body = json.dumps(body).encode()
+        connection = http.client.HTTPConnection("127.0.0.1", self.port)
+        connection.request(method, f"{path}?{urlencode(query, doseq=True)}", body)
+        reply = connection.getresponse()
+        content = reply.read()
+        connection.close()
+        if reply.status >= 300:
+            raise RuntimeError(f"{method} {path}: {content.decode()}")
+        return content
+
+    def call(self, method: str, path: str, body: Any = None, **query: Any) -> Any:
+        return json.loads(self.send(method, path, body, **query))
+
+    def post_points(self, rows: Iterable[Sequence[Any]], **query: Any) -> None:
+        self.send("POST", "/v1/datasets/d/points", as_csv(rows), **query)
+
+    def train(self, **spec: Any) -> float:
+        """Trains the model m on the dataset d, and returns the seconds that it took."""
+        started = time.perf_counter()
+        job = self.call("PUT", "/v1/models/m", {"dataset": "d", "retrain": False, **spec}, wait="true")["job"]
+        if job["state"] != "succeeded":
+            raise RuntimeError(str(job))
+        return time.perf_counter() - started
+
+    def forecast(self, **query: Any) -> list[Any]:
+        entries: list[Any] = self.call("GET", "/v1/models/m/forecast", **query)["forecasts"]
+        return entries
+
+    def megabytes(self, key: str = "VmRSS") -> float:
+        """Resident memory now, or with VmHWM at its peak."""
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.findall(rf"{key}:\s*(\d+)", status)[0]) * 1024 / 1e6
+
+    def cpu_seconds(self) -> float:
+        user, system = Path(f"/proc/{self.process.pid}/stat").read_text().split()[13:15]
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")

@@ -1,0 +1,30 @@
+"""Runs forecastd's benchmarks and prints Markdown tables. Run nothing else meanwhile."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+
+import accuracy
+import speed
+from datasets import DATA_SETS
+
+
+def main() -> None:
+    benchmarks: dict[str, Callable[[argparse.Namespace], None]] = {
+        "tsmixer": lambda _: speed.tsmixer(),
+        "first_forecast": lambda given: speed.first_forecast(given.data),
+        "memory": lambda given: speed.memory(given.data),
+        "accuracy": lambda given: accuracy.run(given.data, given.sets, given.kinds),
+    }
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder of data sets (docs/benchmarks.md)")
+    parser.add_argument("--only", nargs="+", choices=benchmarks, default=list(benchmarks))
+    parser.add_argument("--sets", nargs="+", choices=DATA_SETS, default=list(DATA_SETS), help="for accuracy")
+    parser.add_argument("--kinds", nargs="+", default=["seasonal_naive", "auto"], help="for accuracy")
+    given = parser.parse_args()
+    for name in given.only:
+        benchmarks[name](given)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,64 @@
+"""Speed and memory, each beside its peer in the same run."""
+
+import gzip
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from statistics import median
+
+from client import ROOT, Daemon, show, show_header
+
+RUNS = 3
+SECONDS_PER_RUN = 4
+
+
+def samples_per_second(cores: list[int], *command: str) -> float:
+    """On these cores alone. PyTorch's allocator is set to keep its memory, which is its faster mode."""
+    environment = {**os.environ, "MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "4000000000"}
+    pinned = ["taskset", "-c", ",".join(map(str, cores)), *command, str(len(cores)), str(SECONDS_PER_RUN)]
+    return float(subprocess.run(pinned, env=environment, check=True, capture_output=True).stdout.split()[0])
+
+
+def tsmixer() -> None:
+    show_header("TSMixer training, cores", "forecastd, samples/s", "PyTorch, samples/s", "Ratio")
+    programs = [str(ROOT / "build/bench/tsmixer_speed")], [sys.executable, str(ROOT / "bench/tsmixer_torch.py")]
+    for count in 1, 2:
+        cores = sorted(os.sched_getaffinity(0))[:count]
+        runs = [[samples_per_second(cores, *program) for program in programs] for _ in range(RUNS)]
+        ours, theirs = (median(column) for column in zip(*runs, strict=True))
+        show(len(cores), round(ours), round(theirs), f"{ours / theirs:.1f}")
+
+
+def read_etth1(data: Path) -> bytes:
+    return gzip.decompress((data / "ett/ETTh1.csv.gz").read_bytes())
+
+
+def first_forecast(data: Path) -> None:
+    show_header("ETTh1 with linear, horizon 96", "Upload, s", "Training, s", "Forecast, s", "In all, s")
+    table = read_etth1(data)
+    for name, spec in ("lookback chosen", {}), ("lookback 720", {"lookback": 720}):
+        runs = []
+        for _ in range(RUNS):
+            with Daemon() as daemon:
+                start = time.perf_counter()
+                daemon.send("POST", "/v1/datasets/d/points", table)
+                uploaded = time.perf_counter()
+                training = daemon.train(kind="linear", horizon=96, **spec)
+                daemon.forecast()
+                end = time.perf_counter()
+            runs.append((uploaded - start, training, end - uploaded - training, end - start))
+        show(name, *(f"{median(column):.3f}" for column in zip(*runs, strict=True)))
+
+
+def memory(data: Path) -> None:
+    show_header("Resident memory, MB", "Fresh", "Peak of the job", "Afterwards")
+    for kind in "linear", "tsmixer":
+        with Daemon() as daemon:
+            fresh = daemon.megabytes()
+            daemon.send("POST", "/v1/datasets/d/points", read_etth1(data))
+            daemon.train(kind=kind, horizon=96, lookback=512, budget_seconds=20)
+            daemon.forecast()
+            time.sleep(3)
+            show(f"ETTh1 with {kind}", f"{fresh:.1f}", f"{daemon.megabytes('VmHWM'):.1f}", f"{daemon.megabytes():.1f}")
