@@ -38,6 +38,11 @@ static size_t lookback(const void *model)
     return ((const Mixer *)model)->network.design.window.lookback;
 }
 
+static unsigned reads(const void *model)
+{
+    return USES_PAST_COVARIATES | (((const Mixer *)model)->basis.components ? USES_DOCUMENTS : 0);
+}
+
 static bool share_a_sample(const Origin *a, const Origin *b)
 {
     return a->track->item == b->track->item && a->index == b->index && a->issued == b->issued;
@@ -173,5 +178,6 @@ const ModelKind air_kind = {
     .uses = USES_PAST_COVARIATES | USES_DOCUMENTS,
     .cost = air_cost,
     .fit = air_fit,
+    .reads = reads,
     SHARED_BY_MIXERS,
 };

@@ -34,11 +34,6 @@ enum {
 };
 #define REFIT_RUNS 0.25 /* the most that a refit costs, in runs */
 
-static double param_or(const FitShape *shape, MixerParam param, double fallback)
-{
-    return isnan(shape->params[param]) ? fallback : shape->params[param];
-}
-
 static size_t steps_per_series(const FitShape *shape)
 {
     return shape->steps / MAX(shape->series, 1);
