@@ -30,6 +30,7 @@ libforecastd_a_SOURCES += \
 
 libtestsupport_a_SOURCES += tests/storage/fixture.c tests/storage/fixture.h
 check_PROGRAMS += \
+	tests/http/test_data \
 	tests/storage/test_datasets tests/storage/test_points tests/storage/test_records \
 	tests/storage/test_store tests/storage/test_threads
-THREADED_TESTS += tests/storage/test_threads
+THREADED_TESTS += tests/storage/test_threads tests/http/test_data

@@ -1,0 +1,253 @@
+/* Datasets, points, documents, attributes and backups, over HTTP. */
+#include "tests/support/http.h"
+
+#define D "/v1/datasets/d"
+#define SALES \
+    "item,time,sales,price\n" \
+    "a&b,2024-01-01,1,0.1\na&b,2024-01-02,2,0.2\na&b,2024-01-03,3,\na&b,2024-01-05,5,\n" \
+    "c:1,2024-01-02,7,\nc:1,2024-01-03,8,\n"
+
+static void assert_json(const json_t *actual, const char *expected)
+{
+    g_autofree char *quoted = g_strdelimit(g_strdup(expected), "'", '"');
+    json_auto_t *parsed = json_loads(quoted, JSON_DECODE_ANY, NULL);
+    assert_non_null(parsed);
+    if (!json_equal(actual, parsed))
+        fail_msg("%s is not %s", json_dumps(actual, JSON_ENCODE_ANY), quoted);
+}
+
+static void assert_member(const Daemon *daemon, const char *method, const char *path, const char *body,
+                          const char *key, const char *expected)
+{
+    json_auto_t *reply = http_json(daemon, 200, method, path, body);
+    assert_json(json_object_get(reply, key), expected);
+}
+
+/* One member of every row, following the links to the last page. */
+static void assert_column(const Daemon *daemon, const char *first, const char *key, size_t pages,
+                          const char *expected)
+{
+    json_auto_t *column = json_array();
+    for (char *path = g_strdup(first); path; pages--) {
+        g_autoptr(Reply) reply = http_send(daemon, "GET", path, NULL);
+        assert_int_equal(reply->status, 200);
+        assert_true(pages > 0);
+        json_auto_t *rows = json_loads(reply->body->str, 0, NULL);
+        for (size_t i = 0; i < json_array_size(rows); i++)
+            json_array_append(column, json_object_get(json_array_get(rows, i), key));
+        g_autofree char *link = reply_header_value(reply, "Link");
+        g_free(path);
+        path = link ? g_strndup(link + 1, strcspn(link + 1, ">")) : NULL;
+    }
+    assert_int_equal(pages, 0);
+    assert_json(column, expected);
+}
+
+static void test_points_are_upserted_filtered_and_paged(void **state)
+{
+    Daemon *daemon = *state;
+    assert_member(daemon, "POST", D "/points", SALES, "points", "8");
+    http_expect(daemon, 200, "POST", D "/points", "[{\"item\":\"c:1\",\"time\":\"2024-01-03\",\"sales\":9}]");
+    assert_column(daemon, D "/points", "value", 1, "[0.1,0.2,1,2,3,5,7,9]");
+    assert_column(daemon, D "/points?limit=2", "value", 4, "[0.1,0.2,1,2,3,5,7,9]");
+    assert_column(daemon, D "/points?limit=1&item=c:1&item=a%26b&field=sales&from=2024-01-02&to=2024-01-03",
+                  "value", 4, "[2,3,7,9]");
+    assert_column(daemon, D "/points?item=", "value", 1, "[]");
+
+    g_autofree char *csv = http_text(daemon, 200, "GET", D "/points?format=csv", NULL);
+    http_expect(daemon, 200, "POST", "/v1/datasets/copy/points", csv);
+    g_autofree char *copy = http_text(daemon, 200, "GET", "/v1/datasets/copy/points?format=csv", NULL);
+    assert_string_equal(copy, csv);
+    assert_column(daemon, "/v1/datasets?limit=1", "name", 2, "['copy','d']");
+}
+
+static void test_a_delete_needs_a_filter_or_a_confirmation(void **state)
+{
+    Daemon *daemon = *state;
+    http_expect(daemon, 200, "POST", D "/points", SALES);
+    http_problem(daemon, 400, "DELETE", D "/points", NULL, "all=true");
+    http_problem(daemon, 400, "DELETE", D "/documents?all=false", NULL, "all=true");
+    http_problem(daemon, 400, "DELETE", D "/points?items=c:1", NULL, "\"items\"");
+    http_problem(daemon, 400, "DELETE", D "/points?from=", NULL, "from");
+    http_problem(daemon, 400, "DELETE", D "/points?from=2024-02-01&to=2024-01-01", NULL, "later than");
+    assert_member(daemon, "DELETE", D "/points?field=sales&from=2024-01-03", NULL, "deleted", "3");
+    assert_column(daemon, D "/points", "value", 1, "[0.1,0.2,1,2,7]");
+    assert_member(daemon, "DELETE", D "/points?all=true", NULL, "deleted", "5");
+    assert_member(daemon, "GET", D, NULL, "first", "null");
+
+    http_expect(daemon, 204, "DELETE", D, NULL);
+    for (const char *const *path = WORDS(D, D "/points?from=3", D "/documents?id=1", D "/attributes?item=");
+         *path; path++) {
+        http_problem(daemon, 404, "GET", *path, NULL, "no dataset \"d\"");
+        http_problem(daemon, 404, "DELETE", *path, NULL, "no dataset \"d\"");
+    }
+}
+
+static void test_the_summary_counts_points_and_gaps_exactly(void **state)
+{
+    Daemon *daemon = *state;
+    g_autoptr(GString) table = g_string_new("time,y\n");
+    for (int hour = 0; hour < 300; hour++) {
+        if (hour % 100 != 50)
+            g_string_append_printf(table, "%d,1\n", 1704067200 + 3600 * hour);
+    }
+    http_expect(daemon, 200, "POST", D "/points", table->str);
+    http_expect(daemon, 200, "POST", D "/points", "time,y\n1704067200,2\n");
+    json_auto_t *summary = http_json(daemon, 200, "PUT", D, "{\"timezone\":\"Asia/Kolkata\"}");
+    json_object_del(summary, "created");
+    assert_json(summary,
+                "{'name':'d','counts_steps':false,'timezone':'Asia/Kolkata','retention':null,'series':1,"
+                "'documents':0,'embedded_documents':0,'embedding_width':null,'attributes':0,'points':297,"
+                "'first':'2024-01-01T05:30:00+05:30','last':'2024-01-13T16:30:00+05:30','frequency':'1h',"
+                "'gaps':3,'item_count':1,'items':[''],'field_count':1,'fields':['y']}");
+    assert_member(daemon, "PUT", D, "{\"retention\":\"1d\"}", "points", "25");
+    assert_member(daemon, "PUT", D, "{\"retention\":null}", "timezone", "'Asia/Kolkata'");
+}
+
+static void test_bad_input_changes_nothing(void **state)
+{
+    Daemon *daemon = *state;
+    http_expect(daemon, 200, "POST", D "/points", SALES);
+    g_autofree char *summary = http_text(daemon, 200, "GET", D, NULL);
+    g_autofree char *points = http_text(daemon, 200, "GET", D "/points", NULL);
+    const char *bad_row = "item,time,sales\na&b,2024-01-01,99\nnew,soon,1\n";
+    http_problem(daemon, 400, "POST", D "/points", bad_row, "soon");
+    http_problem(daemon, 400, "POST", "/v1/datasets/new/points?time=time", bad_row, "soon");
+    http_problem(daemon, 400, "POST", D "/points?zone=UTC", SALES, "\"zone\"");
+    http_problem(daemon, 400, "PUT", D, "{\"retention\":\"1d\",\"timezone\":\"Mars/Olympus\"}",
+                 "Mars/Olympus");
+    http_problem(daemon, 400, "PUT", D, "{\"retension\":\"1d\"}", "\"retension\"");
+    for (const char *const *value = WORDS("0", "1", "-1", "true", "\"0d\"", "9223372036854775807"); *value;
+         value++) {
+        g_autofree char *body = g_strdup_printf("{\"retention\":%s}", *value);
+        http_problem(daemon, 400, "PUT", D, body, "retention");
+    }
+    http_problem(daemon, 400, "GET", D "/points?after=1:99:a", NULL, "Link");
+    http_problem(daemon, 400, "GET", D "/documents?after=2024", NULL, "Link");
+    http_problem(daemon, 400, "GET", D "/points?limit=1000001", NULL, "limit");
+
+    daemon_restart(daemon);
+    g_autofree char *summary_now = http_text(daemon, 200, "GET", D, NULL);
+    g_autofree char *points_now = http_text(daemon, 200, "GET", D "/points", NULL);
+    assert_string_equal(summary_now, summary);
+    assert_string_equal(points_now, points);
+    assert_column(daemon, "/v1/datasets", "name", 1, "['d']");
+}
+
+static void test_documents_are_stored_once_and_replaced_by_id(void **state)
+{
+    Daemon *daemon = *state;
+    const char *documents =
+        "{\"id\":\"k\",\"time\":\"2024-01-03\",\"text\":\"third\",\"embedding\":[0.1,2]}\n"
+        "{\"time\":\"2024-01-01\",\"text\":\"first\",\"item\":\"a\"}\n"
+        "{\"time\":\"2024-01-02\",\"text\":\"second\"}\n";
+    assert_member(daemon, "POST", D "/documents", documents, "changed", "3");
+    assert_member(daemon, "POST", D "/documents", documents, "changed", "0");
+    assert_column(daemon, D "/documents?limit=1", "text", 3, "['first','second','third']");
+    assert_column(daemon, D "/documents?id=k", "embedding", 1, "[[0.1,2]]");
+    http_problem(daemon, 409, "POST", D "/documents", "[{\"time\":\"2024-01-04\",\"embedding\":[1,2,3]}]",
+                 "2 numbers");
+    http_expect(daemon, 200, "POST", D "/documents", "id,time,text\nk,2023-12-31,moved\n");
+    assert_member(daemon, "DELETE", D "/documents?item=a", NULL, "deleted", "1");
+    assert_column(daemon, D "/documents", "text", 1, "['moved','second']");
+}
+
+static void test_attributes_are_paged_by_item(void **state)
+{
+    Daemon *daemon = *state;
+    assert_member(daemon, "POST", D "/attributes", "item,region,size\nb,south,2.5\na,north,1\n", "attributes",
+                  "4");
+    assert_column(daemon, D "/attributes?limit=1", "value", 2, "['north',1,'south',2.5]");
+    assert_member(daemon, "DELETE", D "/attributes?name=size", NULL, "deleted", "2");
+    assert_column(daemon, D "/attributes?item=b", "value", 1, "['south']");
+}
+
+static void test_a_dataset_in_use_is_not_deleted(void **state)
+{
+    Daemon *daemon = *state;
+    http_expect(daemon, 200, "POST", D "/points", SALES);
+    http_expect(daemon, 202, "PUT", "/v1/models/shop",
+                "{\"dataset\":\"d\",\"horizon\":1,\"kind\":\"seasonal_naive\"}");
+    http_problem(daemon, 409, "DELETE", D, NULL, "shop");
+    http_expect(daemon, 204, "DELETE", "/v1/models/shop", NULL);
+    http_expect(daemon, 204, "DELETE", D, NULL);
+}
+
+/* `count` steps from `first` on, in two fields. */
+static char *steps(int first, int count)
+{
+    GString *table = g_string_new("time,x,y\n");
+    for (int step = first; step < first + count; step++)
+        g_string_append_printf(table, "%d,%d,%d\n", step, step, -step);
+    return g_string_free(table, false);
+}
+
+static json_int_t count_points(const Daemon *daemon)
+{
+    json_auto_t *rows = http_json(daemon, 200, "GET", D "/points?limit=1000000", NULL);
+    return (json_int_t)json_array_size(rows);
+}
+
+static void test_a_kill_loses_nothing_acknowledged_and_leaves_no_half_write(void **state)
+{
+    Daemon *daemon = *state;
+    int stored = 0;
+    for (int round = 0; round < 6; round++) {
+        int count = round % 2 ? 1500 : 20;
+        g_autofree char *acknowledged = steps(stored, count), *racing = steps(stored + count, count);
+        http_expect(daemon, 200, "POST", D "/points?time_unit=step", acknowledged);
+        Pending *pending = http_begin(daemon, (Call){.method = "POST", .path = D "/points", .body = racing});
+        g_usleep(400 * round);
+        daemon_kill(daemon);
+        g_autoptr(Reply) reply = http_finish(pending);
+        daemon_start(daemon);
+        json_int_t found = count_points(daemon);
+        if (reply->status == 200 || found != 2 * (stored + count))
+            assert_int_equal(found, 2 * (stored + 2 * count));
+        stored = (int)found / 2;
+    }
+}
+
+static void test_a_full_disk_is_a_507_until_a_delete_makes_room(void **state)
+{
+    Daemon *daemon = *state;
+    daemon_set_flags(daemon, WORDS("--max-database", "1M"));
+    daemon_start(daemon);
+    g_autofree char *first = steps(0, 40000), *second = steps(40000, 40000);
+    http_expect(daemon, 200, "POST", D "/points?time_unit=step", first);
+    http_problem(daemon, 507, "POST", D "/points", second, "disk is full");
+    assert_member(daemon, "GET", D, NULL, "last", "39999");
+    assert_member(daemon, "DELETE", D "/points?to=39989", NULL, "deleted", "79980");
+    http_expect(daemon, 200, "POST", D "/points", second);
+}
+
+static void test_a_backup_restores(void **state)
+{
+    Daemon *daemon = *state;
+    http_expect(daemon, 200, "POST", D "/points", SALES);
+    g_autoptr(Reply) backup = http_send(daemon, "GET", "/v1/backup", NULL);
+    assert_int_equal(backup->status, 200);
+    http_expect(daemon, 204, "DELETE", D, NULL);
+    daemon_stop(daemon);
+    g_autofree char *path = g_build_filename(daemon->directory, "data", "forecastd.db", NULL);
+    assert_true(g_file_set_contents(path, backup->body->str, (gssize)backup->body->len, NULL));
+    daemon_start(daemon);
+    assert_int_equal(count_points(daemon), 8);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        DAEMON_TEST(test_points_are_upserted_filtered_and_paged),
+        DAEMON_TEST(test_a_delete_needs_a_filter_or_a_confirmation),
+        DAEMON_TEST(test_the_summary_counts_points_and_gaps_exactly),
+        DAEMON_TEST(test_bad_input_changes_nothing),
+        DAEMON_TEST(test_documents_are_stored_once_and_replaced_by_id),
+        DAEMON_TEST(test_attributes_are_paged_by_item),
+        DAEMON_TEST(test_a_dataset_in_use_is_not_deleted),
+        DAEMON_TEST(test_a_kill_loses_nothing_acknowledged_and_leaves_no_half_write),
+        UNSTARTED_DAEMON_TEST(test_a_full_disk_is_a_507_until_a_delete_makes_room),
+        DAEMON_TEST(test_a_backup_restores),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
