@@ -51,10 +51,10 @@ bool run_append(Run *run, Run later, GError **error)
 
 bool run_merge(Run *merged, Run older, Run newer, GError **error)
 {
-    if (!run_reserve(merged, older.count + newer.count, error))
+    size_t count = older.count + newer.count, i = 0, j = 0;
+    if (!run_reserve(merged, count, error))
         return false;
-    size_t i = 0, j = 0;
-    while (i < older.count && j < newer.count) {
+    while (merged->count < count && i < older.count && j < newer.count) {
         bool takes_older = older.times[i] < newer.times[j];
         merged->times[merged->count] = takes_older ? older.times[i] : newer.times[j];
         merged->values[merged->count++] = takes_older ? older.values[i] : newer.values[j];

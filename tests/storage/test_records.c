@@ -17,9 +17,8 @@ static int64_t put(Store *store, const char *name, const char *spec)
 
 static int64_t start(Store *store, const char *model, JobType type)
 {
-    g_autoptr(JobRecord) queued = NULL, started = NULL;
-    assert_succeeds(queued = store_add_job(store, model, type, "request", NULL, &error));
-    assert_succeeds(started = store_start_job(store, queued->id, &error));
+    g_autoptr(JobRecord) queued = store_add_job(store, model, type, "request", NULL, NULL);
+    g_autoptr(JobRecord) started = store_start_job(store, queued->id, NULL);
     return started->id;
 }
 
