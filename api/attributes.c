@@ -39,7 +39,7 @@ static bool delete_attributes(Request *request, GError **error)
 const Endpoint attributes_post_endpoint = {.handle = post_attributes,
                                            .lane = LANE_WRITE,
                                            .params = NAMES("decimal"),
-                                           .repeatable = NAMES("item", "columns", "missing")};
+                                           .repeatable = NAMES("item", "columns", "categories", "missing")};
 const Endpoint attributes_get_endpoint = {.handle = get_attributes,
                                           .lane = LANE_READ,
                                           .params = NAMES("limit", "after", "format"),

@@ -51,7 +51,7 @@ static bool delete_documents(Request *request, GError **error)
 const Endpoint documents_post_endpoint = {.handle = post_documents,
                                           .lane = LANE_WRITE,
                                           .params = NAMES("timezone", "time_unit", "date_order", "delay"),
-                                          .repeatable = NAMES("time", "item")};
+                                          .repeatable = NAMES("time", "item", "text", "columns")};
 const Endpoint documents_get_endpoint = {.handle = get_documents,
                                          .lane = LANE_READ,
                                          .params = NAMES("from", "to", "limit", "after", "format"),

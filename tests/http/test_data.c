@@ -1,4 +1,5 @@
 /* Datasets, points, documents, attributes and backups, over HTTP. */
+#include "api/formats/table.h"
 #include "tests/support/http.h"
 
 #define D "/v1/datasets/d"
@@ -134,6 +135,22 @@ static void test_bad_input_changes_nothing(void **state)
     assert_column(daemon, "/v1/datasets", "name", 1, "['d']");
 }
 
+static void test_a_post_takes_every_parameter_of_its_reader(void **state)
+{
+    static const char *const resources[] = {
+        [TABLE_POINTS] = "points", [TABLE_DOCUMENTS] = "documents", [TABLE_ATTRIBUTES] = "attributes"};
+    for (TableKind kind = 0; kind < G_N_ELEMENTS(resources); kind++) {
+        g_autofree char *path = g_strdup_printf(D "/%s?unheard_of=1", resources[kind]);
+        json_auto_t *problem = http_json(*state, 400, "POST", path, SALES);
+        g_auto(GStrv) offered =
+            g_strsplit_set(json_string_value(json_object_get(problem, "detail")), ", ", -1);
+        for (const char *const *name = table_parameters(kind); *name; name++) {
+            if (!g_strv_contains((const char *const *)offered, *name))
+                fail_msg("%s does not take %s", resources[kind], *name);
+        }
+    }
+}
+
 static void test_documents_are_stored_once_and_replaced_by_id(void **state)
 {
     Daemon *daemon = *state;
@@ -242,6 +259,7 @@ int main(void)
         DAEMON_TEST(test_a_delete_needs_a_filter_or_a_confirmation),
         DAEMON_TEST(test_the_summary_counts_points_and_gaps_exactly),
         DAEMON_TEST(test_bad_input_changes_nothing),
+        DAEMON_TEST(test_a_post_takes_every_parameter_of_its_reader),
         DAEMON_TEST(test_documents_are_stored_once_and_replaced_by_id),
         DAEMON_TEST(test_attributes_are_paged_by_item),
         DAEMON_TEST(test_a_dataset_in_use_is_not_deleted),
