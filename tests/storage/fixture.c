@@ -6,10 +6,7 @@
 int fixture_setup(void **state)
 {
     Fixture *fixture = *state = g_new0(Fixture, 1);
-    /* In memory, thousands of commits take no time. */
-    fixture->directory =
-        g_build_filename(g_access("/dev/shm", W_OK) ? g_get_tmp_dir() : "/dev/shm", "forecastd-XXXXXX", NULL);
-    assert_non_null(g_mkdtemp(fixture->directory));
+    assert_succeeds(fixture->directory = g_dir_make_tmp("forecastd-XXXXXX", &error));
     fixture->path = g_build_filename(fixture->directory, STORE_FILE, NULL);
     fixture->options.reserve_bytes = 1;
     fixture_reopen(fixture);
