@@ -30,7 +30,7 @@ static inline bool advance(Grouper *grouper, size_t row)
     bool same = row > 0;
     for (size_t i = 0; i < grouper->count; i++) {
         Cell cell = cell_seek(&grouper->cursors[i], row), *last = &grouper->cells[i];
-        same = same && cell.length == last->length && memcmp(cell.text, last->text, cell.length) == 0;
+        same = same && cell_equals(cell, *last);
         *last = cell;
     }
     return same;

@@ -34,3 +34,15 @@ libforecastd_a_SOURCES += \
 	api/formats/time_column.c api/formats/time_column.h \
 	api/formats/time_repeats.c \
 	api/formats/time_unit.c
+
+check_PROGRAMS += \
+	tests/formats/test_decimal \
+	tests/formats/test_documents \
+	tests/formats/test_tables \
+	tests/formats/test_times \
+	tests/formats/test_writers \
+	tests/series/test_grid \
+	tests/series/test_period \
+	tests/series/test_timeline
+
+libtestsupport_a_SOURCES += tests/formats/tables.c tests/formats/tables.h tests/series/times.h

@@ -5,6 +5,8 @@
 #include "api/formats/decimal.h"
 #include "api/formats/number_cell.h"
 
+#define MOST_STATUS_WORDS 3
+
 /* What a column's cells say of its decimal sign. */
 typedef struct {
     char sign;    /* of the first cell that reads in only one way; 0 if none does */
@@ -41,11 +43,9 @@ void number_columns_survey(Reading *reading, const GPtrArray *columns)
     for (size_t i = 0; i < columns->len; i++)
         matters = matters || may_hold_comma(columns->pdata[i]);
     for (size_t i = 0; matters && i < columns->len; i++) {
-        Cell first = column_first(columns->pdata[i]);
-        while (first.text && cell_is_missing(first))
-            cell_next(&first);
-        char sign =
-            first.text && number_cell_resembles(cell_trim(first)) ? weigh(columns->pdata[i]).sign : '\0';
+        char sign = number_cell_resembles(column_first_value(columns->pdata[i]))
+                        ? weigh(columns->pdata[i]).sign
+                        : '\0';
         point |= sign == '.';
         comma |= sign == ',';
     }
@@ -128,17 +128,27 @@ static void suspect_sentinel(Reading *reading, const Column *column, const doubl
             column->name, extreme, count, extreme);
 }
 
-static bool is_mostly_text(const Column *column, double least_share)
+/* Numbers among a few recurring words, such as OFF, are readings however seldom they come. */
+static bool is_text(const Column *column, double least_share)
 {
-    size_t count = 0, resembling = 0;
-    for (Cell cell = column_first(column); cell.text; cell_next(&cell)) {
+    Cell words[MOST_STATUS_WORDS + 1];
+    size_t count = 0, numbers = 0, resembling = 0, word_count = 0;
+    for (Cell next = column_first(column); next.text; cell_next(&next)) {
         double value;
-        Cell trimmed = cell_trim(cell);
-        count += !cell_is_missing(trimmed);
-        resembling += number_cell_parse(trimmed, '.', &value) || number_cell_parse(trimmed, ',', &value) ||
-                      number_cell_resembles(trimmed);
+        Cell cell = cell_trim(next);
+        if (cell_is_missing(cell))
+            continue;
+        bool is_number = number_cell_parse(cell, '.', &value) || number_cell_parse(cell, ',', &value);
+        count++;
+        numbers += is_number;
+        resembling += is_number || number_cell_resembles(cell);
+        bool is_new = !is_number && word_count <= MOST_STATUS_WORDS;
+        for (size_t i = 0; is_new && i < word_count; i++)
+            is_new = !cell_equals(cell, words[i]);
+        if (is_new)
+            words[word_count++] = cell;
     }
-    return (double)resembling < least_share * (double)count;
+    return (double)resembling < least_share * (double)count && (!numbers || word_count > MOST_STATUS_WORDS);
 }
 
 static ColumnContent refuse_cell(const Reading *reading, const Column *column, Cell cell, char sign)
@@ -178,8 +188,8 @@ ColumnContent number_column_read(Reading *reading, const Column *column, double 
             least = MIN(least, value);
             most = MAX(most, value);
         } else if (!cell_is_missing(cell) && !number_column_is_sentinel(sentinels, cell_trim(cell))) {
-            return is_mostly_text(column, least_share) ? COLUMN_TEXT
-                                                       : refuse_cell(reading, column, cell_trim(cell), sign);
+            return is_text(column, least_share) ? COLUMN_TEXT
+                                                : refuse_cell(reading, column, cell_trim(cell), sign);
         }
     }
     if (!chosen) {

@@ -4,6 +4,8 @@
 #define MOST_SETS_OF_A_ROLE 8
 #define MOST_LISTED 1000
 #define MOST_WARNINGS 20
+#define MOST_NAME_BYTES (512 << 20)
+#define BYTES_BESIDE_NAMES 160
 
 const char *reading_parameter(const Reading *reading, const char *name)
 {
@@ -119,6 +121,14 @@ void reading_assign_role(Reading *reading, const char *role, const Joined *joine
             json_array_remove(sets, i);
     json_array_insert_new(sets, 0, names);
     json_array_remove(sets, MOST_SETS_OF_A_ROLE);
+}
+
+bool reading_charge_names(Reading *reading, const char *item, const char *name)
+{
+    reading->name_bytes += strlen(item) + strlen(name) + BYTES_BESIDE_NAMES;
+    return reading->name_bytes <= MOST_NAME_BYTES ||
+           FAIL(reading->error, ERROR_TOO_LARGE,
+                "the table has too many pairs of item and column; post it in parts");
 }
 
 void reading_report(Reading *reading, const char *key, const char *value)

@@ -25,6 +25,7 @@ typedef struct {
     json_t *memory, *read_as;
     GError **error;
     bool has_times;    /* whether the snapshot's timeline is settled */
+    size_t name_bytes; /* see reading_charge_names */
     char decimal_sign; /* what the table's numbers show, if they agree; otherwise 0 */
 } Reading;
 
@@ -45,6 +46,10 @@ void reading_note(Reading *reading, const Column *column, const char *key, const
 Joined reading_recall_role(const Reading *reading, const char *role);
 /* Marks the columns as taken, and remembers their role. */
 void reading_assign_role(Reading *reading, const char *role, const Joined *joined);
+
+/* Every series and attribute has its own copies of two names, so a small table can ask for much memory.
+ * Counts them, and fails past a limit. */
+bool reading_charge_names(Reading *reading, const char *item, const char *name);
 
 /* Sets a key of `read_as`, or appends to a list in it. */
 void reading_report(Reading *reading, const char *key, const char *value);

@@ -95,6 +95,8 @@ static bool add(AttributesTable *table, const Column *column, Cell cell, double 
                READING_FAIL(reading, column, cell.row,
                             "an earlier row gives the item \"%s\" another value; keep one row for each item",
                             group->item);
+    if (!reading_charge_names(reading, group->item, name))
+        return false;
     *written = &reading->snapshot->attributes[reading->snapshot->attribute_count++];
     **written = (Attribute){g_strdup(group->item), g_strdup(name), g_steal_pointer(&category),
                             isnan(number) ? 0 : number};

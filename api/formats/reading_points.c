@@ -31,7 +31,8 @@ static bool settle_long_form(PointsTable *table)
     }
     Column *named_value = value->count ? value->columns[0] : ROLES_FIND(reading, "value");
     Column *named_field = ROLES_FIND(reading, "field", "variable", "metric");
-    if (!reading_parameter(reading, "field") && !field->count && named_field && named_value)
+    if (!reading_parameter(reading, "field") && !field->count && named_field && named_value &&
+        (strcmp(named_field->name, "field") == 0 || roles_holds_names(named_field)))
         *field = (Joined){{named_field}, 1};
     if (field->count == 0)
         return true;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "api/formats/number_cell.h"
 #include "api/formats/time_cell.h"
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -61,21 +62,13 @@ bool roles_stated(Reading *reading, const char *role, Joined *joined)
     return true;
 }
 
-static Cell first_value(const Column *column)
-{
-    Cell cell = column_first(column);
-    while (cell.text && cell_is_missing(cell))
-        cell_next(&cell);
-    return cell.text ? cell_trim(cell) : (Cell){.text = "", .type = CELL_TEXT};
-}
-
 /* How strongly its name and its first cell suggest that the column is the time; 0 for not at all. */
 static int time_rank(const Column *column)
 {
-    Cell first = first_value(column);
+    Cell first = column_first_value(column);
     int64_t time_of_day;
     Epoch epoch;
-    if (column->is_taken || stamp_parse_time_of_day(first.text, first.length, &time_of_day))
+    if (column->is_taken || !first.length || stamp_parse_time_of_day(first.text, first.length, &time_of_day))
         return 0;
     bool is_date = time_cell_is_date(first);
     if (is_named(column, time_names))
@@ -89,7 +82,7 @@ static bool refuse_without_time(const Reading *reading)
     return READING_FAIL(reading, first, 0,
                         "no column is named like a time (timestamp, time, date, ds) or holds dates such as "
                         "2024-05-01, and the first holds %s; name the time column with time=",
-                        cell_excerpt(first_value(first)).text);
+                        cell_excerpt(column_first_value(first)).text);
 }
 
 static bool recognise_time(Reading *reading, Joined *time)
@@ -107,6 +100,8 @@ static bool recognise_time(Reading *reading, Joined *time)
             rival = column;
         }
     }
+    /* An empty one is better blamed for its empty cells. */
+    best = best ? best : roles_find(reading, time_names);
     if (!best)
         return refuse_without_time(reading);
     if (rival)
@@ -122,7 +117,7 @@ static bool recognise_time(Reading *reading, Joined *time)
 static void join_time_of_day(const Reading *reading, Joined *time)
 {
     Column *clock = roles_find(reading, time_of_day_names);
-    Cell date = first_value(time->columns[0]), hour = first_value(clock);
+    Cell date = column_first_value(time->columns[0]), hour = column_first_value(clock);
     int64_t time_of_day;
     if (time->count == 1 && time_cell_is_date(date) && !memchr(date.text, ':', date.length) &&
         stamp_parse_time_of_day(hour.text, hour.length, &time_of_day))
@@ -160,6 +155,13 @@ bool roles_settle_time(Reading *reading, Joined *time)
     return check_header(reading, time->columns[0]);
 }
 
+bool roles_holds_names(const Column *column)
+{
+    Cell first = column_first_value(column);
+    double value;
+    return first.length && !number_cell_resembles(first) && !number_cell_parse(first, '.', &value);
+}
+
 /* A column "store" may also count stores, so it names one only if it holds text, or ends in "id". */
 static bool names_subject(const Reading *reading, const Column *column)
 {
@@ -168,8 +170,7 @@ static bool names_subject(const Reading *reading, const Column *column)
     plain[strlen(plain) - (is_id ? 2 : g_str_has_suffix(plain, "name") ? 4 : 0)] = '\0';
     if (column->is_taken || !g_strv_contains(subjects, plain) || reading_recall(reading, column, "as"))
         return false;
-    Cell first = first_value(column);
-    return first.length && (is_id || g_unichar_isalpha(g_utf8_get_char_validated(first.text, first.length)));
+    return is_id ? column->rows > 0 : roles_holds_names(column);
 }
 
 static bool recognise_item(Reading *reading, Joined *item)

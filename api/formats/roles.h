@@ -9,6 +9,9 @@
 Column *roles_find(const Reading *reading, const char *const *names);
 #define ROLES_FIND(reading, ...) roles_find((reading), (const char *[]){__VA_ARGS__, NULL})
 
+/* Whether its first value is a word rather than a number. */
+bool roles_holds_names(const Column *column);
+
 /* The columns that the parameter `role` names. They become taken, but the role is not yet remembered. */
 bool roles_stated(Reading *reading, const char *role, Joined *joined);
 /* These two complete what roles_stated began. A table need not have an item. */

@@ -48,6 +48,9 @@ bool series_builder_begin(SeriesBuilder *builder, const Joined *time, const Join
         uint32_t *rows = builder->groups.rows + group->start;
         if (!time_column_resolve(reading, &builder->times, rows, group->count))
             return false;
+        if (item->count && !field->count && !*group->item && builder->groups.count > 1)
+            reading_warn(reading, "%s %zu names no item, so its values apply to every item",
+                         sheet_place_word(reading->sheet), sheet_place(reading->sheet, rows[0]));
         sort_rows(rows, group->count, builder->times.times);
     }
     return true;
@@ -120,6 +123,8 @@ static Series *append_series(SeriesBuilder *builder, const char *item, const cha
 {
     Snapshot *snapshot = builder->reading->snapshot;
     GError **error = builder->reading->error;
+    if (!reading_charge_names(builder->reading, item, field))
+        return NULL;
     if (snapshot->series_count == builder->capacity) {
         Series *grown = g_try_realloc_n(snapshot->series, 2 * builder->capacity + 8, sizeof *grown);
         if (!grown)

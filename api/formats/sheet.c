@@ -106,6 +106,14 @@ bool cell_is_missing(Cell cell)
     return false;
 }
 
+Cell column_first_value(const Column *column)
+{
+    Cell cell = column_first(column);
+    while (cell.text && cell_is_missing(cell))
+        cell_next(&cell);
+    return cell.text ? cell_trim(cell) : (Cell){.text = "", .type = CELL_TEXT};
+}
+
 Cell sheet_unguard(const Sheet *sheet, Cell cell)
 {
     if (sheet->format == SHEET_CSV && cell.length && cell.text[0] == '\'' &&

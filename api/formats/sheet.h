@@ -143,8 +143,15 @@ static inline Cell cell_trim(Cell cell)
     return cell;
 }
 
+static inline bool cell_equals(Cell a, Cell b)
+{
+    return a.length == b.length && memcmp(a.text, b.text, a.length) == 0;
+}
+
 /* Whether it is empty, or a word such as NA or null. */
 bool cell_is_missing(Cell cell);
+/* The first cell that is not missing, trimmed; an empty one if there is none. */
+Cell column_first_value(const Column *column);
 /* The cell as a name or a text: without the apostrophe that output_csv_cell puts before a formula. */
 Cell sheet_unguard(const Sheet *sheet, Cell cell);
 

@@ -1,41 +1,63 @@
 #include "api/formats/time_cell.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #include "api/formats/decimal.h"
 
 #define LONGEST_STAMP 64
 
+/* A day, a month or a year. */
+typedef struct {
+    int value;
+    size_t digits; /* 0 for the name of a month */
+} Part;
+
+static bool take_part(const char **at, Part *part)
+{
+    static const char *const months[] = {"january",   "february", "march",    "april",
+                                         "may",       "june",     "july",     "august",
+                                         "september", "october",  "november", "december"};
+    *part = (Part){0};
+    for (; g_ascii_isdigit(**at) && part->digits <= 4; part->digits++)
+        part->value = part->value * 10 + (*(*at)++ - '0');
+    size_t letters = 0;
+    while (!part->digits && g_ascii_isalpha((*at)[letters]))
+        letters++;
+    for (int i = 0; letters >= 3 && i < 12; i++)
+        part->value = g_ascii_strncasecmp(*at, months[i], letters) == 0 ? i + 1 : part->value;
+    *at += letters;
+    return part->value > 0;
+}
+
 /* Rewrites the date with its year first. */
 static bool parse_year_last(Cell cell, DateOrder order, Stamp *stamp)
 {
-    char text[LONGEST_STAMP], swapped[LONGEST_STAMP];
+    char text[LONGEST_STAMP], swapped[2 * LONGEST_STAMP];
     if (cell.length >= sizeof text)
         return false;
-    memcpy(text, cell.text, cell.length);
-    text[cell.length] = '\0';
-    const char *parts[3], *at = text;
-    size_t lengths[3];
+    *(char *)mempcpy(text, cell.text, cell.length) = '\0';
+    const char *at = text;
+    Part parts[3];
     for (size_t i = 0; i < 3; i++) {
-        parts[i] = at;
-        lengths[i] = strspn(at, "0123456789");
-        at += lengths[i];
-        if (i == 2 ? lengths[i] != 4 : !lengths[i] || lengths[i] > 2 || !*at || !strchr("/.-", *at++))
+        at += i ? strspn(at, "/.-, ") : 0;
+        if (!take_part(&at, &parts[i]) || (i == 2 ? parts[i].digits != 4 : parts[i].digits > 2))
             return false;
     }
-    size_t day = order == ORDER_MONTH_FIRST, month = !day;
-    char *end = mempcpy(swapped, parts[2], 4);
-    *end++ = '-';
-    end = mempcpy(end, parts[month], lengths[month]);
-    *end++ = '-';
-    end = stpcpy(mempcpy(end, parts[day], lengths[day]), at + (*at == ','));
-    return stamp_parse(swapped, (size_t)(end - swapped), stamp);
+    /* 1,2 2024 and 1 2 2024 are no dates, but Jan 2, 2024 is. */
+    bool is_named = !parts[0].digits != !parts[1].digits;
+    if (!is_named && (!order || !parts[0].digits || strcspn(text, ", ") < (size_t)(at - text)))
+        return false;
+    size_t month = is_named ? parts[0].digits > 0 : order == ORDER_DAY_FIRST;
+    int length = snprintf(swapped, sizeof swapped, "%04d-%d-%d%s", parts[2].value, parts[month].value,
+                          parts[!month].value, at + (*at == ','));
+    return stamp_parse(swapped, (size_t)length, stamp);
 }
 
 bool time_cell_stamp(Cell cell, DateOrder order, Stamp *stamp)
 {
     return cell.type == CELL_TEXT &&
-           (stamp_parse(cell.text, cell.length, stamp) || (order && parse_year_last(cell, order, stamp)));
+           (stamp_parse(cell.text, cell.length, stamp) || parse_year_last(cell, order, stamp));
 }
 
 bool time_cell_is_date(Cell cell)

@@ -8,7 +8,7 @@
 /* Of a date that ends in its year. */
 typedef enum { ORDER_UNKNOWN, ORDER_DAY_FIRST, ORDER_MONTH_FIRST } DateOrder;
 
-/* ISO 8601, or with a known order also 31/12/2024 18:00. */
+/* ISO 8601, 31 Dec 2024 or Dec 31, 2024; with a known order also 31/12/2024. Any may have a time of day. */
 bool time_cell_stamp(Cell cell, DateOrder order, Stamp *stamp);
 /* Whether it is a stamp in either order. */
 bool time_cell_is_date(Cell cell);

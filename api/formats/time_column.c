@@ -232,11 +232,9 @@ static bool settle_timeline(const TimeReader *reader, Cell first)
 static bool read_column(Reading *reading, const Column *column, TimeColumn *times)
 {
     TimeReader reader = {.reading = reading, .column = column, .result = times};
-    Cell first = column_first(column);
-    while (first.text && cell_is_missing(first))
-        cell_next(&first);
-    return !first.text || (choose_spelling(&reader, cell_trim(first)) && choose_zone(&reader) &&
-                           read_cells(&reader) && settle_timeline(&reader, first));
+    Cell first = column_first_value(column);
+    return !first.length || (choose_spelling(&reader, first) && choose_zone(&reader) && read_cells(&reader) &&
+                             settle_timeline(&reader, first));
 }
 
 bool time_column_read(Reading *reading, const Joined *joined, TimeColumn *times)

@@ -15,17 +15,16 @@ static bool refuse_order(const Reading *reading, const TimeColumn *times, size_t
 /* `rows` are neighbours in one repeated hour, and `step` is -1 if they run newest first. */
 static bool resolve_run(Reading *reading, TimeColumn *times, const uint32_t *rows, size_t count, int step)
 {
-    size_t turn = 0, standstill = 0;
+    size_t turn = 0;
     for (size_t i = 1; i < count; i++) {
         int64_t advance = step * (times->times[rows[i]] - times->times[rows[i - 1]]);
         if (advance < 0 && turn)
             return refuse_order(reading, times, rows[i]);
         turn = advance < 0 ? i : turn;
-        standstill = advance == 0 ? i : standstill;
     }
     /* Hourly rows do not turn back: they show one time twice. */
     if (!turn && times->times[rows[0]] == times->times[rows[count - 1]])
-        turn = standstill ? count / 2 : 0;
+        turn = count / 2;
     if (!turn) {
         reading_warn(reading,
                      "%s %zu: this local time came twice as the clocks went back, and is taken as the first; "
