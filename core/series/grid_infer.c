@@ -214,7 +214,9 @@ static Grid stated_grid(const Sample *sample, Period stated, Period native)
     if (irregular)
         native = (Period){PERIOD_MICROSECONDS, gaps_median(gaps)};
     Grid grid = place_grid(sample, stated);
-    bool finer = gaps.count && period_length(stated) > 1.05 * period_length(native);
+    /* Days are finer than business days only if some fall on weekends, and then they crowd. */
+    bool are_days = stated.unit == PERIOD_BUSINESS_DAYS && native.unit == PERIOD_DAYS;
+    bool finer = gaps.count && !are_days && period_length(stated) > 1.05 * period_length(native);
     if (irregular || finer || crowds(sample, &grid)) {
         grid = grid_on_boundaries(sample->timeline, stated, sample->newest[0]);
         grid.folds = true;

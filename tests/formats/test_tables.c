@@ -196,8 +196,8 @@ static void damaged_tables_are_refused_or_well_formed(void **state G_GNUC_UNUSED
         g_auto(Posts) posts = {.kind = round % 3};
         g_autoptr(GString) body = g_string_new(tables[round % 4]);
         for (size_t edits = random_below(&random, 4); edits > 0; edits--) {
-            size_t at = random_below(&random, body->len);
-            g_string_erase(body, at, MIN(random_below(&random, 3), body->len - at));
+            size_t at = random_below(&random, body->len), erased = random_below(&random, 3);
+            g_string_erase(body, at, MIN(erased, body->len - at));
             g_string_insert_len(body, at, alphabet + random_below(&random, sizeof alphabet),
                                 random_below(&random, 2));
         }

@@ -148,6 +148,7 @@ static void a_folded_day_is_the_local_one(void **state G_GNUC_UNUSED)
     Grid grid = grid_of(&berlin, "2024-10-27T10:00 2024-10-27T11:00", "1d");
     int64_t index = grid_index(&grid, at(&berlin, "2024-10-27T23:59"));
     assert_true(grid.folds && grid.native.count == HOUR);
+    assert_false(grid_of(&berlin, "2024-01-04 2024-01-05 2024-01-08", "1bd").folds);
     assert_true(grid_time(&grid, index + 1) - grid_time(&grid, index) == 25 * HOUR);
     assert_time(&berlin, grid_issue_time(&grid, index), "2024-10-27T23:59:59.999999+01:00");
 }
