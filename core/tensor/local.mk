@@ -27,5 +27,17 @@ libforecastd_a_SOURCES += \
 	core/tensor/weights.c core/tensor/weights.h
 
 check_PROGRAMS += \
-	tests/base/test_crew
-THREADED_TESTS += tests/base/test_crew
+	tests/base/test_crew \
+	tests/tensor/test_gemm \
+	tests/tensor/test_ops \
+	tests/tensor/test_training
+THREADED_TESTS += tests/base/test_crew tests/tensor/test_training
+
+EXTRA_PROGRAMS += bench/tsmixer_speed
+bench_tsmixer_speed_LDADD = $(PRODUCT_LIBS)
+CLEANFILES += bench/tsmixer_speed
+EXTRA_DIST += bench/tsmixer_torch.py
+
+bench-programs: bench/tsmixer_speed
+
+.PHONY: bench-programs

@@ -1,0 +1,146 @@
+#include "core/tensor/training.h"
+
+#include <float.h>
+
+#include "core/tensor/layers.h"
+#include "tests/support/check.h"
+
+enum { INPUTS = 3, SAMPLES = 8, STEPS = 800 };
+static const float slopes[INPUTS] = {1, -2, 0.5F};
+
+/* A linear regression with noise of variance 0.01. */
+typedef struct {
+    Weights weights;
+    Dense layer;
+    float held_out_share; /* of the true slopes */
+    size_t poisoned_shard, signalled_shard;
+    WorkSignal signal_to_raise;
+    atomic_size_t shards;
+    atomic_int signal;
+    double done;
+} Problem;
+
+static Tensor *loss(const void *context, Tape *tape, Shard shard)
+{
+    Problem *problem = (Problem *)context;
+    Tensor *x = tape_input(tape, (Shape){1, SAMPLES, INPUTS});
+    Tensor *y = tape_input(tape, (Shape){1, SAMPLES, 1}), *weight = tape_input(tape, y->shape);
+    for (size_t s = 0; !tape_is_measuring(tape) && s < SAMPLES; s++) {
+        weight->value[s] = 1;
+        y->value[s] = (float)(0.1 * random_normal(&shard.random));
+        for (size_t i = 0; i < INPUTS; i++) {
+            x->value[s * INPUTS + i] = (float)random_normal(&shard.random);
+            y->value[s] +=
+                (shard.held_out ? problem->held_out_share : 1) * slopes[i] * x->value[s * INPUTS + i];
+        }
+    }
+    if (!tape_is_measuring(tape) && !shard.held_out) {
+        size_t number = ++problem->shards;
+        if (number == problem->poisoned_shard)
+            x->value[0] = INFINITY;
+        if (number == problem->signalled_shard)
+            problem->signal = problem->signal_to_raise;
+    }
+    return op_squared_error(tape, dense_apply(tape, problem->layer, x), y, weight);
+}
+
+static void note_progress(void *context, double done, double held_out_loss G_GNUC_UNUSED)
+{
+    Problem *problem = context;
+    assert_between(done, problem->done, 1);
+    problem->done = done;
+}
+
+static Training training_of(Problem *problem, size_t held_out_shards, Crew *crew)
+{
+    problem->layer = dense_declare(&problem->weights, INPUTS, 1, DENSE_INNER, 0, 0);
+    assert_succeeds(weights_draw(&problem->weights, 0, &error));
+    return (Training){.weights = &problem->weights,
+                      .loss = loss,
+                      .context = problem,
+                      .held_out_shards = held_out_shards,
+                      .steps = STEPS,
+                      .rate = 0.05,
+                      .work = {crew, &problem->signal, note_progress, problem}};
+}
+
+static TrainingResult run(Training training)
+{
+    TrainingResult result;
+    assert_succeeds(training_run(&training, &result, &error));
+    return result;
+}
+
+static void assert_slopes_and_clear(Problem *problem, double share, double tolerance)
+{
+    for (size_t i = 0; i < INPUTS; i++)
+        assert_near(weights_values(&problem->weights, problem->layer.weight)[i], share * slopes[i],
+                    tolerance);
+    weights_clear(&problem->weights);
+}
+
+static void learns_the_same_on_any_number_of_threads(void **state G_GNUC_UNUSED)
+{
+    Crew *crew = crew_new(2, NULL);
+    Problem alone = {.held_out_share = 1}, helped = {.held_out_share = 1};
+    TrainingResult result = run(training_of(&alone, 50, NULL));
+    assert_near(result.loss, 0.01, 0.003);
+    assert_near(run(training_of(&helped, 50, crew)).loss, result.loss, 0);
+    assert_memory_equal(alone.weights.block.data, helped.weights.block.data,
+                        alone.weights.size * sizeof(float));
+    assert_slopes_and_clear(&alone, 1, 0.02);
+    weights_clear(&helped.weights);
+    crew_free(crew);
+    volatile float smallest = FLT_MIN;
+    assert_true(smallest / 2 > 0); /* denormals are back */
+}
+
+static void stops_early_with_the_best_weights(void **state G_GNUC_UNUSED)
+{
+    Problem problem = {.held_out_share = 0}, patient = {.held_out_share = 0};
+    TrainingResult result = run(training_of(&problem, 5, NULL));
+    assert_int_equal(result.best_step, 0);
+    assert_in_range(result.steps, 1, STEPS / 4);
+    assert_slopes_and_clear(&problem, 0, 0);
+    Training training = training_of(&patient, 5, NULL);
+    training.least_steps = STEPS / 2;
+    assert_int_equal(run(training).steps, STEPS / 2);
+    weights_clear(&patient.weights);
+}
+
+static void recovers_from_a_loss_that_is_not_finite(void **state G_GNUC_UNUSED)
+{
+    Problem problem = {.poisoned_shard = 100};
+    assert_int_equal(run(training_of(&problem, 0, NULL)).steps, STEPS);
+    assert_near(problem.done, 1, 0);
+    assert_slopes_and_clear(&problem, 1, 0.02);
+}
+
+static void keeps_its_best_when_time_runs_out(void **state G_GNUC_UNUSED)
+{
+    Problem problem = {.signalled_shard = 205 * ADAM_SHARDS, .signal_to_raise = WORK_OUT_OF_TIME};
+    assert_int_equal(run(training_of(&problem, 0, NULL)).best_step, 205);
+    assert_slopes_and_clear(&problem, 1, 0.1);
+}
+
+static void fails_at_once_when_cancelled(void **state G_GNUC_UNUSED)
+{
+    Problem problem = {.signalled_shard = 1, .signal_to_raise = WORK_CANCELLED};
+    Training training = training_of(&problem, 5, NULL);
+    TrainingResult result;
+    assert_fails(training_run(&training, &result, &error), ERROR_CANCELLED, "cancelled");
+    assert_int_equal(problem.shards, ADAM_SHARDS);
+    weights_clear(&problem.weights);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(learns_the_same_on_any_number_of_threads),
+        cmocka_unit_test(stops_early_with_the_best_weights),
+        cmocka_unit_test(recovers_from_a_loss_that_is_not_finite),
+        cmocka_unit_test(keeps_its_best_when_time_runs_out),
+        cmocka_unit_test(fails_at_once_when_cancelled),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
