@@ -1,1 +1,1314 @@
 openapi: 3.1.0
+info:
+  title: forecastd
+  version: 0.1.0
+  summary: Post time series and news, and get probabilistic forecasts.
+  description: |
+    A **dataset** holds **items** (stores, hosts), each with **fields** (sales, temperature). A **series** is one
+    field of one item. A table without an item column belongs to the item `""`. Items have static
+    **attributes**. **Documents** are dated texts or embeddings. A **model** is a standing order to forecast a
+    dataset. Each training **job** leaves a numbered **version**, and one version is active.
+
+    A write is all or nothing, and is acknowledged once it is durable. `Content-Type` is ignored: a table that
+    opens with `[` or `{` is JSON or NDJSON, any other is CSV, and either may be gzipped. An unknown key or query
+    parameter is a 400 that names it. `HEAD` works wherever `GET` does.
+servers:
+  - url: http://localhost:8642
+security:
+  - token: []
+  - {}
+tags:
+  - name: datasets
+  - name: data
+    description: Points, documents and attributes.
+  - name: models
+  - name: jobs
+  - name: daemon
+
+paths:
+  /v1/datasets:
+    get:
+      operationId: listDatasets
+      tags: [datasets]
+      summary: List the datasets by name
+      parameters:
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/limit"
+      responses:
+        "200":
+          description: A page of datasets.
+          headers:
+            Link: { $ref: "#/components/headers/Link" }
+          content:
+            application/json:
+              schema: { type: array, items: { $ref: "#/components/schemas/Dataset" } }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}:
+    parameters:
+      - $ref: "#/components/parameters/path_dataset"
+    get:
+      operationId: getDataset
+      tags: [datasets]
+      summary: Summarise a dataset
+      responses:
+        "200":
+          description: The summary.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/DatasetSummary" }
+        default: { $ref: "#/components/responses/Problem" }
+    put:
+      operationId: configureDataset
+      tags: [datasets]
+      summary: Change a dataset's settings
+      description: Creates the dataset if need be. A setting that is left out stays as it is.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/DatasetSettings" }
+            example: { timezone: Europe/Berlin, retention: 730d }
+      responses:
+        "200":
+          description: The summary.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/DatasetSummary" }
+        default: { $ref: "#/components/responses/Problem" }
+    delete:
+      operationId: deleteDataset
+      tags: [datasets]
+      summary: Delete a dataset with all its data
+      responses:
+        "204":
+          description: It is gone.
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/points:
+    parameters:
+      - $ref: "#/components/parameters/path_dataset"
+    post:
+      operationId: postPoints
+      tags: [data]
+      summary: Upsert a table of points
+      description: >-
+        Creates the dataset if need be. A later post to the same series and time wins, and an empty cell
+        writes nothing. Columns are recognised by name and content, and the dataset remembers how they were
+        read. The parameters settle what cannot be told.
+      parameters:
+        - $ref: "#/components/parameters/time"
+        - name: item
+          in: query
+          description: The column that names the item. Several are joined.
+          schema: { type: array, items: { type: string } }
+        - name: field
+          in: query
+          description: The column that names the field, in a table with one value in each row.
+          schema: { type: string }
+        - name: value
+          in: query
+          description: The column that holds that value.
+          schema: { type: string }
+        - $ref: "#/components/parameters/columns"
+        - $ref: "#/components/parameters/timezone"
+        - $ref: "#/components/parameters/time_unit"
+        - $ref: "#/components/parameters/date_order"
+        - $ref: "#/components/parameters/decimal"
+        - $ref: "#/components/parameters/missing"
+        - name: wide
+          in: query
+          description: Whether the headers of the value columns are items or fields.
+          schema: { enum: [items, fields] }
+        - name: duplicates
+          in: query
+          description: >-
+            How to merge differing values for one series and time within the table. If this is not stated they
+            are averaged, but refused where the times are bare dates.
+          schema: { enum: [last, sum, mean] }
+      requestBody:
+        required: true
+        content:
+          text/csv:
+            schema: { type: string }
+            example: |
+              timestamp,demand,temperature
+              2024-05-01T00:00:00Z,4382.8,21.4
+          application/json:
+            schema: { $ref: "#/components/schemas/Table" }
+            example: [{ item: north, time: "2024-05-01T00:00:00Z", demand: 4382.8 }]
+          application/x-ndjson:
+            schema: { type: string }
+      responses:
+        "200":
+          description: The points are stored.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/PointsWritten" }
+        default: { $ref: "#/components/responses/Problem" }
+    get:
+      operationId: listPoints
+      tags: [data]
+      summary: List points, in time order for each series
+      parameters:
+        - $ref: "#/components/parameters/item"
+        - $ref: "#/components/parameters/field"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/format"
+      responses:
+        "200":
+          description: A page of points, exactly as stored.
+          headers:
+            Link: { $ref: "#/components/headers/Link" }
+          content:
+            application/json:
+              schema: { type: array, items: { $ref: "#/components/schemas/Point" } }
+            text/csv:
+              schema: { type: string }
+        default: { $ref: "#/components/responses/Problem" }
+    delete:
+      operationId: deletePoints
+      tags: [data]
+      summary: Delete points by filter
+      parameters:
+        - $ref: "#/components/parameters/item"
+        - $ref: "#/components/parameters/field"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+        - $ref: "#/components/parameters/all"
+      responses:
+        "200":
+          description: How many were deleted.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Deleted" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/documents:
+    parameters:
+      - $ref: "#/components/parameters/path_dataset"
+    post:
+      operationId: postDocuments
+      tags: [data]
+      summary: Upsert a table of documents
+      description: >-
+        Each row has `time` (when it became known), and `text` or `embedding` (numbers, or base64 of float32)
+        or both. It may have `about` (when it applies), `item` (by default every item) and `id`. Posting the
+        same document again changes nothing.
+      parameters:
+        - $ref: "#/components/parameters/time"
+        - name: item
+          in: query
+          description: The column that names the item. Several are joined.
+          schema: { type: array, items: { type: string } }
+        - name: text
+          in: query
+          description: The column that holds the text. Several are joined.
+          schema: { type: array, items: { type: string } }
+        - $ref: "#/components/parameters/columns"
+        - $ref: "#/components/parameters/timezone"
+        - $ref: "#/components/parameters/time_unit"
+        - $ref: "#/components/parameters/date_order"
+        - name: delay
+          in: query
+          description: A lag of publication, such as `5w`, that is added to `time`.
+          schema: { $ref: "#/components/schemas/Period" }
+      requestBody:
+        required: true
+        content:
+          text/csv:
+            schema: { type: string }
+            example: |
+              time,text
+              2024-05-01T06:00:00Z,Heat wave expected
+          application/json:
+            schema: { $ref: "#/components/schemas/Table" }
+            example: [{ time: "2024-05-01T06:00:00Z", embedding: [0.12, -0.4, 0.9] }]
+          application/x-ndjson:
+            schema: { type: string }
+      responses:
+        "200":
+          description: The documents are stored.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/DocumentsWritten" }
+        default: { $ref: "#/components/responses/Problem" }
+    get:
+      operationId: listDocuments
+      tags: [data]
+      summary: List documents in time order
+      parameters:
+        - $ref: "#/components/parameters/item"
+        - name: id
+          in: query
+          description: Only the documents with these ids.
+          schema: { type: array, items: { type: string } }
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/format"
+      responses:
+        "200":
+          description: A page of documents. CSV has the embedding in base64.
+          headers:
+            Link: { $ref: "#/components/headers/Link" }
+          content:
+            application/json:
+              schema: { type: array, items: { $ref: "#/components/schemas/Document" } }
+            text/csv:
+              schema: { type: string }
+        default: { $ref: "#/components/responses/Problem" }
+    delete:
+      operationId: deleteDocuments
+      tags: [data]
+      summary: Delete documents by filter
+      parameters:
+        - $ref: "#/components/parameters/item"
+        - name: id
+          in: query
+          description: Only the documents with these ids.
+          schema: { type: array, items: { type: string } }
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+        - $ref: "#/components/parameters/all"
+      responses:
+        "200":
+          description: How many were deleted.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Deleted" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/datasets/{dataset}/attributes:
+    parameters:
+      - $ref: "#/components/parameters/path_dataset"
+    post:
+      operationId: postAttributes
+      tags: [data]
+      summary: Upsert a table with one row for each item
+      parameters:
+        - name: item
+          in: query
+          description: The column that names the item. Several are joined.
+          schema: { type: array, items: { type: string } }
+        - $ref: "#/components/parameters/columns"
+        - name: categories
+          in: query
+          description: Columns to read as categories although they hold numbers.
+          schema: { type: array, items: { type: string } }
+        - $ref: "#/components/parameters/decimal"
+        - $ref: "#/components/parameters/missing"
+      requestBody:
+        required: true
+        content:
+          text/csv:
+            schema: { type: string }
+            example: |
+              item,region,area
+              north,coast,120
+          application/json:
+            schema: { $ref: "#/components/schemas/Table" }
+            example: [{ item: north, region: coast, area: 120 }]
+          application/x-ndjson:
+            schema: { type: string }
+      responses:
+        "200":
+          description: The attributes are stored.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/AttributesWritten" }
+        default: { $ref: "#/components/responses/Problem" }
+    get:
+      operationId: listAttributes
+      tags: [data]
+      summary: List attributes by item
+      parameters:
+        - $ref: "#/components/parameters/item"
+        - name: name
+          in: query
+          description: Only the attributes with these names.
+          schema: { type: array, items: { type: string } }
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/format"
+      responses:
+        "200":
+          description: A page of attributes.
+          headers:
+            Link: { $ref: "#/components/headers/Link" }
+          content:
+            application/json:
+              schema: { type: array, items: { $ref: "#/components/schemas/Attribute" } }
+            text/csv:
+              schema: { type: string }
+        default: { $ref: "#/components/responses/Problem" }
+    delete:
+      operationId: deleteAttributes
+      tags: [data]
+      summary: Delete attributes by filter
+      parameters:
+        - $ref: "#/components/parameters/item"
+        - name: name
+          in: query
+          description: Only the attributes with these names.
+          schema: { type: array, items: { type: string } }
+        - $ref: "#/components/parameters/all"
+      responses:
+        "200":
+          description: How many were deleted.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Deleted" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/models:
+    get:
+      operationId: listModels
+      tags: [models]
+      summary: List the models by name
+      parameters:
+        - $ref: "#/components/parameters/after"
+        - name: limit
+          in: query
+          description: The most models on a page.
+          schema: { type: integer, minimum: 1, maximum: 10000, default: 10000 }
+      responses:
+        "200":
+          description: A page of models.
+          headers:
+            Link: { $ref: "#/components/headers/Link" }
+          content:
+            application/json:
+              schema: { type: array, items: { $ref: "#/components/schemas/Model" } }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/models/{model}:
+    parameters:
+      - $ref: "#/components/parameters/path_model"
+    get:
+      operationId: getModel
+      tags: [models]
+      summary: Show a model with its newest training
+      responses:
+        "200":
+          description: The model.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Model" }
+        default: { $ref: "#/components/responses/Problem" }
+    put:
+      operationId: putModel
+      tags: [models]
+      summary: Store a model's spec, and train it if the spec has changed
+      description: >-
+        The spec is checked against its dataset first. A changed spec cancels the model's running job.
+      parameters:
+        - $ref: "#/components/parameters/wait"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/Spec" }
+            example: { dataset: grid, horizon: 24, retrain: { at: "02:30" } }
+      responses:
+        "200":
+          description: With `wait`, once the job has ended, whatever its state.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Model" }
+        "202":
+          description: The model, with its newest training.
+          headers:
+            Location: { $ref: "#/components/headers/Location" }
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Model" }
+        default: { $ref: "#/components/responses/Problem" }
+    delete:
+      operationId: deleteModel
+      tags: [models]
+      summary: Delete a model with its versions and jobs
+      responses:
+        "204":
+          description: It is gone.
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/models/{model}/forecast:
+    parameters:
+      - $ref: "#/components/parameters/path_model"
+    get:
+      operationId: getForecast
+      tags: [models]
+      summary: Forecast from the newest stored points
+      description: Each series continues from its own last point. A model that has no version yet gives 409.
+      parameters:
+        - $ref: "#/components/parameters/item"
+        - $ref: "#/components/parameters/field"
+        - name: horizon
+          in: query
+          description: How far ahead. By default the model's own.
+          schema: { $ref: "#/components/schemas/Period" }
+        - name: quantiles
+          in: query
+          description: Up to 99 levels between 0 and 1, separated by commas. Empty for the mean alone.
+          schema: { type: string, default: "0.1,0.5,0.9" }
+        - name: samples
+          in: query
+          description: How many sample paths to include.
+          schema: { type: integer, minimum: 0, maximum: 10000, default: 0 }
+        - name: history
+          in: query
+          description: How many of the last actual values to include.
+          schema: { type: integer, minimum: 0, maximum: 100000, default: 0 }
+        - name: as_of
+          in: query
+          description: The last time that the forecast may see. All series then start at the step after it.
+          schema: { $ref: "#/components/schemas/Time" }
+        - name: version
+          in: query
+          description: The version to forecast from. By default the active one.
+          schema: { type: integer, minimum: 1, maximum: 2147483647 }
+        - name: sum
+          in: query
+          description: Gives the distribution of the total over these, aligned on calendar time.
+          schema: { type: array, items: { enum: [items, fields, time] } }
+        - name: above
+          in: query
+          description: Adds the probability of a value at or above this.
+          schema: { type: number }
+        - name: below
+          in: query
+          description: >-
+            Adds the probability of a value at or below this. Together with `above`, of one between them, or
+            outside them if `above` is the greater.
+          schema: { type: number }
+        - name: format
+          in: query
+          description: >-
+            `rows` and `csv` are flat, with a row for each series and time.
+          schema: { enum: [json, rows, csv], default: json }
+        - name: limit
+          in: query
+          description: The most series on a page.
+          schema: { type: integer, minimum: 1, maximum: 10000, default: 10000 }
+        - name: offset
+          in: query
+          description: How many series to pass over.
+          schema: { type: integer, minimum: 0, maximum: 2147483647, default: 0 }
+        - name: If-None-Match
+          in: header
+          description: The `ETag` of an earlier reply.
+          schema: { type: string }
+      responses:
+        "200":
+          description: A page of forecasts.
+          headers:
+            ETag: { $ref: "#/components/headers/ETag" }
+            Link: { $ref: "#/components/headers/Link" }
+          content:
+            application/json:
+              schema:
+                oneOf:
+                  - $ref: "#/components/schemas/Forecast"
+                  - { type: array, items: { $ref: "#/components/schemas/ForecastRow" } }
+            text/csv:
+              schema: { type: string }
+        "304":
+          description: The forecast is the same as before.
+          headers:
+            ETag: { $ref: "#/components/headers/ETag" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/models/{model}/train:
+    parameters:
+      - $ref: "#/components/parameters/path_model"
+    post:
+      operationId: trainModel
+      tags: [models]
+      summary: Queue a training
+      parameters:
+        - $ref: "#/components/parameters/wait"
+      responses:
+        "200":
+          description: With `wait`, once the job has ended, whatever its state.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Model" }
+        "202":
+          description: The model, with its newest training.
+          headers:
+            Location: { $ref: "#/components/headers/Location" }
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Model" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/models/{model}/backtest:
+    parameters:
+      - $ref: "#/components/parameters/path_model"
+    post:
+      operationId: backtestModel
+      tags: [models]
+      summary: Queue a backtest of the whole training
+      description: >-
+        For each of the last `folds` horizons, trains on what came before and scores the forecast of it. The
+        job leaves a `report` and no version.
+      parameters:
+        - $ref: "#/components/parameters/wait"
+        - name: folds
+          in: query
+          description: How many horizons to score.
+          schema: { type: integer, minimum: 1, maximum: 50, default: 3 }
+      responses:
+        "200":
+          description: With `wait`, once the job has ended, whatever its state.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Job" }
+        "202":
+          description: The job.
+          headers:
+            Location: { $ref: "#/components/headers/Location" }
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Job" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/models/{model}/versions:
+    parameters:
+      - $ref: "#/components/parameters/path_model"
+    get:
+      operationId: listVersions
+      tags: [models]
+      summary: List a model's versions, newest first
+      responses:
+        "200":
+          description: The versions.
+          content:
+            application/json:
+              schema: { type: array, items: { $ref: "#/components/schemas/Version" } }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/models/{model}/active:
+    parameters:
+      - $ref: "#/components/parameters/path_model"
+    put:
+      operationId: setActiveVersion
+      tags: [models]
+      summary: Roll back to a version and pin it, or unpin
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/ActiveVersion" }
+            example: { version: 3 }
+      responses:
+        "200":
+          description: The model.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Model" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/kinds:
+    get:
+      operationId: listKinds
+      tags: [models]
+      summary: List the kinds of model with their parameters
+      responses:
+        "200":
+          description: The kinds.
+          content:
+            application/json:
+              schema: { type: array, items: { $ref: "#/components/schemas/Kind" } }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/jobs:
+    get:
+      operationId: listJobs
+      tags: [jobs]
+      summary: List jobs, newest first
+      parameters:
+        - name: model
+          in: query
+          description: Only this model's.
+          schema: { $ref: "#/components/schemas/Name" }
+        - name: state
+          in: query
+          description: Only those in this state.
+          schema: { $ref: "#/components/schemas/JobState" }
+        - name: type
+          in: query
+          description: Only those of this type.
+          schema: { enum: [train, backtest] }
+        - name: before
+          in: query
+          description: Only those with a lower id.
+          schema: { type: integer, minimum: 1 }
+        - name: limit
+          in: query
+          description: The most jobs on a page.
+          schema: { type: integer, minimum: 1, maximum: 10000, default: 10000 }
+      responses:
+        "200":
+          description: A page of jobs.
+          headers:
+            Link: { $ref: "#/components/headers/Link" }
+          content:
+            application/json:
+              schema: { type: array, items: { $ref: "#/components/schemas/Job" } }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/jobs/{id}:
+    parameters:
+      - $ref: "#/components/parameters/path_id"
+    get:
+      operationId: getJob
+      tags: [jobs]
+      summary: Show a job with its progress
+      parameters:
+        - $ref: "#/components/parameters/wait"
+      responses:
+        "200":
+          description: The job.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Job" }
+        default: { $ref: "#/components/responses/Problem" }
+    delete:
+      operationId: cancelJob
+      tags: [jobs]
+      summary: Cancel a job
+      description: A job that has succeeded or failed gives 409.
+      responses:
+        "200":
+          description: The job, which has ended.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Job" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/backup:
+    get:
+      operationId: getBackup
+      tags: [daemon]
+      summary: Download a consistent copy of the database
+      responses:
+        "200":
+          description: A file that a daemon can start from, as `forecastd.db` in its data directory.
+          content:
+            application/vnd.sqlite3: {}
+        default: { $ref: "#/components/responses/Problem" }
+
+  /metrics:
+    get:
+      operationId: getMetrics
+      tags: [daemon]
+      summary: Metrics for Prometheus
+      responses:
+        "200":
+          description: The metrics, each with its help.
+          content:
+            text/plain:
+              schema: { type: string }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /healthz:
+    get:
+      operationId: getHealth
+      tags: [daemon]
+      summary: Whether the daemon is alive
+      security: []
+      responses:
+        "200":
+          description: Its event loop is running.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Probe" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /readyz:
+    get:
+      operationId: getReadiness
+      tags: [daemon]
+      summary: Whether the daemon takes requests
+      security: []
+      responses:
+        "200":
+          description: Its data is open, and it is not stopping.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Probe" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /openapi.yaml:
+    get:
+      operationId: getReference
+      tags: [daemon]
+      summary: This reference
+      security: []
+      responses:
+        "200":
+          description: The reference.
+          content:
+            application/yaml:
+              schema: { type: string }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /:
+    get:
+      operationId: getIndex
+      tags: [daemon]
+      summary: List the calls
+      security: []
+      responses:
+        "200":
+          description: A line for each call.
+          content:
+            text/plain:
+              schema: { type: string }
+        default: { $ref: "#/components/responses/Problem" }
+
+components:
+  securitySchemes:
+    token:
+      type: http
+      scheme: bearer
+      description: Needed if the daemon has a token, which it must on any address but loopback.
+
+  parameters:
+    path_dataset:
+      name: dataset
+      in: path
+      required: true
+      schema: { $ref: "#/components/schemas/Name" }
+    path_model:
+      name: model
+      in: path
+      required: true
+      schema: { $ref: "#/components/schemas/Name" }
+    path_id:
+      name: id
+      in: path
+      required: true
+      schema: { type: integer, minimum: 1 }
+    item:
+      name: item
+      in: query
+      description: Only these items.
+      schema: { type: array, items: { type: string } }
+    field:
+      name: field
+      in: query
+      description: Only these fields.
+      schema: { type: array, items: { type: string } }
+    from:
+      name: from
+      in: query
+      description: Only from this time on, inclusive.
+      schema: { $ref: "#/components/schemas/Time" }
+    to:
+      name: to
+      in: query
+      description: Only up to this time, inclusive.
+      schema: { $ref: "#/components/schemas/Time" }
+    all:
+      name: all
+      in: query
+      description: Confirms a deletion that has no filter.
+      schema: { type: boolean, default: false }
+    limit:
+      name: limit
+      in: query
+      description: The size of a page.
+      schema: { type: integer, minimum: 1, maximum: 1000000, default: 10000 }
+    after:
+      name: after
+      in: query
+      description: Where the page before ended, as its `Link` header has it.
+      schema: { type: string }
+    format:
+      name: format
+      in: query
+      description: >-
+        `json` and `rows` are the same here.
+      schema: { enum: [json, rows, csv], default: json }
+    wait:
+      name: wait
+      in: query
+      description: Answers once the job has ended.
+      schema: { type: boolean, default: false }
+    time:
+      name: time
+      in: query
+      description: The column that holds the time. Several are joined, as a date and an hour are.
+      schema: { type: array, items: { type: string } }
+    columns:
+      name: columns
+      in: query
+      description: Reads only these columns, besides those of the time and the item.
+      schema: { type: array, items: { type: string } }
+    timezone:
+      name: timezone
+      in: query
+      description: The zone of times that have none. By default the dataset's.
+      schema: { type: string }
+    time_unit:
+      name: time_unit
+      in: query
+      description: What a time that is a number counts.
+      schema: { enum: [step, s, ms, us, ns] }
+    date_order:
+      name: date_order
+      in: query
+      description: How to read a date such as 03/04/2024.
+      schema: { enum: [dmy, mdy] }
+    decimal:
+      name: decimal
+      in: query
+      description: The decimal mark.
+      schema: { enum: [".", ",", point, comma] }
+    missing:
+      name: missing
+      in: query
+      description: Values that stand for an empty cell, such as -200.
+      schema: { type: array, items: { type: string } }
+
+  headers:
+    Link:
+      description: The next page, if there is one, as `<URL>; rel="next"`.
+      schema: { type: string }
+    Location:
+      description: The job, if one is under way.
+      schema: { type: string }
+    ETag:
+      description: Changes when the body does.
+      schema: { type: string }
+
+  responses:
+    Problem:
+      description: >-
+        The request was refused, and changed nothing. 400 is wrong input; 401 a missing or wrong token; 403 a
+        foreign web page; 404 something unknown; 409 a state that forbids it; 413 something too large; 422 data
+        that cannot support it; 503 overload or a stop, with `Retry-After`; 507 a full disk.
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
+
+  schemas:
+    Problem:
+      type: object
+      required: [type, title, status, detail]
+      properties:
+        type: { type: string }
+        title: { type: string }
+        status: { type: integer }
+        detail: { type: string, description: The cause and the remedy. }
+    Probe:
+      type: object
+      required: [status]
+      properties:
+        status: { const: ok }
+    Name:
+      type: string
+      pattern: "^[A-Za-z0-9_.-]{1,64}$"
+    Time:
+      description: >-
+        In a reply, RFC 3339 in the dataset's zone. In a request, ISO 8601 with or without a zone, or an epoch.
+        In a dataset that counts steps, always an integer step.
+      type: [string, integer]
+    Moment:
+      description: A time of the daemon's own clock, in UTC.
+      type: [string, "null"]
+      format: date-time
+    Period:
+      description: A number of steps, or a duration such as 30s, 5m, 1h, 7d, 1bd, 1w, 1mo, 1q or 1y.
+      type: [string, integer]
+    Names:
+      type: array
+      items: { type: string }
+    Numbers:
+      type: array
+      items: { type: number }
+
+    Dataset:
+      type: object
+      required: [name, created, counts_steps, timezone, retention, series, documents, attributes]
+      properties:
+        name: { $ref: "#/components/schemas/Name" }
+        created: { type: string, format: date-time }
+        counts_steps: { type: boolean, description: Its times are integer steps. }
+        timezone: { type: string }
+        retention: { type: [string, integer, "null"] }
+        series: { type: integer }
+        documents: { type: integer }
+        embedded_documents: { type: integer }
+        embedding_width: { type: [integer, "null"] }
+        attributes: { type: integer }
+    DatasetSummary:
+      allOf:
+        - $ref: "#/components/schemas/Dataset"
+        - type: object
+          required: [points, first, last, frequency, gaps, item_count, items, field_count, fields]
+          properties:
+            points: { type: integer }
+            first: { type: [string, integer, "null"], description: The time of the oldest point. }
+            last: { type: [string, integer, "null"], description: The time of the newest point. }
+            frequency: { type: [string, "null"], description: A period or `irregular`. }
+            gaps:
+              description: The times of the grid that have no point, between each series' first and last.
+              type: [integer, "null"]
+            item_count: { type: integer }
+            items:
+              description: The first 1,000.
+              $ref: "#/components/schemas/Names"
+            field_count: { type: integer }
+            fields:
+              description: The first 1,000.
+              $ref: "#/components/schemas/Names"
+    DatasetSettings:
+      type: object
+      additionalProperties: false
+      properties:
+        timezone:
+          description: An IANA name or an offset; null for UTC.
+          type: [string, "null"]
+        retention:
+          description: >-
+            How much to keep, counted back from the earlier of now and the newest point; null for everything.
+          type: [string, integer, "null"]
+
+    Table:
+      oneOf:
+        - { type: array, items: { type: object }, description: An object for each row. }
+        - { type: object, description: "An array for each column, or a single row." }
+    ReadAs:
+      description: How the table was read. A key that does not apply is left out.
+      type: object
+      required: [format, rows, ignored, warnings]
+      properties:
+        format: { enum: [csv, json, ndjson] }
+        separator: { type: string }
+        header_line: { type: integer }
+        rows: { type: integer }
+        time: { type: string, description: The column of the time. }
+        time_unit: { enum: [iso, step, s, ms, us, ns] }
+        date_order: { type: string }
+        timezone: { type: string }
+        decimal: { type: string }
+        item:
+          description: The columns of the item.
+          $ref: "#/components/schemas/Names"
+        field:
+          description: The columns of the field.
+          $ref: "#/components/schemas/Names"
+        value: { type: string, description: The column of the value. }
+        wide: { const: items }
+        fields:
+          description: The fields that were written.
+          $ref: "#/components/schemas/Names"
+        duplicates: { type: integer, description: Values that were merged with another. }
+        embedding_width: { type: integer }
+        numbers:
+          description: The attributes that are numbers.
+          $ref: "#/components/schemas/Names"
+        categories:
+          description: The attributes that are categories.
+          $ref: "#/components/schemas/Names"
+        ignored:
+          description: The columns that were left out.
+          $ref: "#/components/schemas/Names"
+        warnings: { type: array, items: { type: string } }
+    PointsWritten:
+      type: object
+      required: [points, read_as]
+      properties:
+        points: { type: integer }
+        read_as: { $ref: "#/components/schemas/ReadAs" }
+    DocumentsWritten:
+      type: object
+      required: [documents, changed, read_as]
+      properties:
+        documents: { type: integer }
+        changed: { type: integer, description: Those that were new or different. }
+        read_as: { $ref: "#/components/schemas/ReadAs" }
+    AttributesWritten:
+      type: object
+      required: [attributes, read_as]
+      properties:
+        attributes: { type: integer }
+        read_as: { $ref: "#/components/schemas/ReadAs" }
+    Deleted:
+      type: object
+      required: [deleted]
+      properties:
+        deleted: { type: integer }
+    Point:
+      type: object
+      required: [item, field, time, value]
+      properties:
+        item: { type: string }
+        field: { type: string }
+        time: { $ref: "#/components/schemas/Time" }
+        value: { type: number }
+    Document:
+      type: object
+      required: [id, item, time, about, text, embedding]
+      properties:
+        id: { type: [string, "null"] }
+        item: { type: [string, "null"], description: Null where it applies to every item. }
+        time: { $ref: "#/components/schemas/Time" }
+        about: { $ref: "#/components/schemas/Time" }
+        text: { type: [string, "null"] }
+        embedding: { type: [array, "null"], items: { type: number } }
+    Attribute:
+      type: object
+      required: [item, name, value]
+      properties:
+        item: { type: string }
+        name: { type: string }
+        value: { type: [number, string] }
+
+    Spec:
+      description: >-
+        A key that is left out takes its default, which may depend on the data. So does one that is null,
+        except `min` and `max`.
+      type: object
+      required: [dataset, horizon]
+      additionalProperties: false
+      properties:
+        dataset: { $ref: "#/components/schemas/Name" }
+        kind: { enum: [auto, seasonal_naive, linear, tsmixer, air], default: auto }
+        horizon:
+          description: How far ahead.
+          $ref: "#/components/schemas/Period"
+        lookback:
+          description: How far back the model sees.
+          $ref: "#/components/schemas/Period"
+        validation:
+          description: What is held out before each series' end, for stopping and calibration.
+          $ref: "#/components/schemas/Period"
+        frequency:
+          description: The grid. By default it is inferred.
+          $ref: "#/components/schemas/Period"
+        targets:
+          description: The fields to forecast. By default, all that are not covariates.
+          type: [array, string]
+          items: { type: string }
+        past:
+          description: Fields that are covariates, known only up to now.
+          type: [array, string]
+          items: { type: string }
+        aggregate:
+          description: >-
+            How finer points fold into the grid. By default the mean, but folding daily or coarser data needs
+            it stated.
+          enum: [mean, sum, last, min, max]
+        absent:
+          description: What a time of the grid with no point means.
+          enum: [missing, zero]
+          default: missing
+        min:
+          description: A bound on forecasts. By default 0 for a series that has never been negative; null lifts it.
+          type: [number, "null"]
+        max: { type: [number, "null"], description: A bound on forecasts. }
+        documents: { type: boolean, default: true, description: Whether documents may be used. }
+        issue_lag:
+          description: >-
+            How long after its origin a forecast is made, and so which documents it sees in training. By
+            default to the end of that day on daily and coarser grids, else 0.
+          $ref: "#/components/schemas/Period"
+        train_until:
+          description: The last time that training may see.
+          $ref: "#/components/schemas/Time"
+        refit: { type: boolean, default: true, description: Fit on the held-out steps too before serving. }
+        retrain: { $ref: "#/components/schemas/Retrain" }
+        budget_seconds:
+          description: The hard stop of a job, which then succeeds with its best model so far.
+          type: number
+          minimum: 0.1
+          maximum: 604800
+          default: 300
+        seed: { type: integer, minimum: 0, default: 0 }
+        params: { type: object, description: "The kind's own parameters, which GET /v1/kinds lists." }
+    Retrain:
+      description: >-
+        When to train again; the keys combine. False is only on request. True is the default, which is daily if
+        there is new data.
+      type: [boolean, object]
+      additionalProperties: false
+      properties:
+        every: { type: string, description: A duration from 1s to 10y. }
+        at: { type: string, pattern: "^([01]?[0-9]|2[0-3]):[0-5][0-9]$", description: In the dataset's zone. }
+        after_points: { type: integer, minimum: 1 }
+        if_new_data: { type: boolean, description: Skips `every` and `at` when nothing has been written. }
+    Model:
+      type: object
+      required: [name, spec, active_version, pinned, created, updated, next_training, job]
+      properties:
+        name: { $ref: "#/components/schemas/Name" }
+        spec:
+          description: With its defaults resolved, once a version has been trained on it.
+          $ref: "#/components/schemas/Spec"
+        active_version: { type: [integer, "null"] }
+        pinned: { type: boolean }
+        created: { $ref: "#/components/schemas/Moment" }
+        updated: { $ref: "#/components/schemas/Moment" }
+        next_training: { $ref: "#/components/schemas/Moment" }
+        job:
+          oneOf:
+            - $ref: "#/components/schemas/Job"
+            - type: "null"
+    ActiveVersion:
+      type: object
+      required: [version]
+      additionalProperties: false
+      properties:
+        version: { type: [integer, "null"], minimum: 1, description: Null unpins. }
+    Version:
+      type: object
+      required: [version, active, kind, created, job, bytes, spec, report]
+      properties:
+        version: { type: integer }
+        active: { type: boolean }
+        kind: { type: string }
+        created: { $ref: "#/components/schemas/Moment" }
+        job: { type: [integer, "null"] }
+        bytes: { type: integer }
+        spec: { $ref: "#/components/schemas/Spec" }
+        report: { $ref: "#/components/schemas/Report" }
+    Report:
+      description: A rolling-origin backtest, beside seasonal naive. A kind may add keys of its own.
+      type: [object, "null"]
+      properties:
+        model: { $ref: "#/components/schemas/Scores" }
+        seasonal_naive: { $ref: "#/components/schemas/Scores" }
+        origins: { type: integer }
+        points: { type: integer, description: How many actual values were scored. }
+        independent: { type: boolean, description: The scored steps chose nothing. }
+        chosen: { type: object, description: "For `auto`, the kind that won and its parameters." }
+        candidates: { type: array, items: { type: object }, description: "For `auto`, each kind's MASE or error." }
+        folds: { type: array, items: { $ref: "#/components/schemas/Report" }, description: Of a backtest job. }
+        steps_before_end: { type: integer, description: Where a fold starts. }
+        out_of_time: { type: boolean }
+    Scores:
+      type: object
+      properties:
+        mase: { type: [number, "null"] }
+        wql: { type: [number, "null"], description: Weighted quantile loss. }
+        mae: { type: [number, "null"] }
+        mse: { type: [number, "null"] }
+        coverage: { type: [number, "null"], description: The share of actual values inside the 80% band. }
+    Kind:
+      type: object
+      required: [name, summary, past_covariates, documents, params]
+      properties:
+        name: { type: string }
+        summary: { type: string }
+        past_covariates: { type: boolean }
+        documents: { type: boolean }
+        params:
+          type: array
+          items:
+            type: object
+            required: [name, type, help]
+            properties:
+              name: { type: string }
+              type: { enum: [integer, number, boolean, choice] }
+              help: { type: string }
+              min: { type: number }
+              max: { type: number }
+              choices: { $ref: "#/components/schemas/Names" }
+
+    JobState:
+      enum: [queued, running, succeeded, failed, cancelled]
+    Job:
+      type: object
+      required: [id, model, type, trigger, state, error, created, started, ended, attempts]
+      properties:
+        id: { type: integer }
+        model: { $ref: "#/components/schemas/Name" }
+        type: { enum: [train, backtest] }
+        trigger: { enum: [spec, request, damaged, every, at, after_points, new_data] }
+        state: { $ref: "#/components/schemas/JobState" }
+        error: { type: [string, "null"], description: Why it failed or was cancelled. }
+        created: { $ref: "#/components/schemas/Moment" }
+        started: { $ref: "#/components/schemas/Moment" }
+        ended: { $ref: "#/components/schemas/Moment" }
+        attempts: { type: integer, description: How often it was started. }
+        progress: { type: [number, "null"], minimum: 0, maximum: 1 }
+        loss: { type: [number, "null"] }
+        seconds_left: { type: [number, "null"] }
+        out_of_time: { type: boolean, description: Its budget cut it short. }
+        version: { type: [integer, "null"], description: What a training left. }
+        promoted: { type: [boolean, "null"], description: Whether that version became active. }
+        reason: { type: [string, "null"], description: Why it did or did not. }
+        folds: { type: integer, description: Of a backtest. }
+        report: { $ref: "#/components/schemas/Report" }
+
+    Forecast:
+      type: object
+      required: [model, version, kind, frequency, forecasts]
+      properties:
+        model: { $ref: "#/components/schemas/Name" }
+        version: { type: integer }
+        kind: { type: string }
+        frequency: { type: string }
+        forecasts: { type: array, items: { $ref: "#/components/schemas/SeriesForecast" } }
+    SeriesForecast:
+      type: object
+      required: [item, field, time, mean, quantiles]
+      properties:
+        item: { type: [string, "null"], description: Null in a total over items. }
+        field: { type: [string, "null"], description: Null in a total over fields. }
+        time:
+          description: A total over time has one, that of its last step.
+          type: array
+          items: { $ref: "#/components/schemas/Time" }
+        mean: { $ref: "#/components/schemas/Numbers" }
+        quantiles:
+          description: By level, such as "0.9".
+          type: object
+          additionalProperties: { $ref: "#/components/schemas/Numbers" }
+        samples:
+          description: Path k of every series belongs to the same joint draw.
+          type: array
+          items: { $ref: "#/components/schemas/Numbers" }
+        probability:
+          description: That `above` or `below` holds at each step.
+          $ref: "#/components/schemas/Numbers"
+        probability_by:
+          description: That it has held by each step.
+          $ref: "#/components/schemas/Numbers"
+        first_crossing:
+          description: The first time by which that is as likely as not.
+          type: [string, integer, "null"]
+        history:
+          type: object
+          required: [time, value]
+          properties:
+            time: { type: array, items: { $ref: "#/components/schemas/Time" } }
+            value: { type: array, items: { type: [number, "null"] } }
+        fallback:
+          description: The simpler kind that stood in, for a series too short or too new for the model.
+          type: string
+        ended:
+          description: The series has stopped. Without `as_of` it is left out of totals.
+          const: true
+    ForecastRow:
+      description: >-
+        Also has a key for each quantile (`p10`, `p97.5`), and if asked for, `probability`, `probability_by` and
+        `sample_1` onwards. A row of history has only `actual`.
+      type: object
+      required: [item, field, time, actual, mean]
+      properties:
+        item: { type: [string, "null"] }
+        field: { type: [string, "null"] }
+        time: { $ref: "#/components/schemas/Time" }
+        actual: { type: [number, "null"] }
+        mean: { type: [number, "null"] }
+      additionalProperties: { type: [number, "null"] }

@@ -3,39 +3,37 @@
 
 #include "api/request.h"
 
-#define ENDPOINT extern const Endpoint __attribute__((weak))
+extern const Endpoint datasets_list_endpoint;     /* GET    /v1/datasets */
+extern const Endpoint dataset_get_endpoint;       /* GET    /v1/datasets/{dataset} */
+extern const Endpoint dataset_put_endpoint;       /* PUT    /v1/datasets/{dataset} */
+extern const Endpoint dataset_delete_endpoint;    /* DELETE /v1/datasets/{dataset} */
+extern const Endpoint points_get_endpoint;        /* GET    /v1/datasets/{dataset}/points */
+extern const Endpoint points_post_endpoint;       /* POST   /v1/datasets/{dataset}/points */
+extern const Endpoint points_delete_endpoint;     /* DELETE /v1/datasets/{dataset}/points */
+extern const Endpoint documents_get_endpoint;     /* GET    /v1/datasets/{dataset}/documents */
+extern const Endpoint documents_post_endpoint;    /* POST   /v1/datasets/{dataset}/documents */
+extern const Endpoint documents_delete_endpoint;  /* DELETE /v1/datasets/{dataset}/documents */
+extern const Endpoint attributes_get_endpoint;    /* GET    /v1/datasets/{dataset}/attributes */
+extern const Endpoint attributes_post_endpoint;   /* POST   /v1/datasets/{dataset}/attributes */
+extern const Endpoint attributes_delete_endpoint; /* DELETE /v1/datasets/{dataset}/attributes */
+extern const Endpoint backup_get_endpoint;        /* GET    /v1/backup */
 
-ENDPOINT datasets_list_endpoint;     /* GET    /v1/datasets */
-ENDPOINT dataset_get_endpoint;       /* GET    /v1/datasets/{dataset} */
-ENDPOINT dataset_put_endpoint;       /* PUT    /v1/datasets/{dataset} */
-ENDPOINT dataset_delete_endpoint;    /* DELETE /v1/datasets/{dataset} */
-ENDPOINT points_get_endpoint;        /* GET    /v1/datasets/{dataset}/points */
-ENDPOINT points_post_endpoint;       /* POST   /v1/datasets/{dataset}/points */
-ENDPOINT points_delete_endpoint;     /* DELETE /v1/datasets/{dataset}/points */
-ENDPOINT documents_get_endpoint;     /* GET    /v1/datasets/{dataset}/documents */
-ENDPOINT documents_post_endpoint;    /* POST   /v1/datasets/{dataset}/documents */
-ENDPOINT documents_delete_endpoint;  /* DELETE /v1/datasets/{dataset}/documents */
-ENDPOINT attributes_get_endpoint;    /* GET    /v1/datasets/{dataset}/attributes */
-ENDPOINT attributes_post_endpoint;   /* POST   /v1/datasets/{dataset}/attributes */
-ENDPOINT attributes_delete_endpoint; /* DELETE /v1/datasets/{dataset}/attributes */
-ENDPOINT backup_get_endpoint;        /* GET    /v1/backup */
+extern const Endpoint models_list_endpoint;   /* GET    /v1/models */
+extern const Endpoint model_get_endpoint;     /* GET    /v1/models/{model} */
+extern const Endpoint model_put_endpoint;     /* PUT    /v1/models/{model} */
+extern const Endpoint model_delete_endpoint;  /* DELETE /v1/models/{model} */
+extern const Endpoint train_post_endpoint;    /* POST   /v1/models/{model}/train */
+extern const Endpoint backtest_post_endpoint; /* POST   /v1/models/{model}/backtest */
+extern const Endpoint versions_list_endpoint; /* GET    /v1/models/{model}/versions */
+extern const Endpoint active_put_endpoint;    /* PUT    /v1/models/{model}/active */
+extern const Endpoint forecast_get_endpoint;  /* GET    /v1/models/{model}/forecast */
+extern const Endpoint jobs_list_endpoint;     /* GET    /v1/jobs */
+extern const Endpoint job_get_endpoint;       /* GET    /v1/jobs/{id} */
+extern const Endpoint job_delete_endpoint;    /* DELETE /v1/jobs/{id} */
+extern const Endpoint kinds_list_endpoint;    /* GET    /v1/kinds */
 
-ENDPOINT models_list_endpoint;   /* GET    /v1/models */
-ENDPOINT model_get_endpoint;     /* GET    /v1/models/{model} */
-ENDPOINT model_put_endpoint;     /* PUT    /v1/models/{model} */
-ENDPOINT model_delete_endpoint;  /* DELETE /v1/models/{model} */
-ENDPOINT train_post_endpoint;    /* POST   /v1/models/{model}/train */
-ENDPOINT backtest_post_endpoint; /* POST   /v1/models/{model}/backtest */
-ENDPOINT versions_list_endpoint; /* GET    /v1/models/{model}/versions */
-ENDPOINT active_put_endpoint;    /* PUT    /v1/models/{model}/active */
-ENDPOINT forecast_get_endpoint;  /* GET    /v1/models/{model}/forecast */
-ENDPOINT jobs_list_endpoint;     /* GET    /v1/jobs */
-ENDPOINT job_get_endpoint;       /* GET    /v1/jobs/{id} */
-ENDPOINT job_delete_endpoint;    /* DELETE /v1/jobs/{id} */
-ENDPOINT kinds_list_endpoint;    /* GET    /v1/kinds */
-
-ENDPOINT index_get_endpoint;   /* GET    / */
-ENDPOINT health_get_endpoint;  /* GET    /healthz */
-ENDPOINT ready_get_endpoint;   /* GET    /readyz */
-ENDPOINT metrics_get_endpoint; /* GET    /metrics */
-ENDPOINT openapi_get_endpoint; /* GET    /openapi.yaml */
+extern const Endpoint index_get_endpoint;   /* GET    / */
+extern const Endpoint health_get_endpoint;  /* GET    /healthz */
+extern const Endpoint ready_get_endpoint;   /* GET    /readyz */
+extern const Endpoint metrics_get_endpoint; /* GET    /metrics */
+extern const Endpoint openapi_get_endpoint; /* GET    /openapi.yaml */

@@ -27,7 +27,6 @@ api/about.$(OBJEXT): $(srcdir)/openapi.yaml
 bin_PROGRAMS += forecastd
 forecastd_SOURCES = daemon/main.c
 forecastd_LDADD = $(PRODUCT_LIBS)
-forecastd_LDFLAGS = -no-pie -Wl,--unresolved-symbols=ignore-all -Wl,--whole-archive,libforecastd.a,--no-whole-archive
 
 systemdunitdir = $(prefix)/lib/systemd/system
 dist_systemdunit_DATA = systemd/forecastd.socket

@@ -106,8 +106,7 @@ bool routes_match(Request *request, const char *method, GError **error)
     const char *wanted = g_str_equal(method, "HEAD") ? "GET" : method;
     Capture capture;
     for (const Route *route = routes; route < routes + route_count; route++) {
-        if (route->endpoint && g_str_equal(route->method, wanted) &&
-            path_matches(route->path, request->target, &capture)) {
+        if (g_str_equal(route->method, wanted) && path_matches(route->path, request->target, &capture)) {
             request->route = route;
             return take_capture(request, &capture, error);
         }

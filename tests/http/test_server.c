@@ -190,6 +190,9 @@ static void test_silent_clients_time_out_and_make_room(void **state)
 static void test_clients_that_leave_early_do_no_harm(void **state)
 {
     Daemon *daemon = *state;
+    /* libmicrohttpd misses an end of stream that arrives with half a request, until that times out. */
+    daemon_set_flags(daemon, WORDS("--idle-timeout", "1"));
+    daemon_start(daemon);
     const char *const *openings =
         WORDS("GET /v1/datasets HTTP/1.1\r\nHost: localhost\r\n\r\n", "GET /v1/datasets HTTP/1.1\r\nHo",
               "GET /v1/data", "nonsense\r\n\r\n", "GET  HTTP/1.1\r\n\r\n",
@@ -237,7 +240,7 @@ int main(void)
         UNSTARTED_DAEMON_TEST(test_a_body_over_the_cap_gets_413_however_it_is_sent),
         UNSTARTED_DAEMON_TEST(test_uploads_share_a_cap_that_spares_small_ones),
         UNSTARTED_DAEMON_TEST(test_silent_clients_time_out_and_make_room),
-        DAEMON_TEST(test_clients_that_leave_early_do_no_harm),
+        UNSTARTED_DAEMON_TEST(test_clients_that_leave_early_do_no_harm),
         DAEMON_TEST(test_metrics_count_by_route_and_quote_no_request),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

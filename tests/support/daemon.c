@@ -49,7 +49,7 @@ void daemon_set_variable(Daemon *daemon, const char *name, const char *value)
 char *daemon_write_file(const Daemon *daemon, const char *name, const char *text)
 {
     char *path = g_build_filename(daemon->directory, name, NULL);
-    assert_succeeds(g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, &error));
+    assert_succeeds(g_file_set_contents(path, text, -1, &error));
     return path;
 }
 
