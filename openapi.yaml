@@ -1190,6 +1190,12 @@ components:
         origins: { type: integer }
         points: { type: integer, description: How many actual values were scored. }
         independent: { type: boolean, description: The scored steps chose nothing. }
+        note: { type: string, description: How far the scores can be trusted. }
+        series: { type: integer }
+        seasons: { type: array, items: { type: integer }, description: In steps. }
+        uses_covariates: { type: boolean }
+        uses_documents: { type: boolean }
+        refitted: { type: boolean }
         chosen: { type: object, description: "For `auto`, the kind that won and its parameters." }
         candidates: { type: array, items: { type: object }, description: "For `auto`, each kind's MASE or error." }
         folds: { type: array, items: { $ref: "#/components/schemas/Report" }, description: Of a backtest job. }

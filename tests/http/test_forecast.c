@@ -112,7 +112,7 @@ static void test_wrong_parameters_are_named(void **state)
         {"samples=10001", "samples must be"}, {"history=x", "history must be"},
         {"sum=stores", "not \"stores\""},     {"above=inf", "above must be"},
         {"below=", "below must be"},          {"as_of=yesterday", "as_of: "},
-        {"version=0", "version must be"},     {"format=xml", "xml"},
+        {"version=0", "version must be"},     {"format=xml", "format must be"},
         {"limit=0", "limit must be"},         {"quantile=0.5", "\"quantile\""},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
