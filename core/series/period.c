@@ -34,9 +34,9 @@ bool period_parse(const char *text, Period *period, GError **error)
         if (strcmp(text + digits, spellings[i].suffix) != 0)
             continue;
         Period found = spellings[i].period;
-        double longest = found.unit == PERIOD_STEPS ? STEP_LIMIT : CALENDAR_LAST - CALENDAR_FIRST;
+        int64_t longest = found.unit == PERIOD_STEPS ? STEP_LIMIT : CALENDAR_LAST - CALENDAR_FIRST;
         uint64_t count = g_ascii_strtoull(text, NULL, 10);
-        if ((double)count * period_length(found) > longest)
+        if ((double)count * period_length(found) > (double)longest)
             return FAIL(error, ERROR_INVALID, "\"%s\" is too long a period", shown);
         *period = (Period){found.unit, found.count * (int64_t)count};
         return true;

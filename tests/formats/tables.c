@@ -30,11 +30,11 @@ const char *post_bytes(Posts *posts, const void *body, size_t size, const char *
         posts->kind,      exact,        size, 1 << 20, look_up, parameters, posts->timeline,
         posts->has_times, posts->memory};
     Table *table = table_read(&request, &error);
-    assert_true(!table != !error);
     if (!table) {
-        assert_true(g_utf8_validate(error->message, -1, NULL));
-        return keep(posts, g_strconcat("error: ", error->message, NULL));
+        assert_true(error && g_utf8_validate(error->message, -1, NULL));
+        return keep(posts, g_strconcat("error: ", error ? error->message : "", NULL));
     }
+    assert_null(error);
     table_free(posts->table);
     posts->table = table;
     posts->timeline = table->snapshot->timeline;
