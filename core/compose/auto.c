@@ -14,7 +14,7 @@
 static const struct {
     const char *kind;
     size_t steps, documents;
-} candidates[] = {{"seasonal_naive", 0, 0}, {"linear", 0, 0}};
+} candidates[] = {{"seasonal_naive", 0, 0}, {"linear", 0, 0}, {"tsmixer", 3000, 0}, {"air", 300, 30}};
 #define CANDIDATES G_N_ELEMENTS(candidates)
 
 typedef struct {

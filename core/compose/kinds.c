@@ -5,9 +5,11 @@
 #include "core/compose/auto.h"
 #include "core/compose/params.h"
 #include "core/models/linear/linear.h"
+#include "core/models/mixer/mixer.h"
 #include "core/models/seasonal_naive.h"
 
-const ModelKind *const model_kinds[] = {&auto_kind, &seasonal_naive_kind, &linear_kind};
+const ModelKind *const model_kinds[] = {&auto_kind, &seasonal_naive_kind, &linear_kind, &tsmixer_kind,
+                                        &air_kind};
 const size_t model_kind_count = G_N_ELEMENTS(model_kinds);
 
 const ModelKind *kind_find(const char *name)

@@ -12,6 +12,7 @@
 #define PATIENCE 2
 /* A richer setting must win by this much, since held-out losses are noisy. */
 #define MARGIN 0.998
+#define MOST_DOUBT 0.05
 #define UNTESTED_PENALTY 0.1
 
 static const double penalties[] = {3, 1, 0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4, 1e-5, 1e-7};
@@ -21,7 +22,10 @@ typedef struct {
     Origin *origins;
     size_t count;
     double *actual, *mean; /* [count][horizon] */
-    double *scales; /* [track_count] */
+    double *scales;        /* [track_count] */
+    /* By what share luck alone can make one setting beat another. A map that never returns to the mean wins
+     * whenever the held-out steps happen to drift, so it must win by more than this. */
+    double doubt;
     LinearMap *best;
     double best_loss;
 } Search;
@@ -39,7 +43,13 @@ static bool search_start(Search *search, GError **error)
     if (!search->actual || !search->mean || !search->scales)
         return false;
     for (size_t o = 0; o < search->count; o++)
-        track_copy(search->origins[o].track, search->origins[o].index + 1, horizon, search->actual + o * horizon);
+        track_copy(search->origins[o].track, search->origins[o].index + 1, horizon,
+                   search->actual + o * horizon);
+    double horizons = 1;
+    for (size_t t = 0; t < task->panel->track_count; t++)
+        if (panel_is_target(task->panel, &task->panel->tracks[t]))
+            horizons += (double)(track_end(&task->panel->tracks[t]) - task->splits[t]) / (double)horizon;
+    search->doubt = fmin(0.5 / sqrt(horizons), MOST_DOUBT);
     return true;
 }
 
@@ -82,11 +92,13 @@ static void try_penalties(Search *search, LinearMap *map, Ridge *ridge, const Li
 {
     double stated = param_or(&search->task->shape, LINEAR_PENALTY, search->count ? NAN : UNTESTED_PENALTY);
     double least = INFINITY;
-    for (size_t k = 0, misses = 0; k < (isnan(stated) ? G_N_ELEMENTS(penalties) : 1) && misses < PATIENCE; k++) {
+    for (size_t k = 0, misses = 0; k < (isnan(stated) ? G_N_ELEMENTS(penalties) : 1) && misses < PATIENCE;
+         k++) {
         map->penalty = isnan(stated) ? penalties[k] : stated;
         if (!ridge_solve(ridge, map->penalty, map->weights))
             return;
-        double loss = held_out_loss(search, map, inputs);
+        double loss =
+            held_out_loss(search, map, inputs) * (map->anchor == ANCHOR_LAST ? 1 + search->doubt : 1);
         keep_if_best(search, map, loss);
         misses = loss < least ? 0 : misses + 1;
         least = fmin(least, loss);
@@ -98,7 +110,8 @@ static void try_penalties(Search *search, LinearMap *map, Ridge *ridge, const Li
 static bool try_map(Search *search, size_t lookback, bool logs, GError **error)
 {
     const FitTask *task = search->task;
-    LinearMap map = {.lookback = lookback, .horizon = task->shape.horizon, .season = task_season(task), .logs = logs};
+    LinearMap map = {
+        .lookback = lookback, .horizon = task->shape.horizon, .season = task_season(task), .logs = logs};
     g_autofree double *weights = map.weights = TRY_NEW(double, (lookback + 1) * map.horizon, error);
     g_auto(Moments) moments = {0};
     g_auto(LinearInputs) inputs = {0};
@@ -121,8 +134,10 @@ static size_t count_windows(const FitTask *task, size_t lookback)
 {
     size_t windows = 0;
     for (size_t t = 0; t < task->panel->track_count; t++) {
-        int64_t spare = task->splits[t] - task->panel->tracks[t].first - (int64_t)(lookback + task->shape.horizon);
-        windows += panel_is_target(task->panel, &task->panel->tracks[t]) && spare >= 0 ? (size_t)spare + 1 : 0;
+        int64_t spare =
+            task->splits[t] - task->panel->tracks[t].first - (int64_t)(lookback + task->shape.horizon);
+        windows +=
+            panel_is_target(task->panel, &task->panel->tracks[t]) && spare >= 0 ? (size_t)spare + 1 : 0;
     }
     return windows;
 }
@@ -180,9 +195,10 @@ bool linear_map_search(LinearMap *map, const FitTask *task, GError **error)
 {
     size_t lookbacks[MOST_LOOKBACKS], count = list_lookbacks(task, lookbacks);
     if (count == 0)
-        return FAIL(error, ERROR_UNPROCESSABLE,
-                    "the series are too short for the kind linear, which needs more than the lookback and the "
-                    "horizon before the held-out steps; post more history, shorten those, or use the kind auto");
+        return FAIL(
+            error, ERROR_UNPROCESSABLE,
+            "the series are too short for the kind linear, which needs more than the lookback and the "
+            "horizon before the held-out steps; post more history, shorten those, or use the kind auto");
     bool may_take_logs = never_negative(task);
     if (param_or(&task->shape, LINEAR_LOG, 0) != 0 && !may_take_logs)
         return FAIL(error, ERROR_UNPROCESSABLE, "params.log needs targets that are never negative");
