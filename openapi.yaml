@@ -450,7 +450,7 @@ paths:
         - $ref: "#/components/parameters/field"
         - name: horizon
           in: query
-          description: How far ahead. By default the model's own.
+          description: How far ahead. By default the model's own, which is also the most.
           schema: { $ref: "#/components/schemas/Period" }
         - name: quantiles
           in: query

@@ -76,8 +76,9 @@ static void test_a_stop_answers_waiting_requests_and_drops_idle_ones(void **stat
     Daemon *daemon = *state;
     g_autofree char *table = table_of(50000);
     http_expect(daemon, 200, "POST", "/v1/datasets/d/points", table);
-    Call long_job = {"PUT", "/v1/models/m?wait=true",
-                     .body = "{\"dataset\":\"d\",\"kind\":\"tsmixer\",\"horizon\":500,\"lookback\":2000}"};
+    http_expect(daemon, 202, "PUT", "/v1/models/m",
+                "{\"dataset\":\"d\",\"kind\":\"linear\",\"horizon\":200,\"lookback\":1000}");
+    Call long_job = {.method = "POST", .path = "/v1/models/m/backtest?folds=50&wait=true"};
     Pending *waiters[WAITERS];
     for (size_t i = 0; i < WAITERS; i++)
         waiters[i] = http_begin(daemon, long_job);
