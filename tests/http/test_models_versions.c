@@ -1,3 +1,4 @@
+#include <inttypes.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -126,6 +127,42 @@ static void a_damaged_pinned_version_is_retrained_once(void **state)
     assert_int_equal(get_count(daemon, "/v1/jobs"), 2);
 }
 
+/* Hourly data up to now, where each hour's news tells whether the next is high or low. */
+static void post_series_with_news(const Daemon *daemon, int64_t now)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_autoptr(GString) points = g_string_new("timestamp,load\n");
+    g_autoptr(GString) news = g_string_new("");
+    for (int64_t time = now - 300 * 3600; time < now; time += 3600) {
+        int high = g_rand_boolean(random);
+        g_string_append_printf(news, "{\"time\": %" PRId64 ", \"embedding\": [%d, %d]}\n", time, high, !high);
+        g_string_append_printf(points, "%" PRId64 ",%d\n", time + 3600, 10 * high);
+    }
+    http_expect(daemon, 200, "POST", "/v1/datasets/d/points", points->str);
+    http_expect(daemon, 200, "POST", "/v1/datasets/d/documents", news->str);
+}
+
+static bool forecast_is(const Daemon *daemon, const char *expected)
+{
+    g_autofree char *forecast = http_text(daemon, 200, "GET", FORECAST, NULL);
+    return g_str_equal(forecast, expected);
+}
+
+static void a_cached_forecast_expires_when_a_future_document_comes_due(void **state)
+{
+    Daemon *daemon = *state;
+    post_series_with_news(daemon, g_get_real_time() / G_TIME_SPAN_HOUR * 3600);
+    json_decref(put_trained(daemon, "m",
+                            "{\"dataset\": \"d\", \"kind\": \"air\", \"horizon\": 1, \"lookback\": 4,"
+                            " \"budget_seconds\": 2}"));
+    g_autofree char *before = http_text(daemon, 200, "GET", FORECAST, NULL);
+    int64_t due = g_get_real_time() / 1000 + 700;
+    g_autofree char *document = g_strdup_printf("{\"time\": %" PRId64 ", \"embedding\": [1, 0]}", due);
+    http_expect(daemon, 200, "POST", "/v1/datasets/d/documents?time_unit=ms", document);
+    await_true(!forecast_is(daemon, before));
+    assert_true(g_get_real_time() / 1000 >= due);
+}
+
 typedef struct {
     const Daemon *daemon;
     const char *url;
@@ -182,6 +219,7 @@ int main(void)
         UNSTARTED_DAEMON_TEST(old_versions_and_jobs_are_pruned_but_not_the_active_one),
         DAEMON_TEST(a_damaged_version_gives_way_to_the_previous_one),
         DAEMON_TEST(a_damaged_pinned_version_is_retrained_once),
+        DAEMON_TEST(a_cached_forecast_expires_when_a_future_document_comes_due),
         UNSTARTED_DAEMON_TEST(swaps_and_evictions_fail_no_request),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
