@@ -70,16 +70,15 @@ static json_t *shown_spec(Store *store, const ModelRecord *model)
 
 static bool find_job(Service *service, const char *name, int64_t id, JobView **view, GError **error)
 {
-    JobRecord *record = id ? store_job(service->store, id, NULL) : NULL;
-    if (!record) {
-        JobFilter filter = {.model = name, .types = 1 << JOB_TRAIN, .limit = 1};
-        g_autoptr(GPtrArray) newest = store_jobs(service->store, &filter, NULL, error);
-        if (!newest)
-            return false;
-        record = newest->len ? g_ptr_array_steal_index(newest, 0) : NULL;
+    if (id) {
+        JobRecord *record = store_job(service->store, id, error);
+        *view = record ? job_view_new(service, record) : NULL;
+        return record;
     }
-    *view = record ? job_view_new(service, record) : NULL;
-    return true;
+    JobFilter filter = {.model = name, .types = 1 << JOB_TRAIN, .limit = 1};
+    g_autoptr(GPtrArray) newest = store_jobs(service->store, &filter, NULL, error);
+    *view = newest && newest->len ? job_view_new(service, g_ptr_array_steal_index(newest, 0)) : NULL;
+    return newest;
 }
 
 ModelView *service_model(Service *service, const char *name, int64_t job, GError **error)
