@@ -113,9 +113,12 @@ static bool read_values(PointsTable *table, SeriesBuilder *builder, Column *colu
     table->read_count += content != COLUMN_TEXT;
     if (content != COLUMN_NUMBERS)
         return content != COLUMN_REFUSED;
+    bool merges = reading_setting(reading, column, "duplicates") != NULL;
+    if (!merges && roles_is_named_for_subject(column) && !series_builder_check_no_item(builder, column))
+        return false;
     output_clear(&column->cells);
     reading_note(reading, column, "as", table->names_items ? "item" : "number");
-    table->merges |= reading_setting(reading, column, "duplicates") != NULL;
+    table->merges |= merges;
     return series_builder_add(builder, column, values, table->names_items ? column->name : NULL,
                               table->field.count   ? NULL
                               : table->names_items ? "value"
@@ -167,7 +170,7 @@ bool reading_points(Reading *reading)
         if (!read_values(&table, &builder, columns->pdata[i], values))
             return false;
     for (size_t i = 0; builder.merged && !table.merges && i < unused->len; i++)
-        if (!series_builder_check_unused(&builder, unused->pdata[i]))
+        if (!series_builder_check_no_item(&builder, unused->pdata[i]))
             return false;
     if (builder.merged && !table.merges)
         reading_warn(reading,

@@ -162,15 +162,22 @@ bool roles_holds_names(const Column *column)
     return first.length && !number_cell_resembles(first) && !number_cell_parse(first, '.', &value);
 }
 
+bool roles_is_named_for_subject(const Column *column)
+{
+    g_autofree char *plain = plain_name(column->name);
+    plain[strlen(plain) - (g_str_has_suffix(plain, "id")     ? 2
+                           : g_str_has_suffix(plain, "name") ? 4
+                                                             : 0)] = '\0';
+    return g_strv_contains(subjects, plain);
+}
+
 /* A column "store" may also count stores, so it names one only if it holds text, or ends in "id". */
 static bool names_subject(const Reading *reading, const Column *column)
 {
-    g_autofree char *plain = plain_name(column->name);
-    bool is_id = g_str_has_suffix(plain, "id");
-    plain[strlen(plain) - (is_id ? 2 : g_str_has_suffix(plain, "name") ? 4 : 0)] = '\0';
-    if (column->is_taken || !g_strv_contains(subjects, plain) || reading_recall(reading, column, "as"))
+    if (column->is_taken || !roles_is_named_for_subject(column) || reading_recall(reading, column, "as"))
         return false;
-    return is_id ? column->rows > 0 : roles_holds_names(column);
+    g_autofree char *plain = plain_name(column->name);
+    return g_str_has_suffix(plain, "id") ? column->rows > 0 : roles_holds_names(column);
 }
 
 static bool recognise_item(Reading *reading, Joined *item)

@@ -9,6 +9,8 @@
 Column *roles_find(const Reading *reading, const char *const *names);
 #define ROLES_FIND(reading, ...) roles_find((reading), (const char *[]){__VA_ARGS__, NULL})
 
+/* Whether it is named for a thing that is measured, as store and host_id are. */
+bool roles_is_named_for_subject(const Column *column);
 /* Whether its first value is a word rather than a number. */
 bool roles_holds_names(const Column *column);
 

@@ -168,7 +168,7 @@ static uint32_t cell_digest(Cell cell)
     return digest;
 }
 
-bool series_builder_check_unused(const SeriesBuilder *builder, const Column *column)
+bool series_builder_check_no_item(const SeriesBuilder *builder, const Column *column)
 {
     const Reading *reading = builder->reading;
     const int64_t *times = builder->times.times;
@@ -187,7 +187,7 @@ bool series_builder_check_unused(const SeriesBuilder *builder, const Column *col
             if (digests[rows[i]] != digests[rows[i - 1]])
                 return READING_FAIL(
                     reading, column, rows[i],
-                    "%s %zu has the same time and other text here; if the column names the item, add "
+                    "%s %zu has the same time and another name here; if the column names the item, add "
                     "it to item= (as in item=%s), or else state duplicates=sum, mean or last",
                     sheet_place_word(reading->sheet), sheet_place(reading->sheet, rows[i - 1]), column->name);
         }

@@ -20,7 +20,7 @@ bool series_builder_begin(SeriesBuilder *builder, const Joined *time, const Join
 /* Adds a series to the snapshot for each group that has a value. A NULL item or field is the group's own. */
 bool series_builder_add(SeriesBuilder *builder, const Column *column, const double *values, const char *item,
                         const char *field);
-/* Refuses to leave out a column of text that alone tells the rows of one time apart. */
-bool series_builder_check_unused(const SeriesBuilder *builder, const Column *column);
+/* Fails if this column, which is no part of the item, tells the rows of one time apart. */
+bool series_builder_check_no_item(const SeriesBuilder *builder, const Column *column);
 /* Puts the snapshot's series in order. */
 void series_builder_finish(SeriesBuilder *builder);

@@ -78,6 +78,8 @@ static bool read_sheet(Reading *reading)
     if (sheet->format == SHEET_CSV && sheet->rows == 0)
         return FAIL(reading->error, ERROR_INVALID, "the table has a header on line %zu but no rows under it",
                     sheet->header_line);
+    if (sheet->format == SHEET_NDJSON && sheet->rows == 0)
+        return FAIL(reading->error, ERROR_INVALID, "the object is empty; give it a key for each column");
     report_layout(reading);
     if (sheet->rows && !kinds[request->kind].read(reading))
         return false;

@@ -51,7 +51,8 @@ static TimeUnit unit_named(const char *name)
 static bool is_named_for_dates(const Column *column)
 {
     g_autofree char *name = g_ascii_strdown(column->name, -1);
-    return strstr(name, "date") || strstr(name, "year") || strstr(name, "month") || strstr(name, "hour");
+    return strstr(name, "date") || strstr(name, "year") || strstr(name, "month") || strstr(name, "hour") ||
+           strstr(name, "period");
 }
 
 /* A number that would be an epoch in a coarser unit is one, unless the times really pass through 1970. */

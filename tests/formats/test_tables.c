@@ -83,6 +83,8 @@ static void faults_are_located(void **state G_GNUC_UNUSED)
         {"ds,y\n2024-01-13,1\n2024-01-13,2\n", "", "duplicates="},
         {"t,pump,y\n0,a,1\n0,b,2\n", "", "item=pump"},
         {"t,y\n0,1e308\n0,1e308\n", "duplicates=sum", "add up"},
+        {"t,store,y\n0,1,5\n0,2,6\n", "", "item=store"},
+        {"{}", "", "empty"},
         {"a,b\n1,2\n", "", "time="},
         {"start,end,y\n2024-01-13,2024-01-14,1\n", "", "time="},
         {"t,y\n0,1\n", "item=shop", "names the column \"shop\""},
