@@ -50,4 +50,16 @@ libforecastd_a_SOURCES += \
 	core/series/snapshot.c core/series/snapshot.h \
 	core/series/track.c core/series/track.h
 
-libtestsupport_a_SOURCES += tests/support/check.h
+libtestsupport_a_SOURCES += tests/support/check.h tests/support/made_up.c tests/support/made_up.h
+
+check_PROGRAMS += \
+	tests/base/test_statistics \
+	tests/compose/test_forecast_entries \
+	tests/compose/test_kinds \
+	tests/compose/test_spec \
+	tests/compose/test_train \
+	tests/evaluate/test_marginal \
+	tests/evaluate/test_uncertainty \
+	tests/models/test_linear \
+	tests/series/test_panel
+THREADED_TESTS += tests/compose/test_kinds

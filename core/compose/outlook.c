@@ -5,8 +5,27 @@
 static bool predict_baseline(const Outlook *outlook, size_t position, double *mean, GError **error)
 {
     const Version *version = outlook->version;
-    return model_predict(&version->fallback.model, outlook->panel, &outlook->origins[position], 1, version->horizon,
-                         NULL, mean, error);
+    return model_predict(&version->fallback.model, outlook->panel, &outlook->origins[position], 1,
+                         version->horizon, NULL, mean, error);
+}
+
+/* A network never gives a constant back exactly. Where nothing that it reads of a series moves, the series'
+ * own value is the forecast. */
+static void hold_if_constant(const Outlook *outlook, size_t position)
+{
+    const Origin *origin = &outlook->origins[position];
+    const Track *track = origin->track;
+    int64_t end = MIN(origin->index + 1, track_end(track));
+    double value = NAN;
+    for (int64_t index = MAX(end - (int64_t)version_lookback(outlook->version), track->first); index < end;
+         index++) {
+        double next = track->values[index - track->first];
+        if (!isnan(next - value) && next != value)
+            return;
+        value = isnan(next) ? value : next;
+    }
+    for (size_t step = 0; step < outlook->version->horizon && !isnan(value); step++)
+        outlook->mean[position * outlook->version->horizon + step] = value;
 }
 
 bool outlook_start(Outlook *outlook, const Version *version, const Panel *panel, const Origin *origins,
@@ -23,6 +42,7 @@ bool outlook_start(Outlook *outlook, const Version *version, const Panel *panel,
         outlook->fell_back[o] = isnan(outlook->mean[o * horizon]);
         if (outlook->fell_back[o] && !predict_baseline(outlook, o, outlook->mean + o * horizon, error))
             return false;
+        hold_if_constant(outlook, o);
     }
     return true;
 }
@@ -60,8 +80,8 @@ Bounds outlook_marginals(const Outlook *outlook, size_t position, size_t steps, 
     const Origin *origin = &outlook->origins[position];
     const Forecaster *forecaster = outlook->fell_back[position] ? &version->fallback : &version->main;
     Bounds bounds = bounds_of(version, origin);
-    calibration_apply(&forecaster->calibration, outlook->panel, origin, outlook->mean + position * version->horizon,
-                      steps, bounds, out);
+    calibration_apply(&forecaster->calibration, outlook->panel, origin,
+                      outlook->mean + position * version->horizon, steps, bounds, out);
     return bounds;
 }
 
@@ -72,6 +92,7 @@ bool outlook_baseline(const Outlook *outlook, size_t position, size_t steps, Mar
     g_autofree double *mean = g_new(double, version->horizon);
     if (!predict_baseline(outlook, position, mean, error))
         return false;
-    calibration_apply(&version->fallback.calibration, outlook->panel, origin, mean, steps, bounds_of(version, origin), out);
+    calibration_apply(&version->fallback.calibration, outlook->panel, origin, mean, steps,
+                      bounds_of(version, origin), out);
     return true;
 }

@@ -42,7 +42,8 @@ static bool errors_collect(Errors *errors, const Backtest *backtest, const doubl
     errors->tracks = TRY_NEW(uint32_t, room, error);
     errors->steps = TRY_NEW(uint32_t, room, error);
     g_autofree double *window = TRY_NEW(double, 2 * volatility_window(horizon, backtest->season), error);
-    if (!errors->errors || !errors->features || !errors->scratch || !errors->tracks || !errors->steps || !window)
+    if (!errors->errors || !errors->features || !errors->scratch || !errors->tracks || !errors->steps ||
+        !window)
         return false;
 
     Random random = {0};
@@ -78,9 +79,10 @@ static void fit_spread(Calibration *calibration, Errors *errors)
         errors->errors[n] *= exp(-spread_log(calibration->weights, errors->features + n * SPREAD_FEATURES));
 }
 
-/* A series earns a factor of its own as it has more horizons held out. One horizon earns none: the factor would
- * fit that horizon's luck, and make the pooled shape too narrow. */
-static bool fit_series_factors(Calibration *calibration, Errors *errors, const Backtest *backtest, GError **error)
+/* A series earns a factor of its own as it has more horizons held out. One horizon earns none: the factor
+ * would fit that horizon's luck, and make the pooled shape too narrow. */
+static bool fit_series_factors(Calibration *calibration, Errors *errors, const Backtest *backtest,
+                               GError **error)
 {
     g_autofree double *sums = TRY_NEW(double, 2 * calibration->track_count, error);
     if (!sums)
@@ -120,15 +122,18 @@ static double conformal_factor(const Marginal *shape, Errors *errors, size_t fro
     return pow(CLAMP(factor, 0.5, 2), worth / (worth + 20));
 }
 
-/* Steps are grouped so that each group has enough errors, and factors run straight between the groups' middles. */
+/* Steps are grouped so that each group has enough errors, and factors run straight between the groups'
+ * middles. */
 static void fit_step_factors(Calibration *calibration, Errors *errors)
 {
     size_t horizon = calibration->horizon;
     size_t groups = CLAMP((size_t)(errors->independent / ERRORS_PER_GROUP), 1, MIN(horizon, MOST_GROUPS));
     double previous_factor = 1, previous_middle = 0;
     for (size_t group = 0, from = 0, step = 0; group < groups; group++) {
-        size_t to = MAX(from + 1, (size_t)round((double)horizon * pow((double)(group + 1) / (double)groups, 1.5)));
-        double factor = conformal_factor(&calibration->shape, errors, from, to), middle = (double)(from + to - 1) / 2;
+        size_t to =
+            MAX(from + 1, (size_t)round((double)horizon * pow((double)(group + 1) / (double)groups, 1.5)));
+        double factor = conformal_factor(&calibration->shape, errors, from, to),
+               middle = (double)(from + to - 1) / 2;
         for (; step < horizon && ((double)step <= middle || group + 1 == groups); step++) {
             double share = group ? fmin(((double)step - previous_middle) / (middle - previous_middle), 1) : 1;
             calibration->step_factors[step] = previous_factor + share * (factor - previous_factor);
@@ -141,11 +146,13 @@ static void fit_step_factors(Calibration *calibration, Errors *errors)
 
 bool calibration_fit(Calibration *calibration, const Backtest *backtest, const double *mean, GError **error)
 {
-    *calibration = (Calibration){backtest->horizon, backtest->season, .track_count = backtest->panel->track_count};
+    *calibration =
+        (Calibration){backtest->horizon, backtest->season, .track_count = backtest->panel->track_count};
     calibration->series_factors = TRY_NEW(float, calibration->track_count, error);
     calibration->step_factors = TRY_NEW(double, calibration->horizon, error);
     g_auto(Errors) errors = {0};
-    if (!calibration->series_factors || !calibration->step_factors || !errors_collect(&errors, backtest, mean, error))
+    if (!calibration->series_factors || !calibration->step_factors ||
+        !errors_collect(&errors, backtest, mean, error))
         return false;
     fit_spread(calibration, &errors);
     if (!fit_series_factors(calibration, &errors, backtest, error))
@@ -185,11 +192,13 @@ void calibration_apply(const Calibration *calibration, const Panel *panel, const
                        const double *mean, size_t steps, Bounds bounds, Marginal *out)
 {
     g_autofree double *window = g_new(double, 2 * calibration_lookback(calibration));
-    Volatility volatility = volatility_measure(panel, origin, calibration->horizon, calibration->season, window);
+    Volatility volatility =
+        volatility_measure(panel, origin, calibration->horizon, calibration->season, window);
     size_t id = origin->track->id;
     double unit = volatility.unit * (id < calibration->track_count ? calibration->series_factors[id] : 1);
     for (size_t step = 0; step < steps; step++) {
-        double features[SPREAD_FEATURES], spread = 0;
+        /* A series that has stood still of late is as uncertain as the move that the model expects of it. */
+        double features[SPREAD_FEATURES], spread = fabs(mean[step] - volatility.last);
         if (unit > 0) {
             spread_features(&volatility, step, mean[step], features);
             spread = unit * exp(spread_log(calibration->weights, features)) * calibration->step_factors[step];

@@ -49,7 +49,7 @@ Volatility volatility_measure(const Panel *panel, const Origin *origin, size_t h
 
     size_t present = squeeze(values, window);
     late = MIN(late, present);
-    Volatility volatility = {.gap = (size_t)(origin->index - last.index)};
+    Volatility volatility = {.last = values[present - 1], .gap = (size_t)(origin->index - last.index)};
     for (size_t t = present - late; t < present; t++)
         volatility.level += fabs(values[t]) / (double)late;
     /* One value tells nothing of change, so its size stands in. Few seasonal changes lean on the others. */
@@ -60,7 +60,8 @@ Volatility volatility_measure(const Panel *panel, const Origin *origin, size_t h
     volatility.unit = unit * (1 + 1 / (double)present);
     volatility.recent = log_ratio(recent, unit);
     volatility.step = log_ratio(step, unit);
-    volatility.recent_step = log_ratio(mean_change(values + present - late, late, 1, NULL), unit) - volatility.step;
+    volatility.recent_step =
+        log_ratio(mean_change(values + present - late, late, 1, NULL), unit) - volatility.step;
     volatility.noise = log_ratio(noise, unit);
     volatility.size = fmin(log(volatility.level / unit + 1), 5) - 2;
     return volatility;
@@ -89,7 +90,8 @@ static void factor_information(const double *features, size_t count, double wort
     for (size_t n = 0; n < count; n++)
         for (size_t i = 0; i < SPREAD_FEATURES; i++)
             for (size_t j = 0; j < SPREAD_FEATURES; j++)
-                information[i][j] += worth * features[n * SPREAD_FEATURES + i] * features[n * SPREAD_FEATURES + j];
+                information[i][j] +=
+                    worth * features[n * SPREAD_FEATURES + i] * features[n * SPREAD_FEATURES + j];
     for (size_t i = 0; i < SPREAD_FEATURES; i++)
         information[i][i] += precision[i];
     LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', SPREAD_FEATURES, information[0], SPREAD_FEATURES);
@@ -117,8 +119,8 @@ void spread_fit(const double *features, const double *errors, size_t count, doub
             for (size_t i = 0; i < SPREAD_FEATURES; i++)
                 change[i] += worth * surprise * row[i];
         }
-        LAPACKE_dpotrs_work(LAPACK_COL_MAJOR, 'L', SPREAD_FEATURES, 1, information[0], SPREAD_FEATURES, change,
-                            SPREAD_FEATURES);
+        LAPACKE_dpotrs_work(LAPACK_COL_MAJOR, 'L', SPREAD_FEATURES, 1, information[0], SPREAD_FEATURES,
+                            change, SPREAD_FEATURES);
         for (size_t i = 0; i < SPREAD_FEATURES; i++)
             weights[i] += change[i];
         if (dot_product(change, change, SPREAD_FEATURES) < 1e-6)

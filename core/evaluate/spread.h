@@ -1,9 +1,10 @@
-/* How large an error to expect, told from how the series moved before the origin and from the forecast itself:
+/* How large an error to expect, told from how the series moved before the origin and from the forecast
+ * itself:
  *
  *     expected |error| = unit x exp(weights . features)
  *
- * The unit is the series' mean change over a season, and every feature is a logarithm of a ratio, so one set of
- * weights serves series of any size. */
+ * The unit is the series' mean change over a season, and every feature is a logarithm of a ratio, so one set
+ * of weights serves series of any size. */
 #pragma once
 
 #include "core/series/panel.h"
@@ -12,9 +13,10 @@
 
 /* What the steps up to an origin show. */
 typedef struct {
-    double unit;  /* 0 for a series that has not moved */
-    double level; /* the mean absolute value of late */
-    size_t gap;   /* steps from the last value to the origin */
+    double unit;                                   /* 0 for a series that has not moved */
+    double last;                                   /* the newest value */
+    double level;                                  /* the mean absolute value of late */
+    size_t gap;                                    /* steps from the last value to the origin */
     double recent, step, recent_step, noise, size; /* logarithms of other measures over `unit` */
 } Volatility;
 
@@ -25,10 +27,11 @@ Volatility volatility_measure(const Panel *panel, const Origin *origin, size_t h
                               double *scratch);
 
 /* `step` counts from 0, and `mean` is its forecast. Needs a unit above 0. */
-void spread_features(const Volatility *volatility, size_t step, double mean, double features[SPREAD_FEATURES]);
+void spread_features(const Volatility *volatility, size_t step, double mean,
+                     double features[SPREAD_FEATURES]);
 
-/* Fits weights by Laplace likelihood to errors[count], absolute and in units, with features[count][..]. They are
- * worth `independent` errors; with few, the weights stay near those of a wandering series. */
+/* Fits weights by Laplace likelihood to errors[count], absolute and in units, with features[count][..]. They
+ * are worth `independent` errors; with few, the weights stay near those of a wandering series. */
 void spread_fit(const double *features, const double *errors, size_t count, double independent, size_t season,
                 double weights[SPREAD_FEATURES]);
 

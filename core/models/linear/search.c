@@ -10,7 +10,7 @@
 #define LONGEST_SEASON 2100
 #define MOST_LOOKBACKS 16
 #define PATIENCE 2
-/* A richer setting must win by this much, since held-out losses are noisy. */
+/* A longer lookback, or logarithms, must win by this much, since held-out losses are noisy. */
 #define MARGIN 0.998
 #define MOST_DOUBT 0.05
 #define UNTESTED_PENALTY 0.1
@@ -80,7 +80,9 @@ static double held_out_loss(Search *search, const LinearMap *map, const LinearIn
 
 static void keep_if_best(Search *search, const LinearMap *map, double loss)
 {
-    if (search->best->weights && !(loss < MARGIN * search->best_loss))
+    const LinearMap *best = search->best;
+    double margin = map->lookback == best->lookback && map->logs == best->logs ? 1 : MARGIN;
+    if (best->weights && !(loss < margin * search->best_loss))
         return;
     g_free(search->best->weights);
     *search->best = *map;
