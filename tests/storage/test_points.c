@@ -287,6 +287,11 @@ static void test_the_stored_format_reads_as_documented(void **state)
     assert_int_equal(snapshot_point_count(points), 4);
     assert_memory_equal(points->series->times, ((int64_t[]){10, 20, 30, 31}), 4 * sizeof(int64_t));
     assert_memory_equal(points->series->values, ((double[]){1, 5, 3, 4}), 4 * sizeof(double));
+
+    /* The next series takes the id 8, and must not inherit what the log says of the deleted one. */
+    assert_succeeds(write_steps(fixture->store, "new", 0, 1, &error));
+    fixture_reopen(fixture);
+    assert_int_equal(count_points(fixture->store, "d"), 5);
 }
 
 int main(void)

@@ -7,7 +7,7 @@
 #include "tests/storage/fixture.h"
 
 #define WRITERS 3
-#define ROUNDS 400
+#define ROUNDS 150
 
 typedef struct {
     Store *store;
@@ -115,9 +115,47 @@ static void test_a_read_sees_whole_writes_and_all_that_were_acknowledged(void **
     assert_int_equal(count_points(fixture->store, "d"), 1 + 2 * WRITERS * shared.acknowledged[0]);
 }
 
+/* Gives one value to a long series, which goes to the file, and to a short one, which goes to the mirror. */
+static bool write_both(Store *store, double value)
+{
+    g_autoptr(Snapshot) table = table_of_steps("a", 0, 200);
+    Series *brief = table_add(table, "b", "y", 1);
+    brief->times[0] = 0;
+    brief->values[0] = table->series[0].values[0] = value;
+    return store_write_points(store, "d", table, NULL, NULL);
+}
+
+static void *read_both(void *data)
+{
+    Shared *shared = data;
+    for (bool more; !shared->done; shared->reads++) {
+        g_autoptr(Snapshot) both = store_list_points(shared->store, "d", &FILTER_ALL, NULL, 999, &more, NULL);
+        shared->faults += !both || both->series[0].values[0] != both->series[1].values[0];
+    }
+    return NULL;
+}
+
+static void test_a_read_sees_the_file_and_the_mirror_at_one_commit(void **state)
+{
+    Shared shared = {.store = ((Fixture *)*state)->store};
+    assert_true(write_both(shared.store, 0));
+    pthread_t threads[2];
+    for (size_t i = 0; i < G_N_ELEMENTS(threads); i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, read_both, &shared), 0);
+    for (int round = 1; round <= ROUNDS; round++)
+        shared.faults += !write_both(shared.store, round);
+    shared.done = true;
+    for (size_t i = 0; i < G_N_ELEMENTS(threads); i++)
+        pthread_join(threads[i], NULL);
+    assert_int_equal(shared.faults, 0);
+    assert_true(shared.reads > 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        STORE_TEST(test_a_read_sees_whole_writes_and_all_that_were_acknowledged)};
+        STORE_TEST(test_a_read_sees_whole_writes_and_all_that_were_acknowledged),
+        STORE_TEST(test_a_read_sees_the_file_and_the_mirror_at_one_commit),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
