@@ -13,7 +13,8 @@ PRODUCT_LIBS = libforecastd.a $(DEPS_LIBS) -lm
 check_LIBRARIES = libtestsupport.a
 libtestsupport_a_SOURCES =
 LDADD = libtestsupport.a $(PRODUCT_LIBS) $(TEST_LIBS)
-EXTRA_DIST = dev
+EXTRA_DIST = .ci .clang-format .clang-tidy CHANGELOG.md README.md dev docs examples packages.txt pyproject.toml \
+	tests/tsan.supp
 
 bin_PROGRAMS =
 EXTRA_PROGRAMS =
