@@ -1,4 +1,6 @@
 /* Points against an oracle: a plain array with a slot for every series and time. */
+#include <unistd.h>
+
 #include "core/base/random.h"
 #include "tests/storage/fixture.h"
 
@@ -296,6 +298,9 @@ static void test_the_stored_format_reads_as_documented(void **state)
 
 int main(void)
 {
+    /* These tests store little but commit thousands of times, which in memory takes no time. */
+    if (access("/dev/shm", W_OK) == 0)
+        g_setenv("TMPDIR", "/dev/shm", true);
     const struct CMUnitTest tests[] = {
         STORE_TEST(test_trickle_bulk_delete_fold_and_restart_agree_with_a_map),
         STORE_TEST(test_small_folds_merge_into_few_chunks),
