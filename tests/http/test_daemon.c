@@ -47,10 +47,9 @@ static void test_systemd_is_told_of_every_state(void **state)
     kill(daemon->pid, SIGHUP);
     await_true(next_notification_has(manager, "RELOADING=1"));
     await_true(next_notification_has(manager, "READY=1"));
-    kill(daemon->pid, SIGINT);
+    daemon_stop(daemon);
     await_true(next_notification_has(manager, "STOPPING=1"));
     close(manager);
-    daemon_stop(daemon);
 }
 
 static void test_a_passed_socket_keeps_clients_through_a_restart(void **state)
