@@ -12,8 +12,6 @@ enum {
     DOT_COLUMNS = 4,
 };
 
-#define UNROLLED _Pragma("GCC unroll 8")
-
 typedef Vector Unaligned __attribute__((aligned(4)));
 
 /* `count` may exceed LANES. */
@@ -46,30 +44,39 @@ INLINE void panel_tile(Matrix c, Matrix a, const Panel *panel, bool accumulate, 
 {
     size_t down = a.transposed ? 1 : a.stride, across = a.transposed ? a.stride : 1;
     Vector sums[TILE_ROWS][TILE_VECTORS];
-    UNROLLED for (size_t i = 0; i < height; i++) UNROLLED for (size_t v = 0; v < vectors; v++)
-    {
-        sums[i][v] = (Vector){0};
-        __builtin_prefetch(c.data + i * c.stride + v * LANES, 1);
-    }
+#pragma GCC unroll 8
+    for (size_t i = 0; i < height; i++)
+#pragma GCC unroll 8
+        for (size_t v = 0; v < vectors; v++) {
+            sums[i][v] = (Vector){0};
+            __builtin_prefetch(c.data + i * c.stride + v * LANES, 1);
+        }
     for (size_t p = 0; p < panel->depth; p++)
-        UNROLLED for (size_t i = 0; i < height; i++) UNROLLED for (size_t v = 0; v < vectors; v++)
-            sums[i][v] += a.data[i * down + p * across] * panel->rows[p][v];
+#pragma GCC unroll 8
+        for (size_t i = 0; i < height; i++)
+#pragma GCC unroll 8
+            for (size_t v = 0; v < vectors; v++)
+                sums[i][v] += a.data[i * down + p * across] * panel->rows[p][v];
     size_t last = panel->width - (vectors - 1) * LANES;
-    UNROLLED for (size_t i = 0; i < height; i++) UNROLLED for (size_t v = 0; v < vectors; v++)
-    {
-        float *out = c.data + i * c.stride + v * LANES;
-        size_t count = v + 1 < vectors ? LANES : last;
-        store(out, count, accumulate ? sums[i][v] + load(out, count) : sums[i][v]);
-    }
+#pragma GCC unroll 8
+    for (size_t i = 0; i < height; i++)
+#pragma GCC unroll 8
+        for (size_t v = 0; v < vectors; v++) {
+            float *out = c.data + i * c.stride + v * LANES;
+            size_t count = v + 1 < vectors ? LANES : last;
+            store(out, count, accumulate ? sums[i][v] + load(out, count) : sums[i][v]);
+        }
 }
 
 INLINE void panel_tiles(Matrix c, Matrix a, const Panel *panel, bool accumulate, size_t vectors)
 {
     for (size_t i = 0, height; i < c.rows; i += height) {
         height = tile_height(c.rows - i, TILE_ROWS);
-        UNROLLED for (size_t constant = 1; constant <= TILE_ROWS; constant++) if (height == constant)
-            panel_tile(matrix_rows(c, i, height), matrix_rows(a, i, height), panel, accumulate, constant,
-                       vectors);
+#pragma GCC unroll 8
+        for (size_t constant = 1; constant <= TILE_ROWS; constant++)
+            if (height == constant)
+                panel_tile(matrix_rows(c, i, height), matrix_rows(a, i, height), panel, accumulate, constant,
+                           vectors);
     }
 }
 
@@ -83,13 +90,14 @@ TARGET static void multiply_panel(Matrix c, Matrix a, Matrix b, bool accumulate)
     Panel panel;
     panel.depth = b.rows;
     panel.width = b.columns;
-    UNROLLED for (size_t vectors = 1; vectors <= TILE_VECTORS; vectors++)
-    {
+#pragma GCC unroll 8
+    for (size_t vectors = 1; vectors <= TILE_VECTORS; vectors++) {
         if (vectors != (b.columns + LANES - 1) / LANES)
             continue;
         for (size_t p = 0; p < b.rows; p++)
-            UNROLLED for (size_t v = 0; v < vectors; v++) panel.rows[p][v] =
-                load(b.data + p * b.stride + v * LANES, b.columns - v * LANES);
+#pragma GCC unroll 8
+            for (size_t v = 0; v < vectors; v++)
+                panel.rows[p][v] = load(b.data + p * b.stride + v * LANES, b.columns - v * LANES);
         panel_tiles(c, a, &panel, accumulate, vectors);
     }
 }
@@ -110,11 +118,12 @@ TARGET static void multiply_by_panels(Matrix c, Matrix a, Matrix b, bool accumul
 INLINE void dot_step(Vector sums[][DOT_COLUMNS], Matrix a, const float *const *columns, size_t p,
                      size_t count)
 {
-    UNROLLED for (size_t j = 0; j < DOT_COLUMNS; j++)
-    {
+#pragma GCC unroll 8
+    for (size_t j = 0; j < DOT_COLUMNS; j++) {
         Vector column = load(columns[j] + p, count);
-        UNROLLED for (size_t i = 0; i < a.rows; i++) sums[i][j] +=
-            load(a.data + i * a.stride + p, count) * column;
+#pragma GCC unroll 8
+        for (size_t i = 0; i < a.rows; i++)
+            sums[i][j] += load(a.data + i * a.stride + p, count) * column;
     }
 }
 
@@ -126,8 +135,8 @@ INLINE void dot_tile(Matrix c, Matrix a, const float *const *columns, bool accum
         dot_step(sums, a, columns, p, LANES);
     if (p < a.columns)
         dot_step(sums, a, columns, p, a.columns % LANES);
-    UNROLLED for (size_t i = 0; i < a.rows; i++)
-    {
+#pragma GCC unroll 8
+    for (size_t i = 0; i < a.rows; i++) {
         float *out = c.data + i * c.stride;
         __m128 dots = sum_each(sums[i]);
         if (c.columns == DOT_COLUMNS)
@@ -147,8 +156,11 @@ TARGET static void multiply_by_dots(Matrix c, Matrix a, Matrix b, bool accumulat
             columns[k] = b.data + MIN(j + k, c.columns - 1) * b.stride;
         for (size_t i = 0, height; i < c.rows; i += height) {
             height = tile_height(c.rows - i, DOT_ROWS);
-            UNROLLED for (size_t constant = 1; constant <= DOT_ROWS; constant++) if (height == constant)
-                dot_tile(matrix_rows(strip, i, constant), matrix_rows(a, i, constant), columns, accumulate);
+#pragma GCC unroll 8
+            for (size_t constant = 1; constant <= DOT_ROWS; constant++)
+                if (height == constant)
+                    dot_tile(matrix_rows(strip, i, constant), matrix_rows(a, i, constant), columns,
+                             accumulate);
         }
     }
 }

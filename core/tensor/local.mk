@@ -26,12 +26,16 @@ libforecastd_a_SOURCES += \
 	core/tensor/training.c core/tensor/training.h \
 	core/tensor/weights.c core/tensor/weights.h
 
+libtestsupport_a_SOURCES += tests/models/mixer_world.c tests/models/mixer_world.h
+
 check_PROGRAMS += \
 	tests/base/test_crew \
+	tests/features/test_network_inputs \
+	tests/models/test_mixer \
 	tests/tensor/test_gemm \
 	tests/tensor/test_ops \
 	tests/tensor/test_training
-THREADED_TESTS += tests/base/test_crew tests/tensor/test_training
+THREADED_TESTS += tests/base/test_crew tests/models/test_mixer tests/tensor/test_training
 
 EXTRA_PROGRAMS += bench/tsmixer_speed
 bench_tsmixer_speed_LDADD = $(PRODUCT_LIBS)

@@ -199,7 +199,7 @@ bool training_run(const Training *training, TrainingResult *result, GError **err
 TrainingCost training_cost(const Training *training)
 {
     /* Seconds on one core with AVX2, forward and backward together. */
-    const double per_multiplication = 1e-10, per_float = 1.5e-9, per_tensor = 2e-6, per_weight = 3e-9;
+    const double per_multiplication = 8e-11, per_float = 1e-9, per_tensor = 2e-6, per_weight = 3e-9;
     const double cores = 1.7, forward_share = 0.4;
     g_auto(Tape) tape;
     measure(&tape, training);

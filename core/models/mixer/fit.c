@@ -6,7 +6,7 @@
 #include "core/models/mixer/plan.h"
 
 enum { FEWEST_ORIGINS = 4, UNCHECKED_EPOCHS = 40, FEWEST_REFIT_STEPS = 10 };
-#define HIGH_DROPOUT 0.7
+#define HIGH_DROPOUT 0.9
 /* Windows in their series' units fail once the level leaves the range that was seen, and documents can only
  * add noise unless they tell something. Each must cut the held-out loss to this share to be kept. */
 #define CLEARLY_BETTER 0.98

@@ -1,15 +1,18 @@
 #include "core/models/mixer/network.h"
 
 enum { ROUTER_WIDTH = 64, MOST_CELLS_AT_ONCE = 65536 };
-/* Residual branches start small and the head at 0, so training begins with a linear model, and grows the
- * rest only as far as the data asks. */
+/* Residual branches start small and learn more slowly than the head, so training finds a linear model first,
+ * and grows the rest only as far as the data asks. */
 #define BRANCH_GAIN 0.1F
+#define BLOCK_PACE 0.3F
+/* Attention's scores must move by whole units to tell documents apart. */
+#define TOKEN_PACE 10
 #define DECAY 0.05F
-#define ROUTER_DECAY 0.05F
 
 static Block block_declare(Weights *weights, const Design *design)
 {
     size_t steps = design->window.lookback, channels = design->channels;
+    size_t first = weights->count;
     Block block = {.time_norm = norm_declare(weights, channels, steps)};
     if (design->latents)
         block.to_latents = dense_declare(weights, steps, design->latents, DENSE_INNER, 1, DECAY);
@@ -19,24 +22,24 @@ static Block block_declare(Weights *weights, const Design *design)
     block.to_hidden = dense_declare(weights, channels, design->hidden, DENSE_FROM_OUTER, 1, DECAY);
     block.from_hidden = dense_declare(weights, design->hidden, channels, DENSE_TO_OUTER, BRANCH_GAIN, DECAY);
     if (design->components) {
-        block.latent_routes =
-            dense_declare(weights, ROUTER_WIDTH, design->latents, DENSE_INNER, 0, ROUTER_DECAY);
-        block.hidden_routes =
-            dense_declare(weights, ROUTER_WIDTH, design->hidden, DENSE_INNER, 0, ROUTER_DECAY);
+        block.latent_routes = dense_declare(weights, ROUTER_WIDTH, design->latents, DENSE_INNER, 0, DECAY);
+        block.hidden_routes = dense_declare(weights, ROUTER_WIDTH, design->hidden, DENSE_INNER, 0, DECAY);
     }
+    for (size_t p = first; p < weights->count; p++)
+        weights->parameters[p].pace *= BLOCK_PACE;
     return block;
 }
 
 static Router router_declare(Weights *weights, const Design *design)
 {
     size_t width = document_token_width(design->components);
-    Router router = {.token = weights_add(weights, (Parameter){.shape = {1, 1, width}, .pace = 1})};
-    router.value = dense_declare(weights, width, ROUTER_WIDTH, DENSE_INNER, 1, ROUTER_DECAY);
+    Router router = {.token = weights_add(weights, (Parameter){.shape = {1, 1, width}, .pace = TOKEN_PACE})};
+    router.value = dense_declare(weights, width, ROUTER_WIDTH, DENSE_INNER, 1, DECAY);
     /* This bias is the integration token itself. It must not be 0, or the norm would inflate a faint
      * document. */
     weights->parameters[router.value.bias].spread = 0.5F;
     router.norm = norm_declare(weights, 1, ROUTER_WIDTH);
-    router.generator = dense_declare(weights, ROUTER_WIDTH, ROUTER_WIDTH, DENSE_INNER, 1, ROUTER_DECAY);
+    router.generator = dense_declare(weights, ROUTER_WIDTH, ROUTER_WIDTH, DENSE_INNER, 1, DECAY);
     return router;
 }
 

@@ -1,7 +1,7 @@
 #include "core/models/mixer/pass.h"
 
 /* Between arrivals, part of the horizon may hang on a document not yet published, which blurs the lesson. */
-#define ARRIVAL_SHARE 0.6
+#define ARRIVAL_SHARE 0.75
 /* So that the network also learns to forecast when the documents stop coming. */
 #define WITHHELD_SHARE 0.1
 

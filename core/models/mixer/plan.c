@@ -63,7 +63,7 @@ static Design first_design(const FitShape *shape, bool routed, size_t lookback)
                     .hidden = (size_t)param_or(shape, MIXER_HIDDEN, CLAMP(units, 32, 256)),
                     .latents = routed ? MIN(lookback, MOST_ROUTED_LATENTS) : unrouted_latents,
                     .components = components,
-                    .dropout = param_or(shape, MIXER_DROPOUT, 0)};
+                    .dropout = param_or(shape, MIXER_DROPOUT, components ? 0 : 0.1)};
 }
 
 static TrainingCost design_cost(Design design)
