@@ -30,6 +30,7 @@ enum {
     LEAST_STEPS = 1000,
     MOST_STEPS = 12000,
     FEWEST_USEFUL_STEPS = 50,
+    STEPS_PER_HELD_OUT_SHARD = 16, /* so that checking takes about a fifth of a run */
     MOST_HELD_OUT_SHARDS = 128,
 };
 #define REFIT_RUNS 0.25 /* the most that a refit costs, in runs */
@@ -82,8 +83,7 @@ static TrainingCost design_cost(Design design)
 static double run_seconds(MixerPlan *plan, TrainingCost cost, double steps)
 {
     plan->steps = (size_t)steps;
-    /* Checking takes about a fifth of a run. */
-    plan->held_out_shards = CLAMP(plan->steps / 16, ADAM_SHARDS, MOST_HELD_OUT_SHARDS);
+    plan->held_out_shards = CLAMP(plan->steps / STEPS_PER_HELD_OUT_SHARD, ADAM_SHARDS, MOST_HELD_OUT_SHARDS);
     return steps * cost.step_seconds + (double)plan->held_out_shards * cost.shard_seconds;
 }
 
@@ -94,7 +94,8 @@ static void fit_into_budget(MixerPlan *plan, const FitShape *shape)
     double windows = (double)(steps_per_series(shape) * shape->items);
     double batch = (double)(ADAM_SHARDS * design_samples(&plan->design));
     double wanted = param_or(shape, MIXER_STEPS, CLAMP(EPOCHS * windows / batch, LEAST_STEPS, MOST_STEPS));
-    double affordable = wanted * shape->seconds / run_seconds(plan, cost, wanted); /* steps, in all runs */
+    double step_seconds = cost.step_seconds + cost.shard_seconds / STEPS_PER_HELD_OUT_SHARD;
+    double affordable = shape->seconds / step_seconds; /* steps, in all runs */
     bool *trials[] = {&plan->tries_more_dropout, &plan->tries_raw_windows, &plan->tries_no_documents};
     double least = param_or(shape, MIXER_STEPS, MIN(wanted / 2, LEAST_STEPS));
     for (size_t t = 0; t < G_N_ELEMENTS(trials); t++)
