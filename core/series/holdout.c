@@ -69,7 +69,7 @@ Origin *holdout_origins(const Panel *panel, const int64_t *splits, size_t most, 
         series += held_out(panel, splits, t) > 0;
         steps += held_out(panel, splits, t);
     }
-    size_t stride = avoid_seasons(MAX((steps + most - 1) / most, 1));
+    size_t stride = MAX(avoid_seasons((steps + most - 1) / most), 1);
     size_t skip = MAX((series + most - 1) / most, 1);
     Origin *origins = TRY_NEW(Origin, steps / stride + series, error);
     if (!origins)

@@ -122,7 +122,7 @@ static void sample_take(Sample *sample, const Panel *panel, const int64_t *split
 static void sample_remove_season(Sample *sample, size_t period)
 {
     for (size_t s = 0; s < sample->count; s++) {
-        if (sample->lengths[s] < 2 * period)
+        if (period < 2 || sample->lengths[s] < 2 * period)
             continue;
         g_autofree double *means = profile_of(sample->values[s], sample->lengths[s], period).means;
         for (size_t t = 0; t < sample->lengths[s]; t++) {
