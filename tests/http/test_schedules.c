@@ -37,6 +37,26 @@ static void points_count_across_a_crash_and_trigger_one_training(void **state)
     assert_int_equal(get_count(daemon, "/v1/jobs"), 2);
 }
 
+/* Progress shows that it has read its data. */
+static bool is_past_reading(const Daemon *daemon, int64_t id)
+{
+    json_auto_t *job = get_job(daemon, id);
+    return json_real_value(json_at(job, "progress")) > 0 || json_is_string(json_at(job, "ended"));
+}
+
+static void points_that_arrive_during_a_job_count_towards_the_next(void **state)
+{
+    Daemon *daemon = *state;
+    post_large_dataset(daemon);
+    int64_t id =
+        put_queued(daemon, "m", SLOW_SPEC(", \"budget_seconds\": 0.5, \"retrain\": {\"after_points\": 2}"));
+    await_true(is_past_reading(daemon, id));
+    http_expect(daemon, 200, "POST", "/v1/datasets/large/points", "timestamp,a,b\n1704067200,1,2\n");
+    await_true(get_count(daemon, "/v1/jobs") == 2);
+    json_auto_t *next = get_job(daemon, id + 1);
+    assert_string_equal(text_at(next, "trigger"), "after_points");
+}
+
 static void every_needs_no_request_and_no_new_data(void **state)
 {
     Daemon *daemon = *state;
@@ -102,6 +122,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         DAEMON_TEST(points_count_across_a_crash_and_trigger_one_training),
+        DAEMON_TEST(points_that_arrive_during_a_job_count_towards_the_next),
         DAEMON_TEST(every_needs_no_request_and_no_new_data),
         DAEMON_TEST(a_missed_time_of_day_runs_once),
         DAEMON_TEST(the_default_is_daily_if_there_is_new_data),
