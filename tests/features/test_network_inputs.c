@@ -96,11 +96,11 @@ static void the_first_component_is_the_direction_of_most_variance(void **state G
     EmbeddingBasis basis;
     make_two_topics(&world, &basis);
     float first[COMPONENTS], out[COMPONENTS];
-    embedding_basis_project(&basis, world.snapshot.documents[0].embedding, first);
+    embedding_basis_project(&basis, world.snapshot->documents[0].embedding, first);
     /* All the variance v is in one of two components, which is scaled by sqrt(2 / (v + v / 2)). */
     double size = copysign(sqrt(4.0 / 3), first[0]);
     for (size_t d = 0; d < DOCUMENTS; d++) {
-        embedding_basis_project(&basis, world.snapshot.documents[d].embedding, out);
+        embedding_basis_project(&basis, world.snapshot->documents[d].embedding, out);
         assert_near(out[0], d % 2 ? -size : size, 0.1);
         assert_near(out[1], 0, 0.2);
     }

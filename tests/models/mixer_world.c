@@ -1,12 +1,10 @@
 #include "tests/models/mixer_world.h"
 
-#include "tests/support/check.h"
+#include "tests/support/made_up.h"
 
 void world_init(World *world, size_t channels, size_t targets)
 {
-    *world = (World){.series = g_array_new(false, false, sizeof(Series)),
-                     .documents = g_array_new(false, false, sizeof(Document)),
-                     .snapshot.timeline.counts_steps = true,
+    *world = (World){.snapshot = snapshot_new(COUNTS_STEPS),
                      .layout = {.channel_count = channels, .target_count = targets}};
     world->layout.channels = g_new0(char *, channels + 1);
     for (size_t c = 0; c < channels; c++)
@@ -16,14 +14,7 @@ void world_init(World *world, size_t channels, size_t targets)
 
 void world_clear(World *world)
 {
-    for (size_t s = 0; s < world->series->len; s++) {
-        g_free(g_array_index(world->series, Series, s).times);
-        g_free(g_array_index(world->series, Series, s).values);
-    }
-    for (size_t d = 0; d < world->documents->len; d++)
-        g_free(g_array_index(world->documents, Document, d).embedding);
-    g_array_unref(world->series);
-    g_array_unref(world->documents);
+    snapshot_free(world->snapshot);
     layout_clear(&world->layout);
     panel_free(world->panel);
     g_free(world->splits);
@@ -31,31 +22,22 @@ void world_clear(World *world)
 
 void world_add_series(World *world, const char *item, size_t channel, const double *values, size_t count)
 {
-    Series series = {(char *)item, world->layout.channels[channel], 0, g_new(int64_t, count),
-                     g_new(double, count)};
-    for (size_t t = 0; t < count; t++)
-        if (!isnan(values[t])) {
-            series.times[series.count] = (int64_t)t;
-            series.values[series.count++] = values[t];
-        }
-    g_array_append_val(world->series, series);
+    add_series(world->snapshot, item, world->layout.channels[channel], 0, 1, values, count);
 }
 
 void world_add_document(World *world, int64_t time, int64_t about, const float *embedding, size_t width)
 {
-    Document document = {
-        .time = time, .about = about, .embedding = g_memdup2(embedding, width * sizeof(float))};
-    g_array_append_val(world->documents, document);
-    world->snapshot.embedding_width = width;
+    Snapshot *snapshot = world->snapshot;
+    add_document(snapshot, NULL, time, about, 0);
+    Document *added = &snapshot->documents[snapshot->document_count - 1];
+    g_free(added->embedding);
+    added->embedding = g_memdup2(embedding, width * sizeof(float));
+    snapshot->embedding_width = width;
 }
 
 void world_lay(World *world, size_t held_out)
 {
-    Snapshot *snapshot = &world->snapshot;
-    snapshot->series = (Series *)world->series->data;
-    snapshot->series_count = world->series->len;
-    snapshot->documents = (Document *)world->documents->data;
-    snapshot->document_count = world->documents->len;
+    const Snapshot *snapshot = world->snapshot;
     const Series *every_step = &(Series){"", "", 4, (int64_t[]){0, 1, 2, 3}, (double[4]){0}};
     assert_succeeds(grid_infer(&snapshot->timeline, &every_step, 1, NULL, &world->layout.grid, &error));
     panel_free(world->panel);
@@ -73,7 +55,7 @@ FitTask world_task(const World *world, size_t lookback, size_t horizon)
     FitShape shape = {.items = panel->item_count,
                       .channels = world->layout.channel_count,
                       .targets = world->layout.target_count,
-                      .documents = world->documents->len,
+                      .documents = world->snapshot->document_count,
                       .embedding_width = panel->embedding_width,
                       .horizon = horizon,
                       .lookback = lookback,

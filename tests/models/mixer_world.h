@@ -4,8 +4,7 @@
 #include "core/models/model.h"
 
 typedef struct {
-    GArray *series, *documents;
-    Snapshot snapshot;
+    Snapshot *snapshot;
     Layout layout;
     Panel *panel;
     int64_t *splits;
@@ -16,7 +15,7 @@ void world_init(World *world, size_t channels, size_t targets);
 void world_clear(World *world);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(World, world_clear)
 
-/* Add by item, then channel. values[t] is at step t; NaN is a gap. Borrows `item`. */
+/* Add by item, then channel. values[t] is at step t; NaN is a gap. */
 void world_add_series(World *world, const char *item, size_t channel, const double *values, size_t count);
 /* Add by time. */
 void world_add_document(World *world, int64_t time, int64_t about, const float *embedding, size_t width);

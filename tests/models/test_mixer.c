@@ -61,7 +61,7 @@ static void assert_same_model(const Fitted *a, const Fitted *b)
 static void add_wave(World *world, const char *item, size_t channel, double level, double height, double gaps)
 {
     double values[LENGTH];
-    Random random = {world->series->len};
+    Random random = {world->snapshot->series_count};
     for (size_t t = 0; t < LENGTH; t++)
         values[t] =
             random_uniform(&random) < gaps ? NAN : level + height * sin((double)(t + channel) * M_PI / 6);
@@ -209,7 +209,7 @@ static void only_the_refit_learns_from_held_out_steps(void **state G_GNUC_UNUSED
     world.params[MIXER_DROPOUT] = 0;
     g_auto(Fitted) before = fit(&tsmixer_kind, world_task(&world, LOOKBACK, HORIZON));
     for (size_t t = LENGTH / 2; t < LENGTH; t++)
-        world.snapshot.series[0].values[t] *= 2;
+        world.snapshot->series[0].values[t] *= 2;
     world_lay(&world, LENGTH / 2);
     g_auto(Fitted) after = fit(&tsmixer_kind, world_task(&world, LOOKBACK, HORIZON));
     assert_same_model(&before, &after);

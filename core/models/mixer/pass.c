@@ -84,11 +84,12 @@ Tensor *lessons_loss(const void *context, Tape *tape, Shard shard)
     Pass pass = {.network = lessons->network,
                  .basis = lessons->basis,
                  .count = design_samples(&lessons->network->design)};
-    if (!tape_is_measuring(tape))
+    bool measuring = tape_is_measuring(tape);
+    if (!measuring)
         draw_origins(lessons, shard, &pass);
     Tensor *forecast = pass_forecast(&pass, tape);
     Tensor *future = tape_input(tape, forecast->shape), *weight = tape_input(tape, forecast->shape);
-    if (!tape_is_measuring(tape))
+    if (!measuring)
         read_futures(lessons, &pass, shard.held_out, future->value, weight->value);
     return op_squared_error(tape, forecast, future, weight);
 }
