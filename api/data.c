@@ -4,21 +4,36 @@
 
 #include "api/reply.h"
 #include "storage/datasets.h"
+#include "storage/select.h"
 
 typedef struct {
     Request *request;
     GPtrArray *joined;
-} Parameters;
+} Posting;
 
 static const char *joined_parameter(void *context, const char *name)
 {
-    Parameters *parameters = context;
-    const char *const *values = request_params(parameters->request, name);
+    Posting *posting = context;
+    const char *const *values = request_params(posting->request, name);
     if (!values)
         return NULL;
     char *joined = g_strjoinv(",", (char **)values);
-    g_ptr_array_add(parameters->joined, joined);
+    g_ptr_array_add(posting->joined, joined);
     return joined;
+}
+
+static bool newest_point(void *context, const char *item, const char *field, int64_t *time, double *value,
+                         GError **error)
+{
+    const Request *request = ((const Posting *)context)->request;
+    SeriesRange range = {item, field, TIME_LATEST, TIME_LATEST, .at_least = 1};
+    g_autoptr(Snapshot) stored = store_snapshot(request_storage(request), request_name(request),
+                                                &(Selection){.ranges = &range, .count = 1}, error);
+    if (stored && stored->series_count) {
+        *time = stored->series->times[0];
+        *value = stored->series->values[0];
+    }
+    return stored != NULL;
 }
 
 Table *data_read_table(Request *request, TableKind kind, GError **error)
@@ -34,12 +49,13 @@ Table *data_read_table(Request *request, TableKind kind, GError **error)
     TableRequest table = {.kind = kind,
                           .max_size = request_body_limit(request),
                           .parameter = joined_parameter,
-                          .context = &(Parameters){request, joined}};
+                          .context = &(Posting){request, joined}};
     table.body = g_bytes_get_data(request_body(request), &table.size);
     if (dataset) {
         table.timeline = dataset->state.timeline;
         table.has_times = dataset->has_times;
         table.memory = dataset->reading;
+        table.newest = newest_point;
     }
     return table_read(&table, error);
 }

@@ -49,8 +49,10 @@ Dataset *access_for_post(Store *store, const Post *post, uint64_t bytes)
     if (!dataset || (has_times && !settle_timeline(store, dataset, &post->table->timeline)))
         return NULL;
     if (post->reading)
-        SQL_RUN(store->sql, "REPLACE INTO readings (dataset, reading) VALUES (?, ?)", SQL_INT(dataset->id),
-                SQL_TEXT(post->reading));
+        SQL_RUN(store->sql,
+                "INSERT INTO readings (dataset, reading) VALUES (?1, ?2)"
+                " ON CONFLICT DO UPDATE SET reading = json_patch(reading, ?2)",
+                SQL_INT(dataset->id), SQL_TEXT(post->reading));
     return sql_ok(store->sql) ? dataset : NULL;
 }
 

@@ -23,7 +23,7 @@ typedef struct {
     bool has_times;        /* until the first point or document, it may yet count steps or not */
     Period retention;      /* a count of 0 keeps everything */
     int64_t created;       /* microseconds since 1970 */
-    char *reading;         /* how its tables' columns were read, in the reader's own words; may be NULL */
+    char *reading;         /* how its tables' columns were read, as JSON; may be NULL */
     size_t series, points; /* `points` may count a rewritten point twice */
     size_t documents, embedded_documents, embedding_width, attributes;
 } DatasetRecord;

@@ -16,7 +16,8 @@ static const char format_1[] =
     " documents INTEGER NOT NULL DEFAULT 0, embedded INTEGER NOT NULL DEFAULT 0,"
     " width INTEGER NOT NULL DEFAULT 0, attributes INTEGER NOT NULL DEFAULT 0) STRICT;"
 
-    /* Apart from `datasets`, whose row every write changes, because it may be long. */
+    /* Apart from `datasets`, whose row every write changes, because it may be long. `reading` is JSON, which
+       api/formats/reading.h describes. */
     "CREATE TABLE readings (dataset INTEGER PRIMARY KEY, reading TEXT NOT NULL) STRICT;"
 
     /* `first`, `last` and `count` describe the series' chunks. What the log's rows up to the id `folded` say

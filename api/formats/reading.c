@@ -88,9 +88,8 @@ void reading_note(Reading *reading, const Column *column, const char *key, const
         json_object_set_new(member(columns, column->name, json_object), key, json_string(value));
 }
 
-Joined reading_recall_role(const Reading *reading, const char *role)
+static Joined first_set_present(const Reading *reading, const json_t *sets)
 {
-    json_t *sets = json_object_get(reading->memory, role);
     for (size_t i = 0; i < json_array_size(sets); i++) {
         json_t *names = json_array_get(sets, i);
         Joined joined = {0};
@@ -105,6 +104,14 @@ Joined reading_recall_role(const Reading *reading, const char *role)
             return joined;
     }
     return (Joined){0};
+}
+
+Joined reading_recall_role(const Reading *reading, const char *role)
+{
+    Joined own = first_set_present(reading, json_object_get(reading->memory, role));
+    if (own.count || strcmp(role, "item") != 0)
+        return own;
+    return first_set_present(reading, json_object_get(reading->points_memory, role));
 }
 
 void reading_assign_role(Reading *reading, const char *role, const Joined *joined)

@@ -1,10 +1,11 @@
 /* One reading of one table: its cells, the request's parameters, what the dataset remembers, and what there
  * is to report. Private to the reader. Its functions report a failure in `error` and give false or NULL.
  *
- * The memory is a JSON object. "time", "item" and "field" each list the sets of columns that have had that
- * role, newest first. "columns" has an object of notes for each column name: "as" (number, item, category,
- * text or skip), the parameters that settled it, "dataset_zone" (at the time of its "timezone") and
- * "near_1970" (small epochs were stated to be such). */
+ * The memory is stored, so its form must stay readable. It has a JSON object for each kind of table, since a
+ * column "time" of documents need not be written as that of points is. In it, "time", "item", "field" and
+ * "text" each list the sets of columns that have had that role, newest first. "columns" has an object of
+ * notes for each column name: "as" (number, item, category, text or skip), the parameters that settled it,
+ * "dataset_zone" (at the time of its "timezone") and "near_1970" (small epochs were stated to be such). */
 #pragma once
 
 #include "api/formats/sheet.h"
@@ -23,6 +24,7 @@ typedef struct {
     Sheet *sheet;
     Snapshot *snapshot;
     json_t *memory, *read_as;
+    const json_t *points_memory; /* may be NULL */
     GError **error;
     bool has_times;    /* whether the snapshot's timeline is settled */
     size_t name_bytes; /* see reading_charge_names */
@@ -42,7 +44,8 @@ bool reading_named_columns(Reading *reading, const char *parameter, GPtrArray *c
 const char *reading_recall(const Reading *reading, const Column *column, const char *key);
 bool reading_recalls(const Reading *reading, const Column *column, const char *key, const char *value);
 void reading_note(Reading *reading, const Column *column, const char *key, const char *value);
-/* The newest set of columns that had this role and are all here and free. */
+/* The newest set of columns that had this role and are all here and free. Items are the same throughout a
+ * dataset, so the columns that name them in points do so in any table. */
 Joined reading_recall_role(const Reading *reading, const char *role);
 /* Marks the columns as taken, and remembers their role. */
 void reading_assign_role(Reading *reading, const char *role, const Joined *joined);

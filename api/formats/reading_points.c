@@ -177,7 +177,8 @@ bool reading_points(Reading *reading)
                      "%zu values share their series and time with a different one, and were averaged; state "
                      "duplicates= or item= if that is wrong",
                      builder.merged);
-    series_builder_finish(&builder);
+    if (!series_builder_finish(&builder))
+        return false;
     report_fields(reading);
     return check_has_values(&table);
 }

@@ -9,6 +9,7 @@ void series_builder_clear(SeriesBuilder *builder)
 {
     time_column_clear(&builder->times);
     groups_clear(&builder->groups);
+    g_clear_pointer(&builder->open, g_array_unref);
 }
 
 static int compare_rows(const void *left, const void *right, void *context)
@@ -37,6 +38,7 @@ static void sort_rows(uint32_t *rows, size_t count, int64_t *times)
 bool series_builder_begin(SeriesBuilder *builder, const Joined *time, const Joined *item, const Joined *field)
 {
     Reading *reading = builder->reading;
+    builder->open = g_array_new(false, false, sizeof(OpenSeries));
     if (!time_column_read(reading, time, &builder->times))
         return false;
     for (size_t i = 0; i < time->count; i++)
@@ -156,6 +158,10 @@ bool series_builder_add(SeriesBuilder *builder, const Column *column, const doub
             append_series(builder, item ? item : group->item, field ? field : group->field, present);
         if (!series || !fill(builder, &source, group, series))
             return false;
+        if (builder->times.repeats && builder->times.repeats[rows[0]]) {
+            OpenSeries open = {.index = builder->reading->snapshot->series_count - 1, .row = rows[0]};
+            g_array_append_val(builder->open, open);
+        }
     }
     return true;
 }
@@ -201,10 +207,14 @@ static int compare_series(const void *left, const void *right)
     return series_name_compare(a->item, a->field, b->item, b->field);
 }
 
-void series_builder_finish(SeriesBuilder *builder)
+bool series_builder_finish(SeriesBuilder *builder)
 {
     Snapshot *snapshot = builder->reading->snapshot;
+    if (!time_column_place_open(builder->reading, &builder->times, (OpenSeries *)builder->open->data,
+                                builder->open->len))
+        return false;
     if (snapshot->series_count)
         qsort(snapshot->series, snapshot->series_count, sizeof *snapshot->series, compare_series);
     json_object_set_new(builder->reading->read_as, "duplicates", json_integer((json_int_t)builder->merged));
+    return true;
 }

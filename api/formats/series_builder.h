@@ -10,6 +10,7 @@ typedef struct {
     Groups groups;   /* the rows of each in the order of time */
     size_t capacity; /* of the snapshot's series */
     size_t merged;   /* values that went into another of the same time */
+    GArray *open;    /* of OpenSeries */
 } SeriesBuilder;
 
 void series_builder_clear(SeriesBuilder *builder);
@@ -23,4 +24,4 @@ bool series_builder_add(SeriesBuilder *builder, const Column *column, const doub
 /* Fails if this column, which is no part of the item, tells the rows of one time apart. */
 bool series_builder_check_no_item(const SeriesBuilder *builder, const Column *column);
 /* Puts the snapshot's series in order. */
-void series_builder_finish(SeriesBuilder *builder);
+bool series_builder_finish(SeriesBuilder *builder);

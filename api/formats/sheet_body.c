@@ -35,38 +35,19 @@ static bool gunzip(const char *bytes, size_t size, size_t max_size, Output *text
                 "the gzip data is damaged or cut short; with curl, use --data-binary @FILE");
 }
 
-/* Nearly every table is ASCII throughout, which this loop, being vectorised, passes ten times faster. */
-static size_t count_plain_bytes(const char *text, size_t size)
-{
-    enum { BLOCK = 256 };
-    size_t count = 0;
-    for (; count + BLOCK <= size; count += BLOCK) {
-        unsigned char other = 0;
-        for (size_t i = 0; i < BLOCK; i++)
-            other |= (signed char)text[count + i] <= 0;
-        if (other)
-            break;
-    }
-    return count;
-}
-
 static bool check_utf8(const char *text, size_t size, GError **error)
 {
-    size_t plain = count_plain_bytes(text, size), line = 1, column = 1;
     const char *fault;
-    if (g_utf8_validate_len(text + plain, size - plain, &fault))
+    if (g_utf8_validate_len(text, size, &fault))
         return true;
-    if (starts_with(text, size, "PK\x03\x04"))
-        return FAIL(error, ERROR_INVALID,
-                    "the body is a zip file or a workbook; save the table as CSV in UTF-8");
-    if (starts_with(text, size, "\xff\xfe") || starts_with(text, size, "\xfe\xff"))
-        return FAIL(error, ERROR_INVALID, "the table is in UTF-16; save it as UTF-8");
+    size_t line = 1, column = 1;
     for (const char *at = text; at < fault; at++) {
         line += *at == '\n';
         column = *at == '\n' ? 1 : column + ((*at & 0xc0) != 0x80);
     }
-    return FAIL(error, ERROR_INVALID, "line %zu, character %zu: %s; save the table as UTF-8", line, column,
-                *fault ? "this is not UTF-8 text" : "text may not hold a NUL byte");
+    return FAIL(error, ERROR_INVALID,
+                "line %zu, character %zu: this is not UTF-8 text; save the table as CSV in UTF-8", line,
+                column);
 }
 
 static bool read_text(Sheet *sheet, const char *text, size_t size, GError **error)

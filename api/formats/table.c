@@ -8,15 +8,12 @@
 #define MOST_CELLS 4e8
 
 static const struct {
-    const char *parameters[16];
+    const char *name; /* its key in the memory, which is stored */
     bool (*read)(Reading *reading);
 } kinds[] = {
-    [TABLE_POINTS] = {{"time", "item", "field", "value", "columns", "timezone", "time_unit", "date_order",
-                       "decimal", "missing", "wide", "duplicates"},
-                      reading_points},
-    [TABLE_DOCUMENTS] = {{"time", "item", "text", "columns", "timezone", "time_unit", "date_order", "delay"},
-                         reading_documents},
-    [TABLE_ATTRIBUTES] = {{"item", "columns", "categories", "decimal", "missing"}, reading_attributes},
+    [TABLE_POINTS] = {"points", reading_points},
+    [TABLE_DOCUMENTS] = {"documents", reading_documents},
+    [TABLE_ATTRIBUTES] = {"attributes", reading_attributes},
 };
 
 static const struct {
@@ -27,18 +24,8 @@ static const struct {
     {"duplicates", {"last", "sum", "mean"}},
 };
 
-const char *const *table_parameters(TableKind kind)
-{
-    return kinds[kind].parameters;
-}
-
 static bool check_parameters(const Reading *reading)
 {
-    for (const char *const *name = table_parameters(reading->request->kind); *name; name++) {
-        const char *value = reading_parameter(reading, *name);
-        if (value && !g_utf8_validate(value, -1, NULL))
-            return FAIL(reading->error, ERROR_INVALID, "the value of %s= is not UTF-8 text", *name);
-    }
     for (size_t i = 0; i < G_N_ELEMENTS(choices); i++) {
         const char *value = reading_parameter(reading, choices[i].name);
         if (value && !g_strv_contains(choices[i].values, value)) {
@@ -88,11 +75,28 @@ static bool read_sheet(Reading *reading)
     return true;
 }
 
-/* NULL if it is as it was. */
-static char *memory_text(const Reading *reading)
+/* Removes from `now` all that `before` has too. */
+static void keep_changes(json_t *now, const json_t *before)
 {
-    char *dumped = json_dumps(reading->memory, JSON_COMPACT);
-    char *text = g_strcmp0(dumped, reading->request->memory) ? g_strdup(dumped) : NULL;
+    const char *key;
+    json_t *value;
+    void *next;
+    json_object_foreach_safe(now, next, key, value)
+    {
+        if (json_equal(value, json_object_get(before, key)))
+            json_object_del(now, key);
+    }
+}
+
+/* Only the roles and columns that this table changed, so that posts at the same time keep each other's. */
+static char *memory_patch(json_t *memory, const json_t *before, const char *kind)
+{
+    keep_changes(memory, before);
+    keep_changes(json_object_get(memory, "columns"), json_object_get(before, "columns"));
+    if (json_object_size(memory) == 0)
+        return NULL;
+    json_auto_t *patch = json_pack("{sO}", kind, memory);
+    char *dumped = json_dumps(patch, JSON_COMPACT), *text = g_strdup(dumped);
     free(dumped);
     return text;
 }
@@ -104,17 +108,20 @@ Table *table_read(const TableRequest *request, GError **error)
     table->snapshot = snapshot_new(request->timeline);
     table->read_as = json_object();
     json_auto_t *recalled = request->memory ? json_loads(request->memory, 0, NULL) : NULL;
-    json_auto_t *memory = json_is_object(recalled) ? json_incref(recalled) : json_object();
+    const char *kind = kinds[request->kind].name;
+    const json_t *before = json_object_get(recalled, kind);
+    json_auto_t *memory = before ? json_deep_copy(before) : json_object();
     Reading reading = {.request = request,
                        .sheet = sheet,
                        .snapshot = table->snapshot,
                        .memory = memory,
+                       .points_memory = json_object_get(recalled, kinds[TABLE_POINTS].name),
                        .read_as = table->read_as,
                        .error = error,
                        .has_times = request->has_times};
     if (!read_sheet(&reading))
         return NULL;
-    table->memory = memory_text(&reading);
+    table->memory = memory_patch(memory, before, kind);
     return g_steal_pointer(&table);
 }
 

@@ -1,5 +1,5 @@
 /* Reads a posted table: CSV, a JSON array of objects, a JSON object of columns, or NDJSON, gzipped or not.
- * docs/data.md has the rules. Reading is pure and safe on any thread. */
+ * docs/data.md has the rules. Reading changes nothing, and is safe on any thread. */
 #pragma once
 
 #include <jansson.h>
@@ -8,22 +8,22 @@
 
 typedef enum { TABLE_POINTS, TABLE_DOCUMENTS, TABLE_ATTRIBUTES } TableKind;
 
-/* The query parameters that this kind of table takes, NULL-terminated. */
-const char *const *table_parameters(TableKind kind);
-
 /* Borrows all that it points to. */
 typedef struct {
     TableKind kind;
     const void *body; /* gzip is told by its first bytes */
     size_t size;
     size_t max_size; /* of the body once decompressed */
-    /* The value of a parameter, or NULL if it is absent. The values of a repeated one are joined with commas.
-     * A value must last until table_read returns. With no function, there are no parameters. */
+    /* The UTF-8 value of a parameter, or NULL if it is absent. The values of a repeated one are joined with
+     * commas. A value must last until table_read returns. With no function, there are no parameters. */
     const char *(*parameter)(void *context, const char *name);
+    /* Sets the newest stored point of a series, or leaves both alone if it has none. May be NULL. */
+    bool (*newest)(void *context, const char *item, const char *field, int64_t *time, double *value,
+                   GError **error);
     void *context;
     Timeline timeline;  /* the dataset's; zeroed for a new one */
     bool has_times;     /* the dataset holds points or documents, so `counts_steps` is settled */
-    const char *memory; /* what the last table posted to the dataset left; NULL if none did */
+    const char *memory; /* what the tables posted to the dataset left; NULL if none did */
 } TableRequest;
 
 /* A caller may keep a member by setting it to NULL. */
@@ -33,7 +33,7 @@ typedef struct {
      * steps, and `timezone=` gives it a zone if it had none. Attributes leave it as it was. */
     Snapshot *snapshot;
     json_t *read_as; /* for the reply */
-    char *memory;    /* UTF-8 text to store with the dataset, one for all kinds; NULL if it has not changed */
+    char *memory;    /* a JSON merge patch (RFC 7396) for the dataset's; NULL if nothing changed */
 } Table;
 
 /* ERROR_INVALID names the line, the column, the cause and the remedy; ERROR_TOO_LARGE is for size. */

@@ -18,8 +18,18 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TimeColumn, time_column_clear)
 
 /* The first one that is read settles the snapshot's timeline, and is reported. */
 bool time_column_read(Reading *reading, const Joined *joined, TimeColumn *times);
-/* Tells repeated local times apart by the order of the rows of one series, which may run newest first. */
+/* Tells repeated local times apart by the order of the rows of one series, which may run newest first. It
+ * clears their `repeats`, unless the rows all lie in one pass of the hour, which leaves open which it is. */
 bool time_column_resolve(Reading *reading, TimeColumn *times, const uint32_t *rows, size_t count);
+
+/* A series of the snapshot whose rows left it open, and which has the times of the first pass. */
+typedef struct {
+    size_t index, row;
+    int64_t newest; /* scratch: the time of its newest stored point */
+} OpenSeries;
+
+/* Moves those to the second pass whose stored points show that the first is over. */
+bool time_column_place_open(Reading *reading, const TimeColumn *times, OpenSeries *open, size_t count);
 
 /* How a column of numbers counts time. The epochs come first, as in EpochUnit. */
 typedef enum { UNIT_S, UNIT_MS, UNIT_US, UNIT_NS, UNIT_STEP, UNIT_PACKED, UNIT_NONE } TimeUnit;

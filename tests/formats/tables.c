@@ -4,7 +4,7 @@
 
 void posts_clear(Posts *posts)
 {
-    g_free(posts->memory);
+    free(posts->memory);
     table_free(posts->table);
     g_free(posts->text);
 }
@@ -20,15 +20,30 @@ static const char *look_up(void *parameters, const char *name)
     return g_hash_table_lookup(parameters, name);
 }
 
+static void remember(Posts *posts, const char *patch)
+{
+    json_auto_t *memory = json_loads(posts->memory ? posts->memory : "{}", 0, NULL);
+    json_auto_t *changes = json_loads(patch, 0, NULL);
+    assert_int_equal(json_object_update_recursive(memory, changes), 0);
+    free(posts->memory);
+    posts->memory = json_dumps(memory, 0);
+}
+
 const char *post_bytes(Posts *posts, const void *body, size_t size, const char *query)
 {
     g_autoptr(GHashTable) parameters = g_uri_parse_params(query, -1, "&", 0, NULL);
     /* A copy of the exact size lets the sanitizer see a read past the end. */
     g_autofree void *exact = g_memdup2(body, size);
     g_autoptr(GError) error = NULL;
-    TableRequest request = {
-        posts->kind,      exact,        size, 1 << 20, look_up, parameters, posts->timeline,
-        posts->has_times, posts->memory};
+    TableRequest request = {.kind = posts->kind,
+                            .body = exact,
+                            .size = size,
+                            .max_size = 1 << 20,
+                            .parameter = look_up,
+                            .context = parameters,
+                            .timeline = posts->timeline,
+                            .has_times = posts->has_times,
+                            .memory = posts->memory};
     Table *table = table_read(&request, &error);
     if (!table) {
         assert_true(error && g_utf8_validate(error->message, -1, NULL));
@@ -39,10 +54,8 @@ const char *post_bytes(Posts *posts, const void *body, size_t size, const char *
     posts->table = table;
     posts->timeline = table->snapshot->timeline;
     posts->has_times |= table->snapshot->series_count || table->snapshot->document_count;
-    if (table->memory) {
-        g_free(posts->memory);
-        posts->memory = g_strdup(table->memory);
-    }
+    if (table->memory)
+        remember(posts, table->memory);
     g_autoptr(GBytes) listing =
         (posts->kind == TABLE_POINTS      ? listing_points
          : posts->kind == TABLE_DOCUMENTS ? listing_documents

@@ -1,5 +1,4 @@
 /* Datasets, points, documents, attributes and backups, over HTTP. */
-#include "api/formats/table.h"
 #include "tests/support/http.h"
 
 #define D "/v1/datasets/d"
@@ -135,20 +134,51 @@ static void test_bad_input_changes_nothing(void **state)
     assert_column(daemon, "/v1/datasets", "name", 1, "['d']");
 }
 
-static void test_a_post_takes_every_parameter_of_its_reader(void **state)
+static void test_kinds_of_table_do_not_disturb_each_other(void **state)
 {
-    static const char *const resources[] = {
-        [TABLE_POINTS] = "points", [TABLE_DOCUMENTS] = "documents", [TABLE_ATTRIBUTES] = "attributes"};
-    for (TableKind kind = 0; kind < G_N_ELEMENTS(resources); kind++) {
-        g_autofree char *path = g_strdup_printf(D "/%s?unheard_of=1", resources[kind]);
-        json_auto_t *problem = http_json(*state, 400, "POST", path, SALES);
-        g_auto(GStrv) offered =
-            g_strsplit_set(json_string_value(json_object_get(problem, "detail")), ", ", -1);
-        for (const char *const *name = table_parameters(kind); *name; name++) {
-            if (!g_strv_contains((const char *const *)offered, *name))
-                fail_msg("%s does not take %s", resources[kind], *name);
-        }
+    Daemon *daemon = *state;
+    http_expect(daemon, 200, "POST", D "/points?item=k&columns=y", "k,time,y,size\na,2024-01-01 12:00,1,5\n");
+    assert_member(daemon, "POST", D "/attributes?missing=2", "k,y,size\na,2,5\n", "attributes", "1");
+    http_expect(daemon, 200, "POST", D "/documents?timezone=Asia/Tokyo",
+                "k,time,text\na,2024-01-01 12:00,b\n");
+    http_expect(daemon, 200, "POST", D "/points", "k,time,y,size\na,2024-01-01 13:00,2,5\n");
+    assert_column(daemon, D "/points?item=a", "time", 1, "['2024-01-01T12:00:00Z','2024-01-01T13:00:00Z']");
+    assert_column(daemon, D "/attributes?item=a", "name", 1, "['size']");
+    assert_column(daemon, D "/documents?item=a", "time", 1, "['2024-01-01T03:00:00Z']");
+}
+
+static void test_feeds_that_start_together_are_all_remembered(void **state)
+{
+    enum { FEEDS = 16 };
+    Daemon *daemon = *state;
+    char bodies[FEEDS][32];
+    Pending *pending[FEEDS];
+    for (int i = 0; i < FEEDS; i++) {
+        g_snprintf(bodies[i], sizeof bodies[i], "time,y%d\n0,-1\n", i);
+        pending[i] =
+            http_begin(daemon, (Call){.method = "POST", .path = D "/points?missing=-1", .body = bodies[i]});
     }
+    for (int i = 0; i < FEEDS; i++)
+        reply_free(http_finish(pending[i]));
+    for (int i = 0; i < FEEDS; i++)
+        assert_member(daemon, "POST", D "/points", bodies[i], "points", "0");
+}
+
+static void test_a_feed_of_single_rows_keeps_both_passes_of_a_repeated_hour(void **state)
+{
+    Daemon *daemon = *state;
+    http_expect(daemon, 200, "PUT", D, "{\"timezone\":\"Europe/Berlin\"}");
+    /* Some rows are sent twice, as after a timeout. The hourly feed's second field never changes. */
+    for (const char *const *row = WORDS("01:30,,,1", "02:00,1,0,2", "02:00,1,0,2", "02:30,,,3", "02:30,,,3",
+                                        "02:00,2,0,", "02:00,,,2", "02:00,2,0,2", "02:30,,,5", "03:00,3,0,6");
+         *row; row++) {
+        g_autofree char *body = g_strdup_printf("time,hourly,still,y\n2024-10-27 %s\n", *row);
+        http_expect(daemon, 200, "POST", D "/points", body);
+    }
+    http_problem(daemon, 400, "POST", D "/points", "time,y\n2024-10-27 02:30,9\n", "offset");
+    assert_column(daemon, D "/points", "value", 1, "[1,2,3, 0,0,0, 1,2,3,2,5,6]");
+    assert_column(daemon, D "/points?field=hourly", "time", 1,
+                  "['2024-10-27T02:00:00+02:00','2024-10-27T02:00:00+01:00','2024-10-27T03:00:00+01:00']");
 }
 
 static void test_documents_are_stored_once_and_replaced_by_id(void **state)
@@ -259,7 +289,9 @@ int main(void)
         DAEMON_TEST(test_a_delete_needs_a_filter_or_a_confirmation),
         DAEMON_TEST(test_the_summary_counts_points_and_gaps_exactly),
         DAEMON_TEST(test_bad_input_changes_nothing),
-        DAEMON_TEST(test_a_post_takes_every_parameter_of_its_reader),
+        DAEMON_TEST(test_kinds_of_table_do_not_disturb_each_other),
+        DAEMON_TEST(test_feeds_that_start_together_are_all_remembered),
+        DAEMON_TEST(test_a_feed_of_single_rows_keeps_both_passes_of_a_repeated_hour),
         DAEMON_TEST(test_documents_are_stored_once_and_replaced_by_id),
         DAEMON_TEST(test_attributes_are_paged_by_item),
         DAEMON_TEST(test_a_dataset_in_use_is_not_deleted),

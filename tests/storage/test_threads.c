@@ -2,8 +2,10 @@
  */
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "storage/internal.h"
 #include "tests/storage/fixture.h"
 
 #define WRITERS 3
@@ -151,11 +153,53 @@ static void test_a_read_sees_the_file_and_the_mirror_at_one_commit(void **state)
     assert_true(shared.reads > 0);
 }
 
+static void *read_slowly(void *data)
+{
+    Shared *shared = data;
+    for (; !shared->done; shared->reads++) {
+        Sql *sql = readers_take(&shared->store->readers);
+        shared->faults += SQL_NUMBER(sql, "SELECT count(*) FROM datasets") != 1;
+        g_usleep(g_random_int_range(10000, 30000));
+        shared->faults += !readers_return(&shared->store->readers, sql, NULL);
+    }
+    return NULL;
+}
+
+/* Some reader always needs the WAL, so SQLite by itself would never start it over. */
+static void test_the_wal_is_emptied_although_readers_overlap(void **state)
+{
+    const Fixture *fixture = *state;
+    Shared shared = {.store = fixture->store};
+    g_autoptr(Snapshot) table = table_of_steps("a", 0, 500000);
+    g_autofree char *path = g_strconcat(fixture->path, "-wal", NULL);
+    assert_succeeds(write_steps(shared.store, "a", 0, 1, &error));
+    pthread_t threads[6];
+    for (size_t i = 0; i < G_N_ELEMENTS(threads); i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, read_slowly, &shared), 0);
+    struct stat wal = {0};
+    off_t largest = 0;
+    for (; wal.st_size >= largest && largest < 256 << 20 && !shared.faults;
+         shared.faults += stat(path, &wal) != 0) {
+        largest = wal.st_size;
+        for (size_t i = 0; i < table->series->count; i++)
+            table->series->values[i]++;
+        shared.faults += !store_write_points(shared.store, "d", table, NULL, NULL);
+        /* Leaves time for further attempts, should a busy machine spoil the first. */
+        g_usleep(largest > 64 << 20 ? 200000 : 0);
+    }
+    shared.done = true;
+    for (size_t i = 0; i < G_N_ELEMENTS(threads); i++)
+        pthread_join(threads[i], NULL);
+    assert_int_equal(shared.faults, 0);
+    assert_true(wal.st_size < largest);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         STORE_TEST(test_a_read_sees_whole_writes_and_all_that_were_acknowledged),
         STORE_TEST(test_a_read_sees_the_file_and_the_mirror_at_one_commit),
+        STORE_TEST(test_the_wal_is_emptied_although_readers_overlap),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
