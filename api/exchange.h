@@ -18,7 +18,6 @@ typedef struct {
     struct Traffic *traffic;
 } Api;
 
-/* Borrowed from libmicrohttpd. */
 typedef struct {
     const char *name, *value;
 } Param;
@@ -34,6 +33,7 @@ struct Request {
     const Route *route; /* NULL if none matches */
     char name[NAME_MAX_LENGTH + 1];
     int64_t id;
+    char **pairs; /* the query's text, which `params` point into */
     Param *params;
     size_t param_count;
 

@@ -3,10 +3,8 @@
 
 #include <math.h>
 
-typedef struct {
-    Request *request;
-    GError *error;
-} Collector;
+/* The request and the headers of its reply, where a next page's link repeats the URL, share 32 KB. */
+#define TARGET_MAX_BYTES 12288
 
 static bool lists(const char *const *names, const char *name)
 {
@@ -37,30 +35,35 @@ static bool add_param(Request *request, const char *name, const char *value, GEr
     return true;
 }
 
-static enum MHD_Result collect(void *context, enum MHD_ValueKind kind G_GNUC_UNUSED, const char *name,
-                               size_t name_size, const char *value, size_t value_size)
+/* In place. False unless it comes to UTF-8 without NUL. */
+static bool decode(char *text)
 {
-    Collector *collector = context;
-    if (name_size == 0 && value_size == 0) /* a stray & */
-        return MHD_YES;
-    value = value ? value : "";
-    if (!g_utf8_validate_len(name, name_size, NULL) || !g_utf8_validate_len(value, value_size, NULL))
-        return FAIL(&collector->error, ERROR_INVALID,
-                    "the query parameter \"%s\" must be percent-encoded UTF-8 text without NUL", name);
-    return add_param(collector->request, name, value, &collector->error);
+    return g_utf8_validate_len(text, MHD_http_unescape(g_strdelimit(text, "+", ' ')), NULL);
 }
 
 bool request_read_query(Request *request, GError **error)
 {
-    int count = MHD_get_connection_values_n(request->connection, MHD_GET_ARGUMENT_KIND, NULL, NULL);
-    if (count <= 0)
+    const char *mark = strchr(request->target, '?');
+    if (!mark)
         return true;
-    request->params = g_new(Param, count);
-    Collector collector = {.request = request};
-    MHD_get_connection_values_n(request->connection, MHD_GET_ARGUMENT_KIND, collect, &collector);
-    if (collector.error)
-        g_propagate_error(error, collector.error);
-    return !collector.error;
+    if (strlen(request->target) > TARGET_MAX_BYTES)
+        return FAIL(error, ERROR_INVALID, "the URL is longer than %d bytes; ask for fewer things at a time",
+                    TARGET_MAX_BYTES);
+    request->pairs = g_strsplit(mark + 1, "&", -1);
+    request->params = g_new(Param, g_strv_length(request->pairs));
+    for (char **pair = request->pairs; *pair; pair++) {
+        char *name = *pair, *value = strchrnul(name, '=');
+        if (!*name)
+            continue;
+        if (*value)
+            *value++ = '\0';
+        if (!decode(name) || !decode(value))
+            return FAIL(error, ERROR_INVALID,
+                        "the query parameter \"%s\" must be percent-encoded UTF-8 text without NUL", name);
+        if (!add_param(request, name, value, error))
+            return false;
+    }
+    return true;
 }
 
 const char *request_param(const Request *request, const char *name)

@@ -23,6 +23,7 @@ void request_free(Request *request)
     g_clear_pointer(&request->body, g_bytes_unref);
     g_clear_error(&request->error);
     output_clear(&request->upload);
+    g_strfreev(request->pairs);
     g_free(request->params);
     g_free(request);
 }

@@ -96,7 +96,13 @@ static void on_connection(void *context, struct MHD_Connection *connection G_GNU
 static void *on_request_line(void *context, const char *target, struct MHD_Connection *connection)
 {
     Server *server = context;
-    return request_new(&server->api, connection, target ? target : "");
+    Request *request = request_new(&server->api, connection, target ? target : "");
+    /* The request reads its own copy of the query, so this one, in libmicrohttpd's buffer, is emptied. That
+     * library would run out of room at about 250 parameters, and close the connection without a word. */
+    char *mark = target ? strchr(target, '?') : NULL;
+    if (mark)
+        mark[1] = '\0';
+    return request;
 }
 
 static void on_request_ended(void *context, struct MHD_Connection *connection G_GNUC_UNUSED, void **state,

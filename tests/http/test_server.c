@@ -86,6 +86,22 @@ static void test_a_wrong_query_is_named_and_changes_nothing(void **state)
     assert_int_equal(json_array_size(from_then), 1);
 }
 
+static void test_a_url_takes_a_thousand_parameters_and_has_a_stated_limit(void **state)
+{
+    Daemon *daemon = *state;
+    http_expect(daemon, 200, "POST", POINTS, "item,time,y\na b,2024-01-01,1\na b,2024-01-02,2\n");
+    g_autoptr(GString) path = g_string_new(POINTS "?limit=1&item=a+b");
+    for (int i = 0; i < 1200; i++)
+        g_string_append_printf(path, "&item=%d", i);
+    g_autoptr(Reply) reply = http_send(daemon, "GET", path->str, NULL);
+    assert_contains(reply->body->str, "\"a b\"");
+    assert_contains(reply->headers->str, "&item=1199&after=");
+
+    for (int i = 0; i < 1200; i++)
+        g_string_append_printf(path, "&item=%d", i);
+    http_problem(daemon, 400, "GET", path->str, NULL, "longer than 12288 bytes");
+}
+
 static void test_json_bodies_must_be_one_unambiguous_object(void **state)
 {
     Daemon *daemon = *state;
@@ -235,6 +251,7 @@ int main(void)
         DAEMON_TEST(test_unknown_paths_and_methods_are_problems),
         DAEMON_TEST(test_names_and_ids_are_checked_before_decoding_can_change_them),
         DAEMON_TEST(test_a_wrong_query_is_named_and_changes_nothing),
+        DAEMON_TEST(test_a_url_takes_a_thousand_parameters_and_has_a_stated_limit),
         DAEMON_TEST(test_json_bodies_must_be_one_unambiguous_object),
         DAEMON_TEST(test_one_connection_carries_errors_heads_and_pooled_replies_in_order),
         UNSTARTED_DAEMON_TEST(test_a_body_over_the_cap_gets_413_however_it_is_sent),
