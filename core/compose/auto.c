@@ -75,9 +75,9 @@ static bool try_kind(Contest *contest, const ModelKind *kind, const FitTask *tas
         return false;
     if (best->kind)
         backtest_fall_back(backtest, mean, contest->baseline);
-    double loss = backtest_loss(backtest, mean);
-    json_array_append_new(contest->tried,
-                          json_pack("{ss so}", "kind", kind->name, "mase", score_to_json(loss)));
+    double loss = backtest_loss(backtest, mean, shape_is_sparse(&task->shape));
+    json_array_append_new(contest->tried, json_pack("{ss so}", "kind", kind->name, "mase",
+                                                    score_to_json(backtest_loss(backtest, mean, false))));
     if (!best->kind || loss < MARGIN * contest->best_loss) {
         model_clear(best);
         *best = model;

@@ -76,13 +76,15 @@ static bool find_origins(Assembly *assembly, GError **error)
     int64_t issued = forecast_issue_time(request);
     for (const Wanted *wanted = request->wanted; wanted < request->wanted + request->wanted_count; wanted++) {
         const PanelItem *item = panel_item(assembly->panel, wanted->entry->item);
-        const Track *track = item ? panel_track(assembly->panel, item - assembly->panel->items, wanted->channel) : NULL;
+        const Track *track =
+            item ? panel_track(assembly->panel, item - assembly->panel->items, wanted->channel) : NULL;
         if (!track)
             continue;
         assembly->wanted[assembly->count] = wanted;
         assembly->origins[assembly->count++] = (Origin){track, origin_index(request, track), issued};
     }
-    return true;
+    return assembly->count > 0 || request->wanted_count == 0 ||
+           FAIL(error, ERROR_UNPROCESSABLE, "the points do not yet fill one step of the model's frequency");
 }
 
 static bool start_paths(Assembly *assembly, GError **error)
@@ -99,7 +101,8 @@ static bool start_paths(Assembly *assembly, GError **error)
         return true;
     assembly->paths = TRY_NEW(double, steps * assembly->path_count, error);
     if (assembly->paths)
-        assembly->sampler = path_sampler_new(&version->copula, version->seed, assembly->path_count, steps, error);
+        assembly->sampler =
+            path_sampler_new(&version->copula, version->seed, assembly->path_count, steps, error);
     return assembly->sampler != NULL;
 }
 
@@ -109,8 +112,8 @@ static bool assembly_start(Assembly *assembly, GError **error)
     const ForecastQuery *query = assembly->query;
     assembly->panel = version_lay_out(request->version, assembly->snapshot, request->until, error);
     if (!assembly->panel || !find_origins(assembly, error) ||
-        !outlook_start(&assembly->outlook, request->version, assembly->panel, assembly->origins, assembly->count,
-                       NULL, error))
+        !outlook_start(&assembly->outlook, request->version, assembly->panel, assembly->origins,
+                       assembly->count, NULL, error))
         return false;
     assembly->level_scores = TRY_NEW(double, query->level_count, error);
     assembly->marginals = TRY_NEW(Marginal, request->steps, error);
@@ -136,14 +139,16 @@ static bool check_absent_rows(const Assembly *assembly, GError **error)
             absent += isnan(track->values[k]) != 0;
         steps += (double)recent;
     }
-    return absent <= MANY_ABSENT * steps ||
-           FAIL(error, ERROR_UNPROCESSABLE,
-                "%.0f%% of the recent steps have no row, so a total depends on what that means; set absent to zero "
-                "or missing in the model's spec", 100 * absent / steps);
+    return absent <= MANY_ABSENT * steps || FAIL(error, ERROR_UNPROCESSABLE,
+                                                 "%.0f%% of the recent steps have no row, so a total depends "
+                                                 "on what that means; set absent to zero "
+                                                 "or missing in the model's spec",
+                                                 100 * absent / steps);
 }
 
 /* Names the entry after its first series, and makes room for its numbers. */
-static bool entry_start(ForecastEntry *entry, const Assembly *assembly, size_t first, size_t end, GError **error)
+static bool entry_start(ForecastEntry *entry, const Assembly *assembly, size_t first, size_t end,
+                        GError **error)
 {
     const ForecastQuery *query = assembly->query;
     const Origin *origin = &assembly->origins[first];
@@ -160,18 +165,22 @@ static bool entry_start(ForecastEntry *entry, const Assembly *assembly, size_t f
     entry->history_times = TRY_NEW(int64_t, entry->history_count, error);
     entry->history_values = TRY_NEW(double, entry->history_count, error);
     entry->samples = query->samples ? TRY_NEW(double, query->samples *steps, error) : NULL;
-    if (!entry->times || !entry->mean || !entry->quantiles || !entry->history_times || !entry->history_values ||
-        (query->samples && !entry->samples))
+    if (!entry->times || !entry->mean || !entry->quantiles || !entry->history_times ||
+        !entry->history_values || (query->samples && !entry->samples))
         return false;
 
     const Grid *grid = end - first > 1 ? &assembly->panel->layout->grid : &origin->track->grid;
     for (size_t step = 0; step < steps; step++)
-        entry->times[step] = grid_time(grid, origin->index + (int64_t)(assembly->request->steps - steps + step + 1));
+        entry->times[step] =
+            grid_time(grid, origin->index + (int64_t)(assembly->request->steps - steps + step + 1));
     for (size_t k = 0; k < entry->history_count; k++) {
         entry->history_times[k] = grid_time(grid, origin->index - (int64_t)(entry->history_count - 1 - k));
         entry->history_values[k] = NAN;
     }
-    return true;
+    int64_t last = origin->index + (int64_t)assembly->request->steps;
+    return grid_time(grid, last + 1) > grid_time(grid, last) ||
+           FAIL(error, ERROR_UNPROCESSABLE,
+                "the forecast would run past the year 9999; ask for a shorter horizon");
 }
 
 /* A total's history adds up the values that are there. */
@@ -190,7 +199,18 @@ static bool series_has_ended(const Assembly *assembly, const CatalogEntry *entry
     if (!assembly->query->has_as_of)
         return forecast_has_ended(request->version, entry->first, entry->last, entry->count, request->until);
     const Series *seen = snapshot_find(assembly->snapshot, entry->item, entry->field);
-    return forecast_has_ended(request->version, seen->times[0], seen->times[seen->count - 1], seen->count, request->until);
+    return forecast_has_ended(request->version, seen->times[0], seen->times[seen->count - 1], seen->count,
+                              request->until);
+}
+
+/* A total is not known yet at the steps that one of its series has still to report. */
+static void blank_awaited_history(ForecastEntry *entry, const Assembly *assembly, size_t position)
+{
+    const Origin *origin = &assembly->origins[position];
+    int64_t awaited = MIN(origin->index + 1 - track_end(origin->track), (int64_t)entry->history_count);
+    if (awaited > 0 && !series_has_ended(assembly, assembly->wanted[position]->entry))
+        for (size_t k = entry->history_count - (size_t)awaited; k < entry->history_count; k++)
+            entry->history_values[k] = NAN;
 }
 
 static void add_series(ForecastEntry *entry, Assembly *assembly, size_t position)
@@ -203,10 +223,12 @@ static void add_series(ForecastEntry *entry, Assembly *assembly, size_t position
         const Marginal *marginal = &assembly->marginals[step];
         entry->mean[MIN(step, entry->steps - 1)] += marginal_mean(marginal);
         for (size_t level = 0; level < query->level_count && !query->sum; level++)
-            entry->quantiles[level * steps + step] = marginal_quantile(marginal, bounds, assembly->level_scores[level]);
+            entry->quantiles[level * steps + step] =
+                marginal_quantile(marginal, bounds, assembly->level_scores[level]);
     }
     if (assembly->sampler)
-        path_sampler_add(assembly->sampler, assembly->panel, origin->track, assembly->marginals, bounds, assembly->paths);
+        path_sampler_add(assembly->sampler, assembly->panel, origin->track, assembly->marginals, bounds,
+                         assembly->paths);
     add_history(entry, assembly, origin);
     if (assembly->outlook.fell_back[position])
         entry->fallback = assembly->request->version->fallback.model.kind->name;
@@ -224,6 +246,8 @@ static bool fill_entry(ForecastEntry *entry, Assembly *assembly, size_t first, s
         memset(assembly->paths, 0, cells * sizeof *assembly->paths);
     for (size_t o = first; o < end; o++)
         add_series(entry, assembly, o);
+    for (size_t o = first; o < end; o++)
+        blank_awaited_history(entry, assembly, o);
     if (!assembly->paths)
         return true;
 
@@ -263,9 +287,10 @@ void forecast_free(Forecast *forecast)
         return;
     for (size_t e = 0; e < forecast->count; e++) {
         ForecastEntry *entry = &forecast->entries[e];
-        void *owned[] = {entry->item,        entry->field,          entry->times,         entry->mean,
-                         entry->quantiles,   entry->samples,        entry->probability,   entry->probability_by,
-                         entry->history_times, entry->history_values};
+        void *owned[] = {entry->item,          entry->field,          entry->times,
+                         entry->mean,          entry->quantiles,      entry->samples,
+                         entry->probability,   entry->probability_by, entry->history_times,
+                         entry->history_values};
         for (size_t k = 0; k < G_N_ELEMENTS(owned); k++)
             g_free(owned[k]);
     }

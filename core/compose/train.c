@@ -70,9 +70,14 @@ static FitShape shape_of(const Panel *panel, const Spec *spec, const Lengths *le
     for (size_t i = 0; i < panel->item_count; i++)
         shape.documents += panel->items[i].document_count;
     for (const Track *track = panel->tracks; track < panel->tracks + panel->track_count; track++) {
-        shape.series += panel_is_target(panel, track);
-        shape.steps += panel_is_target(panel, track) ? track->length : 0;
+        if (!panel_is_target(panel, track))
+            continue;
+        shape.series++;
+        shape.steps += track->length;
+        for (size_t k = 0; k < track->length; k++)
+            shape.zeros += track->values[k] == 0;
     }
+    shape.zeros /= (double)shape.steps;
     return shape;
 }
 

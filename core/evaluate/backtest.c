@@ -29,8 +29,8 @@ static bool count_independent(Backtest *backtest, GError **error)
     return true;
 }
 
-bool backtest_start(Backtest *backtest, const Panel *panel, const int64_t *splits, size_t horizon, size_t season,
-                    GError **error)
+bool backtest_start(Backtest *backtest, const Panel *panel, const int64_t *splits, size_t horizon,
+                    size_t season, GError **error)
 {
     *backtest = (Backtest){.panel = panel, .splits = splits, .horizon = horizon, .season = season};
     size_t most = CLAMP(MOST_STEPS / horizon, LEAST_ORIGINS, MOST_ORIGINS);
@@ -68,15 +68,19 @@ double backtest_origin_loss(const Backtest *backtest, size_t origin, const doubl
     return count > 0 && scale > 0 ? sum / count / scale : NAN;
 }
 
-double backtest_loss(const Backtest *backtest, const double *mean)
+double backtest_loss(const Backtest *backtest, const double *mean, bool squared)
 {
     double sum = 0, count = 0;
     for (size_t o = 0; o < backtest->count; o++) {
-        double loss = backtest_origin_loss(backtest, o, mean + o * backtest->horizon);
-        sum += isnan(loss) ? 0 : loss;
-        count += !isnan(loss);
+        double scale =
+            squared ? backtest->origins[o].track->scale : backtest->scales[backtest_track(backtest, o)];
+        for (size_t k = o * backtest->horizon; k < (o + 1) * backtest->horizon; k++) {
+            double miss = fabs(backtest->actual[k] - mean[k]) / scale;
+            sum += !isfinite(miss) ? 0 : squared ? miss * miss : miss;
+            count += isfinite(miss) != 0;
+        }
     }
-    return count > 0 ? sum / count : NAN;
+    return squared ? sqrt(sum / count) : sum / count;
 }
 
 void backtest_fall_back(const Backtest *backtest, double *mean, const double *stand_in)

@@ -12,6 +12,7 @@
 #define ERRORS_PER_GROUP 200
 #define MOST_GROUPS 12
 #define COVERAGE 0.8
+#define LEAST_ERROR 0.15
 
 /* A sample of the backtest's errors. Each stage divides `errors` by what it has explained. */
 typedef struct {
@@ -71,8 +72,12 @@ static bool errors_collect(Errors *errors, const Backtest *backtest, const doubl
 
 static void fit_spread(Calibration *calibration, Errors *errors)
 {
+    /* Where nearly all errors are 0, as in sparse sales, the fit would shrink the spread without end. */
+    double usual = 0;
     for (size_t n = 0; n < errors->count; n++)
-        errors->scratch[n] = fabs(errors->errors[n]);
+        usual += fmin(fabs(errors->errors[n]), 100) / (double)errors->count;
+    for (size_t n = 0; n < errors->count; n++)
+        errors->scratch[n] = fmax(fabs(errors->errors[n]), LEAST_ERROR * usual);
     spread_fit(errors->features, errors->scratch, errors->count, errors->independent, calibration->season,
                calibration->weights);
     for (size_t n = 0; n < errors->count; n++)

@@ -40,5 +40,5 @@ static inline double spread_log(const double *weights, const double *features)
     double sum = 0;
     for (size_t i = 0; i < SPREAD_FEATURES; i++)
         sum += weights[i] * features[i];
-    return sum;
+    return CLAMP(sum, -30, 10);
 }

@@ -35,6 +35,7 @@ typedef struct {
     size_t items, channels, targets; /* `targets` of the `channels` are forecast */
     size_t series;                   /* target tracks */
     size_t steps;                    /* grid steps, summed over the target tracks */
+    double zeros; /* the share of the targets' values that are 0; 0 until the data is read */
     size_t documents, embedding_width;
     size_t horizon;
     size_t lookback;      /* 0 for the kind to choose */
@@ -77,8 +78,9 @@ typedef struct {
     size_t (*lookback)(const void *model);
     /* Optional: the USES_ flags of this model, where they can be fewer than the kind's. */
     unsigned (*reads)(const void *model);
-    /* Fills mean[count][horizon], with NaN for an origin that has too little history. Origins with the same
-     * item and index come together. The panel has the layout of training, but any items. */
+    /* Fills mean[count][horizon], with NaN at the first step for an origin that has too little history.
+     * Origins with the same item and index come together. The panel has the layout of training, but any
+     * items. */
     bool (*predict)(const void *model, const Panel *panel, const Origin *origins, size_t count, double *mean,
                     GError **error);
     /* A new object: the value that each parameter took, under its own name. */
@@ -94,6 +96,12 @@ typedef struct {
 static inline double param_or(const FitShape *shape, size_t param, double chosen)
 {
     return isnan(shape->params[param]) ? chosen : shape->params[param];
+}
+
+/* In sparse data the least absolute error comes from forecasting nothing, so squared errors must judge. */
+static inline bool shape_is_sparse(const FitShape *shape)
+{
+    return shape->zeros > 0.3;
 }
 
 /* The shortest season, or 1 if there is none. */

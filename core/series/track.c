@@ -5,6 +5,9 @@
 
 #include "core/base/memory.h"
 
+/* Sums of squares must stay finite. */
+#define LARGEST_VALUE 1e140
+
 static double fold(Aggregate aggregate, const double *values, size_t count)
 {
     double result = values[0];
@@ -21,12 +24,36 @@ static double fold(Aggregate aggregate, const double *values, size_t count)
     return aggregate == AGGREGATE_MEAN ? result / (double)count : result;
 }
 
-static void fill_cells(const Track *track, const Series *series, size_t from, const Layout *layout,
-                       double *values)
+/* How many points lie before the cell of this index. */
+static size_t points_before(const Grid *grid, const Series *series, int64_t index)
 {
+    return times_count_until(series->times, series->count, grid_cell_start(grid, index) - 1);
+}
+
+/* A total over part of a period would read as a slump. */
+static bool sums_need_every_point(const Grid *grid, const Layout *layout)
+{
+    return grid->folds && layout->aggregate == AGGREGATE_SUM && !layout->absent_is_zero;
+}
+
+/* The fewest points that make a cell's value. Only a steady stream of points tells that some are lacking:
+ * where they are events, such as orders, a cell with few of them is simply a quiet one. */
+static double fewest_points(const Grid *grid, const Series *series, const Layout *layout)
+{
+    if (!sums_need_every_point(grid, layout))
+        return 0;
+    double spacing = period_length(grid->native);
+    double density =
+        (double)series->count / ((double)(series->times[series->count - 1] - series->times[0]) / spacing + 1);
+    return density > 0.75 && density < 1.05 ? 0.55 * period_length(grid->period) / spacing : 0;
+}
+
+static void fill_cells(const Track *track, const Series *series, const Layout *layout, double *values)
+{
+    double fewest = fewest_points(&track->grid, series, layout);
     for (size_t k = 0; k < track->length; k++)
         values[k] = layout->absent_is_zero ? 0 : NAN;
-    for (size_t point = from; point < series->count;) {
+    for (size_t point = points_before(&track->grid, series, track->first); point < series->count;) {
         int64_t index = grid_index(&track->grid, series->times[point]);
         if (index >= track_end(track))
             break;
@@ -34,61 +61,56 @@ static void fill_cells(const Track *track, const Series *series, size_t from, co
         size_t count = 1;
         while (point + count < series->count && series->times[point + count] < next_cell)
             count++;
-        if (index >= track->first)
+        if (index >= track->first && (double)count >= fewest)
             values[index - track->first] = fold(layout->aggregate, series->values + point, count);
         point += count;
     }
 }
 
-/* How many points lie before the cell of this index. */
-static size_t points_before(const Grid *grid, const Series *series, int64_t index)
+static int64_t last_index(const Grid *grid, const Series *series, const Layout *layout, int64_t until)
 {
-    return times_count_until(series->times, series->count, grid_cell_start(grid, index) - 1);
+    int64_t newest = series->times[series->count - 1];
+    if (grid->folds)
+        return layout_last_step(grid, layout->absent_is_zero ? until : newest);
+    return MAX(grid_index(grid, newest), layout->absent_is_zero ? layout_last_step(grid, until) : INT64_MIN);
 }
 
-/* The last index to lay. False if no cell is full. */
-static bool find_last(const Grid *grid, const Series *series, const Layout *layout, int64_t until,
-                      int64_t *last)
+static int64_t first_index(const Grid *grid, const Series *series, const Layout *layout, int64_t last)
 {
-    int64_t covered = layout_last_step(grid, until);
-    size_t usable = grid->folds ? points_before(grid, series, covered + 1) : series->count;
-    if (usable == 0)
-        return false;
-    *last = grid_index(grid, series->times[usable - 1]);
-    if (layout->absent_is_zero)
-        *last = MAX(*last, covered);
+    int64_t first = grid_index(grid, series->times[0]);
+    if (first < last && sums_need_every_point(grid, layout))
+        first += grid_index(grid, period_add(&grid->timeline, series->times[0], grid->native, -1)) == first;
+    return MAX(first, last + 1 - (int64_t)track_longest(series->count));
+}
+
+static bool check_magnitude(const Series *series, GError **error)
+{
+    for (size_t k = 0; k < series->count; k++)
+        if (fabs(series->values[k]) > LARGEST_VALUE)
+            return FAIL(
+                error, ERROR_UNPROCESSABLE,
+                "the field \"%s\" of the item \"%s\" holds %g, and values beyond %g cannot be forecast; "
+                "delete that point, or post in larger units",
+                series->field, series->item, series->values[k], LARGEST_VALUE);
     return true;
-}
-
-/* A total over part of a period would read as a slump. */
-static bool opens_in_mid_cell(const Grid *grid, const Series *series, const Layout *layout)
-{
-    if (!grid->folds || layout->aggregate != AGGREGATE_SUM || layout->absent_is_zero)
-        return false;
-    int64_t earlier = period_add(&grid->timeline, series->times[0], grid->native, -1);
-    return grid_index(grid, earlier) == grid_index(grid, series->times[0]);
 }
 
 double *track_lay(Track *track, const Series *series, const Layout *layout, int64_t until, GError **error)
 {
     track->grid = grid_align(&layout->grid, series);
-    const Grid *grid = &track->grid;
-    int64_t last;
-    if (!find_last(grid, series, layout, until, &last))
-        return TRY_NEW(double, 0, error);
-
-    int64_t first = grid_index(grid, series->times[0]);
-    if (first < last && opens_in_mid_cell(grid, series, layout))
-        first++;
-    first = MAX(first, last + 1 - (int64_t)track_longest(series->count));
-    size_t from = points_before(grid, series, first);
-    track->first = layout->absent_is_zero ? first : grid_index(grid, series->times[from]);
-    track->length = (size_t)(last - track->first + 1);
-
-    double *values = TRY_NEW(double, track->length, error);
-    if (values)
-        fill_cells(track, series, from, layout, values);
-    track->values = values;
+    int64_t last = last_index(&track->grid, series, layout, until);
+    track->first = first_index(&track->grid, series, layout, last);
+    track->length = (size_t)MAX(last + 1 - track->first, 0);
+    double *values = check_magnitude(series, error) ? TRY_NEW(double, track->length, error) : NULL;
+    if (!values)
+        return NULL;
+    fill_cells(track, series, layout, values);
+    for (track->values = values; track->length > 0 && isnan(track->values[0]); track->length--) {
+        track->values++;
+        track->first++;
+    }
+    while (track->length > 0 && isnan(track->values[track->length - 1]))
+        track->length--;
     return values;
 }
 

@@ -139,6 +139,66 @@ static void test_a_series_too_short_for_the_kind_says_what_stood_in(void **state
     assert_string_equal(forecast->entries[1].fallback, "seasonal_naive");
 }
 
+static void test_a_total_of_sparse_sales_is_near_the_truth(void **state)
+{
+    (void)state;
+    Random random = {33};
+    g_autoptr(Snapshot) snapshot = snapshot_new(COUNTS_STEPS);
+    for (size_t s = 0; s < 100; s++) {
+        double sales[300];
+        for (size_t t = 0; t < 300; t++)
+            sales[t] = random_uniform(&random) < 0.04 ? 1 + random_below(&random, 3) : 0;
+        g_autofree char *item = g_strdup_printf("%zu", s);
+        add_series(snapshot, item, "y", 0, 1, sales, 300);
+    }
+    ForecastQuery query = usual_query();
+    query.sum = SUM_ITEMS;
+    const char *specs[] = {"'kind': 'linear', 'horizon': 7", "'horizon': 7, 'budget_seconds': 1"};
+    for (size_t k = 0; k < G_N_ELEMENTS(specs); k++) {
+        g_autoptr(Version) version = train_on(specs[k], snapshot);
+        g_autoptr(Forecast) forecast = forecast_from(version, snapshot, &query);
+        assert_near(forecast->entries->mean[3], 100 * 0.04 * 2, 3);
+    }
+}
+
+static void test_a_trend_carries_across_a_series_that_lags_the_total(void **state)
+{
+    (void)state;
+    Random random = {34};
+    g_autofree double *line = make_wave(&random, 400, 0, 1, 0, 0.3);
+    for (size_t t = 0; t < 400; t++)
+        line[t] += (double)t;
+    g_autoptr(Snapshot) snapshot = snapshot_new(COUNTS_STEPS);
+    add_series(snapshot, "a", "y", 0, 1, line, 400);
+    add_series(snapshot, "b", "y", 0, 1, line, 375);
+    g_autoptr(Version) version = train_on("'kind': 'linear', 'horizon': 30", snapshot);
+    ForecastQuery query = usual_query();
+    query.sum = SUM_ITEMS;
+    query.history = 26;
+    g_autoptr(Forecast) forecast = forecast_from(version, snapshot, &query);
+    assert_near(forecast->entries->mean[0], 800, 3);
+    assert_near(forecast->entries->history_values[0], 2 * 374, 2);
+    assert_true(isnan(forecast->entries->history_values[1]));
+}
+
+static void test_a_model_of_logarithms_declines_a_negative_series(void **state)
+{
+    (void)state;
+    Random random = {35};
+    g_autofree double *above = make_wave(&random, 300, 50, 12, 10, 1),
+                      *below = make_wave(&random, 300, -450, 12, 10, 1);
+    g_autoptr(Snapshot) snapshot = snapshot_new(COUNTS_STEPS);
+    add_series(snapshot, "a", "y", 0, 1, above, 300);
+    g_autoptr(Version) version =
+        train_on("'kind': 'linear', 'horizon': 5, 'params': {'log': true}", snapshot);
+    add_series(snapshot, "b", "y", 0, 1, below, 300);
+    ForecastQuery query = usual_query();
+    g_autoptr(Forecast) forecast = forecast_from(version, snapshot, &query);
+    assert_near(forecast->entries[1].mean[0], -450, 5);
+    snapshot->series[1].values[299] = 1e301;
+    assert_fails(try_forecast(version, snapshot, &query, &error), ERROR_UNPROCESSABLE, "holds 1e+301");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -148,6 +208,9 @@ int main(void)
         cmocka_unit_test(test_pages_and_filters_choose_the_entries),
         cmocka_unit_test(test_a_series_that_was_never_negative_stays_so),
         cmocka_unit_test(test_a_series_too_short_for_the_kind_says_what_stood_in),
+        cmocka_unit_test(test_a_total_of_sparse_sales_is_near_the_truth),
+        cmocka_unit_test(test_a_trend_carries_across_a_series_that_lags_the_total),
+        cmocka_unit_test(test_a_model_of_logarithms_declines_a_negative_series),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -145,6 +145,21 @@ static void test_the_calendars_seasons_need_the_datas_support(void **state)
     assert_in_range(false_alarms, 0, 3);
 }
 
+static void test_a_sum_that_lacks_many_points_is_no_slump(void **state)
+{
+    (void)state;
+    double ones[24 * 10];
+    for (size_t k = 0; k < G_N_ELEMENTS(ones); k++)
+        ones[k] = k / 24 == 4 && k % 24 >= 5 ? NAN : 1;
+    g_autoptr(Snapshot) snapshot = snapshot_new((Timeline){0});
+    add_series(snapshot, "ahead", "y", 0, G_TIME_SPAN_HOUR, ones, G_N_ELEMENTS(ones));
+    add_series(snapshot, "behind", "y", 0, G_TIME_SPAN_HOUR, ones, 24 * 3 + 20);
+    g_auto(Layout) layout = {0};
+    g_autoptr(Panel) panel = lay(snapshot, "'horizon': 1, 'frequency': '1d', 'aggregate': 'sum'", &layout);
+    assert_true(panel->tracks[0].length == 10 && isnan(panel->tracks[0].values[4]));
+    assert_int_equal(panel->tracks[1].length, 3);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -156,6 +171,7 @@ int main(void)
         cmocka_unit_test(test_a_gap_is_filled_from_the_past_alone),
         cmocka_unit_test(test_seasons_are_found_without_a_calendar),
         cmocka_unit_test(test_the_calendars_seasons_need_the_datas_support),
+        cmocka_unit_test(test_a_sum_that_lacks_many_points_is_no_slump),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

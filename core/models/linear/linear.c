@@ -1,17 +1,24 @@
 #include "core/models/linear/linear.h"
 
+#include <string.h>
+
+#include "core/base/memory.h"
 #include "core/models/linear/map.h"
 
 #define USUAL_LOOKBACK 700
+/* In horizons. */
+#define LONGEST_BRIDGE 10
 
 static const char *const anchors[] = {[ANCHOR_MEAN] = "mean", [ANCHOR_LAST] = "last", NULL};
 
 static const Param params[] = {
-    [LINEAR_PENALTY] = {"penalty", PARAM_NUMBER, 1e-12, 1e6, NULL,
-                        "The ridge penalty, relative to an input's sum of squares. Chosen on held-out steps."},
-    [LINEAR_ANCHOR] = {"anchor", PARAM_CHOICE, 0, 0, anchors,
-                       "What the penalty pulls forecasts toward: the lookback's mean, or its last value. Chosen "
-                       "on held-out steps."},
+    [LINEAR_PENALTY] =
+        {"penalty", PARAM_NUMBER, 1e-12, 1e6, NULL,
+         "The ridge penalty, relative to an input's sum of squares. Chosen on held-out steps."},
+    [LINEAR_ANCHOR] =
+        {"anchor", PARAM_CHOICE, 0, 0, anchors,
+         "What the penalty pulls forecasts toward: the lookback's mean, or its last value. Chosen "
+         "on held-out steps."},
     [LINEAR_LOG] = {"log", PARAM_BOOLEAN, 0, 0, NULL,
                     "Whether to work on logarithms. Chosen on held-out steps where no target is negative."},
 };
@@ -51,18 +58,58 @@ static size_t lookback(const void *state)
     return map->lookback;
 }
 
-static bool predict(const void *state, const Panel *panel, const Origin *origins, size_t count, double *mean,
-                    GError **error)
+static bool apply(const LinearMap *map, const Panel *panel, const Origin *origins, size_t count, double *mean,
+                  GError **error)
 {
-    const LinearMap *map = state;
     g_auto(LinearInputs) inputs = {0};
     if (!linear_inputs_read(&inputs, map, panel, origins, count, error))
         return false;
     linear_map_apply(map, &inputs, mean);
     size_t needed = MAX(MIN(map->lookback / 2, MAX(map->season, 8)), 1);
     for (size_t o = 0; o < count; o++)
-        for (size_t step = 0; step < map->horizon && inputs.present[o] < needed; step++)
-            mean[o * map->horizon + step] = NAN;
+        if (inputs.present[o] < needed)
+            mean[o * map->horizon] = NAN;
+    return true;
+}
+
+/* Where the newest values are missing, the map's own forecasts of them carry a trend across the gap. */
+static bool bridge_gap(const LinearMap *map, const Panel *panel, Origin last, size_t gap, double *mean,
+                       GError **error)
+{
+    g_autofree double *values = TRY_NEW(double, map->lookback + gap, error);
+    if (!values)
+        return false;
+    origin_history(panel, &last, last.track->channel, map->lookback, values);
+    Track bridged = *last.track;
+    bridged.values = values;
+    bridged.first = last.index + 1 - (int64_t)map->lookback;
+    bridged.length = map->lookback;
+    for (last.track = &bridged; apply(map, panel, &last, 1, mean, error);) {
+        size_t steps = MIN(gap, map->horizon);
+        if (steps == 0 || isnan(mean[0]))
+            return true;
+        memcpy(values + bridged.length, mean, steps * sizeof *mean);
+        bridged.length += steps;
+        last.index += (int64_t)steps;
+        gap -= steps;
+    }
+    return false;
+}
+
+static bool predict(const void *state, const Panel *panel, const Origin *origins, size_t count, double *mean,
+                    GError **error)
+{
+    const LinearMap *map = state;
+    if (!apply(map, panel, origins, count, mean, error))
+        return false;
+    for (size_t o = 0; o < count; o++) {
+        Origin last;
+        size_t gap = origin_rewind(&origins[o], &last) ? (size_t)(origins[o].index - last.index) : 0;
+        if (gap > LONGEST_BRIDGE * map->horizon)
+            continue;
+        if (gap > 0 && !bridge_gap(map, panel, last, gap, mean + o * map->horizon, error))
+            return false;
+    }
     return true;
 }
 

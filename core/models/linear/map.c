@@ -12,11 +12,16 @@ static double log_offset(const Track *track)
     return 0.01 * fmax(fabs(track->centre), track->scale);
 }
 
-static void to_logs(const Track *track, double *values, size_t count)
+/* False if a value is too far below 0 to pass for it. */
+static bool to_logs(const Track *track, double *values, size_t count)
 {
     double offset = log_offset(track);
-    for (size_t t = 0; t < count; t++)
+    bool fits = true;
+    for (size_t t = 0; t < count; t++) {
+        fits &= !(values[t] < -offset);
         values[t] = log((values[t] < 0 ? 0 : values[t]) + offset);
+    }
+    return fits;
 }
 
 /* Subtracts the mean and returns it. */
@@ -44,9 +49,8 @@ bool linear_inputs_read(LinearInputs *inputs, const LinearMap *map, const Panel 
     for (size_t o = 0; o < count; o++) {
         double *row = inputs->features + o * (lookback + 1);
         origin_history(panel, &origins[o], origins[o].track->channel, lookback, row);
-        if (map->logs)
-            to_logs(origins[o].track, row, lookback);
-        inputs->present[o] = gaps_fill(row, lookback, map->season);
+        bool fits = !map->logs || to_logs(origins[o].track, row, lookback);
+        inputs->present[o] = fits ? gaps_fill(row, lookback, map->season) : 0;
         inputs->means[o] = centre(row, lookback);
         row[lookback] = sqrt(dot_product(row, row, lookback) / (double)lookback);
     }
@@ -64,8 +68,8 @@ void linear_inputs_clear(LinearInputs *inputs)
 void linear_map_apply(const LinearMap *map, const LinearInputs *inputs, double *mean)
 {
     int size = (int)map->lookback + 1, horizon = (int)map->horizon;
-    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)inputs->count, horizon, size, 1, inputs->features,
-                size, map->weights, horizon, 0, mean, horizon);
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, (int)inputs->count, horizon, size, 1,
+                inputs->features, size, map->weights, horizon, 0, mean, horizon);
     for (size_t o = 0; o < inputs->count; o++) {
         double offset = log_offset(inputs->origins[o].track);
         for (double *value = mean + o * horizon; value < mean + (o + 1) * horizon; value++)

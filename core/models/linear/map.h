@@ -21,7 +21,7 @@ typedef struct {
     size_t count;
     double *features; /* [count][lookback + 1] */
     double *means;    /* [count] */
-    size_t *present;  /* [count] inputs that were not missing */
+    size_t *present;  /* [count] inputs that were not missing; 0 if they have no logarithms */
 } LinearInputs;
 
 bool linear_inputs_read(LinearInputs *inputs, const LinearMap *map, const Panel *panel, const Origin *origins,

@@ -62,20 +62,24 @@ static void search_clear(Search *search)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Search, search_clear)
 
-/* The mean scaled absolute error. An origin that the map cannot see past a gap from counts as a bad miss. */
+/* The sum of the scaled errors. An origin whose whole lookback is a gap counts as a bad miss. */
 static double held_out_loss(Search *search, const LinearMap *map, const LinearInputs *inputs)
 {
     if (search->count == 0)
         return 0;
     linear_map_apply(map, inputs, search->mean);
+    bool squared = shape_is_sparse(&search->task->shape);
     double loss = 0;
     for (size_t o = 0; o < search->count; o++) {
-        double scale = search->scales[search->origins[o].track - search->task->panel->tracks];
-        for (size_t k = o * map->horizon; k < (o + 1) * map->horizon && scale > 0; k++)
-            if (!isnan(search->actual[k]))
-                loss += inputs->present[o] ? fmin(fabs(search->actual[k] - search->mean[k]) / scale, 1e6) : 3;
+        const Track *track = search->origins[o].track;
+        double scale = squared ? track->scale : search->scales[track - search->task->panel->tracks];
+        for (size_t k = o * map->horizon; k < (o + 1) * map->horizon && scale > 0; k++) {
+            double miss =
+                inputs->present[o] ? fmin(fabs(search->actual[k] - search->mean[k]) / scale, 1e6) : 3;
+            loss += isnan(search->actual[k]) ? 0 : squared ? miss * miss : miss;
+        }
     }
-    return loss;
+    return squared ? sqrt(loss) : loss;
 }
 
 static void keep_if_best(Search *search, const LinearMap *map, double loss)
@@ -210,7 +214,8 @@ bool linear_map_search(LinearMap *map, const FitTask *task, GError **error)
         return false;
     if (!map->weights)
         return FAIL(error, ERROR_UNPROCESSABLE, "params.penalty is too small for this data; raise it");
-    if (may_take_logs && isnan(task->shape.params[LINEAR_LOG]) && work_signal(&task->work) == WORK_GO_ON)
+    if (may_take_logs && !shape_is_sparse(&task->shape) && isnan(task->shape.params[LINEAR_LOG]) &&
+        work_signal(&task->work) == WORK_GO_ON)
         return try_map(&search, map->lookback, true, error);
     return true;
 }
