@@ -21,7 +21,7 @@ typedef struct {
     Tensor *(*loss)(const void *context, Tape *tape, Shard shard);
     const void *context;
     size_t held_out_shards;
-    size_t steps;       /* planned, each of ADAM_SHARDS shards; the rate falls toward the last */
+    size_t steps; /* planned, each of ADAM_SHARDS shards; the rate falls toward the last. 0 only scores */
     size_t least_steps; /* before early stopping */
     double rate;
     uint64_t seed;

@@ -4,7 +4,7 @@
 #include "core/models/mixer/plan.h"
 #include "core/tensor/blas.h"
 #include "tests/models/mixer_world.h"
-#include "tests/support/check.h"
+#include "tests/support/made_up.h"
 
 enum { LENGTH = 400, HORIZON = 4, LOOKBACK = 16, HELD_OUT = 60 };
 
@@ -151,6 +151,19 @@ static void learns_across_gaps_and_absent_fields_for_new_items_too(void **state 
     }
 }
 
+static void does_about_as_well_as_the_last_value_on_a_walk(void **state G_GNUC_UNUSED)
+{
+    enum { STEPS = 3000 };
+    g_auto(World) world;
+    world_init(&world, 1, 1);
+    g_autofree double *walk = make_walk(&(Random){1}, STEPS);
+    world_add_series(&world, "", 0, walk, STEPS);
+    world_lay(&world, STEPS / 3);
+    world.params[MIXER_STEPS] = 100;
+    g_auto(Fitted) model = fit(&tsmixer_kind, world_task(&world, 128, HORIZON));
+    assert_near(squared_error(&model, &world, 0, STEPS / 2), (1 + HORIZON) / 2.0, 0.5);
+}
+
 static void forecasts_together_as_it_does_one_by_one(void **state G_GNUC_UNUSED)
 {
     g_auto(World) world;
@@ -279,6 +292,7 @@ int main(void)
         cmocka_unit_test(only_air_follows_the_documents),
         cmocka_unit_test(air_drops_documents_that_say_nothing),
         cmocka_unit_test(learns_across_gaps_and_absent_fields_for_new_items_too),
+        cmocka_unit_test(does_about_as_well_as_the_last_value_on_a_walk),
         cmocka_unit_test(forecasts_together_as_it_does_one_by_one),
         cmocka_unit_test(is_the_same_on_more_threads_and_after_loading),
         cmocka_unit_test(only_the_refit_learns_from_held_out_steps),

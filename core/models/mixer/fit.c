@@ -27,6 +27,22 @@ static void search_clear(Search *search)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Search, search_clear)
 
+/* From zeros, a head takes many steps to single out the newest of hundreds of like inputs, and learns noise
+ * on the way. So it starts from that value where the held-out steps prefer it, as they do for a random walk.
+ */
+static bool start_head(Network *network, Training training, GError **error)
+{
+    TrainingResult zeros, newest;
+    training.steps = 0;
+    if (!training_run(&training, &zeros, error))
+        return false;
+    network_repeat_newest(network, true);
+    if (!training_run(&training, &newest, error))
+        return false;
+    network_repeat_newest(network, newest.loss < zeros.loss);
+    return true;
+}
+
 static bool train(Search *search, Network *network, TrainingResult *result, GError **error)
 {
     const MixerPlan *plan = &search->plan;
@@ -50,7 +66,8 @@ static bool train(Search *search, Network *network, TrainingResult *result, GErr
                          .rate = plan->rate,
                          .seed = search->task->seed,
                          .work = work_part(&search->task->work, run / runs, (run + 1) / runs)};
-    return training_run(&training, result, error);
+    return (search->task->previous || start_head(network, training, error)) &&
+           training_run(&training, result, error);
 }
 
 /* Trains a design, and keeps it if it is the first, or its loss is below `bar` times the best so far. */

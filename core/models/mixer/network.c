@@ -86,6 +86,14 @@ bool network_draw(Network *network, uint64_t seed, GError **error)
     return true;
 }
 
+void network_repeat_newest(Network *network, bool repeats)
+{
+    Window window = network->design.window;
+    float *head = weights_values(&network->weights, network->head.weight);
+    for (size_t h = 0; h < window.horizon; h++)
+        head[(window.lookback - 1) * window.horizon + h] = repeats;
+}
+
 size_t design_samples(const Design *design)
 {
     size_t cells = design->channels * design->window.lookback + design->targets * design->window.horizon;

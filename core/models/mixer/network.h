@@ -40,6 +40,8 @@ typedef struct {
 /* Declares the parameters, and leaves their block unallocated. Free with weights_clear. */
 void network_declare(Network *network, Design design);
 bool network_draw(Network *network, uint64_t seed, GError **error);
+/* A drawn network forecasts zeros. This makes it repeat the window's newest value instead, or undoes that. */
+void network_repeat_newest(Network *network, bool repeats);
 
 /* How many samples to pass at once: fewer of wide windows, which bounds memory. */
 size_t design_samples(const Design *design);
