@@ -50,6 +50,9 @@ static bool read_retention(const json_t *value, DatasetSettings *settings, GErro
     settings->sets_retention = true;
     if (json_is_null(value))
         return true;
+    /* Taken for minutes, "6m" would at once delete what someone meant to keep for months. */
+    if (json_is_string(value) && g_str_has_suffix(json_string_value(value), "m"))
+        return FAIL(error, ERROR_INVALID, "write min for minutes, or mo for months");
     g_autofree char *steps = g_strdup_printf("%" JSON_INTEGER_FORMAT, json_integer_value(value));
     if (!period_parse(json_is_string(value) ? json_string_value(value) : steps, &settings->retention, error))
         return false;

@@ -17,13 +17,16 @@ static json_t *time_json(const Timeline *timeline, int64_t time)
     return timeline->counts_steps ? json_integer(time) : json_string(text);
 }
 
-static json_t *period_json(Period period)
+/* As PUT takes it, which wants minutes spelt out. */
+static json_t *retention_json(Period period)
 {
     char text[PERIOD_TEXT_SIZE];
     if (period.count == 0)
         return json_null();
-    return period.unit == PERIOD_STEPS ? json_integer(period.count)
-                                       : json_string(period_format(period, text));
+    if (period.unit == PERIOD_STEPS)
+        return json_integer(period.count);
+    period_format(period, text);
+    return json_sprintf("%s%s", text, g_str_has_suffix(text, "m") ? "in" : "");
 }
 
 json_t *summary_brief(const DatasetRecord *dataset)
@@ -33,7 +36,7 @@ json_t *summary_brief(const DatasetRecord *dataset)
         "{ss so sb ss so sI sI sI so sI}", "name", dataset->name, "created",
         time_json(&(Timeline){.zone = timeline->zone}, dataset->created / G_USEC_PER_SEC * G_USEC_PER_SEC),
         "counts_steps", timeline->counts_steps, "timezone", timeline_zone_name(timeline), "retention",
-        period_json(dataset->retention), "series", (json_int_t)dataset->series, "documents",
+        retention_json(dataset->retention), "series", (json_int_t)dataset->series, "documents",
         (json_int_t)dataset->documents, "embedded_documents", (json_int_t)dataset->embedded_documents,
         "embedding_width",
         dataset->embedding_width ? json_integer((json_int_t)dataset->embedding_width) : json_null(),

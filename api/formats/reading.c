@@ -95,7 +95,7 @@ static Joined first_set_present(const Reading *reading, const json_t *sets)
         Joined joined = {0};
         while (joined.count < MIN(json_array_size(names), READING_MAX_JOINED)) {
             const char *name = json_string_value(json_array_get(names, joined.count));
-            Column *column = name ? g_hash_table_lookup(reading->sheet->by_name, name) : NULL;
+            Column *column = name ? find_column(reading->sheet, name, strlen(name)) : NULL;
             if (!column || column->is_taken)
                 break;
             joined.columns[joined.count++] = column;
@@ -128,6 +128,15 @@ void reading_assign_role(Reading *reading, const char *role, const Joined *joine
             json_array_remove(sets, i);
     json_array_insert_new(sets, 0, names);
     json_array_remove(sets, MOST_SETS_OF_A_ROLE);
+}
+
+bool reading_newest_stored(const Reading *reading, const Series *series, int64_t *time, double *value)
+{
+    const TableRequest *request = reading->request;
+    *time = TIME_EARLIEST;
+    *value = 0;
+    return !request->newest ||
+           request->newest(request->context, series->item, series->field, time, value, reading->error);
 }
 
 bool reading_charge_names(Reading *reading, const char *item, const char *name)

@@ -5,7 +5,8 @@
  * column "time" of documents need not be written as that of points is. In it, "time", "item", "field" and
  * "text" each list the sets of columns that have had that role, newest first. "columns" has an object of
  * notes for each column name: "as" (number, item, category, text or skip), the parameters that settled it,
- * "dataset_zone" (at the time of its "timezone") and "near_1970" (small epochs were stated to be such). */
+ * "dataset_zone" (at the time of its "timezone"), "near_1970" (small epochs were stated to be such) and
+ * "only_name" (what filled it in the last post, if it may name the item). */
 #pragma once
 
 #include "api/formats/sheet.h"
@@ -49,6 +50,9 @@ void reading_note(Reading *reading, const Column *column, const char *key, const
 Joined reading_recall_role(const Reading *reading, const char *role);
 /* Marks the columns as taken, and remembers their role. */
 void reading_assign_role(Reading *reading, const char *role, const Joined *joined);
+
+/* The newest point that the dataset has of this series; its time is TIME_EARLIEST if there is none. */
+bool reading_newest_stored(const Reading *reading, const Series *series, int64_t *time, double *value);
 
 /* Every series and attribute has its own copies of two names, so a small table can ask for much memory.
  * Counts them, and fails past a limit. */

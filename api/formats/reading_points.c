@@ -12,9 +12,10 @@
 typedef struct {
     Reading *reading;
     Joined time, item, field, value;
-    bool names_items;   /* the headers do, rather than fields */
-    GPtrArray *columns; /* that may hold values */
-    GPtrArray *unused;  /* those of them that hold text */
+    bool names_items;      /* the headers do, rather than fields */
+    GPtrArray *columns;    /* that may hold values */
+    GPtrArray *unused;     /* those of them that hold text */
+    const Column *renamed; /* it may name the item, and holds another name than in the last post */
     size_t read_count;
     bool merges; /* it is stated what to do with duplicates */
 } PointsTable;
@@ -49,6 +50,21 @@ static bool settle_long_form(PointsTable *table)
     return true;
 }
 
+/* A column that may name the item but is not read so does no visible harm while each post has one name in it.
+ */
+static void note_only_name(PointsTable *table, const Column *column)
+{
+    Cell first = column_first_value(column), cell = column_first(column);
+    while (cell.text && cell_equals(cell_trim(cell), first))
+        cell_next(&cell);
+    Excerpt name = cell.text ? (Excerpt){""} : cell_excerpt(first);
+    const char *before = reading_recall(table->reading, column, "only_name");
+    if (before && *before && *name.text && strcmp(before, name.text) != 0)
+        table->renamed = column;
+    if (before || *name.text)
+        reading_note(table->reading, column, "only_name", name.text);
+}
+
 /* Where the values are named, no other column is read. */
 static void keep_only_values(PointsTable *table)
 {
@@ -59,6 +75,8 @@ static void keep_only_values(PointsTable *table)
                          column->name, table->value.columns[0]->name);
         reading_list(table->reading, "ignored", column->name);
         g_ptr_array_add(table->unused, table->columns->pdata[i]);
+        if (roles_holds_names(column) || roles_is_named_for_subject(column))
+            note_only_name(table, column);
     }
     g_ptr_array_set_size(table->columns, 0);
     for (size_t i = 0; i < table->value.count; i++)
@@ -89,6 +107,27 @@ static bool settle_roles(PointsTable *table)
     return true;
 }
 
+/* Feeds of two things that are not told apart would overwrite each other's newest points. */
+static bool check_not_overwriting(const PointsTable *table)
+{
+    const Reading *reading = table->reading;
+    for (size_t i = 0; table->renamed && !table->merges && i < reading->snapshot->series_count; i++) {
+        const Series *series = &reading->snapshot->series[i];
+        int64_t time;
+        double value;
+        if (!reading_newest_stored(reading, series, &time, &value))
+            return false;
+        size_t until = times_count_until(series->times, series->count, time);
+        if (until && series->times[until - 1] == time && series->values[until - 1] != value)
+            return READING_FAIL(reading, table->renamed, 0,
+                                "this would overwrite points of a post that had another name here; if the "
+                                "column names the item, add "
+                                "it to item= (as in item=%s), or else state duplicates=last",
+                                table->renamed->name);
+    }
+    return true;
+}
+
 static void leave_out(PointsTable *table, Column *column)
 {
     reading_list(table->reading, "ignored", column->name);
@@ -97,6 +136,7 @@ static void leave_out(PointsTable *table, Column *column)
     if (column->rows >= LEAST_ROWS_TO_REMEMBER_TEXT)
         reading_note(table->reading, column, "as", "text");
     g_ptr_array_add(table->unused, column);
+    note_only_name(table, column);
 }
 
 static bool read_values(PointsTable *table, SeriesBuilder *builder, Column *column, double *values)
@@ -114,8 +154,11 @@ static bool read_values(PointsTable *table, SeriesBuilder *builder, Column *colu
     if (content != COLUMN_NUMBERS)
         return content != COLUMN_REFUSED;
     bool merges = reading_setting(reading, column, "duplicates") != NULL;
-    if (!merges && roles_is_named_for_subject(column) && !series_builder_check_no_item(builder, column))
-        return false;
+    if (!merges && roles_is_named_for_subject(column)) {
+        note_only_name(table, column);
+        if (!series_builder_check_no_item(builder, column))
+            return false;
+    }
     output_clear(&column->cells);
     reading_note(reading, column, "as", table->names_items ? "item" : "number");
     table->merges |= merges;
@@ -177,7 +220,7 @@ bool reading_points(Reading *reading)
                      "%zu values share their series and time with a different one, and were averaged; state "
                      "duplicates= or item= if that is wrong",
                      builder.merged);
-    if (!series_builder_finish(&builder))
+    if (!series_builder_finish(&builder) || !check_not_overwriting(&table))
         return false;
     report_fields(reading);
     return check_has_values(&table);

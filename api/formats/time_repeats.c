@@ -69,13 +69,10 @@ bool time_column_resolve(Reading *reading, TimeColumn *times, const uint32_t *ro
 
 static bool find_newest(const Reading *reading, const TimeColumn *times, OpenSeries *open, bool *differs)
 {
-    const TableRequest *request = reading->request;
     const Series *series = &reading->snapshot->series[open->index];
     int64_t last = series->times[series->count - 1];
-    double value = 0;
-    open->newest = TIME_EARLIEST;
-    if (request->newest && !request->newest(request->context, series->item, series->field, &open->newest,
-                                            &value, reading->error))
+    double value;
+    if (!reading_newest_stored(reading, series, &open->newest, &value))
         return false;
     *differs |= open->newest == last && value != series->values[series->count - 1];
     return open->newest <= last + times->repeats[open->row] * MINUTE ||

@@ -122,7 +122,7 @@ static bool take_offset(Cursor *cursor, int64_t *offset)
 bool stamp_parse(const char *text, size_t length, Stamp *stamp)
 {
     Cursor cursor = {text, text + length};
-    Date date;
+    Date date = {0};
     if (!take_date(&cursor, &date) || !date_is_valid(date))
         return false;
     *stamp = (Stamp){STAMP_DATE, date_to_day(date) * DAY};

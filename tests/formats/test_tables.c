@@ -210,6 +210,13 @@ static void damaged_tables_are_refused_or_well_formed(void **state G_GNUC_UNUSED
     }
 }
 
+static void a_role_is_remembered_in_any_letter_case(void **state G_GNUC_UNUSED)
+{
+    g_auto(Posts) posts = {0};
+    post(&posts, "t,store,sku,y\n0,1,2,5\n", "item=store,sku");
+    assert_string_equal(post(&posts, "T,Store,SKU,y\n1,1,2,6\n", ""), "1/2,y,1,6\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -221,6 +228,7 @@ int main(void)
         cmocka_unit_test(gzip_is_read_whole_and_within_a_limit),
         cmocka_unit_test(a_listing_posts_back_as_it_was),
         cmocka_unit_test(damaged_tables_are_refused_or_well_formed),
+        cmocka_unit_test(a_role_is_remembered_in_any_letter_case),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

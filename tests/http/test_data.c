@@ -101,6 +101,7 @@ static void test_the_summary_counts_points_and_gaps_exactly(void **state)
                 "'first':'2024-01-01T05:30:00+05:30','last':'2024-01-13T16:30:00+05:30','frequency':'1h',"
                 "'gaps':3,'item_count':1,'items':[''],'field_count':1,'fields':['y']}");
     assert_member(daemon, "PUT", D, "{\"retention\":\"1d\"}", "points", "25");
+    assert_member(daemon, "PUT", D, "{\"retention\":\"90min\"}", "retention", "'90min'");
     assert_member(daemon, "PUT", D, "{\"retention\":null}", "timezone", "'Asia/Kolkata'");
 }
 
@@ -117,8 +118,8 @@ static void test_bad_input_changes_nothing(void **state)
     http_problem(daemon, 400, "PUT", D, "{\"retention\":\"1d\",\"timezone\":\"Mars/Olympus\"}",
                  "Mars/Olympus");
     http_problem(daemon, 400, "PUT", D, "{\"retension\":\"1d\"}", "\"retension\"");
-    for (const char *const *value = WORDS("0", "1", "-1", "true", "\"0d\"", "9223372036854775807"); *value;
-         value++) {
+    for (const char *const *value = WORDS("0", "1", "-1", "true", "\"0d\"", "\"6m\"", "9223372036854775807");
+         *value; value++) {
         g_autofree char *body = g_strdup_printf("{\"retention\":%s}", *value);
         http_problem(daemon, 400, "PUT", D, body, "retention");
     }
@@ -179,6 +180,26 @@ static void test_a_feed_of_single_rows_keeps_both_passes_of_a_repeated_hour(void
     assert_column(daemon, D "/points", "value", 1, "[1,2,3, 0,0,0, 1,2,3,2,5,6]");
     assert_column(daemon, D "/points?field=hourly", "time", 1,
                   "['2024-10-27T02:00:00+02:00','2024-10-27T02:00:00+01:00','2024-10-27T03:00:00+01:00']");
+}
+
+static void test_posts_of_things_not_told_apart_do_not_overwrite_each_other(void **state)
+{
+    Daemon *daemon = *state;
+    for (const char *const *header = WORDS("room,y", "store,y", "room,field,value"); *header; header++) {
+        const char *prefix = **header == 'r' ? "east" : "", *field = strstr(*header, "field") ? "y," : "";
+        g_autofree char *one = g_strdup_printf("t,%s\n0,%s1,%s5\n", *header, prefix, field);
+        g_autofree char *mended = g_strdup_printf("t,%s\n0,%s1,%s6\n", *header, prefix, field);
+        g_autofree char *other = g_strdup_printf("t,%s\n0,%s2,%s7\n", *header, prefix, field);
+        http_expect(daemon, 200, "POST", D "/points", one);
+        http_expect(daemon, 200, "POST", D "/points", mended);
+        http_problem(daemon, 400, "POST", D "/points", other, "item=");
+        assert_column(daemon, D "/points?field=y", "value", 1, "[6]");
+        http_expect(daemon, 200, "POST", D "/points?duplicates=last", other);
+        assert_column(daemon, D "/points?field=y", "value", 1, "[7]");
+        http_expect(daemon, 204, "DELETE", D, NULL);
+    }
+    http_expect(daemon, 200, "POST", D "/points", "t,remark,y\n0,fine,1\n");
+    http_expect(daemon, 200, "POST", D "/points", "t,remark,y\n1,windy,2\n");
 }
 
 static void test_documents_are_stored_once_and_replaced_by_id(void **state)
@@ -292,6 +313,7 @@ int main(void)
         DAEMON_TEST(test_kinds_of_table_do_not_disturb_each_other),
         DAEMON_TEST(test_feeds_that_start_together_are_all_remembered),
         DAEMON_TEST(test_a_feed_of_single_rows_keeps_both_passes_of_a_repeated_hour),
+        DAEMON_TEST(test_posts_of_things_not_told_apart_do_not_overwrite_each_other),
         DAEMON_TEST(test_documents_are_stored_once_and_replaced_by_id),
         DAEMON_TEST(test_attributes_are_paged_by_item),
         DAEMON_TEST(test_a_dataset_in_use_is_not_deleted),
