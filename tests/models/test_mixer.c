@@ -262,17 +262,16 @@ static void plans_within_the_budget_and_bounded_memory(void **state G_GNUC_UNUSE
     double params[MODEL_MAX_PARAMS];
     for (size_t channels = 1; channels <= 1000; channels *= 10)
         for (size_t seconds = 20; seconds <= 2000; seconds *= 10) {
-            FitShape shape = {1,
-                              channels,
-                              channels,
-                              channels,
-                              channels * 30000,
-                              5000,
-                              768,
-                              96,
-                              0,
-                              params_unset(params),
-                              (double)seconds};
+            FitShape shape = {.items = 1,
+                              .channels = channels,
+                              .targets = channels,
+                              .series = channels,
+                              .steps = channels * 30000,
+                              .documents = 5000,
+                              .embedding_width = 768,
+                              .horizon = 96,
+                              .params = params_unset(params),
+                              .seconds = (double)seconds};
             const FitCost costs[] = {tsmixer_kind.cost(&shape), air_kind.cost(&shape)};
             for (size_t k = 0; k < G_N_ELEMENTS(costs); k++) {
                 assert_between(costs[k].seconds, 1, 1.1 * shape.seconds);
