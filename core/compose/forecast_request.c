@@ -50,7 +50,8 @@ static bool filter_check(GHashTable *filter, const char *const *names, const cha
 {
     for (; names && *names; names++)
         if (!g_hash_table_lookup(filter, *names))
-            return FAIL(error, ERROR_NOT_FOUND, "the model has no target series with the %s \"%s\"", what, *names);
+            return FAIL(error, ERROR_NOT_FOUND, "the model has no target series with the %s \"%s\"", what,
+                        *names);
     return true;
 }
 
@@ -59,7 +60,8 @@ static bool totals_across_series(const ForecastQuery *query)
     return query->sum & (SUM_ITEMS | SUM_FIELDS);
 }
 
-static bool choose_series(ForecastRequest *request, const Catalog *catalog, GHashTable *channels, GError **error)
+static bool choose_series(ForecastRequest *request, const Catalog *catalog, GHashTable *channels,
+                          GError **error)
 {
     const ForecastQuery *query = request->query;
     g_autoptr(GHashTable) items = filter_new(query->items), fields = filter_new(query->fields);
@@ -77,7 +79,8 @@ static bool choose_series(ForecastRequest *request, const Catalog *catalog, GHas
         if (!left_out)
             request->wanted[request->wanted_count++] = (Wanted){entry, channel, 0};
     }
-    if (!filter_check(items, query->items, "item", error) || !filter_check(fields, query->fields, "field", error))
+    if (!filter_check(items, query->items, "item", error) ||
+        !filter_check(fields, query->fields, "field", error))
         return false;
     if (request->wanted_count > 0)
         return true;
@@ -126,11 +129,14 @@ static bool check_size(const ForecastRequest *request, size_t entries, GError **
 {
     const ForecastQuery *query = request->query;
     size_t steps = query->sum & SUM_TIME ? 1 : request->steps;
-    double values = (double)entries * (double)(steps * (2 + query->level_count + query->samples) + 2 * query->history);
+    double values =
+        (double)entries * (double)(steps * (2 + query->level_count + query->samples) + 2 * query->history);
     if (values > MOST_VALUES)
-        return FAIL(error, ERROR_UNPROCESSABLE,
-                    "the reply would hold %.0f values, and the limit is %d; ask for fewer samples, quantiles or "
-                    "history, or for fewer series with item= or limit=", values, MOST_VALUES);
+        return FAIL(
+            error, ERROR_UNPROCESSABLE,
+            "the reply would hold %.0f values, and the limit is %d; ask for fewer samples, quantiles or "
+            "history, or for fewer series with item= or limit=",
+            values, MOST_VALUES);
     return query->samples * request->steps <= MOST_PATH_VALUES ||
            FAIL(error, ERROR_UNPROCESSABLE, "at most %zu samples of %zu steps can be drawn; ask for fewer",
                 MOST_PATH_VALUES / request->steps, request->steps);
@@ -150,7 +156,8 @@ static void note_earlier(GHashTable *starts, const void *key, int64_t *start)
         g_hash_table_insert(starts, (void *)key, start);
 }
 
-static bool select_ranges(ForecastRequest *request, const Catalog *catalog, GHashTable *channels, GError **error)
+static bool select_ranges(ForecastRequest *request, const Catalog *catalog, GHashTable *channels,
+                          GError **error)
 {
     const Version *version = request->version;
     Selection *selection = request->selection;
@@ -161,7 +168,8 @@ static bool select_ranges(ForecastRequest *request, const Catalog *catalog, GHas
 
     /* A model that reads whole items is keyed by item, any other by series. */
     bool whole_items = model_reads(&version->main.model) & USES_PAST_COVARIATES;
-    g_autoptr(GHashTable) needed = whole_items ? g_hash_table_new(g_str_hash, g_str_equal) : g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) needed =
+        whole_items ? g_hash_table_new(g_str_hash, g_str_equal) : g_hash_table_new(NULL, NULL);
     size_t span = MAX(version_lookback(version), request->query->history);
     int64_t earliest = TIME_LATEST;
     for (size_t w = 0; w < request->wanted_count; w++) {
@@ -174,7 +182,9 @@ static bool select_ranges(ForecastRequest *request, const Catalog *catalog, GHas
     for (const CatalogEntry *entry = catalog->entries; entry < catalog->entries + catalog->count; entry++) {
         size_t channel = layout_channel(channels, entry->field);
         bool is_shared = whole_items && !*entry->item && channel >= version->layout.target_count;
-        const int64_t *from = is_shared ? &earliest : g_hash_table_lookup(needed, whole_items ? (const void *)entry->item : entry);
+        const int64_t *from =
+            is_shared ? &earliest
+                      : g_hash_table_lookup(needed, whole_items ? (const void *)entry->item : entry);
         if (from && channel != SIZE_MAX && request->wanted_count > 0)
             selection->ranges[selection->count++] = (SeriesRange){entry->item, entry->field, *from, to, span};
     }
@@ -190,7 +200,8 @@ int64_t forecast_issue_time(const ForecastRequest *request)
     const ForecastQuery *query = request->query;
     if (!query->has_as_of)
         return layout->grid.timeline.counts_steps ? TIME_LATEST : query->now;
-    return MAX(query->as_of, layout_issue_time(layout, &layout->grid, layout_last_step(&layout->grid, query->as_of)));
+    return MAX(query->as_of,
+               layout_issue_time(layout, &layout->grid, layout_last_step(&layout->grid, query->as_of)));
 }
 
 /* A total continues from the newest of its own series. */
@@ -214,11 +225,17 @@ ForecastRequest *forecast_select(const Version *version, const Catalog *catalog,
 {
     const Grid *grid = &version->layout.grid;
     if (catalog->count > 0 && catalog->timeline.counts_steps != grid->timeline.counts_steps)
-        return FAIL_NULL(error, ERROR_CONFLICT, "the dataset's kind of time has changed since this version; train again");
+        return FAIL_NULL(error, ERROR_CONFLICT,
+                         "the dataset's kind of time has changed since this version; train again");
+    int64_t expected = MAX(version->newest, query->now),
+            reach = (int64_t)(period_length(grid->period) * USUAL_GAPS);
+    if (!query->has_as_of && !resolve_check_stray(&grid->timeline, newest, expected, reach, error))
+        return NULL;
     g_autoptr(ForecastRequest) request = g_new(ForecastRequest, 1);
     *request = (ForecastRequest){version, query, .until = query->has_as_of ? query->as_of : newest,
                                  .selection = g_new0(Selection, 1)};
-    if (!resolve_steps(query->horizon, &grid->timeline, grid->period, "horizon", version->horizon, &request->steps, error))
+    if (!resolve_steps(query->horizon, &grid->timeline, grid->period, "horizon", version->horizon,
+                       &request->steps, error))
         return NULL;
     request->steps = request->steps ? request->steps : version->horizon;
     request->timeline = catalog->timeline;

@@ -5,6 +5,7 @@
 #include "core/base/memory.h"
 
 #define FIELDS_TO_LIST 8
+#define DECADE (3653 * G_TIME_SPAN_DAY)
 #define LONGEST_VALIDATION 100000000
 
 enum { IN_SHARED_ITEM = 1, IN_OTHER_ITEM = 2, NAMED = 4 };
@@ -60,8 +61,9 @@ static bool mark_named(Fields *fields, char **names, const char *key, const Spec
         g_autoptr(GString) known = g_string_new(NULL);
         for (size_t f = 0; f < MIN(fields->names->len, FIELDS_TO_LIST); f++)
             g_string_append_printf(known, "%s\"%s\"", f ? ", " : "", (char *)fields->names->pdata[f]);
-        return FAIL(error, ERROR_UNPROCESSABLE, "%s names the field \"%s\", of which the dataset %s has no points%s; it has %s%s",
-                    key, *names, spec->dataset, spec->train_until ? " up to train_until" : "", known->str,
+        return FAIL(error, ERROR_UNPROCESSABLE,
+                    "%s names the field \"%s\", of which the dataset %s has no points%s; it has %s%s", key,
+                    *names, spec->dataset, spec->train_until ? " up to train_until" : "", known->str,
                     fields->names->len > FIELDS_TO_LIST ? " and more" : "");
     }
     return true;
@@ -83,8 +85,8 @@ static void add_channels(GPtrArray *channels, const Fields *fields, char **state
 bool resolve_channels(const Spec *spec, const Catalog *catalog, Layout *layout, GError **error)
 {
     if (catalog->count == 0)
-        return FAIL(error, ERROR_UNPROCESSABLE, "the dataset %s has no points%s; post some first", spec->dataset,
-                    spec->train_until ? " up to train_until" : "");
+        return FAIL(error, ERROR_UNPROCESSABLE, "the dataset %s has no points%s; post some first",
+                    spec->dataset, spec->train_until ? " up to train_until" : "");
     g_auto(Fields) fields = fields_of(catalog);
     if (!mark_named(&fields, spec->targets, "targets", spec, error) ||
         !mark_named(&fields, spec->past, "past", spec, error))
@@ -97,7 +99,35 @@ bool resolve_channels(const Spec *spec, const Catalog *catalog, Layout *layout, 
     g_ptr_array_add(channels, NULL);
     layout->channels = (char **)g_ptr_array_free(channels, false);
     return layout->target_count > 0 ||
-           FAIL(error, ERROR_UNPROCESSABLE, "every field is a covariate, so nothing is left to forecast; name the targets");
+           FAIL(error, ERROR_UNPROCESSABLE,
+                "every field is a covariate, so nothing is left to forecast; name the targets");
+}
+
+bool resolve_check_stray(const Timeline *timeline, int64_t newest, int64_t usual, int64_t span,
+                         GError **error)
+{
+    if (timeline->counts_steps || newest <= usual || newest - usual <= MAX(DECADE, span))
+        return true;
+    char text[TIME_TEXT_SIZE];
+    timeline_format(timeline, newest, text);
+    return FAIL(
+        error, ERROR_UNPROCESSABLE,
+        "the newest point, at %s, lies far beyond all the others; if its date is mistyped, DELETE the "
+        "dataset's points with from=%s",
+        text, text);
+}
+
+static bool check_newest(const Timeline *timeline, const Series *const *targets, size_t count, GError **error)
+{
+    int64_t newest = TIME_EARLIEST, usual = TIME_EARLIEST, oldest = TIME_LATEST;
+    for (size_t s = 0; s < count; s++)
+        newest = MAX(newest, targets[s]->times[targets[s]->count - 1]);
+    for (size_t s = 0; s < count; s++) {
+        size_t earlier = times_count_until(targets[s]->times, targets[s]->count, newest - 1);
+        usual = earlier ? MAX(usual, targets[s]->times[earlier - 1]) : usual;
+        oldest = MIN(oldest, targets[s]->times[0]);
+    }
+    return usual <= oldest || resolve_check_stray(timeline, newest, usual, usual - oldest, error);
 }
 
 static bool resolve_grid(const Spec *spec, const Snapshot *snapshot, Layout *layout, GError **error)
@@ -107,20 +137,23 @@ static bool resolve_grid(const Spec *spec, const Snapshot *snapshot, Layout *lay
         return false;
     g_autoptr(GHashTable) channels = layout_index_channels(layout);
     size_t count = 0;
-    for (const Series *series = snapshot->series; series < snapshot->series + snapshot->series_count; series++)
+    for (const Series *series = snapshot->series; series < snapshot->series + snapshot->series_count;
+         series++)
         if (layout_channel(channels, series->field) < layout->target_count)
             targets[count++] = series;
     const Period *stated = spec->frequency.count ? &spec->frequency : NULL;
-    if (!grid_infer(&snapshot->timeline, targets, count, stated, &layout->grid, error))
+    if (!check_newest(&snapshot->timeline, targets, count, error) ||
+        !grid_infer(&snapshot->timeline, targets, count, stated, &layout->grid, error))
         return false;
 
     char native[PERIOD_TEXT_SIZE], period[PERIOD_TEXT_SIZE];
     const Grid *grid = &layout->grid;
     if (grid->folds && grid->native.unit >= PERIOD_DAYS && !spec->has_aggregate)
-        return FAIL(error, ERROR_UNPROCESSABLE,
-                    "points %s apart fold into steps of %s, which could be a total or an average; set aggregate to "
-                    "sum, mean, last, min or max",
-                    period_format(grid->native, native), period_format(grid->period, period));
+        return FAIL(
+            error, ERROR_UNPROCESSABLE,
+            "points %s apart fold into steps of %s, which could be a total or an average; set aggregate to "
+            "sum, mean, last, min or max",
+            period_format(grid->native, native), period_format(grid->period, period));
     return true;
 }
 
@@ -135,14 +168,16 @@ bool resolve_layout(const Spec *spec, const Snapshot *snapshot, Layout *layout, 
     layout->absent_is_zero = spec->absent_is_zero;
     layout->has_issue_lag = spec->has_issue_lag;
     layout->issue_lag = spec->issue_lag;
-    return resolve_channels(spec, &(Catalog){.entries = entries, .count = snapshot->series_count}, layout, error) &&
+    return resolve_channels(spec, &(Catalog){.entries = entries, .count = snapshot->series_count}, layout,
+                            error) &&
            resolve_grid(spec, snapshot, layout, error);
 }
 
 static bool check_unit(Period period, const Timeline *timeline, const char *key, GError **error)
 {
     return period.count == 0 || period.unit == PERIOD_STEPS || !timeline->counts_steps ||
-           FAIL(error, ERROR_UNPROCESSABLE, "%s is a duration, but the dataset counts steps; give a number of steps", key);
+           FAIL(error, ERROR_UNPROCESSABLE,
+                "%s is a duration, but the dataset counts steps; give a number of steps", key);
 }
 
 bool resolve_steps(Period length, const Timeline *timeline, Period frequency, const char *key, size_t most,
@@ -150,21 +185,27 @@ bool resolve_steps(Period length, const Timeline *timeline, Period frequency, co
 {
     if (!check_unit(length, timeline, key, error))
         return false;
-    double count = length.unit == PERIOD_STEPS ? (double)length.count
-                                               : ceil(period_length(length) / period_length(frequency) * (1 - 1e-9));
+    double count = length.unit == PERIOD_STEPS
+                       ? (double)length.count
+                       : ceil(period_length(length) / period_length(frequency) * (1 - 1e-9));
     if (count > (double)most)
-        return FAIL(error, ERROR_UNPROCESSABLE, "%s comes to %.0f steps, and can be at most %zu", key, count, most);
+        return FAIL(error, ERROR_UNPROCESSABLE, "%s comes to %.0f steps, and can be at most %zu", key, count,
+                    most);
     *steps = (size_t)count;
     return true;
 }
 
-bool resolve_lengths(const Spec *spec, const Timeline *timeline, Period frequency, Lengths *lengths, GError **error)
+bool resolve_lengths(const Spec *spec, const Timeline *timeline, Period frequency, Lengths *lengths,
+                     GError **error)
 {
     if (spec->frequency.count && spec->frequency.unit == PERIOD_STEPS && !timeline->counts_steps)
         return FAIL(error, ERROR_UNPROCESSABLE, "frequency needs a unit, such as \"5m\", \"1h\" or \"1d\"");
     return check_unit(spec->frequency, timeline, "frequency", error) &&
            check_unit(spec->issue_lag, timeline, "issue_lag", error) &&
-           resolve_steps(spec->horizon, timeline, frequency, "horizon", MODEL_MAX_HORIZON, &lengths->horizon, error) &&
-           resolve_steps(spec->lookback, timeline, frequency, "lookback", MODEL_MAX_LOOKBACK, &lengths->lookback, error) &&
-           resolve_steps(spec->validation, timeline, frequency, "validation", LONGEST_VALIDATION, &lengths->validation, error);
+           resolve_steps(spec->horizon, timeline, frequency, "horizon", MODEL_MAX_HORIZON, &lengths->horizon,
+                         error) &&
+           resolve_steps(spec->lookback, timeline, frequency, "lookback", MODEL_MAX_LOOKBACK,
+                         &lengths->lookback, error) &&
+           resolve_steps(spec->validation, timeline, frequency, "validation", LONGEST_VALIDATION,
+                         &lengths->validation, error);
 }

@@ -8,7 +8,12 @@
 bool resolve_channels(const Spec *spec, const Catalog *catalog, Layout *layout, GError **error);
 /* Fills a zeroed layout, which the caller clears, even on failure. */
 bool resolve_layout(const Spec *spec, const Snapshot *snapshot, Layout *layout, GError **error);
-/* How many steps of `frequency` cover `length`, at most `most`; 0 for a length of 0. `key` names it in errors. */
+/* Fails if `newest` lies a decade past `usual`, and as far again as the `span` that led up to that. Such a
+ * point is a mistyped year, and would make every other series look long ended. */
+bool resolve_check_stray(const Timeline *timeline, int64_t newest, int64_t usual, int64_t span,
+                         GError **error);
+/* How many steps of `frequency` cover `length`, at most `most`; 0 for a length of 0. `key` names it in
+ * errors. */
 bool resolve_steps(Period length, const Timeline *timeline, Period frequency, const char *key, size_t most,
                    size_t *steps, GError **error);
 
@@ -16,7 +21,8 @@ bool resolve_steps(Period length, const Timeline *timeline, Period frequency, co
 typedef struct {
     size_t horizon, lookback, validation;
 } Lengths;
-bool resolve_lengths(const Spec *spec, const Timeline *timeline, Period frequency, Lengths *lengths, GError **error);
+bool resolve_lengths(const Spec *spec, const Timeline *timeline, Period frequency, Lengths *lengths,
+                     GError **error);
 
 /* The share of the budget that the first fit plans for. Backtests and the refit take the rest. */
 static inline double resolve_fit_seconds(const Spec *spec)

@@ -44,7 +44,7 @@ static bool lay_out(Training *training, GError **error)
     if (!resolve_layout(training->spec, snapshot, layout, error))
         return false;
     version_list_targets(training->version);
-    int64_t until = layout_newest_target(layout, snapshot);
+    int64_t until = training->version->newest = layout_newest_target(layout, snapshot);
     int64_t issued = layout_issue_time(layout, &layout->grid, grid_index(&layout->grid, until));
     while (snapshot->document_count > 0 &&
            (!training->spec->documents || snapshot->documents[snapshot->document_count - 1].time > issued))

@@ -80,8 +80,8 @@ bool version_learn_series(Version *version, const Panel *panel, GError **error)
     for (size_t t = 0; version->series && t < panel->track_count; t++) {
         const Track *track = &panel->tracks[t];
         KnownSeries *known = &version->series[version->series_count++];
-        *known = (KnownSeries){g_strdup(panel->items[track->item].name), track->channel, track->centre, track->scale,
-                               .newest = grid_time(&track->grid, track_end(track) - 1)};
+        *known = (KnownSeries){g_strdup(panel->items[track->item].name), track->channel, track->centre,
+                               track->scale, .newest = grid_time(&track->grid, track_end(track) - 1)};
         for (size_t k = 0; k < track->length; k++)
             known->has_been_negative |= track->values[k] < 0;
     }
@@ -101,7 +101,8 @@ Panel *version_lay_out(const Version *version, const Snapshot *snapshot, int64_t
     for (size_t t = 0; panel && t < panel->track_count; t++) {
         Track *track = &panel->tracks[t];
         KnownSeries key = {.item = (char *)panel->items[track->item].name, .channel = track->channel};
-        const KnownSeries *known = bsearch(&key, version->series, version->series_count, sizeof key, compare_known);
+        const KnownSeries *known =
+            bsearch(&key, version->series, version->series_count, sizeof key, compare_known);
         track->id = known ? (size_t)(known - version->series) : TRACK_UNKNOWN;
         if (known) {
             track->centre = known->centre;
@@ -147,6 +148,7 @@ static void version_transfer(Archive *archive, Version *version)
 {
     layout_transfer(archive, &version->layout);
     archive_size(archive, &version->horizon, MODEL_MAX_HORIZON);
+    ARCHIVE_VALUE(archive, version->newest);
     transfer_bound(archive, &version->min);
     transfer_bound(archive, &version->max);
     archive_bool(archive, &version->absent_is_stated);

@@ -28,6 +28,7 @@ struct Version {
     Layout layout;
     char **targets; /* the layout's target names, borrowed and NULL-terminated; not saved */
     size_t horizon;
+    int64_t newest; /* the time of the newest target point that training saw */
     Bound min, max;
     bool absent_is_stated;
     bool reads_documents;

@@ -118,6 +118,23 @@ static void test_folding_days_needs_the_aggregate_stated(void **state)
     assert_int_equal(json_integer_value(json_object_get(spec, "horizon")), 4);
 }
 
+static void test_a_mistyped_year_is_named(void **state)
+{
+    (void)state;
+    Random random = {25};
+    g_autofree double *values = make_wave(&random, 100, 50, 7, 10, 1);
+    g_autoptr(Snapshot) snapshot = snapshot_new((Timeline){0});
+    Series *series = add_series(snapshot, "", "y", 0, G_TIME_SPAN_DAY, values, 100);
+    g_autoptr(Version) version = train_on("'kind': 'linear', 'horizon': 2", snapshot);
+    series->times[99] = 36525 * G_TIME_SPAN_DAY;
+    g_auto(Trained) trained = {0};
+    assert_fails(try_training("'horizon': 2", snapshot, NULL, &trained, &error), ERROR_UNPROCESSABLE,
+                 "at 2070-01-01");
+    ForecastQuery query = usual_query();
+    query.now = 100 * G_TIME_SPAN_DAY;
+    assert_fails(try_forecast(version, snapshot, &query, &error), ERROR_UNPROCESSABLE, "at 2070-01-01");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -127,6 +144,7 @@ int main(void)
         cmocka_unit_test(test_damaged_bytes_are_refused),
         cmocka_unit_test(test_too_little_data_is_refused_by_a_kind_but_not_by_auto),
         cmocka_unit_test(test_folding_days_needs_the_aggregate_stated),
+        cmocka_unit_test(test_a_mistyped_year_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
