@@ -8,7 +8,7 @@
 #include "storage/select.h"
 
 /* False if it takes a look at the documents: `due` is the time of the next one, which the version's latest
- * stamp tells only while the dataset is unchanged and that time has not come. */
+ * stamp tells only while the dataset is unchanged, and from when it was taken until that time. */
 static bool stamp_at_hand(Store *store, Loaded *loaded, int64_t now, ForecastStamp *stamp)
 {
     DatasetState state = {0};
@@ -18,7 +18,7 @@ static bool stamp_at_hand(Store *store, Loaded *loaded, int64_t now, ForecastSta
         return true;
     HOLD(&loaded->lock);
     stamp->due = loaded->stamp.due;
-    return loaded->stamp.revision == stamp->revision && now < stamp->due;
+    return loaded->stamp.revision == stamp->revision && loaded->stamped <= now && now < stamp->due;
 }
 
 static bool take_stamp(Store *store, Loaded *loaded, int64_t now, ForecastStamp *stamp, GError **error)
@@ -29,6 +29,7 @@ static bool take_stamp(Store *store, Loaded *loaded, int64_t now, ForecastStamp 
         return false;
     HOLD(&loaded->lock);
     loaded->stamp = *stamp;
+    loaded->stamped = now;
     return true;
 }
 
@@ -65,7 +66,7 @@ static Loaded *load_or_retrain(Service *service, const char *model, int64_t numb
 }
 
 /* A miss may only mean that a swap was under way: storage had pruned the version, or taken the first one, and
- * the registry had not been told yet. Asking about the model waits for that to end. */
+ * the registry had not been told yet. */
 static Loaded *find_version(Service *service, const char *model, int64_t number, GError **error)
 {
     for (int64_t active = 0;;) {
@@ -73,6 +74,8 @@ static Loaded *find_version(Service *service, const char *model, int64_t number,
         Loaded *loaded = load_or_retrain(service, model, number, &miss);
         if (loaded)
             return loaded;
+        if (active && number == VERSION_ACTIVE && g_error_matches(miss, FORECASTD_ERROR, ERROR_NOT_FOUND))
+            change_await(service);
         g_autoptr(ModelView) view = service_model(service, model, 0, error);
         if (!view)
             return NULL;

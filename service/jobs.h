@@ -26,7 +26,7 @@ int64_t service_train(Service *service, const char *model, const char *trigger, 
 int64_t service_backtest(Service *service, const char *model, size_t folds, GError **error);
 
 JobView *service_job(Service *service, int64_t id, GError **error);
-/* Of JobView, newest first. */
+/* Of JobView, newest first. The filter must have a limit. */
 GPtrArray *service_jobs(Service *service, const JobFilter *filter, bool *more, GError **error);
 /* The job has ended when this returns, and leaves no version. ERROR_CONFLICT if it had succeeded or failed.
  */

@@ -6,6 +6,7 @@
 #include <uv.h>
 
 #define CGROUP_ROOT "/sys/fs/cgroup"
+#define OWN_CGROUPS "/proc/self/cgroup"
 
 /* A file holds "max", a limit, or a quota and the period that it is a share of. */
 static double read_limit(const char *directory, const char *name)
@@ -19,29 +20,31 @@ static double read_limit(const char *directory, const char *name)
     return limit > 0 ? limit / fmax(period, 1) : INFINITY;
 }
 
-/* The tightest limit of our cgroup and its ancestors. libuv 1.44 knows only the older hierarchy. */
-static double cgroup_limit(const char *name)
+/* libuv 1.44 knows only the older hierarchy. */
+double cgroup_limit(const char *root, const char *membership, const char *name)
 {
     g_autofree char *groups = NULL;
-    char *own = g_file_get_contents("/proc/self/cgroup", &groups, NULL, NULL) ? strstr(groups, "0::/") : NULL;
+    char *own = g_file_get_contents(membership, &groups, NULL, NULL) ? strstr(groups, "0::/") : NULL;
     if (!own)
         return INFINITY;
     own[strcspn(own, "\n")] = '\0';
-    g_autofree char *directory = g_strconcat(CGROUP_ROOT, own + strlen("0::"), NULL);
+    g_autofree char *directory = g_strconcat(root, own + strlen("0::"), NULL);
     double limit = INFINITY;
-    for (; g_str_has_prefix(directory, CGROUP_ROOT); *strrchr(directory, '/') = '\0')
+    for (; g_str_has_prefix(directory, root); *strrchr(directory, '/') = '\0')
         limit = fmin(limit, read_limit(directory, name));
     return limit;
 }
 
 size_t machine_cores(void)
 {
-    return fmin(uv_available_parallelism(), ceil(cgroup_limit("cpu.max")));
+    return fmin(uv_available_parallelism(), ceil(cgroup_limit(CGROUP_ROOT, OWN_CGROUPS, "cpu.max")));
 }
 
 size_t machine_memory(void)
 {
-    double limit = fmin(uv_get_total_memory(), cgroup_limit("memory.max"));
+    double limit = fmin(uv_get_total_memory(), cgroup_limit(CGROUP_ROOT, OWN_CGROUPS, "memory.max"));
+    /* Past this one (systemd's MemoryHigh=) the kernel throttles the whole daemon, forecasts included. */
+    limit = fmin(limit, cgroup_limit(CGROUP_ROOT, OWN_CGROUPS, "memory.high"));
     uint64_t older = uv_get_constrained_memory();
     return older ? fmin(limit, older) : limit;
 }

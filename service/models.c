@@ -21,7 +21,7 @@ bool service_put_model(Service *service, const char *name, const json_t *json, i
     if (!spec || !suits_its_dataset(service->store, spec, error))
         return false;
 
-    HOLD(&service->lock);
+    CHANGE(service);
     const Model *model = roster_find(service, name, NULL);
     if (model && stored_spec_equals(model->record->spec, spec)) {
         const Job *job = model_training(model);
@@ -31,7 +31,7 @@ bool service_put_model(Service *service, const char *name, const json_t *json, i
     g_autofree char *text = stored_text(spec_to_json(spec));
     ModelOrder order = {.name = name, .dataset = spec->dataset, .spec = text, .trigger = TRIGGER_SPEC};
     bool changed;
-    ModelRecord *record = store_put_model(service->store, &order, &changed, training, error);
+    ModelRecord *record = COMMIT(service, store_put_model(service->store, &order, &changed, training, error));
     if (record && changed)
         queue_respecify(service, roster_update(service, record, NULL), *training);
     else if (record)
@@ -41,9 +41,9 @@ bool service_put_model(Service *service, const char *name, const json_t *json, i
 
 bool service_delete_model(Service *service, const char *name, GError **error)
 {
-    HOLD(&service->lock);
+    CHANGE(service);
     Model *model = roster_find(service, name, error);
-    if (!model || !store_delete_model(service->store, name, error))
+    if (!model || !COMMIT(service, store_delete_model(service->store, name, error)))
         return false;
     queue_drop_all(model);
     roster_remove(service, model);
@@ -156,6 +156,10 @@ GPtrArray *service_versions(Service *service, const char *name, GError **error)
     GPtrArray *views = g_ptr_array_new_full(records->len, version_view_free);
     for (size_t i = 0; i < records->len; i++) {
         VersionRecord *record = records->pdata[i];
+        if (record->number > model->record->last_number) { /* stored, and about to be swapped in */
+            version_record_free(record);
+            continue;
+        }
         VersionView view = {record, stored_resolved_spec(record), stored_json(record->report),
                             record->number == model->record->active};
         g_ptr_array_add(views, g_memdup2(&view, sizeof view));
@@ -165,14 +169,14 @@ GPtrArray *service_versions(Service *service, const char *name, GError **error)
 
 bool service_pin_version(Service *service, const char *name, int64_t number, GError **error)
 {
-    HOLD(&service->lock);
+    CHANGE(service);
     if (!roster_find(service, name, error))
         return false;
     /* A version that does not load must not replace one that serves. */
     g_autoptr(Loaded) loaded = number ? registry_get(service->registry, name, number, NULL, error) : NULL;
     if (number && !loaded)
         return false;
-    ModelRecord *record = store_pin_version(service->store, name, number, error);
+    ModelRecord *record = COMMIT(service, store_pin_version(service->store, name, number, error));
     if (record)
         roster_update(service, record, loaded);
     return record;

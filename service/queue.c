@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "service/roster.h"
 #include "service/runner.h"
@@ -44,6 +45,7 @@ static Job *enter(Service *service, Model *model, int64_t id, JobType type, size
     store_dataset_state(service->store, model->record->dataset, &job->dataset);
     g_queue_push_tail(&model->jobs, job);
     g_hash_table_replace(service->jobs, &job->id, job);
+    g_hash_table_remove(service->unstored, &job->id);
     service->counts.pending++;
     return job;
 }
@@ -129,7 +131,7 @@ bool queue_end(Job *job, const JobEnd *end, Version *version, GError **error)
 {
     Service *service = job->service;
     Model *model = job->model;
-    g_autoptr(JobRecord) record = store_end_job(service->store, job->id, end, error);
+    g_autoptr(JobRecord) record = COMMIT(service, store_end_job(service->store, job->id, end, error));
     if (!record)
         return false;
     if (end->version)
@@ -139,13 +141,42 @@ bool queue_end(Job *job, const JobEnd *end, Version *version, GError **error)
     return true;
 }
 
+static void keep_unstored(const Job *job, const JobEnd *end)
+{
+    size_t size = strlen(end->error) + 1;
+    UnstoredEnd *unstored = g_malloc(sizeof *unstored + size);
+    *unstored = (UnstoredEnd){.id = job->id, .ended = g_get_real_time(), .state = end->state};
+    memcpy(unstored->error, end->error, size);
+    g_hash_table_replace(job->service->unstored, &unstored->id, unstored);
+}
+
 static void end_regardless(Job *job, const JobEnd *end)
 {
+    Service *service = job->service;
     g_autoptr(GError) error = NULL;
-    g_autoptr(JobRecord) record = store_end_job(job->service->store, job->id, end, &error);
-    if (!record)
-        g_warning("cannot record the end of job %" PRId64 ": %s", job->id, error->message);
+    g_autoptr(JobRecord) record = COMMIT(service, store_end_job(service->store, job->id, end, &error));
+    if (!record) {
+        g_warning("cannot record the end of job %" PRId64 " yet: %s", job->id, error->message);
+        keep_unstored(job, end);
+    }
     conclude(job, end);
+}
+
+bool queue_store_ends(Service *service)
+{
+    g_autoptr(GList) ends = g_hash_table_get_values(service->unstored);
+    for (const GList *link = ends; link; link = link->next) {
+        const UnstoredEnd *unstored = link->data;
+        JobEnd end = {.state = unstored->state, .error = unstored->error};
+        g_autoptr(GError) error = NULL;
+        g_autoptr(JobRecord) record =
+            COMMIT(service, store_end_job(service->store, unstored->id, &end, &error));
+        /* Any other refusal means that the job is gone, or has ended after all. */
+        if (!record && error_status(error) >= 500)
+            return false;
+        g_hash_table_remove(service->unstored, &unstored->id);
+    }
+    return true;
 }
 
 /* A cancelled training counts as that run of the schedule, which would otherwise queue it again at once. One
@@ -195,7 +226,7 @@ bool queue_holds(const Job *job)
 
 bool queue_start(Job *job, GError **error)
 {
-    g_autoptr(JobRecord) record = store_start_job(job->service->store, job->id, error);
+    g_autoptr(JobRecord) record = COMMIT(job->service, store_start_job(job->service->store, job->id, error));
     if (!record)
         return false;
     job->started = g_get_monotonic_time();
@@ -215,9 +246,10 @@ Job *queue_add(Service *service, Model *model, JobType type, size_t folds, const
         return FAIL_NULL(error, ERROR_UNAVAILABLE,
                          "model %s has %u jobs waiting; let some end, or cancel them", model->record->name,
                          model->jobs.length);
+    queue_store_ends(service); /* or storage might hand back a training that has failed, as one that waits */
     g_autofree char *request = type == JOB_BACKTEST ? stored_backtest_request(folds) : NULL;
     g_autoptr(JobRecord) record =
-        store_add_job(service->store, model->record->name, type, trigger, request, error);
+        COMMIT(service, store_add_job(service->store, model->record->name, type, trigger, request, error));
     if (!record)
         return NULL;
     Job *job = enter(service, model, record->id, type, folds, trigger);
@@ -227,16 +259,14 @@ Job *queue_add(Service *service, Model *model, JobType type, size_t folds, const
 
 void queue_respecify(Service *service, Model *model, int64_t training)
 {
-    GSList *waiters = NULL;
-    for (Job *job; (job = g_queue_peek_tail(&model->jobs));) {
-        if (job->id == training) {
-            waiters = g_steal_pointer(&job->waiters);
-            leave(job);
-        } else {
-            end_regardless(job, &(JobEnd){.state = JOB_CANCELLED, .error = "the model's spec has changed"});
-        }
-    }
+    Job *queued = g_hash_table_lookup(service->jobs, &training);
+    GSList *waiters = queued ? g_steal_pointer(&queued->waiters) : NULL;
+    if (queued)
+        leave(queued);
+    /* First, so that readers find it while the others are being cancelled. */
     enter(service, model, training, JOB_TRAIN, 0, TRIGGER_SPEC)->waiters = waiters;
+    for (Job *job; (job = g_queue_peek_head(&model->jobs))->id != training;)
+        end_regardless(job, &(JobEnd){.state = JOB_CANCELLED, .error = "the model's spec has changed"});
     submit_first(service, model);
 }
 
@@ -272,6 +302,7 @@ bool queue_recover(Service *service, GError **error)
 void queue_suspend(Service *service)
 {
     service->stopping = true;
+    queue_store_ends(service);
     g_autoptr(GList) jobs = g_hash_table_get_values(service->jobs);
     for (const GList *link = jobs; link; link = link->next) {
         Job *job = link->data;

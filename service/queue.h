@@ -1,5 +1,5 @@
 /* The life of a job, from being queued to its end. A model's jobs run one at a time, in order. Every call
- * needs the service's lock, and keeps storage and memory in step. */
+ * but queue_await must be within a CHANGE, and keeps storage and memory in step. */
 #pragma once
 
 #include "service/state.h"
@@ -25,7 +25,10 @@ bool queue_start(Job *job, GError **error);
  * they change nothing. `version` is the loaded form of `end->version`, or NULL. */
 bool queue_end(Job *job, const JobEnd *end, Version *version, GError **error);
 bool queue_cancel(Job *job, GError **error);
-/* Ends the job even if storage cannot record that, in which case it runs again after a restart. */
+/* Ends the job even if storage cannot record that yet. Until it has, a restart runs the job again. */
 void queue_fail(Job *job, const char *message);
+/* Tries again to record such ends. False if some remain. */
+bool queue_store_ends(Service *service);
 
+/* Needs the service's lock. */
 void queue_await(Job *job, JobEnded *ended, void *context);

@@ -19,8 +19,9 @@ typedef struct {
     char *dataset;
     size_t size;
 
-    pthread_mutex_t lock; /* guards `stamp` */
+    pthread_mutex_t lock; /* guards these two */
     ForecastStamp stamp;  /* of its latest forecast, if it reads documents */
+    int64_t stamped;      /* the time that `stamp` was taken for */
 
     /* Private to registry.c. */
     atomic_size_t references;

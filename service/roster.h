@@ -1,4 +1,4 @@
-/* The models in memory. Every call needs the service's lock. */
+/* The models in memory. Every call needs the service's lock, and one that alters them a CHANGE. */
 #pragma once
 
 #include "service/state.h"

@@ -75,7 +75,7 @@ static bool begin(Run *run, GError **error)
     TaskCost cost;
     if (!estimate(run, &cost, error) || task_claim(&job->task, cost, error) != CLAIM_GRANTED)
         return false;
-    HOLD(&job->service->lock);
+    CHANGE(job->service);
     if (!queue_holds(job))
         return false;
     job->cost = cost;
@@ -121,7 +121,7 @@ static Loaded *find_rival(const Run *run, const char **why_none)
 static bool hand_in(const Run *run, const Packed *packed, bool promote, const char *reason, GError **error)
 {
     Job *job = run->job;
-    HOLD(&job->service->lock);
+    CHANGE(job->service);
     if (!queue_holds(job))
         return true;
     const ModelRecord *model = job->model->record;
@@ -164,7 +164,7 @@ static bool run_backtest(Run *run, GError **error)
     if (!report)
         return false;
     g_autofree char *result = result_text(run, "report", report);
-    HOLD(&job->service->lock);
+    CHANGE(job->service);
     return !queue_holds(job) ||
            queue_end(job, &(JobEnd){.state = JOB_SUCCEEDED, .result = result}, NULL, error);
 }
@@ -183,7 +183,7 @@ void runner_run(Task *task)
         return;
     if (begun && (job->type == JOB_TRAIN ? run_training : run_backtest)(&run, &error))
         return;
-    HOLD(&job->service->lock);
+    CHANGE(job->service);
     if (queue_holds(job))
         queue_fail(job, error ? error->message : "the job failed without saying why");
 }

@@ -11,7 +11,7 @@
 /* Returns when to look at this model again. */
 static int64_t visit(Service *service, const char *name, bool *failed)
 {
-    HOLD(&service->lock);
+    CHANGE(service);
     Model *model = roster_find(service, name, NULL);
     int64_t now = g_get_real_time();
     Due due = model ? roster_due(service, model, now) : (Due){TIME_LATEST, NULL};
@@ -75,11 +75,17 @@ static int64_t prune_jobs(Service *service, int64_t *rested)
     return MOST_SLEEP;
 }
 
+static bool store_ends(Service *service)
+{
+    CHANGE(service);
+    return queue_store_ends(service);
+}
+
 static void *keep_schedules(void *data)
 {
     Service *service = data;
     for (int64_t least = 0, most = 0, rested = 0; alarm_sleep(&service->alarm, least, most);) {
-        bool failed = false;
+        bool failed = !store_ends(service);
         int64_t until_pruning = prune_jobs(service, &rested);
         int64_t until_due = queue_what_is_due(service, &failed);
         least = failed ? RETRY : LEAST_SLEEP;

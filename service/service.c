@@ -22,7 +22,7 @@ static ServiceSettings with_defaults(const ServiceSettings *settings)
 
 static bool recover(Service *service, GError **error)
 {
-    HOLD(&service->lock);
+    CHANGE(service);
     return roster_load(service, error) && queue_recover(service, error);
 }
 
@@ -34,10 +34,12 @@ Service *service_start(Store *store, const ServiceSettings *settings, GError **e
                          .registry = registry_new(store, resolved.registry_bytes),
                          .workers = workers_new(resolved.threads, resolved.memory_bytes),
                          .alarm = ALARM_INIT,
+                         .change_lock = PTHREAD_MUTEX_INITIALIZER,
                          .lock = PTHREAD_MUTEX_INITIALIZER,
                          .settings = resolved,
                          .models = roster_new(),
-                         .jobs = g_hash_table_new(g_int64_hash, g_int64_equal)};
+                         .jobs = g_hash_table_new(g_int64_hash, g_int64_equal),
+                         .unstored = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free)};
     if (!recover(service, error) || !scheduler_start(service, error))
         return NULL;
     return g_steal_pointer(&service);
@@ -52,12 +54,16 @@ void service_configure(Service *service, const ServiceSettings *settings)
     service->settings = resolved;
 }
 
+static void suspend(Service *service)
+{
+    CHANGE(service);
+    queue_suspend(service);
+}
+
 void service_stop(Service *service)
 {
     scheduler_stop(service);
-    pthread_mutex_lock(&service->lock);
-    queue_suspend(service);
-    pthread_mutex_unlock(&service->lock);
+    suspend(service);
     workers_stop(service->workers);
 }
 
@@ -68,6 +74,7 @@ void service_free(Service *service)
     service_stop(service);
     g_list_free_full(g_hash_table_get_values(service->models), (GDestroyNotify)queue_drop_all);
     g_hash_table_unref(service->jobs);
+    g_hash_table_unref(service->unstored);
     g_hash_table_unref(service->models);
     workers_free(service->workers);
     registry_free(service->registry);

@@ -1,6 +1,10 @@
 /* What the files of the service share. Storage is the record of models and jobs; this is the part of it that
- * is alive. `lock` is held across each write that changes either, so the two agree whenever it is free. It is
- * therefore held during I/O: the event loop and forecasts do without it. */
+ * is alive.
+ *
+ * Whoever changes either is in a CHANGE, so changes come one at a time. A commit may wait long behind a bulk
+ * write, so a change lets go of `lock` meanwhile, and readers take only that. To a reader, storage can
+ * therefore be one commit ahead of memory, and memory is what counts: it says what forecasts are made from.
+ */
 #pragma once
 
 #include "service/alarm.h"
@@ -40,6 +44,13 @@ typedef struct {
     GSList *waiters;
 } Job;
 
+/* The end of a job that storage has not taken yet, as on a full disk. */
+typedef struct {
+    int64_t id, ended;
+    JobState state;
+    char error[];
+} UnstoredEnd;
+
 typedef struct {
     atomic_size_t pending, running;
     atomic_uint_fast64_t ended[JOB_STATES], microseconds;
@@ -54,10 +65,46 @@ struct Service {
     Alarm alarm;     /* the scheduler's: rung by new data and by any change to a model */
     JobCounts counts;
 
-    pthread_mutex_t lock; /* guards what follows */
+    pthread_mutex_t change_lock; /* taken before `lock` */
+    pthread_mutex_t lock;        /* guards what follows */
     ServiceSettings settings;
-    GHashTable *models; /* name to Model */
-    GHashTable *jobs;   /* id to Job */
+    GHashTable *models;   /* name to Model */
+    GHashTable *jobs;     /* id to Job */
+    GHashTable *unstored; /* id to UnstoredEnd */
     bool stopping;
+    bool committing; /* a change has let go of `lock` */
     bool jobs_ended; /* since finished jobs were last pruned */
 };
+
+static inline Service *change_begin(Service *service)
+{
+    pthread_mutex_lock(&service->change_lock);
+    pthread_mutex_lock(&service->lock);
+    return service;
+}
+
+static inline void change_end(Service **service)
+{
+    pthread_mutex_unlock(&(*service)->lock);
+    pthread_mutex_unlock(&(*service)->change_lock);
+}
+
+/* Returns once the change that is under way, if any, has ended. The caller holds neither lock. */
+static inline void change_await(Service *service)
+{
+    HOLD(&service->change_lock);
+}
+
+/* Holds both locks until the end of the block. */
+#define CHANGE(service) Service *changing __attribute__((cleanup(change_end), unused)) = change_begin(service)
+
+/* Within a CHANGE: the value of a call to storage, during which readers go on. */
+#define COMMIT(service, call) \
+    ({ \
+        (service)->committing = true; \
+        pthread_mutex_unlock(&(service)->lock); \
+        __auto_type committed = (call); \
+        pthread_mutex_lock(&(service)->lock); \
+        (service)->committing = false; \
+        committed; \
+    })
