@@ -56,7 +56,7 @@ static bool render(Request *request, int64_t version, Rendering *rendering, GErr
 {
     ForecastParams params;
     g_auto(ServedForecast) served = {0};
-    if (!forecast_params_read(request, &params, error) ||
+    if (!forecast_params_read(request, version, &params, error) ||
         !service_forecast(request_service(request), request_name(request), version, &params.query, &served,
                           error))
         return false;

@@ -69,16 +69,16 @@ static bool read_horizon(const Request *request, ForecastQuery *query, GError **
     return true;
 }
 
-static bool read_as_of(const Request *request, ForecastQuery *query, GError **error)
+static bool read_as_of(const Request *request, int64_t version, ForecastQuery *query, GError **error)
 {
     query->has_as_of = request_param(request, "as_of") != NULL;
     Timeline timeline;
-    return !query->has_as_of ||
-           (service_model_timeline(request_service(request), request_name(request), &timeline, error) &&
-            request_time(request, "as_of", &timeline, &query->as_of, error));
+    return !query->has_as_of || (service_model_timeline(request_service(request), request_name(request),
+                                                        version, &timeline, error) &&
+                                 request_time(request, "as_of", &timeline, &query->as_of, error));
 }
 
-bool forecast_params_read(Request *request, ForecastParams *params, GError **error)
+bool forecast_params_read(Request *request, int64_t version, ForecastParams *params, GError **error)
 {
     ForecastQuery *query = &params->query;
     *query = (ForecastQuery){
@@ -97,5 +97,5 @@ bool forecast_params_read(Request *request, ForecastParams *params, GError **err
            request_number(request, "below", &query->below, error) &&
            request_size(request, "offset", 0, INT32_MAX, &query->offset, error) &&
            request_size(request, "limit", 1, FORECAST_PAGE, &query->limit, error) &&
-           read_as_of(request, query, error);
+           read_as_of(request, version, query, error);
 }

@@ -12,5 +12,5 @@ typedef struct {
     Format format;
 } ForecastParams;
 
-/* Reads all but `version`. May block, to learn how the model's dataset spells times. */
-bool forecast_params_read(Request *request, ForecastParams *params, GError **error);
+/* Reads all but `version`. May block, to learn how that version's dataset spells times. */
+bool forecast_params_read(Request *request, int64_t version, ForecastParams *params, GError **error);

@@ -3,6 +3,7 @@
  */
 #include "api/server.h"
 
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "api/cache.h"
@@ -169,10 +170,22 @@ static enum MHD_Result take_headers(Server *server, Request *request, const char
     return MHD_YES;
 }
 
+/* libmicrohttpd 0.9.75 misses a hang-up that arrives together with data, and would hold the unfinished body
+ * until the idle timeout. Shutting the side that has ended anyway makes epoll report it again. */
+static void repeat_hang_up(const Request *request)
+{
+    int client = MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    char next;
+    if (recv(client, &next, 1, MSG_PEEK | MSG_DONTWAIT) == 0)
+        shutdown(client, SHUT_RD);
+}
+
 /* No reply can be queued in the middle of a body. */
 static enum MHD_Result take_data(Server *server, Request *request, const char *data, size_t size)
 {
     request->bytes_received += size;
+    if (request->bytes_received > UPLOAD_SMALL_BYTES)
+        repeat_hang_up(request);
     if (!request->error)
         upload_append(&server->uploads, request, data, size, &request->error);
     return is_too_much_to_discard(server, request->bytes_received) ? MHD_NO : MHD_YES;

@@ -7,6 +7,7 @@
 #include "service/service.h"
 
 #define GROUP "forecastd"
+#define PREFIX "FORECASTD_"
 #define MOST_BYTES ((size_t)1 << 50)
 
 typedef enum { TEXT, COUNT, BYTES } Type;
@@ -52,7 +53,7 @@ static const Setting table[] = {
     {"registry-size", AT(registry_size), BYTES, 0, "SIZE", NULL, 1, MOST_BYTES,
      "Memory for loaded versions (default: an eighth of RAM, or of the cgroup's limit)"},
     {"versions-kept", AT(versions_kept), COUNT, 0, "N", G_STRINGIFY(SERVICE_VERSIONS_KEPT), 1, 1000000,
-     "Versions kept of each model, besides the active one"},
+     "Newest versions kept of each model; the active one always stays"},
     {"jobs-kept", AT(jobs_kept), COUNT, 0, "N", G_STRINGIFY(SERVICE_JOBS_KEPT), 1, 1000000,
      "Finished jobs kept of each model"},
     {"disk-reserve", AT(disk_reserve), BYTES, AT_START, "SIZE", "64M", 1, MOST_BYTES,
@@ -159,6 +160,15 @@ static bool is_setting(const char *name)
     return false;
 }
 
+/* A token that is padded with = makes a key out of a mistyped line, and must not reach the log. */
+static bool refuse_key(const char *path, const char *key, GError **error)
+{
+    if (strlen(key) + strlen("==") >= TOKEN_MIN_LENGTH)
+        return FAIL(error, ERROR_INVALID, "%s: unknown setting that begins \"%.3s\"; --help lists them", path,
+                    key);
+    return FAIL(error, ERROR_INVALID, "%s: unknown setting \"%s\"; --help lists them", path, key);
+}
+
 static bool read_file(GKeyFile *file, const char *path, GError **error)
 {
     g_autoptr(GError) fault = NULL;
@@ -175,15 +185,39 @@ static bool read_file(GKeyFile *file, const char *path, GError **error)
     g_auto(GStrv) keys = g_key_file_get_keys(file, GROUP, NULL, NULL);
     for (char **key = keys; key && *key; key++)
         if (!is_setting(*key))
-            return FAIL(error, ERROR_INVALID, "%s: unknown setting \"%s\"; --help lists them", path, *key);
+            return refuse_key(path, *key, error);
     return true;
+}
+
+static char *variable_of(const Setting *setting)
+{
+    g_autofree char *upper = g_ascii_strup(setting->name, -1);
+    return g_strconcat(PREFIX, g_strdelimit(upper, "-", '_'), NULL);
+}
+
+static bool is_variable(const char *name)
+{
+    for (const Setting *setting = table; setting < table + SETTING_COUNT; setting++) {
+        g_autofree char *variable = variable_of(setting);
+        if (g_str_equal(variable, name))
+            return true;
+    }
+    return g_str_equal(name, PREFIX "CONFIG");
+}
+
+/* Not an error: Kubernetes sets FORECASTD_PORT and others for a service of this name. */
+static void warn_of_unknown_variables(void)
+{
+    g_auto(GStrv) names = g_listenv();
+    for (char **name = names; *name; name++)
+        if (g_str_has_prefix(*name, PREFIX) && !is_variable(*name))
+            g_warning("ignoring the variable %s, which is no setting; --help lists them", *name);
 }
 
 /* The text that wins for this setting; NULL if there is none. */
 static char *choose(const Setting *setting, const Flags *flags, GKeyFile *file)
 {
-    g_autofree char *upper = g_ascii_strup(setting->name, -1);
-    g_autofree char *variable = g_strconcat("FORECASTD_", g_strdelimit(upper, "-", '_'), NULL);
+    g_autofree char *variable = variable_of(setting);
     const char *given = flags->values[setting - table] ? flags->values[setting - table] : g_getenv(variable);
     if (given)
         return g_strdup(given);
@@ -212,7 +246,8 @@ static bool resolve_token(Settings *settings, GError **error)
 
 Settings *settings_load(const Flags *flags, GError **error)
 {
-    const char *path = flags->config ? flags->config : g_getenv("FORECASTD_CONFIG");
+    warn_of_unknown_variables();
+    const char *path = flags->config ? flags->config : g_getenv(PREFIX "CONFIG");
     g_autoptr(GKeyFile) file = g_key_file_new();
     if (path && !read_file(file, path, error))
         return NULL;

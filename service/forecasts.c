@@ -91,9 +91,10 @@ static Loaded *find_version(Service *service, const char *model, int64_t number,
     }
 }
 
-bool service_model_timeline(Service *service, const char *model, Timeline *timeline, GError **error)
+bool service_model_timeline(Service *service, const char *model, int64_t version, Timeline *timeline,
+                            GError **error)
 {
-    g_autoptr(Loaded) loaded = find_version(service, model, VERSION_ACTIVE, error);
+    g_autoptr(Loaded) loaded = find_version(service, model, version, error);
     g_autoptr(DatasetRecord) dataset = loaded ? store_dataset(service->store, loaded->dataset, error) : NULL;
     if (dataset)
         *timeline = dataset->state.timeline;

@@ -18,8 +18,9 @@ typedef struct {
  * unknown model, no version yet, one that is not loaded); service_forecast then loads it or says why not. */
 bool service_forecast_stamp(Service *service, const char *model, int64_t version, ForecastStamp *stamp);
 
-/* The timeline of the model's dataset, to read `as_of` with. May block. */
-bool service_model_timeline(Service *service, const char *model, Timeline *timeline, GError **error);
+/* The timeline of that version's dataset, to read `as_of` with. May block. */
+bool service_model_timeline(Service *service, const char *model, int64_t version, Timeline *timeline,
+                            GError **error);
 
 typedef struct {
     Forecast *forecast;

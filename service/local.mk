@@ -27,6 +27,7 @@ SERVICE_THREADED_TESTS = \
 	tests/http/test_models \
 	tests/http/test_models_versions \
 	tests/http/test_schedules \
+	tests/service/test_commits \
 	tests/service/test_workers
-check_PROGRAMS += $(SERVICE_THREADED_TESTS) tests/service/test_schedule
+check_PROGRAMS += $(SERVICE_THREADED_TESTS) tests/service/test_machine tests/service/test_schedule
 THREADED_TESTS += $(SERVICE_THREADED_TESTS)

@@ -118,6 +118,14 @@ static Loaded *find_rival(const Run *run, const char **why_none)
     return rival;
 }
 
+static bool succeed(Job *job, const JobEnd *end, Version *version, GError **error)
+{
+    if (queue_end(job, end, version, error))
+        return true;
+    g_prefix_error(error, "its result could not be stored: ");
+    return false;
+}
+
 static bool hand_in(const Run *run, const Packed *packed, bool promote, const char *reason, GError **error)
 {
     Job *job = run->job;
@@ -137,7 +145,7 @@ static bool hand_in(const Run *run, const Packed *packed, bool promote, const ch
                           .promote = promote,
                           .keep = job->service->settings.versions_kept};
     JobEnd end = {.state = JOB_SUCCEEDED, .result = result, .version = &version, .schedule = &run->seen};
-    return queue_end(job, &end, packed->version, error);
+    return succeed(job, &end, packed->version, error);
 }
 
 static bool fit(Run *run, const Loaded *rival, Trained *trained, GError **error)
@@ -166,7 +174,7 @@ static bool run_backtest(Run *run, GError **error)
     g_autofree char *result = result_text(run, "report", report);
     CHANGE(job->service);
     return !queue_holds(job) ||
-           queue_end(job, &(JobEnd){.state = JOB_SUCCEEDED, .result = result}, NULL, error);
+           succeed(job, &(JobEnd){.state = JOB_SUCCEEDED, .result = result}, NULL, error);
 }
 
 void runner_run(Task *task)

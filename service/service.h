@@ -14,7 +14,7 @@ typedef struct {
     size_t threads;        /* cores that training may use; default: all that the process has */
     size_t memory_bytes;   /* for running jobs together; default: half of the cgroup's limit or of RAM */
     size_t registry_bytes; /* for loaded versions; default: an eighth of the same */
-    size_t versions_kept;  /* of each model, besides the active one; default: SERVICE_VERSIONS_KEPT */
+    size_t versions_kept;  /* the newest of each model, and the active one; default: SERVICE_VERSIONS_KEPT */
     size_t jobs_kept;      /* finished jobs of each model; default: SERVICE_JOBS_KEPT */
 } ServiceSettings;
 

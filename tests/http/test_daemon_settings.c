@@ -59,6 +59,8 @@ static void test_wrong_files_are_named_without_quoting_the_token(void **state)
 {
     const char *const cases[][2] = {
         {"[forecastd]\nlisen = x\n", "unknown setting \"lisen\""},
+        {"[forecastd]\ntoken: secret-secret-secret==\n", "unknown setting that begins \"tok\""},
+        {"[forecastd]\nsecret-secret-==\n", "unknown setting"},
         {"[server]\nthreads = 1\n", "unknown section [server]"},
         {"threads = 1\n", "[forecastd] followed by"},
         {"[forecastd]\ntoken secret-secret-secret\n", "name = value"},
@@ -127,9 +129,22 @@ static void test_a_reload_applies_what_it_can_and_keeps_all_on_a_mistake(void **
     http_expect(daemon, 413, "PUT", "/v1/models/m", body);
 }
 
+static void test_a_misspelt_variable_is_named(void **state)
+{
+    Daemon *daemon = *state;
+    daemon_set_variable(daemon, "FORECASTD_TOKN", "secret-secret-secret");
+    daemon_set_variable(daemon, "FORECASTD_JOBS_KEPT", "5");
+    daemon_start(daemon);
+    g_autofree char *log = daemon_log(daemon);
+    assert_contains(log, "ignoring the variable FORECASTD_TOKN");
+    assert_null(strstr(log, "secret"));
+    assert_null(strstr(log, "JOBS_KEPT"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        UNSTARTED_DAEMON_TEST(test_a_misspelt_variable_is_named),
         UNSTARTED_DAEMON_TEST(test_flags_override_variables_which_override_the_file),
         UNSTARTED_DAEMON_TEST(test_wrong_flags_are_named),
         UNSTARTED_DAEMON_TEST(test_wrong_files_are_named_without_quoting_the_token),

@@ -1,3 +1,5 @@
+#include <sys/resource.h>
+
 #include "tests/service/orders.h"
 
 #define WAITERS 24 /* more than the server has threads */
@@ -145,6 +147,37 @@ static void a_job_that_lacks_memory_fails_and_the_active_version_serves(void **s
     http_problem(daemon, 409, "GET", "/v1/models/new/forecast", NULL, "failed: this needs about");
 }
 
+static void limit_files(const Daemon *daemon, bool full)
+{
+    struct rlimit limit;
+    assert_int_equal(getrlimit(RLIMIT_FSIZE, &limit), 0);
+    limit.rlim_cur = full ? 0 : limit.rlim_cur;
+    assert_int_equal(prlimit(daemon->pid, RLIMIT_FSIZE, &limit, NULL), 0);
+}
+
+static void a_job_that_ends_on_a_full_disk_fails_for_good_and_the_active_version_serves(void **state)
+{
+    Daemon *daemon = *state;
+    post_hours(daemon, 0, 480);
+    post_large_dataset(daemon);
+    json_decref(put_trained(daemon, "m", MANUAL_SPEC));
+    int64_t id = put_running(daemon, "m", SLOW_SPEC(", \"budget_seconds\": 2"));
+    limit_files(daemon, true);
+    json_auto_t *job = http_json(daemon, 200, "GET", "/v1/jobs/2?wait=true", NULL);
+    assert_string_equal(text_at(job, "state"), "failed");
+    assert_contains(text_at(job, "error"), "its result could not be stored");
+    assert_int_equal(get_count(daemon, "/v1/jobs?state=failed"), 1);
+    assert_int_equal(get_count(daemon, "/v1/jobs?state=running"), 0);
+    assert_int_equal(get_integer(daemon, "/v1/jobs?state=succeeded&limit=1", "0.id"), 1);
+    assert_int_equal(get_integer(daemon, "/v1/models/m/forecast", "version"), 1);
+
+    limit_files(daemon, false);
+    daemon_restart(daemon);
+    json_auto_t *later = get_job(daemon, id);
+    assert_string_equal(text_at(later, "error"), text_at(job, "error"));
+    json_decref(put_trained(daemon, "m", MANUAL_SPEC));
+}
+
 static void a_backtest_leaves_a_report_and_no_version(void **state)
 {
     Daemon *daemon = *state;
@@ -179,6 +212,7 @@ int main(void)
         DAEMON_TEST(a_job_outlives_stops_and_is_given_up_after_three_crashes),
         DAEMON_TEST(a_job_that_reaches_its_budget_succeeds),
         DAEMON_TEST(a_job_that_lacks_memory_fails_and_the_active_version_serves),
+        DAEMON_TEST(a_job_that_ends_on_a_full_disk_fails_for_good_and_the_active_version_serves),
         DAEMON_TEST(a_backtest_leaves_a_report_and_no_version),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -40,6 +40,20 @@ static void a_pin_holds_until_it_is_lifted(void **state)
     assert_int_equal(get_integer(daemon, FORECAST, "version"), 4);
 }
 
+static void as_of_is_read_on_the_timeline_of_the_version_that_is_asked(void **state)
+{
+    Daemon *daemon = *state;
+    train_versions(daemon, 1);
+    g_autoptr(GString) steps = g_string_new("t,y\n");
+    for (int step = 0; step < 100; step++)
+        g_string_append_printf(steps, "%d,%d\n", step, step % 7);
+    http_expect(daemon, 200, "POST", "/v1/datasets/steps/points?time_unit=step", steps->str);
+    json_decref(
+        put_trained(daemon, "m", "{\"dataset\": \"steps\", \"kind\": \"seasonal_naive\", \"horizon\": 4}"));
+    json_auto_t *old = http_json(daemon, 200, "GET", FORECAST "?version=1&as_of=2024-01-10", NULL);
+    assert_string_equal(text_at(old, "forecasts.0.time.0"), "2024-01-10T01:00:00Z");
+}
+
 static void a_bad_pin_is_refused(void **state)
 {
     Daemon *daemon = *state;
@@ -214,6 +228,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         DAEMON_TEST(a_pin_holds_until_it_is_lifted),
+        DAEMON_TEST(as_of_is_read_on_the_timeline_of_the_version_that_is_asked),
         DAEMON_TEST(a_bad_pin_is_refused),
         DAEMON_TEST(a_clearly_worse_version_is_not_promoted),
         UNSTARTED_DAEMON_TEST(old_versions_and_jobs_are_pruned_but_not_the_active_one),

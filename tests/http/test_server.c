@@ -1,5 +1,7 @@
 /* HTTP as every route has it: routing, problems, queries, bodies, connections and metrics. */
 #include <poll.h>
+#include <signal.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "tests/support/http.h"
@@ -187,6 +189,30 @@ static void test_uploads_share_a_cap_that_spares_small_ones(void **state)
     http_expect(daemon, 404, "GET", "/v1/datasets/cut", NULL);
 }
 
+/* The daemon is paused, so that it finds the data and the hang-up together. */
+static char *send_and_hang_up(const Daemon *daemon, const char *table, size_t declared)
+{
+    g_autofree char *text = g_strdup_printf(
+        "POST " POINTS " HTTP/1.1\r\nHost: localhost\r\nContent-Length: %zu\r\n\r\n%s", declared, table);
+    assert_int_equal(kill(daemon->pid, SIGSTOP), 0);
+    int connection = http_connect(daemon);
+    http_write(connection, text);
+    shutdown(connection, SHUT_WR);
+    assert_int_equal(kill(daemon->pid, SIGCONT), 0);
+    assert_int_equal(poll(&(struct pollfd){connection, POLLIN, 0}, 1, 20000), 1);
+    return http_read_to_end(connection);
+}
+
+static void test_an_abandoned_upload_is_dropped_at_once(void **state)
+{
+    g_autofree char *table = table_of(70 << 10);
+    g_autofree char *cut = send_and_hang_up(*state, table, strlen(table) + 1);
+    assert_string_equal(cut, "");
+    assert_near(http_metric(*state, "forecastd_points"), 0, 0);
+    g_autofree char *whole = send_and_hang_up(*state, table, strlen(table));
+    assert_contains(whole, " 200 ");
+}
+
 static void test_silent_clients_time_out_and_make_room(void **state)
 {
     Daemon *daemon = *state;
@@ -256,6 +282,7 @@ int main(void)
         DAEMON_TEST(test_one_connection_carries_errors_heads_and_pooled_replies_in_order),
         UNSTARTED_DAEMON_TEST(test_a_body_over_the_cap_gets_413_however_it_is_sent),
         UNSTARTED_DAEMON_TEST(test_uploads_share_a_cap_that_spares_small_ones),
+        DAEMON_TEST(test_an_abandoned_upload_is_dropped_at_once),
         UNSTARTED_DAEMON_TEST(test_silent_clients_time_out_and_make_room),
         UNSTARTED_DAEMON_TEST(test_clients_that_leave_early_do_no_harm),
         DAEMON_TEST(test_metrics_count_by_route_and_quote_no_request),
