@@ -145,25 +145,36 @@ static void version_view_free(void *data)
     g_free(view);
 }
 
-GPtrArray *service_versions(Service *service, const char *name, GError **error)
+/* NULL with no error if storage has a version that is about to be swapped in. */
+static GPtrArray *list_versions(Service *service, const char *name, GError **error)
 {
     HOLD(&service->lock);
     const Model *model = roster_find(service, name, error);
     g_autoptr(GPtrArray) records = model ? store_versions(service->store, name, error) : NULL;
     if (!records)
         return NULL;
+    if (service->committing && records->len &&
+        ((VersionRecord *)records->pdata[0])->number > model->record->last_number)
+        return NULL;
     g_ptr_array_set_free_func(records, NULL);
     GPtrArray *views = g_ptr_array_new_full(records->len, version_view_free);
     for (size_t i = 0; i < records->len; i++) {
         VersionRecord *record = records->pdata[i];
-        if (record->number > model->record->last_number) { /* stored, and about to be swapped in */
-            version_record_free(record);
-            continue;
-        }
         VersionView view = {record, stored_resolved_spec(record), stored_json(record->report),
                             record->number == model->record->active};
         g_ptr_array_add(views, g_memdup2(&view, sizeof view));
     }
+    return views;
+}
+
+GPtrArray *service_versions(Service *service, const char *name, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    GPtrArray *views;
+    while (!(views = list_versions(service, name, &failure)) && !failure)
+        change_await(service);
+    if (!views)
+        g_propagate_error(error, g_steal_pointer(&failure));
     return views;
 }
 

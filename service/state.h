@@ -76,14 +76,16 @@ struct Service {
     bool jobs_ended; /* since finished jobs were last pruned */
 };
 
-static inline Service *change_begin(Service *service)
+typedef Service *Changing;
+
+static inline Changing change_begin(Service *service)
 {
     pthread_mutex_lock(&service->change_lock);
     pthread_mutex_lock(&service->lock);
     return service;
 }
 
-static inline void change_end(Service **service)
+static inline void change_end(Changing *service)
 {
     pthread_mutex_unlock(&(*service)->lock);
     pthread_mutex_unlock(&(*service)->change_lock);
@@ -96,7 +98,7 @@ static inline void change_await(Service *service)
 }
 
 /* Holds both locks until the end of the block. */
-#define CHANGE(service) Service *changing __attribute__((cleanup(change_end), unused)) = change_begin(service)
+#define CHANGE(service) Changing changing __attribute__((cleanup(change_end), unused)) = change_begin(service)
 
 /* Within a CHANGE: the value of a call to storage, during which readers go on. */
 #define COMMIT(service, call) \

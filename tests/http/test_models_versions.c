@@ -179,7 +179,7 @@ static void a_cached_forecast_expires_when_a_future_document_comes_due(void **st
 
 typedef struct {
     const Daemon *daemon;
-    const char *url;
+    const char *url, *words;
     atomic_bool stop;
     size_t answered, failed;
     pthread_t thread;
@@ -190,8 +190,9 @@ static void *keep_reading(void *data)
     Reader *reader = data;
     while (!reader->stop) {
         g_autoptr(Reply) reply = http_send(reader->daemon, "GET", reader->url, NULL);
-        reader->answered += reply->status == 200;
-        reader->failed += reply->status != 200;
+        bool good = reply->status == 200 && strstr(reply->body->str, reader->words);
+        reader->answered += good;
+        reader->failed += !good;
         g_usleep(200);
     }
     return NULL;
@@ -205,7 +206,9 @@ static void swaps_and_evictions_fail_no_request(void **state)
     daemon_start(daemon);
     train_versions(daemon, 1);
     json_decref(put_trained(daemon, "other", MANUAL_SPEC));
-    Reader readers[] = {{daemon, .url = FORECAST}, {daemon, .url = "/v1/models/other/forecast"}};
+    Reader readers[] = {{daemon, .url = FORECAST, .words = "mean"},
+                        {daemon, .url = "/v1/models/other/forecast", .words = "mean"},
+                        {daemon, .url = VERSIONS, .words = "\"active\":true"}};
     for (size_t i = 0; i < G_N_ELEMENTS(readers); i++)
         assert_int_equal(pthread_create(&readers[i].thread, NULL, keep_reading, &readers[i]), 0);
     size_t swaps = 0;
@@ -218,8 +221,10 @@ static void swaps_and_evictions_fail_no_request(void **state)
         pthread_join(readers[i].thread, NULL);
     }
     assert_int_equal(swaps, 12);
-    assert_int_equal(readers[0].failed + readers[1].failed, 0);
-    assert_true(readers[0].answered > 0 && readers[1].answered > 0);
+    for (size_t i = 0; i < G_N_ELEMENTS(readers); i++) {
+        assert_int_equal(readers[i].failed, 0);
+        assert_true(readers[i].answered > 0);
+    }
     assert_int_equal(get_integer(daemon, FORECAST, "version"), 13);
     assert_int_equal(http_metric(daemon, "forecastd_registry_versions"), 1);
 }
