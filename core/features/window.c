@@ -5,11 +5,14 @@
 
 #include "core/base/simd.h"
 
-/* Added to a window's variance, in its series' standard units, so that a flat window still has a scale. */
-#define LEAST_VARIANCE 1e-3
-/* Bounds that keep a wild value, squared and summed, inside a double and a float. */
-#define MOST_STANDARD 1e100
-#define MOST_FLOAT 1e4
+/* All in a series' standard units. One spike, in the fitted steps or after them, must spoil neither the rest
+ * of its series nor the other series. */
+#define FAINT 0.03          /* a window's deviation below this says that its series' scale is inflated */
+#define WILD 10             /* a window further than this from its series' centre is unlike any in training */
+#define MOST_SURPRISE 20    /* the furthest that a value to learn from lies from its frame's centre */
+#define MOST_LOSS_UNITS 3   /* errors after a wilder window count as if it had this deviation */
+#define MOST_STANDARD 1e100 /* keeps squares finite */
+#define ROUNDING 1e-12      /* relative to a window's mean */
 
 static inline double limit(double value, double most)
 {
@@ -41,8 +44,18 @@ static double fill_gaps(double *values, size_t count)
     return sum / (double)present;
 }
 
-VECTORISED static Frame standardise(Window window, const Track *track, double *restrict values,
-                                    float *restrict out)
+/* `own` is the window's mean and deviation. */
+static Frame choose_frame(Window window, Frame own, bool is_target)
+{
+    bool flat = own.scale <= ROUNDING * fmax(fabs(own.centre), ROUNDING);
+    bool misfits = hypot(own.centre, own.scale) > WILD || (is_target && !flat && own.scale < FAINT);
+    if (!window.normalised && !misfits)
+        return (Frame){0, 1};
+    return (Frame){own.centre, flat ? FAINT : own.scale};
+}
+
+VECTORISED static Frame standardise(Window window, const Track *track, bool is_target,
+                                    double *restrict values, float *restrict out)
 {
     double centre = track->centre, inverse = 1 / track->scale, sum = 0, squares = 0;
 #pragma omp simd reduction(+ : sum)
@@ -53,16 +66,13 @@ VECTORISED static Frame standardise(Window window, const Track *track, double *r
     double mean = isnan(sum) ? fill_gaps(values, window.lookback) : sum / (double)window.lookback;
     if (isnan(mean))
         return (Frame){NAN, 1};
-    Frame frame = {0, 1};
-    if (window.normalised) {
 #pragma omp simd reduction(+ : squares)
-        for (size_t i = 0; i < window.lookback; i++)
-            squares += (values[i] - mean) * (values[i] - mean);
-        frame = (Frame){mean, sqrt(squares / (double)window.lookback + LEAST_VARIANCE)};
-    }
+    for (size_t i = 0; i < window.lookback; i++)
+        squares += (values[i] - mean) * (values[i] - mean);
+    Frame frame = choose_frame(window, (Frame){mean, sqrt(squares / (double)window.lookback)}, is_target);
     inverse = 1 / frame.scale;
     for (size_t i = 0; i < window.lookback; i++)
-        out[i] = (float)limit((values[i] - frame.centre) * inverse, MOST_FLOAT);
+        out[i] = (float)((values[i] - frame.centre) * inverse);
     return (Frame){centre + track->scale * frame.centre, track->scale * frame.scale};
 }
 
@@ -73,7 +83,7 @@ Frame window_history(Window window, const Panel *panel, const Origin *origin, si
     Frame frame = {NAN, 1};
     if (track) {
         origin_history(panel, origin, channel, window.lookback, scratch);
-        frame = standardise(window, track, scratch, out);
+        frame = standardise(window, track, panel_is_target(panel, track), scratch, out);
     }
     if (isnan(frame.centre))
         memset(out, 0, window.lookback * sizeof *out);
@@ -89,11 +99,12 @@ void window_future(Window window, const Track *track, int64_t index, Span allowe
         return;
     int64_t first = MAX(index + 1, MAX(allowed.first, track->first));
     int64_t end = MIN(index + 1 + (int64_t)window.horizon, MIN(allowed.end, track_end(track)));
-    double units = limit(frame.scale / track->scale, MOST_FLOAT), inverse = 1 / frame.scale;
+    double units = fmin(frame.scale / track->scale, MOST_LOSS_UNITS), inverse = 1 / frame.scale;
+    double most = MOST_SURPRISE / fmax(fmin(units, 1), ROUNDING);
     for (int64_t step = first; step < end; step++) {
         double value = (track->values[step - track->first] - frame.centre) * inverse;
         if (!isnan(value)) {
-            values[step - index - 1] = (float)limit(value, MOST_FLOAT);
+            values[step - index - 1] = (float)limit(value, most);
             weights[step - index - 1] = (float)(units * units);
         }
     }

@@ -10,7 +10,8 @@ typedef struct {
 
 typedef struct {
     size_t lookback, horizon;
-    bool normalised; /* each window has its own frame, rather than its series' */
+    /* Each window has its own frame. Otherwise only those do that their series' frame fits very badly. */
+    bool normalised;
 } Window;
 
 /* Fills out[lookback] with a channel of the origin's item. Gaps are bridged by straight lines, the newest
@@ -26,6 +27,6 @@ typedef struct {
 
 /* Fills values[horizon] with what follows the step `index`, and weights[horizon] with what turns their
  * squared errors into the series' own standard units: 0 for a step that is missing or outside `allowed`, and
- * for all if the frame's centre is NaN. */
+ * for all if the frame's centre is NaN. Wild values and weights are clipped. */
 void window_future(Window window, const Track *track, int64_t index, Span allowed, Frame frame, float *values,
                    float *weights);

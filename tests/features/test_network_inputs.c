@@ -34,9 +34,31 @@ static void windows_fill_the_past_and_mask_the_future(void **state G_GNUC_UNUSED
     assert_near(frame.scale, sqrt(29.0 / 6), 1e-2);
     assert_near(frame.centre + frame.scale * values[2], 4, 1e-5);
 
-    window_future(window, track, 4, (Span){0, 8}, (Frame){10, 10}, values, weights);
-    assert_floats(values, (float[]){9, 0, 3, 0}, 4);
-    assert_floats(weights, (float[]){25, 0, 25, 0}, 4);
+    window_future(window, track, 4, (Span){0, 8}, (Frame){30, 4}, values, weights);
+    assert_floats(values, (float[]){17.5F, 0, 2.5F, 0}, 4);
+    assert_floats(weights, (float[]){4, 0, 4, 0}, 4);
+}
+
+static void a_spike_leaves_windows_and_losses_in_range(void **state G_GNUC_UNUSED)
+{
+    g_auto(World) world;
+    world_init(&world, 1, 1);
+    world_add_series(&world, "early", 0, (double[]){1e9, 4, 6, 4, 6, 4, 6, 4}, 8);
+    world_add_series(&world, "late", 0, (double[]){4, 6, 4, 6, 4, 6, 1e9, 4}, 8);
+    world_lay(&world, 2);
+    Window raw = {.lookback = 2, .horizon = 1};
+    double scratch[2];
+    float values[2], weight;
+    for (size_t t = 0; t < 2; t++) {
+        Origin origin = origin_at(world.panel, &world.panel->tracks[t], 6);
+        Frame frame = window_history(raw, world.panel, &origin, 0, scratch, values);
+        assert_floats(values, (float[]){-1, 1}, 2);
+        window_future(raw, origin.track, 6, (Span){0, 8}, frame, values, &weight);
+        assert_near(values[0], -1, 1e-5);
+        assert_between(weight, 0, 9);
+    }
+    window_future(raw, &world.panel->tracks[1], 5, (Span){0, 8}, (Frame){5, 1}, values, &weight);
+    assert_near(weight * values[0] * values[0], 400, 1e-3);
 }
 
 static void pools_hold_the_origins_on_either_side_of_the_split(void **state G_GNUC_UNUSED)
@@ -130,6 +152,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(windows_fill_the_past_and_mask_the_future),
+        cmocka_unit_test(a_spike_leaves_windows_and_losses_in_range),
         cmocka_unit_test(pools_hold_the_origins_on_either_side_of_the_split),
         cmocka_unit_test(the_first_component_is_the_direction_of_most_variance),
         cmocka_unit_test(tokens_tell_age_and_distance_nearest_first),

@@ -298,5 +298,8 @@ int main(void)
         cmocka_unit_test(fits_short_data_and_refuses_less),
         cmocka_unit_test(plans_within_the_budget_and_bounded_memory),
     };
+#ifdef __SANITIZE_THREAD__
+    cmocka_set_test_filter("*threads*"); /* the others start none, and would take a minute */
+#endif
     return cmocka_run_group_tests(tests, start_blas, NULL);
 }
