@@ -980,6 +980,7 @@ components:
         retention:
           description: >-
             How much to keep, counted back from the earlier of now and the newest point; null for everything.
+            Write `30min` or `6mo`: a bare `m` is refused.
           type: [string, integer, "null"]
 
     Table:
@@ -996,7 +997,7 @@ components:
         header_line: { type: integer }
         rows: { type: integer }
         time: { type: string, description: The column of the time. }
-        time_unit: { enum: [iso, step, s, ms, us, ns] }
+        time_unit: { enum: [iso, step, s, ms, us, ns, digits] }
         date_order: { type: string }
         timezone: { type: string }
         decimal: { type: string }

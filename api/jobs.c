@@ -70,6 +70,7 @@ static void end_wait(void *context)
 
 bool await_job(Request *request, int64_t id, Handler next)
 {
+    g_free(request_data(request)); /* an earlier wait */
     request_set_data(request, g_memdup2(&(Wait){id, next}, sizeof(Wait)), g_free);
     request_park(request);
     service_await_job(request_service(request), id, end_wait, request);

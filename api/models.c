@@ -21,9 +21,15 @@ bool reply_model(Request *request, unsigned status, int64_t job, GError **error)
     return view && reply_json(request, status, model_to_json(view));
 }
 
+/* A request that had no job of its own shows the newest training, which another may have queued meanwhile. */
 static bool reply_trained(Request *request, GError **error)
 {
-    return reply_model(request, 200, awaited_job(request), error);
+    g_autoptr(ModelView) view =
+        service_model(request_service(request), request_name(request), awaited_job(request), error);
+    const JobRecord *job = view && view->job ? view->job->record : NULL;
+    if (job && (job->state == JOB_QUEUED || job->state == JOB_RUNNING))
+        return await_job(request, job->id, reply_trained);
+    return view && reply_json(request, 200, model_to_json(view));
 }
 
 /* `job` is 0 if no training is under way. */

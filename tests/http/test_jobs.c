@@ -86,6 +86,25 @@ static void waiting_holds_no_thread(void **state)
         assert_answered(connections[i], "\"cancelled\"");
 }
 
+static void rival_puts_that_wait_all_show_an_ended_job(void **state)
+{
+    Daemon *daemon = *state;
+    post_hours(daemon, 0, 100);
+    const char *specs[] = {"{\"dataset\": \"d\", \"kind\": \"seasonal_naive\", \"horizon\": 1}",
+                           "{\"dataset\": \"d\", \"kind\": \"seasonal_naive\", \"horizon\": 2}"};
+    for (int round = 0; round < 20; round++) {
+        Pending *rivals[6];
+        for (size_t i = 0; i < G_N_ELEMENTS(rivals); i++)
+            rivals[i] = http_begin(
+                daemon, (Call){.method = "PUT", .path = "/v1/models/m?wait=true", .body = specs[i % 2]});
+        for (size_t i = 0; i < G_N_ELEMENTS(rivals); i++) {
+            g_autoptr(Reply) reply = http_finish(rivals[i]);
+            assert_int_equal(reply->status, 200);
+            assert_contains(reply->body->str, "\"ended\":\"");
+        }
+    }
+}
+
 static void deleting_a_model_stops_its_job_and_answers_those_who_wait(void **state)
 {
     Daemon *daemon = *state;
@@ -208,6 +227,7 @@ int main(void)
         UNSTARTED_DAEMON_TEST(a_long_job_shows_progress_and_holds_up_no_small_one),
         DAEMON_TEST(requests_join_the_queued_job_and_a_new_spec_cancels_the_rest),
         DAEMON_TEST(waiting_holds_no_thread),
+        DAEMON_TEST(rival_puts_that_wait_all_show_an_ended_job),
         DAEMON_TEST(deleting_a_model_stops_its_job_and_answers_those_who_wait),
         DAEMON_TEST(a_job_outlives_stops_and_is_given_up_after_three_crashes),
         DAEMON_TEST(a_job_that_reaches_its_budget_succeeds),
