@@ -161,10 +161,10 @@ static bool entry_start(ForecastEntry *entry, const Assembly *assembly, size_t f
     }
     entry->times = TRY_NEW(int64_t, steps, error);
     entry->mean = TRY_NEW(double, steps, error);
-    entry->quantiles = TRY_NEW(double, query->level_count *steps, error);
+    entry->quantiles = TRY_NEW(double, (query->level_count * steps), error);
     entry->history_times = TRY_NEW(int64_t, entry->history_count, error);
     entry->history_values = TRY_NEW(double, entry->history_count, error);
-    entry->samples = query->samples ? TRY_NEW(double, query->samples *steps, error) : NULL;
+    entry->samples = query->samples ? TRY_NEW(double, (query->samples * steps), error) : NULL;
     if (!entry->times || !entry->mean || !entry->quantiles || !entry->history_times ||
         !entry->history_values || (query->samples && !entry->samples))
         return false;

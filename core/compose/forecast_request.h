@@ -18,7 +18,7 @@ struct ForecastRequest {
     size_t steps;
     int64_t until;  /* the newest time that is seen */
     bool aligned;   /* all series continue from one time, rather than each from its own last point */
-    int64_t start; /* the index that totals across series continue from */
+    int64_t start;  /* the index that totals across series continue from */
     Wanted *wanted; /* of this page, by group */
     size_t wanted_count;
     bool more;

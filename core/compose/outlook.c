@@ -33,7 +33,7 @@ bool outlook_start(Outlook *outlook, const Version *version, const Panel *panel,
 {
     size_t horizon = version->horizon;
     *outlook = (Outlook){version, panel, origins, .count = count};
-    outlook->mean = TRY_NEW(double, count *horizon, error);
+    outlook->mean = TRY_NEW(double, (count * horizon), error);
     outlook->fell_back = TRY_NEW(bool, count, error);
     if (!outlook->mean || !outlook->fell_back ||
         !model_predict(&version->main.model, panel, origins, count, horizon, crew, outlook->mean, error))

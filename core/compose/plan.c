@@ -9,8 +9,8 @@
 #define BYTES_PER_DOCUMENT 150
 #define SECONDS_PER_POINT 1e-7
 
-static bool select_series(const Spec *spec, const Catalog *catalog, GHashTable *channels, Selection *selection,
-                          GError **error)
+static bool select_series(const Spec *spec, const Catalog *catalog, GHashTable *channels,
+                          Selection *selection, GError **error)
 {
     int64_t until = TIME_LATEST;
     if (spec->train_until && !timeline_parse(&catalog->timeline, spec->train_until, &until, error)) {
@@ -22,17 +22,20 @@ static bool select_series(const Spec *spec, const Catalog *catalog, GHashTable *
         return false;
     for (const CatalogEntry *entry = catalog->entries; entry < catalog->entries + catalog->count; entry++)
         if (entry->first <= until && layout_channel(channels, entry->field) != SIZE_MAX)
-            selection->ranges[selection->count++] = (SeriesRange){entry->item, entry->field, TIME_EARLIEST, until, 0};
+            selection->ranges[selection->count++] =
+                (SeriesRange){entry->item, entry->field, TIME_EARLIEST, until, 0};
     /* Training cuts the documents itself, once it knows the grid and so the issue lag. */
     selection->documents = spec->documents && (spec->kind->uses & USES_DOCUMENTS);
     selection->documents_from = TIME_EARLIEST;
     selection->documents_to = TIME_LATEST;
     return selection->count > 0 ||
-           FAIL(error, ERROR_UNPROCESSABLE, "train_until is before the first point of the dataset %s", spec->dataset);
+           FAIL(error, ERROR_UNPROCESSABLE, "train_until is before the first point of the dataset %s",
+                spec->dataset);
 }
 
 /* The stated frequency, or else the mean spacing of the longest target. */
-static Period guess_frequency(const Spec *spec, const Catalog *catalog, const Layout *layout, GHashTable *channels)
+static Period guess_frequency(const Spec *spec, const Catalog *catalog, const Layout *layout,
+                              GHashTable *channels)
 {
     if (spec->frequency.count)
         return spec->frequency;
@@ -90,7 +93,9 @@ Plan *plan_new(const Spec *spec, const Catalog *catalog, GError **error)
         !select_series(spec, catalog, channels, plan->selection, error))
         return NULL;
 
-    FitShape shape = {.horizon = lengths.horizon, .lookback = lengths.lookback, .params = spec->params,
+    FitShape shape = {.horizon = lengths.horizon,
+                      .lookback = lengths.lookback,
+                      .params = spec->params,
                       .seconds = resolve_fit_seconds(spec)};
     measure(catalog, &layout, channels, frequency, &shape, plan);
     FitCost cost = spec->kind->cost(&shape);

@@ -15,7 +15,8 @@ static bool decide(Trained *trained, bool promote, char *reason)
 }
 
 /* Moves each split past the active version's data, and returns the most steps that any target has left. */
-static size_t split_after_active(const Backtest *held, const Version *active, const Panel *as_active, int64_t *splits)
+static size_t split_after_active(const Backtest *held, const Version *active, const Panel *as_active,
+                                 int64_t *splits)
 {
     int64_t most = 0;
     for (size_t t = 0; t < as_active->track_count; t++) {
@@ -51,15 +52,16 @@ static void compare(Trained *trained, const Backtest *fresh, const Outlook *ours
     /* One horizon has no spread to show, so the errors' own size stands in for it. */
     deviation = fmax(deviation, old_loss / count / (4 * horizons));
     bool worse = new_loss > WORSE_BY * old_loss && gap > STANDARD_ERRORS * deviation / sqrt(horizons) + 1e-3;
-    decide(trained, !worse,
-           g_strdup_printf("it is %s the active version on held-out steps that neither was fitted to: MASE %.3g "
-                           "against %.3g, over %.0f origins",
-                           worse ? "clearly worse than" : "not clearly worse than", new_loss / count,
-                           old_loss / count, count));
+    decide(
+        trained, !worse,
+        g_strdup_printf("it is %s the active version on held-out steps that neither was fitted to: MASE %.3g "
+                        "against %.3g, over %.0f origins",
+                        worse ? "clearly worse than" : "not clearly worse than", new_loss / count,
+                        old_loss / count, count));
 }
 
-static bool judge(Trained *trained, const Backtest *fresh, const Version *active, const Panel *as_active, Crew *crew,
-                  GError **error)
+static bool judge(Trained *trained, const Backtest *fresh, const Version *active, const Panel *as_active,
+                  Crew *crew, GError **error)
 {
     g_autofree Origin *origins = TRY_NEW(Origin, fresh->count, error);
     if (!origins)
@@ -96,13 +98,15 @@ bool promotion_decide(Trained *trained, const Backtest *held, const Version *act
             return false;
     }
     if (!as_active || !lines_up(as_active, held->panel))
-        return decide(trained, true, g_strdup("the data's fields or frequency have changed since the active version"));
+        return decide(trained, true,
+                      g_strdup("the data's fields or frequency have changed since the active version"));
 
     g_autofree int64_t *splits = TRY_NEW(int64_t, as_active->track_count, error);
     if (!splits)
         return false;
     if (split_after_active(held, active, as_active, splits) < held->horizon)
-        return decide(trained, true, g_strdup("less than a horizon of held-out steps is new, so the newer version wins"));
+        return decide(trained, true,
+                      g_strdup("less than a horizon of held-out steps is new, so the newer version wins"));
     g_auto(Backtest) fresh = {0};
     return backtest_start(&fresh, held->panel, splits, held->horizon, held->season, error) &&
            judge(trained, &fresh, active, as_active, crew, error);

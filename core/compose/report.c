@@ -2,7 +2,8 @@
 
 #include "core/base/memory.h"
 
-bool report_add(Report *report, const Outlook *outlook, const double *scales, float *normal_scores, GError **error)
+bool report_add(Report *report, const Outlook *outlook, const double *scales, float *normal_scores,
+                GError **error)
 {
     size_t horizon = outlook->version->horizon;
     g_autofree Marginal *model = TRY_NEW(Marginal, 2 * horizon, error);

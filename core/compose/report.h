@@ -10,7 +10,8 @@ typedef struct {
     size_t origins;
 } Report;
 
-/* Scores the outlook's forecasts against its panel. scales[track_count] are MASE's divisors. Unless it is NULL,
- * normal_scores[count][horizon] receives where each actual fell in its forecast, or NaN. */
-bool report_add(Report *report, const Outlook *outlook, const double *scales, float *normal_scores, GError **error);
+/* Scores the outlook's forecasts against its panel. scales[track_count] are MASE's divisors. Unless it is
+ * NULL, normal_scores[count][horizon] receives where each actual fell in its forecast, or NaN. */
+bool report_add(Report *report, const Outlook *outlook, const double *scales, float *normal_scores,
+                GError **error);
 json_t *report_to_json(const Report *report);

@@ -42,7 +42,8 @@ static bool parse_key(const char *key, const json_t *json, Retrain *retrain, GEr
     if (strcmp(key, "if_new_data") == 0)
         return value_boolean(json, "retrain.if_new_data", &retrain->needs_new_data, error);
     if (strcmp(key, "after_points") != 0)
-        return FAIL(error, ERROR_INVALID, "retrain has no key \"%s\"; use every, at, after_points or if_new_data", key);
+        return FAIL(error, ERROR_INVALID,
+                    "retrain has no key \"%s\"; use every, at, after_points or if_new_data", key);
     double points;
     if (!value_whole(json, "retrain.after_points", 1, 1e15, &points, error))
         return false;
@@ -57,7 +58,8 @@ bool retrain_parse(const json_t *json, Retrain *retrain, GError **error)
         return true;
     const char *key;
     json_t *value;
-    json_object_foreach ((json_t *)json, key, value) {
+    json_object_foreach((json_t *)json, key, value)
+    {
         if (!parse_key(key, value, retrain, error))
             return false;
     }
@@ -70,12 +72,14 @@ json_t *retrain_to_json(const Retrain *retrain)
     json_t *object = json_object();
     if (retrain->every) {
         char text[PERIOD_TEXT_SIZE];
-        Period period = retrain->every % G_TIME_SPAN_DAY ? (Period){PERIOD_MICROSECONDS, retrain->every}
-                                                         : (Period){PERIOD_DAYS, retrain->every / G_TIME_SPAN_DAY};
+        Period period = retrain->every % G_TIME_SPAN_DAY
+                            ? (Period){PERIOD_MICROSECONDS, retrain->every}
+                            : (Period){PERIOD_DAYS, retrain->every / G_TIME_SPAN_DAY};
         json_object_set_new(object, "every", json_string(period_format(period, text)));
     }
     if (retrain->at_minute >= 0)
-        json_object_set_new(object, "at", json_sprintf("%02d:%02d", retrain->at_minute / 60, retrain->at_minute % 60));
+        json_object_set_new(object, "at",
+                            json_sprintf("%02d:%02d", retrain->at_minute / 60, retrain->at_minute % 60));
     if (retrain->after_points)
         json_object_set_new(object, "after_points", json_integer((json_int_t)retrain->after_points));
     if (json_object_size(object) == 0) {

@@ -21,19 +21,22 @@ static void trial_clear(Trial *trial)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Trial, trial_clear)
 
-/* Fills `cut` with the series that remain when each target loses its last `steps`, and each covariate all that
- * follows the latest of those cuts. Returns how many. */
+/* Fills `cut` with the series that remain when each target loses its last `steps`, and each covariate all
+ * that follows the latest of those cuts. Returns how many. */
 static size_t cut_series(const Trial *trial, size_t steps, Series *cut, int64_t *ends)
 {
     const Snapshot *snapshot = trial->snapshot;
     const Panel *panel = trial->panel;
-    int64_t latest = grid_cell_start(&trial->layout.grid, layout_last_step(&trial->layout.grid, panel->until) + 1 - (int64_t)steps);
+    int64_t latest = grid_cell_start(
+        &trial->layout.grid, layout_last_step(&trial->layout.grid, panel->until) + 1 - (int64_t)steps);
     for (size_t s = 0; s < snapshot->series_count; s++)
         ends[s] = latest;
     for (const Track *track = panel->tracks; track < panel->tracks + panel->track_count; track++) {
-        const Series *series = snapshot_find(snapshot, panel->items[track->item].name, trial->layout.channels[track->channel]);
+        const Series *series =
+            snapshot_find(snapshot, panel->items[track->item].name, trial->layout.channels[track->channel]);
         if (panel_is_target(panel, track))
-            ends[series - snapshot->series] = grid_cell_start(&track->grid, track_end(track) - (int64_t)steps);
+            ends[series - snapshot->series] =
+                grid_cell_start(&track->grid, track_end(track) - (int64_t)steps);
     }
     size_t count = 0;
     for (size_t s = 0; s < snapshot->series_count; s++) {
@@ -80,7 +83,8 @@ static bool score_after(Trial *trial, const Version *version, size_t steps, Crew
     g_auto(Outlook) outlook = {0};
     Report fold = {0};
     if (!scales || !outlook_start(&outlook, version, panel, origins, count, crew, error) ||
-        !report_add(&fold, &outlook, scales, NULL, error) || !report_add(&trial->total, &outlook, scales, NULL, error))
+        !report_add(&fold, &outlook, scales, NULL, error) ||
+        !report_add(&trial->total, &outlook, scales, NULL, error))
         return false;
     json_t *entry = report_to_json(&fold);
     json_object_set_new(entry, "steps_before_end", json_integer((json_int_t)steps));
@@ -88,7 +92,8 @@ static bool score_after(Trial *trial, const Version *version, size_t steps, Crew
     return true;
 }
 
-json_t *train_trial(const Spec *spec, const Snapshot *snapshot, size_t folds, const Work *work, GError **error)
+json_t *train_trial(const Spec *spec, const Snapshot *snapshot, size_t folds, const Work *work,
+                    GError **error)
 {
     g_auto(Trial) trial = {*spec, snapshot, .folds = json_array()};
     const Grid *grid = &trial.layout.grid;
@@ -109,7 +114,7 @@ json_t *train_trial(const Spec *spec, const Snapshot *snapshot, size_t folds, co
             return NULL;
     }
     json_t *report = report_to_json(&trial.total);
-    json_object_update_new(report, json_pack("{sO sb sb}", "folds", trial.folds, "independent", true, "out_of_time",
-                                             work_signal(work) == WORK_OUT_OF_TIME));
+    json_object_update_new(report, json_pack("{sO sb sb}", "folds", trial.folds, "independent", true,
+                                             "out_of_time", work_signal(work) == WORK_OUT_OF_TIME));
     return report;
 }

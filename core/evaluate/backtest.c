@@ -37,7 +37,7 @@ bool backtest_start(Backtest *backtest, const Panel *panel, const int64_t *split
     backtest->origins = holdout_origins(panel, splits, most, &backtest->count, error);
     if (!backtest->origins)
         return false;
-    backtest->actual = TRY_NEW(double, backtest->count *horizon, error);
+    backtest->actual = TRY_NEW(double, (backtest->count * horizon), error);
     backtest->scales = holdout_scales(panel, splits, season, error);
     if (!backtest->actual || !backtest->scales)
         return false;

@@ -38,7 +38,7 @@ static bool errors_collect(Errors *errors, const Backtest *backtest, const doubl
 {
     size_t horizon = backtest->horizon, cells = backtest->count * horizon, room = MIN(cells, MOST_ERRORS);
     errors->errors = TRY_NEW(double, room, error);
-    errors->features = TRY_NEW(double, room *SPREAD_FEATURES, error);
+    errors->features = TRY_NEW(double, (room * SPREAD_FEATURES), error);
     errors->scratch = TRY_NEW(double, room, error);
     errors->tracks = TRY_NEW(uint32_t, room, error);
     errors->steps = TRY_NEW(uint32_t, room, error);

@@ -12,9 +12,9 @@
 
 /* Sums over origins, by step. */
 typedef struct {
-    double count;   /* origins that have this step and the one before */
-    double product; /* of the two scores */
-    double power;   /* the mean of their squares */
+    double count;                       /* origins that have this step and the one before */
+    double product;                     /* of the two scores */
+    double power;                       /* the mean of their squares */
     double with_earlier, earlier_count; /* of this score with each earlier one */
 } StepSums;
 
@@ -65,8 +65,8 @@ static void estimate_neighbours(const StepSums *sums, size_t horizon, double ind
     }
 }
 
-/* Sets the chain that keeps these neighbour correlations beside a lasting part, or with `strength` below 0 that
- * weakens them. Returns the variance of a path's sum. */
+/* Sets the chain that keeps these neighbour correlations beside a lasting part, or with `strength` below 0
+ * that weakens them. Returns the variance of a path's sum. */
 static double set_chain(Copula *copula, const double *neighbours, double strength)
 {
     copula->lasting = fmax(strength, 0);
@@ -80,8 +80,10 @@ static double set_chain(Copula *copula, const double *neighbours, double strengt
     return copula->lasting * horizon * horizon + (1 - copula->lasting) * variance;
 }
 
-/* Matches the correlation of neighbouring steps and the variance of a path's sum, and returns that variance. */
-static double fit_steps(Copula *copula, const StepSums *sums, double power, double independent, double *neighbours)
+/* Matches the correlation of neighbouring steps and the variance of a path's sum, and returns that variance.
+ */
+static double fit_steps(Copula *copula, const StepSums *sums, double power, double independent,
+                        double *neighbours)
 {
     size_t horizon = copula->horizon;
     estimate_neighbours(sums, horizon, independent, neighbours);

@@ -14,7 +14,8 @@ typedef struct {
     size_t horizon, track_count, factors;
     double lasting;
     double *links; /* [horizon] the chain's correlation with its previous step */
-    /* [track_count + 1][factors], by Track.id; the last row is for new series. A row's squares sum to 1 or less. */
+    /* [track_count + 1][factors], by Track.id; the last row is for new series. A row's squares sum to 1 or
+     * less. */
     float *loadings;
 } Copula;
 

@@ -99,7 +99,8 @@ static double extract_component(ErrorTable *table, float *vector)
         if (!(length > 1e-6F))
             return 0;
         cblas_sscal(times, 1 / length, course, 1);
-        cblas_sgemv(CblasRowMajor, CblasNoTrans, tracks, times, 1, table->rows, times, course, 1, 0, vector, 1);
+        cblas_sgemv(CblasRowMajor, CblasNoTrans, tracks, times, 1, table->rows, times, course, 1, 0, vector,
+                    1);
     }
     cblas_sger(CblasRowMajor, tracks, times, -1, vector, 1, course, 1, table->rows, times);
     return cblas_sdot(tracks, vector, 1, vector, 1);

@@ -12,14 +12,15 @@
 /* Leaves room to add up any number of series without overflow. */
 #define LARGEST (DBL_MAX / 1e12)
 
-const double marginal_levels[MARGINAL_KNOTS] = {0.001, 0.005, 0.01, 0.025, 0.05,  0.1,  0.15,
-                                                0.2,   0.3,   0.4,  0.5,   0.6,   0.7,  0.8,
-                                                0.85,  0.9,   0.95, 0.975, 0.99,  0.995, 0.999};
+const double marginal_levels[MARGINAL_KNOTS] = {0.001, 0.005, 0.01, 0.025, 0.05, 0.1,   0.15,
+                                                0.2,   0.3,   0.4,  0.5,   0.6,  0.7,   0.8,
+                                                0.85,  0.9,   0.95, 0.975, 0.99, 0.995, 0.999};
 
 static double knot_scores[MARGINAL_KNOTS];
 static double mean_weights[MARGINAL_KNOTS];
 
-/* Between two knots the quantile is linear in the score, so its integral against the density has a closed form. */
+/* Between two knots the quantile is linear in the score, so its integral against the density has a closed
+ * form. */
 static void build_tables(void)
 {
     for (size_t k = 0; k <= LAST; k++)
@@ -92,8 +93,9 @@ double marginal_score(const Marginal *marginal, double value)
         not_above += knots[k] <= value;
     }
     if (not_above > below)
-        return normal_score(((below ? marginal_levels[below] : 0) +
-                             (not_above > LAST ? 1 : marginal_levels[not_above - 1])) / 2);
+        return normal_score(
+            ((below ? marginal_levels[below] : 0) + (not_above > LAST ? 1 : marginal_levels[not_above - 1])) /
+            2);
     if (below == 0 || below > LAST)
         return scores[below ? LAST : 0];
     double share = (value - knots[below - 1]) / (knots[below] - knots[below - 1]);

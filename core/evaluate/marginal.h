@@ -1,5 +1,6 @@
 /* The distribution of one series at one step: its quantiles at fixed levels, joined by straight lines when
- * drawn against normal scores, and continued straight beyond the outer ones. A normal distribution is one line. */
+ * drawn against normal scores, and continued straight beyond the outer ones. A normal distribution is one
+ * line. */
 #pragma once
 
 #include <stddef.h>
@@ -29,7 +30,9 @@ void marginal_bound(Marginal *marginal, Bounds bounds);
 /* The quantile at the level whose normal score this is. */
 double marginal_quantile(const Marginal *marginal, Bounds bounds, double score);
 /* The same for many scores. */
-void marginal_quantiles(const Marginal *marginal, Bounds bounds, const float *scores, size_t count, double *out);
-/* The inverse, kept within the outer knots. A value that several knots share gets the middle of their scores. */
+void marginal_quantiles(const Marginal *marginal, Bounds bounds, const float *scores, size_t count,
+                        double *out);
+/* The inverse, kept within the outer knots. A value that several knots share gets the middle of their scores.
+ */
 double marginal_score(const Marginal *marginal, double value);
 double marginal_mean(const Marginal *marginal);

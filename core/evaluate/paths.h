@@ -1,5 +1,5 @@
-/* Joint sample paths from a copula. Path k of a series depends only on the seed, k and the series' name, so it
- * belongs to the same draw whichever other series, and however many paths, a request asks for. */
+/* Joint sample paths from a copula. Path k of a series depends only on the seed, k and the series' name, so
+ * it belongs to the same draw whichever other series, and however many paths, a request asks for. */
 #pragma once
 
 #include "core/evaluate/copula.h"
@@ -8,7 +8,8 @@
 typedef struct PathSampler PathSampler;
 
 /* Borrows the copula. A sampler is for one thread. */
-PathSampler *path_sampler_new(const Copula *copula, uint64_t seed, size_t paths, size_t steps, GError **error);
+PathSampler *path_sampler_new(const Copula *copula, uint64_t seed, size_t paths, size_t steps,
+                              GError **error);
 void path_sampler_free(PathSampler *sampler);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PathSampler, path_sampler_free)
 

@@ -10,7 +10,8 @@ void scores_add(Scores *scores, const Marginal *forecast, double actual, double 
 {
     if (isnan(actual))
         return;
-    double miss = fabs(actual - forecast->knots[MARGINAL_MEDIAN]), mean_miss = actual - marginal_mean(forecast);
+    double miss = fabs(actual - forecast->knots[MARGINAL_MEDIAN]),
+           mean_miss = actual - marginal_mean(forecast);
     scores->count++;
     scores->covered += actual >= forecast->knots[MARGINAL_LOW] && actual <= forecast->knots[MARGINAL_HIGH];
     scores->absolute += miss;

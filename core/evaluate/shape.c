@@ -15,7 +15,8 @@
 static double default_quantile(double z)
 {
     double freedom = 6, mean_absolute = 0.9186;
-    double t = z + (pow(z, 3) + z) / (4 * freedom) + (5 * pow(z, 5) + 16 * pow(z, 3) + 3 * z) / (96 * freedom * freedom);
+    double t = z + (pow(z, 3) + z) / (4 * freedom) +
+               (5 * pow(z, 5) + 16 * pow(z, 3) + 3 * z) / (96 * freedom * freedom);
     return t / mean_absolute;
 }
 

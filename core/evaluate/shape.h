@@ -3,5 +3,6 @@
 
 #include "core/evaluate/marginal.h"
 
-/* From errors[count], whose mean absolute value is about 1 and which are worth `independent` errors. Sorts them. */
+/* From errors[count], whose mean absolute value is about 1 and which are worth `independent` errors. Sorts
+ * them. */
 Marginal shape_fit(double *errors, size_t count, double independent);

@@ -107,7 +107,7 @@ static void even_out(EmbeddingBasis *basis, Matrix scores, const float *mean)
 
 static bool allocate(EmbeddingBasis *basis, size_t width, size_t components, GError **error)
 {
-    *basis = (EmbeddingBasis){width, components, TRY_NEW(float, components *width, error),
+    *basis = (EmbeddingBasis){width, components, TRY_NEW(float, (components * width), error),
                               TRY_NEW(float, components, error)};
     return basis->axes && basis->shift;
 }
@@ -120,8 +120,8 @@ bool embedding_basis_fit(EmbeddingBasis *basis, const Panel *panel, size_t compo
     size_t count = sample_documents(panel, &random, sample), width = panel->embedding_width;
     if (count == 0 || components == 0)
         return true;
-    g_autofree float *rows = TRY_NEW(float, count *width, error);
-    g_autofree float *scores = TRY_NEW(float, components *count, error);
+    g_autofree float *rows = TRY_NEW(float, (count * width), error);
+    g_autofree float *scores = TRY_NEW(float, (components * count), error);
     g_autofree float *mean = TRY_NEW(float, width, error);
     if (!rows || !scores || !mean || !allocate(basis, width, components, error))
         return false;

@@ -13,8 +13,9 @@ typedef struct {
 
 enum { SEASON };
 static const Param params[] = {
-    [SEASON] = {"season", PARAM_INTEGER, 1, MODEL_MAX_LOOKBACK, NULL,
-                "Steps in a cycle; 1 repeats the last value. By default the shortest season that the data shows."},
+    [SEASON] =
+        {"season", PARAM_INTEGER, 1, MODEL_MAX_LOOKBACK, NULL,
+         "Steps in a cycle; 1 repeats the last value. By default the shortest season that the data shows."},
 };
 
 static FitCost cost(const FitShape *shape)

@@ -16,5 +16,6 @@ Origin *holdout_origins(const Panel *panel, const int64_t *splits, size_t most, 
                         GError **error);
 
 /* [track_count] what errors are divided by to compare them between series, as in MASE: the mean absolute
- * change over a season before the split, or over one step where that is 0 or unknown, or else 0. For g_free. */
+ * change over a season before the split, or over one step where that is 0 or unknown, or else 0. For g_free.
+ */
 double *holdout_scales(const Panel *panel, const int64_t *splits, size_t season, GError **error);

@@ -41,7 +41,7 @@ bool linear_inputs_read(LinearInputs *inputs, const LinearMap *map, const Panel 
 {
     size_t lookback = map->lookback;
     *inputs = (LinearInputs){.origins = origins, .count = count};
-    inputs->features = TRY_NEW(double, count *(lookback + 1), error);
+    inputs->features = TRY_NEW(double, (count * (lookback + 1)), error);
     inputs->means = TRY_NEW(double, count, error);
     inputs->present = TRY_NEW(size_t, count, error);
     if (!inputs->features || !inputs->means || !inputs->present)

@@ -13,7 +13,7 @@ bool moments_start(Moments *moments, size_t lookback, size_t horizon, GError **e
 {
     size_t width = lookback + horizon;
     *moments = (Moments){.lookback = lookback, .width = width};
-    moments->gram = TRY_NEW(double, lookback *width, error);
+    moments->gram = TRY_NEW(double, (lookback * width), error);
     moments->spread = TRY_NEW(double, width, error);
     moments->edges = TRY_NEW(double, 2 * EDGE_BATCH * width, error);
     return moments->gram && moments->spread && moments->edges;

@@ -2,7 +2,8 @@
  *
  * A window is `lookback` inputs followed by `horizon` targets. Consecutive windows overlap in all but one
  * value, so entry (i+1, j+1) of their Gram matrix is entry (i, j) plus a product from the end of the series,
- * less one from its start. That makes the cost steps x width, where forming the windows costs steps x width^2. */
+ * less one from its start. That makes the cost steps x width, where forming the windows costs steps x
+ * width^2. */
 #pragma once
 
 #include "core/base/error.h"
@@ -10,10 +11,10 @@
 typedef struct {
     size_t lookback, width; /* width = lookback + horizon */
     size_t windows;
-    double *gram;    /* [lookback][width]; valid after moments_finish */
-    double *spread;  /* [width] each position times the deviation of its window's inputs */
+    double *gram;   /* [lookback][width]; valid after moments_finish */
+    double *spread; /* [width] each position times the deviation of its window's inputs */
     double spread_squared;
-    double *edges;   /* private: starts and ends of series that are not yet in `gram` */
+    double *edges; /* private: starts and ends of series that are not yet in `gram` */
     size_t edge_count;
 } Moments;
 

@@ -37,8 +37,8 @@ bool ridge_start(Ridge *ridge, const Moments *moments, Anchor anchor, GError **e
 {
     size_t lookback = moments->lookback, width = moments->width, size = lookback + 1;
     *ridge = (Ridge){.anchor = anchor, .lookback = lookback, .horizon = width - lookback};
-    ridge->normal = TRY_NEW(double, size *size, error);
-    ridge->factor = TRY_NEW(double, size *size, error);
+    ridge->normal = TRY_NEW(double, (size * size), error);
+    ridge->factor = TRY_NEW(double, (size * size), error);
     ridge->right = TRY_NEW(double, size * ridge->horizon, error);
     ridge->solved = TRY_NEW(double, size * ridge->horizon, error);
     g_autofree double *row = TRY_NEW(double, 2 * width, error);

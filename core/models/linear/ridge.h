@@ -12,11 +12,11 @@ typedef enum {
 typedef struct {
     Anchor anchor;
     size_t lookback, horizon;
-    double *normal;  /* [lookback + 1][lookback + 1] the features' Gram matrix; the deviation is last */
-    double *right;   /* [horizon][lookback + 1] targets times features */
-    double *factor;  /* scratch, shaped like `normal` */
-    double *solved;  /* scratch, shaped like `right` */
-    double typical;  /* the mean of `normal`'s diagonal, which a penalty is relative to */
+    double *normal; /* [lookback + 1][lookback + 1] the features' Gram matrix; the deviation is last */
+    double *right;  /* [horizon][lookback + 1] targets times features */
+    double *factor; /* scratch, shaped like `normal` */
+    double *solved; /* scratch, shaped like `right` */
+    double typical; /* the mean of `normal`'s diagonal, which a penalty is relative to */
 } Ridge;
 
 bool ridge_start(Ridge *ridge, const Moments *moments, Anchor anchor, GError **error);

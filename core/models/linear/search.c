@@ -37,8 +37,8 @@ static bool search_start(Search *search, GError **error)
     search->origins = holdout_origins(task->panel, task->splits, most, &search->count, error);
     if (!search->origins)
         return false;
-    search->actual = TRY_NEW(double, search->count *horizon, error);
-    search->mean = TRY_NEW(double, search->count *horizon, error);
+    search->actual = TRY_NEW(double, (search->count * horizon), error);
+    search->mean = TRY_NEW(double, (search->count * horizon), error);
     search->scales = holdout_scales(task->panel, task->splits, task_season(task), error);
     if (!search->actual || !search->mean || !search->scales)
         return false;
