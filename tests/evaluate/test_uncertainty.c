@@ -125,7 +125,7 @@ static void test_bands_cover_what_they_claim_on_many_short_series(void **state)
     enum { SERIES = 400, SEEN = 60, AHEAD = 6 };
     Random random = {8};
     g_autoptr(Snapshot) snapshot = snapshot_new(COUNTS_STEPS);
-    g_autofree double *futures = g_new(double, SERIES *AHEAD);
+    g_autofree double *futures = g_new(double, (SERIES * AHEAD));
     for (size_t s = 0; s < SERIES; s++) {
         g_autofree double *values =
             s % 2 ? make_walk(&random, SEEN + AHEAD) : make_wave(&random, SEEN + AHEAD, 0, 1, 0, 1);

@@ -188,8 +188,8 @@ static void damaged_tables_are_refused_or_well_formed(void **state G_GNUC_UNUSED
     static const char *const tables[] = {
         "item,time,y,text\n\"a\",2024-10-27 02:30,1.5,é\nb,2024-10-27 02:30,\"1,5\",NA\n",
         "date;time;item;y;embedding\n13/01/2024;18:00;a;1.234,5;AACAPw==\n1 Feb 2024;6:00 PM;b;-2;[1]\n",
-        "[{\"time\":1704067200.5,\"item\":\"\\u00e9\",\"y\":true,\"text\":\"a\"},{\"time\":1.8e9,"
-        "\"embedding\":[1,2]}]",
+        ("[{\"time\":1704067200.5,\"item\":\"\\u00e9\",\"y\":true,\"text\":\"a\"},{\"time\":1.8e9,"
+         "\"embedding\":[1,2]}]"),
         "{\"time\":[0,1],\"item\":[\"a\",7],\"y\":[null,2],\"embedding\":[[1],[2]]}",
     };
     static const char alphabet[] = "\"\n\r,;:.-/ 019e[]{}\\'Z";

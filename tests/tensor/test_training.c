@@ -61,7 +61,7 @@ static Training training_of(Problem *problem, size_t held_out_shards, Crew *crew
                       .held_out_shards = held_out_shards,
                       .steps = STEPS,
                       .rate = 0.05,
-                      .work = {crew, &problem->signal, note_progress, problem}};
+                      .work = {crew, &problem->signal, note_progress, .context = problem}};
 }
 
 static TrainingResult run(Training training)
