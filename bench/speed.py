@@ -15,20 +15,19 @@ SECONDS_PER_RUN = 4
 
 
 def samples_per_second(cores: list[int], *command: str) -> float:
-    """On these cores alone. PyTorch's allocator is set to keep its memory, which is its faster mode."""
-    environment = {**os.environ, "MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "4000000000"}
     pinned = ["taskset", "-c", ",".join(map(str, cores)), *command, str(len(cores)), str(SECONDS_PER_RUN)]
-    return float(subprocess.run(pinned, env=environment, check=True, capture_output=True).stdout.split()[0])
+    return float(subprocess.run(pinned, check=True, capture_output=True).stdout)
 
 
 def tsmixer() -> None:
-    show_header("TSMixer training, cores", "forecastd, samples/s", "PyTorch, samples/s", "Ratio")
-    programs = [str(ROOT / "build/bench/tsmixer_speed")], [sys.executable, str(ROOT / "bench/tsmixer_torch.py")]
+    show_header("Cores", "forecastd, samples/s", "PyTorch", "Ratio", "PyTorch without dropout", "Ratio")
+    peer = [sys.executable, str(ROOT / "bench/tsmixer_torch.py")]
+    programs = [str(ROOT / "build/bench/tsmixer_speed")], peer, [*peer, "--no-dropout"]
     for count in 1, 2:
         cores = sorted(os.sched_getaffinity(0))[:count]
         runs = [[samples_per_second(cores, *program) for program in programs] for _ in range(RUNS)]
-        ours, theirs = (median(column) for column in zip(*runs, strict=True))
-        show(len(cores), round(ours), round(theirs), f"{ours / theirs:.1f}")
+        ours, same, lighter = (median(column) for column in zip(*runs, strict=True))
+        show(count, round(ours), round(same), f"{ours / same:.1f}", round(lighter), f"{ours / lighter:.1f}")
 
 
 def read_etth1(data: Path) -> bytes:

@@ -36,10 +36,11 @@ class Block(nn.Module):
         return x + mixed.transpose(1, 2)
 
 
-def samples_a_second(seconds: float) -> float:
+def samples_a_second(seconds: float, dropout: bool) -> float:
     torch.manual_seed(0)
     windows = torch.randn(CHANNELS, LENGTH).unfold(1, LOOKBACK + HORIZON, 1).transpose(0, 1)
     network = nn.Sequential(*(Block() for _ in range(BLOCKS)), nn.Linear(LOOKBACK, HORIZON))
+    network.train(dropout)
     optimiser = torch.optim.AdamW(network.parameters(), lr=1e-3, fused=True)
 
     def step() -> None:
@@ -64,12 +65,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("threads", type=int)
     parser.add_argument("seconds", type=float)
+    parser.add_argument("--no-dropout", action="store_true", help="less work than forecastd does")
     arguments = parser.parse_args()
     if not MALLOC_SETTINGS.keys() <= os.environ.keys():
         os.execve(sys.executable, [sys.executable, *sys.argv], {**os.environ, **MALLOC_SETTINGS})
     torch.set_num_threads(arguments.threads)
     torch.set_flush_denormal(True)
-    print(f"{samples_a_second(arguments.seconds):.0f}")
+    print(f"{samples_a_second(arguments.seconds, not arguments.no_dropout):.0f}")
 
 
 if __name__ == "__main__":

@@ -2,6 +2,15 @@
 
 #include <stdlib.h>
 
+#include "core/tensor/blas.h"
+
+/* As the daemon does, so that OpenBLAS keeps to the calling thread. */
+__attribute__((constructor)) static void start_blas(void)
+{
+    if (!blas_start(NULL))
+        abort();
+}
+
 static int compare_series(const void *left, const void *right)
 {
     const Series *a = left, *b = right;
