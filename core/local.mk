@@ -28,7 +28,6 @@ libforecastd_a_SOURCES += \
 	core/evaluate/calibration.c core/evaluate/calibration.h \
 	core/evaluate/copula.c core/evaluate/copula.h \
 	core/evaluate/factors.c core/evaluate/factors.h \
-	core/evaluate/marginal.c core/evaluate/marginal.h \
 	core/evaluate/paths.c core/evaluate/paths.h \
 	core/evaluate/scores.c core/evaluate/scores.h \
 	core/evaluate/shape.c core/evaluate/shape.h \
@@ -38,6 +37,8 @@ libforecastd_a_SOURCES += \
 	core/models/linear/moments.c core/models/linear/moments.h \
 	core/models/linear/ridge.c core/models/linear/ridge.h \
 	core/models/linear/search.c \
+	core/models/local/local.c core/models/local/local.h \
+	core/models/marginal.c core/models/marginal.h \
 	core/models/model.c core/models/model.h \
 	core/models/seasonal_naive.c core/models/seasonal_naive.h \
 	core/series/gaps.c core/series/gaps.h \

@@ -99,7 +99,7 @@ static bool hold_out(Training *training, GError **error)
     FitTask *task = &training->task;
     *task = (FitTask){shape_of(panel, training->spec, &lengths), panel, training->splits,
                       .seed = training->spec->seed, .work = work_part(training->work, 0, FITTED)};
-    task->season_count = seasons_find(panel, training->splits, task->seasons);
+    task->shape.season_count = seasons_find(panel, training->splits, task->shape.seasons);
     return version_learn_series(training->version, panel, error) &&
            backtest_start(&training->backtest, panel, training->splits, lengths.horizon, task_season(task),
                           error);
@@ -175,7 +175,7 @@ static json_t *describe_spec(const Training *training)
         "frequency", period_to_json(layout->grid.period),
         "aggregate", aggregate_names[layout->aggregate],
         "absent", layout->absent_is_zero ? "zero" : "missing",
-        "params", model->kind->describe(model->state)));
+        "params", model_describe(model)));
     // clang-format on
     return spec;
 }
@@ -184,8 +184,8 @@ static json_t *describe_report(const Training *training)
 {
     const Fitted *model = &training->version->main.model;
     json_t *report = report_to_json(&training->report), *seasons = json_array();
-    for (size_t s = 0; s < training->task.season_count; s++)
-        json_array_append_new(seasons, json_integer((json_int_t)training->task.seasons[s]));
+    for (size_t s = 0; s < training->task.shape.season_count; s++)
+        json_array_append_new(seasons, json_integer((json_int_t)training->task.shape.seasons[s]));
     bool has_covariates = training->task.shape.channels > training->task.shape.targets;
     // clang-format off
     json_object_update_new(report, json_pack("{sI so sb sb sb sb sb ss}",

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "core/evaluate/backtest.h"
-#include "core/evaluate/marginal.h"
+#include "core/models/marginal.h"
 #include "core/evaluate/spread.h"
 
 typedef struct {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/evaluate/copula.h"
-#include "core/evaluate/marginal.h"
+#include "core/models/marginal.h"
 
 typedef struct PathSampler PathSampler;
 

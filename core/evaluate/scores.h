@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "core/evaluate/marginal.h"
+#include "core/models/marginal.h"
 
 typedef struct {
     double count, covered;

@@ -1,7 +1,7 @@
 /* The distribution of errors that are already on one scale. */
 #pragma once
 
-#include "core/evaluate/marginal.h"
+#include "core/models/marginal.h"
 
 /* From errors[count], whose mean absolute value is about 1 and which are worth `independent` errors. Sorts
  * them. */

@@ -68,6 +68,11 @@ bool model_predict(const Fitted *model, const Panel *panel, const Origin *origin
     return succeeded;
 }
 
+json_t *model_describe(const Fitted *model)
+{
+    return model->kind->describe ? model->kind->describe(model->state) : json_object();
+}
+
 unsigned model_reads(const Fitted *model)
 {
     return model->kind->reads ? model->kind->reads(model->state) : model->kind->uses;

@@ -9,6 +9,7 @@
 #include <math.h>
 
 #include "core/base/work.h"
+#include "core/models/marginal.h"
 #include "core/series/panel.h"
 
 #define MODEL_MAX_PARAMS 24
@@ -37,6 +38,8 @@ typedef struct {
     size_t steps;                    /* grid steps, summed over the target tracks */
     double zeros; /* the share of the targets' values that are 0; 0 until the data is read */
     size_t documents, embedding_width;
+    size_t seasons[GRID_MAX_SEASONS]; /* confirmed by the data, ascending; none until it is read */
+    size_t season_count;
     size_t horizon;
     size_t lookback;      /* 0 for the kind to choose */
     const double *params; /* [param_count] */
@@ -54,8 +57,6 @@ typedef struct {
     /* [panel->track_count] the first held-out index of each track, or its end. Parameters are fitted to
      * target values before it. Those from it on serve only to stop early and to choose settings. */
     const int64_t *splits;
-    size_t seasons[GRID_MAX_SEASONS]; /* confirmed by the data, ascending */
-    size_t season_count;
     uint64_t seed;
     /* NULL at first. In the refit, where nothing is held out, the model of the first fit on the same panel:
      * keep its settings, and start from its weights. */
@@ -83,7 +84,12 @@ typedef struct {
      * items. */
     bool (*predict)(const void *model, const Panel *panel, const Origin *origins, size_t count, double *mean,
                     GError **error);
-    /* A new object: the value that each parameter took, under its own name. */
+    /* Optional, for a kind whose values are counts or mostly zero, where errors added to a point forecast describe
+     * them badly. Fills out[count][horizon], with NaN in the first knot of an origin that it declines. For counts
+     * these are the quantiles of the count plus a uniform draw from -0.5 to 0.5, as marginal_of_counts gives. */
+    bool (*distribute)(const void *model, const Panel *panel, const Origin *origins, size_t count, Marginal *out,
+                       GError **error);
+    /* Optional. A new object: the value that each parameter took, under its own name. */
     json_t *(*describe)(const void *model);
     /* Optional: a new object of more keys for the version's report. */
     json_t *(*report)(const void *model);
@@ -107,7 +113,7 @@ static inline bool shape_is_sparse(const FitShape *shape)
 /* The shortest season, or 1 if there is none. */
 static inline size_t task_season(const FitTask *task)
 {
-    return task->season_count ? task->seasons[0] : 1;
+    return task->shape.season_count ? task->shape.seasons[0] : 1;
 }
 
 /* A kind together with what it learned. A zeroed one is empty. */
@@ -122,6 +128,8 @@ bool model_fit(Fitted *model, const ModelKind *kind, const FitTask *task, GError
  * at every step. */
 bool model_predict(const Fitted *model, const Panel *panel, const Origin *origins, size_t count,
                    size_t horizon, Crew *crew, double *mean, GError **error);
+/* A new object. */
+json_t *model_describe(const Fitted *model);
 unsigned model_reads(const Fitted *model);
 size_t model_lookback(const Fitted *model);
 void model_clear(Fitted *model);

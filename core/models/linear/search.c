@@ -161,7 +161,7 @@ static size_t list_lookbacks(const FitTask *task, size_t *lookbacks)
         lookbacks[count++] = brief;
     for (size_t k = 0; k < G_N_ELEMENTS(multiples); k++) {
         size_t steps = multiples[k] * unit;
-        bool is_season = k == 0 || (task->season_count > 1 && steps == task->seasons[1]);
+        bool is_season = k == 0 || (task->shape.season_count > 1 && steps == task->shape.seasons[1]);
         if (steps < (is_season ? LONGEST_SEASON : LONGEST_LOOKBACK))
             lookbacks[count++] = steps + 1;
     }
@@ -185,7 +185,7 @@ static bool climb_lookbacks(Search *search, const size_t *lookbacks, size_t coun
 {
     const FitTask *task = search->task;
     bool logs = param_or(&task->shape, LINEAR_LOG, 0) != 0;
-    size_t longest_season = task->season_count ? task->seasons[MIN(task->season_count, 2) - 1] : 1;
+    size_t longest_season = task->shape.season_count ? task->shape.seasons[MIN(task->shape.season_count, 2) - 1] : 1;
     for (size_t k = 0, misses = 0; k < count; k++) {
         if (!try_map(search, lookbacks[k], logs, error))
             return false;

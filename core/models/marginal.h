@@ -36,3 +36,7 @@ void marginal_quantiles(const Marginal *marginal, Bounds bounds, const float *sc
  */
 double marginal_score(const Marginal *marginal, double value);
 double marginal_mean(const Marginal *marginal);
+
+/* The quantiles of a count plus a uniform draw from -0.5 to 0.5, so that rounding one gives the count's own.
+ * cumulative[k] is the probability of k or less, for k below `count`; the rest lies at `count`. */
+Marginal marginal_of_counts(const double *cumulative, size_t count);

@@ -1,4 +1,4 @@
-#include "core/evaluate/marginal.h"
+#include "core/models/marginal.h"
 
 #include <float.h>
 #include <glib.h>
@@ -109,4 +109,16 @@ double marginal_mean(const Marginal *marginal)
     for (size_t k = 0; k <= LAST; k++)
         offset += mean_weights[k] * (marginal->knots[k] - median);
     return CLAMP(median + offset, marginal->knots[0], marginal->knots[LAST]);
+}
+
+Marginal marginal_of_counts(const double *cumulative, size_t count)
+{
+    Marginal marginal;
+    for (size_t k = 0, value = 0; k <= LAST; k++) {
+        while (value < count && cumulative[value] < marginal_levels[k])
+            value++;
+        double below = value ? cumulative[value - 1] : 0, up_to = value < count ? cumulative[value] : 1;
+        marginal.knots[k] = (double)value - 0.5 + (marginal_levels[k] - below) / (up_to - below);
+    }
+    return marginal;
 }

@@ -1,0 +1,180 @@
+#include "core/models/local/local.h"
+
+#include <string.h>
+
+#include "core/base/memory.h"
+
+#define SERIES_PER_TASK 4
+/* A series that has been silent for longer than this is no longer described by its parameters. */
+#define LONGEST_SILENCE MODEL_MAX_LOOKBACK
+#define MOST_LABELS 12
+#define CORES 2
+
+static LocalSettings settings_of(const FitShape *shape)
+{
+    LocalSettings settings = {shape->horizon, shape->lookback, .season_count = shape->season_count};
+    memcpy(settings.seasons, shape->seasons, sizeof settings.seasons);
+    memcpy(settings.params, shape->params, sizeof settings.params);
+    return settings;
+}
+
+FitCost local_cost(const LocalMethod *method, const FitShape *shape)
+{
+    LocalSettings settings = settings_of(shape);
+    LocalSizes sizes = method->sizes(&settings);
+    size_t steps = MIN(shape->steps / MAX(shape->series, 1), sizes.fitted);
+    double series = (double)shape->series, tracks = series * (double)shape->channels / (double)MAX(shape->targets, 1);
+    /* Both count the refit too. */
+    return (FitCost){.bytes = 2 * tracks * (double)sizes.record * sizeof(double),
+                     .seconds = 2 * series * method->seconds(&settings, steps) / fmin(series, CORES)};
+}
+
+/* At most `most` steps up to the origin's last value. Empty if there is none. */
+static Stretch stretch_before(const Origin *origin, size_t most)
+{
+    Origin last;
+    if (!origin_rewind(origin, &last))
+        return (Stretch){0};
+    const Track *track = origin->track;
+    int64_t first = MAX(last.index + 1 - (int64_t)most, track->first);
+    while (isnan(track->values[first - track->first]))
+        first++;
+    return (Stretch){track->values + (first - track->first), (size_t)(last.index + 1 - first), first, &track->grid};
+}
+
+typedef struct {
+    const FitTask *task;
+    LocalModel *model;
+    atomic_size_t done;
+} Fitting;
+
+static void fit_track(const FitTask *task, LocalModel *model, size_t t)
+{
+    const LocalModel *earlier = task->previous;
+    size_t size = model->sizes.record;
+    const double *previous = earlier && earlier->is_fitted[t] ? earlier->records + t * size : NULL;
+    double *record = model->records + t * size;
+    Origin origin = {&task->panel->tracks[t], .index = task->splits[t] - 1};
+    Stretch series = stretch_before(&origin, model->sizes.fitted);
+    model->is_fitted[t] = work_signal(&task->work) == WORK_GO_ON && series.count > 0 &&
+                          model->method->fit(&model->settings, series, previous, record);
+    if (!model->is_fitted[t] && previous) {
+        memcpy(record, previous, size * sizeof *record);
+        model->is_fitted[t] = true;
+    }
+}
+
+static void fit_tracks(void *context, size_t index)
+{
+    Fitting *fitting = context;
+    const Panel *panel = fitting->task->panel;
+    size_t first = index * SERIES_PER_TASK, end = MIN(first + SERIES_PER_TASK, panel->track_count);
+    for (size_t t = first; t < end; t++)
+        if (panel_is_target(panel, &panel->tracks[t]))
+            fit_track(fitting->task, fitting->model, t);
+    size_t done = atomic_fetch_add(&fitting->done, end - first) + end - first;
+    work_progress(&fitting->task->work, (double)done / (double)panel->track_count, NAN);
+}
+
+bool local_fit(const LocalMethod *method, const FitTask *task, LocalModel *model, GError **error)
+{
+    *model = (LocalModel){method, settings_of(&task->shape), .track_count = task->panel->track_count};
+    model->sizes = method->sizes(&model->settings);
+    model->is_fitted = TRY_NEW(uint8_t, model->track_count, error);
+    model->records = TRY_NEW(double, model->track_count * model->sizes.record, error);
+    if (!model->is_fitted || !model->records)
+        return false;
+    size_t tasks = (model->track_count + SERIES_PER_TASK - 1) / SERIES_PER_TASK;
+    crew_run(task->work.crew, tasks, fit_tracks, &(Fitting){task, model, 0});
+    return true;
+}
+
+size_t local_lookback(const void *state)
+{
+    const LocalModel *model = state;
+    return model->sizes.lookback;
+}
+
+/* A series that training did not see is fitted now. NULL if the series does not suit the method. */
+static const double *find_record(const LocalModel *model, const Track *track, Stretch recent, double *spare)
+{
+    if (track->id < model->track_count)
+        return model->is_fitted[track->id] ? model->records + track->id * model->sizes.record : NULL;
+    memset(spare, 0, model->sizes.record * sizeof *spare);
+    return model->method->fit(&model->settings, recent, NULL, spare) ? spare : NULL;
+}
+
+bool local_predict(const void *state, const Panel *panel, const Origin *origins, size_t count, double *mean,
+                   GError **error)
+{
+    (void)panel;
+    const LocalModel *model = state;
+    size_t horizon = model->settings.horizon;
+    g_autofree double *spare = TRY_NEW(double, model->sizes.record, error);
+    if (!spare)
+        return false;
+    for (size_t o = 0; o < count; o++, mean += horizon) {
+        mean[0] = NAN;
+        Stretch recent = stretch_before(&origins[o], model->sizes.lookback);
+        size_t silence = (size_t)(origins[o].index + 1 - recent.first) - recent.count;
+        const double *record = recent.count && silence <= LONGEST_SILENCE ? find_record(model, origins[o].track, recent, spare) : NULL;
+        if (!record)
+            continue;
+        g_autofree double *ahead = g_new0(double, silence + horizon);
+        model->method->forecast(&model->settings, record, recent, silence + horizon, ahead);
+        if (!isnan(ahead[0]))
+            memcpy(mean, ahead + silence, horizon * sizeof *mean);
+    }
+    return true;
+}
+
+json_t *local_report(const void *state)
+{
+    const LocalModel *model = state;
+    json_auto_t *counts = json_object();
+    for (size_t t = 0; t < model->track_count; t++) {
+        char label[LOCAL_LABEL_SIZE];
+        if (!model->is_fitted[t])
+            continue;
+        model->method->label(&model->settings, model->records + t * model->sizes.record, label);
+        json_object_set_new(counts, label, json_integer(json_integer_value(json_object_get(counts, label)) + 1));
+    }
+    json_t *commonest = json_object(), *count;
+    while (json_object_size(counts) > 0 && json_object_size(commonest) < MOST_LABELS) {
+        const char *label, *best = NULL;
+        json_object_foreach(counts, label, count)
+            if (!best || json_integer_value(count) > json_integer_value(json_object_get(counts, best)))
+                best = label;
+        json_object_set(commonest, best, json_object_get(counts, best));
+        json_object_del(counts, best);
+    }
+    return json_pack("{so}", "forms", commonest);
+}
+
+void local_transfer(const LocalMethod *method, Archive *archive, LocalModel *model)
+{
+    LocalSettings *settings = &model->settings;
+    archive_size(archive, &settings->horizon, MODEL_MAX_HORIZON);
+    archive_size(archive, &settings->lookback, MODEL_MAX_LOOKBACK);
+    archive_size(archive, &settings->season_count, GRID_MAX_SEASONS);
+    for (size_t s = 0; s < settings->season_count; s++)
+        archive_size(archive, &settings->seasons[s], MODEL_MAX_LOOKBACK);
+    ARCHIVE_VALUE(archive, settings->params);
+    archive_count(archive, &model->sizes.record);
+    archive_size(archive, &model->sizes.fitted, SIZE_MAX);
+    archive_size(archive, &model->sizes.lookback, MODEL_MAX_LOOKBACK);
+    archive_count(archive, &model->track_count);
+    ARCHIVE_ARRAY(archive, model->is_fitted, model->track_count);
+    ARCHIVE_ARRAY(archive, model->records, model->track_count * model->sizes.record);
+    if (archive->loading && archive_ok(archive)) {
+        model->method = method;
+        archive_require(archive, method->sizes(settings).record == model->sizes.record);
+    }
+}
+
+void local_clear(void *state)
+{
+    LocalModel *model = state;
+    g_free(model->is_fitted);
+    g_free(model->records);
+}

@@ -1,0 +1,82 @@
+/* Kinds that fit each series by itself. Such a kind supplies a LocalMethod, which works on plain arrays; the
+ * spreading over cores, storing, gaps at the end, and series that are new since training are handled here.
+ * A method's functions are pure, and run on many threads at once. */
+#pragma once
+
+#include "core/models/model.h"
+
+#define LOCAL_LABEL_SIZE 48
+
+/* Consecutive steps of one series. Values may be NaN, but the first and the last are present. */
+typedef struct {
+    const double *values;
+    size_t count;
+    int64_t first; /* the grid index of values[0], which fixes the phase of any season */
+    const Grid *grid;
+} Stretch;
+
+typedef struct {
+    size_t horizon;
+    size_t lookback;                  /* as the user stated it; 0 if not */
+    size_t seasons[GRID_MAX_SEASONS]; /* those of the panel, ascending; a given series may not show them */
+    size_t season_count;
+    double params[MODEL_MAX_PARAMS];
+} LocalSettings;
+
+typedef struct {
+    size_t record;   /* doubles that hold one series' parameters and state */
+    size_t fitted;   /* how many of a series' newest steps `fit` is given */
+    size_t lookback; /* and `forecast`; at most MODEL_MAX_LOOKBACK */
+} LocalSizes;
+
+typedef struct {
+    LocalSizes (*sizes)(const LocalSettings *settings);
+    /* CPU seconds on one modest core to fit a series of this many steps once. */
+    double (*seconds)(const LocalSettings *settings, size_t steps);
+    /* Fills the zeroed record, or returns false if the series does not suit. `previous` is NULL, or in the refit
+     * the record of the same series without its newest steps, to start from. */
+    bool (*fit)(const LocalSettings *settings, Stretch series, const double *previous, double *record);
+    /* Fills mean[steps] for the steps after `recent`, or mean[0] with NaN. `recent` may end anywhere: long after
+     * the fitted steps, or among them, and then nothing but the parameters may tell of later values. Its values
+     * may have been corrected since the fit. `steps` exceeds the horizon where the newest values are missing. */
+    void (*forecast)(const LocalSettings *settings, const double *record, Stretch recent, size_t steps,
+                     double *mean);
+    /* The form that was chosen, such as ETS(A,Ad,N). Reports count the series of each. */
+    void (*label)(const LocalSettings *settings, const double *record, char label[LOCAL_LABEL_SIZE]);
+} LocalMethod;
+
+typedef struct {
+    const LocalMethod *method;
+    LocalSettings settings;
+    LocalSizes sizes;
+    size_t track_count;
+    uint8_t *is_fitted; /* [track_count], by Track.id */
+    double *records;    /* [track_count][sizes.record] */
+} LocalModel;
+
+FitCost local_cost(const LocalMethod *method, const FitShape *shape);
+bool local_fit(const LocalMethod *method, const FitTask *task, LocalModel *model, GError **error);
+void local_transfer(const LocalMethod *method, Archive *archive, LocalModel *model);
+size_t local_lookback(const void *model);
+bool local_predict(const void *model, const Panel *panel, const Origin *origins, size_t count, double *mean,
+                   GError **error);
+json_t *local_report(const void *model);
+void local_clear(void *model);
+
+/* Defines `const ModelKind kind` from a method, and from designated initialisers of its name, summary and params. */
+#define LOCAL_KIND(kind, method, ...) \
+    static FitCost kind##_cost(const FitShape *shape) \
+    { \
+        return local_cost(&(method), shape); \
+    } \
+    static bool kind##_fit(const FitTask *task, void *model, GError **error) \
+    { \
+        return local_fit(&(method), task, model, error); \
+    } \
+    static void kind##_transfer(Archive *archive, void *model) \
+    { \
+        local_transfer(&(method), archive, model); \
+    } \
+    const ModelKind kind = {.model_size = sizeof(LocalModel), .cost = kind##_cost, .fit = kind##_fit, \
+                            .lookback = local_lookback, .predict = local_predict, .report = local_report, \
+                            .transfer = kind##_transfer, .clear = local_clear, __VA_ARGS__}
