@@ -26,6 +26,11 @@ THREADED_TESTS =
 
 include core/local.mk
 include core/tensor/local.mk
+include core/models/ets/local.mk
+include core/models/arima/local.mk
+include core/models/mstl/local.mk
+include core/models/intermittent/local.mk
+include core/models/boosted/local.mk
 include storage/local.mk
 include service/local.mk
 include api/formats/local.mk

@@ -11,7 +11,7 @@ AM_PROG_AR
 AC_PROG_RANLIB
 
 PKG_CHECK_MODULES([DEPS], [glib-2.0 >= 2.74 jansson libmicrohttpd >= 0.9.75 libsystemd libuv sqlite3 >= 3.37
-                           openblas lapacke yajl zlib])
+                           openblas lapacke xgboost yajl zlib])
 AC_CHECK_LIB([csv], [csv_init], [DEPS_LIBS="$DEPS_LIBS -lcsv"], [AC_MSG_ERROR([libcsv is required])])
 PKG_CHECK_MODULES([TEST], [cmocka libcurl], [],
                   [AC_MSG_WARN([make check needs cmocka and libcurl, which were not found])])

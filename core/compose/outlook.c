@@ -35,7 +35,8 @@ bool outlook_start(Outlook *outlook, const Version *version, const Panel *panel,
     *outlook = (Outlook){version, panel, origins, .count = count};
     outlook->mean = TRY_NEW(double, (count * horizon), error);
     outlook->fell_back = TRY_NEW(bool, count, error);
-    if (!outlook->mean || !outlook->fell_back ||
+    outlook->own = TRY_NEW(Marginal, horizon, error);
+    if (!outlook->own || !outlook->mean || !outlook->fell_back ||
         !model_predict(&version->main.model, panel, origins, count, horizon, crew, outlook->mean, error))
         return false;
     for (size_t o = 0; o < count; o++) {
@@ -50,6 +51,7 @@ bool outlook_start(Outlook *outlook, const Version *version, const Panel *panel,
 void outlook_clear(Outlook *outlook)
 {
     g_free(outlook->mean);
+    g_free(outlook->own);
     g_free(outlook->fell_back);
     *outlook = (Outlook){0};
 }
@@ -74,7 +76,7 @@ static Bounds bounds_of(const Version *version, const Origin *origin)
     return bounds;
 }
 
-Bounds outlook_marginals(const Outlook *outlook, size_t position, size_t steps, Marginal *out)
+static Bounds calibrate(const Outlook *outlook, size_t position, size_t steps, Marginal *out)
 {
     const Version *version = outlook->version;
     const Origin *origin = &outlook->origins[position];
@@ -83,6 +85,57 @@ Bounds outlook_marginals(const Outlook *outlook, size_t position, size_t steps, 
     calibration_apply(&forecaster->calibration, outlook->panel, origin,
                       outlook->mean + position * version->horizon, steps, bounds, out);
     return bounds;
+}
+
+/* Fills outlook->own. */
+static bool distribute(const Outlook *outlook, size_t position)
+{
+    const Fitted *model = &outlook->version->main.model;
+    return model->kind->distribute &&
+           model->kind->distribute(model->state, outlook->panel, &outlook->origins[position], outlook->own);
+}
+
+static Marginal mix(const Marginal *calibrated, const Marginal *own, double share, Bounds bounds)
+{
+    Marginal mixed = *own;
+    for (size_t k = 0; k < MARGINAL_KNOTS; k++)
+        mixed.knots[k] += (1 - share) * (calibrated->knots[k] - own->knots[k]);
+    marginal_bound(&mixed, bounds);
+    return mixed;
+}
+
+Bounds outlook_marginals(const Outlook *outlook, size_t position, size_t steps, Marginal *out)
+{
+    Bounds bounds = calibrate(outlook, position, steps, out);
+    double share = outlook->version->own_share;
+    if (share > 0 && distribute(outlook, position))
+        for (size_t step = 0; step < steps; step++)
+            out[step] = mix(&out[step], &outlook->own[step], share, bounds);
+    return bounds;
+}
+
+double outlook_choose_own_share(const Outlook *outlook, const double *actual)
+{
+    static const double shares[] = {1, 0.75, 0.5, 0.25, 0};
+    double losses[G_N_ELEMENTS(shares)] = {0};
+    size_t horizon = outlook->version->horizon, best = 0;
+    g_autofree Marginal *calibrated = g_new(Marginal, horizon);
+    for (size_t o = 0; o < outlook->count; o++, actual += horizon) {
+        if (!distribute(outlook, o))
+            continue;
+        Bounds bounds = calibrate(outlook, o, horizon, calibrated);
+        for (size_t step = 0; step < horizon; step++) {
+            for (size_t s = 0; s < G_N_ELEMENTS(shares) && !isnan(actual[step]); s++) {
+                Marginal mixed = mix(&calibrated[step], &outlook->own[step], shares[s], bounds);
+                losses[s] += marginal_pinball(shares[s] > 0 ? &mixed : &calibrated[step], actual[step]) /
+                             outlook->origins[o].track->scale;
+            }
+        }
+    }
+    /* The calibrated quantiles were fitted to these very errors, so they must win clearly. */
+    for (size_t s = 1; s < G_N_ELEMENTS(shares); s++)
+        best = losses[s] < 0.995 * losses[best] ? s : best;
+    return shares[best];
 }
 
 bool outlook_baseline(const Outlook *outlook, size_t position, size_t steps, Marginal *out, GError **error)

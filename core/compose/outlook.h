@@ -11,6 +11,7 @@ typedef struct {
     size_t count;
     double *mean;    /* [count][horizon] the model's point forecasts */
     bool *fell_back; /* [count] */
+    Marginal *own;   /* [horizon] scratch, which keeps an outlook to one thread */
 } Outlook;
 
 /* Borrows its arguments. `crew` may be NULL. */
@@ -21,5 +22,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Outlook, outlook_clear)
 
 /* Fills out[steps] for the origin at this position, and returns the bounds that they lie in. */
 Bounds outlook_marginals(const Outlook *outlook, size_t position, size_t steps, Marginal *out);
-/* The same for seasonal naive. */
+/* The Version.own_share with the least pinball loss on actual[count][horizon]. */
+double outlook_choose_own_share(const Outlook *outlook, const double *actual);
+/* As outlook_marginals, for seasonal naive. */
 bool outlook_baseline(const Outlook *outlook, size_t position, size_t steps, Marginal *out, GError **error);

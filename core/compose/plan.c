@@ -93,11 +93,9 @@ Plan *plan_new(const Spec *spec, const Catalog *catalog, GError **error)
         !select_series(spec, catalog, channels, plan->selection, error))
         return NULL;
 
-    FitShape shape = {.horizon = lengths.horizon,
-                      .lookback = lengths.lookback,
-                      .params = spec->params,
-                      .seconds = resolve_fit_seconds(spec)};
+    FitShape shape = {.horizon = lengths.horizon, .lookback = lengths.lookback, .params = spec->params};
     measure(catalog, &layout, channels, frequency, &shape, plan);
+    shape.seconds = resolve_fit_seconds(spec, shape.steps);
     FitCost cost = spec->kind->cost(&shape);
     plan->bytes += cost.bytes + EVALUATION_BYTES;
     plan->seconds += cost.seconds;

@@ -209,3 +209,9 @@ bool resolve_lengths(const Spec *spec, const Timeline *timeline, Period frequenc
            resolve_steps(spec->validation, timeline, frequency, "validation", LONGEST_VALIDATION,
                          &lengths->validation, error);
 }
+
+double resolve_fit_seconds(const Spec *spec, size_t steps)
+{
+    double seconds = 0.7 * spec->budget_seconds;
+    return spec->hurries ? fmin(seconds, fmin(0.08 + 3e-5 * (double)steps, 4)) : seconds;
+}

@@ -24,8 +24,5 @@ typedef struct {
 bool resolve_lengths(const Spec *spec, const Timeline *timeline, Period frequency, Lengths *lengths,
                      GError **error);
 
-/* The share of the budget that the first fit plans for. Backtests and the refit take the rest. */
-static inline double resolve_fit_seconds(const Spec *spec)
-{
-    return 0.7 * spec->budget_seconds;
-}
+/* The time that fitting plans for, given the target steps. Backtests and calibration take the rest. */
+double resolve_fit_seconds(const Spec *spec, size_t steps);

@@ -36,6 +36,7 @@ typedef struct {
     Retrain retrain;
     double budget_seconds;
     uint64_t seed;
+    bool hurries; /* see spec_hurry; never stored */
 } Spec;
 
 /* ERROR_INVALID names the key at fault. */
@@ -46,6 +47,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Spec, spec_free)
 /* A new object in canonical form, with the defaults that do not depend on data filled in. It parses back to
  * the same spec, and two specs are the same exactly when these are json_equal. */
 json_t *spec_to_json(const Spec *spec);
+
+/* Makes a training plan only as much work as someone would wait for: a few hundredths of a second for a short
+ * series, growing with the data to a few seconds. The budget stays the hard stop. */
+static inline void spec_hurry(Spec *spec)
+{
+    spec->hurries = true;
+}
 
 /* The names of the Aggregate values, NULL-terminated. */
 extern const char *const aggregate_names[];

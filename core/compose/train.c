@@ -65,8 +65,7 @@ static FitShape shape_of(const Panel *panel, const Spec *spec, const Lengths *le
                       .embedding_width = panel->embedding_width,
                       .horizon = lengths->horizon,
                       .lookback = lengths->lookback,
-                      .params = spec->params,
-                      .seconds = resolve_fit_seconds(spec)};
+                      .params = spec->params};
     for (size_t i = 0; i < panel->item_count; i++)
         shape.documents += panel->items[i].document_count;
     for (const Track *track = panel->tracks; track < panel->tracks + panel->track_count; track++) {
@@ -78,6 +77,7 @@ static FitShape shape_of(const Panel *panel, const Spec *spec, const Lengths *le
             shape.zeros += track->values[k] == 0;
     }
     shape.zeros /= (double)shape.steps;
+    shape.seconds = resolve_fit_seconds(spec, shape.steps);
     return shape;
 }
 
@@ -125,11 +125,13 @@ static bool evaluate(Training *training, GError **error)
     Version *version = training->version;
     g_auto(Outlook) outlook = {0};
     g_autofree float *scores = TRY_NEW(float, backtest->count * backtest->horizon, error);
-    return scores &&
-           outlook_start(&outlook, version, training->panel, backtest->origins, backtest->count,
-                         training->work->crew, error) &&
-           calibration_fit(&version->main.calibration, backtest, outlook.mean, error) &&
-           report_add(&training->report, &outlook, backtest->scales, scores, error) &&
+    if (!scores ||
+        !outlook_start(&outlook, version, training->panel, backtest->origins, backtest->count,
+                       training->work->crew, error) ||
+        !calibration_fit(&version->main.calibration, backtest, outlook.mean, error))
+        return false;
+    version->own_share = outlook_choose_own_share(&outlook, backtest->actual);
+    return report_add(&training->report, &outlook, backtest->scales, scores, error) &&
            copula_fit(&version->copula, backtest, scores, error);
 }
 

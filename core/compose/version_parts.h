@@ -37,6 +37,8 @@ struct Version {
     size_t series_count;
     Forecaster main;
     Forecaster fallback; /* seasonal naive, for the origins that `main` declines */
+    double
+        own_share; /* the weight of the model's own quantiles, where it has any, beside the calibrated ones */
     Copula copula;
     char *resolved_spec, *report; /* JSON text, since jansson's objects cannot be shared between threads */
 };

@@ -208,6 +208,7 @@ void calibration_apply(const Calibration *calibration, const Panel *panel, const
             spread_features(&volatility, step, mean[step], features);
             spread = unit * exp(spread_log(calibration->weights, features)) * calibration->step_factors[step];
         }
+        out[step].whole = false;
         for (size_t k = 0; k < MARGINAL_KNOTS; k++)
             out[step].knots[k] = mean[step] + spread * calibration->shape.knots[k];
         marginal_bound(&out[step], bounds);

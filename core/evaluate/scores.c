@@ -3,24 +3,19 @@
 #include <glib.h>
 #include <math.h>
 
-/* The knots that are the deciles. */
-static const size_t deciles[] = {5, 7, 8, 9, 10, 11, 12, 13, 15};
-
 void scores_add(Scores *scores, const Marginal *forecast, double actual, double scale)
 {
     if (isnan(actual))
         return;
-    double miss = fabs(actual - forecast->knots[MARGINAL_MEDIAN]),
+    double miss = fabs(actual - marginal_at(forecast, MARGINAL_MEDIAN)),
            mean_miss = actual - marginal_mean(forecast);
     scores->count++;
-    scores->covered += actual >= forecast->knots[MARGINAL_LOW] && actual <= forecast->knots[MARGINAL_HIGH];
+    scores->covered +=
+        actual >= marginal_at(forecast, MARGINAL_LOW) && actual <= marginal_at(forecast, MARGINAL_HIGH);
     scores->absolute += miss;
     scores->squared += mean_miss * mean_miss;
     scores->size += fabs(actual);
-    for (size_t d = 0; d < G_N_ELEMENTS(deciles); d++) {
-        double over = actual - forecast->knots[deciles[d]];
-        scores->pinball += 2 * over * (marginal_levels[deciles[d]] - (over < 0)) / 9;
-    }
+    scores->pinball += marginal_pinball(forecast, actual);
     if (scale > 0) {
         scores->scaled += miss / scale;
         scores->scaled_count++;

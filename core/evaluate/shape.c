@@ -30,7 +30,7 @@ static double lasting_offset(const Marginal *errors)
 
 Marginal shape_fit(double *errors, size_t count, double independent)
 {
-    Marginal seen = {0}, shape;
+    Marginal seen = {0}, shape = {0};
     sort_doubles(errors, count);
     for (size_t k = 0; k <= LAST && count > 0; k++)
         seen.knots[k] = sorted_quantile(errors, count, marginal_levels[k]);

@@ -9,6 +9,8 @@
 #include "core/base/statistics.h"
 
 #define LAST (MARGINAL_KNOTS - 1)
+/* Over a wider range, rounding hardly moves the mean. */
+#define MOST_SUMMED_COUNTS 32
 /* Leaves room to add up any number of series without overflow. */
 #define LARGEST (DBL_MAX / 1e12)
 
@@ -44,6 +46,11 @@ const double *marginal_scores(void)
 void marginal_bound(Marginal *marginal, Bounds bounds)
 {
     double low = fmax(bounds.low, -LARGEST), high = fmin(bounds.high, LARGEST);
+    marginal->whole &= ceil(low) <= floor(high);
+    if (marginal->whole) {
+        low = ceil(low) - 0.5;
+        high = floor(high) + 0.499;
+    }
     for (size_t k = 0; k <= LAST; k++) {
         double knot = marginal->knots[k] > low ? marginal->knots[k] : low;
         low = marginal->knots[k] = knot < high ? knot : high;
@@ -58,7 +65,9 @@ double marginal_quantile(const Marginal *marginal, Bounds bounds, double score)
         k++;
     double value = knots[k] + (score - scores[k]) / (scores[k + 1] - scores[k]) * (knots[k + 1] - knots[k]);
     /* Rounding must not carry a value past the next knot, or quantiles would cross. */
-    return CLAMP(value, bounds.low, k + 1 < LAST ? knots[k + 1] : bounds.high);
+    value = k + 1 < LAST ? fmin(value, knots[k + 1]) : value;
+    return marginal->whole ? CLAMP(floor(value + 0.5), ceil(bounds.low), floor(bounds.high))
+                           : CLAMP(value, bounds.low, bounds.high);
 }
 
 VECTORISED void marginal_quantiles(const Marginal *marginal, Bounds bounds, const float *scores, size_t count,
@@ -71,6 +80,9 @@ VECTORISED void marginal_quantiles(const Marginal *marginal, Bounds bounds, cons
         starts[k] = at[k];
         values[k] = knots[k];
     }
+    bool whole = marginal->whole;
+    if (whole)
+        bounds = (Bounds){ceil(bounds.low), floor(bounds.high)};
 #pragma omp simd
     for (size_t n = 0; n < count; n++) {
         double score = scores[n];
@@ -79,6 +91,7 @@ VECTORISED void marginal_quantiles(const Marginal *marginal, Bounds bounds, cons
         for (size_t knot = 1; knot < LAST; knot++)
             k += score >= starts[knot];
         double value = values[k] + (score - starts[k]) * slopes[k];
+        value = whole ? floor(value + 0.5) : value;
         value = value > bounds.low ? value : bounds.low;
         out[n] = value < bounds.high ? value : bounds.high;
     }
@@ -102,8 +115,19 @@ double marginal_score(const Marginal *marginal, double value)
     return scores[below - 1] + share * (scores[below] - scores[below - 1]);
 }
 
+/* A count's mean is its least value plus the chances of exceeding that and each value after it. */
+static double mean_of_count(const Marginal *marginal)
+{
+    double least = marginal_at(marginal, 0), mean = least;
+    for (size_t k = 0; k < (size_t)(marginal_at(marginal, LAST) - least); k++)
+        mean += normal_cdf(-marginal_score(marginal, least + (double)k + 0.5));
+    return mean;
+}
+
 double marginal_mean(const Marginal *marginal)
 {
+    if (marginal->whole && marginal->knots[LAST] - marginal->knots[0] < MOST_SUMMED_COUNTS)
+        return mean_of_count(marginal);
     marginal_scores();
     double median = marginal->knots[MARGINAL_MEDIAN], offset = 0;
     for (size_t k = 0; k <= LAST; k++)
@@ -113,7 +137,7 @@ double marginal_mean(const Marginal *marginal)
 
 Marginal marginal_of_counts(const double *cumulative, size_t count)
 {
-    Marginal marginal;
+    Marginal marginal = {.whole = true};
     for (size_t k = 0, value = 0; k <= LAST; k++) {
         while (value < count && cumulative[value] < marginal_levels[k])
             value++;
@@ -121,4 +145,15 @@ Marginal marginal_of_counts(const double *cumulative, size_t count)
         marginal.knots[k] = (double)value - 0.5 + (marginal_levels[k] - below) / (up_to - below);
     }
     return marginal;
+}
+
+double marginal_pinball(const Marginal *marginal, double actual)
+{
+    static const size_t deciles[] = {5, 7, 8, 9, 10, 11, 12, 13, 15};
+    double loss = 0;
+    for (size_t d = 0; d < G_N_ELEMENTS(deciles); d++) {
+        double over = actual - marginal_at(marginal, deciles[d]);
+        loss += 2 * over * (marginal_levels[deciles[d]] - (over < 0));
+    }
+    return loss / 9;
 }

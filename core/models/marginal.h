@@ -3,6 +3,8 @@
  * line. */
 #pragma once
 
+#include <math.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 #define MARGINAL_KNOTS 21
@@ -15,6 +17,7 @@ extern const double marginal_levels[MARGINAL_KNOTS];
 
 typedef struct {
     double knots[MARGINAL_KNOTS]; /* ascending */
+    bool whole; /* a count: the knots are of a continuous value, and the count is that value rounded */
 } Marginal;
 
 /* Either may be infinite. */
@@ -24,6 +27,15 @@ typedef struct {
 
 /* [MARGINAL_KNOTS] the normal scores of the levels. */
 const double *marginal_scores(void);
+
+/* The quantile at marginal_levels[knot]. */
+static inline double marginal_at(const Marginal *marginal, size_t knot)
+{
+    return marginal->whole ? floor(marginal->knots[knot] + 0.5) : marginal->knots[knot];
+}
+
+/* The sum over the nine deciles of twice the pinball loss, divided by nine. */
+double marginal_pinball(const Marginal *marginal, double actual);
 
 /* Makes the knots finite and brings them inside the bounds. */
 void marginal_bound(Marginal *marginal, Bounds bounds);
@@ -37,6 +49,5 @@ void marginal_quantiles(const Marginal *marginal, Bounds bounds, const float *sc
 double marginal_score(const Marginal *marginal, double value);
 double marginal_mean(const Marginal *marginal);
 
-/* The quantiles of a count plus a uniform draw from -0.5 to 0.5, so that rounding one gives the count's own.
- * cumulative[k] is the probability of k or less, for k below `count`; the rest lies at `count`. */
+/* cumulative[k] is the probability of k or less, for k below `count`; the rest lies at `count`. */
 Marginal marginal_of_counts(const double *cumulative, size_t count);

@@ -84,11 +84,9 @@ typedef struct {
      * items. */
     bool (*predict)(const void *model, const Panel *panel, const Origin *origins, size_t count, double *mean,
                     GError **error);
-    /* Optional, for a kind whose values are counts or mostly zero, where errors added to a point forecast describe
-     * them badly. Fills out[count][horizon], with NaN in the first knot of an origin that it declines. For counts
-     * these are the quantiles of the count plus a uniform draw from -0.5 to 0.5, as marginal_of_counts gives. */
-    bool (*distribute)(const void *model, const Panel *panel, const Origin *origins, size_t count, Marginal *out,
-                       GError **error);
+    /* Optional, for values that are counts or mostly zero, which errors added to a point forecast describe
+     * badly. Fills out[horizon], or returns false to leave this origin to the calibrated point forecast. */
+    bool (*distribute)(const void *model, const Panel *panel, const Origin *origin, Marginal *out);
     /* Optional. A new object: the value that each parameter took, under its own name. */
     json_t *(*describe)(const void *model);
     /* Optional: a new object of more keys for the version's report. */

@@ -6,7 +6,7 @@ static const Bounds unbounded = {-INFINITY, INFINITY};
 
 static Marginal normal(double mean, double deviation)
 {
-    Marginal marginal;
+    Marginal marginal = {0};
     for (size_t k = 0; k < MARGINAL_KNOTS; k++)
         marginal.knots[k] = mean + deviation * marginal_scores()[k];
     return marginal;
@@ -67,6 +67,23 @@ static void test_scores_match_a_sum_by_hand(void **state)
     assert_near(scores.scaled_count, 1, 0);
 }
 
+static void test_a_poisson_count_keeps_its_quantiles_and_mean(void **state)
+{
+    (void)state;
+    double cumulative[12], chance = exp(-0.7);
+    for (size_t k = 0; k < 12; k++) {
+        cumulative[k] = (k ? cumulative[k - 1] : 0) + chance;
+        chance *= 0.7 / (double)(k + 1);
+    }
+    Bounds bounds = {0, INFINITY};
+    Marginal count = marginal_of_counts(cumulative, 12);
+    marginal_bound(&count, bounds);
+    const double expected[][2] = {{1e-6, 0}, {0.4, 0}, {0.5, 1}, {0.8, 1}, {0.9, 2}, {0.99, 3}};
+    for (size_t k = 0; k < G_N_ELEMENTS(expected); k++)
+        assert_near(marginal_quantile(&count, bounds, normal_score(expected[k][0])), expected[k][1], 0);
+    assert_near(marginal_mean(&count), 0.7, 0.02);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -74,6 +91,7 @@ int main(void)
         cmocka_unit_test(test_means_match_closed_forms),
         cmocka_unit_test(test_bounding_leaves_finite_ordered_knots),
         cmocka_unit_test(test_scores_match_a_sum_by_hand),
+        cmocka_unit_test(test_a_poisson_count_keeps_its_quantiles_and_mean),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
