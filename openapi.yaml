@@ -26,6 +26,147 @@ tags:
   - name: daemon
 
 paths:
+  /v1/forecast:
+    post:
+      operationId: forecastTable
+      tags: [models]
+      summary: Forecast a table, and store nothing
+      description: >-
+        Reads the table as a first post of points would, trains on it and forecasts. It takes the parameters of
+        all three. `item` and `field` name columns here. Too many waiting tables give 503.
+      parameters:
+        - name: horizon
+          in: query
+          required: true
+          description: How far ahead.
+          schema: { $ref: "#/components/schemas/Period" }
+        - $ref: "#/components/parameters/time"
+        - name: item
+          in: query
+          description: The column that names the item. Several are joined.
+          schema: { type: array, items: { type: string } }
+        - name: field
+          in: query
+          description: The column that names the field, in a table with one value in each row.
+          schema: { type: string }
+        - $ref: "#/components/parameters/value"
+        - $ref: "#/components/parameters/columns"
+        - $ref: "#/components/parameters/timezone"
+        - $ref: "#/components/parameters/time_unit"
+        - $ref: "#/components/parameters/date_order"
+        - $ref: "#/components/parameters/decimal"
+        - $ref: "#/components/parameters/missing"
+        - $ref: "#/components/parameters/wide"
+        - $ref: "#/components/parameters/duplicates"
+        - name: targets
+          in: query
+          description: The fields to forecast, repeated or separated by commas.
+          schema: { type: array, items: { type: string } }
+        - name: past
+          in: query
+          description: The fields that are covariates, in the same way.
+          schema: { type: array, items: { type: string } }
+        - name: kind
+          in: query
+          description: As in a spec.
+          schema: { $ref: "#/components/schemas/Spec/properties/kind" }
+        - name: lookback
+          in: query
+          description: As in a spec.
+          schema: { $ref: "#/components/schemas/Spec/properties/lookback" }
+        - name: validation
+          in: query
+          description: As in a spec.
+          schema: { $ref: "#/components/schemas/Spec/properties/validation" }
+        - name: frequency
+          in: query
+          description: As in a spec.
+          schema: { $ref: "#/components/schemas/Spec/properties/frequency" }
+        - name: aggregate
+          in: query
+          description: As in a spec.
+          schema: { $ref: "#/components/schemas/Spec/properties/aggregate" }
+        - name: absent
+          in: query
+          description: As in a spec.
+          schema: { $ref: "#/components/schemas/Spec/properties/absent" }
+        - name: min
+          in: query
+          description: As in a spec.
+          schema: { $ref: "#/components/schemas/Spec/properties/min" }
+        - name: max
+          in: query
+          description: As in a spec.
+          schema: { $ref: "#/components/schemas/Spec/properties/max" }
+        - name: refit
+          in: query
+          description: As in a spec.
+          schema: { $ref: "#/components/schemas/Spec/properties/refit" }
+        - name: seed
+          in: query
+          description: As in a spec.
+          schema: { $ref: "#/components/schemas/Spec/properties/seed" }
+        - name: train_until
+          in: query
+          description: As in a spec. By default `as_of`.
+          schema: { $ref: "#/components/schemas/Spec/properties/train_until" }
+        - name: budget_seconds
+          in: query
+          description: Trains as a model with this budget would. Without it, the training hurries.
+          schema: { type: number, minimum: 0.1, maximum: 300 }
+        - name: params.NAME
+          in: query
+          description: One of the kind's own parameters, with its name for NAME.
+          schema: { type: [number, boolean, string] }
+        - $ref: "#/components/parameters/quantiles"
+        - $ref: "#/components/parameters/samples"
+        - $ref: "#/components/parameters/history"
+        - $ref: "#/components/parameters/as_of"
+        - $ref: "#/components/parameters/sum"
+        - $ref: "#/components/parameters/above"
+        - $ref: "#/components/parameters/below"
+        - name: format
+          in: query
+          description: "`rows` and `csv` are flat, with a row for each series and time."
+          schema: { enum: [json, rows, csv], default: json }
+        - name: limit
+          in: query
+          description: The most series on a page. For the next page, post the table again.
+          schema: { type: integer, minimum: 1, maximum: 10000, default: 10000 }
+        - $ref: "#/components/parameters/offset"
+      requestBody:
+        required: true
+        content:
+          text/csv:
+            schema: { type: string }
+            example: |
+              month,sales
+              2024-01,112
+              2024-02,118
+              2024-03,132
+              2024-04,129
+          application/json:
+            schema: { $ref: "#/components/schemas/Table" }
+          application/x-ndjson:
+            schema: { type: string }
+      responses:
+        "200":
+          description: A page of forecasts.
+          headers:
+            Link: { $ref: "#/components/headers/Link" }
+            Forecastd-Warning:
+              description: One for each of `read_as.warnings`, as a JSON string, up to 3 KB in all.
+              schema: { type: string }
+          content:
+            application/json:
+              schema:
+                oneOf:
+                  - $ref: "#/components/schemas/TableForecast"
+                  - { type: array, items: { $ref: "#/components/schemas/ForecastRow" } }
+            text/csv:
+              schema: { type: string }
+        default: { $ref: "#/components/responses/Problem" }
+
   /v1/datasets:
     get:
       operationId: listDatasets
@@ -106,26 +247,15 @@ paths:
           in: query
           description: The column that names the field, in a table with one value in each row.
           schema: { type: string }
-        - name: value
-          in: query
-          description: The column that holds that value.
-          schema: { type: string }
+        - $ref: "#/components/parameters/value"
         - $ref: "#/components/parameters/columns"
         - $ref: "#/components/parameters/timezone"
         - $ref: "#/components/parameters/time_unit"
         - $ref: "#/components/parameters/date_order"
         - $ref: "#/components/parameters/decimal"
         - $ref: "#/components/parameters/missing"
-        - name: wide
-          in: query
-          description: Whether the headers of the value columns are items or fields.
-          schema: { enum: [items, fields] }
-        - name: duplicates
-          in: query
-          description: >-
-            How to merge differing values for one series and time within the table. If this is not stated they
-            are averaged, but refused where the times are bare dates.
-          schema: { enum: [last, sum, mean] }
+        - $ref: "#/components/parameters/wide"
+        - $ref: "#/components/parameters/duplicates"
       requestBody:
         required: true
         content:
@@ -452,40 +582,17 @@ paths:
           in: query
           description: How far ahead. By default the model's own, which is also the most.
           schema: { $ref: "#/components/schemas/Period" }
-        - name: quantiles
-          in: query
-          description: Up to 99 levels between 0 and 1, separated by commas. Empty for the mean alone.
-          schema: { type: string, default: "0.1,0.5,0.9" }
-        - name: samples
-          in: query
-          description: How many sample paths to include.
-          schema: { type: integer, minimum: 0, maximum: 10000, default: 0 }
-        - name: history
-          in: query
-          description: How many of the last actual values to include.
-          schema: { type: integer, minimum: 0, maximum: 100000, default: 0 }
-        - name: as_of
-          in: query
-          description: The last time that the forecast may see. All series then start at the step after it.
-          schema: { $ref: "#/components/schemas/Time" }
+        - $ref: "#/components/parameters/quantiles"
+        - $ref: "#/components/parameters/samples"
+        - $ref: "#/components/parameters/history"
+        - $ref: "#/components/parameters/as_of"
         - name: version
           in: query
           description: The version to forecast from. By default the active one.
           schema: { type: integer, minimum: 1, maximum: 2147483647 }
-        - name: sum
-          in: query
-          description: Gives the distribution of the total over these, aligned on calendar time.
-          schema: { type: array, items: { enum: [items, fields, time] } }
-        - name: above
-          in: query
-          description: Adds the probability of a value at or above this.
-          schema: { type: number }
-        - name: below
-          in: query
-          description: >-
-            Adds the probability of a value at or below this. Together with `above`, of one between them, or
-            outside them if `above` is the greater.
-          schema: { type: number }
+        - $ref: "#/components/parameters/sum"
+        - $ref: "#/components/parameters/above"
+        - $ref: "#/components/parameters/below"
         - name: format
           in: query
           description: >-
@@ -495,10 +602,7 @@ paths:
           in: query
           description: The most series on a page.
           schema: { type: integer, minimum: 1, maximum: 10000, default: 10000 }
-        - name: offset
-          in: query
-          description: How many series to pass over.
-          schema: { type: integer, minimum: 0, maximum: 2147483647, default: 0 }
+        - $ref: "#/components/parameters/offset"
         - name: If-None-Match
           in: header
           description: The `ETag` of an earlier reply.
@@ -877,6 +981,65 @@ components:
       in: query
       description: Values that stand for an empty cell, such as -200.
       schema: { type: array, items: { type: string } }
+    value:
+      name: value
+      in: query
+      description: The column that holds that value.
+      schema: { type: string }
+    wide:
+      name: wide
+      in: query
+      description: Whether the headers of the value columns are items or fields.
+      schema: { enum: [items, fields] }
+    duplicates:
+      name: duplicates
+      in: query
+      description: >-
+        How to merge differing values for one series and time within the table. If this is not stated they
+        are averaged, but refused where the times are bare dates.
+      schema: { enum: [last, sum, mean] }
+    quantiles:
+      name: quantiles
+      in: query
+      description: Up to 99 levels between 0 and 1, separated by commas. Empty for the mean alone.
+      schema: { type: string, default: "0.1,0.5,0.9" }
+    samples:
+      name: samples
+      in: query
+      description: How many sample paths to include.
+      schema: { type: integer, minimum: 0, maximum: 10000, default: 0 }
+    history:
+      name: history
+      in: query
+      description: How many of the last actual values to include.
+      schema: { type: integer, minimum: 0, maximum: 100000, default: 0 }
+    as_of:
+      name: as_of
+      in: query
+      description: The last time that the forecast may see. All series then start at the step after it.
+      schema: { $ref: "#/components/schemas/Time" }
+    sum:
+      name: sum
+      in: query
+      description: Gives the distribution of the total over these, aligned on calendar time.
+      schema: { type: array, items: { enum: [items, fields, time] } }
+    above:
+      name: above
+      in: query
+      description: Adds the probability of a value at or above this.
+      schema: { type: number }
+    below:
+      name: below
+      in: query
+      description: >-
+        Adds the probability of a value at or below this. Together with `above`, of one between them, or
+        outside them if `above` is the greater.
+      schema: { type: number }
+    offset:
+      name: offset
+      in: query
+      description: How many series to pass over.
+      schema: { type: integer, minimum: 0, maximum: 2147483647, default: 0 }
 
   headers:
     Link:
@@ -1083,7 +1246,9 @@ components:
       additionalProperties: false
       properties:
         dataset: { $ref: "#/components/schemas/Name" }
-        kind: { enum: [auto, seasonal_naive, linear, tsmixer, air], default: auto }
+        kind:
+          enum: [auto, seasonal_naive, linear, ets, arima, theta, mstl, additive, intermittent, boosted, tsmixer, air]
+          default: auto
         horizon:
           description: How far ahead.
           $ref: "#/components/schemas/Period"
@@ -1149,13 +1314,14 @@ components:
         if_new_data: { type: boolean, description: Skips `every` and `at` when nothing has been written. }
     Model:
       type: object
-      required: [name, spec, active_version, pinned, created, updated, next_training, job]
+      required: [name, spec, active_version, provisional, pinned, created, updated, next_training, job]
       properties:
         name: { $ref: "#/components/schemas/Name" }
         spec:
           description: With its defaults resolved, once a version has been trained on it.
           $ref: "#/components/schemas/Spec"
         active_version: { type: [integer, "null"] }
+        provisional: { type: boolean, description: The active version is a provisional one. }
         pinned: { type: boolean }
         created: { $ref: "#/components/schemas/Moment" }
         updated: { $ref: "#/components/schemas/Moment" }
@@ -1172,10 +1338,11 @@ components:
         version: { type: [integer, "null"], minimum: 1, description: Null unpins. }
     Version:
       type: object
-      required: [version, active, kind, created, job, bytes, spec, report]
+      required: [version, active, provisional, kind, created, job, bytes, spec, report]
       properties:
         version: { type: integer }
         active: { type: boolean }
+        provisional: { type: boolean, description: "Trained in a hurry, to serve until the final version is ready." }
         kind: { type: string }
         created: { $ref: "#/components/schemas/Moment" }
         job: { type: [integer, "null"] }
@@ -1197,11 +1364,32 @@ components:
         uses_covariates: { type: boolean }
         uses_documents: { type: boolean }
         refitted: { type: boolean }
-        chosen: { type: object, description: "For `auto`, the kind that won and its parameters." }
-        candidates: { type: array, items: { type: object }, description: "For `auto`, each kind's MASE or error." }
+        candidates:
+          description: For `auto`, each kind that it considered.
+          type: array
+          items: { $ref: "#/components/schemas/Candidate" }
+        forms:
+          description: For a kind that fits each series by itself, how many series took each form.
+          type: object
+          additionalProperties: { type: integer }
         folds: { type: array, items: { $ref: "#/components/schemas/Report" }, description: Of a backtest job. }
         steps_before_end: { type: integer, description: Where a fold starts. }
         out_of_time: { type: boolean }
+    Candidate:
+      oneOf:
+        - type: object
+          required: [kind, mase, weight, seconds, params]
+          properties:
+            kind: { type: string }
+            mase: { type: [number, "null"], description: On the held-out steps. }
+            weight: { type: number, description: Its share of the blend. }
+            seconds: { type: [number, "null"], description: What it cost. }
+            params: { type: object }
+        - type: object
+          required: [kind, skipped]
+          properties:
+            kind: { type: string }
+            skipped: { type: string, description: Why it was left out. }
     Scores:
       type: object
       properties:
@@ -1265,6 +1453,14 @@ components:
         version: { type: integer }
         kind: { type: string }
         frequency: { type: string }
+        forecasts: { type: array, items: { $ref: "#/components/schemas/SeriesForecast" } }
+    TableForecast:
+      type: object
+      required: [kind, frequency, read_as, forecasts]
+      properties:
+        kind: { type: string }
+        frequency: { type: string }
+        read_as: { $ref: "#/components/schemas/ReadAs" }
         forecasts: { type: array, items: { $ref: "#/components/schemas/SeriesForecast" } }
     SeriesForecast:
       type: object

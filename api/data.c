@@ -36,15 +36,9 @@ static bool newest_point(void *context, const char *item, const char *field, int
     return stored != NULL;
 }
 
-Table *data_read_table(Request *request, TableKind kind, GError **error)
+/* `dataset` is NULL if there is none yet. */
+static Table *read_body(Request *request, TableKind kind, const DatasetRecord *dataset, GError **error)
 {
-    g_autoptr(GError) failure = NULL;
-    g_autoptr(DatasetRecord) dataset =
-        store_dataset(request_storage(request), request_name(request), &failure);
-    if (!dataset && !g_error_matches(failure, FORECASTD_ERROR, ERROR_NOT_FOUND)) {
-        g_propagate_error(error, g_steal_pointer(&failure));
-        return NULL;
-    }
     g_autoptr(GPtrArray) joined = g_ptr_array_new_with_free_func(g_free);
     TableRequest table = {.kind = kind,
                           .max_size = request_body_limit(request),
@@ -58,6 +52,23 @@ Table *data_read_table(Request *request, TableKind kind, GError **error)
         table.newest = newest_point;
     }
     return table_read(&table, error);
+}
+
+Table *data_read_lone_table(Request *request, GError **error)
+{
+    return read_body(request, TABLE_POINTS, NULL, error);
+}
+
+Table *data_read_table(Request *request, TableKind kind, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(DatasetRecord) dataset =
+        store_dataset(request_storage(request), request_name(request), &failure);
+    if (!dataset && !g_error_matches(failure, FORECASTD_ERROR, ERROR_NOT_FOUND)) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return NULL;
+    }
+    return read_body(request, kind, dataset, error);
 }
 
 static bool read_filter(Request *request, const char *name, Filter *filter, GError **error)

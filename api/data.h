@@ -9,6 +9,12 @@
 #define DEFAULT_PAGE 10000
 #define LARGEST_PAGE 1000000
 
+/* The parameters that a table of points is read with. */
+#define POINTS_PARAMS "field", "value", "timezone", "time_unit", "date_order", "decimal", "wide", "duplicates"
+#define POINTS_REPEATABLE "time", "item", "columns", "missing"
+
+/* Reads the body as a table of points that belongs to no dataset. */
+Table *data_read_lone_table(Request *request, GError **error);
 /* Reads the body as the dataset has had its tables read so far. */
 Table *data_read_table(Request *request, TableKind kind, GError **error);
 

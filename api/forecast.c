@@ -60,7 +60,7 @@ static bool render(Request *request, int64_t version, Rendering *rendering, GErr
         !service_forecast(request_service(request), request_name(request), version, &params.query, &served,
                           error))
         return false;
-    ForecastSource source = {request_name(request), served.version, served.kind};
+    ForecastSource source = {.model = request_name(request), .version = served.version, .kind = served.kind};
     GBytes *body = forecast_body(served.forecast, &params.query, &source, params.format, error);
     if (!body)
         return false;
@@ -126,7 +126,6 @@ static bool get_forecast(Request *request, GError **error)
 const Endpoint forecast_get_endpoint = {
     .handle = get_forecast,
     .lane = LANE_LOOP,
-    .params = NAMES("horizon", "quantiles", "samples", "as_of", "version", "history", "above", "below",
-                    "format", "offset", "limit"),
+    .params = NAMES("horizon", "version", FORECAST_PARAMS),
     .repeatable = NAMES("item", "field", "sum"),
 };

@@ -69,33 +69,39 @@ static bool read_horizon(const Request *request, ForecastQuery *query, GError **
     return true;
 }
 
-static bool read_as_of(const Request *request, int64_t version, ForecastQuery *query, GError **error)
+static bool read_shared(Request *request, ForecastParams *params, GError **error)
 {
-    query->has_as_of = request_param(request, "as_of") != NULL;
+    ForecastQuery *query = &params->query;
+    *query = (ForecastQuery){.has_as_of = request_param(request, "as_of") != NULL,
+                             .above = NAN,
+                             .below = NAN,
+                             .limit = FORECAST_PAGE};
+    return format_parse(request_param(request, "format"), &params->format, error) &&
+           read_levels(request, params, error) && read_sum(request, query, error) &&
+           request_size(request, "samples", 0, FORECAST_MAX_SAMPLES, &query->samples, error) &&
+           request_size(request, "history", 0, FORECAST_MAX_HISTORY, &query->history, error) &&
+           request_number(request, "above", &query->above, error) &&
+           request_number(request, "below", &query->below, error) &&
+           request_size(request, "offset", 0, INT32_MAX, &query->offset, error) &&
+           request_size(request, "limit", 1, FORECAST_PAGE, &query->limit, error);
+}
+
+bool forecast_params_read(Request *request, int64_t version, ForecastParams *params, GError **error)
+{
+    ForecastQuery *query = &params->query;
+    if (!read_shared(request, params, error) || !read_horizon(request, query, error))
+        return false;
+    query->items = request_params(request, "item");
+    query->fields = request_params(request, "field");
     Timeline timeline;
     return !query->has_as_of || (service_model_timeline(request_service(request), request_name(request),
                                                         version, &timeline, error) &&
                                  request_time(request, "as_of", &timeline, &query->as_of, error));
 }
 
-bool forecast_params_read(Request *request, int64_t version, ForecastParams *params, GError **error)
+bool forecast_params_for_table(Request *request, const Timeline *timeline, ForecastParams *params,
+                               GError **error)
 {
-    ForecastQuery *query = &params->query;
-    *query = (ForecastQuery){
-        .items = request_params(request, "item"),
-        .fields = request_params(request, "field"),
-        .above = NAN,
-        .below = NAN,
-        .limit = FORECAST_PAGE,
-    };
-    return format_parse(request_param(request, "format"), &params->format, error) &&
-           read_horizon(request, query, error) && read_levels(request, params, error) &&
-           read_sum(request, query, error) &&
-           request_size(request, "samples", 0, FORECAST_MAX_SAMPLES, &query->samples, error) &&
-           request_size(request, "history", 0, FORECAST_MAX_HISTORY, &query->history, error) &&
-           request_number(request, "above", &query->above, error) &&
-           request_number(request, "below", &query->below, error) &&
-           request_size(request, "offset", 0, INT32_MAX, &query->offset, error) &&
-           request_size(request, "limit", 1, FORECAST_PAGE, &query->limit, error) &&
-           read_as_of(request, version, query, error);
+    return read_shared(request, params, error) &&
+           request_time(request, "as_of", timeline, &params->query.as_of, error);
 }

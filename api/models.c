@@ -9,10 +9,11 @@
 
 static json_t *model_to_json(const ModelView *view)
 {
-    return json_pack("{s:s, s:O, s:o, s:b, s:o, s:o, s:o, s:o}", "name", view->name, "spec", view->spec,
-                     "active_version", serial_to_json(view->active), "pinned", view->pinned, "created",
-                     moment_to_json(view->created), "updated", moment_to_json(view->updated), "next_training",
-                     moment_to_json(view->next_training), "job", job_to_json(view->job));
+    return json_pack("{s:s, s:O, s:o, s:b, s:b, s:o, s:o, s:o, s:o}", "name", view->name, "spec", view->spec,
+                     "active_version", serial_to_json(view->active), "provisional", view->provisional,
+                     "pinned", view->pinned, "created", moment_to_json(view->created), "updated",
+                     moment_to_json(view->updated), "next_training", moment_to_json(view->next_training),
+                     "job", job_to_json(view->job));
 }
 
 bool reply_model(Request *request, unsigned status, int64_t job, GError **error)

@@ -61,11 +61,10 @@ static bool delete_points(Request *request, GError **error)
     return data_delete(request, "field", store_delete_points, error);
 }
 
-const Endpoint points_post_endpoint = {
-    .handle = post_points,
-    .lane = LANE_WRITE,
-    .params = NAMES("field", "value", "timezone", "time_unit", "date_order", "decimal", "wide", "duplicates"),
-    .repeatable = NAMES("time", "item", "columns", "missing")};
+const Endpoint points_post_endpoint = {.handle = post_points,
+                                       .lane = LANE_WRITE,
+                                       .params = NAMES(POINTS_PARAMS),
+                                       .repeatable = NAMES(POINTS_REPEATABLE)};
 const Endpoint points_get_endpoint = {.handle = get_points,
                                       .lane = LANE_READ,
                                       .params = NAMES("from", "to", "limit", "after", "format"),

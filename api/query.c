@@ -8,7 +8,9 @@
 
 static bool lists(const char *const *names, const char *name)
 {
-    return names && g_strv_contains(names, name);
+    const char *dot = strchr(name, '.');
+    g_autofree char *group = dot ? g_strdup_printf("%.*s." ANY_NAME, (int)(dot - name), name) : NULL;
+    return names && g_strv_contains(names, group ? group : name);
 }
 
 static bool refuse_unknown(const Endpoint *endpoint, const char *name, GError **error)
@@ -72,6 +74,11 @@ const char *request_param(const Request *request, const char *name)
         if (g_str_equal(request->params[i].name, name))
             return request->params[i].value;
     return NULL;
+}
+
+const char *request_param_name(const Request *request, size_t place)
+{
+    return place < request->param_count ? request->params[place].name : NULL;
 }
 
 const char *const *request_params(Request *request, const char *name)

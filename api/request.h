@@ -20,12 +20,14 @@ typedef enum {
     LANE_LOOP,     /* on the event loop: no I/O, no long-held lock, under a millisecond */
     LANE_READ,     /* reads storage */
     LANE_WRITE,    /* waits for a commit */
-    LANE_BULK,     /* takes long or much memory; the server moves writes with large bodies here by itself */
+    LANE_BULK,     /* takes long or much memory; the server moves requests with large bodies here by itself */
     LANE_FORECAST, /* computes a forecast */
     LANE_COUNT
 } Lane;
 
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+/* Among an endpoint's parameters, "group." ANY_NAME stands for every name with that beginning. */
+#define ANY_NAME "NAME"
 
 /* The server answers 400 to any other query parameter, and to a second value for one of `params`. */
 typedef struct {
@@ -44,6 +46,8 @@ int64_t request_id(const Request *request);
 
 /* A query parameter, decoded, valid UTF-8 without NUL; "" if it has no value, NULL if it is absent. */
 const char *request_param(const Request *request, const char *name);
+/* The name of the parameter at this place in the query; NULL past the last. */
+const char *request_param_name(const Request *request, size_t place);
 /* Every value of a repeatable parameter, NULL-terminated; NULL if it is absent. */
 const char *const *request_params(Request *request, const char *name);
 

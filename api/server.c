@@ -13,7 +13,7 @@
 #include "api/traffic.h"
 #include "api/upload.h"
 
-/* A write with a larger body takes long enough to read that it belongs in the bulk lane. */
+/* A larger body takes long enough to read that its request belongs in the bulk lane. */
 #define BULK_BYTES (256 << 10)
 /* How far past max-body a refused body is read and dropped, so that its sender gets to see the refusal. */
 #define DISCARD_BYTES (64 << 20)
@@ -208,7 +208,8 @@ static bool handle(Server *server, Request *request)
         return true;
     }
     const Endpoint *endpoint = request->route->endpoint;
-    Lane lane = endpoint->lane == LANE_WRITE && request->bytes_held > BULK_BYTES ? LANE_BULK : endpoint->lane;
+    bool reads_body = endpoint->lane == LANE_WRITE || endpoint->lane == LANE_FORECAST;
+    Lane lane = reads_body && request->bytes_held > BULK_BYTES ? LANE_BULK : endpoint->lane;
     return dispatcher_run(server->api.dispatcher, request, lane, endpoint->handle);
 }
 

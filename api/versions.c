@@ -9,10 +9,10 @@
 static json_t *version_to_json(const VersionView *view)
 {
     const VersionRecord *record = view->record;
-    return json_pack("{s:I, s:b, s:s, s:o, s:o, s:I, s:O?, s:O}", "version", (json_int_t)record->number,
-                     "active", view->active, "kind", record->kind, "created", moment_to_json(record->created),
-                     "job", serial_to_json(record->job), "bytes", (json_int_t)record->size, "spec",
-                     view->spec, "report", view->report);
+    return json_pack("{s:I, s:b, s:b, s:s, s:o, s:o, s:I, s:O?, s:O}", "version", (json_int_t)record->number,
+                     "active", view->active, "provisional", record->provisional, "kind", record->kind,
+                     "created", moment_to_json(record->created), "job", serial_to_json(record->job), "bytes",
+                     (json_int_t)record->size, "spec", view->spec, "report", view->report);
 }
 
 static bool list_versions(Request *request, GError **error)

@@ -28,7 +28,8 @@ int64_t service_backtest(Service *service, const char *model, size_t folds, GErr
 JobView *service_job(Service *service, int64_t id, GError **error);
 /* Of JobView, newest first. The filter must have a limit. */
 GPtrArray *service_jobs(Service *service, const JobFilter *filter, bool *more, GError **error);
-/* The job has ended when this returns, and leaves no version. ERROR_CONFLICT if it had succeeded or failed.
+/* The job has ended when this returns, and leaves at most a provisional version. ERROR_CONFLICT if it had
+ * succeeded or failed.
  */
 bool service_cancel_job(Service *service, int64_t id, GError **error);
 

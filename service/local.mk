@@ -1,10 +1,14 @@
 libforecastd_a_SOURCES += \
+	api/instant.c \
 	api/jobs.c api/jobs.h \
 	api/models.c \
+	api/spec_query.c api/spec_query.h \
 	api/versions.c \
+	core/compose/in_memory.c core/compose/in_memory.h \
 	service/alarm.c service/alarm.h \
 	service/forecasts.c service/forecasts.h \
 	service/held.h \
+	service/instant.c service/instant.h \
 	service/jobs.c service/jobs.h \
 	service/machine.c service/machine.h \
 	service/models.c service/models.h \

@@ -81,9 +81,9 @@ static bool find_job(Service *service, const char *name, int64_t id, JobView **v
     return newest;
 }
 
-ModelView *service_model(Service *service, const char *name, int64_t job, GError **error)
+/* Needs the service's lock. */
+static ModelView *view_model(Service *service, const char *name, int64_t job, GError **error)
 {
-    HOLD(&service->lock);
     const Model *model = roster_find(service, name, error);
     JobView *job_view;
     if (!model || !find_job(service, name, job, &job_view, error))
@@ -94,11 +94,35 @@ ModelView *service_model(Service *service, const char *name, int64_t job, GError
     *view = (ModelView){.name = g_strdup(name),
                         .spec = shown_spec(service->store, record),
                         .active = record->active,
+                        .provisional = record->active_provisional,
                         .pinned = record->pinned,
                         .created = record->created,
                         .updated = record->updated,
                         .next_training = due == TIME_LATEST ? 0 : MAX(due, now),
                         .job = job_view};
+    return view;
+}
+
+/* NULL with no error if the job is missing while a change commits, which may be the model's deletion. */
+static ModelView *view_model_at_once(Service *service, const char *name, int64_t job, GError **error)
+{
+    HOLD(&service->lock);
+    if (!roster_find(service, name, error))
+        return NULL;
+    g_autoptr(ModelView) view = view_model(service, name, job, service->committing ? NULL : error);
+    return view && (view->job || !service->committing) ? g_steal_pointer(&view) : NULL;
+}
+
+ModelView *service_model(Service *service, const char *name, int64_t job, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    ModelView *view = view_model_at_once(service, name, job, &failure);
+    if (!view && !failure) {
+        CHANGE(service);
+        return view_model(service, name, job, error);
+    }
+    if (!view)
+        g_propagate_error(error, g_steal_pointer(&failure));
     return view;
 }
 

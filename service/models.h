@@ -5,9 +5,9 @@
 
 typedef struct {
     char *name;
-    json_t *spec;   /* with its defaults resolved, once a version has been trained on it */
-    int64_t active; /* 0 for none */
-    bool pinned;
+    json_t *spec;             /* with its defaults resolved, once a version has been trained on it */
+    int64_t active;           /* 0 for none */
+    bool provisional, pinned; /* the active version is */
     int64_t created, updated;
     int64_t next_training; /* 0 if none is due on the data so far, or one is under way */
     JobView *job;          /* may be NULL */

@@ -127,6 +127,15 @@ static void publish(Service *service, const char *name, Version *version, const 
     roster_update(service, record, loaded);
 }
 
+bool queue_publish(Job *job, const NewVersion *stored, Version *version, GError **error)
+{
+    Service *service = job->service;
+    if (!COMMIT(service, store_add_version(service->store, job->id, stored, error)))
+        return false;
+    publish(service, job->name, version, stored);
+    return true;
+}
+
 bool queue_end(Job *job, const JobEnd *end, Version *version, GError **error)
 {
     Service *service = job->service;
@@ -234,6 +243,16 @@ bool queue_start(Job *job, GError **error)
     return true;
 }
 
+void queue_put_back(Job *job)
+{
+    Service *service = job->service;
+    g_autoptr(GError) error = NULL;
+    if (job->started && !COMMIT(service, store_requeue_job(service->store, job->id, &error)))
+        g_warning("cannot put job %" PRId64 " back in the queue: %s", job->id, error->message);
+    stop_clock(job);
+    job->progress = 0;
+}
+
 Job *queue_add(Service *service, Model *model, JobType type, size_t folds, const char *trigger,
                GError **error)
 {
@@ -306,10 +325,7 @@ void queue_suspend(Service *service)
     g_autoptr(GList) jobs = g_hash_table_get_values(service->jobs);
     for (const GList *link = jobs; link; link = link->next) {
         Job *job = link->data;
-        g_autoptr(GError) error = NULL;
-        if (job->started && !store_requeue_job(service->store, job->id, &error))
-            g_warning("cannot put job %" PRId64 " back in the queue: %s", job->id, error->message);
-        stop_clock(job);
+        queue_put_back(job);
         g_clear_slist(&job->waiters, g_free);
     }
 }

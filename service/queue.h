@@ -20,6 +20,10 @@ void queue_drop_all(Model *model);
 /* Whether the job may still start or end. */
 bool queue_holds(const Job *job);
 bool queue_start(Job *job, GError **error);
+/* Makes a running job a queued one again, in its old place, without counting the attempt. */
+void queue_put_back(Job *job);
+/* Stores and serves a version while the job goes on. `version` is the loaded form of `stored`. */
+bool queue_publish(Job *job, const NewVersion *stored, Version *version, GError **error);
 
 /* These end the job and call its waiters; the job must not be used afterwards without a reference. On failure
  * they change nothing. `version` is the loaded form of `end->version`, or NULL. */

@@ -36,6 +36,10 @@ typedef struct {
 
     _Atomic double progress, loss;
 
+    /* Its worker's. */
+    bool hurried;           /* it has had its try at a provisional version */
+    double seconds_hurried; /* what that took of its budget */
+
     /* Under the service's lock. */
     Model *model; /* NULL once it has left the queue */
     bool submitted;
@@ -64,6 +68,10 @@ struct Service {
     bool scheduling; /* whether that thread runs; for whoever starts and stops the service */
     Alarm alarm;     /* the scheduler's: rung by new data and by any change to a model */
     JobCounts counts;
+    struct {
+        atomic_size_t count,
+            bytes; /* of the orders with the workers, and their tables; raised under `lock` */
+    } instants;
 
     pthread_mutex_t change_lock; /* taken before `lock` */
     pthread_mutex_t lock;        /* guards what follows */

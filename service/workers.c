@@ -14,7 +14,7 @@
 #define TASKS_PER_CORE 4 /* bounds the threads when many estimates are wrong */
 #define TICK (50 * G_TIME_SPAN_MILLISECOND)
 
-typedef enum { QUICK, SHORT, LONG } TaskLane;
+typedef enum { AWAITED, QUICK, SHORT, LONG } TaskLane;
 static const double lane_seconds[] = {[QUICK] = 1, [SHORT] = 20};
 
 struct Workers {
@@ -46,7 +46,9 @@ static double seconds_run(const Task *task)
 static TaskLane lane_of(const Task *task)
 {
     double seconds = fmax(task->cost.seconds, seconds_run(task) / OVERRUN);
-    return seconds <= lane_seconds[QUICK] ? QUICK : seconds <= lane_seconds[SHORT] ? SHORT : LONG;
+    if (seconds <= lane_seconds[QUICK])
+        return task->awaited ? AWAITED : QUICK;
+    return seconds <= lane_seconds[SHORT] ? SHORT : LONG;
 }
 
 static double memory_reserved(const Workers *workers)
@@ -68,17 +70,18 @@ static bool has_memory(const Workers *workers, const Task *task)
 static bool has_cores(const Workers *workers, const Task *task)
 {
     TaskLane lane = lane_of(task);
-    size_t taken = 0, slots = lane == QUICK ? workers->cores : MAX(1, workers->cores / 2);
+    size_t taken = 0, slots = lane <= QUICK ? workers->cores : MAX(1, workers->cores / 2);
     for (size_t i = 0; i < workers->running->len; i++)
         taken += lane_of(workers->running->pdata[i]) == lane;
-    return taken < slots && workers->running->len < TASKS_PER_CORE * workers->cores;
+    size_t most_tasks = (TASKS_PER_CORE + (lane == AWAITED)) * workers->cores;
+    return taken < slots && workers->running->len < most_tasks;
 }
 
 /* Only a quick task may pass one that waits for memory, or a large task might never find room. */
 static bool has_its_turn(const Workers *workers, const Task *task)
 {
     TaskLane lane = lane_of(task);
-    for (const GList *link = workers->waiting.head; link && lane != QUICK; link = link->next) {
+    for (const GList *link = workers->waiting.head; link && lane > QUICK; link = link->next) {
         const Task *other = link->data;
         if (other->order >= task->order)
             break;
@@ -114,12 +117,15 @@ static void *run_task(void *data)
 {
     Task *task = data;
     Workers *workers = task->workers;
-    lower_priority();
+    bool awaited = task->awaited;
+    if (!awaited)
+        lower_priority();
     task->run(task);
     if (!leave_running(workers, task)) {
         alarm_ring(&workers->alarm);
         task->release(task);
-        malloc_trim(0);
+        if (!awaited) /* the next client would wait for it, and the daemon trims once requests ebb */
+            malloc_trim(0);
     }
     HOLD(&workers->lock);
     pthread_t self = pthread_self();
@@ -279,18 +285,28 @@ Claim task_claim(Task *task, TaskCost cost, GError **error)
     }
     g_ptr_array_remove_fast(workers->running, task);
     task->cost = cost;
+    task->started = 0;
+    if (task->signal == WORK_OUT_OF_TIME)
+        task->signal = WORK_GO_ON;
     task->deferred = !may_start(workers, task);
     alarm_ring(&workers->alarm);
     if (task->deferred) {
         g_queue_insert_sorted(&workers->waiting, task, by_order, NULL);
         return CLAIM_DEFERRED;
     }
+    if (task->awaited && lane_of(task) != AWAITED)
+        lower_priority();
     task->started = g_get_monotonic_time();
     g_ptr_array_add(workers->running, task);
     return CLAIM_GRANTED;
 }
 
+static double monotonic_seconds(void)
+{
+    return g_get_monotonic_time() / 1e6;
+}
+
 Work task_work(Task *task)
 {
-    return (Work){.crew = task->workers->crew, .signal = &task->signal};
+    return (Work){.crew = task->workers->crew, .signal = &task->signal, .clock = monotonic_seconds};
 }

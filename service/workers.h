@@ -1,9 +1,10 @@
 /* Runs tasks, each on a niced thread of its own, when there are cores and memory for them. They share one
  * Crew, so a task that runs alone has every core.
  *
- * Tasks wait in three lanes by how long they take, so a long one never holds up a short one. A task's cost is
- * not known until it has looked at its data: it starts as if it cost nothing, and then claims what it needs.
- * All calls are safe on any thread, and only workers_stop blocks. */
+ * Tasks wait in three lanes by how long they take, so a long one never holds up a short one. Quick ones that
+ * a client waits for have a fourth, and are not niced. A task's cost is not known until it has looked at its
+ * data: it starts as if it cost nothing, and then claims what it needs. All calls are safe on any thread, and
+ * only workers_stop blocks. */
 #pragma once
 
 #include <pthread.h>
@@ -19,12 +20,13 @@ typedef struct {
     double budget_seconds; /* WORK_OUT_OF_TIME is raised in time to end within this; 0 for never */
 } TaskCost;
 
-/* The first member of whatever is to be run. The caller zeroes it and sets the two functions. */
+/* The first member of whatever is to be run. The caller zeroes it and sets the public members. */
 typedef struct Task Task;
 struct Task {
     void (*run)(Task *task);
     /* Called once, under no lock, when the workers let go of the task: after `run`, or without it. */
     void (*release)(Task *task);
+    bool awaited; /* by a client, who should not queue behind jobs */
 
     /* Private to workers.c. */
     Workers *workers;
@@ -56,7 +58,8 @@ typedef enum {
     CLAIM_REFUSED,  /* it needs more than the whole budget: ERROR_TOO_LARGE */
 } Claim;
 
-/* For `run`. The budget of time counts from a claim that is granted. */
+/* For `run`. The budget of time counts from a claim that is granted. A task may claim again for its next
+ * stage, which gives up what it held. */
 Claim task_claim(Task *task, TaskCost cost, GError **error);
-/* For `run`: the crew and this task's signal. */
+/* For `run`: the crew, this task's signal and a clock. */
 Work task_work(Task *task);

@@ -107,6 +107,7 @@ typedef struct {
     const char *model, *trigger, *request;
     JobType type;
     const JobEnd *end;
+    const NewVersion *version;
     JobRecord *record;
 } Change;
 
@@ -181,6 +182,27 @@ bool store_requeue_job(Store *store, int64_t id, GError **error)
     return record != NULL;
 }
 
+static ModelRecord *model_of_unended(Sql *sql, Change *change)
+{
+    return load_unended(sql, change) ? models_find(sql, change->record->model) : NULL;
+}
+
+static void add_version(Store *store, void *argument)
+{
+    Change *change = argument;
+    g_autoptr(ModelRecord) model = model_of_unended(store->sql, change);
+    if (model && model->generation != change->version->generation)
+        sql_fail(store->sql, ERROR_CONFLICT, "the model's spec changed while the job ran");
+    else if (model)
+        models_add_version(store, model, change->id, change->version);
+}
+
+bool store_add_version(Store *store, int64_t job, const NewVersion *version, GError **error)
+{
+    g_autoptr(JobRecord) record = apply(store, add_version, &(Change){.id = job, .version = version}, error);
+    return record != NULL;
+}
+
 static void end_job(Store *store, void *argument)
 {
     static const JobEnd outdated = {
@@ -188,14 +210,14 @@ static void end_job(Store *store, void *argument)
         .error = "the model's spec changed while the job ran, so its result was dropped"};
     Sql *sql = store->sql;
     Change *change = argument;
-    g_autoptr(ModelRecord) model = load_unended(sql, change) ? models_find(sql, change->record->model) : NULL;
+    g_autoptr(ModelRecord) model = model_of_unended(sql, change);
     if (!model)
         return;
     const JobEnd *end = change->end;
     if (end->version && end->version->generation != model->generation)
         end = &outdated;
     bool promote = end->version && end->version->promote && !model->pinned;
-    int64_t number = end->version ? models_add_version(sql, model, change->id, end->version, promote) : 0;
+    int64_t number = end->version ? models_add_version(store, model, change->id, end->version) : 0;
     if (end->schedule)
         models_set_schedule(sql, model->id, end->schedule);
     SQL_RUN(

@@ -41,7 +41,13 @@ typedef struct {
     GBytes *bytes;
     bool promote; /* a pinned model keeps its active version all the same */
     size_t keep;  /* afterwards only the active version and this many of the newest stay; 0 keeps all */
+    bool provisional;
 } NewVersion;
+
+/* Stores a version on the job's way, which leaves the job as it is. ERROR_CONFLICT if the job has ended or
+ * the spec has changed. Here and at a job's end, a version that would eat into the reserve is ERROR_NO_SPACE.
+ */
+bool store_add_version(Store *store, int64_t job, const NewVersion *version, GError **error);
 
 typedef struct {
     JobState state; /* succeeded, failed or cancelled */

@@ -6,11 +6,12 @@
 
 #define MODELS \
     "SELECT m.id, name, m.dataset, m.spec, m.generation, m.created, updated, active, v.id, v.generation," \
-    " pinned, last_number, trained, points_written, writes, failed, failures" \
+    " pinned, last_number, trained, points_written, writes, failed, failures, v.provisional" \
     " FROM models m LEFT JOIN versions v ON v.model = m.id AND v.number = active"
 
 #define VERSIONS \
-    "SELECT id, number, generation, created, job, dataset, kind, spec, report, length(bytes) FROM versions"
+    "SELECT id, number, generation, created, job, dataset, kind, spec, report, length(bytes), provisional" \
+    " FROM versions"
 
 void model_record_free(ModelRecord *record)
 {
@@ -36,6 +37,7 @@ static ModelRecord *model_of(const Query *query)
         .active = query_int(query, 7),
         .active_id = query_int(query, 8),
         .active_generation = query_int(query, 9),
+        .active_provisional = query_int(query, 17),
         .pinned = query_int(query, 10),
         .last_number = query_int(query, 11),
         .schedule = {query_int(query, 12), query_int(query, 13), query_int(query, 14), query_int(query, 15),
@@ -183,6 +185,7 @@ static VersionRecord *version_of(const Query *query)
         .spec = query_copy(query, 7),
         .report = query_copy(query, 8),
         .size = query_int(query, 9),
+        .provisional = query_int(query, 10),
     };
     return record;
 }
@@ -216,19 +219,20 @@ ModelRecord *store_pin_version(Store *store, const char *name, int64_t number, G
     return apply(store, pin_version, &(Change){.name = name, .number = number}, error);
 }
 
-int64_t models_add_version(Sql *sql, const ModelRecord *model, int64_t job, const NewVersion *version,
-                           bool promote)
+int64_t models_add_version(Store *store, const ModelRecord *model, int64_t job, const NewVersion *version)
 {
-    int64_t number = model->last_number + 1, active = promote ? number : model->active;
+    Sql *sql = store->sql;
+    int64_t number = model->last_number + 1,
+            active = version->promote && !model->pinned ? number : model->active;
     size_t size;
     const void *bytes = g_bytes_get_data(version->bytes, &size);
-    SQL_RUN(
-        sql,
-        "INSERT INTO versions (model, number, generation, created, job, dataset, kind, spec, report, bytes)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        SQL_INT(model->id), SQL_INT(number), SQL_INT(version->generation), SQL_INT(g_get_real_time()),
-        SQL_INT(job), SQL_TEXT(model->dataset), SQL_TEXT(version->kind), SQL_TEXT(version->spec),
-        SQL_TEXT(version->report), SQL_BLOB(bytes, size));
+    upkeep_require_space(store, sql, size);
+    SQL_RUN(sql,
+            "INSERT INTO versions (model, number, generation, created, job, dataset, provisional, kind, spec,"
+            " report, bytes) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            SQL_INT(model->id), SQL_INT(number), SQL_INT(version->generation), SQL_INT(g_get_real_time()),
+            SQL_INT(job), SQL_TEXT(model->dataset), SQL_INT(version->provisional), SQL_TEXT(version->kind),
+            SQL_TEXT(version->spec), SQL_TEXT(version->report), SQL_BLOB(bytes, size));
     SQL_RUN(sql, "UPDATE models SET last_number = ?, active = ? WHERE id = ?", SQL_INT(number),
             SQL_INT(active), SQL_INT(model->id));
     if (version->keep)

@@ -19,6 +19,7 @@ typedef struct {
     int64_t created, updated;
     int64_t active, active_id; /* the active version's number and id; 0 for none */
     int64_t active_generation; /* of the spec that the active version was trained on */
+    bool active_provisional;
     bool pinned;
     int64_t last_number; /* of any version so far, pruned or not */
     ScheduleState schedule;
@@ -53,6 +54,7 @@ typedef struct {
     int64_t number, generation, created, job;
     char *dataset, *kind, *spec, *report;
     size_t size; /* of its bytes */
+    bool provisional;
 } VersionRecord;
 
 void version_record_free(VersionRecord *record);

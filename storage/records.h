@@ -7,9 +7,8 @@
 /* NULL, with ERROR_NOT_FOUND, if there is none. */
 ModelRecord *models_find(Sql *sql, const char *name);
 void models_set_schedule(Sql *sql, int64_t model, const ScheduleState *schedule);
-/* Stores the model's next version, makes it active if `promote`, and prunes. Returns its number. */
-int64_t models_add_version(Sql *sql, const ModelRecord *model, int64_t job, const NewVersion *version,
-                           bool promote);
+/* Stores the model's next version, promotes it as NewVersion says, and prunes. Returns its number. */
+int64_t models_add_version(Store *store, const ModelRecord *model, int64_t job, const NewVersion *version);
 
 /* Returns the id of the new job, or of the training that was waiting already. */
 int64_t jobs_queue(Sql *sql, int64_t model, JobType type, const char *trigger, const char *request);

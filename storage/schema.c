@@ -61,7 +61,8 @@ static const char format_1[] =
     "CREATE TABLE versions (id INTEGER PRIMARY KEY AUTOINCREMENT,"
     " model INTEGER NOT NULL REFERENCES models ON DELETE CASCADE, number INTEGER NOT NULL,"
     " generation INTEGER NOT NULL, created INTEGER NOT NULL, job INTEGER NOT NULL, dataset TEXT NOT NULL,"
-    " kind TEXT NOT NULL, spec TEXT NOT NULL, report TEXT NOT NULL, bytes BLOB NOT NULL,"
+    " provisional INTEGER NOT NULL, kind TEXT NOT NULL, spec TEXT NOT NULL, report TEXT NOT NULL, bytes BLOB "
+    "NOT NULL,"
     " UNIQUE (model, number)) STRICT;"
 
     /* `type` is 0 train, 1 backtest; `state` is 0 queued, 1 running, 2 succeeded, 3 failed, 4 cancelled. */

@@ -83,6 +83,12 @@ static void write_entry(Output *output, const ForecastEntry *entry, const Foreca
     output_text(output, entry->ended ? ",\"ended\":true}" : "}");
 }
 
+static int write_dumped(const char *bytes, size_t size, void *output)
+{
+    output_bytes(output, bytes, size);
+    return 0;
+}
+
 static GBytes *nested_body(const Forecast *forecast, const ForecastQuery *query, const ForecastSource *source,
                            GError **error)
 {
@@ -99,6 +105,10 @@ static GBytes *nested_body(const Forecast *forecast, const ForecastQuery *query,
     output_json_string(&output, source->kind);
     output_text(&output, ",\"frequency\":");
     output_json_string(&output, forecast->frequency);
+    if (source->read_as) {
+        output_text(&output, ",\"read_as\":");
+        json_dump_callback(source->read_as, write_dumped, &output, JSON_COMPACT);
+    }
     output_text(&output, ",\"forecasts\":[");
     for (size_t i = 0; i < forecast->count; i++) {
         output_text(&output, i ? ",\n" : "");

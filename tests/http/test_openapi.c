@@ -46,7 +46,7 @@ static GHashTable *facts_of_routes(void)
 static char *query_parameter_at(char *const *line)
 {
     if (line[1] && g_str_has_suffix(line[1], " in: query"))
-        return capture("^ {8}- name: (\\w+)$", *line);
+        return capture("^ {8}- name: ([\\w.]+)$", *line);
     return capture("^ {8}- \\$ref: \"#/components/parameters/(\\w+)\"$", *line);
 }
 

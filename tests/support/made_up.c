@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/compose/in_memory.h"
 #include "core/tensor/blas.h"
 
 /* As the daemon does, so that OpenBLAS keeps to the calling thread. */
@@ -94,45 +95,10 @@ ForecastQuery usual_query(void)
                            .limit = FORECAST_PAGE};
 }
 
-/* Borrows the snapshot's arrays. */
-static size_t read_ranges(const Snapshot *snapshot, const Selection *selection, Series *out)
-{
-    size_t count = 0;
-    for (const SeriesRange *range = selection->ranges; range < selection->ranges + selection->count;
-         range++) {
-        Series series = *snapshot_find(snapshot, range->item, range->field);
-        size_t end = times_count_until(series.times, series.count, range->to);
-        size_t start =
-            range->from == TIME_EARLIEST ? 0 : times_count_until(series.times, end, range->from - 1);
-        start = MIN(start, end - MIN(end, range->at_least));
-        if (end > start)
-            out[count++] =
-                (Series){series.item, series.field, end - start, series.times + start, series.values + start};
-    }
-    return count;
-}
-
 Forecast *try_forecast(const Version *version, const Snapshot *snapshot, const ForecastQuery *query,
                        GError **error)
 {
-    g_autofree CatalogEntry *entries = g_new(CatalogEntry, snapshot->series_count);
-    int64_t newest = TIME_EARLIEST;
-    for (size_t s = 0; s < snapshot->series_count; s++) {
-        const Series *series = &snapshot->series[s];
-        entries[s] = (CatalogEntry){series->item, series->field, series->times[0],
-                                    series->times[series->count - 1], series->count};
-        if (g_strv_contains(forecast_targets(version), series->field))
-            newest = MAX(newest, entries[s].last);
-    }
-    Catalog catalog = {snapshot->timeline, entries, .count = snapshot->series_count};
-    g_autoptr(ForecastRequest) request = forecast_select(version, &catalog, newest, query, error);
-    if (!request)
-        return NULL;
-    Snapshot read = *snapshot;
-    g_autofree Series *series = read.series = g_new(Series, snapshot->series_count);
-    read.series_count = read_ranges(snapshot, forecast_selection(request), series);
-    read.document_count = forecast_selection(request)->documents ? read.document_count : 0;
-    return forecast_compute(request, &read, error);
+    return in_memory_forecast(version, snapshot, query, error);
 }
 
 Forecast *forecast_from(const Version *version, const Snapshot *snapshot, const ForecastQuery *query)

@@ -1,0 +1,113 @@
+/* POST /v1/forecast. The pool reads the table, the request is parked while a worker trains and forecasts, and
+ * the pool renders the reply. */
+#include "service/instant.h"
+
+#include "api/data.h"
+#include "api/endpoints.h"
+#include "api/forecast_query.h"
+#include "api/formats/forecast_body.h"
+#include "api/reply.h"
+#include "api/spec_query.h"
+
+#define WARNING_HEADER "Forecastd-Warning"
+/* Proxies allow a reply's headers about 4 KB. */
+#define WARNING_BYTES 3000
+
+typedef struct {
+    Table *table;
+    Spec *spec;
+    ForecastParams params;
+    InstantOrder order;
+} Posted;
+
+static void posted_free(void *data)
+{
+    Posted *posted = data;
+    forecast_free(posted->order.forecast);
+    g_clear_error(&posted->order.error);
+    spec_free(posted->spec);
+    table_free(posted->table);
+    g_free(posted);
+}
+
+/* The flat formats have no place for them in the body. Each is a JSON string in ASCII, as it quotes the
+ * table.
+ */
+static void add_warnings(Request *request, const json_t *warnings)
+{
+    size_t count = json_array_size(warnings), bytes = 0;
+    for (size_t i = 0; i < count; i++) {
+        char text[WARNING_BYTES];
+        size_t length =
+            json_dumpb(json_array_get(warnings, i), text, sizeof text, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+        bytes += length + sizeof WARNING_HEADER;
+        if (bytes > WARNING_BYTES) {
+            reply_header(request, WARNING_HEADER, "\"%zu more; format=json has them all\"", count - i);
+            return;
+        }
+        reply_header(request, WARNING_HEADER, "%.*s", (int)length, text);
+    }
+}
+
+static bool answer(Request *request, GError **error)
+{
+    Posted *posted = request_data(request);
+    const ForecastParams *params = &posted->params;
+    g_autoptr(Forecast) forecast = g_steal_pointer(&posted->order.forecast);
+    g_clear_pointer(&posted->table->snapshot, snapshot_free);
+    if (!forecast) {
+        g_propagate_error(error, g_steal_pointer(&posted->order.error));
+        return false;
+    }
+    ForecastSource source = {.kind = posted->spec->kind->name, .read_as = posted->table->read_as};
+    GBytes *body = forecast_body(forecast, &params->query, &source, params->format, error);
+    if (!body)
+        return false;
+    add_warnings(request, json_object_get(posted->table->read_as, "warnings"));
+    if (forecast->more)
+        reply_next_page(request, "offset", "%zu", params->query.offset + params->query.limit);
+    return reply_bytes(request, 200, format_content_type(params->format), body);
+}
+
+static void resume(void *request)
+{
+    request_resume(request, LANE_FORECAST, answer);
+}
+
+static bool read_posted(Request *request, Posted *posted, GError **error)
+{
+    if (!request_param(request, "horizon"))
+        return FAIL(error, ERROR_INVALID, "say how far ahead to forecast, as in ?horizon=12 or ?horizon=7d");
+    posted->table = data_read_lone_table(request, error);
+    if (!posted->table)
+        return false;
+    const Snapshot *table = posted->table->snapshot;
+    if (table->series_count == 0)
+        return FAIL(error, ERROR_UNPROCESSABLE, "the table holds no values to forecast from");
+    posted->spec = spec_query_read(request, table, error);
+    return posted->spec && forecast_params_for_table(request, &table->timeline, &posted->params, error);
+}
+
+static bool post_forecast(Request *request, GError **error)
+{
+    Posted *posted = g_new0(Posted, 1);
+    request_set_data(request, posted, posted_free);
+    if (!read_posted(request, posted, error))
+        return false;
+    posted->order = (InstantOrder){.spec = posted->spec,
+                                   .table = posted->table->snapshot,
+                                   .query = &posted->params.query,
+                                   .done = resume,
+                                   .context = request};
+    request_park(request);
+    return service_order_instant(request_service(request), &posted->order, error);
+}
+
+const Endpoint instant_post_endpoint = {
+    .handle = post_forecast,
+    .lane = LANE_FORECAST,
+    .params = NAMES("horizon", POINTS_PARAMS, "kind", "lookback", "validation", "frequency", "aggregate",
+                    "absent", "min", "max", "train_until", "refit", "budget_seconds", "seed",
+                    "params." ANY_NAME, FORECAST_PARAMS),
+    .repeatable = NAMES(POINTS_REPEATABLE, "targets", "past", "sum"),
+};
