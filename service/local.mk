@@ -27,9 +27,11 @@ libforecastd_a_SOURCES += \
 libtestsupport_a_SOURCES += tests/service/orders.c tests/service/orders.h
 
 SERVICE_THREADED_TESTS = \
+	tests/http/test_instant \
 	tests/http/test_jobs \
 	tests/http/test_models \
 	tests/http/test_models_versions \
+	tests/http/test_provisional \
 	tests/http/test_schedules \
 	tests/service/test_commits \
 	tests/service/test_workers

@@ -179,8 +179,6 @@ static bool run_training(Run *run, Snapshot *snapshot, GError **error)
     g_auto(Packed) packed = {0};
     bool fitted = train(run->spec, snapshot, rival ? rival->version : NULL, &run->work, &trained, error);
     snapshot_free(snapshot);
-    if (!fitted && !*error)
-        return FAIL(error, ERROR_INTERNAL, "the training failed without saying why");
     return fitted && pack(run->spec, trained.version, &packed, error) &&
            hand_in(run, &packed, trained.promote, why_none ? why_none : trained.reason, error);
 }
@@ -297,11 +295,9 @@ void runner_run(Task *task)
     Run run = {.job = job, .store = job->service->store, .spec = spec, .work = task_work(task)};
     run.work.on_progress = note_progress;
     run.work.context = job;
-    if (spec)
-        run_job(&run, &error);
-    if (!error)
+    if (spec && run_job(&run, &error))
         return;
     CHANGE(job->service);
-    if (queue_holds(job))
-        queue_fail(job, error->message);
+    if (queue_holds(job) && (error || job->started))
+        queue_fail(job, error ? error->message : "the job failed without saying why");
 }

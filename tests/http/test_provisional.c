@@ -1,0 +1,100 @@
+/* The version that a new `auto` model serves while its training goes on. */
+#include "tests/service/orders.h"
+
+/* Needs post_large_dataset. Its final version takes far longer than any test waits. */
+#define LONG_AUTO(more) "{\"dataset\": \"large\", \"horizon\": 96" more "}"
+
+static int64_t put_provisional(const Daemon *daemon, const char *spec, int64_t version)
+{
+    int64_t job = put_queued(daemon, "m", spec);
+    await_true(get_integer(daemon, "/v1/models/m", "active_version") == version);
+    json_auto_t *model = http_json(daemon, 200, "GET", "/v1/models/m", NULL);
+    assert_true(json_is_true(json_at(model, "provisional")));
+    return job;
+}
+
+static void assert_serves(const Daemon *daemon, int64_t version)
+{
+    assert_int_equal(get_integer(daemon, "/v1/models/m/forecast", "version"), version);
+}
+
+static void it_comes_while_the_job_waits_behind_another_and_outlives_crash_and_cancel(void **state)
+{
+    Daemon *daemon = *state;
+    daemon_set_flags(daemon, WORDS("--threads", "1"));
+    daemon_start(daemon);
+    post_large_dataset(daemon);
+    int64_t slow = put_running(daemon, "slow", SLOW_SPEC(""));
+    int64_t job = put_provisional(daemon, LONG_AUTO(""), 1);
+    await_true(job_is(daemon, job, "queued"));
+    assert_serves(daemon, 1);
+    json_decref(cancel_job(daemon, slow));
+    await_true(job_is(daemon, job, "running"));
+
+    daemon_kill(daemon);
+    daemon_start(daemon);
+    assert_serves(daemon, 1);
+    await_true(job_is(daemon, job, "running"));
+    json_auto_t *cancelled = cancel_job(daemon, job);
+    assert_int_equal(integer_at(cancelled, "attempts"), 2);
+    assert_serves(daemon, 1);
+    json_auto_t *versions = http_json(daemon, 200, "GET", "/v1/models/m/versions", NULL);
+    assert_int_equal(json_array_size(versions), 1);
+    assert_true(json_is_true(json_at(versions, "0.provisional")));
+    assert_int_equal(integer_at(versions, "0.job"), job);
+}
+
+static void a_changed_spec_gets_its_own(void **state)
+{
+    post_large_dataset(*state);
+    int64_t first = put_provisional(*state, LONG_AUTO(""), 1);
+    put_provisional(*state, LONG_AUTO(", \"seed\": 1"), 2);
+    assert_true(job_is(*state, first, "cancelled"));
+}
+
+/* The same spec is quick to train once most of its data is gone. */
+static json_t *finish_on_less_data(const Daemon *daemon, int64_t job)
+{
+    json_decref(cancel_job(daemon, job));
+    http_expect(daemon, 200, "DELETE", "/v1/datasets/large/points?from=2024-01-05", NULL);
+    return retrain(daemon, "m");
+}
+
+static void the_final_version_replaces_it(void **state)
+{
+    post_large_dataset(*state);
+    json_auto_t *model = finish_on_less_data(*state, put_provisional(*state, LONG_AUTO(""), 1));
+    assert_int_equal(integer_at(model, "active_version"), 2);
+    assert_true(json_is_false(json_at(model, "provisional")));
+    assert_contains(text_at(model, "job.reason"), "was provisional");
+}
+
+static void a_pin_keeps_it(void **state)
+{
+    post_large_dataset(*state);
+    int64_t job = put_provisional(*state, LONG_AUTO(""), 1);
+    http_expect(*state, 200, "PUT", "/v1/models/m/active", "{\"version\": 1}");
+    json_auto_t *model = finish_on_less_data(*state, job);
+    assert_int_equal(integer_at(model, "job.version"), 2);
+    assert_serves(*state, 1);
+}
+
+static void a_quick_training_has_none(void **state)
+{
+    post_hours(*state, 0, 100);
+    json_auto_t *model = put_trained(*state, "m", "{\"dataset\": \"d\", \"horizon\": 3}");
+    assert_int_equal(integer_at(model, "active_version"), 1);
+    assert_true(json_is_false(json_at(model, "provisional")));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        UNSTARTED_DAEMON_TEST(it_comes_while_the_job_waits_behind_another_and_outlives_crash_and_cancel),
+        DAEMON_TEST(a_changed_spec_gets_its_own),
+        DAEMON_TEST(the_final_version_replaces_it),
+        DAEMON_TEST(a_pin_keeps_it),
+        DAEMON_TEST(a_quick_training_has_none),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
