@@ -48,7 +48,8 @@ static void with_a_budget_it_answers_as_a_model_does(void **state)
     for (const char *const *format = WORDS("rows", "csv"); *format; format++) {
         g_autofree char *get = g_strconcat("/v1/models/m/forecast?" ASKED, *format, NULL);
         g_autofree char *post = g_strconcat(
-            "/v1/forecast?horizon=1w&budget_seconds=60&seed=3&refit=False&max=100.5&min=null&" ASKED, *format, NULL);
+            "/v1/forecast?horizon=1w&budget_seconds=60&seed=3&refit=False&max=100.5&min=null&" ASKED, *format,
+            NULL);
         g_autofree char *stored = http_text(*state, 200, "GET", get, NULL);
         g_autofree char *instant = http_text(*state, 200, "POST", post, table);
         assert_string_equal(instant, stored);
@@ -59,7 +60,8 @@ static void nothing_after_as_of_reaches_the_training(void **state)
 {
     g_autofree char *cut = days_table(100, 0), *whole = days_table(140, 1000);
     g_autofree char *expected = http_text(*state, 200, "POST", CALL "&format=csv", cut);
-    g_autofree char *got = http_text(*state, 200, "POST", CALL "&format=csv&as_of=2024-04-09T02:00:00+02:00", whole);
+    g_autofree char *got =
+        http_text(*state, 200, "POST", CALL "&format=csv&as_of=2024-04-09T02:00:00+02:00", whole);
     assert_string_equal(got, expected);
 }
 
@@ -100,7 +102,7 @@ static void bad_input_is_told_its_cause(void **state)
     const char *const cases[][2] = {
         {"/v1/forecast", "?horizon=12"},
         {"/v1/forecast?horizon=0", "horizon must be"},
-        {CALL "&kind=prophet", "kind must be"},
+        {CALL "&kind=prophet", "kind cannot be"},
         {CALL "&params.depth=3", "no parameter \"depth\""},
         {CALL "&param.depth=3", "unknown query parameter"},
         {NAIVE "&params.season=2", "only once"},
@@ -158,7 +160,8 @@ static void long_ones_wait_in_a_bounded_queue_until_a_stop(void **state)
 static void a_stop_cancels_the_one_that_runs(void **state)
 {
     g_autofree char *table = days_table(3000, 0);
-    Pending *running = http_begin(*state, (Call){.method = "POST", .path = "/v1/forecast?" SLOW_QUERY, .body = table});
+    Pending *running =
+        http_begin(*state, (Call){.method = "POST", .path = "/v1/forecast?" SLOW_QUERY, .body = table});
     await_true(http_metric(*state, "forecastd_job_memory_bytes") > 0);
     daemon_stop(*state);
     g_autoptr(Reply) reply = http_finish(running);
