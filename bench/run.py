@@ -5,7 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 import accuracy
+import instant
 import speed
+import statistical
 from datasets import DATA_SETS
 
 
@@ -14,6 +16,9 @@ def main() -> None:
         "tsmixer": lambda _: speed.tsmixer(),
         "first_forecast": lambda given: speed.first_forecast(given.data),
         "memory": lambda given: speed.memory(given.data),
+        "instant": lambda given: instant.latency(given.data),
+        "first_version": lambda given: instant.first_version(given.data),
+        "statistical": lambda given: statistical.run(given.data),
         "accuracy": lambda given: accuracy.run(given.data, given.sets, given.kinds),
     }
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)

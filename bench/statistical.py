@@ -21,13 +21,13 @@ class Contest(NamedTuple):
 
 
 CONTESTS = [
-    Contest("ets", "m3_monthly", [12], 200),
-    Contest("ets", "tourism_quarterly", [4], 200),
-    Contest("arima", "m3_monthly", [12], 40),
-    Contest("arima", "tourism_quarterly", [4], 60),
-    Contest("theta", "m3_monthly", [12], 200),
-    Contest("theta", "tourism_quarterly", [4], 200),
-    Contest("mstl", "m4_hourly", [24, 168], 100),
+    Contest("ets", "m3_monthly", [12], 300),
+    Contest("ets", "tourism_quarterly", [4], 300),
+    Contest("arima", "m3_monthly", [12], 50),
+    Contest("arima", "tourism_quarterly", [4], 50),
+    Contest("theta", "m3_monthly", [12], 1428),
+    Contest("theta", "tourism_quarterly", [4], 427),
+    Contest("mstl", "m4_hourly", [24, 168], 150),
 ]
 
 

@@ -1,6 +1,9 @@
-/* Holds openapi.yaml to the route table. It reads the file by its layout: paths at an indent of two, methods
- * at four, and each parameter either as `- name:` followed by `in:`, or as a $ref whose key is its name. */
+/* Holds openapi.yaml to the route table, the kinds and the keys of a spec. It reads the file by its layout:
+ * paths at an indent of two, methods at four, and each parameter either as `- name:` followed by `in:`, or as
+ * a $ref whose key is its name. */
 #include "api/routes.h"
+#include "core/compose/kinds.h"
+#include "core/compose/spec.h"
 #include "tests/support/http.h"
 
 static char *read_reference(void)
@@ -90,11 +93,71 @@ static size_t report_missing(GHashTable *facts, GHashTable *from, const char *wh
     return missing;
 }
 
+static void assert_same_facts(GHashTable *built, GHashTable *described)
+{
+    size_t missing = report_missing(built, described, "openapi.yaml");
+    assert_int_equal(missing + report_missing(described, built, "the code"), 0);
+}
+
 static void test_the_reference_has_exactly_the_routes_and_their_parameters(void **state G_GNUC_UNUSED)
 {
     g_autoptr(GHashTable) built = facts_of_routes(), described = facts_of_reference();
-    size_t missing = report_missing(built, described, "openapi.yaml");
-    assert_int_equal(missing + report_missing(described, built, "the route table"), 0);
+    assert_same_facts(built, described);
+}
+
+/* The first group of each match. */
+static GHashTable *facts_matching(const char *pattern, const char *text)
+{
+    assert_non_null(text);
+    GHashTable *facts = facts_new();
+    g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match); g_match_info_next(match, NULL))
+        g_hash_table_add(facts, g_match_info_fetch(match, 1));
+    return facts;
+}
+
+static char *read_spec_properties(void)
+{
+    g_autofree char *text = read_reference();
+    return capture("(?s)\\n {4}Spec:.*? properties:(.*?)\\n {4}\\w", text);
+}
+
+/* The code lists them when it refuses another. */
+static GHashTable *keys_of_a_spec(void)
+{
+    json_auto_t *wrong = json_pack("{si}", "?", 0);
+    g_autoptr(GError) error = NULL;
+    assert_null(spec_parse(wrong, &error));
+    g_autofree char *list = capture("its keys are (.*)", error->message);
+    return facts_matching("(\\w+)", list);
+}
+
+static void test_the_reference_has_exactly_the_kinds(void **state G_GNUC_UNUSED)
+{
+    g_autofree char *properties = read_spec_properties();
+    g_autofree char *list = capture("\\n {8}kind:\\s+enum: \\[([^]]*)", properties);
+    g_autoptr(GHashTable) built = facts_new(), described = facts_matching("(\\w+)", list);
+    for (size_t k = 0; k < model_kind_count; k++)
+        g_hash_table_add(built, g_strdup(model_kinds[k]->name));
+    assert_same_facts(built, described);
+}
+
+static void test_the_reference_has_exactly_the_keys_of_a_spec(void **state G_GNUC_UNUSED)
+{
+    g_autofree char *properties = read_spec_properties();
+    g_autoptr(GHashTable) built = keys_of_a_spec(), described = facts_matching("\\n {8}(\\w+):", properties);
+    assert_same_facts(built, described);
+}
+
+static void test_the_forecast_of_a_table_takes_every_key_that_needs_no_dataset(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(GHashTable) keys = keys_of_a_spec(), routed = facts_of_routes(), wanted = facts_new();
+    g_autoptr(GList) names = g_hash_table_get_keys(keys);
+    for (const GList *name = names; name; name = name->next)
+        if (!g_strv_contains(WORDS("dataset", "retrain", "documents", "issue_lag", "params"), name->data))
+            g_hash_table_add(wanted, g_strconcat("POST /v1/forecast ?", name->data, NULL));
+    assert_int_equal(report_missing(wanted, routed, "the route table"), 0);
 }
 
 static void test_the_daemon_serves_the_reference_of_its_own_release(void **state)
@@ -108,6 +171,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_the_reference_has_exactly_the_routes_and_their_parameters),
+        cmocka_unit_test(test_the_reference_has_exactly_the_kinds),
+        cmocka_unit_test(test_the_reference_has_exactly_the_keys_of_a_spec),
+        cmocka_unit_test(test_the_forecast_of_a_table_takes_every_key_that_needs_no_dataset),
         DAEMON_TEST(test_the_daemon_serves_the_reference_of_its_own_release),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -60,7 +60,17 @@ static json_t *finish_on_less_data(const Daemon *daemon, int64_t job)
     return retrain(daemon, "m");
 }
 
-static void the_final_version_replaces_it(void **state)
+static void waiting_ends_with_the_final_version(void **state)
+{
+    post_large_dataset(*state);
+    json_auto_t *model = put_trained(*state, "m", LONG_AUTO(", \"targets\": \"a\", \"budget_seconds\": 5"));
+    assert_int_equal(integer_at(model, "job.version"), 2);
+    assert_int_equal(integer_at(model, "job.attempts"), 1);
+    assert_true(json_is_false(json_at(model, "provisional")));
+    assert_serves(*state, 2);
+}
+
+static void a_later_training_replaces_it(void **state)
 {
     post_large_dataset(*state);
     json_auto_t *model = finish_on_less_data(*state, put_provisional(*state, LONG_AUTO(""), 1));
@@ -87,14 +97,34 @@ static void a_quick_training_has_none(void **state)
     assert_true(json_is_false(json_at(model, "provisional")));
 }
 
+static void the_reserve_stops_either_kind_of_version(void **state)
+{
+    Daemon *daemon = *state;
+    post_large_dataset(daemon);
+    post_hours(daemon, 0, 480);
+    daemon_stop(daemon);
+    daemon_set_flags(daemon, WORDS("--disk-reserve", "1000000G"));
+    daemon_start(daemon);
+    json_auto_t *model = http_json(daemon, 200, "PUT", "/v1/models/quick?wait=true", MANUAL_SPEC);
+    assert_contains(json_string_value(json_at(model, "job.error")), "reserve");
+    assert_true(json_is_null(json_at(model, "active_version")));
+
+    int64_t job = put_queued(daemon, "m", LONG_AUTO(""));
+    daemon_await_log(daemon, "has no provisional version");
+    assert_true(job_is(daemon, job, "running"));
+    assert_int_equal(get_count(daemon, "/v1/models/m/versions"), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         UNSTARTED_DAEMON_TEST(it_comes_while_the_job_waits_behind_another_and_outlives_crash_and_cancel),
         DAEMON_TEST(a_changed_spec_gets_its_own),
-        DAEMON_TEST(the_final_version_replaces_it),
+        DAEMON_TEST(waiting_ends_with_the_final_version),
+        DAEMON_TEST(a_later_training_replaces_it),
         DAEMON_TEST(a_pin_keeps_it),
         DAEMON_TEST(a_quick_training_has_none),
+        DAEMON_TEST(the_reserve_stops_either_kind_of_version),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "service/models.h"
-#include "service/state.h"
+#include "service/roster.h"
 #include "tests/service/orders.h"
 
 #define PATIENCE_SECONDS 60
@@ -100,9 +100,47 @@ static void questions_are_answered_while_a_change_waits_for_its_commit(void **st
     assert_fails(service_model(service, "doomed", 0, &error), ERROR_NOT_FOUND, "no model doomed");
 }
 
+static void *show_model(void *service)
+{
+    GError *error = NULL;
+    model_view_free(service_model(service, "m", 0, &error));
+    return error;
+}
+
+/* Storage is then ahead of memory, and no longer has the model's jobs. */
+static bool delete_and_ask(Service *service, pthread_t *asking)
+{
+    bool deleted = store_delete_model(service->store, "m", NULL);
+    assert_int_equal(pthread_create(asking, NULL, show_model, service), 0);
+    g_usleep(100 * G_TIME_SPAN_MILLISECOND);
+    return deleted;
+}
+
+static void a_model_that_is_being_deleted_is_not_shown_without_its_job(void **state)
+{
+    Daemon *daemon = *state;
+    post_hours(daemon, 0, 480);
+    json_decref(put_trained(daemon, "m", MANUAL_SPEC));
+    daemon_stop(daemon);
+    g_autofree char *directory = g_build_filename(daemon->directory, "data", NULL);
+    g_autoptr(Store) store = store_open(directory, NULL, NULL);
+    g_autoptr(Service) service = service_start(store, &(ServiceSettings){.threads = 1}, NULL);
+    pthread_t asking;
+    {
+        CHANGE(service);
+        assert_true(COMMIT(service, delete_and_ask(service, &asking)));
+        roster_remove(service, roster_find(service, "m", NULL));
+    }
+    g_autoptr(GError) error = NULL;
+    assert_int_equal(pthread_join(asking, (void **)&error), 0);
+    assert_contains(error ? error->message : NULL, "no model m");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        DAEMON_TEST(questions_are_answered_while_a_change_waits_for_its_commit)};
+        DAEMON_TEST(questions_are_answered_while_a_change_waits_for_its_commit),
+        DAEMON_TEST(a_model_that_is_being_deleted_is_not_shown_without_its_job),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
