@@ -1,0 +1,11 @@
+libforecastd_a_SOURCES += \
+	core/models/ets/estimate.c core/models/ets/estimate.h \
+	core/models/ets/ets.c core/models/ets/ets.h \
+	core/models/ets/frame.c core/models/ets/frame.h \
+	core/models/ets/mixture.c core/models/ets/mixture.h \
+	core/models/ets/cycle.c core/models/ets/cycle.h \
+	core/models/ets/recursion.c core/models/ets/recursion.h \
+	core/models/ets/smoothing.c core/models/ets/smoothing.h \
+	core/models/theta/lines.c core/models/theta/lines.h \
+	core/models/theta/theta.c core/models/theta/theta.h \
+	core/models/ets/lanes.h

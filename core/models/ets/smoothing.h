@@ -1,5 +1,5 @@
-/* Automatic exponential smoothing without a season, for other kinds to use on what is left of a series once they
- * have taken its seasons out. Both functions are pure; `Stretch.grid` is not read. */
+/* Automatic exponential smoothing without a season, for other kinds to use on what is left of a series once
+ * they have taken its seasons out. Both functions are pure; `Stretch.grid` is not read. */
 #pragma once
 
 #include "core/models/local/local.h"

@@ -1,0 +1,41 @@
+/* The best few ETS forms of one series, weighted by AICc. */
+#pragma once
+
+#include "core/models/ets/frame.h"
+#include "core/models/ets/recursion.h"
+
+#define MIXTURE_MEMBERS 6
+#define ANY_FORM (~0U)
+
+/* Which forms to try: each mask has the bit 1 << form. */
+typedef struct {
+    unsigned errors, trends, seasons;
+    const size_t *periods; /* of which one is chosen */
+    size_t period_count;
+    size_t members; /* at most MIXTURE_MEMBERS */
+} Menu;
+
+typedef struct {
+    double weight;
+    double form; /* error + ERROR_FORMS * (trend + TREND_FORMS * season) */
+    double params[ETS_PARAMS];
+} Member;
+
+/* Made of doubles, for it lies in a LocalMethod's record. */
+typedef struct {
+    Frame frame;
+    double first; /* the grid index at which the members' first states hold */
+    double period;
+    Member members[MIXTURE_MEMBERS]; /* heaviest first */
+    double indices[];                /* [2][period] the first season, added and multiplied */
+} Mixture;
+
+#define MIXTURE_DOUBLES(longest_period) (sizeof(Mixture) / sizeof(double) + 2 * (size_t)(longest_period))
+
+/* False if no form on the menu suits the series. */
+bool mixture_fit(const Menu *menu, Stretch series, Mixture *mixture);
+/* Fills mean[steps], with NaN if every member needs positive values and `recent` has others. */
+void mixture_forecast(const Mixture *mixture, size_t longest_period, Stretch recent, size_t steps,
+                      double *mean);
+/* Names the heaviest member. */
+void mixture_label(const Mixture *mixture, char label[LOCAL_LABEL_SIZE]);
