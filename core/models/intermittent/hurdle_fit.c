@@ -35,7 +35,7 @@ FitCost hurdle_cost(const FitShape *shape, size_t lookback)
     double origins = (double)origins_wanted(shape->steps, lookback), examples = origins * STEPS_PER_ORIGIN;
     double read = fmin((double)lookback, (double)shape->steps / (double)MAX(shape->series, 1));
     return (FitCost){.bytes = examples * (sizeof(Example) + sizeof(Observation)),
-                     .seconds = 2 * (origins * read * 2e-8 + examples * 4e-6)};
+                     .seconds = 2 * (origins * read * 1.1e-8 + examples * 2e-6)};
 }
 
 /* Origins that have a step after them and before the split. */

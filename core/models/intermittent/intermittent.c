@@ -2,6 +2,7 @@
 
 #include "core/models/intermittent/classic.h"
 #include "core/models/intermittent/hurdle.h"
+#include "core/models/intermittent/newcomers.h"
 
 #define USUAL_LOOKBACK 400
 #define CYCLES_READ 8
@@ -18,6 +19,7 @@ typedef struct {
     HistorySettings settings;
     SmoothingRates rates;
     Hurdle hurdle;
+    Newcomers newcomers;
 } Intermittent;
 
 static const char *const method_names[] = {"hurdle", "croston", "tsb", NULL};
@@ -58,8 +60,17 @@ static FitCost cost(const FitShape *shape)
     FitCost total = method_of(shape) == METHOD_HURDLE ? hurdle_cost(shape, steps) : (FitCost){0};
     double read = fmin((double)steps, (double)shape->steps / (double)MAX(shape->series, 1));
     double origins = fmin((double)shape->steps / 5, BACKTEST_ORIGINS);
-    total.seconds += BACKTEST_READS * origins * (read * 2e-8 + (double)shape->horizon * 5e-7);
+    total.seconds += BACKTEST_READS * origins * (read * 1.1e-8 + (double)shape->horizon * 2.5e-7);
     return total;
+}
+
+/* A season that no sparse series shows by itself may still show in all of them together. 0 if unknown. */
+static size_t shared_period(const FitTask *task)
+{
+    size_t calendar[GRID_MAX_SEASONS], period = task_season(task);
+    if (period == 1)
+        period = grid_seasons(&task->panel->layout->grid, calendar) > 0 ? calendar[0] : 0;
+    return method_of(&task->shape) == METHOD_HURDLE && period <= HISTORY_LONGEST_SEASON ? period : 1;
 }
 
 static bool fit(const FitTask *task, void *state, GError **error)
@@ -71,14 +82,13 @@ static bool fit(const FitTask *task, void *state, GError **error)
                             shape->horizon,
                             choose_settings(shape, shape->seasons, shape->season_count),
                             {param_or(shape, ALPHA, USUAL_RATE), param_or(shape, BETA, USUAL_RATE)},
-                            previous ? previous->hurdle : hurdle_prior};
-    /* A season that no sparse series shows by itself may still show in all of them together. */
-    size_t calendar[GRID_MAX_SEASONS], period = task_season(task);
-    if (period == 1 && grid_seasons(&task->panel->layout->grid, calendar) > 0)
-        period = calendar[0];
-    period = model->method == METHOD_HURDLE && period <= HISTORY_LONGEST_SEASON ? period : 1;
+                            .hurdle = previous ? previous->hurdle : hurdle_prior};
+    size_t period = previous ? previous->settings.shared.period : shared_period(task);
     model->settings.shared = shared_profile_fit(task, period, MAX(USUAL_LOOKBACK, CYCLES_READ * period));
-    return model->method != METHOD_HURDLE || hurdle_fit(&model->hurdle, &model->settings, task, error);
+    if (model->method != METHOD_HURDLE)
+        return true;
+    model->newcomers = newcomers_fit(task);
+    return hurdle_fit(&model->hurdle, &model->settings, task, error);
 }
 
 static size_t lookback(const void *state)
@@ -90,7 +100,9 @@ static size_t lookback(const void *state)
 /* Fills demands[horizon]. */
 static void forecast(const Intermittent *model, const History *history, const Origin *origin, Demand *demands)
 {
-    Demand flat = {.size = 1, .whole = true};
+    /* Zeros that fill the lookback may follow sales that have ended. */
+    size_t zeros = history->count < model->settings.lookback ? (size_t)history->present : SIZE_MAX;
+    Demand flat = newcomers_demand(&model->newcomers, zeros);
     if (history->sales > 0 && model->method != METHOD_HURDLE)
         flat = (model->method == METHOD_CROSTON ? croston_demand : tsb_demand)(history, model->rates);
     for (size_t step = 0; step < model->horizon; step++)
@@ -166,6 +178,9 @@ static void transfer(Archive *archive, void *state)
     ARCHIVE_VALUE(archive, model->hurdle.chance);
     ARCHIVE_VALUE(archive, model->hurdle.amount);
     ARCHIVE_VALUE(archive, model->hurdle.variance);
+    ARCHIVE_VALUE(archive, model->newcomers.chance);
+    ARCHIVE_VALUE(archive, model->newcomers.size);
+    ARCHIVE_VALUE(archive, model->newcomers.deviation);
 }
 
 static void clear(void *state)

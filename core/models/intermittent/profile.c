@@ -1,9 +1,12 @@
 #include "core/models/intermittent/profile.h"
 
+#include "core/series/seasons.h"
+
 /* With fewer series, what they share is mostly each one's own profile again. */
 #define LEAST_SERIES 8
 /* Relative to its series' mean. */
 #define LARGEST_SIZE 10
+#define LEAST_EVIDENCE 5
 
 void profile_estimate(const double *residuals, size_t count, int64_t first, size_t period, double *effects)
 {
@@ -81,14 +84,11 @@ static void remove_line(double *values, size_t count)
         values[t] -= slope * (double)t;
 }
 
-/* The steps are the observations, not the series: a shock that hits every series once is no season. */
-SharedProfile shared_profile_fit(const FitTask *task, size_t period, size_t steps)
+/* Fills odds[steps] and sizes[steps] for the steps before the latest split, and returns the first one's
+ * index. */
+static int64_t average_series(const FitTask *task, size_t steps, double *odds, double *sizes)
 {
     const Panel *panel = task->panel;
-    period = task->shape.series < LEAST_SERIES ? 1 : period;
-    SharedProfile profile = {period, g_new0(double, period), g_new0(double, period)};
-    if (period == 1)
-        return profile;
     int64_t end = INT64_MIN;
     for (size_t t = 0; t < panel->track_count; t++)
         end = panel_is_target(panel, &panel->tracks[t]) ? MAX(end, task->splits[t]) : end;
@@ -101,13 +101,42 @@ SharedProfile shared_profile_fit(const FitTask *task, size_t period, size_t step
             add_series(track->values + (from - track->first), (size_t)(task->splits[t] - from),
                        totals + (from - first));
     }
-    g_autofree double *odds = g_new(double, steps), *sizes = g_new(double, steps);
     for (size_t t = 0; t < steps; t++) {
         odds[t] = totals[t].variance > 0 ? totals[t].surprise / totals[t].variance : NAN;
         sizes[t] = totals[t].sales > 0 ? totals[t].sizes / totals[t].sales - 1 : NAN;
     }
     remove_line(odds, steps);
     remove_line(sizes, steps);
+    return first;
+}
+
+/* The period that is best supported, if one is beyond doubt; or else 1. */
+static size_t find_period(const double *values, size_t count)
+{
+    for (; count > 0 && isnan(*values); count--)
+        values++;
+    size_t best = 1;
+    double most = LEAST_EVIDENCE;
+    for (size_t period = 2; period <= count / 3; period++) {
+        double evidence = season_evidence(values, count, period);
+        if (evidence > most) {
+            /* A multiple fits as well as the period itself, so what follows must do clearly better. */
+            most = 1.1 * evidence;
+            best = period;
+        }
+    }
+    return best;
+}
+
+/* The steps are the observations, not the series: a shock that hits every series once is no season. */
+SharedProfile shared_profile_fit(const FitTask *task, size_t period, size_t steps)
+{
+    if (period == 1 || task->shape.series < LEAST_SERIES)
+        return (SharedProfile){1, g_new0(double, 1), g_new0(double, 1)};
+    g_autofree double *odds = g_new(double, steps), *sizes = g_new(double, steps);
+    int64_t first = average_series(task, steps, odds, sizes);
+    period = period ? period : find_period(odds, steps);
+    SharedProfile profile = {period, g_new(double, period), g_new(double, period)};
     profile_estimate(odds, steps, first, period, profile.odds);
     profile_estimate(sizes, steps, first, period, profile.sizes);
     return profile;

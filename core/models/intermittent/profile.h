@@ -20,5 +20,6 @@ typedef struct {
     double *sizes; /* [period] the relative change of a sale's size */
 } SharedProfile;
 
-/* From at most `steps` steps before the latest split. The arrays are for g_free. */
+/* From at most `steps` steps before the latest split. A period of 0 is searched for. The arrays are for
+ * g_free. */
 SharedProfile shared_profile_fit(const FitTask *task, size_t period, size_t steps);
