@@ -9,7 +9,7 @@
 static bool lists(const char *const *names, const char *name)
 {
     const char *dot = strchr(name, '.');
-    g_autofree char *group = dot ? g_strdup_printf("%.*s." ANY_NAME, (int)(dot - name), name) : NULL;
+    g_autofree char *group = dot ? g_strdup_printf("%.*s.NAME", (int)(dot - name), name) : NULL;
     return names && g_strv_contains(names, group ? group : name);
 }
 

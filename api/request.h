@@ -26,14 +26,13 @@ typedef enum {
 } Lane;
 
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
-/* Among an endpoint's parameters, "group." ANY_NAME stands for every name with that beginning. */
-#define ANY_NAME "NAME"
 
 /* The server answers 400 to any other query parameter, and to a second value for one of `params`. */
 typedef struct {
     Handler handle;
     Lane lane;
-    const char *const *params, *const *repeatable; /* NAMES(...), or NULL for none */
+    const char *const *params, *const
+                                   *repeatable; /* NAMES(...), or NULL for none; "x.NAME" admits any "x.y" */
 } Endpoint;
 
 Store *request_storage(const Request *request);

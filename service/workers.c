@@ -308,5 +308,9 @@ static double monotonic_seconds(void)
 
 Work task_work(Task *task)
 {
-    return (Work){.crew = task->workers->crew, .signal = &task->signal, .clock = monotonic_seconds};
+    Workers *workers = task->workers;
+    HOLD(&workers->lock);
+    /* Beside another task the crew has no core to spare, and a client would wait for its niced threads. */
+    bool alone = lane_of(task) == AWAITED && workers->running->len > 1;
+    return (Work){.crew = alone ? NULL : workers->crew, .signal = &task->signal, .clock = monotonic_seconds};
 }

@@ -63,7 +63,7 @@ static json_t *finish_on_less_data(const Daemon *daemon, int64_t job)
 static void waiting_ends_with_the_final_version(void **state)
 {
     post_large_dataset(*state);
-    json_auto_t *model = put_trained(*state, "m", LONG_AUTO(", \"targets\": \"a\", \"budget_seconds\": 5"));
+    json_auto_t *model = put_trained(*state, "m", LONG_AUTO(", \"targets\": \"a\", \"budget_seconds\": 12"));
     assert_int_equal(integer_at(model, "job.version"), 2);
     assert_int_equal(integer_at(model, "job.attempts"), 1);
     assert_true(json_is_false(json_at(model, "provisional")));
