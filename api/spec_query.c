@@ -56,14 +56,25 @@ static void add_fields(Request *request, const Snapshot *table, const char *key,
     json_object_set_new(spec, key, fields);
 }
 
-static bool add_train_until(const Request *request, const Timeline *timeline, json_t *spec, GError **error)
+static bool has_point_until(const Snapshot *table, int64_t time)
 {
+    for (size_t i = 0; i < table->series_count; i++)
+        if (table->series[i].times[0] <= time)
+            return true;
+    return false;
+}
+
+static bool add_train_until(const Request *request, const Snapshot *table, json_t *spec, GError **error)
+{
+    const Timeline *timeline = &table->timeline;
     const char *name = request_param(request, "train_until") ? "train_until" : "as_of";
     int64_t time = 0;
     if (!request_param(request, name))
         return true;
     if (!request_time(request, name, timeline, &time, error))
         return false;
+    if (!has_point_until(table, time))
+        return FAIL(error, ERROR_UNPROCESSABLE, "%s is before the table's first point", name);
     char text[TIME_TEXT_SIZE];
     timeline_format(timeline, time, text);
     json_object_set_new(spec, "train_until", json_string(text));
@@ -77,7 +88,7 @@ Spec *spec_query_read(Request *request, const Snapshot *table, GError **error)
     add_values(request, json);
     add_fields(request, table, "targets", json);
     add_fields(request, table, "past", json);
-    if (!add_train_until(request, &table->timeline, json, error))
+    if (!add_train_until(request, table, json, error))
         return NULL;
     const json_t *budget = json_object_get(json, "budget_seconds");
     if (json_number_value(budget) > LONGEST_BUDGET)

@@ -115,6 +115,7 @@ static void bad_input_is_told_its_cause(void **state)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         http_problem(*state, 400, "POST", cases[i][0], WIDE, cases[i][1]);
     http_problem(*state, 400, "POST", CALL, "day,a\n2024-01-01,1\nsoon,2\n", "line 3");
+    http_problem(*state, 422, "POST", CALL "&as_of=2020-01-01", WIDE, "as_of is before");
     http_problem(*state, 422, "POST", CALL, "[]", "no values");
 }
 
