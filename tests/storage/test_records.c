@@ -25,7 +25,7 @@ static int64_t start(Store *store, const char *model, JobType type)
 static JobRecord *succeed(Store *store, int64_t job, int64_t generation, bool promote, GError **error)
 {
     g_autoptr(GBytes) bytes = g_bytes_new(&job, sizeof job);
-    NewVersion version = {generation, "linear", "{}", "{\"mase\":1}", bytes, promote, 2};
+    NewVersion version = {generation, "linear", "{}", "{\"mase\":1}", bytes, promote, .keep = 2};
     JobEnd end = {JOB_SUCCEEDED, NULL, "{}", &version, &(ScheduleState){.trained = job}};
     return store_end_job(store, job, &end, error);
 }
