@@ -108,7 +108,7 @@ static double summarise(Stretch deviations, size_t period, bool ratios, CycleEnd
     g_autofree Phase *phases = g_new0(Phase, period);
     size_t lane = gather_phases(deviations, period, end, phases);
     Contrast contrast = compare_phases(deviations, phases, period);
-    double kept = fmax(0, 1 - 1 / contrast.ratio), centre = 0;
+    double kept = 1 - 1 / contrast.ratio, centre = 0;
     for (size_t p = 0; p < period; p++)
         centre += phases[p].mean[lane] / (double)period;
     for (size_t p = 0; p < period; p++) {

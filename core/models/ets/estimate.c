@@ -9,8 +9,12 @@
 #define NUDGE 1e-7
 #define MOST_PASSES 30
 /* A gain in deviance that is not worth another pass. */
-#define TOLERANCE 0.02
+#define TOLERANCE 0.05
 #define START_VALUES 10
+/* A prior on beta's share of alpha. A slope that chases noise costs little one step ahead, where the likelihood
+ * looks, and much further on. The tail is heavy, so a series whose slope clearly moves still gets its beta. */
+#define PRIOR_STRENGTH 16
+#define PRIOR_WIDTH 0.15
 
 /* The search's coordinates are the parameters, but with beta as a share of alpha and gamma as a share of 1 -
  * alpha, which makes the usual region a box. */
@@ -20,9 +24,6 @@ typedef struct {
 
 static const Point lowest = {{0.01, 1e-4, 1e-4, 0.8, -INFINITY, -INFINITY}};
 static const Point highest = {{0.9999, 1, 1, 0.98, INFINITY, INFINITY}};
-/* A weak normal prior, which matters where a series is too short to settle a gain. */
-#define usual ((Point){{0.3, 0, 0, 0.95, 0, 0}})
-#define firmness ((Point){{0, 0, 0, 0, 0, 0}})
 
 typedef struct {
     const Form *form;
@@ -71,14 +72,10 @@ static void measure_points(const Search *search, const Point points[LANES], Erro
     recursion_measure(search->form, params, search->series, search->seasons, errors);
 }
 
-static double penalty_at(const Search *search, const Point *point)
+static double penalty_at(const Point *point)
 {
-    double penalty = 0;
-    for (size_t j = 0; j < ETS_PARAMS; j++) {
-        double away = search->is_free[j] ? point->at[j] - usual.at[j] : 0;
-        penalty += firmness.at[j] * away * away;
-    }
-    return penalty;
+    double widths = point->at[ETS_BETA] / PRIOR_WIDTH;
+    return PRIOR_STRENGTH * log(1 + widths * widths);
 }
 
 /* The deviance is count * log of a sum of squares: that of the errors times the geometric mean of their
@@ -91,14 +88,15 @@ static void find_derivatives(const Errors *errors, Probe *probe)
         growth[j] = (errors->log_sizes[j + 1] - errors->log_sizes[0]) / errors->count;
     for (size_t j = 0; j < ETS_PARAMS; j++) {
         double along = products[0][j + 1] + growth[j] * squares;
-        probe->gradient[j] =
-            along * precision * (1 / NUDGE) + firmness.at[j] * (probe->point.at[j] - usual.at[j]);
-        for (size_t k = 0; k <= j; k++)
+        probe->gradient[j] = along * precision * (1 / NUDGE);
+for (size_t k = 0; k <= j; k++)
             probe->curvature[j][k] =
                 (products[j + 1][k + 1] + growth[j] * products[0][k + 1] + growth[k] * along) * precision *
                 (1 / (NUDGE * NUDGE));
-        probe->curvature[j][j] += firmness.at[j];
-    }
+        }
+    double share = probe->point.at[ETS_BETA], firmness = PRIOR_STRENGTH / (PRIOR_WIDTH * PRIOR_WIDTH + share * share);
+    probe->gradient[ETS_BETA] += firmness * share;
+    probe->curvature[ETS_BETA][ETS_BETA] += firmness;
 }
 
 static void probe_point(const Search *search, Point point, Probe *probe)
@@ -112,7 +110,7 @@ static void probe_point(const Search *search, Point point, Probe *probe)
     measure_points(search, points, &errors);
     probe->point = point;
     probe->deviance = errors_deviance(&errors, 0);
-    probe->cost = probe->deviance + penalty_at(search, &point);
+    probe->cost = probe->deviance + penalty_at(&point);
     find_derivatives(&errors, probe);
 }
 
@@ -243,10 +241,11 @@ static void start_states(const Search *search, size_t most, Point *point)
     point->at[ETS_LEVEL] = (values - point->at[ETS_SLOPE] * times) / count;
 }
 
-/* The best of a few far-flung points, for the likelihood often has several peaks. */
+/* The best of a few far-flung points, for the likelihood often has several peaks. Where all fit exactly, as on
+ * a constant, the first wins, and it is quick to follow a later change. */
 static Point choose_start(const Search *search)
 {
-    static const double alphas[LANES] = {0.02, 0.15, 0.4, 0.85, 0.08, 0.25, 0.55, 0.95};
+    static const double alphas[LANES] = {0.85, 0.4, 0.15, 0.02, 0.08, 0.25, 0.55, 0.95};
     static const double beta_shares[LANES] = {0.001, 0.001, 0.001, 0.001, 0.15, 0.15, 0.15, 0.3};
     Point early = {{[ETS_GAMMA] = search->is_free[ETS_GAMMA] ? 0.1 : 0,
                     [ETS_PHI] = search->is_free[ETS_PHI] ? 0.95 : 1}};
@@ -267,7 +266,7 @@ static Point choose_start(const Search *search)
     size_t best = 0;
     double least = INFINITY;
     for (size_t lane = 0; lane < LANES; lane++) {
-        double cost = errors_deviance(&errors, lane) + penalty_at(search, &points[lane]);
+        double cost = errors_deviance(&errors, lane) + penalty_at(&points[lane]);
         if (cost < least) {
             least = cost;
             best = lane;

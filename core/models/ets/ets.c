@@ -35,7 +35,7 @@ static size_t longest_period(const LocalSettings *settings)
 
 static LocalSizes ets_sizes(const LocalSettings *settings)
 {
-    size_t period = longest_period(settings), record = MIXTURE_DOUBLES(period);
+    size_t period = longest_period(settings), record = MIXTURE_DOUBLES;
     if (settings->lookback)
         return (LocalSizes){record, settings->lookback, settings->lookback};
     /* Forecasts read further back than the fit, so that they go on from its first states as new values come.
@@ -46,7 +46,8 @@ static LocalSizes ets_sizes(const LocalSettings *settings)
 
 static double ets_seconds(const LocalSettings *settings, size_t steps)
 {
-    return (longest_period(settings) ? 3 : 1) * (20e-6 + 0.3e-6 * (double)steps);
+    double seasons_tried = longest_period(settings) ? (double)settings->season_count : 0;
+    return seasons_tried ? 20e-6 + (0.8e-6 + 0.1e-6 * seasons_tried) * (double)steps : 10e-6 + 0.17e-6 * (double)steps;
 }
 
 static bool ets_fit(const LocalSettings *settings, Stretch series, const double *previous, double *record)
@@ -64,7 +65,8 @@ static bool ets_fit(const LocalSettings *settings, Stretch series, const double 
 static void ets_forecast(const LocalSettings *settings, const double *record, Stretch recent, size_t steps,
                          double *mean)
 {
-    mixture_forecast((const Mixture *)record, longest_period(settings), recent, steps, mean);
+    (void)settings;
+mixture_forecast((const Mixture *)record, recent, steps, mean);
 }
 
 static void ets_label(const LocalSettings *settings, const double *record, char label[LOCAL_LABEL_SIZE])

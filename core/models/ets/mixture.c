@@ -8,7 +8,7 @@
 #define FORM_COUNT ((size_t)ERROR_FORMS * TREND_FORMS * SEASON_FORMS)
 /* Akaike's weights have 2 here. They judge one step ahead, and are too sure of themselves for longer
  * horizons. */
-#define TEMPERATURE 4
+#define TEMPERATURE 8
 #define LEAST_WEIGHT 0.02
 
 typedef struct {
@@ -16,20 +16,57 @@ typedef struct {
     Stretch series; /* framed */
     size_t present;
     bool is_positive;
-    Mixture *mixture;
     double scores[FORM_COUNT]; /* AICc; infinite for a form that was not fitted */
     Estimate estimates[FORM_COUNT];
 } Contest;
 
-static Form form_numbered(const Mixture *mixture, size_t number, size_t period)
+/* The first season in each form, or NULL where the series does not allow it. */
+typedef struct {
+    size_t period;
+    double *indices[SEASON_FORMS];
+} Seasons;
+
+static void seasons_clear(Seasons *seasons)
 {
-    Form form = {number % ERROR_FORMS, number / ERROR_FORMS % TREND_FORMS, number / ERROR_FORMS / TREND_FORMS,
-                 1, NULL};
-    if (form.season != SEASON_NONE) {
-        form.period = period;
-        form.indices = mixture->indices + (form.season == SEASON_MULTIPLIED ? period : 0);
+    for (size_t season = 0; season < SEASON_FORMS; season++)
+        g_free(seasons->indices[season]);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Seasons, seasons_clear)
+
+/* `wanted` is a mask of forms. */
+static Seasons seasons_estimate(Stretch series, size_t period, unsigned wanted, CycleEnd end)
+{
+    Seasons seasons = {.period = period};
+    if (!cycle_is_possible(series, period))
+        return seasons;
+    for (SeasonForm season = SEASON_ADDED; season < SEASON_FORMS; season++) {
+        bool ratios = season == SEASON_MULTIPLIED;
+        if (!(wanted >> season & 1) || (ratios && !values_are_positive(series)))
+            continue;
+        seasons.indices[season] = g_new(double, period);
+        cycle_estimate(series, period, ratios, end, seasons.indices[season]);
     }
-    return form;
+    return seasons;
+}
+
+static Form form_numbered(size_t number)
+{
+    return (Form){number % ERROR_FORMS, number / ERROR_FORMS % TREND_FORMS, number / ERROR_FORMS / TREND_FORMS, 1, NULL};
+}
+
+static Form member_form(const Member *member)
+{
+    return form_numbered(stored_count(member->form, FORM_COUNT - 1));
+}
+
+/* False if the form has a season that is not among these. */
+static bool form_take_season(Form *form, const Seasons *seasons)
+{
+    if (form->season == SEASON_NONE)
+        return true;
+    form->period = seasons->period;
+    form->indices = seasons->indices[form->season];
+    return form->indices != NULL;
 }
 
 static double corrected_aic(const Form *form, double deviance, size_t present)
@@ -45,19 +82,19 @@ static bool is_allowed(const Contest *contest, const Form *form)
         return false;
     if (!contest->is_positive && (form->error == ERROR_MULTIPLIED || form->season == SEASON_MULTIPLIED))
         return false;
-    if (form->season != SEASON_NONE && form->period < 2)
-        return false;
+    
     bool is_simplest = form->trend == TREND_NONE && form->season == SEASON_NONE;
     return is_simplest || contest->present > form_freedom(form) + 1;
 }
 
 static void enter_forms(Contest *contest, size_t period)
 {
+    g_auto(Seasons) seasons = seasons_estimate(contest->series, period, contest->menu->seasons, CYCLE_EARLIEST);
     for (size_t number = 0; number < FORM_COUNT; number++) {
-        Form form = form_numbered(contest->mixture, number, period);
+        Form form = form_numbered(number);
         contest->scores[number] = INFINITY;
-        if (!is_allowed(contest, &form))
-            continue;
+        if (!form_take_season(&form, &seasons) || !is_allowed(contest, &form))
+continue;
         bool has_twin = form.error == ERROR_MULTIPLIED && isfinite(contest->scores[number - 1]);
         contest->estimates[number] =
             estimate_form(&form, contest->series, has_twin ? &contest->estimates[number - 1] : NULL);
@@ -68,9 +105,9 @@ static void enter_forms(Contest *contest, size_t period)
 /* The AICc of ETS(A,N,A) with this period. */
 static double score_period(const Contest *contest, size_t period)
 {
-    Form form = {ERROR_ADDED, TREND_NONE, SEASON_ADDED, period, contest->mixture->indices};
-    cycle_estimate(contest->series, period, false, CYCLE_EARLIEST, contest->mixture->indices);
-    return corrected_aic(&form, estimate_form(&form, contest->series, NULL).deviance, contest->present);
+    g_auto(Seasons) seasons = seasons_estimate(contest->series, period, 1U << SEASON_ADDED, CYCLE_EARLIEST);
+    Form form = {ERROR_ADDED, TREND_NONE, SEASON_ADDED, period, seasons.indices[SEASON_ADDED]};
+return corrected_aic(&form, estimate_form(&form, contest->series, NULL).deviance, contest->present);
 }
 
 /* 1 if the series is too short for any. */
@@ -79,13 +116,13 @@ static size_t choose_period(const Contest *contest)
     const Menu *menu = contest->menu;
     size_t best = 1;
     double least = INFINITY;
-    for (const size_t *period = menu->periods; period < menu->periods + menu->period_count; period++) {
-        if (!cycle_is_possible(contest->series, *period))
+    for (size_t k = 0; k < menu->period_count; k++) {
+        if (!cycle_is_possible(contest->series, menu->periods[k]))
             continue;
-        double score = menu->period_count > 1 ? score_period(contest, *period) : 0;
-        if (score < least) {
+        double score = menu->period_count > 1 ? score_period(contest, menu->periods[k]) : 0;
+if (score < least) {
             least = score;
-            best = *period;
+            best = menu->periods[k];
         }
     }
     return best;
@@ -100,7 +137,7 @@ static size_t find_best(const Contest *contest, size_t end)
     return best;
 }
 
-static bool choose_members(Contest *contest)
+static bool choose_members(Contest *contest, Member *members)
 {
     const size_t without_ratios = (size_t)ERROR_FORMS * TREND_FORMS * SEASON_MULTIPLIED;
     size_t count = contest->menu->members, best = find_best(contest, FORM_COUNT);
@@ -116,7 +153,7 @@ static bool choose_members(Contest *contest)
                 break;
             weight = fmax(exp((least - contest->scores[best]) / TEMPERATURE), 1e-9);
         }
-        Member *member = &contest->mixture->members[k];
+        Member *member = &members[k];
         *member = (Member){.weight = weight, .form = (double)best};
         memcpy(member->params, contest->estimates[best].params, sizeof member->params);
         has_reserve |= best < without_ratios;
@@ -132,36 +169,38 @@ bool mixture_fit(const Menu *menu, Stretch series, Mixture *mixture)
     bool keep_ratios = (menu->errors >> ERROR_MULTIPLIED | menu->seasons >> SEASON_MULTIPLIED) & 1;
     *mixture = (Mixture){.frame = frame_choose(series, keep_ratios), .first = (double)series.first};
     g_autofree double *framed = frame_apply(&mixture->frame, series);
-    Contest contest = {menu, stretch_with(series, framed), .mixture = mixture};
+    Contest contest = {.menu = menu, .series = stretch_with(series, framed)};
     contest.present = values_present(contest.series);
     contest.is_positive = mixture->frame.offset == 0 && values_are_positive(series);
     size_t period = choose_period(&contest);
     mixture->period = (double)period;
-    if (period > 1)
-        cycle_estimate(contest.series, period, false, CYCLE_EARLIEST, mixture->indices);
-    if (period > 1 && contest.is_positive)
-        cycle_estimate(contest.series, period, true, CYCLE_EARLIEST, mixture->indices + period);
     enter_forms(&contest, period);
-    return choose_members(&contest);
+    return choose_members(&contest, mixture->members);
 }
 
-void mixture_forecast(const Mixture *mixture, size_t longest_period, Stretch recent, size_t steps,
-                      double *mean)
+static unsigned seasons_used(const Mixture *mixture)
+{
+    unsigned used = 0;
+    for (const Member *member = mixture->members; member < mixture->members + MIXTURE_MEMBERS; member++)
+        used |= 1U << member_form(member).season;
+    return used;
+}
+
+void mixture_forecast(const Mixture *mixture, Stretch recent, size_t steps, double *mean)
 {
     g_autofree double *framed = frame_apply(&mixture->frame, recent);
-    recent.values = framed;
     size_t skipped = stored_count(mixture->first - (double)recent.first, recent.count - 1);
-    recent =
-        (Stretch){framed + skipped, recent.count - skipped, recent.first + (int64_t)skipped, recent.grid};
-    bool is_from_start = (double)recent.first == mixture->first, is_positive = values_are_positive(recent);
-    size_t period = stored_count(mixture->period, longest_period);
+    recent = (Stretch){framed + skipped, recent.count - skipped, recent.first + (int64_t)skipped, recent.grid};
+    bool is_from_start = (double)recent.first == mixture->first;
+    /* What is left of the first season by the last step goes into the forecasts, so it should be the latest shape. */
+    g_auto(Seasons) seasons = seasons_estimate(recent, stored_count(mixture->period, MODEL_MAX_LOOKBACK), seasons_used(mixture), CYCLE_LATEST);
     double total = 0;
     memset(mean, 0, steps * sizeof *mean);
     for (const Member *member = mixture->members; member < mixture->members + MIXTURE_MEMBERS; member++) {
-        Form form = form_numbered(mixture, stored_count(member->form, FORM_COUNT - 1), period);
-        if (!(member->weight > 0) || form.period == 0 || (form.season == SEASON_MULTIPLIED && !is_positive))
+        Form form = member_form(member);
+        if (!(member->weight > 0) || !form_take_season(&form, &seasons))
             continue;
-        recursion_forecast(&form, member->params, recent, is_from_start, member->weight, steps, mean);
+recursion_forecast(&form, member->params, recent, is_from_start, member->weight, steps, mean);
         total += member->weight;
     }
     for (size_t step = 0; step < steps; step++)
@@ -173,7 +212,7 @@ void mixture_label(const Mixture *mixture, char label[LOCAL_LABEL_SIZE])
 {
     static const char *const errors[] = {"A", "M"}, *const trends[] = {"N", "A", "Ad"},
                              *const seasons[] = {"N", "A", "M"};
-    Form form = form_numbered(mixture, stored_count(mixture->members[0].form, FORM_COUNT - 1), 0);
+    Form form = member_form(mixture->members);
     g_snprintf(label, LOCAL_LABEL_SIZE, "ETS(%s,%s,%s)", errors[form.error], trends[form.trend],
                seasons[form.season]);
 }

@@ -27,15 +27,14 @@ typedef struct {
     double first; /* the grid index at which the members' first states hold */
     double period;
     Member members[MIXTURE_MEMBERS]; /* heaviest first */
-    double indices[];                /* [2][period] the first season, added and multiplied */
-} Mixture;
+    } Mixture;
 
-#define MIXTURE_DOUBLES(longest_period) (sizeof(Mixture) / sizeof(double) + 2 * (size_t)(longest_period))
+#define MIXTURE_DOUBLES (sizeof(Mixture) / sizeof(double))
 
 /* False if no form on the menu suits the series. */
 bool mixture_fit(const Menu *menu, Stretch series, Mixture *mixture);
-/* Fills mean[steps], with NaN if every member needs positive values and `recent` has others. */
-void mixture_forecast(const Mixture *mixture, size_t longest_period, Stretch recent, size_t steps,
-                      double *mean);
+/* Fills mean[steps]. A member sits out if `recent` lacks the two cycles or the positive values that it needs; with
+ * none left the forecasts are NaN. */
+void mixture_forecast(const Mixture *mixture, Stretch recent, size_t steps, double *mean);
 /* Names the heaviest member. */
 void mixture_label(const Mixture *mixture, char label[LOCAL_LABEL_SIZE]);

@@ -2,15 +2,15 @@
 
 #include "core/models/ets/mixture.h"
 
-G_STATIC_ASSERT(MIXTURE_DOUBLES(0) <= SMOOTHING_RECORD);
+G_STATIC_ASSERT(MIXTURE_DOUBLES <= SMOOTHING_RECORD);
 
 bool smoothing_fit(Stretch series, double record[SMOOTHING_RECORD])
 {
-    Menu menu = {1U << ERROR_ADDED, ANY_FORM, 1U << SEASON_NONE, (const size_t[]){1}, 1, MIXTURE_MEMBERS};
+    Menu menu = {1U << ERROR_ADDED, ANY_FORM, 1U << SEASON_NONE, NULL, 0, MIXTURE_MEMBERS};
     return mixture_fit(&menu, series, (Mixture *)record);
 }
 
 void smoothing_forecast(const double record[SMOOTHING_RECORD], Stretch recent, size_t steps, double *mean)
 {
-    mixture_forecast((const Mixture *)record, 0, recent, steps, mean);
+    mixture_forecast((const Mixture *)record, recent, steps, mean);
 }

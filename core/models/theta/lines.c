@@ -8,9 +8,7 @@
 #define LOWEST_ALPHA 0.1
 #define HIGHEST_ALPHA 0.99
 #define GRIDS 3
-#define STANDARD_DRIFT 0.5
-/* A weak normal prior around the standard drift, as one over its variance. */
-#define DRIFT_FIRMNESS 0
+
 /* Keeps fading terms out of the subnormal numbers, which are slow, and divisions away from 0. */
 #define TINY 1e-100
 
@@ -96,18 +94,15 @@ static double solve_lane(const Pass *pass, size_t lane, double *drift)
     double misses = pass->miss_miss[lane] - pass->miss_fade[lane] * pass->miss_fade[lane] / fade;
     double both = pass->miss_term[lane] - pass->miss_fade[lane] * pass->fade_term[lane] / fade;
     double terms = pass->term_term[lane] - pass->fade_term[lane] * pass->fade_term[lane] / fade;
-    if (isnan(*drift)) {
-        double prior =
-            DRIFT_FIRMNESS * fmax(misses - both * both / (terms + TINY), 0) / fmax(pass->count, 1) + TINY;
-        *drift = fmin(fmax((both + prior * STANDARD_DRIFT) / (terms + prior), 0), 1);
-    }
-    return misses - 2 * *drift * both + *drift * *drift * terms;
+    if (isnan(*drift))
+*drift = fmin(fmax(both / (terms + TINY), 0), 1);
+return misses - 2 * *drift * both + *drift * *drift * terms;
 }
 
 Theta lines_fit(Stretch series, bool is_dynamic, double drift)
 {
     Line line = line_through(series);
-    Theta best = {HIGHEST_ALPHA, STANDARD_DRIFT};
+    Theta best = {HIGHEST_ALPHA, 0};
     double low = LOWEST_ALPHA, high = HIGHEST_ALPHA, least = INFINITY;
     for (size_t grid = 0; grid < GRIDS; grid++) {
         double spacing = (high - low) / (LANES - 1);
@@ -117,7 +112,8 @@ Theta lines_fit(Stretch series, bool is_dynamic, double drift)
         for (size_t lane = 0; lane < LANES; lane++) {
             Theta theta = {alphas[lane], drift};
             double squares = solve_lane(&pass, lane, &theta.drift);
-            if (squares < least) {
+            /* A tie, as on a constant, goes to the alpha that is quickest to follow a later change. */
+if (squares <= least) {
                 least = squares;
                 best = theta;
             }

@@ -22,8 +22,7 @@ static const Param params[] = {
         {"dynamic", PARAM_BOOLEAN, 0, 0, NULL,
          "Whether the long-run line is revised at every step. By default both ways are averaged."},
     [THETA_SEASON] = {"seasonality", PARAM_CHOICE, 0, 0, seasons,
-                      "How the season is taken out. By default only where a test finds one, and as a ratio "
-                      "if all values are positive."},
+                      "How the season is taken out. By default only where a test finds one, in the form that fits best."},
 };
 
 /* Holds no state: the season's shape, the line and the level all come from the steps that a forecast is
@@ -31,7 +30,8 @@ static const Param params[] = {
 typedef struct {
     Frame frame;
     double period;   /* 0 without a season */
-    Theta models[2]; /* static and dynamic */
+    double ratios; /* 1 if the season multiplies */
+Theta models[2]; /* static and dynamic */
 } Record;
 
 static bool is_used(const LocalSettings *settings, bool is_dynamic)
@@ -49,33 +49,40 @@ static LocalSizes theta_sizes(const LocalSettings *settings)
 
 static double theta_seconds(const LocalSettings *settings, size_t steps)
 {
-    return 3e-6 + (40e-9 + 20e-9 * (double)settings->season_count) * (double)steps;
+    return 3e-6 + (45e-9 + 25e-9 * (double)settings->season_count) * (double)steps;
 }
 
-static bool takes_ratios(const LocalSettings *settings, const Frame *frame, Stretch framed)
+/* The mask of the season's forms to try. */
+static unsigned forms_to_try(const LocalSettings *settings, bool is_positive)
 {
-    return settings->params[THETA_SEASON] != SEASON_ADDED && frame->offset == 0 &&
-           values_are_positive(framed);
+    double stated = settings->params[THETA_SEASON];
+    if (isnan(stated))
+        return 1U << SEASON_ADDED | (unsigned)is_positive << SEASON_MULTIPLIED;
+    /* A positive series that is framed around its middle varies too little for the forms to differ. */
+    return 1U << (stated == SEASON_MULTIPLIED && !is_positive ? SEASON_ADDED : (unsigned)stated);
 }
 
-/* Takes out the season with the most evidence, and returns its period, or 0. */
-static size_t remove_season(const LocalSettings *settings, Stretch series, bool ratios, double *adjusted)
+/* Takes out the season, of any period and form, that has the most evidence. */
+static void remove_season(const LocalSettings *settings, Stretch series, Record *record, double *adjusted)
 {
+    unsigned forms = forms_to_try(settings, record->frame.offset == 0 && values_are_positive(series));
     double most = isnan(settings->params[THETA_SEASON]) ? LEAST_EVIDENCE : -INFINITY;
-    size_t best = 0;
-    for (size_t s = 0; s < settings->season_count && settings->params[THETA_SEASON] != SEASON_NONE; s++) {
+    for (size_t s = 0; s < settings->season_count; s++) {
         size_t period = settings->seasons[s];
         if (!cycle_is_possible(series, period))
             continue;
         g_autofree double *indices = g_new(double, period);
-        double evidence = cycle_estimate(series, period, ratios, CYCLE_LATEST, indices);
-        if (evidence > most) {
-            most = evidence;
-            best = period;
-            cycle_remove(series, period, ratios, indices, adjusted);
+        for (SeasonForm form = SEASON_ADDED; form < SEASON_FORMS; form++) {
+            bool ratios = form == SEASON_MULTIPLIED;
+            double evidence = forms >> form & 1 ? cycle_estimate(series, period, ratios, CYCLE_LATEST, indices) : NAN;
+            if (evidence > most) {
+                most = evidence;
+                record->period = (double)period;
+                record->ratios = ratios;
+                cycle_remove(series, period, ratios, indices, adjusted);
+            }
         }
     }
-    return best;
 }
 
 static bool theta_fit(const LocalSettings *settings, Stretch series, const double *previous, double *doubles)
@@ -88,9 +95,8 @@ static bool theta_fit(const LocalSettings *settings, Stretch series, const doubl
     g_autofree double *framed = frame_apply(&record->frame, series);
     g_autofree double *adjusted = g_memdup2(framed, series.count * sizeof *framed);
     series.values = framed;
-    record->period =
-        (double)remove_season(settings, series, takes_ratios(settings, &record->frame, series), adjusted);
-    for (size_t dynamic = 0; dynamic < 2; dynamic++)
+    remove_season(settings, series, record, adjusted);
+for (size_t dynamic = 0; dynamic < 2; dynamic++)
         if (is_used(settings, dynamic))
             record->models[dynamic] =
                 lines_fit(stretch_with(series, adjusted), dynamic, 1 - 1 / settings->params[THETA_THETA]);
@@ -117,7 +123,7 @@ static void theta_forecast(const LocalSettings *settings, const double *doubles,
     if (period == 0) {
         forecast_adjusted(settings, record, recent, steps, mean);
     } else if (cycle_is_possible(recent, period)) {
-        bool ratios = takes_ratios(settings, &record->frame, recent);
+        bool ratios = record->ratios == 1 && values_are_positive(recent);
         g_autofree double *indices = g_new(double, period);
         cycle_estimate(recent, period, ratios, CYCLE_LATEST, indices);
         cycle_remove(recent, period, ratios, indices, framed);
