@@ -11,8 +11,9 @@
 /* A gain in deviance that is not worth another pass. */
 #define TOLERANCE 0.05
 #define START_VALUES 10
-/* A prior on beta's share of alpha. A slope that chases noise costs little one step ahead, where the likelihood
- * looks, and much further on. The tail is heavy, so a series whose slope clearly moves still gets its beta. */
+/* A prior on beta's share of alpha. A slope that chases noise costs little one step ahead, where the
+ * likelihood looks, and much further on. The tail is heavy, so a series whose slope clearly moves still gets
+ * its beta. */
 #define PRIOR_STRENGTH 16
 #define PRIOR_WIDTH 0.15
 
@@ -89,12 +90,13 @@ static void find_derivatives(const Errors *errors, Probe *probe)
     for (size_t j = 0; j < ETS_PARAMS; j++) {
         double along = products[0][j + 1] + growth[j] * squares;
         probe->gradient[j] = along * precision * (1 / NUDGE);
-for (size_t k = 0; k <= j; k++)
+        for (size_t k = 0; k <= j; k++)
             probe->curvature[j][k] =
                 (products[j + 1][k + 1] + growth[j] * products[0][k + 1] + growth[k] * along) * precision *
                 (1 / (NUDGE * NUDGE));
-        }
-    double share = probe->point.at[ETS_BETA], firmness = PRIOR_STRENGTH / (PRIOR_WIDTH * PRIOR_WIDTH + share * share);
+    }
+    double share = probe->point.at[ETS_BETA],
+           firmness = PRIOR_STRENGTH / (PRIOR_WIDTH * PRIOR_WIDTH + share * share);
     probe->gradient[ETS_BETA] += firmness * share;
     probe->curvature[ETS_BETA][ETS_BETA] += firmness;
 }
@@ -241,8 +243,8 @@ static void start_states(const Search *search, size_t most, Point *point)
     point->at[ETS_LEVEL] = (values - point->at[ETS_SLOPE] * times) / count;
 }
 
-/* The best of a few far-flung points, for the likelihood often has several peaks. Where all fit exactly, as on
- * a constant, the first wins, and it is quick to follow a later change. */
+/* The best of a few far-flung points, for the likelihood often has several peaks. Where all fit exactly, as
+ * on a constant, the first wins, and it is quick to follow a later change. */
 static Point choose_start(const Search *search)
 {
     static const double alphas[LANES] = {0.85, 0.4, 0.15, 0.02, 0.08, 0.25, 0.55, 0.95};

@@ -47,7 +47,8 @@ static LocalSizes ets_sizes(const LocalSettings *settings)
 static double ets_seconds(const LocalSettings *settings, size_t steps)
 {
     double seasons_tried = longest_period(settings) ? (double)settings->season_count : 0;
-    return seasons_tried ? 20e-6 + (0.8e-6 + 0.1e-6 * seasons_tried) * (double)steps : 10e-6 + 0.17e-6 * (double)steps;
+    return seasons_tried ? 20e-6 + (0.8e-6 + 0.1e-6 * seasons_tried) * (double)steps
+                         : 10e-6 + 0.17e-6 * (double)steps;
 }
 
 static bool ets_fit(const LocalSettings *settings, Stretch series, const double *previous, double *record)
@@ -66,7 +67,7 @@ static void ets_forecast(const LocalSettings *settings, const double *record, St
                          double *mean)
 {
     (void)settings;
-mixture_forecast((const Mixture *)record, recent, steps, mean);
+    mixture_forecast((const Mixture *)record, recent, steps, mean);
 }
 
 static void ets_label(const LocalSettings *settings, const double *record, char label[LOCAL_LABEL_SIZE])

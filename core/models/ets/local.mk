@@ -9,3 +9,6 @@ libforecastd_a_SOURCES += \
 	core/models/theta/lines.c core/models/theta/lines.h \
 	core/models/theta/theta.c core/models/theta/theta.h \
 	core/models/ets/lanes.h
+
+check_PROGRAMS += tests/models/test_ets tests/models/test_theta
+EXTRA_DIST += tests/oracles/ets.py tests/oracles/theta.py

@@ -51,7 +51,8 @@ static Seasons seasons_estimate(Stretch series, size_t period, unsigned wanted, 
 
 static Form form_numbered(size_t number)
 {
-    return (Form){number % ERROR_FORMS, number / ERROR_FORMS % TREND_FORMS, number / ERROR_FORMS / TREND_FORMS, 1, NULL};
+    return (Form){number % ERROR_FORMS, number / ERROR_FORMS % TREND_FORMS,
+                  number / ERROR_FORMS / TREND_FORMS, 1, NULL};
 }
 
 static Form member_form(const Member *member)
@@ -82,19 +83,20 @@ static bool is_allowed(const Contest *contest, const Form *form)
         return false;
     if (!contest->is_positive && (form->error == ERROR_MULTIPLIED || form->season == SEASON_MULTIPLIED))
         return false;
-    
+
     bool is_simplest = form->trend == TREND_NONE && form->season == SEASON_NONE;
     return is_simplest || contest->present > form_freedom(form) + 1;
 }
 
 static void enter_forms(Contest *contest, size_t period)
 {
-    g_auto(Seasons) seasons = seasons_estimate(contest->series, period, contest->menu->seasons, CYCLE_EARLIEST);
+    g_auto(Seasons) seasons =
+        seasons_estimate(contest->series, period, contest->menu->seasons, CYCLE_EARLIEST);
     for (size_t number = 0; number < FORM_COUNT; number++) {
         Form form = form_numbered(number);
         contest->scores[number] = INFINITY;
         if (!form_take_season(&form, &seasons) || !is_allowed(contest, &form))
-continue;
+            continue;
         bool has_twin = form.error == ERROR_MULTIPLIED && isfinite(contest->scores[number - 1]);
         contest->estimates[number] =
             estimate_form(&form, contest->series, has_twin ? &contest->estimates[number - 1] : NULL);
@@ -107,7 +109,7 @@ static double score_period(const Contest *contest, size_t period)
 {
     g_auto(Seasons) seasons = seasons_estimate(contest->series, period, 1U << SEASON_ADDED, CYCLE_EARLIEST);
     Form form = {ERROR_ADDED, TREND_NONE, SEASON_ADDED, period, seasons.indices[SEASON_ADDED]};
-return corrected_aic(&form, estimate_form(&form, contest->series, NULL).deviance, contest->present);
+    return corrected_aic(&form, estimate_form(&form, contest->series, NULL).deviance, contest->present);
 }
 
 /* 1 if the series is too short for any. */
@@ -120,7 +122,7 @@ static size_t choose_period(const Contest *contest)
         if (!cycle_is_possible(contest->series, menu->periods[k]))
             continue;
         double score = menu->period_count > 1 ? score_period(contest, menu->periods[k]) : 0;
-if (score < least) {
+        if (score < least) {
             least = score;
             best = menu->periods[k];
         }
@@ -190,17 +192,20 @@ void mixture_forecast(const Mixture *mixture, Stretch recent, size_t steps, doub
 {
     g_autofree double *framed = frame_apply(&mixture->frame, recent);
     size_t skipped = stored_count(mixture->first - (double)recent.first, recent.count - 1);
-    recent = (Stretch){framed + skipped, recent.count - skipped, recent.first + (int64_t)skipped, recent.grid};
+    recent =
+        (Stretch){framed + skipped, recent.count - skipped, recent.first + (int64_t)skipped, recent.grid};
     bool is_from_start = (double)recent.first == mixture->first;
-    /* What is left of the first season by the last step goes into the forecasts, so it should be the latest shape. */
-    g_auto(Seasons) seasons = seasons_estimate(recent, stored_count(mixture->period, MODEL_MAX_LOOKBACK), seasons_used(mixture), CYCLE_LATEST);
+    /* What is left of the first season by the last step goes into the forecasts, so it should be the latest
+     * shape. */
+    g_auto(Seasons) seasons = seasons_estimate(recent, stored_count(mixture->period, MODEL_MAX_LOOKBACK),
+                                               seasons_used(mixture), CYCLE_LATEST);
     double total = 0;
     memset(mean, 0, steps * sizeof *mean);
     for (const Member *member = mixture->members; member < mixture->members + MIXTURE_MEMBERS; member++) {
         Form form = member_form(member);
         if (!(member->weight > 0) || !form_take_season(&form, &seasons))
             continue;
-recursion_forecast(&form, member->params, recent, is_from_start, member->weight, steps, mean);
+        recursion_forecast(&form, member->params, recent, is_from_start, member->weight, steps, mean);
         total += member->weight;
     }
     for (size_t step = 0; step < steps; step++)

@@ -27,14 +27,14 @@ typedef struct {
     double first; /* the grid index at which the members' first states hold */
     double period;
     Member members[MIXTURE_MEMBERS]; /* heaviest first */
-    } Mixture;
+} Mixture;
 
 #define MIXTURE_DOUBLES (sizeof(Mixture) / sizeof(double))
 
 /* False if no form on the menu suits the series. */
 bool mixture_fit(const Menu *menu, Stretch series, Mixture *mixture);
-/* Fills mean[steps]. A member sits out if `recent` lacks the two cycles or the positive values that it needs; with
- * none left the forecasts are NaN. */
+/* Fills mean[steps]. A member sits out if `recent` lacks the two cycles or the positive values that it needs;
+ * with none left the forecasts are NaN. */
 void mixture_forecast(const Mixture *mixture, Stretch recent, size_t steps, double *mean);
 /* Names the heaviest member. */
 void mixture_label(const Mixture *mixture, char label[LOCAL_LABEL_SIZE]);

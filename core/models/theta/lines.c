@@ -95,8 +95,8 @@ static double solve_lane(const Pass *pass, size_t lane, double *drift)
     double both = pass->miss_term[lane] - pass->miss_fade[lane] * pass->fade_term[lane] / fade;
     double terms = pass->term_term[lane] - pass->fade_term[lane] * pass->fade_term[lane] / fade;
     if (isnan(*drift))
-*drift = fmin(fmax(both / (terms + TINY), 0), 1);
-return misses - 2 * *drift * both + *drift * *drift * terms;
+        *drift = fmin(fmax(both / (terms + TINY), 0), 1);
+    return misses - 2 * *drift * both + *drift * *drift * terms;
 }
 
 Theta lines_fit(Stretch series, bool is_dynamic, double drift)
@@ -113,7 +113,7 @@ Theta lines_fit(Stretch series, bool is_dynamic, double drift)
             Theta theta = {alphas[lane], drift};
             double squares = solve_lane(&pass, lane, &theta.drift);
             /* A tie, as on a constant, goes to the alpha that is quickest to follow a later change. */
-if (squares <= least) {
+            if (squares <= least) {
                 least = squares;
                 best = theta;
             }

@@ -21,8 +21,9 @@ static const Param params[] = {
     [THETA_DYNAMIC] =
         {"dynamic", PARAM_BOOLEAN, 0, 0, NULL,
          "Whether the long-run line is revised at every step. By default both ways are averaged."},
-    [THETA_SEASON] = {"seasonality", PARAM_CHOICE, 0, 0, seasons,
-                      "How the season is taken out. By default only where a test finds one, in the form that fits best."},
+    [THETA_SEASON] =
+        {"seasonality", PARAM_CHOICE, 0, 0, seasons,
+         "How the season is taken out. By default only where a test finds one, in the form that fits best."},
 };
 
 /* Holds no state: the season's shape, the line and the level all come from the steps that a forecast is
@@ -30,8 +31,8 @@ static const Param params[] = {
 typedef struct {
     Frame frame;
     double period;   /* 0 without a season */
-    double ratios; /* 1 if the season multiplies */
-Theta models[2]; /* static and dynamic */
+    double ratios;   /* 1 if the season multiplies */
+    Theta models[2]; /* static and dynamic */
 } Record;
 
 static bool is_used(const LocalSettings *settings, bool is_dynamic)
@@ -74,7 +75,8 @@ static void remove_season(const LocalSettings *settings, Stretch series, Record 
         g_autofree double *indices = g_new(double, period);
         for (SeasonForm form = SEASON_ADDED; form < SEASON_FORMS; form++) {
             bool ratios = form == SEASON_MULTIPLIED;
-            double evidence = forms >> form & 1 ? cycle_estimate(series, period, ratios, CYCLE_LATEST, indices) : NAN;
+            double evidence =
+                forms >> form & 1 ? cycle_estimate(series, period, ratios, CYCLE_LATEST, indices) : NAN;
             if (evidence > most) {
                 most = evidence;
                 record->period = (double)period;
@@ -96,7 +98,7 @@ static bool theta_fit(const LocalSettings *settings, Stretch series, const doubl
     g_autofree double *adjusted = g_memdup2(framed, series.count * sizeof *framed);
     series.values = framed;
     remove_season(settings, series, record, adjusted);
-for (size_t dynamic = 0; dynamic < 2; dynamic++)
+    for (size_t dynamic = 0; dynamic < 2; dynamic++)
         if (is_used(settings, dynamic))
             record->models[dynamic] =
                 lines_fit(stretch_with(series, adjusted), dynamic, 1 - 1 / settings->params[THETA_THETA]);
