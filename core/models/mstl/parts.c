@@ -1,0 +1,85 @@
+#include "core/models/mstl/parts.h"
+
+#include "core/base/statistics.h"
+
+/* A season is fitted to the very remainders whose correlation is measured, which makes that too low. */
+#define ECHO_BIAS 0.3
+
+static void remove_echo(Parts *parts)
+{
+    size_t period = parts->recipe.seasons[0].period;
+    for (size_t t = period; t < parts->count; t++)
+        parts->adjusted[t] -= parts->recipe.echo * parts->remainder[t - period];
+}
+
+Parts parts_new(const Recipe *recipe, const double *values, size_t count)
+{
+    double *adjusted = g_new(double, (2 + recipe->season_count) * count);
+    Parts parts = {*recipe, count, adjusted, adjusted + count, adjusted + 2 * count};
+    for (size_t t = 0; t < count; t++)
+        adjusted[t] = !recipe->takes_logs ? values[t] : values[t] > 0 ? log(values[t]) : NAN;
+    while (parts.recipe.season_count && count < 2 * recipe->seasons[parts.recipe.season_count - 1].period)
+        parts.recipe.season_count--;
+    if (parts.recipe.season_count == 0)
+        return parts;
+    double *trend = parts.remainder;
+    stl_remove_seasons(adjusted, count, recipe->seasons, parts.recipe.season_count, parts.seasonal, trend);
+    for (size_t t = 0; t < count; t++)
+        parts.remainder[t] = isnan(adjusted[t]) ? 0 : adjusted[t] - trend[t];
+    remove_echo(&parts);
+    return parts;
+}
+
+void parts_clear(Parts *parts)
+{
+    g_free(parts->adjusted);
+}
+
+void parts_fit_echo(Parts *parts)
+{
+    if (parts->recipe.season_count == 0)
+        return;
+    size_t period = parts->recipe.seasons[0].period, pairs = parts->count - period;
+    double squares = dot_product(parts->remainder, parts->remainder, pairs);
+    double crossed = dot_product(parts->remainder, parts->remainder + period, pairs);
+    parts->recipe.echo = squares > 0 ? CLAMP(crossed / squares + ECHO_BIAS, 0, 1) : 0;
+    remove_echo(parts);
+}
+
+/* A trend in logarithms explodes, so it may leave the range that it has shown only by as much again. */
+static void bound_growth(const Parts *parts, size_t steps, double *mean)
+{
+    double low = INFINITY, high = -INFINITY;
+    for (size_t t = 0; t < parts->count; t++) {
+        low = parts->adjusted[t] < low ? parts->adjusted[t] : low;
+        high = parts->adjusted[t] > high ? parts->adjusted[t] : high;
+    }
+    double most = high + fmax(high - low, M_LN2);
+    for (size_t step = 0; step < steps; step++)
+        mean[step] = mean[step] > most ? most : mean[step];
+}
+
+/* Adds the last cycle of a component over and over, times `fading` once more in each cycle. */
+static void repeat_cycle(const double *end, size_t period, double fading, size_t steps, double *mean)
+{
+    const double *cycle = end - period;
+    double share = 1;
+    for (size_t start = 0; start < steps; start += period) {
+        share *= fading;
+        for (size_t k = 0; k < MIN(period, steps - start); k++)
+            mean[start + k] += share * cycle[k];
+    }
+}
+
+void parts_restore(const Parts *parts, size_t steps, double *mean)
+{
+    const Recipe *recipe = &parts->recipe;
+    if (recipe->takes_logs)
+        bound_growth(parts, steps, mean);
+    for (size_t s = 0; s < recipe->season_count; s++)
+        repeat_cycle(parts->seasonal + (s + 1) * parts->count, recipe->seasons[s].period, 1, steps, mean);
+    if (recipe->season_count)
+        repeat_cycle(parts->remainder + parts->count, recipe->seasons[0].period, recipe->echo, steps, mean);
+    for (size_t step = 0; step < steps && recipe->takes_logs; step++)
+        mean[step] = exp(mean[step]);
+}
