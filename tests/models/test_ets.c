@@ -45,7 +45,7 @@ static double log_likelihood(const Form *form, const double *params, Stretch ser
 {
     Lanes lanes[ETS_PARAMS], seasons[PERIOD];
     for (size_t j = 0; j < ETS_PARAMS; j++)
-        lanes[j] = LANES_OF(params[j]);
+        lanes_fill(lanes[j], params[j]);
     Errors errors;
     recursion_measure(form, lanes, series, seasons, &errors);
     return -(errors_deviance(&errors, LANES - 1) + errors.count * log(2 * M_PI * M_E)) / 2;

@@ -67,10 +67,13 @@ VECTORISED static size_t gather_phases(Stretch deviations, size_t period, CycleE
         p -= p >= period ? period : 0;
         if (!isfinite(value))
             continue;
-        Lanes miss = value - phase->mean;
-        missed += miss * miss;
-        phase->weight = phase->weight * discounts + 1;
-        phase->mean += miss / phase->weight;
+        FOR_LANES
+        {
+            double miss = value - phase->mean[lane];
+            missed[lane] += miss * miss;
+            phase->weight[lane] = phase->weight[lane] * discounts[lane] + 1;
+            phase->mean[lane] += miss / phase->weight[lane];
+        }
         phase->sum += value;
         phase->count++;
     }

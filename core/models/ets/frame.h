@@ -28,6 +28,8 @@ static inline Stretch stretch_with(Stretch series, const double *values)
 /* The place of the first value in a cycle of `period` steps. */
 static inline size_t stretch_phase(Stretch series, size_t period)
 {
+    if (period < 2)
+        return 0;
     int64_t phase = series.first % (int64_t)period;
     return (size_t)(phase < 0 ? phase + (int64_t)period : phase);
 }

@@ -2,13 +2,16 @@
  * one. */
 #pragma once
 
-#include <stdint.h>
+#include <stddef.h>
 
 #define LANES 8
 
-/* Aligned as a double, so that malloc can supply them. Pass them by pointer: the calling convention for
- * vectors differs between the clones of a VECTORISED function. */
-typedef double Lanes __attribute__((vector_size(LANES * sizeof(double)), aligned(sizeof(double))));
-typedef uint64_t LaneBits __attribute__((vector_size(sizeof(Lanes)), aligned(sizeof(double))));
+/* An array and a loop, for GCC keeps a vector type in memory wherever it is wider than the registers. */
+typedef double Lanes[LANES];
+#define FOR_LANES _Pragma("omp simd") for (size_t lane = 0; lane < LANES; lane++)
 
-#define LANES_OF(value) ((value) - (Lanes){0})
+static inline void lanes_fill(Lanes lanes, double value)
+{
+    for (size_t lane = 0; lane < LANES; lane++)
+        lanes[lane] = value;
+}

@@ -56,33 +56,45 @@ static Line line_through(Stretch series)
     return regression_line(&regression);
 }
 
-/* `fixed` is the line, or NULL for a dynamic one, whose errors count once it has two points. */
-VECTORISED static void run_pass(const Lanes *alphas, Stretch series, const Line *fixed, Pass *out)
+G_ALWAYS_INLINE static inline void count_misses(Pass *pass, double value, Line line)
 {
-    Lanes alpha = *alphas, keep = 1 - alpha;
-    Pass pass = {.fade = LANES_OF(1.0), .lag = LANES_OF(1.0)};
+    pass->count++;
+    FOR_LANES
+    {
+        double miss = value - pass->level[lane], fade = pass->fade[lane];
+        double term = fade * line.intercept + pass->lag[lane] * line.slope;
+        pass->miss_miss[lane] += miss * miss;
+        pass->miss_fade[lane] += miss * fade;
+        pass->miss_term[lane] += miss * term;
+        pass->fade_fade[lane] += fade * fade;
+        pass->fade_term[lane] += fade * term;
+        pass->term_term[lane] += term * term;
+    }
+}
+
+/* `fixed` is the line, or NULL for a dynamic one, whose errors count once it has two points. */
+VECTORISED static void run_pass(const Lanes alphas, Stretch series, const Line *fixed, Pass *out)
+{
+    Pass pass = {0};
+    lanes_fill(pass.fade, 1);
+    lanes_fill(pass.lag, 1);
     for (size_t t = 0; t < series.count; t++) {
         double value = series.values[t];
         if (isnan(value)) {
-            pass.lag += 1;
+            FOR_LANES
+            pass.lag[lane]++;
             continue;
         }
-        Lanes miss = value - pass.level;
-        if (fixed || pass.regression.count >= 2) {
-            Line line = fixed ? *fixed : regression_line(&pass.regression);
-            Lanes term = pass.fade * line.intercept + pass.lag * line.slope;
-            pass.miss_miss += miss * miss;
-            pass.miss_fade += miss * pass.fade;
-            pass.miss_term += miss * term;
-            pass.fade_fade += pass.fade * pass.fade;
-            pass.fade_term += pass.fade * term;
-            pass.term_term += term * term;
-            pass.count++;
-        }
+        if (fixed || pass.regression.count >= 2)
+            count_misses(&pass, value, fixed ? *fixed : regression_line(&pass.regression));
         regression_add(&pass.regression, t, value);
-        pass.level = keep * pass.level + alpha * value;
-        pass.fade = keep * pass.fade + TINY;
-        pass.lag = keep * pass.lag + 1;
+        FOR_LANES
+        {
+            double keep = 1 - alphas[lane];
+            pass.level[lane] = keep * pass.level[lane] + alphas[lane] * value;
+            pass.fade[lane] = keep * pass.fade[lane] + TINY;
+            pass.lag[lane] = keep * pass.lag[lane] + 1;
+        }
     }
     *out = pass;
 }
@@ -106,9 +118,11 @@ Theta lines_fit(Stretch series, bool is_dynamic, double drift)
     double low = LOWEST_ALPHA, high = HIGHEST_ALPHA, least = INFINITY;
     for (size_t grid = 0; grid < GRIDS; grid++) {
         double spacing = (high - low) / (LANES - 1);
-        Lanes alphas = low + spacing * (Lanes){0, 1, 2, 3, 4, 5, 6, 7};
+        Lanes alphas;
+        for (size_t lane = 0; lane < LANES; lane++)
+            alphas[lane] = low + spacing * (double)lane;
         Pass pass;
-        run_pass(&alphas, series, is_dynamic ? NULL : &line, &pass);
+        run_pass(alphas, series, is_dynamic ? NULL : &line, &pass);
         for (size_t lane = 0; lane < LANES; lane++) {
             Theta theta = {alphas[lane], drift};
             double squares = solve_lane(&pass, lane, &theta.drift);
@@ -127,9 +141,10 @@ Theta lines_fit(Stretch series, bool is_dynamic, double drift)
 void lines_forecast(Theta theta, Stretch series, bool is_dynamic, double weight, size_t steps, double *mean)
 {
     Line line = line_through(series);
-    Lanes alphas = LANES_OF(theta.alpha);
+    Lanes alphas;
+    lanes_fill(alphas, theta.alpha);
     Pass pass;
-    run_pass(&alphas, series, is_dynamic ? NULL : &line, &pass);
+    run_pass(alphas, series, is_dynamic ? NULL : &line, &pass);
     double first_level = pass.count > 0
                              ? (pass.miss_fade[0] - theta.drift * pass.fade_term[0]) / pass.fade_fade[0]
                              : (1 - theta.drift) * line.intercept;
