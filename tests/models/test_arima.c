@@ -73,7 +73,7 @@ static void test_likelihoods_and_forecasts_match_statsmodels(void **state)
         fourier_add(&fourier, -1, 0, ORACLE_COUNT, y);
         g_auto(ArimaSample) sample = arima_sample(form, y, ORACLE_COUNT);
         assert_near(-arima_likelihood(&sample, form).deviance / 2, oracles[c].log_likelihood, 1e-4);
-        filter_forecast(form, y, ORACLE_COUNT, ORACLE_STEPS, mean);
+        filter_forecast(form, 1, y, ORACLE_COUNT, ORACLE_STEPS, mean);
         fourier_add(&fourier, 1, ORACLE_COUNT, ORACLE_STEPS, mean);
         assert_near(mean[0], oracles[c].forecasts[0], 1e-5);
         assert_near(mean[4], oracles[c].forecasts[1], 1e-5);
@@ -102,10 +102,28 @@ static void test_the_exact_filters_agree_on_random_forms(void **state)
             y[t] = random_normal(&random);
         g_auto(ArimaSample) plain = arima_sample(&form, y + 1, 200), holed = arima_sample(&form, y, 201);
         assert_near(arima_likelihood(&holed, &form).deviance, arima_likelihood(&plain, &form).deviance, 1e-2);
-        filter_forecast(&form, y + 1, 200, 60, whole);
-        filter_forecast(&form, y, 201, 60, gapped);
+        filter_forecast(&form, 1, y + 1, 200, 60, whole);
+        filter_forecast(&form, 1, y, 201, 60, gapped);
         for (size_t k = 0; k < 60; k++)
             assert_near(gapped[k], whole[k], 1e-3);
+    }
+}
+
+static void test_forms_forecast_together_as_they_do_alone(void **state)
+{
+    (void)state;
+    const ArimaForm forms[] = {{12, 1, 1, {0, 1, 0, 1}, {{0}, {0.4}, {0}, {0.5}}, 0, 0},
+                               {12, 0, 1, {2, 0, 1, 0}, {{0.5, 0.2}, {0}, {-0.3}}, 1, 0.2},
+                               {12, 0, 0, {0, 3, 0, 0}, {{0}, {0.3, 0.2, 0.1}}, 1, 1}};
+    Random random = {8};
+    double y[400], together[3][30], alone[30];
+    for (size_t t = 0; t < 400; t++)
+        y[t] = random_normal(&random);
+    filter_forecast(forms, 3, y, 400, 30, (double *)together);
+    for (size_t f = 0; f < 3; f++) {
+        filter_forecast(&forms[f], 1, y, 400, 30, alone);
+        for (size_t k = 0; k < 30; k++)
+            assert_near(together[f][k], alone[k], 1e-8);
     }
 }
 
@@ -259,7 +277,7 @@ static void test_forecasts_follow_the_values_not_the_fit(void **state)
     }
 }
 
-static void test_growth_is_modelled_on_logs_and_never_explodes(void **state)
+static void test_growth_is_transformed_and_never_explodes(void **state)
 {
     (void)state;
     LocalSettings settings = settings_with(4, 0);
@@ -267,7 +285,8 @@ static void test_growth_is_modelled_on_logs_and_never_explodes(void **state)
     double y[110], mean[MODEL_MAX_HORIZON];
     for (size_t t = 0; t < 110; t++)
         y[t] = exp(0.05 * t + 0.2 * (double)(t % 4) + 0.02 * random_normal(&random));
-    assert_near(fit_to(&settings, y, 100).scale.power, 0, 0);
+    assert_near(fit_to(&settings, y, 100).scale.power, 0.5, 0);
+    settings.params[ARIMA_PARAM_TRANSFORM] = 2;
     forecast_after(&settings, y, 100, 100, MODEL_MAX_HORIZON, mean);
     assert_near(mean[7] / y[107], 1, 0.1);
     assert_between(mean[MODEL_MAX_HORIZON - 1], y[99], 1000 * y[99]);
@@ -318,12 +337,13 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_likelihoods_and_forecasts_match_statsmodels),
         cmocka_unit_test(test_the_exact_filters_agree_on_random_forms),
+        cmocka_unit_test(test_forms_forecast_together_as_they_do_alone),
         cmocka_unit_test(test_stated_orders_are_kept_and_coefficients_recovered),
         cmocka_unit_test(test_orders_are_recovered),
         cmocka_unit_test(test_differences_follow_the_data),
         cmocka_unit_test(test_long_seasons_keep_their_phase_at_any_origin),
         cmocka_unit_test(test_forecasts_follow_the_values_not_the_fit),
-        cmocka_unit_test(test_growth_is_modelled_on_logs_and_never_explodes),
+        cmocka_unit_test(test_growth_is_transformed_and_never_explodes),
         cmocka_unit_test(test_awkward_series),
         cmocka_unit_test(test_a_damaged_record_gives_no_forecast),
     };

@@ -37,7 +37,9 @@ def row(period, d, seasonal_d, partials, constant, regressors, gaps):
     if gaps:
         y[GAPS] = np.nan
     lost = d + seasonal_d * period
-    exog = np.column_stack([t / lost if lost else np.ones(len(t)), np.cos(2 * np.pi * t / 30), np.sin(2 * np.pi * t / 30)])
+    exog = np.column_stack(
+        [t / lost if lost else np.ones(len(t)), np.cos(2 * np.pi * t / 30), np.sin(2 * np.pi * t / 30)]
+    )
     p, q, seasonal_p, seasonal_q = orders = [len(factor) for factor in partials]
     seasonal = (seasonal_p, seasonal_d, seasonal_q, period if period > 1 else 0)
     model = SARIMAX(y, exog[:COUNT], (p, d, q), seasonal, concentrate_scale=True, initial_variance=1e8)

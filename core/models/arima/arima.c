@@ -5,7 +5,7 @@
 #include "core/models/arima/filter.h"
 #include "core/models/arima/fit.h"
 
-#define MOST_FITTED 12000
+#define MOST_FITTED MODEL_MAX_LOOKBACK
 #define FITTED_CYCLES 6
 #define LEAST_FILTERED 300
 #define FILTERED_CYCLES 20
@@ -24,9 +24,9 @@ static const Param params[ARIMA_PARAM_COUNT] = {
                                  "How often to difference. Chosen by the KPSS test."},
     [ARIMA_PARAM_SEASONAL_DIFFERENCES] = {"seasonal_d", PARAM_INTEGER, 0, 1, NULL,
                                           "How often to difference over the season. Chosen by its strength."},
-    [ARIMA_PARAM_TRANSFORM] = {"transform", PARAM_CHOICE, 0, 0,
-                               (const char *const[]){"none", "sqrt", "log", NULL},
-                               "The scale on which positive series are modelled. Chosen by likelihood."},
+    [ARIMA_PARAM_TRANSFORM] =
+        {"transform", PARAM_CHOICE, 0, 0, (const char *const[]){"none", "sqrt", "log", NULL},
+         "The scale on which positive series are modelled. By default the likelier of none and sqrt."},
 };
 
 /* How many of the newest steps a forecast filters. */
@@ -47,7 +47,12 @@ static LocalSizes sizes(const LocalSettings *settings)
 
 static double seconds(const LocalSettings *settings, size_t steps)
 {
-    return 1e-3 + 5e-6 * (double)MIN(steps, ARIMA_MAX_STEPS) * (settings->season_count ? 1 : 0.2);
+    size_t period = arima_period(settings);
+    bool has_waves = settings->season_count > (period > 1);
+    size_t exact = MIN(steps, ARIMA_MAX_EXACT_SEARCH), conditional = MIN(steps, ARIMA_MAX_STEPS) - exact;
+    double search = period > 1 ? 6e-6 * (double)exact + (1.5e-6 + 5e-8 * (double)period) * (double)conditional
+                               : 1e-6 * (double)exact + 0.3e-6 * (double)conditional;
+    return 3e-5 + search + (has_waves ? 1.5e-6 * (double)steps : 0);
 }
 
 /* False if a stored record is damaged. */
@@ -57,7 +62,7 @@ static bool read_record(const double *record, ArimaFit *fit)
     bool valid =
         fit->form_count >= 1 && fit->form_count <= ARIMA_MAX_FORMS && fit->fourier.count <= FOURIER_MAX_WAVES;
     for (size_t f = 0; valid && f < fit->form_count; f++)
-        valid = form_is_valid(&fit->forms[f]);
+        valid = form_is_valid(&fit->forms[f]) && fit->forms[f].period == fit->forms[0].period;
     return valid;
 }
 
@@ -80,7 +85,7 @@ static void restrain(const double *values, size_t count, size_t steps, double *m
         high = values[t] > high ? values[t] : high;
     }
     for (size_t k = 0; k < steps; k++) {
-        double reach = (high - low) * (1 + 3 * (double)(k + 1) / (double)count);
+        double reach = (high - low) * (0.5 + 2 * (double)(k + 1) / (double)count);
         mean[k] = CLAMP(mean[k], low - reach, high + reach);
     }
 }
@@ -95,16 +100,15 @@ static void forecast(const LocalSettings *settings, const double *record, Stretc
     }
     size_t count = settings->lookback ? recent.count : MIN(recent.count, filtered_steps(settings));
     int64_t end = recent.first + (int64_t)recent.count;
-    g_autofree double *errors = g_new(double, count + steps);
+    g_autofree double *errors = g_new(double, count + fit.form_count * steps);
     double *ahead = errors + count;
     scale_apply(&fit.scale, recent.values + recent.count - count, count, errors);
     fourier_add(&fit.fourier, -1, end - (int64_t)count, count, errors);
     memset(mean, 0, steps * sizeof *mean);
-    for (size_t f = 0; f < fit.form_count; f++) {
-        filter_forecast(&fit.forms[f], errors, count, steps, ahead);
+    filter_forecast(fit.forms, fit.form_count, errors, count, steps, ahead);
+    for (size_t f = 0; f < fit.form_count; f++)
         for (size_t k = 0; k < steps; k++)
-            mean[k] += fit.weights[f] * ahead[k];
-    }
+            mean[k] += fit.weights[f] * ahead[f * steps + k];
     fourier_add(&fit.fourier, 1, end, steps, mean);
     for (size_t k = 0; k < steps; k++)
         mean[k] = scale_invert(&fit.scale, mean[k]);

@@ -5,7 +5,9 @@
 
 #include "core/base/statistics.h"
 
+/* The 5% point, and for a second difference, which extrapolates boldly, the 1% point. */
 #define KPSS_CRITICAL 0.463
+#define KPSS_STRICT 0.739
 /* The season at a step is the mean over this many cycles on each side. */
 #define CYCLES_AROUND 5
 
@@ -32,7 +34,8 @@ size_t differences_needed(const double *values, size_t count, size_t most)
     g_autofree double *rest = g_memdup2(values, count * sizeof *values);
     size_t differences = 0;
     for (; differences < most && count > 3; differences++) {
-        if (kpss_statistic(rest, count, (size_t)(3 * sqrt((double)count) / 13)) <= KPSS_CRITICAL)
+        if (kpss_statistic(rest, count, (size_t)(3 * sqrt((double)count) / 13)) <=
+            (differences ? KPSS_STRICT : KPSS_CRITICAL))
             break;
         count--;
         for (size_t t = 0; t < count; t++)
@@ -66,7 +69,7 @@ double seasonal_strength(const double *values, size_t count, size_t period)
         if (cycles < 2)
             continue;
         double miss = detrended[t] - sum / cycles;
-        remainder += miss * miss;
+        remainder += miss * miss * cycles / (cycles - 1);
         total += detrended[t] * detrended[t];
     }
     return total > 1e-20 * (double)count ? fmax(1 - remainder / total, 0) : 0;

@@ -22,11 +22,10 @@ ArimaSample arima_sample(const ArimaForm *form, const double *values, size_t cou
 {
     bool gapped = has_gaps(values, count);
     ArimaSample sample = {gapped ? FILTER_GAPPED : FILTER_EXACT, g_memdup2(values, count * sizeof *values),
-                          g_new(double, count), count, lanes_new(MOST_PASSES * count)};
+                          g_new0(double, count), count, lanes_new(MOST_PASSES * count)};
     if (!gapped)
         sample.count = form_difference(form, sample.values, count);
-    for (size_t t = 0; t < sample.count; t++)
-        sample.ramp[t] = gapped ? form_ramp(form, t) : 1;
+    form_add_ramp(gapped ? form : &(ArimaForm){0}, 1, 0, sample.count, sample.ramp);
     return sample;
 }
 

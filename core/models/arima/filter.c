@@ -37,6 +37,14 @@ VECTORISED static void whiten_conditionally(const ArimaForm *form, const Arma *a
     *out = (Whitened){.count = count - skipped};
 }
 
+static bool is_settled(const Lanes *variance)
+{
+    for (size_t lane = 0; lane < LANES; lane++)
+        if ((*variance)[lane] > 1 + SETTLED)
+            return false;
+    return true;
+}
+
 /* Morf, Sidhu and Kailath (1974): from a stationary start the state's covariance changes by a matrix of rank
  * one at each step, so that only the vector `change` need be carried. state[ARIMA_MAX_LAGS] ends as the
  * prediction for the next step. */
@@ -70,7 +78,7 @@ VECTORISED static void whiten_exactly(const Arma *arma, Lanes *values, size_t co
         values[t] = miss * weight;
         determinant *= variance;
         variance -= turn * lead;
-        settled = t % STEPS_BETWEEN_CHECKS == 0 && t >= size && variance[0] < 1 + SETTLED;
+        settled = t % STEPS_BETWEEN_CHECKS == 0 && t >= size && is_settled(&variance);
     }
     for (; t < count; t++) {
         Lanes value = values[t], miss = value - state[0];
@@ -114,43 +122,83 @@ void filter_whiten(FilterType type, const ArimaForm *form, const Arma *arma, siz
 /* Divides by the polynomial the series that goes on from values[first], up to values[end - 1]. */
 static void unroll(const double *polynomial, size_t degree, double *values, size_t first, size_t end)
 {
-    for (size_t t = first; t < end; t++)
-        for (size_t lag = MIN(degree, t); lag > 0; lag--)
-            values[t] -= polynomial[lag] * values[t - lag];
+    size_t lags[ARIMA_MAX_LAGS], lag_count = 0;
+    for (size_t lag = degree; lag > 0; lag--)
+        if (polynomial[lag] != 0)
+            lags[lag_count++] = lag;
+    for (size_t t = first; t < end; t++) {
+        double sum = values[t];
+        for (size_t j = 0; j < lag_count; j++)
+            sum -= lags[j] <= t ? polynomial[lags[j]] * values[t - lags[j]] : 0;
+        values[t] = sum;
+    }
 }
 
-void filter_forecast(const ArimaForm *form, const double *values, size_t count, size_t steps, double *mean)
+/* Fills path[count..count + steps] from the state in one lane. The differences are undone from the values at
+ * `known` on: `count` if the state has the last levels in it already, or else 0. */
+static void extend(const ArimaForm *form, const Arma *arma, const Lanes *state, size_t lane, double *path,
+                   size_t known, size_t count, size_t steps)
 {
-    size_t lost = form_lost_steps(form);
-    bool gapped = count <= lost || has_gaps(values, count);
-    g_autofree double *path = g_new0(double, count + steps);
-    double *ahead = path + count;
-    for (size_t t = 0; t < count; t++)
-        path[t] = values[t] - form->constant * form_ramp(form, t);
-    g_autofree double *input = g_memdup2(path, count * sizeof *path);
-    size_t length = gapped ? count : form_difference(form, input, count);
-    LANES_AUTO Lanes *lanes = lanes_new(length);
-    for (size_t t = 0; t < length; t++)
-        lanes[t] = (Lanes){0} + input[t];
+    double ar[ARIMA_MAX_LAGS], differences[ARIMA_MAX_LAGS] = {1};
+    lag_polynomial_lane(&arma->ar, lane, ar);
+    form_integrate(form, differences);
+    size_t lost = form_lost_steps(form),
+           size = MAX(arma_state_size(arma), known ? arma->ar.degree + lost : 0);
+    for (size_t k = 0; k < steps; k++)
+        path[count + k] = k < size ? state[k][lane] : 0;
+    unroll(ar, arma->ar.degree, path + count, 0, steps);
+    unroll(differences, lost, path + known, count - known, count - known + steps);
+}
 
+static void forecast_gapped(const ArimaForm *form, double *path, size_t count, size_t steps)
+{
     Arma arma;
     arma_expand(form, NULL, &arma);
-    Lanes state[ARIMA_MAX_LAGS] = {0};
-    double ar[ARIMA_MAX_LAGS], differences[ARIMA_MAX_LAGS] = {1};
-    lag_polynomial_lane(&arma.ar, 0, ar);
-    if (gapped)
-        kalman_whiten(form, &arma, 0, lanes, length, state, &(Whitened){0});
-    else
-        whiten_exactly(&arma, lanes, length, state, &(Whitened){0});
-    for (size_t k = 0; k < MIN(steps, ARIMA_MAX_LAGS); k++)
-        ahead[k] = state[k][0];
-    unroll(ar, arma.ar.degree, ahead, 0, steps);
-    form_integrate(form, differences);
-    /* The Kalman filter's state has the last levels in it already. */
-    if (gapped)
-        unroll(differences, lost, ahead, 0, steps);
-    else
-        unroll(differences, lost, path, count, count + steps);
-    for (size_t k = 0; k < steps; k++)
-        mean[k] = ahead[k] + form->constant * form_ramp(form, count + k);
+    Lanes state[ARIMA_MAX_LAGS];
+    LANES_AUTO Lanes *lanes = lanes_new(count);
+    for (size_t t = 0; t < count; t++)
+        lanes[t] = (Lanes){0} + path[t];
+    kalman_whiten(form, &arma, 0, lanes, count, state, &(Whitened){0});
+    extend(form, &arma, state, 0, path, count, count, steps);
+}
+
+/* All the forms share one pass over the newest `length` differences. paths[form_count][count + steps] */
+static void forecast_together(const ArimaForm *forms, size_t form_count, double *paths, size_t count,
+                              size_t length, size_t steps)
+{
+    LANES_AUTO Lanes *lanes = memset(lanes_new(length), 0, length * sizeof(Lanes));
+    g_autofree double *changes = g_new(double, count);
+    for (size_t f = 0; f < form_count; f++) {
+        memcpy(changes, paths + f * (count + steps), count * sizeof *changes);
+        size_t first = form_difference(&forms[f], changes, count) - length;
+        for (size_t t = 0; t < length; t++)
+            lanes[t][f] = changes[first + t];
+    }
+    Arma arma;
+    arma_gather(forms, form_count, &arma);
+    Lanes state[ARIMA_MAX_LAGS];
+    whiten_exactly(&arma, lanes, length, state, &(Whitened){0});
+    for (size_t f = 0; f < form_count; f++)
+        extend(&forms[f], &arma, state, f, paths + f * (count + steps), 0, count, steps);
+}
+
+void filter_forecast(const ArimaForm *forms, size_t form_count, const double *values, size_t count,
+                     size_t steps, double *means)
+{
+    size_t lost = 0, span = count + steps;
+    g_autofree double *paths = g_new(double, form_count *span);
+    for (size_t f = 0; f < form_count; f++) {
+        lost = MAX(lost, form_lost_steps(&forms[f]));
+        memcpy(paths + f * span, values, count * sizeof *values);
+        form_add_ramp(&forms[f], -forms[f].constant, 0, count, paths + f * span);
+    }
+    bool gapped = count <= lost || has_gaps(values, count);
+    if (!gapped)
+        forecast_together(forms, form_count, paths, count, count - lost, steps);
+    for (size_t f = 0; f < form_count; f++) {
+        if (gapped)
+            forecast_gapped(&forms[f], paths + f * span, count, steps);
+        memcpy(means + f * steps, paths + f * span + count, steps * sizeof *means);
+        form_add_ramp(&forms[f], forms[f].constant, count, steps, means + f * steps);
+    }
 }

@@ -20,7 +20,9 @@ typedef struct {
 void filter_whiten(FilterType type, const ArimaForm *form, const Arma *arma, size_t models, Lanes *values,
                    size_t count, Whitened *out);
 
-/* mean[steps] after the undifferenced values, which may be NaN and have the form's constant in them. */
-void filter_forecast(const ArimaForm *form, const double *values, size_t count, size_t steps, double *mean);
+/* means[form_count][steps] after the undifferenced values, which may be NaN and have the forms' constants in
+ * them. The forms, at most LANES, have one period. */
+void filter_forecast(const ArimaForm *forms, size_t form_count, const double *values, size_t count,
+                     size_t steps, double *means);
 
 bool has_gaps(const double *values, size_t count);

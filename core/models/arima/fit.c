@@ -8,14 +8,21 @@
 #include "core/series/gaps.h"
 
 #define STRONG_SEASON 0.64
-/* Up to this length the search can afford the exact likelihood, and the conditional one is too rough. */
-#define LONGEST_EXACT_SEARCH 200
+/* A short series leaves its orders in doubt, so the best few are averaged, with flattened Akaike weights. */
+#define FORMS_IN_DOUBT (ARIMA_MAX_FORMS / 2)
+#define WEIGHT_SCALE 6
 #define LONGEST_SECOND_ORDER_PERIOD 24
+/* In deviance. Steps with gaps cost many times more, and stop once the gain is no longer significant. */
 #define TOLERANCE 0.02
-/* A refit keeps the orders unless the series has grown by this factor. */
+#define GAPPED_TOLERANCE 2
+#define FEWEST_FOR_TRANSFORM 12
+/* A refit keeps the orders of a long series unless it has grown by this factor. */
 #define GROWTH_FOR_SEARCH 1.1
 
+/* The choices of the param `transform`. The logarithm is often likelier still, but compounds every error in
+ * the trend, so it must be asked for. */
 static const double powers[] = {1, 0.5, 0};
+#define POWERS_TRIED 2
 
 /* A series on its scale. */
 typedef struct {
@@ -75,14 +82,15 @@ static ArimaForm choose_differences(const LocalSettings *settings, const Prepare
         (isnan(seasonal) ? seasonal_strength(values, data->count, period) > STRONG_SEASON : seasonal > 0);
     size_t count = form_difference(&shape, values, data->count);
     shape.differences =
-        isnan(plain) ? differences_needed(values, count, 2 - shape.seasonal_differences) : (size_t)plain;
+        isnan(plain) ? differences_needed(values, count, ARIMA_MAX_DIFFERENCES - shape.seasonal_differences)
+                     : (size_t)plain;
     return shape;
 }
 
 static ArimaSample search_sample(const Prepared *data, const ArimaForm *shape)
 {
     ArimaSample sample = arima_sample(shape, data->filled + data->start, data->count);
-    if (sample.count > LONGEST_EXACT_SEARCH)
+    if (sample.count > ARIMA_MAX_EXACT_SEARCH)
         sample.type = FILTER_CONDITIONAL;
     return sample;
 }
@@ -95,14 +103,14 @@ static ArimaScale choose_scale(const LocalSettings *settings, Prepared *data, si
     ArimaScale best =
         scale_choose(series.values, series.count, period, isnan(stated) ? 1 : powers[(size_t)stated]);
     rescale(data, &best, period);
-    if (!isnan(stated) || data->count < 12)
+    if (!isnan(stated) || data->count < FEWEST_FOR_TRANSFORM)
         return best;
     ArimaForm form = choose_differences(settings, data, period);
     form.orders[FACTOR_AR] = form.orders[FACTOR_MA] = 1;
     form.orders[FACTOR_SEASONAL_MA] = period > 1;
     form.orders[FACTOR_SEASONAL_AR] = period > 1 && !form.seasonal_differences;
     form.constants = 1;
-    for (size_t p = 0; p < 3; p++) {
+    for (size_t p = 0; p < POWERS_TRIED; p++) {
         ArimaScale scale = scale_choose(series.values, series.count, period, powers[p]);
         if (scale.power != powers[p])
             break;
@@ -111,8 +119,7 @@ static ArimaScale choose_scale(const LocalSettings *settings, Prepared *data, si
         Likelihood likelihood = arima_estimate(&sample, &form, TOLERANCE);
         double deviance =
             likelihood.deviance +
-            scale_deviance(&scale, series.values + series.count - likelihood.count, likelihood.count) +
-            (p ? 2 : 0);
+            scale_deviance(&scale, series.values + series.count - likelihood.count, likelihood.count);
         if (deviance < least) {
             least = deviance;
             best = scale;
@@ -142,21 +149,52 @@ static SearchRanges search_ranges(const LocalSettings *settings, const ArimaForm
     return ranges;
 }
 
+/* Appends the best forms with these differences, with weights that add up to 1. Returns how many. */
+static size_t add_best_forms(const LocalSettings *settings, const Prepared *data, const ArimaForm *shape,
+                             ArimaFit *fit)
+{
+    SearchRanges ranges = search_ranges(settings, shape, data->count);
+    g_auto(ArimaSample) sample = search_sample(data, shape);
+    ScoredForm best[FORMS_IN_DOUBT];
+    size_t count = arima_search(&sample, shape, &ranges, best,
+                                data->count <= ARIMA_MAX_EXACT_SEARCH ? FORMS_IN_DOUBT : 1);
+    double total = 0, *weights = fit->weights + fit->form_count;
+    for (size_t f = 0; f < count; f++) {
+        fit->forms[fit->form_count++] = best[f].form;
+        total += weights[f] = exp((best[0].score - best[f].score) / WEIGHT_SCALE);
+    }
+    for (size_t f = 0; f < count; f++)
+        weights[f] /= total;
+    return count;
+}
+
+/* A unit-root test errs often, and likelihoods cannot judge between differences. So where it asks for none or
+ * for two in all, half the weight goes to the forms with one; and with a seasonal difference, to the other d.
+ */
 static void search_forms(const LocalSettings *settings, const Prepared *data, size_t period, ArimaFit *fit)
 {
-    ArimaForm shape = choose_differences(settings, data, period);
-    SearchRanges ranges = search_ranges(settings, &shape, data->count);
-    g_auto(ArimaSample) sample = search_sample(data, &shape);
-    ScoredForm best[ARIMA_MAX_FORMS];
-    fit->form_count = arima_search(&sample, &shape, &ranges, best, 1);
+    ArimaForm shape = choose_differences(settings, data, period), rival = shape;
+    rival.differences = !(shape.differences == 1 && shape.seasonal_differences);
+    bool has_rival =
+        rival.differences != shape.differences && isnan(settings->params[ARIMA_PARAM_DIFFERENCES]);
     fit->searched_steps = data->series.count;
-    double total = 0;
-    for (size_t f = 0; f < fit->form_count; f++) {
-        fit->forms[f] = best[f].form;
-        total += fit->weights[f] = exp((best[0].score - best[f].score) / 4);
+    if (add_best_forms(settings, data, &shape, fit) && has_rival &&
+        add_best_forms(settings, data, &rival, fit))
+        for (size_t f = 0; f < fit->form_count; f++)
+            fit->weights[f] /= 2;
+}
+
+/* Maximises the exact likelihood. The stand-ins only bring the coefficients near, where there are gaps. */
+static bool finish(const Prepared *data, ArimaForm *form)
+{
+    g_auto(ArimaSample) filled = arima_sample(form, data->filled + data->start, data->count);
+    if (!isfinite(arima_estimate(&filled, form, TOLERANCE).deviance))
+        return false;
+    if (has_gaps(data->errors + data->start, data->count)) {
+        g_auto(ArimaSample) gapped = arima_sample(form, data->errors + data->start, data->count);
+        arima_estimate(&gapped, form, GAPPED_TOLERANCE);
     }
-    for (size_t f = 0; f < fit->form_count; f++)
-        fit->weights[f] /= total;
+    return true;
 }
 
 static void choose_model(const LocalSettings *settings, Prepared *data, ArimaFit *fit)
@@ -180,7 +218,8 @@ bool arima_fit(const LocalSettings *settings, Stretch series, const ArimaFit *pr
     double *room = g_new(double, 3 * series.count);
     g_auto(Prepared)
         data = {series, series.count - count, count, room, room + series.count, room + 2 * series.count};
-    if (previous && (double)series.count < GROWTH_FOR_SEARCH * (double)previous->searched_steps) {
+    if (previous && count > ARIMA_MAX_EXACT_SEARCH &&
+        (double)series.count < GROWTH_FOR_SEARCH * (double)previous->searched_steps) {
         *fit = *previous;
         rescale(&data, &fit->scale, fit->forms[0].period);
     } else {
@@ -189,10 +228,8 @@ bool arima_fit(const LocalSettings *settings, Stretch series, const ArimaFit *pr
     if (fit->form_count == 0)
         return false;
     fit_waves(&data, &fit->fourier, fit->forms[0]);
-    for (ArimaForm *form = fit->forms; form < fit->forms + fit->form_count; form++) {
-        g_auto(ArimaSample) sample = arima_sample(form, data.errors + data.start, count);
-        if (!isfinite(arima_estimate(&sample, form, TOLERANCE).deviance))
+    for (size_t f = 0; f < fit->form_count; f++)
+        if (!finish(&data, &fit->forms[f]))
             return false;
-    }
     return true;
 }

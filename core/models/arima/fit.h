@@ -14,9 +14,11 @@ enum {
     ARIMA_PARAM_COUNT
 };
 
-#define ARIMA_MAX_FORMS 12
+#define ARIMA_MAX_FORMS LANES
 /* Only this many of the newest steps choose the orders and coefficients; all of them fit the waves. */
 #define ARIMA_MAX_STEPS 1500
+/* Up to this length the search can afford the exact likelihood, and the conditional one is too rough. */
+#define ARIMA_MAX_EXACT_SEARCH 200
 
 /* A series' record. scaled value = waves + ARIMA error. */
 typedef struct {
@@ -24,7 +26,7 @@ typedef struct {
     Fourier fourier;
     size_t searched_steps; /* the series' length when the orders were chosen */
     size_t form_count;
-    ArimaForm forms[ARIMA_MAX_FORMS]; /* best first */
+    ArimaForm forms[ARIMA_MAX_FORMS]; /* the chosen one first */
     double weights[ARIMA_MAX_FORMS];  /* in the forecast; they add up to 1 */
 } ArimaFit;
 

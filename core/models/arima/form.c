@@ -38,10 +38,12 @@ size_t form_lost_steps(const ArimaForm *form)
     return form->differences + form->seasonal_differences * form->period;
 }
 
-double form_ramp(const ArimaForm *form, size_t step)
+void form_add_ramp(const ArimaForm *form, double size, size_t first, size_t count, double *values)
 {
     size_t lag = form_lost_steps(form);
-    return lag ? (double)step / (double)lag : 1;
+    double level = lag ? 0 : size, slope = lag ? size / (double)lag : 0;
+    for (size_t t = 0; t < count && size != 0; t++)
+        values[t] += level + slope * (double)(first + t);
 }
 
 static size_t difference_lag(const ArimaForm *form, size_t round)
@@ -105,6 +107,19 @@ void arma_expand(const ArimaForm *form, const Lanes (*nudges)[ARIMA_MAX_ORDER], 
 {
     expand_side(form, nudges, FACTOR_AR, FACTOR_SEASONAL_AR, &arma->ar);
     expand_side(form, nudges, FACTOR_MA, FACTOR_SEASONAL_MA, &arma->ma);
+}
+
+void arma_gather(const ArimaForm *forms, size_t count, Arma *arma)
+{
+    ArimaForm widest = {.period = forms[0].period};
+    Lanes partials[FACTOR_COUNT][ARIMA_MAX_ORDER] = {0};
+    for (size_t lane = 0; lane < count; lane++)
+        for (size_t f = 0; f < FACTOR_COUNT; f++) {
+            widest.orders[f] = MAX(widest.orders[f], forms[lane].orders[f]);
+            for (size_t k = 0; k < forms[lane].orders[f]; k++)
+                partials[f][k][lane] = forms[lane].partials[f][k];
+        }
+    arma_expand(&widest, partials, arma);
 }
 
 size_t arma_state_size(const Arma *arma)

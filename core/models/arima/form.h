@@ -13,7 +13,8 @@
     (ARIMA_MAX_ORDER + ARIMA_MAX_DIFFERENCES + (ARIMA_MAX_SEASONAL_ORDER + 1) * ARIMA_MAX_PERIOD + 2)
 
 /* The recursions over time cannot be vectorised, so the vector unit runs several of them side by side: a
- * model and its nudged copies, which give a Jacobian, or one model on several regressors. */
+ * model and its nudged copies, which give a Jacobian, one model on several regressors, or the models of an
+ * average. */
 #define LANES 8
 typedef double Lanes __attribute__((vector_size(LANES * sizeof(double)), aligned(LANES * sizeof(double))));
 
@@ -40,8 +41,9 @@ bool form_is_valid(const ArimaForm *form);
 size_t form_parameter_count(const ArimaForm *form);
 /* How many steps the differences use up. */
 size_t form_lost_steps(const ArimaForm *form);
-/* A curve whose differences are 1, for a form with at most one difference. */
-double form_ramp(const ArimaForm *form, size_t step);
+/* Adds to values[count], from step `first` on, a curve whose differences are `size`. For forms with at most
+ * one difference, or a size of 0. */
+void form_add_ramp(const ArimaForm *form, double size, size_t first, size_t count, double *values);
 /* Differences in place, moving the results to the front. Returns their number. */
 size_t form_difference(const ArimaForm *form, double *values, size_t count);
 /* Multiplies a zero-padded polynomial by the differences. */
@@ -68,6 +70,8 @@ typedef struct {
 
 /* `nudges`, unless NULL, are added to the partials. */
 void arma_expand(const ArimaForm *form, const Lanes (*nudges)[ARIMA_MAX_ORDER], Arma *arma);
+/* Puts forms[count], at most LANES and of one period, in the first lanes. */
+void arma_gather(const ArimaForm *forms, size_t count, Arma *arma);
 /* The length of the state in Harvey's form. */
 size_t arma_state_size(const Arma *arma);
 /* out[state size + 1]: the stationary covariance of the state with w, for shocks of variance 1, then 0. */

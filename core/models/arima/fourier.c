@@ -7,7 +7,7 @@
 
 #define MOST_HARMONICS 84
 /* How many times the power of the noise at its frequency a wave must have. */
-#define LEAST_POWER 4
+#define LEAST_POWER 2.5
 /* Few cycles tell little of the noise, so it is pooled over this many harmonics on each side. */
 #define NEIGHBOURS 2
 

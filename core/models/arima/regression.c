@@ -35,10 +35,9 @@ void arima_regress(ArimaForm *form, const double *values, size_t count, const do
                    double *coefficients)
 {
     size_t size = form->constants + width;
-    g_autofree double *rows = g_new(double, (size + 1) * count);
+    g_autofree double *rows = g_new0(double, (size + 1) * count);
     double *target = rows + size * count;
-    for (size_t t = 0; t < count && form->constants; t++)
-        rows[t] = form_ramp(form, t);
+    form_add_ramp(form, (double)form->constants, 0, count, rows);
     memcpy(rows + form->constants * count, columns, width * count * sizeof *rows);
     memcpy(target, values, count * sizeof *rows);
     size_t length = whiten_rows(form, values, rows, size + 1, count);

@@ -75,7 +75,7 @@ size_t arima_search(const ArimaSample *sample, const ArimaForm *shape, const Sea
     Search search = {.sample = sample, .ranges = ranges};
     for (size_t t = 0; t < sample->count; t++)
         search.mean += sample->values[t] / (double)sample->count;
-    for (size_t s = 0; s < 5; s++)
+    for (size_t s = 0; s < G_N_ELEMENTS(starts); s++)
         try_move(&search, *shape, starts[s]);
     for (size_t m = 0; m < G_N_ELEMENTS(moves);)
         m = try_move(&search, search.tried[search.best].form, moves[m]) ? 0 : m + 1;
