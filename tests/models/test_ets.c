@@ -266,6 +266,17 @@ static void test_the_season_that_shows_is_chosen(void **state)
     }
 }
 
+static void test_a_long_season_shows_in_three_cycles(void **state)
+{
+    (void)state;
+    Random random = {10};
+    LocalSettings settings = settings_with(52);
+    g_autofree double *values = make_wave(&random, 156, 100, 52, 20, 2),
+                      *truth = make_wave(&random, 26, 100, 52, 20, 0);
+    Mixture mixture = fit(&settings, part(values, 0, 156));
+    assert_forecasts(&mixture, part(values, 0, 156), truth, 26, 5);
+}
+
 static void test_a_season_on_a_line_is_found_exactly(void **state)
 {
     (void)state;
@@ -332,6 +343,7 @@ int main(void)
         cmocka_unit_test(test_later_values_do_not_show),
         cmocka_unit_test(test_a_season_of_ratios_survives_zeros),
         cmocka_unit_test(test_the_season_that_shows_is_chosen),
+        cmocka_unit_test(test_a_long_season_shows_in_three_cycles),
         cmocka_unit_test(test_a_season_on_a_line_is_found_exactly),
         cmocka_unit_test(test_units_do_not_matter),
         cmocka_unit_test(test_awkward_series),

@@ -11,6 +11,9 @@
 /* A gain in deviance that is not worth another pass. */
 #define TOLERANCE 0.05
 #define START_VALUES 10
+/* What a seasonal index counts for. It is shrunk, not fitted freely, and it helps more far ahead than one
+ * step ahead: at full price, a long season that was seen only three times would never be chosen. */
+#define INDEX_FREEDOM 0.25
 /* A prior on beta's share of alpha. A slope that chases noise costs little one step ahead, where the
  * likelihood looks, and much further on. The tail is heavy, so a series whose slope clearly moves still gets
  * its beta. */
@@ -40,10 +43,11 @@ typedef struct {
     double gradient[ETS_PARAMS], curvature[ETS_PARAMS][ETS_PARAMS];
 } Probe;
 
-size_t form_freedom(const Form *form)
+double form_freedom(const Form *form)
 {
-    static const size_t of_trend[] = {[TREND_NONE] = 0, [TREND_STRAIGHT] = 2, [TREND_DAMPED] = 3};
-    return 3 + of_trend[form->trend] + (form->season == SEASON_NONE ? 0 : form->period);
+    static const double of_trend[] = {[TREND_NONE] = 0, [TREND_STRAIGHT] = 2, [TREND_DAMPED] = 3};
+    return 3 + of_trend[form->trend] +
+           (form->season == SEASON_NONE ? 0 : 1 + INDEX_FREEDOM * (double)(form->period - 1));
 }
 
 static Point params_at(Point point)

@@ -11,4 +11,4 @@ typedef struct {
 /* The series is framed. `near` is NULL, or an estimate with the same trend and season, to start from. */
 Estimate estimate_form(const Form *form, Stretch series, const Estimate *near);
 /* How many numbers the form takes from the data, the variance included. */
-size_t form_freedom(const Form *form);
+double form_freedom(const Form *form);

@@ -72,7 +72,7 @@ static bool form_take_season(Form *form, const Seasons *seasons)
 
 static double corrected_aic(const Form *form, double deviance, size_t present)
 {
-    double freedom = (double)form_freedom(form), spare = fmax((double)present - freedom - 1, 1);
+    double freedom = form_freedom(form), spare = fmax((double)present - freedom - 1, 1);
     return deviance + 2 * freedom + 2 * freedom * (freedom + 1) / spare;
 }
 
@@ -85,7 +85,7 @@ static bool is_allowed(const Contest *contest, const Form *form)
         return false;
 
     bool is_simplest = form->trend == TREND_NONE && form->season == SEASON_NONE;
-    return is_simplest || contest->present > form_freedom(form) + 1;
+    return is_simplest || (double)contest->present > form_freedom(form) + 1;
 }
 
 static void enter_forms(Contest *contest, size_t period)
@@ -104,12 +104,13 @@ static void enter_forms(Contest *contest, size_t period)
     }
 }
 
-/* The AICc of ETS(A,N,A) with this period. */
+/* The AIC of ETS(A,N,A) with this period, less a constant. Each index costs in full here, or a multiple of
+ * the true period would win by fitting noise. */
 static double score_period(const Contest *contest, size_t period)
 {
     g_auto(Seasons) seasons = seasons_estimate(contest->series, period, 1U << SEASON_ADDED, CYCLE_EARLIEST);
     Form form = {ERROR_ADDED, TREND_NONE, SEASON_ADDED, period, seasons.indices[SEASON_ADDED]};
-    return corrected_aic(&form, estimate_form(&form, contest->series, NULL).deviance, contest->present);
+    return estimate_form(&form, contest->series, NULL).deviance + 2 * (double)period;
 }
 
 /* 1 if the series is too short for any. */
