@@ -10,3 +10,5 @@ libforecastd_a_SOURCES += \
 	core/models/mstl/rest.c core/models/mstl/rest.h \
 	core/models/mstl/spikes.c core/models/mstl/spikes.h \
 	core/models/mstl/stl.c core/models/mstl/stl.h
+
+check_PROGRAMS += tests/models/test_additive tests/models/test_mstl

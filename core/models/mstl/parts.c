@@ -1,5 +1,6 @@
 #include "core/models/mstl/parts.h"
 
+#include "core/base/simd.h"
 #include "core/base/statistics.h"
 
 /* A season is fitted to the very remainders whose correlation is measured, which makes that too low. */
@@ -12,6 +13,38 @@ static void remove_echo(Parts *parts)
         parts->adjusted[t] -= parts->recipe.echo * parts->remainder[t - period];
 }
 
+/* The mean change a step, measured across whole cycles; 0 if gaps hide it. */
+VECTORISED static double mean_slope(const double *values, size_t count, size_t period)
+{
+    double sum = 0, pairs = 0;
+#pragma omp simd reduction(+ : sum, pairs)
+    for (size_t t = period; t < count; t++) {
+        double change = values[t] - values[t - period];
+        sum += isnan(change) ? 0 : change;
+        pairs += isnan(change) ? 0 : 1;
+    }
+    return pairs > 0 ? sum / pairs / (double)period : 0;
+}
+
+VECTORISED static void add_slope(double *values, size_t count, double slope)
+{
+    for (int t = 0; t < (int)count; t++)
+        values[t] += slope * t;
+}
+
+/* STL starts from a flat trend, and would leave some of a steep one in the seasons as a sawtooth. */
+static void remove_seasons(Parts *parts)
+{
+    const Recipe *recipe = &parts->recipe;
+    double *values = parts->adjusted, *trend = parts->remainder;
+    double slope = mean_slope(values, parts->count, recipe->seasons[recipe->season_count - 1].period);
+    add_slope(values, parts->count, -slope);
+    stl_remove_seasons(values, parts->count, recipe->seasons, recipe->season_count, parts->seasonal, trend);
+    for (size_t t = 0; t < parts->count; t++)
+        parts->remainder[t] = isnan(values[t]) ? 0 : values[t] - trend[t];
+    add_slope(values, parts->count, slope);
+}
+
 Parts parts_new(const Recipe *recipe, const double *values, size_t count)
 {
     double *adjusted = g_new(double, (2 + recipe->season_count) * count);
@@ -22,10 +55,7 @@ Parts parts_new(const Recipe *recipe, const double *values, size_t count)
         parts.recipe.season_count--;
     if (parts.recipe.season_count == 0)
         return parts;
-    double *trend = parts.remainder;
-    stl_remove_seasons(adjusted, count, recipe->seasons, parts.recipe.season_count, parts.seasonal, trend);
-    for (size_t t = 0; t < count; t++)
-        parts.remainder[t] = isnan(adjusted[t]) ? 0 : adjusted[t] - trend[t];
+    remove_seasons(&parts);
     remove_echo(&parts);
     return parts;
 }
