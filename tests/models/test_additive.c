@@ -10,7 +10,8 @@
 #define HORIZON 72
 
 /* From tests/oracles/additive.py. */
-static const double oracle_weights[] = {-0.018571, 1.96533, 2.85985, -8.79624, 0, 0, 14.0291, 2.77595, 0, 0, -11.4595, 0};
+static const double oracle_weights[] = {-0.018571, 1.96533, 2.85985, -8.79624, 0,        0,
+                                        14.0291,   2.77595, 0,       0,        -11.4595, 0};
 
 static const Grid step_grid = {.timeline = {.counts_steps = true}, .period = {PERIOD_STEPS, 1}};
 
@@ -54,7 +55,9 @@ static void test_changepoints_and_waves_are_recovered(void **state)
     Random random = {1};
     double values[LENGTH], residuals[LENGTH];
     for (int t = 0; t < LENGTH; t++)
-        values[t] = t % 9 == 4 ? NAN : bent_line(t) + 5 * cos(2 * M_PI * t / 20) - 2 * sin(6 * M_PI * t / 20) + 0.2 * random_normal(&random);
+        values[t] = t % 9 == 4 ? NAN
+                               : bent_line(t) + 5 * cos(2 * M_PI * t / 20) - 2 * sin(6 * M_PI * t / 20) +
+                                     0.2 * random_normal(&random);
     LocalSettings settings = with_season(20);
     Design design = design_choose(&settings, &step_grid, 0, LENGTH, LENGTH);
     Curve curve;
@@ -69,10 +72,12 @@ static void test_changepoints_and_waves_are_recovered(void **state)
 }
 
 /* Fits the first `fitted` values, and forecasts after the last. Returns the label, for g_free. */
-static char *forecast_after(const LocalSettings *settings, Stretch series, size_t fitted, double mean[HORIZON])
+static char *forecast_after(const LocalSettings *settings, Stretch series, size_t fitted,
+                            double mean[HORIZON])
 {
     g_autofree double *record = g_new0(double, additive_method.sizes(settings).record);
-    assert_true(additive_method.fit(settings, (Stretch){series.values, fitted, series.first, series.grid}, NULL, record));
+    assert_true(additive_method.fit(settings, (Stretch){series.values, fitted, series.first, series.grid},
+                                    NULL, record));
     additive_method.forecast(settings, record, series, HORIZON, mean);
     char label[LOCAL_LABEL_SIZE];
     additive_method.label(settings, record, label);
@@ -112,7 +117,8 @@ static void test_seasons_follow_the_clock_into_summer_time(void **state)
 {
     (void)state;
     Random random = {3};
-    Grid grid = {in_zone("Europe/Berlin"), {PERIOD_MICROSECONDS, HOUR}, .native = {PERIOD_MICROSECONDS, HOUR}};
+    Grid grid = {
+        in_zone("Europe/Berlin"), {PERIOD_MICROSECONDS, HOUR}, .native = {PERIOD_MICROSECONDS, HOUR}};
     int64_t end = grid_index(&grid, at(&grid.timeline, "2024-03-30T00:00"));
     assert_time(&grid.timeline, grid_time(&grid, end + 48), "2024-04-01T01:00:00+02:00");
     double values[LENGTH], mean[HORIZON];

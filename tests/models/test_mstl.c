@@ -11,18 +11,26 @@
 
 /* From tests/oracles/mstl.py. */
 static const size_t oracle_steps[] = {0, 1, 5, 57, 100, 198, 201, 202};
-static const double short_seasonal[] = {0.888650731, 0.708940149, 0.443034491, -0.146812566, -1.802545499, -2.115379826, 2.196019249, 1.031658489};
-static const double short_trend[] = {23.204799422, 22.824197353, 21.369167900, 27.396213133, 29.093454428, 38.351402835, 38.470804314, 38.549777615};
-static const double long_seasonal[] = {2.127149179, 6.065550922, -2.906037195, 1.637920257, -5.751430202, -1.584793373, -0.522462894, -4.492270343};
-static const double long_trend[] = {19.748391397, 19.854143461, 20.277151719, 25.788686831, 29.987799023, 40.058694737, 40.390606918, 40.501244312};
-static const double first_seasonal[] = {-0.212728791, 2.959958177, -2.749113961, -0.023924826, -3.840240509, -0.045778260, -0.112262236, -5.598439062};
-static const double second_seasonal[] = {-0.159812665, 0.137649675, -0.144050119, 0.225749112, 0.215332590, -0.294093974, 0.309640917, -0.205225869};
-static const double shared_trend[] = {22.354706827, 22.108632737, 21.130689639, 27.397710624, 28.891348572, 38.545229179, 39.421571493, 39.739992847};
+static const double short_seasonal[] = {0.888650731,  0.708940149,  0.443034491, -0.146812566,
+                                        -1.802545499, -2.115379826, 2.196019249, 1.031658489};
+static const double short_trend[] = {23.204799422, 22.824197353, 21.369167900, 27.396213133,
+                                     29.093454428, 38.351402835, 38.470804314, 38.549777615};
+static const double long_seasonal[] = {2.127149179,  6.065550922,  -2.906037195, 1.637920257,
+                                       -5.751430202, -1.584793373, -0.522462894, -4.492270343};
+static const double long_trend[] = {19.748391397, 19.854143461, 20.277151719, 25.788686831,
+                                    29.987799023, 40.058694737, 40.390606918, 40.501244312};
+static const double first_seasonal[] = {-0.212728791, 2.959958177,  -2.749113961, -0.023924826,
+                                        -3.840240509, -0.045778260, -0.112262236, -5.598439062};
+static const double second_seasonal[] = {-0.159812665, 0.137649675,  -0.144050119, 0.225749112,
+                                         0.215332590,  -0.294093974, 0.309640917,  -0.205225869};
+static const double shared_trend[] = {22.354706827, 22.108632737, 21.130689639, 27.397710624,
+                                      28.891348572, 38.545229179, 39.421571493, 39.739992847};
 
 static void make_oracle_values(double values[ORACLE_LENGTH])
 {
     for (int t = 0; t < ORACLE_LENGTH; t++)
-        values[t] = 20 + t / 10.0 + (3 + t / 50.0) * sin(2 * M_PI * t / 6) + 2 * cos(2 * M_PI * t / 30) + sin(t * t);
+        values[t] =
+            20 + t / 10.0 + (3 + t / 50.0) * sin(2 * M_PI * t / 6) + 2 * cos(2 * M_PI * t / 30) + sin(t * t);
 }
 
 static void assert_matches(const double *component, const double *expected)
@@ -68,7 +76,8 @@ static void test_loess_keeps_lines_through_gaps(void **state)
                 values[p * LANES + l] = is_missing ? NAN : 5.0 + (l + 1) * p;
         }
         size_t lanes = round % 2 ? LANES : 1;
-        loess_smooth(&(Loess){9 + 2 * (round % 40), 1, 1 + round % 3, 1}, (Lanes){values, COUNT, lanes, LANES}, out);
+        loess_smooth(&(Loess){9 + 2 * (round % 40), 1, 1 + round % 3, 1},
+                     (Lanes){values, COUNT, lanes, LANES}, out);
         for (int p = -1; p <= COUNT; p++)
             for (int l = 0; l < (int)lanes; l++)
                 assert_near(out[(p + 1) * LANES + l], 5.0 + (l + 1) * p, 1e-8);
@@ -84,7 +93,8 @@ static void test_only_lone_values_that_do_not_recur_are_spikes(void **state)
         values[t] += t % 100 == 10 || t >= LENGTH - 3 ? 500 : 0;
     values[333] = -1e9;
     Stretch series = {values, .count = LENGTH};
-    g_autofree double *kept = spikes_drop(&(LocalSettings){.seasons = {100}, .season_count = 1}, series, spikes_limit(series));
+    g_autofree double *kept =
+        spikes_drop(&(LocalSettings){.seasons = {100}, .season_count = 1}, series, spikes_limit(series));
     for (size_t t = 0; t < LENGTH; t++)
         assert_int_equal(isnan(kept[t]) != 0, t == 333);
 }
@@ -113,7 +123,8 @@ static Case make_case(bool is_product)
 
 static void fit_case(Case *made, const char *expected_label)
 {
-    assert_true(mstl_method.fit(&made->settings, (Stretch){made->values, .count = LENGTH}, NULL, made->record));
+    assert_true(
+        mstl_method.fit(&made->settings, (Stretch){made->values, .count = LENGTH}, NULL, made->record));
     char label[LOCAL_LABEL_SIZE];
     mstl_method.label(&made->settings, made->record, label);
     assert_string_equal(label, expected_label);
@@ -122,7 +133,8 @@ static void fit_case(Case *made, const char *expected_label)
 static void assert_forecast(const Case *made, double shift, double tolerance)
 {
     double mean[HORIZON];
-    mstl_method.forecast(&made->settings, made->record, (Stretch){made->values, .count = LENGTH}, HORIZON, mean);
+    mstl_method.forecast(&made->settings, made->record, (Stretch){made->values, .count = LENGTH}, HORIZON,
+                         mean);
     for (size_t step = 0; step < HORIZON; step++)
         assert_near(mean[step], made->truth[LENGTH + step] + shift, tolerance);
 }

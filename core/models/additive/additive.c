@@ -36,7 +36,7 @@ static LocalSizes sizes(const LocalSettings *settings)
 
 static double seconds(const LocalSettings *settings, size_t steps)
 {
-    return 1e-4 + (double)steps * (3e-7 + 4e-7 * (double)settings->season_count);
+    return 3e-5 + (double)steps * (3e-7 + 4e-7 * (double)settings->season_count);
 }
 
 static bool fit(const LocalSettings *settings, Stretch series, const double *previous, double *doubles)

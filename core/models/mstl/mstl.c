@@ -49,7 +49,7 @@ static LocalSizes sizes(const LocalSettings *settings)
 static double seconds(const LocalSettings *settings, size_t steps)
 {
     static const double per_step[GRID_MAX_SEASONS + 1] = {3e-7, 9e-7, 2e-6, 3e-6};
-    return 1e-4 + (double)steps * per_step[settings->season_count];
+    return 3e-5 + (double)steps * per_step[settings->season_count];
 }
 
 static Recipe recipe_of(const LocalSettings *settings, const Record *record)
