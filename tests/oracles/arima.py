@@ -1,5 +1,7 @@
 """Prints the table of statsmodels' likelihoods and forecasts in tests/models/test_arima.c."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from statsmodels.tsa.statespace.sarimax import SARIMAX
 
@@ -20,18 +22,20 @@ CASES = [
 ]
 
 
-def coefficients(partials):
+def coefficients(partials: list[float]) -> np.ndarray:
     found = np.zeros(0)
     for partial in partials:
         found = np.append(found - partial * found[::-1], partial)
     return found
 
 
-def braces(values):
+def braces(values: Iterable[object]) -> str:
     return "{" + (", ".join(str(value) for value in values) or "0") + "}"
 
 
-def row(period, d, seasonal_d, partials, constant, regressors, gaps):
+def row(
+    period: int, d: int, seasonal_d: int, partials: list[list[float]], constant: float, regressors: bool, gaps: bool
+) -> str:
     t = np.arange(COUNT + STEPS[-1] + 1)
     y = (0.03 * t + np.sin(2 * np.pi * t / 12) + (t * t * 7 % 31) / 20)[:COUNT]
     if gaps:
