@@ -7,6 +7,9 @@ libforecastd_a_SOURCES += \
 	core/base/statistics.c core/base/statistics.h \
 	core/base/work.h \
 	core/compose/auto.c core/compose/auto.h \
+	core/compose/candidates.c core/compose/candidates.h \
+	core/compose/contest.c core/compose/contest.h \
+	core/compose/evaluation.c core/compose/evaluation.h \
 	core/compose/forecast.c core/compose/forecast.h \
 	core/compose/forecast_request.c core/compose/forecast_request.h \
 	core/compose/json_values.c core/compose/json_values.h \
@@ -25,6 +28,7 @@ libforecastd_a_SOURCES += \
 	core/compose/version.c core/compose/version.h \
 	core/compose/version_parts.h \
 	core/evaluate/backtest.c core/evaluate/backtest.h \
+	core/evaluate/blend.c core/evaluate/blend.h \
 	core/evaluate/calibration.c core/evaluate/calibration.h \
 	core/evaluate/copula.c core/evaluate/copula.h \
 	core/evaluate/factors.c core/evaluate/factors.h \
@@ -32,6 +36,9 @@ libforecastd_a_SOURCES += \
 	core/evaluate/scores.c core/evaluate/scores.h \
 	core/evaluate/shape.c core/evaluate/shape.h \
 	core/evaluate/spread.c core/evaluate/spread.h \
+	core/evaluate/totals.h \
+	core/evaluate/totals_over_series.c \
+	core/evaluate/totals_over_time.c \
 	core/models/linear/linear.c core/models/linear/linear.h \
 	core/models/linear/map.c core/models/linear/map.h \
 	core/models/linear/moments.c core/models/linear/moments.h \

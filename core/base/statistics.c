@@ -1,19 +1,13 @@
 #include "core/base/statistics.h"
 
+#include <lapacke.h>
 #include <math.h>
-#include <stdlib.h>
 
 #include "core/base/simd.h"
 
-static int compare_doubles(const void *left, const void *right)
-{
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 void sort_doubles(double *values, size_t count)
 {
-    qsort(values, count, sizeof *values, compare_doubles);
+    LAPACKE_dlasrt_work('I', (int)count, values);
 }
 
 double sorted_quantile(const double *sorted, size_t count, double level)

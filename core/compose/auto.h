@@ -1,4 +1,4 @@
-/* The default kind: fits the kinds that suit the data, and keeps the one that backtests best. */
+/* The default kind: a blend of the kinds that suit the data, weighted by how they backtest. */
 #pragma once
 
 #include "core/models/model.h"

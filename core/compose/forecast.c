@@ -11,7 +11,7 @@
 #include "core/evaluate/paths.h"
 
 /* Paths behind a total or a probability: as many as this many draws allow, within these bounds. */
-#define PATH_DRAWS 50000000
+#define PATH_DRAWS 15000000
 #define MOST_PATHS 4000
 #define LEAST_PATHS 200
 #define MOST_ENTRY_DRAWS 1000000

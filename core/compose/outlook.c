@@ -2,6 +2,9 @@
 
 #include "core/base/memory.h"
 
+#define FULL_BITE 0.2
+#define MOST_SQUEEZE 0.5
+
 static bool predict_baseline(const Outlook *outlook, size_t position, double *mean, GError **error)
 {
     const Version *version = outlook->version;
@@ -28,16 +31,29 @@ static void hold_if_constant(const Outlook *outlook, size_t position)
         outlook->mean[position * outlook->version->horizon + step] = value;
 }
 
+static bool start(Outlook *outlook, const Fitted *model, Crew *crew, GError **error)
+{
+    size_t horizon = outlook->version->horizon, count = outlook->count;
+    outlook->mean = TRY_NEW(double, (count * horizon), error);
+    outlook->fell_back = TRY_NEW(bool, count, error);
+    outlook->own = TRY_NEW(Marginal, horizon, error);
+    return outlook->mean && outlook->fell_back && outlook->own &&
+           model_predict(model, outlook->panel, outlook->origins, count, horizon, crew, outlook->mean, error);
+}
+
+bool outlook_start_baseline(Outlook *outlook, const Version *version, const Backtest *backtest,
+                            GError **error)
+{
+    *outlook = (Outlook){version, backtest->panel, backtest->origins, .count = backtest->count};
+    return start(outlook, &version->fallback.model, NULL, error);
+}
+
 bool outlook_start(Outlook *outlook, const Version *version, const Panel *panel, const Origin *origins,
                    size_t count, Crew *crew, GError **error)
 {
     size_t horizon = version->horizon;
     *outlook = (Outlook){version, panel, origins, .count = count};
-    outlook->mean = TRY_NEW(double, (count * horizon), error);
-    outlook->fell_back = TRY_NEW(bool, count, error);
-    outlook->own = TRY_NEW(Marginal, horizon, error);
-    if (!outlook->own || !outlook->mean || !outlook->fell_back ||
-        !model_predict(&version->main.model, panel, origins, count, horizon, crew, outlook->mean, error))
+    if (!start(outlook, &version->main.model, crew, error))
         return false;
     for (size_t o = 0; o < count; o++) {
         outlook->fell_back[o] = isnan(outlook->mean[o * horizon]);
@@ -76,15 +92,62 @@ static Bounds bounds_of(const Version *version, const Origin *origin)
     return bounds;
 }
 
+/* From 0 where nothing lies on the lower bound, to 1 where much does. */
+static double bite(const Marginal *marginal, Bounds bounds)
+{
+    double mass = 0;
+    for (size_t k = 0; k < MARGINAL_KNOTS && marginal->knots[k] <= bounds.low; k++)
+        mass = marginal_levels[k];
+    return fmin(mass / FULL_BITE, 1);
+}
+
+static Bounds apply(const Outlook *outlook, const Forecaster *forecaster, const Origin *origin,
+                    const double *mean, size_t steps, Marginal *out)
+{
+    Bounds bounds = bounds_of(outlook->version, origin);
+    calibration_apply(&forecaster->calibration, outlook->panel, origin, mean, steps, bounds, out);
+    for (size_t step = 0; step < steps; step++) {
+        double squeeze = forecaster->squeeze * bite(&out[step], bounds);
+        for (size_t k = 0; k < MARGINAL_KNOTS && squeeze > 0; k++)
+            out[step].knots[k] = bounds.low + (1 - squeeze) * (out[step].knots[k] - bounds.low);
+    }
+    return bounds;
+}
+
 static Bounds calibrate(const Outlook *outlook, size_t position, size_t steps, Marginal *out)
 {
     const Version *version = outlook->version;
-    const Origin *origin = &outlook->origins[position];
-    const Forecaster *forecaster = outlook->fell_back[position] ? &version->fallback : &version->main;
-    Bounds bounds = bounds_of(version, origin);
-    calibration_apply(&forecaster->calibration, outlook->panel, origin,
-                      outlook->mean + position * version->horizon, steps, bounds, out);
-    return bounds;
+    return apply(outlook, outlook->fell_back[position] ? &version->fallback : &version->main,
+                 &outlook->origins[position], outlook->mean + position * version->horizon, steps, out);
+}
+
+bool outlook_calibrate(const Outlook *outlook, Forecaster *forecaster, const Backtest *backtest,
+                       GError **error)
+{
+    size_t horizon = backtest->horizon;
+    if (!calibration_fit(&forecaster->calibration, backtest, outlook->mean, error))
+        return false;
+    /* Series count by their size, as in a total, but no single one may outweigh the rest. */
+    double excess = 0, room = 0, bitten = 0, usual_scale = 0;
+    for (size_t o = 0; o < outlook->count; o++)
+        usual_scale += log(outlook->origins[o].track->scale) / (double)outlook->count;
+    for (size_t o = 0; o < outlook->count; o++) {
+        const double *actual = backtest->actual + o * horizon;
+        Bounds bounds = apply(outlook, forecaster, &outlook->origins[o], outlook->mean + o * horizon, horizon,
+                              outlook->own);
+        for (size_t step = 0; step < horizon; step++) {
+            double weight = bite(&outlook->own[step], bounds);
+            if (weight == 0 || isnan(actual[step]))
+                continue;
+            double mean = marginal_mean(&outlook->own[step]),
+                   scale = fmax(outlook->origins[o].track->scale, 5 * exp(usual_scale));
+            excess += (mean - actual[step]) / scale;
+            room += weight * (mean - bounds.low) / scale;
+            bitten += weight * backtest->independent / (double)(outlook->count * horizon);
+        }
+    }
+    forecaster->squeeze = room > 0 ? CLAMP(excess / room, 0, MOST_SQUEEZE) * bitten / (bitten + 50) : 0;
+    return true;
 }
 
 /* Fills outlook->own. */
@@ -145,7 +208,6 @@ bool outlook_baseline(const Outlook *outlook, size_t position, size_t steps, Mar
     g_autofree double *mean = g_new(double, version->horizon);
     if (!predict_baseline(outlook, position, mean, error))
         return false;
-    calibration_apply(&version->fallback.calibration, outlook->panel, origin, mean, steps,
-                      bounds_of(version, origin), out);
+    apply(outlook, &version->fallback, origin, mean, steps, out);
     return true;
 }

@@ -17,11 +17,17 @@ typedef struct {
 /* Borrows its arguments. `crew` may be NULL. */
 bool outlook_start(Outlook *outlook, const Version *version, const Panel *panel, const Origin *origins,
                    size_t count, Crew *crew, GError **error);
+/* Only seasonal naive's point forecasts, for outlook_calibrate. */
+bool outlook_start_baseline(Outlook *outlook, const Version *version, const Backtest *backtest,
+                            GError **error);
 void outlook_clear(Outlook *outlook);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Outlook, outlook_clear)
 
 /* Fills out[steps] for the origin at this position, and returns the bounds that they lie in. */
 Bounds outlook_marginals(const Outlook *outlook, size_t position, size_t steps, Marginal *out);
+/* Fits a forecaster's calibration to the outlook's point forecasts, which are from the backtest's origins. */
+bool outlook_calibrate(const Outlook *outlook, Forecaster *forecaster, const Backtest *backtest,
+                       GError **error);
 /* The Version.own_share with the least pinball loss on actual[count][horizon]. */
 double outlook_choose_own_share(const Outlook *outlook, const double *actual);
 /* As outlook_marginals, for seasonal naive. */

@@ -110,11 +110,10 @@ bool resolve_check_stray(const Timeline *timeline, int64_t newest, int64_t usual
         return true;
     char text[TIME_TEXT_SIZE];
     timeline_format(timeline, newest, text);
-    return FAIL(
-        error, ERROR_UNPROCESSABLE,
-        "the newest point, at %s, lies far beyond all the others; if its date is mistyped, DELETE the "
-        "dataset's points with from=%s",
-        text, text);
+    return FAIL(error, ERROR_UNPROCESSABLE,
+                "the newest point, at %s, lies far beyond all the others; if its date is mistyped, remove it "
+                "(from a stored dataset, DELETE its points with from=%s)",
+                text, text);
 }
 
 static bool check_newest(const Timeline *timeline, const Series *const *targets, size_t count, GError **error)

@@ -1,9 +1,9 @@
 #include "core/compose/train.h"
 
 #include "core/base/memory.h"
+#include "core/compose/evaluation.h"
 #include "core/compose/json_values.h"
 #include "core/compose/promotion.h"
-#include "core/compose/report.h"
 #include "core/compose/resolve.h"
 #include "core/models/seasonal_naive.h"
 #include "core/series/seasons.h"
@@ -105,34 +105,14 @@ static bool hold_out(Training *training, GError **error)
                           error);
 }
 
-static bool fit_baseline(Training *training, GError **error)
+static bool fit(Training *training, GError **error)
 {
-    const Backtest *backtest = &training->backtest;
-    Forecaster *baseline = &training->version->fallback;
-    double params[MODEL_MAX_PARAMS];
-    FitTask task = training->task;
-    task.shape.params = params_unset(params);
-    g_autofree double *mean = TRY_NEW(double, backtest->count * backtest->horizon, error);
-    return mean && model_fit(&baseline->model, &seasonal_naive_kind, &task, error) &&
-           model_predict(&baseline->model, training->panel, backtest->origins, backtest->count,
-                         backtest->horizon, task.work.crew, mean, error) &&
-           calibration_fit(&baseline->calibration, backtest, mean, error);
-}
-
-static bool evaluate(Training *training, GError **error)
-{
-    const Backtest *backtest = &training->backtest;
     Version *version = training->version;
-    g_auto(Outlook) outlook = {0};
-    g_autofree float *scores = TRY_NEW(float, backtest->count * backtest->horizon, error);
-    if (!scores ||
-        !outlook_start(&outlook, version, training->panel, backtest->origins, backtest->count,
-                       training->work->crew, error) ||
-        !calibration_fit(&version->main.calibration, backtest, outlook.mean, error))
-        return false;
-    version->own_share = outlook_choose_own_share(&outlook, backtest->actual);
-    return report_add(&training->report, &outlook, backtest->scales, scores, error) &&
-           copula_fit(&version->copula, backtest, scores, error);
+    double params[MODEL_MAX_PARAMS];
+    FitTask baseline = training->task;
+    baseline.shape.params = params_unset(params);
+    return model_fit(&version->fallback.model, &seasonal_naive_kind, &baseline, error) &&
+           model_fit(&version->main.model, training->spec->kind, &training->task, error);
 }
 
 static bool refit(Training *training, GError **error)
@@ -209,12 +189,11 @@ static json_t *describe_report(const Training *training)
 static bool run(Training *training, const Version *active, Trained *trained, GError **error)
 {
     Version *version = training->version;
-    if (!lay_out(training, error) || !hold_out(training, error) || !fit_baseline(training, error) ||
-        !model_fit(&version->main.model, training->spec->kind, &training->task, error))
+    if (!lay_out(training, error) || !hold_out(training, error) || !fit(training, error))
         return false;
     version->reads_documents = training->spec->documents && training->task.shape.documents > 0 &&
                                (model_reads(&version->main.model) & USES_DOCUMENTS);
-    if (!evaluate(training, error) ||
+    if (!evaluation_run(version, &training->backtest, training->work->crew, &training->report, error) ||
         !promotion_decide(trained, &training->backtest, active, &training->snapshot, training->work->crew,
                           error) ||
         !refit(training, error))

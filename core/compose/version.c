@@ -135,6 +135,7 @@ static void transfer_forecaster(Archive *archive, const Version *version, Foreca
 {
     kind_transfer_model(archive, &forecaster->model);
     calibration_transfer(archive, &forecaster->calibration);
+    ARCHIVE_VALUE(archive, forecaster->squeeze);
     archive_require(archive, forecaster->calibration.horizon == version->horizon);
 }
 

@@ -12,6 +12,9 @@
 typedef struct {
     Fitted model;
     Calibration calibration;
+    /* Errors that are cut off at the lower bound raise the mean, which adds up over the series of a total.
+     * Where much is cut off, the distance from the bound shrinks by this share to make up for it. */
+    double squeeze;
 } Forecaster;
 
 /* A series that training saw. Its position is its Track.id. */

@@ -1,7 +1,6 @@
 #include "core/evaluate/backtest.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "core/base/memory.h"
 
@@ -33,12 +32,18 @@ bool backtest_start(Backtest *backtest, const Panel *panel, const int64_t *split
                     size_t season, GError **error)
 {
     *backtest = (Backtest){.panel = panel, .splits = splits, .horizon = horizon, .season = season};
-    size_t most = CLAMP(MOST_STEPS / horizon, LEAST_ORIGINS, MOST_ORIGINS);
-    backtest->origins = holdout_origins(panel, splits, most, &backtest->count, error);
+    return backtest_roll(backtest, CLAMP(MOST_STEPS / horizon, LEAST_ORIGINS, MOST_ORIGINS), error);
+}
+
+bool backtest_roll(Backtest *backtest, size_t most, GError **error)
+{
+    const Panel *panel = backtest->panel;
+    size_t horizon = backtest->horizon;
+    backtest->origins = holdout_origins(panel, backtest->splits, most, &backtest->count, error);
     if (!backtest->origins)
         return false;
     backtest->actual = TRY_NEW(double, (backtest->count * horizon), error);
-    backtest->scales = holdout_scales(panel, splits, season, error);
+    backtest->scales = holdout_scales(panel, backtest->splits, backtest->season, error);
     if (!backtest->actual || !backtest->scales)
         return false;
     for (size_t o = 0; o < backtest->count; o++) {
@@ -68,25 +73,16 @@ double backtest_origin_loss(const Backtest *backtest, size_t origin, const doubl
     return count > 0 && scale > 0 ? sum / count / scale : NAN;
 }
 
-double backtest_loss(const Backtest *backtest, const double *mean, bool squared)
+double backtest_loss(const Backtest *backtest, const double *mean)
 {
     double sum = 0, count = 0;
     for (size_t o = 0; o < backtest->count; o++) {
-        double scale =
-            squared ? backtest->origins[o].track->scale : backtest->scales[backtest_track(backtest, o)];
+        double scale = backtest->scales[backtest_track(backtest, o)];
         for (size_t k = o * backtest->horizon; k < (o + 1) * backtest->horizon; k++) {
             double miss = fabs(backtest->actual[k] - mean[k]) / scale;
-            sum += !isfinite(miss) ? 0 : squared ? miss * miss : miss;
+            sum += isfinite(miss) ? miss : 0;
             count += isfinite(miss) != 0;
         }
     }
-    return squared ? sqrt(sum / count) : sum / count;
-}
-
-void backtest_fall_back(const Backtest *backtest, double *mean, const double *stand_in)
-{
-    size_t horizon = backtest->horizon;
-    for (size_t o = 0; o < backtest->count; o++)
-        if (isnan(mean[o * horizon]))
-            memcpy(mean + o * horizon, stand_in + o * horizon, horizon * sizeof *mean);
+    return sum / count;
 }

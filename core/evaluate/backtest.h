@@ -17,6 +17,8 @@ typedef struct {
 
 bool backtest_start(Backtest *backtest, const Panel *panel, const int64_t *splits, size_t horizon,
                     size_t season, GError **error);
+/* The rest of backtest_start, for one whose first four members are set, with about `most` origins. */
+bool backtest_roll(Backtest *backtest, size_t most, GError **error);
 void backtest_clear(Backtest *backtest);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Backtest, backtest_clear)
 
@@ -27,8 +29,5 @@ static inline size_t backtest_track(const Backtest *backtest, size_t origin)
 
 /* The mean scaled absolute error of one origin's forecast, mean[horizon]; NaN if nothing can be compared. */
 double backtest_origin_loss(const Backtest *backtest, size_t origin, const double *mean);
-/* The mean absolute or root mean squared scaled error of mean[count][horizon]; NaN if nothing can be
- * compared. */
-double backtest_loss(const Backtest *backtest, const double *mean, bool squared);
-/* Copies `stand_in` over each origin's forecast that is NaN. */
-void backtest_fall_back(const Backtest *backtest, double *mean, const double *stand_in);
+/* The same over all steps of all origins, for mean[count][horizon]. */
+double backtest_loss(const Backtest *backtest, const double *mean);

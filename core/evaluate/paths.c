@@ -108,8 +108,9 @@ void path_sampler_add(PathSampler *sampler, const Panel *panel, const Track *tra
     draw_process(sampler, mix_name(seed, panel->layout->channels[track->channel]), sampler->scores);
 
     float own = sqrtf(fmaxf(1 - cblas_sdot(factors, loadings, 1, loadings, 1), 0));
-    cblas_sgemv(CblasRowMajor, CblasTrans, factors, cells, 1, sampler->common, cells, loadings, 1, own,
-                sampler->scores, 1);
+    if (factors > 0)
+        cblas_sgemv(CblasRowMajor, CblasTrans, factors, cells, 1, sampler->common, cells, loadings, 1, own,
+                    sampler->scores, 1);
     for (size_t step = 0; step < sampler->steps; step++) {
         marginal_quantiles(&marginals[step], bounds, sampler->scores + step * paths, paths, sampler->values);
         cblas_daxpy(paths, 1, sampler->values, 1, totals + step * paths, 1);

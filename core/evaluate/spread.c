@@ -6,7 +6,19 @@
 
 #include "core/base/statistics.h"
 
-enum { CONSTANT, LEAD, RECENT, STEP, RECENT_STEP, NOISE, SIZE, FORECAST_SIZE, STEP_BY_LEAD, RECENT_BY_LEAD };
+enum {
+    CONSTANT,
+    LEAD,
+    RECENT,
+    STEP,
+    RECENT_STEP,
+    NOISE,
+    RELATIVE,
+    SIZE,
+    FORECAST_SIZE,
+    STEP_BY_LEAD,
+    RECENT_BY_LEAD
+};
 
 #define ROUNDS 40
 /* An error many times the expected one is an outlier, and says little more than a large one. */
@@ -20,6 +32,20 @@ size_t volatility_window(size_t horizon, size_t season)
 static double log_ratio(double measure, double unit)
 {
     return isnan(measure) ? 0 : fmin(log(measure / unit + 0.05), 3);
+}
+
+/* The mean change over a season as a share of the level at the time; NaN if there is none. */
+static double relative_change(const double *values, size_t count, size_t season)
+{
+    double sum = 0, pairs = 0, level = NAN, smoothing = 1 / (double)MAX(season, 4);
+    for (size_t t = 0; t < count; t++) {
+        if (!isnan(values[t]))
+            level = isnan(level) ? fabs(values[t]) : level + smoothing * (fabs(values[t]) - level);
+        double share = t >= season ? fabs(values[t] - values[t - season]) / level : NAN;
+        sum += isfinite(share) ? share : 0;
+        pairs += isfinite(share) != 0;
+    }
+    return sum / pairs;
 }
 
 /* Moves the values that are present to the front, and returns their number. */
@@ -47,6 +73,8 @@ Volatility volatility_measure(const Panel *panel, const Origin *origin, size_t h
         changes[t - season] = values[t] - values[t - season];
     double noise = mean_change(changes, window - season, 1, NULL);
 
+    double relative = relative_change(values, window, season);
+
     size_t present = squeeze(values, window);
     late = MIN(late, present);
     Volatility volatility = {.last = values[present - 1], .gap = (size_t)(origin->index - last.index)};
@@ -63,6 +91,7 @@ Volatility volatility_measure(const Panel *panel, const Origin *origin, size_t h
     volatility.recent_step =
         log_ratio(mean_change(values + present - late, late, 1, NULL), unit) - volatility.step;
     volatility.noise = log_ratio(noise, unit);
+    volatility.relative = log_ratio(relative * volatility.level, unit);
     volatility.size = fmin(log(volatility.level / unit + 1), 5) - 2;
     return volatility;
 }
@@ -77,6 +106,7 @@ void spread_features(const Volatility *volatility, size_t step, double mean, dou
     features[STEP] = volatility->step;
     features[RECENT_STEP] = volatility->recent_step;
     features[NOISE] = volatility->noise;
+    features[RELATIVE] = volatility->relative;
     features[SIZE] = volatility->size;
     features[FORECAST_SIZE] = CLAMP(relative_size, -3, 3);
     features[STEP_BY_LEAD] = volatility->step * fmin(lead, 5) / 2;

@@ -9,15 +9,15 @@
 
 #include "core/series/panel.h"
 
-#define SPREAD_FEATURES 10
+#define SPREAD_FEATURES 11
 
 /* What the steps up to an origin show. */
 typedef struct {
-    double unit;                                   /* 0 for a series that has not moved */
-    double last;                                   /* the newest value */
-    double level;                                  /* the mean absolute value of late */
-    size_t gap;                                    /* steps from the last value to the origin */
-    double recent, step, recent_step, noise, size; /* logarithms of other measures over `unit` */
+    double unit;                                             /* 0 for a series that has not moved */
+    double last;                                             /* the newest value */
+    double level;                                            /* the mean absolute value of late */
+    size_t gap;                                              /* steps from the last value to the origin */
+    double recent, step, recent_step, noise, relative, size; /* logarithms of other measures over `unit` */
 } Volatility;
 
 /* How many steps volatility_measure reads, ending at the last value. */

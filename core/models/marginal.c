@@ -157,3 +157,18 @@ double marginal_pinball(const Marginal *marginal, double actual)
     }
     return loss / 9;
 }
+
+double marginal_variance(const Marginal *marginal, double *gain)
+{
+    const double *scores = marginal_scores();
+    double median = marginal_at(marginal, MARGINAL_MEDIAN), mean = 0, squares = 0, with_score = 0, unit = 0;
+    for (size_t k = 0; k <= LAST; k++) {
+        double offset = marginal_at(marginal, k) - median;
+        mean += mean_weights[k] * offset;
+        squares += mean_weights[k] * offset * offset;
+        with_score += mean_weights[k] * offset * scores[k];
+        unit += mean_weights[k] * scores[k] * scores[k];
+    }
+    *gain = with_score / unit;
+    return fmax(squares - mean * mean, 0) / unit;
+}

@@ -48,6 +48,8 @@ void marginal_quantiles(const Marginal *marginal, Bounds bounds, const float *sc
  */
 double marginal_score(const Marginal *marginal, double value);
 double marginal_mean(const Marginal *marginal);
+/* Approximate. `gain` receives the value's covariance with its normal score. */
+double marginal_variance(const Marginal *marginal, double *gain);
 
 /* cumulative[k] is the probability of k or less, for k below `count`; the rest lies at `count`. */
 Marginal marginal_of_counts(const double *cumulative, size_t count);

@@ -1,0 +1,100 @@
+#include "core/compose/candidates.h"
+
+#include "core/compose/kinds.h"
+
+static double steps_per_series(const FitShape *shape)
+{
+    return (double)shape->steps / (double)MAX(shape->series, 1);
+}
+
+/* Each of these gives the reason why a kind does not suit the data, or NULL. */
+
+static const char *always(const FitShape *shape)
+{
+    (void)shape;
+    return NULL;
+}
+
+static const char *if_zeros(const FitShape *shape)
+{
+    return shape->zeros >= 0.05 ? NULL : "few values are zero";
+}
+
+static const char *if_dense(const FitShape *shape)
+{
+    return shape->zeros <= 0.5 ? NULL : "most values are zero";
+}
+
+static const char *if_seasonal(const FitShape *shape)
+{
+    return shape->season_count > 0 ? if_dense(shape) : "the data shows no season";
+}
+
+static const char *if_long(const FitShape *shape)
+{
+    return steps_per_series(shape) >= 200 ? if_dense(shape) : "the series are short";
+}
+
+static const char *if_plentiful(const FitShape *shape)
+{
+    return shape->steps >= 1500 ? NULL : "there is too little data";
+}
+
+static const char *if_network_pays(const FitShape *shape)
+{
+    return shape->steps >= (shape->channels > shape->targets ? 1500 : 5000) ? NULL
+                                                                            : "there is too little data";
+}
+
+static const char *if_documents(const FitShape *shape)
+{
+    return shape->documents >= 30 && shape->steps >= 300 ? NULL
+                                                         : "there are too few documents with embeddings";
+}
+
+/* By what each adds to a blend for its cost. No kind takes more than its share of the time. */
+static const struct {
+    const char *kind;
+    const char *(*unsuited)(const FitShape *shape);
+    double share;
+} table[] = {
+    {"seasonal_naive", always, 1},      {"theta", always, 0.3},
+    {"intermittent", if_zeros, 0.4},    {"linear", always, 0.5},
+    {"air", if_documents, 0.4},         {"ets", always, 0.35},
+    {"boosted", if_plentiful, 0.55},    {"mstl", if_seasonal, 0.3},
+    {"arima", if_dense, 0.35},          {"additive", if_long, 0.2},
+    {"tsmixer", if_network_pays, 0.25},
+};
+G_STATIC_ASSERT(G_N_ELEMENTS(table) <= MOST_CANDIDATES);
+
+FitShape candidate_shape(const FitShape *shape, double seconds, double params[MODEL_MAX_PARAMS])
+{
+    FitShape own = *shape;
+    own.params = params_unset(params);
+    own.seconds = seconds;
+    return own;
+}
+
+size_t candidates_list(const FitShape *shape, Candidate candidates[MOST_CANDIDATES])
+{
+    double left = shape->seconds, params[MODEL_MAX_PARAMS];
+    size_t count = 0;
+    for (size_t row = 0; row < G_N_ELEMENTS(table); row++) {
+        if (!kind_find(table[row].kind))
+            continue;
+        Candidate *candidate = &candidates[count++];
+        *candidate = (Candidate){kind_find(table[row].kind), table[row].unsuited(shape),
+                                 .seconds = fmin(table[row].share * shape->seconds, left)};
+        if (candidate->skipped)
+            continue;
+        FitShape own = candidate_shape(shape, candidate->seconds, params);
+        FitCost cost = candidate->kind->cost(&own);
+        if (row > 0 && cost.seconds > 1.05 * candidate->seconds) {
+            candidate->skipped = "it does not fit in the budget";
+            continue;
+        }
+        candidate->cost = cost;
+        left -= cost.seconds;
+    }
+    return count;
+}

@@ -1,0 +1,35 @@
+/* Weights for combining several forecasts, from their errors on the same origins. */
+#pragma once
+
+#include "core/evaluate/backtest.h"
+
+#define BLEND_MAX_MEMBERS 16
+
+typedef struct {
+    size_t members, track_count;
+    float *weights; /* [track_count + 1][members], by Track.id; the last row, for new series, is the common
+                       one */
+} Blend;
+
+typedef struct {
+    const Backtest *backtest;
+    const double *const *means; /* [count], each [origins][horizon], NaN where that candidate declined */
+    size_t count;
+    bool squared;      /* judge by squared errors rather than absolute ones */
+    unsigned required; /* a bit for each candidate to keep even without weight */
+} BlendTask;
+
+/* kept[blend->members] receives the candidates that became members. */
+bool blend_fit(Blend *blend, const BlendTask *task, size_t *kept, GError **error);
+Blend blend_copy(const Blend *blend);
+void blend_transfer(Archive *archive, Blend *blend);
+void blend_clear(Blend *blend);
+
+/* [members], summing to 1. */
+static inline const float *blend_weights(const Blend *blend, size_t id)
+{
+    return blend->weights + MIN(id, blend->track_count) * blend->members;
+}
+
+/* Combines means[members], each [horizon], passing over those that are NaN. Gives NaN if all are. */
+void blend_apply(const Blend *blend, size_t id, const double *const *means, size_t horizon, double *out);

@@ -1,0 +1,134 @@
+#include <string.h>
+
+#include "core/base/memory.h"
+#include "core/evaluate/paths.h"
+#include "core/evaluate/totals.h"
+
+#define COVERAGE 0.8
+#define PATHS 100
+#define MOST_STEPS 12000
+#define FEWEST_TOTALS 30
+#define ROUNDS 6
+
+/* Origins whose whole horizon is known. */
+typedef struct {
+    const Replay *replay;
+    size_t count;
+    size_t *positions;
+    double *actuals; /* each one's total */
+    Bounds *bounds;
+    Marginal *marginals; /* [count][horizon] */
+    double *paths;       /* [horizon][PATHS] scratch */
+    double *links;       /* [horizon] as they were fitted */
+    double lasting;      /* likewise */
+} Totals;
+
+static void totals_clear(Totals *totals)
+{
+    void *owned[] = {totals->positions, totals->actuals, totals->bounds,
+                     totals->marginals, totals->paths,   totals->links};
+    for (size_t k = 0; k < G_N_ELEMENTS(owned); k++)
+        g_free(owned[k]);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Totals, totals_clear)
+
+static double actual_total(const Backtest *backtest, size_t position)
+{
+    double total = 0;
+    for (size_t step = 0; step < backtest->horizon; step++)
+        total += backtest->actual[position * backtest->horizon + step];
+    return total;
+}
+
+static bool totals_gather(Totals *totals, GError **error)
+{
+    const Replay *replay = totals->replay;
+    const Backtest *backtest = replay->backtest;
+    size_t horizon = backtest->horizon, most = MOST_STEPS / horizon + 1, known = 0;
+    totals->positions = TRY_NEW(size_t, most, error);
+    totals->actuals = TRY_NEW(double, most, error);
+    totals->bounds = TRY_NEW(Bounds, most, error);
+    totals->marginals = TRY_NEW(Marginal, (most * horizon), error);
+    totals->paths = TRY_NEW(double, (horizon * PATHS), error);
+    if (!totals->positions || !totals->actuals || !totals->bounds || !totals->marginals || !totals->paths)
+        return false;
+    for (size_t o = 0; o < backtest->count; o++)
+        known += !isnan(actual_total(backtest, o));
+    for (size_t o = 0, seen = 0; o < backtest->count; o++) {
+        double actual = actual_total(backtest, o);
+        if (isnan(actual) || seen++ * most / known < totals->count)
+            continue;
+        size_t n = totals->count++;
+        totals->positions[n] = o;
+        totals->actuals[n] = actual;
+        totals->bounds[n] = replay->marginals(replay->context, o, totals->marginals + n * horizon);
+    }
+    return true;
+}
+
+/* How much of the range of levels that the actual takes among the paths' totals lies inside the band. */
+static double share_covered(const double *paths, size_t horizon, double actual)
+{
+    double below = 0, up_to = 1;
+    for (size_t k = 0; k < PATHS; k++) {
+        double total = 0;
+        for (size_t step = 0; step < horizon; step++)
+            total += paths[step * PATHS + k];
+        below += total < actual;
+        up_to += total <= actual;
+    }
+    double low = (PATHS + 1) * (1 - COVERAGE) / 2, high = PATHS + 1 - low;
+    return fmax(fmin(up_to, high) - fmax(below, low), 0) / (up_to - below);
+}
+
+/* A change of 1 makes every step alike, and one of -1 makes them independent. */
+static void apply_change(Copula *copula, const Totals *totals, double change)
+{
+    copula->lasting = totals->lasting + change * (change > 0 ? 1 - totals->lasting : totals->lasting);
+    for (size_t step = 0; step < copula->horizon; step++)
+        copula->links[step] = totals->links[step] * (1 + fmin(change, 0));
+}
+
+static bool measure(const Copula *copula, Totals *totals, double *coverage, GError **error)
+{
+    const Backtest *backtest = totals->replay->backtest;
+    size_t horizon = backtest->horizon;
+    /* One series' own dependence between steps does not involve the common factors. */
+    Copula alone = *copula;
+    alone.factors = 0;
+    *coverage = 0;
+    for (size_t n = 0; n < totals->count; n++) {
+        g_autoptr(PathSampler) sampler = path_sampler_new(&alone, n, PATHS, horizon, error);
+        if (!sampler)
+            return false;
+        memset(totals->paths, 0, horizon * PATHS * sizeof *totals->paths);
+        path_sampler_add(sampler, backtest->panel, backtest->origins[totals->positions[n]].track,
+                         totals->marginals + n * horizon, totals->bounds[n], totals->paths);
+        *coverage += share_covered(totals->paths, horizon, totals->actuals[n]) / (double)totals->count;
+    }
+    return true;
+}
+
+bool totals_tune_steps(Copula *copula, const Replay *replay, GError **error)
+{
+    double horizons = replay->backtest->independent / sqrt((double)copula->horizon), coverage;
+    if (copula->horizon < 2 || horizons < FEWEST_TOTALS)
+        return true;
+    g_auto(Totals) totals = {replay, .lasting = copula->lasting,
+                             .links = g_memdup2(copula->links, copula->horizon * sizeof *copula->links)};
+    if (!totals_gather(&totals, error) || !measure(copula, &totals, &coverage, error))
+        return false;
+    double doubt = sqrt(COVERAGE * (1 - COVERAGE) / fmin(horizons, (double)totals.count));
+    if (totals.count < FEWEST_TOTALS || fabs(coverage - COVERAGE) < 1.5 * doubt)
+        return true;
+    bool too_narrow = coverage < COVERAGE;
+    double low = too_narrow ? 0 : -0.5, high = too_narrow ? 0.95 : 0;
+    for (size_t round = 0; round < ROUNDS; round++) {
+        apply_change(copula, &totals, (low + high) / 2);
+        if (!measure(copula, &totals, &coverage, error))
+            return false;
+        *(coverage < COVERAGE + (too_narrow ? 0 : doubt) ? &low : &high) = (low + high) / 2;
+    }
+    apply_change(copula, &totals, high);
+    return true;
+}
