@@ -1,7 +1,7 @@
 /* STL against statsmodels, and the kind on made-up series. */
 #include "core/models/mstl/loess.h"
 #include "core/models/mstl/mstl.h"
-#include "core/models/mstl/spikes.h"
+#include "core/models/mstl/shocks.h"
 #include "core/models/mstl/stl.h"
 #include "tests/support/made_up.h"
 
@@ -90,13 +90,27 @@ static void test_only_lone_values_that_do_not_recur_are_spikes(void **state)
     Random random = {2};
     g_autofree double *values = make_wave(&random, LENGTH, 50, 24, 1, 0.1);
     for (size_t t = 0; t < LENGTH; t++)
-        values[t] += t % 100 == 10 || t >= LENGTH - 3 ? 500 : 0;
+        values[t] += t % 100 == 10 || t >= LENGTH - 2 ? 500 : 0;
     values[333] = -1e9;
     Stretch series = {values, .count = LENGTH};
     g_autofree double *kept =
-        spikes_drop(&(LocalSettings){.seasons = {100}, .season_count = 1}, series, spikes_limit(series));
+        shocks_remove(shocks_measure(series), &(LocalSettings){.seasons = {100}, .season_count = 1}, series);
     for (size_t t = 0; t < LENGTH; t++)
-        assert_int_equal(isnan(kept[t]) != 0, t == 333);
+        assert_true(t == 333 ? isnan(kept[t]) : kept[t] == values[t]);
+}
+
+static void test_only_jumps_that_do_not_recur_are_levelled(void **state)
+{
+    (void)state;
+    Random random = {5};
+    g_autofree double *values = make_wave(&random, LENGTH, 50, 24, 1, 0.1);
+    for (size_t t = 0; t < LENGTH; t++)
+        values[t] += (t % 100 < 50 ? 0 : 30) + (t < 725 ? 0 : 500);
+    Stretch series = {values, .count = LENGTH};
+    g_autofree double *kept =
+        shocks_remove(shocks_measure(series), &(LocalSettings){.seasons = {100}, .season_count = 1}, series);
+    for (size_t t = 0; t < LENGTH; t++)
+        assert_near(kept[t], values[t] + (t < 725 ? 500 : 0), 1);
 }
 
 typedef struct {
@@ -167,9 +181,35 @@ static void test_a_new_level_needs_no_new_fit(void **state)
     (void)state;
     Case made = make_case(false);
     fit_case(&made, "MSTL(24,168)");
-    for (size_t t = LENGTH / 2; t < LENGTH; t++)
-        made.values[t] += 30;
-    assert_forecast(&made, 30, 6);
+    for (size_t t = LENGTH - 6; t < LENGTH; t++)
+        made.values[t] += 300;
+    assert_forecast(&made, 300, 7);
+}
+
+static double with_long_season(int64_t index)
+{
+    return 100 + 5 * sin(2 * M_PI * (double)index / 24) + 20 * sin(2 * M_PI * (double)index / 1001);
+}
+
+static void test_a_long_season_is_known_beyond_the_lookback(void **state)
+{
+    (void)state;
+    enum { FIRST = -4321, FITTED = 4000, LATER = 1700 };
+    LocalSettings settings = {LENGTH, .seasons = {24, 1001}, .season_count = 2};
+    params_unset(settings.params);
+    LocalSizes sizes = mstl_method.sizes(&settings);
+    assert_true(sizes.fitted >= FITTED && sizes.lookback < 1001);
+    Random random = {6};
+    g_autofree double *values = g_new(double, FITTED + LATER), *record = g_new0(double, sizes.record);
+    for (int t = 0; t < FITTED + LATER; t++)
+        values[t] = with_long_season(FIRST + t) + 0.3 * random_normal(&random);
+    assert_true(mstl_method.fit(&settings, (Stretch){values, FITTED, .first = FIRST}, NULL, record));
+    int skipped = FITTED + LATER - (int)sizes.lookback;
+    double mean[LENGTH];
+    mstl_method.forecast(&settings, record,
+                         (Stretch){values + skipped, sizes.lookback, .first = FIRST + skipped}, LENGTH, mean);
+    for (int step = 0; step < LENGTH; step++)
+        assert_near(mean[step], with_long_season(FIRST + FITTED + LATER + step), 1);
 }
 
 static void test_logarithms_meet_a_zero(void **state)
@@ -192,9 +232,11 @@ int main(void)
         cmocka_unit_test(test_mstl_matches_statsmodels),
         cmocka_unit_test(test_loess_keeps_lines_through_gaps),
         cmocka_unit_test(test_only_lone_values_that_do_not_recur_are_spikes),
+        cmocka_unit_test(test_only_jumps_that_do_not_recur_are_levelled),
         cmocka_unit_test(test_two_seasons_are_continued),
         cmocka_unit_test(test_gaps_and_a_spike_change_little),
         cmocka_unit_test(test_a_new_level_needs_no_new_fit),
+        cmocka_unit_test(test_a_long_season_is_known_beyond_the_lookback),
         cmocka_unit_test(test_logarithms_meet_a_zero),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

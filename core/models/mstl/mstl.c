@@ -1,16 +1,20 @@
-/* A record holds only choices and smoothing parameters. Each forecast decomposes the values before its origin
- * afresh, so the seasons follow new values, and a backtest sees nothing of its future. */
+/* A record holds choices, smoothing parameters and the outlines of long seasons. Each forecast decomposes the
+ * values before its origin afresh, so the seasons follow new values, and a backtest sees nothing of its
+ * future. */
 #include "core/models/mstl/mstl.h"
 
 #include "core/models/ets/frame.h"
 #include "core/models/mstl/parts.h"
 #include "core/models/mstl/rest.h"
-#include "core/models/mstl/spikes.h"
+#include "core/models/mstl/shocks.h"
 #include "core/series/seasons.h"
 
 #define LEAST_VALUES 4
 #define CYCLES_READ 12
 #define LEAST_READ 600
+/* A season beyond the first that is longer than this is outlined in the fit, from so many cycles. */
+#define LONGEST_FURTHER 400
+#define CYCLES_OUTLINED 5
 #define FIRST_WINDOW 13
 #define WINDOW_GROWTH 4
 /* For the shortest season, and for a longer one, which has fewer cycles to learn more phases from. */
@@ -31,18 +35,31 @@ static const Param params[] = {
 
 typedef struct {
     double has_season[GRID_MAX_SEASONS]; /* for each of the settings' */
-    double takes_logs, echo, spike_limit;
+    double takes_logs, echo, is_outlined;
+    Shocks shocks;
     Rest rest;
+    double outlines[][OUTLINE_KNOTS]; /* by the season's position less 1; only if one is long */
 } Record;
+
+static bool is_long(const LocalSettings *settings, size_t s)
+{
+    return s > 0 && settings->seasons[s] > LONGEST_FURTHER;
+}
 
 static LocalSizes sizes(const LocalSettings *settings)
 {
-    size_t read = LEAST_READ;
-    for (size_t s = 0; s < settings->season_count; s++)
-        if (2 * settings->seasons[s] <= MODEL_MAX_LOOKBACK)
-            read = CLAMP(CYCLES_READ * settings->seasons[s], read, MODEL_MAX_LOOKBACK);
-    read = settings->lookback ? settings->lookback : read;
-    return (LocalSizes){sizeof(Record) / sizeof(double), read, read};
+    LocalSizes wanted = {sizeof(Record) / sizeof(double), .lookback = LEAST_READ};
+    for (size_t s = 0; s < settings->season_count; s++) {
+        if (is_long(settings, s)) {
+            wanted.record = sizeof(Record) / sizeof(double) + s * OUTLINE_KNOTS;
+            wanted.fitted = CYCLES_OUTLINED * settings->seasons[s];
+        } else {
+            wanted.lookback = CLAMP(CYCLES_READ * settings->seasons[s], wanted.lookback, MODEL_MAX_LOOKBACK);
+        }
+    }
+    wanted.fitted = settings->lookback ? settings->lookback : MAX(wanted.fitted, wanted.lookback);
+    wanted.lookback = settings->lookback ? settings->lookback : wanted.lookback;
+    return wanted;
 }
 
 /* A forecast costs a decomposition, so this counts half of a usual backtest's too. */
@@ -58,8 +75,14 @@ static Recipe recipe_of(const LocalSettings *settings, const Record *record)
     size_t given = stored_count(settings->params[SEASON_WINDOW], MODEL_MAX_LOOKBACK);
     for (size_t s = 0; s < settings->season_count; s++) {
         size_t window = given >= 3 ? given | 1 : FIRST_WINDOW + WINDOW_GROWTH * recipe.season_count;
-        if (record->has_season[s] && settings->seasons[s] >= 2)
+        if (!record->has_season[s] || settings->seasons[s] < 2)
+            continue;
+        if (record->is_outlined && is_long(settings, s)) {
+            recipe.outlines[recipe.outline_count].period = settings->seasons[s];
+            recipe.outlines[recipe.outline_count++].knots = record->outlines[s - 1];
+        } else {
             recipe.seasons[recipe.season_count++] = (StlSeason){settings->seasons[s], window};
+        }
     }
     return recipe;
 }
@@ -76,7 +99,7 @@ static void take_apart(const LocalSettings *settings, const Record *record, Stre
 {
     Recipe recipe = recipe_of(settings, record);
     parts_clear(parts);
-    *parts = parts_new(&recipe, series.values, series.count);
+    *parts = parts_new(&recipe, series);
 }
 
 /* Leaves the parts that the chosen seasons give. */
@@ -122,18 +145,36 @@ static void choose_logs(const LocalSettings *settings, Stretch series, Record *r
     }
 }
 
+/* Replaces the parts if any season is long. */
+static void draw_outlines(const LocalSettings *settings, Stretch series, Record *record, Parts *parts)
+{
+    const double *end = parts->seasonal;
+    for (size_t s = 0; s < settings->season_count; s++) {
+        size_t period = settings->seasons[s];
+        end += record->has_season[s] ? parts->count : 0;
+        if (record->has_season[s] && is_long(settings, s)) {
+            outline_draw(end - period, series.first + (int64_t)(series.count - period), period,
+                         record->outlines[s - 1]);
+            record->is_outlined = true;
+        }
+    }
+    if (record->is_outlined)
+        take_apart(settings, record, series, parts);
+}
+
 static bool fit(const LocalSettings *settings, Stretch series, const double *previous, double *doubles)
 {
     (void)previous;
     Record *record = (Record *)doubles;
     if (values_present(series) < LEAST_VALUES)
         return false;
-    record->spike_limit = spikes_limit(series);
-    g_autofree double *values = spikes_drop(settings, series, record->spike_limit);
+    record->shocks = shocks_measure(series);
+    g_autofree double *values = shocks_remove(record->shocks, settings, series);
     series.values = values;
     g_auto(Parts) parts = {0};
     choose_seasons(settings, series, record, &parts);
     choose_logs(settings, series, record, &parts);
+    draw_outlines(settings, series, record, &parts);
     parts_fit_echo(&parts);
     record->echo = parts.recipe.echo;
     return rest_fit(&record->rest, stretch_with(series, parts.adjusted), cycle_of(settings, &parts.recipe));
@@ -147,9 +188,9 @@ static void forecast(const LocalSettings *settings, const double *doubles, Stret
         mean[0] = NAN;
         return;
     }
-    g_autofree double *values = spikes_drop(settings, recent, record->spike_limit);
+    g_autofree double *values = shocks_remove(record->shocks, settings, recent);
     Recipe recipe = recipe_of(settings, record);
-    g_auto(Parts) parts = parts_new(&recipe, values, recent.count);
+    g_auto(Parts) parts = parts_new(&recipe, stretch_with(recent, values));
     rest_forecast(&record->rest, stretch_with(recent, parts.adjusted), cycle_of(settings, &recipe), steps,
                   mean);
     parts_restore(&parts, steps, mean);
@@ -157,11 +198,13 @@ static void forecast(const LocalSettings *settings, const double *doubles, Stret
 
 static void label(const LocalSettings *settings, const double *doubles, char text[LOCAL_LABEL_SIZE])
 {
-    Recipe recipe = recipe_of(settings, (const Record *)doubles);
+    const Record *record = (const Record *)doubles;
     g_autoptr(GString) periods = g_string_new(NULL);
-    for (size_t s = 0; s < recipe.season_count; s++)
-        g_string_append_printf(periods, "%s%zu", s ? "," : "", recipe.seasons[s].period);
-    g_snprintf(text, LOCAL_LABEL_SIZE, "MSTL(%s)%s", periods->str, recipe.takes_logs ? " of logarithms" : "");
+    for (size_t s = 0; s < settings->season_count; s++)
+        if (record->has_season[s])
+            g_string_append_printf(periods, "%s%zu", periods->len ? "," : "", settings->seasons[s]);
+    g_snprintf(text, LOCAL_LABEL_SIZE, "MSTL(%s)%s", periods->str,
+               record->takes_logs ? " of logarithms" : "");
 }
 
 const LocalMethod mstl_method = {

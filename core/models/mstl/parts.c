@@ -45,12 +45,16 @@ static void remove_seasons(Parts *parts)
     add_slope(values, parts->count, slope);
 }
 
-Parts parts_new(const Recipe *recipe, const double *values, size_t count)
+Parts parts_new(const Recipe *recipe, Stretch series)
 {
+    const double *values = series.values;
+    size_t count = series.count;
     double *adjusted = g_new(double, (2 + recipe->season_count) * count);
-    Parts parts = {*recipe, count, adjusted, adjusted + count, adjusted + 2 * count};
+    Parts parts = {*recipe, count, series.first, adjusted, adjusted + count, adjusted + 2 * count};
     for (size_t t = 0; t < count; t++)
         adjusted[t] = !recipe->takes_logs ? values[t] : values[t] > 0 ? log(values[t]) : NAN;
+    for (size_t o = 0; o < recipe->outline_count; o++)
+        outline_add(recipe->outlines[o].knots, recipe->outlines[o].period, -1, series.first, count, adjusted);
     while (parts.recipe.season_count && count < 2 * recipe->seasons[parts.recipe.season_count - 1].period)
         parts.recipe.season_count--;
     if (parts.recipe.season_count == 0)
@@ -108,6 +112,9 @@ void parts_restore(const Parts *parts, size_t steps, double *mean)
         bound_growth(parts, steps, mean);
     for (size_t s = 0; s < recipe->season_count; s++)
         repeat_cycle(parts->seasonal + (s + 1) * parts->count, recipe->seasons[s].period, 1, steps, mean);
+    for (size_t o = 0; o < recipe->outline_count; o++)
+        outline_add(recipe->outlines[o].knots, recipe->outlines[o].period, 1,
+                    parts->first + (int64_t)parts->count, steps, mean);
     if (recipe->season_count)
         repeat_cycle(parts->remainder + parts->count, recipe->seasons[0].period, recipe->echo, steps, mean);
     for (size_t step = 0; step < steps && recipe->takes_logs; step++)
