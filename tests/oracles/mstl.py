@@ -32,7 +32,9 @@ for name, period, window in [("short", 7, 7), ("long", 30, 11)]:
 
 # MSTL gives each of its seasons the same jumps, so these two are chosen to need the same.
 jumps = {"trend_jump": 2, "low_pass_jump": 1}
-parts = MSTL(made_up(), periods=[6, 8], windows=[11, 15], stl_kwargs={"seasonal_deg": 0, "inner_iter": 2, **jumps}).fit()
+parts = MSTL(
+    made_up(), periods=[6, 8], windows=[11, 15], stl_kwargs={"seasonal_deg": 0, "inner_iter": 2, **jumps}
+).fit()
 show("first_seasonal", parts.seasonal[:, 0])
 show("second_seasonal", parts.seasonal[:, 1])
 show("shared_trend", parts.trend)

@@ -74,6 +74,14 @@ static bool is_jump(const LocalSettings *settings, Stretch series, size_t t)
     return t + JUMP_HELD <= series.count && !has_rival(series, t, (ptrdiff_t)t, JUMP_CALM);
 }
 
+/* The change into the same step of the cycle before, which is no part of a jump; 0 if unknown. */
+static double usual_change(const LocalSettings *settings, const double *values, size_t t)
+{
+    size_t season = settings->season_count ? settings->seasons[0] : t;
+    double change = t > season ? values[t - season] - values[t - season - 1] : 0;
+    return isnan(change) ? 0 : change;
+}
+
 static void drop_spikes(double limit, const LocalSettings *settings, Stretch series, double *out)
 {
     double before = out[0];
@@ -94,7 +102,7 @@ double *shocks_remove(Shocks limits, const LocalSettings *settings, Stretch seri
     for (size_t t = series.count; t-- > 0;) {
         levelled[t] = kept[t] + lift;
         if (t > 0 && fabs(kept[t] - kept[t - 1]) > limits.jump && is_jump(settings, series, t))
-            lift += kept[t] - kept[t - 1];
+            lift += kept[t] - kept[t - 1] - usual_change(settings, kept, t);
     }
     return levelled;
 }
