@@ -183,7 +183,7 @@ static void test_a_new_level_needs_no_new_fit(void **state)
     fit_case(&made, "MSTL(24,168)");
     for (size_t t = LENGTH - 6; t < LENGTH; t++)
         made.values[t] += 300;
-    assert_forecast(&made, 300, 4);
+    assert_forecast(&made, 300, 2);
 }
 
 static double with_long_season(int64_t index)

@@ -9,7 +9,7 @@ void outline_draw(const double *cycle, int64_t first, size_t period, double knot
         size_t from = k * period / OUTLINE_KNOTS, to = (k + 1) * period / OUTLINE_KNOTS;
         double sum = 0;
         for (size_t phase = from; phase < to; phase++)
-            sum += cycle[(phase + period - start) % period];
+            sum += cycle[phase >= start ? phase - start : phase + period - start];
         knots[k] = sum / (double)(to - from);
     }
 }

@@ -1,7 +1,5 @@
 #include "core/models/mstl/rest.h"
 
-#include "core/series/calendar.h"
-
 #define MOST_STEPS 1000
 #define MOST_CYCLES 256
 #define LEAST_CYCLES 6
@@ -20,8 +18,7 @@ static Stretch newest(Stretch series, size_t most)
     size_t skipped = series.count - MIN(series.count, most);
     while (isnan(series.values[skipped]))
         skipped++;
-    return (Stretch){series.values + skipped, .count = series.count - skipped,
-                     .first = series.first + (int64_t)skipped};
+    return (Stretch){series.values + skipped, .count = series.count - skipped};
 }
 
 /* The means of the whole cycles that end with the series, of which there must be one. */
@@ -38,17 +35,25 @@ static Stretch cycle_means(Stretch series, size_t cycle, double means[MOST_CYCLE
         }
         means[c] = sum / present;
     }
-    int64_t first = floor_divide(series.first + (int64_t)skipped, (int64_t)cycle);
-    return newest((Stretch){means, .count = count, .first = first}, count);
+
+    return newest((Stretch){means, .count = count}, count);
+}
+
+/* Each decomposition gives other values, which the fit's first states need not suit. Starting later than the
+ * fit did makes smoothing find its own. */
+static void smooth_ahead(const double *record, Stretch recent, size_t steps, double *mean)
+{
+    recent.first = 1;
+    smoothing_forecast(record, recent, steps, mean);
 }
 
 /* Fills out[steps] with straight lines through the forecast means, each in the middle of its cycle. */
 static void forecast_by_cycle(const Rest *rest, Stretch recent, size_t cycle, size_t steps, double *out)
 {
-    double means[MOST_CYCLES];
+    double means[MOST_CYCLES] = {0};
     size_t cycles = steps / cycle + 2;
     g_autofree double *ahead = g_new(double, cycles);
-    smoothing_forecast(rest->by_cycle, cycle_means(recent, cycle, means), cycles, ahead);
+    smooth_ahead(rest->by_cycle, cycle_means(recent, cycle, means), cycles, ahead);
     for (size_t step = 0; step < steps; step++) {
         double place = ((double)step + 0.5) / (double)cycle - 0.5;
         size_t before = place > 0 ? (size_t)place : 0;
@@ -68,7 +73,7 @@ static double find_cycle_share(const Rest *rest, Stretch series, size_t cycle)
         seen.count -= steps + trial * stride;
         if (isnan(seen.values[seen.count - 1]))
             continue;
-        smoothing_forecast(rest->by_step, newest(seen, MOST_STEPS), steps, by_step);
+        smooth_ahead(rest->by_step, newest(seen, MOST_STEPS), steps, by_step);
         forecast_by_cycle(rest, seen, cycle, steps, by_cycle);
         for (size_t step = steps / 4; step < steps; step++) {
             double actual = series.values[seen.count + step];
@@ -81,7 +86,7 @@ static double find_cycle_share(const Rest *rest, Stretch series, size_t cycle)
 
 bool rest_fit(Rest *rest, Stretch series, size_t cycle)
 {
-    double means[MOST_CYCLES];
+    double means[MOST_CYCLES] = {0};
     rest->cycle_share = 0;
     if (!smoothing_fit(newest(series, MOST_STEPS), rest->by_step))
         return false;
@@ -93,7 +98,7 @@ bool rest_fit(Rest *rest, Stretch series, size_t cycle)
 
 void rest_forecast(const Rest *rest, Stretch recent, size_t cycle, size_t steps, double *mean)
 {
-    smoothing_forecast(rest->by_step, newest(recent, MOST_STEPS), steps, mean);
+    smooth_ahead(rest->by_step, newest(recent, MOST_STEPS), steps, mean);
     if (!(rest->cycle_share > 0) || cycle == 0 || recent.count < 2 * cycle)
         return;
     g_autofree double *by_cycle = g_new(double, steps);
