@@ -47,8 +47,8 @@ static unsigned reads(const void *state)
     return uses;
 }
 
-static bool predict(const void *state, const Panel *panel, const Origin *origins, size_t count, double *mean,
-                    GError **error)
+static bool predict_doubting(const void *state, const Panel *panel, const Origin *origins, size_t count,
+                             double *mean, double *doubt, GError **error)
 {
     const Auto *model = state;
     size_t members = model->blend.members, cells = count * model->horizon;
@@ -56,16 +56,23 @@ static bool predict(const void *state, const Panel *panel, const Origin *origins
     if (!means)
         return false;
     for (size_t m = 0; m < members; m++)
-        if (!model_predict(&model->members[m], panel, origins, count, model->horizon, NULL, means + m * cells,
-                           error))
+        if (!model_predict(&model->members[m], panel, origins, count, NULL,
+                           (Points){model->horizon, means + m * cells, NULL}, error))
             return false;
     for (size_t o = 0; o < count; o++) {
         const double *own[MOST_CANDIDATES];
         for (size_t m = 0; m < members; m++)
             own[m] = means + m * cells + o * model->horizon;
-        blend_apply(&model->blend, origins[o].track->id, own, model->horizon, mean + o * model->horizon);
+        blend_apply(&model->blend, origins[o].track->id, own, model->horizon, mean + o * model->horizon,
+                    doubt ? doubt + o * model->horizon : NULL);
     }
     return true;
+}
+
+static bool predict(const void *state, const Panel *panel, const Origin *origins, size_t count, double *mean,
+                    GError **error)
+{
+    return predict_doubting(state, panel, origins, count, mean, NULL, error);
 }
 
 static bool distribute(const void *state, const Panel *panel, const Origin *origin, Marginal *out)
@@ -112,6 +119,7 @@ const ModelKind auto_kind = {
     .lookback = lookback,
     .reads = reads,
     .predict = predict,
+    .predict_doubting = predict_doubting,
     .distribute = distribute,
     .report = report,
     .transfer = transfer,

@@ -41,8 +41,8 @@ static bool try_candidate(Contest *contest, const Candidate *candidate, Work wor
     g_auto(Fitted) model = {0};
     g_autofree double *mean = TRY_NEW(double, (backtest->count * backtest->horizon), error);
     if (!mean || !model_fit(&model, candidate->kind, &task, error) ||
-        !model_predict(&model, task.panel, backtest->origins, backtest->count, backtest->horizon, work.crew,
-                       mean, error))
+        !model_predict(&model, task.panel, backtest->origins, backtest->count, work.crew,
+                       (Points){backtest->horizon, mean, NULL}, error))
         return false;
 
     json_t *more = model.kind->report ? model.kind->report(model.state) : json_object();

@@ -5,11 +5,17 @@
 #define FULL_BITE 0.2
 #define MOST_SQUEEZE 0.5
 
+static Points points_at(const Outlook *outlook, size_t position)
+{
+    size_t horizon = outlook->version->horizon;
+    return (Points){horizon, outlook->mean + position * horizon, outlook->doubt + position * horizon};
+}
+
 static bool predict_baseline(const Outlook *outlook, size_t position, double *mean, GError **error)
 {
     const Version *version = outlook->version;
-    return model_predict(&version->fallback.model, outlook->panel, &outlook->origins[position], 1,
-                         version->horizon, NULL, mean, error);
+    return model_predict(&version->fallback.model, outlook->panel, &outlook->origins[position], 1, NULL,
+                         (Points){version->horizon, mean, NULL}, error);
 }
 
 /* A network never gives a constant back exactly. Where nothing that it reads of a series moves, the series'
@@ -27,18 +33,22 @@ static void hold_if_constant(const Outlook *outlook, size_t position)
             return;
         value = isnan(next) ? value : next;
     }
-    for (size_t step = 0; step < outlook->version->horizon && !isnan(value); step++)
-        outlook->mean[position * outlook->version->horizon + step] = value;
+    Points points = points_at(outlook, position);
+    for (size_t step = 0; step < points.horizon && !isnan(value); step++) {
+        points.mean[step] = value;
+        points.doubt[step] = 0;
+    }
 }
 
 static bool start(Outlook *outlook, const Fitted *model, Crew *crew, GError **error)
 {
     size_t horizon = outlook->version->horizon, count = outlook->count;
     outlook->mean = TRY_NEW(double, (count * horizon), error);
+    outlook->doubt = TRY_NEW(double, (count * horizon), error);
     outlook->fell_back = TRY_NEW(bool, count, error);
     outlook->own = TRY_NEW(Marginal, horizon, error);
-    return outlook->mean && outlook->fell_back && outlook->own &&
-           model_predict(model, outlook->panel, outlook->origins, count, horizon, crew, outlook->mean, error);
+    return outlook->mean && outlook->doubt && outlook->fell_back && outlook->own &&
+           model_predict(model, outlook->panel, outlook->origins, count, crew, points_at(outlook, 0), error);
 }
 
 bool outlook_start_baseline(Outlook *outlook, const Version *version, const Backtest *backtest,
@@ -67,6 +77,7 @@ bool outlook_start(Outlook *outlook, const Version *version, const Panel *panel,
 void outlook_clear(Outlook *outlook)
 {
     g_free(outlook->mean);
+    g_free(outlook->doubt);
     g_free(outlook->own);
     g_free(outlook->fell_back);
     *outlook = (Outlook){0};
@@ -101,11 +112,11 @@ static double bite(const Marginal *marginal, Bounds bounds)
     return fmin(mass / FULL_BITE, 1);
 }
 
-static Bounds apply(const Outlook *outlook, const Forecaster *forecaster, const Origin *origin,
-                    const double *mean, size_t steps, Marginal *out)
+static Bounds apply(const Outlook *outlook, const Forecaster *forecaster, const Origin *origin, Points points,
+                    size_t steps, Marginal *out)
 {
     Bounds bounds = bounds_of(outlook->version, origin);
-    calibration_apply(&forecaster->calibration, outlook->panel, origin, mean, steps, bounds, out);
+    calibration_apply(&forecaster->calibration, outlook->panel, origin, points, steps, bounds, out);
     for (size_t step = 0; step < steps; step++) {
         double squeeze = forecaster->squeeze * bite(&out[step], bounds);
         for (size_t k = 0; k < MARGINAL_KNOTS && squeeze > 0; k++)
@@ -118,14 +129,14 @@ static Bounds calibrate(const Outlook *outlook, size_t position, size_t steps, M
 {
     const Version *version = outlook->version;
     return apply(outlook, outlook->fell_back[position] ? &version->fallback : &version->main,
-                 &outlook->origins[position], outlook->mean + position * version->horizon, steps, out);
+                 &outlook->origins[position], points_at(outlook, position), steps, out);
 }
 
 bool outlook_calibrate(const Outlook *outlook, Forecaster *forecaster, const Backtest *backtest,
                        GError **error)
 {
     size_t horizon = backtest->horizon;
-    if (!calibration_fit(&forecaster->calibration, backtest, outlook->mean, error))
+    if (!calibration_fit(&forecaster->calibration, backtest, points_at(outlook, 0), error))
         return false;
     /* Series count by their size, as in a total, but no single one may outweigh the rest. */
     double excess = 0, room = 0, bitten = 0, usual_scale = 0;
@@ -133,8 +144,8 @@ bool outlook_calibrate(const Outlook *outlook, Forecaster *forecaster, const Bac
         usual_scale += log(outlook->origins[o].track->scale) / (double)outlook->count;
     for (size_t o = 0; o < outlook->count; o++) {
         const double *actual = backtest->actual + o * horizon;
-        Bounds bounds = apply(outlook, forecaster, &outlook->origins[o], outlook->mean + o * horizon, horizon,
-                              outlook->own);
+        Bounds bounds =
+            apply(outlook, forecaster, &outlook->origins[o], points_at(outlook, o), horizon, outlook->own);
         for (size_t step = 0; step < horizon; step++) {
             double weight = bite(&outlook->own[step], bounds);
             if (weight == 0 || isnan(actual[step]))
@@ -205,9 +216,10 @@ bool outlook_baseline(const Outlook *outlook, size_t position, size_t steps, Mar
 {
     const Version *version = outlook->version;
     const Origin *origin = &outlook->origins[position];
-    g_autofree double *mean = g_new(double, version->horizon);
+    g_autofree double *mean = g_new0(double, 2 * version->horizon);
     if (!predict_baseline(outlook, position, mean, error))
         return false;
-    apply(outlook, &version->fallback, origin, mean, steps, out);
+    apply(outlook, &version->fallback, origin, (Points){version->horizon, mean, mean + version->horizon},
+          steps, out);
     return true;
 }

@@ -10,6 +10,7 @@ typedef struct {
     const Origin *origins;
     size_t count;
     double *mean;    /* [count][horizon] the model's point forecasts */
+    double *doubt;   /* [count][horizon] */
     bool *fell_back; /* [count] */
     Marginal *own;   /* [horizon] scratch, which keeps an outlook to one thread */
 } Outlook;

@@ -4,10 +4,6 @@
 
 #include "core/base/memory.h"
 
-#define MOST_STEPS 400000
-#define MOST_ORIGINS 20000
-#define LEAST_ORIGINS 100
-
 static bool count_independent(Backtest *backtest, GError **error)
 {
     const Panel *panel = backtest->panel;
@@ -32,7 +28,10 @@ bool backtest_start(Backtest *backtest, const Panel *panel, const int64_t *split
                     size_t season, GError **error)
 {
     *backtest = (Backtest){.panel = panel, .splits = splits, .horizon = horizon, .season = season};
-    return backtest_roll(backtest, CLAMP(MOST_STEPS / horizon, LEAST_ORIGINS, MOST_ORIGINS), error);
+    size_t series = 0;
+    for (const Track *track = panel->tracks; track < panel->tracks + panel->track_count; track++)
+        series += panel_is_target(panel, track);
+    return backtest_roll(backtest, holdout_origin_count(series, horizon), error);
 }
 
 bool backtest_roll(Backtest *backtest, size_t most, GError **error)

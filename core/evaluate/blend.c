@@ -18,6 +18,7 @@
 /* Among the series of one field, larger ones matter more to their users, though not in proportion. */
 #define SIZE_POWER (1.0 / 3)
 #define STRONGEST_TILT 6
+#define FURTHEST_STRAY 4
 /* Members with less weight than this between them were found wanting, and cannot speak for the rest. */
 #define LEAST_ANSWERING 1e-3
 
@@ -257,19 +258,62 @@ void blend_clear(Blend *blend)
     *blend = (Blend){0};
 }
 
-void blend_apply(const Blend *blend, size_t id, const double *const *means, size_t horizon, double *out)
+/* The members that answered, at one step. */
+typedef struct {
+    size_t count;
+    double values[BLEND_MAX_MEMBERS], weights[BLEND_MAX_MEMBERS]; /* the weights sum to 1 */
+} Votes;
+
+/* The least value that has this share of the weight at or below it. */
+static double weighted_quantile(const Votes *votes, const double *values, double share)
+{
+    double least = INFINITY;
+    for (size_t v = 0; v < votes->count; v++) {
+        double below = 0;
+        for (size_t other = 0; other < votes->count; other++)
+            below += values[other] <= values[v] ? votes->weights[other] : 0;
+        least = below >= share && values[v] < least ? values[v] : least;
+    }
+    return least;
+}
+
+/* A weighted mean in which a member that strays far from the rest, as one that chases a spike does, is reined
+ * in. */
+static double combine(const Votes *votes, double *doubt)
+{
+    double median = weighted_quantile(votes, votes->values, 0.5), distances[BLEND_MAX_MEMBERS], offset = 0;
+    for (size_t v = 0; v < votes->count; v++)
+        distances[v] = fabs(votes->values[v] - median);
+    double reach = FURTHEST_STRAY * weighted_quantile(votes, distances, 0.75);
+    for (size_t v = 0; v < votes->count; v++)
+        offset += votes->weights[v] * CLAMP(votes->values[v] - median, -reach, reach);
+    *doubt = 0;
+    for (size_t v = 0; v < votes->count; v++)
+        *doubt += votes->weights[v] * fabs(votes->values[v] - median - offset);
+    return median + offset;
+}
+
+void blend_apply(const Blend *blend, size_t id, const double *const *means, size_t horizon, double *out,
+                 double *doubt)
 {
     const float *weights = blend_weights(blend, id);
+    const double *answers[BLEND_MAX_MEMBERS];
+    Votes votes = {0};
+    double total = 0;
+    for (size_t m = 0; m < blend->members; m++) {
+        if (isnan(means[m][0]))
+            continue;
+        answers[votes.count] = means[m];
+        total += votes.weights[votes.count++] = weights[m];
+    }
+    for (size_t v = 0; v < votes.count; v++)
+        votes.weights[v] /= total;
     for (size_t step = 0; step < horizon; step++) {
-        /* Sums are taken about one of the forecasts, so that a huge level costs no precision. */
-        double base = NAN, sum = 0, total = 0;
-        for (size_t m = 0; m < blend->members; m++) {
-            if (isnan(means[m][step]))
-                continue;
-            base = isnan(base) ? means[m][step] : base;
-            sum += weights[m] * (means[m][step] - base);
-            total += weights[m];
-        }
-        out[step] = total > LEAST_ANSWERING ? base + sum / total : NAN;
+        double apart = 0;
+        for (size_t v = 0; v < votes.count; v++)
+            votes.values[v] = answers[v][step];
+        out[step] = total > LEAST_ANSWERING ? combine(&votes, &apart) : NAN;
+        if (doubt)
+            doubt[step] = apart;
     }
 }

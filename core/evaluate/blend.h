@@ -31,5 +31,7 @@ static inline const float *blend_weights(const Blend *blend, size_t id)
     return blend->weights + MIN(id, blend->track_count) * blend->members;
 }
 
-/* Combines means[members], each [horizon], passing over those that are NaN. Gives NaN if all are. */
-void blend_apply(const Blend *blend, size_t id, const double *const *means, size_t horizon, double *out);
+/* Combines means[members], each [horizon], passing over those that are NaN, and gives NaN if all are. Unless
+ * it is NULL, doubt[horizon] receives the members' mean distance from the result. */
+void blend_apply(const Blend *blend, size_t id, const double *const *means, size_t horizon, double *out,
+                 double *doubt);

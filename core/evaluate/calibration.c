@@ -6,7 +6,6 @@
 #include "core/base/random.h"
 #include "core/base/statistics.h"
 #include "core/evaluate/shape.h"
-#include "core/models/model.h"
 
 #define MOST_ERRORS 60000
 #define ERRORS_PER_GROUP 200
@@ -34,7 +33,7 @@ static void errors_clear(Errors *errors)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Errors, errors_clear)
 
-static bool errors_collect(Errors *errors, const Backtest *backtest, const double *mean, GError **error)
+static bool errors_collect(Errors *errors, const Backtest *backtest, Points points, GError **error)
 {
     size_t horizon = backtest->horizon, cells = backtest->count * horizon, room = MIN(cells, MOST_ERRORS);
     errors->errors = TRY_NEW(double, room, error);
@@ -50,12 +49,12 @@ static bool errors_collect(Errors *errors, const Backtest *backtest, const doubl
     Random random = {0};
     size_t left = 0;
     for (size_t cell = 0; cell < cells; cell++)
-        left += !isnan(backtest->actual[cell] - mean[cell]);
+        left += !isnan(backtest->actual[cell] - points.mean[cell]);
     for (size_t o = 0; o < backtest->count; o++) {
         Volatility volatility =
             volatility_measure(backtest->panel, &backtest->origins[o], horizon, backtest->season, window);
         for (size_t step = 0, cell = o * horizon; step < horizon; step++, cell++) {
-            double miss = backtest->actual[cell] - mean[cell];
+            double miss = backtest->actual[cell] - points.mean[cell];
             if (isnan(miss) || random_below(&random, left--) >= room - errors->count ||
                 !isfinite(miss / volatility.unit))
                 continue;
@@ -63,7 +62,8 @@ static bool errors_collect(Errors *errors, const Backtest *backtest, const doubl
             errors->errors[n] = miss / volatility.unit;
             errors->tracks[n] = backtest_track(backtest, o);
             errors->steps[n] = step;
-            spread_features(&volatility, step, mean[cell], errors->features + n * SPREAD_FEATURES);
+            spread_features(&volatility, step, points.mean[cell], points.doubt[cell],
+                            errors->features + n * SPREAD_FEATURES);
         }
     }
     errors->independent = fmin(backtest->independent, (double)errors->count);
@@ -149,7 +149,7 @@ static void fit_step_factors(Calibration *calibration, Errors *errors)
     }
 }
 
-bool calibration_fit(Calibration *calibration, const Backtest *backtest, const double *mean, GError **error)
+bool calibration_fit(Calibration *calibration, const Backtest *backtest, Points points, GError **error)
 {
     *calibration =
         (Calibration){backtest->horizon, backtest->season, .track_count = backtest->panel->track_count};
@@ -157,7 +157,7 @@ bool calibration_fit(Calibration *calibration, const Backtest *backtest, const d
     calibration->step_factors = TRY_NEW(double, calibration->horizon, error);
     g_auto(Errors) errors = {0};
     if (!calibration->series_factors || !calibration->step_factors ||
-        !errors_collect(&errors, backtest, mean, error))
+        !errors_collect(&errors, backtest, points, error))
         return false;
     fit_spread(calibration, &errors);
     if (!fit_series_factors(calibration, &errors, backtest, error))
@@ -194,7 +194,7 @@ size_t calibration_lookback(const Calibration *calibration)
 }
 
 void calibration_apply(const Calibration *calibration, const Panel *panel, const Origin *origin,
-                       const double *mean, size_t steps, Bounds bounds, Marginal *out)
+                       Points points, size_t steps, Bounds bounds, Marginal *out)
 {
     g_autofree double *window = g_new(double, 2 * calibration_lookback(calibration));
     Volatility volatility =
@@ -203,14 +203,17 @@ void calibration_apply(const Calibration *calibration, const Panel *panel, const
     double unit = volatility.unit * (id < calibration->track_count ? calibration->series_factors[id] : 1);
     for (size_t step = 0; step < steps; step++) {
         /* A series that has stood still of late is as uncertain as the move that the model expects of it. */
-        double features[SPREAD_FEATURES], spread = fabs(mean[step] - volatility.last);
+        double features[SPREAD_FEATURES], spread = fabs(points.mean[step] - volatility.last);
         if (unit > 0) {
-            spread_features(&volatility, step, mean[step], features);
+            spread_features(&volatility, step, points.mean[step], points.doubt[step], features);
             spread = unit * exp(spread_log(calibration->weights, features)) * calibration->step_factors[step];
         }
+        /* Where the members disagree as they never did on held-out steps, that is the best sign of the error.
+         */
+        spread = fmax(spread, points.doubt[step]);
         out[step].whole = false;
         for (size_t k = 0; k < MARGINAL_KNOTS; k++)
-            out[step].knots[k] = mean[step] + spread * calibration->shape.knots[k];
+            out[step].knots[k] = points.mean[step] + spread * calibration->shape.knots[k];
         marginal_bound(&out[step], bounds);
     }
 }

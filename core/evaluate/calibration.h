@@ -8,8 +8,9 @@
 #pragma once
 
 #include "core/evaluate/backtest.h"
-#include "core/models/marginal.h"
 #include "core/evaluate/spread.h"
+#include "core/models/marginal.h"
+#include "core/models/model.h"
 
 typedef struct {
     size_t horizon, season, track_count;
@@ -19,13 +20,13 @@ typedef struct {
     Marginal shape;
 } Calibration;
 
-/* mean[count][horizon] are the forecasts from the backtest's origins, NaN where there is none. */
-bool calibration_fit(Calibration *calibration, const Backtest *backtest, const double *mean, GError **error);
+/* `points` are the forecasts from the backtest's origins, NaN where there is none. */
+bool calibration_fit(Calibration *calibration, const Backtest *backtest, Points points, GError **error);
 void calibration_transfer(Archive *archive, Calibration *calibration);
 void calibration_clear(Calibration *calibration);
 
 /* How many steps up to a series' last value calibration_apply reads. */
 size_t calibration_lookback(const Calibration *calibration);
-/* Fills out[steps] for the first steps of a forecast. */
+/* Fills out[steps] for the first steps of one origin's forecast. */
 void calibration_apply(const Calibration *calibration, const Panel *panel, const Origin *origin,
-                       const double *mean, size_t steps, Bounds bounds, Marginal *out);
+                       Points points, size_t steps, Bounds bounds, Marginal *out);

@@ -16,11 +16,15 @@ enum {
     RELATIVE,
     SIZE,
     FORECAST_SIZE,
+    DOUBT,
     STEP_BY_LEAD,
     RECENT_BY_LEAD
 };
 
+#define CLIPPING_ROUNDS 6
+#define LARGEST_CHANGE 6
 #define ROUNDS 40
+#define SLOPE_DOUBT 0.25
 /* An error many times the expected one is an outlier, and says little more than a large one. */
 #define LARGEST_RATIO 8
 
@@ -32,6 +36,30 @@ size_t volatility_window(size_t horizon, size_t season)
 static double log_ratio(double measure, double unit)
 {
     return isnan(measure) ? 0 : fmin(log(measure / unit + 0.05), 3);
+}
+
+/* mean_change, but a spike or a jump counts as a few ordinary changes. In a series that mostly stands still,
+ * every change is a jump, and all count in full. */
+static double usual_change(const double *values, size_t count, size_t lag, size_t *pairs)
+{
+    size_t found;
+    double mean = mean_change(values, count, lag, &found);
+    for (size_t round = 0; round < CLIPPING_ROUNDS && mean > 0; round++) {
+        double sum = 0, moves = 0, most = LARGEST_CHANGE * mean;
+#pragma omp simd reduction(+ : sum, moves)
+        for (size_t t = lag; t < count; t++) {
+            double change = fabs(values[t] - values[t - lag]);
+            sum += change > most ? most : change > 0 ? change : 0;
+            moves += change > 0 ? 1 : 0;
+        }
+        bool settled = sum > 0.9 * mean * (double)found;
+        if (2 * moves < (double)found || settled)
+            break;
+        mean = sum / (double)found;
+    }
+    if (pairs)
+        *pairs = found;
+    return mean;
 }
 
 /* The mean change over a season as a share of the level at the time; NaN if there is none. */
@@ -67,11 +95,11 @@ Volatility volatility_measure(const Panel *panel, const Origin *origin, size_t h
     size_t window = volatility_window(horizon, season), late = MAX(season, 8), pairs;
     double *values = scratch, *changes = scratch + window;
     origin_history(panel, &last, last.track->channel, window, values);
-    double seasonal = mean_change(values, window, season, &pairs);
-    double recent = mean_change(values + window - late - season, late + season, season, NULL);
+    double seasonal = usual_change(values, window, season, &pairs);
+    double recent = usual_change(values + window - late - season, late + season, season, NULL);
     for (size_t t = season; t < window; t++)
         changes[t - season] = values[t] - values[t - season];
-    double noise = mean_change(changes, window - season, 1, NULL);
+    double noise = usual_change(changes, window - season, 1, NULL);
 
     double relative = relative_change(values, window, season);
 
@@ -81,7 +109,7 @@ Volatility volatility_measure(const Panel *panel, const Origin *origin, size_t h
     for (size_t t = present - late; t < present; t++)
         volatility.level += fabs(values[t]) / (double)late;
     /* One value tells nothing of change, so its size stands in. Few seasonal changes lean on the others. */
-    double step = present > 1 ? mean_change(values, present, 1, NULL) : volatility.level / 4;
+    double step = present > 1 ? usual_change(values, present, 1, NULL) : volatility.level / 4;
     double unit = (step + (pairs ? seasonal * (double)pairs : 0)) / (double)(pairs + 1);
     if (!isnormal(unit))
         return volatility;
@@ -89,14 +117,15 @@ Volatility volatility_measure(const Panel *panel, const Origin *origin, size_t h
     volatility.recent = log_ratio(recent, unit);
     volatility.step = log_ratio(step, unit);
     volatility.recent_step =
-        log_ratio(mean_change(values + present - late, late, 1, NULL), unit) - volatility.step;
+        log_ratio(usual_change(values + present - late, late, 1, NULL), unit) - volatility.step;
     volatility.noise = log_ratio(noise, unit);
     volatility.relative = log_ratio(relative * volatility.level, unit);
     volatility.size = fmin(log(volatility.level / unit + 1), 5) - 2;
     return volatility;
 }
 
-void spread_features(const Volatility *volatility, size_t step, double mean, double features[SPREAD_FEATURES])
+void spread_features(const Volatility *volatility, size_t step, double mean, double doubt,
+                     double features[SPREAD_FEATURES])
 {
     double lead = log((double)(volatility->gap + step + 1)), unit = volatility->unit;
     double relative_size = log((fabs(mean) + unit / 4) / (volatility->level + unit / 4));
@@ -109,6 +138,7 @@ void spread_features(const Volatility *volatility, size_t step, double mean, dou
     features[RELATIVE] = volatility->relative;
     features[SIZE] = volatility->size;
     features[FORECAST_SIZE] = CLAMP(relative_size, -3, 3);
+    features[DOUBT] = doubt > 0 ? fmin(log(doubt / unit + 0.03), 2) + 1.5 : 0;
     features[STEP_BY_LEAD] = volatility->step * fmin(lead, 5) / 2;
     features[RECENT_BY_LEAD] = volatility->recent * fmin(lead, 5) / 2;
 }
@@ -130,9 +160,12 @@ static void factor_information(const double *features, size_t count, double wort
 void spread_fit(const double *features, const double *errors, size_t count, double independent, size_t season,
                 double weights[SPREAD_FEATURES])
 {
-    double prior[SPREAD_FEATURES] = {[LEAD] = season > 1 ? 0.15 : 0.35}, precision[SPREAD_FEATURES];
+    double prior[SPREAD_FEATURES] = {[LEAD] = season > 1 ? 0.15 : 0.35, [DOUBT] = 0.2},
+           precision[SPREAD_FEATURES];
+    /* However many errors there are, they come from one stretch of time, whose quirks the slopes must not
+     * learn. */
     for (size_t i = 0; i < SPREAD_FEATURES; i++)
-        precision[i] = i == CONSTANT ? 2 : i == LEAD ? 12 : 50;
+        precision[i] = i == CONSTANT ? 2 : i == LEAD ? 12 : 50 + SLOPE_DOUBT * independent;
     memcpy(weights, prior, sizeof prior);
     if (count == 0)
         return;

@@ -9,7 +9,7 @@
 
 #include "core/series/panel.h"
 
-#define SPREAD_FEATURES 11
+#define SPREAD_FEATURES 12
 
 /* What the steps up to an origin show. */
 typedef struct {
@@ -26,8 +26,8 @@ size_t volatility_window(size_t horizon, size_t season);
 Volatility volatility_measure(const Panel *panel, const Origin *origin, size_t horizon, size_t season,
                               double *scratch);
 
-/* `step` counts from 0, and `mean` is its forecast. Needs a unit above 0. */
-void spread_features(const Volatility *volatility, size_t step, double mean,
+/* `step` counts from 0, and `mean` and `doubt` are its forecast. Needs a unit above 0. */
+void spread_features(const Volatility *volatility, size_t step, double mean, double doubt,
                      double features[SPREAD_FEATURES]);
 
 /* Fits weights by Laplace likelihood to errors[count], absolute and in units, with features[count][..]. They

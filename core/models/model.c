@@ -20,8 +20,8 @@ typedef struct {
     const Fitted *model;
     const Panel *panel;
     const Origin *origins;
-    size_t count, horizon, block;
-    double *mean;
+    size_t count, block;
+    Points points;
     GError **errors; /* one for each block */
 } Prediction;
 
@@ -38,27 +38,32 @@ static void predict_block(void *context, size_t index)
 {
     const Prediction *job = context;
     size_t first = index * job->block, count = MIN(job->block, job->count - first);
-    double *mean = job->mean + first * job->horizon;
-    const Fitted *model = job->model;
-    if (model->kind->predict(model->state, job->panel, job->origins + first, count, mean,
-                             &job->errors[index]))
-        for (size_t o = 0; o < count; o++)
-            void_unless_finite(mean + o * job->horizon, job->horizon);
+    size_t horizon = job->points.horizon;
+    double *mean = job->points.mean + first * horizon;
+    const ModelKind *kind = job->model->kind;
+    const void *state = job->model->state;
+    const Origin *origins = job->origins + first;
+    GError **error = &job->errors[index];
+    bool predicted = kind->predict_doubting && job->points.doubt
+                         ? kind->predict_doubting(state, job->panel, origins, count, mean,
+                                                  job->points.doubt + first * horizon, error)
+                         : kind->predict(state, job->panel, origins, count, mean, error);
+    for (size_t o = 0; o < count && predicted; o++)
+        void_unless_finite(mean + o * horizon, horizon);
 }
 
-bool model_predict(const Fitted *model, const Panel *panel, const Origin *origins, size_t count,
-                   size_t horizon, Crew *crew, double *mean, GError **error)
+bool model_predict(const Fitted *model, const Panel *panel, const Origin *origins, size_t count, Crew *crew,
+                   Points points, GError **error)
 {
     /* A kind that reads whole items computes all of an item's targets at once, so a block holds that many. */
-    size_t block = CLAMP(BLOCK_STEPS / horizon, 16, 256);
+    size_t block = CLAMP(BLOCK_STEPS / points.horizon, 16, 256);
     if (model_reads(model) & USES_PAST_COVARIATES)
         block = MAX(block, panel->layout->target_count);
     size_t blocks = (count + block - 1) / block;
     g_autofree GError **errors = TRY_NEW(GError *, blocks, error);
     if (!errors)
         return false;
-    crew_run(crew, blocks, predict_block,
-             &(Prediction){model, panel, origins, count, horizon, block, mean, errors});
+    crew_run(crew, blocks, predict_block, &(Prediction){model, panel, origins, count, block, points, errors});
     bool succeeded = true;
     for (size_t b = 0; b < blocks; b++) {
         if (errors[b])

@@ -84,6 +84,10 @@ typedef struct {
      * items. */
     bool (*predict)(const void *model, const Panel *panel, const Origin *origins, size_t count, double *mean,
                     GError **error);
+    /* Optional: `predict`, which also fills doubt[count][horizon] with how far apart the model's own parts
+     * lie. */
+    bool (*predict_doubting)(const void *model, const Panel *panel, const Origin *origins, size_t count,
+                             double *mean, double *doubt, GError **error);
     /* Optional, for values that are counts or mostly zero, which errors added to a point forecast describe
      * badly. Fills out[horizon], or returns false to leave this origin to the calibrated point forecast. */
     bool (*distribute)(const void *model, const Panel *panel, const Origin *origin, Marginal *out);
@@ -122,10 +126,17 @@ typedef struct {
 
 /* Leaves `model` empty on failure. Fails with ERROR_CANCELLED if the work was cancelled meanwhile. */
 bool model_fit(Fitted *model, const ModelKind *kind, const FitTask *task, GError **error);
+/* Point forecasts, each [origins][horizon]. */
+typedef struct {
+    size_t horizon;
+    double *mean;
+    double *doubt; /* may be NULL; left as it is by a kind that has none */
+} Points;
+
 /* The kind's `predict`, in blocks spread over the crew. An origin with any value that is not finite gets NaN
  * at every step. */
-bool model_predict(const Fitted *model, const Panel *panel, const Origin *origins, size_t count,
-                   size_t horizon, Crew *crew, double *mean, GError **error);
+bool model_predict(const Fitted *model, const Panel *panel, const Origin *origins, size_t count, Crew *crew,
+                   Points points, GError **error);
 /* A new object. */
 json_t *model_describe(const Fitted *model);
 unsigned model_reads(const Fitted *model);

@@ -3,12 +3,15 @@
 #include <string.h>
 
 #include "core/base/memory.h"
+#include "core/series/holdout.h"
 
 #define SERIES_PER_TASK 4
 /* A series that has been silent for longer than this is no longer described by its parameters. */
 #define LONGEST_SILENCE MODEL_MAX_LOOKBACK
 #define MOST_LABELS 12
 #define CORES 2
+#define BACKTESTS 2
+#define SECONDS_PER_STEP_READ 4e-8
 
 static LocalSettings settings_of(const FitShape *shape)
 {
@@ -23,10 +26,15 @@ FitCost local_cost(const LocalMethod *method, const FitShape *shape)
     LocalSettings settings = settings_of(shape);
     LocalSizes sizes = method->sizes(&settings);
     size_t steps = MIN(shape->steps / MAX(shape->series, 1), sizes.fitted);
-    double series = (double)shape->series, tracks = series * (double)shape->channels / (double)MAX(shape->targets, 1);
+    double series = (double)shape->series,
+           tracks = series * (double)shape->channels / (double)MAX(shape->targets, 1);
+    double origins =
+        fmin((double)holdout_origin_count(shape->series, shape->horizon), (double)shape->steps / 5);
+    double forecasting = BACKTESTS * origins * (double)MIN(steps, sizes.lookback) * SECONDS_PER_STEP_READ;
     /* Both count the refit too. */
     return (FitCost){.bytes = 2 * tracks * (double)sizes.record * sizeof(double),
-                     .seconds = 2 * series * method->seconds(&settings, steps) / fmin(series, CORES)};
+                     .seconds = 2 * series * method->seconds(&settings, steps) / fmin(series, CORES) +
+                                forecasting / CORES};
 }
 
 /* At most `most` steps up to the origin's last value. Empty if there is none. */
@@ -39,7 +47,8 @@ static Stretch stretch_before(const Origin *origin, size_t most)
     int64_t first = MAX(last.index + 1 - (int64_t)most, track->first);
     while (isnan(track->values[first - track->first]))
         first++;
-    return (Stretch){track->values + (first - track->first), (size_t)(last.index + 1 - first), first, &track->grid};
+    return (Stretch){track->values + (first - track->first), (size_t)(last.index + 1 - first), first,
+                     &track->grid};
 }
 
 typedef struct {
@@ -117,7 +126,9 @@ bool local_predict(const void *state, const Panel *panel, const Origin *origins,
         mean[0] = NAN;
         Stretch recent = stretch_before(&origins[o], model->sizes.lookback);
         size_t silence = (size_t)(origins[o].index + 1 - recent.first) - recent.count;
-        const double *record = recent.count && silence <= LONGEST_SILENCE ? find_record(model, origins[o].track, recent, spare) : NULL;
+        const double *record = recent.count && silence <= LONGEST_SILENCE
+                                   ? find_record(model, origins[o].track, recent, spare)
+                                   : NULL;
         if (!record)
             continue;
         g_autofree double *ahead = g_new0(double, silence + horizon);
@@ -137,14 +148,16 @@ json_t *local_report(const void *state)
         if (!model->is_fitted[t])
             continue;
         model->method->label(&model->settings, model->records + t * model->sizes.record, label);
-        json_object_set_new(counts, label, json_integer(json_integer_value(json_object_get(counts, label)) + 1));
+        json_object_set_new(counts, label,
+                            json_integer(json_integer_value(json_object_get(counts, label)) + 1));
     }
     json_t *commonest = json_object(), *count;
     while (json_object_size(counts) > 0 && json_object_size(commonest) < MOST_LABELS) {
         const char *label, *best = NULL;
-        json_object_foreach(counts, label, count)
-            if (!best || json_integer_value(count) > json_integer_value(json_object_get(counts, best)))
-                best = label;
+        json_object_foreach(counts, label,
+                            count) if (!best || json_integer_value(count) >
+                                                    json_integer_value(json_object_get(counts, best))) best =
+            label;
         json_object_set(commonest, best, json_object_get(counts, best));
         json_object_del(counts, best);
     }
