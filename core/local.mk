@@ -62,10 +62,12 @@ libtestsupport_a_SOURCES += tests/support/check.h tests/support/made_up.c tests/
 
 check_PROGRAMS += \
 	tests/base/test_statistics \
+	tests/compose/test_auto \
 	tests/compose/test_forecast_entries \
 	tests/compose/test_kinds \
 	tests/compose/test_spec \
 	tests/compose/test_train \
+	tests/evaluate/test_blend \
 	tests/evaluate/test_marginal \
 	tests/evaluate/test_uncertainty \
 	tests/models/test_linear \

@@ -30,7 +30,7 @@ static FitCost cost(const FitShape *shape)
     double width = lookback + (double)shape->horizon;
     double operations = 16 * (double)shape->steps * width + 30 * lookback * lookback * width;
     return (FitCost){.bytes = 64 * lookback * width + 12000 * width + 16 * longest,
-                     .seconds = operations / 1e10 + (double)shape->steps * 2e-7};
+                     .seconds = operations / 2.5e10 + (double)shape->steps * 1e-7};
 }
 
 static bool refit(const FitTask *task, LinearMap *map, GError **error)
