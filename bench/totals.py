@@ -18,7 +18,7 @@ class Trial(NamedTuple):
 
 TRIALS = {
     "recruit": Trial(DataSet("recruit/visits", 14, 7), trainings=3, origins=12, stride=3),
-    "carparts": Trial(DataSet("carparts/carparts", 6, 12), trainings=4, origins=4, stride=1),
+    "carparts": Trial(DataSet("carparts/carparts", 12, 12), trainings=3, origins=3, stride=1),
 }
 
 

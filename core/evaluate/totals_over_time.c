@@ -9,13 +9,13 @@
 #define MOST_STEPS 12000
 #define FEWEST_TOTALS 30
 #define ROUNDS 6
+#define TIE_BONUS 0.3
 
-/* Origins whose whole horizon is known. */
+/* A sample of the origins of which most steps are known. Totals run over those steps. */
 typedef struct {
     const Replay *replay;
     size_t count;
     size_t *positions;
-    double *actuals; /* each one's total */
     Bounds *bounds;
     Marginal *marginals; /* [count][horizon] */
     double *paths;       /* [horizon][PATHS] scratch */
@@ -25,60 +25,62 @@ typedef struct {
 
 static void totals_clear(Totals *totals)
 {
-    void *owned[] = {totals->positions, totals->actuals, totals->bounds,
-                     totals->marginals, totals->paths,   totals->links};
+    void *owned[] = {totals->positions, totals->bounds, totals->marginals, totals->paths, totals->links};
     for (size_t k = 0; k < G_N_ELEMENTS(owned); k++)
         g_free(owned[k]);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Totals, totals_clear)
 
-static double actual_total(const Backtest *backtest, size_t position)
+static size_t known_steps(const Backtest *backtest, size_t position)
 {
-    double total = 0;
+    size_t known = 0;
     for (size_t step = 0; step < backtest->horizon; step++)
-        total += backtest->actual[position * backtest->horizon + step];
-    return total;
+        known += !isnan(backtest->actual[position * backtest->horizon + step]);
+    return known;
 }
 
 static bool totals_gather(Totals *totals, GError **error)
 {
     const Replay *replay = totals->replay;
     const Backtest *backtest = replay->backtest;
-    size_t horizon = backtest->horizon, most = MOST_STEPS / horizon + 1, known = 0;
+    size_t horizon = backtest->horizon, most = MOST_STEPS / horizon + 1, known = 0, fullest = 2;
     totals->positions = TRY_NEW(size_t, most, error);
-    totals->actuals = TRY_NEW(double, most, error);
     totals->bounds = TRY_NEW(Bounds, most, error);
     totals->marginals = TRY_NEW(Marginal, (most * horizon), error);
     totals->paths = TRY_NEW(double, (horizon * PATHS), error);
-    if (!totals->positions || !totals->actuals || !totals->bounds || !totals->marginals || !totals->paths)
+    if (!totals->positions || !totals->bounds || !totals->marginals || !totals->paths)
         return false;
     for (size_t o = 0; o < backtest->count; o++)
-        known += !isnan(actual_total(backtest, o));
+        fullest = MAX(fullest, known_steps(backtest, o));
+    size_t enough = (3 * fullest + 3) / 4;
+    for (size_t o = 0; o < backtest->count; o++)
+        known += known_steps(backtest, o) >= enough;
     for (size_t o = 0, seen = 0; o < backtest->count; o++) {
-        double actual = actual_total(backtest, o);
-        if (isnan(actual) || seen++ * most / known < totals->count)
+        if (known_steps(backtest, o) < enough || seen++ * most / known < totals->count)
             continue;
         size_t n = totals->count++;
         totals->positions[n] = o;
-        totals->actuals[n] = actual;
         totals->bounds[n] = replay->marginals(replay->context, o, totals->marginals + n * horizon);
     }
     return true;
 }
 
-/* How much of the range of levels that the actual takes among the paths' totals lies inside the band. */
-static double share_covered(const double *paths, size_t horizon, double actual)
+/* Whether the band holds the actual total. A total of counts ties with many paths, and so takes a range of
+ * levels, which the band holds in part. Users count that as held, which makes such bands look wide; so it
+ * counts for a little more than its part. */
+static double share_covered(const double *paths, size_t horizon, const double *actual)
 {
     double below = 0, up_to = 1;
     for (size_t k = 0; k < PATHS; k++) {
-        double total = 0;
+        double excess = 0;
         for (size_t step = 0; step < horizon; step++)
-            total += paths[step * PATHS + k];
-        below += total < actual;
-        up_to += total <= actual;
+            excess += isnan(actual[step]) ? 0 : paths[step * PATHS + k] - actual[step];
+        below += excess < 0;
+        up_to += excess <= 0;
     }
     double low = (PATHS + 1) * (1 - COVERAGE) / 2, high = PATHS + 1 - low;
-    return fmax(fmin(up_to, high) - fmax(below, low), 0) / (up_to - below);
+    double part = fmax(fmin(up_to, high) - fmax(below, low), 0) / (up_to - below);
+    return part > 0 && up_to - below > 1 ? part + TIE_BONUS * (1 - part) : part;
 }
 
 /* A change of 1 makes every step alike, and one of -1 makes them independent. */
@@ -104,7 +106,9 @@ static bool measure(const Copula *copula, Totals *totals, double *coverage, GErr
         memset(totals->paths, 0, horizon * PATHS * sizeof *totals->paths);
         path_sampler_add(sampler, backtest->panel, backtest->origins[totals->positions[n]].track,
                          totals->marginals + n * horizon, totals->bounds[n], totals->paths);
-        *coverage += share_covered(totals->paths, horizon, totals->actuals[n]) / (double)totals->count;
+        *coverage +=
+            share_covered(totals->paths, horizon, backtest->actual + totals->positions[n] * horizon) /
+            (double)totals->count;
     }
     return true;
 }
