@@ -6,8 +6,10 @@ from pathlib import Path
 
 import accuracy
 import instant
+import scale
 import speed
 import statistical
+import totals
 from datasets import DATA_SETS
 
 
@@ -19,13 +21,15 @@ def main() -> None:
         "instant": lambda given: instant.latency(given.data),
         "first_version": lambda given: instant.first_version(given.data),
         "statistical": lambda given: statistical.run(given.data),
+        "scale": lambda _: scale.run(),
+        "totals": lambda given: totals.run(given.data, given.kinds),
         "accuracy": lambda given: accuracy.run(given.data, given.sets, given.kinds),
     }
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of data sets (docs/benchmarks.md)")
     parser.add_argument("--only", nargs="+", choices=benchmarks, default=list(benchmarks))
     parser.add_argument("--sets", nargs="+", choices=DATA_SETS, default=list(DATA_SETS), help="for accuracy")
-    parser.add_argument("--kinds", nargs="+", default=["seasonal_naive", "auto"], help="for accuracy")
+    parser.add_argument("--kinds", nargs="+", default=["seasonal_naive", "auto"], help="for accuracy and totals")
     given = parser.parse_args()
     for name in given.only:
         benchmarks[name](given)
