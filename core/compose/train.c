@@ -99,7 +99,7 @@ static bool hold_out(Training *training, GError **error)
     FitTask *task = &training->task;
     *task = (FitTask){shape_of(panel, training->spec, &lengths), panel, training->splits,
                       .seed = training->spec->seed, .work = work_part(training->work, 0, FITTED)};
-    task->shape.season_count = seasons_find(panel, training->splits, task->shape.seasons);
+    task->shape.season_count = seasons_find(panel, task->shape.seasons);
     return version_learn_series(training->version, panel, error) &&
            backtest_start(&training->backtest, panel, training->splits, lengths.horizon, task_season(task),
                           error);

@@ -11,6 +11,9 @@
 #define ERRORS_PER_GROUP 200
 #define MOST_GROUPS 12
 #define COVERAGE 0.8
+/* The shape is shared, so one series' spike must not drag out the tails, and with them the means, of the
+ * rest. */
+#define WILDEST_ERROR 20
 #define LEAST_ERROR 0.15
 
 /* A sample of the backtest's errors. Each stage divides `errors` by what it has explained. */
@@ -52,7 +55,8 @@ static bool errors_collect(Errors *errors, const Backtest *backtest, Points poin
         left += !isnan(backtest->actual[cell] - points.mean[cell]);
     for (size_t o = 0; o < backtest->count; o++) {
         Volatility volatility =
-            volatility_measure(backtest->panel, &backtest->origins[o], horizon, backtest->season, window);
+            volatility_measure(backtest->panel, &backtest->origins[o], horizon, backtest->season,
+                               backtest->scales[backtest_track(backtest, o)], window);
         for (size_t step = 0, cell = o * horizon; step < horizon; step++, cell++) {
             double miss = backtest->actual[cell] - points.mean[cell];
             if (isnan(miss) || random_below(&random, left--) >= room - errors->count ||
@@ -153,6 +157,7 @@ bool calibration_fit(Calibration *calibration, const Backtest *backtest, Points 
 {
     *calibration =
         (Calibration){backtest->horizon, backtest->season, .track_count = backtest->panel->track_count};
+    calibration->usual_changes = g_memdup2(backtest->scales, calibration->track_count * sizeof(double));
     calibration->series_factors = TRY_NEW(float, calibration->track_count, error);
     calibration->step_factors = TRY_NEW(double, calibration->horizon, error);
     g_auto(Errors) errors = {0};
@@ -163,7 +168,7 @@ bool calibration_fit(Calibration *calibration, const Backtest *backtest, Points 
     if (!fit_series_factors(calibration, &errors, backtest, error))
         return false;
     for (size_t n = 0; n < errors.count; n++)
-        errors.scratch[n] = errors.errors[n];
+        errors.scratch[n] = CLAMP(errors.errors[n], -WILDEST_ERROR, WILDEST_ERROR);
     calibration->shape = shape_fit(errors.scratch, errors.count, errors.independent);
     fit_step_factors(calibration, &errors);
     return true;
@@ -175,6 +180,7 @@ void calibration_transfer(Archive *archive, Calibration *calibration)
     archive_size(archive, &calibration->season, MODEL_MAX_LOOKBACK);
     archive_count(archive, &calibration->track_count);
     ARCHIVE_VALUE(archive, calibration->weights);
+    ARCHIVE_ARRAY(archive, calibration->usual_changes, calibration->track_count);
     ARCHIVE_ARRAY(archive, calibration->series_factors, calibration->track_count);
     ARCHIVE_ARRAY(archive, calibration->step_factors, calibration->horizon);
     ARCHIVE_VALUE(archive, calibration->shape.knots);
@@ -183,6 +189,7 @@ void calibration_transfer(Archive *archive, Calibration *calibration)
 
 void calibration_clear(Calibration *calibration)
 {
+    g_free(calibration->usual_changes);
     g_free(calibration->series_factors);
     g_free(calibration->step_factors);
     *calibration = (Calibration){0};
@@ -197,16 +204,18 @@ void calibration_apply(const Calibration *calibration, const Panel *panel, const
                        Points points, size_t steps, Bounds bounds, Marginal *out)
 {
     g_autofree double *window = g_new(double, 2 * calibration_lookback(calibration));
-    Volatility volatility =
-        volatility_measure(panel, origin, calibration->horizon, calibration->season, window);
     size_t id = origin->track->id;
+    double usual = id < calibration->track_count ? calibration->usual_changes[id] : 0;
+    Volatility volatility =
+        volatility_measure(panel, origin, calibration->horizon, calibration->season, usual, window);
     double unit = volatility.unit * (id < calibration->track_count ? calibration->series_factors[id] : 1);
     for (size_t step = 0; step < steps; step++) {
         /* A series that has stood still of late is as uncertain as the move that the model expects of it. */
         double features[SPREAD_FEATURES], spread = fabs(points.mean[step] - volatility.last);
         if (unit > 0) {
             spread_features(&volatility, step, points.mean[step], points.doubt[step], features);
-            spread = unit * exp(spread_log(calibration->weights, features)) * calibration->step_factors[step];
+            spread = unit * exp(spread_expect(calibration->weights, &volatility, features)) *
+                     calibration->step_factors[step];
         }
         /* Where the members disagree as they never did on held-out steps, that is the best sign of the error.
          */

@@ -15,6 +15,7 @@
 typedef struct {
     size_t horizon, season, track_count;
     double weights[SPREAD_FEATURES];
+    double *usual_changes; /* [track_count], by Track.id: each series' mean change in training */
     float *series_factors; /* [track_count], by Track.id */
     double *step_factors;  /* [horizon] */
     Marginal shape;

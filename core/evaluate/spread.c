@@ -23,6 +23,8 @@ enum {
 
 #define CLIPPING_ROUNDS 6
 #define LARGEST_CHANGE 6
+#define FEW_VALUES 12
+#define WANDERING_LEAD 0.35
 #define ROUNDS 40
 #define SLOPE_DOUBT 0.25
 /* An error many times the expected one is an outlier, and says little more than a large one. */
@@ -87,7 +89,7 @@ static size_t squeeze(double *values, size_t count)
 }
 
 Volatility volatility_measure(const Panel *panel, const Origin *origin, size_t horizon, size_t season,
-                              double *scratch)
+                              double usual, double *scratch)
 {
     Origin last;
     if (!origin_rewind(origin, &last))
@@ -105,15 +107,18 @@ Volatility volatility_measure(const Panel *panel, const Origin *origin, size_t h
 
     size_t present = squeeze(values, window);
     late = MIN(late, present);
-    Volatility volatility = {.last = values[present - 1], .gap = (size_t)(origin->index - last.index)};
+    Volatility volatility = {
+        .last = values[present - 1], .count = present, .gap = (size_t)(origin->index - last.index)};
     for (size_t t = present - late; t < present; t++)
         volatility.level += fabs(values[t]) / (double)late;
     /* One value tells nothing of change, so its size stands in. Few seasonal changes lean on the others. */
     double step = present > 1 ? usual_change(values, present, 1, NULL) : volatility.level / 4;
     double unit = (step + (pairs ? seasonal * (double)pairs : 0)) / (double)(pairs + 1);
+    if (usual > unit && present < FEW_VALUES)
+        unit += (usual - unit) * (1 - (double)present / FEW_VALUES);
     if (!isnormal(unit))
         return volatility;
-    volatility.unit = unit * (1 + 1 / (double)present);
+    volatility.unit = unit * (1 + 1.3 / (double)MAX(present - 1, 1));
     volatility.recent = log_ratio(recent, unit);
     volatility.step = log_ratio(step, unit);
     volatility.recent_step =
@@ -143,6 +148,12 @@ void spread_features(const Volatility *volatility, size_t step, double mean, dou
     features[RECENT_BY_LEAD] = volatility->recent * fmin(lead, 5) / 2;
 }
 
+double spread_expect(const double *weights, const Volatility *volatility, const double *features)
+{
+    double fitted = spread_log(weights, features), wandering = WANDERING_LEAD * features[LEAD];
+    return fitted + fmax(wandering - fitted, 0) * fmax(1 - (double)volatility->count / FEW_VALUES, 0);
+}
+
 /* Fisher's information does not depend on the weights here, so it is factored once. */
 static void factor_information(const double *features, size_t count, double worth, const double *precision,
                                double information[SPREAD_FEATURES][SPREAD_FEATURES])
@@ -160,7 +171,7 @@ static void factor_information(const double *features, size_t count, double wort
 void spread_fit(const double *features, const double *errors, size_t count, double independent, size_t season,
                 double weights[SPREAD_FEATURES])
 {
-    double prior[SPREAD_FEATURES] = {[LEAD] = season > 1 ? 0.15 : 0.35, [DOUBT] = 0.2},
+    double prior[SPREAD_FEATURES] = {[LEAD] = season > 1 ? 0.15 : WANDERING_LEAD, [DOUBT] = 0.2},
            precision[SPREAD_FEATURES];
     /* However many errors there are, they come from one stretch of time, whose quirks the slopes must not
      * learn. */

@@ -16,15 +16,17 @@ typedef struct {
     double unit;                                             /* 0 for a series that has not moved */
     double last;                                             /* the newest value */
     double level;                                            /* the mean absolute value of late */
+    size_t count;                                            /* of values in the window */
     size_t gap;                                              /* steps from the last value to the origin */
     double recent, step, recent_step, noise, relative, size; /* logarithms of other measures over `unit` */
 } Volatility;
 
 /* How many steps volatility_measure reads, ending at the last value. */
 size_t volatility_window(size_t horizon, size_t season);
-/* `scratch` has room for two windows. */
+/* `usual` is the series' mean change in training, or 0; it counts where the window has few values. `scratch`
+ * has room for two windows. */
 Volatility volatility_measure(const Panel *panel, const Origin *origin, size_t horizon, size_t season,
-                              double *scratch);
+                              double usual, double *scratch);
 
 /* `step` counts from 0, and `mean` and `doubt` are its forecast. Needs a unit above 0. */
 void spread_features(const Volatility *volatility, size_t step, double mean, double doubt,
@@ -42,3 +44,7 @@ static inline double spread_log(const double *weights, const double *features)
         sum += weights[i] * features[i];
     return CLAMP(sum, -30, 10);
 }
+
+/* spread_log, but no less than a wandering series' where the history is too short for any kind to learn from.
+ */
+double spread_expect(const double *weights, const Volatility *volatility, const double *features);

@@ -99,7 +99,21 @@ typedef struct {
     size_t count;
 } Sample;
 
-static void sample_take(Sample *sample, const Panel *panel, const int64_t *splits)
+/* Brings values to a range of about 1, and a spike, which would drown any season, back near the rest. */
+static void standardise(double *values, size_t count, const Track *track)
+{
+    g_autofree double *sorted = g_new(double, count);
+    size_t present = 0;
+    for (size_t t = 0; t < count; t++)
+        if (!isnan(values[t]))
+            sorted[present++] = values[t];
+    sort_doubles(sorted, present);
+    double low = sorted[present / 20], range = sorted[present - 1 - present / 20] - low;
+    for (size_t t = 0; t < count; t++)
+        values[t] = range > 0 ? CLAMP((values[t] - low) / range, -2, 3) : (values[t] - low) / track->scale;
+}
+
+static void sample_take(Sample *sample, const Panel *panel)
 {
     size_t series = 0;
     for (size_t t = 0; t < panel->track_count; t++)
@@ -109,11 +123,10 @@ static void sample_take(Sample *sample, const Panel *panel, const int64_t *split
         const Track *track = &panel->tracks[t];
         if (!panel_is_target(panel, track) || seen++ % skip != 0)
             continue;
-        size_t length = MIN((size_t)(splits[t] - track->first), MOST_STEPS);
+        size_t length = MIN(track->length, MOST_STEPS);
         double *values = g_new(double, length);
-        track_copy(track, splits[t] - (int64_t)length, length, values);
-        for (size_t k = 0; k < length; k++)
-            values[k] = (values[k] - track->centre) / track->scale;
+        track_copy(track, track_end(track) - (int64_t)length, length, values);
+        standardise(values, length, track);
         sample->values[sample->count] = values;
         sample->lengths[sample->count++] = length;
     }
@@ -207,10 +220,10 @@ static size_t search(Sample *sample, size_t *seasons)
     return seasons[1] ? 2 : 1;
 }
 
-size_t seasons_find(const Panel *panel, const int64_t *splits, size_t seasons[GRID_MAX_SEASONS])
+size_t seasons_find(const Panel *panel, size_t seasons[GRID_MAX_SEASONS])
 {
     Sample sample = {0};
-    sample_take(&sample, panel, splits);
+    sample_take(&sample, panel);
     size_t suggested[GRID_MAX_SEASONS], count = 0;
     size_t suggestions = sample.count ? grid_seasons(&panel->layout->grid, suggested) : 0;
     for (size_t k = 0; k < suggestions; k++) {

@@ -7,6 +7,6 @@
  * with one. Needs two cycles, and gives 0 with fewer. Values may be NaN. */
 double season_evidence(const double *values, size_t count, size_t period);
 
-/* The calendar's seasons that a fair share of the targets show before their splits, or if there are none, the
+/* The calendar's seasons that a fair share of the targets show , or if there are none, the
  * cycles that their autocorrelation reveals. Ascending; returns how many. */
-size_t seasons_find(const Panel *panel, const int64_t *splits, size_t seasons[GRID_MAX_SEASONS]);
+size_t seasons_find(const Panel *panel, size_t seasons[GRID_MAX_SEASONS]);

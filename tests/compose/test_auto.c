@@ -26,8 +26,15 @@ static void test_every_kind_is_a_candidate_and_those_tried_fit_the_budget(void *
 {
     (void)state;
     double params[MODEL_MAX_PARAMS];
-    FitShape shape = {.items = 10000, .channels = 1, .targets = 1, .series = 10000, .steps = 10000000, .seasons = {7},
-                      .season_count = 1, .horizon = 28, .params = params_unset(params)};
+    FitShape shape = {.items = 10000,
+                      .channels = 1,
+                      .targets = 1,
+                      .series = 10000,
+                      .steps = 10000000,
+                      .seasons = {7},
+                      .season_count = 1,
+                      .horizon = 28,
+                      .params = params_unset(params)};
     size_t tried_before = 0;
     for (int power = 0; power < 5; power++) {
         shape.seconds = 0.3 * pow(10, power);
@@ -60,7 +67,8 @@ static void test_the_report_accounts_for_each_candidate(void **state)
     json_t *entry;
     size_t index;
     double total = 0, best = INFINITY;
-    json_array_foreach(json_object_get(report, "candidates"), index, entry) {
+    json_array_foreach(json_object_get(report, "candidates"), index, entry)
+    {
         if (json_object_get(entry, "skipped"))
             continue;
         assert_non_null(json_object_get(entry, "seconds"));
@@ -68,7 +76,8 @@ static void test_the_report_accounts_for_each_candidate(void **state)
         best = fmin(best, json_number_value(json_object_get(entry, "mase")));
     }
     assert_near(total, 1, 1e-3);
-    assert_between(json_number_value(json_object_get(json_object_get(report, "model"), "mase")), 0.5, 1.03 * best);
+    assert_between(json_number_value(json_object_get(json_object_get(report, "model"), "mase")), 0.5,
+                   1.03 * best);
 }
 
 static void test_the_forecast_follows_a_shift_in_level(void **state)
@@ -112,8 +121,8 @@ static void test_a_season_of_minutes_is_followed(void **state)
     assert_near(forecast->entries->mean[360], 130, 3);
 }
 
-/* Each day moves every series alike, by a fifth of what each moves by itself. That is a correlation of only 0.04,
- * and yet makes the total's band three times as wide as independent paths would. */
+/* Each day moves every series alike, by a fifth of what each moves by itself. That is a correlation of only
+ * 0.04, and yet makes the total's band three times as wide as independent paths would. */
 static void test_a_total_over_many_series_keeps_their_shared_shocks(void **state)
 {
     (void)state;
@@ -136,6 +145,41 @@ static void test_a_total_over_many_series_keeps_their_shared_shocks(void **state
     assert_near(band_width(forecast->entries, 0) / deviation, 2.563, 0.6);
 }
 
+static void test_one_series_spike_leaves_the_others_means_alone(void **state)
+{
+    (void)state;
+    Random random = {46};
+    g_autoptr(Snapshot) snapshot = snapshot_new(COUNTS_STEPS);
+    for (size_t s = 0; s < 8; s++) {
+        g_autofree double *values = make_wave(&random, 200, 100, 7, 20, 3);
+        values[190] = s == 7 ? 1e6 : values[190];
+        g_autofree char *item = g_strdup_printf("%zu", s);
+        add_series(snapshot, item, "y", 0, 1, values, 200);
+    }
+    g_autoptr(Version) version = train_on(QUICK "'horizon': 14", snapshot);
+    ForecastQuery query = usual_query();
+    g_autoptr(Forecast) forecast = forecast_from(version, snapshot, &query);
+    assert_near(forecast->entries->mean[3], 100, 4);
+    assert_between(band_width(forecast->entries, 3), 5, 16);
+}
+
+static void test_a_series_that_leaves_its_range_is_fitted_anew(void **state)
+{
+    (void)state;
+    Random random = {47};
+    g_autofree double *values = make_wave(&random, 420, 100, 1, 0, 3);
+    for (size_t t = 400; t < 420; t++)
+        values[t] += 200;
+    g_autoptr(Snapshot) snapshot = snapshot_new(COUNTS_STEPS);
+    Series *series = add_series(snapshot, "", "y", 0, 1, values, 420);
+    series->count = 400;
+    g_autoptr(Version) version = train_on("'kind': 'ets', 'horizon': 3", snapshot);
+    series->count = 420;
+    ForecastQuery query = usual_query();
+    g_autoptr(Forecast) forecast = forecast_from(version, snapshot, &query);
+    assert_near(forecast->entries->mean[2], 300, 12);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -145,6 +189,8 @@ int main(void)
         cmocka_unit_test(test_a_past_spike_is_ignored_and_a_fresh_one_widens_the_band),
         cmocka_unit_test(test_a_season_of_minutes_is_followed),
         cmocka_unit_test(test_a_total_over_many_series_keeps_their_shared_shocks),
+        cmocka_unit_test(test_one_series_spike_leaves_the_others_means_alone),
+        cmocka_unit_test(test_a_series_that_leaves_its_range_is_fitted_anew),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

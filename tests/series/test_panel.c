@@ -109,10 +109,7 @@ static size_t find_seasons(Timeline timeline, int64_t spacing, const double *val
     add_series(snapshot, "", "y", 0, spacing, values, count);
     g_auto(Layout) layout = {0};
     g_autoptr(Panel) panel = lay(snapshot, "'horizon': 1", &layout);
-    int64_t split;
-    holdout_split(panel, 0, 1, &split);
-    track_set_scale(panel->tracks, split);
-    return seasons_find(panel, &split, seasons);
+    return seasons_find(panel, seasons);
 }
 
 static void test_seasons_are_found_without_a_calendar(void **state)
@@ -134,6 +131,7 @@ static void test_the_calendars_seasons_need_the_datas_support(void **state)
     size_t seasons[GRID_MAX_SEASONS], false_alarms = 0, count = 24 * 7 * 8;
     g_autofree double *hours = make_wave(&random, count, 50, 24, 10, 1);
     assert_int_equal(find_seasons((Timeline){0}, G_TIME_SPAN_HOUR, hours, count, seasons), 1);
+    hours[90] = 1e6;
     for (size_t t = 0; t < count; t++)
         hours[t] -= t / 24 % 7 >= 5 ? 8 : 0;
     assert_int_equal(find_seasons((Timeline){0}, G_TIME_SPAN_HOUR, hours, count, seasons), 2);

@@ -57,6 +57,16 @@ typedef struct {
     atomic_size_t done;
 } Fitting;
 
+static Extent extent_of(const Track *track)
+{
+    Extent extent = {track->first, track_end(track), track->values[0], track->values[0]};
+    for (size_t k = 0; k < track->length; k++) {
+        extent.low = fmin(extent.low, track->values[k]);
+        extent.high = fmax(extent.high, track->values[k]);
+    }
+    return extent;
+}
+
 static void fit_track(const FitTask *task, LocalModel *model, size_t t)
 {
     const LocalModel *earlier = task->previous;
@@ -64,6 +74,7 @@ static void fit_track(const FitTask *task, LocalModel *model, size_t t)
     const double *previous = earlier && earlier->is_fitted[t] ? earlier->records + t * size : NULL;
     double *record = model->records + t * size;
     Origin origin = {&task->panel->tracks[t], .index = task->splits[t] - 1};
+    model->extents[t] = extent_of(origin.track);
     Stretch series = stretch_before(&origin, model->sizes.fitted);
     model->is_fitted[t] = work_signal(&task->work) == WORK_GO_ON && series.count > 0 &&
                           model->method->fit(&model->settings, series, previous, record);
@@ -89,9 +100,10 @@ bool local_fit(const LocalMethod *method, const FitTask *task, LocalModel *model
 {
     *model = (LocalModel){method, settings_of(&task->shape), .track_count = task->panel->track_count};
     model->sizes = method->sizes(&model->settings);
+    model->extents = TRY_NEW(Extent, model->track_count, error);
     model->is_fitted = TRY_NEW(uint8_t, model->track_count, error);
     model->records = TRY_NEW(double, model->track_count * model->sizes.record, error);
-    if (!model->is_fitted || !model->records)
+    if (!model->extents || !model->is_fitted || !model->records)
         return false;
     size_t tasks = (model->track_count + SERIES_PER_TASK - 1) / SERIES_PER_TASK;
     crew_run(task->work.crew, tasks, fit_tracks, &(Fitting){task, model, 0});
@@ -104,13 +116,29 @@ size_t local_lookback(const void *state)
     return model->sizes.lookback;
 }
 
-/* A series that training did not see is fitted now. NULL if the series does not suit the method. */
+/* Whether the series has since doubled in length, or left the range that its parameters were fitted to. */
+static bool has_outgrown(const Extent *extent, Stretch recent)
+{
+    int64_t end = recent.first + (int64_t)recent.count;
+    double margin = (extent->high - extent->low) / 4;
+    for (int64_t index = MAX(extent->end, recent.first); index < end; index++) {
+        double value = recent.values[index - recent.first];
+        if (value < extent->low - margin || value > extent->high + margin)
+            return true;
+    }
+    return end - extent->end >= extent->end - extent->first;
+}
+
+/* A series that is new since training, or no longer what it was, is fitted now. NULL if it does not suit. */
 static const double *find_record(const LocalModel *model, const Track *track, Stretch recent, double *spare)
 {
-    if (track->id < model->track_count)
-        return model->is_fitted[track->id] ? model->records + track->id * model->sizes.record : NULL;
-    memset(spare, 0, model->sizes.record * sizeof *spare);
-    return model->method->fit(&model->settings, recent, NULL, spare) ? spare : NULL;
+    bool is_known = track->id < model->track_count;
+    if (!is_known || has_outgrown(&model->extents[track->id], recent)) {
+        memset(spare, 0, model->sizes.record * sizeof *spare);
+        if (model->method->fit(&model->settings, recent, NULL, spare))
+            return spare;
+    }
+    return is_known && model->is_fitted[track->id] ? model->records + track->id * model->sizes.record : NULL;
 }
 
 bool local_predict(const void *state, const Panel *panel, const Origin *origins, size_t count, double *mean,
@@ -177,6 +205,8 @@ void local_transfer(const LocalMethod *method, Archive *archive, LocalModel *mod
     archive_size(archive, &model->sizes.fitted, SIZE_MAX);
     archive_size(archive, &model->sizes.lookback, MODEL_MAX_LOOKBACK);
     archive_count(archive, &model->track_count);
+    G_STATIC_ASSERT(sizeof(Extent) == 32);
+    ARCHIVE_ARRAY(archive, model->extents, model->track_count);
     ARCHIVE_ARRAY(archive, model->is_fitted, model->track_count);
     ARCHIVE_ARRAY(archive, model->records, model->track_count * model->sizes.record);
     if (archive->loading && archive_ok(archive)) {
@@ -188,6 +218,7 @@ void local_transfer(const LocalMethod *method, Archive *archive, LocalModel *mod
 void local_clear(void *state)
 {
     LocalModel *model = state;
+    g_free(model->extents);
     g_free(model->is_fitted);
     g_free(model->records);
 }

@@ -33,23 +33,31 @@ typedef struct {
     LocalSizes (*sizes)(const LocalSettings *settings);
     /* CPU seconds on one modest core to fit a series of this many steps once. */
     double (*seconds)(const LocalSettings *settings, size_t steps);
-    /* Fills the zeroed record, or returns false if the series does not suit. `previous` is NULL, or in the refit
-     * the record of the same series without its newest steps, to start from. */
+    /* Fills the zeroed record, or returns false if the series does not suit. `previous` is NULL, or in the
+     * refit the record of the same series without its newest steps, to start from. */
     bool (*fit)(const LocalSettings *settings, Stretch series, const double *previous, double *record);
-    /* Fills mean[steps] for the steps after `recent`, or mean[0] with NaN. `recent` may end anywhere: long after
-     * the fitted steps, or among them, and then nothing but the parameters may tell of later values. Its values
-     * may have been corrected since the fit. `steps` exceeds the horizon where the newest values are missing. */
+    /* Fills mean[steps] for the steps after `recent`, or mean[0] with NaN. `recent` may end anywhere: long
+     * after the fitted steps, or among them, and then nothing but the parameters may tell of later values.
+     * Its values may have been corrected since the fit. `steps` exceeds the horizon where the newest values
+     * are missing. */
     void (*forecast)(const LocalSettings *settings, const double *record, Stretch recent, size_t steps,
                      double *mean);
     /* The form that was chosen, such as ETS(A,Ad,N). Reports count the series of each. */
     void (*label)(const LocalSettings *settings, const double *record, char label[LOCAL_LABEL_SIZE]);
 } LocalMethod;
 
+/* What training saw of a series, held-out steps included. */
+typedef struct {
+    int64_t first, end;
+    double low, high;
+} Extent;
+
 typedef struct {
     const LocalMethod *method;
     LocalSettings settings;
     LocalSizes sizes;
     size_t track_count;
+    Extent *extents;    /* [track_count] */
     uint8_t *is_fitted; /* [track_count], by Track.id */
     double *records;    /* [track_count][sizes.record] */
 } LocalModel;
@@ -63,7 +71,8 @@ bool local_predict(const void *model, const Panel *panel, const Origin *origins,
 json_t *local_report(const void *model);
 void local_clear(void *model);
 
-/* Defines `const ModelKind kind` from a method, and from designated initialisers of its name, summary and params. */
+/* Defines `const ModelKind kind` from a method, and from designated initialisers of its name, summary and
+ * params. */
 #define LOCAL_KIND(kind, method, ...) \
     static FitCost kind##_cost(const FitShape *shape) \
     { \
@@ -77,6 +86,12 @@ void local_clear(void *model);
     { \
         local_transfer(&(method), archive, model); \
     } \
-    const ModelKind kind = {.model_size = sizeof(LocalModel), .cost = kind##_cost, .fit = kind##_fit, \
-                            .lookback = local_lookback, .predict = local_predict, .report = local_report, \
-                            .transfer = kind##_transfer, .clear = local_clear, __VA_ARGS__}
+    const ModelKind kind = {.model_size = sizeof(LocalModel), \
+                            .cost = kind##_cost, \
+                            .fit = kind##_fit, \
+                            .lookback = local_lookback, \
+                            .predict = local_predict, \
+                            .report = local_report, \
+                            .transfer = kind##_transfer, \
+                            .clear = local_clear, \
+                            __VA_ARGS__}
