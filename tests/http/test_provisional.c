@@ -1,16 +1,41 @@
 /* The version that a new `auto` model serves while its training goes on. */
 #include "tests/service/orders.h"
 
-/* Needs post_large_dataset. Its final version takes far longer than any test waits. */
-#define LONG_AUTO(more) "{\"dataset\": \"large\", \"horizon\": 96" more "}"
+/* Needs post_large_dataset. All that the tests assume of it is that it is long enough to get a provisional
+ * version; one target keeps that quick. */
+#define LONG_AUTO(more) "{\"dataset\": \"large\", \"targets\": \"a\", \"horizon\": 24" more "}"
+
+static void await_provisional(const Daemon *daemon, const char *name, int64_t version)
+{
+    g_autofree char *url = g_strconcat("/v1/models/", name, NULL);
+    await_true(get_integer(daemon, url, "active_version") == version);
+    json_auto_t *model = http_json(daemon, 200, "GET", url, NULL);
+    assert_true(json_is_true(json_at(model, "provisional")));
+}
 
 static int64_t put_provisional(const Daemon *daemon, const char *spec, int64_t version)
 {
     int64_t job = put_queued(daemon, "m", spec);
-    await_true(get_integer(daemon, "/v1/models/m", "active_version") == version);
-    json_auto_t *model = http_json(daemon, 200, "GET", "/v1/models/m", NULL);
-    assert_true(json_is_true(json_at(model, "provisional")));
+    await_provisional(daemon, "m", version);
     return job;
+}
+
+/* Starts the daemon with one place in each lane, and fills that of LONG_AUTO, whichever it is, with its twin.
+ */
+static int64_t start_with_a_job_ahead(Daemon *daemon)
+{
+    daemon_set_flags(daemon, WORDS("--threads", "1"));
+    daemon_start(daemon);
+    post_large_dataset(daemon);
+    int64_t job = put_queued(daemon, "ahead", LONG_AUTO(""));
+    await_provisional(daemon, "ahead", 1);
+    return job;
+}
+
+/* The same spec is quick to train once most of its data is gone. */
+static void drop_most_data(const Daemon *daemon)
+{
+    http_expect(daemon, 200, "DELETE", "/v1/datasets/large/points?from=2024-01-05", NULL);
 }
 
 static void assert_serves(const Daemon *daemon, int64_t version)
@@ -21,14 +46,11 @@ static void assert_serves(const Daemon *daemon, int64_t version)
 static void it_comes_while_the_job_waits_behind_another_and_outlives_crash_and_cancel(void **state)
 {
     Daemon *daemon = *state;
-    daemon_set_flags(daemon, WORDS("--threads", "1"));
-    daemon_start(daemon);
-    post_large_dataset(daemon);
-    int64_t slow = put_running(daemon, "slow", SLOW_SPEC(""));
+    int64_t ahead = start_with_a_job_ahead(daemon);
     int64_t job = put_provisional(daemon, LONG_AUTO(""), 1);
     await_true(job_is(daemon, job, "queued"));
     assert_serves(daemon, 1);
-    json_decref(cancel_job(daemon, slow));
+    json_decref(cancel_job(daemon, ahead));
     await_true(job_is(daemon, job, "running"));
 
     daemon_kill(daemon);
@@ -52,22 +74,30 @@ static void a_changed_spec_gets_its_own(void **state)
     assert_true(job_is(*state, first, "cancelled"));
 }
 
-/* The same spec is quick to train once most of its data is gone. */
 static json_t *finish_on_less_data(const Daemon *daemon, int64_t job)
 {
     json_decref(cancel_job(daemon, job));
-    http_expect(daemon, 200, "DELETE", "/v1/datasets/large/points?from=2024-01-05", NULL);
+    drop_most_data(daemon);
     return retrain(daemon, "m");
 }
 
 static void waiting_ends_with_the_final_version(void **state)
 {
-    post_large_dataset(*state);
-    json_auto_t *model = put_trained(*state, "m", LONG_AUTO(", \"targets\": \"a\", \"budget_seconds\": 12"));
+    Daemon *daemon = *state;
+    int64_t ahead = start_with_a_job_ahead(daemon), job = put_queued(daemon, "m", LONG_AUTO(""));
+    Pending *waiting = http_begin(daemon, (Call){"PUT", "/v1/models/m?wait=true", .body = LONG_AUTO("")});
+    await_provisional(daemon, "m", 1);
+    await_true(job_is(daemon, job, "queued"));
+    drop_most_data(daemon);
+    json_decref(cancel_job(daemon, ahead));
+
+    g_autoptr(Reply) reply = http_finish(waiting);
+    assert_int_equal(reply->status, 200);
+    json_auto_t *model = json_loads(reply->body->str, 0, NULL);
     assert_int_equal(integer_at(model, "job.version"), 2);
     assert_int_equal(integer_at(model, "job.attempts"), 1);
     assert_true(json_is_false(json_at(model, "provisional")));
-    assert_serves(*state, 2);
+    assert_serves(daemon, 2);
 }
 
 static void a_later_training_replaces_it(void **state)
@@ -120,7 +150,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         UNSTARTED_DAEMON_TEST(it_comes_while_the_job_waits_behind_another_and_outlives_crash_and_cancel),
         DAEMON_TEST(a_changed_spec_gets_its_own),
-        DAEMON_TEST(waiting_ends_with_the_final_version),
+        UNSTARTED_DAEMON_TEST(waiting_ends_with_the_final_version),
         DAEMON_TEST(a_later_training_replaces_it),
         DAEMON_TEST(a_pin_keeps_it),
         DAEMON_TEST(a_quick_training_has_none),

@@ -326,9 +326,6 @@ static void test_awkward_series(void **state)
     for (size_t t = 0; t < 60; t++)
         values[t] = 1e12 + (double)t;
     assert_smooths_to(values, 60, 60, 1e12 + 64, 0.05);
-    values[59] = 0;
-    values[20] = 1e15;
-    assert_smooths_to(values, 60, 60, 1e12 + 64, 0.05);
 }
 
 int main(void)

@@ -1,7 +1,7 @@
 /* STL against statsmodels, and the kind on made-up series. */
+#include "core/models/mstl/jumps.h"
 #include "core/models/mstl/loess.h"
 #include "core/models/mstl/mstl.h"
-#include "core/models/mstl/shocks.h"
 #include "core/models/mstl/stl.h"
 #include "tests/support/made_up.h"
 
@@ -84,21 +84,6 @@ static void test_loess_keeps_lines_through_gaps(void **state)
     }
 }
 
-static void test_only_lone_values_that_do_not_recur_are_spikes(void **state)
-{
-    (void)state;
-    Random random = {2};
-    g_autofree double *values = make_wave(&random, LENGTH, 50, 24, 1, 0.1);
-    for (size_t t = 0; t < LENGTH; t++)
-        values[t] += t % 100 == 10 || t >= LENGTH - 2 ? 500 : 0;
-    values[333] = -1e9;
-    Stretch series = {values, .count = LENGTH};
-    g_autofree double *kept =
-        shocks_remove(shocks_measure(series), &(LocalSettings){.seasons = {100}, .season_count = 1}, series);
-    for (size_t t = 0; t < LENGTH; t++)
-        assert_true(t == 333 ? isnan(kept[t]) : kept[t] == values[t]);
-}
-
 static void test_only_jumps_that_do_not_recur_are_levelled(void **state)
 {
     (void)state;
@@ -108,7 +93,7 @@ static void test_only_jumps_that_do_not_recur_are_levelled(void **state)
         values[t] += (t % 100 < 50 ? 0 : 30) + (t < 725 ? 0 : 500);
     Stretch series = {values, .count = LENGTH};
     g_autofree double *kept =
-        shocks_remove(shocks_measure(series), &(LocalSettings){.seasons = {100}, .season_count = 1}, series);
+        jumps_remove(jumps_limit(series), &(LocalSettings){.seasons = {100}, .season_count = 1}, series);
     for (size_t t = 0; t < LENGTH; t++)
         assert_near(kept[t], values[t] + (t < 725 ? 500 : 0), 1);
 }
@@ -231,7 +216,6 @@ int main(void)
         cmocka_unit_test(test_stl_matches_statsmodels),
         cmocka_unit_test(test_mstl_matches_statsmodels),
         cmocka_unit_test(test_loess_keeps_lines_through_gaps),
-        cmocka_unit_test(test_only_lone_values_that_do_not_recur_are_spikes),
         cmocka_unit_test(test_only_jumps_that_do_not_recur_are_levelled),
         cmocka_unit_test(test_two_seasons_are_continued),
         cmocka_unit_test(test_gaps_and_a_spike_change_little),

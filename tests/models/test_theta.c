@@ -216,6 +216,17 @@ static void test_the_shortest_series(void **state)
     assert_forecasts(&model, part(values, 0, 4), level, 2);
 }
 
+static void test_a_few_values_give_no_slope(void **state)
+{
+    (void)state;
+    LocalSettings settings = {.horizon = STEPS};
+    params_unset(settings.params);
+    double values[] = {116, 100, 84}, record[RECORD] = {0}, mean[STEPS];
+    assert_true(theta_method.fit(&settings, part(values, 0, 3), NULL, record));
+    theta_method.forecast(&settings, record, part(values, 0, 3), STEPS, mean);
+    assert_near(mean[STEPS - 1], 100, 16);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -228,6 +239,7 @@ int main(void)
         cmocka_unit_test(test_forecasts_start_from_anywhere),
         cmocka_unit_test(test_later_values_do_not_show),
         cmocka_unit_test(test_the_shortest_series),
+        cmocka_unit_test(test_a_few_values_give_no_slope),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,7 +3,7 @@
 #include "core/models/additive/carry.h"
 #include "core/models/additive/curve.h"
 #include "core/models/ets/frame.h"
-#include "core/models/mstl/shocks.h"
+#include "core/models/mstl/jumps.h"
 
 /* Two weeks of minutes, or two years of hours. */
 #define MOST_STEPS 21000
@@ -23,7 +23,7 @@ static const Param params[] = {
 
 typedef struct {
     double first, span, present; /* of the fitted values, from which the design follows */
-    Shocks shocks;
+    double least_jump;
     Carry carry;
     Curve curve;
 } Record;
@@ -43,8 +43,8 @@ static bool fit(const LocalSettings *settings, Stretch series, const double *pre
 {
     (void)previous;
     Record *record = (Record *)doubles;
-    *record = (Record){(double)series.first, (double)series.count, .shocks = shocks_measure(series)};
-    g_autofree double *values = shocks_remove(record->shocks, settings, series);
+    *record = (Record){(double)series.first, (double)series.count, .least_jump = jumps_limit(series)};
+    g_autofree double *values = jumps_remove(record->least_jump, settings, series);
     record->present = (double)values_present(stretch_with(series, values));
     if (record->present < LEAST_VALUES)
         return false;
@@ -66,7 +66,7 @@ static void forecast(const LocalSettings *settings, const double *doubles, Stret
     Design design =
         design_choose(settings, recent.grid, (int64_t)record->first, stored_count(record->span, MOST_STEPS),
                       stored_count(record->present, MOST_STEPS));
-    g_autofree double *values = shocks_remove(record->shocks, settings, recent);
+    g_autofree double *values = jumps_remove(record->least_jump, settings, recent);
     size_t count = MIN(recent.count, carry_reach(record->carry)), skipped = recent.count - count;
     g_autofree double *curve = g_new(double, count + steps);
     curve_evaluate(&design, &record->curve, recent.first + (int64_t)skipped, count + steps, curve);

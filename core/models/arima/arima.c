@@ -4,6 +4,7 @@
 
 #include "core/models/arima/filter.h"
 #include "core/models/arima/fit.h"
+#include "core/models/ets/spikes.h"
 
 #define MOST_FITTED MODEL_MAX_LOOKBACK
 #define FITTED_CYCLES 6
@@ -69,6 +70,8 @@ static bool read_record(const double *record, ArimaFit *fit)
 static bool fit_series(const LocalSettings *settings, Stretch series, const double *previous, double *record)
 {
     ArimaFit earlier, fit = {0};
+    g_autofree double *kept = spikes_remove(settings, series);
+    series.values = kept;
     if (!arima_fit(settings, series, previous && read_record(previous, &earlier) ? &earlier : NULL, &fit))
         return false;
     memcpy(record, &fit, sizeof fit);
@@ -98,6 +101,8 @@ static void forecast(const LocalSettings *settings, const double *record, Stretc
         mean[0] = NAN;
         return;
     }
+    g_autofree double *kept = spikes_remove(settings, recent);
+    recent.values = kept;
     size_t count = settings->lookback ? recent.count : MIN(recent.count, filtered_steps(settings));
     int64_t end = recent.first + (int64_t)recent.count;
     g_autofree double *errors = g_new(double, count + fit.form_count * steps);

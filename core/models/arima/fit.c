@@ -100,8 +100,7 @@ static ArimaScale choose_scale(const LocalSettings *settings, Prepared *data, si
 {
     double stated = settings->params[ARIMA_PARAM_TRANSFORM], least = INFINITY;
     Stretch series = data->series;
-    ArimaScale best =
-        scale_choose(series.values, series.count, period, isnan(stated) ? 1 : powers[(size_t)stated]);
+    ArimaScale best = scale_choose(series.values, series.count, isnan(stated) ? 1 : powers[(size_t)stated]);
     rescale(data, &best, period);
     if (!isnan(stated) || data->count < FEWEST_FOR_TRANSFORM)
         return best;
@@ -111,7 +110,7 @@ static ArimaScale choose_scale(const LocalSettings *settings, Prepared *data, si
     form.orders[FACTOR_SEASONAL_AR] = period > 1 && !form.seasonal_differences;
     form.constants = 1;
     for (size_t p = 0; p < POWERS_TRIED; p++) {
-        ArimaScale scale = scale_choose(series.values, series.count, period, powers[p]);
+        ArimaScale scale = scale_choose(series.values, series.count, powers[p]);
         if (scale.power != powers[p])
             break;
         rescale(data, &scale, period);

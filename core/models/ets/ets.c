@@ -1,6 +1,7 @@
 #include "core/models/ets/ets.h"
 
 #include "core/models/ets/mixture.h"
+#include "core/models/ets/spikes.h"
 
 #define LEAST_FITTED 1000
 #define CYCLES_FITTED 8
@@ -60,14 +61,15 @@ static bool ets_fit(const LocalSettings *settings, Stretch series, const double 
                  .periods = settings->seasons,
                  .period_count = longest_period(settings) ? settings->season_count : 0,
                  .members = settings->params[ETS_AVERAGE] == 0 ? 1 : MIXTURE_MEMBERS};
-    return mixture_fit(&menu, series, (Mixture *)record);
+    g_autofree double *kept = spikes_remove(settings, series);
+    return mixture_fit(&menu, stretch_with(series, kept), (Mixture *)record);
 }
 
 static void ets_forecast(const LocalSettings *settings, const double *record, Stretch recent, size_t steps,
                          double *mean)
 {
-    (void)settings;
-    mixture_forecast((const Mixture *)record, recent, steps, mean);
+    g_autofree double *kept = spikes_remove(settings, recent);
+    mixture_forecast((const Mixture *)record, stretch_with(recent, kept), steps, mean);
 }
 
 static void ets_label(const LocalSettings *settings, const double *record, char label[LOCAL_LABEL_SIZE])

@@ -1,17 +1,16 @@
-/* Brings a series to a size near 1, and takes out the wild spikes that would dominate its squared errors. */
+/* Brings a series to a size near 1. */
 #pragma once
 
 #include "core/models/local/local.h"
 
 typedef struct {
     double offset, scale; /* value = offset + scale * framed value */
-    double low, high;     /* a lone value outside these is a spike */
 } Frame;
 
 /* With `keep_ratios`, a positive series has no offset, unless it varies so little that ratios and differences
  * are the same thing. */
 Frame frame_choose(Stretch series, bool keep_ratios);
-/* The framed values, with NaN for spikes (also at either end). For g_free. */
+/* The framed values, for g_free. */
 double *frame_apply(const Frame *frame, Stretch series);
 void frame_undo(const Frame *frame, double *values, size_t count);
 

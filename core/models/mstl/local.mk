@@ -9,7 +9,7 @@ libforecastd_a_SOURCES += \
 	core/models/mstl/outline.c core/models/mstl/outline.h \
 	core/models/mstl/parts.c core/models/mstl/parts.h \
 	core/models/mstl/rest.c core/models/mstl/rest.h \
-	core/models/mstl/shocks.c core/models/mstl/shocks.h \
+	core/models/mstl/jumps.c core/models/mstl/jumps.h \
 	core/models/mstl/stl.c core/models/mstl/stl.h
 
 check_PROGRAMS += tests/models/test_additive tests/models/test_mstl

@@ -4,9 +4,9 @@
 #include "core/models/mstl/mstl.h"
 
 #include "core/models/ets/frame.h"
+#include "core/models/mstl/jumps.h"
 #include "core/models/mstl/parts.h"
 #include "core/models/mstl/rest.h"
-#include "core/models/mstl/shocks.h"
 #include "core/series/seasons.h"
 
 #define LEAST_VALUES 4
@@ -36,7 +36,7 @@ static const Param params[] = {
 typedef struct {
     double has_season[GRID_MAX_SEASONS]; /* for each of the settings' */
     double takes_logs, echo, is_outlined;
-    Shocks shocks;
+    double least_jump;
     Rest rest;
     double outlines[][OUTLINE_KNOTS]; /* by the season's position less 1; only if one is long */
 } Record;
@@ -168,8 +168,8 @@ static bool fit(const LocalSettings *settings, Stretch series, const double *pre
     Record *record = (Record *)doubles;
     if (values_present(series) < LEAST_VALUES)
         return false;
-    record->shocks = shocks_measure(series);
-    g_autofree double *values = shocks_remove(record->shocks, settings, series);
+    record->least_jump = jumps_limit(series);
+    g_autofree double *values = jumps_remove(record->least_jump, settings, series);
     series.values = values;
     g_auto(Parts) parts = {0};
     choose_seasons(settings, series, record, &parts);
@@ -188,7 +188,7 @@ static void forecast(const LocalSettings *settings, const double *doubles, Stret
         mean[0] = NAN;
         return;
     }
-    g_autofree double *values = shocks_remove(record->shocks, settings, recent);
+    g_autofree double *values = jumps_remove(record->least_jump, settings, recent);
     Recipe recipe = recipe_of(settings, record);
     g_auto(Parts) parts = parts_new(&recipe, stretch_with(recent, values));
     rest_forecast(&record->rest, stretch_with(recent, parts.adjusted), cycle_of(settings, &recipe), steps,

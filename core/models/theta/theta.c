@@ -5,11 +5,14 @@
 #include "core/models/ets/cycle.h"
 #include "core/models/ets/frame.h"
 #include "core/models/ets/recursion.h"
+#include "core/models/ets/spikes.h"
 #include "core/models/theta/lines.h"
 
 #define LEAST_FITTED 1000
 #define CYCLES_FITTED 8
 #define LEAST_EVIDENCE 1.645
+/* Among fewer values, noise or part of a cycle passes for a slope. */
+#define FEWEST_FOR_SLOPE 7
 
 /* In the order of SeasonForm. */
 static const char *const seasons[] = {"none", "additive", "multiplicative", NULL};
@@ -90,6 +93,8 @@ static void remove_season(const LocalSettings *settings, Stretch series, Record 
 static bool theta_fit(const LocalSettings *settings, Stretch series, const double *previous, double *doubles)
 {
     (void)previous; /* the search is over one number, and takes three passes from anywhere */
+    g_autofree double *kept = spikes_remove(settings, series);
+    series.values = kept;
     if (settings->params[THETA_SEASON] == SEASON_MULTIPLIED && !values_are_positive(series))
         return false;
     Record *record = (Record *)doubles;
@@ -110,16 +115,20 @@ static void forecast_adjusted(const LocalSettings *settings, const Record *recor
 {
     double weight = isnan(settings->params[THETA_DYNAMIC]) ? 0.5 : 1;
     memset(mean, 0, steps * sizeof *mean);
-    for (size_t dynamic = 0; dynamic < 2; dynamic++)
+    bool is_level = isnan(settings->params[THETA_THETA]) && values_present(adjusted) < FEWEST_FOR_SLOPE;
+    for (size_t dynamic = 0; dynamic < 2; dynamic++) {
+        Theta model = {record->models[dynamic].alpha, is_level ? 0 : record->models[dynamic].drift};
         if (is_used(settings, dynamic))
-            lines_forecast(record->models[dynamic], adjusted, dynamic, weight, steps, mean);
+            lines_forecast(model, adjusted, dynamic, weight, steps, mean);
+    }
 }
 
 static void theta_forecast(const LocalSettings *settings, const double *doubles, Stretch recent, size_t steps,
                            double *mean)
 {
     const Record *record = (const Record *)doubles;
-    g_autofree double *framed = frame_apply(&record->frame, recent);
+    g_autofree double *kept = spikes_remove(settings, recent);
+    g_autofree double *framed = frame_apply(&record->frame, stretch_with(recent, kept));
     recent.values = framed;
     size_t period = stored_count(record->period, MODEL_MAX_LOOKBACK);
     if (period == 0) {

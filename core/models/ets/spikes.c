@@ -1,0 +1,102 @@
+#include "core/models/ets/spikes.h"
+
+#include "core/base/statistics.h"
+#include "core/models/ets/frame.h"
+
+/* A prime, so that the sample seldom falls in step with a season. */
+#define SAMPLE 127
+#define FEWEST_VALUES 12
+#define TAIL 0.05
+/* How far outside the bulk a spike lies, in its widths. */
+#define SPIKE_WIDTHS 4
+#define LONGEST_SPIKE 3
+/* A value a season away that misses a spike by less than this share of its height is the same event. */
+#define LIKENESS 0.75
+
+Bulk bulk_measure(const double *values, size_t count)
+{
+    size_t present = values_present((Stretch){values, .count = count}), picks = MIN(present, SAMPLE);
+    if (present < FEWEST_VALUES)
+        return (Bulk){-INFINITY, INFINITY};
+    double sample[SAMPLE];
+    for (size_t t = 0, seen = 0, taken = 0; taken < picks; t++)
+        if (!isnan(values[t]) && seen++ * picks >= taken * present)
+            sample[taken++] = values[t];
+    sort_doubles(sample, picks);
+    size_t cut = (size_t)ceil(TAIL * (double)picks);
+    return (Bulk){sample[cut], sample[picks - 1 - cut]};
+}
+
+/* Where the bulk is all zeros, the exceptions are all there is to forecast. */
+static double spike_distance(Bulk bulk)
+{
+    double width = bulk.high > bulk.low ? bulk.high - bulk.low : fabs(bulk.high);
+    return width > 0 ? SPIKE_WIDTHS * width : INFINITY;
+}
+
+/* How far outside the bulk a value lies; 0 for NaN. */
+static double height(Bulk bulk, double value)
+{
+    return value > bulk.high ? value - bulk.high : value < bulk.low ? bulk.low - value : 0;
+}
+
+static bool recurs(const LocalSettings *settings, Stretch series, Bulk bulk, size_t t)
+{
+    const double *values = series.values;
+    double near = LIKENESS * height(bulk, values[t]);
+    for (size_t s = 0; s < settings->season_count; s++) {
+        size_t season = settings->seasons[s];
+        if ((t >= season && fabs(values[t - season] - values[t]) < near) ||
+            (t + season < series.count && fabs(values[t + season] - values[t]) < near))
+            return true;
+    }
+    return false;
+}
+
+/* Whether the steps from `start` to before `end`, all far outside or missing, come out of the blue. */
+static bool is_spike(const LocalSettings *settings, Stretch series, Bulk bulk, size_t start, size_t end)
+{
+    size_t length = 0;
+    double highest = 0;
+    for (size_t t = start; t < end; t++) {
+        length += !isnan(series.values[t]);
+        highest = fmax(highest, height(bulk, series.values[t]));
+        if (recurs(settings, series, bulk, t))
+            return false;
+    }
+    while (start > 0 && isnan(series.values[start - 1]))
+        start--;
+    double before = start > 0 ? height(bulk, series.values[start - 1]) : 0;
+    double after = end < series.count ? height(bulk, series.values[end]) : 0;
+    return length <= (end < series.count ? LONGEST_SPIKE : 1) && highest > 2 * fmax(before, after);
+}
+
+/* For the value at one end, the one a season `inward` (1 or -1), or else the nearest. */
+static void stand_in(const LocalSettings *settings, double *end, size_t count, ptrdiff_t inward)
+{
+    if (isnan(*end) && settings->season_count > 0 && settings->seasons[0] < count)
+        *end = end[inward * (ptrdiff_t)settings->seasons[0]];
+    for (ptrdiff_t away = 1; isnan(*end) && away < (ptrdiff_t)count; away++)
+        *end = end[inward * away];
+}
+
+double *spikes_remove(const LocalSettings *settings, Stretch series)
+{
+    double *kept = g_memdup2(series.values, series.count * sizeof *kept);
+    Bulk bulk = bulk_measure(kept, series.count);
+    double distance = spike_distance(bulk);
+    for (size_t t = 0; t < series.count; t++) {
+        if (!(height(bulk, kept[t]) > distance))
+            continue;
+        size_t end = t + 1;
+        while (end < series.count && (isnan(kept[end]) || height(bulk, kept[end]) > distance))
+            end++;
+        if (is_spike(settings, series, bulk, t, end))
+            while (t < end)
+                kept[t++] = NAN;
+        t = end;
+    }
+    stand_in(settings, kept, series.count, 1);
+    stand_in(settings, kept + series.count - 1, series.count, -1);
+    return kept;
+}
