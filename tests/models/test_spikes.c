@@ -41,11 +41,8 @@ static void test_rare_sales_are_no_spikes_but_a_glitch_in_a_constant_is(void **s
     }
 }
 
-static void assert_unmoved(const LocalMethod *method, size_t start, size_t length)
+static void assert_follows(const LocalMethod *method, const double *values)
 {
-    g_autofree double *values = make_values();
-    for (size_t t = start; t < start + length; t++)
-        values[t] = 1e6;
     LocalSettings settings = {SEASON, .seasons = {SEASON}, .season_count = 1};
     params_unset(settings.params);
     Grid grid = {.timeline.counts_steps = true, .period = {PERIOD_STEPS, 1}};
@@ -56,6 +53,14 @@ static void assert_unmoved(const LocalMethod *method, size_t start, size_t lengt
     method->forecast(&settings, record, series, SEASON, mean);
     for (size_t step = 0; step < SEASON; step++)
         assert_near(mean[step], values[LENGTH + step], 0.6);
+}
+
+static void assert_unmoved(const LocalMethod *method, size_t start, size_t length)
+{
+    g_autofree double *values = make_values();
+    for (size_t t = start; t < start + length; t++)
+        values[t] = 1e6;
+    assert_follows(method, values);
 }
 
 static void test_no_kind_is_moved_by_a_spike_anywhere(void **state)
@@ -71,12 +76,25 @@ static void test_no_kind_is_moved_by_a_spike_anywhere(void **state)
     }
 }
 
+/* The first is bridged, and the second filtered exactly. */
+static void test_arima_forecasts_alike_over_few_gaps_and_many(void **state)
+{
+    (void)state;
+    for (size_t apart = 41; apart > 1; apart /= 8) {
+        g_autofree double *values = make_values();
+        for (size_t t = LENGTH - 7; t > apart; t -= apart)
+            values[t] = NAN;
+        assert_follows(&arima_method, values);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_only_short_runs_that_do_not_recur_are_spikes),
         cmocka_unit_test(test_rare_sales_are_no_spikes_but_a_glitch_in_a_constant_is),
         cmocka_unit_test(test_no_kind_is_moved_by_a_spike_anywhere),
+        cmocka_unit_test(test_arima_forecasts_alike_over_few_gaps_and_many),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

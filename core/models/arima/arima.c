@@ -4,12 +4,15 @@
 
 #include "core/models/arima/filter.h"
 #include "core/models/arima/fit.h"
+#include "core/models/ets/frame.h"
 #include "core/models/ets/spikes.h"
+#include "core/series/gaps.h"
 
 #define MOST_FITTED MODEL_MAX_LOOKBACK
 #define FITTED_CYCLES 6
 #define LEAST_FILTERED 300
 #define FILTERED_CYCLES 20
+#define FEW_GAPS 0.05
 
 static const Param params[ARIMA_PARAM_COUNT] = {
     [FACTOR_AR] = {"p", PARAM_INTEGER, 0, ARIMA_MAX_ORDER, NULL, "The autoregressive order. Chosen by AICc."},
@@ -93,6 +96,15 @@ static void restrain(const double *values, size_t count, size_t steps, double *m
     }
 }
 
+/* One gap makes the filter many times slower. A few, not among the newest steps, hardly move a forecast. */
+static void bridge_few_gaps(double *values, size_t count, size_t period)
+{
+    size_t newest = MIN(count, ARIMA_MAX_ORDER),
+           gaps = count - values_present((Stretch){values, .count = count});
+    if ((double)gaps <= FEW_GAPS * (double)count && !has_gaps(values + count - newest, newest))
+        gaps_fill(values, count, period);
+}
+
 static void forecast(const LocalSettings *settings, const double *record, Stretch recent, size_t steps,
                      double *mean)
 {
@@ -109,6 +121,7 @@ static void forecast(const LocalSettings *settings, const double *record, Stretc
     double *ahead = errors + count;
     scale_apply(&fit.scale, recent.values + recent.count - count, count, errors);
     fourier_add(&fit.fourier, -1, end - (int64_t)count, count, errors);
+    bridge_few_gaps(errors, count, fit.forms[0].period);
     memset(mean, 0, steps * sizeof *mean);
     filter_forecast(fit.forms, fit.form_count, errors, count, steps, ahead);
     for (size_t f = 0; f < fit.form_count; f++)
