@@ -70,6 +70,7 @@ check_PROGRAMS += \
 	tests/evaluate/test_blend \
 	tests/evaluate/test_marginal \
 	tests/evaluate/test_uncertainty \
+	tests/models/test_boosted \
 	tests/models/test_linear \
 	tests/series/test_panel
 THREADED_TESTS += tests/compose/test_kinds

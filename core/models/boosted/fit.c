@@ -1,0 +1,95 @@
+#include "core/models/boosted/fit.h"
+
+#include "core/features/calendar_features.h"
+#include "core/models/linear/linear.h"
+
+/* Where the linear model's part of the progress ends. */
+#define LINEAR_DONE 0.1
+/* Fewer cannot fill two leaves. */
+#define LEAST_ROWS 100
+
+typedef struct {
+    const FitTask *task;
+    const Design *design;
+    BoostedPlan plan;
+    Forest forests[BOOSTED_MEMBERS];
+    GError *errors[BOOSTED_MEMBERS];
+} Members;
+
+static void members_clear(Members *members)
+{
+    for (size_t m = 0; m < BOOSTED_MEMBERS; m++) {
+        forest_clear(&members->forests[m]);
+        g_clear_error(&members->errors[m]);
+    }
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Members, members_clear)
+
+/* Leaves `linear` empty if it is not wanted, or declines the data. */
+static bool fit_linear(const FitTask *task, Fitted *linear, GError **error)
+{
+    const Boosted *previous = task->previous;
+    if (previous ? !previous->design.linear.kind : param_or(&task->shape, BOOSTED_LINEAR, 1) == 0)
+        return true;
+    double params[MODEL_MAX_PARAMS];
+    FitTask own = *task;
+    own.shape.params = params_unset(params);
+    own.previous = previous ? previous->design.linear.state : NULL;
+    own.work = work_part(&task->work, 0, LINEAR_DONE);
+    g_autoptr(GError) failure = NULL;
+    if (model_fit(linear, &linear_kind, &own, &failure) || failure->code == ERROR_UNPROCESSABLE)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return false;
+}
+
+static void grow_member(void *context, size_t member)
+{
+    Members *members = context;
+    const FitTask *task = members->task;
+    GError **error = &members->errors[member];
+    Random random = random_stream(task->seed, member);
+    Boosting boosting = members->plan.boosting;
+    boosting.seed = (uint32_t)(random_next(&random) >> 33);
+    Work work = work_part(&task->work, LINEAR_DONE, 1);
+    work.on_progress = member == 0 ? work.on_progress : NULL;
+    members->forests[member].depth = boosting.depth;
+    g_auto(Examples) fitted = {0}, held_out = {0};
+    if (boosting.rounds == 0 ||
+        !sample_fitted(members->design, task, members->plan.fitted, &random, &fitted, error) ||
+        !sample_held_out(members->design, task, members->plan.held_out, &random, &held_out, error))
+        return;
+    if (fitted.count >= LEAST_ROWS && work_signal(&work) == WORK_GO_ON)
+        booster_grow(&boosting, &fitted, &held_out, &work, &members->forests[member], NULL, error);
+}
+
+bool boosted_fit(const FitTask *task, Boosted *model, GError **error)
+{
+    const Boosted *previous = task->previous;
+    g_auto(Members) members = {task, &model->design, .plan = boosted_plan(&task->shape)};
+    Boosting *boosting = &members.plan.boosting;
+    model->design = members.plan.design;
+    model->design.calendar = calendar_width(&task->panel->layout->grid);
+    if (previous) {
+        model->design.lags = previous->design.lags;
+        boosting->rounds = previous->rounds;
+        boosting->depth = previous->forest.depth;
+        boosting->rate = previous->rate;
+    }
+    if (!fit_linear(task, &model->design.linear, error))
+        return false;
+    crew_run(task->work.crew, BOOSTED_MEMBERS, grow_member, &members);
+    for (size_t m = 0; m < BOOSTED_MEMBERS; m++)
+        if (members.errors[m]) {
+            g_propagate_error(error, g_steal_pointer(&members.errors[m]));
+            return false;
+        }
+    /* The first fit's trees are better than a part of the new ones. */
+    bool unfinished = previous && work_signal(&task->work) != WORK_GO_ON;
+    if (!forest_average(&model->forest, unfinished ? &previous->forest : members.forests,
+                        unfinished ? 1 : BOOSTED_MEMBERS, error))
+        return false;
+    model->rounds = model->forest.count / BOOSTED_MEMBERS;
+    model->rate = boosting->rate;
+    return true;
+}

@@ -1,0 +1,97 @@
+#include "core/models/boosted/rows.h"
+
+#include <string.h>
+
+#include "core/base/memory.h"
+#include "core/features/calendar_features.h"
+#include "core/features/covariate_features.h"
+#include "core/features/feature.h"
+#include "core/features/window.h"
+
+#define LEAST_VALUES 3
+#define OWN_WIDTH 4
+
+size_t design_width(const Design *design)
+{
+    return lags_window_width(design->lags) + lags_step_width(design->lags) + OWN_WIDTH + design->calendar +
+           design->covariates * COVARIATE_WIDTH;
+}
+
+bool rows_start(Rows *rows, const Design *design, const Panel *panel, const Origin *origins, size_t count,
+                GError **error)
+{
+    *rows = (Rows){.design = design, .panel = panel, .origins = origins};
+    if (design->calendar != calendar_width(&panel->layout->grid))
+        return FAIL(error, ERROR_DAMAGED, "the stored model does not fit its own frequency; train it again");
+    rows->bases = TRY_NEW(double, (count * design->horizon), error);
+    rows->shared = TRY_NEW(float, lags_window_width(design->lags), error);
+    rows->covariates = TRY_NEW(float, (design->covariates * design->lags.lookback), error);
+    rows->scratch = TRY_NEW(double, design->lags.lookback, error);
+    return rows->bases && rows->shared && rows->covariates && rows->scratch &&
+           lags_start(&rows->lags, design->lags, error) &&
+           (!design->linear.kind || model_predict(&design->linear, panel, origins, count, NULL,
+                                                  (Points){design->horizon, rows->bases, NULL}, error));
+}
+
+void rows_clear(Rows *rows)
+{
+    lags_clear(&rows->lags);
+    g_free(rows->bases);
+    g_free(rows->shared);
+    g_free(rows->covariates);
+    g_free(rows->scratch);
+    *rows = (Rows){0};
+}
+
+static void set_base(Rows *rows)
+{
+    const Lags *lags = &rows->lags;
+    bool has_linear = rows->design->linear.kind && !isnan(rows->base[0]) && lags->scale > 0;
+    for (size_t step = 0; step < rows->design->horizon && !has_linear; step++)
+        rows->base[step] = decomposition_forecast(&lags->parts[0], step);
+}
+
+static void read_covariates(Rows *rows)
+{
+    Window window = {.lookback = rows->design->lags.lookback};
+    for (size_t c = 0; c < rows->design->covariates; c++) {
+        Frame frame = window_history(window, rows->panel, rows->origin, rows->panel->layout->target_count + c,
+                                     rows->scratch, rows->covariates + c * window.lookback);
+        rows->has_covariate[c] = !isnan(frame.centre);
+    }
+}
+
+double rows_read(Rows *rows, size_t origin)
+{
+    rows->origin = &rows->origins[origin];
+    rows->base = rows->bases + origin * rows->design->horizon;
+    if (!lags_read(&rows->lags, rows->panel, rows->origin) || rows->lags.present < LEAST_VALUES) {
+        rows->base[0] = NAN;
+        return 0;
+    }
+    set_base(rows);
+    if (rows->lags.scale > 0) {
+        lags_window_features(&rows->lags, rows->shared);
+        read_covariates(rows);
+    }
+    return rows->lags.scale;
+}
+
+void rows_fill(const Rows *rows, size_t step, float *row)
+{
+    const Design *design = rows->design;
+    const Origin *origin = rows->origin;
+    size_t lookback = design->lags.lookback, season = design->lags.seasons[0];
+    double base = rows->base[step], unit = 1 / rows->lags.scale;
+    float *out = mempcpy(row, rows->shared, lags_window_width(design->lags) * sizeof *row);
+    out = lags_step_features(&rows->lags, step, base, out);
+    *out++ = (float)step;
+    *out++ = (float)origin->track->channel;
+    *out++ = feature_of(base * unit);
+    *out++ = feature_of(step ? (base - rows->base[step - 1]) * unit : NAN);
+    out = calendar_features(&origin->track->grid, origin->index + 1 + (int64_t)step, season, out);
+    for (size_t c = 0; c < design->covariates; c++)
+        out = covariate_features(rows->has_covariate[c] ? rows->covariates + c * lookback : NULL, lookback,
+                                 season, design->horizon, step, out);
+    g_assert(out == row + design_width(design));
+}

@@ -1,0 +1,45 @@
+/* The table that the trees see: a row for each origin and step. Private to this folder. */
+#pragma once
+
+#include "core/features/lag_features.h"
+#include "core/models/model.h"
+
+#define DESIGN_MOST_COVARIATES 12
+
+/* What the rows are made of. */
+typedef struct {
+    LagsShape lags;
+    size_t horizon;
+    size_t covariates; /* the first past covariates of the layout */
+    size_t calendar;   /* columns */
+    Fitted linear;     /* empty if the base is the window's own decomposition alone */
+} Design;
+
+size_t design_width(const Design *design);
+
+/* Makes the rows of some origins, on one thread. A forecast is base + scale * (the trees' output). */
+typedef struct {
+    const Design *design;
+    const Panel *panel;
+    const Origin *origins;
+    double *bases; /* [origins][horizon] */
+    /* Of the origin that was read last. */
+    const Origin *origin;
+    double *base; /* [horizon] */
+    Lags lags;
+    float *shared;     /* the columns that all of its steps share */
+    float *covariates; /* [covariates][lookback] */
+    bool has_covariate[DESIGN_MOST_COVARIATES];
+    double *scratch; /* [lookback] */
+} Rows;
+
+bool rows_start(Rows *rows, const Design *design, const Panel *panel, const Origin *origins, size_t count,
+                GError **error);
+void rows_clear(Rows *rows);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Rows, rows_clear)
+
+/* Turns to one of the origins, once, and sets `base`, to NaN if there is too little lags. Returns the
+ * scale, or 0 if there is nothing for the trees to go by. */
+double rows_read(Rows *rows, size_t origin);
+/* Fills row[design_width] for a step of an origin with a scale. */
+void rows_fill(const Rows *rows, size_t step, float *row);
