@@ -21,7 +21,7 @@ enum {
     RECENT_BY_LEAD
 };
 
-#define CLIPPING_ROUNDS 6
+#define CLIPPING_ROUNDS 60
 #define LARGEST_CHANGE 6
 #define FEW_VALUES 12
 #define WANDERING_LEAD 0.35

@@ -33,7 +33,7 @@ bool totals_start_backtest(Backtest *deep, const Backtest *held, int64_t *splits
         const Track *track = &panel->tracks[t];
         bool counts = panel_is_target(panel, track) && track_end(track) + (int64_t)horizon >= end &&
                       track->first < end - (int64_t)depth && seen++ % skip == 0;
-        splits[t] = counts ? end - (int64_t)depth : track_end(track);
+        splits[t] = counts ? MIN(end - (int64_t)depth, track_end(track)) : track_end(track);
         origins += counts ? depth / MAX(stride, 1) + 1 : 0;
     }
     *deep = (Backtest){.panel = panel, .splits = splits, .horizon = horizon, .season = held->season};

@@ -101,7 +101,7 @@ double *holdout_scales(const Panel *panel, const int64_t *splits, size_t season,
     double *scales = TRY_NEW(double, panel->track_count, error);
     for (size_t t = 0; scales && t < panel->track_count; t++) {
         const Track *track = &panel->tracks[t];
-        size_t length = (size_t)MAX(splits[t] - track->first, 0);
+        size_t length = (size_t)CLAMP(splits[t] - track->first, 0, (int64_t)track->length);
         double scale = mean_change(track->values, length, season, NULL);
         scale = scale > 0 ? scale : mean_change(track->values, length, 1, NULL);
         scales[t] = isnormal(scale) ? scale : 0;

@@ -3,7 +3,7 @@
 #include "core/models/linear/linear.h"
 
 /* Of one member. */
-#define MOST_CELLS 12e6
+#define MOST_CELLS 20e6
 #define BYTES_PER_CELL 6.5
 #define BYTES_PER_ROW 80
 #define FIXED_BYTES 25e6
@@ -15,7 +15,7 @@
 #define RATE 0.1
 #define LEAST_LEAF 20
 #define LEAST_ROUNDS 40
-#define MOST_ROUNDS 400
+#define MOST_ROUNDS 500
 
 /* Seconds on one modest core. */
 #define PER_WINDOW_STEP 3e-8
