@@ -1,3 +1,5 @@
+include files.mk
+
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -DSOURCE_DIR='"$(abs_srcdir)"' -DBUILD_DIR='"$(abs_builddir)"' \
 	$(DEPS_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread -fno-math-errno -fno-trapping-math -fopenmp-simd \
@@ -7,39 +9,46 @@ ARFLAGS = cr
 
 # Everything but main(), so that tests link what the daemon links.
 noinst_LIBRARIES = libforecastd.a
-libforecastd_a_SOURCES =
 PRODUCT_LIBS = libforecastd.a $(DEPS_LIBS) -lm
 
+# The assembler includes it, which the compiler's dependency tracking does not see.
+api/about.$(OBJEXT): $(srcdir)/openapi.yaml
+
+bin_PROGRAMS = forecastd
+forecastd_SOURCES = daemon/main.c
+forecastd_LDADD = $(PRODUCT_LIBS)
+
+systemdunitdir = $(prefix)/lib/systemd/system
+dist_systemdunit_DATA = systemd/forecastd.socket
+nodist_systemdunit_DATA = systemd/forecastd.service
+
+systemd/forecastd.service: systemd/forecastd.service.in Makefile
+	$(AM_V_GEN)$(MKDIR_P) systemd && \
+	sed -e 's|@bindir[@]|$(bindir)|' -e 's|@sysconfdir[@]|$(sysconfdir)|' $(srcdir)/$@.in >$@
+
+# A configuration that the operator has edited is neither replaced nor removed.
+installed_config = $(DESTDIR)$(sysconfdir)/forecastd.conf
+install-data-local:
+	test -e '$(installed_config)' || $(INSTALL_DATA) -D $(srcdir)/systemd/forecastd.conf '$(installed_config)'
+uninstall-local:
+	! cmp -s $(srcdir)/systemd/forecastd.conf '$(installed_config)' || rm '$(installed_config)'
+
 check_LIBRARIES = libtestsupport.a
-libtestsupport_a_SOURCES =
-LDADD = libtestsupport.a $(PRODUCT_LIBS) $(TEST_LIBS)
-EXTRA_DIST = .ci .clang-format .clang-tidy CHANGELOG.md README.md dev docs examples packages.txt pyproject.toml \
-	tests/tsan.supp
-
-bin_PROGRAMS =
-EXTRA_PROGRAMS =
-check_PROGRAMS =
-CLEANFILES =
+check_PROGRAMS = $(THREADED_TESTS) $(OTHER_TESTS)
 TESTS = $(check_PROGRAMS)
-# The tests that start threads, which also run under ThreadSanitizer.
-THREADED_TESTS =
-
-include core/local.mk
-include core/tensor/local.mk
-include core/models/ets/local.mk
-include core/models/arima/local.mk
-include core/models/mstl/local.mk
-include core/models/intermittent/local.mk
-include core/models/boosted/local.mk
-include storage/local.mk
-include service/local.mk
-include api/formats/local.mk
-include api/local.mk
+LDADD = libtestsupport.a $(PRODUCT_LIBS) $(TEST_LIBS)
 
 check-threaded: all $(check_LIBRARIES)
 	$(MAKE) $(AM_MAKEFLAGS) check check_PROGRAMS='$(THREADED_TESTS)'
 
+EXTRA_PROGRAMS = bench/tsmixer_speed
+bench_tsmixer_speed_LDADD = $(PRODUCT_LIBS)
+bench-programs: $(EXTRA_PROGRAMS)
+
+CLEANFILES = $(EXTRA_PROGRAMS) systemd/forecastd.service
+
+# For clang-tidy.
 print-compile-flags:
 	@printf '%s\n' $(DEFS) $(AM_CPPFLAGS) $(AM_CFLAGS)
 
-.PHONY: check-threaded print-compile-flags
+.PHONY: bench-programs check-threaded print-compile-flags

@@ -95,9 +95,7 @@ bool contest_run(Auto *model, const FitTask *task, GError **error)
     g_auto(Contest) contest = {task, .report = json_array()};
     size_t kept[MOST_CANDIDATES];
     model->horizon = task->shape.horizon;
-    if (!backtest_start(&contest.backtest, task->panel, task->splits, model->horizon, task_season(task),
-                        error) ||
-        !try_candidates(&contest, error))
+    if (!backtest_start(&contest.backtest, task, error) || !try_candidates(&contest, error))
         return false;
     BlendTask blending = {&contest.backtest, (const double *const *)contest.means, contest.count,
                           .squared = shape_is_sparse(&task->shape)};

@@ -23,7 +23,7 @@ static bool fit_held_out(Version *version, const Backtest *held, Crew *crew, Rep
     if (!scores || !outlook_start(&outlook, version, held->panel, held->origins, held->count, crew, error) ||
         !outlook_calibrate(&outlook, &version->main, held, error))
         return false;
-    version->own_share = outlook_choose_own_share(&outlook, held->actual);
+    outlook_choose_own_shares(&outlook, held->actual, version->own_shares);
     return report_add(report, &outlook, held->scales, scores, error) &&
            copula_fit(&version->copula, held, scores, error) &&
            totals_tune_steps(&version->copula, &(Replay){held, replay_marginals, &outlook}, error);

@@ -178,38 +178,45 @@ static Marginal mix(const Marginal *calibrated, const Marginal *own, double shar
     return mixed;
 }
 
+static bool is_often_zero(const Outlook *outlook)
+{
+    return marginal_at(outlook->own, MARGINAL_MEDIAN - 2) <= 0;
+}
+
 Bounds outlook_marginals(const Outlook *outlook, size_t position, size_t steps, Marginal *out)
 {
     Bounds bounds = calibrate(outlook, position, steps, out);
-    double share = outlook->version->own_share;
-    if (share > 0 && distribute(outlook, position))
-        for (size_t step = 0; step < steps; step++)
-            out[step] = mix(&out[step], &outlook->own[step], share, bounds);
+    double share = distribute(outlook, position) ? outlook->version->own_shares[is_often_zero(outlook)] : 0;
+    for (size_t step = 0; step < steps && share > 0; step++)
+        out[step] = mix(&out[step], &outlook->own[step], share, bounds);
     return bounds;
 }
 
-double outlook_choose_own_share(const Outlook *outlook, const double *actual)
+void outlook_choose_own_shares(const Outlook *outlook, const double *actual, double own_shares[2])
 {
     static const double shares[] = {1, 0.75, 0.5, 0.25, 0};
-    double losses[G_N_ELEMENTS(shares)] = {0};
-    size_t horizon = outlook->version->horizon, best = 0;
+    double losses[2][G_N_ELEMENTS(shares)] = {0};
+    size_t horizon = outlook->version->horizon;
     g_autofree Marginal *calibrated = g_new(Marginal, horizon);
     for (size_t o = 0; o < outlook->count; o++, actual += horizon) {
         if (!distribute(outlook, o))
             continue;
         Bounds bounds = calibrate(outlook, o, horizon, calibrated);
+        double *sums = losses[is_often_zero(outlook)], scale = outlook->origins[o].track->scale;
         for (size_t step = 0; step < horizon; step++) {
             for (size_t s = 0; s < G_N_ELEMENTS(shares) && !isnan(actual[step]); s++) {
                 Marginal mixed = mix(&calibrated[step], &outlook->own[step], shares[s], bounds);
-                losses[s] += marginal_pinball(shares[s] > 0 ? &mixed : &calibrated[step], actual[step]) /
-                             outlook->origins[o].track->scale;
+                sums[s] += marginal_pinball(shares[s] > 0 ? &mixed : &calibrated[step], actual[step]) / scale;
             }
         }
     }
-    /* The calibrated quantiles were fitted to these very errors, so they must win clearly. */
-    for (size_t s = 1; s < G_N_ELEMENTS(shares); s++)
-        best = losses[s] < 0.995 * losses[best] ? s : best;
-    return shares[best];
+    for (size_t often = 0; often < 2; often++) {
+        /* The calibrated quantiles were fitted to these very errors, so they must win clearly. */
+        size_t best = 0;
+        for (size_t s = 1; s < G_N_ELEMENTS(shares); s++)
+            best = losses[often][s] < 0.995 * losses[often][best] ? s : best;
+        own_shares[often] = shares[best];
+    }
 }
 
 bool outlook_baseline(const Outlook *outlook, size_t position, size_t steps, Marginal *out, GError **error)

@@ -29,7 +29,7 @@ Bounds outlook_marginals(const Outlook *outlook, size_t position, size_t steps, 
 /* Fits a forecaster's calibration to the outlook's point forecasts, which are from the backtest's origins. */
 bool outlook_calibrate(const Outlook *outlook, Forecaster *forecaster, const Backtest *backtest,
                        GError **error);
-/* The Version.own_share with the least pinball loss on actual[count][horizon]. */
-double outlook_choose_own_share(const Outlook *outlook, const double *actual);
+/* Finds the Version.own_shares with the least pinball loss on actual[count][horizon]. */
+void outlook_choose_own_shares(const Outlook *outlook, const double *actual, double own_shares[2]);
 /* As outlook_marginals, for seasonal naive. */
 bool outlook_baseline(const Outlook *outlook, size_t position, size_t steps, Marginal *out, GError **error);

@@ -107,7 +107,7 @@ bool promotion_decide(Trained *trained, const Backtest *held, const Version *act
     if (split_after_active(held, active, as_active, splits) < held->horizon)
         return decide(trained, true,
                       g_strdup("less than a horizon of held-out steps is new, so the newer version wins"));
-    g_auto(Backtest) fresh = {0};
-    return backtest_start(&fresh, held->panel, splits, held->horizon, held->season, error) &&
+    g_auto(Backtest) fresh = {held->panel, splits, held->horizon, .season = held->season};
+    return backtest_roll(&fresh, MAX(held->count, 1), error) &&
            judge(trained, &fresh, active, as_active, crew, error);
 }

@@ -73,9 +73,12 @@ static FitShape shape_of(const Panel *panel, const Spec *spec, const Lengths *le
             continue;
         shape.series++;
         shape.steps += track->length;
-        for (size_t k = 0; k < track->length; k++)
+        for (size_t k = 0; k < track->length; k++) {
             shape.zeros += track->values[k] == 0;
+            shape.gaps += isnan(track->values[k]) != 0;
+        }
     }
+    shape.gaps /= (double)shape.steps;
     shape.zeros /= (double)shape.steps;
     shape.seconds = resolve_fit_seconds(spec, shape.steps);
     return shape;
@@ -101,8 +104,7 @@ static bool hold_out(Training *training, GError **error)
                       .seed = training->spec->seed, .work = work_part(training->work, 0, FITTED)};
     task->shape.season_count = seasons_find(panel, task->shape.seasons);
     return version_learn_series(training->version, panel, error) &&
-           backtest_start(&training->backtest, panel, training->splits, lengths.horizon, task_season(task),
-                          error);
+           backtest_start(&training->backtest, task, error);
 }
 
 static bool fit(Training *training, GError **error)

@@ -158,7 +158,7 @@ static void version_transfer(Archive *archive, Version *version)
     transfer_series(archive, version);
     transfer_forecaster(archive, version, &version->main);
     transfer_forecaster(archive, version, &version->fallback);
-    ARCHIVE_VALUE(archive, version->own_share);
+    ARCHIVE_VALUE(archive, version->own_shares);
     copula_transfer(archive, &version->copula);
     archive_string(archive, &version->resolved_spec);
     archive_string(archive, &version->report);

@@ -40,8 +40,9 @@ struct Version {
     size_t series_count;
     Forecaster main;
     Forecaster fallback; /* seasonal naive, for the origins that `main` declines */
-    double
-        own_share; /* the weight of the model's own quantiles, where it has any, beside the calibrated ones */
+    /* The weight of the model's own quantiles, where it has any, beside the calibrated ones: for a series
+     * that is seldom zero, and for one that often is. */
+    double own_shares[2];
     Copula copula;
     char *resolved_spec, *report; /* JSON text, since jansson's objects cannot be shared between threads */
 };

@@ -24,14 +24,10 @@ static bool count_independent(Backtest *backtest, GError **error)
     return true;
 }
 
-bool backtest_start(Backtest *backtest, const Panel *panel, const int64_t *splits, size_t horizon,
-                    size_t season, GError **error)
+bool backtest_start(Backtest *backtest, const FitTask *task, GError **error)
 {
-    *backtest = (Backtest){.panel = panel, .splits = splits, .horizon = horizon, .season = season};
-    size_t series = 0;
-    for (const Track *track = panel->tracks; track < panel->tracks + panel->track_count; track++)
-        series += panel_is_target(panel, track);
-    return backtest_roll(backtest, holdout_origin_count(series, horizon), error);
+    *backtest = (Backtest){task->panel, task->splits, task->shape.horizon, .season = task_season(task)};
+    return backtest_roll(backtest, shape_origins(&task->shape), error);
 }
 
 bool backtest_roll(Backtest *backtest, size_t most, GError **error)

@@ -1,6 +1,7 @@
 /* Rolling origins through the held-out steps, and what came after each. */
 #pragma once
 
+#include "core/models/model.h"
 #include "core/series/holdout.h"
 
 typedef struct {
@@ -15,9 +16,9 @@ typedef struct {
     double independent;
 } Backtest;
 
-bool backtest_start(Backtest *backtest, const Panel *panel, const int64_t *splits, size_t horizon,
-                    size_t season, GError **error);
-/* The rest of backtest_start, for one whose first four members are set, with about `most` origins. */
+/* Through the task's held-out steps. */
+bool backtest_start(Backtest *backtest, const FitTask *task, GError **error);
+/* The same for one whose first four members are set, with about `most` origins. */
 bool backtest_roll(Backtest *backtest, size_t most, GError **error);
 void backtest_clear(Backtest *backtest);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Backtest, backtest_clear)

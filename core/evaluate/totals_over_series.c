@@ -37,7 +37,7 @@ bool totals_start_backtest(Backtest *deep, const Backtest *held, int64_t *splits
         origins += counts ? depth / MAX(stride, 1) + 1 : 0;
     }
     *deep = (Backtest){.panel = panel, .splits = splits, .horizon = horizon, .season = held->season};
-    return backtest_roll(deep, MAX(origins, 1), error);
+    return backtest_roll(deep, CLAMP(origins, 1, 2 * held->count + 1), error);
 }
 
 /* Sums over the series, for one step from one origin. A gain is a value's covariance with its normal score.

@@ -4,6 +4,7 @@
 #include "core/base/statistics.h"
 #include "core/features/feature.h"
 #include "core/series/gaps.h"
+#include "core/series/spikes.h"
 
 #define LEAST_LOOKBACK 64
 #define LONGEST_LOOKBACK 6000
@@ -99,6 +100,9 @@ bool lags_read(Lags *lags, const Panel *panel, const Origin *origin)
     size_t count = (size_t)CLAMP(origin->index + 1 - origin->track->first, 0, (int64_t)shape.lookback);
     double *values = lags->buffer;
     origin_history(panel, origin, origin->track->channel, count, values);
+    size_t seasons = shape.seasons[0] > 1 ? count_seasons(shape) : 0,
+           spike = spikes_blank(values, count, shape.seasons, seasons);
+    lags->calm = spike ? count - spike : SIZE_MAX;
     for (; count > 0 && isnan(*values); count--)
         values++;
     if (count == 0)

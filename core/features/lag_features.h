@@ -20,6 +20,7 @@ typedef struct {
     size_t count;
     size_t present; /* values that were not missing */
     size_t stale;   /* missing steps at the end */
+    size_t calm;    /* steps since the newest spike, which counts as missing; SIZE_MAX if there is none */
     double scale;   /* the mean absolute change over the first season; 0 for a flat window */
     double low, high;
     Decomposition parts[LAGS_SEASONS];

@@ -5,6 +5,14 @@
 /* Forecast steps in one call of a kind: enough for efficient matrix products, few enough to share out. */
 #define BLOCK_STEPS 16384
 
+#define MOST_STEPS 400000
+#define MOST_ORIGINS 20000
+#define LEAST_ORIGINS 24
+#define ORIGINS_PER_SERIES 1000
+/* Each origin makes every member of a blend read its lookback a few times, which should take a fraction of
+ * the time. */
+#define STEPS_READ_PER_SECOND 4e5
+
 bool model_fit(Fitted *model, const ModelKind *kind, const FitTask *task, GError **error)
 {
     *model = (Fitted){kind, g_malloc0(kind->model_size)};
@@ -101,4 +109,15 @@ const double *params_unset(double params[MODEL_MAX_PARAMS])
     for (size_t p = 0; p < MODEL_MAX_PARAMS; p++)
         params[p] = NAN;
     return params;
+}
+
+size_t shape_origins(const FitShape *shape)
+{
+    size_t worth =
+        MIN(CLAMP(MOST_STEPS / shape->horizon, 100, MOST_ORIGINS), ORIGINS_PER_SERIES * shape->series);
+    size_t season = shape->season_count ? shape->seasons[shape->season_count - 1] : 1;
+    double read =
+        (double)MIN(shape->steps / MAX(shape->series, 1), MAX(6 * season, 1000)) + (double)shape->horizon;
+    double affordable = shape->seconds * STEPS_READ_PER_SECOND / (read * shape_gap_cost(shape));
+    return MAX((size_t)fmin((double)worth, fmax(affordable, LEAST_ORIGINS)), 1);
 }

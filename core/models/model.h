@@ -36,6 +36,7 @@ typedef struct {
     size_t items, channels, targets; /* `targets` of the `channels` are forecast */
     size_t series;                   /* target tracks */
     size_t steps;                    /* grid steps, summed over the target tracks */
+    double gaps;  /* the share of the targets' steps that are missing; 0 until the data is read */
     double zeros; /* the share of the targets' values that are 0; 0 until the data is read */
     size_t documents, embedding_width;
     size_t seasons[GRID_MAX_SEASONS]; /* confirmed by the data, ascending; none until it is read */
@@ -105,6 +106,15 @@ static inline double param_or(const FitShape *shape, size_t param, double chosen
 {
     return isnan(shape->params[param]) ? chosen : shape->params[param];
 }
+
+/* Recursions that skip missing values cannot be vectorised, and take this many times as long. */
+static inline double shape_gap_cost(const FitShape *shape)
+{
+    return 1 + 3 * fmin(10 * shape->gaps, 1);
+}
+
+/* The most origins that a backtest is worth, and that the time allows. */
+size_t shape_origins(const FitShape *shape);
 
 /* In sparse data the least absolute error comes from forecasting nothing, so squared errors must judge. */
 static inline bool shape_is_sparse(const FitShape *shape)

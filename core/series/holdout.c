@@ -8,10 +8,6 @@
 
 /* Independent horizons that pin an 80% band down to a few points of coverage. */
 #define HORIZONS_WANTED 200
-#define MOST_STEPS 400000
-#define MOST_ORIGINS 20000
-#define LEAST_ORIGINS 100
-#define ORIGINS_PER_SERIES 1000
 
 size_t holdout_choose(const Panel *panel, size_t horizon)
 {
@@ -41,11 +37,6 @@ void holdout_split(const Panel *panel, size_t steps, double least_kept, int64_t 
         splits[t] = track_end(track) - (int64_t)MIN(steps, spare);
         earliest = track == panel->items[track->item].tracks ? splits[t] : MIN(earliest, splits[t]);
     }
-}
-
-size_t holdout_origin_count(size_t series, size_t horizon)
-{
-    return MAX(MIN(CLAMP(MOST_STEPS / horizon, LEAST_ORIGINS, MOST_ORIGINS), ORIGINS_PER_SERIES * series), 1);
 }
 
 static size_t held_out(const Panel *panel, const int64_t *splits, size_t t)

@@ -11,9 +11,6 @@ size_t holdout_choose(const Panel *panel, size_t horizon);
  * covariate splits where the first of its item's targets does. */
 void holdout_split(const Panel *panel, size_t steps, double least_kept, int64_t *splits);
 
-/* The most origins that a backtest of this many series is worth. */
-size_t holdout_origin_count(size_t series, size_t horizon);
-
 /* About `most` origins, evenly spaced from each target's split on, in order of item and index. For g_free. */
 Origin *holdout_origins(const Panel *panel, const int64_t *splits, size_t most, size_t *count,
                         GError **error);

@@ -199,6 +199,21 @@ static void test_a_model_of_logarithms_declines_a_negative_series(void **state)
     assert_fails(try_forecast(version, snapshot, &query, &error), ERROR_UNPROCESSABLE, "holds 1e+301");
 }
 
+static void test_short_series_that_end_apart_train_for_a_long_horizon(void **state)
+{
+    (void)state;
+    Random random = {36};
+    g_autofree double *values = make_wave(&random, 30, 50, 1, 0, 1);
+    g_autoptr(Snapshot) snapshot = snapshot_new(COUNTS_STEPS);
+    add_series(snapshot, "a", "y", 0, 1, values, 30);
+    add_series(snapshot, "b", "y", 0, 1, values, 6);
+    g_autoptr(Version) version = train_on("'kind': 'seasonal_naive', 'horizon': 40", snapshot);
+    ForecastQuery query = usual_query();
+    query.sum = SUM_ITEMS;
+    g_autoptr(Forecast) forecast = forecast_from(version, snapshot, &query);
+    assert_near(quantile_at(forecast->entries, 1, 0), values[29] + values[5], 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -211,6 +226,7 @@ int main(void)
         cmocka_unit_test(test_a_total_of_sparse_sales_is_near_the_truth),
         cmocka_unit_test(test_a_trend_carries_across_a_series_that_lags_the_total),
         cmocka_unit_test(test_a_model_of_logarithms_declines_a_negative_series),
+        cmocka_unit_test(test_short_series_that_end_apart_train_for_a_long_horizon),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

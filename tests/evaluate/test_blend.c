@@ -18,15 +18,16 @@ static Blend fit_blend(const double deviations[CANDIDATES][2], size_t *kept)
     g_autoptr(Panel) panel = panel_new(snapshot, &layout, NULL);
     int64_t splits[2];
     holdout_split(panel, 1000, 0, splits);
-    g_auto(Backtest) backtest = {0};
-    assert_succeeds(backtest_start(&backtest, panel, splits, 1, 1, &error));
+    g_auto(Backtest) backtest = {panel, splits, .horizon = 1, .season = 1};
+    assert_succeeds(backtest_roll(&backtest, 2000, &error));
 
     g_autofree double *forecasts = g_new(double, (CANDIDATES * backtest.count));
     const double *means[CANDIDATES];
     for (size_t c = 0; c < CANDIDATES; c++) {
         means[c] = forecasts + c * backtest.count;
         for (size_t o = 0; o < backtest.count; o++)
-            forecasts[c * backtest.count + o] = backtest.actual[o] + deviations[c][backtest_track(&backtest, o)] * random_normal(&random);
+            forecasts[c * backtest.count + o] =
+                backtest.actual[o] + deviations[c][backtest_track(&backtest, o)] * random_normal(&random);
     }
     Blend blend;
     assert_succeeds(blend_fit(&blend, &(BlendTask){&backtest, means, .count = CANDIDATES}, kept, &error));
@@ -59,7 +60,8 @@ static void test_a_member_that_declines_or_strays_does_not_carry_the_blend(void 
 {
     (void)state;
     Blend blend = {.members = 4, .weights = (float[]){0.4F, 0.4F, 0.1F, 0.1F}};
-    const double *means[] = {(double[]){10, 10}, (double[]){12, 12}, (double[]){NAN, NAN}, (double[]){14, 1e6}};
+    const double *means[] = {(double[]){10, 10}, (double[]){12, 12}, (double[]){NAN, NAN},
+                             (double[]){14, 1e6}};
     double out[2], doubt[2];
     blend_apply(&blend, TRACK_UNKNOWN, means, 2, out, doubt);
     assert_near(out[0], (4 + 4.8 + 1.4) / 0.9, 1e-6);

@@ -80,12 +80,27 @@ static void test_it_learns_a_bent_effect_of_a_covariate(void **state)
     assert_between(held_out_mse("'kind': 'boosted', 'horizon': 1, 'targets': 'y'", snapshot), 0.3, 0.45);
 }
 
+static void test_a_wild_spike_is_not_carried_forward(void **state)
+{
+    (void)state;
+    Random random = {64};
+    g_autofree double *values = make_wave(&random, 400, 100, 7, 20, 3);
+    g_autoptr(Snapshot) snapshot = snapshot_new(COUNTS_STEPS);
+    Series *series = add_series(snapshot, "", "y", 0, 1, values, 400);
+    g_autoptr(Version) version = train_on("'kind': 'boosted', 'horizon': 7", snapshot);
+    series->values[399] = 1e6;
+    ForecastQuery query = usual_query();
+    g_autoptr(Forecast) forecast = forecast_from(version, snapshot, &query);
+    assert_near(quantile_at(forecast->entries, 1, 6), 100, 8);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_the_stored_trees_give_what_xgboost_does_and_shrug_off_outliers),
         cmocka_unit_test(test_held_out_rows_that_gain_nothing_leave_no_trees),
         cmocka_unit_test(test_it_learns_a_bent_effect_of_a_covariate),
+        cmocka_unit_test(test_a_wild_spike_is_not_carried_forward),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

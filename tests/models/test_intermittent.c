@@ -45,7 +45,7 @@ static double mean_of_series(Method method, const Snapshot *snapshot, size_t ser
     g_auto(Fitted) model = {0};
     Origin origin = origin_at(panel, &panel->tracks[series], splits[series] - 1);
     assert_succeeds(model_fit(&model, &intermittent_kind, &task, &error));
-    assert_succeeds(model_predict(&model, panel, &origin, 1, HORIZON, NULL, mean, &error));
+    assert_succeeds(model_predict(&model, panel, &origin, 1, NULL, (Points){HORIZON, mean, NULL}, &error));
     return mean[HORIZON - 1];
 }
 

@@ -2,7 +2,7 @@
 #include "core/models/additive/additive.h"
 #include "core/models/arima/arima.h"
 #include "core/models/ets/ets.h"
-#include "core/models/ets/spikes.h"
+#include "core/models/local/stretch.h"
 #include "core/models/mstl/mstl.h"
 #include "core/models/theta/theta.h"
 #include "tests/support/made_up.h"

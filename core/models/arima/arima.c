@@ -5,7 +5,7 @@
 #include "core/models/arima/filter.h"
 #include "core/models/arima/fit.h"
 #include "core/models/ets/frame.h"
-#include "core/models/ets/spikes.h"
+#include "core/models/local/stretch.h"
 #include "core/series/gaps.h"
 
 #define MOST_FITTED MODEL_MAX_LOOKBACK

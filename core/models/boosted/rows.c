@@ -8,7 +8,7 @@
 #include "core/features/feature.h"
 #include "core/features/window.h"
 
-#define LEAST_VALUES 3
+#define LEAST_VALUES 8
 #define OWN_WIDTH 4
 
 size_t design_width(const Design *design)
@@ -46,7 +46,8 @@ void rows_clear(Rows *rows)
 static void set_base(Rows *rows)
 {
     const Lags *lags = &rows->lags;
-    bool has_linear = rows->design->linear.kind && !isnan(rows->base[0]) && lags->scale > 0;
+    bool has_linear = rows->design->linear.kind && !isnan(rows->base[0]) && lags->scale > 0 &&
+                      lags->calm >= model_lookback(&rows->design->linear);
     for (size_t step = 0; step < rows->design->horizon && !has_linear; step++)
         rows->base[step] = decomposition_forecast(&lags->parts[0], step);
 }

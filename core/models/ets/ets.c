@@ -1,7 +1,7 @@
 #include "core/models/ets/ets.h"
 
 #include "core/models/ets/mixture.h"
-#include "core/models/ets/spikes.h"
+#include "core/models/local/stretch.h"
 
 #define LEAST_FITTED 1000
 #define CYCLES_FITTED 8

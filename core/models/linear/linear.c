@@ -26,7 +26,8 @@ static const Param params[] = {
 static FitCost cost(const FitShape *shape)
 {
     double longest = (double)shape->steps / (double)MAX(shape->series, 1);
-    double lookback = shape->lookback ? (double)shape->lookback : fmin(USUAL_LOOKBACK, longest);
+    double lookback =
+        shape->lookback ? (double)MIN(shape->lookback, shape->steps) : fmin(USUAL_LOOKBACK, longest);
     double width = lookback + (double)shape->horizon;
     double operations = 16 * (double)shape->steps * width + 30 * lookback * lookback * width;
     return (FitCost){.bytes = 64 * lookback * width + 12000 * width + 16 * longest,

@@ -33,7 +33,8 @@ typedef struct {
 static bool search_start(Search *search, GError **error)
 {
     const FitTask *task = search->task;
-    size_t horizon = task->shape.horizon, most = CLAMP(MOST_STEPS / horizon, 50, MOST_ORIGINS);
+    size_t horizon = task->shape.horizon,
+           most = MIN(CLAMP(MOST_STEPS / horizon, 50, MOST_ORIGINS), 4 * shape_origins(&task->shape));
     search->origins = holdout_origins(task->panel, task->splits, most, &search->count, error);
     if (!search->origins)
         return false;
@@ -185,7 +186,8 @@ static bool climb_lookbacks(Search *search, const size_t *lookbacks, size_t coun
 {
     const FitTask *task = search->task;
     bool logs = param_or(&task->shape, LINEAR_LOG, 0) != 0;
-    size_t longest_season = task->shape.season_count ? task->shape.seasons[MIN(task->shape.season_count, 2) - 1] : 1;
+    size_t longest_season =
+        task->shape.season_count ? task->shape.seasons[MIN(task->shape.season_count, 2) - 1] : 1;
     for (size_t k = 0, misses = 0; k < count; k++) {
         if (!try_map(search, lookbacks[k], logs, error))
             return false;

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "core/base/memory.h"
-#include "core/series/holdout.h"
 
 #define SERIES_PER_TASK 4
 /* A series that has been silent for longer than this is no longer described by its parameters. */
@@ -28,13 +27,13 @@ FitCost local_cost(const LocalMethod *method, const FitShape *shape)
     size_t steps = MIN(shape->steps / MAX(shape->series, 1), sizes.fitted);
     double series = (double)shape->series,
            tracks = series * (double)shape->channels / (double)MAX(shape->targets, 1);
-    double origins =
-        fmin((double)holdout_origin_count(shape->series, shape->horizon), (double)shape->steps / 5);
+    double origins = fmin((double)shape_origins(shape), (double)shape->steps / 5);
     double forecasting = BACKTESTS * origins * (double)MIN(steps, sizes.lookback) * SECONDS_PER_STEP_READ;
     /* Both count the refit too. */
     return (FitCost){.bytes = 2 * tracks * (double)sizes.record * sizeof(double),
-                     .seconds = 2 * series * method->seconds(&settings, steps) / fmin(series, CORES) +
-                                forecasting / CORES};
+                     .seconds = shape_gap_cost(shape) *
+                                (2 * series * method->seconds(&settings, steps) / fmin(series, CORES) +
+                                 forecasting / CORES)};
 }
 
 /* At most `most` steps up to the origin's last value. Empty if there is none. */

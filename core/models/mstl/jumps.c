@@ -1,6 +1,6 @@
 #include "core/models/mstl/jumps.h"
 
-#include "core/models/ets/spikes.h"
+#include "core/models/local/stretch.h"
 
 /* In widths of the bulk of the changes. */
 #define JUMP_WIDTHS 4

@@ -5,7 +5,7 @@
 #include "core/models/ets/cycle.h"
 #include "core/models/ets/frame.h"
 #include "core/models/ets/recursion.h"
-#include "core/models/ets/spikes.h"
+#include "core/models/local/stretch.h"
 #include "core/models/theta/lines.h"
 
 #define LEAST_FITTED 1000

@@ -1,6 +1,8 @@
-#include "core/models/ets/spikes.h"
+#include "core/series/spikes.h"
 
-#include "core/models/ets/frame.h"
+#include <glib.h>
+#include <math.h>
+#include <stdbool.h>
 
 /* A prime, so that the sample seldom falls in step with a season. */
 #define SAMPLE 127
@@ -27,7 +29,10 @@ static void keep_largest(double *top, size_t last, double value)
 
 Bulk bulk_measure(const double *values, size_t count)
 {
-    size_t present = values_present((Stretch){values, .count = count}), picks = MIN(present, SAMPLE);
+    size_t present = 0;
+    for (size_t t = 0; t < count; t++)
+        present += !isnan(values[t]);
+    size_t picks = MIN(present, SAMPLE);
     if (present < FEWEST_VALUES)
         return (Bulk){-INFINITY, INFINITY};
     size_t tail = (picks + ONE_IN - 1) / ONE_IN;
@@ -57,12 +62,19 @@ static double height(Bulk bulk, double value)
     return value > bulk.high ? value - bulk.high : value < bulk.low ? bulk.low - value : 0;
 }
 
-static bool recurs(const LocalSettings *settings, Stretch series, Bulk bulk, size_t t)
+typedef struct {
+    const double *values;
+    size_t count;
+    const size_t *seasons;
+    size_t season_count;
+} Suspect;
+
+static bool recurs(Suspect series, Bulk bulk, size_t t)
 {
     const double *values = series.values;
     double near = LIKENESS * height(bulk, values[t]);
-    for (size_t s = 0; s < settings->season_count; s++) {
-        size_t season = settings->seasons[s];
+    for (size_t s = 0; s < series.season_count; s++) {
+        size_t season = series.seasons[s];
         if ((t >= season && fabs(values[t - season] - values[t]) < near) ||
             (t + season < series.count && fabs(values[t + season] - values[t]) < near))
             return true;
@@ -71,14 +83,14 @@ static bool recurs(const LocalSettings *settings, Stretch series, Bulk bulk, siz
 }
 
 /* Whether the steps from `start` to before `end`, all far outside or missing, come out of the blue. */
-static bool is_spike(const LocalSettings *settings, Stretch series, Bulk bulk, size_t start, size_t end)
+static bool is_spike(Suspect series, Bulk bulk, size_t start, size_t end)
 {
     size_t length = 0;
     double highest = 0;
     for (size_t t = start; t < end; t++) {
         length += !isnan(series.values[t]);
         highest = fmax(highest, height(bulk, series.values[t]));
-        if (recurs(settings, series, bulk, t))
+        if (recurs(series, bulk, t))
             return false;
     }
     while (start > 0 && isnan(series.values[start - 1]))
@@ -88,32 +100,21 @@ static bool is_spike(const LocalSettings *settings, Stretch series, Bulk bulk, s
     return length <= (end < series.count ? LONGEST_SPIKE : 1) && highest > 2 * fmax(before, after);
 }
 
-/* For the value at one end, the one a season `inward` (1 or -1), or else the nearest. */
-static void stand_in(const LocalSettings *settings, double *end, size_t count, ptrdiff_t inward)
+size_t spikes_blank(double *values, size_t count, const size_t *seasons, size_t season_count)
 {
-    if (isnan(*end) && settings->season_count > 0 && settings->seasons[0] < count)
-        *end = end[inward * (ptrdiff_t)settings->seasons[0]];
-    for (ptrdiff_t away = 1; isnan(*end) && away < (ptrdiff_t)count; away++)
-        *end = end[inward * away];
-}
-
-double *spikes_remove(const LocalSettings *settings, Stretch series)
-{
-    double *kept = g_memdup2(series.values, series.count * sizeof *kept);
-    Bulk bulk = bulk_measure(kept, series.count);
+    Bulk bulk = bulk_measure(values, count);
     double distance = spike_distance(bulk);
-    for (size_t t = 0; t < series.count; t++) {
-        if (!(height(bulk, kept[t]) > distance))
+    size_t newest_end = 0;
+    for (size_t t = 0; t < count; t++) {
+        if (!(height(bulk, values[t]) > distance))
             continue;
         size_t end = t + 1;
-        while (end < series.count && (isnan(kept[end]) || height(bulk, kept[end]) > distance))
+        while (end < count && (isnan(values[end]) || height(bulk, values[end]) > distance))
             end++;
-        if (is_spike(settings, series, bulk, t, end))
-            while (t < end)
-                kept[t++] = NAN;
+        if (is_spike((Suspect){values, count, seasons, season_count}, bulk, t, end))
+            for (newest_end = end; t < end; t++)
+                values[t] = NAN;
         t = end;
     }
-    stand_in(settings, kept, series.count, 1);
-    stand_in(settings, kept + series.count - 1, series.count, -1);
-    return kept;
+    return newest_end;
 }

@@ -1,0 +1,169 @@
+# The lists of files that Makefile.am builds and ships.
+
+libforecastd_a_SOURCES = \
+	api/about.c api/attributes.c api/backup.c api/cache.c api/cache.h api/data.c api/data.h api/datasets.c \
+	api/dispatch.c api/dispatch.h api/documents.c api/endpoints.h api/exchange.h api/forecast.c \
+	api/forecast_query.c api/forecast_query.h api/guard.c api/guard.h api/instant.c api/jobs.c api/jobs.h \
+	api/metrics.c api/models.c api/points.c api/query.c api/reply.c api/reply.h api/request.c api/request.h \
+	api/routes.c api/routes.h api/server.c api/server.h api/spec_query.c api/spec_query.h api/summary.c \
+	api/summary.h api/traffic.c api/traffic.h api/upload.c api/upload.h api/versions.c \
+	api/formats/csv_layout.c api/formats/csv_layout.h api/formats/decimal.c api/formats/decimal.h \
+	api/formats/embedding_cell.c api/formats/embedding_cell.h api/formats/forecast_body.c \
+	api/formats/forecast_body.h api/formats/format.c api/formats/format.h api/formats/groups.c \
+	api/formats/groups.h api/formats/listing.c api/formats/listing.h api/formats/number_cell.c \
+	api/formats/number_cell.h api/formats/number_column.c api/formats/number_column.h api/formats/output.c \
+	api/formats/output.h api/formats/reading.c api/formats/reading.h api/formats/reading_attributes.c \
+	api/formats/reading_documents.c api/formats/reading_points.c api/formats/roles.c api/formats/roles.h \
+	api/formats/rows.c api/formats/rows.h api/formats/series_builder.c api/formats/series_builder.h \
+	api/formats/sheet.c api/formats/sheet.h api/formats/sheet_body.c api/formats/sheet_csv.c \
+	api/formats/sheet_json.c api/formats/table.c api/formats/table.h api/formats/time_cell.c \
+	api/formats/time_cell.h api/formats/time_column.c api/formats/time_column.h api/formats/time_repeats.c \
+	api/formats/time_unit.c \
+	core/base/archive.c core/base/archive.h core/base/crew.c core/base/crew.h core/base/error.c \
+	core/base/error.h core/base/memory.c core/base/memory.h core/base/random.h core/base/simd.h \
+	core/base/statistics.c core/base/statistics.h core/base/work.h \
+	core/compose/auto.c core/compose/auto.h core/compose/candidates.c core/compose/candidates.h \
+	core/compose/contest.c core/compose/contest.h core/compose/evaluation.c core/compose/evaluation.h \
+	core/compose/forecast.c core/compose/forecast.h core/compose/forecast_request.c \
+	core/compose/forecast_request.h core/compose/in_memory.c core/compose/in_memory.h \
+	core/compose/json_values.c core/compose/json_values.h core/compose/kinds.c core/compose/kinds.h \
+	core/compose/outlook.c core/compose/outlook.h core/compose/params.c core/compose/params.h \
+	core/compose/path_summary.c core/compose/path_summary.h core/compose/plan.c core/compose/plan.h \
+	core/compose/promotion.c core/compose/promotion.h core/compose/report.c core/compose/report.h \
+	core/compose/resolve.c core/compose/resolve.h core/compose/retrain.c core/compose/retrain.h \
+	core/compose/spec.c core/compose/spec.h core/compose/train.c core/compose/train.h core/compose/trial.c \
+	core/compose/version.c core/compose/version.h core/compose/version_parts.h \
+	core/evaluate/backtest.c core/evaluate/backtest.h core/evaluate/blend.c core/evaluate/blend.h \
+	core/evaluate/calibration.c core/evaluate/calibration.h core/evaluate/copula.c core/evaluate/copula.h \
+	core/evaluate/factors.c core/evaluate/factors.h core/evaluate/paths.c core/evaluate/paths.h \
+	core/evaluate/scores.c core/evaluate/scores.h core/evaluate/shape.c core/evaluate/shape.h \
+	core/evaluate/spread.c core/evaluate/spread.h core/evaluate/totals.h core/evaluate/totals_over_series.c \
+	core/evaluate/totals_over_time.c \
+	core/features/calendar_features.c core/features/calendar_features.h core/features/covariate_features.c \
+	core/features/covariate_features.h core/features/decomposition.c core/features/decomposition.h \
+	core/features/document_tokens.c core/features/document_tokens.h core/features/embedding_basis.c \
+	core/features/embedding_basis.h core/features/feature.h core/features/lag_features.c \
+	core/features/lag_features.h core/features/origin_pool.c core/features/origin_pool.h \
+	core/features/window.c core/features/window.h \
+	core/models/marginal.c core/models/marginal.h core/models/model.c core/models/model.h \
+	core/models/seasonal_naive.c core/models/seasonal_naive.h \
+	core/models/additive/additive.c core/models/additive/additive.h core/models/additive/carry.c \
+	core/models/additive/carry.h core/models/additive/curve.c core/models/additive/curve.h \
+	core/models/additive/design.c core/models/additive/design.h core/models/additive/lasso.c \
+	core/models/additive/lasso.h \
+	core/models/arima/arima.c core/models/arima/arima.h core/models/arima/differencing.c \
+	core/models/arima/differencing.h core/models/arima/estimate.c core/models/arima/estimate.h \
+	core/models/arima/filter.c core/models/arima/filter.h core/models/arima/fit.c core/models/arima/fit.h \
+	core/models/arima/form.c core/models/arima/form.h core/models/arima/fourier.c \
+	core/models/arima/fourier.h core/models/arima/kalman.c core/models/arima/kalman.h \
+	core/models/arima/regression.c core/models/arima/regression.h core/models/arima/scale.c \
+	core/models/arima/scale.h core/models/arima/search.c core/models/arima/search.h \
+	core/models/boosted/boosted.c core/models/boosted/boosted.h core/models/boosted/booster.c \
+	core/models/boosted/booster.h core/models/boosted/fit.c core/models/boosted/fit.h \
+	core/models/boosted/forest.c core/models/boosted/forest.h core/models/boosted/plan.c \
+	core/models/boosted/plan.h core/models/boosted/rows.c core/models/boosted/rows.h \
+	core/models/boosted/sample.c core/models/boosted/sample.h \
+	core/models/ets/cycle.c core/models/ets/cycle.h core/models/ets/estimate.c core/models/ets/estimate.h \
+	core/models/ets/ets.c core/models/ets/ets.h core/models/ets/frame.c core/models/ets/frame.h \
+	core/models/ets/lanes.h core/models/ets/mixture.c core/models/ets/mixture.h core/models/ets/recursion.c \
+	core/models/ets/recursion.h core/models/ets/smoothing.c core/models/ets/smoothing.h \
+	core/models/intermittent/classic.c core/models/intermittent/classic.h core/models/intermittent/demand.c \
+	core/models/intermittent/demand.h core/models/intermittent/history.c core/models/intermittent/history.h \
+	core/models/intermittent/hurdle.c core/models/intermittent/hurdle.h \
+	core/models/intermittent/hurdle_fit.c core/models/intermittent/intermittent.c \
+	core/models/intermittent/intermittent.h core/models/intermittent/newcomers.c \
+	core/models/intermittent/newcomers.h core/models/intermittent/profile.c \
+	core/models/intermittent/profile.h core/models/intermittent/regression.c \
+	core/models/intermittent/regression.h \
+	core/models/linear/linear.c core/models/linear/linear.h core/models/linear/map.c \
+	core/models/linear/map.h core/models/linear/moments.c core/models/linear/moments.h \
+	core/models/linear/ridge.c core/models/linear/ridge.h core/models/linear/search.c \
+	core/models/local/local.c core/models/local/local.h core/models/local/stretch.c \
+	core/models/local/stretch.h \
+	core/models/mixer/fit.c core/models/mixer/fit.h core/models/mixer/mixer.c core/models/mixer/mixer.h \
+	core/models/mixer/network.c core/models/mixer/network.h core/models/mixer/pass.c \
+	core/models/mixer/pass.h core/models/mixer/plan.c core/models/mixer/plan.h \
+	core/models/mstl/jumps.c core/models/mstl/jumps.h core/models/mstl/loess.c core/models/mstl/loess.h \
+	core/models/mstl/mstl.c core/models/mstl/mstl.h core/models/mstl/outline.c core/models/mstl/outline.h \
+	core/models/mstl/parts.c core/models/mstl/parts.h core/models/mstl/rest.c core/models/mstl/rest.h \
+	core/models/mstl/stl.c core/models/mstl/stl.h \
+	core/models/theta/lines.c core/models/theta/lines.h core/models/theta/theta.c core/models/theta/theta.h \
+	core/series/calendar.h core/series/gaps.c core/series/gaps.h core/series/grid.c core/series/grid.h \
+	core/series/grid_infer.c core/series/grid_labels.c core/series/grid_labels.h core/series/holdout.c \
+	core/series/holdout.h core/series/layout.c core/series/layout.h core/series/origin.c core/series/panel.c \
+	core/series/panel.h core/series/period.c core/series/period.h core/series/seasons.c \
+	core/series/seasons.h core/series/selection.c core/series/selection.h core/series/snapshot.c \
+	core/series/snapshot.h core/series/spacing.c core/series/spacing.h core/series/spikes.c \
+	core/series/spikes.h core/series/stamp.c core/series/stamp.h core/series/timeline.c \
+	core/series/timeline.h core/series/track.c core/series/track.h core/series/zone.c core/series/zone.h \
+	core/tensor/adam.c core/tensor/adam.h core/tensor/blas.c core/tensor/blas.h core/tensor/floats.h \
+	core/tensor/gemm.c core/tensor/gemm.h core/tensor/gemm_avx2.c core/tensor/gemm_avx512.c \
+	core/tensor/gemm_kernels.h core/tensor/kernels.c core/tensor/kernels.h core/tensor/layers.c \
+	core/tensor/layers.h core/tensor/op_dense.c core/tensor/op_elementwise.c core/tensor/op_normalise.c \
+	core/tensor/ops.h core/tensor/tape.c core/tensor/tape.h core/tensor/training.c core/tensor/training.h \
+	core/tensor/weights.c core/tensor/weights.h \
+	daemon/daemon.c daemon/daemon.h daemon/heap.c daemon/heap.h daemon/listener.c daemon/listener.h \
+	daemon/log.c daemon/log.h daemon/settings.c daemon/settings.h \
+	service/alarm.c service/alarm.h service/forecasts.c service/forecasts.h service/held.h service/instant.c \
+	service/instant.h service/jobs.c service/jobs.h service/machine.c service/machine.h service/models.c \
+	service/models.h service/queue.c service/queue.h service/registry.c service/registry.h service/roster.c \
+	service/roster.h service/runner.c service/runner.h service/schedule.c service/schedule.h \
+	service/scheduler.c service/scheduler.h service/service.c service/service.h service/state.h \
+	service/stored.c service/stored.h service/views.h service/workers.c service/workers.h \
+	storage/access.c storage/attributes.c storage/attributes.h storage/backup.c storage/chunks.c \
+	storage/chunks.h storage/datasets.c storage/datasets.h storage/documents.c storage/documents.h \
+	storage/filter.h storage/internal.h storage/jobs.c storage/jobs.h storage/log.c storage/log.h \
+	storage/mirror.c storage/mirror.h storage/models.c storage/models.h storage/points.c storage/points.h \
+	storage/readers.c storage/readers.h storage/records.h storage/retention.c storage/rows.c storage/rows.h \
+	storage/run.c storage/run.h storage/schema.c storage/schema.h storage/select.c storage/select.h \
+	storage/sql.c storage/sql.h storage/store.c storage/store.h storage/upkeep.c storage/writer.c
+
+libtestsupport_a_SOURCES = \
+	tests/formats/tables.c tests/formats/tables.h \
+	tests/models/mixer_world.c tests/models/mixer_world.h \
+	tests/series/times.h \
+	tests/service/orders.c tests/service/orders.h \
+	tests/storage/fixture.c tests/storage/fixture.h \
+	tests/support/check.h tests/support/daemon.c tests/support/daemon.h tests/support/http.c \
+	tests/support/http.h tests/support/made_up.c tests/support/made_up.h
+
+# These start threads, and so also run under ThreadSanitizer.
+THREADED_TESTS = \
+	tests/base/test_crew \
+	tests/compose/test_kinds \
+	tests/http/test_daemon tests/http/test_data tests/http/test_forecast tests/http/test_instant \
+	tests/http/test_jobs tests/http/test_models tests/http/test_models_versions tests/http/test_provisional \
+	tests/http/test_schedules tests/http/test_server tests/http/test_server_lanes \
+	tests/models/test_mixer \
+	tests/service/test_commits tests/service/test_workers \
+	tests/storage/test_threads \
+	tests/tensor/test_training
+
+OTHER_TESTS = \
+	tests/base/test_statistics \
+	tests/compose/test_auto tests/compose/test_forecast_entries tests/compose/test_spec \
+	tests/compose/test_train \
+	tests/evaluate/test_blend tests/evaluate/test_marginal tests/evaluate/test_uncertainty \
+	tests/features/test_network_inputs \
+	tests/formats/test_decimal tests/formats/test_documents tests/formats/test_tables \
+	tests/formats/test_times tests/formats/test_writers \
+	tests/http/test_daemon_settings tests/http/test_openapi tests/http/test_server_access \
+	tests/models/test_additive tests/models/test_arima tests/models/test_boosted tests/models/test_ets \
+	tests/models/test_intermittent tests/models/test_linear tests/models/test_mstl tests/models/test_spikes \
+	tests/models/test_theta \
+	tests/series/test_grid tests/series/test_panel tests/series/test_period tests/series/test_timeline \
+	tests/service/test_machine tests/service/test_schedule \
+	tests/storage/test_datasets tests/storage/test_points tests/storage/test_records \
+	tests/storage/test_store \
+	tests/tensor/test_gemm tests/tensor/test_ops
+
+EXTRA_DIST = \
+	.ci .clang-format .clang-tidy CHANGELOG.md README.md dev docs examples openapi.yaml packages.txt \
+	pyproject.toml \
+	bench/accuracy.py bench/client.py bench/datasets.py bench/instant.py bench/requirements.txt bench/run.py \
+	bench/scale.py bench/speed.py bench/statistical.py bench/statistical_peer.py bench/totals.py \
+	bench/tsmixer_torch.py \
+	systemd/forecastd.conf systemd/forecastd.service.in \
+	tests/tsan.supp \
+	tests/oracles/additive.py tests/oracles/arima.py tests/oracles/ets.py tests/oracles/mstl.py \
+	tests/oracles/theta.py
