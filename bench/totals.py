@@ -44,11 +44,11 @@ def coverage(daemon: Daemon, series: Series, trial: Trial, **spec: Any) -> tuple
             over_items += covered(total, [sum(step) for step in zip(*actuals.values(), strict=True)])
             for entry in entries:
                 over_time += covered(entry, [sum(actuals[entry["item"]])])
-    return  fmean(over_items), fmean(over_time)
+    return fmean(over_items), fmean(over_time)
 
 
 def run(data: Path, kinds: list[str]) -> None:
-    show_header("Data set", "Kind",  "sum=items", "sum=time")
+    show_header("Data set", "Kind", "sum=items", "sum=time")
     for name, trial in TRIALS.items():
         series = load(data, trial.data_set)
         rows = [(item, *point) for item, points in series.items() for point in points]

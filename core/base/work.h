@@ -19,7 +19,8 @@ typedef struct {
     /* Called from any of the job's threads. `done` runs from 0 to 1; `loss` is NaN where there is none. */
     void (*on_progress)(void *context, double done, double loss);
     void *context;
-    /* Optional: seconds from any fixed moment. Only for reporting what parts cost; no result may depend on it. */
+    /* Optional: seconds from any fixed moment. Only for reporting what parts cost; no result may depend on
+     * it. */
     double (*clock)(void);
     double before, after; /* the shares of the whole job that lie before and after this part */
 } Work;

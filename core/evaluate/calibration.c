@@ -127,7 +127,8 @@ static double conformal_factor(const Marginal *shape, Errors *errors, size_t fro
         return 1;
     double worth = errors->independent * (double)count / (double)errors->count;
     sort_doubles(errors->scratch, count);
-    double factor = sorted_quantile(errors->scratch, count, fmin(COVERAGE * (1 + 1 / worth), 1));
+    double factor =
+        sorted_quantile(errors->scratch, count, fmin(COVERAGE * (1 + 1 / errors->independent), 1));
     return pow(CLAMP(factor, 0.5, 2), worth / (worth + 20));
 }
 

@@ -32,7 +32,7 @@ enum {
 
 size_t volatility_window(size_t horizon, size_t season)
 {
-    return MAX(MAX(4 * season, 2 * horizon), 48) + season;
+    return MAX(MAX(4 * season, 2 * horizon), 128) + season;
 }
 
 static double log_ratio(double measure, double unit)

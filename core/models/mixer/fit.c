@@ -161,9 +161,10 @@ bool mixer_fit(const FitTask *task, bool routed, Mixer *mixer, GError **error)
 {
     if (task->previous)
         return refit(task, task->previous, mixer, error);
-    g_auto(Search) search = {.task = task,
-                             .mixer = mixer,
-                             .plan = mixer_plan(&task->shape, routed, task->shape.seasons, task->shape.season_count)};
+    g_auto(Search)
+        search = {.task = task,
+                  .mixer = mixer,
+                  .plan = mixer_plan(&task->shape, routed, task->shape.seasons, task->shape.season_count)};
     MixerPlan *plan = &search.plan;
     if (!find_origins(&search, error) ||
         !embedding_basis_fit(&mixer->basis, task->panel, plan->design.components, task->seed, error))
