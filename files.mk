@@ -148,6 +148,7 @@ OTHER_TESTS = \
 	tests/formats/test_decimal tests/formats/test_documents tests/formats/test_tables \
 	tests/formats/test_times tests/formats/test_writers \
 	tests/http/test_daemon_settings tests/http/test_openapi tests/http/test_server_access \
+	tests/http/test_stored \
 	tests/models/test_additive tests/models/test_arima tests/models/test_boosted tests/models/test_ets \
 	tests/models/test_intermittent tests/models/test_linear tests/models/test_mstl tests/models/test_spikes \
 	tests/models/test_theta \
@@ -164,6 +165,6 @@ EXTRA_DIST = \
 	bench/scale.py bench/speed.py bench/statistical.py bench/statistical_peer.py bench/totals.py \
 	bench/tsmixer_torch.py \
 	systemd/forecastd.conf systemd/forecastd.service.in \
-	tests/tsan.supp \
+	tests/stored tests/tsan.supp \
 	tests/oracles/additive.py tests/oracles/arima.py tests/oracles/ets.py tests/oracles/mstl.py \
 	tests/oracles/theta.py

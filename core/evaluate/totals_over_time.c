@@ -56,7 +56,7 @@ static bool totals_gather(Totals *totals, GError **error)
     for (size_t o = 0; o < backtest->count; o++)
         known += known_steps(backtest, o) >= enough;
     for (size_t o = 0, seen = 0; o < backtest->count; o++) {
-        if (known_steps(backtest, o) < enough || seen++ * most / known < totals->count)
+        if (known_steps(backtest, o) < enough || seen++ * most < totals->count * known)
             continue;
         size_t n = totals->count++;
         totals->positions[n] = o;

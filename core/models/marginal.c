@@ -9,8 +9,6 @@
 #include "core/base/statistics.h"
 
 #define LAST (MARGINAL_KNOTS - 1)
-/* Over a wider range, rounding hardly moves the mean. */
-#define MOST_SUMMED_COUNTS 32
 /* Leaves room to add up any number of series without overflow. */
 #define LARGEST (DBL_MAX / 1e12)
 
@@ -126,7 +124,7 @@ static double mean_of_count(const Marginal *marginal)
 
 double marginal_mean(const Marginal *marginal)
 {
-    if (marginal->whole && marginal->knots[LAST] - marginal->knots[0] < MOST_SUMMED_COUNTS)
+    if (marginal->whole && marginal->knots[LAST] - marginal->knots[0] < MARGINAL_ROUNDED_RANGE)
         return mean_of_count(marginal);
     marginal_scores();
     double median = marginal->knots[MARGINAL_MEDIAN], offset = 0;

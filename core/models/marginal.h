@@ -13,6 +13,9 @@
 #define MARGINAL_LOW 5
 #define MARGINAL_HIGH (MARGINAL_KNOTS - 1 - MARGINAL_LOW)
 
+/* marginal_mean rounds a count only over a narrower range than this. Over a wider one that hardly matters. */
+#define MARGINAL_ROUNDED_RANGE 32
+
 extern const double marginal_levels[MARGINAL_KNOTS];
 
 typedef struct {

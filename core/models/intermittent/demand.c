@@ -8,10 +8,6 @@
 #define LARGEST_DISPERSION 20
 /* The cube of a normal value stops resembling a gamma one beyond this ratio of deviation to mean. */
 #define LARGEST_VARIATION 2
-/* marginal_mean rounds counts only over a range about this narrow. Beyond it, knots that round to 0 count
- * too. */
-#define NARROW 31
-
 static Marginal negative_binomial_sizes(double chance, double excess, double dispersion)
 {
     double cumulative[MOST_COUNTS], last_level = marginal_levels[MARGINAL_KNOTS - 1];
@@ -88,6 +84,6 @@ static Marginal restore_mean(Marginal marginal, double mean)
 Marginal demand_marginal(Demand demand)
 {
     Marginal marginal = sizes_marginal(demand);
-    bool narrow = demand.whole && marginal.knots[MARGINAL_KNOTS - 1] <= NARROW;
+    bool narrow = demand.whole && marginal.knots[MARGINAL_KNOTS - 1] <= MARGINAL_ROUNDED_RANGE - 1;
     return narrow ? place_first_sale(marginal, demand.chance) : restore_mean(marginal, demand_mean(demand));
 }

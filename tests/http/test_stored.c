@@ -1,0 +1,57 @@
+/* What users have stored must open in every later release. tests/stored holds a backup of each released
+ * format, of made-up data with a model of every kind, and the replies that it gave. Never make one of them
+ * anew. */
+#include <glib/gstdio.h>
+
+#include "tests/support/http.h"
+
+/* Processors round differently. */
+#define TOLERANCE 1e-3
+
+/* Later releases may add keys. */
+static void assert_holds(json_t *reply, json_t *expected)
+{
+    const char *key;
+    size_t index;
+    json_t *part;
+    if (json_is_number(expected)) {
+        double value = json_number_value(expected);
+        assert_true(json_is_number(reply));
+        assert_near(json_number_value(reply), value, TOLERANCE * (1 + fabs(value)));
+    } else if (json_is_array(expected)) {
+        assert_int_equal(json_array_size(reply), json_array_size(expected));
+        json_array_foreach(expected, index, part) assert_holds(json_array_get(reply, index), part);
+    } else if (json_is_object(expected)) {
+        json_object_foreach(expected, key, part) assert_holds(json_object_get(reply, key), part);
+    } else {
+        assert_true(json_equal(reply, expected));
+    }
+}
+
+static void test_format_1_opens_whole(void **state)
+{
+    Daemon *daemon = *state;
+    g_autofree char *folder = g_build_filename(daemon->directory, "data", NULL), *bytes = NULL;
+    g_autofree char *file = g_build_filename(folder, "forecastd.db", NULL);
+    gsize size = 0;
+    assert_int_equal(g_mkdir_with_parents(folder, 0700), 0);
+    assert_succeeds(g_file_get_contents(SOURCE_DIR "/tests/stored/format1.db", &bytes, &size, &error));
+    assert_succeeds(g_file_set_contents(file, bytes, (gssize)size, &error));
+    daemon_start(daemon);
+
+    json_auto_t *replies = json_load_file(SOURCE_DIR "/tests/stored/format1.json", 0, NULL);
+    assert_int_equal(json_object_size(replies), 15);
+    const char *path;
+    json_t *expected;
+    json_object_foreach(replies, path, expected)
+    {
+        json_auto_t *reply = http_json(daemon, 200, "GET", path, NULL);
+        assert_holds(reply, expected);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {UNSTARTED_DAEMON_TEST(test_format_1_opens_whole)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
