@@ -24,6 +24,7 @@ enum {
 #define CLIPPING_ROUNDS 60
 #define LARGEST_CHANGE 6
 #define FEW_VALUES 12
+#define USUAL_WEIGHT 0.7
 #define WANDERING_LEAD 0.35
 #define ROUNDS 40
 #define SLOPE_DOUBT 0.25
@@ -88,6 +89,14 @@ static size_t squeeze(double *values, size_t count)
     return present;
 }
 
+/* A window's mean change is itself noisy. Where it differs from the usual one by no more than chance, the
+ * usual one, from more values, is the better guess. */
+static double steadied(double unit, double usual, size_t pairs)
+{
+    double gap = usual > 0 ? log(usual / unit) : 0, surprise = gap * gap * (double)pairs / 8;
+    return pairs < FEW_VALUES ? unit : unit * exp(USUAL_WEIGHT * gap * exp(-surprise));
+}
+
 Volatility volatility_measure(const Panel *panel, const Origin *origin, size_t horizon, size_t season,
                               double usual, double *scratch)
 {
@@ -118,6 +127,7 @@ Volatility volatility_measure(const Panel *panel, const Origin *origin, size_t h
         unit += (usual - unit) * (1 - (double)present / FEW_VALUES);
     if (!isnormal(unit))
         return volatility;
+    unit = steadied(unit, usual, pairs);
     volatility.unit = unit * (1 + 1.3 / (double)MAX(present - 1, 1));
     volatility.recent = log_ratio(recent, unit);
     volatility.step = log_ratio(step, unit);

@@ -23,8 +23,8 @@ typedef struct {
 
 /* How many steps volatility_measure reads, ending at the last value. */
 size_t volatility_window(size_t horizon, size_t season);
-/* `usual` is the series' mean change in training, or 0; it counts where the window has few values. `scratch`
- * has room for two windows. */
+/* `usual` is the series' mean change in training, or 0; it counts where the window agrees with it or has few
+ * values. `scratch` has room for two windows. */
 Volatility volatility_measure(const Panel *panel, const Origin *origin, size_t horizon, size_t season,
                               double usual, double *scratch);
 
