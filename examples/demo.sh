@@ -64,8 +64,9 @@ forecastd is running at $url. To go on:
   curl '$url/v1/models/sales/forecast?sum=items&below=300'    # the chance of a poor day in all
   curl '$url/v1/models/sales/versions'                        # the backtest, beside seasonal naive
 
-With a file of your own:
+With a file of your own, at once or as a model that keeps itself up to date:
 
+  curl --data-binary @yours.csv '$url/v1/forecast?horizon=12&format=csv'
   curl --data-binary @yours.csv '$url/v1/datasets/mine/points'
   curl -X PUT '$url/v1/models/mine?wait=true' -d '{"dataset": "mine", "horizon": 12}'
   curl '$url/v1/models/mine/forecast?format=csv'

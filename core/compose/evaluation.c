@@ -35,7 +35,9 @@ static bool tune_totals_over_series(Version *version, const Backtest *held, Crew
     g_auto(Backtest) deep = {0};
     g_auto(Outlook) outlook = {0};
     return splits && totals_start_backtest(&deep, held, splits, error) &&
-           outlook_start(&outlook, version, held->panel, deep.origins, deep.count, crew, error) &&
+           (version->main.model.kind->memorises
+                ? outlook_start_baseline(&outlook, version, &deep, error)
+                : outlook_start(&outlook, version, held->panel, deep.origins, deep.count, crew, error)) &&
            totals_tune_series(&version->copula, &(Replay){&deep, replay_marginals, &outlook}, error);
 }
 

@@ -55,7 +55,11 @@ bool outlook_start_baseline(Outlook *outlook, const Version *version, const Back
                             GError **error)
 {
     *outlook = (Outlook){version, backtest->panel, backtest->origins, .count = backtest->count};
-    return start(outlook, &version->fallback.model, NULL, error);
+    if (!start(outlook, &version->fallback.model, NULL, error))
+        return false;
+    for (size_t o = 0; o < outlook->count; o++)
+        outlook->fell_back[o] = true;
+    return true;
 }
 
 bool outlook_start(Outlook *outlook, const Version *version, const Panel *panel, const Origin *origins,

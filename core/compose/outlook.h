@@ -18,7 +18,7 @@ typedef struct {
 /* Borrows its arguments. `crew` may be NULL. */
 bool outlook_start(Outlook *outlook, const Version *version, const Panel *panel, const Origin *origins,
                    size_t count, Crew *crew, GError **error);
-/* Only seasonal naive's point forecasts, for outlook_calibrate. */
+/* As if the model had declined every origin. */
 bool outlook_start_baseline(Outlook *outlook, const Version *version, const Backtest *backtest,
                             GError **error);
 void outlook_clear(Outlook *outlook);

@@ -71,6 +71,8 @@ typedef struct {
     const Param *params;
     size_t param_count;
     unsigned uses;
+    bool memorises; /* it learns single dates, so its errors on the fitted steps hide the shocks that series
+                       share */
     size_t model_size; /* the caller allocates this many zeroed bytes for `fit` or `transfer` to fill */
 
     FitCost (*cost)(const FitShape *shape);

@@ -112,6 +112,7 @@ const ModelKind boosted_kind = {
     .params = params,
     .param_count = G_N_ELEMENTS(params),
     .uses = USES_PAST_COVARIATES,
+    .memorises = true,
     .model_size = sizeof(Boosted),
     .cost = cost,
     .fit = fit,
