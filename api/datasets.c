@@ -65,8 +65,7 @@ static bool read_settings(json_t *body, DatasetSettings *settings, GError **erro
 {
     const char *key;
     json_t *value;
-    json_object_foreach(body, key, value)
-    {
+    json_object_foreach (body, key, value) {
         bool is_zone = g_str_equal(key, "timezone");
         if (!is_zone && !g_str_equal(key, "retention"))
             return FAIL(error, ERROR_INVALID,

@@ -33,8 +33,7 @@ static bool put_active(Request *request, GError **error)
         return false;
     const char *key;
     json_t *value;
-    json_object_foreach(body, key, value)
-    {
+    json_object_foreach (body, key, value) {
         if (!g_str_equal(key, "version"))
             return FAIL(error, ERROR_INVALID, "unknown key `%s`; " ACTIVE_USAGE, key);
     }

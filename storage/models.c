@@ -77,7 +77,6 @@ GPtrArray *store_models(Store *store, GError **error)
 typedef struct {
     const char *name;
     const ModelOrder *order;
-    const ScheduleState *schedule;
     int64_t number, job;
     bool changed;
     ModelRecord *record;
@@ -144,20 +143,6 @@ void models_set_schedule(Sql *sql, int64_t model, const ScheduleState *schedule)
             "id = ?",
             SQL_INT(schedule->trained), SQL_INT(schedule->points_written), SQL_INT(schedule->writes),
             SQL_INT(schedule->failed), SQL_INT(schedule->failures), SQL_INT(model));
-}
-
-static void set_schedule(Store *store, void *argument)
-{
-    Change *change = argument;
-    if (reload(store->sql, change))
-        models_set_schedule(store->sql, change->record->id, change->schedule);
-}
-
-bool store_set_schedule(Store *store, const char *name, const ScheduleState *schedule, GError **error)
-{
-    g_autoptr(ModelRecord) record =
-        apply(store, set_schedule, &(Change){.name = name, .schedule = schedule}, error);
-    return record != NULL;
 }
 
 void version_record_free(VersionRecord *record)

@@ -44,7 +44,6 @@ ModelRecord *store_model(Store *store, const char *name, GError **error);
 GPtrArray *store_models(Store *store, GError **error);
 /* With its versions and its jobs. */
 bool store_delete_model(Store *store, const char *name, GError **error);
-bool store_set_schedule(Store *store, const char *name, const ScheduleState *schedule, GError **error);
 
 /* Makes that version active and pins it, or with a number of 0 unpins. Returns the model as it now is. */
 ModelRecord *store_pin_version(Store *store, const char *name, int64_t number, GError **error);

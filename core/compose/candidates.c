@@ -78,11 +78,8 @@ FitShape candidate_shape(const FitShape *shape, double seconds, double params[MO
 size_t candidates_list(const FitShape *shape, Candidate candidates[MOST_CANDIDATES])
 {
     double left = shape->seconds, params[MODEL_MAX_PARAMS];
-    size_t count = 0;
     for (size_t row = 0; row < G_N_ELEMENTS(table); row++) {
-        if (!kind_find(table[row].kind))
-            continue;
-        Candidate *candidate = &candidates[count++];
+        Candidate *candidate = &candidates[row];
         *candidate = (Candidate){kind_find(table[row].kind), table[row].unsuited(shape),
                                  .seconds = fmin(table[row].share * shape->seconds, left)};
         if (candidate->skipped)
@@ -96,5 +93,5 @@ size_t candidates_list(const FitShape *shape, Candidate candidates[MOST_CANDIDAT
         candidate->cost = cost;
         left -= cost.seconds;
     }
-    return count;
+    return G_N_ELEMENTS(table);
 }

@@ -4,56 +4,20 @@
 
 #include "core/compose/auto.h"
 #include "core/compose/params.h"
+#include "core/models/additive/additive.h"
+#include "core/models/arima/arima.h"
+#include "core/models/boosted/boosted.h"
+#include "core/models/ets/ets.h"
+#include "core/models/intermittent/intermittent.h"
 #include "core/models/linear/linear.h"
 #include "core/models/mixer/mixer.h"
-#include "core/models/seasonal_naive.h"
-
-#if __has_include("core/models/ets/ets.h")
-#include "core/models/ets/ets.h"
-#endif
-#if __has_include("core/models/arima/arima.h")
-#include "core/models/arima/arima.h"
-#endif
-#if __has_include("core/models/theta/theta.h")
-#include "core/models/theta/theta.h"
-#endif
-#if __has_include("core/models/mstl/mstl.h")
 #include "core/models/mstl/mstl.h"
-#endif
-#if __has_include("core/models/additive/additive.h")
-#include "core/models/additive/additive.h"
-#endif
-#if __has_include("core/models/intermittent/intermittent.h")
-#include "core/models/intermittent/intermittent.h"
-#endif
-#if __has_include("core/models/boosted/boosted.h")
-#include "core/models/boosted/boosted.h"
-#endif
+#include "core/models/seasonal_naive.h"
+#include "core/models/theta/theta.h"
 
-const ModelKind *const model_kinds[] = {&auto_kind,         &seasonal_naive_kind,
-                                        &linear_kind,
-#if __has_include("core/models/ets/ets.h")
-                                        &ets_kind,
-#endif
-#if __has_include("core/models/arima/arima.h")
-                                        &arima_kind,
-#endif
-#if __has_include("core/models/theta/theta.h")
-                                        &theta_kind,
-#endif
-#if __has_include("core/models/mstl/mstl.h")
-                                        &mstl_kind,
-#endif
-#if __has_include("core/models/additive/additive.h")
-                                        &additive_kind,
-#endif
-#if __has_include("core/models/intermittent/intermittent.h")
-                                        &intermittent_kind,
-#endif
-#if __has_include("core/models/boosted/boosted.h")
-                                        &boosted_kind,
-#endif
-                                        &tsmixer_kind,      &air_kind};
+const ModelKind *const model_kinds[] = {
+    &auto_kind, &seasonal_naive_kind, &linear_kind,       &ets_kind,     &arima_kind,   &theta_kind,
+    &mstl_kind, &additive_kind,       &intermittent_kind, &boosted_kind, &tsmixer_kind, &air_kind};
 const size_t model_kind_count = G_N_ELEMENTS(model_kinds);
 
 const ModelKind *kind_find(const char *name)

@@ -25,8 +25,7 @@ bool params_parse(const ModelKind *kind, const json_t *json, double *values, GEr
         return FAIL(error, ERROR_INVALID, "params must be an object");
     const char *key;
     json_t *value;
-    json_object_foreach((json_t *)json, key, value)
-    {
+    json_object_foreach ((json_t *)json, key, value) {
         size_t p = 0;
         while (p < kind->param_count && strcmp(kind->params[p].name, key) != 0)
             p++;

@@ -58,8 +58,7 @@ bool retrain_parse(const json_t *json, Retrain *retrain, GError **error)
         return true;
     const char *key;
     json_t *value;
-    json_object_foreach((json_t *)json, key, value)
-    {
+    json_object_foreach ((json_t *)json, key, value) {
         if (!parse_key(key, value, retrain, error))
             return false;
     }

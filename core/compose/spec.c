@@ -183,8 +183,7 @@ static bool check_keys(const json_t *json, GError **error)
     for (size_t k = 0; k < G_N_ELEMENTS(keys); k++)
         names[k] = keys[k].name;
     json_t *value;
-    json_object_foreach((json_t *)json, key, value)
-    {
+    json_object_foreach ((json_t *)json, key, value) {
         if (g_strv_contains(names, key))
             continue;
         g_autofree char *list = g_strjoinv(", ", (char **)names);

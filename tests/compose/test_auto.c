@@ -67,8 +67,7 @@ static void test_the_report_accounts_for_each_candidate(void **state)
     json_t *entry;
     size_t index;
     double total = 0, best = INFINITY;
-    json_array_foreach(json_object_get(report, "candidates"), index, entry)
-    {
+    json_array_foreach (json_object_get(report, "candidates"), index, entry) {
         if (json_object_get(entry, "skipped"))
             continue;
         assert_non_null(json_object_get(entry, "seconds"));

@@ -20,9 +20,11 @@ static void assert_holds(json_t *reply, json_t *expected)
         assert_near(json_number_value(reply), value, TOLERANCE * (1 + fabs(value)));
     } else if (json_is_array(expected)) {
         assert_int_equal(json_array_size(reply), json_array_size(expected));
-        json_array_foreach(expected, index, part) assert_holds(json_array_get(reply, index), part);
+        json_array_foreach (expected, index, part)
+            assert_holds(json_array_get(reply, index), part);
     } else if (json_is_object(expected)) {
-        json_object_foreach(expected, key, part) assert_holds(json_object_get(reply, key), part);
+        json_object_foreach (expected, key, part)
+            assert_holds(json_object_get(reply, key), part);
     } else {
         assert_true(json_equal(reply, expected));
     }
@@ -43,8 +45,7 @@ static void test_format_1_opens_whole(void **state)
     assert_int_equal(json_object_size(replies), 15);
     const char *path;
     json_t *expected;
-    json_object_foreach(replies, path, expected)
-    {
+    json_object_foreach (replies, path, expected) {
         json_auto_t *reply = http_json(daemon, 200, "GET", path, NULL);
         assert_holds(reply, expected);
     }

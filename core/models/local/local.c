@@ -181,10 +181,9 @@ json_t *local_report(const void *state)
     json_t *commonest = json_object(), *count;
     while (json_object_size(counts) > 0 && json_object_size(commonest) < MOST_LABELS) {
         const char *label, *best = NULL;
-        json_object_foreach(counts, label,
-                            count) if (!best || json_integer_value(count) >
-                                                    json_integer_value(json_object_get(counts, best))) best =
-            label;
+        json_object_foreach (counts, label, count)
+            if (!best || json_integer_value(count) > json_integer_value(json_object_get(counts, best)))
+                best = label;
         json_object_set(commonest, best, json_object_get(counts, best));
         json_object_del(counts, best);
     }
