@@ -46,7 +46,7 @@ libforecastd_a_SOURCES = \
 	core/features/lag_features.h core/features/origin_pool.c core/features/origin_pool.h \
 	core/features/window.c core/features/window.h \
 	core/models/marginal.c core/models/marginal.h core/models/model.c core/models/model.h \
-	core/models/seasonal_naive.c core/models/seasonal_naive.h \
+	core/models/question.h core/models/seasonal_naive.c core/models/seasonal_naive.h \
 	core/models/additive/additive.c core/models/additive/additive.h core/models/additive/carry.c \
 	core/models/additive/carry.h core/models/additive/curve.c core/models/additive/curve.h \
 	core/models/additive/design.c core/models/additive/design.h core/models/additive/lasso.c \
@@ -87,6 +87,8 @@ libforecastd_a_SOURCES = \
 	core/models/mstl/mstl.c core/models/mstl/mstl.h core/models/mstl/outline.c core/models/mstl/outline.h \
 	core/models/mstl/parts.c core/models/mstl/parts.h core/models/mstl/rest.c core/models/mstl/rest.h \
 	core/models/mstl/stl.c core/models/mstl/stl.h \
+	core/models/tactis/attentional.h core/models/tactis/encoder.h core/models/tactis/flow.h \
+	core/models/tactis/network.h core/models/tactis/tokens.h \
 	core/models/theta/lines.c core/models/theta/lines.h core/models/theta/theta.c core/models/theta/theta.h \
 	core/series/calendar.h core/series/gaps.c core/series/gaps.h core/series/grid.c core/series/grid.h \
 	core/series/grid_infer.c core/series/grid_labels.c core/series/grid_labels.h core/series/holdout.c \

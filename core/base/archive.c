@@ -6,7 +6,7 @@ G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
 
 Archive archive_for_saving(void)
 {
-    return (Archive){0};
+    return (Archive){.format = ARCHIVE_FORMAT};
 }
 
 GBytes *archive_finish(Archive *archive)
@@ -20,7 +20,7 @@ GBytes *archive_finish(Archive *archive)
 
 Archive archive_for_loading(const void *bytes, size_t size)
 {
-    return (Archive){.loading = true, .bytes = (uint8_t *)bytes, .size = size};
+    return (Archive){.loading = true, .format = ARCHIVE_FORMAT, .bytes = (uint8_t *)bytes, .size = size};
 }
 
 bool archive_require(Archive *archive, bool condition)

@@ -9,8 +9,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* The format that is saved. */
+#define ARCHIVE_FORMAT 2
+
 typedef struct {
     bool loading, failed;
+    uint32_t
+        format; /* of the bytes: a field that a later format added is transferred only from that one on */
     uint8_t *bytes;
     size_t position, size;
 } Archive;
@@ -18,7 +23,7 @@ typedef struct {
 Archive archive_for_saving(void);
 /* Ends saving. NULL if memory ran out. */
 GBytes *archive_finish(Archive *archive);
-/* Borrows `bytes`. */
+/* Borrows `bytes`, which are taken to be of ARCHIVE_FORMAT until `format` is set. */
 Archive archive_for_loading(const void *bytes, size_t size);
 
 static inline bool archive_ok(const Archive *archive)

@@ -9,7 +9,6 @@
 
 #define MAGIC "FCSTDVER"
 #define MAGIC_SIZE 8
-#define FORMAT 1
 
 Version *version_new(void)
 {
@@ -169,9 +168,9 @@ static void version_transfer(Archive *archive, Version *version)
 GBytes *version_save(const Version *version, GError **error)
 {
     Archive archive = archive_for_saving();
-    uint32_t format = FORMAT;
+
     archive_raw(&archive, MAGIC, MAGIC_SIZE);
-    ARCHIVE_VALUE(&archive, format);
+    ARCHIVE_VALUE(&archive, archive.format);
     version_transfer(&archive, (Version *)version);
     uint32_t checksum = crc32_z(0, archive.bytes, archive.position);
     ARCHIVE_VALUE(&archive, checksum);
@@ -183,8 +182,8 @@ Version *version_load(GBytes *bytes, GError **error)
 {
     size_t size;
     const uint8_t *data = g_bytes_get_data(bytes, &size);
-    uint32_t format, checksum;
-    if (size < MAGIC_SIZE + sizeof format + sizeof checksum || memcmp(data, MAGIC, MAGIC_SIZE) != 0)
+    uint32_t checksum;
+    if (size < MAGIC_SIZE + sizeof(uint32_t) + sizeof checksum || memcmp(data, MAGIC, MAGIC_SIZE) != 0)
         return FAIL_NULL(error, ERROR_DAMAGED, "the stored bytes are not a model");
     size -= sizeof checksum;
     memcpy(&checksum, data + size, sizeof checksum);
@@ -192,9 +191,10 @@ Version *version_load(GBytes *bytes, GError **error)
         return FAIL_NULL(error, ERROR_DAMAGED, "the stored model fails its checksum");
 
     Archive archive = archive_for_loading(data + MAGIC_SIZE, size - MAGIC_SIZE);
-    ARCHIVE_VALUE(&archive, format);
-    if (format > FORMAT)
-        return FAIL_NULL(error, ERROR_DAMAGED, "the model is of format %u, from a newer release", format);
+    ARCHIVE_VALUE(&archive, archive.format);
+    if (archive.format > ARCHIVE_FORMAT)
+        return FAIL_NULL(error, ERROR_DAMAGED, "the model is of format %u, from a newer release",
+                         archive.format);
     g_autoptr(Version) version = version_new();
     version_transfer(&archive, version);
     if (!archive_ok(&archive) || archive.position != archive.size)

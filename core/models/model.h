@@ -9,8 +9,7 @@
 #include <math.h>
 
 #include "core/base/work.h"
-#include "core/models/marginal.h"
-#include "core/series/panel.h"
+#include "core/models/question.h"
 
 #define MODEL_MAX_PARAMS 24
 #define MODEL_MAX_HORIZON 10000
@@ -29,15 +28,22 @@ typedef struct {
 } Param;
 
 /* What a kind reads besides its targets' own history. */
-enum { USES_PAST_COVARIATES = 1 << 0, USES_DOCUMENTS = 1 << 1 };
+enum {
+    USES_PAST_COVARIATES = 1 << 0, /* the other channels of the item, up to the origin */
+    USES_DOCUMENTS = 1 << 1,
+    USES_KNOWN_COVARIATES = 1 << 2, /* those channels over the horizon too */
+    USES_ALL_SERIES = 1 << 3,       /* the series of every item, whichever are forecast */
+};
 
 /* The sizes of a task, which can be told before any data is read. */
 typedef struct {
     size_t items, channels, targets; /* `targets` of the `channels` are forecast */
-    size_t series;                   /* target tracks */
-    size_t steps;                    /* grid steps, summed over the target tracks */
-    double gaps;  /* the share of the targets' steps that are missing; 0 until the data is read */
-    double zeros; /* the share of the targets' values that are 0; 0 until the data is read */
+    size_t known;                    /* the last `known` channels are known ahead */
+    bool irregular;
+    size_t series; /* target tracks */
+    size_t steps;  /* grid steps, summed over the target tracks */
+    double gaps;   /* the share of the targets' steps that are missing; 0 until the data is read */
+    double zeros;  /* the share of the targets' values that are 0; 0 until the data is read */
     size_t documents, embedding_width;
     size_t seasons[GRID_MAX_SEASONS]; /* confirmed by the data, ascending; none until it is read */
     size_t season_count;
@@ -94,6 +100,11 @@ typedef struct {
     /* Optional, for values that are counts or mostly zero, which errors added to a point forecast describe
      * badly. Fills out[horizon], or returns false to leave this origin to the calibrated point forecast. */
     bool (*distribute)(const void *model, const Panel *panel, const Origin *origin, Marginal *out);
+    /* In place of `predict`, for a kind that models all series together. Only such a kind imputes, takes
+     * irregular times and draws its own paths. It reads `lookback` points on either side of what is asked.
+     * ERROR_UNPROCESSABLE, with the limit, for a question that would take too long. */
+    bool (*infer)(const void *model, const Panel *panel, const Question *question, Answer *answer,
+                  GError **error);
     /* Optional. A new object: the value that each parameter took, under its own name. */
     json_t *(*describe)(const void *model);
     /* Optional: a new object of more keys for the version's report. */

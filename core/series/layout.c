@@ -17,6 +17,10 @@ void layout_transfer(Archive *archive, Layout *layout)
     ARCHIVE_VALUE(archive, layout->issue_lag.count);
     archive_count(archive, &layout->channel_count);
     archive_size(archive, &layout->target_count, layout->channel_count);
+    if (archive->format >= 2) {
+        archive_size(archive, &layout->known_count, layout->channel_count - layout->target_count);
+        archive_bool(archive, &layout->irregular);
+    }
     if (archive->loading)
         layout->channels = g_new0(char *, layout->channel_count + 1);
     for (size_t c = 0; c < layout->channel_count && archive_ok(archive); c++) {

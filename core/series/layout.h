@@ -10,11 +10,20 @@ typedef struct {
     Grid grid;
     Aggregate aggregate;
     bool absent_is_zero;
-    char **channels; /* [channel_count] field names: the targets, then the past covariates; NULL-terminated */
-    size_t channel_count, target_count;
+    char **channels; /* [channel_count] field names, NULL-terminated: targets, past covariates, known
+                        covariates */
+    size_t channel_count, target_count, known_count;
+    /* Points are used at their own times. The grid is then of their usual spacing, and serves to count the
+     * horizon in and to hold steps out. */
+    bool irregular;
     bool has_issue_lag;
     Period issue_lag;
 } Layout;
+
+static inline bool layout_is_known(const Layout *layout, size_t channel)
+{
+    return channel >= layout->channel_count - layout->known_count;
+}
 
 void layout_clear(Layout *layout);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Layout, layout_clear)

@@ -18,6 +18,12 @@ void origin_history(const Panel *panel, const Origin *origin, size_t channel, si
     track_copy(track, origin->index + 1 - (int64_t)steps, steps, out);
 }
 
+void origin_future(const Panel *panel, const Origin *origin, size_t channel, size_t steps, double *out)
+{
+    g_assert(layout_is_known(panel->layout, channel));
+    track_copy(panel_track(panel, origin->track->item, channel), origin->index + 1, steps, out);
+}
+
 bool origin_rewind(const Origin *origin, Origin *rewound)
 {
     const Track *track = origin->track;

@@ -24,7 +24,7 @@ static int compare_channels(const void *left, const void *right)
 static bool add_track(Builder *builder, const Series *series, GError **error)
 {
     const Layout *layout = builder->panel->layout;
-    Track track = {.channel = layout_channel(builder->channels, series->field), .scale = 1};
+    Track track = {.channel = layout_channel(builder->channels, series->field), .scale = 1, .series = series};
     if (track.channel == SIZE_MAX)
         return true;
     double *values = track_lay(&track, series, layout, builder->panel->until, error);

@@ -22,6 +22,7 @@ typedef struct {
     /* Mean and deviation of the values that training saw before the held-out steps (for a new series, of
      * those at hand). `scale` is positive even for a constant series. */
     double centre, scale;
+    const Series *series; /* the points that it was laid from */
 } Track;
 
 typedef struct {
@@ -94,6 +95,9 @@ Origin origin_at(const Panel *panel, const Track *track, int64_t index);
 
 /* The last `steps` values of a channel of the origin's item, ending at the origin; NaN where missing. */
 void origin_history(const Panel *panel, const Origin *origin, size_t channel, size_t steps, double *out);
+
+/* The values of a known covariate at the `steps` steps after the origin; NaN where missing. */
+void origin_future(const Panel *panel, const Origin *origin, size_t channel, size_t steps, double *out);
 
 /* The origin moved back to its track's newest value. False if the track has none up to the origin. */
 bool origin_rewind(const Origin *origin, Origin *rewound);

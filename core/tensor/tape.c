@@ -29,10 +29,11 @@ static void start_pass(Tape *tape, float *values, float *gradients, bool learnin
     tape->learning = learning;
     for (size_t p = 0; p < tape->weights->count; p++) {
         const Parameter *parameter = &tape->weights->parameters[p];
-        tape->parameters[p] = (Tensor){.shape = parameter->shape,
-                                       .value = values ? values + parameter->offset : NULL,
-                                       .gradient = gradients ? gradients + parameter->offset : NULL,
-                                       .needs_gradient = learning};
+        tape->parameters[p] =
+            (Tensor){.shape = parameter->shape,
+                     .value = values ? values + parameter->offset : NULL,
+                     .gradient = gradients && !parameter->frozen ? gradients + parameter->offset : NULL,
+                     .needs_gradient = learning && !parameter->frozen};
     }
 }
 

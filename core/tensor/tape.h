@@ -9,7 +9,7 @@
 #include "core/tensor/kernels.h"
 #include "core/tensor/weights.h"
 
-enum { OP_MAX_INPUTS = 3 };
+enum { OP_MAX_INPUTS = 5 };
 
 typedef struct Tensor Tensor;
 
@@ -31,6 +31,8 @@ struct Tensor {
     Tensor *inputs[OP_MAX_INPUTS];
     /* For the op's own use: */
     unsigned mode;
+    size_t sizes[4];
+    const void *detail; /* borrowed until the pass ends */
     Dropout dropout;
     float *scratch;
 };

@@ -20,6 +20,7 @@ typedef struct {
     float centre, spread; /* starts uniform, at most `spread` from `centre` */
     float pace;           /* multiplies the learning rate */
     float decay;          /* the pull toward 0, per unit of learning rate */
+    bool frozen;          /* it gets no gradient, and training leaves it bit for bit as it is */
     size_t offset;        /* in the block; set by weights_add */
 } Parameter;
 

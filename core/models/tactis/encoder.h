@@ -1,0 +1,30 @@
+/* The transformer that gives each token a code. */
+#pragma once
+
+#include "core/models/tactis/tokens.h"
+#include "core/tensor/layers.h"
+
+enum { ENCODER_MOST_LAYERS = 6 };
+
+typedef struct {
+    size_t rows, embedding; /* the table of series embeddings, and its width */
+    size_t features, input_layers;
+    /* Every token attends to all of its window. Otherwise each of the `layers` is a pair: along time within a
+     * series, then across the series at each step. */
+    bool full;
+    size_t layers, heads, head_width, feed_width;
+    double dropout;
+} EncoderShape;
+
+static inline size_t encoder_width(const EncoderShape *shape)
+{
+    return shape->heads * shape->head_width;
+}
+
+typedef struct {
+    EncoderShape shape;
+} Encoder;
+
+Encoder encoder_declare(Weights *weights, EncoderShape shape);
+/* Gives [1, tokens, width]. */
+Tensor *encoder_apply(Tape *tape, const Encoder *encoder, const Tokens *tokens);

@@ -1,0 +1,45 @@
+/* TACTiS (Drouin et al. 2022) and TACTiS-2 (Ashok et al. 2024): encoders, flows and copula put together. It
+ * knows tokens, and nothing of series or calendars. Once trained it is only read, by any number of threads.
+ */
+#pragma once
+
+#include "core/models/tactis/attentional.h"
+#include "core/models/tactis/encoder.h"
+#include "core/models/tactis/flow.h"
+
+typedef struct {
+    bool joint; /* the first paper's form: one encoder feeds both parts, which are trained together */
+    EncoderShape encoder;
+    FlowShape flow;
+    AttentionalShape copula;
+} TactisShape;
+
+typedef struct {
+    TactisShape shape;
+    Weights weights;
+} TactisNetwork;
+
+typedef enum { TACTIS_MARGINALS = 1, TACTIS_COPULA = 2, TACTIS_BOTH = 3 } TactisStage;
+
+/* Declares the weights, for weights_draw to allocate. */
+void tactis_network_declare(TactisNetwork *network, TactisShape shape);
+/* The shape and the weights. Loading fails on a shape that would not be safe to run. */
+void tactis_network_transfer(Archive *archive, TactisNetwork *network);
+void tactis_network_clear(TactisNetwork *network);
+
+/* Freezes the weights that this stage does not train, and thaws the others. */
+void tactis_network_enter(TactisNetwork *network, TactisStage stage);
+/* The stage's negative log-likelihood, summed over the hidden tokens, times `weight`. */
+Tensor *tactis_network_loss(Tape *tape, const TactisNetwork *network, TactisStage stage, const Tokens *tokens,
+                            float weight);
+
+/* What to find out about the hidden tokens, each in the order of Tokens.hidden. Any part may be left zero. */
+typedef struct {
+    const double *levels; /* [level_count] ascending, inside (0, 1) */
+    size_t level_count;
+    float *quantiles; /* [hidden_count][level_count], finite and ascending */
+    Draws draws;      /* for a single window only */
+} TactisQuery;
+
+bool tactis_network_infer(const TactisNetwork *network, const Tokens *tokens, const TactisQuery *query,
+                          GError **error);
