@@ -9,7 +9,10 @@
 #define FORECAST_MAX_LEVELS 99
 #define FORECAST_MAX_SAMPLES 10000
 #define FORECAST_MAX_HISTORY 100000
+#define FORECAST_MAX_TIMES 10000
 #define FORECAST_PAGE 10000
+
+typedef struct Overlay Overlay;
 
 enum { SUM_ITEMS = 1 << 0, SUM_FIELDS = 1 << 1, SUM_TIME = 1 << 2 };
 
@@ -28,6 +31,13 @@ typedef struct {
      * `below`, otherwise outside them. */
     double above, below;
     size_t offset, limit; /* the page of entries */
+    /* [at_count] strictly ascending: the times to answer for. On a regular grid they must be its labels. */
+    const int64_t *at;
+    size_t at_count;
+    /* In place of what follows the data: the unobserved grid points of [from, to], or the times `at`. */
+    bool imputes;
+    int64_t from, to;
+    const Overlay *overlay; /* laid over the stored data by service_forecast; may be NULL */
 } ForecastQuery;
 
 typedef struct {
@@ -53,6 +63,9 @@ typedef struct {
     ForecastEntry *entries;
     size_t count;
     bool more; /* there is a next page */
+    /* Joint draws were made in this many groups of series, which are independent of each other. It exceeds 1
+     * only where the request was too large to draw at once. */
+    size_t sample_groups;
 } Forecast;
 
 /* `catalog` holds the query's items and the item "", or everything. `newest` is the time of the newest point
