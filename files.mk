@@ -92,12 +92,13 @@ libforecastd_a_SOURCES = \
 	core/models/theta/lines.c core/models/theta/lines.h core/models/theta/theta.c core/models/theta/theta.h \
 	core/series/calendar.h core/series/gaps.c core/series/gaps.h core/series/grid.c core/series/grid.h \
 	core/series/grid_infer.c core/series/grid_labels.c core/series/grid_labels.h core/series/holdout.c \
-	core/series/holdout.h core/series/layout.c core/series/layout.h core/series/origin.c core/series/panel.c \
-	core/series/panel.h core/series/period.c core/series/period.h core/series/seasons.c \
-	core/series/seasons.h core/series/selection.c core/series/selection.h core/series/snapshot.c \
-	core/series/snapshot.h core/series/spacing.c core/series/spacing.h core/series/spikes.c \
-	core/series/spikes.h core/series/stamp.c core/series/stamp.h core/series/timeline.c \
-	core/series/timeline.h core/series/track.c core/series/track.h core/series/zone.c core/series/zone.h \
+	core/series/holdout.h core/series/layout.c core/series/layout.h core/series/origin.c \
+	core/series/overlay.c core/series/overlay.h core/series/panel.c core/series/panel.h core/series/period.c \
+	core/series/period.h core/series/seasons.c core/series/seasons.h core/series/selection.c \
+	core/series/selection.h core/series/snapshot.c core/series/snapshot.h core/series/spacing.c \
+	core/series/spacing.h core/series/spikes.c core/series/spikes.h core/series/stamp.c core/series/stamp.h \
+	core/series/timeline.c core/series/timeline.h core/series/track.c core/series/track.h core/series/zone.c \
+	core/series/zone.h \
 	core/tensor/adam.c core/tensor/adam.h core/tensor/blas.c core/tensor/blas.h core/tensor/floats.h \
 	core/tensor/gemm.c core/tensor/gemm.h core/tensor/gemm_avx2.c core/tensor/gemm_avx512.c \
 	core/tensor/gemm_kernels.h core/tensor/kernels.c core/tensor/kernels.h core/tensor/layers.c \

@@ -28,6 +28,9 @@ typedef struct {
     size_t at_least;          /* reach back before `from` if the range holds fewer points than this */
 } SeriesRange;
 
+/* The part of `series` that the range takes. It borrows everything. */
+Series series_within(const Series *series, const SeriesRange *range);
+
 typedef struct {
     SeriesRange *ranges; /* by item, then field; one that finds no point is left out of the snapshot */
     size_t count;
