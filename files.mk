@@ -102,9 +102,9 @@ libforecastd_a_SOURCES = \
 	core/tensor/adam.c core/tensor/adam.h core/tensor/blas.c core/tensor/blas.h core/tensor/floats.h \
 	core/tensor/gemm.c core/tensor/gemm.h core/tensor/gemm_avx2.c core/tensor/gemm_avx512.c \
 	core/tensor/gemm_kernels.h core/tensor/kernels.c core/tensor/kernels.h core/tensor/layers.c \
-	core/tensor/layers.h core/tensor/op_dense.c core/tensor/op_elementwise.c core/tensor/op_normalise.c \
-	core/tensor/ops.h core/tensor/tape.c core/tensor/tape.h core/tensor/training.c core/tensor/training.h \
-	core/tensor/weights.c core/tensor/weights.h \
+	core/tensor/layers.h core/tensor/op_dense.c core/tensor/op_elementwise.c core/tensor/op_norm_rows.c \
+	core/tensor/op_normalise.c core/tensor/ops.h core/tensor/tape.c core/tensor/tape.h \
+	core/tensor/training.c core/tensor/training.h core/tensor/weights.c core/tensor/weights.h \
 	daemon/daemon.c daemon/daemon.h daemon/heap.c daemon/heap.h daemon/listener.c daemon/listener.h \
 	daemon/log.c daemon/log.h daemon/settings.c daemon/settings.h \
 	service/alarm.c service/alarm.h service/forecasts.c service/forecasts.h service/held.h service/instant.c \

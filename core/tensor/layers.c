@@ -40,3 +40,30 @@ Tensor *norm_apply(Tape *tape, Norm norm, Tensor *x)
 {
     return op_layer_norm(tape, x, tape_parameter(tape, norm.gain), tape_parameter(tape, norm.shift));
 }
+
+Norm norm_rows_declare(Weights *weights, size_t width)
+{
+    return norm_declare(weights, 1, width);
+}
+
+Tensor *norm_rows_apply(Tape *tape, Norm norm, Tensor *x, Tensor *branch)
+{
+    return op_norm_rows(tape, x, branch, tape_parameter(tape, norm.gain), tape_parameter(tape, norm.shift));
+}
+
+Mlp mlp_declare(Weights *weights, size_t inputs, size_t hidden, size_t width, size_t outputs, float gain)
+{
+    g_assert(hidden <= MLP_MOST_HIDDEN);
+    Mlp mlp = {.hidden = hidden};
+    for (size_t i = 0; i < hidden; i++, inputs = width)
+        mlp.layers[i] = dense_declare(weights, inputs, width, DENSE_INNER, 1, 0);
+    mlp.layers[hidden] = dense_declare(weights, inputs, outputs, DENSE_INNER, gain, 0);
+    return mlp;
+}
+
+Tensor *mlp_apply(Tape *tape, const Mlp *mlp, Tensor *x, float dropout)
+{
+    for (size_t i = 0; i < mlp->hidden; i++)
+        x = dense_apply_relu(tape, mlp->layers[i], x, dropout);
+    return dense_apply(tape, mlp->layers[mlp->hidden], x);
+}

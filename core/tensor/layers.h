@@ -20,3 +20,19 @@ typedef struct {
 /* For tensors of [outer, samples, inner]. */
 Norm norm_declare(Weights *weights, size_t outer, size_t inner);
 Tensor *norm_apply(Tape *tape, Norm norm, Tensor *x);
+
+/* For op_norm_rows on rows of this width. The branch may be NULL. */
+Norm norm_rows_declare(Weights *weights, size_t width);
+Tensor *norm_rows_apply(Tape *tape, Norm norm, Tensor *x, Tensor *branch);
+
+enum { MLP_MOST_HIDDEN = 4 };
+
+/* Hidden ReLU layers, of which there may be none, then a linear output. All along the inner axis. */
+typedef struct {
+    size_t hidden;
+    Dense layers[MLP_MOST_HIDDEN + 1];
+} Mlp;
+
+/* `gain` is that of the output layer. */
+Mlp mlp_declare(Weights *weights, size_t inputs, size_t hidden, size_t width, size_t outputs, float gain);
+Tensor *mlp_apply(Tape *tape, const Mlp *mlp, Tensor *x, float dropout);

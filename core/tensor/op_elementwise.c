@@ -8,8 +8,12 @@ VECTORISED static void add_dropped(float *out, const float *base, const float *i
                                    Dropout dropout)
 {
     uint32_t position = 0;
-    for (size_t i = 0; i < count; i++)
-        out[i] = (base ? base[i] : 0) + in[i] * dropout_factor(dropout, position++);
+    if (dropout.threshold == 0)
+        for (size_t i = 0; i < count; i++)
+            out[i] = (base ? base[i] : 0) + in[i];
+    else
+        for (size_t i = 0; i < count; i++)
+            out[i] = (base ? base[i] : 0) + in[i] * dropout_factor(dropout, position++);
 }
 
 static void residual_forward(Tensor *self)
@@ -22,8 +26,7 @@ static void residual_backward(Tensor *self)
 {
     Tensor *x = self->inputs[0], *branch = self->inputs[1];
     size_t count = shape_size(self->shape);
-    if (x->gradient)
-        kernel_add_scaled(tensor_gradient(x), self->gradient, 1, count);
+    tensor_add_gradient(x, self->gradient);
     if (branch->gradient)
         add_dropped(branch->gradient, tensor_reach(branch) ? branch->gradient : NULL, self->gradient, count,
                     self->dropout);
@@ -35,6 +38,58 @@ Tensor *op_residual(Tape *tape, Tensor *x, Tensor *branch, float dropout)
     g_assert(shape_size(x->shape) == shape_size(branch->shape));
     Dropout mask = tape_dropout(tape, dropout);
     return tape_apply(tape, (Tensor){.shape = x->shape, .op = &op, .inputs = {x, branch}, .dropout = mask});
+}
+
+Tensor *op_add(Tape *tape, Tensor *a, Tensor *b)
+{
+    return op_residual(tape, a, b, 0);
+}
+
+static void dropout_forward(Tensor *self)
+{
+    add_dropped(self->value, NULL, self->inputs[0]->value, shape_size(self->shape), self->dropout);
+}
+
+static void dropout_backward(Tensor *self)
+{
+    Tensor *x = self->inputs[0];
+    add_dropped(x->gradient, tensor_reach(x) ? x->gradient : NULL, self->gradient, shape_size(self->shape),
+                self->dropout);
+}
+
+Tensor *op_dropout(Tape *tape, Tensor *x, float dropout)
+{
+    static const Op op = {dropout_forward, dropout_backward};
+    Dropout mask = tape_dropout(tape, dropout);
+    if (mask.threshold == 0)
+        return x;
+    return tape_apply(tape, (Tensor){.shape = x->shape, .op = &op, .inputs = {x}, .dropout = mask});
+}
+
+VECTORISED static void gather_forward(Tensor *self)
+{
+    const uint32_t *rows = self->detail;
+    size_t width = self->shape.inner;
+    for (size_t r = 0; r < self->shape.middle; r++)
+        memcpy(self->value + r * width, self->inputs[0]->value + rows[r] * width, width * sizeof(float));
+}
+
+VECTORISED static void gather_backward(Tensor *self)
+{
+    const uint32_t *rows = self->detail;
+    size_t width = self->shape.inner;
+    float *restrict dx = tensor_gradient(self->inputs[0]);
+    const float *restrict dy = self->gradient;
+    for (size_t r = 0; r < self->shape.middle; r++)
+        for (size_t i = 0; i < width; i++)
+            dx[rows[r] * width + i] += dy[r * width + i];
+}
+
+Tensor *op_gather(Tape *tape, Tensor *x, const uint32_t *rows, size_t count)
+{
+    static const Op op = {gather_forward, gather_backward};
+    Shape shape = {1, count, x->shape.inner};
+    return tape_apply(tape, (Tensor){.shape = shape, .op = &op, .inputs = {x}, .detail = rows});
 }
 
 static void front_forward(Tensor *self)

@@ -18,6 +18,11 @@ Tensor *op_dense_relu(Tape *tape, Tensor *x, Tensor *weight, Tensor *bias, Dense
 
 /* x + dropout(branch) */
 Tensor *op_residual(Tape *tape, Tensor *x, Tensor *branch, float dropout);
+Tensor *op_add(Tape *tape, Tensor *a, Tensor *b);
+/* Gives x itself if nothing is dropped. */
+Tensor *op_dropout(Tape *tape, Tensor *x, float dropout);
+/* Gives [1, count, W]: these rows of x[1, N, W], which may repeat. Borrows `rows` until the pass ends. */
+Tensor *op_gather(Tape *tape, Tensor *x, const uint32_t *rows, size_t count);
 /* The first `count` of the outer axis. */
 Tensor *op_front(Tape *tape, Tensor *x, size_t count);
 
@@ -28,6 +33,9 @@ Tensor *op_gate(Tape *tape, Tensor *x, Tensor *gates, GateAxis axis);
 
 /* Standardises each sample of x[A, samples, N] over its A N values, then applies gain and shift [A, 1, N]. */
 Tensor *op_layer_norm(Tape *tape, Tensor *x, Tensor *gain, Tensor *shift);
+/* Standardises each row of x + branch along the inner axis, then applies gain and shift [N]. The branch may
+ * be NULL, and so may gain and shift together. */
+Tensor *op_norm_rows(Tape *tape, Tensor *x, Tensor *branch, Tensor *gain, Tensor *shift);
 /* N softmax(x) along the inner axis of size N: positive factors that average 1. */
 Tensor *op_unit_softmax(Tape *tape, Tensor *x);
 /* Attention of one query[N] over tokens[samples, most, N], of which each sample has the first

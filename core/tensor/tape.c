@@ -107,6 +107,16 @@ float *tensor_gradient(Tensor *tensor)
     return tensor->gradient;
 }
 
+void tensor_add_gradient(Tensor *tensor, const float *gradient)
+{
+    if (!tensor->gradient)
+        return;
+    if (tensor_reach(tensor))
+        kernel_add_scaled(tensor->gradient, gradient, 1, shape_size(tensor->shape));
+    else
+        memcpy(tensor->gradient, gradient, shape_size(tensor->shape) * sizeof(float));
+}
+
 void tape_backward(Tape *tape, Tensor *loss)
 {
     g_assert(loss->gradient && shape_size(loss->shape) == 1);

@@ -81,5 +81,7 @@ float *tape_take(Tape *tape, size_t count);
 Dropout tape_dropout(Tape *tape, float share);
 /* The gradient to add to, or NULL. */
 float *tensor_gradient(Tensor *tensor);
+/* Adds an array of the tensor's size to its gradient, if it has one. */
+void tensor_add_gradient(Tensor *tensor, const float *gradient);
 /* For an op that can overwrite a gradient, which saves clearing it: whether it must add instead. */
 bool tensor_reach(Tensor *tensor);

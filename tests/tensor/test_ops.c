@@ -27,6 +27,28 @@ static Tensor *residual(Tape *tape, Tensor *in, unsigned mode G_GNUC_UNUSED)
     return op_residual(tape, &in[0], &in[1], 0.4F);
 }
 
+static Tensor *add(Tape *tape, Tensor *in, unsigned mode G_GNUC_UNUSED)
+{
+    return op_add(tape, &in[0], &in[1]);
+}
+
+static Tensor *dropout(Tape *tape, Tensor *in, unsigned mode G_GNUC_UNUSED)
+{
+    return op_dropout(tape, &in[0], 0.4F);
+}
+
+static Tensor *gather(Tape *tape, Tensor *in, unsigned mode G_GNUC_UNUSED)
+{
+    static const uint32_t rows[] = {2, 0, 2};
+    return op_gather(tape, &in[0], rows, G_N_ELEMENTS(rows));
+}
+
+static Tensor *norm_rows(Tape *tape, Tensor *in, unsigned bare)
+{
+    return bare ? op_norm_rows(tape, &in[0], NULL, NULL, NULL)
+                : op_norm_rows(tape, &in[0], &in[1], &in[2], &in[3]);
+}
+
 static Tensor *front(Tape *tape, Tensor *in, unsigned count)
 {
     return op_front(tape, &in[0], count);
@@ -77,6 +99,11 @@ static const Case cases[] = {
     {"dense relu", dense_relu, DENSE_INNER, {{2, 100, 3}, {1, 3, 2}, {1, 1, 2}}},
     {"dense relu from outer", dense_relu, DENSE_FROM_OUTER, {{3, 2, 5}, {1, 3, 18}, {1, 1, 18}}},
     {"residual", residual, 0, {{2, 3, 7}, {2, 3, 7}}},
+    {"add", add, 0, {{2, 3, 7}, {2, 3, 7}}},
+    {"dropout", dropout, 0, {{2, 3, 7}}},
+    {"gather", gather, 0, {{1, 4, 19}}},
+    {"norm rows", norm_rows, false, {{2, 9, 19}, {2, 9, 19}, {1, 1, 19}, {1, 1, 19}}},
+    {"bare norm rows", norm_rows, true, {{1, 5, 16}}},
     {"front", front, 2, {{3, 2, 5}}},
     {"gate by outer", gate, GATE_BY_OUTER, {{2, 3, 19}, {1, 2, 19}}},
     {"gate by middle", gate, GATE_BY_MIDDLE, {{2, 3, 19}, {1, 3, 19}}},
@@ -189,6 +216,11 @@ static void values_match_those_worked_by_hand(void **state G_GNUC_UNUSED)
     assert_gives(of, affine, (float[]){-1.5F, -10, -1.5F, 0}, 4);
     of = (Case){"", layer_norm, 0, {{2, 2, 1}, {2, 1, 1}, {2, 1, 1}}};
     assert_gives(of, (float[]){0, 70, 20, 10, /* gain */ 1, 2, /* shift */ 0, 5}, (float[]){-1, 1, 7, 3}, 4);
+    of = (Case){"", norm_rows, false, {{1, 2, 2}, {1, 2, 2}, {1, 1, 2}, {1, 1, 2}}};
+    assert_gives(of, (float[]){0, 7, 2, 3, /* branch */ 1, 1, 4, 0, /* gain */ 1, 2, /* shift */ 0, 5},
+                 (float[]){-1, 7, 1, 3}, 4);
+    of = (Case){"", gather, 0, {{1, 3, 2}}};
+    assert_gives(of, (float[]){1, 2, 3, 4, 5, 6}, (float[]){5, 6, 1, 2, 5, 6}, 6);
     of = (Case){"", unit_softmax, 0, {{1, 2, 2}}};
     assert_gives(of, (float[]){0, logf(3), 1e9F, -1e9F}, (float[]){0.5F, 1.5F, 2, 0}, 4);
 }
