@@ -17,17 +17,25 @@ typedef struct {
 typedef struct {
     TactisShape shape;
     Weights weights;
+    Encoder encoder, copula_encoder; /* the joint form has only the first */
+    Flow flow;
+    Attentional copula;
+    size_t marginal_parameters; /* the first of the weights' parameters: those of `encoder` and `flow` */
 } TactisNetwork;
 
 typedef enum { TACTIS_MARGINALS = 1, TACTIS_COPULA = 2, TACTIS_BOTH = 3 } TactisStage;
 
-/* Declares the weights, for weights_draw to allocate. */
+/* Whether each size is one that the parts can run. */
+bool tactis_shape_is_sound(const TactisShape *shape);
+
+/* Declares the weights of a sound shape, for weights_draw to allocate. */
 void tactis_network_declare(TactisNetwork *network, TactisShape shape);
 /* The shape and the weights. Loading fails on a shape that would not be safe to run. */
 void tactis_network_transfer(Archive *archive, TactisNetwork *network);
 void tactis_network_clear(TactisNetwork *network);
 
-/* Freezes the weights that this stage does not train, and thaws the others. */
+/* Freezes the weights that this stage does not train, and thaws the others. The joint form's one encoder
+ * belongs to the marginals. */
 void tactis_network_enter(TactisNetwork *network, TactisStage stage);
 /* The stage's negative log-likelihood, summed over the hidden tokens, times `weight`. */
 Tensor *tactis_network_loss(Tape *tape, const TactisNetwork *network, TactisStage stage, const Tokens *tokens,
