@@ -30,9 +30,9 @@ libforecastd_a_SOURCES = \
 	core/compose/outlook.c core/compose/outlook.h core/compose/params.c core/compose/params.h \
 	core/compose/path_summary.c core/compose/path_summary.h core/compose/plan.c core/compose/plan.h \
 	core/compose/promotion.c core/compose/promotion.h core/compose/report.c core/compose/report.h \
-	core/compose/resolve.c core/compose/resolve.h core/compose/retrain.c core/compose/retrain.h \
-	core/compose/spec.c core/compose/spec.h core/compose/train.c core/compose/train.h core/compose/trial.c \
-	core/compose/version.c core/compose/version.h core/compose/version_parts.h \
+	core/compose/resolve.c core/compose/resolve.h core/compose/resolve_channels.c core/compose/retrain.c \
+	core/compose/retrain.h core/compose/spec.c core/compose/spec.h core/compose/train.c core/compose/train.h \
+	core/compose/trial.c core/compose/version.c core/compose/version.h core/compose/version_parts.h \
 	core/evaluate/backtest.c core/evaluate/backtest.h core/evaluate/blend.c core/evaluate/blend.h \
 	core/evaluate/calibration.c core/evaluate/calibration.h core/evaluate/copula.c core/evaluate/copula.h \
 	core/evaluate/factors.c core/evaluate/factors.h core/evaluate/paths.c core/evaluate/paths.h \

@@ -62,6 +62,10 @@ paths:
           in: query
           description: The fields to forecast, repeated or separated by commas.
           schema: { type: array, items: { type: string } }
+        - name: known
+          in: query
+          description: Fields that are covariates known ahead. Their rows over the horizon leave the targets empty.
+          schema: { type: array, items: { type: string } }
         - name: past
           in: query
           description: The fields that are covariates, in the same way.
@@ -1259,14 +1263,24 @@ components:
           description: What is held out before each series' end, for stopping and calibration.
           $ref: "#/components/schemas/Period"
         frequency:
-          description: The grid. By default it is inferred.
+          description: >-
+            The grid, which by default is inferred; or `irregular` to use each point at its own time, for
+            which `auto` stands for the first kind that can.
           $ref: "#/components/schemas/Period"
         targets:
           description: The fields to forecast. By default, all that are not covariates.
           type: [array, string]
           items: { type: string }
         past:
-          description: Fields that are covariates, known only up to now.
+          description: >-
+            Covariates that are known only up to now. By default, where there are other items, the fields that
+            only the item "" has and that are not `known`.
+          type: [array, string]
+          items: { type: string }
+        known:
+          description: >-
+            Covariates that are known ahead. If neither this nor `past` is given, those fields of the item ""
+            that reach past the targets.
           type: [array, string]
           items: { type: string }
         aggregate:

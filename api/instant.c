@@ -109,5 +109,5 @@ const Endpoint instant_post_endpoint = {
     .params =
         NAMES("horizon", POINTS_PARAMS, "kind", "lookback", "validation", "frequency", "aggregate", "absent",
               "min", "max", "train_until", "refit", "budget_seconds", "seed", "params.NAME", FORECAST_PARAMS),
-    .repeatable = NAMES(POINTS_REPEATABLE, "targets", "past", "sum"),
+    .repeatable = NAMES(POINTS_REPEATABLE, "targets", "past", "known", "sum"),
 };

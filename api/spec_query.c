@@ -88,6 +88,7 @@ Spec *spec_query_read(Request *request, const Snapshot *table, GError **error)
     add_values(request, json);
     add_fields(request, table, "targets", json);
     add_fields(request, table, "past", json);
+    add_fields(request, table, "known", json);
     if (!add_train_until(request, table, json, error))
         return NULL;
     const json_t *budget = json_object_get(json, "budget_seconds");

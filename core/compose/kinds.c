@@ -28,6 +28,15 @@ const ModelKind *kind_find(const char *name)
     return NULL;
 }
 
+char *kinds_that_infer(void)
+{
+    GString *names = g_string_new(NULL);
+    for (size_t k = 0; k < model_kind_count; k++)
+        if (model_kinds[k]->infer)
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "", model_kinds[k]->name);
+    return g_string_free(names, false);
+}
+
 void kind_transfer_model(Archive *archive, Fitted *model)
 {
     g_autofree char *name = archive->loading ? NULL : g_strdup(model->kind->name);
@@ -48,10 +57,17 @@ json_t *kinds_describe(void)
     json_t *kinds = json_array();
     for (size_t k = 0; k < model_kind_count; k++) {
         const ModelKind *kind = model_kinds[k];
-        json_array_append_new(kinds,
-                              json_pack("{ss ss sb sb so}", "name", kind->name, "summary", kind->summary,
-                                        "past_covariates", kind->uses & USES_PAST_COVARIATES, "documents",
-                                        kind->uses & USES_DOCUMENTS, "params", params_describe(kind)));
+        // clang-format off
+        json_array_append_new(kinds, json_pack("{ss ss sb sb sb sb sb so}",
+            "name", kind->name,
+            "summary", kind->summary,
+            "past_covariates", kind->uses & USES_PAST_COVARIATES,
+            "known_covariates", kind->uses & USES_KNOWN_COVARIATES,
+            "documents", kind->uses & USES_DOCUMENTS,
+            "imputes", kind->infer != NULL,
+            "irregular", kind->infer != NULL,
+            "params", params_describe(kind)));
+        // clang-format on
     }
     return kinds;
 }

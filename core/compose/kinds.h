@@ -8,6 +8,8 @@ extern const size_t model_kind_count;
 
 /* NULL if there is none. */
 const ModelKind *kind_find(const char *name);
+/* A new string for errors: the names of the kinds that impute and take irregular times. */
+char *kinds_that_infer(void);
 /* Saves a model under its kind's name, or loads one. */
 void kind_transfer_model(Archive *archive, Fitted *model);
 /* A new array for users: every kind, `auto` first, with its summary, what it reads, and its parameters. */

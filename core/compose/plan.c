@@ -9,28 +9,31 @@
 #define BYTES_PER_DOCUMENT 150
 #define SECONDS_PER_POINT 1e-7
 
-static bool select_series(const Spec *spec, const Catalog *catalog, GHashTable *channels,
-                          Selection *selection, GError **error)
+static bool select_series(const Spec *spec, const Catalog *catalog, const Layout *layout,
+                          GHashTable *channels, Selection *selection, GError **error)
 {
     int64_t until = TIME_LATEST;
-    if (spec->train_until && !timeline_parse(&catalog->timeline, spec->train_until, &until, error)) {
-        g_prefix_error(error, "train_until: ");
+    if (!resolve_train_until(spec, &catalog->timeline, &until, error))
         return false;
-    }
     selection->ranges = TRY_NEW(SeriesRange, catalog->count, error);
     if (!selection->ranges)
         return false;
-    for (const CatalogEntry *entry = catalog->entries; entry < catalog->entries + catalog->count; entry++)
-        if (entry->first <= until && layout_channel(channels, entry->field) != SIZE_MAX)
-            selection->ranges[selection->count++] =
-                (SeriesRange){entry->item, entry->field, TIME_EARLIEST, until, 0};
+    bool has_target = false;
+    for (const CatalogEntry *entry = catalog->entries; entry < catalog->entries + catalog->count; entry++) {
+        size_t channel = layout_channel(channels, entry->field);
+        int64_t to = layout_is_known(layout, channel) ? TIME_LATEST : until;
+        if (channel == SIZE_MAX || entry->first > to)
+            continue;
+        selection->ranges[selection->count++] =
+            (SeriesRange){entry->item, entry->field, TIME_EARLIEST, to, 0};
+        has_target |= channel < layout->target_count;
+    }
     /* Training cuts the documents itself, once it knows the grid and so the issue lag. */
     selection->documents = spec->documents && (spec->kind->uses & USES_DOCUMENTS);
     selection->documents_from = TIME_EARLIEST;
     selection->documents_to = TIME_LATEST;
-    return selection->count > 0 ||
-           FAIL(error, ERROR_UNPROCESSABLE, "train_until is before the first point of the dataset %s",
-                spec->dataset);
+    return has_target || FAIL(error, ERROR_UNPROCESSABLE,
+                              "train_until is before the first point of the dataset %s", spec->dataset);
 }
 
 /* The stated frequency, or else the mean spacing of the longest target. */
@@ -74,6 +77,7 @@ static void measure(const Catalog *catalog, const Layout *layout, GHashTable *ch
     }
     shape->channels = layout->channel_count;
     shape->targets = layout->target_count;
+    shape->known = layout->known_count;
     shape->documents = plan->selection->documents ? catalog->embedded_documents : 0;
     shape->embedding_width = shape->documents ? catalog->embedding_width : 0;
     plan->bytes += (double)shape->documents * (BYTES_PER_DOCUMENT + 4 * (double)shape->embedding_width);
@@ -82,7 +86,8 @@ static void measure(const Catalog *catalog, const Layout *layout, GHashTable *ch
 Plan *plan_new(const Spec *spec, const Catalog *catalog, GError **error)
 {
     g_auto(Layout) layout = {0};
-    if (!resolve_channels(spec, catalog, &layout, error))
+    if (!resolve_channels(spec, catalog, &layout, error) ||
+        !resolve_known(spec, catalog, NULL, &layout, error))
         return NULL;
     g_autoptr(GHashTable) channels = layout_index_channels(&layout);
     g_autoptr(Plan) plan = g_new0(Plan, 1);
@@ -90,10 +95,13 @@ Plan *plan_new(const Spec *spec, const Catalog *catalog, GError **error)
     Period frequency = guess_frequency(spec, catalog, &layout, channels);
     Lengths lengths;
     if (!resolve_lengths(spec, &catalog->timeline, frequency, &lengths, error) ||
-        !select_series(spec, catalog, channels, plan->selection, error))
+        !select_series(spec, catalog, &layout, channels, plan->selection, error))
         return NULL;
 
-    FitShape shape = {.horizon = lengths.horizon, .lookback = lengths.lookback, .params = spec->params};
+    FitShape shape = {.irregular = spec->irregular,
+                      .horizon = lengths.horizon,
+                      .lookback = lengths.lookback,
+                      .params = spec->params};
     measure(catalog, &layout, channels, frequency, &shape, plan);
     shape.seconds = resolve_fit_seconds(spec, shape.steps);
     FitCost cost = spec->kind->cost(&shape);

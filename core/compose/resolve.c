@@ -1,107 +1,9 @@
 #include "core/compose/resolve.h"
 
-#include <string.h>
-
 #include "core/base/memory.h"
 
-#define FIELDS_TO_LIST 8
 #define DECADE (3653 * G_TIME_SPAN_DAY)
 #define LONGEST_VALIDATION 100000000
-
-enum { IN_SHARED_ITEM = 1, IN_OTHER_ITEM = 2, NAMED = 4 };
-
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
-/* The dataset's fields, in order, and flags for each. */
-typedef struct {
-    GPtrArray *names;
-    GHashTable *flags;
-    bool has_other_items;
-} Fields;
-
-static void fields_clear(Fields *fields)
-{
-    g_ptr_array_unref(fields->names);
-    g_hash_table_unref(fields->flags);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Fields, fields_clear)
-
-static unsigned fields_flags(const Fields *fields, const char *name)
-{
-    return GPOINTER_TO_UINT(g_hash_table_lookup(fields->flags, name));
-}
-
-static void fields_mark(Fields *fields, char *name, unsigned flag)
-{
-    if (g_hash_table_insert(fields->flags, name, GUINT_TO_POINTER(fields_flags(fields, name) | flag)))
-        g_ptr_array_add(fields->names, name);
-}
-
-static Fields fields_of(const Catalog *catalog)
-{
-    Fields fields = {g_ptr_array_new(), g_hash_table_new(g_str_hash, g_str_equal), false};
-    for (const CatalogEntry *entry = catalog->entries; entry < catalog->entries + catalog->count; entry++) {
-        fields_mark(&fields, entry->field, *entry->item ? IN_OTHER_ITEM : IN_SHARED_ITEM);
-        fields.has_other_items |= *entry->item != '\0';
-    }
-    g_ptr_array_sort(fields.names, compare_names);
-    return fields;
-}
-
-static bool mark_named(Fields *fields, char **names, const char *key, const Spec *spec, GError **error)
-{
-    for (; names && *names; names++) {
-        if (fields_flags(fields, *names)) {
-            fields_mark(fields, *names, NAMED);
-            continue;
-        }
-        g_autoptr(GString) known = g_string_new(NULL);
-        for (size_t f = 0; f < MIN(fields->names->len, FIELDS_TO_LIST); f++)
-            g_string_append_printf(known, "%s\"%s\"", f ? ", " : "", (char *)fields->names->pdata[f]);
-        return FAIL(error, ERROR_UNPROCESSABLE,
-                    "%s names the field \"%s\", of which the dataset %s has no points%s; it has %s%s", key,
-                    *names, spec->dataset, spec->train_until ? " up to train_until" : "", known->str,
-                    fields->names->len > FIELDS_TO_LIST ? " and more" : "");
-    }
-    return true;
-}
-
-/* Adds the stated names, or else the fields that take this role by default. */
-static void add_channels(GPtrArray *channels, const Fields *fields, char **stated, bool covariates)
-{
-    for (char **name = stated; name && *name; name++)
-        g_ptr_array_add(channels, g_strdup(*name));
-    for (size_t f = 0; f < fields->names->len && !stated; f++) {
-        unsigned flags = fields_flags(fields, fields->names->pdata[f]);
-        bool is_covariate = fields->has_other_items && !(flags & IN_OTHER_ITEM);
-        if (!(flags & NAMED) && is_covariate == covariates)
-            g_ptr_array_add(channels, g_strdup(fields->names->pdata[f]));
-    }
-}
-
-bool resolve_channels(const Spec *spec, const Catalog *catalog, Layout *layout, GError **error)
-{
-    if (catalog->count == 0)
-        return FAIL(error, ERROR_UNPROCESSABLE, "the dataset %s has no points%s; post some first",
-                    spec->dataset, spec->train_until ? " up to train_until" : "");
-    g_auto(Fields) fields = fields_of(catalog);
-    if (!mark_named(&fields, spec->targets, "targets", spec, error) ||
-        !mark_named(&fields, spec->past, "past", spec, error))
-        return false;
-    GPtrArray *channels = g_ptr_array_new();
-    add_channels(channels, &fields, spec->targets, false);
-    layout->target_count = channels->len;
-    add_channels(channels, &fields, spec->past, true);
-    layout->channel_count = channels->len;
-    g_ptr_array_add(channels, NULL);
-    layout->channels = (char **)g_ptr_array_free(channels, false);
-    return layout->target_count > 0 ||
-           FAIL(error, ERROR_UNPROCESSABLE,
-                "every field is a covariate, so nothing is left to forecast; name the targets");
-}
 
 bool resolve_check_stray(const Timeline *timeline, int64_t newest, int64_t usual, int64_t span,
                          GError **error)
@@ -142,12 +44,13 @@ static bool resolve_grid(const Spec *spec, const Snapshot *snapshot, Layout *lay
             targets[count++] = series;
     const Period *stated = spec->frequency.count ? &spec->frequency : NULL;
     if (!check_newest(&snapshot->timeline, targets, count, error) ||
-        !grid_infer(&snapshot->timeline, targets, count, stated, &layout->grid, error))
+        !(spec->irregular ? grid_infer_irregular : grid_infer)(&snapshot->timeline, targets, count, stated,
+                                                               &layout->grid, error))
         return false;
 
     char native[PERIOD_TEXT_SIZE], period[PERIOD_TEXT_SIZE];
     const Grid *grid = &layout->grid;
-    if (grid->folds && grid->native.unit >= PERIOD_DAYS && !spec->has_aggregate)
+    if (grid->folds && !spec->irregular && grid->native.unit >= PERIOD_DAYS && !spec->has_aggregate)
         return FAIL(
             error, ERROR_UNPROCESSABLE,
             "points %s apart fold into steps of %s, which could be a total or an average; set aggregate to "
@@ -161,15 +64,18 @@ bool resolve_layout(const Spec *spec, const Snapshot *snapshot, Layout *layout, 
     g_autofree CatalogEntry *entries = TRY_NEW(CatalogEntry, snapshot->series_count, error);
     if (!entries)
         return false;
-    for (size_t s = 0; s < snapshot->series_count; s++)
-        entries[s] = (CatalogEntry){.item = snapshot->series[s].item, .field = snapshot->series[s].field};
+    for (size_t s = 0; s < snapshot->series_count; s++) {
+        const Series *series = &snapshot->series[s];
+        entries[s] = (CatalogEntry){series->item, series->field, .last = series->times[series->count - 1]};
+    }
+    Catalog catalog = {snapshot->timeline, entries, .count = snapshot->series_count};
+    layout->irregular = spec->irregular;
     layout->aggregate = spec->aggregate;
     layout->absent_is_zero = spec->absent_is_zero;
     layout->has_issue_lag = spec->has_issue_lag;
     layout->issue_lag = spec->issue_lag;
-    return resolve_channels(spec, &(Catalog){.entries = entries, .count = snapshot->series_count}, layout,
-                            error) &&
-           resolve_grid(spec, snapshot, layout, error);
+    return resolve_channels(spec, &catalog, layout, error) && resolve_grid(spec, snapshot, layout, error) &&
+           resolve_known(spec, &catalog, &layout->grid, layout, error);
 }
 
 static bool check_unit(Period period, const Timeline *timeline, const char *key, GError **error)

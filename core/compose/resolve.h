@@ -4,8 +4,14 @@
 #include "core/compose/spec.h"
 #include "core/series/selection.h"
 
-/* Sets the layout's channels. */
+/* Sets the layout's channels. Covariates that the spec does not name come out as past ones. */
 bool resolve_channels(const Spec *spec, const Catalog *catalog, Layout *layout, GError **error);
+/* Then, if the spec names no covariates, makes known ones of those that reach past the targets: into a later
+ * step, if there is a `grid`. */
+bool resolve_known(const Spec *spec, const Catalog *catalog, const Grid *grid, Layout *layout,
+                   GError **error);
+/* Leaves *until alone if the spec has none. */
+bool resolve_train_until(const Spec *spec, const Timeline *timeline, int64_t *until, GError **error);
 /* Fills a zeroed layout, which the caller clears, even on failure. */
 bool resolve_layout(const Spec *spec, const Snapshot *snapshot, Layout *layout, GError **error);
 /* Fails if `newest` lies a decade past `usual`, and as far again as the `span` that led up to that. Such a

@@ -75,6 +75,24 @@ static bool parse_period(const Entry *entry, GError **error)
     return read_period(entry, 1, error);
 }
 
+static bool parse_frequency(const Entry *entry, GError **error)
+{
+    Spec *spec = entry->spec;
+    spec->irregular = g_strcmp0(json_string_value(entry->json), "irregular") == 0;
+    if (!spec->irregular)
+        return parse_period(entry, error);
+    for (size_t k = 0; k < model_kind_count && spec->kind == &auto_kind; k++)
+        if (model_kinds[k]->infer)
+            spec->kind = model_kinds[k];
+    if (spec->kind->infer)
+        return true;
+    g_autofree char *able = kinds_that_infer();
+    return FAIL(
+        error, ERROR_INVALID,
+        "the kind %s needs a regular frequency, such as \"1h\"; the kinds that take \"irregular\" are: %s",
+        spec->kind->name, able);
+}
+
 static bool parse_issue_lag(const Entry *entry, GError **error)
 {
     entry->spec->has_issue_lag = true;
@@ -146,7 +164,7 @@ static bool parse_seed(const Entry *entry, GError **error)
     return true;
 }
 
-/* Read in this order, so `params` can rely on `kind`. */
+/* Read in this order, so `params` can rely on `kind`, which `frequency` can settle. */
 static const struct {
     const char *name;
     bool (*parse)(const Entry *entry, GError **error);
@@ -154,13 +172,14 @@ static const struct {
 } keys[] = {
     {"dataset", parse_text, offsetof(Spec, dataset)},
     {"kind", parse_kind, 0},
+    {"frequency", parse_frequency, offsetof(Spec, frequency)},
     {"params", parse_params, 0},
     {"horizon", parse_period, offsetof(Spec, horizon)},
     {"lookback", parse_period, offsetof(Spec, lookback)},
     {"validation", parse_period, offsetof(Spec, validation)},
-    {"frequency", parse_period, offsetof(Spec, frequency)},
     {"targets", parse_names, offsetof(Spec, targets)},
     {"past", parse_names, offsetof(Spec, past)},
+    {"known", parse_names, offsetof(Spec, known)},
     {"documents", parse_boolean, offsetof(Spec, documents)},
     {"issue_lag", parse_issue_lag, offsetof(Spec, issue_lag)},
     {"absent", parse_absent, 0},
@@ -192,6 +211,15 @@ static bool check_keys(const json_t *json, GError **error)
     return true;
 }
 
+static bool check_apart(char **names, const char *key, char **others, const char *other_key, GError **error)
+{
+    for (; others && names && *names; names++)
+        if (g_strv_contains((const char *const *)others, *names))
+            return FAIL(error, ERROR_INVALID, "the field \"%s\" is in both %s and %s; keep it in one", *names,
+                        key, other_key);
+    return true;
+}
+
 static bool check_together(const Spec *spec, GError **error)
 {
     if (!spec->dataset)
@@ -204,11 +232,14 @@ static bool check_together(const Spec *spec, GError **error)
                     "targets is empty; name a field, or leave it out to forecast them all");
     if (spec->min.value > spec->max.value)
         return FAIL(error, ERROR_INVALID, "min is above max");
-    for (char **name = spec->past; name && *name && spec->targets; name++)
-        if (g_strv_contains((const char *const *)spec->targets, *name))
-            return FAIL(error, ERROR_INVALID, "the field \"%s\" is in both targets and past; keep it in one",
-                        *name);
-    return true;
+    if (spec->irregular && (spec->absent_is_zero || spec->has_aggregate))
+        return FAIL(error, ERROR_INVALID,
+                    "%s needs steps, and the frequency \"irregular\" has none; leave it out, or state a "
+                    "frequency such as \"1h\"",
+                    spec->has_aggregate ? "aggregate" : "\"absent\": \"zero\"");
+    return check_apart(spec->targets, "targets", spec->past, "past", error) &&
+           check_apart(spec->targets, "targets", spec->known, "known", error) &&
+           check_apart(spec->past, "past", spec->known, "known", error);
 }
 
 Spec *spec_parse(const json_t *json, GError **error)
@@ -241,6 +272,7 @@ void spec_free(Spec *spec)
     g_free(spec->dataset);
     g_strfreev(spec->targets);
     g_strfreev(spec->past);
+    g_strfreev(spec->known);
     g_free(spec->train_until);
     g_free(spec);
 }
@@ -271,7 +303,7 @@ static json_t *stated_bound(Bound bound)
 json_t *spec_to_json(const Spec *spec)
 {
     // clang-format off
-    return json_pack("{ss ss so so* so* so* so* so* ss* ss* so* so* sb so* ss* sb so so sI so}",
+    return json_pack("{ss ss so so* so* so* so* so* so* ss* ss* so* so* sb so* ss* sb so so sI so}",
         "dataset", spec->dataset,
         "kind", spec->kind->name,
         "horizon", period_to_json(spec->horizon),
@@ -279,7 +311,8 @@ json_t *spec_to_json(const Spec *spec)
         "validation", stated_period(spec->validation),
         "targets", stated_names(spec->targets),
         "past", stated_names(spec->past),
-        "frequency", stated_period(spec->frequency),
+        "known", stated_names(spec->known),
+        "frequency", spec->irregular ? json_string("irregular") : stated_period(spec->frequency),
         "aggregate", spec->has_aggregate ? aggregate_names[spec->aggregate] : NULL,
         "absent", spec->has_absent ? absent_names[spec->absent_is_zero] : NULL,
         "min", stated_bound(spec->min),

@@ -23,7 +23,8 @@ typedef struct {
     double params[MODEL_MAX_PARAMS];
     Period horizon;
     Period lookback, validation, frequency; /* a count of 0 where not stated */
-    char **targets, **past;                 /* NULL-terminated; NULL where not stated */
+    bool irregular; /* `frequency` is then not stated, unless a backtest fixes the step for its folds */
+    char **targets, **past, **known; /* NULL-terminated; NULL where not stated */
     bool documents;
     bool has_issue_lag;
     Period issue_lag;

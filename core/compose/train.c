@@ -61,6 +61,8 @@ static FitShape shape_of(const Panel *panel, const Spec *spec, const Lengths *le
     FitShape shape = {.items = panel->item_count,
                       .channels = panel->layout->channel_count,
                       .targets = panel->layout->target_count,
+                      .known = panel->layout->known_count,
+                      .irregular = panel->layout->irregular,
                       .documents = panel->document_count,
                       .embedding_width = panel->embedding_width,
                       .horizon = lengths->horizon,
@@ -148,16 +150,18 @@ static json_t *describe_spec(const Training *training)
     const Layout *layout = &version->layout;
     const Fitted *model = &version->main.model;
     const char *const *channels = (const char *const *)layout->channels;
+    size_t first_known = layout->channel_count - layout->known_count;
     json_t *spec = spec_to_json(training->spec);
     // clang-format off
-    json_object_update_new(spec, json_pack("{sI sI sI so so so ss ss so}",
+    json_object_update_new(spec, json_pack("{sI sI sI so so so so* ss* ss so}",
         "horizon", (json_int_t)version->horizon,
         "lookback", (json_int_t)model_lookback(model),
         "validation", (json_int_t)training->validation,
         "targets", strings_to_json(channels, layout->target_count),
-        "past", strings_to_json(channels + layout->target_count, layout->channel_count - layout->target_count),
-        "frequency", period_to_json(layout->grid.period),
-        "aggregate", aggregate_names[layout->aggregate],
+        "past", strings_to_json(channels + layout->target_count, first_known - layout->target_count),
+        "known", strings_to_json(channels + first_known, layout->known_count),
+        "frequency", layout->irregular ? NULL : period_to_json(layout->grid.period),
+        "aggregate", layout->irregular ? NULL : aggregate_names[layout->aggregate],
         "absent", layout->absent_is_zero ? "zero" : "missing",
         "params", model_describe(model)));
     // clang-format on
@@ -183,6 +187,9 @@ static json_t *describe_report(const Training *training)
         "note", "these origins also chose the model's settings and calibrated its bands, so the scores are "
                 "flattering; POST /v1/models/{name}/backtest scores on steps that chose nothing"));
     // clang-format on
+    const Layout *layout = &training->version->layout;
+    if (layout->irregular)
+        json_object_set_new(report, "step", period_to_json(layout->grid.period));
     if (model->kind->report)
         json_object_update_new(report, model->kind->report(model->state));
     return report;

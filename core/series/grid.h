@@ -28,6 +28,11 @@ typedef struct {
 bool grid_infer(const Timeline *timeline, const Series *const *series, size_t count, const Period *stated,
                 Grid *grid, GError **error);
 
+/* For points that keep to no grid: a folding one whose period is a round length near their usual spacing, or
+ * the `stated` one (may be NULL). Every cell that holds a point counts as full. */
+bool grid_infer_irregular(const Timeline *timeline, const Series *const *series, size_t count,
+                          const Period *stated, Grid *grid, GError **error);
+
 /* `shared` with its labels moved to where this series' newest 16 points fall (its own weekday or day of the
  * month), and indices that still denote the same weeks or months. A folding grid is returned as it is. */
 Grid grid_align(const Grid *shared, const Series *series);

@@ -246,10 +246,38 @@ bool grid_infer(const Timeline *timeline, const Series *const *series, size_t co
         return false;
     Period native = find_period(&sample);
     if (!stated && !native.count)
-        return FAIL(error, ERROR_UNPROCESSABLE, "%s; state a frequency, such as 1h or 1d",
+        return FAIL(error, ERROR_UNPROCESSABLE, "%s",
                     sample.newest_count > sample.run_count
-                        ? "the times show no regular spacing"
-                        : "one point does not show how far apart points are");
+                        ? "the times show no regular spacing; state a frequency, such as 1h or 1d, to fold "
+                          "them into steps, or the frequency \"irregular\" to use each at its own time"
+                        : "one point does not show how far apart points are; state a frequency, such as 1h "
+                          "or 1d");
     *grid = stated ? stated_grid(&sample, *stated, native) : place_grid(&sample, native);
+    return true;
+}
+
+/* Points that do keep a spacing get that one, however odd. The sample must have a gap. */
+static Period usual_period(const Sample *sample)
+{
+    Period native = find_period(sample);
+    Gaps gaps = measure_gaps(sample, NULL);
+    double usual = gaps_usual_length(gaps);
+    bool is_kept = native.unit >= PERIOD_DAYS || native.count == gaps_exact_spacing(gaps);
+    if (is_kept && native.count && fabs(log(usual / period_length(native))) < log(1.5))
+        return native;
+    return period_round(usual, sample->timeline->counts_steps);
+}
+
+bool grid_infer_irregular(const Timeline *timeline, const Series *const *series, size_t count,
+                          const Period *stated, Grid *grid, GError **error)
+{
+    g_auto(Sample) sample = {.timeline = timeline};
+    if (!sample_take(&sample, series, count, error))
+        return false;
+    if (!stated && sample.newest_count == sample.run_count)
+        return FAIL(error, ERROR_UNPROCESSABLE,
+                    "one point does not show how far apart points are; post more");
+    *grid = grid_on_boundaries(timeline, stated ? *stated : usual_period(&sample), sample.newest[0]);
+    grid->folds = true;
     return true;
 }

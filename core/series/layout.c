@@ -33,6 +33,7 @@ bool layout_matches(const Layout *a, const Layout *b)
 {
     return a->grid.period.unit == b->grid.period.unit && a->grid.period.count == b->grid.period.count &&
            a->grid.folds == b->grid.folds && a->target_count == b->target_count &&
+           a->known_count == b->known_count && a->irregular == b->irregular &&
            a->grid.timeline.zone == b->grid.timeline.zone &&
            g_strv_equal((const char *const *)a->channels, (const char *const *)b->channels);
 }

@@ -11,7 +11,7 @@ typedef struct {
     int64_t from, to;         /* inclusive */
 } MaskRule;
 
-typedef struct {
+typedef struct Overlay {
     const Snapshot *points;    /* may be NULL; they win over stored points, and are never hidden */
     const Snapshot *documents; /* may be NULL; each takes the place of a stored one with its id */
     const MaskRule *mask;      /* [mask_count] */

@@ -1,6 +1,7 @@
 #include "core/series/period.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -90,4 +91,34 @@ int64_t period_add(const Timeline *timeline, int64_t time, Period period, int64_
     int64_t clock = zone_clock(timeline->zone, time);
     int64_t day = move_day(floor_divide(clock, DAY), period.unit, period.count * times);
     return zone_first_instant(timeline->zone, day * DAY + floor_modulo(clock, DAY));
+}
+
+static Period nearer(Period a, Period b, double length)
+{
+    return fabs(log(period_length(a) / length)) <= fabs(log(period_length(b) / length)) ? a : b;
+}
+
+/* The nearest of 1, 2, 5, 10, 20... times `unit`. */
+static Period round_decimal(Period unit, double length)
+{
+    while (10 * period_length(unit) <= length)
+        unit.count *= 10;
+    Period best = unit;
+    for (const int *factor = (const int[]){2, 5, 10, 0}; *factor; factor++)
+        best = nearer(best, (Period){unit.unit, unit.count * *factor}, length);
+    return best;
+}
+
+Period period_round(double length, bool in_steps)
+{
+    static const char *const usual[] = {"1s",  "2s",  "5s",  "10s", "15s", "30s", "1m", "2m",  "5m",
+                                        "10m", "15m", "30m", "1h",  "2h",  "3h",  "6h", "12h", "1d",
+                                        "2d",  "3d",  "1w",  "2w",  "1mo", "2mo", "1q", "6mo"};
+    if (in_steps || length < SECOND)
+        return round_decimal((Period){in_steps ? PERIOD_STEPS : PERIOD_MICROSECONDS, 1}, length);
+    Period best = round_decimal((Period){PERIOD_MONTHS, 12}, length), other;
+    for (size_t i = 0; i < G_N_ELEMENTS(usual); i++)
+        if (period_parse(usual[i], &other, NULL))
+            best = nearer(best, other, length);
+    return best;
 }

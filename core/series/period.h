@@ -25,5 +25,7 @@ bool period_parse(const char *text, Period *period, GError **error);
 const char *period_format(Period period, char text[PERIOD_TEXT_SIZE]);
 /* The mean length in microseconds, or the count of steps. */
 double period_length(Period period);
+/* The round period that is nearest in ratio to a length in microseconds, or in steps. */
+Period period_round(double length, bool in_steps);
 /* `time` moved by `times` periods, which may be negative. Saturates at the ends of the timeline. */
 int64_t period_add(const Timeline *timeline, int64_t time, Period period, int64_t times);

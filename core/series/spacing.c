@@ -33,6 +33,14 @@ int64_t gaps_median(Gaps gaps)
     return gap_at(gaps, 0.5);
 }
 
+double gaps_usual_length(Gaps gaps)
+{
+    double longest = (double)gap_at(gaps, 0.98), total = 0;
+    for (size_t i = 0; i < gaps.count; i++)
+        total += fmin((double)gaps.values[i], longest);
+    return total / (double)gaps.count;
+}
+
 int64_t gaps_common_divisor(Gaps gaps)
 {
     int64_t divisor = 0;

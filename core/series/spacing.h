@@ -15,6 +15,8 @@ void integers_sort(int64_t *values, size_t count);
 
 /* These need at least one gap. */
 int64_t gaps_median(Gaps gaps);
+/* Their mean, in which a rare outage counts as an ordinary long gap. The median would follow bursts. */
+double gaps_usual_length(Gaps gaps);
 int64_t gaps_common_divisor(Gaps gaps);
 /* Whether all but a few strays are positive multiples of `spacing`, give or take that share of it. */
 bool gaps_fit(Gaps gaps, double spacing, double tolerance);

@@ -67,10 +67,13 @@ static void fill_cells(const Track *track, const Series *series, const Layout *l
     }
 }
 
-static int64_t last_index(const Grid *grid, const Series *series, const Layout *layout, int64_t until)
+/* Only a cell that is still filling is left out. No point is due in irregular data, and a known covariate
+ * is stated ahead rather than measured. */
+static int64_t last_index(const Track *track, const Series *series, const Layout *layout, int64_t until)
 {
+    const Grid *grid = &track->grid;
     int64_t newest = series->times[series->count - 1];
-    if (grid->folds)
+    if (grid->folds && !layout->irregular && !layout_is_known(layout, track->channel))
         return layout_last_step(grid, layout->absent_is_zero ? until : newest);
     return MAX(grid_index(grid, newest), layout->absent_is_zero ? layout_last_step(grid, until) : INT64_MIN);
 }
@@ -98,7 +101,7 @@ static bool check_magnitude(const Series *series, GError **error)
 double *track_lay(Track *track, const Series *series, const Layout *layout, int64_t until, GError **error)
 {
     track->grid = grid_align(&layout->grid, series);
-    int64_t last = last_index(&track->grid, series, layout, until);
+    int64_t last = last_index(track, series, layout, until);
     track->first = first_index(&track->grid, series, layout, last);
     track->length = (size_t)MAX(last + 1 - track->first, 0);
     double *values = check_magnitude(series, error) ? TRY_NEW(double, track->length, error) : NULL;

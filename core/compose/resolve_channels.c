@@ -1,0 +1,154 @@
+/* Which fields are targets, past covariates and known covariates. */
+#include <string.h>
+
+#include "core/compose/resolve.h"
+
+#define FIELDS_TO_LIST 8
+
+enum { IN_SHARED_ITEM = 1, IN_OTHER_ITEM = 2, NAMED = 4 };
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* The dataset's fields, in order, and flags for each. */
+typedef struct {
+    GPtrArray *names;
+    GHashTable *flags;
+    bool has_other_items;
+} Fields;
+
+static void fields_clear(Fields *fields)
+{
+    g_ptr_array_unref(fields->names);
+    g_hash_table_unref(fields->flags);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Fields, fields_clear)
+
+static unsigned fields_flags(const Fields *fields, const char *name)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(fields->flags, name));
+}
+
+static void fields_mark(Fields *fields, char *name, unsigned flag)
+{
+    if (g_hash_table_insert(fields->flags, name, GUINT_TO_POINTER(fields_flags(fields, name) | flag)))
+        g_ptr_array_add(fields->names, name);
+}
+
+static Fields fields_of(const Catalog *catalog)
+{
+    Fields fields = {g_ptr_array_new(), g_hash_table_new(g_str_hash, g_str_equal), false};
+    for (const CatalogEntry *entry = catalog->entries; entry < catalog->entries + catalog->count; entry++) {
+        fields_mark(&fields, entry->field, *entry->item ? IN_OTHER_ITEM : IN_SHARED_ITEM);
+        fields.has_other_items |= *entry->item != '\0';
+    }
+    g_ptr_array_sort(fields.names, compare_names);
+    return fields;
+}
+
+static bool mark_named(Fields *fields, char **names, const char *key, const Spec *spec, GError **error)
+{
+    for (; names && *names; names++) {
+        if (fields_flags(fields, *names)) {
+            fields_mark(fields, *names, NAMED);
+            continue;
+        }
+        g_autoptr(GString) known = g_string_new(NULL);
+        for (size_t f = 0; f < MIN(fields->names->len, FIELDS_TO_LIST); f++)
+            g_string_append_printf(known, "%s\"%s\"", f ? ", " : "", (char *)fields->names->pdata[f]);
+        return FAIL(error, ERROR_UNPROCESSABLE,
+                    "%s names the field \"%s\", of which the dataset %s has no points%s; it has %s%s", key,
+                    *names, spec->dataset, spec->train_until ? " up to train_until" : "", known->str,
+                    fields->names->len > FIELDS_TO_LIST ? " and more" : "");
+    }
+    return true;
+}
+
+/* Adds the stated names, or else the fields that take this role by default. */
+static void add_channels(GPtrArray *channels, const Fields *fields, char **stated, bool covariates)
+{
+    for (char **name = stated; name && *name; name++)
+        g_ptr_array_add(channels, g_strdup(*name));
+    for (size_t f = 0; f < fields->names->len && !stated; f++) {
+        unsigned flags = fields_flags(fields, fields->names->pdata[f]);
+        bool is_covariate = fields->has_other_items && !(flags & IN_OTHER_ITEM);
+        if (!(flags & NAMED) && is_covariate == covariates)
+            g_ptr_array_add(channels, g_strdup(fields->names->pdata[f]));
+    }
+}
+
+bool resolve_channels(const Spec *spec, const Catalog *catalog, Layout *layout, GError **error)
+{
+    if (catalog->count == 0)
+        return FAIL(error, ERROR_UNPROCESSABLE, "the dataset %s has no points%s; post some first",
+                    spec->dataset, spec->train_until ? " up to train_until" : "");
+    g_auto(Fields) fields = fields_of(catalog);
+    if (!mark_named(&fields, spec->targets, "targets", spec, error) ||
+        !mark_named(&fields, spec->past, "past", spec, error) ||
+        !mark_named(&fields, spec->known, "known", spec, error))
+        return false;
+    GPtrArray *channels = g_ptr_array_new();
+    add_channels(channels, &fields, spec->targets, false);
+    layout->target_count = channels->len;
+    add_channels(channels, &fields, spec->past, true);
+    for (; spec->known && spec->known[layout->known_count]; layout->known_count++)
+        g_ptr_array_add(channels, g_strdup(spec->known[layout->known_count]));
+    layout->channel_count = channels->len;
+    g_ptr_array_add(channels, NULL);
+    layout->channels = (char **)g_ptr_array_free(channels, false);
+    return layout->target_count > 0 ||
+           FAIL(error, ERROR_UNPROCESSABLE,
+                "every field is a covariate, so nothing is left to forecast; name the targets");
+}
+
+bool resolve_train_until(const Spec *spec, const Timeline *timeline, int64_t *until, GError **error)
+{
+    if (!spec->train_until || timeline_parse(timeline, spec->train_until, until, error))
+        return true;
+    g_prefix_error(error, "train_until: ");
+    return false;
+}
+
+/* The last time that does not reach past the targets. `train_until` counts, since the training's snapshot no
+ * longer shows where the targets end, and must give the roles that the catalog gave. */
+static bool find_targets_end(const Spec *spec, const Catalog *catalog, const Layout *layout, const Grid *grid,
+                             int64_t *end, GError **error)
+{
+    int64_t until = *end = TIME_EARLIEST;
+    if (!resolve_train_until(spec, &catalog->timeline, &until, error))
+        return false;
+    g_autoptr(GHashTable) channels = layout_index_channels(layout);
+    for (const CatalogEntry *entry = catalog->entries; entry < catalog->entries + catalog->count; entry++)
+        if (layout_channel(channels, entry->field) < layout->target_count)
+            *end = MAX(*end, entry->last);
+    if (grid)
+        *end = MAX(*end, grid_time(grid, grid_index(grid, *end) + 1) - 1);
+    *end = MAX(*end, until);
+    return true;
+}
+
+bool resolve_known(const Spec *spec, const Catalog *catalog, const Grid *grid, Layout *layout, GError **error)
+{
+    int64_t end;
+    if (spec->known || spec->past)
+        return true;
+    if (!find_targets_end(spec, catalog, layout, grid, &end, error))
+        return false;
+    g_autoptr(GHashTable) ahead = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t e = 0; e < catalog->count && !*catalog->entries[e].item; e++)
+        if (catalog->entries[e].last > end)
+            g_hash_table_add(ahead, catalog->entries[e].field);
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
+    size_t next = layout->target_count;
+    for (size_t c = next; c < layout->channel_count; c++) {
+        if (g_hash_table_contains(ahead, layout->channels[c]))
+            g_ptr_array_add(known, layout->channels[c]);
+        else
+            layout->channels[next++] = layout->channels[c];
+    }
+    for (; layout->known_count < known->len; layout->known_count++)
+        layout->channels[next++] = known->pdata[layout->known_count];
+    return true;
+}
