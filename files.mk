@@ -87,10 +87,10 @@ libforecastd_a_SOURCES = \
 	core/models/mstl/mstl.c core/models/mstl/mstl.h core/models/mstl/outline.c core/models/mstl/outline.h \
 	core/models/mstl/parts.c core/models/mstl/parts.h core/models/mstl/rest.c core/models/mstl/rest.h \
 	core/models/mstl/stl.c core/models/mstl/stl.h \
-	core/models/tactis/attentional.h core/models/tactis/encoder.h core/models/tactis/flow.c \
-	core/models/tactis/flow.h core/models/tactis/flow_block.c core/models/tactis/flow_block.h \
-	core/models/tactis/flow_inverse.c core/models/tactis/network.c core/models/tactis/network.h \
-	core/models/tactis/tokens.h \
+	core/models/tactis/attentional.h core/models/tactis/encoder.c core/models/tactis/encoder.h \
+	core/models/tactis/flow.c core/models/tactis/flow.h core/models/tactis/flow_block.c \
+	core/models/tactis/flow_block.h core/models/tactis/flow_inverse.c core/models/tactis/network.c \
+	core/models/tactis/network.h core/models/tactis/tokens.h \
 	core/models/theta/lines.c core/models/theta/lines.h core/models/theta/theta.c core/models/theta/theta.h \
 	core/series/calendar.h core/series/gaps.c core/series/gaps.h core/series/grid.c core/series/grid.h \
 	core/series/grid_infer.c core/series/grid_labels.c core/series/grid_labels.h core/series/holdout.c \
@@ -102,12 +102,13 @@ libforecastd_a_SOURCES = \
 	core/series/timeline.c core/series/timeline.h core/series/track.c core/series/track.h core/series/zone.c \
 	core/series/zone.h \
 	core/tensor/adam.c core/tensor/adam.h core/tensor/blas.c core/tensor/blas.h core/tensor/fast_math.h \
-	core/tensor/floats.h core/tensor/gemm.c core/tensor/gemm.h core/tensor/gemm_avx2.c \
-	core/tensor/gemm_avx512.c core/tensor/gemm_kernels.h core/tensor/kernels.c core/tensor/kernels.h \
+	core/tensor/floats.h core/tensor/gemm.c core/tensor/gemm.h core/tensor/kernels.c core/tensor/kernels.h \
 	core/tensor/layers.c core/tensor/layers.h core/tensor/op_dense.c core/tensor/op_elementwise.c \
-	core/tensor/op_norm_rows.c core/tensor/op_normalise.c core/tensor/ops.h core/tensor/tape.c \
-	core/tensor/tape.h core/tensor/training.c core/tensor/training.h core/tensor/weights.c \
-	core/tensor/weights.h \
+	core/tensor/op_norm_rows.c core/tensor/op_normalise.c core/tensor/op_self_attention.c core/tensor/ops.h \
+	core/tensor/tape.c core/tensor/tape.h core/tensor/training.c core/tensor/training.h \
+	core/tensor/weights.c core/tensor/weights.h core/tensor/wide.h core/tensor/wide_attention.h \
+	core/tensor/wide_avx2.c core/tensor/wide_avx512.c core/tensor/wide_gemm.h core/tensor/wide_norm.h \
+	core/tensor/wide_portable.c core/tensor/wide_vector.h \
 	daemon/daemon.c daemon/daemon.h daemon/heap.c daemon/heap.h daemon/listener.c daemon/listener.h \
 	daemon/log.c daemon/log.h daemon/settings.c daemon/settings.h \
 	service/alarm.c service/alarm.h service/forecasts.c service/forecasts.h service/held.h service/instant.c \

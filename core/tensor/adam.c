@@ -42,10 +42,34 @@ void adam_clear(Adam *adam)
     floats_clear(&adam->memory);
 }
 
-void adam_start_step(Adam *adam, double rate)
+static inline float mean_gradient(const Adam *adam, size_t i)
+{
+    float gradient = 0;
+    for (size_t shard = 0; shard < ADAM_SHARDS; shard++)
+        gradient += adam->gradients[shard][i] / ADAM_SHARDS;
+    return gradient;
+}
+
+VECTORISED double adam_gradient_norm(const Adam *adam)
+{
+    double squares = 0;
+    for (size_t p = 0; p < adam->weights->count; p++) {
+        const Parameter *parameter = &adam->weights->parameters[p];
+        size_t end = parameter->offset + (parameter->frozen ? 0 : shape_size(parameter->shape));
+#pragma omp simd reduction(+ : squares)
+        for (size_t i = parameter->offset; i < end; i++) {
+            double gradient = mean_gradient(adam, i);
+            squares += gradient * gradient;
+        }
+    }
+    return sqrt(squares);
+}
+
+void adam_start_step(Adam *adam, double rate, double gradient_scale)
 {
     double steps = (double)++adam->steps;
     adam->rate = (float)rate;
+    adam->gradient_scale = (float)gradient_scale;
     adam->mean_correction = (float)(1 / (1 - pow(1 - MEAN_SHARE, steps)));
     adam->square_correction = (float)(1 / (1 - pow(1 - SQUARE_SHARE, steps)));
     if (steps * AVERAGE_SPAN <= AVERAGE_EVERY)
@@ -65,9 +89,7 @@ VECTORISED static void update_range(Adam adam, const Parameter *parameter, size_
     float rate = adam.rate * parameter->pace, kept = 1 - rate * parameter->decay;
 #pragma omp simd
     for (size_t i = from; i < to; i++) {
-        float gradient = 0;
-        for (size_t shard = 0; shard < ADAM_SHARDS; shard++)
-            gradient += adam.gradients[shard][i] / ADAM_SHARDS;
+        float gradient = mean_gradient(&adam, i) * adam.gradient_scale;
         float mean = adam.mean[i] += MEAN_SHARE * (gradient - adam.mean[i]);
         float square = adam.square[i] += SQUARE_SHARE * (gradient * gradient - adam.square[i]);
         adam.values[i] = kept * adam.values[i] - rate * adam.mean_correction * mean /
@@ -84,7 +106,7 @@ void adam_update(const Adam *adam, size_t piece)
         const Parameter *parameter = &adam->weights->parameters[p];
         size_t from = MAX(piece * PIECE, parameter->offset);
         size_t to = MIN((piece + 1) * PIECE, parameter->offset + shape_size(parameter->shape));
-        if (from < to)
+        if (from < to && !parameter->frozen)
             update_range(*adam, parameter, from, to);
     }
 }

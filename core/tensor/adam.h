@@ -15,7 +15,7 @@ typedef struct {
     Floats memory;
     size_t steps;
     /* Of the step under way: */
-    float rate, mean_correction, square_correction, average_share;
+    float rate, gradient_scale, mean_correction, square_correction, average_share;
 } Adam;
 
 /* Borrows `weights`, and never changes them. */
@@ -24,7 +24,11 @@ bool adam_init(Adam *adam, const Weights *weights, GError **error);
 void adam_restart(Adam *adam);
 void adam_clear(Adam *adam);
 
-/* A step is adam_start_step, then adam_update of every piece, in any order and on any threads. */
-void adam_start_step(Adam *adam, double rate);
+/* Of the mean of the shards' gradients. */
+double adam_gradient_norm(const Adam *adam);
+
+/* A step is adam_start_step, then adam_update of every piece, in any order and on any threads. It leaves
+ * frozen parameters alone. */
+void adam_start_step(Adam *adam, double rate, double gradient_scale);
 size_t adam_piece_count(const Adam *adam);
 void adam_update(const Adam *adam, size_t piece);

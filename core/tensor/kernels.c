@@ -1,5 +1,10 @@
 #include "core/tensor/kernels.h"
 
+#include <glib.h>
+#ifdef __x86_64__
+#include <pmmintrin.h>
+#endif
+
 VECTORISED void kernel_add_scaled(float *restrict to, const float *restrict from, float factor, size_t count)
 {
     for (size_t i = 0; i < count; i++)
@@ -48,4 +53,22 @@ VECTORISED bool kernel_all_finite(const float *values, size_t count)
     for (size_t i = 0; i < count; i++)
         faults |= !(fabsf(values[i]) < INFINITY);
     return !faults;
+}
+
+unsigned denormals_flush(void)
+{
+#ifdef __x86_64__
+    unsigned mode = _mm_getcsr();
+    _mm_setcsr(mode | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON);
+    return mode;
+#else
+    return 0;
+#endif
+}
+
+void denormals_restore(unsigned mode G_GNUC_UNUSED)
+{
+#ifdef __x86_64__
+    _mm_setcsr(mode);
+#endif
 }

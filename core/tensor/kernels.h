@@ -34,3 +34,8 @@ float kernel_dot(const float *a, const float *b, size_t count);
 /* out = total * softmax(in), which may be the same array. Nothing underflows to 0. */
 void kernel_softmax(float *out, const float *in, size_t count, float total);
 bool kernel_all_finite(const float *values, size_t count);
+
+/* Denormal numbers, which decaying weights and small probabilities become, are many times slower on some
+ * processors. This makes them 0 on the calling thread, and returns the mode to put back. */
+unsigned denormals_flush(void);
+void denormals_restore(unsigned mode);

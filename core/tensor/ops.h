@@ -43,5 +43,19 @@ Tensor *op_unit_softmax(Tape *tape, Tensor *x);
  * gradient. */
 Tensor *op_attend(Tape *tape, Tensor *query, Tensor *tokens, Tensor *counts);
 
+/* Cuts tokens into groups of length * spacing, and each group into `spacing` interleaved sequences. */
+typedef struct {
+    size_t length, spacing;
+    /* [tokens] or NULL, borrowed until the pass ends. No token attends to one that has the ignored mark,
+     * unless its whole sequence has. */
+    const uint8_t *marks;
+    uint8_t ignored_mark;
+} Sequences;
+
+/* Multi-head attention within each sequence: [1, tokens, 3 W] -> [1, tokens, W]. A row of `projected` holds
+ * the queries of all heads, then the keys, then the values; no other op may read it. Dropout acts on the
+ * weights. Memory does not grow with the square of the length. */
+Tensor *op_self_attention(Tape *tape, Tensor *projected, Sequences sequences, size_t heads, float dropout);
+
 /* The mean of weight (x - target)^2. Only x gets a gradient. */
 Tensor *op_squared_error(Tape *tape, Tensor *x, Tensor *target, Tensor *weight);

@@ -24,7 +24,7 @@ void tape_clear(Tape *tape)
 
 static void start_pass(Tape *tape, float *values, float *gradients, bool learning)
 {
-    tape->count = tape->used = 0;
+    tape->count = tape->used = tape->reused = 0;
     tape->multiplications = 0;
     tape->learning = learning;
     for (size_t p = 0; p < tape->weights->count; p++) {
@@ -74,6 +74,20 @@ Tensor *tape_apply(Tape *tape, Tensor tensor)
     if (tensor.op && !tape_is_measuring(tape))
         tensor.op->forward(recorded);
     return recorded;
+}
+
+Tensor *tape_keep_only(Tape *tape, size_t mark, Tensor *result)
+{
+    if (result->needs_gradient)
+        return result;
+    size_t size = shape_size(result->shape), used = tape->used;
+    tape->used = mark;
+    float *kept = tape_take(tape, size);
+    if (kept)
+        result->value = memmove(kept, result->value, size * sizeof(float));
+    g_assert(tape->used <= used);
+    tape->reused += used - tape->used;
+    return result;
 }
 
 Tensor *tape_input(Tape *tape, Shape shape)

@@ -44,6 +44,7 @@ typedef struct {
     size_t count;
     Floats arena;
     size_t used, capacity;  /* floats */
+    size_t reused;          /* floats that this pass took and gave back */
     double multiplications; /* in this pass's matrix products */
     bool learning;
     Random random;
@@ -70,6 +71,15 @@ Tensor *tape_input(Tape *tape, Shape shape);
 Tensor *tape_parameter(Tape *tape, size_t parameter);
 /* Overwrites the pass's gradient block with the gradient of a tensor of one element. */
 void tape_backward(Tape *tape, Tensor *loss);
+
+static inline size_t tape_mark(const Tape *tape)
+{
+    return tape->used;
+}
+
+/* Unless `result` needs a gradient, frees all else that was taken since the mark: no other tensor made since
+ * may be used again. Returns `result`, whose values may have moved. */
+Tensor *tape_keep_only(Tape *tape, size_t mark, Tensor *result);
 
 /* For writing ops. */
 

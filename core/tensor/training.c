@@ -1,15 +1,13 @@
 #include "core/tensor/training.h"
 
 #include <string.h>
-#ifdef __x86_64__
-#include <pmmintrin.h>
-#endif
 
 enum {
     CHECKS = 40,  /* of the held-out loss, in a run that goes to its end */
     PATIENCE = 6, /* checks without progress that end a run */
     WARM_UP_STEPS = 50,
     MOST_RESTARTS = 4,
+    MOST_SKIPS = 8, /* in a row, after which the weights are to blame and not the batch */
 };
 #define LEAST_PROGRESS 0.002 /* as a share of the loss */
 #define RATE_AFTER_RESTART 0.2
@@ -22,25 +20,19 @@ typedef struct {
     atomic_bool tape_taken[ADAM_SHARDS];
     double losses[ADAM_SHARDS];
     double rate;
-    size_t restarts, idle_checks;
+    size_t restarts, skips, idle_checks;
     double loss_to_beat;
     TrainingResult result;
     void (*task)(void *run, size_t index);
 } Run;
 
-/* Denormal numbers, which decaying weights and moments become, are many times slower on some processors.
- * The threads are only borrowed, so each task puts the mode back. */
+/* The threads are only borrowed, so each task puts the mode back. */
 static void run_without_denormals(void *context, size_t index)
 {
     Run *run = context;
-#ifdef __x86_64__
-    unsigned mode = _mm_getcsr();
-    _mm_setcsr(mode | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON);
+    unsigned mode = denormals_flush();
     run->task(run, index);
-    _mm_setcsr(mode);
-#else
-    run->task(run, index);
-#endif
+    denormals_restore(mode);
 }
 
 static void spread(Run *run, size_t count, void (*task)(void *run, size_t index))
@@ -114,18 +106,22 @@ static void restart(Run *run)
     adam_restart(&run->adam);
     run->rate *= RATE_AFTER_RESTART;
     run->restarts++;
+    run->skips = 0;
 }
 
 static void step(Run *run)
 {
     spread(run, ADAM_SHARDS, learn_shard);
     double done = (double)run->result.steps++ / (double)run->training->steps;
-    if (!isfinite(mean_loss(run, ADAM_SHARDS))) {
-        restart(run);
+    double clip = run->training->clip, norm = clip > 0 ? adam_gradient_norm(&run->adam) : 0;
+    if (!isfinite(mean_loss(run, ADAM_SHARDS) + norm)) {
+        if (clip == 0 || ++run->skips > MOST_SKIPS)
+            restart(run);
         return;
     }
+    run->skips = 0;
     double warmth = MIN(1, (double)(run->adam.steps + 1) / WARM_UP_STEPS);
-    adam_start_step(&run->adam, run->rate * warmth * MIN(1, 2 * (1 - done)));
+    adam_start_step(&run->adam, run->rate * warmth * MIN(1, 2 * (1 - done)), norm > clip ? clip / norm : 1);
     spread(run, adam_piece_count(&run->adam), update_piece);
 }
 
@@ -145,7 +141,8 @@ static void check(Run *run)
     }
     run->idle_checks++;
     if (training->held_out_shards == 0 || loss < run->loss_to_beat) {
-        run->loss_to_beat = loss * (1 - copysign(LEAST_PROGRESS, loss));
+        run->loss_to_beat = training->least_progress > 0 ? loss - training->least_progress
+                                                         : loss * (1 - copysign(LEAST_PROGRESS, loss));
         run->idle_checks = 0;
     }
     work_progress(&training->work, (double)run->result.steps / (double)training->steps, loss);
@@ -204,8 +201,8 @@ TrainingCost training_cost(const Training *training)
     g_auto(Tape) tape;
     measure(&tape, training);
     double floats = (double)tape.capacity, weights = (double)training->weights->size;
-    double shard =
-        tape.multiplications * per_multiplication + floats * per_float + (double)tape.count * per_tensor;
+    double shard = tape.multiplications * per_multiplication + (double)(tape.used + tape.reused) * per_float +
+                   (double)tape.count * per_tensor;
     return (TrainingCost){.bytes = sizeof(float) * (ADAM_SHARDS * floats + (ADAM_BLOCKS + 1) * weights),
                           .step_seconds = (ADAM_SHARDS * shard + weights * per_weight) / cores,
                           .shard_seconds = (CHECKS + 1) * forward_share * shard / cores};

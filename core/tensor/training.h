@@ -23,7 +23,13 @@ typedef struct {
     size_t held_out_shards;
     size_t steps; /* planned, each of ADAM_SHARDS shards; the rate falls toward the last. 0 only scores */
     size_t least_steps; /* before early stopping */
+    /* The fall in held-out loss that counts as progress, for a loss with no natural zero. 0 asks for a small
+     * share of the loss instead. */
+    double least_progress;
     double rate;
+    /* The largest norm of a batch's gradient, or 0 for any. With one, a batch whose loss or gradient is not
+     * finite is skipped, unless many are in a row. */
+    double clip;
     uint64_t seed;
     Work work;
 } Training;

@@ -7,8 +7,8 @@
 enum { ENCODER_MOST_LAYERS = 6 };
 
 typedef struct {
-    size_t rows, embedding; /* the table of series embeddings, and its width */
-    size_t features, input_layers;
+    size_t rows, embedding;        /* the table of series embeddings, and its width */
+    size_t features, input_layers; /* 1 to ENCODER_MOST_LAYERS of these */
     /* Every token attends to all of its window. Otherwise each of the `layers` is a pair: along time within a
      * series, then across the series at each step. */
     bool full;
@@ -22,9 +22,17 @@ static inline size_t encoder_width(const EncoderShape *shape)
 }
 
 typedef struct {
+    Dense project, merge, feed_in, feed_out;
+    Norm attended, fed;
+} EncoderBlock;
+
+typedef struct {
     EncoderShape shape;
+    size_t embeddings;
+    Dense inputs[ENCODER_MOST_LAYERS];
+    EncoderBlock blocks[2 * ENCODER_MOST_LAYERS];
 } Encoder;
 
 Encoder encoder_declare(Weights *weights, EncoderShape shape);
-/* Gives [1, tokens, width]. */
+/* Gives [1, tokens, width]. Borrows `tokens` itself until the pass ends. */
 Tensor *encoder_apply(Tape *tape, const Encoder *encoder, const Tokens *tokens);

@@ -20,6 +20,23 @@ INLINE void store_first(float *to, size_t count, Vector v)
     _mm512_mask_storeu_ps(to, (1U << count) - 1, v);
 }
 
+INLINE Vector larger(Vector a, Vector b)
+{
+    return _mm512_max_ps(a, b);
+}
+
+INLINE Vector interleave_low(Vector a, Vector b)
+{
+    return _mm512_permutex2var_ps(
+        a, _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23), b);
+}
+
+INLINE Vector interleave_high(Vector a, Vector b)
+{
+    return _mm512_permutex2var_ps(
+        a, _mm512_setr_epi32(8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31), b);
+}
+
 INLINE __m128 sum_each(const Vector v[4])
 {
     Vector low = _mm512_unpacklo_ps(v[0], v[1]) + _mm512_unpackhi_ps(v[0], v[1]);
@@ -29,5 +46,9 @@ INLINE __m128 sum_each(const Vector v[4])
     return _mm256_castps256_ps128(half) + _mm256_extractf128_ps(half, 1);
 }
 
-#include "core/tensor/gemm_kernels.h"
+#include "core/tensor/wide_attention.h"
+#include "core/tensor/wide_gemm.h"
+#include "core/tensor/wide_norm.h"
+
+const WideKernels wide_avx512 = {attend, attend_backward, norm_rows, norm_rows_backward};
 #endif

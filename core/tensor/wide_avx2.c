@@ -25,6 +25,21 @@ INLINE void store_first(float *to, size_t count, Vector v)
     _mm256_maskstore_ps(to, first_lanes(count), v);
 }
 
+INLINE Vector larger(Vector a, Vector b)
+{
+    return _mm256_max_ps(a, b);
+}
+
+INLINE Vector interleave_low(Vector a, Vector b)
+{
+    return _mm256_permute2f128_ps(_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b), 0x20);
+}
+
+INLINE Vector interleave_high(Vector a, Vector b)
+{
+    return _mm256_permute2f128_ps(_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b), 0x31);
+}
+
 INLINE __m128 sum_each(const Vector v[4])
 {
     Vector low = _mm256_unpacklo_ps(v[0], v[1]) + _mm256_unpackhi_ps(v[0], v[1]);
@@ -33,5 +48,9 @@ INLINE __m128 sum_each(const Vector v[4])
     return _mm256_castps256_ps128(all) + _mm256_extractf128_ps(all, 1);
 }
 
-#include "core/tensor/gemm_kernels.h"
+#include "core/tensor/wide_attention.h"
+#include "core/tensor/wide_gemm.h"
+#include "core/tensor/wide_norm.h"
+
+const WideKernels wide_avx2 = {attend, attend_backward, norm_rows, norm_rows_backward};
 #endif

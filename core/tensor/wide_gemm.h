@@ -1,9 +1,9 @@
-/* The body of gemm_avx2.c and gemm_avx512.c, written once for any vector width. The includer defines Vector,
- * its LANES, the tile sizes that its registers hold, loads and stores of a vector's first lanes, and
- * sum_each. The tile functions are always inlined with constant sizes, so that their sums are registers. */
+/* The product of matrices. Beyond what wide_vector.h asks for, the includer defines the tile sizes that its
+ * registers hold, and sum_each. The tile functions are always inlined with constant sizes, so that their sums
+ * are registers. */
 #pragma once
 
-#include <glib.h>
+#include "core/tensor/wide_vector.h"
 
 enum {
     TILE_ROWS = 6,
@@ -11,22 +11,6 @@ enum {
     PANEL_DEPTH = 6144 / PANEL_WIDTH, /* 24 KB, which stays in the first cache */
     DOT_COLUMNS = 4,
 };
-
-typedef Vector Unaligned __attribute__((aligned(4)));
-
-/* `count` may exceed LANES. */
-INLINE Vector load(const float *from, size_t count)
-{
-    return count >= LANES ? *(const Unaligned *)from : load_first(from, count);
-}
-
-INLINE void store(float *to, size_t count, Vector v)
-{
-    if (count >= LANES)
-        *(Unaligned *)to = v;
-    else
-        store_first(to, count, v);
-}
 
 /* Rows for the next tile: the last two tiles share what is left, as a thin tile is slow. */
 INLINE size_t tile_height(size_t left, size_t most)
