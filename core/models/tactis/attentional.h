@@ -12,10 +12,22 @@ typedef struct {
     size_t layers, heads, head_width, bins;
     size_t mlp_layers, mlp_width; /* hidden layers of the network that gives the bins' logits */
     double dropout;
+    /* A Gaussian copula comes first (attentional_guide.h), and attention models only what that leaves, within
+     * groups of series. The levels of seen tokens are then not read. Otherwise this is the papers' copula. */
+    bool guided;
 } AttentionalShape;
 
 typedef struct {
+    Dense memory; /* from a token's code and level to its keys, then its values */
+    Dense hidden, output;
+} AttentionalLayer;
+
+typedef struct {
     AttentionalShape shape;
+    size_t code_width;
+    Dense query;
+    AttentionalLayer layers[ATTENTIONAL_MOST_LAYERS];
+    Mlp logits, guide;
 } Attentional;
 
 Attentional attentional_declare(Weights *weights, AttentionalShape shape, size_t code_width);
