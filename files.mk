@@ -87,10 +87,17 @@ libforecastd_a_SOURCES = \
 	core/models/mstl/mstl.c core/models/mstl/mstl.h core/models/mstl/outline.c core/models/mstl/outline.h \
 	core/models/mstl/parts.c core/models/mstl/parts.h core/models/mstl/rest.c core/models/mstl/rest.h \
 	core/models/mstl/stl.c core/models/mstl/stl.h \
-	core/models/tactis/attentional.h core/models/tactis/encoder.c core/models/tactis/encoder.h \
-	core/models/tactis/flow.c core/models/tactis/flow.h core/models/tactis/flow_block.c \
-	core/models/tactis/flow_block.h core/models/tactis/flow_inverse.c core/models/tactis/network.c \
-	core/models/tactis/network.h core/models/tactis/tokens.h \
+	core/models/tactis/attentional.c core/models/tactis/attentional.h \
+	core/models/tactis/attentional_attend.c core/models/tactis/attentional_attend.h \
+	core/models/tactis/attentional_bins.c core/models/tactis/attentional_bins.h \
+	core/models/tactis/attentional_guide.c core/models/tactis/attentional_guide.h \
+	core/models/tactis/attentional_kalman.c core/models/tactis/attentional_kalman.h \
+	core/models/tactis/attentional_parts.h core/models/tactis/attentional_roster.c \
+	core/models/tactis/attentional_roster.h core/models/tactis/attentional_sample.c \
+	core/models/tactis/encoder.c core/models/tactis/encoder.h core/models/tactis/flow.c \
+	core/models/tactis/flow.h core/models/tactis/flow_block.c core/models/tactis/flow_block.h \
+	core/models/tactis/flow_inverse.c core/models/tactis/network.c core/models/tactis/network.h \
+	core/models/tactis/tokens.h \
 	core/models/theta/lines.c core/models/theta/lines.h core/models/theta/theta.c core/models/theta/theta.h \
 	core/series/calendar.h core/series/gaps.c core/series/gaps.h core/series/grid.c core/series/grid.h \
 	core/series/grid_infer.c core/series/grid_labels.c core/series/grid_labels.h core/series/holdout.c \
@@ -141,7 +148,7 @@ THREADED_TESTS = \
 	tests/http/test_daemon tests/http/test_data tests/http/test_forecast tests/http/test_instant \
 	tests/http/test_jobs tests/http/test_models tests/http/test_models_versions tests/http/test_provisional \
 	tests/http/test_schedules tests/http/test_server tests/http/test_server_lanes \
-	tests/models/test_mixer \
+	tests/models/test_attentional tests/models/test_mixer \
 	tests/service/test_commits tests/service/test_workers \
 	tests/storage/test_threads \
 	tests/tensor/test_training

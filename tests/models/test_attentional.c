@@ -40,7 +40,8 @@ static Tensor *loss_of(Rig *rig)
 {
     Tape *tape = &rig->tape;
     tape_start_learning(tape, rig->weights.block.data, rig->gradients.data, (Random){5});
-    return attentional_loss(tape, &rig->copula, &rig->tokens, tape_parameter(tape, rig->codes), tape_parameter(tape, rig->levels), 0.5F);
+    return attentional_loss(tape, &rig->copula, &rig->tokens, tape_parameter(tape, rig->codes),
+                            tape_parameter(tape, rig->levels), 0.5F);
 }
 
 static const float *logits_of(Rig *rig, Prepared *prepared)
@@ -48,14 +49,16 @@ static const float *logits_of(Rig *rig, Prepared *prepared)
     Tape *tape = &rig->tape;
     tape_start(tape, rig->weights.block.data);
     Tensor *levels = tape_parameter(tape, rig->levels);
-    *prepared = attentional_prepare(tape, &rig->copula, &rig->tokens, tape_parameter(tape, rig->codes), levels);
+    *prepared =
+        attentional_prepare(tape, &rig->copula, &rig->tokens, tape_parameter(tape, rig->codes), levels);
     return attentional_logits(tape, &rig->copula, prepared, levels)->value;
 }
 
 /* The papers' copula gets a random order, and a guided one the tokens' own. */
 static void draw_tokens(Rig *rig, const Case *of)
 {
-    static const uint8_t roles[] = {TOKEN_HIDDEN, TOKEN_HIDDEN, TOKEN_HIDDEN, TOKEN_HIDDEN, TOKEN_MISSING, TOKEN_PADDING, TOKEN_SEEN, TOKEN_SEEN};
+    static const uint8_t roles[] = {TOKEN_HIDDEN,  TOKEN_HIDDEN,  TOKEN_HIDDEN, TOKEN_HIDDEN,
+                                    TOKEN_MISSING, TOKEN_PADDING, TOKEN_SEEN,   TOKEN_SEEN};
     Random random = {3};
     size_t count = 0, window_start = 0;
     for (size_t token = 0; token < tokens_count(&rig->tokens); token++) {
@@ -78,13 +81,15 @@ static void draw_tokens(Rig *rig, const Case *of)
 static void rig_init(Rig *rig, const Case *of)
 {
     size_t count = of->windows * of->series * of->steps;
-    *rig = (Rig){.tokens = {.windows = of->windows, .series = of->series, .steps = of->steps, .hidden_count = count}};
+    *rig = (Rig){
+        .tokens = {.windows = of->windows, .series = of->series, .steps = of->steps, .hidden_count = count}};
     AttentionalShape shape = {of->layers, 2, of->head_width, BINS, 1, 6, 0.1, of->guided};
     rig->copula = attentional_declare(&rig->weights, shape, WIDTH);
     for (size_t p = 0; p < rig->weights.count; p++)
         rig->weights.parameters[p].spread = 0.5F;
     rig->codes = weights_add(&rig->weights, (Parameter){.shape = {1, count, WIDTH}, .spread = 1});
-    rig->levels = weights_add(&rig->weights, (Parameter){.shape = {1, count, 1}, .centre = 0.5F, .spread = 0.45F});
+    rig->levels =
+        weights_add(&rig->weights, (Parameter){.shape = {1, count, 1}, .centre = 0.5F, .spread = 0.45F});
     assert_succeeds(weights_draw(&rig->weights, 1, &error));
     assert_succeeds(floats_take(&rig->gradients, rig->weights.size, &error));
     tape_init(&rig->tape, &rig->weights);
@@ -112,15 +117,20 @@ static void each_case(void (*check)(Rig *rig))
 
 static float *draw(const Rig *rig, size_t paths, Crew *crew)
 {
-    Draws draws = {paths, 9, crew, g_new(float, rig->tokens.hidden_count * paths)};
-    assert_succeeds(attentional_sample(&rig->copula, &rig->weights, &rig->tokens, weights_values(&rig->weights, rig->codes), levels_of(rig), draws, &error));
+    Draws draws = {paths, 9, crew, g_new(float, rig->tokens.hidden_count *paths)};
+    assert_succeeds(attentional_sample(&rig->copula, &rig->weights, &rig->tokens,
+                                       weights_values(&rig->weights, rig->codes), levels_of(rig), draws,
+                                       &error));
     return draws.levels;
 }
 
-/* The loss jumps at a bin's edge and bends at a ReLU, so a step that crosses one is tried smaller. */
+/* The loss jumps at a bin's edge and bends at a ReLU, so a step that crosses one is tried smaller, and to
+ * either side alone. */
 static void check_gradients(Rig *rig)
 {
-    tape_backward(&rig->tape, loss_of(rig));
+    Tensor *loss = loss_of(rig);
+    double middle = loss->value[0];
+    tape_backward(&rig->tape, loss);
     for (size_t i = 0; i < rig->weights.size; i++) {
         float *value = &rig->weights.block.data[i], kept = *value, gradient = rig->gradients.data[i];
         double miss = INFINITY, tolerance = 0.004 + 0.01 * fabsf(gradient);
@@ -129,7 +139,9 @@ static void check_gradients(Rig *rig)
             *value = kept + step;
             double above = loss_of(rig)->value[0];
             *value = kept - step;
-            miss = fabs((above - loss_of(rig)->value[0]) / (2 * step) - gradient);
+            double right = (above - middle) / step - gradient,
+                   left = (middle - loss_of(rig)->value[0]) / step - gradient;
+            miss = fmin(fabs(left + right) / 2, fmin(fabs(left), fabs(right)));
         }
         *value = kept;
         assert_between(miss, 0, tolerance);
@@ -187,9 +199,10 @@ static void check_replay(Rig *rig)
         const float *logits = logits_of(rig, &prepared);
         Bins bins = bins_make(&rig->tape, BINS, rig->copula.shape.guided);
         Random stream = random_stream(9, path);
-        for (size_t g = 0, i = 0; g < prepared.plan.group_count; g++)
-            for (size_t n = 0; n < prepared.plan.groups[g].targets; n++, i++)
-                assert_near(share_below(&bins, n > 0 ? logits + i * BINS : NULL, prepared.outcomes->value[i]), random_uniform(&stream), 5e-4);
+        for (size_t g = 0, i = 0; g < prepared.roster.group_count; g++)
+            for (size_t n = 0; n < prepared.roster.groups[g].targets; n++, i++)
+                assert_near(share_below(&bins, n > 0 ? logits + i * BINS : NULL, prepared.outcomes->value[i]),
+                            random_uniform(&stream), 5e-4);
     }
 }
 

@@ -23,7 +23,8 @@ Attentional attentional_declare(Weights *weights, AttentionalShape shape, size_t
     }
     copula.logits = mlp_declare(weights, width, shape.mlp_layers, shape.mlp_width, shape.bins, OUTPUT_GAIN);
     if (shape.guided)
-        copula.guide = mlp_declare(weights, code_width, shape.mlp_layers, shape.mlp_width, GUIDE_SETTINGS, OUTPUT_GAIN);
+        copula.guide =
+            mlp_declare(weights, code_width, shape.mlp_layers, shape.mlp_width, GUIDE_SETTINGS, OUTPUT_GAIN);
     return copula;
 }
 
@@ -54,27 +55,30 @@ Tensor *attentional_memory(Tape *tape, const AttentionalLayer *layer, Tensor *sl
 {
     static const Op append = {append_forward, append_backward};
     Shape shape = {1, slot_codes->shape.middle, slot_codes->shape.inner + 1};
-    Tensor *rows = tape_apply(tape, (Tensor){.shape = shape, .op = &append, .inputs = {slot_codes, slot_levels}});
+    Tensor *rows =
+        tape_apply(tape, (Tensor){.shape = shape, .op = &append, .inputs = {slot_codes, slot_levels}});
     return dense_apply(tape, layer->memory, rows);
 }
 
-Prepared attentional_prepare(Tape *tape, const Attentional *copula, const Tokens *tokens, Tensor *codes, Tensor *levels)
+Prepared attentional_prepare(Tape *tape, const Attentional *copula, const Tokens *tokens, Tensor *codes,
+                             Tensor *levels)
 {
-    Plan plan = plan_make(tape, tokens, copula->shape.guided);
-    Tensor *target_codes = op_gather(tape, codes, plan.targets, plan.target_count);
-    Prepared prepared = {.plan = plan, .queries = dense_apply(tape, copula->query, target_codes)};
+    Roster roster = roster_make(tape, tokens, copula->shape.guided);
+    Tensor *target_codes = op_gather(tape, codes, roster.targets, roster.target_count);
+    Prepared prepared = {.roster = roster, .queries = dense_apply(tape, copula->query, target_codes)};
     if (copula->shape.guided) {
         Tensor *settings = mlp_apply(tape, &copula->guide, target_codes, 0);
-        prepared.outcomes = op_guide(tape, tokens, plan.targets, settings, levels);
+        prepared.outcomes = op_guide(tape, tokens, roster.targets, settings, levels);
         prepared.slot_codes = target_codes;
     } else {
-        prepared.outcomes = op_gather(tape, levels, plan.targets, plan.target_count);
-        prepared.slot_codes = op_gather(tape, codes, plan.slots, plan.slot_count);
+        prepared.outcomes = op_gather(tape, levels, roster.targets, roster.target_count);
+        prepared.slot_codes = op_gather(tape, codes, roster.slots, roster.slot_count);
     }
     return prepared;
 }
 
-Tensor *attentional_digest(Tape *tape, const Attentional *copula, size_t layer, Tensor *queries, Tensor *recalled)
+Tensor *attentional_digest(Tape *tape, const Attentional *copula, size_t layer, Tensor *queries,
+                           Tensor *recalled)
 {
     float dropout = (float)copula->shape.dropout;
     queries = op_norm_rows(tape, queries, op_dropout(tape, recalled, dropout), NULL, NULL);
@@ -85,31 +89,34 @@ Tensor *attentional_digest(Tape *tape, const Attentional *copula, size_t layer, 
 
 Tensor *attentional_logits(Tape *tape, const Attentional *copula, const Prepared *prepared, Tensor *levels)
 {
-    const Plan *plan = &prepared->plan;
+    const Roster *roster = &prepared->roster;
     Tensor *queries = prepared->queries;
-    Tensor *slot_levels = copula->shape.guided ? prepared->outcomes : op_gather(tape, levels, plan->slots, plan->slot_count);
+    Tensor *slot_levels = copula->shape.guided ? prepared->outcomes
+                                               : op_gather(tape, levels, roster->slots, roster->slot_count);
     for (size_t layer = 0; layer < copula->shape.layers; layer++) {
         Tensor *memory = attentional_memory(tape, &copula->layers[layer], prepared->slot_codes, slot_levels);
-        Tensor *recalled = op_recall(tape, plan, queries, memory, copula->shape.heads, RECALL_EARLIER);
+        Tensor *recalled = op_recall(tape, roster, queries, memory, copula->shape.heads, RECALL_EARLIER);
         queries = attentional_digest(tape, copula, layer, queries, recalled);
     }
     return mlp_apply(tape, &copula->logits, queries, 0);
 }
 
 /* The first target of a group has no histogram. */
-static const float *mark_counted(Tape *tape, const Plan *plan)
+static const float *mark_counted(Tape *tape, const Roster *roster)
 {
-    float *counted = tape_take(tape, plan->target_count);
-    for (size_t g = 0; counted && g < plan->group_count; g++)
-        for (size_t i = 0; i < plan->groups[g].targets; i++)
-            counted[plan->groups[g].first_target + i] = i > 0;
+    float *counted = tape_take(tape, roster->target_count);
+    for (size_t g = 0; counted && g < roster->group_count; g++)
+        for (size_t i = 0; i < roster->groups[g].targets; i++)
+            counted[roster->groups[g].first_target + i] = i > 0;
     return counted;
 }
 
-Tensor *attentional_loss(Tape *tape, const Attentional *copula, const Tokens *tokens, Tensor *codes, Tensor *levels, float weight)
+Tensor *attentional_loss(Tape *tape, const Attentional *copula, const Tokens *tokens, Tensor *codes,
+                         Tensor *levels, float weight)
 {
     Prepared prepared = attentional_prepare(tape, copula, tokens, codes, levels);
     Tensor *logits = attentional_logits(tape, copula, &prepared, levels);
     Bins bins = bins_make(tape, copula->shape.bins, copula->shape.guided);
-    return op_histogram_loss(tape, bins, logits, prepared.outcomes, mark_counted(tape, &prepared.plan), weight);
+    return op_histogram_loss(tape, bins, logits, prepared.outcomes, mark_counted(tape, &prepared.roster),
+                             weight);
 }

@@ -21,7 +21,8 @@ typedef struct {
 static Matrix of_targets(const Tile *tile, float *data)
 {
     size_t width = tile->heads * tile->head_width;
-    return (Matrix){data + tile->first_target * width + tile->head * tile->head_width, tile->weights.rows, tile->head_width, width, false};
+    return (Matrix){data + tile->first_target * width + tile->head * tile->head_width, tile->weights.rows,
+                    tile->head_width, width, false};
 }
 
 /* Its part of one that is shaped as the memory: [head_width, slots]. */
@@ -29,7 +30,8 @@ static Matrix of_slots(const Tile *tile, float *data, bool values)
 {
     size_t slots = tile->self->inputs[1]->shape.inner;
     size_t row = (values * tile->heads + tile->head) * tile->head_width;
-    return (Matrix){data + row * slots + tile->first_slot, tile->head_width, tile->weights.columns, slots, false};
+    return (Matrix){data + row * slots + tile->first_slot, tile->head_width, tile->weights.columns, slots,
+                    false};
 }
 
 static void score(const Tile *tile)
@@ -103,26 +105,28 @@ static void tile_backward(const Tile *tile)
     gemm(tile->pulls, pull, of_slots(tile, memory->value, true), false);
     softmax_backward(tile);
     if (queries->gradient)
-        gemm(of_targets(tile, tensor_gradient(queries)), tile->pulls, matrix_transpose(of_slots(tile, memory->value, false)), true);
+        gemm(of_targets(tile, tensor_gradient(queries)), tile->pulls,
+             matrix_transpose(of_slots(tile, memory->value, false)), true);
     if (!tensor_gradient(memory))
         return;
     gemm(of_slots(tile, memory->gradient, true), matrix_transpose(pull), tile->weights, true);
-    gemm(of_slots(tile, memory->gradient, false), matrix_transpose(of_targets(tile, queries->value)), tile->pulls, true);
+    gemm(of_slots(tile, memory->gradient, false), matrix_transpose(of_targets(tile, queries->value)),
+         tile->pulls, true);
 }
 
-static size_t tile_floats(const Plan *plan)
+static size_t tile_floats(const Roster *roster)
 {
-    return TILE_TARGETS * floats_in_whole_lines(plan->most_slots);
+    return TILE_TARGETS * floats_in_whole_lines(roster->most_slots);
 }
 
 static void each_tile(const Tensor *self, void (*visit)(const Tile *tile))
 {
-    const Plan *plan = self->detail;
+    const Roster *roster = self->detail;
     Tile tile = {.self = self, .heads = self->sizes[0], .growth = self->mode == RECALL_EARLIER};
     tile.head_width = self->shape.inner / tile.heads;
     tile.scale = 1 / sqrtf((float)tile.head_width);
-    float *room = self->scratch + floats_in_whole_lines(plan->target_count * tile.heads);
-    for (const PlanGroup *group = plan->groups; group < plan->groups + plan->group_count; group++)
+    float *room = self->scratch + floats_in_whole_lines(roster->target_count * tile.heads);
+    for (const RosterGroup *group = roster->groups; group < roster->groups + roster->group_count; group++)
         for (tile.head = 0; tile.head < tile.heads; tile.head++)
             for (size_t first = 0; first < group->targets; first += TILE_TARGETS) {
                 size_t rows = MIN(TILE_TARGETS, group->targets - first);
@@ -131,7 +135,7 @@ static void each_tile(const Tensor *self, void (*visit)(const Tile *tile))
                 tile.reach = group->seen + first * tile.growth;
                 size_t slots = MAX(1, tile.reach + rows * tile.growth);
                 tile.weights = tile.pulls = (Matrix){room, rows, slots, floats_in_whole_lines(slots), false};
-                tile.pulls.data += tile_floats(plan);
+                tile.pulls.data += tile_floats(roster);
                 tile.log_totals = self->scratch + tile.first_target * tile.heads + tile.head;
                 visit(&tile);
             }
@@ -147,15 +151,23 @@ static void recall_backward(Tensor *self)
     each_tile(self, tile_backward);
 }
 
-Tensor *op_recall(Tape *tape, const Plan *plan, Tensor *queries, Tensor *memory, size_t heads, Recall recall)
+Tensor *op_recall(Tape *tape, const Roster *roster, Tensor *queries, Tensor *memory, size_t heads,
+                  Recall recall)
 {
     static const Op op = {recall_forward, recall_backward};
-    Plan *kept = TAPE_NEW(tape, Plan, 1);
+    Roster *kept = TAPE_NEW(tape, Roster, 1);
     if (kept)
-        *kept = *plan;
-    float *scratch = tape_take(tape, floats_in_whole_lines(plan->target_count * heads) + 2 * tile_floats(plan));
-    double per_group = (double)plan->target_count / (double)plan->group_count;
-    double recalled = MAX(0, (double)plan->slot_count / (double)plan->group_count - per_group / 2);
+        *kept = *roster;
+    float *scratch =
+        tape_take(tape, floats_in_whole_lines(roster->target_count * heads) + 2 * tile_floats(roster));
+    double per_group = (double)roster->target_count / (double)roster->group_count;
+    double recalled = MAX(0, (double)roster->slot_count / (double)roster->group_count - per_group / 2);
     tape->multiplications += 3 * (double)shape_size(queries->shape) * recalled;
-    return tape_apply(tape, (Tensor){.shape = queries->shape, .op = &op, .inputs = {queries, memory}, .mode = recall, .sizes = {heads}, .detail = kept, .scratch = scratch});
+    return tape_apply(tape, (Tensor){.shape = queries->shape,
+                                     .op = &op,
+                                     .inputs = {queries, memory},
+                                     .mode = recall,
+                                     .sizes = {heads},
+                                     .detail = kept,
+                                     .scratch = scratch});
 }

@@ -5,14 +5,14 @@
  * whiten the scores, at a cost that is linear in the tokens. The order of Tokens.hidden plays no part. */
 #pragma once
 
-#include "core/models/tactis/attentional_filter.h"
+#include "core/models/tactis/attentional_kalman.h"
 #include "core/models/tactis/tokens.h"
 #include "core/tensor/tape.h"
 
 enum {
-    GUIDE_WINDOW_FACTORS = FILTER_CHANNELS - 1,
+    GUIDE_WINDOW_FACTORS = KALMAN_CHANNELS - 1,
     GUIDE_TIME_STATES = 4,
-    GUIDE_STEP_FACTORS = FILTER_STATES,
+    GUIDE_STEP_FACTORS = KALMAN_STATES,
     GUIDE_SETTINGS = GUIDE_WINDOW_FACTORS + 2 * GUIDE_TIME_STATES + GUIDE_STEP_FACTORS,
 };
 
@@ -20,5 +20,5 @@ enum {
  * levels[1, tokens, 1]. Gives [2, hidden_count, 1]: each target's residual, which is standard normal if the
  * guide is right, then its -ln c. */
 Tensor *op_guide(Tape *tape, const Tokens *tokens, const uint32_t *targets, Tensor *settings, Tensor *levels);
-/* The inverse, for the tensor that op_guide gave: turns residuals[hidden_count][FILTER_PATHS] into levels. */
+/* The inverse, for the tensor that op_guide gave: turns residuals[hidden_count][KALMAN_PATHS] into levels. */
 void guide_colour(const Tensor *guide, float *residuals);

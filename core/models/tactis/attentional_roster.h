@@ -6,22 +6,23 @@
 #include "core/models/tactis/tokens.h"
 #include "core/tensor/tape.h"
 
-#define TAPE_NEW(tape, type, count) ((type *)tape_take((tape), ((count) * sizeof(type) + sizeof(float) - 1) / sizeof(float)))
+#define TAPE_NEW(tape, type, count) \
+    ((type *)tape_take((tape), ((count) * sizeof(type) + sizeof(float) - 1) / sizeof(float)))
 
 /* A guided copula's groups have this many series, as a bag has, so that attention meets no more when it
  * samples than when it learnt. They have no seen tokens. Otherwise a group is a window. */
-enum { PLAN_GROUP_SERIES = 16 };
+enum { ROSTER_GROUP_SERIES = 16 };
 
 typedef struct {
     size_t first_target, targets, first_slot, seen;
-} PlanGroup;
+} RosterGroup;
 
 /* Lives on the tape. While that measures, the arrays are NULL and the counts are the most that may come. */
 typedef struct {
-    PlanGroup *groups;
+    RosterGroup *groups;
     uint32_t *targets, *slots; /* their tokens' numbers */
     size_t group_count, target_count, slot_count;
     size_t most_slots; /* of a group */
-} Plan;
+} Roster;
 
-Plan plan_make(Tape *tape, const Tokens *tokens, bool guided);
+Roster roster_make(Tape *tape, const Tokens *tokens, bool guided);
