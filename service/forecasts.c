@@ -103,7 +103,8 @@ bool service_model_timeline(Service *service, const char *model, int64_t version
 
 static Forecast *compute(Store *store, const Loaded *loaded, const ForecastQuery *query, GError **error)
 {
-    g_autoptr(Catalog) catalog = store_catalog(store, loaded->dataset, query->items, error);
+    const char *const *items = forecast_reads_all_series(loaded->version) ? NULL : query->items;
+    g_autoptr(Catalog) catalog = store_catalog(store, loaded->dataset, items, error);
     if (!catalog)
         return NULL;
     int64_t newest = store_newest(store, loaded->dataset, forecast_targets(loaded->version));

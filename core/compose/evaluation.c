@@ -16,6 +16,12 @@ static bool calibrate_baseline(Version *version, const Backtest *held, GError **
            outlook_calibrate(&outlook, &version->fallback, held, error);
 }
 
+/* The copula then serves only the series that fall back, and is not worth tuning. */
+static bool draws_own_paths(const Version *version)
+{
+    return version->main.model.kind->infer;
+}
+
 static bool fit_held_out(Version *version, const Backtest *held, Crew *crew, Report *report, GError **error)
 {
     g_auto(Outlook) outlook = {0};
@@ -23,10 +29,12 @@ static bool fit_held_out(Version *version, const Backtest *held, Crew *crew, Rep
     if (!scores || !outlook_start(&outlook, version, held->panel, held->origins, held->count, crew, error) ||
         !outlook_calibrate(&outlook, &version->main, held, error))
         return false;
-    outlook_choose_own_shares(&outlook, held->actual, version->own_shares);
+    if (outlook_is_stepwise(&outlook))
+        outlook_choose_own_shares(&outlook, held->actual, version->own_shares);
     return report_add(report, &outlook, held->scales, scores, error) &&
            copula_fit(&version->copula, held, scores, error) &&
-           totals_tune_steps(&version->copula, &(Replay){held, replay_marginals, &outlook}, error);
+           (draws_own_paths(version) ||
+            totals_tune_steps(&version->copula, &(Replay){held, replay_marginals, &outlook}, error));
 }
 
 static bool tune_totals_over_series(Version *version, const Backtest *held, Crew *crew, GError **error)
@@ -43,6 +51,12 @@ static bool tune_totals_over_series(Version *version, const Backtest *held, Crew
 
 bool evaluation_run(Version *version, const Backtest *held, Crew *crew, Report *report, GError **error)
 {
-    return calibrate_baseline(version, held, error) && fit_held_out(version, held, crew, report, error) &&
-           tune_totals_over_series(version, held, crew, error);
+    const Fitted *model = &version->main.model;
+    bool together = model_reads(model) & USES_ALL_SERIES;
+    g_auto(Backtest) shared = {held->panel, held->splits, held->horizon, .season = held->season};
+    if (together && !backtest_roll_together(&shared, held, model, error))
+        return false;
+    const Backtest *own = together ? &shared : held;
+    return calibrate_baseline(version, held, error) && fit_held_out(version, own, crew, report, error) &&
+           (draws_own_paths(version) || tune_totals_over_series(version, own, crew, error));
 }

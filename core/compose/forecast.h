@@ -34,7 +34,8 @@ typedef struct {
     /* [at_count] strictly ascending: the times to answer for. On a regular grid they must be its labels. */
     const int64_t *at;
     size_t at_count;
-    /* In place of what follows the data: the unobserved grid points of [from, to], or the times `at`. */
+    /* In place of what follows the data: the unobserved grid points of [from, to], or the times `at`.
+     * TIME_EARLIEST and TIME_LATEST stand for each series' own first and last point. */
     bool imputes;
     int64_t from, to;
     const Overlay *overlay; /* laid over the stored data by service_forecast; may be NULL */
@@ -68,7 +69,7 @@ typedef struct {
     size_t sample_groups;
 } Forecast;
 
-/* `catalog` holds the query's items and the item "", or everything. `newest` is the time of the newest point
+/* `catalog` holds the query's items and the item "", or everything, as it must if forecast_reads_all_series. `newest` is the time of the newest point
  * of the version's target fields in the whole dataset. ERROR_NOT_FOUND names an unknown item or field. */
 typedef struct ForecastRequest ForecastRequest;
 ForecastRequest *forecast_select(const Version *version, const Catalog *catalog, int64_t newest,
@@ -86,3 +87,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Forecast, forecast_free)
 const char *const *forecast_targets(const Version *version);
 /* Whether documents, and so the query's `now`, can change this version's forecasts. */
 bool forecast_reads_documents(const Version *version);
+/* Whether the forecast of one item depends on the series of the others. */
+bool forecast_reads_all_series(const Version *version);

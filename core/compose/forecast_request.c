@@ -1,16 +1,14 @@
-/* Which series a forecast covers, and what it must read of them. */
+/* Which series a forecast covers. */
 #include "core/compose/forecast_request.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/base/memory.h"
+#include "core/compose/forecast_checks.h"
 #include "core/compose/resolve.h"
 
 #define USUAL_GAPS 10
-/* The most values in one reply, and in the paths of one entry. */
-#define MOST_VALUES 30000000
-#define MOST_PATH_VALUES 4000000
 
 const char *const *forecast_targets(const Version *version)
 {
@@ -20,6 +18,11 @@ const char *const *forecast_targets(const Version *version)
 bool forecast_reads_documents(const Version *version)
 {
     return version->reads_documents;
+}
+
+bool forecast_reads_all_series(const Version *version)
+{
+    return model_reads(&version->main.model) & USES_ALL_SERIES;
 }
 
 bool forecast_has_ended(const Version *version, int64_t first, int64_t last, size_t count, int64_t newest)
@@ -55,11 +58,6 @@ static bool filter_check(GHashTable *filter, const char *const *names, const cha
     return true;
 }
 
-static bool totals_across_series(const ForecastQuery *query)
-{
-    return query->sum & (SUM_ITEMS | SUM_FIELDS);
-}
-
 static bool choose_series(ForecastRequest *request, const Catalog *catalog, GHashTable *channels,
                           GError **error)
 {
@@ -73,7 +71,7 @@ static bool choose_series(ForecastRequest *request, const Catalog *catalog, GHas
             continue;
         matched++;
         bool left_out = query->has_as_of ? entry->first > query->as_of
-                                         : totals_across_series(query) &&
+                                         : forecast_totals_series(query) &&
                                                forecast_has_ended(request->version, entry->first, entry->last,
                                                                   entry->count, request->until);
         if (!left_out)
@@ -104,8 +102,7 @@ static bool share_entry(const Wanted *a, const Wanted *b, unsigned sum)
            ((sum & SUM_FIELDS) || a->channel == b->channel);
 }
 
-/* Numbers the groups, keeps those of the page, and returns how many that is. */
-static size_t take_page(ForecastRequest *request)
+static void number_groups(ForecastRequest *request)
 {
     const ForecastQuery *query = request->query;
     Wanted *wanted = request->wanted;
@@ -113,6 +110,13 @@ static size_t take_page(ForecastRequest *request)
         qsort(wanted, request->wanted_count, sizeof *wanted, compare_by_channel);
     for (size_t w = 1; w < request->wanted_count; w++)
         wanted[w].group = wanted[w - 1].group + !share_entry(&wanted[w - 1], &wanted[w], query->sum);
+}
+
+/* Keeps the groups of the page, unless their reply would be too large. */
+static bool take_page(ForecastRequest *request, GError **error)
+{
+    const ForecastQuery *query = request->query;
+    Wanted *wanted = request->wanted;
     size_t kept = 0;
     for (size_t w = 0; w < request->wanted_count; w++) {
         if (wanted[w].group < query->offset)
@@ -122,76 +126,10 @@ static size_t take_page(ForecastRequest *request)
             wanted[kept++] = wanted[w];
     }
     request->wanted_count = kept;
-    return kept ? wanted[kept - 1].group - wanted[0].group + 1 : 0;
-}
-
-static bool check_size(const ForecastRequest *request, size_t entries, GError **error)
-{
-    const ForecastQuery *query = request->query;
-    size_t steps = query->sum & SUM_TIME ? 1 : request->steps;
-    double values =
-        (double)entries * (double)(steps * (2 + query->level_count + query->samples) + 2 * query->history);
-    if (values > MOST_VALUES)
-        return FAIL(
-            error, ERROR_UNPROCESSABLE,
-            "the reply would hold %.0f values, and the limit is %d; ask for fewer samples, quantiles or "
-            "history, or for fewer series with item= or limit=",
-            values, MOST_VALUES);
-    return query->samples * request->steps <= MOST_PATH_VALUES ||
-           FAIL(error, ERROR_UNPROCESSABLE, "at most %zu samples of %zu steps can be drawn; ask for fewer",
-                MOST_PATH_VALUES / request->steps, request->steps);
-}
-
-/* Where a range must start for it to hold the `span` steps up to the time `anchor`. */
-static int64_t reach_back(const Grid *grid, int64_t anchor, size_t span)
-{
-    /* Two steps more cover a folded cell that is not full at either end. */
-    return period_add(&grid->timeline, anchor, grid->period, -(int64_t)span - 2);
-}
-
-static void note_earlier(GHashTable *starts, const void *key, int64_t *start)
-{
-    const int64_t *known = g_hash_table_lookup(starts, key);
-    if (!known || *start < *known)
-        g_hash_table_insert(starts, (void *)key, start);
-}
-
-static bool select_ranges(ForecastRequest *request, const Catalog *catalog, GHashTable *channels,
-                          GError **error)
-{
-    const Version *version = request->version;
-    Selection *selection = request->selection;
-    g_autofree int64_t *starts = TRY_NEW(int64_t, request->wanted_count, error);
-    selection->ranges = TRY_NEW(SeriesRange, catalog->count, error);
-    if (!starts || !selection->ranges)
-        return false;
-
-    /* A model that reads whole items is keyed by item, any other by series. */
-    bool whole_items = model_reads(&version->main.model) & USES_PAST_COVARIATES;
-    g_autoptr(GHashTable) needed =
-        whole_items ? g_hash_table_new(g_str_hash, g_str_equal) : g_hash_table_new(NULL, NULL);
-    size_t span = MAX(version_lookback(version), request->query->history);
-    int64_t earliest = TIME_LATEST;
-    for (size_t w = 0; w < request->wanted_count; w++) {
-        const CatalogEntry *entry = request->wanted[w].entry;
-        starts[w] = reach_back(&version->layout.grid, MIN(entry->last, request->until), span);
-        earliest = MIN(earliest, starts[w]);
-        note_earlier(needed, whole_items ? (const void *)entry->item : entry, &starts[w]);
-    }
-    int64_t to = request->query->has_as_of ? request->query->as_of : TIME_LATEST;
-    for (const CatalogEntry *entry = catalog->entries; entry < catalog->entries + catalog->count; entry++) {
-        size_t channel = layout_channel(channels, entry->field);
-        bool is_shared = whole_items && !*entry->item && channel >= version->layout.target_count;
-        const int64_t *from =
-            is_shared ? &earliest
-                      : g_hash_table_lookup(needed, whole_items ? (const void *)entry->item : entry);
-        if (from && channel != SIZE_MAX && request->wanted_count > 0)
-            selection->ranges[selection->count++] = (SeriesRange){entry->item, entry->field, *from, to, span};
-    }
-    selection->documents = version->reads_documents;
-    selection->documents_from = earliest;
-    selection->documents_to = forecast_issue_time(request);
-    return true;
+    size_t entries = kept ? wanted[kept - 1].group - wanted[0].group + 1 : 0;
+    size_t places = query->at_count ? query->at_count : request->steps;
+    return forecast_check_size(query, entries, entries * (query->sum & SUM_TIME ? 1 : places),
+                               MAX(places, request->steps), error);
 }
 
 int64_t forecast_issue_time(const ForecastRequest *request)
@@ -208,14 +146,16 @@ int64_t forecast_issue_time(const ForecastRequest *request)
 static void align(ForecastRequest *request)
 {
     const ForecastQuery *query = request->query;
-    request->aligned = query->has_as_of || totals_across_series(query);
+    request->aligned = query->has_as_of || forecast_totals_series(query);
     const Layout *layout = &request->version->layout;
     request->start = layout_last_step(&layout->grid, request->until);
+    request->start_time = request->until;
     if (query->has_as_of || layout->absent_is_zero)
         return;
     int64_t newest = TIME_EARLIEST;
     for (size_t w = 0; w < request->wanted_count; w++)
         newest = MAX(newest, request->wanted[w].entry->last);
+    request->start_time = newest;
     int64_t index = grid_index(&layout->grid, newest);
     request->start = layout->grid.folds ? MIN(index, request->start) : index;
 }
@@ -227,6 +167,8 @@ ForecastRequest *forecast_select(const Version *version, const Catalog *catalog,
     if (catalog->count > 0 && catalog->timeline.counts_steps != grid->timeline.counts_steps)
         return FAIL_NULL(error, ERROR_CONFLICT,
                          "the dataset's kind of time has changed since this version; train again");
+    if (!forecast_check_query(version, query, error))
+        return NULL;
     int64_t expected = MAX(version->newest, query->now),
             reach = (int64_t)(period_length(grid->period) * USUAL_GAPS);
     if (!query->has_as_of && !resolve_check_stray(&grid->timeline, newest, expected, reach, error))
@@ -245,7 +187,8 @@ ForecastRequest *forecast_select(const Version *version, const Catalog *catalog,
     if (!request->wanted || !choose_series(request, catalog, channels, error))
         return NULL;
     align(request);
-    if (!check_size(request, take_page(request), error) || !select_ranges(request, catalog, channels, error))
+    number_groups(request);
+    if ((!query->imputes && !take_page(request, error)) || !forecast_select_ranges(request, catalog, channels, error))
         return NULL;
     return g_steal_pointer(&request);
 }

@@ -19,7 +19,8 @@ struct ForecastRequest {
     int64_t until;  /* the newest time that is seen */
     bool aligned;   /* all series continue from one time, rather than each from its own last point */
     int64_t start;  /* the index that totals across series continue from */
-    Wanted *wanted; /* of this page, by group */
+    int64_t start_time; /* on an irregular layout, the time that aligned series continue from */
+    Wanted *wanted; /* by group; of this page, unless the query imputes */
     size_t wanted_count;
     bool more;
     Selection *selection;
@@ -29,3 +30,11 @@ struct ForecastRequest {
 bool forecast_has_ended(const Version *version, int64_t first, int64_t last, size_t count, int64_t newest);
 /* Up to which time documents are seen. */
 int64_t forecast_issue_time(const ForecastRequest *request);
+/* Fills the request's selection, once its series are chosen. `channels` is from layout_index_channels. */
+bool forecast_select_ranges(ForecastRequest *request, const Catalog *catalog, GHashTable *channels,
+                            GError **error);
+
+static inline bool forecast_totals_series(const ForecastQuery *query)
+{
+    return query->sum & (SUM_ITEMS | SUM_FIELDS);
+}

@@ -2,6 +2,7 @@
 
 #include "core/base/memory.h"
 #include "core/compose/outlook.h"
+#include "core/evaluate/held_points.h"
 
 /* Clearly worse is both: by a tenth, and by two standard errors. */
 #define WORSE_BY 1.1
@@ -20,22 +21,42 @@ static size_t split_after_active(const Backtest *held, const Version *active, co
 {
     int64_t most = 0;
     for (size_t t = 0; t < as_active->track_count; t++) {
-        const Track *track = &as_active->tracks[t];
+        const Track *track = &held->panel->tracks[t], *theirs = &as_active->tracks[t];
         splits[t] = held->splits[t];
-        if (track->id != TRACK_UNKNOWN)
-            splits[t] = MAX(splits[t], grid_index(&track->grid, active->series[track->id].newest) + 1);
+        if (theirs->id != TRACK_UNKNOWN) {
+            int64_t next = grid_index(&theirs->grid, active->series[theirs->id].newest) + 1;
+            if (active->layout.irregular)
+                next = grid_index(&track->grid, grid_cell_start(&theirs->grid, next) - 1) + 1;
+            splits[t] = MAX(splits[t], next);
+        }
         if (panel_is_target(as_active, track))
             most = MAX(most, track_end(track) - splits[t]);
     }
     return (size_t)most;
 }
 
+/* As backtest_origin_loss, but at the points' own times where they are irregular. */
+static double origin_loss(const Backtest *fresh, const Outlook *outlook, size_t position)
+{
+    if (outlook_is_stepwise(outlook))
+        return backtest_origin_loss(fresh, position, outlook_points(outlook, position).mean);
+    size_t most = held_points_most(fresh->horizon);
+    g_autofree int64_t *places = g_new(int64_t, most);
+    g_autofree double *actual = g_new(double, most);
+    g_autofree Marginal *marginals = g_new(Marginal, most);
+    size_t count = held_points(fresh->panel, &fresh->origins[position], fresh->horizon, places, actual);
+    outlook_at(outlook, position, places, count, marginals);
+    double sum = 0, scale = fresh->scales[backtest_track(fresh, position)];
+    for (size_t k = 0; k < count; k++)
+        sum += fabs(actual[k] - marginal_at(&marginals[k], MARGINAL_MEDIAN));
+    return count > 0 && scale > 0 ? sum / (double)count / scale : NAN;
+}
+
 static void compare(Trained *trained, const Backtest *fresh, const Outlook *ours, const Outlook *theirs)
 {
     double count = 0, new_loss = 0, old_loss = 0, squares = 0;
     for (size_t o = 0; o < fresh->count; o++) {
-        double new_one = backtest_origin_loss(fresh, o, ours->mean + o * fresh->horizon);
-        double old_one = backtest_origin_loss(fresh, o, theirs->mean + o * fresh->horizon);
+        double new_one = origin_loss(fresh, ours, o), old_one = origin_loss(fresh, theirs, o);
         if (isnan(new_one - old_one))
             continue;
         count++;
@@ -66,22 +87,37 @@ static bool judge(Trained *trained, const Backtest *fresh, const Version *active
     g_autofree Origin *origins = TRY_NEW(Origin, fresh->count, error);
     if (!origins)
         return false;
+    Asking asking = held_points_asking(fresh);
     for (size_t o = 0; o < fresh->count; o++) {
+        const Track *track = &as_active->tracks[backtest_track(fresh, o)];
         origins[o] = fresh->origins[o];
-        origins[o].track = &as_active->tracks[backtest_track(fresh, o)];
+        origins[o].track = track;
+        if (active->layout.irregular)
+            origins[o].index = MAX(grid_index(&track->grid, asking.until(fresh, o) + 1) - 1, track->first);
     }
-    g_auto(Outlook) ours = {0}, theirs = {0};
-    if (!outlook_start(&ours, trained->version, fresh->panel, fresh->origins, fresh->count, crew, error) ||
-        !outlook_start(&theirs, active, as_active, origins, fresh->count, crew, error))
+    g_auto(Outlook) ours = {trained->version, fresh->panel, fresh->origins, .count = fresh->count};
+    g_auto(Outlook) theirs = {active, as_active, origins, .count = fresh->count};
+    if (!outlook_ask(&ours, &asking, crew, error) || !outlook_ask(&theirs, &asking, crew, error))
         return false;
     compare(trained, fresh, &ours, &theirs);
     return true;
 }
 
+/* The usual spacing of irregular points moves as more arrive, but both versions can be asked for any times. */
+static bool forecasts_the_same(const Version *ours, const Version *theirs)
+{
+    Layout on_our_grid = theirs->layout;
+    if (ours->layout.irregular != theirs->layout.irregular)
+        return false;
+    on_our_grid.grid = ours->layout.irregular ? ours->layout.grid : theirs->layout.grid;
+    return layout_matches(&ours->layout, &on_our_grid) &&
+           (ours->layout.irregular || ours->horizon == theirs->horizon);
+}
+
 static bool lines_up(const Panel *a, const Panel *b)
 {
     bool same = a->track_count == b->track_count;
-    for (size_t t = 0; t < a->track_count && same; t++)
+    for (size_t t = 0; t < a->track_count && same && !a->layout->irregular; t++)
         same = a->tracks[t].first == b->tracks[t].first && a->tracks[t].length == b->tracks[t].length;
     return same;
 }
@@ -92,7 +128,7 @@ bool promotion_decide(Trained *trained, const Backtest *held, const Version *act
     if (!active)
         return decide(trained, true, g_strdup("it is the first version of this spec"));
     g_autoptr(Panel) as_active = NULL;
-    if (layout_matches(&trained->version->layout, &active->layout) && active->horizon == held->horizon) {
+    if (forecasts_the_same(trained->version, active)) {
         as_active = version_lay_out(active, snapshot, held->panel->until, error);
         if (!as_active)
             return false;
@@ -108,6 +144,8 @@ bool promotion_decide(Trained *trained, const Backtest *held, const Version *act
         return decide(trained, true,
                       g_strdup("less than a horizon of held-out steps is new, so the newer version wins"));
     g_auto(Backtest) fresh = {held->panel, splits, held->horizon, .season = held->season};
-    return backtest_roll(&fresh, MAX(held->count, 1), error) &&
-           judge(trained, &fresh, active, as_active, crew, error);
+    const Fitted *model = &trained->version->main.model;
+    bool rolled = model_reads(model) & USES_ALL_SERIES ? backtest_roll_together(&fresh, held, model, error)
+                                                       : backtest_roll(&fresh, MAX(held->count, 1), error);
+    return rolled && judge(trained, &fresh, active, as_active, crew, error);
 }

@@ -21,8 +21,8 @@ static void trial_clear(Trial *trial)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Trial, trial_clear)
 
-/* Fills `cut` with the series that remain when each target loses its last `steps`, and each covariate all
- * that follows the latest of those cuts. Returns how many. */
+/* Fills `cut` with the series that remain when each target loses its last `steps`, and each past covariate
+ * all that follows the latest of those cuts. Returns how many. */
 static size_t cut_series(const Trial *trial, size_t steps, Series *cut, int64_t *ends)
 {
     const Snapshot *snapshot = trial->snapshot;
@@ -32,11 +32,11 @@ static size_t cut_series(const Trial *trial, size_t steps, Series *cut, int64_t 
     for (size_t s = 0; s < snapshot->series_count; s++)
         ends[s] = latest;
     for (const Track *track = panel->tracks; track < panel->tracks + panel->track_count; track++) {
-        const Series *series =
-            snapshot_find(snapshot, panel->items[track->item].name, trial->layout.channels[track->channel]);
+        size_t s = (size_t)(track->series - snapshot->series);
         if (panel_is_target(panel, track))
-            ends[series - snapshot->series] =
-                grid_cell_start(&track->grid, track_end(track) - (int64_t)steps);
+            ends[s] = grid_cell_start(&track->grid, track_end(track) - (int64_t)steps);
+        else if (layout_is_known(&trial->layout, track->channel))
+            ends[s] = TIME_LATEST;
     }
     size_t count = 0;
     for (size_t s = 0; s < snapshot->series_count; s++) {

@@ -3,6 +3,13 @@
 #include <math.h>
 
 #include "core/base/memory.h"
+#include "core/evaluate/shared_origins.h"
+
+/* For a model that reads all series: what one step of one series costs it at each index, and the share of the
+ * fit's time that a backtest may take. */
+#define SECONDS_PER_STEP 1e-5
+#define SHARE_OF_TIME 0.05
+#define FEWEST_INDICES 3
 
 static bool count_independent(Backtest *backtest, GError **error)
 {
@@ -26,15 +33,14 @@ static bool count_independent(Backtest *backtest, GError **error)
 
 bool backtest_start(Backtest *backtest, const FitTask *task, GError **error)
 {
-    *backtest = (Backtest){task->panel, task->splits, task->shape.horizon, .season = task_season(task)};
+    *backtest = (Backtest){task->panel, task->splits, task->shape.horizon, .season = task_season(task), .seconds = task->shape.seconds};
     return backtest_roll(backtest, shape_origins(&task->shape), error);
 }
 
-bool backtest_roll(Backtest *backtest, size_t most, GError **error)
+static bool look_ahead(Backtest *backtest, GError **error)
 {
     const Panel *panel = backtest->panel;
     size_t horizon = backtest->horizon;
-    backtest->origins = holdout_origins(panel, backtest->splits, most, &backtest->count, error);
     if (!backtest->origins)
         return false;
     backtest->actual = TRY_NEW(double, (backtest->count * horizon), error);
@@ -46,6 +52,24 @@ bool backtest_roll(Backtest *backtest, size_t most, GError **error)
         track_copy(origin->track, origin->index + 1, horizon, backtest->actual + o * horizon);
     }
     return count_independent(backtest, error);
+}
+
+bool backtest_roll(Backtest *backtest, size_t most, GError **error)
+{
+    backtest->origins = holdout_origins(backtest->panel, backtest->splits, most, &backtest->count, error);
+    return look_ahead(backtest, error);
+}
+
+bool backtest_roll_together(Backtest *backtest, const Backtest *held, const Fitted *model, GError **error)
+{
+    const Panel *panel = backtest->panel;
+    double series = 0, steps = (double)(panel->track_count * (model_lookback(model) + backtest->horizon));
+    for (size_t t = 0; t < panel->track_count; t++)
+        series += panel_is_target(panel, &panel->tracks[t]);
+    double affordable = SHARE_OF_TIME * held->seconds / (SECONDS_PER_STEP * steps);
+    size_t indices = (size_t)fmax(fmin(affordable, (double)held->count / series), FEWEST_INDICES);
+    backtest->origins = shared_origins(panel, backtest->splits, indices, &backtest->count, error);
+    return look_ahead(backtest, error);
 }
 
 void backtest_clear(Backtest *backtest)

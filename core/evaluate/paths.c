@@ -22,7 +22,6 @@ struct PathSampler {
     float *common;                  /* [factors][steps][paths] */
     float *scores;                  /* [steps][paths] */
     float *lasting, *chain, *fresh; /* [paths], rounded up to whole words */
-    double *values;                 /* [paths] */
 };
 
 static void build_normals(void)
@@ -69,8 +68,7 @@ PathSampler *path_sampler_new(const Copula *copula, uint64_t seed, size_t paths,
     *sampler = (PathSampler){copula, seed, paths, .steps = steps};
     size_t row = paths + DRAWS_PER_WORD, cells = steps * paths;
     sampler->common = TRY_NEW(float, (copula->factors + 1) * cells + 3 * row, error);
-    sampler->values = TRY_NEW(double, paths, error);
-    if (!sampler->common || !sampler->values)
+    if (!sampler->common)
         return NULL;
     sampler->scores = sampler->common + copula->factors * cells;
     sampler->lasting = sampler->scores + cells;
@@ -86,7 +84,6 @@ void path_sampler_free(PathSampler *sampler)
     if (!sampler)
         return;
     g_free(sampler->common);
-    g_free(sampler->values);
     g_free(sampler);
 }
 
@@ -98,8 +95,7 @@ static uint64_t mix_name(uint64_t seed, const char *name)
     return seed;
 }
 
-void path_sampler_add(PathSampler *sampler, const Panel *panel, const Track *track, const Marginal *marginals,
-                      Bounds bounds, double *totals)
+const float *path_sampler_draw(PathSampler *sampler, const Panel *panel, const Track *track)
 {
     const Copula *copula = sampler->copula;
     const float *loadings = copula->loadings + MIN(track->id, copula->track_count) * copula->factors;
@@ -111,8 +107,5 @@ void path_sampler_add(PathSampler *sampler, const Panel *panel, const Track *tra
     if (factors > 0)
         cblas_sgemv(CblasRowMajor, CblasTrans, factors, cells, 1, sampler->common, cells, loadings, 1, own,
                     sampler->scores, 1);
-    for (size_t step = 0; step < sampler->steps; step++) {
-        marginal_quantiles(&marginals[step], bounds, sampler->scores + step * paths, paths, sampler->values);
-        cblas_daxpy(paths, 1, sampler->values, 1, totals + step * paths, 1);
-    }
+    return sampler->scores;
 }

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "core/evaluate/copula.h"
-#include "core/models/marginal.h"
 
 typedef struct PathSampler PathSampler;
 
@@ -13,6 +12,5 @@ PathSampler *path_sampler_new(const Copula *copula, uint64_t seed, size_t paths,
 void path_sampler_free(PathSampler *sampler);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PathSampler, path_sampler_free)
 
-/* Adds this series' paths, drawn from marginals[steps], to totals[steps][paths]. */
-void path_sampler_add(PathSampler *sampler, const Panel *panel, const Track *track, const Marginal *marginals,
-                      Bounds bounds, double *totals);
+/* [steps][paths] this series' draws as normal scores, valid until the sampler is used again. */
+const float *path_sampler_draw(PathSampler *sampler, const Panel *panel, const Track *track);

@@ -1,6 +1,9 @@
 #include "core/models/model.h"
 
+#include <string.h>
+
 #include "core/base/memory.h"
+#include "core/base/order.h"
 
 /* Forecast steps in one call of a kind: enough for efficient matrix products, few enough to share out. */
 #define BLOCK_STEPS 16384
@@ -28,9 +31,10 @@ typedef struct {
     const Fitted *model;
     const Panel *panel;
     const Origin *origins;
-    size_t count, block;
+    size_t count;
     Points points;
-    GError **errors; /* one for each block */
+    size_t *starts;  /* [blocks + 1] */
+    GError **errors; /* [blocks] */
 } Prediction;
 
 static void void_unless_finite(double *mean, size_t horizon)
@@ -45,7 +49,7 @@ static void void_unless_finite(double *mean, size_t horizon)
 static void predict_block(void *context, size_t index)
 {
     const Prediction *job = context;
-    size_t first = index * job->block, count = MIN(job->block, job->count - first);
+    size_t first = job->starts[index], count = job->starts[index + 1] - first;
     size_t horizon = job->points.horizon;
     double *mean = job->points.mean + first * horizon;
     const ModelKind *kind = job->model->kind;
@@ -60,18 +64,31 @@ static void predict_block(void *context, size_t index)
         void_unless_finite(mean + o * horizon, horizon);
 }
 
-bool model_predict(const Fitted *model, const Panel *panel, const Origin *origins, size_t count, Crew *crew,
-                   Points points, GError **error)
+/* A block goes on while the index stays the same, if the kind reads all series. */
+static size_t cut_blocks(const Prediction *job, size_t size)
+{
+    bool by_index = model_reads(job->model) & USES_ALL_SERIES;
+    size_t blocks = 0;
+    for (size_t end = 0; end < job->count; job->starts[++blocks] = end) {
+        end = MIN(end + size, job->count);
+        while (by_index && end < job->count && job->origins[end].index == job->origins[end - 1].index)
+            end++;
+    }
+    return blocks;
+}
+
+static bool predict_in_blocks(Prediction job, Crew *crew, GError **error)
 {
     /* A kind that reads whole items computes all of an item's targets at once, so a block holds that many. */
-    size_t block = CLAMP(BLOCK_STEPS / points.horizon, 16, 256);
-    if (model_reads(model) & USES_PAST_COVARIATES)
-        block = MAX(block, panel->layout->target_count);
-    size_t blocks = (count + block - 1) / block;
-    g_autofree GError **errors = TRY_NEW(GError *, blocks, error);
-    if (!errors)
+    size_t size = CLAMP(BLOCK_STEPS / job.points.horizon, 16, 256);
+    if (model_reads(job.model) & USES_PAST_COVARIATES)
+        size = MAX(size, job.panel->layout->target_count);
+    g_autofree size_t *starts = job.starts = TRY_NEW(size_t, job.count / size + 2, error);
+    g_autofree GError **errors = job.errors = TRY_NEW(GError *, job.count / size + 1, error);
+    if (!starts || !errors)
         return false;
-    crew_run(crew, blocks, predict_block, &(Prediction){model, panel, origins, count, block, points, errors});
+    size_t blocks = cut_blocks(&job, size);
+    crew_run(crew, blocks, predict_block, &job);
     bool succeeded = true;
     for (size_t b = 0; b < blocks; b++) {
         if (errors[b])
@@ -79,6 +96,45 @@ bool model_predict(const Fitted *model, const Panel *panel, const Origin *origin
         succeeded &= !errors[b];
     }
     return succeeded;
+}
+
+static int64_t index_of(const void *origins, size_t position)
+{
+    return ((const Origin *)origins)[position].index;
+}
+
+static bool predict_by_index(Prediction job, Crew *crew, GError **error)
+{
+    Points asked = job.points;
+    size_t horizon = asked.horizon, cells = job.count * horizon, row = horizon * sizeof(double);
+    g_autofree Ranked *order = order_by_key(job.count, index_of, job.origins, error);
+    g_autofree Origin *origins = TRY_NEW(Origin, job.count, error);
+    g_autofree double *values = TRY_NEW(double, asked.doubt ? 2 * cells : cells, error);
+    if (!order || !origins || !values)
+        return false;
+    job.points = (Points){horizon, values, asked.doubt ? values + cells : NULL};
+    for (size_t o = 0; o < job.count; o++) {
+        origins[o] = job.origins[order[o].position];
+        if (asked.doubt)
+            memcpy(job.points.doubt + o * horizon, asked.doubt + order[o].position * horizon, row);
+    }
+    job.origins = origins;
+    if (!predict_in_blocks(job, crew, error))
+        return false;
+    for (size_t o = 0; o < job.count; o++) {
+        memcpy(asked.mean + order[o].position * horizon, job.points.mean + o * horizon, row);
+        if (asked.doubt)
+            memcpy(asked.doubt + order[o].position * horizon, job.points.doubt + o * horizon, row);
+    }
+    return true;
+}
+
+bool model_predict(const Fitted *model, const Panel *panel, const Origin *origins, size_t count, Crew *crew,
+                   Points points, GError **error)
+{
+    Prediction job = {model, panel, origins, count, .points = points};
+    return model_reads(model) & USES_ALL_SERIES ? predict_by_index(job, crew, error)
+                                                : predict_in_blocks(job, crew, error);
 }
 
 json_t *model_describe(const Fitted *model)

@@ -1,0 +1,136 @@
+/* What a forecast must read. */
+#include "core/base/memory.h"
+#include "core/compose/forecast_request.h"
+
+/* How far back a series, or all series of an item, are needed. */
+typedef struct {
+    int64_t from;
+    size_t at_least;
+} Reach;
+
+typedef struct {
+    const ForecastRequest *request;
+    const Layout *layout;
+    unsigned reads;
+    bool whole_items;
+    GHashTable *reaches; /* of Reach: by item for a model that reads whole items, otherwise by entry */
+    Reach *room;         /* the next unused one */
+    Reach widest;
+} Needs;
+
+/* Where a range must end to hold `steps` steps after the time `anchor`, or start if they are negative. */
+static int64_t reach_out(const Grid *grid, int64_t anchor, int64_t steps)
+{
+    /* Two steps more cover a folded cell that is not full at either end. */
+    return period_add(&grid->timeline, anchor, grid->period, steps + (steps < 0 ? -2 : 2));
+}
+
+/* How many steps should hold that many points of this series. */
+static int64_t steps_holding(const Layout *layout, const CatalogEntry *entry, size_t points)
+{
+    if (!layout->irregular || entry->count < 2)
+        return (int64_t)points;
+    double gap = (double)(entry->last - entry->first) / (double)(entry->count - 1);
+    return (int64_t)fmin(2 * (double)points * fmax(gap / period_length(layout->grid.period), 1), 1e9);
+}
+
+static const void *key_of(const Needs *needs, const CatalogEntry *entry)
+{
+    return needs->whole_items ? (const void *)entry->item : entry;
+}
+
+static Reach wider(Reach a, Reach b)
+{
+    return (Reach){MIN(a.from, b.from), MAX(a.at_least, b.at_least)};
+}
+
+static void need(Needs *needs, const CatalogEntry *entry, size_t span, int64_t no_later_than)
+{
+    int64_t newest = MIN(entry->last, needs->request->until);
+    Reach reach = {MIN(reach_out(&needs->layout->grid, newest, -(int64_t)span), no_later_than), span};
+    Reach *known = g_hash_table_lookup(needs->reaches, key_of(needs, entry));
+    if (!known) {
+        known = needs->room++;
+        *known = reach;
+        g_hash_table_insert(needs->reaches, (void *)key_of(needs, entry), known);
+    }
+    *known = wider(*known, reach);
+    needs->widest = wider(needs->widest, reach);
+}
+
+/* The same whichever series are wanted. A series that trails by up to a horizon finds the others beside it. */
+static void need_all_series(Needs *needs, const Catalog *catalog, GHashTable *channels)
+{
+    const Version *version = needs->request->version;
+    int64_t common = reach_out(&needs->layout->grid, needs->request->until,
+                               -(int64_t)(model_lookback(&version->main.model) + version->horizon));
+    for (const CatalogEntry *entry = catalog->entries; entry < catalog->entries + catalog->count; entry++)
+        if (layout_channel(channels, entry->field) < needs->layout->target_count)
+            need(needs, entry, version_lookback(version), common);
+}
+
+/* The range to impute, and a lookback on either side of it. */
+static void surround(const Needs *needs, const CatalogEntry *entry, SeriesRange *range)
+{
+    const ForecastQuery *query = needs->request->query;
+    const Grid *grid = &needs->layout->grid;
+    int64_t steps = steps_holding(needs->layout, entry, range->at_least);
+    int64_t from = query->at_count ? query->at[0] : query->from;
+    int64_t to = query->at_count ? query->at[query->at_count - 1] : query->to;
+    range->from = reach_out(grid, CLAMP(from, entry->first, entry->last), -steps);
+    /* Where absent rows are zeros, so would be all that is left unread. */
+    range->to = needs->layout->absent_is_zero ? TIME_LATEST
+                                              : reach_out(grid, CLAMP(to, entry->first, entry->last), steps);
+}
+
+static SeriesRange range_of(const Needs *needs, const CatalogEntry *entry, size_t channel, Reach reach)
+{
+    const ForecastRequest *request = needs->request;
+    const ForecastQuery *query = request->query;
+    bool known = (needs->reads & USES_KNOWN_COVARIATES) && layout_is_known(needs->layout, channel);
+    SeriesRange range = {entry->item, entry->field, reach.from, TIME_LATEST, reach.at_least};
+    if (query->imputes)
+        surround(needs, entry, &range);
+    else if (known)
+        range.to = reach_out(&needs->layout->grid, request->until,
+                             steps_holding(needs->layout, entry, request->version->horizon));
+    if (query->has_as_of && !known) {
+        range.to = MIN(range.to, query->as_of);
+        range.from = MIN(range.from, range.to);
+    }
+    return range;
+}
+
+bool forecast_select_ranges(ForecastRequest *request, const Catalog *catalog, GHashTable *channels,
+                            GError **error)
+{
+    const Version *version = request->version;
+    Selection *selection = request->selection;
+    g_autofree Reach *room = TRY_NEW(Reach, catalog->count, error);
+    selection->ranges = TRY_NEW(SeriesRange, catalog->count, error);
+    if (!room || !selection->ranges)
+        return false;
+
+    unsigned reads = model_reads(&version->main.model);
+    bool whole_items = reads & (USES_PAST_COVARIATES | USES_KNOWN_COVARIATES);
+    g_autoptr(GHashTable) reaches =
+        whole_items ? g_hash_table_new(g_str_hash, g_str_equal) : g_hash_table_new(NULL, NULL);
+    Needs needs = {request, &version->layout, reads, whole_items, reaches, room, {TIME_LATEST, 0}};
+    size_t span = MAX(version_lookback(version), request->query->history);
+    for (size_t w = 0; w < request->wanted_count; w++)
+        need(&needs, request->wanted[w].entry, span, TIME_LATEST);
+    if (reads & USES_ALL_SERIES)
+        need_all_series(&needs, catalog, channels);
+
+    for (const CatalogEntry *entry = catalog->entries; entry < catalog->entries + catalog->count; entry++) {
+        size_t channel = layout_channel(channels, entry->field);
+        bool is_shared = whole_items && !*entry->item && channel >= version->layout.target_count;
+        const Reach *reach = is_shared ? &needs.widest : g_hash_table_lookup(reaches, key_of(&needs, entry));
+        if (reach && channel != SIZE_MAX && request->wanted_count > 0)
+            selection->ranges[selection->count++] = range_of(&needs, entry, channel, *reach);
+    }
+    selection->documents = version->reads_documents;
+    selection->documents_from = needs.widest.from;
+    selection->documents_to = forecast_issue_time(request);
+    return true;
+}
