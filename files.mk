@@ -20,24 +20,29 @@ libforecastd_a_SOURCES = \
 	api/formats/time_cell.h api/formats/time_column.c api/formats/time_column.h api/formats/time_repeats.c \
 	api/formats/time_unit.c \
 	core/base/archive.c core/base/archive.h core/base/crew.c core/base/crew.h core/base/error.c \
-	core/base/error.h core/base/memory.c core/base/memory.h core/base/random.h core/base/simd.h \
-	core/base/statistics.c core/base/statistics.h core/base/work.h \
+	core/base/error.h core/base/memory.c core/base/memory.h core/base/order.c core/base/order.h \
+	core/base/random.h core/base/simd.h core/base/statistics.c core/base/statistics.h core/base/work.h \
 	core/compose/auto.c core/compose/auto.h core/compose/candidates.c core/compose/candidates.h \
 	core/compose/contest.c core/compose/contest.h core/compose/evaluation.c core/compose/evaluation.h \
-	core/compose/forecast.c core/compose/forecast.h core/compose/forecast_request.c \
-	core/compose/forecast_request.h core/compose/in_memory.c core/compose/in_memory.h \
-	core/compose/json_values.c core/compose/json_values.h core/compose/kinds.c core/compose/kinds.h \
-	core/compose/outlook.c core/compose/outlook.h core/compose/params.c core/compose/params.h \
-	core/compose/path_summary.c core/compose/path_summary.h core/compose/plan.c core/compose/plan.h \
-	core/compose/promotion.c core/compose/promotion.h core/compose/report.c core/compose/report.h \
-	core/compose/resolve.c core/compose/resolve.h core/compose/resolve_channels.c core/compose/retrain.c \
-	core/compose/retrain.h core/compose/spec.c core/compose/spec.h core/compose/train.c core/compose/train.h \
-	core/compose/trial.c core/compose/version.c core/compose/version.h core/compose/version_parts.h \
+	core/compose/forecast.c core/compose/forecast.h core/compose/forecast_checks.c \
+	core/compose/forecast_checks.h core/compose/forecast_history.c core/compose/forecast_history.h \
+	core/compose/forecast_request.c core/compose/forecast_request.h core/compose/forecast_scope.c \
+	core/compose/forecast_scope.h core/compose/forecast_selection.c core/compose/in_memory.c \
+	core/compose/in_memory.h core/compose/json_values.c core/compose/json_values.h core/compose/kinds.c \
+	core/compose/kinds.h core/compose/outlook.c core/compose/outlook.h core/compose/outlook_marginals.c \
+	core/compose/params.c core/compose/params.h core/compose/path_summary.c core/compose/path_summary.h \
+	core/compose/plan.c core/compose/plan.h core/compose/promotion.c core/compose/promotion.h \
+	core/compose/report.c core/compose/report.h core/compose/resolve.c core/compose/resolve.h \
+	core/compose/resolve_channels.c core/compose/retrain.c core/compose/retrain.h core/compose/spec.c \
+	core/compose/spec.h core/compose/train.c core/compose/train.h core/compose/trial.c \
+	core/compose/version.c core/compose/version.h core/compose/version_parts.h \
 	core/evaluate/backtest.c core/evaluate/backtest.h core/evaluate/blend.c core/evaluate/blend.h \
 	core/evaluate/calibration.c core/evaluate/calibration.h core/evaluate/copula.c core/evaluate/copula.h \
-	core/evaluate/factors.c core/evaluate/factors.h core/evaluate/paths.c core/evaluate/paths.h \
+	core/evaluate/factors.c core/evaluate/factors.h core/evaluate/held_points.c core/evaluate/held_points.h \
+	core/evaluate/inquiry.c core/evaluate/inquiry.h core/evaluate/paths.c core/evaluate/paths.h \
 	core/evaluate/scores.c core/evaluate/scores.h core/evaluate/shape.c core/evaluate/shape.h \
-	core/evaluate/spread.c core/evaluate/spread.h core/evaluate/totals.h core/evaluate/totals_over_series.c \
+	core/evaluate/shared_origins.c core/evaluate/shared_origins.h core/evaluate/spread.c \
+	core/evaluate/spread.h core/evaluate/totals.h core/evaluate/totals_over_series.c \
 	core/evaluate/totals_over_time.c \
 	core/features/calendar_features.c core/features/calendar_features.h core/features/covariate_features.c \
 	core/features/covariate_features.h core/features/decomposition.c core/features/decomposition.h \
@@ -155,8 +160,8 @@ THREADED_TESTS = \
 
 OTHER_TESTS = \
 	tests/base/test_statistics \
-	tests/compose/test_auto tests/compose/test_forecast_entries tests/compose/test_spec \
-	tests/compose/test_train \
+	tests/compose/test_auto tests/compose/test_forecast_entries tests/compose/test_joint \
+	tests/compose/test_spec tests/compose/test_train \
 	tests/evaluate/test_blend tests/evaluate/test_marginal tests/evaluate/test_uncertainty \
 	tests/features/test_network_inputs \
 	tests/formats/test_decimal tests/formats/test_documents tests/formats/test_tables \

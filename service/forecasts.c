@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "core/series/overlay.h"
 #include "service/models.h"
 #include "service/state.h"
 #include "storage/select.h"
@@ -67,7 +68,7 @@ static Loaded *load_or_retrain(Service *service, const char *model, int64_t numb
 
 /* A miss may only mean that a swap was under way: storage had pruned the version, or taken the first one, and
  * the registry had not been told yet. */
-static Loaded *find_version(Service *service, const char *model, int64_t number, GError **error)
+Loaded *service_find_version(Service *service, const char *model, int64_t number, GError **error)
 {
     for (int64_t active = 0;;) {
         g_autoptr(GError) miss = NULL;
@@ -94,7 +95,7 @@ static Loaded *find_version(Service *service, const char *model, int64_t number,
 bool service_model_timeline(Service *service, const char *model, int64_t version, Timeline *timeline,
                             GError **error)
 {
-    g_autoptr(Loaded) loaded = find_version(service, model, version, error);
+    g_autoptr(Loaded) loaded = service_find_version(service, model, version, error);
     g_autoptr(DatasetRecord) dataset = loaded ? store_dataset(service->store, loaded->dataset, error) : NULL;
     if (dataset)
         *timeline = dataset->state.timeline;
@@ -105,21 +106,26 @@ static Forecast *compute(Store *store, const Loaded *loaded, const ForecastQuery
 {
     const char *const *items = forecast_reads_all_series(loaded->version) ? NULL : query->items;
     g_autoptr(Catalog) catalog = store_catalog(store, loaded->dataset, items, error);
-    if (!catalog)
+    const Overlay none = {0}, *overlay = query->overlay ? query->overlay : &none;
+    if (!catalog || !overlay_catalog(overlay, catalog, error))
         return NULL;
-    int64_t newest = store_newest(store, loaded->dataset, forecast_targets(loaded->version));
+    const char *const *targets = forecast_targets(loaded->version);
+    int64_t newest = overlay_newest(overlay, targets, store_newest(store, loaded->dataset, targets));
     g_autoptr(ForecastRequest) request = forecast_select(loaded->version, catalog, newest, query, error);
     if (!request)
         return NULL;
-    g_autoptr(Snapshot) snapshot = store_snapshot(store, loaded->dataset, forecast_selection(request), error);
-    return snapshot ? forecast_compute(request, snapshot, error) : NULL;
+    const Selection *selection = forecast_selection(request);
+    g_autoptr(Snapshot) snapshot = store_snapshot(store, loaded->dataset, selection, error);
+    if (!snapshot || !overlay_snapshot(overlay, selection, snapshot, error))
+        return NULL;
+    return forecast_compute(request, snapshot, error);
 }
 
 bool service_forecast(Service *service, const char *model, int64_t version, const ForecastQuery *query,
                       ServedForecast *served, GError **error)
 {
     *served = (ServedForecast){0};
-    g_autoptr(Loaded) loaded = find_version(service, model, version, error);
+    g_autoptr(Loaded) loaded = service_find_version(service, model, version, error);
     ForecastQuery timed = *query;
     timed.now = g_get_real_time();
     if (!loaded || !take_stamp(service->store, loaded, timed.now, &served->stamp, error))

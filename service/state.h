@@ -118,3 +118,6 @@ static inline void change_await(Service *service)
         (service)->committing = false; \
         committed; \
     })
+
+/* Blocks. `number` may be VERSION_ACTIVE; the errors are those of service_forecast. */
+Loaded *service_find_version(Service *service, const char *model, int64_t number, GError **error);

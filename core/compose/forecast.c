@@ -1,6 +1,5 @@
 /* The entries of a forecast. A series' quantiles come straight from its marginals; totals and the
  * probabilities of events come from joint sample paths. */
-#include <cblas.h>
 #include <string.h>
 
 #include "core/base/memory.h"
@@ -31,8 +30,7 @@ typedef struct {
     Marginal *marginals;  /* [place_count] of the series at hand */
     size_t path_count;    /* 0 if no paths are needed */
     PathSampler *sampler; /* NULL if no series needs the copula */
-    double *paths;  /* [place_count][path_count] of the entry at hand */
-    double *values; /* [path_count] */
+    double *paths;        /* [place_count][path_count] of the entry at hand */
 } Assembly;
 
 static void assembly_clear(Assembly *assembly)
@@ -44,7 +42,6 @@ static void assembly_clear(Assembly *assembly)
     g_free(assembly->places);
     g_free(assembly->marginals);
     g_free(assembly->paths);
-    g_free(assembly->values);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Assembly, assembly_clear)
 
@@ -74,16 +71,15 @@ static bool start_paths(Assembly *assembly, GError **error)
     if (assembly->path_count == 0)
         return true;
     assembly->paths = TRY_NEW(double, assembly->scope.most_places * assembly->path_count, error);
-    assembly->values = TRY_NEW(double, assembly->path_count, error);
-    if (!assembly->paths || !assembly->values)
+    if (!assembly->paths)
         return false;
     bool needs_copula = !version->main.model.kind->infer;
     for (size_t o = 0; o < assembly->scope.count; o++)
         needs_copula |= assembly->outlook.fell_back[o];
     if (!needs_copula)
         return true;
-    assembly->sampler =
-        path_sampler_new(&version->copula, version->seed, assembly->path_count, assembly->scope.request->steps, error);
+    assembly->sampler = path_sampler_new(&version->copula, version->seed, assembly->path_count,
+                                         assembly->scope.request->steps, error);
     return assembly->sampler != NULL;
 }
 
@@ -135,14 +131,16 @@ static void add_paths(Assembly *assembly, size_t position, Bounds bounds)
 {
     const Outlook *outlook = &assembly->outlook;
     size_t count = assembly->path_count;
-    const float *copula = outlook_draws(outlook, position, assembly->places, 0)
-                              ? NULL
-                              : path_sampler_draw(assembly->sampler, outlook->panel, outlook->origins[position].track);
+    const float *copula =
+        outlook_draws(outlook, position, assembly->places, 0)
+            ? NULL
+            : path_sampler_draw(assembly->sampler, outlook->panel, outlook->origins[position].track);
     for (size_t k = 0; k < assembly->place_count; k++) {
-        size_t step = MIN(outlook_step(outlook, position, assembly->places[k]), assembly->scope.request->steps - 1);
-        const float *draws = copula ? copula + step * count : outlook_draws(outlook, position, assembly->places, k);
-        marginal_quantiles(&assembly->marginals[k], bounds, draws, count, assembly->values);
-        cblas_daxpy((int)count, 1, assembly->values, 1, assembly->paths + k * count, 1);
+        size_t step =
+            MIN(outlook_step(outlook, position, assembly->places[k]), assembly->scope.request->steps - 1);
+        const float *draws =
+            copula ? copula + step * count : outlook_draws(outlook, position, assembly->places, k);
+        paths_add(&assembly->marginals[k], bounds, draws, count, assembly->paths + k * count);
     }
 }
 
@@ -155,7 +153,8 @@ static void add_series(ForecastEntry *entry, Assembly *assembly, size_t position
         const Marginal *marginal = &assembly->marginals[k];
         entry->mean[MIN(k, entry->steps - 1)] += marginal_mean(marginal);
         for (size_t level = 0; level < query->level_count && !query->sum; level++)
-            entry->quantiles[level * count + k] = marginal_quantile(marginal, bounds, assembly->level_scores[level]);
+            entry->quantiles[level * count + k] =
+                marginal_quantile(marginal, bounds, assembly->level_scores[level]);
     }
     if (assembly->paths)
         add_paths(assembly, position, bounds);
@@ -196,7 +195,8 @@ Forecast *forecast_compute(const ForecastRequest *request, const Snapshot *snaps
     const Scope *scope = &assembly.scope;
     g_autoptr(Forecast) forecast = g_new0(Forecast, 1);
     if (!scope_start(&assembly.scope, request, snapshot, error) || !forecast_check_scope(scope, error) ||
-        !assembly_start(&assembly, error) || !(forecast->entries = TRY_NEW(ForecastEntry, scope->count, error)))
+        !assembly_start(&assembly, error) ||
+        !(forecast->entries = TRY_NEW(ForecastEntry, scope->count, error)))
         return NULL;
     forecast->timeline = request->timeline;
     forecast->more = scope->more;

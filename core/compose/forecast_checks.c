@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/compose/kinds.h"
+#include "core/series/overlay.h"
 
 /* The most values in one reply, and in the paths of one entry. */
 #define MOST_VALUES 30000000
@@ -25,12 +26,9 @@ static TimeText time_text(const Scope *scope, int64_t time)
 
 static bool refuse_kind(const Version *version, GError **error)
 {
-    g_autoptr(GString) able = g_string_new(NULL);
-    for (size_t k = 0; k < model_kind_count; k++)
-        if (model_kinds[k]->infer)
-            g_string_append_printf(able, "%s%s", able->len ? " or " : "", model_kinds[k]->name);
-    return FAIL(error, ERROR_UNPROCESSABLE, "the kind %s cannot impute; train a model of the kind %s",
-                version_kind(version), able->str);
+    g_autofree char *able = kinds_that_infer();
+    return FAIL(error, ERROR_UNPROCESSABLE, "the kind %s cannot impute; the kinds that can are: %s",
+                version_kind(version), able);
 }
 
 bool forecast_check_query(const Version *version, const ForecastQuery *query, GError **error)
@@ -39,14 +37,24 @@ bool forecast_check_query(const Version *version, const ForecastQuery *query, GE
         return true;
     if (!version->main.model.kind->infer)
         return refuse_kind(version, error);
-    const char *misplaced = query->sum ? "sum" : query->history ? "history" : query->horizon.count ? "horizon" : NULL;
+    const char *misplaced = query->sum             ? "sum"
+                            : query->history       ? "history"
+                            : query->horizon.count ? "horizon"
+                                                   : NULL;
     if (misplaced)
-        return FAIL(error, ERROR_INVALID, "%s applies to forecasts, not to imputed values; leave it out", misplaced);
+        return FAIL(error, ERROR_INVALID, "%s applies to forecasts, not to imputed values; leave it out",
+                    misplaced);
+    if (version->layout.absent_is_zero && query->overlay && query->overlay->mask_count)
+        return FAIL(
+            error, ERROR_UNPROCESSABLE,
+            "the model takes absent rows for zeros, as it would the masked ones; to impute them, train "
+            "with \"absent\": \"missing\"");
     if (query->at_count)
         return true;
     if (version->layout.irregular)
-        return FAIL(error, ERROR_UNPROCESSABLE,
-                    "the model's times are irregular, so it has no grid points to fill; name the times with at=");
+        return FAIL(
+            error, ERROR_UNPROCESSABLE,
+            "the model's times are irregular, so it has no grid points to fill; name the times with at=");
     return query->from <= query->to || FAIL(error, ERROR_INVALID, "from is later than to; swap them");
 }
 
@@ -80,10 +88,11 @@ static bool check_unknowns(const Scope *scope, GError **error)
     size_t unknowns = asks_places ? scope->places : scope->count * request->steps;
     size_t most = MIN(MOST_UNKNOWNS, MOST_VALUES / MAX(query->samples, 1));
     return !request->version->main.model.kind->infer || unknowns <= most ||
-           FAIL(error, ERROR_UNPROCESSABLE,
-                "this asks about %zu values at once, and the limit is %zu; ask for fewer times or samples, or "
-                "for fewer series with item= or limit=",
-                unknowns, most);
+           FAIL(
+               error, ERROR_UNPROCESSABLE,
+               "this asks about %zu values at once, and the limit is %zu; ask for fewer times or samples, or "
+               "for fewer series with item= or limit=",
+               unknowns, most);
 }
 
 /* Leaving out absent rows that were really zeros would inflate a total without a sign of it. */
@@ -101,10 +110,11 @@ static bool check_absent_rows(const Scope *scope, GError **error)
         steps += (double)recent;
     }
     return absent <= MANY_ABSENT * steps ||
-           FAIL(error, ERROR_UNPROCESSABLE,
-                "%.0f%% of the recent steps have no row, so a total depends on what that means; set absent to "
-                "zero or missing in the model's spec",
-                100 * absent / steps);
+           FAIL(
+               error, ERROR_UNPROCESSABLE,
+               "%.0f%% of the recent steps have no row, so a total depends on what that means; set absent to "
+               "zero or missing in the model's spec",
+               100 * absent / steps);
 }
 
 static bool check_labels(const Scope *scope, size_t position, GError **error)
@@ -155,7 +165,8 @@ static bool check_span(const Scope *scope, size_t position, GError **error)
     const CatalogEntry *entry = scope->wanted[position]->entry;
     return (stray > span.start && stray <= span.end) ||
            FAIL(error, ERROR_UNPROCESSABLE,
-                "at=%s is outside the forecast of the field \"%s\" of the item \"%s\", which runs from after %s "
+                "at=%s is outside the forecast of the field \"%s\" of the item \"%s\", which runs from after "
+                "%s "
                 "to %s; ask for times in that span, or move it with as_of",
                 time_text(scope, stray).text, entry->field, entry->item, time_text(scope, span.start).text,
                 time_text(scope, span.end).text);
@@ -209,7 +220,8 @@ static bool check_known_covariates(const Scope *scope, size_t position, GError *
     const Track *target = scope->origins[position].track;
     if (!(model_reads(&version->main.model) & USES_KNOWN_COVARIATES) || scope_has_ended(scope, position))
         return true;
-    for (size_t channel = layout->channel_count - layout->known_count; channel < layout->channel_count; channel++) {
+    for (size_t channel = layout->channel_count - layout->known_count; channel < layout->channel_count;
+         channel++) {
         Span lack = span_of(scope, position);
         lack.end = query->at_count ? query->at[query->at_count - 1] : lack.end;
         if (find_lack(scope, position, panel_track(scope->panel, target->item, channel), &lack) &&

@@ -1,6 +1,7 @@
 #include "core/compose/forecast_scope.h"
 
 #include "core/base/memory.h"
+#include "core/series/overlay.h"
 
 static int64_t origin_index(const ForecastRequest *request, const Track *track)
 {
@@ -83,7 +84,8 @@ static size_t places_unobserved(const Scope *scope, size_t position, int64_t *ou
     const Grid *grid = &track->grid;
     int64_t first = query->from == TIME_EARLIEST ? grid_index(grid, entry->first)
                                                  : grid_index_until(grid, query->from - 1) + 1;
-    int64_t last = query->to == TIME_LATEST ? grid_index(grid, entry->last) : grid_index_until(grid, query->to);
+    int64_t last =
+        query->to == TIME_LATEST ? grid_index(grid, entry->last) : grid_index_until(grid, query->to);
     size_t count = 0;
     for (int64_t index = first; index <= last && count <= FORECAST_MAX_TIMES; index++)
         if (!is_observed(scope, position, index))
@@ -149,10 +151,17 @@ static bool find_origins(Scope *scope, GError **error)
     scope->wanted = TRY_NEW(const Wanted *, request->wanted_count, error);
     if (!scope->origins || !scope->wanted)
         return false;
+    const Overlay *overlay = request->query->overlay;
     int64_t issued = forecast_issue_time(request);
     for (const Wanted *wanted = request->wanted; wanted < request->wanted + request->wanted_count; wanted++) {
         const PanelItem *item = panel_item(scope->panel, wanted->entry->item);
-        const Track *track = item ? panel_track(scope->panel, item - scope->panel->items, wanted->channel) : NULL;
+        const Track *track =
+            item ? panel_track(scope->panel, item - scope->panel->items, wanted->channel) : NULL;
+        if (!track && overlay && overlay->mask_count)
+            return FAIL(error, ERROR_UNPROCESSABLE,
+                        "the mask leaves no point of the field \"%s\" of the item \"%s\" to go on; hide "
+                        "fewer of them, or leave it out with item= or field=",
+                        wanted->entry->field, wanted->entry->item);
         if (!track)
             continue;
         scope->wanted[scope->count] = wanted;

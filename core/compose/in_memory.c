@@ -11,14 +11,6 @@ static void excerpt_clear(Excerpt *excerpt)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Excerpt, excerpt_clear)
 
-static Series within_range(const Series *series, const SeriesRange *range)
-{
-    size_t end = times_count_until(series->times, series->count, range->to);
-    size_t start = range->from == TIME_EARLIEST ? 0 : times_count_until(series->times, end, range->from - 1);
-    start = MIN(start, end - MIN(end, range->at_least));
-    return (Series){series->item, series->field, end - start, series->times + start, series->values + start};
-}
-
 static bool excerpt_take(Excerpt *excerpt, const Snapshot *whole, const Selection *selection, GError **error)
 {
     *excerpt = *whole;
@@ -27,7 +19,7 @@ static bool excerpt_take(Excerpt *excerpt, const Snapshot *whole, const Selectio
     excerpt->series = TRY_NEW(Series, selection->count, error);
     for (size_t i = 0; excerpt->series && i < selection->count; i++) {
         const SeriesRange *range = &selection->ranges[i];
-        Series part = within_range(snapshot_find(whole, range->item, range->field), range);
+        Series part = series_within(snapshot_find(whole, range->item, range->field), range);
         if (part.count)
             excerpt->series[excerpt->series_count++] = part;
     }

@@ -104,6 +104,7 @@ json_t *train_trial(const Spec *spec, const Snapshot *snapshot, size_t folds, co
         return NULL;
     trial.spec.budget_seconds /= (double)folds;
     trial.spec.frequency = grid->period;
+    trial.spec.known = trial.layout.channels + trial.layout.channel_count - trial.layout.known_count;
 
     for (size_t fold = 0; fold < folds && (fold == 0 || work_signal(work) != WORK_OUT_OF_TIME); fold++) {
         Work part = work_part(work, (double)fold / (double)folds, (double)(fold + 1) / (double)folds);

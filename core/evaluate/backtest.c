@@ -33,7 +33,8 @@ static bool count_independent(Backtest *backtest, GError **error)
 
 bool backtest_start(Backtest *backtest, const FitTask *task, GError **error)
 {
-    *backtest = (Backtest){task->panel, task->splits, task->shape.horizon, .season = task_season(task), .seconds = task->shape.seconds};
+    *backtest = (Backtest){task->panel, task->splits, task->shape.horizon, .season = task_season(task),
+                           .seconds = task->shape.seconds};
     return backtest_roll(backtest, shape_origins(&task->shape), error);
 }
 
@@ -67,7 +68,9 @@ bool backtest_roll_together(Backtest *backtest, const Backtest *held, const Fitt
     for (size_t t = 0; t < panel->track_count; t++)
         series += panel_is_target(panel, &panel->tracks[t]);
     double affordable = SHARE_OF_TIME * held->seconds / (SECONDS_PER_STEP * steps);
-    size_t indices = (size_t)fmax(fmin(affordable, (double)held->count / series), FEWEST_INDICES);
+    /* Series that end a little apart need more indices than each has origins. */
+    double worth = 1.25 * (double)held->count / series;
+    size_t indices = (size_t)fmax(fmin(affordable, worth), FEWEST_INDICES);
     backtest->origins = shared_origins(panel, backtest->splits, indices, &backtest->count, error);
     return look_ahead(backtest, error);
 }

@@ -22,7 +22,7 @@ bool backtest_start(Backtest *backtest, const FitTask *task, GError **error);
 /* The same for one whose first four members are set, with about `most` origins. */
 bool backtest_roll(Backtest *backtest, size_t most, GError **error);
 /* The same for a model that reads all series: they share their origins, which are as many as suit the time
- * that `held` was started with, and no more than it has. */
+ * that `held` was started with, and at most about as many as it has. */
 bool backtest_roll_together(Backtest *backtest, const Backtest *held, const Fitted *model, GError **error);
 void backtest_clear(Backtest *backtest);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Backtest, backtest_clear)

@@ -109,3 +109,13 @@ const float *path_sampler_draw(PathSampler *sampler, const Panel *panel, const T
                     sampler->scores, 1);
     return sampler->scores;
 }
+
+void paths_add(const Marginal *marginal, Bounds bounds, const float *draws, size_t count, double *totals)
+{
+    double values[1024];
+    for (size_t done = 0; done < count; done += G_N_ELEMENTS(values)) {
+        size_t part = MIN(count - done, G_N_ELEMENTS(values));
+        marginal_quantiles(marginal, bounds, draws + done, part, values);
+        cblas_daxpy((int)part, 1, values, 1, totals + done, 1);
+    }
+}

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/evaluate/copula.h"
+#include "core/models/marginal.h"
 
 typedef struct PathSampler PathSampler;
 
@@ -14,3 +15,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PathSampler, path_sampler_free)
 
 /* [steps][paths] this series' draws as normal scores, valid until the sampler is used again. */
 const float *path_sampler_draw(PathSampler *sampler, const Panel *panel, const Track *track);
+
+/* Adds to totals[count] the values that these draws stand for. */
+void paths_add(const Marginal *marginal, Bounds bounds, const float *draws, size_t count, double *totals);

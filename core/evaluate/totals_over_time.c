@@ -104,8 +104,11 @@ static bool measure(const Copula *copula, Totals *totals, double *coverage, GErr
         if (!sampler)
             return false;
         memset(totals->paths, 0, horizon * PATHS * sizeof *totals->paths);
-        path_sampler_add(sampler, backtest->panel, backtest->origins[totals->positions[n]].track,
-                         totals->marginals + n * horizon, totals->bounds[n], totals->paths);
+        const float *draws =
+            path_sampler_draw(sampler, backtest->panel, backtest->origins[totals->positions[n]].track);
+        for (size_t step = 0; step < horizon; step++)
+            paths_add(&totals->marginals[n * horizon + step], totals->bounds[n], draws + step * PATHS, PATHS,
+                      totals->paths + step * PATHS);
         *coverage +=
             share_covered(totals->paths, horizon, backtest->actual + totals->positions[n] * horizon) /
             (double)totals->count;
