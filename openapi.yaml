@@ -122,6 +122,7 @@ paths:
           in: query
           description: One of the kind's own parameters, with its name for NAME.
           schema: { type: [number, boolean, string] }
+        - $ref: "#/components/parameters/at"
         - $ref: "#/components/parameters/quantiles"
         - $ref: "#/components/parameters/samples"
         - $ref: "#/components/parameters/history"
@@ -158,9 +159,8 @@ paths:
           description: A page of forecasts.
           headers:
             Link: { $ref: "#/components/headers/Link" }
-            Forecastd-Warning:
-              description: One for each of `read_as.warnings`, as a JSON string, up to 3 KB in all.
-              schema: { type: string }
+            Forecastd-Warning: { $ref: "#/components/headers/Warning" }
+            Forecastd-Sample-Groups: { $ref: "#/components/headers/SampleGroups" }
           content:
             application/json:
               schema:
@@ -586,21 +586,18 @@ paths:
           in: query
           description: How far ahead. By default the model's own, which is also the most.
           schema: { $ref: "#/components/schemas/Period" }
+        - $ref: "#/components/parameters/at"
         - $ref: "#/components/parameters/quantiles"
         - $ref: "#/components/parameters/samples"
         - $ref: "#/components/parameters/history"
         - $ref: "#/components/parameters/as_of"
-        - name: version
-          in: query
-          description: The version to forecast from. By default the active one.
-          schema: { type: integer, minimum: 1, maximum: 2147483647 }
+        - $ref: "#/components/parameters/version"
         - $ref: "#/components/parameters/sum"
         - $ref: "#/components/parameters/above"
         - $ref: "#/components/parameters/below"
         - name: format
           in: query
-          description: >-
-            `rows` and `csv` are flat, with a row for each series and time.
+          description: "`rows` and `csv` are flat, with a row for each series and time."
           schema: { enum: [json, rows, csv], default: json }
         - name: limit
           in: query
@@ -612,23 +609,140 @@ paths:
           description: The `ETag` of an earlier reply.
           schema: { type: string }
       responses:
-        "200":
-          description: A page of forecasts.
-          headers:
-            ETag: { $ref: "#/components/headers/ETag" }
-            Link: { $ref: "#/components/headers/Link" }
-          content:
-            application/json:
-              schema:
-                oneOf:
-                  - $ref: "#/components/schemas/Forecast"
-                  - { type: array, items: { $ref: "#/components/schemas/ForecastRow" } }
-            text/csv:
-              schema: { type: string }
-        "304":
-          description: The forecast is the same as before.
-          headers:
-            ETag: { $ref: "#/components/headers/ETag" }
+        "200": { $ref: "#/components/responses/Forecast" }
+        "304": { $ref: "#/components/responses/Unchanged" }
+        default: { $ref: "#/components/responses/Problem" }
+    post:
+      operationId: forecastWhatIf
+      tags: [models]
+      summary: Forecast as if these points and documents were stored, and store nothing
+      description: A body that is a table itself holds points. Tables are read as the dataset's own posts are.
+      parameters:
+        - $ref: "#/components/parameters/item"
+        - $ref: "#/components/parameters/field"
+        - name: horizon
+          in: query
+          description: How far ahead. By default the model's own, which is also the most.
+          schema: { $ref: "#/components/schemas/Period" }
+        - $ref: "#/components/parameters/at"
+        - $ref: "#/components/parameters/quantiles"
+        - $ref: "#/components/parameters/samples"
+        - $ref: "#/components/parameters/history"
+        - $ref: "#/components/parameters/as_of"
+        - $ref: "#/components/parameters/version"
+        - $ref: "#/components/parameters/sum"
+        - $ref: "#/components/parameters/above"
+        - $ref: "#/components/parameters/below"
+        - name: format
+          in: query
+          description: "`rows` and `csv` are flat, with a row for each series and time."
+          schema: { enum: [json, rows, csv], default: json }
+        - name: limit
+          in: query
+          description: The most series on a page.
+          schema: { type: integer, minimum: 1, maximum: 10000, default: 10000 }
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/timezone"
+        - $ref: "#/components/parameters/time_unit"
+        - $ref: "#/components/parameters/date_order"
+        - $ref: "#/components/parameters/decimal"
+        - $ref: "#/components/parameters/duplicates"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              anyOf:
+                - $ref: "#/components/schemas/WhatIf"
+                - $ref: "#/components/schemas/Table"
+            example: { points: [{ time: "2024-06-01", sales: 140 }] }
+          text/csv:
+            schema: { type: string }
+          application/x-ndjson:
+            schema: { type: string }
+      responses:
+        "200": { $ref: "#/components/responses/Forecast" }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/models/{model}/impute:
+    parameters:
+      - $ref: "#/components/parameters/path_model"
+    get:
+      operationId: getImputation
+      tags: [models]
+      summary: The distribution of values that were not observed
+      description: >-
+        For the grid's times in a range that have no point, be they in gaps or before a series' start. It needs
+        `from` and `to`, or else `at`, and a kind that imputes.
+      parameters:
+        - $ref: "#/components/parameters/item"
+        - $ref: "#/components/parameters/field"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+        - $ref: "#/components/parameters/at"
+        - $ref: "#/components/parameters/quantiles"
+        - $ref: "#/components/parameters/samples"
+        - $ref: "#/components/parameters/as_of"
+        - $ref: "#/components/parameters/version"
+        - name: format
+          in: query
+          description: "`rows` and `csv` are flat, with a row for each series and time."
+          schema: { enum: [json, rows, csv], default: json }
+        - name: limit
+          in: query
+          description: The most series on a page.
+          schema: { type: integer, minimum: 1, maximum: 10000, default: 10000 }
+        - $ref: "#/components/parameters/offset"
+        - name: If-None-Match
+          in: header
+          description: The `ETag` of an earlier reply.
+          schema: { type: string }
+      responses:
+        "200": { $ref: "#/components/responses/Forecast" }
+        "304": { $ref: "#/components/responses/Unchanged" }
+        default: { $ref: "#/components/responses/Problem" }
+    post:
+      operationId: imputeWhatIf
+      tags: [models]
+      summary: Impute with stored points hidden and others given, and store nothing
+      description: A body that is a table itself holds points.
+      parameters:
+        - $ref: "#/components/parameters/item"
+        - $ref: "#/components/parameters/field"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+        - $ref: "#/components/parameters/at"
+        - $ref: "#/components/parameters/quantiles"
+        - $ref: "#/components/parameters/samples"
+        - $ref: "#/components/parameters/as_of"
+        - $ref: "#/components/parameters/version"
+        - name: format
+          in: query
+          description: "`rows` and `csv` are flat, with a row for each series and time."
+          schema: { enum: [json, rows, csv], default: json }
+        - name: limit
+          in: query
+          description: The most series on a page.
+          schema: { type: integer, minimum: 1, maximum: 10000, default: 10000 }
+        - $ref: "#/components/parameters/offset"
+        - $ref: "#/components/parameters/timezone"
+        - $ref: "#/components/parameters/time_unit"
+        - $ref: "#/components/parameters/date_order"
+        - $ref: "#/components/parameters/decimal"
+        - $ref: "#/components/parameters/duplicates"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              anyOf:
+                - $ref: "#/components/schemas/Conditions"
+                - $ref: "#/components/schemas/Table"
+            example: { mask: [{ field: sales, from: "2024-05-01", to: "2024-05-07" }] }
+          text/csv:
+            schema: { type: string }
+          application/x-ndjson:
+            schema: { type: string }
+      responses:
+        "200": { $ref: "#/components/responses/Forecast" }
         default: { $ref: "#/components/responses/Problem" }
 
   /v1/models/{model}/train:
@@ -1022,6 +1136,18 @@ components:
       in: query
       description: The last time that the forecast may see. All series then start at the step after it.
       schema: { $ref: "#/components/schemas/Time" }
+    at:
+      name: at
+      in: query
+      description: >-
+        The times to answer for, repeated or separated by commas: any times where the frequency is irregular,
+        and otherwise times of the grid.
+      schema: { type: array, items: { $ref: "#/components/schemas/Time" } }
+    version:
+      name: version
+      in: query
+      description: The version to answer from. By default the active one.
+      schema: { type: integer, minimum: 1, maximum: 2147483647 }
     sum:
       name: sum
       in: query
@@ -1055,8 +1181,33 @@ components:
     ETag:
       description: Changes when the body does.
       schema: { type: string }
+    Warning:
+      description: One for each of `read_as.warnings`, as a JSON string, up to 3 KB in all.
+      schema: { type: string }
+    SampleGroups:
+      description: As `sample_groups`, and only where that is given.
+      schema: { type: integer }
 
   responses:
+    Forecast:
+      description: A page of forecasts. Only a GET has an `ETag`, and only a POST has warnings.
+      headers:
+        ETag: { $ref: "#/components/headers/ETag" }
+        Link: { $ref: "#/components/headers/Link" }
+        Forecastd-Warning: { $ref: "#/components/headers/Warning" }
+        Forecastd-Sample-Groups: { $ref: "#/components/headers/SampleGroups" }
+      content:
+        application/json:
+          schema:
+            oneOf:
+              - $ref: "#/components/schemas/Forecast"
+              - { type: array, items: { $ref: "#/components/schemas/ForecastRow" } }
+        text/csv:
+          schema: { type: string }
+    Unchanged:
+      description: The answer is the same as before.
+      headers:
+        ETag: { $ref: "#/components/headers/ETag" }
     Problem:
       description: >-
         The request was refused, and changed nothing. 400 is wrong input; 401 a missing or wrong token; 403 a
@@ -1154,6 +1305,41 @@ components:
       oneOf:
         - { type: array, items: { type: object }, description: An object for each row. }
         - { type: object, description: "An array for each column, or a single row." }
+    Part:
+      description: A table inside a JSON body, where a string holds CSV.
+      anyOf:
+        - $ref: "#/components/schemas/Table"
+        - type: [string, "null"]
+    WhatIf:
+      type: object
+      additionalProperties: false
+      properties:
+        points: { $ref: "#/components/schemas/Part" }
+        documents: { $ref: "#/components/schemas/Part" }
+    Conditions:
+      type: object
+      additionalProperties: false
+      properties:
+        points:
+          description: Values to condition on, future ones too. They are never hidden.
+          $ref: "#/components/schemas/Part"
+        mask:
+          description: The stored points to hide, in up to 10,000 times and ranges.
+          anyOf:
+            - { type: [array, "null"], items: { $ref: "#/components/schemas/MaskEntry" } }
+            - $ref: "#/components/schemas/MaskEntry"
+    MaskEntry:
+      description: A key that is left out stands for all. `time` excludes `from` and `to`.
+      type: object
+      minProperties: 1
+      additionalProperties: false
+      properties:
+        item: { type: [string, integer] }
+        field: { type: [string, integer] }
+        time: { type: [string, integer, array], items: { $ref: "#/components/schemas/Time" } }
+        from: { $ref: "#/components/schemas/Time" }
+        to: { $ref: "#/components/schemas/Time" }
+        value: { description: "Passed over, so that listed points can be sent as they are." }
     ReadAs:
       description: How the table was read. A key that does not apply is left out.
       type: object
@@ -1375,6 +1561,9 @@ components:
         note: { type: string, description: How far the scores can be trusted. }
         series: { type: integer }
         seasons: { type: array, items: { type: integer }, description: In steps. }
+        step:
+          description: Where the frequency is irregular, the length of the steps that the horizon counts.
+          $ref: "#/components/schemas/Period"
         uses_covariates: { type: boolean }
         uses_documents: { type: boolean }
         refitted: { type: boolean }
@@ -1414,12 +1603,15 @@ components:
         coverage: { type: [number, "null"], description: The share of actual values inside the 80% band. }
     Kind:
       type: object
-      required: [name, summary, past_covariates, documents, params]
+      required: [name, summary, past_covariates, known_covariates, documents, imputes, irregular, params]
       properties:
         name: { type: string }
         summary: { type: string }
         past_covariates: { type: boolean }
+        known_covariates: { type: boolean, description: It reads `known` fields over the horizon too. }
         documents: { type: boolean }
+        imputes: { type: boolean }
+        irregular: { type: boolean, description: It takes the frequency `irregular`. }
         params:
           type: array
           items:
@@ -1466,14 +1658,32 @@ components:
         model: { $ref: "#/components/schemas/Name" }
         version: { type: integer }
         kind: { type: string }
-        frequency: { type: string }
+        frequency: { type: string, description: A period or `irregular`. }
+        sample_groups:
+          description: >-
+            Given where the request was too large for one joint draw: paths were drawn in this many groups of
+            series, which are independent of each other.
+          type: integer
+          minimum: 2
+        read_as:
+          description: Of a POST.
+          type: object
+          required: [warnings]
+          properties:
+            points: { $ref: "#/components/schemas/ReadAs" }
+            documents: { $ref: "#/components/schemas/ReadAs" }
+            warnings:
+              description: Those of the tables, and what of the body the model does not read.
+              type: array
+              items: { type: string }
         forecasts: { type: array, items: { $ref: "#/components/schemas/SeriesForecast" } }
     TableForecast:
       type: object
       required: [kind, frequency, read_as, forecasts]
       properties:
         kind: { type: string }
-        frequency: { type: string }
+        frequency: { type: string, description: A period or `irregular`. }
+        sample_groups: { $ref: "#/components/schemas/Forecast/properties/sample_groups" }
         read_as: { $ref: "#/components/schemas/ReadAs" }
         forecasts: { type: array, items: { $ref: "#/components/schemas/SeriesForecast" } }
     SeriesForecast:

@@ -3,11 +3,12 @@
 #include <errno.h>
 
 #include "api/reply.h"
-#include "storage/datasets.h"
 #include "storage/select.h"
 
 typedef struct {
     Request *request;
+    const DatasetRecord *dataset; /* NULL if there is none yet */
+    const char *const *params;    /* those that are meant for the table; NULL for all */
     GPtrArray *joined;
 } Posting;
 
@@ -15,7 +16,7 @@ static const char *joined_parameter(void *context, const char *name)
 {
     Posting *posting = context;
     const char *const *values = request_params(posting->request, name);
-    if (!values)
+    if (!values || (posting->params && !g_strv_contains(posting->params, name)))
         return NULL;
     char *joined = g_strjoinv(",", (char **)values);
     g_ptr_array_add(posting->joined, joined);
@@ -25,10 +26,9 @@ static const char *joined_parameter(void *context, const char *name)
 static bool newest_point(void *context, const char *item, const char *field, int64_t *time, double *value,
                          GError **error)
 {
-    const Request *request = ((const Posting *)context)->request;
+    const Posting *posting = context;
     SeriesRange range = {item, field, TIME_LATEST, TIME_LATEST, .at_least = 1};
-    g_autoptr(Snapshot) stored = store_snapshot(request_storage(request), request_name(request),
-                                                &(Selection){.ranges = &range, .count = 1}, error);
+    g_autoptr(Snapshot) stored = store_snapshot(request_storage(posting->request), posting->dataset->name, &(Selection){.ranges = &range, .count = 1}, error);
     if (stored && stored->series_count) {
         *time = stored->series->times[0];
         *value = stored->series->values[0];
@@ -36,15 +36,15 @@ static bool newest_point(void *context, const char *item, const char *field, int
     return stored != NULL;
 }
 
-/* `dataset` is NULL if there is none yet. */
-static Table *read_body(Request *request, TableKind kind, const DatasetRecord *dataset, GError **error)
+Table *data_read_part(Request *request, GBytes *part, TableKind kind, const DatasetRecord *dataset,
+                      const char *const *params, GError **error)
 {
     g_autoptr(GPtrArray) joined = g_ptr_array_new_with_free_func(g_free);
     TableRequest table = {.kind = kind,
                           .max_size = request_body_limit(request),
                           .parameter = joined_parameter,
-                          .context = &(Posting){request, joined}};
-    table.body = g_bytes_get_data(request_body(request), &table.size);
+                          .context = &(Posting){request, dataset, params, joined}};
+    table.body = g_bytes_get_data(part, &table.size);
     if (dataset) {
         table.timeline = dataset->state.timeline;
         table.has_times = dataset->has_times;
@@ -56,7 +56,7 @@ static Table *read_body(Request *request, TableKind kind, const DatasetRecord *d
 
 Table *data_read_lone_table(Request *request, GError **error)
 {
-    return read_body(request, TABLE_POINTS, NULL, error);
+    return data_read_part(request, request_body(request), TABLE_POINTS, NULL, NULL, error);
 }
 
 Table *data_read_table(Request *request, TableKind kind, GError **error)
@@ -68,7 +68,7 @@ Table *data_read_table(Request *request, TableKind kind, GError **error)
         g_propagate_error(error, g_steal_pointer(&failure));
         return NULL;
     }
-    return read_body(request, kind, dataset, error);
+    return data_read_part(request, request_body(request), kind, dataset, NULL, error);
 }
 
 static bool read_filter(Request *request, const char *name, Filter *filter, GError **error)

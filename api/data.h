@@ -4,6 +4,7 @@
 #include "api/formats/format.h"
 #include "api/formats/table.h"
 #include "api/request.h"
+#include "storage/datasets.h"
 #include "storage/filter.h"
 
 #define DEFAULT_PAGE 10000
@@ -17,6 +18,9 @@
 Table *data_read_lone_table(Request *request, GError **error);
 /* Reads the body as the dataset has had its tables read so far. */
 Table *data_read_table(Request *request, TableKind kind, GError **error);
+/* Reads part of a body as a post to `dataset` would be read, with only these of the query's parameters. */
+Table *data_read_part(Request *request, GBytes *part, TableKind kind, const DatasetRecord *dataset,
+                      const char *const *params, GError **error);
 
 typedef struct {
     Filter filter;

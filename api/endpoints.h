@@ -27,6 +27,9 @@ extern const Endpoint backtest_post_endpoint; /* POST   /v1/models/{model}/backt
 extern const Endpoint versions_list_endpoint; /* GET    /v1/models/{model}/versions */
 extern const Endpoint active_put_endpoint;    /* PUT    /v1/models/{model}/active */
 extern const Endpoint forecast_get_endpoint;  /* GET    /v1/models/{model}/forecast */
+extern const Endpoint forecast_post_endpoint; /* POST   /v1/models/{model}/forecast */
+extern const Endpoint impute_get_endpoint;    /* GET    /v1/models/{model}/impute */
+extern const Endpoint impute_post_endpoint;   /* POST   /v1/models/{model}/impute */
 extern const Endpoint instant_post_endpoint;  /* POST   /v1/forecast */
 extern const Endpoint jobs_list_endpoint;     /* GET    /v1/jobs */
 extern const Endpoint job_get_endpoint;       /* GET    /v1/jobs/{id} */

@@ -1,11 +1,10 @@
-/* GET /v1/models/{model}/forecast. It starts on the event loop, which answers from the cache if it can.
+/* GET /v1/models/{model}/forecast and /impute. Each starts on the event loop, which answers from the cache if it can.
  * Otherwise the first request with this URL and stamp computes in the pool, comes back to the loop, and
  * shares its result with the identical requests that have been parked meanwhile. */
 #include "api/cache.h"
 #include "api/endpoints.h"
 #include "api/exchange.h"
-#include "api/forecast_query.h"
-#include "api/formats/forecast_body.h"
+#include "api/forecast_reply.h"
 #include "api/reply.h"
 
 /* The state of the request that computes. The pool fills `rendering` or `error`, and leaves `entry` alone. */
@@ -56,12 +55,13 @@ static bool render(Request *request, int64_t version, Rendering *rendering, GErr
 {
     ForecastParams params;
     g_auto(ServedForecast) served = {0};
-    if (!forecast_params_read(request, version, &params, error) ||
+    bool imputes = request->route->endpoint == &impute_get_endpoint;
+    if (!forecast_params_read(request, version, imputes, &params, error) ||
         !service_forecast(request_service(request), request_name(request), version, &params.query, &served,
                           error))
         return false;
     ForecastSource source = {.model = request_name(request), .version = served.version, .kind = served.kind};
-    GBytes *body = forecast_body(served.forecast, &params.query, &source, params.format, error);
+    GBytes *body = forecast_render(request, served.forecast, &params, &source, error);
     if (!body)
         return false;
 
@@ -74,8 +74,6 @@ static bool render(Request *request, int64_t version, Rendering *rendering, GErr
     reply_bytes(request, MHD_HTTP_OK, format_content_type(params.format), body);
     reply_header(request, MHD_HTTP_HEADER_ETAG, "%s", rendering->etag);
     reply_header(request, MHD_HTTP_HEADER_CACHE_CONTROL, "no-cache");
-    if (served.forecast->more)
-        reply_next_page(request, "offset", "%zu", params.query.offset + params.query.limit);
     rendering->response = reply_detach(request);
     return rendering->response || FAIL(error, ERROR_UNAVAILABLE, "there is no memory for the reply");
 }
@@ -96,8 +94,8 @@ static bool compute(Request *request, GError **error G_GNUC_UNUSED)
 
 static bool get_forecast(Request *request, GError **error)
 {
-    size_t version = VERSION_ACTIVE;
-    if (!request_size(request, "version", 1, INT32_MAX, &version, error))
+    int64_t version;
+    if (!forecast_version_read(request, &version, error))
         return false;
 
     Cache *cache = request->api->cache;
@@ -127,5 +125,11 @@ const Endpoint forecast_get_endpoint = {
     .handle = get_forecast,
     .lane = LANE_LOOP,
     .params = NAMES("horizon", "version", FORECAST_PARAMS),
-    .repeatable = NAMES("item", "field", "sum"),
+    .repeatable = NAMES("item", "field", FORECAST_REPEATABLE),
+};
+const Endpoint impute_get_endpoint = {
+    .handle = get_forecast,
+    .lane = LANE_LOOP,
+    .params = NAMES(IMPUTE_PARAMS),
+    .repeatable = NAMES(IMPUTE_REPEATABLE),
 };

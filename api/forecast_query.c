@@ -86,22 +86,51 @@ static bool read_shared(Request *request, ForecastParams *params, GError **error
            request_size(request, "limit", 1, FORECAST_PAGE, &query->limit, error);
 }
 
-bool forecast_params_read(Request *request, int64_t version, ForecastParams *params, GError **error)
+static bool read_times(Request *request, const Timeline *timeline, ForecastQuery *query, GError **error)
+{
+    if (!request_time(request, "as_of", timeline, &query->as_of, error) ||
+        !request_time(request, "from", timeline, &query->from, error) ||
+        !request_time(request, "to", timeline, &query->to, error) ||
+        !request_times(request, "at", timeline, &query->at, &query->at_count, error))
+        return false;
+    return query->from <= query->to || FAIL(error, ERROR_INVALID, "from is later than to: swap them");
+}
+
+static bool check_range(const Request *request, GError **error)
+{
+    bool has_from = request_param(request, "from"), has_to = request_param(request, "to");
+    if (request_param(request, "at"))
+        return !(has_from || has_to) || FAIL(error, ERROR_INVALID, "give either at, or from and to");
+    return (has_from && has_to) ||
+           FAIL(error, ERROR_INVALID, "say which times to impute: both from= and to=, or else at=");
+}
+
+bool forecast_version_read(const Request *request, int64_t *version, GError **error)
+{
+    size_t number = VERSION_ACTIVE;
+    bool valid = request_size(request, "version", 1, INT32_MAX, &number, error);
+    *version = (int64_t)number;
+    return valid;
+}
+
+bool forecast_params_read(Request *request, int64_t version, bool imputes, ForecastParams *params, GError **error)
 {
     ForecastQuery *query = &params->query;
-    if (!read_shared(request, params, error) || !read_horizon(request, query, error))
+    if (!read_shared(request, params, error) || !read_horizon(request, query, error) ||
+        (imputes && !check_range(request, error)))
         return false;
+    query->imputes = imputes;
     query->items = request_params(request, "item");
     query->fields = request_params(request, "field");
+    if (!imputes && !query->has_as_of && !request_param(request, "at"))
+        return true;
     Timeline timeline;
-    return !query->has_as_of || (service_model_timeline(request_service(request), request_name(request),
-                                                        version, &timeline, error) &&
-                                 request_time(request, "as_of", &timeline, &query->as_of, error));
+    return service_model_timeline(request_service(request), request_name(request), version, &timeline, error) &&
+           read_times(request, &timeline, query, error);
 }
 
 bool forecast_params_for_table(Request *request, const Timeline *timeline, ForecastParams *params,
                                GError **error)
 {
-    return read_shared(request, params, error) &&
-           request_time(request, "as_of", timeline, &params->query.as_of, error);
+    return read_shared(request, params, error) && read_times(request, timeline, &params->query, error);
 }

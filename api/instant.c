@@ -4,14 +4,8 @@
 
 #include "api/data.h"
 #include "api/endpoints.h"
-#include "api/forecast_query.h"
-#include "api/formats/forecast_body.h"
-#include "api/reply.h"
+#include "api/forecast_reply.h"
 #include "api/spec_query.h"
-
-#define WARNING_HEADER "Forecastd-Warning"
-/* Proxies allow a reply's headers about 4 KB. */
-#define WARNING_BYTES 3000
 
 typedef struct {
     Table *table;
@@ -30,29 +24,9 @@ static void posted_free(void *data)
     g_free(posted);
 }
 
-/* The flat formats have no place for them in the body. Each is a JSON string in ASCII, as it quotes the
- * table.
- */
-static void add_warnings(Request *request, const json_t *warnings)
-{
-    size_t count = json_array_size(warnings), bytes = 0;
-    for (size_t i = 0; i < count; i++) {
-        char text[WARNING_BYTES];
-        size_t length =
-            json_dumpb(json_array_get(warnings, i), text, sizeof text, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
-        bytes += length + sizeof WARNING_HEADER;
-        if (bytes > WARNING_BYTES) {
-            reply_header(request, WARNING_HEADER, "\"%zu more; format=json has them all\"", count - i);
-            return;
-        }
-        reply_header(request, WARNING_HEADER, "%.*s", (int)length, text);
-    }
-}
-
 static bool answer(Request *request, GError **error)
 {
     Posted *posted = request_data(request);
-    const ForecastParams *params = &posted->params;
     g_autoptr(Forecast) forecast = g_steal_pointer(&posted->order.forecast);
     g_clear_pointer(&posted->table->snapshot, snapshot_free);
     if (!forecast) {
@@ -60,13 +34,7 @@ static bool answer(Request *request, GError **error)
         return false;
     }
     ForecastSource source = {.kind = posted->spec->kind->name, .read_as = posted->table->read_as};
-    GBytes *body = forecast_body(forecast, &params->query, &source, params->format, error);
-    if (!body)
-        return false;
-    add_warnings(request, json_object_get(posted->table->read_as, "warnings"));
-    if (forecast->more)
-        reply_next_page(request, "offset", "%zu", params->query.offset + params->query.limit);
-    return reply_bytes(request, 200, format_content_type(params->format), body);
+    return forecast_reply(request, forecast, &posted->params, &source, error);
 }
 
 static void resume(void *request)
@@ -109,5 +77,5 @@ const Endpoint instant_post_endpoint = {
     .params =
         NAMES("horizon", POINTS_PARAMS, "kind", "lookback", "validation", "frequency", "aggregate", "absent",
               "min", "max", "train_until", "refit", "budget_seconds", "seed", "params.NAME", FORECAST_PARAMS),
-    .repeatable = NAMES(POINTS_REPEATABLE, "targets", "past", "known", "sum"),
+    .repeatable = NAMES(POINTS_REPEATABLE, "targets", "past", "known", FORECAST_REPEATABLE),
 };

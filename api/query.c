@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "core/series/spacing.h"
+
 /* The request and the headers of its reply, where a next page's link repeats the URL, share 32 KB. */
 #define TARGET_MAX_BYTES 12288
 
@@ -81,6 +83,15 @@ const char *request_param_name(const Request *request, size_t place)
     return place < request->param_count ? request->params[place].name : NULL;
 }
 
+/* Frees `memory` when the request ends. */
+static void *lend(Request *request, void *memory)
+{
+    if (!request->lent)
+        request->lent = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(request->lent, memory);
+    return memory;
+}
+
 const char *const *request_params(Request *request, const char *name)
 {
     if (!request_param(request, name))
@@ -89,10 +100,7 @@ const char *const *request_params(Request *request, const char *name)
     for (size_t i = 0, count = 0; i < request->param_count; i++)
         if (g_str_equal(request->params[i].name, name))
             values[count++] = request->params[i].value;
-    if (!request->lent)
-        request->lent = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(request->lent, values);
-    return values;
+    return lend(request, values);
 }
 
 bool request_size(const Request *request, const char *name, size_t min, size_t max, size_t *value,
@@ -162,12 +170,9 @@ bool request_period(const Request *request, const char *name, Period *value, GEr
     return false;
 }
 
-bool request_time(const Request *request, const char *name, const Timeline *timeline, int64_t *value,
-                  GError **error)
+/* Overwrites `text`. */
+static bool parse_time(char *text, const char *name, const Timeline *timeline, int64_t *value, GError **error)
 {
-    g_autofree char *text = g_strdup(request_param(request, name));
-    if (!text)
-        return true;
     /* A time pasted from a reply into a URL has the + of its offset decoded to a space. */
     char *space = strrchr(text, ' ');
     if (space && memchr(text, ':', space - text) && g_ascii_isdigit(space[1]))
@@ -176,4 +181,35 @@ bool request_time(const Request *request, const char *name, const Timeline *time
         return true;
     g_prefix_error(error, "%s: ", name);
     return false;
+}
+
+bool request_time(const Request *request, const char *name, const Timeline *timeline, int64_t *value,
+                  GError **error)
+{
+    g_autofree char *text = g_strdup(request_param(request, name));
+    return !text || parse_time(text, name, timeline, value, error);
+}
+
+bool request_times(Request *request, const char *name, const Timeline *timeline, const int64_t **times,
+                   size_t *count, GError **error)
+{
+    const char *const *values = request_params(request, name);
+    if (!values)
+        return true;
+    g_autofree char *list = g_strjoinv(",", (char **)values);
+    g_auto(GStrv) texts = g_strsplit(list, ",", -1);
+    size_t given = g_strv_length(texts);
+    if (given == 0)
+        return FAIL(error, ERROR_INVALID, "%s is empty; give one or more times", name);
+    int64_t *parsed = lend(request, g_new(int64_t, given));
+    for (size_t t = 0; t < given; t++)
+        if (!parse_time(g_strstrip(texts[t]), name, timeline, &parsed[t], error))
+            return false;
+    integers_sort(parsed, given);
+    *times = parsed;
+    *count = 1;
+    for (size_t t = 1; t < given; t++)
+        if (parsed[t] != parsed[*count - 1])
+            parsed[(*count)++] = parsed[t];
+    return true;
 }

@@ -61,6 +61,9 @@ bool request_choice(const Request *request, const char *name, const char *const 
 bool request_period(const Request *request, const char *name, Period *value, GError **error);
 bool request_time(const Request *request, const char *name, const Timeline *timeline, int64_t *value,
                   GError **error);
+/* Every time of a repeatable parameter whose values may be lists with commas: ascending, and each once. */
+bool request_times(Request *request, const char *name, const Timeline *timeline, const int64_t **times,
+                   size_t *count, GError **error);
 
 /* NULL if it is absent. Not checked to be UTF-8. */
 const char *request_header(const Request *request, const char *name);

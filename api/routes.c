@@ -8,6 +8,9 @@
 /* Searched in order, so the busiest comes first. */
 const Route routes[] = {
     {"GET", "/v1/models/{model}/forecast", &forecast_get_endpoint, false},
+    {"POST", "/v1/models/{model}/forecast", &forecast_post_endpoint, false},
+    {"GET", "/v1/models/{model}/impute", &impute_get_endpoint, false},
+    {"POST", "/v1/models/{model}/impute", &impute_post_endpoint, false},
     {"POST", "/v1/forecast", &instant_post_endpoint, false},
 
     {"POST", "/v1/datasets/{dataset}/points", &points_post_endpoint, false},

@@ -105,6 +105,10 @@ static GBytes *nested_body(const Forecast *forecast, const ForecastQuery *query,
     output_json_string(&output, source->kind);
     output_text(&output, ",\"frequency\":");
     output_json_string(&output, forecast->frequency);
+    if (forecast->sample_groups > 1) {
+        output_text(&output, ",\"sample_groups\":");
+        output_integer(&output, (int64_t)forecast->sample_groups);
+    }
     if (source->read_as) {
         output_text(&output, ",\"read_as\":");
         json_dump_callback(source->read_as, write_dumped, &output, JSON_COMPACT);

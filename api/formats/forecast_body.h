@@ -9,7 +9,7 @@ typedef struct {
     const char *model; /* NULL leaves out the model and the version */
     int64_t version;
     const char *kind;
-    const json_t *read_as; /* of a posted table; NULL for none */
+    const json_t *read_as; /* of what was posted; NULL for none */
 } ForecastSource;
 
 /* `query` is the one that `forecast` answers. NULL with ERROR_TOO_LARGE if memory runs out. */

@@ -50,27 +50,33 @@ static bool check_utf8(const char *text, size_t size, GError **error)
                 column);
 }
 
-static bool read_text(Sheet *sheet, const char *text, size_t size, GError **error)
+bool sheet_body_text(const void *body, size_t size, size_t max_size, Output *buffer, Cell *text, GError **error)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
-    if (starts_with(text, size, byte_order_mark)) {
-        text += strlen(byte_order_mark);
-        size -= strlen(byte_order_mark);
+    if (size >= UINT32_MAX)
+        return FAIL(error, ERROR_TOO_LARGE, "a table may take at most 4 GB; post it in parts");
+    *text = (Cell){.text = body, .length = size, .type = CELL_TEXT};
+    if (starts_with(body, size, "\x1f\x8b")) {
+        if (!gunzip(body, size, max_size, buffer, error))
+            return false;
+        text->text = buffer->data;
+        text->length = buffer->length;
     }
-    Cell content = cell_trim((Cell){.text = text, .length = size, .type = CELL_TEXT});
-    if (content.length == 0)
+    if (starts_with(text->text, text->length, byte_order_mark)) {
+        text->text += strlen(byte_order_mark);
+        text->length -= strlen(byte_order_mark);
+    }
+    if (cell_trim(*text).length == 0)
         return FAIL(error, ERROR_INVALID, "the body is empty; send a table as CSV, JSON or NDJSON");
-    bool is_json = content.text[0] == '[' || content.text[0] == '{';
-    return check_utf8(text, size, error) &&
-           (is_json ? sheet_read_json : sheet_read_csv)(sheet, text, size, error);
+    return check_utf8(text->text, text->length, error);
 }
 
 bool sheet_read_body(Sheet *sheet, const void *body, size_t size, size_t max_size, GError **error)
 {
-    if (size >= UINT32_MAX)
-        return FAIL(error, ERROR_TOO_LARGE, "a table may take at most 4 GB; post it in parts");
-    if (!starts_with(body, size, "\x1f\x8b"))
-        return read_text(sheet, body, size, error);
-    g_auto(Output) text = {0};
-    return gunzip(body, size, max_size, &text, error) && read_text(sheet, text.data, text.length, error);
+    g_auto(Output) buffer = {0};
+    Cell text;
+    if (!sheet_body_text(body, size, max_size, &buffer, &text, error))
+        return false;
+    char first = cell_trim(text).text[0];
+    return (first == '[' || first == '{' ? sheet_read_json : sheet_read_csv)(sheet, text.text, text.length, error);
 }

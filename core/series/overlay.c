@@ -1,16 +1,9 @@
 #include "core/series/overlay.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "core/base/memory.h"
-
-static int compare_entries(const void *left, const void *right)
-{
-    const CatalogEntry *a = left, *b = right;
-    return series_name_compare(a->item, a->field, b->item, b->field);
-}
 
 static bool check_times(const Snapshot *posted, size_t count, const Catalog *catalog, GError **error)
 {
@@ -24,26 +17,25 @@ static bool catalog_add_points(Catalog *catalog, const Snapshot *points, GError 
 {
     if (!check_times(points, points->series_count, catalog, error))
         return false;
-    size_t stored = catalog->count;
-    CatalogEntry *entries = TRY_NEW(CatalogEntry, stored + points->series_count, error);
+    CatalogEntry *entries = TRY_NEW(CatalogEntry, catalog->count + points->series_count, error);
     if (!entries)
         return false;
-    for (size_t i = 0; i < stored; i++)
+    for (size_t i = 0; i < catalog->count; i++)
         entries[i] = catalog->entries[i];
     g_free(catalog->entries);
     catalog->entries = entries;
+    const Catalog stored = *catalog;
     for (const Series *series = points->series; series < points->series + points->series_count; series++) {
-        CatalogEntry key = {series->item, series->field, TIME_LATEST, TIME_EARLIEST, 0};
-        CatalogEntry *entry = bsearch(&key, entries, stored, sizeof key, compare_entries);
+        CatalogEntry *entry = (CatalogEntry *)catalog_find(&stored, series->item, series->field);
         if (!entry) {
             entry = &entries[catalog->count++];
-            *entry = (CatalogEntry){g_strdup(key.item), g_strdup(key.field), key.first, key.last, 0};
+            *entry = (CatalogEntry){g_strdup(series->item), g_strdup(series->field), TIME_LATEST, TIME_EARLIEST, 0};
         }
         entry->first = MIN(entry->first, series->times[0]);
         entry->last = MAX(entry->last, series->times[series->count - 1]);
         entry->count += series->count;
     }
-    qsort(entries, catalog->count, sizeof *entries, compare_entries);
+    catalog_sort(catalog);
     return true;
 }
 

@@ -1,5 +1,24 @@
 #include "core/series/selection.h"
 
+#include <stdlib.h>
+
+static int compare_entries(const void *left, const void *right)
+{
+    const CatalogEntry *a = left, *b = right;
+    return series_name_compare(a->item, a->field, b->item, b->field);
+}
+
+const CatalogEntry *catalog_find(const Catalog *catalog, const char *item, const char *field)
+{
+    CatalogEntry key = {.item = (char *)item, .field = (char *)field};
+    return catalog->count ? bsearch(&key, catalog->entries, catalog->count, sizeof key, compare_entries) : NULL;
+}
+
+void catalog_sort(Catalog *catalog)
+{
+    qsort(catalog->entries, catalog->count, sizeof *catalog->entries, compare_entries);
+}
+
 void catalog_free(Catalog *catalog)
 {
     if (!catalog)

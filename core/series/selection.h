@@ -19,6 +19,10 @@ typedef struct {
     size_t embedding_width;
 } Catalog;
 
+/* NULL if there is none. */
+const CatalogEntry *catalog_find(const Catalog *catalog, const char *item, const char *field);
+/* Restores the order after entries were added. */
+void catalog_sort(Catalog *catalog);
 void catalog_free(Catalog *catalog);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Catalog, catalog_free)
 

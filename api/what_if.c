@@ -1,0 +1,124 @@
+/* POST /v1/models/{model}/forecast and /impute: the GETs of those paths, with the body laid over the stored
+ * data. Nothing is stored or cached. */
+#include "service/what_if.h"
+
+#include "api/data.h"
+#include "api/endpoints.h"
+#include "api/forecast_reply.h"
+#include "api/formats/envelope.h"
+#include "api/formats/mask.h"
+
+/* The parameters of a table that do not name its columns, which the dataset remembers. */
+#define TABLE_PARAMS "timezone", "time_unit", "date_order", "decimal", "duplicates"
+
+typedef struct {
+    GBytes *parts[2]; /* the points, and the documents or the mask */
+    Table *points, *documents;
+    Mask mask;
+    Overlay overlay;
+    json_t *read_as;
+} Changes;
+
+static void changes_clear(Changes *changes)
+{
+    for (size_t p = 0; p < G_N_ELEMENTS(changes->parts); p++)
+        g_bytes_unref(changes->parts[p]);
+    table_free(changes->points);
+    table_free(changes->documents);
+    mask_clear(&changes->mask);
+    json_decref(changes->read_as);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Changes, changes_clear)
+
+static const Snapshot *read_table(Request *request, const DatasetRecord *dataset, TableKind kind,
+                                  Changes *changes, GError **error)
+{
+    bool is_points = kind == TABLE_POINTS;
+    const char *key = is_points ? "points" : "documents";
+    Table *table = data_read_part(request, changes->parts[!is_points], kind, dataset, NAMES(TABLE_PARAMS), error);
+    *(is_points ? &changes->points : &changes->documents) = table;
+    if (!table) {
+        g_prefix_error(error, "%s: ", key);
+        return NULL;
+    }
+    json_object_set(changes->read_as, key, table->read_as);
+    json_array_extend(json_object_get(changes->read_as, "warnings"), json_object_get(table->read_as, "warnings"));
+    return table->snapshot;
+}
+
+static bool read_parts(Request *request, const DatasetRecord *dataset, bool imputes, Changes *changes,
+                       GError **error)
+{
+    Overlay *overlay = &changes->overlay;
+    GBytes *body = request_body(request);
+    if (g_bytes_get_size(body) > 0 &&
+        !envelope_split(body, request_body_limit(request), NAMES("points", imputes ? "mask" : "documents"),
+                        changes->parts, error))
+        return false;
+    if (changes->parts[0] && !(overlay->points = read_table(request, dataset, TABLE_POINTS, changes, error)))
+        return false;
+    if (!changes->parts[1])
+        return true;
+    if (!imputes)
+        return (overlay->documents = read_table(request, dataset, TABLE_DOCUMENTS, changes, error));
+    if (!mask_read(&changes->mask, changes->parts[1], &dataset->state.timeline, error))
+        return false;
+    overlay->mask = (const MaskRule *)changes->mask.rules->data;
+    overlay->mask_count = changes->mask.rules->len;
+    return true;
+}
+
+static bool read_changes(Request *request, int64_t version, bool imputes, Changes *changes, GError **error)
+{
+    Service *service = request_service(request);
+    g_autofree char *name = service_model_dataset(service, request_name(request), version, error);
+    g_autoptr(DatasetRecord) dataset = name ? store_dataset(request_storage(request), name, error) : NULL;
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    changes->read_as = json_pack("{s[]}", "warnings");
+    if (!dataset || !read_parts(request, dataset, imputes, changes, error) ||
+        !service_review_overlay(service, request_name(request), version, &changes->overlay, warnings, error))
+        return false;
+    for (size_t w = 0; w < warnings->len; w++)
+        json_array_append_new(json_object_get(changes->read_as, "warnings"), json_string(warnings->pdata[w]));
+    return true;
+}
+
+static bool answer(Request *request, bool imputes, GError **error)
+{
+    int64_t version;
+    ForecastParams params;
+    g_auto(Changes) changes = {0};
+    if (!forecast_version_read(request, &version, error) ||
+        !forecast_params_read(request, version, imputes, &params, error) ||
+        !read_changes(request, version, imputes, &changes, error))
+        return false;
+    params.query.overlay = &changes.overlay;
+    g_auto(ServedForecast) served = {0};
+    if (!service_forecast(request_service(request), request_name(request), version, &params.query, &served, error))
+        return false;
+    ForecastSource source = {request_name(request), served.version, served.kind, changes.read_as};
+    return forecast_reply(request, served.forecast, &params, &source, error);
+}
+
+static bool post_forecast(Request *request, GError **error)
+{
+    return answer(request, false, error);
+}
+
+static bool post_impute(Request *request, GError **error)
+{
+    return answer(request, true, error);
+}
+
+const Endpoint forecast_post_endpoint = {
+    .handle = post_forecast,
+    .lane = LANE_FORECAST,
+    .params = NAMES("horizon", "version", FORECAST_PARAMS, TABLE_PARAMS),
+    .repeatable = NAMES("item", "field", FORECAST_REPEATABLE),
+};
+const Endpoint impute_post_endpoint = {
+    .handle = post_impute,
+    .lane = LANE_FORECAST,
+    .params = NAMES(IMPUTE_PARAMS, TABLE_PARAMS),
+    .repeatable = NAMES(IMPUTE_REPEATABLE),
+};

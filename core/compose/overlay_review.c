@@ -1,0 +1,123 @@
+#include "core/compose/overlay_review.h"
+
+#include "core/compose/version_parts.h"
+
+#define NAMES_TO_LIST 8
+
+typedef struct {
+    const Version *version;
+    const Catalog *catalog;
+    GHashTable *channels;
+    GPtrArray *warnings;
+    int64_t targets_end; /* the time of the newest target point, stored or posted */
+} Review;
+
+#define WARN(review, ...) g_ptr_array_add((review)->warnings, g_strdup_printf(__VA_ARGS__))
+
+static bool refuse_field(const Review *review, const char *key, const char *field, GError **error)
+{
+    const Layout *layout = &review->version->layout;
+    g_autoptr(GString) fields = g_string_new(NULL);
+    for (size_t c = 0; c < MIN(layout->channel_count, NAMES_TO_LIST); c++)
+        g_string_append_printf(fields, "%s\"%s\"", c ? ", " : "", layout->channels[c]);
+    return FAIL(error, ERROR_NOT_FOUND, "%s: the model has no field \"%s\"; it has %s%s", key, field,
+                fields->str, layout->channel_count > NAMES_TO_LIST ? " and more" : "");
+}
+
+static bool review_mask(const Review *review, const Overlay *overlay, GError **error)
+{
+    g_autoptr(GHashTable) items = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t e = 0; e < review->catalog->count; e++)
+        g_hash_table_add(items, review->catalog->entries[e].item);
+    for (size_t r = 0; r < overlay->mask_count; r++) {
+        const MaskRule *rule = &overlay->mask[r];
+        if (rule->field && layout_channel(review->channels, rule->field) == SIZE_MAX)
+            return refuse_field(review, "mask", rule->field, error);
+        if (rule->item && !g_hash_table_contains(items, rule->item))
+            return FAIL(error, ERROR_NOT_FOUND, "mask: the dataset has no item \"%s\"", rule->item);
+    }
+    return true;
+}
+
+/* `newest` is the time of the field's newest point in the request. */
+static void review_field(const Review *review, const char *field, int64_t newest)
+{
+    const Version *version = review->version;
+    size_t channel = layout_channel(review->channels, field);
+    unsigned reads = model_reads(&version->main.model);
+    bool reads_ahead = layout_is_known(&version->layout, channel) && (reads & USES_KNOWN_COVARIATES);
+    if (channel < version->layout.target_count || reads_ahead)
+        return;
+    if (channel == SIZE_MAX)
+        WARN(review, "the field \"%s\" changes nothing: it is no target or covariate of the model", field);
+    else if (!(reads & USES_PAST_COVARIATES))
+        WARN(review, "the field \"%s\" changes nothing: this version (%s) reads no covariates", field,
+             version_kind(version));
+    else if (newest > review->targets_end)
+        WARN(review, "the values of \"%s\" after the targets' newest point change nothing: %s", field,
+             layout_is_known(&version->layout, channel)
+                 ? "this kind does not read covariates ahead; GET /v1/kinds shows which do"
+                 : "the spec does not have it in known");
+}
+
+static bool review_fields(const Review *review, const Snapshot *points, GError **error)
+{
+    g_autoptr(GHashTable) newest = g_hash_table_new(g_str_hash, g_str_equal);
+    bool is_read = points->series_count == 0;
+    for (const Series *series = points->series; series < points->series + points->series_count; series++) {
+        int64_t *time = &series->times[series->count - 1], *other = g_hash_table_lookup(newest, series->field);
+        g_hash_table_insert(newest, series->field, other && *other > *time ? other : time);
+        is_read |= layout_channel(review->channels, series->field) != SIZE_MAX;
+    }
+    if (!is_read)
+        return refuse_field(review, "points", points->series->field, error);
+    for (const Series *series = points->series; series < points->series + points->series_count; series++) {
+        const int64_t *time = g_hash_table_lookup(newest, series->field);
+        if (g_hash_table_remove(newest, series->field))
+            review_field(review, series->field, *time);
+    }
+    return true;
+}
+
+/* A mistyped or forgotten item starts a series of its own. A covariate of the item "" is every item's. */
+static void review_new_series(const Review *review, const Snapshot *points)
+{
+    const Catalog *catalog = review->catalog;
+    const Series *first = NULL;
+    size_t count = 0;
+    for (const Series *series = points->series; series < points->series + points->series_count; series++) {
+        size_t channel = layout_channel(review->channels, series->field);
+        bool is_shared = channel >= review->version->layout.target_count && catalog_find(catalog, "", series->field);
+        if (channel != SIZE_MAX && !is_shared && !catalog_find(catalog, series->item, series->field) && count++ == 0)
+            first = series;
+    }
+    if (first)
+        WARN(review, "the dataset has no field \"%s\" of the item \"%s\", so these points start a new series%s",
+             first->field, first->item, count > 1 ? ", and so do others" : "");
+}
+
+static void review_documents(const Review *review, const Snapshot *documents)
+{
+    size_t bare = 0;
+    for (size_t d = 0; d < documents->document_count; d++)
+        bare += !documents->documents[d].embedding;
+    if (documents->document_count && !review->version->reads_documents)
+        WARN(review, "the documents change nothing: this version (%s) reads none", version_kind(review->version));
+    else if (bare)
+        WARN(review, "documents without an embedding change nothing, and %zu of these have none", bare);
+}
+
+bool overlay_review(const Overlay *overlay, const Version *version, const Catalog *catalog, int64_t newest,
+                    GPtrArray *warnings, GError **error)
+{
+    g_autoptr(GHashTable) channels = layout_index_channels(&version->layout);
+    Review review = {version, catalog, channels, warnings,
+                     overlay_newest(overlay, (const char *const *)version->targets, newest)};
+    if (!review_mask(&review, overlay, error) || (overlay->points && !review_fields(&review, overlay->points, error)))
+        return false;
+    if (overlay->points)
+        review_new_series(&review, overlay->points);
+    if (overlay->documents)
+        review_documents(&review, overlay->documents);
+    return true;
+}

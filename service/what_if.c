@@ -1,0 +1,43 @@
+#include "service/what_if.h"
+
+#include "core/compose/overlay_review.h"
+#include "service/state.h"
+#include "storage/select.h"
+
+static Loaded *service_find_version(Service *service, const char *model, int64_t version, GError **error)
+{
+    Timeline timeline;
+    if (!service_model_timeline(service, model, version, &timeline, error))
+        return NULL;
+    return registry_get(service->registry, model, version, NULL, error);
+}
+
+char *service_model_dataset(Service *service, const char *model, int64_t version, GError **error)
+{
+    g_autoptr(Loaded) loaded = service_find_version(service, model, version, error);
+    return loaded ? g_strdup(loaded->dataset) : NULL;
+}
+
+/* NULL-terminated, for g_free; the names are borrowed. */
+static const char **items_named(const Overlay *overlay)
+{
+    g_autoptr(GHashTable) items = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t s = 0; overlay->points && s < overlay->points->series_count; s++)
+        g_hash_table_add(items, overlay->points->series[s].item);
+    for (size_t r = 0; r < overlay->mask_count; r++)
+        if (overlay->mask[r].item)
+            g_hash_table_add(items, (char *)overlay->mask[r].item);
+    return (const char **)g_hash_table_get_keys_as_array(items, NULL);
+}
+
+bool service_review_overlay(Service *service, const char *model, int64_t version, const Overlay *overlay,
+                            GPtrArray *warnings, GError **error)
+{
+    g_autoptr(Loaded) loaded = service_find_version(service, model, version, error);
+    if (!loaded)
+        return false;
+    g_autofree const char **items = items_named(overlay);
+    g_autoptr(Catalog) catalog = store_catalog(service->store, loaded->dataset, items, error);
+    int64_t newest = store_newest(service->store, loaded->dataset, forecast_targets(loaded->version));
+    return catalog && overlay_review(overlay, loaded->version, catalog, newest, warnings, error);
+}

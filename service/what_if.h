@@ -1,0 +1,12 @@
+/* What a request needs before it can lay its own data over a model's. Both block, and fail as
+ * service_forecast does where there is no such version. */
+#pragma once
+
+#include "core/series/overlay.h"
+#include "service/forecasts.h"
+
+/* A new string: the name of the dataset that this version reads. */
+char *service_model_dataset(Service *service, const char *model, int64_t version, GError **error);
+/* overlay_review, against this version and its dataset. */
+bool service_review_overlay(Service *service, const char *model, int64_t version, const Overlay *overlay,
+                            GPtrArray *warnings, GError **error);
