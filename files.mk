@@ -3,22 +3,23 @@
 libforecastd_a_SOURCES = \
 	api/about.c api/attributes.c api/backup.c api/cache.c api/cache.h api/data.c api/data.h api/datasets.c \
 	api/dispatch.c api/dispatch.h api/documents.c api/endpoints.h api/exchange.h api/forecast.c \
-	api/forecast_query.c api/forecast_query.h api/guard.c api/guard.h api/instant.c api/jobs.c api/jobs.h \
-	api/metrics.c api/models.c api/points.c api/query.c api/reply.c api/reply.h api/request.c api/request.h \
-	api/routes.c api/routes.h api/server.c api/server.h api/spec_query.c api/spec_query.h api/summary.c \
-	api/summary.h api/traffic.c api/traffic.h api/upload.c api/upload.h api/versions.c \
+	api/forecast_query.c api/forecast_query.h api/forecast_reply.c api/forecast_reply.h api/guard.c \
+	api/guard.h api/instant.c api/jobs.c api/jobs.h api/metrics.c api/models.c api/points.c api/query.c \
+	api/reply.c api/reply.h api/request.c api/request.h api/routes.c api/routes.h api/server.c api/server.h \
+	api/spec_query.c api/spec_query.h api/summary.c api/summary.h api/traffic.c api/traffic.h api/upload.c \
+	api/upload.h api/versions.c api/what_if.c \
 	api/formats/csv_layout.c api/formats/csv_layout.h api/formats/decimal.c api/formats/decimal.h \
-	api/formats/embedding_cell.c api/formats/embedding_cell.h api/formats/forecast_body.c \
-	api/formats/forecast_body.h api/formats/format.c api/formats/format.h api/formats/groups.c \
-	api/formats/groups.h api/formats/listing.c api/formats/listing.h api/formats/number_cell.c \
-	api/formats/number_cell.h api/formats/number_column.c api/formats/number_column.h api/formats/output.c \
-	api/formats/output.h api/formats/reading.c api/formats/reading.h api/formats/reading_attributes.c \
-	api/formats/reading_documents.c api/formats/reading_points.c api/formats/roles.c api/formats/roles.h \
-	api/formats/rows.c api/formats/rows.h api/formats/series_builder.c api/formats/series_builder.h \
-	api/formats/sheet.c api/formats/sheet.h api/formats/sheet_body.c api/formats/sheet_csv.c \
-	api/formats/sheet_json.c api/formats/table.c api/formats/table.h api/formats/time_cell.c \
-	api/formats/time_cell.h api/formats/time_column.c api/formats/time_column.h api/formats/time_repeats.c \
-	api/formats/time_unit.c \
+	api/formats/embedding_cell.c api/formats/embedding_cell.h api/formats/envelope.c api/formats/envelope.h \
+	api/formats/forecast_body.c api/formats/forecast_body.h api/formats/format.c api/formats/format.h \
+	api/formats/groups.c api/formats/groups.h api/formats/listing.c api/formats/listing.h api/formats/mask.c \
+	api/formats/mask.h api/formats/number_cell.c api/formats/number_cell.h api/formats/number_column.c \
+	api/formats/number_column.h api/formats/output.c api/formats/output.h api/formats/reading.c \
+	api/formats/reading.h api/formats/reading_attributes.c api/formats/reading_documents.c \
+	api/formats/reading_points.c api/formats/roles.c api/formats/roles.h api/formats/rows.c \
+	api/formats/rows.h api/formats/series_builder.c api/formats/series_builder.h api/formats/sheet.c \
+	api/formats/sheet.h api/formats/sheet_body.c api/formats/sheet_csv.c api/formats/sheet_json.c \
+	api/formats/table.c api/formats/table.h api/formats/time_cell.c api/formats/time_cell.h \
+	api/formats/time_column.c api/formats/time_column.h api/formats/time_repeats.c api/formats/time_unit.c \
 	core/base/archive.c core/base/archive.h core/base/crew.c core/base/crew.h core/base/error.c \
 	core/base/error.h core/base/memory.c core/base/memory.h core/base/order.c core/base/order.h \
 	core/base/random.h core/base/simd.h core/base/statistics.c core/base/statistics.h core/base/work.h \
@@ -30,12 +31,12 @@ libforecastd_a_SOURCES = \
 	core/compose/forecast_scope.h core/compose/forecast_selection.c core/compose/in_memory.c \
 	core/compose/in_memory.h core/compose/json_values.c core/compose/json_values.h core/compose/kinds.c \
 	core/compose/kinds.h core/compose/outlook.c core/compose/outlook.h core/compose/outlook_marginals.c \
-	core/compose/params.c core/compose/params.h core/compose/path_summary.c core/compose/path_summary.h \
-	core/compose/plan.c core/compose/plan.h core/compose/promotion.c core/compose/promotion.h \
-	core/compose/report.c core/compose/report.h core/compose/resolve.c core/compose/resolve.h \
-	core/compose/resolve_channels.c core/compose/retrain.c core/compose/retrain.h core/compose/spec.c \
-	core/compose/spec.h core/compose/train.c core/compose/train.h core/compose/trial.c \
-	core/compose/version.c core/compose/version.h core/compose/version_parts.h \
+	core/compose/overlay_review.c core/compose/overlay_review.h core/compose/params.c core/compose/params.h \
+	core/compose/path_summary.c core/compose/path_summary.h core/compose/plan.c core/compose/plan.h \
+	core/compose/promotion.c core/compose/promotion.h core/compose/report.c core/compose/report.h \
+	core/compose/resolve.c core/compose/resolve.h core/compose/resolve_channels.c core/compose/retrain.c \
+	core/compose/retrain.h core/compose/spec.c core/compose/spec.h core/compose/train.c core/compose/train.h \
+	core/compose/trial.c core/compose/version.c core/compose/version.h core/compose/version_parts.h \
 	core/evaluate/backtest.c core/evaluate/backtest.h core/evaluate/blend.c core/evaluate/blend.h \
 	core/evaluate/calibration.c core/evaluate/calibration.h core/evaluate/copula.c core/evaluate/copula.h \
 	core/evaluate/factors.c core/evaluate/factors.h core/evaluate/held_points.c core/evaluate/held_points.h \
@@ -128,7 +129,8 @@ libforecastd_a_SOURCES = \
 	service/models.h service/queue.c service/queue.h service/registry.c service/registry.h service/roster.c \
 	service/roster.h service/runner.c service/runner.h service/schedule.c service/schedule.h \
 	service/scheduler.c service/scheduler.h service/service.c service/service.h service/state.h \
-	service/stored.c service/stored.h service/views.h service/workers.c service/workers.h \
+	service/stored.c service/stored.h service/views.h service/what_if.c service/what_if.h service/workers.c \
+	service/workers.h \
 	storage/access.c storage/attributes.c storage/attributes.h storage/backup.c storage/chunks.c \
 	storage/chunks.h storage/datasets.c storage/datasets.h storage/documents.c storage/documents.h \
 	storage/filter.h storage/internal.h storage/jobs.c storage/jobs.h storage/log.c storage/log.h \
@@ -167,11 +169,12 @@ OTHER_TESTS = \
 	tests/formats/test_decimal tests/formats/test_documents tests/formats/test_tables \
 	tests/formats/test_times tests/formats/test_writers \
 	tests/http/test_daemon_settings tests/http/test_openapi tests/http/test_server_access \
-	tests/http/test_stored \
+	tests/http/test_stored tests/http/test_what_if \
 	tests/models/test_additive tests/models/test_arima tests/models/test_boosted tests/models/test_ets \
 	tests/models/test_intermittent tests/models/test_linear tests/models/test_mstl tests/models/test_spikes \
 	tests/models/test_tactis_flow tests/models/test_theta \
-	tests/series/test_grid tests/series/test_panel tests/series/test_period tests/series/test_timeline \
+	tests/series/test_grid tests/series/test_irregular tests/series/test_overlay tests/series/test_panel \
+	tests/series/test_period tests/series/test_timeline \
 	tests/service/test_machine tests/service/test_schedule \
 	tests/storage/test_datasets tests/storage/test_points tests/storage/test_records \
 	tests/storage/test_store \

@@ -671,8 +671,9 @@ paths:
       tags: [models]
       summary: The distribution of values that were not observed
       description: >-
-        For the grid's times in a range that have no point, be they in gaps or before a series' start. It needs
-        `from` and `to`, or else `at`, and a kind that imputes.
+        For the grid's times in a range that have no point, be they in gaps or before a series' start. `from` and
+        `to` are by default each series' first and last point, and `at` takes their place. The kind must be one
+        that imputes.
       parameters:
         - $ref: "#/components/parameters/item"
         - $ref: "#/components/parameters/field"

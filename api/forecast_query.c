@@ -75,7 +75,9 @@ static bool read_shared(Request *request, ForecastParams *params, GError **error
     *query = (ForecastQuery){.has_as_of = request_param(request, "as_of") != NULL,
                              .above = NAN,
                              .below = NAN,
-                             .limit = FORECAST_PAGE};
+                             .limit = FORECAST_PAGE,
+                             .from = TIME_EARLIEST,
+                             .to = TIME_LATEST};
     return format_parse(request_param(request, "format"), &params->format, error) &&
            read_levels(request, params, error) && read_sum(request, query, error) &&
            request_size(request, "samples", 0, FORECAST_MAX_SAMPLES, &query->samples, error) &&
@@ -93,16 +95,9 @@ static bool read_times(Request *request, const Timeline *timeline, ForecastQuery
         !request_time(request, "to", timeline, &query->to, error) ||
         !request_times(request, "at", timeline, &query->at, &query->at_count, error))
         return false;
+    if (query->at && (request_param(request, "from") || request_param(request, "to")))
+        return FAIL(error, ERROR_INVALID, "give either at, or from and to");
     return query->from <= query->to || FAIL(error, ERROR_INVALID, "from is later than to: swap them");
-}
-
-static bool check_range(const Request *request, GError **error)
-{
-    bool has_from = request_param(request, "from"), has_to = request_param(request, "to");
-    if (request_param(request, "at"))
-        return !(has_from || has_to) || FAIL(error, ERROR_INVALID, "give either at, or from and to");
-    return (has_from && has_to) ||
-           FAIL(error, ERROR_INVALID, "say which times to impute: both from= and to=, or else at=");
 }
 
 bool forecast_version_read(const Request *request, int64_t *version, GError **error)
@@ -113,11 +108,11 @@ bool forecast_version_read(const Request *request, int64_t *version, GError **er
     return valid;
 }
 
-bool forecast_params_read(Request *request, int64_t version, bool imputes, ForecastParams *params, GError **error)
+bool forecast_params_read(Request *request, int64_t version, bool imputes, ForecastParams *params,
+                          GError **error)
 {
     ForecastQuery *query = &params->query;
-    if (!read_shared(request, params, error) || !read_horizon(request, query, error) ||
-        (imputes && !check_range(request, error)))
+    if (!read_shared(request, params, error) || !read_horizon(request, query, error))
         return false;
     query->imputes = imputes;
     query->items = request_params(request, "item");
@@ -125,7 +120,8 @@ bool forecast_params_read(Request *request, int64_t version, bool imputes, Forec
     if (!imputes && !query->has_as_of && !request_param(request, "at"))
         return true;
     Timeline timeline;
-    return service_model_timeline(request_service(request), request_name(request), version, &timeline, error) &&
+    return service_model_timeline(request_service(request), request_name(request), version, &timeline,
+                                  error) &&
            read_times(request, &timeline, query, error);
 }
 

@@ -13,7 +13,8 @@ static json_t *define(const Daemon *daemon, const char *keys)
     g_autofree char *spec = g_strdup_printf(
         "{\"dataset\":\"d\",\"kind\":\"seasonal_naive\",\"params\":{\"season\":4},\"horizon\":4%s}", keys);
     json_auto_t *model = http_json(daemon, 200, "PUT", "/v1/models/m?wait=true", spec);
-    assert_string_equal(json_string_value(json_object_get(json_object_get(model, "job"), "state")), "succeeded");
+    assert_string_equal(json_string_value(json_object_get(json_object_get(model, "job"), "state")),
+                        "succeeded");
     return json_incref(json_object_get(model, "spec"));
 }
 
@@ -62,8 +63,9 @@ static void test_a_known_covariate_does_not_move_the_origin(void **state)
 {
     g_autofree char *stored = http_text(*state, 200, "GET", FORECAST, NULL);
     assert_contains(stored, "\"time\":[40,41,42,43]");
-    g_autofree char *instant = http_text(*state, 200, "POST", "/v1/forecast?horizon=2&known=price&time_unit=step",
-                                         "time,y,price\n1,5,1\n2,6,1\n3,5,2\n4,6,1\n5,,1\n6,,2\n");
+    g_autofree char *instant =
+        http_text(*state, 200, "POST", "/v1/forecast?horizon=2&known=price&time_unit=step",
+                  "time,y,price\n1,5,1\n2,6,1\n3,5,2\n4,6,1\n5,,1\n6,,2\n");
     assert_contains(instant, "\"time\":[5,6]");
     assert_null(strstr(instant, "\"field\":\"price\""));
 }
@@ -76,7 +78,8 @@ static char *rows_of(const Daemon *daemon, const char *method, const char *body)
 static void test_a_what_if_answers_as_if_stored_and_stores_nothing(void **state)
 {
     const char *changes = "shop,t,y\na,38,50\na,40,7\nb,39,1\n";
-    g_autofree char *before = rows_of(*state, "GET", NULL), *points = http_text(*state, 200, "GET", POINTS, NULL);
+    g_autofree char *before = rows_of(*state, "GET", NULL),
+                    *points = http_text(*state, 200, "GET", POINTS, NULL);
     g_autofree char *what_if = rows_of(*state, "POST", changes);
     assert_string_not_equal(what_if, before);
     assert_contains(what_if, "a,y,38,50");
@@ -106,7 +109,8 @@ static void test_every_form_of_table_gives_the_same_answer(void **state)
 {
     g_autofree char *expected = rows_of(*state, "POST", "shop,t,y\na,39,50\nb,39,1\n");
     const char *const *forms =
-        WORDS("\xef\xbb\xbf {\"points\": [{\"shop\":\"a\",\"t\":39,\"y\":50}, {\"shop\":\"b\",\"t\":39,\"y\":1}]}\n",
+        WORDS("\xef\xbb\xbf {\"points\": [{\"shop\":\"a\",\"t\":39,\"y\":50}, "
+              "{\"shop\":\"b\",\"t\":39,\"y\":1}]}\n",
               "{\"documents\":null,\"points\":{\"shop\":[\"a\",\"b\"],\"t\":[39,39],\"y\":[50,1]}}",
               "{\"points\":\"shop,t,y\\na,39,50\\nb,39,1\",\"documents\":[]}",
               "[{\"shop\":\"a\",\"t\":39,\"y\":50},{\"shop\":\"b\",\"t\":39,\"y\":1}]",
@@ -134,7 +138,8 @@ static void test_what_the_model_does_not_read_is_pointed_out(void **state)
     assert_warns(*state, "shop,t,y,yy\na,39,5,6\n", "is no target or covariate");
     assert_warns(*state, "t,holiday\n41,0\n", "reads no covariates");
     assert_warns(*state, "shop,t,y\nc,39,5\n", "start a new series");
-    assert_warns(*state, "{\"documents\":[{\"time\":39,\"text\":\"strike\"}]}", "the documents change nothing");
+    assert_warns(*state, "{\"documents\":[{\"time\":39,\"text\":\"strike\"}]}",
+                 "the documents change nothing");
     g_autofree char *quiet = http_text(*state, 200, "POST", FORECAST "?item=a", "shop,t,y\na,39,5\n");
     assert_contains(quiet, "\"read_as\":{\"warnings\":[]");
 }
@@ -145,7 +150,8 @@ static void test_misuse_is_named(void **state)
         long status;
         const char *path, *body, *words;
     } cases[] = {
-        {400, FORECAST, "{\"point\":[{\"t\":1,\"y\":2}]}", "no key \"point\"; its keys are points and documents"},
+        {400, FORECAST, "{\"point\":[{\"t\":1,\"y\":2}]}",
+         "no key \"point\"; its keys are points and documents"},
         {400, FORECAST, "{\"mask\":[{\"time\":1}]}", "no key \"mask\""},
         {400, FORECAST, "{\"points\":[],\"points\":[]}", "stands twice"},
         {400, FORECAST, "{\"points\":3}", "points must be an array"},
@@ -157,11 +163,11 @@ static void test_misuse_is_named(void **state)
         {404, FORECAST "?version=9", "{}", "9"},
         {400, FORECAST "?at=", "{}", "at is empty"},
         {400, FORECAST "?at=40,soon", "{}", "at: "},
-        {400, "/v1/models/m/impute?from=3", "{}", "both from= and to="},
         {400, "/v1/models/m/impute?from=3&to=2", "{}", "swap them"},
         {400, "/v1/models/m/impute?from=3&to=4&at=3", "{}", "either at"},
         {400, "/v1/models/m/impute?at=3", "{\"mask\":[3]}", "entry 1: it must be an object"},
-        {400, "/v1/models/m/impute?at=3", "{\"mask\":[{\"time\":3},{\"when\":3}]}", "entry 2: there is no key"},
+        {400, "/v1/models/m/impute?at=3", "{\"mask\":[{\"time\":3},{\"when\":3}]}",
+         "entry 2: there is no key"},
         {400, "/v1/models/m/impute?at=3", "{\"mask\":{\"time\":3,\"to\":4}}", "either time"},
         {400, "/v1/models/m/impute?at=3", "{\"mask\":{\"from\":4,\"to\":3}}", "swap them"},
         {400, "/v1/models/m/impute?at=3", "{\"mask\":{\"time\":[3,null]}}", "null"},
