@@ -9,6 +9,7 @@ import instant
 import scale
 import speed
 import statistical
+import tactis_experiments
 import totals
 from datasets import DATA_SETS
 
@@ -23,6 +24,7 @@ def main() -> None:
         "statistical": lambda given: statistical.run(given.data),
         "scale": lambda _: scale.run(),
         "totals": lambda given: totals.run(given.data, given.kinds),
+        "tactis": lambda given: tactis_experiments.run(given.data),
         "accuracy": lambda given: accuracy.run(given.data, given.sets, given.kinds),
     }
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)

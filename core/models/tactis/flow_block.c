@@ -41,7 +41,7 @@ VECTORISED static void activate(FlowUnit *units, size_t count)
 {
     Lanes top, sum = {0};
     memcpy(top, units[0].share, sizeof top);
-    for (FlowUnit *unit = units; unit < units + count; unit++)
+    for (FlowUnit *unit = units; unit < units + count; unit++) {
 #pragma omp simd
         for (size_t i = 0; i < FLOW_LANES; i++) {
             float setting = unit->slope[i], small = exp_from(-fabsf(setting), LEAST_LOG_SHARE);
@@ -51,19 +51,22 @@ VECTORISED static void activate(FlowUnit *units, size_t count)
             unit->slope_rate[i] = setting < 0 ? small * inverse : inverse;
             top[i] = MAX(top[i], unit->share[i]);
         }
-    for (FlowUnit *unit = units; unit < units + count; unit++)
+    }
+    for (FlowUnit *unit = units; unit < units + count; unit++) {
 #pragma omp simd
         for (size_t i = 0; i < FLOW_LANES; i++) {
             unit->share[i] = exp_from(unit->share[i] - top[i], LEAST_LOG_SHARE);
             sum[i] += unit->share[i];
         }
+    }
 #pragma omp simd
     for (size_t i = 0; i < FLOW_LANES; i++)
         sum[i] = 1 / sum[i];
-    for (FlowUnit *unit = units; unit < units + count; unit++)
+    for (FlowUnit *unit = units; unit < units + count; unit++) {
 #pragma omp simd
         for (size_t i = 0; i < FLOW_LANES; i++)
             unit->share[i] *= sum[i];
+    }
 }
 
 VECTORISED static void load_layer(FlowUnit *units, size_t unit_count, const float *settings, size_t stride,
@@ -105,16 +108,17 @@ VECTORISED static void evaluate_layer(FlowLayer *restrict layer, FlowUnit *restr
 #pragma omp simd
     for (size_t i = 0; i < FLOW_LANES; i++)
         nearest[i] = INFINITY;
-    for (FlowUnit *unit = units; unit < units + count; unit++)
+    for (FlowUnit *unit = units; unit < units + count; unit++) {
 #pragma omp simd
         for (size_t i = 0; i < FLOW_LANES; i++) {
             unit->below[i] = unit->slope[i] * layer->x[i] + unit->shift[i];
             nearest[i] = MIN(nearest[i], fabsf(unit->below[i]));
         }
+    }
 #pragma omp simd
     for (size_t i = 0; i < FLOW_LANES; i++)
         common[i] = exp_from(-nearest[i], LEAST_LOG_TAIL);
-    for (FlowUnit *unit = units; unit < units + count; unit++)
+    for (FlowUnit *unit = units; unit < units + count; unit++) {
 #pragma omp simd
         for (size_t i = 0; i < FLOW_LANES; i++) {
             float r = unit->below[i], relative = exp_from(nearest[i] - fabsf(r), LEAST_LOG_TAIL);
@@ -126,6 +130,7 @@ VECTORISED static void evaluate_layer(FlowLayer *restrict layer, FlowUnit *restr
             above[i] += unit->share[i] * unit->above[i];
             density[i] += unit->density[i];
         }
+    }
 #pragma omp simd
     for (size_t i = 0; i < FLOW_LANES; i++) {
         layer->below[i] = below[i] > 1 ? 1 : below[i];

@@ -84,7 +84,7 @@ VECTORISED static bool advance(Search *search, bool halve, int count)
         low = miss > 0 ? x : low;
         high = miss > 0 ? high : x;
         float newton = x + miss * search->run[i];
-        float next = (newton > low) & (newton < high) & !halve ? newton : (low + high) / 2;
+        float next = ((newton > low) & (newton < high) & !halve) ? newton : (low + high) / 2;
         int moves = (i < count) & (fabsf(miss) > TOLERANCE) & (high - low > NARROWEST * fabsf(x));
         search->low[i] = low;
         search->high[i] = high;

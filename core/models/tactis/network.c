@@ -2,57 +2,6 @@
 
 #include <string.h>
 
-/* Far above any useful size, and low enough that no product of sizes overflows. */
-enum { MOST_WIDTH = 1 << 12, MOST_FEATURES = 1 << 16, MOST_ROWS = 1 << 24 };
-
-static bool within(size_t size, size_t most)
-{
-    return size >= 1 && size <= most;
-}
-
-static bool is_dropout(double share)
-{
-    return share >= 0 && share <= 0.99;
-}
-
-static bool heads_are_sound(size_t heads, size_t head_width)
-{
-    return within(heads, MOST_WIDTH) && within(head_width, MOST_WIDTH / heads);
-}
-
-static bool mlp_is_sound(size_t layers, size_t width)
-{
-    return layers <= MLP_MOST_HIDDEN && width <= MOST_WIDTH && (width > 0 || layers == 0);
-}
-
-static bool encoder_is_sound(const EncoderShape *shape)
-{
-    return within(shape->rows, MOST_ROWS) && within(shape->embedding, MOST_WIDTH) &&
-           within(shape->features, MOST_FEATURES) && within(shape->input_layers, MLP_MOST_HIDDEN) &&
-           shape->layers <= ENCODER_MOST_LAYERS && heads_are_sound(shape->heads, shape->head_width) &&
-           encoder_width(shape) % 2 == 0 && within(shape->feed_width, MOST_WIDTH) &&
-           is_dropout(shape->dropout);
-}
-
-static bool flow_is_sound(const FlowShape *shape)
-{
-    return within(shape->layers, FLOW_MOST_LAYERS) && within(shape->units, FLOW_MOST_UNITS) &&
-           mlp_is_sound(shape->mlp_layers, shape->mlp_width);
-}
-
-static bool copula_is_sound(const AttentionalShape *shape)
-{
-    return within(shape->layers, ATTENTIONAL_MOST_LAYERS) &&
-           heads_are_sound(shape->heads, shape->head_width) && within(shape->bins, MOST_WIDTH) &&
-           mlp_is_sound(shape->mlp_layers, shape->mlp_width) && is_dropout(shape->dropout);
-}
-
-bool tactis_shape_is_sound(const TactisShape *shape)
-{
-    return encoder_is_sound(&shape->encoder) && flow_is_sound(&shape->flow) &&
-           copula_is_sound(&shape->copula);
-}
-
 void tactis_network_declare(TactisNetwork *network, TactisShape shape)
 {
     g_assert(tactis_shape_is_sound(&shape));
@@ -65,36 +14,6 @@ void tactis_network_declare(TactisNetwork *network, TactisShape shape)
     if (!shape.joint)
         network->copula_encoder = encoder_declare(weights, shape.encoder);
     network->copula = attentional_declare(weights, shape.copula, width);
-}
-
-static void transfer_shape(Archive *archive, TactisShape *shape)
-{
-    EncoderShape *encoder = &shape->encoder;
-    FlowShape *flow = &shape->flow;
-    AttentionalShape *copula = &shape->copula;
-    size_t *sizes[] = {&encoder->rows,      &encoder->embedding, &encoder->features,   &encoder->input_layers,
-                       &encoder->layers,    &encoder->heads,     &encoder->head_width, &encoder->feed_width,
-                       &flow->layers,       &flow->units,        &flow->mlp_layers,    &flow->mlp_width,
-                       &copula->layers,     &copula->heads,      &copula->head_width,  &copula->bins,
-                       &copula->mlp_layers, &copula->mlp_width};
-    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++)
-        archive_size(archive, sizes[i], SIZE_MAX);
-    archive_bool(archive, &shape->joint);
-    archive_bool(archive, &encoder->full);
-    ARCHIVE_VALUE(archive, encoder->dropout);
-    ARCHIVE_VALUE(archive, copula->dropout);
-}
-
-void tactis_network_transfer(Archive *archive, TactisNetwork *network)
-{
-    if (archive->loading)
-        *network = (TactisNetwork){0};
-    transfer_shape(archive, &network->shape);
-    if (!archive_require(archive, tactis_shape_is_sound(&network->shape)))
-        return;
-    if (archive->loading)
-        tactis_network_declare(network, network->shape);
-    weights_transfer(archive, &network->weights);
 }
 
 void tactis_network_clear(TactisNetwork *network)
@@ -115,22 +34,63 @@ static Tensor *hidden_settings(Tape *tape, const TactisNetwork *network, const T
     return flow_settings(tape, &network->flow, op_gather(tape, codes, tokens->hidden, tokens->hidden_count));
 }
 
-static Tensor *marginal_loss(Tape *tape, const TactisNetwork *network, const Tokens *tokens, Tensor *codes,
-                             float weight)
+static Tensor *hidden_values(Tape *tape, const Tokens *tokens)
 {
     Tensor *values = tape_input(tape, (Shape){1, tokens->hidden_count, 1});
     for (size_t i = 0; !tape_is_measuring(tape) && i < tokens->hidden_count; i++)
         values->value[i] = tokens->values[tokens->hidden[i]];
-    return flow_loss(tape, network->shape.flow, hidden_settings(tape, network, tokens, codes), values,
-                     weight);
+    return values;
 }
 
-static Tensor *token_levels(Tape *tape, const TactisNetwork *network, const Tokens *tokens, Tensor *codes)
+static Tensor *marginal_loss(Tape *tape, const TactisNetwork *network, const Tokens *tokens, Tensor *codes,
+                             float weight)
+{
+    Tensor *settings = hidden_settings(tape, network, tokens, codes);
+    return flow_loss(tape, network->shape.flow, settings, hidden_values(tape, tokens), weight);
+}
+
+static Tensor *all_levels(Tape *tape, const TactisNetwork *network, const Tokens *tokens, Tensor *codes)
 {
     Tensor *values = tape_input(tape, (Shape){1, tokens_count(tokens), 1});
     if (!tape_is_measuring(tape))
         memcpy(values->value, tokens->values, tokens_count(tokens) * sizeof(float));
     return flow_levels(tape, network->shape.flow, flow_settings(tape, &network->flow, codes), values);
+}
+
+static void scatter_forward(Tensor *self)
+{
+    const uint32_t *places = self->detail;
+    memset(self->value, 0, shape_size(self->shape) * sizeof(float));
+    for (size_t i = 0; i < shape_size(self->inputs[0]->shape); i++)
+        self->value[places[i]] = self->inputs[0]->value[i];
+}
+
+static void scatter_backward(Tensor *self)
+{
+    const uint32_t *places = self->detail;
+    float *gradient = tensor_gradient(self->inputs[0]);
+    for (size_t i = 0; i < shape_size(self->inputs[0]->shape); i++)
+        gradient[i] += self->gradient[places[i]];
+}
+
+/* The other tokens get 0. */
+static Tensor *hidden_levels(Tape *tape, const TactisNetwork *network, const Tokens *tokens, Tensor *codes)
+{
+    static const Op scatter = {scatter_forward, scatter_backward};
+    Tensor *settings = hidden_settings(tape, network, tokens, codes);
+    Tensor *levels = flow_levels(tape, network->shape.flow, settings, hidden_values(tape, tokens));
+    Shape shape = {1, tokens_count(tokens), 1};
+    return tape_apply(tape,
+                      (Tensor){.shape = shape, .op = &scatter, .inputs = {levels}, .detail = tokens->hidden});
+}
+
+/* [1, tokens, 1]: those that the copula reads. */
+static Tensor *token_levels(Tape *tape, const TactisNetwork *network, const Tokens *tokens, Tensor *codes)
+{
+    size_t mark = tape_mark(tape);
+    Tensor *levels =
+        (network->shape.copula.guided ? hidden_levels : all_levels)(tape, network, tokens, codes);
+    return tape_keep_only(tape, mark, levels);
 }
 
 static Tensor *copula_codes(Tape *tape, const TactisNetwork *network, const Tokens *tokens, Tensor *codes)
@@ -186,11 +146,9 @@ static bool is_finite(const Tensor *tensor)
     return !tensor || kernel_all_finite(tensor->value, shape_size(tensor->shape));
 }
 
-bool tactis_network_infer(const TactisNetwork *network, const Tokens *tokens, const TactisQuery *query,
-                          GError **error)
+static bool infer(const TactisNetwork *network, const Tokens *tokens, const TactisQuery *query,
+                  GError **error)
 {
-    if (tokens->hidden_count == 0)
-        return true;
     g_auto(Tape) tape;
     tape_init(&tape, &network->weights);
     run(&tape, network, tokens, query);
@@ -206,4 +164,13 @@ bool tactis_network_infer(const TactisNetwork *network, const Tokens *tokens, co
     return !found.levels ||
            attentional_sample(&network->copula, &network->weights, tokens, found.copula_codes->value,
                               found.levels->value, query->draws, error);
+}
+
+bool tactis_network_infer(const TactisNetwork *network, const Tokens *tokens, const TactisQuery *query,
+                          GError **error)
+{
+    unsigned mode = denormals_flush();
+    bool done = tokens->hidden_count == 0 || infer(network, tokens, query, error);
+    denormals_restore(mode);
+    return done;
 }

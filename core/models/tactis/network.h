@@ -37,7 +37,8 @@ void tactis_network_clear(TactisNetwork *network);
 /* Freezes the weights that this stage does not train, and thaws the others. The joint form's one encoder
  * belongs to the marginals. */
 void tactis_network_enter(TactisNetwork *network, TactisStage stage);
-/* The stage's negative log-likelihood, summed over the hidden tokens, times `weight`. */
+/* The stage's negative log-likelihood, summed over the hidden tokens, times `weight`. Borrows `tokens`,
+ * the struct too, until the backward pass has ended. */
 Tensor *tactis_network_loss(Tape *tape, const TactisNetwork *network, TactisStage stage, const Tokens *tokens,
                             float weight);
 
