@@ -4,14 +4,6 @@
 #include "service/state.h"
 #include "storage/select.h"
 
-static Loaded *service_find_version(Service *service, const char *model, int64_t version, GError **error)
-{
-    Timeline timeline;
-    if (!service_model_timeline(service, model, version, &timeline, error))
-        return NULL;
-    return registry_get(service->registry, model, version, NULL, error);
-}
-
 char *service_model_dataset(Service *service, const char *model, int64_t version, GError **error)
 {
     g_autoptr(Loaded) loaded = service_find_version(service, model, version, error);
