@@ -82,6 +82,18 @@ static void test_a_plan_reads_and_counts_only_what_is_used(void **state)
     assert_between(large->bytes, 24e8, 1e10);
 }
 
+static void test_train_until_cuts_past_covariates_but_not_known_ones(void **state)
+{
+    (void)state;
+    g_autoptr(Plan) past = plan_for("'horizon': 1, 'past': 'x', 'train_until': 7", 100, NULL);
+    g_autoptr(Plan) known = plan_for("'horizon': 1, 'known': 'x', 'train_until': 7", 100, NULL);
+    assert_int_equal(past->selection->ranges[0].to, 7);
+    assert_int_equal(known->selection->ranges[0].to, TIME_LATEST);
+    assert_int_equal(known->selection->ranges[1].to, 7);
+    assert_fails(plan_for("'horizon': 1, 'known': 'x', 'train_until': -5", 9, &error), ERROR_UNPROCESSABLE,
+                 "before the first point");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -89,6 +101,7 @@ int main(void)
         cmocka_unit_test(test_a_bad_spec_names_its_fault),
         cmocka_unit_test(test_a_plan_checks_the_spec_against_the_data),
         cmocka_unit_test(test_a_plan_reads_and_counts_only_what_is_used),
+        cmocka_unit_test(test_train_until_cuts_past_covariates_but_not_known_ones),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

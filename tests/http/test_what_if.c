@@ -109,8 +109,8 @@ static void test_every_form_of_table_gives_the_same_answer(void **state)
 {
     g_autofree char *expected = rows_of(*state, "POST", "shop,t,y\na,39,50\nb,39,1\n");
     const char *const *forms =
-        WORDS("\xef\xbb\xbf {\"points\": [{\"shop\":\"a\",\"t\":39,\"y\":50}, "
-              "{\"shop\":\"b\",\"t\":39,\"y\":1}]}\n",
+        WORDS("\xef\xbb\xbf {\"points\": \"shop;t;y\\r\\na;39;50\\r\\nb;39;1\"}\n",
+              "{\"points\":[{\"shop\":\"a\",\"t\":39,\"y\":50},{\"shop\":\"b\",\"t\":39,\"y\":1}]}",
               "{\"documents\":null,\"points\":{\"shop\":[\"a\",\"b\"],\"t\":[39,39],\"y\":[50,1]}}",
               "{\"points\":\"shop,t,y\\na,39,50\\nb,39,1\",\"documents\":[]}",
               "[{\"shop\":\"a\",\"t\":39,\"y\":50},{\"shop\":\"b\",\"t\":39,\"y\":1}]",
@@ -142,6 +142,37 @@ static void test_what_the_model_does_not_read_is_pointed_out(void **state)
                  "the documents change nothing");
     g_autofree char *quiet = http_text(*state, 200, "POST", FORECAST "?item=a", "shop,t,y\na,39,5\n");
     assert_contains(quiet, "\"read_as\":{\"warnings\":[]");
+}
+
+/* Each document's embedding tells the sign of the next value. */
+static void post_announced_values(const Daemon *daemon)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(3);
+    g_autoptr(GString) points = g_string_new("time,y\n"), documents = g_string_new(NULL);
+    for (int t = 1; t <= 400; t++) {
+        int sign = g_rand_boolean(random) ? 1 : -1;
+        g_string_append_printf(points, "%d,%d\n", t, 10 + sign);
+        g_string_append_printf(documents, "{\"time\":%d,\"embedding\":[%d,1]}\n", t - 1, sign);
+    }
+    http_expect(daemon, 200, "POST", POINTS "?time_unit=step", points->str);
+    http_expect(daemon, 200, "POST", "/v1/datasets/d/documents", documents->str);
+}
+
+static void test_a_document_acts_as_if_stored(void **state)
+{
+    post_announced_values(*state);
+    http_expect(*state, 200, "PUT", "/v1/models/m?wait=true",
+                "{\"dataset\":\"d\",\"kind\":\"air\",\"horizon\":1,\"lookback\":4,\"budget_seconds\":1}");
+    g_autofree char *before = rows_of(*state, "GET", NULL);
+    g_autofree char *what_if = rows_of(*state, "POST", "{\"documents\":{\"time\":400,\"embedding\":[1,1]}}");
+    g_autofree char *after = rows_of(*state, "POST", NULL);
+    assert_string_not_equal(what_if, before);
+    assert_string_equal(after, before);
+    http_problem(*state, 400, "POST", FORECAST, "{\"documents\":{\"time\":400,\"embedding\":[1,1,1]}}",
+                 "the dataset's have 2");
+    http_expect(*state, 200, "POST", "/v1/datasets/d/documents", "{\"time\":400,\"embedding\":[1,1]}");
+    g_autofree char *stored = rows_of(*state, "GET", NULL);
+    assert_string_equal(what_if, stored);
 }
 
 static void test_misuse_is_named(void **state)
@@ -188,6 +219,7 @@ int main(void)
         MODEL_TEST(test_a_what_if_answers_as_if_stored_and_stores_nothing),
         MODEL_TEST(test_every_form_of_table_gives_the_same_answer),
         MODEL_TEST(test_what_the_model_does_not_read_is_pointed_out),
+        DAEMON_TEST(test_a_document_acts_as_if_stored),
         MODEL_TEST(test_misuse_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

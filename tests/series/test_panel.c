@@ -73,6 +73,24 @@ static void test_the_shared_items_fields_are_every_items_covariates(void **state
     assert_true(isnan(seen[0]) && seen[1] == 7 && seen[2] == 8);
 }
 
+static void test_a_known_covariate_keeps_its_future_and_its_last_cell(void **state)
+{
+    (void)state;
+    double hours[48] = {0}, seen[3];
+    g_autoptr(Snapshot) snapshot = snapshot_new((Timeline){0});
+    add_series(snapshot, "", "heat", 12 * G_TIME_SPAN_HOUR, G_TIME_SPAN_HOUR, hours, 24);
+    add_series(snapshot, "", "holiday", 0, G_TIME_SPAN_DAY, (double[]){0, 0, 1, 2}, 4);
+    add_series(snapshot, "a", "y", 0, G_TIME_SPAN_HOUR, hours, 30);
+    g_auto(Layout) layout = {0};
+    g_autoptr(Panel) panel = lay(snapshot, "'horizon': 2, 'frequency': '1d', 'absent': 'zero'", &layout);
+    /* `heat` ends after the target, but in the same step. */
+    assert_int_equal(layout.known_count, 1);
+    assert_string_equal(layout.channels[2], "holiday");
+    Origin origin = origin_at(panel, panel->tracks, grid_index(&layout.grid, G_TIME_SPAN_DAY));
+    origin_future(panel, &origin, 2, 3, seen);
+    assert_true(seen[0] == 1 && seen[1] == 2 && isnan(seen[2]));
+}
+
 static void test_an_origin_sees_its_own_and_shared_documents_once_published(void **state)
 {
     (void)state;
@@ -165,6 +183,7 @@ int main(void)
         cmocka_unit_test(test_folding_leaves_out_periods_that_are_not_full),
         cmocka_unit_test(test_a_stray_point_does_not_stretch_the_grid),
         cmocka_unit_test(test_the_shared_items_fields_are_every_items_covariates),
+        cmocka_unit_test(test_a_known_covariate_keeps_its_future_and_its_last_cell),
         cmocka_unit_test(test_an_origin_sees_its_own_and_shared_documents_once_published),
         cmocka_unit_test(test_a_gap_is_filled_from_the_past_alone),
         cmocka_unit_test(test_seasons_are_found_without_a_calendar),
