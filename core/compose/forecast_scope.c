@@ -7,6 +7,8 @@ static int64_t origin_index(const ForecastRequest *request, const Track *track)
 {
     if (!request->aligned)
         return track_end(track) - 1;
+    if (request->version->layout.irregular)
+        return grid_index(&track->grid, request->start_time);
     /* The series of a total share an index even where their labels differ, as Mondays and Thursdays do. */
     if (forecast_totals_series(request->query))
         return request->start;

@@ -1,72 +1,10 @@
-/* The core around a kind with `infer`, here a made-up one whose answers are known: each series is a Brownian
- * motion of unit variance a step, and any two draws correlate at one half. */
+/* Backtests, forecasts and imputation around a kind that models all series together. */
+#include "tests/support/bridge_kind.h"
 #include "tests/support/made_up.h"
 
 #define LENGTH 600
 #define HORIZON 5
-#define LOOKBACK 10
-#define PER_SERIES 1e-3 /* each series in the panel shifts the mean by this much */
 #define BAND 2.5631     /* from the 0.1 to the 0.9 quantile of a unit normal */
-
-static size_t questions;
-static int64_t untils[4096];
-
-/* The model is a bias, which the seed sets. */
-static bool fit(const FitTask *task, void *model, GError **error G_GNUC_UNUSED)
-{
-    *(double *)model = (double)task->seed;
-    return true;
-}
-
-static size_t lookback(const void *model G_GNUC_UNUSED)
-{
-    return LOOKBACK;
-}
-
-static Marginal bridge(const Series *series, int64_t time, int64_t until, double shift)
-{
-    size_t seen = times_count_until(series->times, series->count, until);
-    size_t before = times_count_until(series->times, seen, time);
-    double left = before ? 1 / (double)(time - series->times[before - 1]) : 0;
-    double right = before < seen ? 1 / (double)(series->times[before] - time) : 0;
-    double sum = (before ? left * series->values[before - 1] : 0) +
-                 (before < seen ? right * series->values[before] : 0);
-    Marginal marginal = {0};
-    for (size_t k = 0; k < MARGINAL_KNOTS; k++)
-        marginal.knots[k] =
-            seen < 3 ? NAN : shift + sum / (left + right) + marginal_scores()[k] / sqrt(left + right);
-    return marginal;
-}
-
-static bool infer(const void *model, const Panel *panel, const Question *question, Answer *answer,
-                  GError **error G_GNUC_UNUSED)
-{
-    const Layout *layout = panel->layout;
-    untils[questions++ % G_N_ELEMENTS(untils)] = question->until;
-    Random random = {question->seed};
-    for (size_t u = 0; u < question->count; u++) {
-        Unknown unknown = question->unknowns[u];
-        double known = 0;
-        if (layout->known_count)
-            track_copy(panel_track(panel, unknown.track->item, layout->channel_count - 1), unknown.place, 1,
-                       &known);
-        double shift = *(const double *)model + PER_SERIES * (double)panel->track_count + known;
-        answer->marginals[u] = bridge(unknown.track->series, unknown.place, question->until, shift);
-        Random common = random_stream(question->seed, 1);
-        for (size_t k = 0; k < question->paths; k++)
-            answer->scores[u * question->paths + k] =
-                (float)(M_SQRT1_2 * (random_normal(&common) + random_normal(&random)));
-    }
-    answer->groups = 2;
-    return true;
-}
-
-static const ModelKind bridge_kind = {.name = "bridge",
-                                      .uses = USES_ALL_SERIES | USES_PAST_COVARIATES | USES_KNOWN_COVARIATES,
-                                      .model_size = sizeof(double),
-                                      .fit = fit,
-                                      .lookback = lookback,
-                                      .infer = infer};
 
 /* Gives the number of origins that came in one call with the same index. */
 static bool count_company(const void *model G_GNUC_UNUSED, const Panel *panel G_GNUC_UNUSED,
@@ -130,17 +68,17 @@ static double score_of(json_t *report, const char *name)
 static void test_backtests_ask_once_for_each_index(void **state G_GNUC_UNUSED)
 {
     g_autoptr(Snapshot) snapshot = make_walks(LENGTH, false);
-    questions = 0;
+    bridge_questions = 0;
     g_auto(Trained) trained = train_against("", false, snapshot, NULL);
-    assert_between(questions, 100, 125);
-    for (size_t q = 1; q < questions; q++)
-        assert_true(untils[q] > untils[q - 1]);
+    assert_between(bridge_questions, 100, 125);
+    for (size_t q = 1; q < bridge_questions; q++)
+        assert_true(bridge_untils[q] > bridge_untils[q - 1]);
     json_auto_t *report = version_report(trained.version);
     assert_near(score_of(report, "coverage"), 0.8, 0.07);
 
-    questions = 0;
+    bridge_questions = 0;
     g_auto(Trained) hurried = train_against(", 'budget_seconds': 0.2", false, snapshot, NULL);
-    assert_between(questions, 3, 20);
+    assert_between(bridge_questions, 3, 20);
 }
 
 static void test_each_series_continues_from_its_own_end(void **state G_GNUC_UNUSED)
@@ -148,9 +86,9 @@ static void test_each_series_continues_from_its_own_end(void **state G_GNUC_UNUS
     g_autoptr(Snapshot) snapshot = make_walks(LENGTH, false);
     g_auto(Trained) trained = train_against("", false, snapshot, NULL);
     ForecastQuery query = usual_query();
-    questions = 0;
+    bridge_questions = 0;
     g_autoptr(Forecast) all = forecast_from(trained.version, snapshot, &query);
-    assert_int_equal(questions, 1);
+    assert_int_equal(bridge_questions, 1);
     for (size_t e = 0; e < 3; e++) {
         assert_int_equal(all->entries[e].times[0], e == 2 ? LENGTH - 2 : LENGTH);
         assert_near(all->entries[e].mean[0], value_until(&snapshot->series[e], LENGTH), 0.2);
@@ -221,7 +159,7 @@ static void test_gaps_and_both_ends_are_imputed(void **state G_GNUC_UNUSED)
     const Series *c = &snapshot->series[2];
     assert_int_equal(gap->entries[0].steps, 9);
     assert_int_equal(gap->entries[0].times[4], 304);
-    assert_near(gap->entries[0].mean[4], (value_until(c, 299) + value_until(c, 309)) / 2 + 3 * PER_SERIES,
+    assert_near(gap->entries[0].mean[4], (value_until(c, 299) + value_until(c, 309)) / 2 + 3 * BRIDGE_PER_SERIES,
                 1e-6);
     assert_near(band_width(&gap->entries[0], 4), BAND * sqrt(2.5), 1e-3);
 
@@ -282,7 +220,7 @@ static void test_irregular_places_are_times(void **state G_GNUC_UNUSED)
     query.at = (int64_t[]){1001, 1011};
     query.at_count = 2;
     g_autoptr(Forecast) earlier = forecast_from(trained.version, snapshot, &query);
-    assert_near(earlier->entries[0].mean[1], value_until(a, 1000) + 3 * PER_SERIES, 1e-6);
+    assert_near(earlier->entries[0].mean[1], value_until(a, 1000) + 3 * BRIDGE_PER_SERIES, 1e-6);
 
     query = usual_query();
     query.imputes = true;
