@@ -145,8 +145,9 @@ libtestsupport_a_SOURCES = \
 	tests/series/times.h \
 	tests/service/orders.c tests/service/orders.h \
 	tests/storage/fixture.c tests/storage/fixture.h \
-	tests/support/check.h tests/support/daemon.c tests/support/daemon.h tests/support/http.c \
-	tests/support/http.h tests/support/made_up.c tests/support/made_up.h
+	tests/support/bridge_kind.c tests/support/bridge_kind.h tests/support/check.h tests/support/daemon.c \
+	tests/support/daemon.h tests/support/http.c tests/support/http.h tests/support/made_up.c \
+	tests/support/made_up.h
 
 # These start threads, and so also run under ThreadSanitizer.
 THREADED_TESTS = \
