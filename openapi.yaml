@@ -684,6 +684,8 @@ paths:
         - $ref: "#/components/parameters/samples"
         - $ref: "#/components/parameters/as_of"
         - $ref: "#/components/parameters/version"
+        - $ref: "#/components/parameters/above"
+        - $ref: "#/components/parameters/below"
         - name: format
           in: query
           description: "`rows` and `csv` are flat, with a row for each series and time."
@@ -716,6 +718,8 @@ paths:
         - $ref: "#/components/parameters/samples"
         - $ref: "#/components/parameters/as_of"
         - $ref: "#/components/parameters/version"
+        - $ref: "#/components/parameters/above"
+        - $ref: "#/components/parameters/below"
         - name: format
           in: query
           description: "`rows` and `csv` are flat, with a row for each series and time."

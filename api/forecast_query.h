@@ -9,7 +9,8 @@
 #define FORECAST_PARAMS \
     "quantiles", "samples", "as_of", "history", "above", "below", "format", "offset", "limit"
 #define FORECAST_REPEATABLE "sum", "at"
-#define IMPUTE_PARAMS "from", "to", "version", "quantiles", "samples", "as_of", "format", "offset", "limit"
+#define IMPUTE_PARAMS \
+    "from", "to", "version", "quantiles", "samples", "as_of", "above", "below", "format", "offset", "limit"
 #define IMPUTE_REPEATABLE "item", "field", "at"
 
 /* `query` borrows from the request and from `levels`, so this must not be copied. */
@@ -22,7 +23,8 @@ typedef struct {
 /* VERSION_ACTIVE if none is given. Never blocks. */
 bool forecast_version_read(const Request *request, int64_t *version, GError **error);
 /* Reads all but `version`. May block, to learn how that version's dataset spells times. */
-bool forecast_params_read(Request *request, int64_t version, bool imputes, ForecastParams *params, GError **error);
+bool forecast_params_read(Request *request, int64_t version, bool imputes, ForecastParams *params,
+                          GError **error);
 /* Leaves out `item` and `field`, which name the table's columns, and `horizon`, which is the spec's. */
 bool forecast_params_for_table(Request *request, const Timeline *timeline, ForecastParams *params,
                                GError **error);
