@@ -648,6 +648,7 @@ paths:
         - $ref: "#/components/parameters/decimal"
         - $ref: "#/components/parameters/duplicates"
       requestBody:
+        required: true
         content:
           application/json:
             schema:
@@ -735,6 +736,7 @@ paths:
         - $ref: "#/components/parameters/decimal"
         - $ref: "#/components/parameters/duplicates"
       requestBody:
+        required: true
         content:
           application/json:
             schema:

@@ -35,14 +35,16 @@ static const Snapshot *read_table(Request *request, const DatasetRecord *dataset
 {
     bool is_points = kind == TABLE_POINTS;
     const char *key = is_points ? "points" : "documents";
-    Table *table = data_read_part(request, changes->parts[!is_points], kind, dataset, NAMES(TABLE_PARAMS), error);
+    Table *table =
+        data_read_part(request, changes->parts[!is_points], kind, dataset, NAMES(TABLE_PARAMS), error);
     *(is_points ? &changes->points : &changes->documents) = table;
     if (!table) {
         g_prefix_error(error, "%s: ", key);
         return NULL;
     }
     json_object_set(changes->read_as, key, table->read_as);
-    json_array_extend(json_object_get(changes->read_as, "warnings"), json_object_get(table->read_as, "warnings"));
+    json_array_extend(json_object_get(changes->read_as, "warnings"),
+                      json_object_get(table->read_as, "warnings"));
     return table->snapshot;
 }
 
@@ -50,10 +52,8 @@ static bool read_parts(Request *request, const DatasetRecord *dataset, bool impu
                        GError **error)
 {
     Overlay *overlay = &changes->overlay;
-    GBytes *body = request_body(request);
-    if (g_bytes_get_size(body) > 0 &&
-        !envelope_split(body, request_body_limit(request), NAMES("points", imputes ? "mask" : "documents"),
-                        changes->parts, error))
+    if (!envelope_split(request_body(request), request_body_limit(request),
+                        NAMES("points", imputes ? "mask" : "documents"), changes->parts, error))
         return false;
     if (changes->parts[0] && !(overlay->points = read_table(request, dataset, TABLE_POINTS, changes, error)))
         return false;
@@ -94,7 +94,8 @@ static bool answer(Request *request, bool imputes, GError **error)
         return false;
     params.query.overlay = &changes.overlay;
     g_auto(ServedForecast) served = {0};
-    if (!service_forecast(request_service(request), request_name(request), version, &params.query, &served, error))
+    if (!service_forecast(request_service(request), request_name(request), version, &params.query, &served,
+                          error))
         return false;
     ForecastSource source = {request_name(request), served.version, served.kind, changes.read_as};
     return forecast_reply(request, served.forecast, &params, &source, error);

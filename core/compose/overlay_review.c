@@ -65,7 +65,8 @@ static bool review_fields(const Review *review, const Snapshot *points, GError *
     g_autoptr(GHashTable) newest = g_hash_table_new(g_str_hash, g_str_equal);
     bool is_read = points->series_count == 0;
     for (const Series *series = points->series; series < points->series + points->series_count; series++) {
-        int64_t *time = &series->times[series->count - 1], *other = g_hash_table_lookup(newest, series->field);
+        int64_t *time = &series->times[series->count - 1],
+                *other = g_hash_table_lookup(newest, series->field);
         g_hash_table_insert(newest, series->field, other && *other > *time ? other : time);
         is_read |= layout_channel(review->channels, series->field) != SIZE_MAX;
     }
@@ -79,7 +80,7 @@ static bool review_fields(const Review *review, const Snapshot *points, GError *
     return true;
 }
 
-/* A mistyped or forgotten item starts a series of its own. A covariate of the item "" is every item's. */
+/* A mistyped or forgotten item starts a series of its own.  */
 static void review_new_series(const Review *review, const Snapshot *points)
 {
     const Catalog *catalog = review->catalog;
@@ -87,12 +88,13 @@ static void review_new_series(const Review *review, const Snapshot *points)
     size_t count = 0;
     for (const Series *series = points->series; series < points->series + points->series_count; series++) {
         size_t channel = layout_channel(review->channels, series->field);
-        bool is_shared = channel >= review->version->layout.target_count && catalog_find(catalog, "", series->field);
-        if (channel != SIZE_MAX && !is_shared && !catalog_find(catalog, series->item, series->field) && count++ == 0)
+
+        if (channel != SIZE_MAX && !catalog_find(catalog, series->item, series->field) && count++ == 0)
             first = series;
     }
     if (first)
-        WARN(review, "the dataset has no field \"%s\" of the item \"%s\", so these points start a new series%s",
+        WARN(review,
+             "the dataset has no field \"%s\" of the item \"%s\", so these points start a new series%s",
              first->field, first->item, count > 1 ? ", and so do others" : "");
 }
 
@@ -102,7 +104,8 @@ static void review_documents(const Review *review, const Snapshot *documents)
     for (size_t d = 0; d < documents->document_count; d++)
         bare += !documents->documents[d].embedding;
     if (documents->document_count && !review->version->reads_documents)
-        WARN(review, "the documents change nothing: this version (%s) reads none", version_kind(review->version));
+        WARN(review, "the documents change nothing: this version (%s) reads none",
+             version_kind(review->version));
     else if (bare)
         WARN(review, "documents without an embedding change nothing, and %zu of these have none", bare);
 }
@@ -113,7 +116,8 @@ bool overlay_review(const Overlay *overlay, const Version *version, const Catalo
     g_autoptr(GHashTable) channels = layout_index_channels(&version->layout);
     Review review = {version, catalog, channels, warnings,
                      overlay_newest(overlay, (const char *const *)version->targets, newest)};
-    if (!review_mask(&review, overlay, error) || (overlay->points && !review_fields(&review, overlay->points, error)))
+    if (!review_mask(&review, overlay, error) ||
+        (overlay->points && !review_fields(&review, overlay->points, error)))
         return false;
     if (overlay->points)
         review_new_series(&review, overlay->points);

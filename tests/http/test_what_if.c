@@ -165,7 +165,7 @@ static void test_a_document_acts_as_if_stored(void **state)
                 "{\"dataset\":\"d\",\"kind\":\"air\",\"horizon\":1,\"lookback\":4,\"budget_seconds\":1}");
     g_autofree char *before = rows_of(*state, "GET", NULL);
     g_autofree char *what_if = rows_of(*state, "POST", "{\"documents\":{\"time\":400,\"embedding\":[1,1]}}");
-    g_autofree char *after = rows_of(*state, "POST", NULL);
+    g_autofree char *after = rows_of(*state, "POST", "{}");
     assert_string_not_equal(what_if, before);
     assert_string_equal(after, before);
     http_problem(*state, 400, "POST", FORECAST, "{\"documents\":{\"time\":400,\"embedding\":[1,1,1]}}",
@@ -185,6 +185,7 @@ static void test_misuse_is_named(void **state)
          "no key \"point\"; its keys are points and documents"},
         {400, FORECAST, "{\"mask\":[{\"time\":1}]}", "no key \"mask\""},
         {400, FORECAST, "{\"points\":[],\"points\":[]}", "stands twice"},
+        {400, FORECAST, "", "the body is empty"},
         {400, FORECAST, "{\"points\":3}", "points must be an array"},
         {400, FORECAST, "{\"points\":[{\"t\":1,\"y\":2}", "not valid JSON"},
         {400, FORECAST, "{\"points\":[{\"shop\":\"a\",\"t\":\"soon\",\"y\":2}]}", "points: "},
