@@ -100,10 +100,10 @@ libforecastd_a_SOURCES = \
 	core/models/tactis/attentional_kalman.c core/models/tactis/attentional_kalman.h \
 	core/models/tactis/attentional_parts.h core/models/tactis/attentional_roster.c \
 	core/models/tactis/attentional_roster.h core/models/tactis/attentional_sample.c \
-	core/models/tactis/encoder.c core/models/tactis/encoder.h core/models/tactis/flow.c \
-	core/models/tactis/flow.h core/models/tactis/flow_block.c core/models/tactis/flow_block.h \
-	core/models/tactis/flow_inverse.c core/models/tactis/network.c core/models/tactis/network.h \
-	core/models/tactis/network_saved.c core/models/tactis/tokens.h \
+	core/models/tactis/attentional_score.h core/models/tactis/encoder.c core/models/tactis/encoder.h \
+	core/models/tactis/flow.c core/models/tactis/flow.h core/models/tactis/flow_block.c \
+	core/models/tactis/flow_block.h core/models/tactis/flow_inverse.c core/models/tactis/network.c \
+	core/models/tactis/network.h core/models/tactis/network_saved.c core/models/tactis/tokens.h \
 	core/models/theta/lines.c core/models/theta/lines.h core/models/theta/theta.c core/models/theta/theta.h \
 	core/series/calendar.h core/series/gaps.c core/series/gaps.h core/series/grid.c core/series/grid.h \
 	core/series/grid_infer.c core/series/grid_labels.c core/series/grid_labels.h core/series/holdout.c \
@@ -171,9 +171,10 @@ OTHER_TESTS = \
 	tests/formats/test_times tests/formats/test_writers \
 	tests/http/test_daemon_settings tests/http/test_openapi tests/http/test_server_access \
 	tests/http/test_stored tests/http/test_what_if \
-	tests/models/test_additive tests/models/test_arima tests/models/test_boosted tests/models/test_ets \
-	tests/models/test_intermittent tests/models/test_linear tests/models/test_mstl tests/models/test_spikes \
-	tests/models/test_tactis_flow tests/models/test_tactis_network tests/models/test_theta \
+	tests/models/test_additive tests/models/test_arima tests/models/test_attentional_learning \
+	tests/models/test_boosted tests/models/test_ets tests/models/test_intermittent tests/models/test_linear \
+	tests/models/test_mstl tests/models/test_spikes tests/models/test_tactis_flow \
+	tests/models/test_tactis_network tests/models/test_theta \
 	tests/series/test_grid tests/series/test_irregular tests/series/test_overlay tests/series/test_panel \
 	tests/series/test_period tests/series/test_timeline \
 	tests/service/test_machine tests/service/test_schedule \

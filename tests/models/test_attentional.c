@@ -4,7 +4,7 @@
 #include "core/models/tactis/attentional_parts.h"
 #include "tests/support/check.h"
 
-enum { WIDTH = 4, MOST_TOKENS = 128, BINS = 5 };
+enum { WIDTH = 4, MOST_TOKENS = 128, BINS = 5, ROWS = 3 };
 
 typedef struct {
     bool guided;
@@ -25,7 +25,7 @@ typedef struct {
     size_t codes, levels;
     uint8_t roles[MOST_TOKENS];
     float positions[MOST_TOKENS];
-    uint32_t hidden[MOST_TOKENS];
+    uint32_t rows[MOST_TOKENS], hidden[MOST_TOKENS];
     Tokens tokens;
     Floats gradients;
     Tape tape;
@@ -62,6 +62,7 @@ static void draw_tokens(Rig *rig, const Case *of)
     Random random = {3};
     size_t count = 0, window_start = 0;
     for (size_t token = 0; token < tokens_count(&rig->tokens); token++) {
+        rig->rows[token] = token % ROWS;
         rig->roles[token] = roles[random_below(&random, of->none_seen ? 6 : 8)];
         rig->positions[token] = (float)((double)(token % of->steps) + 0.5 * random_uniform(&random));
         if (token % tokens_per_window(&rig->tokens) == 0)
@@ -72,6 +73,7 @@ static void draw_tokens(Rig *rig, const Case *of)
         rig->hidden[count++] = rig->hidden[place];
         rig->hidden[place] = token;
     }
+    rig->tokens.rows = rig->rows;
     rig->tokens.roles = rig->roles;
     rig->tokens.positions = rig->positions;
     rig->tokens.hidden = rig->hidden;
@@ -83,7 +85,7 @@ static void rig_init(Rig *rig, const Case *of)
     size_t count = of->windows * of->series * of->steps;
     *rig = (Rig){
         .tokens = {.windows = of->windows, .series = of->series, .steps = of->steps, .hidden_count = count}};
-    AttentionalShape shape = {of->layers, 2, of->head_width, BINS, 1, 6, 0.1, of->guided};
+    AttentionalShape shape = {of->layers, 2, of->head_width, BINS, 1, 6, 0.1, of->guided, ROWS};
     rig->copula = attentional_declare(&rig->weights, shape, WIDTH);
     for (size_t p = 0; p < rig->weights.count; p++)
         rig->weights.parameters[p].spread = 0.5F;

@@ -9,6 +9,10 @@
 
 /* Small outputs start the copula next to independence. */
 #define OUTPUT_GAIN 0.1F
+/* A row learns only while its series is in the bag, so it learns faster. */
+#define ROW_SPREAD 0.1F
+#define ROW_PACE 4.0F
+#define ROW_DECAY 0.02F
 
 Attentional attentional_declare(Weights *weights, AttentionalShape shape, size_t code_width)
 {
@@ -25,6 +29,11 @@ Attentional attentional_declare(Weights *weights, AttentionalShape shape, size_t
     if (shape.guided)
         copula.guide =
             mlp_declare(weights, code_width, shape.mlp_layers, shape.mlp_width, GUIDE_SETTINGS, OUTPUT_GAIN);
+    if (shape.guided && shape.rows > 0)
+        copula.row_settings = weights_add(weights, (Parameter){.shape = {1, shape.rows, GUIDE_SETTINGS},
+                                                               .spread = ROW_SPREAD,
+                                                               .pace = ROW_PACE,
+                                                               .decay = ROW_DECAY});
     return copula;
 }
 
@@ -60,6 +69,21 @@ Tensor *attentional_memory(Tape *tape, const AttentionalLayer *layer, Tensor *sl
     return dense_apply(tape, layer->memory, rows);
 }
 
+/* From codes alone, the guide finds the largest factor and then stalls, as a series' loadings would have to
+ * pass through the whole encoder. With a row for each series it is a plain factor analysis. */
+static Tensor *guide_settings(Tape *tape, const Attentional *copula, const Tokens *tokens,
+                              const Roster *roster, Tensor *target_codes)
+{
+    Tensor *settings = mlp_apply(tape, &copula->guide, target_codes, 0);
+    if (copula->shape.rows == 0)
+        return settings;
+    uint32_t *rows = TAPE_NEW(tape, uint32_t, roster->target_count);
+    for (size_t i = 0; rows && i < roster->target_count; i++)
+        rows[i] = tokens->rows[roster->targets[i] / tokens->steps];
+    return op_add(tape, settings,
+                  op_gather(tape, tape_parameter(tape, copula->row_settings), rows, roster->target_count));
+}
+
 Prepared attentional_prepare(Tape *tape, const Attentional *copula, const Tokens *tokens, Tensor *codes,
                              Tensor *levels)
 {
@@ -67,7 +91,7 @@ Prepared attentional_prepare(Tape *tape, const Attentional *copula, const Tokens
     Tensor *target_codes = op_gather(tape, codes, roster.targets, roster.target_count);
     Prepared prepared = {.roster = roster, .queries = dense_apply(tape, copula->query, target_codes)};
     if (copula->shape.guided) {
-        Tensor *settings = mlp_apply(tape, &copula->guide, target_codes, 0);
+        Tensor *settings = guide_settings(tape, copula, tokens, &roster, target_codes);
         prepared.outcomes = op_guide(tape, tokens, roster.targets, settings, levels);
         prepared.slot_codes = target_codes;
     } else {

@@ -15,6 +15,7 @@ typedef struct {
     /* A Gaussian copula comes first (attentional_guide.h), and attention models only what that leaves, within
      * groups of series. The levels of seen tokens are then not read. Otherwise this is the papers' copula. */
     bool guided;
+    size_t rows; /* as in Tokens.rows: the guide keeps settings of its own for each; 0 for none */
 } AttentionalShape;
 
 typedef struct {
@@ -28,6 +29,7 @@ typedef struct {
     Dense query;
     AttentionalLayer layers[ATTENTIONAL_MOST_LAYERS];
     Mlp logits, guide;
+    size_t row_settings; /* the parameter [rows, GUIDE_SETTINGS] */
 } Attentional;
 
 Attentional attentional_declare(Weights *weights, AttentionalShape shape, size_t code_width);

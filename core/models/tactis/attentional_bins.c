@@ -2,6 +2,7 @@
 
 #include "core/base/statistics.h"
 #include "core/models/tactis/attentional_attend.h"
+#include "core/models/tactis/attentional_score.h"
 
 /* The normal bins are even in asinh of the residual, and would end at sinh of this. */
 #define NORMAL_REACH 2.4
@@ -37,9 +38,11 @@ VECTORISED static void weigh_bins(const Bins *bins, const float *logits, size_t 
     size_t count = bins->count;
     for (size_t row = 0; row < rows; row++) {
         float top = -INFINITY, *out = masses + row * count;
+
+#pragma omp simd reduction(max : top)
         for (size_t b = 0; b < count; b++) {
             out[b] = logits[row * count + b] + bins->log_masses[b];
-            top = MAX(top, out[b]);
+            top = out[b] > top ? out[b] : top;
         }
         for (size_t b = 0; b < count; b++)
             out[b] -= top;
@@ -96,36 +99,48 @@ static void histogram_backward(Tensor *self)
         costs[i] += pull;
 }
 
-Tensor *op_histogram_loss(Tape *tape, Bins bins, Tensor *logits, Tensor *outcomes, const float *counted, float weight)
+Tensor *op_histogram_loss(Tape *tape, Bins bins, Tensor *logits, Tensor *outcomes, const float *counted,
+                          float weight)
 {
     static const Op op = {histogram_forward, histogram_backward};
     Histogram *histogram = TAPE_NEW(tape, Histogram, 1);
     if (histogram)
         *histogram = (Histogram){bins, counted, weight};
     float *scratch = tape_take(tape, shape_size(logits->shape));
-    return tape_apply(tape, (Tensor){.shape = {1, 1, 1}, .op = &op, .inputs = {logits, outcomes}, .detail = histogram, .scratch = scratch});
+    return tape_apply(tape, (Tensor){.shape = {1, 1, 1},
+                                     .op = &op,
+                                     .inputs = {logits, outcomes},
+                                     .detail = histogram,
+                                     .scratch = scratch});
 }
 
-static float invert_row(const Bins *bins, const float *masses, double share)
+/* Each lane's base probability below the value that has its share of masses[lane][count] below it. */
+FAST_INLINE void find_levels(const Bins *bins, const float *masses, const double *shares, double *levels)
 {
-    double total = 0;
-    for (size_t b = 0; b < bins->count; b++)
-        total += masses[b];
-    double wanted = share * total, reached = 0, passed = 0;
-    size_t bin = 0;
-    for (size_t b = 0; b + 1 < bins->count; b++) {
-        reached += masses[b];
-        bin += reached < wanted;
-        passed = reached < wanted ? reached : passed;
+    size_t count = bins->count;
+    double left[KALMAN_PATHS] = {0};
+    for (size_t p = 0; p < KALMAN_PATHS; p++) {
+        for (size_t b = 0; b < count; b++)
+            left[p] += masses[p * count + b];
+        left[p] *= shares[p];
+        levels[p] = 0;
     }
-    double inside = (wanted - passed) / masses[bin];
-    double level = bins->below[bin] + MIN(inside, 1) * (bins->below[bin + 1] - bins->below[bin]);
-    return (float)(bins->normal ? normal_score(MIN(level, 1 - 0x1p-53)) : level);
+    for (size_t b = 0; b < count; b++)
+#pragma omp simd
+        for (size_t p = 0; p < KALMAN_PATHS; p++) {
+            double mass = masses[p * count + b], filled = left[p] / mass;
+            levels[p] += CLAMP(filled, 0, 1) * (bins->below[b + 1] - bins->below[b]);
+            left[p] -= mass;
+        }
 }
 
-void bins_invert(const Bins *bins, float *logits, const double *shares, size_t rows, float *values)
+VECTORISED void bins_invert(const Bins *bins, float *logits, const double *shares, float *values)
 {
-    weigh_bins(bins, logits, rows, logits);
-    for (size_t row = 0; row < rows; row++)
-        values[row] = invert_row(bins, logits + row * bins->count, shares[row]);
+    double levels[KALMAN_PATHS];
+    bool normal = bins->normal;
+    weigh_bins(bins, logits, KALMAN_PATHS, logits);
+    find_levels(bins, logits, shares, levels);
+#pragma omp simd
+    for (size_t p = 0; p < KALMAN_PATHS; p++)
+        values[p] = normal ? fast_normal_score(levels[p]) : (float)levels[p];
 }

@@ -3,6 +3,7 @@
  * Either way, logits of 0 leave the density as it was. */
 #pragma once
 
+#include "core/models/tactis/attentional_kalman.h"
 #include "core/tensor/tape.h"
 
 /* Lives on the tape; the arrays are NULL while that measures. */
@@ -18,7 +19,9 @@ Bins bins_make(Tape *tape, size_t count, bool normal);
 /* `weight` times the sum of -ln c over the targets that `counted`[targets] marks with 1, and of any further
  * costs. logits[1, targets, count]. outcomes[1 or 2, targets, 1] holds each target's value, which gets no
  * gradient, then those costs. */
-Tensor *op_histogram_loss(Tape *tape, Bins bins, Tensor *logits, Tensor *outcomes, const float *counted, float weight);
+Tensor *op_histogram_loss(Tape *tape, Bins bins, Tensor *logits, Tensor *outcomes, const float *counted,
+                          float weight);
 
-/* Writes the value that has each share[rows] of the probability below it. Overwrites logits[rows][count]. */
-void bins_invert(const Bins *bins, float *logits, const double *shares, size_t rows, float *values);
+/* For each of KALMAN_PATHS paths, writes the value that has its share of the probability below it.
+ * Overwrites logits[paths][count]. */
+void bins_invert(const Bins *bins, float *logits, const double *shares, float *values);

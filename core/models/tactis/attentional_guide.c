@@ -4,6 +4,7 @@
 
 #include "core/base/statistics.h"
 #include "core/models/tactis/attentional_roster.h"
+#include "core/models/tactis/attentional_score.h"
 
 #define LEAST_TAIL 1e-6     /* of a level: a float holds little more next to 1 */
 #define MOST_SETTING 7.0    /* a loading of 550 */
@@ -149,7 +150,7 @@ static void load_target(const Guide *guide, size_t i, const float *settings, flo
     memcpy(time->values + 1, meanings + WINDOW_LOADINGS, GUIDE_WINDOW_FACTORS * sizeof(double));
     memcpy(step_of(guide, ACROSS_SERIES, i)->input.loading, meanings + STEP_LOADINGS,
            GUIDE_STEP_FACTORS * sizeof(double));
-    target->score = normal_score(CLAMP(level, LEAST_TAIL, 1 - LEAST_TAIL));
+    target->score = fast_normal_score(CLAMP(level, LEAST_TAIL, 1 - LEAST_TAIL));
     target->scale = sqrt(1 + dot_product(time->values + 1, time->values + 1, GUIDE_WINDOW_FACTORS));
     time->values[0] = target->score * target->scale;
 }

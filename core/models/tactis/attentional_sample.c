@@ -204,8 +204,7 @@ static void draw_targets(Block *block, size_t first_path)
             for (size_t p = 0; p < LANES; p++)
                 shares[p] = random_uniform(&streams[p]);
             block->target = block->group->first_target + i;
-            bins_invert(&sampler->bins, block_logits(block), shares, LANES,
-                        drawn_row(block, block->group, i));
+            bins_invert(&sampler->bins, block_logits(block), shares, drawn_row(block, block->group, i));
         }
 }
 
@@ -237,10 +236,12 @@ static void draw_block(void *context, size_t index)
         block.drawn = memory.data;
         block.scores = block.drawn + roster->slot_count * LANES;
         block.shared = block.scores + roster->most_slots * LANES;
+        unsigned mode = denormals_flush();
         draw_targets(&block, index * LANES);
         if (sampler->copula->shape.guided)
             guide_colour(sampler->prepared.outcomes, block.drawn);
         hand_over(&block, index * LANES);
+        denormals_restore(mode);
     } else {
         sampler->short_of_memory = true;
     }
