@@ -16,6 +16,8 @@ api/about.$(OBJEXT): $(srcdir)/openapi.yaml
 
 bin_PROGRAMS = forecastd
 forecastd_SOURCES = daemon/main.c
+# The whole archive, since the linker would otherwise take the first of two functions of one name without a word.
+forecastd_LDFLAGS = $(AM_LDFLAGS) -Wl,--whole-archive,libforecastd.a,--no-whole-archive
 forecastd_LDADD = $(PRODUCT_LIBS)
 
 systemdunitdir = $(prefix)/lib/systemd/system

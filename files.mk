@@ -100,20 +100,29 @@ libforecastd_a_SOURCES = \
 	core/models/tactis/attentional_kalman.c core/models/tactis/attentional_kalman.h \
 	core/models/tactis/attentional_parts.h core/models/tactis/attentional_roster.c \
 	core/models/tactis/attentional_roster.h core/models/tactis/attentional_sample.c \
-	core/models/tactis/attentional_score.h core/models/tactis/encoder.c core/models/tactis/encoder.h \
-	core/models/tactis/flow.c core/models/tactis/flow.h core/models/tactis/flow_block.c \
-	core/models/tactis/flow_block.h core/models/tactis/flow_inverse.c core/models/tactis/network.c \
-	core/models/tactis/network.h core/models/tactis/network_saved.c core/models/tactis/tokens.h \
+	core/models/tactis/attentional_score.h core/models/tactis/course.c core/models/tactis/course.h \
+	core/models/tactis/encoder.c core/models/tactis/encoder.h core/models/tactis/fit.c \
+	core/models/tactis/fit.h core/models/tactis/flow.c core/models/tactis/flow.h \
+	core/models/tactis/flow_block.c core/models/tactis/flow_block.h core/models/tactis/flow_inverse.c \
+	core/models/tactis/frames.c core/models/tactis/frames.h core/models/tactis/frames_fit.c \
+	core/models/tactis/frames_fit.h core/models/tactis/inquiry.c core/models/tactis/inquiry.h \
+	core/models/tactis/inquiry_draws.c core/models/tactis/inquiry_marginals.c core/models/tactis/lessons.c \
+	core/models/tactis/lessons.h core/models/tactis/network.c core/models/tactis/network.h \
+	core/models/tactis/network_saved.c core/models/tactis/outline.c core/models/tactis/outline.h \
+	core/models/tactis/parts.h core/models/tactis/plan.c core/models/tactis/plan.h \
+	core/models/tactis/scene.c core/models/tactis/scene.h core/models/tactis/tactis.c \
+	core/models/tactis/tactis.h core/models/tactis/tokens.h core/models/tactis/widening.c \
+	core/models/tactis/widening.h core/models/tactis/window.h \
 	core/models/theta/lines.c core/models/theta/lines.h core/models/theta/theta.c core/models/theta/theta.h \
 	core/series/calendar.h core/series/gaps.c core/series/gaps.h core/series/grid.c core/series/grid.h \
 	core/series/grid_infer.c core/series/grid_labels.c core/series/grid_labels.h core/series/holdout.c \
 	core/series/holdout.h core/series/layout.c core/series/layout.h core/series/origin.c \
 	core/series/overlay.c core/series/overlay.h core/series/panel.c core/series/panel.h core/series/period.c \
-	core/series/period.h core/series/seasons.c core/series/seasons.h core/series/selection.c \
-	core/series/selection.h core/series/snapshot.c core/series/snapshot.h core/series/spacing.c \
-	core/series/spacing.h core/series/spikes.c core/series/spikes.h core/series/stamp.c core/series/stamp.h \
-	core/series/timeline.c core/series/timeline.h core/series/track.c core/series/track.h core/series/zone.c \
-	core/series/zone.h \
+	core/series/period.h core/series/readings.c core/series/readings.h core/series/seasons.c \
+	core/series/seasons.h core/series/selection.c core/series/selection.h core/series/snapshot.c \
+	core/series/snapshot.h core/series/spacing.c core/series/spacing.h core/series/spikes.c \
+	core/series/spikes.h core/series/stamp.c core/series/stamp.h core/series/timeline.c \
+	core/series/timeline.h core/series/track.c core/series/track.h core/series/zone.c core/series/zone.h \
 	core/tensor/adam.c core/tensor/adam.h core/tensor/blas.c core/tensor/blas.h core/tensor/fast_math.h \
 	core/tensor/floats.h core/tensor/gemm.c core/tensor/gemm.h core/tensor/kernels.c core/tensor/kernels.h \
 	core/tensor/layers.c core/tensor/layers.h core/tensor/op_dense.c core/tensor/op_elementwise.c \
@@ -173,7 +182,7 @@ OTHER_TESTS = \
 	tests/http/test_stored tests/http/test_what_if \
 	tests/models/test_additive tests/models/test_arima tests/models/test_attentional_learning \
 	tests/models/test_boosted tests/models/test_ets tests/models/test_intermittent tests/models/test_linear \
-	tests/models/test_mstl tests/models/test_spikes tests/models/test_tactis_flow \
+	tests/models/test_mstl tests/models/test_spikes tests/models/test_tactis tests/models/test_tactis_flow \
 	tests/models/test_tactis_network tests/models/test_theta \
 	tests/series/test_grid tests/series/test_irregular tests/series/test_overlay tests/series/test_panel \
 	tests/series/test_period tests/series/test_timeline \

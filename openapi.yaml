@@ -1444,7 +1444,7 @@ components:
       properties:
         dataset: { $ref: "#/components/schemas/Name" }
         kind:
-          enum: [auto, seasonal_naive, linear, ets, arima, theta, mstl, additive, intermittent, boosted, tsmixer, air]
+          enum: [auto, seasonal_naive, linear, ets, arima, theta, mstl, additive, intermittent, boosted, tsmixer, air, tactis]
           default: auto
         horizon:
           description: How far ahead.

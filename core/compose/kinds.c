@@ -13,11 +13,12 @@
 #include "core/models/mixer/mixer.h"
 #include "core/models/mstl/mstl.h"
 #include "core/models/seasonal_naive.h"
+#include "core/models/tactis/tactis.h"
 #include "core/models/theta/theta.h"
 
 const ModelKind *const model_kinds[] = {
-    &auto_kind, &seasonal_naive_kind, &linear_kind,       &ets_kind,     &arima_kind,   &theta_kind,
-    &mstl_kind, &additive_kind,       &intermittent_kind, &boosted_kind, &tsmixer_kind, &air_kind};
+    &auto_kind,     &seasonal_naive_kind, &linear_kind,  &ets_kind,     &arima_kind, &theta_kind, &mstl_kind,
+    &additive_kind, &intermittent_kind,   &boosted_kind, &tsmixer_kind, &air_kind,   &tactis_kind};
 const size_t model_kind_count = G_N_ELEMENTS(model_kinds);
 
 const ModelKind *kind_find(const char *name)

@@ -160,6 +160,14 @@ void model_clear(Fitted *model)
     *model = (Fitted){0};
 }
 
+json_t *params_object(const Param *params, json_t *const *values, size_t count)
+{
+    json_t *object = json_object();
+    for (size_t p = 0; p < count; p++)
+        json_object_set_new(object, params[p].name, values[p]);
+    return object;
+}
+
 const double *params_unset(double params[MODEL_MAX_PARAMS])
 {
     for (size_t p = 0; p < MODEL_MAX_PARAMS; p++)

@@ -89,8 +89,8 @@ typedef struct {
     /* Optional: the USES_ flags of this model, where they can be fewer than the kind's. */
     unsigned (*reads)(const void *model);
     /* Fills mean[count][horizon], with NaN at the first step for an origin that has too little history.
-     * Origins with the same item and index come together; with USES_ALL_SERIES, all with the same index do. The
-     * panel has the layout of training, but any items. */
+     * Origins with the same item and index come together; with USES_ALL_SERIES, all with the same index do.
+     * The panel has the layout of training, but any items. */
     bool (*predict)(const void *model, const Panel *panel, const Origin *origins, size_t count, double *mean,
                     GError **error);
     /* Optional: `predict`, which also fills doubt[count][horizon] with how far apart the model's own parts
@@ -167,5 +167,7 @@ size_t model_lookback(const Fitted *model);
 void model_clear(Fitted *model);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Fitted, model_clear)
 
+/* For `describe`: a new object of values[count], which it takes, under the parameters' names. */
+json_t *params_object(const Param *params, json_t *const *values, size_t count);
 /* Sets every parameter to NaN, for the kind to choose. Returns `params`. */
 const double *params_unset(double params[MODEL_MAX_PARAMS]);

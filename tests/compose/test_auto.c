@@ -40,7 +40,7 @@ static void test_every_kind_is_a_candidate_and_those_tried_fit_the_budget(void *
         shape.seconds = 0.3 * pow(10, power);
         Candidate candidates[MOST_CANDIDATES];
         size_t count = candidates_list(&shape, candidates), tried = 0;
-        assert_int_equal(count, model_kind_count - 1);
+        assert_int_equal(count, model_kind_count - 2); /* all but auto itself and tactis */
         double seconds = 0;
         for (size_t c = 0; c < count; c++) {
             tried += !candidates[c].skipped;
@@ -52,7 +52,7 @@ static void test_every_kind_is_a_candidate_and_those_tried_fit_the_budget(void *
         assert_contains(find_candidate(candidates, count, "intermittent")->skipped, "zero");
         tried_before = tried;
     }
-    assert_int_equal(tried_before, model_kind_count - 3);
+    assert_int_equal(tried_before, model_kind_count - 4);
 }
 
 static void test_the_report_accounts_for_each_candidate(void **state)

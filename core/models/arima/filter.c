@@ -97,10 +97,10 @@ static void whiten_gapped(const ArimaForm *form, const Arma *arma, size_t models
     Lanes state[ARIMA_MAX_LAGS];
     LANES_AUTO Lanes *given = memcpy(lanes_new(count), values, count * sizeof *values);
     LANES_AUTO Lanes *work = lanes_new(count);
-    kalman_whiten(form, arma, 0, values, count, state, out);
+    arima_whiten(form, arma, 0, values, count, state, out);
     for (size_t lane = 1; lane < models; lane++) {
         Whitened other;
-        kalman_whiten(form, arma, lane, memcpy(work, given, count * sizeof *work), count, state, &other);
+        arima_whiten(form, arma, lane, memcpy(work, given, count * sizeof *work), count, state, &other);
         out->log_determinant[lane] = other.log_determinant[lane];
         for (size_t t = 0; t < count; t++)
             values[t][lane] = work[t][lane];
@@ -158,7 +158,7 @@ static void forecast_gapped(const ArimaForm *form, double *path, size_t count, s
     LANES_AUTO Lanes *lanes = lanes_new(count);
     for (size_t t = 0; t < count; t++)
         lanes[t] = (Lanes){0} + path[t];
-    kalman_whiten(form, &arma, 0, lanes, count, state, &(Whitened){0});
+    arima_whiten(form, &arma, 0, lanes, count, state, &(Whitened){0});
     extend(form, &arma, state, 0, path, count, count, steps);
 }
 

@@ -85,8 +85,8 @@ VECTORISED static void advance_covariance(const Kalman *kalman, const double *le
     }
 }
 
-VECTORISED void kalman_whiten(const ArimaForm *form, const Arma *arma, size_t lane, Lanes *values,
-                              size_t count, Lanes *state, Whitened *out)
+VECTORISED void arima_whiten(const ArimaForm *form, const Arma *arma, size_t lane, Lanes *values,
+                             size_t count, Lanes *state, Whitened *out)
 {
     Kalman kalman;
     kalman_start(&kalman, form, arma, lane);

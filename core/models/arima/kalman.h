@@ -5,5 +5,5 @@
 
 /* As filter_whiten, putting every lane of the values through the model in `lane`. state[ARIMA_MAX_LAGS] ends
  * as the prediction for the next step. */
-void kalman_whiten(const ArimaForm *form, const Arma *arma, size_t lane, Lanes *values, size_t count,
-                   Lanes *state, Whitened *out);
+void arima_whiten(const ArimaForm *form, const Arma *arma, size_t lane, Lanes *values, size_t count,
+                  Lanes *state, Whitened *out);

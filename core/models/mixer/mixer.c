@@ -114,10 +114,7 @@ static json_t *describe(const void *model)
         [MIXER_RATE] = json_real(mixer->rate),
         [MIXER_STEPS] = json_integer((json_int_t)mixer->steps),
     };
-    json_t *object = json_object();
-    for (size_t p = 0; p < MIXER_PARAM_COUNT; p++)
-        json_object_set_new(object, mixer_params[p].name, values[p]);
-    return object;
+    return params_object(mixer_params, values, MIXER_PARAM_COUNT);
 }
 
 static bool design_transfer(Archive *archive, Design *design)

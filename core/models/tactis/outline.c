@@ -1,0 +1,198 @@
+#include "core/models/tactis/outline.h"
+
+#include <string.h>
+
+/* A profile is kept only as far as it exceeds this many times what noise alone would give. */
+#define PROFILE_CAUTION 1.5
+/* Points that lie closer than this many steps tell of noise more than of movement. */
+#define LEAST_DISTANCE 0.5
+
+static size_t most_points(const WindowDesign *design, size_t span_tokens)
+{
+    return 2 * design->lookback + span_tokens;
+}
+
+size_t outline_room(const WindowDesign *design, size_t span_tokens)
+{
+    size_t room = 5 * most_points(design, span_tokens);
+    for (size_t s = 0; s < design->season_count; s++)
+        room += 2 * design->seasons[s];
+    return room;
+}
+
+static void share_out(Outline *outline, size_t points, double *room)
+{
+    outline->places = (int64_t *)room;
+    outline->positions = room += points;
+    outline->values = room += points;
+    outline->rest = room += points;
+    room += points;
+    for (size_t s = 0; s < outline->design->season_count; s++) {
+        outline->profiles[s] = room;
+        room += outline->design->seasons[s];
+    }
+    outline->scratch = room;
+}
+
+static bool is_seen(const Slot *slot, size_t k)
+{
+    return !isnan(slot->readings.values[k]) && !hole_hides(&slot->hole, readings_place(&slot->readings, k));
+}
+
+/* The readings [first, end) without those that the hole hides in full at either end, as the whole future is.
+ */
+static void trim_to_seen(const Slot *slot, size_t *first, size_t *end)
+{
+    *first = slot->hole.from == INT64_MIN ? readings_count_until(&slot->readings, slot->hole.to) : 0;
+    *end = slot->hole.to == INT64_MAX ? readings_count_until(&slot->readings, slot->hole.from - 1)
+                                      : slot->readings.count;
+}
+
+static void gather(Outline *outline, const Slot *slot, Span span, size_t span_tokens)
+{
+    const Readings *readings = &slot->readings;
+    size_t lookback = outline->design->lookback, first, end, before = 0, inside = 0, after = 0;
+    trim_to_seen(slot, &first, &end);
+    size_t k = CLAMP(readings_count_until(readings, span.from - 1), first, end);
+    while (k > first && before < lookback)
+        before += is_seen(slot, --k);
+    for (; k < end && after < lookback && outline->count < most_points(outline->design, span_tokens); k++) {
+        if (!is_seen(slot, k))
+            continue;
+        int64_t place = readings_place(readings, k);
+        outline->level = outline->count ? outline->level : readings->values[k];
+        outline->places[outline->count] = place;
+        outline->positions[outline->count] = outline_position(outline, place);
+        outline->values[outline->count++] = readings->values[k] - outline->level;
+        inside += place >= span.from && place <= span.to;
+        after += place > span.to;
+    }
+    size_t context = outline->design->context, half = (context + 1) / 2;
+    outline->near_from = before - MIN(before, MAX(half, context - MIN(after, context)));
+    outline->near_to = before + inside + MIN(after, MAX(half, context - MIN(before, context)));
+}
+
+static size_t phase_of(const Outline *outline, size_t s, double position)
+{
+    double season = (double)outline->design->seasons[s], cycles = (position + outline->phases[s]) / season;
+    return MIN((size_t)((cycles - floor(cycles)) * season), outline->design->seasons[s] - 1);
+}
+
+/* swings[k] = the rest less its mean over the cycle around it, or over the nearest whole cycle at the ends.
+ */
+static void find_swings(const Outline *outline, double season, double *swings)
+{
+    const double *positions = outline->positions;
+    double sum = 0, latest = positions[outline->count - 1] - season + 1;
+    for (size_t k = 0, from = 0, to = 0; k < outline->count; k++) {
+        double start = CLAMP(positions[k] - floor(season / 2), positions[0], latest);
+        for (; to < outline->count && positions[to] < start + season - 0.5; to++)
+            sum += outline->rest[to];
+        for (; positions[from] < start - 0.5; from++)
+            sum -= outline->rest[from];
+        swings[k] = outline->rest[k] - sum / (double)(to - from);
+    }
+}
+
+/* The share of a profile that stands out from the noise in its means. */
+static double profile_trust(const double *sums, const double *counts, size_t season, double squares,
+                            size_t count)
+{
+    double between = 0, phases = 0;
+    for (size_t phase = 0; phase < season; phase++) {
+        between += counts[phase] > 0 ? sums[phase] * sums[phase] / counts[phase] : 0;
+        phases += counts[phase] > 0;
+    }
+    if (!(between > 0) || (double)count < 1.5 * phases)
+        return 0;
+    double noise = fmax(squares - between, 0) / ((double)count - phases);
+    return fmax(1 - PROFILE_CAUTION * noise * phases / between, 0);
+}
+
+static void take_out_season(Outline *outline, size_t s)
+{
+    size_t season = outline->design->seasons[s];
+    double *profile = outline->profiles[s], *counts = outline->scratch, *swings = counts + season,
+           squares = 0;
+    outline->phases[s] = fmod((double)outline->start / outline->per_step, (double)season) + 0.5;
+    memset(profile, 0, season * sizeof *profile);
+    if (outline->positions[outline->count - 1] - outline->positions[0] < 1.5 * (double)season)
+        return;
+    memset(counts, 0, season * sizeof *counts);
+    find_swings(outline, (double)season, swings);
+    for (size_t k = 0; k < outline->count; k++) {
+        size_t phase = phase_of(outline, s, outline->positions[k]);
+        profile[phase] += swings[k];
+        counts[phase]++;
+        squares += swings[k] * swings[k];
+    }
+    double trust = profile_trust(profile, counts, season, squares, outline->count);
+    for (size_t phase = 0; phase < season; phase++)
+        profile[phase] *= trust / fmax(counts[phase], 1);
+    for (size_t k = 0; k < outline->count && trust > 0; k++)
+        outline->rest[k] -= profile[phase_of(outline, s, outline->positions[k])];
+}
+
+double outline_season(const Outline *outline, double position)
+{
+    double sum = 0;
+    for (size_t s = 0; s < outline->design->season_count; s++)
+        sum += outline->profiles[s][phase_of(outline, s, position)];
+    return sum;
+}
+
+static Moments moments_of(const double *values, size_t count, double least)
+{
+    double mean = 0, squares = 0;
+    for (size_t k = 0; k < count; k++)
+        mean += values[k];
+    mean /= (double)count;
+    for (size_t k = 0; k < count; k++)
+        squares += (values[k] - mean) * (values[k] - mean);
+    return (Moments){mean, fmax(sqrt(squares / fmax((double)count - 1, 1)), least)};
+}
+
+static double mean_step(const Outline *outline, size_t from, size_t to)
+{
+    double sum = 0;
+    for (size_t k = from + 1; k < to; k++) {
+        double distance = outline->positions[k] - outline->positions[k - 1];
+        double change = fabs(outline->rest[k] - outline->rest[k - 1]);
+        sum += distance == 1 ? change : change / sqrt(fmax(distance, LEAST_DISTANCE));
+    }
+    return sum / fmax((double)(to - from) - 1, 1);
+}
+
+double outline_slope(const Outline *outline, size_t from, size_t to)
+{
+    return (outline->rest[to] - outline->rest[from]) /
+           fmax(outline->positions[to] - outline->positions[from], 1);
+}
+
+static void measure(Outline *outline, double least)
+{
+    size_t from = outline->near_from, to = outline->near_to;
+    outline->near_values = moments_of(outline->values + from, to - from, least);
+    outline->near_rest = moments_of(outline->rest + from, to - from, least);
+    outline->far_mean = moments_of(outline->rest, outline->count, least).mean;
+    outline->near_slope = outline_slope(outline, from, to - 1);
+    outline->far_slope = outline_slope(outline, 0, outline->count - 1);
+    outline->far_unit = fmax(mean_step(outline, 0, outline->count), least);
+    /* A lull, such as a night of zeros, must not pass for the series' true size. */
+    outline->near_unit = fmax(mean_step(outline, from, to), fmax(0.1 * outline->far_unit, least));
+}
+
+bool outline_around(Outline *outline, const WindowDesign *design, const Panel *panel, const Slot *slot,
+                    Span span, size_t span_tokens, double least, double *room)
+{
+    *outline = (Outline){design, .start = span.from, .per_step = layout_places_per_step(panel->layout)};
+    share_out(outline, most_points(design, span_tokens), room);
+    gather(outline, slot, span, span_tokens);
+    if (outline->count == 0)
+        return false;
+    memcpy(outline->rest, outline->values, outline->count * sizeof(double));
+    for (size_t s = 0; s < design->season_count; s++)
+        take_out_season(outline, s);
+    measure(outline, least);
+    return true;
+}
