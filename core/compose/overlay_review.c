@@ -80,7 +80,7 @@ static bool review_fields(const Review *review, const Snapshot *points, GError *
     return true;
 }
 
-/* A mistyped or forgotten item starts a series of its own.  */
+/* A mistyped or forgotten item starts a series of its own. */
 static void review_new_series(const Review *review, const Snapshot *points)
 {
     const Catalog *catalog = review->catalog;
