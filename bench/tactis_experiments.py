@@ -50,16 +50,41 @@ def worst(errors: Array) -> float:
     return float(np.abs(errors).max())
 
 
+def gaussian_losses(paths: Array, actual: Array) -> tuple[float, float]:
+    """-ln of the density of `actual` under the Gaussian that fits paths[path, step]: as margins, and whole."""
+    error, covariance = actual - paths.mean(axis=0), np.cov(paths.T)
+    marginal, joint = (
+        float(np.linalg.slogdet(2 * np.pi * matrix)[1] + error @ np.linalg.solve(matrix, error)) / 2
+        for matrix in (np.diag(np.diag(covariance)), covariance)
+    )
+    return marginal, joint
+
+
+def walk_losses(daemon: Daemon, values: Array, starts: range, span: int) -> Iterator[Figure]:
+    """For each series, in units of its window's deviation as in the papers. Knowing the steps' variance, the best
+    losses are 20.4 and 12.8: one far below them would mean that hidden values leak."""
+    losses = []
+    for start in starts:
+        for paths, walk in zip(samples_of(daemon.forecast(as_of=start - 1, samples=300)), values, strict=True):
+            unit = span * np.log(walk[start - span : start].std(ddof=1))
+            losses.append(np.array(gaussian_losses(paths, walk[start : start + span])) - unit)
+    marginal, total = np.mean(losses, axis=0)
+    yield Figure("held-out loss of the margins", marginal, 19.8, 21.2)
+    yield Figure("held-out loss in all", total, 12.3, 16)
+
+
 def walks(budget: float) -> Iterator[Figure]:
     """Ten independent walks with steps of variance 1."""
-    count, length, span, paths = 10, 50_000, 10, 1000
+    count, length, span, paths = 10, 50_000, 10, 2000
     starts = range(length + 100, length + 1100, 100)
-    values = np.random.default_rng(1).normal(size=(count, starts.stop)).cumsum(axis=1)
+    scored = range(starts.stop, starts.stop + 100 * 2 * span, 2 * span)
+    values = np.random.default_rng(1).normal(size=(count, scored.stop)).cumsum(axis=1)
     for start in starts:
         values[:, start : start + span] = np.nan
     with Daemon() as daemon:
         post_steps(daemon, values)
         daemon.train(kind="tactis", horizon=span, lookback=span, min=None, train_until=length, budget_seconds=budget)
+        yield from walk_losses(daemon, values, scored, span)
         ahead = np.array([samples_of(daemon.forecast(as_of=start - 1, samples=paths)) for start in starts])
         gaps = np.array([samples_of(impute(daemon, start, span, samples=paths)) for start in starts])
 

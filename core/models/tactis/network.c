@@ -5,6 +5,7 @@
 void tactis_network_declare(TactisNetwork *network, TactisShape shape)
 {
     g_assert(tactis_shape_is_sound(&shape));
+    shape.copula.rows = shape.encoder.rows;
     *network = (TactisNetwork){.shape = shape};
     Weights *weights = &network->weights;
     size_t width = encoder_width(&shape.encoder);
