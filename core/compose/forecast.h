@@ -64,13 +64,14 @@ typedef struct {
     ForecastEntry *entries;
     size_t count;
     bool more; /* there is a next page */
-    /* Joint draws were made in this many groups of series, which are independent of each other. It exceeds 1
-     * only where the request was too large to draw at once. */
+    /* Joint draws were made in this many groups, which are independent of each other. It exceeds 1 where the
+     * request was too large, or its times too far apart, to draw at once. */
     size_t sample_groups;
 } Forecast;
 
-/* `catalog` holds the query's items and the item "", or everything, as it must if forecast_reads_all_series. `newest` is the time of the newest point
- * of the version's target fields in the whole dataset. ERROR_NOT_FOUND names an unknown item or field. */
+/* `catalog` holds the query's items and the item "", or everything, as it must if forecast_reads_all_series.
+ * `newest` is the time of the newest point of the version's target fields in the whole dataset.
+ * ERROR_NOT_FOUND names an unknown item or field. */
 typedef struct ForecastRequest ForecastRequest;
 ForecastRequest *forecast_select(const Version *version, const Catalog *catalog, int64_t newest,
                                  const ForecastQuery *query, GError **error);
