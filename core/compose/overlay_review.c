@@ -80,22 +80,30 @@ static bool review_fields(const Review *review, const Snapshot *points, GError *
     return true;
 }
 
-/* A mistyped or forgotten item starts a series of its own. */
-static void review_new_series(const Review *review, const Snapshot *points)
+/* A mistyped or forgotten item starts a series of its own. One of a shared covariate would take the place of
+ * all its values for that item, not only of those at the times given. */
+static bool review_new_series(const Review *review, const Snapshot *points, GError **error)
 {
-    const Catalog *catalog = review->catalog;
     const Series *first = NULL;
     size_t count = 0;
     for (const Series *series = points->series; series < points->series + points->series_count; series++) {
         size_t channel = layout_channel(review->channels, series->field);
-
-        if (channel != SIZE_MAX && !catalog_find(catalog, series->item, series->field) && count++ == 0)
-            first = series;
+        if (channel == SIZE_MAX || catalog_find(review->catalog, series->item, series->field))
+            continue;
+        if (channel >= review->version->layout.target_count &&
+            catalog_find(review->catalog, "", series->field))
+            return FAIL(
+                error, ERROR_UNPROCESSABLE,
+                "points: all items share the field \"%s\", so \"%s\" has none of its own to change; give "
+                "it in rows that name no item",
+                series->field, series->item);
+        first = count++ ? first : series;
     }
     if (first)
         WARN(review,
              "the dataset has no field \"%s\" of the item \"%s\", so these points start a new series%s",
              first->field, first->item, count > 1 ? ", and so do others" : "");
+    return true;
 }
 
 static void review_documents(const Review *review, const Snapshot *documents)
@@ -116,11 +124,10 @@ bool overlay_review(const Overlay *overlay, const Version *version, const Catalo
     g_autoptr(GHashTable) channels = layout_index_channels(&version->layout);
     Review review = {version, catalog, channels, warnings,
                      overlay_newest(overlay, (const char *const *)version->targets, newest)};
+    const Snapshot *points = overlay->points;
     if (!review_mask(&review, overlay, error) ||
-        (overlay->points && !review_fields(&review, overlay->points, error)))
+        (points && !(review_fields(&review, points, error) && review_new_series(&review, points, error))))
         return false;
-    if (overlay->points)
-        review_new_series(&review, overlay->points);
     if (overlay->documents)
         review_documents(&review, overlay->documents);
     return true;

@@ -58,6 +58,14 @@ static void a_forecast_has_three_forms(void **state G_GNUC_UNUSED)
     assert_near(json_number_value(json_object_get(json_array_get(parsed, 3), "p97.5")), 4, 0);
 }
 
+static void independent_groups_of_samples_are_told(void **state G_GNUC_UNUSED)
+{
+    ForecastQuery query = {.above = NAN, .below = NAN};
+    Forecast forecast = {.frequency = "1", .sample_groups = 3};
+    assert_text(forecast_body(&forecast, &query, &(ForecastSource){.kind = "tactis"}, FORMAT_JSON, NULL),
+                "{\"kind\":\"tactis\",\"frequency\":\"1\",\"sample_groups\":3,\"forecasts\":[]}\n");
+}
+
 static void documents_are_listed_with_their_text_intact(void **state G_GNUC_UNUSED)
 {
     Document document = {.text = "a\"\\\n\t\x01é", .embedding = (float[]){0.1F, -2}};
@@ -82,6 +90,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_forecast_has_three_forms),
+        cmocka_unit_test(independent_groups_of_samples_are_told),
         cmocka_unit_test(documents_are_listed_with_their_text_intact),
         cmocka_unit_test(running_out_of_room_is_an_error),
     };

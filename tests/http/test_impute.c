@@ -7,9 +7,9 @@
 #define GAP_FROM 380
 #define GAP_TO 384
 #define START INT64_C(1704067200)
-/* A count of steps rather than a short budget, so that a slow build trains the same model. */
+
 #define BRIEF "\"params\":{\"steps\":40},"
-#define TINY "\"horizon\":6,\"lookback\":12,\"retrain\":false,\"min\":null"
+#define TINY "\"horizon\":6,\"lookback\":12,\"budget_seconds\":2,\"retrain\":false,\"min\":null"
 
 static void train(const Daemon *daemon, const char *name, const char *keys)
 {
@@ -19,17 +19,21 @@ static void train(const Daemon *daemon, const char *name, const char *keys)
     assert_contains(model, "\"succeeded\"");
 }
 
-/* Two random walks from 0, of which b has a gap, and a flag that is known six steps ahead. */
+/* Two random walks from 0, of which b has a gap, a flag that is known six steps ahead, and c, which is 10
+ * higher where the flag is set. */
 static void post_walks(const Daemon *daemon)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    g_autoptr(GString) table = g_string_new("time,a,b,flag\n");
+    g_autoptr(GString) table = g_string_new("time,a,b,c,flag\n");
     double a = 0, b = 0;
     for (int t = 0; t < STEPS + 6; t++) {
         a += g_rand_double_range(random, -1, 1);
         b += g_rand_double_range(random, -1, 1);
-        g_string_append_printf(table, "%d,%.3f,%.3f,%d\n", t, t < STEPS ? a : NAN,
-                               t < GAP_FROM || (t > GAP_TO && t < STEPS) ? b : NAN, t % 5 == 0);
+        int flag = g_rand_int_range(random, 0, 4) == 0;
+        double c = 10 * flag + g_rand_double(random);
+        g_string_append_printf(table, "%d,%.3f,%.3f,%.3f,%d\n", t, t < STEPS ? a : NAN,
+                               t < GAP_FROM || (t > GAP_TO && t < STEPS) ? b : NAN, t < STEPS ? c : NAN,
+                               flag);
     }
     http_expect(daemon, 200, "POST", "/v1/datasets/walks/points?time_unit=step", table->str);
 }
@@ -134,6 +138,16 @@ static void test_a_missing_known_covariate_is_named_and_can_be_given(void **stat
     assert_reply_has(*state, "/v1/models/plain/forecast", later, "\"time\":[402,403,404,405,406,407]");
 }
 
+static void test_a_known_covariate_acts_on_its_own_step(void **state)
+{
+    const char *path = WALKS "/forecast?field=c&at=402";
+    double off = first_mean(*state, path, "time,flag\n402,0\n"),
+           on = first_mean(*state, path, "time,flag\n402,1\n");
+    /* The true effect is 10, of which so brief a training need only find the greater part. */
+    assert_between(on - off, 5, 13);
+    assert_near(first_mean(*state, path, "time,flag\n402,0\n403,1\n"), off, 2);
+}
+
 static void test_a_kind_that_cannot_names_those_that_can(void **state)
 {
     http_problem(*state, 422, "GET", "/v1/models/plain/impute?from=380&to=384", NULL, "tactis");
@@ -184,6 +198,7 @@ int main(void)
         cmocka_unit_test(test_a_mask_hides_points_from_its_own_request_alone),
         cmocka_unit_test(test_a_future_point_draws_the_path_toward_it),
         cmocka_unit_test(test_a_missing_known_covariate_is_named_and_can_be_given),
+        cmocka_unit_test(test_a_known_covariate_acts_on_its_own_step),
         cmocka_unit_test(test_a_kind_that_cannot_names_those_that_can),
         cmocka_unit_test(test_an_irregular_model_answers_at_any_time),
         cmocka_unit_test(test_an_uneven_table_is_forecast_once_it_is_called_irregular),

@@ -191,6 +191,7 @@ static void test_misuse_is_named(void **state)
         {400, FORECAST, "{\"points\":[{\"shop\":\"a\",\"t\":\"soon\",\"y\":2}]}", "points: "},
         {400, FORECAST, "{\"documents\":[{\"text\":\"when?\"}]}", "documents: "},
         {404, FORECAST, "shop,t,sales\na,39,5\n", "no field \"sales\"; it has \"y\""},
+        {422, FORECAST, "shop,t,holiday\na,41,0\n", "rows that name no item"},
         {404, "/v1/models/none/forecast", "{}", "none"},
         {404, FORECAST "?version=9", "{}", "9"},
         {400, FORECAST "?at=", "{}", "at is empty"},
