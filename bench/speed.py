@@ -14,7 +14,7 @@ RUNS = 3
 SECONDS_PER_RUN = 4
 
 
-def samples_per_second(cores: list[int], *command: str) -> float:
+def speed_of(cores: list[int], *command: str) -> float:
     pinned = ["taskset", "-c", ",".join(map(str, cores)), *command, str(len(cores)), str(SECONDS_PER_RUN)]
     return float(subprocess.run(pinned, check=True, capture_output=True).stdout)
 
@@ -22,12 +22,25 @@ def samples_per_second(cores: list[int], *command: str) -> float:
 def tsmixer() -> None:
     show_header("Cores", "forecastd, samples/s", "PyTorch", "Ratio", "PyTorch without dropout", "Ratio")
     peer = [sys.executable, str(ROOT / "bench/tsmixer_torch.py")]
-    programs = [str(ROOT / "build/bench/tsmixer_speed")], peer, [*peer, "--no-dropout"]
+    programs = [str(ROOT / "build/bench/tsmixer_speed"), "train"], peer, [*peer, "--no-dropout"]
     for count in 1, 2:
         cores = sorted(os.sched_getaffinity(0))[:count]
-        runs = [[samples_per_second(cores, *program) for program in programs] for _ in range(RUNS)]
+        runs = [[speed_of(cores, *program) for program in programs] for _ in range(RUNS)]
         ours, same, lighter = (median(column) for column in zip(*runs, strict=True))
         show(count, round(ours), round(same), f"{ours / same:.1f}", round(lighter), f"{ours / lighter:.1f}")
+
+
+def tactis() -> None:
+    show_header("TACTiS-2", "Cores", "forecastd", "tactis", "Ratio")
+    programs = [str(ROOT / "build/bench/tactis_speed")], [sys.executable, str(ROOT / "bench/tactis_torch.py")]
+    tasks = {"marginals": "Stage 1, samples/s", "copula": "Stage 2, samples/s", "sample": "100 joint samples, ms"}
+    for task, name in tasks.items():
+        for count in 1, 2:
+            cores = sorted(os.sched_getaffinity(0))[:count]
+            runs = [[speed_of(cores, *program, task) for program in programs] for _ in range(RUNS)]
+            ours, theirs = (median(column) for column in zip(*runs, strict=True))
+            figures = (round(1000 / speed if task == "sample" else speed) for speed in (ours, theirs))
+            show(name, count, *figures, f"{ours / theirs:.1f}")
 
 
 def read_etth1(data: Path) -> bytes:

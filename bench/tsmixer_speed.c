@@ -1,13 +1,10 @@
 /* Times the product's own training of TSMixer, and prints samples a second. tsmixer_torch.py is its peer.
  *
- * usage: tsmixer_speed THREADS SECONDS */
-#include <stdio.h>
-#include <stdlib.h>
-
+ * usage: tsmixer_speed train THREADS SECONDS */
+#include "bench/timing.h"
 #include "core/models/mixer/pass.h"
-#include "core/tensor/blas.h"
 
-enum { CHANNELS = 7, LENGTH = 8640, FIRST_STEPS = 20 };
+enum { CHANNELS = 7, LENGTH = 8640 };
 
 static const Design design = {.channels = CHANNELS,
                               .targets = CHANNELS,
@@ -15,18 +12,6 @@ static const Design design = {.channels = CHANNELS,
                               .blocks = 2,
                               .hidden = 64,
                               .dropout = 0.5};
-
-/* Seconds for a whole run, with its allocations; NaN on failure. */
-static double time_steps(Training training, size_t steps, GError **error)
-{
-    training.steps = steps;
-    TrainingResult result;
-    gint64 start = g_get_monotonic_time();
-    if (!training_run(&training, &result, error))
-        return NAN;
-    g_assert(result.steps == steps);
-    return (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
-}
 
 static double time_training(const Panel *panel, Crew *crew, double seconds, GError **error)
 {
@@ -44,18 +29,14 @@ static double time_training(const Panel *panel, Crew *crew, double seconds, GErr
                          .work.crew = crew};
     double speed = NAN;
     if (network_draw(&network, 0, error) &&
-        origin_pool_of_fitted(&fitted, panel, splits, design.window.lookback, error)) {
-        double steps = ceil(seconds * FIRST_STEPS / time_steps(training, FIRST_STEPS, error));
-        if (steps > 0)
-            speed = steps * (double)(ADAM_SHARDS * design_samples(&design)) /
-                    time_steps(training, (size_t)steps, error);
-    }
+        origin_pool_of_fitted(&fitted, panel, splits, design.window.lookback, error))
+        speed = (double)(ADAM_SHARDS * design_samples(&design)) * steps_a_second(training, seconds, error);
     origin_pool_clear(&fitted);
     weights_clear(&network.weights);
     return speed;
 }
 
-static double time_on_noise(Crew *crew, double seconds, GError **error)
+static double time_on_noise(const char *task G_GNUC_UNUSED, Crew *crew, double seconds, GError **error)
 {
     static double values[CHANNELS][LENGTH];
     Track tracks[CHANNELS];
@@ -74,21 +55,6 @@ static double time_on_noise(Crew *crew, double seconds, GError **error)
 
 int main(int count, char **arguments)
 {
-    long threads = count == 3 ? strtol(arguments[1], NULL, 10) : 0;
-    double seconds = count == 3 ? strtod(arguments[2], NULL) : 0;
-    if (threads < 1 || !(seconds > 0)) {
-        fputs("usage: tsmixer_speed THREADS SECONDS\n", stderr);
-        return 2;
-    }
-    g_autoptr(GError) error = NULL;
-    if (blas_start(&error)) {
-        Crew *crew = crew_new((size_t)threads - 1, NULL);
-        double speed = time_on_noise(crew, seconds, &error);
-        crew_free(crew);
-        if (!error)
-            printf("%.0f\n", speed);
-    }
-    if (error)
-        fprintf(stderr, "%s\n", error->message);
-    return error != NULL;
+    static const char *const tasks[] = {"train", NULL};
+    return timing_main(count, arguments, tasks, time_on_noise);
 }

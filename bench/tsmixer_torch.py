@@ -1,17 +1,13 @@
 """Times the training of tsmixer_speed.c's network in PyTorch, and prints samples a second."""
 
 import argparse
-import os
-import sys
-import time
 
+import peer_torch
 import torch
 from torch import Tensor, nn
 
 CHANNELS, LOOKBACK, HORIZON, BLOCKS, HIDDEN, DROPOUT = 7, 512, 96, 2, 64, 0.5
 BATCH, LENGTH, WARM_UP_STEPS = 32, 8640, 10
-# Without these, glibc hands large tensors back to the kernel at every step, which slows PyTorch.
-MALLOC_SETTINGS = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "4000000000"}
 
 
 class Block(nn.Module):
@@ -37,7 +33,6 @@ class Block(nn.Module):
 
 
 def samples_a_second(seconds: float, dropout: bool) -> float:
-    torch.manual_seed(0)
     windows = torch.randn(CHANNELS, LENGTH).unfold(1, LOOKBACK + HORIZON, 1).transpose(0, 1)
     network = nn.Sequential(*(Block() for _ in range(BLOCKS)), nn.Linear(LOOKBACK, HORIZON))
     network.train(dropout)
@@ -52,13 +47,7 @@ def samples_a_second(seconds: float, dropout: bool) -> float:
         torch.autograd.backward(loss)
         optimiser.step()
 
-    for _ in range(WARM_UP_STEPS):
-        step()
-    steps, start = 0, time.perf_counter()
-    while time.perf_counter() - start < seconds:
-        step()
-        steps += 1
-    return steps * BATCH / (time.perf_counter() - start)
+    return BATCH * peer_torch.calls_a_second(step, WARM_UP_STEPS, seconds)
 
 
 def main() -> None:
@@ -67,10 +56,7 @@ def main() -> None:
     parser.add_argument("seconds", type=float)
     parser.add_argument("--no-dropout", action="store_true", help="less work than forecastd does")
     arguments = parser.parse_args()
-    if not MALLOC_SETTINGS.keys() <= os.environ.keys():
-        os.execve(sys.executable, [sys.executable, *sys.argv], {**os.environ, **MALLOC_SETTINGS})
-    torch.set_num_threads(arguments.threads)
-    torch.set_flush_denormal(True)
+    peer_torch.start(arguments.threads)
     print(f"{samples_a_second(arguments.seconds, not arguments.no_dropout):.0f}")
 
 

@@ -13,7 +13,7 @@ typedef struct {
     Weights weights;
     Dense layer;
     float held_out_share; /* of the true slopes */
-    size_t poisoned_shard, signalled_shard;
+    size_t poisoned_shard, outlying_shard, signalled_shard;
     WorkSignal signal_to_raise;
     atomic_size_t shards;
     atomic_int signal;
@@ -38,6 +38,8 @@ static Tensor *loss(const void *context, Tape *tape, Shard shard)
         size_t number = ++problem->shards;
         if (number == problem->poisoned_shard)
             x->value[0] = INFINITY;
+        if (number == problem->outlying_shard)
+            y->value[0] = 1e12F;
         if (number == problem->signalled_shard)
             problem->signal = problem->signal_to_raise;
     }
@@ -116,6 +118,51 @@ static void recovers_from_a_loss_that_is_not_finite(void **state G_GNUC_UNUSED)
     assert_slopes_and_clear(&problem, 1, 0.02);
 }
 
+static void clipping_survives_an_outlier(void **state G_GNUC_UNUSED)
+{
+    Problem clipped = {.outlying_shard = 5}, plain = {.outlying_shard = 5};
+    Training training = training_of(&clipped, 0, NULL);
+    training.clip = 1;
+    run(training);
+    assert_slopes_and_clear(&clipped, 1, 0.02);
+    run(training_of(&plain, 0, NULL));
+    assert_true(fabsf(weights_values(&plain.weights, plain.layer.weight)[1] - slopes[1]) > 0.2F);
+    weights_clear(&plain.weights);
+}
+
+/* A restart this late would go back to the weights of the last check: the starting ones. */
+static void clipping_skips_a_batch_that_is_not_finite(void **state G_GNUC_UNUSED)
+{
+    Problem problem = {.poisoned_shard = 200 * ADAM_SHARDS, .signalled_shard = 205 * ADAM_SHARDS, .signal_to_raise = WORK_OUT_OF_TIME};
+    Training training = training_of(&problem, 0, NULL);
+    training.steps = 100000;
+    training.clip = 1;
+    run(training);
+    assert_slopes_and_clear(&problem, 1, 0.1);
+}
+
+static void leaves_frozen_weights_alone(void **state G_GNUC_UNUSED)
+{
+    Problem problem = {0};
+    Training training = training_of(&problem, 0, NULL);
+    problem.weights.parameters[problem.layer.bias].frozen = true;
+    problem.weights.parameters[problem.layer.bias].decay = 1;
+    *weights_values(&problem.weights, problem.layer.bias) = 0.1F;
+    run(training);
+    assert_near(*weights_values(&problem.weights, problem.layer.bias), 0.1F, 0);
+    assert_slopes_and_clear(&problem, 1, 0.05);
+}
+
+static void progress_may_be_absolute(void **state G_GNUC_UNUSED)
+{
+    Problem relative = {.held_out_share = 1}, absolute = {.held_out_share = 1};
+    Training training = training_of(&absolute, 5, NULL);
+    training.least_progress = 100;
+    assert_true(run(training).steps < run(training_of(&relative, 5, NULL)).steps);
+    weights_clear(&relative.weights);
+    weights_clear(&absolute.weights);
+}
+
 static void keeps_its_best_when_time_runs_out(void **state G_GNUC_UNUSED)
 {
     Problem problem = {.signalled_shard = 205 * ADAM_SHARDS, .signal_to_raise = WORK_OUT_OF_TIME};
@@ -139,6 +186,10 @@ int main(void)
         cmocka_unit_test(learns_the_same_on_any_number_of_threads),
         cmocka_unit_test(stops_early_with_the_best_weights),
         cmocka_unit_test(recovers_from_a_loss_that_is_not_finite),
+        cmocka_unit_test(clipping_survives_an_outlier),
+        cmocka_unit_test(clipping_skips_a_batch_that_is_not_finite),
+        cmocka_unit_test(leaves_frozen_weights_alone),
+        cmocka_unit_test(progress_may_be_absolute),
         cmocka_unit_test(keeps_its_best_when_time_runs_out),
         cmocka_unit_test(fails_at_once_when_cancelled),
     };
