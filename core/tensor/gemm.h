@@ -30,12 +30,21 @@ static inline Matrix matrix_rows(Matrix m, size_t first, size_t count)
 /* c = a b, or c += a b. No size may be 0. */
 void gemm(Matrix c, Matrix a, Matrix b, bool accumulate);
 
+/* c = max(floor, c + a b + bias), with a bias for each column. */
+typedef struct {
+    bool accumulate;   /* otherwise c counts as 0 */
+    const float *bias; /* may be NULL; the floor must then be -INFINITY */
+    float floor;
+} GemmEnding;
+
+void gemm_ending(Matrix c, Matrix a, Matrix b, GemmEnding ending);
+
 /* A processor that runs one of these runs those before it. */
 typedef enum { GEMM_BLAS, GEMM_AVX2, GEMM_AVX512 } GemmKernels;
 
 GemmKernels gemm_best_kernels(void);
-void gemm_using(GemmKernels kernels, Matrix c, Matrix a, Matrix b, bool accumulate);
+void gemm_using(GemmKernels kernels, Matrix c, Matrix a, Matrix b, GemmEnding ending);
 
-/* For gemm_using alone: `c` is not transposed, and `a` and `b` are not both. */
-void gemm_avx2(Matrix c, Matrix a, Matrix b, bool accumulate);
-void gemm_avx512(Matrix c, Matrix a, Matrix b, bool accumulate);
+/* For gemm_using alone: `c` is not transposed, and `a` and `b` are not both. If `b` is, the bias and the floor are left to the caller. */
+void gemm_avx2(Matrix c, Matrix a, Matrix b, GemmEnding ending);
+void gemm_avx512(Matrix c, Matrix a, Matrix b, GemmEnding ending);

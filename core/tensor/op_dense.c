@@ -1,9 +1,10 @@
 /* The dense layer. Every axis is the one product y = x w, on views that may be transposed. */
-#include "core/tensor/gemm.h"
 #include "core/tensor/ops.h"
+#include "core/tensor/wide.h"
 
 /* Rows are taken in bands of this many, so that each stays in the cache for all the passes over it. */
 enum { BAND = 192 };
+enum { SMALL_WEIGHT = 48 * 3 * 48, MANY_ROWS = 2 * BAND };
 
 /* The values or gradient of a tensor, as rows of features that lie on its outer or its inner axis. */
 static Matrix rows_of(const Tensor *tensor, float *data, bool on_outer)
@@ -29,34 +30,18 @@ static Matrix weight_view(const Tensor *self, float *data)
     return self->mode == DENSE_TO_OUTER ? matrix_transpose(stored) : stored;
 }
 
-VECTORISED static void add_bias(Matrix y, const float *restrict bias)
+static void sum_rows(float *restrict sums, Matrix y)
 {
-    float *restrict data = y.data;
-    if (y.transposed)
-        for (size_t j = 0; j < y.columns; j++)
-            for (size_t i = 0; i < y.rows; i++)
-                data[j * y.stride + i] += bias[j];
+    if (y.transposed) for (size_t j = 0; j < y.columns; j++)
+        sums[j] += kernel_sum(y.data + j * y.stride, y.rows);
     else
-        for (size_t i = 0; i < y.rows; i++)
-            for (size_t j = 0; j < y.columns; j++)
-                data[i * y.stride + j] += bias[j];
+        wide_kernels()->sum_rows(sums, y);
 }
 
-VECTORISED static void sum_rows(float *restrict sums, Matrix y)
-{
-    if (y.transposed)
-        for (size_t j = 0; j < y.columns; j++)
-            sums[j] += kernel_sum(y.data + j * y.stride, y.rows);
-    else
-        for (size_t i = 0; i < y.rows; i++)
-            for (size_t j = 0; j < y.columns; j++)
-                sums[j] += y.data[i * y.stride + j];
-}
-
-VECTORISED static void rectify(float *y, size_t count, Dropout dropout, uint32_t position)
+VECTORISED static void drop(float *y, size_t count, Dropout dropout, uint32_t position)
 {
     for (size_t i = 0; i < count; i++)
-        y[i] = (y[i] < 0 ? 0 : y[i]) * dropout_factor(dropout, position++);
+        y[i] *= dropout_factor(dropout, position++);
 }
 
 /* The result is 0 wherever the ReLU or the dropout stopped it, so no mask is needed. */
@@ -72,11 +57,23 @@ static void forward(Tensor *self, bool relu)
     Matrix x = x_view(self, self->inputs[0]->value), y = y_view(self, self->value);
     for (size_t first = 0; first < y.rows; first += BAND) {
         Matrix band = matrix_rows(y, first, MIN(BAND, y.rows - first));
-        gemm(band, matrix_rows(x, first, band.rows), weight_view(self, self->inputs[1]->value), false);
-        add_bias(band, self->inputs[2]->value);
-        if (relu)
-            rectify(band.data, band.rows * y.columns, self->dropout, first * y.columns);
+        gemm_ending(band, matrix_rows(x, first, band.rows), weight_view(self, self->inputs[1]->value),
+                    (GemmEnding){.bias = self->inputs[2]->value, .floor = relu ? 0 : -INFINITY});
+        if (self->dropout.threshold > 0)
+            drop(band.data, band.rows * y.columns, self->dropout, first * y.columns);
     }
+}
+
+/* Short dot products are slow, so a small weight that many rows pass through is worth a transposed copy. */
+static Matrix transposed_weight(const Tensor *self, size_t rows, float copy[SMALL_WEIGHT])
+{
+    Matrix weight = weight_view(self, self->inputs[1]->value);
+    if (self->mode != DENSE_INNER || rows < MANY_ROWS || weight.rows * weight.columns > SMALL_WEIGHT)
+        return matrix_transpose(weight);
+    for (size_t i = 0; i < weight.rows; i++)
+        for (size_t j = 0; j < weight.columns; j++)
+            copy[j * weight.rows + i] = weight.data[i * weight.columns + j];
+    return matrix_of(copy, weight.columns, weight.rows);
 }
 
 static void backward(Tensor *self, bool relu)
@@ -84,6 +81,8 @@ static void backward(Tensor *self, bool relu)
     Tensor *x = self->inputs[0], *weight = self->inputs[1], *bias = self->inputs[2];
     Matrix dy = y_view(self, self->gradient);
     bool add_to_x = tensor_reach(x);
+    float copy[SMALL_WEIGHT];
+    Matrix back = transposed_weight(self, dy.rows, copy);
     for (size_t first = 0; first < dy.rows; first += BAND) {
         Matrix band = matrix_rows(dy, first, MIN(BAND, dy.rows - first));
         if (relu)
@@ -97,7 +96,7 @@ static void backward(Tensor *self, bool relu)
                  tensor_reach(weight));
         if (x->gradient)
             gemm(matrix_rows(x_view(self, x->gradient), first, band.rows), band,
-                 matrix_transpose(weight_view(self, weight->value)), add_to_x);
+                 back, add_to_x);
     }
 }
 

@@ -31,6 +31,14 @@ static void raise_barriers(const Tensor *self, size_t token, float *barriers)
             barriers[j] = -INFINITY;
 }
 
+/* The processor does not foresee the rows of an interleaved sequence. `data` may be NULL. */
+__attribute__((always_inline)) static inline void fetch_sequence(const Tensor *self, const float *data, size_t width, size_t token)
+{
+    for (size_t j = 0; data && j < self->sizes[LENGTH]; j++)
+        for (size_t i = 0; i < width; i += FLOATS_PER_LINE)
+            __builtin_prefetch(data + (token + j * self->sizes[SPACING]) * width + i, 0, 2);
+}
+
 typedef void HeadTask(Tensor *self, const Head *head, size_t token, size_t number);
 
 /* The scratch holds the barriers, then the kernel's own. */
@@ -44,6 +52,7 @@ static void for_each_head(Tensor *self, HeadTask *task)
     for (size_t group = 0; group < self->shape.middle; group += length * spacing)
         for (size_t token = group; token < group + spacing; token++) {
             raise_barriers(self, token, self->scratch);
+            fetch_sequence(self, in, 3 * self->shape.inner, token + 1 < group + spacing ? token + 1 : group + length * spacing);
             for (size_t h = 0; h < self->sizes[HEADS]; h++) {
                 head.queries = part_view(self, in, 0, token, h);
                 head.keys = part_view(self, in, 1, token, h);

@@ -131,15 +131,57 @@ void tensor_add_gradient(Tensor *tensor, const float *gradient)
         memcpy(tensor->gradient, gradient, shape_size(tensor->shape) * sizeof(float));
 }
 
+/* Gradients that the backward pass has just finished with, the latest last. They are still in the cache, where
+ * a tensor's own is not. */
+enum { MOST_SPARES = 8 };
+
+typedef struct {
+    struct {
+        float *data;
+        size_t size;
+    } of[MOST_SPARES];
+    size_t count;
+} Spares;
+
+static void spares_remove(Spares *spares, size_t i)
+{
+    memmove(&spares->of[i], &spares->of[i + 1], (--spares->count - i) * sizeof spares->of[0]);
+}
+
+static void spares_add(Spares *spares, const Tensor *finished)
+{
+    if (spares->count == MOST_SPARES)
+        spares_remove(spares, 0);
+    spares->of[spares->count].data = finished->gradient;
+    spares->of[spares->count++].size = shape_size(finished->shape);
+}
+
+static void spares_lend(Spares *spares, Tensor *tensor)
+{
+    if (!tensor || !tensor->op || !tensor->gradient || tensor->reached)
+        return;
+    for (size_t i = spares->count; i-- > 0;)
+        if (spares->of[i].size == shape_size(tensor->shape)) {
+            tensor->gradient = spares->of[i].data;
+            spares_remove(spares, i);
+            return;
+        }
+}
+
 void tape_backward(Tape *tape, Tensor *loss)
 {
     g_assert(loss->gradient && shape_size(loss->shape) == 1);
     loss->gradient[0] = 1;
     loss->reached = true;
+    Spares spares = {0};
     for (size_t i = tape->count; i-- > 0;) {
         Tensor *tensor = tape->tensors->pdata[i];
-        if (tensor->gradient && tensor->reached)
-            tensor->op->backward(tensor);
+        if (!tensor->gradient || !tensor->reached)
+            continue;
+        for (size_t k = 0; k < OP_MAX_INPUTS; k++)
+            spares_lend(&spares, tensor->inputs[k]);
+        tensor->op->backward(tensor);
+        spares_add(&spares, tensor);
     }
     /* Clears those that the loss does not depend on. */
     for (size_t p = 0; p < tape->weights->count; p++)

@@ -69,7 +69,7 @@ void tape_start_learning(Tape *tape, float *values, float *gradients, Random ran
 /* For the caller to fill, unless the tape is measuring. */
 Tensor *tape_input(Tape *tape, Shape shape);
 Tensor *tape_parameter(Tape *tape, size_t parameter);
-/* Overwrites the pass's gradient block with the gradient of a tensor of one element. */
+/* Overwrites the pass's gradient block with the gradient of a tensor of one element. The gradients of all but parameters share memory, and hold nothing afterwards. */
 void tape_backward(Tape *tape, Tensor *loss);
 
 static inline size_t tape_mark(const Tape *tape)

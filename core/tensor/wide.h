@@ -39,6 +39,8 @@ typedef struct {
     void (*attend_backward)(const Head *head, Matrix dresult, const Matrix gradients[3]);
     void (*norm)(RowNorm norm, float *y);
     void (*norm_backward)(RowNorm norm, const float *dy, RowNormGradients gradients);
+    /* Adds each row in turn to sums[columns]. Not for a transposed matrix. */
+    void (*sum_rows)(float *sums, Matrix rows);
 } WideKernels;
 
 extern const WideKernels wide_portable, wide_avx2, wide_avx512;

@@ -52,5 +52,5 @@ INLINE __m128 sum_each(const Vector v[4])
 #include "core/tensor/wide_gemm.h"
 #include "core/tensor/wide_norm.h"
 
-const WideKernels wide_avx2 = {attend, attend_backward, norm_rows, norm_rows_backward};
+const WideKernels wide_avx2 = {attend, attend_backward, norm_rows, norm_rows_backward, sum_rows};
 #endif

@@ -6,7 +6,8 @@
 #include "core/tensor/wide_vector.h"
 
 enum {
-    TILE_ROWS = 6,
+    TILE_ROWS = 8, /* but for a panel of full width, which leaves registers for: */
+    FULL_TILE_ROWS = 6,
     PANEL_WIDTH = TILE_VECTORS * LANES,
     PANEL_DEPTH = 6144 / PANEL_WIDTH, /* 24 KB, which stays in the first cache */
     DOT_COLUMNS = 4,
@@ -21,10 +22,13 @@ INLINE size_t tile_height(size_t left, size_t most)
 /* When b's rows are contiguous: a panel of b is copied to the stack, and each element of `a` scales a row. */
 typedef struct {
     Vector rows[PANEL_DEPTH][TILE_VECTORS];
+    Vector bias[TILE_VECTORS];
     size_t depth, width;
+    size_t ahead, pace; /* where a tile fetches the part of `a` that comes later */
+    GemmEnding ending;
 } Panel;
 
-INLINE void panel_tile(Matrix c, Matrix a, const Panel *panel, bool accumulate, size_t height, size_t vectors)
+INLINE void panel_tile(Matrix c, Matrix a, const Panel *panel, size_t height, size_t vectors)
 {
     size_t down = a.transposed ? 1 : a.stride, across = a.transposed ? a.stride : 1;
     Vector sums[TILE_ROWS][TILE_VECTORS];
@@ -35,32 +39,38 @@ INLINE void panel_tile(Matrix c, Matrix a, const Panel *panel, bool accumulate, 
             sums[i][v] = (Vector){0};
             __builtin_prefetch(c.data + i * c.stride + v * LANES, 1);
         }
-    for (size_t p = 0; p < panel->depth; p++)
+    for (size_t p = 0; p < panel->depth; p++) {
+        __builtin_prefetch(a.data + panel->ahead + p * panel->pace, 0, 2);
 #pragma GCC unroll 8
         for (size_t i = 0; i < height; i++)
 #pragma GCC unroll 8
             for (size_t v = 0; v < vectors; v++)
                 sums[i][v] += a.data[i * down + p * across] * panel->rows[p][v];
+    }
     size_t last = panel->width - (vectors - 1) * LANES;
+    GemmEnding ending = panel->ending;
 #pragma GCC unroll 8
     for (size_t i = 0; i < height; i++)
 #pragma GCC unroll 8
         for (size_t v = 0; v < vectors; v++) {
             float *out = c.data + i * c.stride + v * LANES;
             size_t count = v + 1 < vectors ? LANES : last;
-            store(out, count, accumulate ? sums[i][v] + load(out, count) : sums[i][v]);
+            Vector sum = (ending.accumulate ? sums[i][v] + load(out, count) : sums[i][v]) + panel->bias[v];
+            store(out, count, larger(splat(ending.floor), sum));
         }
 }
 
-INLINE void panel_tiles(Matrix c, Matrix a, const Panel *panel, bool accumulate, size_t vectors)
+INLINE void panel_tiles(Matrix c, Matrix a, const Panel *panel, size_t vectors)
 {
-    for (size_t i = 0, height; i < c.rows; i += height) {
-        height = tile_height(c.rows - i, TILE_ROWS);
+    size_t most = vectors < TILE_VECTORS ? TILE_ROWS : FULL_TILE_ROWS, i = 0;
+    for (; i + 2 * most <= c.rows; i += most)
+        panel_tile(matrix_rows(c, i, most), matrix_rows(a, i, most), panel, most, vectors);
+    for (size_t height; i < c.rows; i += height) {
+        height = tile_height(c.rows - i, most);
 #pragma GCC unroll 8
-        for (size_t constant = 1; constant <= TILE_ROWS; constant++)
+        for (size_t constant = 1; constant <= most; constant++)
             if (height == constant)
-                panel_tile(matrix_rows(c, i, height), matrix_rows(a, i, height), panel, accumulate, constant,
-                           vectors);
+                panel_tile(matrix_rows(c, i, height), matrix_rows(a, i, height), panel, constant, vectors);
     }
 }
 
@@ -69,11 +79,14 @@ INLINE Matrix matrix_columns(Matrix m, size_t first, size_t count)
     return matrix_transpose(matrix_rows(matrix_transpose(m), first, count));
 }
 
-TARGET static void multiply_panel(Matrix c, Matrix a, Matrix b, bool accumulate)
+TARGET static void multiply_panel(Matrix c, Matrix a, Matrix b, GemmEnding ending)
 {
     Panel panel;
     panel.depth = b.rows;
     panel.width = b.columns;
+    panel.ending = ending;
+    panel.ahead = a.stride * (a.transposed ? b.rows : 64);
+    panel.pace = a.transposed ? a.stride : TILE_ROWS;
 #pragma GCC unroll 8
     for (size_t vectors = 1; vectors <= TILE_VECTORS; vectors++) {
         if (vectors != (b.columns + LANES - 1) / LANES)
@@ -82,18 +95,24 @@ TARGET static void multiply_panel(Matrix c, Matrix a, Matrix b, bool accumulate)
 #pragma GCC unroll 8
             for (size_t v = 0; v < vectors; v++)
                 panel.rows[p][v] = load(b.data + p * b.stride + v * LANES, b.columns - v * LANES);
-        panel_tiles(c, a, &panel, accumulate, vectors);
+#pragma GCC unroll 8
+        for (size_t v = 0; v < vectors; v++)
+            panel.bias[v] = ending.bias ? load(ending.bias + v * LANES, b.columns - v * LANES) : (Vector){0};
+        panel_tiles(c, a, &panel, vectors);
     }
 }
 
-TARGET static void multiply_by_panels(Matrix c, Matrix a, Matrix b, bool accumulate)
+TARGET static void multiply_by_panels(Matrix c, Matrix a, Matrix b, GemmEnding ending)
 {
     for (size_t p = 0, depth; p < b.rows; p += depth) {
         depth = tile_height(b.rows - p, PANEL_DEPTH);
         for (size_t j = 0; j < c.columns; j += PANEL_WIDTH) {
             size_t width = MIN(PANEL_WIDTH, c.columns - j);
+            GemmEnding part = {.accumulate = ending.accumulate || p > 0, .floor = -INFINITY};
+            if (p + depth == b.rows)
+                part = (GemmEnding){part.accumulate, ending.bias ? ending.bias + j : NULL, ending.floor};
             multiply_panel(matrix_columns(c, j, width), matrix_columns(a, p, depth),
-                           matrix_columns(matrix_rows(b, p, depth), j, width), accumulate || p > 0);
+                           matrix_columns(matrix_rows(b, p, depth), j, width), part);
         }
     }
 }
@@ -149,13 +168,13 @@ TARGET static void multiply_by_dots(Matrix c, Matrix a, Matrix b, bool accumulat
     }
 }
 
-TARGET void GEMM_NAME(Matrix c, Matrix a, Matrix b, bool accumulate)
+TARGET void GEMM_NAME(Matrix c, Matrix a, Matrix b, GemmEnding ending)
 {
     enum { BAND = 128 }; /* rows of `a` that stay in the second cache while b passes */
     if (!b.transposed)
-        multiply_by_panels(c, a, b, accumulate);
+        multiply_by_panels(c, a, b, ending);
     for (size_t i = 0; b.transposed && i < c.rows; i += BAND) {
         size_t rows = MIN(BAND, c.rows - i);
-        multiply_by_dots(matrix_rows(c, i, rows), matrix_rows(a, i, rows), b, accumulate);
+        multiply_by_dots(matrix_rows(c, i, rows), matrix_rows(a, i, rows), b, ending.accumulate);
     }
 }

@@ -1,4 +1,4 @@
-/* Layer norm of narrow rows. LANES rows are taken together, so that their sums and roots share vectors. */
+/* Layer norm and sums of narrow rows. The norm takes LANES rows together, so that their sums and roots share vectors. */
 #pragma once
 
 #include "core/tensor/wide_vector.h"
@@ -136,4 +136,17 @@ TARGET static void norm_rows_backward(RowNorm norm, const float *dy, RowNormGrad
         trend.slopes[0] = sum_lanes(trend.slopes) * share;
         FOR_STRIPS(norm.width, write_detrended, &norm, block, &trend);
     }
+}
+
+INLINE void sum_strip(float *sums, Matrix rows, size_t column, size_t count)
+{
+    Vector sum = load(sums + column, count);
+    for (size_t i = 0; i < rows.rows; i++)
+        sum += load(rows.data + i * rows.stride + column, count);
+    store(sums + column, count, sum);
+}
+
+TARGET static void sum_rows(float *sums, Matrix rows)
+{
+    FOR_STRIPS(rows.columns, sum_strip, sums, rows);
 }

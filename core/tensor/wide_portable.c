@@ -36,4 +36,4 @@ INLINE Vector interleave_high(Vector a, Vector b)
 #include "core/tensor/wide_attention.h"
 #include "core/tensor/wide_norm.h"
 
-const WideKernels wide_portable = {attend, attend_backward, norm_rows, norm_rows_backward};
+const WideKernels wide_portable = {attend, attend_backward, norm_rows, norm_rows_backward, sum_rows};

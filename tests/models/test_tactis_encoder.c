@@ -165,20 +165,21 @@ static void codes_match_the_plain_formulas(void **state G_GNUC_UNUSED)
     }
 }
 
+/* A step may cross the kink of a ReLU on one side, so the nearer of the two one-sided slopes counts. */
 static void check_gradient(Rig *rig, size_t parameter)
 {
     const float step = 0x1p-10F, *gradient = rig->gradients.data + rig->weights.parameters[parameter].offset;
     float *values = weights_values(&rig->weights, parameter);
-    double error = 0, size = 0;
+    double error = 0, size = 0, centre = loss_of(rig)->value[0];
     for (size_t i = 0; i < shape_size(rig->weights.parameters[parameter].shape); i++) {
         float kept = values[i];
         values[i] = kept + step;
-        double above = loss_of(rig)->value[0];
+        double above = (loss_of(rig)->value[0] - centre) / step;
         values[i] = kept - step;
-        double expected = (above - loss_of(rig)->value[0]) / (2 * step);
+        double below = (centre - loss_of(rig)->value[0]) / step;
         values[i] = kept;
-        error = hypot(error, gradient[i] - expected);
-        size = hypot(size, expected);
+        error = hypot(error, fmin(fabs(gradient[i] - above), fabs(gradient[i] - below)));
+        size = hypot(size, above);
     }
     if (!(error < 0.03 * size + 1e-3))
         fail_msg("the gradient of parameter %zu is off by %g in %g", parameter, error, size);

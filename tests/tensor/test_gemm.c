@@ -32,18 +32,23 @@ static void check_product(GemmKernels kernels, const size_t sizes[3], Random *ra
     Matrix c = random_matrix(sizes[0], sizes[1], random), expected = c;
     expected.data = g_memdup2(c.data, extent(c) * sizeof(float));
     bool accumulate = random_below(random, 2);
+    Matrix bias = random_matrix(1, c.columns, random);
+    GemmEnding ending = {accumulate, NULL, -INFINITY};
+    if (random_below(random, 2))
+        ending = (GemmEnding){accumulate, bias.data, -0.1F};
     for (size_t i = 0; i < c.rows; i++)
         for (size_t j = 0; j < c.columns; j++) {
             double sum = accumulate ? *element(c, i, j) : 0;
             for (size_t p = 0; p < a.columns; p++)
                 sum += (double)*element(a, i, p) * *element(b, p, j);
-            *element(expected, i, j) = (float)sum;
+            *element(expected, i, j) = (float)fmax(ending.floor, sum + (ending.bias ? ending.bias[j] : 0));
             if (!accumulate)
                 *element(c, i, j) = NAN;
         }
-    gemm_using(kernels, c, a, b, accumulate);
+    gemm_using(kernels, c, a, b, ending);
     for (size_t i = 0; i < extent(c); i++)
         assert_near(c.data[i], expected.data[i], 5e-5);
+    g_free(bias.data);
     g_free(a.data);
     g_free(b.data);
     g_free(c.data);

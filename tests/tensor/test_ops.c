@@ -102,6 +102,7 @@ typedef struct {
 static const Case cases[] = {
     {"squared error", identity, 0, {{2, 3, 7}}},
     {"dense", dense, DENSE_INNER, {{2, 3, 19}, {1, 19, 5}, {1, 1, 5}}},
+    {"dense of many rows", dense, DENSE_INNER, {{1, 384, 2}, {1, 2, 3}, {1, 1, 3}}},
     {"dense from outer", dense, DENSE_FROM_OUTER, {{3, 2, 100}, {1, 3, 4}, {1, 1, 4}}},
     {"dense to outer", dense, DENSE_TO_OUTER, {{2, 100, 4}, {1, 3, 4}, {1, 1, 3}}},
     {"dense relu", dense_relu, DENSE_INNER, {{2, 100, 3}, {1, 3, 2}, {1, 1, 2}}},
