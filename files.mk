@@ -182,21 +182,23 @@ OTHER_TESTS = \
 	tests/http/test_server_access tests/http/test_stored tests/http/test_what_if \
 	tests/models/test_additive tests/models/test_arima tests/models/test_attentional_learning \
 	tests/models/test_boosted tests/models/test_ets tests/models/test_intermittent tests/models/test_linear \
-	tests/models/test_mstl tests/models/test_spikes tests/models/test_tactis tests/models/test_tactis_flow \
-	tests/models/test_tactis_network tests/models/test_theta \
+	tests/models/test_mstl tests/models/test_spikes tests/models/test_tactis \
+	tests/models/test_tactis_encoder tests/models/test_tactis_flow tests/models/test_tactis_network \
+	tests/models/test_theta \
 	tests/series/test_grid tests/series/test_irregular tests/series/test_overlay tests/series/test_panel \
 	tests/series/test_period tests/series/test_timeline \
 	tests/service/test_machine tests/service/test_schedule \
 	tests/storage/test_datasets tests/storage/test_points tests/storage/test_records \
 	tests/storage/test_store \
-	tests/tensor/test_gemm tests/tensor/test_ops
+	tests/tensor/test_gemm tests/tensor/test_ops tests/tensor/test_wide
 
 EXTRA_DIST = \
 	.ci .clang-format .clang-tidy CHANGELOG.md README.md dev docs examples openapi.yaml packages.txt \
 	pyproject.toml \
-	bench/accuracy.py bench/client.py bench/datasets.py bench/instant.py bench/requirements.txt bench/run.py \
-	bench/scale.py bench/speed.py bench/statistical.py bench/statistical_peer.py bench/tactis_experiments.py \
-	bench/totals.py bench/tsmixer_torch.py \
+	bench/accuracy.py bench/client.py bench/datasets.py bench/instant.py bench/peer_torch.py \
+	bench/requirements.txt bench/run.py bench/scale.py bench/speed.py bench/statistical.py \
+	bench/statistical_peer.py bench/tactis_experiments.py bench/tactis_torch.py bench/totals.py \
+	bench/tsmixer_torch.py \
 	systemd/forecastd.conf systemd/forecastd.service.in \
 	tests/stored tests/tsan.supp \
 	tests/oracles/additive.py tests/oracles/arima.py tests/oracles/ets.py tests/oracles/mstl.py \

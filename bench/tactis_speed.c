@@ -12,7 +12,14 @@ enum { SERIES = 107, LENGTH = 728, HISTORY = 12, HORIZON = 12, STEPS = HISTORY +
 enum { BATCH = 32, BAG = 20, PATHS = 100, CELLS = SERIES * HORIZON };
 
 static const TactisShape shape = {
-    .encoder = {.rows = SERIES, .embedding = 5, .features = FEATURES, .input_layers = 2, .layers = 2, .heads = 1, .head_width = 16, .feed_width = 16},
+    .encoder = {.rows = SERIES,
+                .embedding = 5,
+                .features = FEATURES,
+                .input_layers = 2,
+                .layers = 2,
+                .heads = 1,
+                .head_width = 16,
+                .feed_width = 16},
     .flow = {.layers = 2, .units = 8, .mlp_layers = 2, .mlp_width = 48},
     .copula = {.layers = 1, .heads = 3, .head_width = 8, .bins = 20, .mlp_layers = 2, .mlp_width = 48}};
 
@@ -86,15 +93,20 @@ static Tensor *loss(const void *context, Tape *tape, Shard shard)
     Windows *windows = (Windows *)tape_take(tape, sizeof(Windows) / sizeof(float));
     if (windows)
         draw_windows(windows, sizes, problem, &shard.random);
-    return tactis_network_loss(tape, &problem->network, problem->stage, windows ? &windows->tokens : &sizes, 1 / (float)sizes.hidden_count);
+    return tactis_network_loss(tape, &problem->network, problem->stage, windows ? &windows->tokens : &sizes,
+                               1 / (float)sizes.hidden_count);
 }
 
 static double time_stage(Problem *problem, TactisStage stage, Crew *crew, double seconds, GError **error)
 {
     problem->stage = stage;
     tactis_network_enter(&problem->network, stage);
-    Training training = {.weights = &problem->network.weights, .loss = loss, .context = problem, .rate = 1e-3, .clip = 1000, .work.crew = crew};
-    if (getenv("COST")) fprintf(stderr, "estimate %.0f, %.0f MB\n", BATCH / training_cost(&training).step_seconds, training_cost(&training).bytes / 1e6);
+    Training training = {.weights = &problem->network.weights,
+                         .loss = loss,
+                         .context = problem,
+                         .rate = 1e-3,
+                         .clip = 1000,
+                         .work.crew = crew};
     return BATCH * steps_a_second(training, seconds, error);
 }
 
@@ -108,13 +120,17 @@ static bool sample(Sampling *sampling, const Problem *problem, Crew *crew, Rando
 {
     const Windows *windows = &sampling->windows;
     draw_windows(&sampling->windows, sizes_of(1, SERIES), problem, random);
-    TactisQuery query = {marginal_levels, MARGINAL_KNOTS, (float *)sampling->quantiles, {PATHS, random_next(random), crew, (float *)sampling->levels}};
+    TactisQuery query = {marginal_levels,
+                         MARGINAL_KNOTS,
+                         (float *)sampling->quantiles,
+                         {PATHS, random_next(random), crew, (float *)sampling->levels}};
     if (!tactis_network_infer(&problem->network, &windows->tokens, &query, error))
         return false;
     for (size_t cell = 0; cell < CELLS; cell++) {
         Marginal marginal = {0};
         for (size_t k = 0; k < MARGINAL_KNOTS; k++)
-            marginal.knots[k] = windows->means[cell / HORIZON] + windows->deviations[cell / HORIZON] * sampling->quantiles[cell][k];
+            marginal.knots[k] = windows->means[cell / HORIZON] +
+                                windows->deviations[cell / HORIZON] * sampling->quantiles[cell][k];
         float scores[PATHS];
         for (size_t path = 0; path < PATHS; path++)
             scores[path] = (float)normal_score(sampling->levels[cell][path]);
@@ -144,7 +160,10 @@ static double time_task(const char *task, Crew *crew, double seconds, GError **e
     tactis_network_declare(&problem.network, shape);
     double speed = NAN;
     if (weights_draw(&problem.network.weights, 0, error))
-        speed = g_str_equal(task, "sample") ? time_sampling(&problem, crew, seconds, error) : time_stage(&problem, g_str_equal(task, "copula") ? TACTIS_COPULA : TACTIS_MARGINALS, crew, seconds, error);
+        speed = g_str_equal(task, "sample")
+                    ? time_sampling(&problem, crew, seconds, error)
+                    : time_stage(&problem, g_str_equal(task, "copula") ? TACTIS_COPULA : TACTIS_MARGINALS,
+                                 crew, seconds, error);
     tactis_network_clear(&problem.network);
     return speed;
 }

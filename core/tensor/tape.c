@@ -27,7 +27,9 @@ static void start_pass(Tape *tape, float *values, float *gradients, bool learnin
     tape->count = tape->used = tape->reused = 0;
     tape->multiplications = 0;
     tape->learning = learning;
-    for (size_t p = 0; p < tape->weights->count; p++) {
+    bool unchanged = !learning && values && values == tape->read_values;
+    tape->read_values = learning ? NULL : values;
+    for (size_t p = 0; !unchanged && p < tape->weights->count; p++) {
         const Parameter *parameter = &tape->weights->parameters[p];
         tape->parameters[p] =
             (Tensor){.shape = parameter->shape,
@@ -131,8 +133,8 @@ void tensor_add_gradient(Tensor *tensor, const float *gradient)
         memcpy(tensor->gradient, gradient, shape_size(tensor->shape) * sizeof(float));
 }
 
-/* Gradients that the backward pass has just finished with, the latest last. They are still in the cache, where
- * a tensor's own is not. */
+/* Gradients that the backward pass has just finished with, the latest last. They are still in the cache,
+ * where a tensor's own is not. */
 enum { MOST_SPARES = 8 };
 
 typedef struct {

@@ -39,8 +39,9 @@ struct Tensor {
 
 typedef struct {
     const Weights *weights;
-    Tensor *parameters; /* [weights->count] */
-    GPtrArray *tensors; /* the first `count` are in use */
+    Tensor *parameters;       /* [weights->count] */
+    const float *read_values; /* their block, unless they are set up for learning */
+    GPtrArray *tensors;       /* the first `count` are in use */
     size_t count;
     Floats arena;
     size_t used, capacity;  /* floats */
@@ -69,7 +70,8 @@ void tape_start_learning(Tape *tape, float *values, float *gradients, Random ran
 /* For the caller to fill, unless the tape is measuring. */
 Tensor *tape_input(Tape *tape, Shape shape);
 Tensor *tape_parameter(Tape *tape, size_t parameter);
-/* Overwrites the pass's gradient block with the gradient of a tensor of one element. The gradients of all but parameters share memory, and hold nothing afterwards. */
+/* Overwrites the pass's gradient block with the gradient of a tensor of one element. The gradients of all but
+ * parameters share memory, and hold nothing afterwards. */
 void tape_backward(Tape *tape, Tensor *loss);
 
 static inline size_t tape_mark(const Tape *tape)

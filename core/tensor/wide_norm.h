@@ -1,4 +1,5 @@
-/* Layer norm and sums of narrow rows. The norm takes LANES rows together, so that their sums and roots share vectors. */
+/* Layer norm and sums of narrow rows. The norm takes LANES rows together, so that their sums and roots share
+ * vectors. */
 #pragma once
 
 #include "core/tensor/wide_vector.h"
@@ -61,24 +62,32 @@ INLINE void write_normed(const RowNorm *norm, RowBlock block, float *y, size_t c
         store(y + row * norm->width + column, count, load_standard(norm, row, column, count) * gain + shift);
 }
 
-INLINE void norm_block(const RowNorm *norm, RowBlock block, float *y)
+INLINE RowBlock block_at(size_t first, size_t end)
 {
-    Vector sums[LANES] = {0};
-    float share = 1 / (float)norm->width, *inverses = norm->inverses + block.first;
-    FOR_STRIPS(norm->width, add_values, norm, block, sums);
-    store(norm->means + block.first, LANES, sum_lanes(sums) * share);
-    FOR_STRIPS(norm->width, add_squares, norm, block, sums);
-    store(inverses, LANES, sum_lanes(sums) * share + NORM_EPSILON);
-#pragma omp simd
-    for (size_t i = 0; i < LANES; i++)
-        inverses[i] = 1 / sqrtf(inverses[i]);
-    FOR_STRIPS(norm->width, write_normed, norm, block, y);
+    return (RowBlock){first, MIN(LANES, end - first)};
 }
 
+/* Each block's sums are one long chain, so several blocks go through each stage together. */
 TARGET static void norm_rows(RowNorm norm, float *y)
 {
-    for (size_t first = 0; first < norm.rows; first += LANES)
-        norm_block(&norm, (RowBlock){first, MIN(LANES, norm.rows - first)}, y);
+    enum { BAND = 64 };
+    Vector sums[LANES] = {0};
+    float share = 1 / (float)norm.width;
+    for (size_t band = 0; band < norm.rows; band += BAND) {
+        size_t end = MIN(band + BAND, norm.rows);
+        for (size_t first = band; first < end; first += LANES) {
+            FOR_STRIPS(norm.width, add_values, &norm, block_at(first, end), sums);
+            store(norm.means + first, LANES, sum_lanes(sums) * share);
+        }
+        for (size_t first = band; first < end; first += LANES) {
+            FOR_STRIPS(norm.width, add_squares, &norm, block_at(first, end), sums);
+            store(norm.inverses + first, LANES, sum_lanes(sums) * share + NORM_EPSILON);
+        }
+#pragma omp simd
+        for (size_t row = band; row < end; row++)
+            norm.inverses[row] = 1 / sqrtf(norm.inverses[row]);
+        FOR_STRIPS(norm.width, write_normed, &norm, (RowBlock){band, end - band}, y);
+    }
 }
 
 /* For each row, the sums of the standardised values' gradient, plain and times those values. */
@@ -130,7 +139,7 @@ TARGET static void norm_rows_backward(RowNorm norm, const float *dy, RowNormGrad
     NormTrend trend = {.dy = dy, .to = gradients};
     float share = 1 / (float)norm.width;
     for (size_t first = 0; first < norm.rows; first += LANES) {
-        RowBlock block = {first, MIN(LANES, norm.rows - first)};
+        RowBlock block = block_at(first, norm.rows);
         FOR_STRIPS(norm.width, add_trend, &norm, block, &trend);
         trend.levels[0] = sum_lanes(trend.levels) * share;
         trend.slopes[0] = sum_lanes(trend.slopes) * share;

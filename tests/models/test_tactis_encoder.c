@@ -36,7 +36,8 @@ static Tensor *loss_of(Rig *rig)
 static void rig_init(Rig *rig, bool full)
 {
     *rig = (Rig){.rows = {3, 0, 1, 1, 2, 3}};
-    rig->encoder = encoder_declare(&rig->weights, (EncoderShape){4, EMBEDDING, FEATURES, 2, full, 2, HEADS, HEAD_WIDTH, 5, 0.1});
+    rig->encoder = encoder_declare(
+        &rig->weights, (EncoderShape){4, EMBEDDING, FEATURES, 2, full, 2, HEADS, HEAD_WIDTH, 5, 0.1});
     for (size_t p = 0; p < rig->weights.count; p++)
         rig->weights.parameters[p].spread += 0.2F;
     assert_succeeds(weights_draw(&rig->weights, 1, &error));
@@ -48,7 +49,8 @@ static void rig_init(Rig *rig, bool full)
     }
     for (size_t i = 0; i < G_N_ELEMENTS(rig->inputs); i++)
         rig->inputs[i] = (float)random_normal(&random);
-    rig->tokens = (Tokens){WINDOWS, SERIES, STEPS, FEATURES, rig->rows, rig->roles, rig->positions, .inputs = rig->inputs};
+    rig->tokens = (Tokens){WINDOWS,   SERIES,     STEPS,          FEATURES,
+                           rig->rows, rig->roles, rig->positions, .inputs = rig->inputs};
     tape_init(&rig->tape, &rig->weights);
     loss_of(rig);
     assert_succeeds(tape_reserve(&rig->tape, &error));
@@ -90,13 +92,16 @@ static void plain_norm(const Rig *rig, Norm norm, double *x, const double *branc
         square += x[i] * x[i] / WIDTH;
     }
     for (size_t i = 0; i < WIDTH; i++)
-        x[i] = (x[i] - mean) / sqrt(square - mean * mean + 1e-5) * weights_values(&rig->weights, norm.gain)[i] + weights_values(&rig->weights, norm.shift)[i];
+        x[i] =
+            (x[i] - mean) / sqrt(square - mean * mean + 1e-5) * weights_values(&rig->weights, norm.gain)[i] +
+            weights_values(&rig->weights, norm.shift)[i];
 }
 
 static void plain_input(const Rig *rig, size_t token, double *x)
 {
     double in[FEATURES + EMBEDDING] = {0}, hidden[WIDTH] = {0};
-    const float *row = weights_values(&rig->weights, rig->encoder.embeddings) + (size_t)rig->rows[token / STEPS] * EMBEDDING;
+    const float *row =
+        weights_values(&rig->weights, rig->encoder.embeddings) + (size_t)rig->rows[token / STEPS] * EMBEDDING;
     for (size_t i = 0; i < FEATURES + EMBEDDING; i++)
         in[i] = i < FEATURES ? rig->inputs[token * FEATURES + i] : row[i - FEATURES];
     plain_dense(rig, rig->encoder.inputs[0], true, in, hidden);
@@ -111,10 +116,12 @@ static bool attends(const Rig *rig, size_t block, size_t query, size_t key)
 {
     if (rig->roles[key] == TOKEN_PADDING || query / STEPS / SERIES != key / STEPS / SERIES)
         return false;
-    return rig->encoder.shape.full || (block % 2 ? query % STEPS == key % STEPS : query / STEPS == key / STEPS);
+    return rig->encoder.shape.full ||
+           (block % 2 ? query % STEPS == key % STEPS : query / STEPS == key / STEPS);
 }
 
-static void plain_attention(const Rig *rig, size_t block, double projected[][3][WIDTH], size_t query, double *out)
+static void plain_attention(const Rig *rig, size_t block, double projected[][3][WIDTH], size_t query,
+                            double *out)
 {
     for (size_t i = 0; i < WIDTH; i++) {
         double sum = 0, total = 0;
@@ -242,18 +249,35 @@ static void codes_follow_their_series_in_any_order(void **state G_GNUC_UNUSED)
     }
 }
 
+static void hidden_codes_are_those_among_all(void **state G_GNUC_UNUSED)
+{
+    static const uint32_t hidden[] = {7, 1, 22, 34};
+    Rig rig;
+    rig_init(&rig, false);
+    float all[TOKENS][WIDTH];
+    encode(&rig, all);
+    rig.tokens.hidden = hidden;
+    rig.tokens.hidden_count = G_N_ELEMENTS(hidden);
+    const Tensor *some = encoder_apply_hidden(&rig.tape, &rig.encoder, &rig.tokens);
+    assert_int_equal(some->shape.middle, G_N_ELEMENTS(hidden));
+    for (size_t i = 0; i < shape_size(some->shape); i++)
+        assert_near(some->value[i], all[hidden[i / WIDTH]][i % WIDTH], 1e-5);
+    rig_clear(&rig);
+}
+
 static void a_forward_pass_needs_a_few_codes_a_token(void **state G_GNUC_UNUSED)
 {
     for (int full = 0; full < 2; full++) {
         Weights weights = {0};
-        Encoder encoder = encoder_declare(&weights, (EncoderShape){1024, 5, FEATURES, 2, full, ENCODER_MOST_LAYERS, 1, 16, 16, 0.1});
+        Encoder encoder = encoder_declare(
+            &weights, (EncoderShape){1024, 5, FEATURES, 2, full, ENCODER_MOST_LAYERS, 1, 16, 16, 0.1});
         Tokens tokens = {1, 1024, 64, .features = FEATURES};
         g_auto(Tape) tape;
         tape_init(&tape, &weights);
         tape_start(&tape, NULL);
         size_t codes = shape_size(encoder_apply(&tape, &encoder, &tokens)->shape);
         assert_int_equal(tape.used, codes);
-        assert_in_range(tape.capacity, codes, (full ? 19 : 11) * codes);
+        assert_in_range(tape.capacity, codes, (full ? 14 : 8) * codes);
         weights_clear(&weights);
     }
 }
@@ -265,6 +289,7 @@ int main(void)
         cmocka_unit_test(gradients_match_finite_differences),
         cmocka_unit_test(a_series_of_padding_changes_nothing),
         cmocka_unit_test(codes_follow_their_series_in_any_order),
+        cmocka_unit_test(hidden_codes_are_those_among_all),
         cmocka_unit_test(a_forward_pass_needs_a_few_codes_a_token),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

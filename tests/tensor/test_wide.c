@@ -4,7 +4,7 @@
 #include "core/base/random.h"
 #include "tests/support/check.h"
 
-enum { MOST = 40, ROUNDS = 60 };
+enum { MOST = 40, MOST_ROWS = 160, ROUNDS = 60 };
 
 /* Not a float more than asked for, so that AddressSanitizer sees an overrun. */
 static float *random_floats(GPtrArray *owner, size_t count, double spread, Random *random)
@@ -34,7 +34,8 @@ enum { DQUERIES, DKEYS, DVALUES, RESULT, OUTPUTS };
 static void attend_plainly(const Head *head, Matrix dresult, size_t i, double out[OUTPUTS][MOST][MOST])
 {
     size_t length = dresult.rows;
-    double weights[MOST], kept[MOST], dweights[MOST], sum = 0, level = 0, root = sqrt((double)dresult.columns);
+    double weights[MOST], kept[MOST], dweights[MOST], sum = 0, level = 0,
+                                                      root = sqrt((double)dresult.columns);
     for (size_t j = 0; j < length; j++) {
         weights[j] = exp(row_product(head->queries, i, head->keys, j) / root + head->barriers[j]);
         kept[j] = dropout_factor(head->dropout, i + length * j);
@@ -55,7 +56,8 @@ static void attend_plainly(const Head *head, Matrix dresult, size_t i, double ou
 static void check_head(const WideKernels *kernels, size_t round, Random *random)
 {
     g_autoptr(GPtrArray) owner = g_ptr_array_new_with_free_func(g_free);
-    size_t length = 1 + random_below(random, MOST), width = 1 + random_below(random, MOST), stride = width + round % 3;
+    size_t length = 1 + random_below(random, MOST), width = 1 + random_below(random, MOST),
+           stride = width + round % 3;
     Matrix in[4], out[OUTPUTS];
     for (size_t k = 0; k < 4; k++) {
         double spread = k == 0 && round % 5 == 0 ? 40 : 1; /* scores beyond the range of expf */
@@ -70,7 +72,9 @@ static void check_head(const WideKernels *kernels, size_t round, Random *random)
     assert_succeeds(floats_take(&scratch, head_scratch_size(length, width), &error));
     for (size_t i = 0; i < head_scratch_size(length, width); i++)
         scratch.data[i] = NAN;
-    Head head = {in[0], in[1], in[2], barriers, round % 2 ? (Dropout){7, 1U << 31, 2} : (Dropout){.scale = 1}, scratch.data};
+    Head head = {
+        in[0],       in[1], in[2], barriers, round % 2 ? (Dropout){7, 1U << 31, 2} : (Dropout){.scale = 1},
+        scratch.data};
     kernels->attend(&head, out[RESULT]);
     kernels->attend_backward(&head, in[3], out);
     double expected[OUTPUTS][MOST][MOST] = {0};
@@ -78,12 +82,14 @@ static void check_head(const WideKernels *kernels, size_t round, Random *random)
         attend_plainly(&head, in[3], i, expected);
     for (size_t k = 0; k < OUTPUTS; k++)
         for (size_t i = 0; i < length * width; i++)
-            assert_near(*cell(out[k], i / width, i % width), expected[k][i / width][i % width], round % 5 ? 2e-5 : 5e-3);
+            assert_near(*cell(out[k], i / width, i % width), expected[k][i / width][i % width],
+                        round % 5 ? 2e-5 : 5e-3);
     floats_clear(&scratch);
 }
 
 /* Adds the row's share of the gradients of gain and shift to `dsettings`. */
-static void check_row(RowNorm norm, size_t at, const float *y, const float *dy, const float *dx, double dsettings[2][MOST])
+static void check_row(RowNorm norm, size_t at, const float *y, const float *dy, const float *dx,
+                      double dsettings[2][MOST])
 {
     double z[MOST], width = (double)norm.width, mean = 0, variance = 1e-5, level = 0, slope = 0;
     for (size_t i = 0; i < norm.width; i++) {
@@ -108,8 +114,9 @@ static void check_row(RowNorm norm, size_t at, const float *y, const float *dy, 
 static void check_norm(const WideKernels *kernels, Random *random)
 {
     g_autoptr(GPtrArray) owner = g_ptr_array_new_with_free_func(g_free);
-    size_t rows = 1 + random_below(random, MOST), width = 1 + random_below(random, MOST), size = rows * width;
-    float means[2 * MOST], inverses[2 * MOST], dgain[MOST] = {0}, dshift[MOST] = {0}, *arrays[7];
+    size_t rows = 1 + random_below(random, MOST_ROWS), width = 1 + random_below(random, MOST),
+           size = rows * width;
+    float means[MOST_ROWS], inverses[MOST_ROWS], dgain[MOST] = {0}, dshift[MOST] = {0}, *arrays[7];
     for (size_t k = 0; k < G_N_ELEMENTS(arrays); k++)
         arrays[k] = random_floats(owner, k == 2 || k == 3 ? width : size, 1, random);
     RowNorm norm = {rows, width, arrays[0], arrays[1], arrays[2], arrays[3], means, inverses};
@@ -143,6 +150,7 @@ static void norm_matches_plain_sums(void **state G_GNUC_UNUSED)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(attention_matches_plain_sums), cmocka_unit_test(norm_matches_plain_sums)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(attention_matches_plain_sums),
+                                       cmocka_unit_test(norm_matches_plain_sums)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -141,35 +141,53 @@ static Sequences sequences_of(const EncoderShape *shape, const Tokens *tokens, s
     return sequences;
 }
 
-static Tensor *attend(Tape *tape, const EncoderShape *shape, const EncoderBlock *block, Sequences sequences,
-                      Tensor *x)
+static Tensor *attend(Tape *tape, const Encoder *encoder, size_t block, const Tokens *tokens, Tensor *x)
 {
-    float dropout = (float)shape->dropout;
-    Tensor *heads =
-        op_self_attention(tape, dense_apply(tape, block->project, x), sequences, shape->heads, dropout);
-    return norm_rows_apply(tape, block->attended, x,
-                           op_dropout(tape, dense_apply(tape, block->merge, heads), dropout));
+    const EncoderShape *shape = &encoder->shape;
+    return op_self_attention(tape, dense_apply(tape, encoder->blocks[block].project, x),
+                             sequences_of(shape, tokens, block), shape->heads, (float)shape->dropout);
 }
 
-static Tensor *feed(Tape *tape, const EncoderBlock *block, float dropout, Tensor *x)
+/* The rest of a block, in which each token is on its own. */
+static Tensor *digest(Tape *tape, const EncoderBlock *block, float dropout, Tensor *x, Tensor *heads)
 {
+    x = norm_rows_apply(tape, block->attended, x,
+                        op_dropout(tape, dense_apply(tape, block->merge, heads), dropout));
     Tensor *branch = dense_apply(tape, block->feed_out, dense_apply_relu(tape, block->feed_in, x, dropout));
     return norm_rows_apply(tape, block->fed, x, op_dropout(tape, branch, dropout));
 }
 
-Tensor *encoder_apply(Tape *tape, const Encoder *encoder, const Tokens *tokens)
+static Tensor *narrow(Tape *tape, const Tokens *tokens, bool to_hidden, Tensor *x)
+{
+    return to_hidden ? op_gather(tape, x, tokens->hidden, tokens->hidden_count) : x;
+}
+
+static Tensor *encode(Tape *tape, const Encoder *encoder, const Tokens *tokens, bool only_hidden)
 {
     const EncoderShape *shape = &encoder->shape;
     g_assert(tokens->features == shape->features);
-    size_t mark = tape_mark(tape);
+    size_t mark = tape_mark(tape), blocks = block_count(shape);
     Tensor *x = embed(tape, tape_parameter(tape, encoder->embeddings), tokens);
     for (size_t i = 0; i < shape->input_layers; i++)
         x = dense_apply_relu(tape, encoder->inputs[i], x, 0);
     x = op_dropout(tape, stamp(tape, x, tokens), (float)shape->dropout);
-    for (size_t i = 0; i < block_count(shape); i++) {
-        x = attend(tape, shape, &encoder->blocks[i], sequences_of(shape, tokens, i),
-                   tape_keep_only(tape, mark, x));
-        x = feed(tape, &encoder->blocks[i], (float)shape->dropout, x);
+    for (size_t i = 0; i < blocks; i++) {
+        bool narrows = only_hidden && i + 1 == blocks;
+        x = tape_keep_only(tape, mark, x);
+        size_t after_x = tape_mark(tape);
+        Tensor *heads =
+            tape_keep_only(tape, after_x, narrow(tape, tokens, narrows, attend(tape, encoder, i, tokens, x)));
+        x = digest(tape, &encoder->blocks[i], (float)shape->dropout, narrow(tape, tokens, narrows, x), heads);
     }
-    return tape_keep_only(tape, mark, x);
+    return tape_keep_only(tape, mark, narrow(tape, tokens, only_hidden && blocks == 0, x));
+}
+
+Tensor *encoder_apply(Tape *tape, const Encoder *encoder, const Tokens *tokens)
+{
+    return encode(tape, encoder, tokens, false);
+}
+
+Tensor *encoder_apply_hidden(Tape *tape, const Encoder *encoder, const Tokens *tokens)
+{
+    return encode(tape, encoder, tokens, true);
 }

@@ -36,3 +36,5 @@ typedef struct {
 Encoder encoder_declare(Weights *weights, EncoderShape shape);
 /* Gives [1, tokens, width]. Borrows `tokens` itself until the pass ends. */
 Tensor *encoder_apply(Tape *tape, const Encoder *encoder, const Tokens *tokens);
+/* The same for the hidden tokens alone, which is less work: [1, hidden_count, width]. */
+Tensor *encoder_apply_hidden(Tape *tape, const Encoder *encoder, const Tokens *tokens);
