@@ -153,12 +153,15 @@ def volatility(budget: float) -> Iterator[Figure]:
 
 
 def sines(budget: float) -> Iterator[Figure]:
-    """Two noisy sines, each seen once at a random time in every block of 10 steps."""
+    """Two noisy sines, each seen once at a random time in every block of 10 steps. Their phases are drawn anew
+    every 500 blocks of training and for each forecast, so that only the seen points tell them."""
     blocks, seen, span, levels = 10_000, 20, 10, "0.05,0.5,0.95"
-    origins = range(blocks + seen, blocks + seen + 100 * 11, 11)
+    origins = range(blocks + seen, blocks + seen + 100 * (seen + span), seen + span)
     random = np.random.default_rng(3)
     times = 10 * np.arange(origins.stop) + random.integers(10, size=(2, origins.stop))
-    clean = np.sin(2 * np.pi * (times / [[50], [80]] + random.random((2, 1))))
+    pieces = np.diff([*range(0, blocks, 500), *(origin - seen for origin in origins), origins.stop])
+    phases = np.repeat(random.random((2, len(pieces))), pieces, axis=1)
+    clean = np.sin(2 * np.pi * (times / [[50], [80]] + phases))
     noisy = clean + random.normal(0, 0.1, clean.shape)
     spec = {"kind": "tactis", "horizon": span, "lookback": seen, "budget_seconds": budget}
     cases = [(series, slice(origin, origin + span)) for origin in origins for series in range(2)]
