@@ -7,15 +7,14 @@
 enum { WIDTH = 4, MOST_TOKENS = 128, BINS = 5, ROWS = 3 };
 
 typedef struct {
-    bool guided;
     size_t layers, head_width, windows, series, steps;
-    bool none_seen;
+    bool guided, none_seen;
 } Case;
 
 /* Those of 18 series have two guided groups, and several tiles of targets. */
 static const Case cases[] = {
-    {false, 1, 3, 2, 3, 5, false}, {false, 3, 2, 1, 2, 4, true}, {false, 2, 9, 1, 18, 4, false},
-    {true, 1, 3, 2, 3, 5, false},  {true, 2, 2, 1, 2, 4, true},  {true, 1, 9, 1, 18, 4, false},
+    {1, 3, 2, 3, 5, false, false}, {4, 2, 1, 2, 4, false, true}, {2, 9, 1, 18, 4, false, false},
+    {1, 3, 2, 3, 5, true, false},  {2, 2, 1, 2, 4, true, true},  {1, 9, 1, 18, 4, true, false},
 };
 
 /* The codes and levels are parameters, so that they get gradients. */
@@ -218,7 +217,7 @@ static void the_density_integrates_to_one(void **state G_GNUC_UNUSED)
     enum { POINTS = 20000 };
     for (int guided = 0; guided < 2; guided++) {
         Rig rig;
-        rig_init(&rig, &(Case){guided, 1, 2, 1, 2, 2, true});
+        rig_init(&rig, &(Case){1, 2, 1, 2, 2, guided, true});
         rig.copula.shape.dropout = 0;
         rig.tokens.hidden_count = 4;
         for (size_t token = 0; token < 4; token++)

@@ -50,14 +50,13 @@ static void lay_out(Batch *batch, const World *world, size_t windows, size_t ser
 
 static void draw_window(const World *world, Random *random, uint32_t *rows, float *levels)
 {
-    double factors[MOST_TOKENS], walk[MOST_TOKENS], last = (double)world->steps - 1;
+    double factors[MOST_TOKENS], walk[MOST_TOKENS] = {0}, last = (double)world->steps - 1;
     for (size_t t = 1; t < world->steps; t++)
         factors[t] = random_normal(random);
     for (size_t s = 0; s < world->bag; s++, levels += world->steps) {
         size_t stratum = world->series / world->bag;
         rows[s] = s * stratum + random_below(random, stratum);
         double loading = world->loading(rows[s]);
-        walk[0] = 0;
         for (size_t t = 1; t < world->steps; t++)
             walk[t] =
                 walk[t - 1] + loading * factors[t] + sqrt(1 - loading * loading) * random_normal(random);

@@ -4,7 +4,7 @@
 
 #include "core/tensor/gemm.h"
 
-enum { TILE_TARGETS = 24 };
+enum { TILE_TARGETS = 48 };
 
 /* Some targets of one group, for one head. */
 typedef struct {

@@ -9,9 +9,9 @@
 #include "core/models/tactis/attentional_bins.h"
 #include "core/models/tactis/attentional_guide.h"
 #include "core/models/tactis/attentional_parts.h"
-#include "core/tensor/gemm.h"
+#include "core/models/tactis/attentional_paths.h"
 
-enum { LANES = KALMAN_PATHS, SUMS = 8 };
+enum { LANES = KALMAN_PATHS };
 
 typedef struct {
     const Attentional *copula;
@@ -33,17 +33,8 @@ typedef struct {
     const RosterGroup *group;
     size_t target;
     float *drawn;  /* [slots][LANES]; 0 at seen tokens, whose levels the memories hold */
-    float *scores; /* [most_slots][LANES] */
-    float *shared; /* [most_slots] */
+    float *bases; /* [most_slots][LANES] */
 } Block;
-
-/* One head's attention for one target, over the slots that differ by path. */
-typedef struct {
-    size_t slots;
-    const float *drawn;
-    float slopes[LANES]; /* of the scores in the level */
-    float top[LANES], total[LANES], level_sum[LANES];
-} Head;
 
 static float level_weight(const Sampler *sampler, size_t layer, size_t row)
 {
@@ -52,67 +43,14 @@ static float level_weight(const Sampler *sampler, size_t layer, size_t row)
                           sampler->copula->layers[layer].memory.weight)[(row + 1) * inputs - 1];
 }
 
-/* Adds the levels' part to the scores, whose rest is `shared` by the paths or else already in place. */
-VECTORISED static void finish_scores(Head *head, const float *restrict shared, float *restrict scores)
+/* queries[LANES, head_width] are scaled already. */
+static void score_slots(const Block *block, Matrix queries, Matrix keys, PathHead *head)
 {
-    const float *restrict drawn = head->drawn;
-    size_t slots = head->slots;
-    if (shared)
-#pragma omp simd
-        for (size_t p = 0; p < LANES; p++) {
-            float top = head->top[p], slope = head->slopes[p];
-            size_t j = 0;
-            do {
-                float score = scores[j * LANES + p] = shared[j] + slope * drawn[j * LANES + p];
-                top = score > top ? score : top;
-            } while (++j < slots);
-            head->top[p] = top;
-        }
+    if (head->shared)
+        gemm(matrix_of(block->bases, 1, head->slots), matrix_rows(queries, 0, 1), keys, false);
     else
-        for (size_t j = 0; j < slots; j++)
-#pragma omp simd
-            for (size_t p = 0; p < LANES; p++) {
-                float score = scores[j * LANES + p] += head->slopes[p] * drawn[j * LANES + p];
-                head->top[p] = score > head->top[p] ? score : head->top[p];
-            }
-}
-
-/* Weighs the first SUMS rows of values[., slots] into sums[SUMS][LANES], with every sum in a register. */
-VECTORISED static void weigh_values(Head *restrict head, const float *restrict scores, Matrix values,
-                                    float sums[restrict][LANES])
-{
-    const float *restrict drawn = head->drawn, *rows[SUMS];
-    size_t slots = head->slots;
-    for (size_t d = 0; d < SUMS; d++)
-        rows[d] = values.data + MIN(d, values.rows - 1) * values.stride;
-#pragma omp simd
-    for (size_t p = 0; p < LANES; p++) {
-        float top = head->top[p], total = 0, level_sum = 0;
-        float s0 = 0, s1 = 0, s2 = 0, s3 = 0, s4 = 0, s5 = 0, s6 = 0, s7 = 0;
-        size_t j = 0;
-        do {
-            float weight = softmax_term(scores[j * LANES + p] - top);
-            total += weight;
-            level_sum += weight * drawn[j * LANES + p];
-            s0 += weight * rows[0][j], s1 += weight * rows[1][j], s2 += weight * rows[2][j];
-            s3 += weight * rows[3][j], s4 += weight * rows[4][j], s5 += weight * rows[5][j];
-            s6 += weight * rows[6][j], s7 += weight * rows[7][j];
-        } while (++j < slots);
-        head->total[p] = total, head->level_sum[p] = level_sum;
-        sums[0][p] = s0, sums[1][p] = s1, sums[2][p] = s2, sums[3][p] = s3;
-        sums[4][p] = s4, sums[5][p] = s5, sums[6][p] = s6, sums[7][p] = s7;
-    }
-}
-
-/* queries[LANES, head_width] are scaled already; in the first layer they are all the same. */
-static void score_slots(const Block *block, size_t layer, Matrix queries, Matrix keys, Head *head)
-{
-    if (layer == 0)
-        gemm(matrix_of(block->shared, 1, head->slots), matrix_rows(queries, 0, 1), keys, false);
-    else
-        gemm(matrix_of(block->scores, head->slots, LANES), matrix_transpose(keys), matrix_transpose(queries),
-             false);
-    finish_scores(head, layer == 0 ? block->shared : NULL, block->scores);
+        gemm(matrix_of(block->bases, head->slots, LANES), matrix_transpose(keys), matrix_transpose(queries), false);
+    paths_find_top(head);
 }
 
 /* queries and recalled are [LANES][D]; `room` holds head_width * LANES. */
@@ -124,12 +62,12 @@ VECTORISED static void recall_head(const Block *block, size_t layer, size_t numb
     const RosterGroup *group = block->group;
     size_t width = sampler->width, count = shape->head_width, first = number * count;
     size_t skipped = layer == 0 ? group->seen : 0, slot = group->first_slot + skipped;
-    Head head = {.slots = group->seen - skipped + block->target - group->first_target,
-                 .drawn = block->drawn + slot * LANES};
+    PathHead head = {.slots = group->seen - skipped + block->target - group->first_target,
+                 .drawn = block->drawn + slot * LANES, .bases = block->bases, .shared = layer == 0};
     const Tensor *memory = sampler->memories[layer];
     Matrix rows = {memory->value + slot, 2 * width, head.slots, memory->shape.inner, false};
     float seen_score = skipped ? sampler->of_seen->scratch[block->target * shape->heads + number] : -FLT_MAX;
-    float scale = 1 / sqrtf((float)count), seen_weight[LANES], sums[SUMS][LANES];
+    float scale = 1 / sqrtf((float)count), seen_weight[LANES], sums[PATHS_SUMS][LANES];
     for (size_t d = 0; d < count; d++) {
         float slope = level_weight(sampler, layer, first + d);
 #pragma omp simd
@@ -140,15 +78,15 @@ VECTORISED static void recall_head(const Block *block, size_t layer, size_t numb
     }
     for (size_t p = 0; p < LANES; p++)
         head.top[p] = seen_score;
-    score_slots(block, layer, matrix_transpose(matrix_of(room, count, LANES)),
+    score_slots(block, matrix_transpose(matrix_of(room, count, LANES)),
                 matrix_rows(rows, first, count), &head);
 #pragma omp simd
     for (size_t p = 0; p < LANES; p++)
         seen_weight[p] = softmax_term(seen_score - head.top[p]);
     for (size_t d = 0; d < count; d++) {
-        if (d % SUMS == 0)
-            weigh_values(&head, block->scores, matrix_rows(rows, width + first + d, count - d), sums);
-        float slope = level_weight(sampler, layer, width + first + d), *sum = sums[d % SUMS];
+        if (d % PATHS_SUMS == 0)
+            paths_weigh(&head, matrix_rows(rows, width + first + d, count - d), sums);
+        float slope = level_weight(sampler, layer, width + first + d), *sum = sums[d % PATHS_SUMS];
         float of_seen = skipped ? sampler->of_seen->value[block->target * width + first + d] : 0;
 #pragma omp simd
         for (size_t p = 0; p < LANES; p++)
@@ -232,10 +170,9 @@ static void draw_block(void *context, size_t index)
     tape_init(&block.tape, sampler->weights);
     block_logits(&block);
     if (tape_reserve(&block.tape, NULL) &&
-        floats_take(&memory, (roster->slot_count + roster->most_slots) * LANES + roster->most_slots, NULL)) {
+        floats_take(&memory, (roster->slot_count + roster->most_slots) * LANES, NULL)) {
         block.drawn = memory.data;
-        block.scores = block.drawn + roster->slot_count * LANES;
-        block.shared = block.scores + roster->most_slots * LANES;
+        block.bases = block.drawn + roster->slot_count * LANES;
         unsigned mode = denormals_flush();
         draw_targets(&block, index * LANES);
         if (sampler->copula->shape.guided)
@@ -300,17 +237,15 @@ bool attentional_sample(const Attentional *copula, const Weights *weights, const
 
 double attentional_sample_seconds(const AttentionalShape *shape, size_t seen, size_t hidden, size_t paths)
 {
-    /* With AVX2. A guided group is taken to have some 25 steps of each series. */
-    const double per_score = 5e-10, per_multiplication = 5e-11, per_draw = 5e-7;
-    double targets = (double)hidden, layers = (double)shape->layers,
-           lanes = ceil((double)paths / LANES) * LANES;
-    double width = (double)(shape->heads * shape->head_width), mlp_width = (double)shape->mlp_width;
-    double earlier = (shape->guided ? fmin(targets, 25 * ROSTER_GROUP_SERIES) : targets) / 2;
+    const double per_score = 5e-10, per_multiplication = 5e-11, per_draw = 2e-7, usual_steps = 12;
+    double targets = (double)hidden, layers = (double)shape->layers;
+    double lanes = ceil((double)paths / LANES) * LANES;
+    double steps = fmax(usual_steps, shape->rows > 0 ? targets / (double)shape->rows : 0);
+    double earlier = (shape->guided ? fmin(targets, steps * ROSTER_GROUP_SERIES) : targets) / 2;
     double before = shape->guided ? 0 : (double)seen;
     double scores = before + lanes * (earlier + (layers - 1) * 1.5 * (before + earlier));
-    double multiplications =
-        2 * layers * width * width +
-        mlp_width * (width + (double)shape->bins + mlp_width * fmax((double)shape->mlp_layers - 1, 0));
-    return targets * (scores * (double)shape->heads * ceil((double)shape->head_width / SUMS) * per_score +
-                      lanes * (multiplications * per_multiplication + per_draw));
+    double passes = (double)shape->heads * ceil((double)shape->head_width / PATHS_SUMS);
+    double width = (double)(shape->heads * shape->head_width), mlp_width = (double)shape->mlp_width;
+    double multiplications = 2 * layers * width * width + mlp_width * (width + (double)shape->bins + mlp_width * fmax((double)shape->mlp_layers - 1, 0));
+    return targets * (scores * passes * per_score + lanes * (multiplications * per_multiplication + per_draw));
 }
