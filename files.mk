@@ -98,7 +98,8 @@ libforecastd_a_SOURCES = \
 	core/models/tactis/attentional_bins.c core/models/tactis/attentional_bins.h \
 	core/models/tactis/attentional_guide.c core/models/tactis/attentional_guide.h \
 	core/models/tactis/attentional_kalman.c core/models/tactis/attentional_kalman.h \
-	core/models/tactis/attentional_parts.h core/models/tactis/attentional_roster.c \
+	core/models/tactis/attentional_parts.h core/models/tactis/attentional_paths.c \
+	core/models/tactis/attentional_paths.h core/models/tactis/attentional_roster.c \
 	core/models/tactis/attentional_roster.h core/models/tactis/attentional_sample.c \
 	core/models/tactis/attentional_score.h core/models/tactis/course.c core/models/tactis/course.h \
 	core/models/tactis/encoder.c core/models/tactis/encoder.h core/models/tactis/fit.c \
