@@ -30,9 +30,24 @@ void tactis_network_enter(TactisNetwork *network, TactisStage stage)
             !(stage & (p < network->marginal_parameters ? TACTIS_MARGINALS : TACTIS_COPULA));
 }
 
-static Tensor *hidden_settings(Tape *tape, const TactisNetwork *network, const Tokens *tokens, Tensor *codes)
+/* What the flows' encoder gives. */
+typedef struct {
+    Tensor *all;             /* the codes; NULL unless a copula reads more than the hidden tokens' flows */
+    Tensor *hidden_settings; /* NULL unless they are read */
+} Marginals;
+
+static Marginals encode_marginals(Tape *tape, const TactisNetwork *network, const Tokens *tokens, TactisStage parts)
 {
-    return flow_settings(tape, &network->flow, op_gather(tape, codes, tokens->hidden, tokens->hidden_count));
+    bool guided = network->shape.copula.guided;
+    Marginals marginals = {0};
+    if ((parts & TACTIS_COPULA) && (network->shape.joint || !guided))
+        marginals.all = encoder_apply(tape, &network->encoder, tokens);
+    if ((parts & TACTIS_MARGINALS) || guided) {
+        Tensor *codes = marginals.all ? op_gather(tape, marginals.all, tokens->hidden, tokens->hidden_count)
+                                      : encoder_apply_hidden(tape, &network->encoder, tokens);
+        marginals.hidden_settings = flow_settings(tape, &network->flow, codes);
+    }
+    return marginals;
 }
 
 static Tensor *hidden_values(Tape *tape, const Tokens *tokens)
@@ -41,13 +56,6 @@ static Tensor *hidden_values(Tape *tape, const Tokens *tokens)
     for (size_t i = 0; !tape_is_measuring(tape) && i < tokens->hidden_count; i++)
         values->value[i] = tokens->values[tokens->hidden[i]];
     return values;
-}
-
-static Tensor *marginal_loss(Tape *tape, const TactisNetwork *network, const Tokens *tokens, Tensor *codes,
-                             float weight)
-{
-    Tensor *settings = hidden_settings(tape, network, tokens, codes);
-    return flow_loss(tape, network->shape.flow, settings, hidden_values(tape, tokens), weight);
 }
 
 static Tensor *all_levels(Tape *tape, const TactisNetwork *network, const Tokens *tokens, Tensor *codes)
@@ -75,10 +83,9 @@ static void scatter_backward(Tensor *self)
 }
 
 /* The other tokens get 0. */
-static Tensor *hidden_levels(Tape *tape, const TactisNetwork *network, const Tokens *tokens, Tensor *codes)
+static Tensor *hidden_levels(Tape *tape, const TactisNetwork *network, const Tokens *tokens, Tensor *settings)
 {
     static const Op scatter = {scatter_forward, scatter_backward};
-    Tensor *settings = hidden_settings(tape, network, tokens, codes);
     Tensor *levels = flow_levels(tape, network->shape.flow, settings, hidden_values(tape, tokens));
     Shape shape = {1, tokens_count(tokens), 1};
     return tape_apply(tape,
@@ -86,41 +93,37 @@ static Tensor *hidden_levels(Tape *tape, const TactisNetwork *network, const Tok
 }
 
 /* [1, tokens, 1]: those that the copula reads. */
-static Tensor *token_levels(Tape *tape, const TactisNetwork *network, const Tokens *tokens, Tensor *codes)
+static Tensor *token_levels(Tape *tape, const TactisNetwork *network, const Tokens *tokens, Marginals marginals)
 {
+    if (network->shape.copula.guided)
+        return hidden_levels(tape, network, tokens, marginals.hidden_settings);
     size_t mark = tape_mark(tape);
-    Tensor *levels =
-        (network->shape.copula.guided ? hidden_levels : all_levels)(tape, network, tokens, codes);
-    return tape_keep_only(tape, mark, levels);
+    return tape_keep_only(tape, mark, all_levels(tape, network, tokens, marginals.all));
 }
 
-static Tensor *copula_codes(Tape *tape, const TactisNetwork *network, const Tokens *tokens, Tensor *codes)
+static Tensor *copula_codes(Tape *tape, const TactisNetwork *network, const Tokens *tokens, Marginals marginals)
 {
-    return network->shape.joint ? codes : encoder_apply(tape, &network->copula_encoder, tokens);
-}
-
-/* A frozen encoder runs without dropout, so that the copula learns from the levels that it will be served. */
-static Tensor *marginal_codes(Tape *tape, const TactisNetwork *network, TactisStage stage,
-                              const Tokens *tokens)
-{
-    bool learning = tape->learning;
-    tape->learning = learning && (stage & TACTIS_MARGINALS);
-    Tensor *codes = encoder_apply(tape, &network->encoder, tokens);
-    tape->learning = learning;
-    return codes;
+    return network->shape.joint ? marginals.all : encoder_apply(tape, &network->copula_encoder, tokens);
 }
 
 Tensor *tactis_network_loss(Tape *tape, const TactisNetwork *network, TactisStage stage, const Tokens *tokens,
                             float weight)
 {
-    Tensor *codes = marginal_codes(tape, network, stage, tokens);
+    /* A frozen encoder runs without dropout, so that the copula learns from the levels that it will be served. */
+    bool learning = tape->learning;
+    tape->learning = learning && (stage & TACTIS_MARGINALS);
+    Marginals marginals = encode_marginals(tape, network, tokens, stage);
+    tape->learning = learning;
+
+    Tensor *loss = NULL;
+    if (stage & TACTIS_MARGINALS)
+        loss = flow_loss(tape, network->shape.flow, marginals.hidden_settings, hidden_values(tape, tokens), weight);
     if (stage == TACTIS_MARGINALS)
-        return marginal_loss(tape, network, tokens, codes, weight);
-    Tensor *levels = token_levels(tape, network, tokens, codes);
-    Tensor *loss = attentional_loss(tape, &network->copula, tokens,
-                                    copula_codes(tape, network, tokens, codes), levels, weight);
-    return stage == TACTIS_BOTH ? op_add(tape, loss, marginal_loss(tape, network, tokens, codes, weight))
-                                : loss;
+        return loss;
+    Tensor *levels = token_levels(tape, network, tokens, marginals);
+    Tensor *codes = copula_codes(tape, network, tokens, marginals);
+    Tensor *copula_loss = attentional_loss(tape, &network->copula, tokens, codes, levels, weight);
+    return loss ? op_add(tape, loss, copula_loss) : copula_loss;
 }
 
 /* Each is NULL unless the query needs it. */
@@ -131,13 +134,12 @@ typedef struct {
 static Inference run(Tape *tape, const TactisNetwork *network, const Tokens *tokens, const TactisQuery *query)
 {
     tape_start(tape, network->weights.block.data);
-    Tensor *codes = encoder_apply(tape, &network->encoder, tokens);
-    Inference inference = {0};
-    if (query->level_count > 0)
-        inference.settings = hidden_settings(tape, network, tokens, codes);
-    if (query->draws.paths > 0) {
-        inference.levels = token_levels(tape, network, tokens, codes);
-        inference.copula_codes = copula_codes(tape, network, tokens, codes);
+    TactisStage parts = (query->level_count ? TACTIS_MARGINALS : 0) | (query->draws.paths ? TACTIS_COPULA : 0);
+    Marginals marginals = encode_marginals(tape, network, tokens, parts);
+    Inference inference = {.settings = parts & TACTIS_MARGINALS ? marginals.hidden_settings : NULL};
+    if (parts & TACTIS_COPULA) {
+        inference.levels = token_levels(tape, network, tokens, marginals);
+        inference.copula_codes = copula_codes(tape, network, tokens, marginals);
     }
     return inference;
 }
@@ -162,7 +164,9 @@ static bool infer(const TactisNetwork *network, const Tokens *tokens, const Tact
     if (found.settings)
         flow_quantiles(network->shape.flow, found.settings, query->levels, query->level_count,
                        query->quantiles);
-    return !found.levels ||
+    if (!found.levels || !found.copula_codes)
+        return true;
+    return
            attentional_sample(&network->copula, &network->weights, tokens, found.copula_codes->value,
                               found.levels->value, query->draws, error);
 }
