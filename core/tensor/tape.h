@@ -89,6 +89,8 @@ Tensor *tape_keep_only(Tape *tape, size_t mark, Tensor *result);
 Tensor *tape_apply(Tape *tape, Tensor tensor);
 /* Memory that lasts as long as the pass. */
 float *tape_take(Tape *tape, size_t count);
+#define TAPE_NEW(tape, type, count) \
+    ((type *)tape_take((tape), ((count) * sizeof(type) + sizeof(float) - 1) / sizeof(float)))
 /* A fresh mask that drops this share of the elements; one that keeps all unless the pass learns. */
 Dropout tape_dropout(Tape *tape, float share);
 /* The gradient to add to, or NULL. */

@@ -6,9 +6,6 @@
 #include "core/models/tactis/tokens.h"
 #include "core/tensor/tape.h"
 
-#define TAPE_NEW(tape, type, count) \
-    ((type *)tape_take((tape), ((count) * sizeof(type) + sizeof(float) - 1) / sizeof(float)))
-
 /* A guided copula's groups have this many series, as a bag has, so that attention meets no more when it
  * samples than when it learnt. They have no seen tokens. Otherwise a group is a window. */
 enum { ROSTER_GROUP_SERIES = 16 };

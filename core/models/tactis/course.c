@@ -37,18 +37,13 @@ static void fill(const Course *course, Scene *scene, Shard shard)
         scene->values[scene->hidden[h]] += jitter * (float)(random_uniform(&shard.random) - 0.5);
 }
 
-static void *take_bytes(Tape *tape, size_t bytes)
-{
-    return tape_take(tape, bytes / sizeof(float) + 1);
-}
-
 Tensor *course_loss(const void *context, Tape *tape, Shard shard)
 {
     const Course *course = context;
     Scene measured = course_scene(course);
-    void *memory = take_bytes(tape, scene_measure(&measured));
+    void *memory = TAPE_NEW(tape, char, scene_measure(&measured));
     /* The backward pass reads the tokens after this returns. */
-    Scene *kept = take_bytes(tape, sizeof *kept), *scene = kept ? kept : &measured;
+    Scene *kept = TAPE_NEW(tape, Scene, 1), *scene = kept ? kept : &measured;
     if (kept) {
         *kept = measured;
         scene_start(scene, memory);

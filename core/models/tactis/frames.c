@@ -49,7 +49,7 @@ void drivers_find(Drivers *drivers, const Panel *panel, const Slot *slot, const 
     for (size_t c = 0; c < drivers->count; c++) {
         size_t channel = panel->layout->channel_count - outline->design->known + c;
         const Track *track = panel_track(panel, slot->track->item, channel);
-        drivers->readings[c] = readings_of(panel, track, INT64_MAX);
+        drivers->readings[c] = readings_of(panel, track, slot->known_until);
         drivers->factors[c] = track ? usual / track->scale : 0;
         double sum = 0, count = 0;
         for (size_t k = outline->near_from; k < outline->near_to; k++) {
@@ -116,9 +116,11 @@ static void own_hints(double *hints, const Outline *outline, const Neighbour sid
     }
 }
 
-static void driver_hints(double *hints, const Outline *outline, const Neighbour sides[2],
-                         const Drivers *drivers, int64_t place)
+/* Returns the share of the covariates that are missing. */
+static double driver_hints(double *hints, const Outline *outline, const Neighbour sides[2],
+                           const Drivers *drivers, int64_t place)
 {
+    double missing = 0;
     for (size_t c = 0; c < drivers->count; c++) {
         const Readings *readings = &drivers->readings[c];
         double value = readings_at(readings, place), line = 0;
@@ -126,20 +128,26 @@ static void driver_hints(double *hints, const Outline *outline, const Neighbour 
             line += side->weight * readings_at(readings, outline->places[side->point]);
         *hints++ = drivers->factors[c] * (value - line);
         *hints++ = drivers->factors[c] * (value - drivers->near_means[c]);
+        missing += isnan(value) ? 1 / (double)drivers->count : 0;
     }
+    return missing;
 }
 
-static void set_cues(Guide *guide, const Outline *outline)
+static void set_cues(Guide *guide, const Outline *outline, double steps, double missing)
 {
-    float distance = logf(guide->distance),
+    float distance = logf((float)steps),
           roaming = logf((float)(outline->near_rest.deviation / outline->near_unit));
-    float cues[FRAME_CUES] = {1,
-                              distance,
-                              roaming,
-                              roaming * distance,
-                              logf((float)(outline->far_unit / outline->near_unit)),
-                              guide->lean == 0,
-                              guide->lean == 0 ? distance : 0};
+    float cues[FRAME_CUES] = {
+        [CUE_CONSTANT] = 1,
+        [CUE_DISTANCE] = distance,
+        [CUE_ROAMING] = roaming,
+        [CUE_ROAMING_DISTANCE] = roaming * distance,
+        [CUE_CALM] = logf((float)(outline->far_unit / outline->near_unit)),
+        [CUE_BETWEEN] = guide->lean == 0,
+        [CUE_BETWEEN_DISTANCE] = guide->lean == 0 ? distance : 0,
+        [CUE_UNINFORMED] = (float)missing,
+        [CUE_UNINFORMED_DISTANCE] = (float)missing * distance,
+    };
     memcpy(guide->cues, cues, sizeof cues);
 }
 
@@ -151,17 +159,19 @@ void guide_make(Guide *guide, const Outline *outline, const Drivers *drivers, in
     guide->lean = (next > 0) - (next < outline->count);
     /* A Brownian bridge's variance, with a floor for the noise in the neighbours themselves. */
     double distance = fmax(next == 0 ? sides[1].distance : sides[0].weight * sides[0].distance, 0.2);
-    guide->distance = (float)distance;
+    double furthest = (WINDOW_FURTHEST + 1) * (double)outline->design->horizon;
+    guide->excess = distance > furthest ? logf((float)(distance / furthest)) : 0;
+    distance = fmin(distance, furthest);
     guide->walk =
         (Frame){outline->level + line_between(sides, outline->rest) + outline_season(outline, position),
                 outline->near_unit * sqrt(distance)};
     own_hints(hints, outline, sides, position, distance);
-    driver_hints(hints + FRAME_OWN_HINTS, outline, sides, drivers, place);
+    double missing = driver_hints(hints + FRAME_OWN_HINTS, outline, sides, drivers, place);
     for (size_t h = 0; h < FRAME_OWN_HINTS + 2 * drivers->count; h++) {
         double hint = hints[h] / guide->walk.scale;
         guide->hints[h] = isnan(hint) ? 0 : (float)CLAMP(hint, -LARGEST_HINT, LARGEST_HINT);
     }
-    set_cues(guide, outline);
+    set_cues(guide, outline, distance, missing);
 }
 
 Frame frames_apply(const Frames *frames, size_t row, const Guide *guide)
@@ -172,6 +182,10 @@ Frame frames_apply(const Frames *frames, size_t row, const Guide *guide)
         shift += weights[h] * guide->hints[h];
     for (size_t c = 0; c < FRAME_CUES; c++)
         stretch += frames->cue_weights[c] * guide->cues[c];
+    /* Beyond what training saw, the scale goes on growing as it did, but never shrinks. */
+    const double *cues = frames->cue_weights;
+    stretch += guide->excess *
+               CLAMP(0.5 + cues[CUE_DISTANCE] + cues[CUE_ROAMING_DISTANCE] * guide->cues[CUE_ROAMING], 0, 1);
     return (Frame){guide->walk.centre + shift * guide->walk.scale,
                    guide->walk.scale * expf((float)CLAMP(stretch, -LARGEST_LOG_FACTOR, LARGEST_LOG_FACTOR))};
 }

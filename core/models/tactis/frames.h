@@ -11,7 +11,20 @@ enum {
     FRAME_OWN_HINTS = 8,
     FRAME_MOST_COVARIATES = 12, /* known covariates beyond these reach only the network */
     FRAME_MOST_HINTS = FRAME_OWN_HINTS + 2 * FRAME_MOST_COVARIATES,
-    FRAME_CUES = 7,
+};
+
+/* What the logarithm of a scale is regressed on. Sizes enter as their logarithms. */
+enum {
+    CUE_CONSTANT,
+    CUE_DISTANCE, /* from the seen points */
+    CUE_ROAMING,  /* the window's deviation over its mean change */
+    CUE_ROAMING_DISTANCE,
+    CUE_CALM, /* the lookback's mean change over the window's */
+    CUE_BETWEEN,
+    CUE_BETWEEN_DISTANCE,
+    CUE_UNINFORMED, /* the share of the known covariates that are missing */
+    CUE_UNINFORMED_DISTANCE,
+    FRAME_CUES
 };
 
 typedef struct {
@@ -23,8 +36,10 @@ typedef struct {
     Frame walk;                    /* the frame that a random walk would have */
     float hints[FRAME_MOST_HINTS]; /* where else the value might lie, in that frame */
     float cues[FRAME_CUES];        /* of how far off it may be */
-    float distance;                /* from the seen points, in steps */
-    int lean;                      /* 1 after all seen points, -1 before them, 0 between */
+    /* A token further from the seen points than any in training gets the cues of the furthest there. This is
+     * the logarithm of how many times further it is. */
+    float excess;
+    int lean; /* 1 after all seen points, -1 before them, 0 between */
 } Guide;
 
 /* What was learnt. Row `rows - 1` serves the series that training did not see. */

@@ -7,6 +7,8 @@
 #define BACKCASTS 0.08
 /* A series is now and then shown as a stranger, to train the row that new series get. */
 #define STRANGERS 0.03
+/* An imputation may lack the known covariates, and its bands must then widen. */
+#define UNINFORMED 0.04
 /* Points that a fitted span leaves before it. */
 #define LEAST_HISTORY 4
 
@@ -115,8 +117,8 @@ static Hole draw_gap(const Draw *draw)
         hole.to = hole.from + MAX(a, b);
         hole.from += MIN(a, b);
     } else if (kind < 0.65) {
-        hole.from -= some_steps(draw, 2 * horizon);
-        hole.to += some_steps(draw, 2 * horizon);
+        hole.from -= some_steps(draw, WINDOW_FURTHEST * horizon);
+        hole.to += some_steps(draw, WINDOW_FURTHEST * horizon);
     } else if (kind < 0.8) {
         hole.revealed = 0.8 * random_uniform(draw->random);
     }
@@ -127,7 +129,7 @@ static void draw_mask(Draw *draw)
 {
     const WindowDesign *design = draw->lessons->design;
     double kind = random_uniform(draw->random);
-    int64_t beyond = happens(draw, 0.06) ? some_steps(draw, 2 * design->horizon) : 0;
+    int64_t beyond = happens(draw, 0.06) ? some_steps(draw, WINDOW_FURTHEST * design->horizon) : 0;
     draw->until = INT64_MAX;
     draw->unmasked = happens(draw, kind < GAPS ? 0.5 : 0.1) ? random_uniform(draw->random) : 0;
     if (kind < GAPS) {
@@ -157,6 +159,7 @@ static Slot make_slot(const Draw *draw, size_t target, bool leads)
         readings_of(lessons->panel, track, draw->held_out ? draw->until : MIN(draw->until, split - 1)),
         draw->hole,
         .covariates_until = draw->span.side == SIDE_BEFORE ? draw->span.from - 1 : draw->until,
+        .known_until = !draw->held_out && happens(draw, UNINFORMED) ? draw->span.from - 1 : INT64_MAX,
         .scored_from = draw->held_out ? split : INT64_MIN};
     if (leads)
         return slot;

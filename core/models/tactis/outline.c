@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+enum { FEWEST_POINTS = 2 };
 /* A profile is kept only as far as it exceeds this many times what noise alone would give. */
 #define PROFILE_CAUTION 1.5
 /* Points that lie closer than this many steps tell of noise more than of movement. */
@@ -188,7 +189,7 @@ bool outline_around(Outline *outline, const WindowDesign *design, const Panel *p
     *outline = (Outline){design, .start = span.from, .per_step = layout_places_per_step(panel->layout)};
     share_out(outline, most_points(design, span_tokens), room);
     gather(outline, slot, span, span_tokens);
-    if (outline->count == 0)
+    if (outline->count < MIN(FEWEST_POINTS, design->lookback))
         return false;
     memcpy(outline->rest, outline->values, outline->count * sizeof(double));
     for (size_t s = 0; s < design->season_count; s++)

@@ -28,7 +28,7 @@ typedef struct {
 
 /* How many doubles an outline needs, for a span that holds at most this many seen points. */
 size_t outline_room(const WindowDesign *design, size_t span_tokens);
-/* Uses `room`. No size falls below `least`, which must be positive. False if nothing is seen. */
+/* Uses `room`. No size falls below `least`, which must be positive. False if too little is seen. */
 bool outline_around(Outline *outline, const WindowDesign *design, const Panel *panel, const Slot *slot,
                     Span span, size_t span_tokens, double least, double *room);
 

@@ -33,5 +33,6 @@ static inline Slot tactis_slot(const Tactis *tactis, const Panel *panel, const T
                   readings_of(panel, track, until),
                   NO_HOLE,
                   .covariates_until = span.side == SIDE_BEFORE ? MIN(span.from - 1, until) : until,
+                  .known_until = INT64_MAX,
                   .scored_from = INT64_MAX};
 }

@@ -183,8 +183,10 @@ static void fit_into_budget(TactisPlan *plan, const FitShape *shape, Tactis *tac
     double batch = (double)(ADAM_SHARDS * plan->windows * tactis->bag);
     double wanted = CLAMP(EPOCHS * (double)shape->steps / batch, LEAST_STEPS, MOST_STEPS);
     size_t steps = size_or(shape, TACTIS_STEPS, (size_t)CLAMP(seconds / step.seconds, 1, wanted));
-    for (size_t s = 0; s < TACTIS_STAGES && tactis_stage(tactis, s); s++)
-        tactis->stages[s].planned = steps;
+    tactis->stages[0].planned = steps;
+    /* A guided copula settles soon, unless it has many series' loadings to learn. */
+    bool settles = tactis->network.shape.copula.guided && isnan(shape->params[TACTIS_STEPS]);
+    tactis->stages[1].planned = settles ? MIN(steps, LEAST_STEPS + 2 * shape->series) : steps;
     plan->held_out_shards = CLAMP(steps / STEPS_PER_HELD_OUT_SHARD, ADAM_SHARDS, MOST_HELD_OUT_SHARDS);
     plan->cost = (FitCost){step.bytes + frames_fit_bytes(&tactis->design, shape->series, plan->frame_samples),
                            frames + (double)steps * step.seconds};

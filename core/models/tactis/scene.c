@@ -183,7 +183,7 @@ static void fill_unseen(const Row *row, size_t token, int64_t place, size_t next
     inputs[INPUT_VALUE] = bounded((own.centre - window.centre) / window.scale, LARGEST_INPUT);
     inputs[INPUT_CHANGE] = bounded((own.centre - guide.walk.centre) / own.scale, LARGEST_INPUT);
     inputs[INPUT_LEAN] = (float)guide.lean;
-    inputs[INPUT_DISTANCE] = guide.cues[1] / 2;
+    inputs[INPUT_DISTANCE] = guide.cues[CUE_DISTANCE] / 2;
     inputs[INPUT_SCALE] = bounded(logf((float)(own.scale / window.scale)), LARGEST_INPUT);
     scene->roles[token] = TOKEN_MISSING;
 
@@ -211,7 +211,8 @@ static void fill_covariates(const Row *row, const int64_t *places, size_t count)
     for (size_t c = 0; c < covariates; c++) {
         size_t channel = layout->target_count + c;
         const Track *track = panel_track(scene->panel, row->slot->track->item, channel);
-        int64_t until = layout_is_known(layout, channel) ? INT64_MAX : row->slot->covariates_until;
+        int64_t until =
+            layout_is_known(layout, channel) ? row->slot->known_until : row->slot->covariates_until;
         Readings readings = readings_of(scene->panel, track, until);
         float *inputs = scene->inputs + (row->first + 1) * features - INPUTS_PER_COVARIATE * (covariates - c);
         for (size_t t = 0; t < count && places[t] <= until; t++, inputs += features) {

@@ -41,6 +41,7 @@ size_t scene_measure(Scene *scene);
 /* Empties a scene whose first four members are set, and puts it on that many bytes. */
 void scene_start(Scene *scene, void *memory);
 
-/* Adds a window of up to size.series slots. One with no seen point becomes padding, and has no hidden tokens.
+/* Adds a window of up to size.series slots. One with too few seen points becomes padding, and has no hidden
+ * tokens.
  */
 void scene_add(Scene *scene, Span span, const Slot *slots, size_t count);

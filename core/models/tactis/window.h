@@ -48,12 +48,15 @@ typedef struct {
     size_t row; /* its place in the model's tables */
     Readings readings;
     Hole hole;
-    int64_t covariates_until; /* the last place seen of its item's past covariates */
+    int64_t covariates_until, known_until; /* the last places seen of its item's past and known covariates */
     /* What is to be predicted. A request lists places; training takes the hole's readings from a place on. */
     const int64_t *asked; /* [asked_count] ascending, inside the span */
     size_t asked_count;
     int64_t scored_from;
 } Slot;
+
+/* Training's masks reach this many horizons beyond a span. */
+enum { WINDOW_FURTHEST = 2 };
 
 /* Tokens that training gives to a span. Uneven points can be more than the steps. */
 static inline size_t window_span_tokens(const WindowDesign *design)
