@@ -131,8 +131,7 @@ static Tensor *apply(Tape *tape, Tensor dense)
         dense.shape = (Shape){in.middle, in.inner, weight.columns};
     else
         dense.shape = (Shape){weight.columns, in.outer, in.middle};
-    tape->multiplications += (double)shape_size(in) * (double)weight.columns;
-    return tape_apply(tape, dense);
+    return tape_charge(tape, (double)shape_size(in) * (double)weight.columns, tape_apply(tape, dense));
 }
 
 Tensor *op_dense(Tape *tape, Tensor *x, Tensor *weight, Tensor *bias, DenseAxis axis)

@@ -97,13 +97,14 @@ Tensor *op_self_attention(Tape *tape, Tensor *projected, Sequences sequences, si
     size_t length = sequences.length, width = shape.inner / heads;
     float *scratch = tape_take(tape, floats_in_whole_lines(length) + head_scratch_size(length, width));
     Dropout mask = tape_dropout(tape, dropout);
-    tape->multiplications += 2 * (double)(shape.middle * heads) * (double)floats_in_whole_lines(length) *
-                             (double)floats_in_whole_lines(width);
-    return tape_apply(tape, (Tensor){.shape = shape,
+    Tensor attended = {.shape = shape,
                                      .op = &op,
                                      .inputs = {projected},
                                      .sizes = {length, sequences.spacing, heads, sequences.ignored_mark},
                                      .detail = sequences.marks,
                                      .dropout = mask,
-                                     .scratch = scratch});
+                                     .scratch = scratch};
+    /* Scores are computed a whole vector of queries at a time. */
+    double scores = (double)(shape.middle * heads) * (double)floats_in_whole_lines(length);
+    return tape_charge(tape, 2 * scores * (double)width, tape_apply(tape, attended));
 }

@@ -78,6 +78,13 @@ Tensor *tape_apply(Tape *tape, Tensor tensor)
     return recorded;
 }
 
+Tensor *tape_charge(Tape *tape, double multiplications, Tensor *tensor)
+{
+    /* The unit is a product together with the two of its backward pass. */
+    tape->multiplications += tensor->needs_gradient ? multiplications : multiplications / 3;
+    return tensor;
+}
+
 Tensor *tape_keep_only(Tape *tape, size_t mark, Tensor *result)
 {
     if (result->needs_gradient)

@@ -24,7 +24,7 @@ typedef struct {
     Vector rows[PANEL_DEPTH][TILE_VECTORS];
     Vector bias[TILE_VECTORS];
     size_t depth, width;
-    size_t ahead, pace; /* where a tile fetches the part of `a` that comes later */
+    size_t ahead, pace; /* where a narrow tile fetches the part of `a` that comes later */
     GemmEnding ending;
 } Panel;
 
@@ -40,6 +40,7 @@ INLINE void panel_tile(Matrix c, Matrix a, const Panel *panel, size_t height, si
             __builtin_prefetch(c.data + i * c.stride + v * LANES, 1);
         }
     for (size_t p = 0; p < panel->depth; p++) {
+        if (vectors < TILE_VECTORS)
         __builtin_prefetch(a.data + panel->ahead + p * panel->pace, 0, 2);
 #pragma GCC unroll 8
         for (size_t i = 0; i < height; i++)
