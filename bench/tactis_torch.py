@@ -2,10 +2,11 @@
 
 import argparse
 
-import peer_torch
 import torch
 from tactis.model.tactis import TACTiS
 from torch import Tensor
+
+import peer_torch
 
 SERIES, LENGTH, HISTORY, HORIZON = 107, 728, 12, 12
 BATCH, BAG, PATHS, WARM_UP_STEPS = 32, 20, 100, 3

@@ -2,9 +2,10 @@
 
 import argparse
 
-import peer_torch
 import torch
 from torch import Tensor, nn
+
+import peer_torch
 
 CHANNELS, LOOKBACK, HORIZON, BLOCKS, HIDDEN, DROPOUT = 7, 512, 96, 2, 64, 0.5
 BATCH, LENGTH, WARM_UP_STEPS = 32, 8640, 10

@@ -56,7 +56,8 @@ static bool multiply(GemmKernels kernels G_GNUC_UNUSED, Matrix c, Matrix a, Matr
 void gemm_using(GemmKernels kernels, Matrix c, Matrix a, Matrix b, GemmEnding ending)
 {
     if (c.transposed)
-        multiply(kernels, matrix_transpose(c), matrix_transpose(b), matrix_transpose(a), (GemmEnding){ending.accumulate, NULL, -INFINITY});
+        multiply(kernels, matrix_transpose(c), matrix_transpose(b), matrix_transpose(a),
+                 (GemmEnding){ending.accumulate, NULL, -INFINITY});
     else if (multiply(kernels, c, a, b, ending))
         return;
     if (ending.bias)

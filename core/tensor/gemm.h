@@ -45,6 +45,7 @@ typedef enum { GEMM_BLAS, GEMM_AVX2, GEMM_AVX512 } GemmKernels;
 GemmKernels gemm_best_kernels(void);
 void gemm_using(GemmKernels kernels, Matrix c, Matrix a, Matrix b, GemmEnding ending);
 
-/* For gemm_using alone: `c` is not transposed, and `a` and `b` are not both. If `b` is, the bias and the floor are left to the caller. */
+/* For gemm_using alone: `c` is not transposed, and `a` and `b` are not both. If `b` is, the bias and the
+ * floor are left to the caller. */
 void gemm_avx2(Matrix c, Matrix a, Matrix b, GemmEnding ending);
 void gemm_avx512(Matrix c, Matrix a, Matrix b, GemmEnding ending);

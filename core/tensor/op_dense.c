@@ -32,8 +32,9 @@ static Matrix weight_view(const Tensor *self, float *data)
 
 static void sum_rows(float *restrict sums, Matrix y)
 {
-    if (y.transposed) for (size_t j = 0; j < y.columns; j++)
-        sums[j] += kernel_sum(y.data + j * y.stride, y.rows);
+    if (y.transposed)
+        for (size_t j = 0; j < y.columns; j++)
+            sums[j] += kernel_sum(y.data + j * y.stride, y.rows);
     else
         wide_kernels()->sum_rows(sums, y);
 }
@@ -95,8 +96,7 @@ static void backward(Tensor *self, bool relu)
                  matrix_transpose(matrix_rows(x_view(self, x->value), first, band.rows)), band,
                  tensor_reach(weight));
         if (x->gradient)
-            gemm(matrix_rows(x_view(self, x->gradient), first, band.rows), band,
-                 back, add_to_x);
+            gemm(matrix_rows(x_view(self, x->gradient), first, band.rows), band, back, add_to_x);
     }
 }
 

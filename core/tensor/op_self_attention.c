@@ -32,7 +32,8 @@ static void raise_barriers(const Tensor *self, size_t token, float *barriers)
 }
 
 /* The processor does not foresee the rows of an interleaved sequence. `data` may be NULL. */
-__attribute__((always_inline)) static inline void fetch_sequence(const Tensor *self, const float *data, size_t width, size_t token)
+__attribute__((always_inline)) static inline void fetch_sequence(const Tensor *self, const float *data,
+                                                                 size_t width, size_t token)
 {
     for (size_t j = 0; data && j < self->sizes[LENGTH]; j++)
         for (size_t i = 0; i < width; i += FLOATS_PER_LINE)
@@ -52,7 +53,8 @@ static void for_each_head(Tensor *self, HeadTask *task)
     for (size_t group = 0; group < self->shape.middle; group += length * spacing)
         for (size_t token = group; token < group + spacing; token++) {
             raise_barriers(self, token, self->scratch);
-            fetch_sequence(self, in, 3 * self->shape.inner, token + 1 < group + spacing ? token + 1 : group + length * spacing);
+            fetch_sequence(self, in, 3 * self->shape.inner,
+                           token + 1 < group + spacing ? token + 1 : group + length * spacing);
             for (size_t h = 0; h < self->sizes[HEADS]; h++) {
                 head.queries = part_view(self, in, 0, token, h);
                 head.keys = part_view(self, in, 1, token, h);
@@ -98,12 +100,12 @@ Tensor *op_self_attention(Tape *tape, Tensor *projected, Sequences sequences, si
     float *scratch = tape_take(tape, floats_in_whole_lines(length) + head_scratch_size(length, width));
     Dropout mask = tape_dropout(tape, dropout);
     Tensor attended = {.shape = shape,
-                                     .op = &op,
-                                     .inputs = {projected},
-                                     .sizes = {length, sequences.spacing, heads, sequences.ignored_mark},
-                                     .detail = sequences.marks,
-                                     .dropout = mask,
-                                     .scratch = scratch};
+                       .op = &op,
+                       .inputs = {projected},
+                       .sizes = {length, sequences.spacing, heads, sequences.ignored_mark},
+                       .detail = sequences.marks,
+                       .dropout = mask,
+                       .scratch = scratch};
     /* Scores are computed a whole vector of queries at a time. */
     double scores = (double)(shape.middle * heads) * (double)floats_in_whole_lines(length);
     return tape_charge(tape, 2 * scores * (double)width, tape_apply(tape, attended));

@@ -59,10 +59,11 @@ INLINE void combine_tile(Vector *out, size_t height, const float *factors, Facto
 #pragma GCC unroll 16
     for (size_t i = 0; i < height; i++)
         sums[i] = accumulate ? out[i] : (Vector){0};
-    for (size_t p = 0; p < depth; p++)
+    for (size_t p = 0; p < depth; p++) {
 #pragma GCC unroll 16
         for (size_t i = 0; i < height; i++)
             sums[i] += factors[i * down + p * across] * terms[p];
+    }
 #pragma GCC unroll 16
     for (size_t i = 0; i < height; i++)
         out[i] = sums[i];

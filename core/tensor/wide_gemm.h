@@ -40,13 +40,13 @@ INLINE void panel_tile(Matrix c, Matrix a, const Panel *panel, size_t height, si
             __builtin_prefetch(c.data + i * c.stride + v * LANES, 1);
         }
     for (size_t p = 0; p < panel->depth; p++) {
-        if (vectors < TILE_VECTORS)
-        __builtin_prefetch(a.data + panel->ahead + p * panel->pace, 0, 2);
 #pragma GCC unroll 8
         for (size_t i = 0; i < height; i++)
 #pragma GCC unroll 8
             for (size_t v = 0; v < vectors; v++)
                 sums[i][v] += a.data[i * down + p * across] * panel->rows[p][v];
+        if (vectors < TILE_VECTORS)
+            __builtin_prefetch(a.data + panel->ahead + p * panel->pace, 0, 2);
     }
     size_t last = panel->width - (vectors - 1) * LANES;
     GemmEnding ending = panel->ending;

@@ -133,7 +133,9 @@ static void clipping_survives_an_outlier(void **state G_GNUC_UNUSED)
 /* A restart this late would go back to the weights of the last check: the starting ones. */
 static void clipping_skips_a_batch_that_is_not_finite(void **state G_GNUC_UNUSED)
 {
-    Problem problem = {.poisoned_shard = 200 * ADAM_SHARDS, .signalled_shard = 205 * ADAM_SHARDS, .signal_to_raise = WORK_OUT_OF_TIME};
+    Problem problem = {.poisoned_shard = 200 * ADAM_SHARDS,
+                       .signalled_shard = 205 * ADAM_SHARDS,
+                       .signal_to_raise = WORK_OUT_OF_TIME};
     Training training = training_of(&problem, 0, NULL);
     training.steps = 100000;
     training.clip = 1;
