@@ -96,7 +96,6 @@ TARGET static void multiply_panel(Matrix c, Matrix a, Matrix b, GemmEnding endin
 #pragma GCC unroll 8
             for (size_t v = 0; v < vectors; v++)
                 panel.rows[p][v] = load(b.data + p * b.stride + v * LANES, b.columns - v * LANES);
-#pragma GCC unroll 8
         for (size_t v = 0; v < vectors; v++)
             panel.bias[v] = ending.bias ? load(ending.bias + v * LANES, b.columns - v * LANES) : (Vector){0};
         panel_tiles(c, a, &panel, vectors);
