@@ -50,7 +50,7 @@ libforecastd_a_SOURCES = \
 	core/features/document_tokens.c core/features/document_tokens.h core/features/embedding_basis.c \
 	core/features/embedding_basis.h core/features/feature.h core/features/lag_features.c \
 	core/features/lag_features.h core/features/origin_pool.c core/features/origin_pool.h \
-	core/features/window.c core/features/window.h \
+	core/features/wavelet.c core/features/wavelet.h core/features/window.c core/features/window.h \
 	core/models/marginal.c core/models/marginal.h core/models/model.c core/models/model.h \
 	core/models/question.h core/models/seasonal_naive.c core/models/seasonal_naive.h \
 	core/models/additive/additive.c core/models/additive/additive.h core/models/additive/carry.c \
@@ -176,7 +176,7 @@ OTHER_TESTS = \
 	tests/compose/test_auto tests/compose/test_forecast_entries tests/compose/test_joint \
 	tests/compose/test_spec tests/compose/test_train \
 	tests/evaluate/test_blend tests/evaluate/test_marginal tests/evaluate/test_uncertainty \
-	tests/features/test_network_inputs \
+	tests/features/test_network_inputs tests/features/test_wavelet \
 	tests/formats/test_decimal tests/formats/test_documents tests/formats/test_tables \
 	tests/formats/test_times tests/formats/test_writers \
 	tests/http/test_daemon_settings tests/http/test_impute tests/http/test_openapi \
@@ -203,4 +203,4 @@ EXTRA_DIST = \
 	systemd/forecastd.conf systemd/forecastd.service.in \
 	tests/stored tests/tsan.supp \
 	tests/oracles/additive.py tests/oracles/arima.py tests/oracles/ets.py tests/oracles/mstl.py \
-	tests/oracles/theta.py
+	tests/oracles/theta.py tests/oracles/wavelet.py
