@@ -115,6 +115,7 @@ libforecastd_a_SOURCES = \
 	core/models/tactis/tactis.h core/models/tactis/tokens.h core/models/tactis/widening.c \
 	core/models/tactis/widening.h core/models/tactis/window.h \
 	core/models/theta/lines.c core/models/theta/lines.h core/models/theta/theta.c core/models/theta/theta.h \
+	core/models/waveform/network.h \
 	core/series/calendar.h core/series/gaps.c core/series/gaps.h core/series/grid.c core/series/grid.h \
 	core/series/grid_infer.c core/series/grid_labels.c core/series/grid_labels.h core/series/holdout.c \
 	core/series/holdout.h core/series/layout.c core/series/layout.h core/series/origin.c \
