@@ -7,12 +7,14 @@
 #include "core/base/memory.h"
 #include "core/base/statistics.h"
 
-enum { ROUNDS = 3, CHANGES_READ = 512, HELD_OUT_SHARE = 3, FROM_ONE_WINDOW = 12 };
+enum { ROUNDS = 4, CHANGES_READ = 512, HELD_OUT_SHARE = 3, FROM_ONE_WINDOW = 12 };
 /* In windows' worth of data: the pull of the shared weights toward a random walk. */
 #define SHARED_PRIOR 2.0
 #define CUE_PRIOR 2.0
 /* Errors beyond this many scales count as absolute, not squared. */
 #define HUBER 1.0
+/* A sample counts half where the squares of its hints add up to this. */
+#define FAR_HINTS 400.0
 /* Keeps the logarithm of a tiny error in bounds. */
 #define ERROR_FLOOR 0.1
 /* What the mean logarithm of a standard normal's size, with that floor, falls short of 0 by. */
@@ -28,6 +30,8 @@ typedef struct {
 typedef struct {
     Sample *samples; /* by row */
     size_t count;
+    double unexplained; /* the share of the targets' variance that the centres leave; priors matter less as it
+                           falls */
 } Samples;
 
 static void samples_clear(Samples *samples)
@@ -153,6 +157,7 @@ static void fit_centres(Frames *frames, const Lessons *lessons, const Samples *f
     double shared[FRAME_MOST_HINTS] = {0}, own[FRAME_MOST_HINTS];
     double per_window = (double)MIN(lessons->design->horizon, FROM_ONE_WINDOW);
     double windows = fmin(independent_windows(lessons), 1 + (double)fitted->count / per_window);
+    windows /= fitted->unexplained;
     Equations all = hint_equations(frames, samples, fitted->count);
     equations_solve(all, &all, SHARED_PRIOR / windows, shared);
     for (size_t row = 0; row < frames->rows; row++)
@@ -192,13 +197,17 @@ static void fit_scales(Frames *frames, const Lessons *lessons, const Samples *fi
 /* Against outliers among the values, and among the hints. */
 static void reweigh(const Frames *frames, Samples *fitted)
 {
+    double left = 0, whole = 0;
     for (Sample *sample = fitted->samples; sample < fitted->samples + fitted->count; sample++) {
         Frame frame = frame_of(frames, sample);
         double miss = fabs(sample->target - frame.centre) / frame.scale, reach = 0;
         for (size_t h = 0; h < FRAME_OWN_HINTS; h++)
             reach += sample->guide.hints[h] * sample->guide.hints[h];
-        sample->weight = (float)(HUBER / fmax(miss, HUBER) / (1 + reach / 400));
+        sample->weight = (float)(HUBER / fmax(miss, HUBER) / (1 + reach / FAR_HINTS));
+        left += sample->weight * pow(sample->target - frame.centre, 2);
+        whole += sample->weight * pow(sample->target, 2);
     }
+    fitted->unexplained = whole > 0 ? CLAMP(left / whole, 0.02, 1) : 1;
 }
 
 static double mean_miss(const Frames *frames, const Samples *held)

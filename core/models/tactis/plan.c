@@ -69,6 +69,8 @@ enum {
 /* Seconds on one modest core: to outline a point, and to draw and regress a sample for the frames. */
 #define PER_POINT 1.5e-8
 #define PER_FRAME_SAMPLE 3e-6
+/* Narrow layers have kernels of their own, and take this share of what the engine estimates. */
+#define NARROW_SPEED 0.7
 /* Of the time; the backtest encodes every series again at each of its origins. */
 #define TRAINING_SHARE 0.85
 
@@ -160,8 +162,9 @@ static FitCost step_cost(Tactis *tactis, size_t windows)
         TrainingCost cost = training_cost(
             &(Training){.weights = &tactis->network.weights, .loss = course_loss, .context = &course});
         total.bytes = fmax(total.bytes, cost.bytes);
-        total.seconds += (cost.step_seconds + ADAM_SHARDS * outlines * PER_POINT) * (1 + TACTIS_REFIT_SHARE) +
-                         cost.shard_seconds / STEPS_PER_HELD_OUT_SHARD;
+        total.seconds += (NARROW_SPEED * cost.step_seconds + ADAM_SHARDS * outlines * PER_POINT) *
+                             (1 + TACTIS_REFIT_SHARE) +
+                         NARROW_SPEED * cost.shard_seconds / STEPS_PER_HELD_OUT_SHARD;
     }
     return total;
 }
