@@ -51,8 +51,9 @@ libforecastd_a_SOURCES = \
 	core/features/embedding_basis.h core/features/feature.h core/features/lag_features.c \
 	core/features/lag_features.h core/features/origin_pool.c core/features/origin_pool.h \
 	core/features/wavelet.c core/features/wavelet.h core/features/window.c core/features/window.h \
-	core/models/marginal.c core/models/marginal.h core/models/model.c core/models/model.h \
-	core/models/question.h core/models/seasonal_naive.c core/models/seasonal_naive.h \
+	core/models/explanation.c core/models/explanation.h core/models/marginal.c core/models/marginal.h \
+	core/models/model.c core/models/model.h core/models/question.h core/models/seasonal_naive.c \
+	core/models/seasonal_naive.h \
 	core/models/additive/additive.c core/models/additive/additive.h core/models/additive/carry.c \
 	core/models/additive/carry.h core/models/additive/curve.c core/models/additive/curve.h \
 	core/models/additive/design.c core/models/additive/design.h core/models/additive/lasso.c \

@@ -9,6 +9,7 @@
 #include <math.h>
 
 #include "core/base/work.h"
+#include "core/models/explanation.h"
 #include "core/models/question.h"
 
 #define MODEL_MAX_PARAMS 24
@@ -109,6 +110,9 @@ typedef struct {
     json_t *(*describe)(const void *model);
     /* Optional: a new object of more keys for the version's report. */
     json_t *(*report)(const void *model);
+    /* Optional: says why it forecasts what it does. The origins, of which there may be none, are those that
+     * `predict` answered, in the order that it takes them. */
+    bool (*explain)(const void *model, const Explanation *explanation, GError **error);
     /* Saves or loads. Loading must leave `predict` safe, or fail the archive. */
     void (*transfer)(Archive *archive, void *model);
     /* Frees what the model points to, also after a failed `fit` or load. NULL if it points to nothing. */
@@ -160,6 +164,9 @@ typedef struct {
  * at every step. */
 bool model_predict(const Fitted *model, const Panel *panel, const Origin *origins, size_t count, Crew *crew,
                    Points points, GError **error);
+/* Says what any model reads and which parameters it took, and lets its kind add to that. The origins may come
+ * in any order. Those whose point forecast is NULL or NaN are passed over. */
+bool model_explain(const Fitted *model, const Explanation *explanation, GError **error);
 /* A new object. */
 json_t *model_describe(const Fitted *model);
 unsigned model_reads(const Fitted *model);

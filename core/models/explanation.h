@@ -1,0 +1,50 @@
+/* Why a model forecasts what it does: what a kind's `explain` is given, and how it answers. */
+#pragma once
+
+#include <jansson.h>
+
+#include "core/series/panel.h"
+
+/* One series informs another. Both are given by Track.id. */
+typedef struct {
+    size_t from, to;
+    double weight;
+} Link;
+
+/* One forecast that is to be explained. */
+typedef struct {
+    const double *point; /* [horizon] as `predict` gave it */
+    json_t *entry;       /* a kind may add keys about this series, and must not keep it */
+} Account;
+
+/* Borrows all that it points to. */
+typedef struct {
+    const Panel *panel;
+    const Origin *origins;   /* [count] */
+    const Account *accounts; /* [count] */
+    size_t count;
+    size_t horizon, steps; /* the model's, and how many of them the reply shows */
+    json_t *whole;         /* a kind may add keys about the whole model */
+    GArray *links;         /* of Link: the model's graph, all of it whichever series are asked for */
+} Explanation;
+
+/* A forecast's level and its parts must add up to its point forecast. The level comes first, and has no share
+ * in the movement around it. A forecast that is given neither is told as its last value and the change. */
+void explain_level(const Explanation *explanation, size_t position, double level);
+/* Copies values[steps]. Returns the part, borrowed, to take more keys. */
+json_t *explain_part(const Explanation *explanation, size_t position, const char *name, const double *values);
+/* Gives the newest value up to the origin as the level, and returns it. */
+double explain_last_value(const Explanation *explanation, size_t position);
+
+static inline void explain_link(const Explanation *explanation, size_t from, size_t to, double weight)
+{
+    g_array_append_vals(explanation->links, &(Link){from, to, weight}, 1);
+}
+
+/* Adds sentences to the summary, which opens with what the kind is and what it reads. */
+void explain_in_words(const Explanation *explanation, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* For the callers of a kind: once all parts are in, this gives each its share. */
+void explain_shares(json_t *entry);
+/* A new array. */
+json_t *numbers_to_json(const double *values, size_t count);
