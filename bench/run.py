@@ -17,7 +17,7 @@ from datasets import DATA_SETS
 def main() -> None:
     benchmarks: dict[str, Callable[[argparse.Namespace], None]] = {
         "tsmixer": lambda _: speed.tsmixer(),
-        "tactis": lambda _: speed.tactis(),
+        "tactis_speed": lambda _: speed.tactis(),
         "first_forecast": lambda given: speed.first_forecast(given.data),
         "memory": lambda given: speed.memory(given.data),
         "instant": lambda given: instant.latency(given.data),
