@@ -7,7 +7,7 @@
 
 #define REGRESSION_WIDTH 32
 
-typedef enum { LINK_LOGIT, LINK_LOG } Link;
+typedef enum { LINK_LOGIT, LINK_LOG } LinkFunction;
 
 /* The response's mean is the inverse link of offset + gain * (weights . inputs). */
 typedef struct {
@@ -18,7 +18,7 @@ typedef struct {
 } Observation;
 
 typedef struct {
-    Link link;
+    LinkFunction link;
     const Observation *observations;
     size_t count;
     const double *prior; /* [REGRESSION_WIDTH] */
