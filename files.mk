@@ -112,9 +112,10 @@ libforecastd_a_SOURCES = \
 	core/models/tactis/lessons.h core/models/tactis/network.c core/models/tactis/network.h \
 	core/models/tactis/network_saved.c core/models/tactis/outline.c core/models/tactis/outline.h \
 	core/models/tactis/parts.h core/models/tactis/plan.c core/models/tactis/plan.h \
-	core/models/tactis/scene.c core/models/tactis/scene.h core/models/tactis/tactis.c \
-	core/models/tactis/tactis.h core/models/tactis/tokens.h core/models/tactis/widening.c \
-	core/models/tactis/widening.h core/models/tactis/window.h \
+	core/models/tactis/scene.c core/models/tactis/scene.h core/models/tactis/strata.c \
+	core/models/tactis/strata.h core/models/tactis/tactis.c core/models/tactis/tactis.h \
+	core/models/tactis/tokens.h core/models/tactis/widening.c core/models/tactis/widening.h \
+	core/models/tactis/window.h \
 	core/models/theta/lines.c core/models/theta/lines.h core/models/theta/theta.c core/models/theta/theta.h \
 	core/models/waveform/network.h \
 	core/series/calendar.h core/series/gaps.c core/series/gaps.h core/series/grid.c core/series/grid.h \

@@ -72,7 +72,7 @@ static void test_paths_of_walks_have_the_true_spread_and_correlations(void **sta
     for (size_t k = 0; k < paths; k++)
         inside += fabs(c->samples[k * 8 + 7] - (quantile_at(c, 0, 7) + quantile_at(c, 2, 7)) / 2) <
                   band_width(c, 7) / 2;
-    assert_near((double)inside / (double)paths, 0.8, 0.05);
+    assert_near((double)inside / (double)paths, 0.8, 0.001);
 }
 
 static ForecastQuery impute_query(int64_t from, int64_t to)

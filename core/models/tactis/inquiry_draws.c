@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "core/base/memory.h"
-#include "core/base/statistics.h"
 #include "core/models/tactis/inquiry.h"
+#include "core/models/tactis/strata.h"
 
 enum {
     LONG_SPAN =
@@ -181,12 +181,13 @@ static bool draw_group(const Inquiry *inquiry, Span span, const Run *runs, size_
     g_autofree float *levels = unknowns ? TRY_NEW(float, (hidden * paths), error) : NULL;
     TactisQuery query = {.draws = {paths, random_stream(question->seed, inquiry->answer->groups++).state,
                                    question->crew, levels}};
-    if (!levels || !tactis_network_infer(&inquiry->tactis->network, &sitting.scene.tokens, &query, error))
+    g_auto(Strata) strata = {0};
+    if (!levels || !strata_start(&strata, paths, error) ||
+        !tactis_network_infer(&inquiry->tactis->network, &sitting.scene.tokens, &query, error))
         return false;
     sitting_list_unknowns(&sitting, inquiry, unknowns);
     for (size_t h = 0; h < hidden; h++)
-        for (size_t k = 0; k < paths; k++)
-            inquiry->answer->scores[unknowns[h] * paths + k] = (float)normal_score(levels[h * paths + k]);
+        strata_score(&strata, levels + h * paths, inquiry->answer->scores + unknowns[h] * paths);
     return true;
 }
 
