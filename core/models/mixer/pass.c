@@ -5,11 +5,6 @@
 /* So that the network also learns to forecast when the documents stop coming. */
 #define WITHHELD_SHARE 0.1
 
-static void *take_bytes(Tape *tape, size_t bytes)
-{
-    return tape_take(tape, bytes / sizeof(float));
-}
-
 static void read_sample(Pass *pass, size_t sample, NetworkInput input, double *scratch)
 {
     const Design *design = &pass->network->design;
@@ -40,8 +35,8 @@ Tensor *pass_forecast(Pass *pass, Tape *tape)
         input.tokens = tape_input(tape, (Shape){pass->count, DOCUMENT_TOKENS_MOST, width});
         input.counts = tape_input(tape, (Shape){1, 1, pass->count});
     }
-    pass->frames = take_bytes(tape, design->targets * pass->count * sizeof(Frame));
-    double *scratch = take_bytes(tape, design->window.lookback * sizeof(double));
+    pass->frames = TAPE_NEW(tape, Frame, (design->targets * pass->count));
+    double *scratch = TAPE_NEW(tape, double, design->window.lookback);
     for (size_t sample = 0; !tape_is_measuring(tape) && sample < pass->count; sample++)
         read_sample(pass, sample, input, scratch);
     return network_apply(pass->network, tape, input);
