@@ -37,11 +37,11 @@ static bool select_series(const Spec *spec, const Catalog *catalog, const Layout
 }
 
 /* The stated frequency, or else the mean spacing of the longest target. */
-static Period guess_frequency(const Spec *spec, const Catalog *catalog, const Layout *layout,
-                              GHashTable *channels)
+static Period guess_frequency(const Spec *spec, const Catalog *catalog, const Layout *layout)
 {
     if (spec->frequency.count)
         return spec->frequency;
+    g_autoptr(GHashTable) channels = layout_index_channels(layout);
     Period spacing = {catalog->timeline.counts_steps ? PERIOD_STEPS : PERIOD_DAYS, 1};
     size_t longest = 1;
     for (const CatalogEntry *entry = catalog->entries; entry < catalog->entries + catalog->count; entry++) {
@@ -86,13 +86,14 @@ static void measure(const Catalog *catalog, const Layout *layout, GHashTable *ch
 Plan *plan_new(const Spec *spec, const Catalog *catalog, GError **error)
 {
     g_auto(Layout) layout = {0};
-    if (!resolve_channels(spec, catalog, &layout, error) ||
-        !resolve_known(spec, catalog, NULL, &layout, error))
+    if (!resolve_channels(spec, catalog, &layout, error))
+        return NULL;
+    Period frequency = guess_frequency(spec, catalog, &layout);
+    if (!resolve_known(spec, catalog, NULL, frequency, &layout, error))
         return NULL;
     g_autoptr(GHashTable) channels = layout_index_channels(&layout);
     g_autoptr(Plan) plan = g_new0(Plan, 1);
     plan->selection = g_new0(Selection, 1);
-    Period frequency = guess_frequency(spec, catalog, &layout, channels);
     Lengths lengths;
     if (!resolve_lengths(spec, &catalog->timeline, frequency, &lengths, error) ||
         !select_series(spec, catalog, &layout, channels, plan->selection, error))

@@ -75,7 +75,7 @@ bool resolve_layout(const Spec *spec, const Snapshot *snapshot, Layout *layout, 
     layout->has_issue_lag = spec->has_issue_lag;
     layout->issue_lag = spec->issue_lag;
     return resolve_channels(spec, &catalog, layout, error) && resolve_grid(spec, snapshot, layout, error) &&
-           resolve_known(spec, &catalog, &layout->grid, layout, error);
+           resolve_known(spec, &catalog, &layout->grid, layout->grid.period, layout, error);
 }
 
 static bool check_unit(Period period, const Timeline *timeline, const char *key, GError **error)

@@ -111,34 +111,43 @@ bool resolve_train_until(const Spec *spec, const Timeline *timeline, int64_t *un
     return false;
 }
 
-/* The last time that does not reach past the targets. `train_until` counts, since the training's snapshot no
- * longer shows where the targets end, and must give the roles that the catalog gave. */
-static bool find_targets_end(const Spec *spec, const Catalog *catalog, const Layout *layout, const Grid *grid,
-                             int64_t *end, GError **error)
+/* `train_until` counts, since the training's snapshot no longer shows where the targets end, and must give
+ * the roles that the catalog gave. */
+static bool find_targets_end(const Spec *spec, const Catalog *catalog, const Layout *layout, int64_t *end,
+                             GError **error)
 {
-    int64_t until = *end = TIME_EARLIEST;
-    if (!resolve_train_until(spec, &catalog->timeline, &until, error))
+    *end = TIME_EARLIEST;
+    if (!resolve_train_until(spec, &catalog->timeline, end, error))
         return false;
     g_autoptr(GHashTable) channels = layout_index_channels(layout);
     for (const CatalogEntry *entry = catalog->entries; entry < catalog->entries + catalog->count; entry++)
         if (layout_channel(channels, entry->field) < layout->target_count)
             *end = MAX(*end, entry->last);
-    if (grid)
-        *end = MAX(*end, grid_time(grid, grid_index(grid, *end) + 1) - 1);
-    *end = MAX(*end, until);
     return true;
 }
 
-bool resolve_known(const Spec *spec, const Catalog *catalog, const Grid *grid, Layout *layout, GError **error)
+/* Whether points up to `last` cover that many steps after `end`. A guessed frequency gets some leeway. */
+static bool covers(const Grid *grid, Period frequency, int64_t end, int64_t last, size_t steps)
+{
+    if (!grid)
+        return (double)(last - end) > 0.95 * ((double)steps - 0.5) * period_length(frequency);
+    int64_t (*step_of)(const Grid *, int64_t) = grid->folds ? layout_last_step : grid_index;
+    return step_of(grid, last) - step_of(grid, end) >= (int64_t)steps;
+}
+
+bool resolve_known(const Spec *spec, const Catalog *catalog, const Grid *grid, Period frequency,
+                   Layout *layout, GError **error)
 {
     int64_t end;
+    Lengths lengths;
     if (spec->known || spec->past)
         return true;
-    if (!find_targets_end(spec, catalog, layout, grid, &end, error))
+    if (!find_targets_end(spec, catalog, layout, &end, error) ||
+        !resolve_lengths(spec, &catalog->timeline, frequency, &lengths, error))
         return false;
     g_autoptr(GHashTable) ahead = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t e = 0; e < catalog->count && !*catalog->entries[e].item; e++)
-        if (catalog->entries[e].last > end)
+        if (covers(grid, frequency, end, catalog->entries[e].last, lengths.horizon))
             g_hash_table_add(ahead, catalog->entries[e].field);
     g_autoptr(GPtrArray) known = g_ptr_array_new();
     size_t next = layout->target_count;

@@ -45,8 +45,9 @@ static void assert_roles(const Daemon *daemon, const char *keys, const char *exp
     assert_string_equal(g_strdelimit(text, "\"", '\''), expected);
 }
 
-static void test_shared_fields_are_known_if_they_reach_past_the_targets(void **state)
+static void test_shared_fields_are_known_if_they_cover_the_horizon(void **state)
 {
+    http_expect(*state, 200, "POST", POINTS, "t,weather\n40,1\n41,2\n42,3\n");
     assert_roles(*state, "", "[['y'],['weather'],['holiday']]");
     assert_roles(*state, ",\"train_until\":30", "[['y'],['weather'],['holiday']]");
     assert_roles(*state, ",\"known\":[]", "[['y'],['holiday','weather'],[]]");
@@ -216,7 +217,7 @@ static void test_misuse_is_named(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        MODEL_TEST(test_shared_fields_are_known_if_they_reach_past_the_targets),
+        MODEL_TEST(test_shared_fields_are_known_if_they_cover_the_horizon),
         MODEL_TEST(test_a_known_covariate_does_not_move_the_origin),
         MODEL_TEST(test_a_what_if_answers_as_if_stored_and_stores_nothing),
         MODEL_TEST(test_every_form_of_table_gives_the_same_answer),
