@@ -71,7 +71,9 @@ static size_t places_at(const Scope *scope, size_t position, int64_t *out)
     size_t count = 0;
     for (size_t k = 0; k < query->at_count; k++) {
         int64_t place = scope->panel->layout->irregular ? query->at[k] : grid_index(grid, query->at[k]);
-        if (!query->imputes || !is_observed(scope, position, place))
+        /* A time off the grid stays in, for the checks to refuse. */
+        bool is_label = scope->panel->layout->irregular || grid_time(grid, place) == query->at[k];
+        if (!query->imputes || !is_label || !is_observed(scope, position, place))
             count = add_place(out, count, place);
     }
     return count;

@@ -4,7 +4,7 @@
 
 #define LENGTH 600
 #define HORIZON 5
-#define BAND 2.5631     /* from the 0.1 to the 0.9 quantile of a unit normal */
+#define BAND 2.5631 /* from the 0.1 to the 0.9 quantile of a unit normal */
 
 /* Gives the number of origins that came in one call with the same index. */
 static bool count_company(const void *model G_GNUC_UNUSED, const Panel *panel G_GNUC_UNUSED,
@@ -159,8 +159,8 @@ static void test_gaps_and_both_ends_are_imputed(void **state G_GNUC_UNUSED)
     const Series *c = &snapshot->series[2];
     assert_int_equal(gap->entries[0].steps, 9);
     assert_int_equal(gap->entries[0].times[4], 304);
-    assert_near(gap->entries[0].mean[4], (value_until(c, 299) + value_until(c, 309)) / 2 + 3 * BRIDGE_PER_SERIES,
-                1e-6);
+    assert_near(gap->entries[0].mean[4],
+                (value_until(c, 299) + value_until(c, 309)) / 2 + 3 * BRIDGE_PER_SERIES, 1e-6);
     assert_near(band_width(&gap->entries[0], 4), BAND * sqrt(2.5), 1e-3);
 
     query.from = -4;
@@ -260,6 +260,11 @@ static void test_times_off_the_grid_are_refused(void **state G_GNUC_UNUSED)
     query.at_count = 1;
     assert_fails(try_forecast(version, snapshot, &query, &error), ERROR_UNPROCESSABLE,
                  "where that step is 1970-01-01T08:00:00Z");
+    g_auto(Trained) trained = train_against("", false, snapshot, NULL);
+    query.imputes = true;
+    query.at = (int64_t[]){3 * G_TIME_SPAN_HOUR + G_TIME_SPAN_MINUTE};
+    assert_fails(try_forecast(trained.version, snapshot, &query, &error), ERROR_UNPROCESSABLE,
+                 "where that step is 1970-01-01T03:00:00Z");
 }
 
 static void test_a_kind_that_reads_all_series_gets_whole_indices(void **state G_GNUC_UNUSED)
