@@ -1473,7 +1473,7 @@ components:
         known:
           description: >-
             Covariates that are known ahead. If neither this nor `past` is given, those fields of the item ""
-            that reach past the targets.
+            that reach a whole horizon past the targets.
           type: [array, string]
           items: { type: string }
         aggregate:
@@ -1668,8 +1668,9 @@ components:
         frequency: { type: string, description: A period or `irregular`. }
         sample_groups:
           description: >-
-            Given where the request was too large for one joint draw: paths were drawn in this many groups of
-            series, which are independent of each other.
+            Given where paths were drawn in several groups, which are independent of each other: groups of series,
+            if the request was too large for one joint draw, or stretches of time that lie far apart, such as
+            separate gaps or the forecast of a series that ended long ago.
           type: integer
           minimum: 2
         read_as:

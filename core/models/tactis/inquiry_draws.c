@@ -7,12 +7,14 @@
 #include "core/models/tactis/strata.h"
 
 enum {
-    LONG_SPAN =
-        128, /* steps; an unbroken stretch of unknowns is drawn in one piece up to this, or two horizons */
+    LONG_SPAN = 128,   /* steps; unknowns that adjoin join a stretch up to this, or two horizons */
+    LONG_CHAIN = 1024, /* steps; a series' own adjoining unknowns stay together up to this, or the horizon */
+    NEAR_STEPS = 2,    /* unknowns adjoin if they are no further apart */
     MOST_TOKENS = 150000,
     MOST_FULL_TOKENS = 4096,
 };
-/* Series are split into groups to come under this. */
+/* Long chains are cut shorter to come under the first, and series are split into groups for the second. */
+#define BRISK_SECONDS 2.0
 #define PATIENT_SECONDS 20.0
 
 /* A stretch of time, and the unknowns in it. */
@@ -23,6 +25,7 @@ typedef struct {
 
 typedef struct {
     const Inquiry *inquiry;
+    size_t chain; /* the most steps in one */
     size_t stretch_count;
     Stretch *stretches; /* in order of time */
     Run *runs;          /* by stretch, then rank */
@@ -38,6 +41,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Schedule, schedule_clear)
 
 typedef struct {
     int64_t place;
+    int64_t chain; /* the first place of the adjoining unknowns of its series */
     size_t unknown, rank, stretch;
 } Entry;
 
@@ -45,6 +49,12 @@ static int compare_places(const void *left, const void *right)
 {
     const Entry *a = left, *b = right;
     return (a->place > b->place) - (a->place < b->place);
+}
+
+static int compare_chains(const void *left, const void *right)
+{
+    const Entry *a = left, *b = right;
+    return a->chain != b->chain ? (a->chain < b->chain ? -1 : 1) : compare_places(a, b);
 }
 
 static int compare_entries(const void *left, const void *right)
@@ -55,20 +65,33 @@ static int compare_entries(const void *left, const void *right)
     return a->rank != b->rank ? (a->rank < b->rank ? -1 : 1) : compare_places(a, b);
 }
 
+/* A cut inside a chain would make a path jump, and a total over its steps too sure. The entries are in the
+ * question's order. */
+static void link_chains(const Inquiry *inquiry, size_t steps, Entry *entries, size_t count)
+{
+    int64_t near = window_places(inquiry->panel, NEAR_STEPS);
+    int64_t longest = window_places(inquiry->panel, MAX(inquiry->tactis->design.horizon + NEAR_STEPS, steps));
+    for (Entry *entry = entries; entry < entries + count; entry++) {
+        bool adjoins = entry > entries && entry->rank == entry[-1].rank &&
+                       entry->place - entry[-1].place <= near && entry->place - entry[-1].chain < longest;
+        entry->chain = adjoins ? entry[-1].chain : entry->place;
+    }
+}
+
 static void cut_stretches(Schedule *schedule, Entry *entries, size_t count)
 {
     const Inquiry *inquiry = schedule->inquiry;
     size_t horizon = inquiry->tactis->design.horizon;
-    int64_t usual = window_places(inquiry->panel, horizon), near = window_places(inquiry->panel, 2);
+    int64_t usual = window_places(inquiry->panel, horizon), near = window_places(inquiry->panel, NEAR_STEPS);
     int64_t longest = window_places(inquiry->panel, MAX(2 * horizon, LONG_SPAN));
     Span *span = NULL;
     for (Entry *entry = entries; entry < entries + count; entry++) {
         Side side = inquiry->sides[entry->unknown];
-        if (!span || entry->place - span->from >= (entry->place - span->to <= near ? longest : usual)) {
+        if (!span || entry->chain - span->from >= (entry->chain - span->to <= near ? longest : usual)) {
             span = &schedule->stretches[schedule->stretch_count++].span;
-            *span = (Span){entry->place, .side = side};
+            *span = (Span){entry->place, entry->place, side};
         }
-        span->to = entry->place;
+        span->to = MAX(span->to, entry->place);
         span->side = side == span->side ? side : SIDE_BOTH;
         entry->stretch = schedule->stretch_count - 1;
     }
@@ -106,9 +129,10 @@ static bool schedule_start(Schedule *schedule, GError **error)
         return false;
     for (size_t u = 0; u < count; u++)
         entries[u] =
-            (Entry){inquiry->places[u], u,
+            (Entry){inquiry->places[u], .unknown = u,
                     .rank = inquiry->ranks[inquiry->question->unknowns[u].track - inquiry->panel->tracks]};
-    qsort(entries, count, sizeof *entries, compare_places);
+    link_chains(inquiry, schedule->chain, entries, count);
+    qsort(entries, count, sizeof *entries, compare_chains);
     cut_stretches(schedule, entries, count);
     qsort(entries, count, sizeof *entries, compare_entries);
     cut_runs(schedule, entries, count);
@@ -121,18 +145,25 @@ static size_t span_tokens(const Schedule *schedule, const Stretch *stretch)
     return irregular ? stretch->longest_run : (size_t)(stretch->span.to - stretch->span.from + 1);
 }
 
-static size_t group_count(const Schedule *schedule, const Stretch *stretch)
+static size_t series_that_fit(const Schedule *schedule, const Stretch *stretch)
 {
     const Tactis *tactis = schedule->inquiry->tactis;
     size_t room = tactis->network.shape.encoder.full ? MOST_FULL_TOKENS : MOST_TOKENS;
-    size_t most = CLAMP(room / (tactis->design.context + span_tokens(schedule, stretch)), 1, schedule->group);
+    return room / (tactis->design.context + span_tokens(schedule, stretch));
+}
+
+static size_t group_count(const Schedule *schedule, const Stretch *stretch)
+{
+    size_t most = CLAMP(series_that_fit(schedule, stretch), 1, schedule->group);
     return (stretch->run_count + most - 1) / most;
 }
 
 /* Series that are not asked about still inform the draws, where they are few. */
-static size_t onlookers(const Inquiry *inquiry, size_t groups)
+static size_t onlookers(const Schedule *schedule, const Stretch *stretch)
 {
-    return groups == 1 && inquiry->target_count <= inquiry->tactis->cohort ? inquiry->target_count : 0;
+    const Inquiry *inquiry = schedule->inquiry;
+    size_t most = MIN(inquiry->tactis->cohort, series_that_fit(schedule, stretch));
+    return group_count(schedule, stretch) == 1 && inquiry->target_count <= most ? inquiry->target_count : 0;
 }
 
 static double schedule_seconds(const Schedule *schedule)
@@ -143,7 +174,7 @@ static double schedule_seconds(const Schedule *schedule)
     for (const Stretch *stretch = schedule->stretches;
          stretch < schedule->stretches + schedule->stretch_count; stretch++) {
         size_t groups = group_count(schedule, stretch), asked = (stretch->run_count + groups - 1) / groups;
-        size_t series = MAX(asked, onlookers(inquiry, groups));
+        size_t series = MAX(asked, onlookers(schedule, stretch));
         seconds += (double)groups *
                    (2 * inquiry_encoding_seconds(inquiry, series, span_tokens(schedule, stretch)) +
                     attentional_sample_seconds(&tactis->network.shape.copula, series * tactis->design.context,
@@ -152,10 +183,30 @@ static double schedule_seconds(const Schedule *schedule)
     return seconds;
 }
 
+static bool has_long_run(const Schedule *schedule)
+{
+    size_t most = MAX(window_span_tokens(&schedule->inquiry->tactis->design), LONG_SPAN);
+    for (size_t s = 0; s < schedule->stretch_count; s++)
+        if (schedule->stretches[s].longest_run > most)
+            return true;
+    return false;
+}
+
+static bool choose_chain(Schedule *schedule, const Inquiry *inquiry, GError **error)
+{
+    for (size_t chain = LONG_CHAIN;; chain /= 2) {
+        schedule_clear(schedule);
+        *schedule = (Schedule){inquiry, chain, .group = inquiry->target_count};
+        if (!schedule_start(schedule, error))
+            return false;
+        if (chain <= LONG_SPAN || !has_long_run(schedule) || schedule_seconds(schedule) <= BRISK_SECONDS)
+            return true;
+    }
+}
+
 static bool choose_group(Schedule *schedule, GError **error)
 {
     const Inquiry *inquiry = schedule->inquiry;
-    schedule->group = inquiry->target_count;
     while (schedule->group > inquiry->tactis->bag && schedule_seconds(schedule) > PATIENT_SECONDS)
         schedule->group = (schedule->group + 1) / 2;
     double share = INQUIRY_MOST_SECONDS / schedule_seconds(schedule);
@@ -193,8 +244,8 @@ static bool draw_group(const Inquiry *inquiry, Span span, const Run *runs, size_
 
 bool inquiry_draw(const Inquiry *inquiry, GError **error)
 {
-    g_auto(Schedule) schedule = {.inquiry = inquiry};
-    if (!schedule_start(&schedule, error) || !choose_group(&schedule, error))
+    g_auto(Schedule) schedule = {0};
+    if (!choose_chain(&schedule, inquiry, error) || !choose_group(&schedule, error))
         return false;
     for (const Stretch *stretch = schedule.stretches; stretch < schedule.stretches + schedule.stretch_count;
          stretch++) {
@@ -202,7 +253,7 @@ bool inquiry_draw(const Inquiry *inquiry, GError **error)
         for (size_t g = 0; g < groups; g++) {
             size_t from = g * stretch->run_count / groups, to = (g + 1) * stretch->run_count / groups;
             if (!draw_group(inquiry, stretch->span, schedule.runs + stretch->first_run + from, to - from,
-                            onlookers(inquiry, groups), error))
+                            onlookers(&schedule, stretch), error))
                 return false;
         }
     }
