@@ -1,6 +1,7 @@
 /* What a forecast must read. */
 #include "core/base/memory.h"
 #include "core/compose/forecast_request.h"
+#include "core/series/overlay.h"
 
 /* How far back a series, or all series of an item, are needed. */
 typedef struct {
@@ -58,7 +59,8 @@ static void need(Needs *needs, const CatalogEntry *entry, size_t span, int64_t n
     needs->widest = wider(needs->widest, reach);
 }
 
-/* The same whichever series are wanted. A series that trails by up to a horizon finds the others beside it. */
+/* The same whichever series are wanted. A series that trails by up to a horizon finds the others beside it.
+ */
 static void need_all_series(Needs *needs, const Catalog *catalog, GHashTable *channels)
 {
     const Version *version = needs->request->version;
@@ -69,12 +71,24 @@ static void need_all_series(Needs *needs, const Catalog *catalog, GHashTable *ch
             need(needs, entry, version_lookback(version), common);
 }
 
-/* The range to impute, and a lookback on either side of it. */
+/* How many steps the series' gaps can come to, as far as a track can hold them. */
+static int64_t steps_missing(const Needs *needs, const CatalogEntry *entry)
+{
+    const Overlay *overlay = needs->request->query->overlay;
+    const Grid *grid = &needs->layout->grid;
+    double span = (double)(entry->last - entry->first);
+    /* The count tells nothing of a mask, nor of where uneven points crowd. */
+    if (!needs->layout->irregular && !(overlay && overlay->mask_count))
+        span -= (double)(entry->count - 1) * period_length(grid->native);
+    return (int64_t)CLAMP(ceil(span / period_length(grid->period)), 0, (double)track_longest(0) / 2);
+}
+
+/* The range to impute, and a lookback of points on either side of it, across any gap. */
 static void surround(const Needs *needs, const CatalogEntry *entry, SeriesRange *range)
 {
     const ForecastQuery *query = needs->request->query;
     const Grid *grid = &needs->layout->grid;
-    int64_t steps = steps_holding(needs->layout, entry, range->at_least);
+    int64_t steps = steps_holding(needs->layout, entry, range->at_least) + steps_missing(needs, entry);
     int64_t from = query->at_count ? query->at[0] : query->from;
     int64_t to = query->at_count ? query->at[query->at_count - 1] : query->to;
     range->from = reach_out(grid, CLAMP(from, entry->first, entry->last), -steps);

@@ -135,6 +135,108 @@ static void test_a_series_quantiles_do_not_depend_on_what_else_is_asked(void **s
         assert_near(quantile_at(one->entries, 2, step), quantile_at(&all->entries[1], 2, step), 1e-4);
 }
 
+static void cut_out(Snapshot *snapshot, const char *field, int64_t from, int64_t to)
+{
+    Series *series = (Series *)snapshot_find(snapshot, "", field);
+    size_t kept = 0;
+    for (size_t k = 0; k < series->count; k++) {
+        series->times[kept] = series->times[k];
+        series->values[kept] = series->values[k];
+        kept += series->times[k] < from || series->times[k] > to;
+    }
+    series->count = kept;
+}
+
+static void test_a_long_gap_is_one_bridge_whatever_part_is_asked(void **state)
+{
+    g_autoptr(Snapshot) snapshot = make_walks(0);
+    cut_out(snapshot, "c", 600, 899);
+    ForecastQuery query = impute_query(600, 602);
+    g_autoptr(Forecast) start = forecast_from(*state, snapshot, &query);
+    query = impute_query(897, 899);
+    g_autoptr(Forecast) end = forecast_from(*state, snapshot, &query);
+    query = impute_query(600, 899);
+    size_t paths = query.samples = 100;
+    g_autoptr(Forecast) whole = forecast_from(*state, snapshot, &query);
+    assert_near(start->entries->mean[2], whole->entries->mean[2], 0.02);
+    assert_near(end->entries->mean[0], whole->entries->mean[297], 0.02);
+    assert_near(band_width(start->entries, 2), band_width(whole->entries, 2), 0.05);
+    assert_near(band_width(whole->entries, 0), 2.563, 1.3);
+    assert_int_equal(whole->sample_groups, 1);
+    assert_between(correlation(whole->entries, 127, whole->entries, 128, paths), 0.8, 1);
+}
+
+static void test_no_series_path_is_cut_where_ends_are_ragged(void **state)
+{
+    enum { SERIES = 24, PATHS = 200 };
+    Random random = {24};
+    g_autoptr(Snapshot) snapshot = snapshot_new(COUNTS_STEPS);
+    for (size_t s = 0; s < SERIES; s++) {
+        g_autofree double *walk = make_walk(&random, 400);
+        add_series(snapshot, (char[]){(char)('a' + s), 0}, "c", 0, 1, walk, 400 - 7 * s);
+    }
+    ForecastQuery query = usual_query();
+    query.samples = PATHS;
+    g_autoptr(Forecast) forecast = forecast_from(*state, snapshot, &query);
+    for (const ForecastEntry *entry = forecast->entries; entry < forecast->entries + SERIES; entry++)
+        for (size_t step = 1; step < 8; step++)
+            assert_between(correlation(entry, step - 1, entry, step, PATHS), 0.4, 1);
+}
+
+static void test_history_does_not_change_an_ended_series(void **state)
+{
+    g_autoptr(Snapshot) snapshot = make_walks(0);
+    cut_out(snapshot, "c", 1000, LENGTH);
+    ForecastQuery query = usual_query();
+    g_autoptr(Forecast) plain = forecast_from(*state, snapshot, &query);
+    query.history = LENGTH;
+    g_autoptr(Forecast) full = forecast_from(*state, snapshot, &query);
+    assert_memory_equal(plain->entries[2].quantiles, full->entries[2].quantiles, sizeof(double[3][8]));
+}
+
+static void test_a_slope_is_not_trusted_far_beyond_the_data(void **state)
+{
+    g_autoptr(Snapshot) snapshot = make_walks(0);
+    const Series *c = snapshot_find(snapshot, "", "c");
+    ForecastQuery query = impute_query(10000000, 10000000);
+    g_autoptr(Forecast) far = forecast_from(*state, snapshot, &query);
+    assert_between(c->values[c->count - 1], quantile_at(far->entries, 0, 0), quantile_at(far->entries, 2, 0));
+    assert_near(far->entries->mean[0], c->values[c->count - 1], band_width(far->entries, 0) / 10);
+}
+
+static void add_readings(Snapshot *snapshot, const char *field, int64_t first, int64_t end, size_t spacing)
+{
+    Random random = {spacing};
+    size_t count = (size_t)(end - first);
+    g_autofree double *values = g_new(double, count);
+    for (size_t k = 0; k < count; k++) {
+        double wave = sin(2 * M_PI * (double)(first + (int64_t)k) / 1200) + 0.03 * random_normal(&random);
+        values[k] = random_below(&random, spacing) == 0 ? wave : NAN;
+    }
+    add_series(snapshot, "", field, first, 1, values, count);
+}
+
+/* Many more of its points than the lookback lie inside one span. */
+static void test_a_dense_series_is_imputed_from_its_neighbours_all_through_a_span(void **state)
+{
+    (void)state;
+    g_autoptr(Snapshot) snapshot = snapshot_new(COUNTS_STEPS);
+    add_readings(snapshot, "c", 0, 40000, 100);
+    g_autoptr(Version) version =
+        train_on("'frequency': 'irregular', 'horizon': 8, 'lookback': 60, 'params': {" SMALL ", 'steps': 10}",
+                 snapshot);
+    g_autoptr(Snapshot) dense = snapshot_new(COUNTS_STEPS);
+    add_readings(dense, "c", 30000, 40000, 1);
+    for (int64_t at = 35050; at < 36000; at += 100) {
+        cut_out(dense, "c", at, at);
+        ForecastQuery query = impute_query(TIME_EARLIEST, TIME_LATEST);
+        query.at = &at;
+        query.at_count = 1;
+        g_autoptr(Forecast) forecast = forecast_from(version, dense, &query);
+        assert_near(forecast->entries->mean[0], sin(2 * M_PI * (double)at / 1200), 0.3);
+    }
+}
+
 /* A history with no deviation would put the values after it at 1e8 scales, and ties would let the density
  * grow without bound. Both show in the held-out loss. */
 static void test_flat_stretches_and_ties_keep_the_loss_in_bounds(void **state)
@@ -210,6 +312,11 @@ int main(void)
         cmocka_unit_test(test_a_backcast_spreads_away_from_the_first_point),
         cmocka_unit_test(test_a_shift_in_time_changes_nothing),
         cmocka_unit_test(test_a_series_quantiles_do_not_depend_on_what_else_is_asked),
+        cmocka_unit_test(test_a_long_gap_is_one_bridge_whatever_part_is_asked),
+        cmocka_unit_test(test_no_series_path_is_cut_where_ends_are_ragged),
+        cmocka_unit_test(test_history_does_not_change_an_ended_series),
+        cmocka_unit_test(test_a_slope_is_not_trusted_far_beyond_the_data),
+        cmocka_unit_test(test_a_dense_series_is_imputed_from_its_neighbours_all_through_a_span),
         cmocka_unit_test(test_flat_stretches_and_ties_keep_the_loss_in_bounds),
         cmocka_unit_test(test_a_known_covariate_moves_the_forecast),
         cmocka_unit_test(test_the_papers_forms_train_and_sample),

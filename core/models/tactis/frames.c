@@ -3,6 +3,7 @@
 #include <string.h>
 
 enum { LEVEL_POINTS = 4, SLOPE_POINTS = 2 };
+enum { HINT_FAR_SLOPE = 3, HINT_NEAR_SLOPE };
 /* The steps that a slope through the last few points is followed for, at most. */
 #define SLOPE_REACH 4.0
 #define LARGEST_HINT 1e4
@@ -105,8 +106,8 @@ static void own_hints(double *hints, const Outline *outline, const Neighbour sid
     hints[0] = outline->near_rest.mean - line;
     hints[1] = remote * hints[0];
     hints[2] = remote * (outline->far_mean - line);
-    hints[3] = ahead * outline->far_slope;
-    hints[4] = ahead * outline->near_slope;
+    hints[HINT_FAR_SLOPE] = ahead * outline->far_slope;
+    hints[HINT_NEAR_SLOPE] = ahead * outline->near_slope;
     hints[5] = outline_season(outline, position) - line_between(sides, outline->values) + line;
     hints[6] = -line;
     hints[7] = 0;
@@ -186,6 +187,14 @@ Frame frames_apply(const Frames *frames, size_t row, const Guide *guide)
     const double *cues = frames->cue_weights;
     stretch += guide->excess *
                CLAMP(0.5 + cues[CUE_DISTANCE] + cues[CUE_ROAMING_DISTANCE] * guide->cues[CUE_ROAMING], 0, 1);
-    return (Frame){guide->walk.centre + shift * guide->walk.scale,
-                   guide->walk.scale * expf((float)CLAMP(stretch, -LARGEST_LOG_FACTOR, LARGEST_LOG_FACTOR))};
+    double scale = expf((float)CLAMP(stretch, -LARGEST_LOG_FACTOR, LARGEST_LOG_FACTOR));
+    /* Nothing has shown that a slope holds for so long, so what it would add there only widens the frame. */
+    if (guide->excess > 0) {
+        double drift = weights[HINT_FAR_SLOPE] * guide->hints[HINT_FAR_SLOPE] +
+                       weights[HINT_NEAR_SLOPE] * guide->hints[HINT_NEAR_SLOPE];
+        double untested = -drift * expm1f(-guide->excess);
+        shift -= untested;
+        scale = hypot(scale, untested);
+    }
+    return (Frame){guide->walk.centre + shift * guide->walk.scale, guide->walk.scale * scale};
 }

@@ -15,6 +15,15 @@ static void inquiry_clear(Inquiry *inquiry)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Inquiry, inquiry_clear)
 
+/* A forecast reads the series that go on only as far back as one that trails by a horizon needs them. What a
+ * request happens to read beyond that must not count. */
+static bool outlasts(const Inquiry *inquiry, const Slot *slot, Span span)
+{
+    int64_t until = inquiry->question->until;
+    return until != INT64_MAX && span.to + 1 < until &&
+           readings_count_until(&slot->readings, span.from - 1) < slot->readings.count;
+}
+
 static size_t fill_slots(Slot *slots, const Inquiry *inquiry, Span span, const Run *runs, const Run *end,
                          size_t from, size_t to)
 {
@@ -29,6 +38,8 @@ static size_t fill_slots(Slot *slots, const Inquiry *inquiry, Span span, const R
         if (is_asked) {
             slot->asked = inquiry->places + runs->first;
             slot->asked_count = runs++->count;
+        } else if (outlasts(inquiry, slot, span)) {
+            count--;
         }
     }
     return count;

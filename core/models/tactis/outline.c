@@ -49,24 +49,80 @@ static void trim_to_seen(const Slot *slot, size_t *first, size_t *end)
                                       : slot->readings.count;
 }
 
+/* Adds reading k if it is seen. */
+static bool take(Outline *outline, const Slot *slot, size_t k)
+{
+    if (!is_seen(slot, k))
+        return false;
+    outline->places[outline->count] = readings_place(&slot->readings, k);
+    outline->values[outline->count++] = slot->readings.values[k];
+    return true;
+}
+
+/* How far from the nearest point of a side the next must lie, once this many are taken. A series that is much
+ * denser than the steps is thinned beyond the context, or its lookback would not hold a season. */
+static int64_t clearance(const Outline *outline, size_t taken)
+{
+    const WindowDesign *design = outline->design;
+    bool thins = design->irregular && taken > design->context;
+    return thins ? (int64_t)((double)(taken - design->context) * LEAST_DISTANCE * outline->per_step) : 0;
+}
+
+/* The next three take from the readings [first, end), and return how many. */
+static size_t gather_before(Outline *outline, const Slot *slot, size_t first, size_t end)
+{
+    while (end > first && outline->count < outline->design->lookback) {
+        int64_t clear = take(outline, slot, --end) ? clearance(outline, outline->count) : 0;
+        if (clear > 0 && outline->places[0] - outline->places[outline->count - 1] < clear)
+            end = readings_count_until(&slot->readings, outline->places[0] - clear);
+    }
+    for (size_t k = 0, other = outline->count - 1; k < outline->count / 2; k++, other--) {
+        int64_t place = outline->places[k];
+        double value = outline->values[k];
+        outline->places[k] = outline->places[other];
+        outline->values[k] = outline->values[other];
+        outline->places[other] = place;
+        outline->values[other] = value;
+    }
+    return outline->count;
+}
+
+static size_t gather_inside(Outline *outline, const Slot *slot, size_t first, size_t end, size_t most)
+{
+    size_t taken = 0, count = end - first, kept = MIN(count, most);
+    for (size_t k = 0; k < kept; k++)
+        taken += take(outline, slot, first + (kept == count ? k : k * count / kept));
+    return taken;
+}
+
+static size_t gather_after(Outline *outline, const Slot *slot, size_t first, size_t end, size_t most)
+{
+    const int64_t *places = outline->places + outline->count;
+    size_t taken = 0;
+    while (first < end && taken < most) {
+        int64_t clear = take(outline, slot, first++) ? clearance(outline, ++taken) : 0;
+        if (clear > 0 && places[taken - 1] - places[0] < clear)
+            first = readings_count_until(&slot->readings, places[0] + clear - 1);
+    }
+    return taken;
+}
+
 static void gather(Outline *outline, const Slot *slot, Span span, size_t span_tokens)
 {
-    const Readings *readings = &slot->readings;
-    size_t lookback = outline->design->lookback, first, end, before = 0, inside = 0, after = 0;
+    size_t lookback = outline->design->lookback, first, end;
     trim_to_seen(slot, &first, &end);
-    size_t k = CLAMP(readings_count_until(readings, span.from - 1), first, end);
-    while (k > first && before < lookback)
-        before += is_seen(slot, --k);
-    for (; k < end && after < lookback && outline->count < most_points(outline->design, span_tokens); k++) {
-        if (!is_seen(slot, k))
-            continue;
-        int64_t place = readings_place(readings, k);
-        outline->level = outline->count ? outline->level : readings->values[k];
-        outline->places[outline->count] = place;
-        outline->positions[outline->count] = outline_position(outline, place);
-        outline->values[outline->count++] = readings->values[k] - outline->level;
-        inside += place >= span.from && place <= span.to;
-        after += place > span.to;
+    size_t from = readings_count_until(&slot->readings, span.from - 1),
+           to = readings_count_until(&slot->readings, span.to);
+    from = CLAMP(from, first, end);
+    to = CLAMP(to, first, end);
+    size_t before = gather_before(outline, slot, first, from);
+    size_t inside = gather_inside(outline, slot, from, to, span_tokens + lookback / 2);
+    size_t room = most_points(outline->design, span_tokens) - outline->count;
+    size_t after = gather_after(outline, slot, to, end, MIN(lookback, room));
+    outline->level = outline->count ? outline->values[0] : 0;
+    for (size_t k = 0; k < outline->count; k++) {
+        outline->positions[k] = outline_position(outline, outline->places[k]);
+        outline->values[k] -= outline->level;
     }
     size_t context = outline->design->context, half = (context + 1) / 2;
     outline->near_from = before - MIN(before, MAX(half, context - MIN(after, context)));
@@ -170,11 +226,25 @@ double outline_slope(const Outline *outline, size_t from, size_t to)
            fmax(outline->positions[to] - outline->positions[from], 1);
 }
 
+/* Training shows no gap longer than this. A move across one counts as a walk's would across that length. */
+static void close_long_gaps(const Outline *outline, double *closed)
+{
+    double longest = (2 * WINDOW_FURTHEST + 1) * (double)outline->design->horizon, shift = 0;
+    for (size_t k = outline->near_from; k < outline->near_to; k++) {
+        double length = k > outline->near_from ? outline->positions[k] - outline->positions[k - 1] : 0;
+        if (length > longest)
+            shift += (outline->rest[k] - outline->rest[k - 1]) * (1 - sqrt(longest / length));
+        *closed++ = outline->rest[k] - shift;
+    }
+}
+
 static void measure(Outline *outline, double least)
 {
     size_t from = outline->near_from, to = outline->near_to;
     outline->near_values = moments_of(outline->values + from, to - from, least);
     outline->near_rest = moments_of(outline->rest + from, to - from, least);
+    close_long_gaps(outline, outline->scratch);
+    outline->near_rest.deviation = moments_of(outline->scratch, to - from, least).deviation;
     outline->far_mean = moments_of(outline->rest, outline->count, least).mean;
     outline->near_slope = outline_slope(outline, from, to - 1);
     outline->far_slope = outline_slope(outline, 0, outline->count - 1);
