@@ -2,12 +2,12 @@
 
 libforecastd_a_SOURCES = \
 	api/about.c api/attributes.c api/backup.c api/cache.c api/cache.h api/data.c api/data.h api/datasets.c \
-	api/dispatch.c api/dispatch.h api/documents.c api/endpoints.h api/exchange.h api/forecast.c \
-	api/forecast_query.c api/forecast_query.h api/forecast_reply.c api/forecast_reply.h api/guard.c \
-	api/guard.h api/instant.c api/jobs.c api/jobs.h api/metrics.c api/models.c api/points.c api/query.c \
-	api/reply.c api/reply.h api/request.c api/request.h api/routes.c api/routes.h api/server.c api/server.h \
-	api/spec_query.c api/spec_query.h api/summary.c api/summary.h api/traffic.c api/traffic.h api/upload.c \
-	api/upload.h api/versions.c api/what_if.c \
+	api/dispatch.c api/dispatch.h api/documents.c api/endpoints.h api/exchange.h api/explain.c \
+	api/forecast.c api/forecast_query.c api/forecast_query.h api/forecast_reply.c api/forecast_reply.h \
+	api/guard.c api/guard.h api/instant.c api/jobs.c api/jobs.h api/metrics.c api/models.c api/points.c \
+	api/query.c api/reply.c api/reply.h api/request.c api/request.h api/routes.c api/routes.h api/server.c \
+	api/server.h api/spec_query.c api/spec_query.h api/summary.c api/summary.h api/traffic.c api/traffic.h \
+	api/upload.c api/upload.h api/versions.c api/what_if.c \
 	api/formats/csv_layout.c api/formats/csv_layout.h api/formats/decimal.c api/formats/decimal.h \
 	api/formats/embedding_cell.c api/formats/embedding_cell.h api/formats/envelope.c api/formats/envelope.h \
 	api/formats/forecast_body.c api/formats/forecast_body.h api/formats/format.c api/formats/format.h \
@@ -23,8 +23,10 @@ libforecastd_a_SOURCES = \
 	core/base/archive.c core/base/archive.h core/base/crew.c core/base/crew.h core/base/error.c \
 	core/base/error.h core/base/memory.c core/base/memory.h core/base/order.c core/base/order.h \
 	core/base/random.h core/base/simd.h core/base/statistics.c core/base/statistics.h core/base/work.h \
-	core/compose/auto.c core/compose/auto.h core/compose/candidates.c core/compose/candidates.h \
-	core/compose/contest.c core/compose/contest.h core/compose/evaluation.c core/compose/evaluation.h \
+	core/compose/auto.c core/compose/auto.h core/compose/auto_explanation.c core/compose/auto_explanation.h \
+	core/compose/candidates.c core/compose/candidates.h core/compose/contest.c core/compose/contest.h \
+	core/compose/evaluation.c core/compose/evaluation.h core/compose/explanation.c \
+	core/compose/explanation.h core/compose/explanation_graph.c core/compose/explanation_graph.h \
 	core/compose/forecast.c core/compose/forecast.h core/compose/forecast_checks.c \
 	core/compose/forecast_checks.h core/compose/forecast_history.c core/compose/forecast_history.h \
 	core/compose/forecast_request.c core/compose/forecast_request.h core/compose/forecast_scope.c \
@@ -182,7 +184,7 @@ OTHER_TESTS = \
 	tests/features/test_network_inputs tests/features/test_wavelet \
 	tests/formats/test_decimal tests/formats/test_documents tests/formats/test_tables \
 	tests/formats/test_times tests/formats/test_writers \
-	tests/http/test_daemon_settings tests/http/test_impute tests/http/test_openapi \
+	tests/http/test_daemon_settings tests/http/test_explain tests/http/test_impute tests/http/test_openapi \
 	tests/http/test_server_access tests/http/test_stored tests/http/test_what_if \
 	tests/models/test_additive tests/models/test_arima tests/models/test_attentional_learning \
 	tests/models/test_boosted tests/models/test_ets tests/models/test_intermittent tests/models/test_linear \

@@ -664,6 +664,39 @@ paths:
         "200": { $ref: "#/components/responses/Forecast" }
         default: { $ref: "#/components/responses/Problem" }
 
+  /v1/models/{model}/explain:
+    parameters:
+      - $ref: "#/components/parameters/path_model"
+    get:
+      operationId: getExplanation
+      tags: [models]
+      summary: Why the forecast is what it is
+      description: Takes apart the forecast that the same parameters give.
+      parameters:
+        - $ref: "#/components/parameters/item"
+        - $ref: "#/components/parameters/field"
+        - name: horizon
+          in: query
+          description: How far ahead. By default the model's own, which is also the most.
+          schema: { $ref: "#/components/schemas/Period" }
+        - $ref: "#/components/parameters/as_of"
+        - $ref: "#/components/parameters/version"
+        - name: limit
+          in: query
+          description: >-
+            The most series on a page. A page never holds more than 1,000, nor more than 20,000 divided by the
+            model's horizon.
+          schema: { type: integer, minimum: 1, maximum: 10000 }
+        - $ref: "#/components/parameters/offset"
+      responses:
+        "200":
+          description: The model, and a page of its series.
+          headers:
+            Link: { $ref: "#/components/headers/Link" }
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Explanation" }
+        default: { $ref: "#/components/responses/Problem" }
   /v1/models/{model}/impute:
     parameters:
       - $ref: "#/components/parameters/path_model"
@@ -1685,6 +1718,93 @@ components:
               type: array
               items: { type: string }
         forecasts: { type: array, items: { $ref: "#/components/schemas/SeriesForecast" } }
+    Explanation:
+      type: object
+      required: [model, version, kind, summary, lookback, params, explanations]
+      properties:
+        model: { $ref: "#/components/schemas/Name" }
+        version: { type: integer }
+        kind: { type: string }
+        summary: { type: string, description: "What the model is and what it reads, for people." }
+        lookback: { type: integer, description: The most steps that it reads of a series. }
+        params: { type: object, description: The values that the kind chose or was given for all series. }
+        members:
+          description: Of a blend, each with its own `summary`, `lookback` and `params`.
+          type: array
+          items:
+            type: object
+            required: [kind, weight, summary, lookback, params]
+            properties:
+              kind: { type: string }
+              weight: { type: number, description: Over all series. }
+        graph:
+          description: Which series informs which, strongest first, in a model that has learnt any such link.
+          type: array
+          maxItems: 5000
+          items:
+            type: object
+            required: [from, to, weight]
+            properties:
+              from: { $ref: "#/components/schemas/SeriesName" }
+              to: { $ref: "#/components/schemas/SeriesName" }
+              weight: { type: number }
+        links_left_out: { type: integer, description: How many weaker links `graph` has no room for. }
+        explanations: { type: array, items: { $ref: "#/components/schemas/SeriesExplanation" } }
+    SeriesName:
+      type: object
+      required: [item, field]
+      properties:
+        item: { type: string }
+        field: { type: string }
+    SeriesExplanation:
+      type: object
+      required: [item, field, time, mean, parts]
+      properties:
+        item: { type: string }
+        field: { type: string }
+        time: { type: array, items: { $ref: "#/components/schemas/Time" } }
+        mean:
+          description: As the forecast gives it. The parts add up to it.
+          $ref: "#/components/schemas/Numbers"
+        parts: { $ref: "#/components/schemas/Parts" }
+        form: { type: string, description: "What a kind that fits each series chose for this one." }
+        informed_by:
+          description: Every link of the graph that leads to this series, strongest first.
+          type: array
+          items:
+            $ref: "#/components/schemas/SeriesName"
+            required: [weight]
+            properties:
+              weight: { type: number }
+        members:
+          description: Those of a blend that answered for this series.
+          type: array
+          items:
+            type: object
+            required: [kind, weight, point, parts]
+            properties:
+              kind: { type: string }
+              weight: { type: number }
+              point:
+                description: The member's own forecast. Its parts add up to it.
+                $ref: "#/components/schemas/Numbers"
+              form: { type: string }
+              parts: { $ref: "#/components/schemas/Parts" }
+        fallback: { type: string, description: The simpler kind that stood in. }
+        note: { type: string, description: Why this forecast is not the model's own. }
+        ended: { const: true }
+    Parts:
+      description: The first is a level, and the others are movements from it.
+      type: array
+      items:
+        type: object
+        required: [name, values]
+        properties:
+          name: { type: string }
+          share:
+            description: Its absolute values' share of those of all movements. The level has none.
+            type: number
+          values: { $ref: "#/components/schemas/Numbers" }
     TableForecast:
       type: object
       required: [kind, frequency, read_as, forecasts]

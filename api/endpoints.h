@@ -30,6 +30,7 @@ extern const Endpoint forecast_get_endpoint;  /* GET    /v1/models/{model}/forec
 extern const Endpoint forecast_post_endpoint; /* POST   /v1/models/{model}/forecast */
 extern const Endpoint impute_get_endpoint;    /* GET    /v1/models/{model}/impute */
 extern const Endpoint impute_post_endpoint;   /* POST   /v1/models/{model}/impute */
+extern const Endpoint explain_get_endpoint;   /* GET    /v1/models/{model}/explain */
 extern const Endpoint instant_post_endpoint;  /* POST   /v1/forecast */
 extern const Endpoint jobs_list_endpoint;     /* GET    /v1/jobs */
 extern const Endpoint job_get_endpoint;       /* GET    /v1/jobs/{id} */

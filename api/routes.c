@@ -11,6 +11,7 @@ const Route routes[] = {
     {"POST", "/v1/models/{model}/forecast", &forecast_post_endpoint, false},
     {"GET", "/v1/models/{model}/impute", &impute_get_endpoint, false},
     {"POST", "/v1/models/{model}/impute", &impute_post_endpoint, false},
+    {"GET", "/v1/models/{model}/explain", &explain_get_endpoint, false},
     {"POST", "/v1/forecast", &instant_post_endpoint, false},
 
     {"POST", "/v1/datasets/{dataset}/points", &points_post_endpoint, false},

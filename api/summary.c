@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/compose/json_values.h"
 #include "core/series/grid.h"
 #include "storage/select.h"
 
@@ -9,13 +10,6 @@
 /* The frequency is told from the newest points of series spread over the dataset. */
 #define SAMPLED_SERIES 256
 #define SAMPLED_POINTS 1024
-
-static json_t *time_json(const Timeline *timeline, int64_t time)
-{
-    char text[TIME_TEXT_SIZE];
-    timeline_format(timeline, time, text);
-    return timeline->counts_steps ? json_integer(time) : json_string(text);
-}
 
 /* As PUT takes it, which wants minutes spelt out. */
 static json_t *retention_json(Period period)
@@ -34,7 +28,7 @@ json_t *summary_brief(const DatasetRecord *dataset)
     const Timeline *timeline = &dataset->state.timeline;
     return json_pack(
         "{ss so sb ss so sI sI sI so sI}", "name", dataset->name, "created",
-        time_json(&(Timeline){.zone = timeline->zone}, dataset->created / G_USEC_PER_SEC * G_USEC_PER_SEC),
+        time_to_json(&(Timeline){.zone = timeline->zone}, dataset->created / G_USEC_PER_SEC * G_USEC_PER_SEC),
         "counts_steps", timeline->counts_steps, "timezone", timeline_zone_name(timeline), "retention",
         retention_json(dataset->retention), "series", (json_int_t)dataset->series, "documents",
         (json_int_t)dataset->documents, "embedded_documents", (json_int_t)dataset->embedded_documents,
@@ -82,8 +76,8 @@ static void add_span(json_t *summary, const Catalog *catalog)
         points += catalog->entries[i].count;
     }
     json_object_set_new(summary, "points", json_integer((json_int_t)points));
-    json_object_set_new(summary, "first", points ? time_json(&catalog->timeline, first) : json_null());
-    json_object_set_new(summary, "last", points ? time_json(&catalog->timeline, last) : json_null());
+    json_object_set_new(summary, "first", points ? time_to_json(&catalog->timeline, first) : json_null());
+    json_object_set_new(summary, "last", points ? time_to_json(&catalog->timeline, last) : json_null());
 }
 
 static Snapshot *read_sample(Store *store, const char *name, const Catalog *catalog, GError **error)

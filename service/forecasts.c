@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "core/compose/explanation.h"
 #include "core/series/overlay.h"
 #include "service/models.h"
 #include "service/state.h"
@@ -102,23 +103,37 @@ bool service_model_timeline(Service *service, const char *model, int64_t version
     return dataset;
 }
 
-static Forecast *compute(Store *store, const Loaded *loaded, const ForecastQuery *query, GError **error)
+/* What a query reads. The request borrows the version and the query. */
+typedef struct {
+    Catalog *catalog;
+    ForecastRequest *request;
+    Snapshot *snapshot;
+} Reading;
+
+static void reading_clear(Reading *reading)
+{
+    g_clear_pointer(&reading->snapshot, snapshot_free);
+    g_clear_pointer(&reading->request, forecast_request_free);
+    g_clear_pointer(&reading->catalog, catalog_free);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reading, reading_clear)
+
+static bool read_for(Reading *reading, Store *store, const Loaded *loaded, const ForecastQuery *query,
+                     GError **error)
 {
     const char *const *items = forecast_reads_all_series(loaded->version) ? NULL : query->items;
-    g_autoptr(Catalog) catalog = store_catalog(store, loaded->dataset, items, error);
+    reading->catalog = store_catalog(store, loaded->dataset, items, error);
     const Overlay none = {0}, *overlay = query->overlay ? query->overlay : &none;
-    if (!catalog || !overlay_catalog(overlay, catalog, error))
-        return NULL;
+    if (!reading->catalog || !overlay_catalog(overlay, reading->catalog, error))
+        return false;
     const char *const *targets = forecast_targets(loaded->version);
     int64_t newest = overlay_newest(overlay, targets, store_newest(store, loaded->dataset, targets));
-    g_autoptr(ForecastRequest) request = forecast_select(loaded->version, catalog, newest, query, error);
-    if (!request)
-        return NULL;
-    const Selection *selection = forecast_selection(request);
-    g_autoptr(Snapshot) snapshot = store_snapshot(store, loaded->dataset, selection, error);
-    if (!snapshot || !overlay_snapshot(overlay, selection, snapshot, error))
-        return NULL;
-    return forecast_compute(request, snapshot, error);
+    reading->request = forecast_select(loaded->version, reading->catalog, newest, query, error);
+    if (!reading->request)
+        return false;
+    const Selection *selection = forecast_selection(reading->request);
+    reading->snapshot = store_snapshot(store, loaded->dataset, selection, error);
+    return reading->snapshot && overlay_snapshot(overlay, selection, reading->snapshot, error);
 }
 
 bool service_forecast(Service *service, const char *model, int64_t version, const ForecastQuery *query,
@@ -128,9 +143,11 @@ bool service_forecast(Service *service, const char *model, int64_t version, cons
     g_autoptr(Loaded) loaded = service_find_version(service, model, version, error);
     ForecastQuery timed = *query;
     timed.now = g_get_real_time();
-    if (!loaded || !take_stamp(service->store, loaded, timed.now, &served->stamp, error))
+    g_auto(Reading) reading = {0};
+    if (!loaded || !take_stamp(service->store, loaded, timed.now, &served->stamp, error) ||
+        !read_for(&reading, service->store, loaded, &timed, error))
         return false;
-    served->forecast = compute(service->store, loaded, &timed, error);
+    served->forecast = forecast_compute(reading.request, reading.snapshot, error);
     if (!served->forecast)
         return false;
     served->version = loaded->number;
@@ -142,4 +159,26 @@ void served_forecast_clear(ServedForecast *served)
 {
     g_clear_pointer(&served->forecast, forecast_free);
     g_clear_pointer(&served->kind, g_free);
+}
+
+json_t *service_explain(Service *service, const char *model, int64_t version, const ForecastQuery *query,
+                        size_t *next, GError **error)
+{
+    g_autoptr(Loaded) loaded = service_find_version(service, model, version, error);
+    if (!loaded)
+        return NULL;
+    ForecastQuery paged = *query;
+    paged.now = g_get_real_time();
+    paged.limit = MIN(query->limit, explanation_page(loaded->version));
+    g_auto(Reading) reading = {0};
+    if (!read_for(&reading, service->store, loaded, &paged, error))
+        return NULL;
+    bool more = false;
+    json_t *explanation = explanation_compute(reading.request, reading.snapshot, &more, error);
+    if (!explanation)
+        return NULL;
+    *next = more ? paged.offset + paged.limit : 0;
+    json_t *reply = json_pack("{ss sI}", "model", model, "version", (json_int_t)loaded->number);
+    json_object_update_new(reply, explanation);
+    return reply;
 }

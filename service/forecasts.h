@@ -37,3 +37,8 @@ bool service_forecast(Service *service, const char *model, int64_t version, cons
                       ServedForecast *served, GError **error);
 void served_forecast_clear(ServedForecast *served);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ServedForecast, served_forecast_clear)
+
+/* A new object that explains that forecast. Blocks and fails as service_forecast does. Its page may be
+ * shorter than the query's limit: *next is the offset of the next one, or 0 if there is none. */
+json_t *service_explain(Service *service, const char *model, int64_t version, const ForecastQuery *query,
+                        size_t *next, GError **error);

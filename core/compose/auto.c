@@ -1,6 +1,7 @@
 #include "core/compose/auto.h"
 
 #include "core/base/memory.h"
+#include "core/compose/auto_explanation.h"
 #include "core/compose/contest.h"
 #include "core/compose/kinds.h"
 
@@ -122,6 +123,7 @@ const ModelKind auto_kind = {
     .predict_doubting = predict_doubting,
     .distribute = distribute,
     .report = report,
+    .explain = auto_explain,
     .transfer = transfer,
     .clear = clear,
 };

@@ -119,10 +119,9 @@ static bool entry_start(ForecastEntry *entry, const Assembly *assembly, size_t f
     if (!entry->times || !entry->mean || !entry->quantiles || (query->samples && !entry->samples))
         return false;
 
-    const Grid *grid = scope_grid(&assembly->scope, first);
     const int64_t *places = assembly->places + assembly->place_count - steps;
     for (size_t k = 0; k < steps; k++)
-        entry->times[k] = assembly->version->layout.irregular ? places[k] : grid_time(grid, places[k]);
+        entry->times[k] = scope_time(&assembly->scope, first, places[k]);
     return true;
 }
 

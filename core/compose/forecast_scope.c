@@ -24,6 +24,11 @@ const Grid *scope_grid(const Scope *scope, size_t position)
     return shares_entry ? &scope->panel->layout->grid : &scope->origins[position].track->grid;
 }
 
+int64_t scope_time(const Scope *scope, size_t position, int64_t place)
+{
+    return scope->panel->layout->irregular ? place : grid_time(scope_grid(scope, position), place);
+}
+
 int64_t scope_start_time(const Scope *scope, size_t position)
 {
     const Series *series = scope->origins[position].track->series;

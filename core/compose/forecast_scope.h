@@ -9,8 +9,8 @@ typedef struct {
     const ForecastRequest *request;
     Panel *panel;
     size_t count;
-    Origin *origins;       /* [count] in the order of the entries */
-    const Wanted **wanted; /* [count] */
+    Origin *origins;            /* [count] in the order of the entries */
+    const Wanted **wanted;      /* [count] */
     size_t places, most_places; /* of all series, and of any one */
     int64_t until;              /* as Question.until */
     bool more;                  /* there is a next page */
@@ -26,6 +26,8 @@ size_t scope_places(const Scope *scope, size_t position, int64_t *out);
 Asking scope_asking(const Scope *scope, size_t paths);
 /* The grid whose labels the entry of this series carries. */
 const Grid *scope_grid(const Scope *scope, size_t position);
+/* The time that one of its places stands for. */
+int64_t scope_time(const Scope *scope, size_t position, int64_t place);
 /* The time that this series continues from, on an irregular layout. */
 int64_t scope_start_time(const Scope *scope, size_t position);
 bool scope_has_ended(const Scope *scope, size_t position);

@@ -46,6 +46,13 @@ json_t *value_to_json(double value)
                                                           : json_real(value);
 }
 
+json_t *time_to_json(const Timeline *timeline, int64_t time)
+{
+    char text[TIME_TEXT_SIZE];
+    timeline_format(timeline, time, text);
+    return timeline->counts_steps ? json_integer(time) : json_string(text);
+}
+
 json_t *strings_to_json(const char *const *strings, size_t count)
 {
     json_t *array = json_array();

@@ -4,6 +4,7 @@
 #include <jansson.h>
 
 #include "core/base/error.h"
+#include "core/series/timeline.h"
 
 bool value_boolean(const json_t *json, const char *key, bool *value, GError **error);
 /* From `low` to `high`, inclusive. */
@@ -16,4 +17,5 @@ bool value_choice(const json_t *json, const char *key, const char *const *choice
 
 /* A new JSON number, which is an integer if the value is whole. */
 json_t *value_to_json(double value);
+json_t *time_to_json(const Timeline *timeline, int64_t time);
 json_t *strings_to_json(const char *const *strings, size_t count);

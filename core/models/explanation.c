@@ -2,6 +2,8 @@
 #include "core/base/order.h"
 #include "core/models/model.h"
 
+#define ROUNDING 1e-12
+
 json_t *numbers_to_json(const double *values, size_t count)
 {
     json_t *array = json_array();
@@ -18,6 +20,18 @@ json_t *explain_part(const Explanation *explanation, size_t position, const char
     json_t *part =
         json_pack("{ss sn so}", "name", name, "share", "values", numbers_to_json(values, explanation->steps));
     return json_array_append_new(json_object_get(entry, "parts"), part) == 0 ? part : NULL;
+}
+
+void explain_difference(const Explanation *explanation, size_t position, const char *name, const double *with,
+                        const double *without)
+{
+    g_autofree double *values = g_new(double, explanation->steps);
+    for (size_t step = 0; step < explanation->steps; step++) {
+        /* Rounding must not take a share of a forecast that hardly moves. */
+        double difference = with[step] - without[step];
+        values[step] = fabs(difference) > ROUNDING * fabs(with[step]) ? difference : 0;
+    }
+    explain_part(explanation, position, name, values);
 }
 
 static void add_level(const Explanation *explanation, size_t position, const char *name, double level)
@@ -41,6 +55,15 @@ double explain_last_value(const Explanation *explanation, size_t position)
     double value = last.track->values[last.index - last.track->first];
     add_level(explanation, position, "last value", value);
     return value;
+}
+
+void explain_change(const Explanation *explanation, size_t position, const double *point)
+{
+    g_autofree double *change = g_new(double, explanation->steps);
+    double last = explain_last_value(explanation, position);
+    for (size_t step = 0; step < explanation->steps; step++)
+        change[step] = point[step] - last;
+    explain_part(explanation, position, "change", change);
 }
 
 /* The sum of its absolute values; 0 for a level. */
@@ -95,15 +118,6 @@ static void introduce(const Fitted *model, const Explanation *explanation)
     json_object_set_new(explanation->whole, "params", model_describe(model));
 }
 
-static void explain_change(const Explanation *explanation, size_t position)
-{
-    g_autofree double *change = g_new(double, explanation->steps);
-    double last = explain_last_value(explanation, position);
-    for (size_t step = 0; step < explanation->steps; step++)
-        change[step] = explanation->accounts[position].point[step] - last;
-    explain_part(explanation, position, "change", change);
-}
-
 static int64_t index_of(const void *origins, size_t position)
 {
     return ((const Origin *)origins)[position].index;
@@ -132,6 +146,6 @@ bool model_explain(const Fitted *model, const Explanation *explanation, GError *
         return false;
     for (size_t o = 0; o < answered.count; o++)
         if (!json_object_get(accounts[o].entry, "parts"))
-            explain_change(&answered, o);
+            explain_change(&answered, o, accounts[o].point);
     return true;
 }

@@ -33,8 +33,13 @@ typedef struct {
 void explain_level(const Explanation *explanation, size_t position, double level);
 /* Copies values[steps]. Returns the part, borrowed, to take more keys. */
 json_t *explain_part(const Explanation *explanation, size_t position, const char *name, const double *values);
+/* The part that takes a forecast from without[steps] to with[steps]. */
+void explain_difference(const Explanation *explanation, size_t position, const char *name, const double *with,
+                        const double *without);
 /* Gives the newest value up to the origin as the level, and returns it. */
 double explain_last_value(const Explanation *explanation, size_t position);
+/* Tells point[steps] as that value and the change from it. */
+void explain_change(const Explanation *explanation, size_t position, const double *point);
 
 static inline void explain_link(const Explanation *explanation, size_t from, size_t to, double weight)
 {

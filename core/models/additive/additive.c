@@ -59,13 +59,17 @@ static bool fit(const LocalSettings *settings, Stretch series, const double *pre
     return true;
 }
 
+static Design design_of(const LocalSettings *settings, const Record *record, const Grid *grid)
+{
+    return design_choose(settings, grid, (int64_t)record->first, stored_count(record->span, MOST_STEPS),
+                         stored_count(record->present, MOST_STEPS));
+}
+
 static void forecast(const LocalSettings *settings, const double *doubles, Stretch recent, size_t steps,
                      double *mean)
 {
     const Record *record = (const Record *)doubles;
-    Design design =
-        design_choose(settings, recent.grid, (int64_t)record->first, stored_count(record->span, MOST_STEPS),
-                      stored_count(record->present, MOST_STEPS));
+    Design design = design_of(settings, record, recent.grid);
     g_autofree double *values = jumps_remove(record->least_jump, settings, recent);
     size_t count = MIN(recent.count, carry_reach(record->carry)), skipped = recent.count - count;
     g_autofree double *curve = g_new(double, count + steps);
@@ -77,6 +81,19 @@ static void forecast(const LocalSettings *settings, const double *doubles, Stret
     carry_forward(record->carry, residuals, count, steps, mean);
 }
 
+static const char *const parts[] = {"trend", "seasons", "recent errors", NULL};
+
+static void forecast_parts(const LocalSettings *settings, const double *doubles, Stretch recent, size_t count,
+                           size_t steps, double *mean)
+{
+    const Record *record = (const Record *)doubles;
+    Design design = design_of(settings, record, recent.grid);
+    Curve curve = record->curve;
+    if (count == 1)
+        memset(curve.weights, 0, design.effects * sizeof *curve.weights);
+    curve_evaluate(&design, &curve, recent.first + (int64_t)recent.count, steps, mean);
+}
+
 static void label(const LocalSettings *settings, const double *doubles, char text[LOCAL_LABEL_SIZE])
 {
     (void)settings;
@@ -84,8 +101,13 @@ static void label(const LocalSettings *settings, const double *doubles, char tex
               LOCAL_LABEL_SIZE);
 }
 
-const LocalMethod additive_method = {
-    .sizes = sizes, .seconds = seconds, .fit = fit, .forecast = forecast, .label = label};
+const LocalMethod additive_method = {.sizes = sizes,
+                                     .seconds = seconds,
+                                     .fit = fit,
+                                     .forecast = forecast,
+                                     .label = label,
+                                     .parts = parts,
+                                     .forecast_parts = forecast_parts};
 
 LOCAL_KIND(additive_kind, additive_method, .name = "additive",
            .summary = "a trend with changepoints and seasons on the local clock, as in Prophet",

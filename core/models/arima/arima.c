@@ -152,7 +152,7 @@ static void label(const LocalSettings *settings, const double *record, char out[
                                       : " sqrt");
 }
 
-const LocalMethod arima_method = {sizes, seconds, fit_series, forecast, label};
+const LocalMethod arima_method = {sizes, seconds, fit_series, forecast, .label = label};
 
 LOCAL_KIND(arima_kind, arima_method, .name = "arima",
            .summary = "A seasonal ARIMA for each series, with Fourier terms for long and second seasons.",

@@ -78,7 +78,7 @@ static void ets_label(const LocalSettings *settings, const double *record, char 
     mixture_label((const Mixture *)record, label);
 }
 
-const LocalMethod ets_method = {ets_sizes, ets_seconds, ets_fit, ets_forecast, ets_label};
+const LocalMethod ets_method = {ets_sizes, ets_seconds, ets_fit, ets_forecast, .label = ets_label};
 
 LOCAL_KIND(
     ets_kind, ets_method, .name = "ets",

@@ -8,6 +8,8 @@
 #define USUAL_LOOKBACK 700
 /* In horizons. */
 #define LONGEST_BRIDGE 10
+/* Explanations set the last season apart from earlier steps, or at least this many. */
+#define LEAST_NEWEST 4
 
 static const char *const anchors[] = {[ANCHOR_MEAN] = "mean", [ANCHOR_LAST] = "last", NULL};
 
@@ -114,6 +116,45 @@ static bool predict(const void *state, const Panel *panel, const Origin *origins
     return true;
 }
 
+/* Takes the inputs away group by group, down to their mean. */
+static bool explain_inputs(const LinearMap *map, const Explanation *explanation, size_t position,
+                           GError **error)
+{
+    size_t horizon = map->horizon, newest = MIN(MAX(map->season, LEAST_NEWEST), map->lookback);
+    g_auto(LinearInputs) inputs = {0};
+    g_autofree double *level = TRY_NEW(double, 3 * horizon, error);
+    if (!level ||
+        !linear_inputs_read(&inputs, map, explanation->panel, &explanation->origins[position], 1, error))
+        return false;
+    double *of_newest = level + horizon, *of_all = level + 2 * horizon;
+    inputs.features[map->lookback] = 0;
+    linear_map_apply(map, &inputs, of_all);
+    memset(inputs.features, 0, (map->lookback - newest) * sizeof *inputs.features);
+    linear_map_apply(map, &inputs, of_newest);
+    memset(inputs.features, 0, map->lookback * sizeof *inputs.features);
+    linear_map_apply(map, &inputs, level);
+
+    g_autofree char *name = g_strdup_printf("last %zu steps", newest);
+    explain_level(explanation, position, level[0]);
+    explain_difference(explanation, position, name, of_newest, level);
+    explain_difference(explanation, position, "earlier steps", of_all, of_newest);
+    explain_difference(explanation, position, "drift", explanation->accounts[position].point, of_all);
+    return true;
+}
+
+/* A forecast across a gap rests on the map's own forecasts, which these parts would not tell. */
+static bool explain(const void *state, const Explanation *explanation, GError **error)
+{
+    for (size_t o = 0; o < explanation->count; o++) {
+        Origin last;
+        bool has_gap =
+            !origin_rewind(&explanation->origins[o], &last) || last.index < explanation->origins[o].index;
+        if (!has_gap && !explain_inputs(state, explanation, o, error))
+            return false;
+    }
+    return true;
+}
+
 static json_t *describe(const void *state)
 {
     const LinearMap *map = state;
@@ -151,6 +192,7 @@ const ModelKind linear_kind = {
     .lookback = lookback,
     .predict = predict,
     .describe = describe,
+    .explain = explain,
     .transfer = transfer,
     .clear = clear,
 };

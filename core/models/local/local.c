@@ -140,6 +140,21 @@ static const double *find_record(const LocalModel *model, const Track *track, St
     return is_known && model->is_fitted[track->id] ? model->records + track->id * model->sizes.record : NULL;
 }
 
+/* What a forecast starts from. */
+typedef struct {
+    Stretch recent;
+    size_t silence;       /* missing steps between those and the origin */
+    const double *record; /* NULL if there can be no forecast */
+} Footing;
+
+static Footing footing_of(const LocalModel *model, const Origin *origin, double *spare)
+{
+    Stretch recent = stretch_before(origin, model->sizes.lookback);
+    size_t silence = (size_t)(origin->index + 1 - recent.first) - recent.count;
+    bool is_heard = recent.count && silence <= LONGEST_SILENCE;
+    return (Footing){recent, silence, is_heard ? find_record(model, origin->track, recent, spare) : NULL};
+}
+
 bool local_predict(const void *state, const Panel *panel, const Origin *origins, size_t count, double *mean,
                    GError **error)
 {
@@ -151,17 +166,53 @@ bool local_predict(const void *state, const Panel *panel, const Origin *origins,
         return false;
     for (size_t o = 0; o < count; o++, mean += horizon) {
         mean[0] = NAN;
-        Stretch recent = stretch_before(&origins[o], model->sizes.lookback);
-        size_t silence = (size_t)(origins[o].index + 1 - recent.first) - recent.count;
-        const double *record = recent.count && silence <= LONGEST_SILENCE
-                                   ? find_record(model, origins[o].track, recent, spare)
-                                   : NULL;
-        if (!record)
+        Footing footing = footing_of(model, &origins[o], spare);
+        if (!footing.record)
             continue;
-        g_autofree double *ahead = g_new0(double, silence + horizon);
-        model->method->forecast(&model->settings, record, recent, silence + horizon, ahead);
+        g_autofree double *ahead = g_new0(double, footing.silence + horizon);
+        model->method->forecast(&model->settings, footing.record, footing.recent, footing.silence + horizon,
+                                ahead);
         if (!isnan(ahead[0]))
-            memcpy(mean, ahead + silence, horizon * sizeof *mean);
+            memcpy(mean, ahead + footing.silence, horizon * sizeof *mean);
+    }
+    return true;
+}
+
+/* Each part is what it adds to those before it. */
+static void explain_parts(const LocalModel *model, Footing footing, const Explanation *explanation,
+                          size_t position)
+{
+    const char *const *names = model->method->parts;
+    size_t horizon = explanation->horizon, part = 0;
+    g_autofree double *ahead = g_new0(double, footing.silence + horizon), *before = g_new(double, horizon);
+    const double *with = ahead + footing.silence;
+    for (; names[part + 1]; part++) {
+        model->method->forecast_parts(&model->settings, footing.record, footing.recent, part + 1,
+                                      footing.silence + horizon, ahead);
+        if (part == 0) {
+            explain_level(explanation, position, with[0]);
+            for (size_t step = 0; step < horizon; step++)
+                before[step] = with[0];
+        }
+        explain_difference(explanation, position, names[part], with, before);
+        memcpy(before, with, horizon * sizeof *before);
+    }
+    explain_difference(explanation, position, names[part], explanation->accounts[position].point, before);
+}
+
+bool local_explain(const void *state, const Explanation *explanation, GError **error)
+{
+    const LocalModel *model = state;
+    g_autofree double *spare = TRY_NEW(double, model->sizes.record, error);
+    if (!spare)
+        return false;
+    for (size_t o = 0; o < explanation->count; o++) {
+        Footing footing = footing_of(model, &explanation->origins[o], spare);
+        char label[LOCAL_LABEL_SIZE];
+        model->method->label(&model->settings, footing.record, label);
+        json_object_set_new(explanation->accounts[o].entry, "form", json_string(label));
+        if (model->method->parts)
+            explain_parts(model, footing, explanation, o);
     }
     return true;
 }

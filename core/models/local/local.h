@@ -44,6 +44,11 @@ typedef struct {
                      double *mean);
     /* The form that was chosen, such as ETS(A,Ad,N). Reports count the series of each. */
     void (*label)(const LocalSettings *settings, const double *record, char label[LOCAL_LABEL_SIZE]);
+    /* Optional: the names of two or more parts of a forecast, NULL-terminated, of which the first holds the
+     * level; and `forecast` with only the first `count` of them, which is never all. */
+    const char *const *parts;
+    void (*forecast_parts)(const LocalSettings *settings, const double *record, Stretch recent, size_t count,
+                           size_t steps, double *mean);
 } LocalMethod;
 
 /* What training saw of a series, held-out steps included. */
@@ -69,6 +74,7 @@ size_t local_lookback(const void *model);
 bool local_predict(const void *model, const Panel *panel, const Origin *origins, size_t count, double *mean,
                    GError **error);
 json_t *local_report(const void *model);
+bool local_explain(const void *model, const Explanation *explanation, GError **error);
 void local_clear(void *model);
 
 /* Defines `const ModelKind kind` from a method, and from designated initialisers of its name, summary and
@@ -92,6 +98,7 @@ void local_clear(void *model);
                             .lookback = local_lookback, \
                             .predict = local_predict, \
                             .report = local_report, \
+                            .explain = local_explain, \
                             .transfer = kind##_transfer, \
                             .clear = local_clear, \
                             __VA_ARGS__}

@@ -180,8 +180,10 @@ static bool fit(const LocalSettings *settings, Stretch series, const double *pre
     return rest_fit(&record->rest, stretch_with(series, parts.adjusted), cycle_of(settings, &parts.recipe));
 }
 
-static void forecast(const LocalSettings *settings, const double *doubles, Stretch recent, size_t steps,
-                     double *mean)
+static const char *const part_names[] = {"trend", "seasons", NULL};
+
+static void forecast_parts(const LocalSettings *settings, const double *doubles, Stretch recent, size_t count,
+                           size_t steps, double *mean)
 {
     const Record *record = (const Record *)doubles;
     if (record->takes_logs && recent.values[recent.count - 1] <= 0) {
@@ -193,7 +195,15 @@ static void forecast(const LocalSettings *settings, const double *doubles, Stret
     g_auto(Parts) parts = parts_new(&recipe, stretch_with(recent, values));
     rest_forecast(&record->rest, stretch_with(recent, parts.adjusted), cycle_of(settings, &recipe), steps,
                   mean);
+    if (count == 1)
+        parts.recipe.season_count = parts.recipe.outline_count = 0;
     parts_restore(&parts, steps, mean);
+}
+
+static void forecast(const LocalSettings *settings, const double *record, Stretch recent, size_t steps,
+                     double *mean)
+{
+    forecast_parts(settings, record, recent, 2, steps, mean);
 }
 
 static void label(const LocalSettings *settings, const double *doubles, char text[LOCAL_LABEL_SIZE])
@@ -207,8 +217,13 @@ static void label(const LocalSettings *settings, const double *doubles, char tex
                record->takes_logs ? " of logarithms" : "");
 }
 
-const LocalMethod mstl_method = {
-    .sizes = sizes, .seconds = seconds, .fit = fit, .forecast = forecast, .label = label};
+const LocalMethod mstl_method = {.sizes = sizes,
+                                 .seconds = seconds,
+                                 .fit = fit,
+                                 .forecast = forecast,
+                                 .label = label,
+                                 .parts = part_names,
+                                 .forecast_parts = forecast_parts};
 
 LOCAL_KIND(mstl_kind, mstl_method, .name = "mstl",
            .summary = "several seasons taken out by loess, and exponential smoothing of the rest",

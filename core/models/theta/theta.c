@@ -159,7 +159,8 @@ static void theta_label(const LocalSettings *settings, const double *doubles, ch
         g_strlcpy(label, "Theta, no season", LOCAL_LABEL_SIZE);
 }
 
-const LocalMethod theta_method = {theta_sizes, theta_seconds, theta_fit, theta_forecast, theta_label};
+const LocalMethod theta_method = {theta_sizes, theta_seconds, theta_fit, theta_forecast,
+                                  .label = theta_label};
 
 LOCAL_KIND(theta_kind, theta_method, .name = "theta",
            .summary = "The Theta method: each series' smoothed level, plus a share of its long-run slope.",

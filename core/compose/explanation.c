@@ -1,0 +1,142 @@
+#include "core/compose/explanation.h"
+
+#include "core/base/memory.h"
+#include "core/compose/explanation_graph.h"
+#include "core/compose/forecast_checks.h"
+#include "core/compose/json_values.h"
+#include "core/compose/outlook.h"
+
+/* Each step of a series has a number for every part, and in a blend for every part of every member. */
+#define PAGE_STEPS 20000
+#define MOST_PAGE 1000
+
+typedef struct {
+    Scope scope;
+    Outlook outlook;
+    Account *accounts;   /* [scope.count] */
+    int64_t *places;     /* [steps] of the series at hand, as are the next two */
+    Marginal *marginals; /* [steps] */
+    double *mean;        /* [steps] */
+    json_t *whole, *entries;
+    GArray *links;
+} Telling;
+
+static void telling_clear(Telling *telling)
+{
+    outlook_clear(&telling->outlook);
+    scope_clear(&telling->scope);
+    g_free(telling->accounts);
+    g_free(telling->places);
+    g_free(telling->marginals);
+    g_free(telling->mean);
+    json_decref(telling->whole);
+    json_decref(telling->entries);
+    g_array_unref(telling->links);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Telling, telling_clear)
+
+size_t explanation_page(const Version *version)
+{
+    return CLAMP(PAGE_STEPS / version->horizon, 1, MOST_PAGE);
+}
+
+static bool telling_start(Telling *telling, const ForecastRequest *request, const Snapshot *snapshot,
+                          GError **error)
+{
+    const Scope *scope = &telling->scope;
+    if (!scope_start(&telling->scope, request, snapshot, error) || !forecast_check_scope(scope, error))
+        return false;
+    telling->outlook = (Outlook){request->version, scope->panel, scope->origins, .count = scope->count};
+    telling->accounts = TRY_NEW(Account, scope->count, error);
+    telling->places = TRY_NEW(int64_t, request->steps, error);
+    telling->marginals = TRY_NEW(Marginal, request->steps, error);
+    telling->mean = TRY_NEW(double, request->steps, error);
+    Asking asking = scope_asking(scope, 0);
+    return telling->accounts && telling->places && telling->marginals && telling->mean &&
+           outlook_ask(&telling->outlook, &asking, NULL, error);
+}
+
+static json_t *times_to_json(const Scope *scope, size_t position, const int64_t *places, size_t count)
+{
+    json_t *times = json_array();
+    for (size_t k = 0; k < count; k++)
+        json_array_append_new(
+            times, time_to_json(&scope->request->timeline, scope_time(scope, position, places[k])));
+    return times;
+}
+
+/* The model is not asked about a series whose forecast is not its own. */
+static void open_account(Telling *telling, size_t position)
+{
+    const Scope *scope = &telling->scope;
+    const Outlook *outlook = &telling->outlook;
+    const CatalogEntry *series = scope->wanted[position]->entry;
+    size_t count = scope_places(scope, position, telling->places);
+    json_t *entry = json_pack("{ss ss so sn}", "item", series->item, "field", series->field, "time",
+                              times_to_json(scope, position, telling->places, count), "mean");
+    json_array_append_new(telling->entries, entry);
+    if (scope_has_ended(scope, position))
+        json_object_set_new(entry, "ended", json_true());
+    bool is_own = !outlook->fell_back[position] && !outlook->constant[position];
+    telling->accounts[position] = (Account){is_own ? outlook_points(outlook, position).mean : NULL, entry};
+}
+
+static void explain_stand_in(const Outlook *outlook, const Explanation *explanation, size_t position)
+{
+    json_t *entry = explanation->accounts[position].entry;
+    const double *point = outlook_points(outlook, position).mean;
+    if (outlook->fell_back[position])
+        json_object_set_new(entry, "fallback", json_string(outlook->version->fallback.model.kind->name));
+    if (outlook->constant[position])
+        explain_level(explanation, position, point[0]);
+    else
+        explain_change(explanation, position, point);
+    const char *note =
+        outlook->fell_back[position]
+            ? "This series is too short, too new or too unlike the others for the model, so a "
+              "simpler kind repeats its last cycle."
+            : "All the values that the model reads of this series are the same, so that one is held.";
+    json_object_set_new(entry, "note", json_string(note));
+}
+
+/* What is served is the mean of a calibrated and bounded distribution, so a last part leads to that. */
+static void close_account(Telling *telling, const Explanation *explanation, size_t position)
+{
+    const Outlook *outlook = &telling->outlook;
+    size_t steps = scope_places(&telling->scope, position, telling->places);
+    const double *point = outlook_points(outlook, position).mean;
+    double *mean = telling->mean;
+    outlook_at(outlook, position, telling->places, steps, telling->marginals);
+    for (size_t step = 0; step < steps; step++)
+        mean[step] = marginal_mean(&telling->marginals[step]);
+    json_t *entry = explanation->accounts[position].entry;
+    json_object_set_new(entry, "mean", numbers_to_json(mean, steps));
+    explain_difference(explanation, position, "calibration", mean, point);
+    explain_shares(entry);
+}
+
+json_t *explanation_compute(const ForecastRequest *request, const Snapshot *snapshot, bool *more,
+                            GError **error)
+{
+    g_auto(Telling) telling = {
+        .whole = json_object(), .entries = json_array(), .links = g_array_new(false, false, sizeof(Link))};
+    if (!telling_start(&telling, request, snapshot, error))
+        return NULL;
+    const Version *version = request->version;
+    const Scope *scope = &telling.scope;
+    for (size_t o = 0; o < scope->count; o++)
+        open_account(&telling, o);
+    Explanation explanation = {scope->panel,     scope->origins, telling.accounts, scope->count,
+                               version->horizon, request->steps, telling.whole,    telling.links};
+    if (!model_explain(&version->main.model, &explanation, error))
+        return NULL;
+    for (size_t o = 0; o < scope->count; o++) {
+        if (!telling.accounts[o].point)
+            explain_stand_in(&telling.outlook, &explanation, o);
+        close_account(&telling, &explanation, o);
+    }
+    explanation_add_graph(&explanation, version);
+    json_object_set(telling.whole, "explanations", telling.entries);
+    *more = scope->more;
+    return json_incref(telling.whole);
+}
