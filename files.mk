@@ -161,8 +161,8 @@ libtestsupport_a_SOURCES = \
 	tests/service/orders.c tests/service/orders.h \
 	tests/storage/fixture.c tests/storage/fixture.h \
 	tests/support/bridge_kind.c tests/support/bridge_kind.h tests/support/check.h tests/support/daemon.c \
-	tests/support/daemon.h tests/support/http.c tests/support/http.h tests/support/made_up.c \
-	tests/support/made_up.h
+	tests/support/daemon.h tests/support/explanations.c tests/support/explanations.h tests/support/http.c \
+	tests/support/http.h tests/support/made_up.c tests/support/made_up.h
 
 # These start threads, and so also run under ThreadSanitizer.
 THREADED_TESTS = \
@@ -178,8 +178,8 @@ THREADED_TESTS = \
 
 OTHER_TESTS = \
 	tests/base/test_statistics \
-	tests/compose/test_auto tests/compose/test_forecast_entries tests/compose/test_joint \
-	tests/compose/test_spec tests/compose/test_train \
+	tests/compose/test_auto tests/compose/test_explanation_graph tests/compose/test_forecast_entries \
+	tests/compose/test_joint tests/compose/test_spec tests/compose/test_train \
 	tests/evaluate/test_blend tests/evaluate/test_marginal tests/evaluate/test_uncertainty \
 	tests/features/test_network_inputs tests/features/test_wavelet \
 	tests/formats/test_decimal tests/formats/test_documents tests/formats/test_tables \
@@ -201,10 +201,10 @@ OTHER_TESTS = \
 EXTRA_DIST = \
 	.ci .clang-format .clang-tidy CHANGELOG.md README.md dev docs examples openapi.yaml packages.txt \
 	pyproject.toml \
-	bench/accuracy.py bench/client.py bench/datasets.py bench/instant.py bench/peer_torch.py \
-	bench/requirements.txt bench/run.py bench/scale.py bench/speed.py bench/statistical.py \
-	bench/statistical_peer.py bench/tactis_experiments.py bench/tactis_torch.py bench/totals.py \
-	bench/tsmixer_torch.py \
+	bench/accuracy.py bench/client.py bench/datasets.py bench/experiments.py bench/instant.py \
+	bench/peer_torch.py bench/requirements.txt bench/run.py bench/scale.py bench/speed.py \
+	bench/statistical.py bench/statistical_peer.py bench/tactis_experiments.py bench/tactis_torch.py \
+	bench/totals.py bench/tsmixer_torch.py bench/waveform_experiments.py \
 	systemd/forecastd.conf systemd/forecastd.service.in \
 	tests/stored tests/tsan.supp \
 	tests/oracles/additive.py tests/oracles/arima.py tests/oracles/ets.py tests/oracles/mstl.py \

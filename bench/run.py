@@ -11,6 +11,7 @@ import speed
 import statistical
 import tactis_experiments
 import totals
+import waveform_experiments
 from datasets import DATA_SETS
 
 
@@ -25,7 +26,8 @@ def main() -> None:
         "statistical": lambda given: statistical.run(given.data),
         "scale": lambda _: scale.run(),
         "totals": lambda given: totals.run(given.data, given.kinds),
-        "tactis": lambda given: tactis_experiments.run(given.data),
+        "tactis": lambda given: tactis_experiments.run(given.data, given.budget_scale),
+        "waveform": lambda given: waveform_experiments.run(given.data, given.budget_scale),
         "accuracy": lambda given: accuracy.run(given.data, given.sets, given.kinds),
     }
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
@@ -33,6 +35,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=benchmarks, default=list(benchmarks))
     parser.add_argument("--sets", nargs="+", choices=DATA_SETS, default=list(DATA_SETS), help="for accuracy")
     parser.add_argument("--kinds", nargs="+", default=["seasonal_naive", "auto"], help="for accuracy and totals")
+    parser.add_argument("--budget-scale", type=float, default=1, help="for tactis and waveform: times their budgets")
     given = parser.parse_args()
     for name in given.only:
         benchmarks[name](given)

@@ -4,35 +4,21 @@ import subprocess
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from client import ROOT, Daemon, show, show_header
+from client import ROOT, Daemon
 from datasets import DATA_SETS, load, time_unit
+from experiments import Array, Figure, post_steps, show_figures
 
-Array: TypeAlias = NDArray[np.float64]
 BUDGET_SECONDS = 300
-
-
-class Figure(NamedTuple):
-    name: str
-    value: float
-    least: float
-    most: float
 
 
 def copula() -> Iterator[Figure]:
     printed = subprocess.run([ROOT / "build/bench/tactis_copula"], check=True, stdout=subprocess.PIPE, text=True)
     for form, name, *numbers in (line.split("\t") for line in printed.stdout.splitlines()):
         yield Figure(f"{form}: {name}", *map(float, numbers))
-
-
-def post_steps(daemon: Daemon, values: Array) -> None:
-    """values[series, step], with NaN for a gap."""
-    rows = ([step, *("" if np.isnan(x) else x for x in row)] for step, row in enumerate(values.T.tolist()))
-    daemon.post_points([["time", *(f"s{i}" for i in range(len(values)))], *rows], time_unit="step")
 
 
 def samples_of(entries: list[Any]) -> Array:
@@ -209,15 +195,13 @@ def traffic(data: Path, budget: float) -> Iterator[Figure]:
         yield Figure("peak resident MB", daemon.megabytes("VmHWM"), 0, 1000)
 
 
-def run(data: Path) -> None:
+def run(data: Path, budget_scale: float) -> None:
+    budget = budget_scale * BUDGET_SECONDS
     experiments = {
         "copula": copula(),
-        "walks": walks(BUDGET_SECONDS),
-        "volatility": volatility(BUDGET_SECONDS),
-        "sines": sines(BUDGET_SECONDS),
-        "traffic_weekly": traffic(data, BUDGET_SECONDS),
+        "walks": walks(budget),
+        "volatility": volatility(budget),
+        "sines": sines(budget),
+        "traffic_weekly": traffic(data, budget),
     }
-    show_header("Experiment", "Figure", "Value", "Least", "Most", "Met")
-    for name, figures in experiments.items():
-        for figure in figures:
-            show(name, *figure, "yes" if figure.least <= figure.value <= figure.most else "no")
+    show_figures(experiments)

@@ -1,5 +1,8 @@
 /* What every kind promises, checked for each row of the table. */
+#include "core/compose/explanation.h"
+#include "core/compose/in_memory.h"
 #include "core/compose/kinds.h"
+#include "tests/support/explanations.h"
 #include "tests/support/made_up.h"
 
 #define LENGTH 240
@@ -56,6 +59,22 @@ static void check_follows_the_season(const Version *version, const Snapshot *sna
         assert_int_equal(forecast->entries[e].times[0], LENGTH);
         assert_near(forecast->entries[e].mean[3], 100 * (e + 1) + 20, 9);
         assert_sound(&forecast->entries[e], 3, 0, 1000);
+    }
+}
+
+static void check_forecasts_are_explained(const Version *version, const Snapshot *snapshot)
+{
+    ForecastQuery query = usual_query();
+    g_autoptr(Catalog) catalog = in_memory_catalog(snapshot, NULL);
+    g_autoptr(ForecastRequest) request = forecast_select(version, catalog, LENGTH - 1, &query, NULL);
+    json_auto_t *explanation = NULL;
+    bool more;
+    assert_succeeds(explanation = explanation_compute(request, snapshot, &more, &error));
+    g_autoptr(Forecast) forecast = forecast_compute(request, snapshot, NULL);
+    for (size_t e = 0; e < forecast->count; e++) {
+        const json_t *entry = nth(explanation, "explanations", e);
+        assert_near(number_at(entry, "mean", 3), forecast->entries[e].mean[3], 0);
+        assert_parts_add_up(entry);
     }
 }
 
@@ -134,6 +153,7 @@ static void test_kind(void **state)
     g_autoptr(Snapshot) snapshot = make_data();
     g_autoptr(Version) version = train_on(keys, snapshot);
     check_follows_the_season(version, snapshot);
+    check_forecasts_are_explained(version, snapshot);
     check_the_future_is_not_seen(version, snapshot);
     check_new_series_get_forecasts(version);
     check_saving_changes_nothing(version, snapshot);
@@ -173,6 +193,7 @@ static void test_awkward_series(void **state)
             assert_near(quantile_at(entry, 2, 3), rows[r].level + rows[r].height,
                         rows[r].height * (r == 2 ? 1.5 : 0.7) + 1e-20);
     }
+    check_forecasts_are_explained(version, snapshot);
 }
 
 int main(void)

@@ -1,4 +1,5 @@
 /* GET /explain. The models are small and shared by the tests, none of which changes them. */
+#include "tests/support/explanations.h"
 #include "tests/support/http.h"
 
 #define STEPS 240
@@ -50,55 +51,15 @@ static json_t *get(const Daemon *daemon, const char *model, const char *call, co
     return http_json(daemon, 200, "GET", path, NULL);
 }
 
-static json_t *nth(const json_t *object, const char *key, size_t position)
-{
-    json_t *element = json_array_get(json_object_get(object, key), position);
-    assert_non_null(element);
-    return element;
-}
-
-static const char *text_of(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
-static double number_of(const json_t *object, const char *key)
-{
-    return json_number_value(json_object_get(object, key));
-}
-
-static double number_at(const json_t *object, const char *key, size_t step)
-{
-    assert_true(json_is_number(nth(object, key, step)));
-    return json_number_value(nth(object, key, step));
-}
-
-static void assert_parts_add_up(const json_t *entry, const char *total)
-{
-    const json_t *parts = json_object_get(entry, "parts"), *part;
-    size_t p;
-    for (size_t step = 0; step < json_array_size(json_object_get(entry, total)); step++) {
-        double sum = 0;
-        json_array_foreach (parts, p, part)
-            sum += number_at(part, "values", step);
-        assert_near(sum, number_at(entry, total, step), 1e-3);
-    }
-    double shares = 0;
-    json_array_foreach (parts, p, part)
-        shares += number_of(part, "share");
-    assert_true(shares == 0 || fabs(shares - 1) < 1e-9);
-    assert_null(json_object_get(nth(entry, "parts", 0), "share"));
-}
-
 static void assert_explains_the_forecast(const Daemon *daemon, const char *model, const char *query)
 {
     json_auto_t *forecast = get(daemon, model, "forecast", query),
                 *reply = get(daemon, model, "explain", query);
     assert_string_equal(text_of(reply, "kind"), text_of(forecast, "kind"));
     assert_contains(text_of(reply, "summary"), "It reads up to the last");
-    const json_t *entries = json_object_get(reply, "explanations"), *entry, *member;
+    const json_t *entries = json_object_get(reply, "explanations"), *entry;
     assert_int_equal(json_array_size(entries), json_array_size(json_object_get(forecast, "forecasts")));
-    size_t e, m;
+    size_t e;
     json_array_foreach (entries, e, entry) {
         const json_t *served = nth(forecast, "forecasts", e);
         for (const char *const *key = WORDS("item", "field", "time", "fallback", "ended"); *key; key++) {
@@ -107,9 +68,7 @@ static void assert_explains_the_forecast(const Daemon *daemon, const char *model
         }
         for (size_t step = 0; step < json_array_size(json_object_get(served, "mean")); step++)
             assert_near(number_at(entry, "mean", step), number_at(served, "mean", step), 1e-3);
-        assert_parts_add_up(entry, "mean");
-        json_array_foreach (json_object_get(entry, "members"), m, member)
-            assert_parts_add_up(member, "point");
+        assert_parts_add_up(entry);
     }
 }
 

@@ -1,0 +1,44 @@
+#include "core/compose/explanation_graph.h"
+#include "tests/support/explanations.h"
+#include "tests/support/made_up.h"
+
+#define SERIES 80
+
+static void test_a_large_graph_keeps_its_strongest_links_and_a_series_all_of_its_own(void **state)
+{
+    (void)state;
+    g_autoptr(Snapshot) snapshot = snapshot_new(COUNTS_STEPS);
+    for (int s = 0; s < SERIES; s++) {
+        g_autofree char *item = g_strdup_printf("%02d", s);
+        add_series(snapshot, item, "y", 0, 1, (double[]){1, 3, 2, 4, 1, 5, 2, 3}, 8);
+    }
+    g_autoptr(Version) version = train_on("'kind': 'seasonal_naive', 'horizon': 1", snapshot);
+    json_auto_t *whole = json_object(), *entry = json_object();
+    g_autoptr(GArray) links = g_array_new(false, false, sizeof(Link));
+    Explanation explanation = {.origins = &(Origin){.track = &(Track){.id = 1}},
+                               .accounts = &(Account){(double[]){0}, entry},
+                               .count = 1,
+                               .whole = whole,
+                               .links = links};
+    for (size_t to = 0; to < SERIES; to++)
+        for (size_t from = 0; from < SERIES; from++)
+            if (from != to)
+                explain_link(&explanation, from, to, (double)(to * SERIES + from));
+    explanation_add_graph(&explanation, version);
+
+    assert_int_equal(json_array_size(json_object_get(whole, "graph")), 5000);
+    assert_near(number_of(whole, "links_left_out"), SERIES * (SERIES - 1) - 5000, 0);
+    assert_string_equal(text_of(json_object_get(nth(whole, "graph", 0), "from"), "item"), "78");
+    assert_string_equal(text_of(json_object_get(nth(whole, "graph", 0), "to"), "item"), "79");
+    assert_int_equal(json_array_size(json_object_get(entry, "informed_by")), SERIES - 1);
+    assert_string_equal(text_of(nth(entry, "informed_by", 0), "item"), "79");
+    assert_near(number_of(nth(entry, "informed_by", 0), "weight"), SERIES + 79, 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_a_large_graph_keeps_its_strongest_links_and_a_series_all_of_its_own),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
