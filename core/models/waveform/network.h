@@ -5,6 +5,14 @@
 #include "core/tensor/layers.h"
 
 enum { WAVE_MOST_BANDS = 8, WAVE_MOST_LAYERS = 6, WAVE_MOST_BRANCHES = 4, WAVE_MOST_HOPS = 4 };
+enum {
+    WAVE_MOST_SERIES = 16384,
+    WAVE_MOST_LENGTH = 1 << 20, /* of a band */
+    WAVE_MOST_CHANNELS = 256,
+    WAVE_MOST_WIDTH = 2048, /* of the skip sum, the head and the embeddings */
+    WAVE_MOST_TAPS = 32,
+    WAVE_MOST_NEIGHBOURS = 256,
+};
 
 typedef enum {
     WAVE_GRAPH_NONE,
@@ -99,3 +107,6 @@ WaveEdge *wave_network_edges(const WaveNetwork *network, size_t *count);
  * outputs[b], [samples, series, shape.outputs[b]]. The inputs get no gradient. With no graph, joint norm or
  * series vectors, they may have any number of series. */
 void wave_network_apply(const WaveNetwork *network, Tape *tape, Tensor *const *inputs, Tensor **outputs);
+/* The same for any number of series that the network does not know, each with no edge and no vector. Not for a
+ * joint norm. */
+void wave_network_apply_alone(const WaveNetwork *network, Tape *tape, Tensor *const *inputs, Tensor **outputs);
