@@ -119,6 +119,10 @@ libforecastd_a_SOURCES = \
 	core/models/tactis/tokens.h core/models/tactis/widening.c core/models/tactis/widening.h \
 	core/models/tactis/window.h \
 	core/models/theta/lines.c core/models/theta/lines.h core/models/theta/theta.c core/models/theta/theta.h \
+	core/models/waveform/band.c core/models/waveform/band.h core/models/waveform/band_gate.c \
+	core/models/waveform/band_kernel.c core/models/waveform/band_mix.c core/models/waveform/band_ops.h \
+	core/models/waveform/band_skip.c core/models/waveform/graph.c core/models/waveform/graph.h \
+	core/models/waveform/graph_operators.c core/models/waveform/graph_seed.c core/models/waveform/network.c \
 	core/models/waveform/network.h \
 	core/series/calendar.h core/series/gaps.c core/series/gaps.h core/series/grid.c core/series/grid.h \
 	core/series/grid_infer.c core/series/grid_labels.c core/series/grid_labels.h core/series/holdout.c \
@@ -190,7 +194,7 @@ OTHER_TESTS = \
 	tests/models/test_boosted tests/models/test_ets tests/models/test_intermittent tests/models/test_linear \
 	tests/models/test_mstl tests/models/test_spikes tests/models/test_tactis \
 	tests/models/test_tactis_encoder tests/models/test_tactis_flow tests/models/test_tactis_network \
-	tests/models/test_theta \
+	tests/models/test_theta tests/models/test_wave_network \
 	tests/series/test_grid tests/series/test_irregular tests/series/test_overlay tests/series/test_panel \
 	tests/series/test_period tests/series/test_timeline \
 	tests/service/test_machine tests/service/test_schedule \

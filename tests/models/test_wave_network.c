@@ -49,7 +49,8 @@ static Tensor *build(Rig *rig)
     Tape *tape = &rig->tape;
     for (size_t b = 0; b < shape->bands; b++)
         rig->inputs[b] = noise(tape, (Shape){SAMPLES, rig->series, shape->inputs[b] * shape->features}, b);
-    (rig->alone ? wave_network_apply_alone : wave_network_apply)(&rig->network, tape, rig->inputs, rig->outputs);
+    (rig->alone ? wave_network_apply_alone : wave_network_apply)(&rig->network, tape, rig->inputs,
+                                                                 rig->outputs);
     Tensor *loss = NULL;
     for (size_t b = 0; b < shape->bands; b++) {
         Shape size = rig->outputs[b]->shape;
@@ -77,7 +78,7 @@ static void rig_init(Rig *rig, WaveShape shape)
     for (size_t p = 0; p < rig->network.weights.count; p++)
         if (rig->network.weights.parameters[p].spread == 0)
             rig->network.weights.parameters[p].spread = 0.4F;
-    assert_succeeds(wave_network_draw(&rig->network, 7, &error));
+    assert_succeeds(wave_network_draw(&rig->network, 1, &error));
     rig_reserve(rig);
 }
 
@@ -183,7 +184,8 @@ static void plain_operators(Reference *reference)
     g_autofree WaveEdge *edges = wave_network_edges(reference->network, &count);
     assert_true(count > 0 || reference->network->shape.graph == WAVE_GRAPH_NONE);
     for (size_t e = 0; e < count; e++)
-        reference->operators[0][edges[e].to][edges[e].from] = reference->operators[1][edges[e].from][edges[e].to] = edges[e].weight;
+        reference->operators[0][edges[e].to][edges[e].from] =
+            reference->operators[1][edges[e].from][edges[e].to] = edges[e].weight;
     for (size_t direction = 0; direction < 2; direction++)
         for (size_t v = 0; v < SERIES; v++) {
             double *row = reference->operators[direction][v], sum = 0;
@@ -203,8 +205,9 @@ static void plain_operators(Reference *reference)
 static void plain_skip(Reference *reference, Dense map, const Plain *x, size_t channels)
 {
     for (size_t s = 0; s < reference->network->shape.skip_channels; s++) {
-        FOR_CELLS (x, channels)
-            reference->skip[v][s] += values_of(reference, map.weight)[(s * x->positions + t) * channels + c] * x->at[v][t][c];
+        FOR_CELLS(x, channels)
+        reference->skip[v][s] +=
+            values_of(reference, map.weight)[(s * x->positions + t) * channels + c] * x->at[v][t][c];
         for (size_t v = 0; v < SERIES; v++)
             reference->skip[v][s] += values_of(reference, map.bias)[s];
     }
@@ -214,7 +217,8 @@ static Plain plain_gate(const Reference *reference, const WaveLayer *layer, cons
 {
     const size_t channels = MOST_CHANNELS, share = channels / 4;
     Plain z = {.positions = h->positions - 6 * dilation};
-    FOR_CELLS (&z, channels) {
+    FOR_CELLS(&z, channels)
+    {
         size_t width = reference->network->shape.kernels[c / share];
         const float *kernel = values_of(reference, layer->branches[c / share]);
         double sums[2];
@@ -236,12 +240,13 @@ static Plain plain_mix(const Reference *reference, Dense map, const Plain *z, co
     Shape shape = reference->network->weights.parameters[map.weight].shape;
     const float *weight = values_of(reference, map.weight);
     Plain g = {.positions = z->positions};
-    FOR_CELLS (z, channels)
-        g.at[v][t][c] = residual->at[v][t + residual->positions - z->positions][c];
+    FOR_CELLS(z, channels)
+    g.at[v][t][c] = residual->at[v][t + residual->positions - z->positions][c];
     for (size_t direction = 0; direction < shape.outer; direction++) {
         Plain state = *z, next = *z;
         for (size_t hop = 0; hop < shape.middle; hop++, weight += shape.inner, state = next)
-            FOR_CELLS (z, channels) {
+            FOR_CELLS(z, channels)
+            {
                 g.at[v][t][c] += hop == 0 ? values_of(reference, map.bias)[direction * channels + c] : 0;
                 for (size_t i = 0; i < channels; i++)
                     g.at[v][t][c] += state.at[v][t][i] * weight[i * channels + c];
@@ -257,15 +262,20 @@ static void plain_norm(const Reference *reference, Norm norm, Plain *g)
 {
     const size_t channels = MOST_CHANNELS;
     bool joint = reference->network->shape.joint_norm;
-    double means[SERIES] = {0}, squares[SERIES] = {0}, count = (double)((joint ? SERIES : 1) * g->positions * channels);
-    FOR_CELLS (g, channels) {
+    double means[SERIES] = {0}, squares[SERIES] = {0},
+           count = (double)((joint ? SERIES : 1) * g->positions * channels);
+    FOR_CELLS(g, channels)
+    {
         means[joint ? 0 : v] += g->at[v][t][c] / count;
         squares[joint ? 0 : v] += g->at[v][t][c] * g->at[v][t][c] / count;
     }
-    FOR_CELLS (g, channels) {
+    FOR_CELLS(g, channels)
+    {
         size_t group = joint ? 0 : v, at = ((joint ? v : 0) * g->positions + t) * channels + c;
-        double standard = (g->at[v][t][c] - means[group]) / sqrt(squares[group] - pow(means[group], 2) + 1e-5);
-        g->at[v][t][c] = standard * values_of(reference, norm.gain)[at] + values_of(reference, norm.shift)[at];
+        double standard =
+            (g->at[v][t][c] - means[group]) / sqrt(squares[group] - pow(means[group], 2) + 1e-5);
+        g->at[v][t][c] =
+            standard * values_of(reference, norm.gain)[at] + values_of(reference, norm.shift)[at];
     }
 }
 
@@ -286,11 +296,12 @@ static void check_band(const Rig *rig, size_t number, size_t sample)
     plain_operators(&reference);
     size_t given = shape->inputs[number], padding = band->length - given, outputs = shape->outputs[number];
     Plain u = {.positions = band->length}, h = u;
-    FOR_CELLS (&u, shape->features)
-        if (t >= padding)
-            u.at[v][t][c] = rig->inputs[number]->value[((sample * SERIES + v) * given + t - padding) * shape->features + c];
-    FOR_CELLS (&h, shape->channels)
-        h.at[v][t][c] = plain_dense(&reference, band->lift, u.at[v][t], c, false);
+    FOR_CELLS(&u, shape->features)
+    if (t >= padding)
+        u.at[v][t][c] =
+            rig->inputs[number]->value[((sample * SERIES + v) * given + t - padding) * shape->features + c];
+    FOR_CELLS(&h, shape->channels)
+    h.at[v][t][c] = plain_dense(&reference, band->lift, u.at[v][t], c, false);
     plain_skip(&reference, band->first_skip, &u, shape->features);
     for (size_t l = 0; l < band->depth; l++) {
         Plain z = plain_gate(&reference, &band->layers[l], &h, (size_t)1 << l);
@@ -342,7 +353,8 @@ static void a_series_alone_is_one_without_edges(void **state G_GNUC_UNUSED)
     WaveShape shape = small_shape(WAVE_GRAPH_SEEDED, false);
     shape.series_vectors = false;
     rig_init(&rig, shape);
-    memset(weights_values(&rig.network.weights, rig.network.graph.logits), 0, SERIES * rig.network.graph.choices * sizeof(float));
+    memset(weights_values(&rig.network.weights, rig.network.graph.logits), 0,
+           SERIES * rig.network.graph.choices * sizeof(float));
     rig_predict(&rig);
     size_t width = shape.outputs[1];
     g_autofree float *expected = g_memdup2(rig.outputs[1]->value, SERIES * width * sizeof(float));
@@ -357,14 +369,14 @@ static void a_series_alone_is_one_without_edges(void **state G_GNUC_UNUSED)
 }
 
 /* The loss of what the bytes hold, or NaN if they are refused. */
-static double loss_of_saved(const uint8_t *bytes, size_t size)
+static double loss_of_saved(WaveShape shape, const uint8_t *bytes, size_t size)
 {
-    Rig rig = {0};
+    Rig rig = {.series = shape.series};
+    wave_network_declare(&rig.network, shape);
     Archive archive = archive_for_loading(bytes, size);
     wave_network_transfer(&archive, &rig.network);
     double loss = NAN;
     if (archive_ok(&archive)) {
-        rig.series = rig.network.shape.series;
         rig_reserve(&rig);
         tape_start(&rig.tape, rig.network.weights.block.data);
         loss = build(&rig)->value[0];
@@ -375,7 +387,6 @@ static double loss_of_saved(const uint8_t *bytes, size_t size)
 
 static void saved_bytes_load_whole_or_are_refused(void **state G_GNUC_UNUSED)
 {
-    enum { SHAPE_BYTES = 172 };
     for (WaveGraphKind graph = WAVE_GRAPH_NONE; graph <= WAVE_GRAPH_SEEDED; graph++) {
         Rig rig;
         rig_init(&rig, small_shape(graph, false));
@@ -385,19 +396,14 @@ static void saved_bytes_load_whole_or_are_refused(void **state G_GNUC_UNUSED)
         wave_network_transfer(&archive, &rig.network);
         size_t size;
         g_autofree uint8_t *bytes = g_bytes_unref_to_data(archive_finish(&archive), &size);
-        assert_near(loss_of_saved(bytes, size), loss, 0);
+        assert_near(loss_of_saved(rig.network.shape, bytes, size), loss, 0);
         for (size_t cut = 0; cut < size; cut += 1 + cut / 4)
-            assert_true(isnan(loss_of_saved(bytes, size - 1 - cut)));
-        size_t refused = 0;
-        for (size_t at = 0; at < SHAPE_BYTES; at++)
-            for (unsigned bit = 1; bit < 256; bit <<= 6) {
-                bytes[at] ^= bit;
-                refused += isnan(loss_of_saved(bytes, size)) != 0;
-                bytes[at] ^= bit;
-            }
-        assert_true(refused > SHAPE_BYTES);
+            assert_true(isnan(loss_of_saved(rig.network.shape, bytes, size - 1 - cut)));
+        WaveShape other = rig.network.shape;
+        other.series *= 2;
+        assert_true(isnan(loss_of_saved(other, bytes, size)));
         memset(bytes + size - 4, 0xff, 4); /* a weight, or a candidate */
-        assert_true(isnan(loss_of_saved(bytes, size)));
+        assert_true(isnan(loss_of_saved(rig.network.shape, bytes, size)));
         rig_clear(&rig);
     }
 }

@@ -44,7 +44,8 @@ static bool has_sound_layers(const WaveShape *shape)
     bool sound = is_count(shape->layers, WAVE_MOST_LAYERS) && is_count(shape->channels, WAVE_MOST_CHANNELS) &&
                  is_count(shape->branches, WAVE_MOST_BRANCHES) && shape->channels % shape->branches == 0;
     for (size_t b = 0; sound && b < shape->branches; b++)
-        sound = is_count(shape->kernels[b], WAVE_MOST_TAPS) && (b == 0 || shape->kernels[b - 1] <= shape->kernels[b]);
+        sound = is_count(shape->kernels[b], WAVE_MOST_TAPS) &&
+                (b == 0 || shape->kernels[b - 1] <= shape->kernels[b]);
     return sound;
 }
 
@@ -59,7 +60,8 @@ bool wave_shape_is_sound(const WaveShape *shape)
 {
     return is_count(shape->series, WAVE_MOST_SERIES) && has_sound_bands(shape) && has_sound_layers(shape) &&
            has_sound_graph(shape) && is_count(shape->skip_channels, WAVE_MOST_WIDTH) &&
-           is_count(shape->head_channels, WAVE_MOST_WIDTH) && shape->dropout >= 0 && (float)shape->dropout < 1;
+           is_count(shape->head_channels, WAVE_MOST_WIDTH) && shape->dropout >= 0 &&
+           (float)shape->dropout < 1;
 }
 
 void wave_network_declare(WaveNetwork *network, WaveShape shape)
@@ -73,38 +75,12 @@ void wave_network_declare(WaveNetwork *network, WaveShape shape)
 
 bool wave_network_draw(WaveNetwork *network, uint64_t seed, GError **error)
 {
-    return weights_draw(&network->weights, seed, error) && wave_graph_start(&network->graph, &network->shape, error);
-}
-
-static void shape_transfer(Archive *archive, WaveShape *shape)
-{
-    size_t *sizes[] = {&shape->series, &shape->features, &shape->layers, &shape->channels, &shape->skip_channels,
-                       &shape->head_channels, &shape->hops, &shape->neighbours, &shape->node_width};
-    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++)
-        archive_size(archive, sizes[i], SIZE_MAX);
-    archive_size(archive, &shape->bands, WAVE_MOST_BANDS);
-    for (size_t b = 0; b < shape->bands; b++) {
-        archive_size(archive, &shape->inputs[b], WAVE_MOST_LENGTH);
-        archive_size(archive, &shape->outputs[b], WAVE_MOST_LENGTH);
-    }
-    archive_size(archive, &shape->branches, WAVE_MOST_BRANCHES);
-    for (size_t b = 0; b < shape->branches; b++)
-        archive_size(archive, &shape->kernels[b], WAVE_MOST_TAPS);
-    ARCHIVE_ENUM(archive, shape->graph, WAVE_GRAPH_SEEDED);
-    ARCHIVE_VALUE(archive, shape->dropout);
-    archive_bool(archive, &shape->series_vectors);
-    archive_bool(archive, &shape->released_start);
-    archive_bool(archive, &shape->joint_norm);
-    archive_bool(archive, &shape->full_depth);
+    return weights_draw(&network->weights, seed, error) &&
+           wave_graph_start(&network->graph, &network->shape, error);
 }
 
 void wave_network_transfer(Archive *archive, WaveNetwork *network)
 {
-    shape_transfer(archive, &network->shape);
-    if (!archive_require(archive, wave_shape_is_sound(&network->shape)))
-        return;
-    if (archive->loading)
-        wave_network_declare(network, network->shape);
     weights_transfer(archive, &network->weights);
     WaveGraph *graph = &network->graph;
     size_t series = network->shape.series, count = series * graph->choices;

@@ -94,7 +94,7 @@ bool wave_network_seed(WaveNetwork *network, const float *values, size_t length,
                        GError **error);
 /* Call when training has ended. Builds the graph once for all passes on the weights' own block. */
 bool wave_network_settle(WaveNetwork *network, GError **error);
-/* With the shape. Loading fills a zeroed network and settles it; clear it even if that fails. */
+/* Without the shape: loading fills a network that is declared and not drawn, and settles it. */
 void wave_network_transfer(Archive *archive, WaveNetwork *network);
 void wave_network_clear(WaveNetwork *network);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WaveNetwork, wave_network_clear)
@@ -107,6 +107,7 @@ WaveEdge *wave_network_edges(const WaveNetwork *network, size_t *count);
  * outputs[b], [samples, series, shape.outputs[b]]. The inputs get no gradient. With no graph, joint norm or
  * series vectors, they may have any number of series. */
 void wave_network_apply(const WaveNetwork *network, Tape *tape, Tensor *const *inputs, Tensor **outputs);
-/* The same for any number of series that the network does not know, each with no edge and no vector. Not for a
- * joint norm. */
-void wave_network_apply_alone(const WaveNetwork *network, Tape *tape, Tensor *const *inputs, Tensor **outputs);
+/* The same for any number of series that the network does not know, each with no edge and no vector. Not for
+ * a joint norm. */
+void wave_network_apply_alone(const WaveNetwork *network, Tape *tape, Tensor *const *inputs,
+                              Tensor **outputs);
