@@ -1477,7 +1477,7 @@ components:
       properties:
         dataset: { $ref: "#/components/schemas/Name" }
         kind:
-          enum: [auto, seasonal_naive, linear, ets, arima, theta, mstl, additive, intermittent, boosted, tsmixer, air, tactis]
+          enum: [auto, seasonal_naive, linear, ets, arima, theta, mstl, additive, intermittent, boosted, tsmixer, air, tactis, waveform]
           default: auto
         horizon:
           description: How far ahead.

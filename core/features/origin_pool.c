@@ -1,17 +1,16 @@
 #include "core/features/origin_pool.h"
 
 #include "core/base/memory.h"
-#include "core/features/window.h"
 
-enum { MOST_DRAWS = 16 };
+enum { MOST_DRAWS = 16, FEWEST_ORIGINS = 4 };
 
-static Span fitted_origins(const Track *track, int64_t split, size_t lookback)
+Span origins_fitted(const Track *track, int64_t split, size_t lookback)
 {
     int64_t spared = MIN((int64_t)lookback - 1, (split - track->first) / 4);
     return (Span){track->first + spared, split - 1};
 }
 
-static Span held_out_origins(const Track *track, int64_t split, size_t lookback G_GNUC_UNUSED)
+Span origins_held_out(const Track *track, int64_t split, size_t lookback G_GNUC_UNUSED)
 {
     return (Span){MAX(split - 1, track->first), track_end(track) - 1};
 }
@@ -39,12 +38,21 @@ static bool fill(OriginPool *pool, const Panel *panel, const int64_t *splits, si
 bool origin_pool_of_fitted(OriginPool *pool, const Panel *panel, const int64_t *splits, size_t lookback,
                            GError **error)
 {
-    return fill(pool, panel, splits, lookback, fitted_origins, error);
+    return fill(pool, panel, splits, lookback, origins_fitted, error);
 }
 
 bool origin_pool_of_held_out(OriginPool *pool, const Panel *panel, const int64_t *splits, GError **error)
 {
-    return fill(pool, panel, splits, 0, held_out_origins, error);
+    return fill(pool, panel, splits, 0, origins_held_out, error);
+}
+
+bool origin_pool_suffices(const OriginPool *pool, GError **error)
+{
+    return pool->size >= FEWEST_ORIGINS ||
+           FAIL(error, ERROR_UNPROCESSABLE,
+                "a network needs at least %d windows to learn from, and the data gives %zu; post more "
+                "history, or use the kind seasonal_naive",
+                FEWEST_ORIGINS, pool->size);
 }
 
 void origin_pool_clear(OriginPool *pool)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/base/random.h"
-#include "core/series/panel.h"
+#include "core/features/window.h"
 
 typedef struct {
     const Track *track;
@@ -24,7 +24,13 @@ bool origin_pool_of_fitted(OriginPool *pool, const Panel *panel, const int64_t *
                            GError **error);
 /* The origins whose next step is held out. */
 bool origin_pool_of_held_out(OriginPool *pool, const Panel *panel, const int64_t *splits, GError **error);
+/* ERROR_UNPROCESSABLE if a network cannot learn from so few. */
+bool origin_pool_suffices(const OriginPool *pool, GError **error);
 void origin_pool_clear(OriginPool *pool);
+
+/* What one target gives to either pool, which may be nothing. The second ignores the lookback. */
+Span origins_fitted(const Track *track, int64_t split, size_t lookback);
+Span origins_held_out(const Track *track, int64_t split, size_t lookback);
 
 /* A random origin from one of `parts` equal parts of a pool that is not empty. Origins that lie in a gap are
  * avoided. */

@@ -76,18 +76,22 @@ VECTORISED static Frame standardise(Window window, const Track *track, bool is_t
     return (Frame){centre + track->scale * frame.centre, track->scale * frame.scale};
 }
 
+Frame window_of_values(Window window, const Panel *panel, const Track *track, double *values, float *out)
+{
+    Frame frame =
+        track ? standardise(window, track, panel_is_target(panel, track), values, out) : (Frame){NAN, 1};
+    if (isnan(frame.centre))
+        memset(out, 0, window.lookback * sizeof *out);
+    return frame;
+}
+
 Frame window_history(Window window, const Panel *panel, const Origin *origin, size_t channel, double *scratch,
                      float *out)
 {
     const Track *track = panel_track(panel, origin->track->item, channel);
-    Frame frame = {NAN, 1};
-    if (track) {
+    if (track)
         origin_history(panel, origin, channel, window.lookback, scratch);
-        frame = standardise(window, track, panel_is_target(panel, track), scratch, out);
-    }
-    if (isnan(frame.centre))
-        memset(out, 0, window.lookback * sizeof *out);
-    return frame;
+    return window_of_values(window, panel, track, scratch, out);
 }
 
 void window_future(Window window, const Track *track, int64_t index, Span allowed, Frame frame, float *values,

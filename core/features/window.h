@@ -19,6 +19,8 @@ typedef struct {
  * zeros and the frame's centre is NaN. Overwrites scratch[lookback]. */
 Frame window_history(Window window, const Panel *panel, const Origin *origin, size_t channel, double *scratch,
                      float *out);
+/* The same for values[lookback] that the caller took from a track, which may be NULL. Overwrites them. */
+Frame window_of_values(Window window, const Panel *panel, const Track *track, double *values, float *out);
 
 /* The steps from `first` up to, but not including, `end`. */
 typedef struct {

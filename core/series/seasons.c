@@ -18,8 +18,7 @@
 #define SEARCHED_EVIDENCE 5.0
 #define FAIR_SHARE 0.15
 
-/* out = values less their moving average over one period. Near the ends the window stops moving. */
-static void detrend(const double *values, size_t count, size_t period, double *out)
+void season_detrend(const double *values, size_t count, size_t period, double *out)
 {
     double sum = 0, present = 0;
     size_t from = 0, to = 0;
@@ -47,7 +46,7 @@ typedef struct {
 static Profile profile_of(const double *values, size_t count, size_t period)
 {
     g_autofree double *rest = g_new(double, count);
-    detrend(values, count, period, rest);
+    season_detrend(values, count, period, rest);
     Profile profile = {.means = g_new0(double, period)};
     double total = 0;
     for (size_t phase = 0; phase < period; phase++) {
@@ -162,7 +161,7 @@ static void add_autocorrelation(const double *values, size_t length, size_t lags
 {
     size_t count = MIN(length, SEARCH_STEPS);
     g_autofree double *rest = g_new(double, count);
-    detrend(values + length - count, count, MIN(count, 2 * lags), rest);
+    season_detrend(values + length - count, count, MIN(count, 2 * lags), rest);
     for (size_t t = 0; t < count; t++)
         rest[t] = isnan(rest[t]) ? 0 : rest[t];
     double power = dot_product(rest, rest, count);
@@ -209,12 +208,32 @@ static size_t best_period(const Sample *sample, size_t from, size_t to, size_t s
     return best;
 }
 
+/* Slow swings can lift the autocorrelation most at a multiple of the true period. Removes the best supported
+ * whole fraction of `period` from the sample, and returns it if nothing of `period` is left. */
+static size_t reduce_period(Sample *sample, size_t period)
+{
+    size_t best = period;
+    double most = sample_evidence(sample, period, SEARCH_SERIES);
+    for (size_t parts = 2; parts <= LONGEST_MULTIPLE; parts++) {
+        double evidence = period % parts ? 0 : sample_evidence(sample, period / parts, SEARCH_SERIES);
+        if (evidence > most) {
+            most = evidence;
+            best = period / parts;
+        }
+    }
+    if (best == period)
+        return period;
+    sample_remove_season(sample, best);
+    return sample_evidence(sample, period, SEARCH_SERIES) < SUGGESTED_EVIDENCE ? best : period;
+}
+
 static size_t search(Sample *sample, size_t *seasons)
 {
     size_t peak = find_peak(sample), doubt = peak / 24 + (peak > 8);
     seasons[0] = peak ? best_period(sample, peak - doubt, peak + doubt, 1) : 0;
     if (!seasons[0])
         return 0;
+    seasons[0] = reduce_period(sample, seasons[0]);
     sample_remove_season(sample, seasons[0]);
     seasons[1] = best_period(sample, 2 * seasons[0], LONGEST_MULTIPLE * seasons[0], seasons[0]);
     return seasons[1] ? 2 : 1;

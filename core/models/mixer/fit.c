@@ -5,7 +5,7 @@
 #include "core/models/mixer/pass.h"
 #include "core/models/mixer/plan.h"
 
-enum { FEWEST_ORIGINS = 4, UNCHECKED_EPOCHS = 40, FEWEST_REFIT_STEPS = 10 };
+enum { UNCHECKED_EPOCHS = 40, FEWEST_REFIT_STEPS = 10 };
 #define HIGH_DROPOUT 0.9
 /* Windows in their series' units fail once the level leaves the range that was seen, and documents can only
  * add noise unless they tell something. Each must cut the held-out loss to this share to be kept. */
@@ -126,16 +126,10 @@ static void plan_unchecked(Search *search)
 static bool find_origins(Search *search, GError **error)
 {
     const FitTask *task = search->task;
-    if (!origin_pool_of_fitted(&search->fitted, task->panel, task->splits,
-                               search->plan.design.window.lookback, error) ||
-        !origin_pool_of_held_out(&search->held_out, task->panel, task->splits, error))
-        return false;
-    if (search->fitted.size < FEWEST_ORIGINS)
-        return FAIL(error, ERROR_UNPROCESSABLE,
-                    "a network needs at least %d windows to learn from, and the data gives %zu; post more "
-                    "history, or use the kind seasonal_naive",
-                    FEWEST_ORIGINS, search->fitted.size);
-    return true;
+    return origin_pool_of_fitted(&search->fitted, task->panel, task->splits,
+                                 search->plan.design.window.lookback, error) &&
+           origin_pool_of_held_out(&search->held_out, task->panel, task->splits, error) &&
+           origin_pool_suffices(&search->fitted, error);
 }
 
 /* A short run at a low rate, to take in the steps that were held out. */

@@ -1,0 +1,101 @@
+#include "core/models/waveform/cohort.h"
+
+static WaveShape network_shape(const Cohort *cohort)
+{
+    const WaveDesign *design = &cohort->design;
+    WaveShape shape = wave_shape_released(cohort->count);
+    shape.bands = design->levels + 1;
+    for (size_t band = 0; band < shape.bands; band++) {
+        shape.inputs[band] = cohort->past.sizes[band];
+        shape.outputs[band] = cohort->future.sizes[band];
+    }
+    shape.layers = design->layers;
+    shape.channels = design->channels;
+    shape.skip_channels = design->skip_channels;
+    shape.head_channels = design->head_channels;
+    shape.graph = design->graph;
+    shape.hops = design->hops;
+    shape.neighbours = design->neighbours;
+    shape.node_width = design->node_width;
+    shape.dropout = design->dropout;
+    shape.series_vectors = !design->released;
+    shape.released_start = shape.joint_norm = shape.full_depth = design->released;
+    return shape;
+}
+
+static void declare_context(Cohort *cohort)
+{
+    Weights *weights = &cohort->network.weights;
+    Window window = cohort->design.window;
+    size_t units = cohort->design.context, phases = cohort->cycles.count ? cohort->cycles.seasons[0] : 1;
+    ContextLayer *layer = &cohort->context;
+    layer->input = dense_declare(weights, context_width(window), units, DENSE_INNER, 1, 0.1);
+    layer->output = dense_declare(weights, units, window.horizon, DENSE_INNER, 0, 0.1);
+    layer->series_vectors = weights_add(weights, (Parameter){.shape = {1, cohort->count, units}, .pace = 3});
+    layer->phase_vectors = weights_add(weights, (Parameter){.shape = {1, phases, units}, .pace = 3});
+}
+
+void cohort_declare(Cohort *cohort)
+{
+    const WaveDesign *design = &cohort->design;
+    Window window = design->window;
+    cohort->past = wavelet_plan(design->order, design->levels, window.lookback);
+    cohort->future = wavelet_plan(design->order, design->levels, window.horizon);
+    wave_network_declare(&cohort->network, network_shape(cohort));
+    if (!design->released)
+        cohort->direct =
+            dense_declare(&cohort->network.weights, window.lookback, window.horizon, DENSE_INNER, 0, 0);
+    if (design->context)
+        declare_context(cohort);
+}
+
+void cohort_transfer(Archive *archive, Cohort *cohort)
+{
+    archive_size(archive, &cohort->count, COHORT_MOST_SERIES);
+    ARCHIVE_ARRAY(archive, cohort->ids, cohort->count);
+    for (size_t node = 1; node < cohort->count && archive_ok(archive); node++)
+        archive_require(archive, cohort->ids[node - 1] < cohort->ids[node]);
+    cohort->cycles.series = cohort->count;
+    cycles_transfer(archive, &cohort->cycles);
+    if (!archive_require(archive, cohort->count > 0))
+        return;
+    if (archive->loading)
+        cohort_declare(cohort);
+    wave_network_transfer(archive, &cohort->network);
+}
+
+void cohort_clear(Cohort *cohort)
+{
+    g_clear_pointer(&cohort->ids, g_free);
+    cycles_clear(&cohort->cycles);
+    wave_network_clear(&cohort->network);
+}
+
+static void transfer_positive(Archive *archive, size_t *value, size_t most)
+{
+    archive_size(archive, value, most);
+    archive_require(archive, *value > 0);
+}
+
+void wave_design_transfer(Archive *archive, WaveDesign *design)
+{
+    transfer_positive(archive, &design->window.lookback, MODEL_MAX_LOOKBACK);
+    transfer_positive(archive, &design->window.horizon, MODEL_MAX_HORIZON);
+    archive_bool(archive, &design->window.normalised);
+    transfer_positive(archive, &design->order, WAVELET_MOST_ORDER);
+    archive_size(archive, &design->levels, WAVE_MOST_BANDS - 1);
+    transfer_positive(archive, &design->layers, WAVE_MOST_LAYERS);
+    transfer_positive(archive, &design->channels, WAVE_MOST_CHANNELS);
+    transfer_positive(archive, &design->skip_channels, WAVE_MOST_WIDTH);
+    transfer_positive(archive, &design->head_channels, WAVE_MOST_WIDTH);
+    ARCHIVE_ENUM(archive, design->graph, WAVE_GRAPH_SEEDED);
+    transfer_positive(archive, &design->hops, WAVE_MOST_HOPS);
+    transfer_positive(archive, &design->neighbours, WAVE_MOST_NEIGHBOURS);
+    transfer_positive(archive, &design->node_width, WAVE_MOST_WIDTH);
+    ARCHIVE_VALUE(archive, design->dropout);
+    archive_size(archive, &design->context, WAVE_MOST_WIDTH);
+    transfer_positive(archive, &design->samples, COHORT_MOST_SAMPLES);
+    archive_bool(archive, &design->released);
+    archive_require(archive, design->channels % WAVE_MOST_BRANCHES == 0 && design->dropout >= 0 &&
+                                 (float)design->dropout < 1);
+}

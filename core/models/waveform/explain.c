@@ -1,0 +1,89 @@
+/* The learnt graph, and a forecast band by band. */
+#include <float.h>
+#include <string.h>
+
+#include "core/base/memory.h"
+#include "core/models/waveform/parts.h"
+
+static void explain_graph(const Cohort *cohort, const Explanation *explanation)
+{
+    size_t count;
+    g_autofree WaveEdge *edges = wave_network_edges(&cohort->network, &count);
+    for (size_t e = 0; e < count; e++)
+        explain_link(explanation, cohort->ids[edges[e].from], cohort->ids[edges[e].to], edges[e].weight);
+}
+
+/* For g_free. */
+static char *band_name(const Wavelet *wavelet, size_t band)
+{
+    if (wavelet->levels == 0)
+        return g_strdup("all periods");
+    if (band == 0)
+        return g_strdup_printf("smooth, over %u steps", 2U << wavelet->levels);
+    unsigned shortest = 2U << (wavelet->levels - band);
+    return g_strdup_printf("detail of %u to %u steps", shortest, 2 * shortest);
+}
+
+typedef struct {
+    const Wavelet *wavelet;
+    float *row, *coefficients, *band, *scratch;
+    double *parts; /* [bands][horizon] */
+} Splitter;
+
+/* The smooth band is what the details leave, so that the parts add up exactly. */
+static void split(const Splitter *splitter, const double *point, double level, double scale)
+{
+    const Wavelet *wavelet = splitter->wavelet;
+    size_t horizon = wavelet->length;
+    for (size_t h = 0; h < horizon; h++) {
+        splitter->parts[h] = point[h] - level;
+        splitter->row[h] = (float)(splitter->parts[h] / scale);
+    }
+    wavelet_forward(wavelet, splitter->row, splitter->coefficients, splitter->scratch);
+    for (size_t band = 1; band <= wavelet->levels; band++) {
+        memset(splitter->band, 0, wavelet->total * sizeof(float));
+        memcpy(splitter->band + wavelet->offsets[band], splitter->coefficients + wavelet->offsets[band],
+               wavelet->sizes[band] * sizeof(float));
+        wavelet_inverse(wavelet, splitter->band, splitter->row, splitter->scratch);
+        for (size_t h = 0; h < horizon; h++) {
+            splitter->parts[band * horizon + h] = scale * splitter->row[h];
+            splitter->parts[h] -= splitter->parts[band * horizon + h];
+        }
+    }
+}
+
+static void explain_bands(const Splitter *splitter, const Explanation *explanation, size_t position)
+{
+    const Wavelet *wavelet = splitter->wavelet;
+    const double *point = explanation->accounts[position].point;
+    double level = 0, scale = DBL_MIN;
+    for (size_t h = 0; h < wavelet->length; h++)
+        level += point[h] / (double)wavelet->length;
+    for (size_t h = 0; h < wavelet->length; h++)
+        scale = fmax(scale, fabs(point[h] - level));
+    split(splitter, point, level, scale);
+    explain_level(explanation, position, level);
+    for (size_t band = 0; band <= wavelet->levels; band++) {
+        g_autofree char *name = band_name(wavelet, band);
+        explain_part(explanation, position, name, splitter->parts + band * wavelet->length);
+    }
+}
+
+bool waveform_explain(const void *state, const Explanation *explanation, GError **error)
+{
+    const Waveform *model = state;
+    const Wavelet *wavelet = &model->cohorts[0].future;
+    g_autofree float *floats = TRY_NEW(float, wavelet->length + 2 * wavelet->total + wavelet->scratch, error);
+    g_autofree double *parts = TRY_NEW(double, (wavelet->levels + 1) * wavelet->length, error);
+    if (!floats || !parts)
+        return false;
+    float *coefficients = floats + wavelet->length, *band = coefficients + wavelet->total;
+    Splitter splitter = {wavelet, floats, coefficients, band, band + wavelet->total, parts};
+    for (size_t position = 0; position < explanation->count; position++)
+        explain_bands(&splitter, explanation, position);
+    for (size_t c = 0; c < model->cohort_count; c++)
+        explain_graph(&model->cohorts[c], explanation);
+    explain_in_words(explanation,
+                     "Each forecast is told as its mean level and its movement in each wavelet band.");
+    return true;
+}

@@ -1,0 +1,92 @@
+/* Forecasts: one pass of a cohort serves all of its series that are asked for from the same step. */
+#include "core/models/waveform/parts.h"
+#include "core/models/waveform/pass.h"
+
+/* The node of this series, or SIZE_MAX. */
+static size_t find_node(const Cohort *cohort, size_t id)
+{
+    size_t low = 0, high = cohort->count;
+    if (id < cohort->ids[0] || id > cohort->ids[high - 1])
+        return SIZE_MAX;
+    while (high - low > 1) {
+        size_t middle = low + (high - low) / 2;
+        *(cohort->ids[middle] <= id ? &low : &high) = middle;
+    }
+    return cohort->ids[low] == id ? low : SIZE_MAX;
+}
+
+typedef struct {
+    const Waveform *model;
+    const Panel *panel;
+    const Origin *origins;
+    size_t count;
+    double *mean;
+} Request;
+
+/* A new series has no node. The steps around the end of one that stopped long ago are not read for the rest.
+ */
+static bool stands_alone(const Request *request, const Origin *origin)
+{
+    int64_t newest = layout_last_step(&request->panel->layout->grid, request->panel->until);
+    bool ended = origin->index + 1 >= track_end(origin->track) &&
+                 newest - origin->index > (int64_t)request->model->design.window.horizon;
+    return origin->track->id == TRACK_UNKNOWN || (ended && request->model->linear.kind);
+}
+
+static bool prepare(WavePass *pass, const Track **tracks, Tape *tape, GError **error)
+{
+    const Panel *panel = pass->panel;
+    for (const Track *track = panel->tracks; track < panel->tracks + panel->track_count; track++) {
+        size_t node = find_node(pass->cohort, track->id);
+        if (node != SIZE_MAX)
+            tracks[node] = track;
+    }
+    tape_start(tape, NULL);
+    wave_pass_forecast(pass, tape);
+    return tape_reserve(tape, error);
+}
+
+static bool predict_cohort(const Request *request, const Cohort *cohort, GError **error)
+{
+    const Track *tracks[COHORT_MOST_SERIES] = {0};
+    WavePass pass = {cohort, request->panel, tracks, .count = 1};
+    g_auto(Tape) tape;
+    tape_init(&tape, &cohort->network.weights);
+    const Tensor *forecast = NULL;
+    for (size_t o = 0; o < request->count; o++) {
+        const Origin *origin = &request->origins[o];
+        size_t node = find_node(cohort, origin->track->id);
+        if (node == SIZE_MAX || stands_alone(request, origin))
+            continue;
+        if (!forecast && !prepare(&pass, tracks, &tape, error))
+            return false;
+        if (!forecast || origin->index != pass.indices[0]) {
+            pass.indices[0] = origin->index;
+            tape_start(&tape, cohort->network.weights.block.data);
+            forecast = wave_pass_forecast(&pass, &tape);
+        }
+        wave_pass_read(&pass, forecast, node, request->mean + o * cohort->design.window.horizon);
+    }
+    return true;
+}
+
+bool waveform_predict(const void *state, const Panel *panel, const Origin *origins, size_t count,
+                      double *mean, GError **error)
+{
+    const Waveform *model = state;
+    Request request = {model, panel, origins, count, mean};
+    size_t horizon = model->design.window.horizon;
+    for (size_t o = 0; o < count; o++) {
+        mean[o * horizon] = NAN;
+        if (model->linear.kind && stands_alone(&request, &origins[o]) &&
+            !model->linear.kind->predict(model->linear.state, panel, &origins[o], 1, mean + o * horizon,
+                                         error))
+            return false;
+    }
+    unsigned mode = denormals_flush();
+    bool predicted = true;
+    for (size_t c = 0; c < model->cohort_count && predicted; c++)
+        predicted = predict_cohort(&request, &model->cohorts[c], error);
+    denormals_restore(mode);
+    return predicted;
+}
