@@ -132,6 +132,31 @@ static bool check_labels(const Scope *scope, size_t position, GError **error)
     return true;
 }
 
+/* A track drops the oldest points of a very sparse series, which would then pass for unobserved. */
+static bool check_held(const Scope *scope, size_t position, GError **error)
+{
+    const ForecastQuery *query = scope->request->query;
+    const Layout *layout = scope->panel->layout;
+    const Track *track = scope->origins[position].track;
+    const Series *series = track->series;
+    int64_t steps = track_end(track) - grid_index(&track->grid, series->times[0]);
+    if (layout->irregular || layout->absent_is_zero || steps <= (int64_t)track_longest(series->count) + 1)
+        return true;
+    size_t dropped =
+        times_count_until(series->times, series->count, grid_cell_start(&track->grid, track->first) - 1);
+    if (dropped == 0)
+        return true;
+    int64_t midway =
+        grid_time(&track->grid, (grid_index(&track->grid, series->times[dropped - 1]) + track->first) / 2);
+    const CatalogEntry *entry = scope->wanted[position]->entry;
+    return midway < (query->at_count ? query->at[0] : query->from) ||
+           FAIL(error, ERROR_UNPROCESSABLE,
+                "the field \"%s\" of the item \"%s\" has too few points for so long a range; ask apart for "
+                "the "
+                "times up to %s and for those after it",
+                entry->field, entry->item, time_text(scope, midway).text);
+}
+
 /* The forecast of a series covers the times after `start` up to `end`. */
 typedef struct {
     int64_t start, end;
@@ -239,7 +264,8 @@ static bool check_known_covariates(const Scope *scope, size_t position, GError *
 bool forecast_check_scope(const Scope *scope, GError **error)
 {
     for (size_t o = 0; o < scope->count; o++) {
-        if (!check_labels(scope, o, error))
+        if (!check_labels(scope, o, error) ||
+            (scope->request->query->imputes && !check_held(scope, o, error)))
             return false;
         if (!scope->request->query->imputes &&
             (!check_span(scope, o, error) || !check_known_covariates(scope, o, error)))

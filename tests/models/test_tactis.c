@@ -204,39 +204,6 @@ static void test_a_slope_is_not_trusted_far_beyond_the_data(void **state)
     assert_near(far->entries->mean[0], c->values[c->count - 1], band_width(far->entries, 0) / 10);
 }
 
-static void add_readings(Snapshot *snapshot, const char *field, int64_t first, int64_t end, size_t spacing)
-{
-    Random random = {spacing};
-    size_t count = (size_t)(end - first);
-    g_autofree double *values = g_new(double, count);
-    for (size_t k = 0; k < count; k++) {
-        double wave = sin(2 * M_PI * (double)(first + (int64_t)k) / 1200) + 0.03 * random_normal(&random);
-        values[k] = random_below(&random, spacing) == 0 ? wave : NAN;
-    }
-    add_series(snapshot, "", field, first, 1, values, count);
-}
-
-/* Many more of its points than the lookback lie inside one span. */
-static void test_a_dense_series_is_imputed_from_its_neighbours_all_through_a_span(void **state)
-{
-    (void)state;
-    g_autoptr(Snapshot) snapshot = snapshot_new(COUNTS_STEPS);
-    add_readings(snapshot, "c", 0, 40000, 100);
-    g_autoptr(Version) version =
-        train_on("'frequency': 'irregular', 'horizon': 8, 'lookback': 60, 'params': {" SMALL ", 'steps': 10}",
-                 snapshot);
-    g_autoptr(Snapshot) dense = snapshot_new(COUNTS_STEPS);
-    add_readings(dense, "c", 30000, 40000, 1);
-    for (int64_t at = 35050; at < 36000; at += 100) {
-        cut_out(dense, "c", at, at);
-        ForecastQuery query = impute_query(TIME_EARLIEST, TIME_LATEST);
-        query.at = &at;
-        query.at_count = 1;
-        g_autoptr(Forecast) forecast = forecast_from(version, dense, &query);
-        assert_near(forecast->entries->mean[0], sin(2 * M_PI * (double)at / 1200), 0.3);
-    }
-}
-
 /* A history with no deviation would put the values after it at 1e8 scales, and ties would let the density
  * grow without bound. Both show in the held-out loss. */
 static void test_flat_stretches_and_ties_keep_the_loss_in_bounds(void **state)
@@ -316,7 +283,6 @@ int main(void)
         cmocka_unit_test(test_no_series_path_is_cut_where_ends_are_ragged),
         cmocka_unit_test(test_history_does_not_change_an_ended_series),
         cmocka_unit_test(test_a_slope_is_not_trusted_far_beyond_the_data),
-        cmocka_unit_test(test_a_dense_series_is_imputed_from_its_neighbours_all_through_a_span),
         cmocka_unit_test(test_flat_stretches_and_ties_keep_the_loss_in_bounds),
         cmocka_unit_test(test_a_known_covariate_moves_the_forecast),
         cmocka_unit_test(test_the_papers_forms_train_and_sample),

@@ -6,6 +6,9 @@ enum { LEVEL_POINTS = 4, SLOPE_POINTS = 2 };
 enum { HINT_FAR_SLOPE = 3, HINT_NEAR_SLOPE };
 /* The steps that a slope through the last few points is followed for, at most. */
 #define SLOPE_REACH 4.0
+/* The share of a sudden step's deviation that a move across a long gap is given, as it may have been gradual.
+ */
+#define MOVE_DOUBT 0.7
 #define LARGEST_HINT 1e4
 #define LARGEST_LOG_FACTOR 7.0
 
@@ -97,15 +100,21 @@ static double line_between(const Neighbour sides[2], const double *values)
     return sides[0].weight * values[sides[0].point] + sides[1].weight * values[sides[1].point];
 }
 
+static double mean_between(const Neighbour sides[2], const Outline *outline, const double means[2])
+{
+    return sides[0].weight * means[sides[0].point >= outline->split] +
+           sides[1].weight * means[sides[1].point >= outline->split];
+}
+
 static void own_hints(double *hints, const Outline *outline, const Neighbour sides[2], double position,
                       double distance)
 {
     double line = line_between(sides, outline->rest),
            ahead = position - line_between(sides, outline->positions);
     double remote = distance / (distance + (double)outline->design->horizon / 2);
-    hints[0] = outline->near_rest.mean - line;
+    hints[0] = mean_between(sides, outline, outline->near_means) - line;
     hints[1] = remote * hints[0];
-    hints[2] = remote * (outline->far_mean - line);
+    hints[2] = remote * (mean_between(sides, outline, outline->far_means) - line);
     hints[HINT_FAR_SLOPE] = ahead * outline->far_slope;
     hints[HINT_NEAR_SLOPE] = ahead * outline->near_slope;
     hints[5] = outline_season(outline, position) - line_between(sides, outline->values) + line;
@@ -137,7 +146,7 @@ static double driver_hints(double *hints, const Outline *outline, const Neighbou
 static void set_cues(Guide *guide, const Outline *outline, double steps, double missing)
 {
     float distance = logf((float)steps),
-          roaming = logf((float)(outline->near_rest.deviation / outline->near_unit));
+          roaming = logf((float)(outline->near_deviation / outline->near_unit));
     float cues[FRAME_CUES] = {
         [CUE_CONSTANT] = 1,
         [CUE_DISTANCE] = distance,
@@ -166,6 +175,10 @@ void guide_make(Guide *guide, const Outline *outline, const Drivers *drivers, in
     guide->walk =
         (Frame){outline->level + line_between(sides, outline->rest) + outline_season(outline, position),
                 outline->near_unit * sqrt(distance)};
+    bool straddles = sides[0].point < outline->split && sides[1].point >= outline->split;
+    double move = straddles ? fabs(outline->near_means[1] - outline->near_means[0]) : 0;
+    guide->least_scale =
+        (float)(MOVE_DOUBT * move * sqrt(sides[0].weight * sides[1].weight) / guide->walk.scale);
     own_hints(hints, outline, sides, position, distance);
     double missing = driver_hints(hints + FRAME_OWN_HINTS, outline, sides, drivers, place);
     for (size_t h = 0; h < FRAME_OWN_HINTS + 2 * drivers->count; h++) {
@@ -196,5 +209,6 @@ Frame frames_apply(const Frames *frames, size_t row, const Guide *guide)
         shift -= untested;
         scale = hypot(scale, untested);
     }
-    return (Frame){guide->walk.centre + shift * guide->walk.scale, guide->walk.scale * scale};
+    return (Frame){guide->walk.centre + shift * guide->walk.scale,
+                   guide->walk.scale * fmax(scale, guide->least_scale)};
 }

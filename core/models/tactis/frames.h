@@ -39,7 +39,9 @@ typedef struct {
     /* A token further from the seen points than any in training gets the cues of the furthest there. This is
      * the logarithm of how many times further it is. */
     float excess;
-    int lean; /* 1 after all seen points, -1 before them, 0 between */
+    float
+        least_scale; /* in the walk's frame: a level that moved in a long gap may have done so at any time */
+    int lean;        /* 1 after all seen points, -1 before them, 0 between */
 } Guide;
 
 /* What was learnt. Row `rows - 1` serves the series that training did not see. */

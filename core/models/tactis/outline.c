@@ -226,26 +226,49 @@ double outline_slope(const Outline *outline, size_t from, size_t to)
            fmax(outline->positions[to] - outline->positions[from], 1);
 }
 
-/* Training shows no gap longer than this. A move across one counts as a walk's would across that length. */
-static void close_long_gaps(const Outline *outline, double *closed)
+/* Training shows no gap longer than this. */
+static double longest_gap(const Outline *outline)
 {
-    double longest = (2 * WINDOW_FURTHEST + 1) * (double)outline->design->horizon, shift = 0;
+    return (2 * WINDOW_FURTHEST + 1) * (double)outline->design->horizon;
+}
+
+/* A move across a longer gap counts as a walk's would across the longest. */
+static double near_deviation(const Outline *outline, double least)
+{
+    double *closed = outline->scratch, longest = longest_gap(outline), shift = 0;
     for (size_t k = outline->near_from; k < outline->near_to; k++) {
         double length = k > outline->near_from ? outline->positions[k] - outline->positions[k - 1] : 0;
         if (length > longest)
             shift += (outline->rest[k] - outline->rest[k - 1]) * (1 - sqrt(longest / length));
-        *closed++ = outline->rest[k] - shift;
+        closed[k - outline->near_from] = outline->rest[k] - shift;
     }
+    return moments_of(closed, outline->near_to - outline->near_from, least).deviation;
+}
+
+static void find_means(Outline *outline)
+{
+    double longest = longest_gap(outline);
+    for (size_t k = outline->near_from + 1; k < outline->near_to; k++) {
+        double length = outline->positions[k] - outline->positions[k - 1];
+        outline->split = length > longest ? k : outline->split;
+        longest = fmax(longest, length);
+    }
+    size_t split = outline->split, near = MAX(split, outline->near_from);
+    outline->near_means[1] = moments_of(outline->rest + near, outline->near_to - near, 0).mean;
+    outline->far_means[1] = moments_of(outline->rest + split, outline->count - split, 0).mean;
+    if (split == 0)
+        return;
+    outline->near_means[0] =
+        moments_of(outline->rest + outline->near_from, split - outline->near_from, 0).mean;
+    outline->far_means[0] = moments_of(outline->rest, split, 0).mean;
 }
 
 static void measure(Outline *outline, double least)
 {
     size_t from = outline->near_from, to = outline->near_to;
     outline->near_values = moments_of(outline->values + from, to - from, least);
-    outline->near_rest = moments_of(outline->rest + from, to - from, least);
-    close_long_gaps(outline, outline->scratch);
-    outline->near_rest.deviation = moments_of(outline->scratch, to - from, least).deviation;
-    outline->far_mean = moments_of(outline->rest, outline->count, least).mean;
+    outline->near_deviation = near_deviation(outline, least);
+    find_means(outline);
     outline->near_slope = outline_slope(outline, from, to - 1);
     outline->far_slope = outline_slope(outline, 0, outline->count - 1);
     outline->far_unit = fmax(mean_step(outline, 0, outline->count), least);

@@ -20,8 +20,13 @@ typedef struct {
     double per_step, level;
 
     size_t near_from, near_to; /* the points as close to the span as the context reaches */
-    Moments near_values, near_rest;
-    double far_mean;              /* of all the rest */
+    Moments near_values;
+    double near_deviation; /* of the rest */
+    /* The level may have moved for good across a gap longer than any in training. `split` is the point after
+     * the longest such gap among the near points, or 0. These are the rest's means before it and from it on.
+     */
+    size_t split;
+    double near_means[2], far_means[2];
     double near_slope, far_slope; /* of the rest, per step */
     double near_unit, far_unit;   /* the rest's mean change over a step; positive */
 } Outline;

@@ -259,7 +259,7 @@ static void add_slot(Scene *scene, Span span, const Slot *slot, size_t first)
                         LEAST_SCALE * usual, scene->outline_room))
         return;
     drivers_find(&row.drivers, scene->panel, slot, outline, usual);
-    row.whole_inputs[0] = bounded(log(outline->near_rest.deviation / outline->near_unit), LARGEST_INPUT);
+    row.whole_inputs[0] = bounded(log(outline->near_deviation / outline->near_unit), LARGEST_INPUT);
     row.whole_inputs[1] = bounded(log(outline->far_unit / outline->near_unit), LARGEST_INPUT);
     row.whole_inputs[2] = bounded(outline->far_slope / outline->far_unit, LARGEST_INPUT);
     fill_row(&row);
