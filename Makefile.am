@@ -43,10 +43,11 @@ LDADD = libtestsupport.a $(PRODUCT_LIBS) $(TEST_LIBS)
 check-threaded: all $(check_LIBRARIES)
 	$(MAKE) $(AM_MAKEFLAGS) check check_PROGRAMS='$(THREADED_TESTS)'
 
-EXTRA_PROGRAMS = bench/tsmixer_speed bench/tactis_copula bench/tactis_speed
+EXTRA_PROGRAMS = bench/tsmixer_speed bench/tactis_copula bench/tactis_speed bench/waveform_speed
 bench_tsmixer_speed_LDADD = $(PRODUCT_LIBS)
 bench_tactis_copula_LDADD = $(PRODUCT_LIBS)
 bench_tactis_speed_LDADD = $(PRODUCT_LIBS)
+bench_waveform_speed_LDADD = $(PRODUCT_LIBS)
 bench-programs: $(EXTRA_PROGRAMS)
 
 CLEANFILES = $(EXTRA_PROGRAMS) systemd/forecastd.service

@@ -199,7 +199,8 @@ OTHER_TESTS = \
 	tests/models/test_boosted tests/models/test_ets tests/models/test_intermittent tests/models/test_linear \
 	tests/models/test_mstl tests/models/test_spikes tests/models/test_tactis \
 	tests/models/test_tactis_encoder tests/models/test_tactis_flow tests/models/test_tactis_gaps \
-	tests/models/test_tactis_network tests/models/test_theta tests/models/test_wave_network \
+	tests/models/test_tactis_network tests/models/test_theta tests/models/test_wave_graph \
+	tests/models/test_wave_network \
 	tests/series/test_grid tests/series/test_irregular tests/series/test_overlay tests/series/test_panel \
 	tests/series/test_period tests/series/test_timeline \
 	tests/service/test_machine tests/service/test_schedule \
@@ -213,7 +214,7 @@ EXTRA_DIST = \
 	bench/accuracy.py bench/client.py bench/datasets.py bench/experiments.py bench/instant.py \
 	bench/peer_torch.py bench/requirements.txt bench/run.py bench/scale.py bench/speed.py \
 	bench/statistical.py bench/statistical_peer.py bench/tactis_experiments.py bench/tactis_torch.py \
-	bench/totals.py bench/tsmixer_torch.py bench/waveform_experiments.py \
+	bench/totals.py bench/tsmixer_torch.py bench/waveform_experiments.py bench/waveform_torch.py \
 	systemd/forecastd.conf systemd/forecastd.service.in \
 	tests/stored tests/tsan.supp \
 	tests/oracles/additive.py tests/oracles/arima.py tests/oracles/ets.py tests/oracles/mstl.py \

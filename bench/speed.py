@@ -43,6 +43,17 @@ def tactis() -> None:
             show(name, count, *figures, f"{ours / theirs:.1f}")
 
 
+def waveform() -> None:
+    show_header("WaveForM", "Series", "Cores", "forecastd, samples/s", "PyTorch", "Ratio")
+    programs = [str(ROOT / "build/bench/waveform_speed")], [sys.executable, str(ROOT / "bench/waveform_torch.py")]
+    for task in "released-7", "released-21", "small-7", "small-21":
+        for count in 1, 2:
+            cores = sorted(os.sched_getaffinity(0))[:count]
+            runs = [[speed_of(cores, *program, task) for program in programs] for _ in range(RUNS)]
+            ours, theirs = (median(column) for column in zip(*runs, strict=True))
+            show(*task.split("-"), count, round(ours), round(theirs), f"{ours / theirs:.1f}")
+
+
 def read_etth1(data: Path) -> bytes:
     return gzip.decompress((data / "ett/ETTh1.csv.gz").read_bytes())
 
