@@ -106,14 +106,15 @@ static void introduce(const Fitted *model, const Explanation *explanation)
     unsigned reads = model_reads(model);
     bool has_fields = (reads & USES_PAST_COVARIATES) && layout->channel_count > 1;
     bool has_known = (reads & USES_KNOWN_COVARIATES) && layout->known_count > 0;
+    bool has_documents = (reads & USES_DOCUMENTS) && explanation->panel->embedding_width > 0;
     const char *whose = reads & USES_ALL_SERIES ? "all series together"
                         : has_fields            ? "each series and of its item's other fields"
                                                 : "each series";
     json_object_set_new(explanation->whole, "kind", json_string(model->kind->name));
-    explain_in_words(explanation, "%c%s%s It reads up to the last %zu steps of %s%s.",
+    explain_in_words(explanation, "%c%s%s It reads up to the last %zu steps of %s%s%s.",
                      g_ascii_toupper(*summary), summary + 1, g_str_has_suffix(summary, ".") ? "" : ".",
                      model_lookback(model), whose,
-                     has_known ? ", and the known covariates over the horizon" : "");
+                     has_known ? ", and the known covariates over the horizon" : "", has_documents ? ", and documents" : "");
     json_object_set_new(explanation->whole, "lookback", json_integer((json_int_t)model_lookback(model)));
     json_object_set_new(explanation->whole, "params", model_describe(model));
 }
