@@ -1738,7 +1738,7 @@ components:
               kind: { type: string }
               weight: { type: number, description: Over all series. }
         graph:
-          description: Which series informs which, strongest first, in a model that has learnt any such link.
+          description: Which series informs which, strongest first, in a model that looks for such links.
           type: array
           maxItems: 5000
           items:

@@ -16,6 +16,9 @@ MODELS: dict[str, dict[str, Any]] = {
     "waveform": {"kind": "waveform"},
     "no wavelet": {"kind": "waveform", "params": {"levels": 0}},
     "no graph": {"kind": "waveform", "params": {"graph": "none"}},
+    # The context layer sees the whole window, and can make up for missing bands.
+    "no context": {"kind": "waveform", "params": {"context": 0}},
+    "no context, no wavelet": {"kind": "waveform", "params": {"context": 0, "levels": 0}},
     "linear": {"kind": "linear"},
 }
 

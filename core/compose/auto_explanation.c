@@ -30,8 +30,10 @@ static bool hear_member(const Hearing *hearing, size_t m, json_t *members, GErro
                        error) ||
         !model_explain(member, &own, error))
         return false;
-    if (own.links->len > links)
+    if (json_object_del(own.whole, "graph") == 0 || own.links->len > links) {
+        explain_has_graph(hearing->explanation);
         explain_in_words(hearing->explanation, "The graph is that of its member %s.", member->kind->name);
+    }
     return true;
 }
 

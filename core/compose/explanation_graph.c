@@ -31,8 +31,11 @@ static GHashTable *start_informants(const Explanation *explanation)
 void explanation_add_graph(const Explanation *explanation, const Version *version)
 {
     GArray *links = explanation->links;
-    if (links->len == 0)
+    if (links->len == 0 && !json_object_get(explanation->whole, "graph"))
         return;
+    explain_in_words(explanation, "%s",
+                     links->len ? "A link of the graph means that one series' past is used to forecast another."
+                                : "It found no series whose past helps to forecast another.");
     g_array_sort(links, strongest_first);
     g_autoptr(GHashTable) informants = start_informants(explanation);
     json_t *graph = json_array();

@@ -41,6 +41,12 @@ double explain_last_value(const Explanation *explanation, size_t position);
 /* Tells point[steps] as that value and the change from it. */
 void explain_change(const Explanation *explanation, size_t position, const double *point);
 
+/* For a model that looks for links, so that the reply tells if it found none. */
+static inline void explain_has_graph(const Explanation *explanation)
+{
+    json_object_set_new(explanation->whole, "graph", json_array());
+}
+
 static inline void explain_link(const Explanation *explanation, size_t from, size_t to, double weight)
 {
     g_array_append_vals(explanation->links, &(Link){from, to, weight}, 1);

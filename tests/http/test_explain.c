@@ -127,6 +127,28 @@ static void test_a_forecast_that_is_not_the_models_says_so(void **state)
     assert_non_null(json_object_get(json_object_get(reply, "params"), "penalty"));
 }
 
+static void test_waveform_gives_its_bands_and_names_the_series_that_leads(void **state)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(2);
+    g_autoptr(GString) table = g_string_new("time,apart,echo,source\n");
+    double source[600];
+    for (int t = 0; t < (int)G_N_ELEMENTS(source); t++) {
+        source[t] = g_rand_double(random);
+        if (t >= 4)
+            g_string_append_printf(table, "%d,%.3f,%.3f,%.3f\n", t, g_rand_double(random), source[t - 4], source[t]);
+    }
+    http_expect(*state, 200, "POST", "/v1/datasets/echo/points?time_unit=step", table->str);
+    http_expect(*state, 200, "PUT", "/v1/models/waves?wait=true",
+                "{\"dataset\":\"echo\",\"kind\":\"waveform\",\"horizon\":8,\"params\":{\"steps\":40,\"levels\":2}}");
+    assert_explains_the_forecast(*state, "waves", "as_of=500&horizon=5");
+    json_auto_t *reply = get(*state, "waves", "explain", "field=echo");
+    assert_string_equal(text_of(json_object_get(nth(reply, "graph", 0), "from"), "field"), "source");
+    assert_string_equal(text_of(json_object_get(nth(reply, "graph", 0), "to"), "field"), "echo");
+    const json_t *entry = nth(reply, "explanations", 0);
+    assert_string_equal(text_of(nth(entry, "informed_by", 0), "field"), "source");
+    assert_contains(text_of(nth(entry, "parts", 3), "name"), "2 to 4 steps");
+}
+
 static void test_a_long_horizon_shortens_the_page(void **state)
 {
     g_autoptr(GString) table = g_string_new("time,a,b,c\n");
@@ -158,6 +180,7 @@ int main(void)
         cmocka_unit_test(test_a_line_and_a_season_are_told_apart),
         cmocka_unit_test(test_a_blend_gives_its_members),
         cmocka_unit_test(test_a_forecast_that_is_not_the_models_says_so),
+        cmocka_unit_test(test_waveform_gives_its_bands_and_names_the_series_that_leads),
         cmocka_unit_test(test_a_long_horizon_shortens_the_page),
         cmocka_unit_test(test_wrong_questions_are_named),
     };
