@@ -124,11 +124,12 @@ libforecastd_a_SOURCES = \
 	core/models/waveform/band_skip.c core/models/waveform/cohort.c core/models/waveform/cohort.h \
 	core/models/waveform/cycles.c core/models/waveform/cycles.h core/models/waveform/explain.c \
 	core/models/waveform/fit.c core/models/waveform/graph.c core/models/waveform/graph.h \
-	core/models/waveform/graph_operators.c core/models/waveform/graph_seed.c core/models/waveform/network.c \
-	core/models/waveform/network.h core/models/waveform/parts.h core/models/waveform/pass.c \
-	core/models/waveform/pass.h core/models/waveform/plan.c core/models/waveform/plan.h \
-	core/models/waveform/predict.c core/models/waveform/synthesis.c core/models/waveform/synthesis.h \
-	core/models/waveform/waveform.c core/models/waveform/waveform.h \
+	core/models/waveform/graph_echo.c core/models/waveform/graph_operators.c \
+	core/models/waveform/graph_seed.c core/models/waveform/network.c core/models/waveform/network.h \
+	core/models/waveform/parts.h core/models/waveform/pass.c core/models/waveform/pass.h \
+	core/models/waveform/plan.c core/models/waveform/plan.h core/models/waveform/predict.c \
+	core/models/waveform/synthesis.c core/models/waveform/synthesis.h core/models/waveform/waveform.c \
+	core/models/waveform/waveform.h \
 	core/series/calendar.h core/series/gaps.c core/series/gaps.h core/series/grid.c core/series/grid.h \
 	core/series/grid_infer.c core/series/grid_labels.c core/series/grid_labels.h core/series/holdout.c \
 	core/series/holdout.h core/series/layout.c core/series/layout.h core/series/origin.c \

@@ -220,6 +220,49 @@ static void following_its_leader_lowers_the_error_of_a_series(void **state G_GNU
     assert_true_links(&linked, 0.5);
 }
 
+static Tensor *follow(const World *world, Tape *tape, Dense map, const float *spreads, size_t start)
+{
+    Tensor *history = tape_input(tape, (Shape){1, 2, LOOKBACK});
+    for (size_t v = 0; history->value && v < 2; v++) {
+        const float *window = &world->values[v][start];
+        for (size_t t = 0; t < LOOKBACK; t++)
+            history->value[v * LOOKBACK + t] =
+                (window[t] - kernel_sum(window, LOOKBACK) / LOOKBACK) / spreads[v];
+    }
+    return wave_network_follow(world->network, tape, map, (WaveWindows){history, spreads, true});
+}
+
+/* The map repeats the newest value, so past the delay the follower repeats its leader's. */
+static void an_exact_echo_is_forecast_exactly_as_far_as_its_delay(void **state G_GNUC_UNUSED)
+{
+    enum { LAG = HORIZON - 1, START = 100, NEXT = START + LOOKBACK };
+    g_autofree World *world = world_new(0.7);
+    for (size_t t = LAG; t < LENGTH; t++)
+        world->values[1][t] = 5 - 2 * world->values[0][t - LAG];
+    g_auto(WaveNetwork) network;
+    wave_network_declare(&network, small_shape(2, WAVE_GRAPH_SEEDED));
+    Dense map = dense_declare(&network.weights, LOOKBACK, HORIZON, DENSE_INNER, 0, 0);
+    assert_succeeds(wave_network_draw(&network, 1, &error));
+    assert_succeeds(wave_network_seed(&network, world->values[0], LENGTH, LOOKBACK, &error));
+    assert_int_equal(network.graph.lags[1], LAG);
+    for (size_t h = 0; h < HORIZON; h++)
+        weights_values(&network.weights, map.weight)[(LOOKBACK - 1) * HORIZON + h] = 1;
+    weights_values(&network.weights, network.graph.gains)[1] =
+        -2 / tanhf(weights_values(&network.weights, network.graph.scores)[1]);
+    world->network = &network;
+    const float spreads[] = {0.5F, 3};
+    g_auto(Tape) tape;
+    tape_init(&tape, &network.weights);
+    tape_start(&tape, NULL);
+    follow(world, &tape, map, spreads, START);
+    assert_succeeds(tape_reserve(&tape, &error));
+    tape_start(&tape, network.weights.block.data);
+    const float *forecast = follow(world, &tape, map, spreads, START)->value + HORIZON;
+    float centre = kernel_sum(&world->values[1][START], LOOKBACK) / LOOKBACK;
+    for (size_t h = 0; h < HORIZON; h++)
+        assert_near(centre + spreads[1] * forecast[h], world->values[1][NEXT + MIN(h, LAG - 1)], 1e-4);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -228,6 +271,7 @@ int main(void)
         cmocka_unit_test(seeding_sees_through_trends_seasons_scales_and_gaps),
         cmocka_unit_test(seeding_finds_nothing_in_too_little),
         cmocka_unit_test(following_its_leader_lowers_the_error_of_a_series),
+        cmocka_unit_test(an_exact_echo_is_forecast_exactly_as_far_as_its_delay),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,13 +2,14 @@
 #include "core/models/waveform/network.h"
 #include "tests/support/check.h"
 
-enum { SAMPLES = 3, SERIES = 5, MOST_POSITIONS = 24, MOST_CHANNELS = 16 };
+enum { SAMPLES = 3, SERIES = 5, LOOKBACK = 6, HORIZON = 4, MOST_POSITIONS = 24, MOST_CHANNELS = 16 };
 
 typedef struct {
     WaveNetwork network;
     Tape tape;
     size_t series;
-    bool alone;
+    bool alone, centred;
+    Dense map; /* of the linear path */
     Tensor *inputs[WAVE_MOST_BANDS], *outputs[WAVE_MOST_BANDS];
 } Rig;
 
@@ -43,6 +44,26 @@ static Tensor *noise(Tape *tape, Shape shape, uint64_t seed)
     return tensor;
 }
 
+static Tensor *follow(Rig *rig)
+{
+    Tape *tape = &rig->tape;
+    Tensor *history = noise(tape, (Shape){SAMPLES, rig->series, LOOKBACK}, 20);
+    WaveWindows windows = {history, noise(tape, (Shape){SAMPLES, rig->series, 1}, 21)->value, rig->centred};
+    return wave_network_follow(&rig->network, tape, rig->map, windows);
+}
+
+static Tensor *error_of(Tape *tape, Tensor *x)
+{
+    return op_squared_error(tape, x, noise(tape, x->shape, 10), noise(tape, x->shape, 11));
+}
+
+static void rig_declare(Rig *rig, WaveShape shape)
+{
+    *rig = (Rig){.series = shape.series, .centred = shape.joint_norm};
+    wave_network_declare(&rig->network, shape);
+    rig->map = dense_declare(&rig->network.weights, LOOKBACK, HORIZON, DENSE_INNER, 1, 0);
+}
+
 static Tensor *build(Rig *rig)
 {
     const WaveShape *shape = &rig->network.shape;
@@ -51,12 +72,9 @@ static Tensor *build(Rig *rig)
         rig->inputs[b] = noise(tape, (Shape){SAMPLES, rig->series, shape->inputs[b] * shape->features}, b);
     (rig->alone ? wave_network_apply_alone : wave_network_apply)(&rig->network, tape, rig->inputs,
                                                                  rig->outputs);
-    Tensor *loss = NULL;
-    for (size_t b = 0; b < shape->bands; b++) {
-        Shape size = rig->outputs[b]->shape;
-        Tensor *error = op_squared_error(tape, rig->outputs[b], noise(tape, size, 10), noise(tape, size, 11));
-        loss = loss ? op_add(tape, loss, error) : error;
-    }
+    Tensor *loss = error_of(tape, rig->alone ? rig->outputs[0] : follow(rig));
+    for (size_t b = 0; b < shape->bands; b++)
+        loss = op_add(tape, loss, error_of(tape, rig->outputs[b]));
     return loss;
 }
 
@@ -73,12 +91,13 @@ static void rig_reserve(Rig *rig)
 /* No parameter is left at a value that could hide a fault. */
 static void rig_init(Rig *rig, WaveShape shape)
 {
-    *rig = (Rig){.series = shape.series};
-    wave_network_declare(&rig->network, shape);
+    rig_declare(rig, shape);
     for (size_t p = 0; p < rig->network.weights.count; p++)
         if (rig->network.weights.parameters[p].spread == 0)
             rig->network.weights.parameters[p].spread = 0.4F;
     assert_succeeds(wave_network_draw(&rig->network, 1, &error));
+    for (size_t i = 0; i < shape.series * rig->network.graph.choices; i++)
+        rig->network.graph.lags[i] = i % (LOOKBACK + 2);
     rig_reserve(rig);
 }
 
@@ -353,7 +372,7 @@ static void a_series_alone_is_one_without_edges(void **state G_GNUC_UNUSED)
     WaveShape shape = small_shape(WAVE_GRAPH_SEEDED, false);
     shape.series_vectors = false;
     rig_init(&rig, shape);
-    memset(weights_values(&rig.network.weights, rig.network.graph.logits), 0,
+    memset(weights_values(&rig.network.weights, rig.network.graph.scores), 0,
            SERIES * rig.network.graph.choices * sizeof(float));
     rig_predict(&rig);
     size_t width = shape.outputs[1];
@@ -371,8 +390,8 @@ static void a_series_alone_is_one_without_edges(void **state G_GNUC_UNUSED)
 /* The loss of what the bytes hold, or NaN if they are refused. */
 static double loss_of_saved(WaveShape shape, const uint8_t *bytes, size_t size)
 {
-    Rig rig = {.series = shape.series};
-    wave_network_declare(&rig.network, shape);
+    Rig rig;
+    rig_declare(&rig, shape);
     Archive archive = archive_for_loading(bytes, size);
     wave_network_transfer(&archive, &rig.network);
     double loss = NAN;

@@ -7,6 +7,7 @@
 
 #define SATURATION 3.0F
 #define UNSEEDED_SCORE 0.3F
+#define GAIN_PACE 10 /* a gain may have to reach 1 within a hundred steps */
 enum { CHOICES_PER_EDGE = 2, SCORED_ROWS = 48 };
 
 static void declare_embeddings(WaveGraph *graph, Weights *weights, const WaveShape *shape)
@@ -16,7 +17,8 @@ static void declare_embeddings(WaveGraph *graph, Weights *weights, const WaveSha
     float unsaturated = sqrtf(0.2F / sqrtf(2 * width) / SATURATION);
     for (size_t side = 0; side < 2; side++) {
         Parameter embedding = {.shape = {1, shape->series, shape->node_width},
-                               .spread = shape->released_start ? sqrtf(6 / (series + width)) : unsaturated / 2,
+                               .spread =
+                                   shape->released_start ? sqrtf(6 / (series + width)) : unsaturated / 2,
                                .pace = 1};
         graph->embeddings[side] = weights_add(weights, embedding);
         graph->maps[side] = dense_declare(weights, shape->node_width, shape->node_width, DENSE_INNER, 1, 0);
@@ -36,17 +38,22 @@ void wave_graph_declare(WaveGraph *graph, Weights *weights, const WaveShape *sha
         return;
     }
     graph->choices = MIN(CHOICES_PER_EDGE * shape->neighbours, shape->series - 1);
-    graph->logits = weights_add(
-        weights, (Parameter){.shape = {1, shape->series, graph->choices}, .centre = UNSEEDED_SCORE, .pace = 1});
+    graph->scores = weights_add(
+        weights,
+        (Parameter){.shape = {1, shape->series, graph->choices}, .centre = UNSEEDED_SCORE, .pace = 1});
+    graph->gains =
+        weights_add(weights, (Parameter){.shape = {1, shape->series, graph->choices}, .pace = GAIN_PACE});
 }
 
 bool wave_graph_start(WaveGraph *graph, const WaveShape *shape, GError **error)
 {
     g_free(graph->candidates);
+    g_free(graph->lags);
+    graph->lags = TRY_NEW(uint32_t, shape->series * graph->choices, error);
     graph->candidates = TRY_NEW(uint32_t, shape->series * graph->choices, error);
     for (size_t i = 0; graph->candidates && i < shape->series * graph->choices; i++)
         graph->candidates[i] = (i / graph->choices + 1 + i % graph->choices) % shape->series;
-    return graph->candidates != NULL;
+    return graph->candidates && graph->lags;
 }
 
 void wave_keep_strongest(const float *scores, size_t count, size_t kept, float *best, uint32_t *indices)
@@ -66,12 +73,6 @@ void wave_keep_strongest(const float *scores, size_t count, size_t kept, float *
         indices[place] = i;
         weakest = best[kept - 1];
     }
-}
-
-/* Both ops give weights [1, series, kept], and start their scratch with the sources in the same order. */
-static uint32_t *sources_of(const Tensor *edges)
-{
-    return (uint32_t *)edges->scratch;
 }
 
 static float *after_sources(const Tensor *edges)
@@ -103,7 +104,7 @@ static void seeded_forward(Tensor *self)
         choose_row(self, v, self->inputs[0]->value + v * choices, choices, chosen);
         for (size_t e = v * kept; e < (v + 1) * kept; e++) {
             chosen[e] += v * choices;
-            sources_of(self)[e] = candidates[chosen[e]];
+            wave_edge_sources(self)[e] = candidates[chosen[e]];
         }
     }
 }
@@ -152,14 +153,14 @@ static void embedded_forward(Tensor *self)
             gemm(scores, matrix_rows(codes.sides[side], first, scores.rows), codes.transposed[!side], side);
         for (size_t i = 0; i < scores.rows; i++) {
             scores.data[i * series + first + i] = 0; /* which rounding may have missed */
-            choose_row(self, first + i, scores.data + i * series, series, sources_of(self));
+            choose_row(self, first + i, scores.data + i * series, series, wave_edge_sources(self));
         }
     }
 }
 
 /* Adds the gradient of factor (a . b) to that of what `a` was before it saturated. */
-VECTORISED static void add_code_gradient(float *restrict dmapped, const float *a, const float *b, float factor,
-                                         size_t width)
+VECTORISED static void add_code_gradient(float *restrict dmapped, const float *a, const float *b,
+                                         float factor, size_t width)
 {
     for (size_t i = 0; i < width; i++)
         dmapped[i] += factor * b[i] * SATURATION * (1 - a[i] * a[i]);
@@ -173,7 +174,7 @@ static void embedded_backward(Tensor *self)
         float *dmapped = tensor_gradient(self->inputs[side]);
         const float *own = codes.sides[side].data, *other = codes.sides[!side].data;
         for (size_t e = 0; dmapped && e < shape_size(self->shape); e++) {
-            size_t v = e / self->shape.inner * width, w = sources_of(self)[e] * width;
+            size_t v = e / self->shape.inner * width, w = wave_edge_sources(self)[e] * width;
             float factor = score_gradient(self, e) * (side ? -SATURATION : SATURATION);
             add_code_gradient(dmapped + v, own + v, other + w, factor, width);
             add_code_gradient(dmapped + w, own + w, other + v, -factor, width);
@@ -183,21 +184,23 @@ static void embedded_backward(Tensor *self)
 
 static Tensor *choose_edges(const WaveNetwork *network, Tape *tape)
 {
-    static const Op seeded = {seeded_forward, seeded_backward}, embedded = {embedded_forward, embedded_backward};
+    static const Op seeded = {seeded_forward, seeded_backward},
+                    embedded = {embedded_forward, embedded_backward};
     const WaveGraph *graph = &network->graph;
     size_t series = network->shape.series, width = network->shape.node_width;
     size_t lines = floats_in_whole_lines(series * graph->kept);
     Tensor edges = {.shape = {1, series, graph->kept}};
     if (network->shape.graph == WAVE_GRAPH_SEEDED) {
         edges.op = &seeded;
-        edges.inputs[0] = tape_parameter(tape, graph->logits);
+        edges.inputs[0] = tape_parameter(tape, graph->scores);
         edges.detail = graph->candidates;
         edges.scratch = tape_take(tape, 2 * lines);
         return tape_apply(tape, edges);
     }
     edges.op = &embedded;
     for (size_t side = 0; side < 2; side++)
-        edges.inputs[side] = dense_apply(tape, graph->maps[side], tape_parameter(tape, graph->embeddings[side]));
+        edges.inputs[side] =
+            dense_apply(tape, graph->maps[side], tape_parameter(tape, graph->embeddings[side]));
     edges.scratch = tape_take(tape, lines + series * (4 * width + SCORED_ROWS));
     /* The scores of all pairs are a product of the forward pass alone. */
     return tape_charge(tape, (double)series * (double)series * (double)width, tape_apply(tape, edges));
@@ -209,18 +212,20 @@ static Tensor *recall_edges(const WaveNetwork *network, Tape *tape)
     Tensor *edges = tape_apply(tape, (Tensor){.shape = shape, .scratch = tape_take(tape, shape_size(shape))});
     for (size_t e = 0; edges->value && e < shape_size(shape); e++) {
         edges->value[e] = network->graph.settled[e].weight;
-        sources_of(edges)[e] = network->graph.settled[e].from;
+        wave_edge_sources(edges)[e] = network->graph.settled[e].from;
     }
     return edges;
 }
 
+Tensor *wave_graph_edges(const WaveNetwork *network, Tape *tape)
+{
+    bool is_settled = network->graph.settled && tape->read_values == network->weights.block.data;
+    return is_settled ? recall_edges(network, tape) : choose_edges(network, tape);
+}
+
 Tensor *wave_graph_apply(const WaveNetwork *network, Tape *tape)
 {
-    if (network->graph.kept == 0)
-        return NULL;
-    bool is_settled = network->graph.settled && tape->read_values == network->weights.block.data;
-    Tensor *edges = is_settled ? recall_edges(network, tape) : choose_edges(network, tape);
-    return wave_op_operators(tape, edges, sources_of(edges));
+    return network->graph.kept ? wave_op_operators(tape, wave_graph_edges(network, tape)) : NULL;
 }
 
 bool wave_network_settle(WaveNetwork *network, GError **error)
@@ -239,7 +244,7 @@ bool wave_network_settle(WaveNetwork *network, GError **error)
     const Tensor *edges = choose_edges(network, &tape);
     graph->settled = TRY_NEW(WaveEdge, count, error);
     for (size_t e = 0; graph->settled && e < count; e++)
-        graph->settled[e] = (WaveEdge){sources_of(edges)[e], e / graph->kept, edges->value[e]};
+        graph->settled[e] = (WaveEdge){wave_edge_sources(edges)[e], e / graph->kept, edges->value[e]};
     return graph->settled != NULL;
 }
 

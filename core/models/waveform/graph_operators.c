@@ -17,11 +17,13 @@ WaveOperator wave_operator_of(const Tensor *operators, size_t direction)
                           .columns = pattern + series + 1,
                           .twins = pattern + series + 1 + entries,
                           .values = operators->value + direction * entries,
-                          .gradients = operators->gradient ? operators->gradient + direction * entries : NULL};
+                          .gradients =
+                              operators->gradient ? operators->gradient + direction * entries : NULL};
 }
 
-static void list_sources(WaveOperator along, const Tensor *edges, const uint32_t *sources)
+static void list_sources(WaveOperator along, const Tensor *edges)
 {
+    const uint32_t *sources = wave_edge_sources(edges);
     size_t kept = edges->shape.inner, count = 0;
     for (size_t v = 0; v < along.series; v++) {
         along.starts[v] = count;
@@ -83,7 +85,7 @@ static void normalise_backward(WaveOperator q)
 static void forward(Tensor *self)
 {
     WaveOperator along = wave_operator_of(self, WAVE_ALONG), against = wave_operator_of(self, WAVE_AGAINST);
-    list_sources(along, self->inputs[0], self->detail);
+    list_sources(along, self->inputs[0]);
     transpose(along, against);
     normalise(along);
     normalise(against);
@@ -105,13 +107,14 @@ static void backward(Tensor *self)
             }
 }
 
-Tensor *wave_op_operators(Tape *tape, Tensor *edges, const uint32_t *sources)
+Tensor *wave_op_operators(Tape *tape, Tensor *edges)
 {
     static const Op op = {forward, backward};
     size_t series = edges->shape.middle, entries = series * (edges->shape.inner + 1);
-    return tape_apply(tape, (Tensor){.shape = {1, WAVE_DIRECTIONS, entries},
-                                     .op = &op,
-                                     .inputs = {edges},
-                                     .detail = sources,
-                                     .scratch = tape_take(tape, WAVE_DIRECTIONS * pattern_size(series, entries))});
+    return tape_apply(tape,
+                      (Tensor){.shape = {1, WAVE_DIRECTIONS, entries},
+                               .op = &op,
+                               .inputs = {edges},
+
+                               .scratch = tape_take(tape, WAVE_DIRECTIONS * pattern_size(series, entries))});
 }

@@ -6,10 +6,17 @@
 #include "core/models/waveform/graph.h"
 #include "core/tensor/gemm.h"
 
-enum { LONGEST = 16384, SHORTEST_CUT = 1024, FEWEST_STEPS = 16, MOST_ORDER = 256, STEPS_PER_ORDER = 16, ROWS = 96 };
-#define PRODUCTS 5e10       /* about a second's worth; many series are compared over fewer steps, then lags */
-#define OUTLIER 4.0F        /* deviations */
-#define FALSE_LEADS 0.05    /* for each series, at most about this many by chance */
+enum {
+    LONGEST = 16384,
+    SHORTEST_CUT = 1024,
+    FEWEST_STEPS = 16,
+    MOST_ORDER = 256,
+    STEPS_PER_ORDER = 16,
+    ROWS = 96
+};
+#define PRODUCTS 5e10    /* about a second's worth; many series are compared over fewer steps, then lags */
+#define OUTLIER 4.0F     /* deviations */
+#define FALSE_LEADS 0.05 /* for each series, at most about this many by chance */
 #define SCORE_PER_CORRELATION 3.0F
 #define LEAST_SCORE 0.05F
 
@@ -83,8 +90,8 @@ static void find_surprises(float *surprises, float *changes, const float *values
 
 typedef struct {
     size_t series, length, lags;
-    float *surprises, *squares; /* [length][series] */
-    float *sums, *peaks;        /* [ROWS][series] */
+    float *surprises, *squares;      /* [length][series] */
+    float *sums, *peaks, *peak_lags; /* [ROWS][series] */
 } Search;
 
 /* For these followers and every leader, the sums over time of the products at this lag. */
@@ -96,8 +103,8 @@ static void multiply(const Search *search, float *table, size_t first, size_t ro
          matrix_rows(all, 0, all.rows - lag), false);
 }
 
-/* Leaves in the peaks how far each pair's strongest correlation lies beyond chance. Chance is larger for series
- * that are restless at the same times, and is taken from the times that both have. */
+/* Leaves in the peaks how far each pair's strongest correlation lies beyond chance. Chance is larger for
+ * series that are restless at the same times, and is taken from the times that both have. */
 static void weigh_pairs(const Search *search, size_t first, size_t rows)
 {
     size_t count = rows * search->series;
@@ -105,7 +112,10 @@ static void weigh_pairs(const Search *search, size_t first, size_t rows)
     for (size_t lag = 1; lag <= search->lags; lag++) {
         multiply(search, search->surprises, first, rows, lag);
         for (size_t i = 0; i < count; i++)
-            search->peaks[i] = MAX(search->peaks[i], fabsf(search->sums[i]));
+            if (fabsf(search->sums[i]) > search->peaks[i]) {
+                search->peaks[i] = fabsf(search->sums[i]);
+                search->peak_lags[i] = (float)lag;
+            }
     }
     multiply(search, search->squares, first, rows, 0);
     float deviations = (float)sqrt(2 * log((double)(search->series * search->lags) / FALSE_LEADS));
@@ -115,18 +125,20 @@ static void weigh_pairs(const Search *search, size_t first, size_t rows)
     }
 }
 
-static void choose_candidates(const WaveNetwork *network, size_t follower, float *evidence)
+static void choose_candidates(const WaveNetwork *network, size_t follower, float *evidence, const float *lags)
 {
     size_t choices = network->graph.choices, series = network->shape.series;
-    float *scores = weights_values(&network->weights, network->graph.logits) + follower * choices;
+    float *scores = weights_values(&network->weights, network->graph.scores) + follower * choices;
     uint32_t *candidates = network->graph.candidates + follower * choices;
     evidence[follower] = 0;
     wave_keep_strongest(evidence, series, choices, scores, candidates);
-    for (size_t c = 0; c < choices; c++)
+    for (size_t c = 0; c < choices; c++) {
         if (scores[c] > 0)
             scores[c] = LEAST_SCORE + SCORE_PER_CORRELATION * scores[c];
         else
             candidates[c] = (follower + 1) % series;
+        network->graph.lags[follower * choices + c] = (uint32_t)lags[candidates[c]];
+    }
 }
 
 static void tabulate(const Search *search, const float *values, size_t stride, size_t order, float *work)
@@ -140,12 +152,14 @@ static void tabulate(const Search *search, const float *values, size_t stride, s
     }
 }
 
-bool wave_network_seed(WaveNetwork *network, const float *values, size_t length, size_t most_lag, GError **error)
+bool wave_network_seed(WaveNetwork *network, const float *values, size_t length, size_t most_lag,
+                       GError **error)
 {
     size_t series = network->shape.series, choices = network->graph.choices;
     if (choices == 0)
         return true;
-    memset(weights_values(&network->weights, network->graph.logits), 0, series * choices * sizeof(float));
+    g_clear_pointer(&network->graph.settled, g_free);
+    memset(weights_values(&network->weights, network->graph.scores), 0, series * choices * sizeof(float));
     if (length < FEWEST_STEPS)
         return true;
     double affordable = PRODUCTS / (double)(series * series);
@@ -154,16 +168,17 @@ bool wave_network_seed(WaveNetwork *network, const float *values, size_t length,
     size_t order = MIN(MIN(most_lag, MOST_ORDER), steps / STEPS_PER_ORDER);
     lags = (size_t)CLAMP(2 * affordable / (double)steps, 1, (double)MIN(lags, steps / 4));
     size_t table = steps * series, block = ROWS * series;
-    g_autofree float *memory = TRY_NEW(float, 2 * (table + block + steps), error);
+    g_autofree float *memory = TRY_NEW(float, 2 * (table + steps) + 3 * block, error);
     if (!memory)
         return false;
-    Search search = {series, steps, lags, memory, memory + table, memory + 2 * table, memory + 2 * table + block};
-    tabulate(&search, values + length - steps, length, order, search.peaks + block);
+    float *blocks = memory + 2 * table;
+    Search search = {series, steps, lags, memory, memory + table, blocks, blocks + block, blocks + 2 * block};
+    tabulate(&search, values + length - steps, length, order, blocks + 3 * block);
     for (size_t first = 0; first < series; first += ROWS) {
         size_t rows = MIN(ROWS, series - first);
         weigh_pairs(&search, first, rows);
         for (size_t i = 0; i < rows; i++)
-            choose_candidates(network, first + i, search.peaks + i * series);
+            choose_candidates(network, first + i, search.peaks + i * series, search.peak_lags + i * series);
     }
     return true;
 }

@@ -84,8 +84,10 @@ void wave_network_transfer(Archive *archive, WaveNetwork *network)
     weights_transfer(archive, &network->weights);
     WaveGraph *graph = &network->graph;
     size_t series = network->shape.series, count = series * graph->choices;
-    if (count > 0)
+    if (count > 0) {
+        ARCHIVE_ARRAY(archive, graph->lags, count);
         ARCHIVE_ARRAY(archive, graph->candidates, count);
+    }
     for (size_t i = 0; i < count && archive_ok(archive); i++)
         archive_require(archive, graph->candidates[i] < series && graph->candidates[i] != i / graph->choices);
     if (archive->loading && archive_ok(archive))
@@ -95,6 +97,7 @@ void wave_network_transfer(Archive *archive, WaveNetwork *network)
 void wave_network_clear(WaveNetwork *network)
 {
     g_free(network->graph.candidates);
+    g_free(network->graph.lags);
     g_free(network->graph.settled);
     weights_clear(&network->weights);
     *network = (WaveNetwork){0};

@@ -71,9 +71,9 @@ typedef struct {
 typedef struct {
     size_t embeddings[2];
     Dense maps[2];
-    size_t logits;        /* of the candidates */
-    uint32_t *candidates; /* [series][choices], of a seeded graph */
-    size_t choices, kept; /* for each series */
+    size_t scores, gains;        /* of the candidates */
+    uint32_t *candidates, *lags; /* [series][choices], of a seeded graph */
+    size_t choices, kept;        /* for each series */
     /* [series][kept], strongest first, as of wave_network_settle; NULL before. A weight of 0 is no edge. */
     WaveEdge *settled;
 } WaveGraph;
@@ -111,3 +111,15 @@ void wave_network_apply(const WaveNetwork *network, Tape *tape, Tensor *const *i
  * a joint norm. */
 void wave_network_apply_alone(const WaveNetwork *network, Tape *tape, Tensor *const *inputs,
                               Tensor **outputs);
+
+typedef struct {
+    Tensor *history; /* [samples, series, lookback], which gets no gradient */
+    /* [samples][series] what 1 in each window is in its series' standard units, or 0 for a window with no
+     * values. Borrowed until the pass ends. */
+    const float *spreads;
+    bool centred; /* whether each window has had its mean taken away */
+} WaveWindows;
+
+/* A linear forecast [samples, series, horizon] by `map`, from lookback to horizon, in which the series of a
+ * seeded graph follow their leaders, each at its own delay. Before training it is the map's own. */
+Tensor *wave_network_follow(const WaveNetwork *network, Tape *tape, Dense map, WaveWindows windows);
