@@ -6,7 +6,7 @@
 
 enum { MOST_DRAWS = 16 };
 /* In a series' standard units. A larger error pulls no harder than this one (Huber's loss). */
-#define ROBUST_ERROR ((float)0.5)
+#define ROBUST_ERROR ((float)1)
 
 typedef struct {
     Tensor *history;                /* [samples, nodes, lookback] */
@@ -93,7 +93,7 @@ static Tensor *apply_context(const Cohort *cohort, Tape *tape, const Inputs *inp
     size_t rows = inputs->context->shape.middle;
     Tensor *series = op_gather(tape, tape_parameter(tape, layer->series_vectors), inputs->nodes, rows);
     Tensor *phases = op_gather(tape, tape_parameter(tape, layer->phase_vectors), inputs->phases, rows);
-    Tensor *hidden = dense_apply_relu(tape, layer->input, inputs->context, (float)0.1);
+    Tensor *hidden = dense_apply_relu(tape, layer->input, inputs->context, (float)0.3);
     hidden = op_add(tape, hidden, op_gate(tape, hidden, op_add(tape, series, phases), GATE_BY_MIDDLE));
     return dense_apply(tape, layer->output, hidden);
 }
