@@ -52,7 +52,8 @@ libforecastd_a_SOURCES = \
 	core/features/document_tokens.c core/features/document_tokens.h core/features/embedding_basis.c \
 	core/features/embedding_basis.h core/features/feature.h core/features/lag_features.c \
 	core/features/lag_features.h core/features/origin_pool.c core/features/origin_pool.h \
-	core/features/wavelet.c core/features/wavelet.h core/features/window.c core/features/window.h \
+	core/features/traits.c core/features/traits.h core/features/wavelet.c core/features/wavelet.h \
+	core/features/window.c core/features/window.h \
 	core/models/explanation.c core/models/explanation.h core/models/marginal.c core/models/marginal.h \
 	core/models/model.c core/models/model.h core/models/question.h core/models/seasonal_naive.c \
 	core/models/seasonal_naive.h \
@@ -96,6 +97,7 @@ libforecastd_a_SOURCES = \
 	core/models/mstl/mstl.c core/models/mstl/mstl.h core/models/mstl/outline.c core/models/mstl/outline.h \
 	core/models/mstl/parts.c core/models/mstl/parts.h core/models/mstl/rest.c core/models/mstl/rest.h \
 	core/models/mstl/stl.c core/models/mstl/stl.h \
+	core/models/outcome/learner.h \
 	core/models/tactis/attentional.c core/models/tactis/attentional.h \
 	core/models/tactis/attentional_attend.c core/models/tactis/attentional_attend.h \
 	core/models/tactis/attentional_bins.c core/models/tactis/attentional_bins.h \
@@ -130,14 +132,14 @@ libforecastd_a_SOURCES = \
 	core/models/waveform/plan.c core/models/waveform/plan.h core/models/waveform/predict.c \
 	core/models/waveform/synthesis.c core/models/waveform/synthesis.h core/models/waveform/waveform.c \
 	core/models/waveform/waveform.h \
-	core/series/calendar.h core/series/gaps.c core/series/gaps.h core/series/grid.c core/series/grid.h \
-	core/series/grid_infer.c core/series/grid_labels.c core/series/grid_labels.h core/series/holdout.c \
-	core/series/holdout.h core/series/layout.c core/series/layout.h core/series/origin.c \
-	core/series/overlay.c core/series/overlay.h core/series/panel.c core/series/panel.h core/series/period.c \
-	core/series/period.h core/series/readings.c core/series/readings.h core/series/seasons.c \
-	core/series/seasons.h core/series/selection.c core/series/selection.h core/series/snapshot.c \
-	core/series/snapshot.h core/series/spacing.c core/series/spacing.h core/series/spikes.c \
-	core/series/spikes.h core/series/stamp.c core/series/stamp.h core/series/timeline.c \
+	core/series/calendar.h core/series/cases.h core/series/gaps.c core/series/gaps.h core/series/grid.c \
+	core/series/grid.h core/series/grid_infer.c core/series/grid_labels.c core/series/grid_labels.h \
+	core/series/holdout.c core/series/holdout.h core/series/layout.c core/series/layout.h \
+	core/series/origin.c core/series/overlay.c core/series/overlay.h core/series/panel.c core/series/panel.h \
+	core/series/period.c core/series/period.h core/series/readings.c core/series/readings.h \
+	core/series/seasons.c core/series/seasons.h core/series/selection.c core/series/selection.h \
+	core/series/snapshot.c core/series/snapshot.h core/series/spacing.c core/series/spacing.h \
+	core/series/spikes.c core/series/spikes.h core/series/stamp.c core/series/stamp.h core/series/timeline.c \
 	core/series/timeline.h core/series/track.c core/series/track.h core/series/zone.c core/series/zone.h \
 	core/tensor/adam.c core/tensor/adam.h core/tensor/blas.c core/tensor/blas.h core/tensor/fast_math.h \
 	core/tensor/floats.h core/tensor/gemm.c core/tensor/gemm.h core/tensor/kernels.c core/tensor/kernels.h \

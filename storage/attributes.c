@@ -60,6 +60,40 @@ static Attribute attribute_of(const Query *query)
                        is_category ? 0 : query_real(query, 3)};
 }
 
+/* Returns whether there are more. */
+static bool read_attributes(View *view, const Filter *filter, const char *after, size_t limit,
+                            Snapshot *snapshot)
+{
+    g_autofree char *text = filtered("SELECT item, name, typeof(value) = 'text', value", filter,
+                                     after ? " AND item > ?4 ORDER BY item, name" : " ORDER BY item, name");
+    g_autofree char *items = sql_list(filter->items), *names = sql_list(filter->names);
+    Query query =
+        QUERY(view->sql, text, SQL_INT(view->id), SQL_TEXT(items), SQL_TEXT(names), SQL_TEXT(after));
+
+    GArray *attributes = g_array_new(false, false, sizeof(Attribute));
+    const char *item = NULL;
+    bool more = false;
+    for (size_t item_count = 0; query_next(&query);) {
+        item_count += g_strcmp0(item, query_text(&query, 0)) != 0;
+        more = item_count > limit;
+        if (more)
+            break;
+        Attribute attribute = attribute_of(&query);
+        g_array_append_val(attributes, attribute);
+        item = attribute.item;
+    }
+    query_end(&query);
+
+    snapshot->attribute_count = attributes->len;
+    snapshot->attributes = (Attribute *)g_array_free(attributes, false);
+    return more;
+}
+
+void attributes_select(View *view, const Selection *selection, Snapshot *snapshot)
+{
+    read_attributes(view, &(Filter){.items = selection->attribute_items}, NULL, SIZE_MAX, snapshot);
+}
+
 Snapshot *store_list_attributes(Store *store, const char *dataset, const Filter *filter, const char *after,
                                 size_t limit, bool *more, GError **error)
 {
@@ -67,27 +101,8 @@ Snapshot *store_list_attributes(Store *store, const char *dataset, const Filter 
     if (!view_open(&view, store, dataset, error))
         return NULL;
     view_unlock(&view);
-    g_autofree char *text = filtered("SELECT item, name, typeof(value) = 'text', value", filter,
-                                     after ? " AND item > ?4 ORDER BY item, name" : " ORDER BY item, name");
-    g_autofree char *items = sql_list(filter->items), *names = sql_list(filter->names);
-    Query query = QUERY(view.sql, text, SQL_INT(view.id), SQL_TEXT(items), SQL_TEXT(names), SQL_TEXT(after));
-
-    GArray *attributes = g_array_new(false, false, sizeof(Attribute));
-    const char *item = NULL;
-    *more = false;
-    for (size_t item_count = 0; query_next(&query);) {
-        item_count += g_strcmp0(item, query_text(&query, 0)) != 0;
-        *more = item_count > limit;
-        if (*more)
-            break;
-        Attribute attribute = attribute_of(&query);
-        g_array_append_val(attributes, attribute);
-        item = attribute.item;
-    }
-    query_end(&query);
     Snapshot *snapshot = snapshot_new(view.facts.state.timeline);
-    snapshot->attribute_count = attributes->len;
-    snapshot->attributes = (Attribute *)g_array_free(attributes, false);
+    *more = read_attributes(&view, filter, after, limit, snapshot);
     return view_finish(&view, snapshot, error);
 }
 

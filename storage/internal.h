@@ -123,5 +123,7 @@ Snapshot *view_finish(View *view, Snapshot *snapshot, GError **error);
 
 /* Adds the selection's documents to the snapshot. */
 void documents_select(View *view, const Selection *selection, Snapshot *snapshot);
+/* Likewise its attributes. */
+void attributes_select(View *view, const Selection *selection, Snapshot *snapshot);
 /* Deletes those whose `time` and `about` are both before `time`. Returns how many. */
 size_t documents_expire(Store *store, Dataset *dataset, int64_t time);

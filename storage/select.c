@@ -12,7 +12,8 @@ static Catalog *catalog_of(const Dataset *dataset, const GPtrArray *series, GErr
     *catalog = (Catalog){.timeline = dataset->now.state.timeline,
                          .entries = TRY_NEW(CatalogEntry, series->len, error),
                          .embedded_documents = dataset->now.embedded,
-                         .embedding_width = dataset->now.width};
+                         .embedding_width = dataset->now.width,
+                         .attributes = dataset->now.attributes};
     if (!catalog->entries)
         return NULL;
     for (size_t i = 0; i < series->len; i++) {
@@ -149,6 +150,8 @@ Snapshot *store_snapshot(Store *store, const char *dataset, const Selection *sel
         read_range(view.sql, &g_array_index(sources, Source, i), snapshot);
     if (selection->documents && view.facts.embedded)
         documents_select(&view, selection, snapshot);
+    if (selection->attributes && view.facts.attributes)
+        attributes_select(&view, selection, snapshot);
     return view_finish(&view, snapshot, error);
 }
 

@@ -14,7 +14,7 @@ Catalog *store_census(Store *store, const char *dataset, GError **error);
  * TIME_EARLIEST if there is none, or no such dataset. */
 int64_t store_newest(Store *store, const char *dataset, const char *const *fields);
 
-/* Reads only the chunks that the ranges reach. The snapshot holds no attributes. */
+/* Reads only the chunks that the ranges reach.  */
 Snapshot *store_snapshot(Store *store, const char *dataset, const Selection *selection, GError **error);
 
 /* The earliest `time` of a document that is later than `after`; TIME_LATEST if there is none. */

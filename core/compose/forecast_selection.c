@@ -144,6 +144,9 @@ bool forecast_select_ranges(ForecastRequest *request, const Catalog *catalog, GH
             selection->ranges[selection->count++] = range_of(&needs, entry, channel, *reach);
     }
     selection->documents = version->reads_documents;
+    selection->attributes = model_reads(&version->main.model) & USES_ATTRIBUTES;
+    selection->attribute_items =
+        model_reads(&version->main.model) & USES_ALL_SERIES ? NULL : request->query->items;
     selection->documents_from = needs.widest.from;
     selection->documents_to = forecast_issue_time(request);
     return true;

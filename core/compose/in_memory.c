@@ -15,6 +15,7 @@ static bool excerpt_take(Excerpt *excerpt, const Snapshot *whole, const Selectio
 {
     *excerpt = *whole;
     excerpt->document_count = selection->documents ? whole->document_count : 0;
+    excerpt->attribute_count = selection->attributes ? whole->attribute_count : 0;
     excerpt->series_count = 0;
     excerpt->series = TRY_NEW(Series, selection->count, error);
     for (size_t i = 0; excerpt->series && i < selection->count; i++) {
@@ -31,7 +32,8 @@ Catalog *in_memory_catalog(const Snapshot *whole, GError **error)
     g_autoptr(Catalog) catalog = g_new(Catalog, 1);
     *catalog = (Catalog){.timeline = whole->timeline,
                          .entries = TRY_NEW(CatalogEntry, whole->series_count, error),
-                         .embedding_width = whole->embedding_width};
+                         .embedding_width = whole->embedding_width,
+                         .attributes = whole->attribute_count};
     if (!catalog->entries)
         return NULL;
     for (size_t i = 0; i < whole->series_count; i++) {

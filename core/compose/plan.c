@@ -7,6 +7,7 @@
 #define EVALUATION_BYTES 48e6
 #define BYTES_PER_SERIES 600
 #define BYTES_PER_DOCUMENT 150
+#define BYTES_PER_ATTRIBUTE 130
 #define SECONDS_PER_POINT 1e-7
 
 static bool select_series(const Spec *spec, const Catalog *catalog, const Layout *layout,
@@ -30,6 +31,7 @@ static bool select_series(const Spec *spec, const Catalog *catalog, const Layout
     }
     /* Training cuts the documents itself, once it knows the grid and so the issue lag. */
     selection->documents = spec->documents && (spec->kind->uses & USES_DOCUMENTS);
+    selection->attributes = spec->kind->uses & USES_ATTRIBUTES;
     selection->documents_from = TIME_EARLIEST;
     selection->documents_to = TIME_LATEST;
     return has_target || FAIL(error, ERROR_UNPROCESSABLE,
@@ -78,6 +80,9 @@ static void measure(const Catalog *catalog, const Layout *layout, GHashTable *ch
     shape->channels = layout->channel_count;
     shape->targets = layout->target_count;
     shape->known = layout->known_count;
+    size_t attributes = plan->selection->attributes ? catalog->attributes : 0;
+    shape->attributes = (size_t)ceil((double)attributes / (double)MAX(shape->items, 1));
+    plan->bytes += (double)attributes * BYTES_PER_ATTRIBUTE;
     shape->documents = plan->selection->documents ? catalog->embedded_documents : 0;
     shape->embedding_width = shape->documents ? catalog->embedding_width : 0;
     plan->bytes += (double)shape->documents * (BYTES_PER_DOCUMENT + 4 * (double)shape->embedding_width);

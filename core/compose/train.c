@@ -68,8 +68,11 @@ static FitShape shape_of(const Panel *panel, const Spec *spec, const Lengths *le
                       .horizon = lengths->horizon,
                       .lookback = lengths->lookback,
                       .params = spec->params};
-    for (size_t i = 0; i < panel->item_count; i++)
+    for (size_t i = 0; i < panel->item_count; i++) {
         shape.documents += panel->items[i].document_count;
+        shape.attributes += panel->items[i].attributes.count;
+    }
+    shape.attributes = (shape.attributes + shape.items - 1) / shape.items;
     for (const Track *track = panel->tracks; track < panel->tracks + panel->track_count; track++) {
         if (!panel_is_target(panel, track))
             continue;

@@ -34,6 +34,7 @@ enum {
     USES_DOCUMENTS = 1 << 1,
     USES_KNOWN_COVARIATES = 1 << 2, /* those channels over the horizon too */
     USES_ALL_SERIES = 1 << 3,       /* the series of every item, whichever are forecast */
+    USES_ATTRIBUTES = 1 << 4,       /* PanelItem.attributes */
 };
 
 /* The sizes of a task, which can be told before any data is read. */
@@ -46,6 +47,7 @@ typedef struct {
     double gaps;   /* the share of the targets' steps that are missing; 0 until the data is read */
     double zeros;  /* the share of the targets' values that are 0; 0 until the data is read */
     size_t documents, embedding_width;
+    size_t attributes;                /* of an item, on average */
     size_t seasons[GRID_MAX_SEASONS]; /* confirmed by the data, ascending; none until it is read */
     size_t season_count;
     size_t horizon;

@@ -61,7 +61,9 @@ static void close_item(Builder *builder, const char *name, size_t first)
             g_array_append_val(tracks, *shared);
     }
     sort_tracks_from(tracks, first);
-    PanelItem item = {.name = name, .track_count = tracks->len - first};
+    PanelItem item = {.name = name,
+                      .track_count = tracks->len - first,
+                      .attributes = snapshot_attributes(builder->snapshot, name)};
     g_array_append_val(builder->items, item);
 }
 

@@ -31,6 +31,7 @@ typedef struct {
     size_t track_count;
     const Document **documents; /* its own embedded documents, by time */
     size_t document_count;
+    AttributeRow attributes;
 } PanelItem;
 
 typedef struct {

@@ -17,6 +17,7 @@ typedef struct {
     size_t count;
     size_t embedded_documents; /* in the whole dataset */
     size_t embedding_width;
+    size_t attributes; /* values, in the whole dataset */
 } Catalog;
 
 /* NULL if there is none. */
@@ -42,6 +43,9 @@ typedef struct {
      * have `time` at or before `documents_to`, and `time` or `about` at or after `documents_from`. */
     bool documents;
     int64_t documents_from, documents_to;
+    /* The attributes of these items (NULL-terminated and borrowed), or of all if that is NULL. */
+    bool attributes;
+    const char *const *attribute_items;
 } Selection;
 
 void selection_free(Selection *selection);

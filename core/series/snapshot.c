@@ -69,6 +69,33 @@ const Series *snapshot_find(const Snapshot *snapshot, const char *item, const ch
     return bsearch(&key, snapshot->series, snapshot->series_count, sizeof key, compare_series);
 }
 
+AttributeRow snapshot_attributes(const Snapshot *snapshot, const char *item)
+{
+    size_t first = 0, count = 0;
+    for (size_t end = snapshot->attribute_count; first < end;) {
+        size_t middle = first + (end - first) / 2;
+        if (strcmp(snapshot->attributes[middle].item, item) < 0)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    while (first + count < snapshot->attribute_count &&
+           strcmp(snapshot->attributes[first + count].item, item) == 0)
+        count++;
+    return (AttributeRow){count ? snapshot->attributes + first : NULL, count};
+}
+
+static int compare_attribute_name(const void *name, const void *attribute)
+{
+    return strcmp(name, ((const Attribute *)attribute)->name);
+}
+
+const Attribute *attribute_find(AttributeRow row, const char *name)
+{
+    return row.count ? bsearch(name, row.attributes, row.count, sizeof(Attribute), compare_attribute_name)
+                     : NULL;
+}
+
 size_t snapshot_point_count(const Snapshot *snapshot)
 {
     size_t count = 0;

@@ -28,6 +28,12 @@ typedef struct {
     double number;
 } Attribute;
 
+/* The attributes of one item, by name. Borrowed. */
+typedef struct {
+    const Attribute *attributes;
+    size_t count;
+} AttributeRow;
+
 typedef struct {
     Timeline timeline;
     Series *series; /* by item, then field, in strcmp order; none is empty */
@@ -47,6 +53,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Snapshot, snapshot_free)
 int series_name_compare(const char *item_a, const char *field_a, const char *item_b, const char *field_b);
 /* NULL if there is none. */
 const Series *snapshot_find(const Snapshot *snapshot, const char *item, const char *field);
+/* Empty if the item has none. */
+AttributeRow snapshot_attributes(const Snapshot *snapshot, const char *item);
+/* NULL if there is none. */
+const Attribute *attribute_find(AttributeRow row, const char *name);
 size_t snapshot_point_count(const Snapshot *snapshot);
 
 /* How many of these ascending times are at or before `time`. */

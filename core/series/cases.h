@@ -1,0 +1,29 @@
+/* Items as the rows of a table: what an outcome is predicted from. This is the one place where an item's
+ * `cutoff` is applied, and where its label is taken out of its attributes. Cases borrow their snapshot, and
+ * any thread may read them. */
+#pragma once
+
+#include "core/series/snapshot.h"
+
+/* The points of one field of one item, at their own times. */
+typedef struct {
+    size_t count;         /* 0 where the item has none */
+    const int64_t *times; /* [count] ascending */
+    const double *values; /* [count] finite */
+} Chart;
+
+typedef struct {
+    const char *item;
+    const Chart *charts; /* [field_count] none has a point after `end` */
+    /* Windows look back from here: the item's cutoff, or else its newest point. 0 if it has neither. */
+    int64_t end;
+    AttributeRow attributes; /* without the label and the cutoff */
+} Case;
+
+typedef struct {
+    Timeline timeline;
+    const char *const *fields; /* [field_count] as in training, whichever items these are */
+    size_t field_count;
+    Case *cases;
+    size_t count;
+} Cases;
