@@ -52,8 +52,8 @@ libforecastd_a_SOURCES = \
 	core/features/document_tokens.c core/features/document_tokens.h core/features/embedding_basis.c \
 	core/features/embedding_basis.h core/features/feature.h core/features/lag_features.c \
 	core/features/lag_features.h core/features/origin_pool.c core/features/origin_pool.h \
-	core/features/traits.c core/features/traits.h core/features/wavelet.c core/features/wavelet.h \
-	core/features/window.c core/features/window.h \
+	core/features/trait_layer.h core/features/traits.c core/features/traits.h core/features/wavelet.c \
+	core/features/wavelet.h core/features/window.c core/features/window.h \
 	core/models/explanation.c core/models/explanation.h core/models/marginal.c core/models/marginal.h \
 	core/models/model.c core/models/model.h core/models/question.h core/models/seasonal_naive.c \
 	core/models/seasonal_naive.h \
@@ -145,10 +145,10 @@ libforecastd_a_SOURCES = \
 	core/tensor/floats.h core/tensor/gemm.c core/tensor/gemm.h core/tensor/kernels.c core/tensor/kernels.h \
 	core/tensor/layers.c core/tensor/layers.h core/tensor/op_dense.c core/tensor/op_elementwise.c \
 	core/tensor/op_norm_rows.c core/tensor/op_normalise.c core/tensor/op_self_attention.c core/tensor/ops.h \
-	core/tensor/tape.c core/tensor/tape.h core/tensor/training.c core/tensor/training.h \
-	core/tensor/weights.c core/tensor/weights.h core/tensor/wide.h core/tensor/wide_attention.h \
-	core/tensor/wide_avx2.c core/tensor/wide_avx512.c core/tensor/wide_gemm.h core/tensor/wide_norm.h \
-	core/tensor/wide_portable.c core/tensor/wide_vector.h \
+	core/tensor/sequence.h core/tensor/tape.c core/tensor/tape.h core/tensor/training.c \
+	core/tensor/training.h core/tensor/weights.c core/tensor/weights.h core/tensor/wide.h \
+	core/tensor/wide_attention.h core/tensor/wide_avx2.c core/tensor/wide_avx512.c core/tensor/wide_gemm.h \
+	core/tensor/wide_norm.h core/tensor/wide_portable.c core/tensor/wide_vector.h \
 	daemon/daemon.c daemon/daemon.h daemon/heap.c daemon/heap.h daemon/listener.c daemon/listener.h \
 	daemon/log.c daemon/log.h daemon/settings.c daemon/settings.h \
 	service/alarm.c service/alarm.h service/forecasts.c service/forecasts.h service/held.h service/instant.c \
