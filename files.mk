@@ -52,8 +52,9 @@ libforecastd_a_SOURCES = \
 	core/features/document_tokens.c core/features/document_tokens.h core/features/embedding_basis.c \
 	core/features/embedding_basis.h core/features/feature.h core/features/lag_features.c \
 	core/features/lag_features.h core/features/origin_pool.c core/features/origin_pool.h \
-	core/features/trait_layer.h core/features/traits.c core/features/traits.h core/features/wavelet.c \
-	core/features/wavelet.h core/features/window.c core/features/window.h \
+	core/features/summaries.c core/features/summaries.h core/features/trait_layer.h core/features/traits.c \
+	core/features/traits.h core/features/wavelet.c core/features/wavelet.h core/features/window.c \
+	core/features/window.h \
 	core/models/explanation.c core/models/explanation.h core/models/marginal.c core/models/marginal.h \
 	core/models/model.c core/models/model.h core/models/question.h core/models/seasonal_naive.c \
 	core/models/seasonal_naive.h \
@@ -97,7 +98,7 @@ libforecastd_a_SOURCES = \
 	core/models/mstl/mstl.c core/models/mstl/mstl.h core/models/mstl/outline.c core/models/mstl/outline.h \
 	core/models/mstl/parts.c core/models/mstl/parts.h core/models/mstl/rest.c core/models/mstl/rest.h \
 	core/models/mstl/stl.c core/models/mstl/stl.h \
-	core/models/outcome/learner.h \
+	core/models/outcome/column_source.h core/models/outcome/learner.h \
 	core/models/tactis/attentional.c core/models/tactis/attentional.h \
 	core/models/tactis/attentional_attend.c core/models/tactis/attentional_attend.h \
 	core/models/tactis/attentional_bins.c core/models/tactis/attentional_bins.h \
