@@ -42,11 +42,11 @@ libforecastd_a_SOURCES = \
 	core/evaluate/backtest.c core/evaluate/backtest.h core/evaluate/blend.c core/evaluate/blend.h \
 	core/evaluate/calibration.c core/evaluate/calibration.h core/evaluate/copula.c core/evaluate/copula.h \
 	core/evaluate/factors.c core/evaluate/factors.h core/evaluate/held_points.c core/evaluate/held_points.h \
-	core/evaluate/inquiry.c core/evaluate/inquiry.h core/evaluate/paths.c core/evaluate/paths.h \
-	core/evaluate/scores.c core/evaluate/scores.h core/evaluate/shape.c core/evaluate/shape.h \
-	core/evaluate/shared_origins.c core/evaluate/shared_origins.h core/evaluate/spread.c \
-	core/evaluate/spread.h core/evaluate/totals.h core/evaluate/totals_over_series.c \
-	core/evaluate/totals_over_time.c \
+	core/evaluate/inquiry.c core/evaluate/inquiry.h core/evaluate/outcome_scores.c \
+	core/evaluate/outcome_scores.h core/evaluate/paths.c core/evaluate/paths.h core/evaluate/scores.c \
+	core/evaluate/scores.h core/evaluate/shape.c core/evaluate/shape.h core/evaluate/shared_origins.c \
+	core/evaluate/shared_origins.h core/evaluate/spread.c core/evaluate/spread.h core/evaluate/totals.h \
+	core/evaluate/totals_over_series.c core/evaluate/totals_over_time.c \
 	core/features/calendar_features.c core/features/calendar_features.h core/features/covariate_features.c \
 	core/features/covariate_features.h core/features/decomposition.c core/features/decomposition.h \
 	core/features/document_tokens.c core/features/document_tokens.h core/features/embedding_basis.c \
@@ -98,7 +98,9 @@ libforecastd_a_SOURCES = \
 	core/models/mstl/mstl.c core/models/mstl/mstl.h core/models/mstl/outline.c core/models/mstl/outline.h \
 	core/models/mstl/parts.c core/models/mstl/parts.h core/models/mstl/rest.c core/models/mstl/rest.h \
 	core/models/mstl/stl.c core/models/mstl/stl.h \
-	core/models/outcome/column_source.h core/models/outcome/learner.h \
+	core/models/outcome/column_source.h core/models/outcome/folds.c core/models/outcome/folds.h \
+	core/models/outcome/learner.h core/models/outcome/learners.c core/models/outcome/learners.h \
+	core/models/outcome/params.c core/models/outcome/params.h \
 	core/models/tactis/attentional.c core/models/tactis/attentional.h \
 	core/models/tactis/attentional_attend.c core/models/tactis/attentional_attend.h \
 	core/models/tactis/attentional_bins.c core/models/tactis/attentional_bins.h \
@@ -133,15 +135,16 @@ libforecastd_a_SOURCES = \
 	core/models/waveform/plan.c core/models/waveform/plan.h core/models/waveform/predict.c \
 	core/models/waveform/synthesis.c core/models/waveform/synthesis.h core/models/waveform/waveform.c \
 	core/models/waveform/waveform.h \
-	core/series/calendar.h core/series/cases.h core/series/gaps.c core/series/gaps.h core/series/grid.c \
-	core/series/grid.h core/series/grid_infer.c core/series/grid_labels.c core/series/grid_labels.h \
-	core/series/holdout.c core/series/holdout.h core/series/layout.c core/series/layout.h \
-	core/series/origin.c core/series/overlay.c core/series/overlay.h core/series/panel.c core/series/panel.h \
-	core/series/period.c core/series/period.h core/series/readings.c core/series/readings.h \
-	core/series/seasons.c core/series/seasons.h core/series/selection.c core/series/selection.h \
-	core/series/snapshot.c core/series/snapshot.h core/series/spacing.c core/series/spacing.h \
-	core/series/spikes.c core/series/spikes.h core/series/stamp.c core/series/stamp.h core/series/timeline.c \
-	core/series/timeline.h core/series/track.c core/series/track.h core/series/zone.c core/series/zone.h \
+	core/series/calendar.h core/series/cases.c core/series/cases.h core/series/gaps.c core/series/gaps.h \
+	core/series/grid.c core/series/grid.h core/series/grid_infer.c core/series/grid_labels.c \
+	core/series/grid_labels.h core/series/holdout.c core/series/holdout.h core/series/layout.c \
+	core/series/layout.h core/series/origin.c core/series/overlay.c core/series/overlay.h \
+	core/series/panel.c core/series/panel.h core/series/period.c core/series/period.h core/series/readings.c \
+	core/series/readings.h core/series/seasons.c core/series/seasons.h core/series/selection.c \
+	core/series/selection.h core/series/snapshot.c core/series/snapshot.h core/series/spacing.c \
+	core/series/spacing.h core/series/spikes.c core/series/spikes.h core/series/stamp.c core/series/stamp.h \
+	core/series/timeline.c core/series/timeline.h core/series/track.c core/series/track.h core/series/zone.c \
+	core/series/zone.h \
 	core/tensor/adam.c core/tensor/adam.h core/tensor/blas.c core/tensor/blas.h core/tensor/fast_math.h \
 	core/tensor/floats.h core/tensor/gemm.c core/tensor/gemm.h core/tensor/kernels.c core/tensor/kernels.h \
 	core/tensor/layers.c core/tensor/layers.h core/tensor/op_dense.c core/tensor/op_elementwise.c \
@@ -175,7 +178,8 @@ libtestsupport_a_SOURCES = \
 	tests/storage/fixture.c tests/storage/fixture.h \
 	tests/support/bridge_kind.c tests/support/bridge_kind.h tests/support/check.h tests/support/daemon.c \
 	tests/support/daemon.h tests/support/explanations.c tests/support/explanations.h tests/support/http.c \
-	tests/support/http.h tests/support/made_up.c tests/support/made_up.h
+	tests/support/http.h tests/support/made_up.c tests/support/made_up.h tests/support/outcomes.c \
+	tests/support/outcomes.h
 
 # These start threads, and so also run under ThreadSanitizer.
 THREADED_TESTS = \

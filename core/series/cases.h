@@ -27,3 +27,20 @@ typedef struct {
     Case *cases;
     size_t count;
 } Cases;
+
+#define CUTOFF_ATTRIBUTE "cutoff"
+
+/* The items that have a point or an attribute, in strcmp order, but for the item "", whose fields belong to
+ * all. The names are borrowed; the array, which ends with NULL, is for g_free. */
+const char **cases_items(const Snapshot *snapshot, GError **error);
+/* The fields of which these items have a point by their cutoffs, in strcmp order, without one named `label`.
+ * For g_strfreev. */
+char **cases_fields(const Snapshot *snapshot, const char *const *items, const char *label, GError **error);
+/* A case for each of `items`. It borrows those and `fields` (in strcmp order), which both end with NULL.
+ * ERROR_UNPROCESSABLE for a cutoff that is not a time of the dataset. */
+Cases *cases_new(const Snapshot *snapshot, const char *const *items, const char *const *fields,
+                 const char *label, GError **error);
+void cases_free(Cases *cases);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cases, cases_free)
+
+size_t cases_point_count(const Cases *cases);
