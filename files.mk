@@ -125,11 +125,11 @@ libforecastd_a_SOURCES = \
 	core/models/tactis/window.h \
 	core/models/theta/lines.c core/models/theta/lines.h core/models/theta/theta.c core/models/theta/theta.h \
 	core/models/waveform/band.c core/models/waveform/band.h core/models/waveform/band_gate.c \
-	core/models/waveform/band_kernel.c core/models/waveform/band_mix.c core/models/waveform/band_ops.h \
-	core/models/waveform/band_skip.c core/models/waveform/cohort.c core/models/waveform/cohort.h \
-	core/models/waveform/cycles.c core/models/waveform/cycles.h core/models/waveform/explain.c \
-	core/models/waveform/fit.c core/models/waveform/graph.c core/models/waveform/graph.h \
-	core/models/waveform/graph_echo.c core/models/waveform/graph_operators.c \
+	core/models/waveform/band_kernel.c core/models/waveform/band_mix.c core/models/waveform/band_narrow.c \
+	core/models/waveform/band_ops.h core/models/waveform/band_skip.c core/models/waveform/cohort.c \
+	core/models/waveform/cohort.h core/models/waveform/cycles.c core/models/waveform/cycles.h \
+	core/models/waveform/explain.c core/models/waveform/fit.c core/models/waveform/graph.c \
+	core/models/waveform/graph.h core/models/waveform/graph_echo.c core/models/waveform/graph_operators.c \
 	core/models/waveform/graph_seed.c core/models/waveform/network.c core/models/waveform/network.h \
 	core/models/waveform/parts.h core/models/waveform/pass.c core/models/waveform/pass.h \
 	core/models/waveform/plan.c core/models/waveform/plan.h core/models/waveform/predict.c \

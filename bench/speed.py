@@ -46,7 +46,7 @@ def tactis() -> None:
 def waveform() -> None:
     show_header("WaveForM", "Series", "Cores", "forecastd, samples/s", "PyTorch", "Ratio")
     programs = [str(ROOT / "build/bench/waveform_speed")], [sys.executable, str(ROOT / "bench/waveform_torch.py")]
-    for task in "released-7", "released-21", "small-7", "small-21":
+    for task in "released-7", "released-21", "narrow-7", "narrow-21":
         for count in 1, 2:
             cores = sorted(os.sched_getaffinity(0))[:count]
             runs = [[speed_of(cores, *program, task) for program in programs] for _ in range(RUNS)]

@@ -47,9 +47,9 @@ static WaveShape shape_of(const char *task)
     WaveShape shape = wave_shape_released(strtoul(strchr(task, '-') + 1, NULL, 10));
     if (g_str_has_prefix(task, "released"))
         return shape;
-    bool tiny = g_str_has_prefix(task, "tiny");
-    shape.layers = tiny ? 1 : 2;
-    shape.channels = tiny ? 8 : 16;
+
+    shape.layers = 2;
+    shape.channels = g_str_has_prefix(task, "narrow") ? 8 : 16;
     shape.skip_channels = 32;
     shape.head_channels = 64;
     shape.released_start = shape.joint_norm = shape.full_depth = false;
@@ -80,7 +80,7 @@ static double time_training(const char *task, Crew *crew, double seconds, GError
 
 int main(int count, char **arguments)
 {
-    static const char *const tasks[] = {"released-7", "released-21", "released-321", "small-7", "small-21",
-                                        "small-321",  "small-862",   "tiny-7",       "tiny-21", NULL};
+    static const char *const tasks[] = {"released-7", "released-21", "released-321", "small-7",   "small-21",
+                                        "small-321",  "small-862",   "narrow-7",     "narrow-21", NULL};
     return timing_main(count, arguments, tasks, time_training);
 }

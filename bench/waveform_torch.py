@@ -22,7 +22,11 @@ class Shape:
     released: bool = False
 
 
-SHAPES = {"released": Shape(3, 32, 64, 128, released=True), "small": Shape(2, 16, 32, 64), "tiny": Shape(1, 8, 32, 64)}
+SHAPES = {
+    "released": Shape(3, 32, 64, 128, released=True),
+    "small": Shape(2, 16, 32, 64),
+    "narrow": Shape(2, 8, 32, 64),
+}
 
 
 def reach(layers: int) -> int:

@@ -65,18 +65,33 @@ FAST_INLINE void move_run(float *x, float *patch, size_t count, bool back)
 }
 
 /* Copies x to the patches from position `first` on, or adds them back to it. */
-FAST_INLINE void move_patches(Gate gate, float *x, Matrix patches, size_t first, bool back)
+FAST_INLINE void move_runs(Gate gate, float *x, Matrix patches, size_t first, size_t run, bool back)
 {
     float *row = x + first / gate.positions * gate.row_size;
     for (size_t i = 0, position = first % gate.positions; i < patches.rows; i++) {
         float *tap = row + position * gate.inputs;
-        for (size_t at = 0, offset = 0; at < gate.depth; at += gate.run, offset += gate.step)
-            move_run(tap + offset, patches.data + i * gate.depth + at, gate.run, back);
+        for (size_t at = 0, offset = 0; at < gate.depth; at += run, offset += gate.step)
+            move_run(tap + offset, patches.data + i * gate.depth + at, run, back);
         if (++position == gate.positions) {
             position = 0;
             row += gate.row_size;
         }
     }
+}
+
+/* The usual lengths of a run get loops of their own. */
+FAST_INLINE void move_patches(Gate gate, float *x, Matrix patches, size_t first, bool back)
+{
+    if (gate.run == 7)
+        move_runs(gate, x, patches, first, 7, back);
+    else if (gate.run == 8)
+        move_runs(gate, x, patches, first, 8, back);
+    else if (gate.run == 16)
+        move_runs(gate, x, patches, first, 16, back);
+    else if (gate.run == 32)
+        move_runs(gate, x, patches, first, 32, back);
+    else
+        move_runs(gate, x, patches, first, gate.run, back);
 }
 
 VECTORISED static void gather_patches(const Gate *gate, float *x, Matrix patches, size_t first)
@@ -140,8 +155,9 @@ static void forward(Tensor *self)
         gather_patches(&gate, self->inputs[X]->value, patches, first);
         for (size_t p = 0; p < gate.part_count; p++) {
             Part part = gate.parts[p];
-            gemm_ending(columns_of(pairs, part.column, part.columns), columns_of(patches, part.first, part.depth),
-                        kernel_part(&gate, kernel, part), (GemmEnding){p > 0, p > 0 ? NULL : bias, -INFINITY});
+            wave_multiply(columns_of(pairs, part.column, part.columns),
+                          columns_of(patches, part.first, part.depth), kernel_part(&gate, kernel, part),
+                          p > 0, p > 0 ? NULL : bias);
         }
         size_t at = first * gate.channels;
         activate(self->value + at, pairs.data, pairs.rows * gate.channels, self->dropout, at);
@@ -153,8 +169,9 @@ static void add_kernel_gradient(const Gate *gate, float *dkernel, Matrix patches
     wide_kernels()->sum_rows(dkernel + gate->depth * dpairs.columns, dpairs);
     for (size_t p = 0; p < gate->part_count; p++) {
         Part part = gate->parts[p];
-        gemm(kernel_part(gate, dkernel, part), matrix_transpose(columns_of(patches, part.first, part.depth)),
-             columns_of(dpairs, part.column, part.columns), true);
+        wave_multiply(kernel_part(gate, dkernel, part),
+                      matrix_transpose(columns_of(patches, part.first, part.depth)),
+                      columns_of(dpairs, part.column, part.columns), true, NULL);
     }
 }
 
@@ -162,8 +179,10 @@ static void find_patch_gradients(const Gate *gate, Matrix transposed, Matrix dpa
 {
     for (size_t p = 0; p < gate->part_count; p++) {
         Part part = gate->parts[p];
-        gemm(columns_of(dpatches, part.first, part.depth), columns_of(dpairs, part.column, part.columns),
-             columns_of(matrix_rows(transposed, part.column, part.columns), part.first, part.depth), false);
+        wave_multiply(columns_of(dpatches, part.first, part.depth),
+                      columns_of(dpairs, part.column, part.columns),
+                      columns_of(matrix_rows(transposed, part.column, part.columns), part.first, part.depth),
+                      false, NULL);
     }
 }
 
@@ -199,7 +218,8 @@ Tensor *wave_op_gate(Tape *tape, Tensor *x, Tensor *kernel, WaveConvolution conv
     /* Skipping less than a vector's worth does not pay for a second product. */
     if (old < FLOATS_PER_LINE || convolution.idle_columns < FLOATS_PER_LINE)
         old = 0;
-    Shape shape = {shape_size(x->shape) / convolution.positions / inputs, convolution.positions - reach, width / 2};
+    Shape shape = {shape_size(x->shape) / convolution.positions / inputs, convolution.positions - reach,
+                   width / 2};
     size_t count = shape.outer * shape.middle;
     bool learns = x->needs_gradient || kernel->needs_gradient;
     Tensor gate = {.shape = shape,
@@ -209,5 +229,5 @@ Tensor *wave_op_gate(Tape *tape, Tensor *x, Tensor *kernel, WaveConvolution conv
                    .dropout = tape_dropout(tape, dropout),
                    .scratch = tape_take(tape, (learns ? count + depth : MOST_PATCHES) * width)};
     double products = (double)count * (double)(depth * width - old * convolution.idle_columns);
-    return tape_charge(tape, products, tape_apply(tape, gate));
+    return wave_charge(tape, products, tape_apply(tape, gate));
 }

@@ -1,5 +1,6 @@
 /* MixHop: H(0) = z and H(i) = RETAINED z + (1 - RETAINED) Q H(i - 1) for each direction's operator Q, and a
- * linear map of them all. A few samples at a time go through every stage, while they are in the cache. */
+ * linear map of them all. A few samples at a time go through every stage, while they are in the cache; the
+ * backward pass computes their states again, which is faster than keeping them. */
 #include <string.h>
 
 #include "core/models/waveform/band_ops.h"
@@ -18,7 +19,7 @@ typedef struct {
     size_t first, count;          /* the rows under way */
     float *maps;                  /* [planes][channels][channels], then the bias */
     float *dmaps;                 /* likewise */
-    float *states;                /* the planes after the first, for each chunk in turn */
+    float *states;                /* of the rows under way: the planes after the first, and a spare */
 } Mix;
 
 static size_t maps_size(const Mix *mix)
@@ -54,13 +55,12 @@ static Matrix chunk_of(const Mix *mix, float *data)
     return matrix_of(data + mix->first * mix->width, mix->count * mix->width / mix->channels, mix->channels);
 }
 
-/* Only a pass that goes backward keeps the states of more than one chunk. */
 static Matrix state_of(const Mix *mix, size_t plane)
 {
     Matrix state = chunk_of(mix, mix->self->inputs[Z]->value);
-    size_t earlier = mix->self->needs_gradient ? mix->first * (mix->planes - 1) : 0;
+
     if (plane > 0)
-        state.data = mix->states + (earlier + (plane - 1) * mix->count) * mix->width;
+        state.data = mix->states + (plane - 1) * mix->count * mix->width;
     return state;
 }
 
@@ -168,6 +168,13 @@ static void hop_forward(const Mix *mix, size_t direction, size_t hop)
         propagate(&q, next + at, state + at, z + at, mix->width);
 }
 
+static void find_states(const Mix *mix)
+{
+    for (size_t direction = 0; direction < WAVE_DIRECTIONS; direction++)
+        for (size_t hop = 1; hop <= mix->hops; hop++)
+            hop_forward(mix, direction, hop);
+}
+
 /* Where a row's newest positions start in the residual. */
 static size_t residual_offset(const Mix *mix, size_t row)
 {
@@ -181,35 +188,32 @@ static void forward(Tensor *self)
     merge_maps(&mix, mix.maps, self->inputs[WEIGHT]->value, self->inputs[BIAS]->value, false);
     for (; mix.first < mix.rows; mix.first += mix.chunk) {
         mix.count = MIN(mix.chunk, mix.rows - mix.first);
-        for (size_t direction = 0; direction < WAVE_DIRECTIONS; direction++)
-            for (size_t hop = 1; hop <= mix.hops; hop++)
-                hop_forward(&mix, direction, hop);
+        find_states(&mix);
         for (size_t row = mix.first; row < mix.first + mix.count; row++)
             memcpy(self->value + row * mix.width, self->inputs[RESIDUAL]->value + residual_offset(&mix, row),
                    mix.width * sizeof(float));
         Matrix y = chunk_of(&mix, self->value);
         for (size_t first = 0; first < y.rows; first += BLOCK)
             for (size_t plane = 0, rows = MIN(BLOCK, y.rows - first); plane < mix.planes; plane++)
-                gemm_ending(matrix_rows(y, first, rows), matrix_rows(state_of(&mix, plane), first, rows),
-                            map_of(&mix, mix.maps, plane),
-                            (GemmEnding){true, plane ? NULL : bias_of(&mix, mix.maps), -INFINITY});
+                wave_multiply(matrix_rows(y, first, rows), matrix_rows(state_of(&mix, plane), first, rows),
+                              map_of(&mix, mix.maps, plane), true, plane ? NULL : bias_of(&mix, mix.maps));
     }
 }
 
-/* By now the maps are transposed. A state's gradient takes the place of the state after it, which is no longer
- * needed; the last two share theirs with a spare plane. */
+/* By now the maps are transposed. A state's gradient takes the place of the state after it, which is no
+ * longer needed; the last takes the spare plane. */
 static void direction_backward(const Mix *mix, size_t direction, Matrix dy, Matrix dz)
 {
     const Tensor *operators = mix->self->inputs[OPERATORS];
     WaveOperator q = wave_operator_of(operators, direction), other = wave_operator_of(operators, !direction);
     size_t size = mix->count * mix->width, last = plane_of(mix, direction, mix->hops);
-    Matrix dnext = matrix_of(mix->states + mix->rows * mix->width * (mix->planes - 1), dy.rows, dy.columns);
-    gemm(dnext, dy, map_of(mix, mix->maps, last), false);
+    Matrix dnext = state_of(mix, mix->planes);
+    wave_multiply(dnext, dy, map_of(mix, mix->maps, last), false, NULL);
     for (size_t hop = mix->hops; hop > 0; hop--) {
         size_t plane = plane_of(mix, direction, hop - 1);
         Matrix dstate = plane ? state_of(mix, plane + 1) : dz;
         if (plane)
-            gemm(dstate, dy, map_of(mix, mix->maps, plane), false);
+            wave_multiply(dstate, dy, map_of(mix, mix->maps, plane), false, NULL);
         kernel_add_scaled(dz.data, dnext.data, RETAINED, size);
         for (size_t at = 0; at < size; at += q.series * mix->width)
             propagate_backward(&q, &other, dstate.data + at, state_of(mix, plane).data + at, dnext.data + at,
@@ -238,30 +242,36 @@ static void backward(Tensor *self)
         mix.count = MIN(mix.chunk, mix.rows - mix.first);
         Matrix dy = chunk_of(&mix, self->gradient), dz = chunk_of(&mix, self->inputs[Z]->gradient);
         for (size_t row = mix.first; dresidual && row < mix.first + mix.count; row++)
-            kernel_add_scaled(dresidual + residual_offset(&mix, row), self->gradient + row * mix.width, 1, mix.width);
+            kernel_add_scaled(dresidual + residual_offset(&mix, row), self->gradient + row * mix.width, 1,
+                              mix.width);
+        if (mix.chunk < mix.rows) /* or they still stand */
+            find_states(&mix);
         wide_kernels()->sum_rows(bias_of(&mix, mix.dmaps), dy);
         for (size_t plane = 0; plane < mix.planes; plane++)
-            gemm(map_of(&mix, mix.dmaps, plane), matrix_transpose(state_of(&mix, plane)), dy, true);
-        gemm(dz, dy, map_of(&mix, mix.maps, 0), add_to_z);
+            wave_multiply(map_of(&mix, mix.dmaps, plane), matrix_transpose(state_of(&mix, plane)), dy, true,
+                          NULL);
+        wave_multiply(dz, dy, map_of(&mix, mix.maps, 0), add_to_z, NULL);
         for (size_t direction = 0; mix.hops && direction < WAVE_DIRECTIONS; direction++)
             direction_backward(&mix, direction, dy, dz);
     }
-    merge_maps(&mix, mix.dmaps, tensor_gradient(self->inputs[WEIGHT]), tensor_gradient(self->inputs[BIAS]), true);
+    merge_maps(&mix, mix.dmaps, tensor_gradient(self->inputs[WEIGHT]), tensor_gradient(self->inputs[BIAS]),
+               true);
 }
 
 Tensor *wave_op_mix(Tape *tape, Tensor *z, Tensor *residual, Dense map, Tensor *operators, size_t width)
 {
     static const Op op = {forward, backward};
     size_t size = shape_size(z->shape);
-    Tensor tensor = {.shape = {1, size / width, width},
-                     .op = &op,
-                     .inputs = {z, residual, tape_parameter(tape, map.weight), tape_parameter(tape, map.bias), operators}};
+    Tensor tensor = {
+        .shape = {1, size / width, width},
+        .op = &op,
+        .inputs = {z, residual, tape_parameter(tape, map.weight), tape_parameter(tape, map.bias), operators}};
     Mix mix = mix_of(&tensor);
-    size_t rows = z->needs_gradient ? mix.rows * (mix.planes - 1) + mix.chunk : mix.chunk * (mix.planes - 1);
-    tensor.scratch = tape_take(tape, 2 * maps_size(&mix) + rows * mix.width);
+
+    tensor.scratch = tape_take(tape, 2 * maps_size(&mix) + mix.planes * mix.chunk * mix.width);
     size_t neighbours = operators ? operators->inputs[0]->shape.inner + 1 : 0;
     double products = (double)size * (double)(mix.planes * mix.channels + (mix.planes - 1) * neighbours);
     Tensor *result = tape_apply(tape, tensor);
     g_assert(result->needs_gradient == z->needs_gradient);
-    return tape_charge(tape, products, result);
+    return wave_charge(tape, products, result);
 }

@@ -49,3 +49,12 @@ FAST_INLINE float wave_bounded_exp(float x)
     x = x > most ? most : x;
     return fast_exp(x < -most ? -most : x);
 }
+
+/* c = a b + bias, or that added to c. Only `a` may be transposed, and the bias may be NULL. */
+void wave_multiply(Matrix c, Matrix a, Matrix b, bool accumulate, const float *bias);
+
+/* The products of a band stay in the cache, and take half the time that the tape's estimate allows. */
+static inline Tensor *wave_charge(Tape *tape, double multiplications, Tensor *tensor)
+{
+    return tape_charge(tape, multiplications / 2, tensor);
+}

@@ -71,9 +71,10 @@ Tensor *wave_op_skip(Tape *tape, Tensor *x, Dense map, Tensor *sum, size_t serie
 {
     static const Op op = {skip_forward, skip_backward};
     Tensor *weight = tape_parameter(tape, map.weight);
-    Tensor skip = {.shape = {shape_size(x->shape) / weight->shape.inner / series, series, weight->shape.middle},
-                   .op = &op,
-                   .inputs = {x, weight, tape_parameter(tape, map.bias), sum},
-                   .mode = relu};
-    return tape_charge(tape, (double)shape_size(x->shape) * (double)skip.shape.inner, tape_apply(tape, skip));
+    Tensor skip = {
+        .shape = {shape_size(x->shape) / weight->shape.inner / series, series, weight->shape.middle},
+        .op = &op,
+        .inputs = {x, weight, tape_parameter(tape, map.bias), sum},
+        .mode = relu};
+    return wave_charge(tape, (double)shape_size(x->shape) * (double)skip.shape.inner, tape_apply(tape, skip));
 }
