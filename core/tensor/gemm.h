@@ -27,6 +27,11 @@ static inline Matrix matrix_rows(Matrix m, size_t first, size_t count)
     return (Matrix){m.data + first * (m.transposed ? 1 : m.stride), count, m.columns, m.stride, m.transposed};
 }
 
+static inline Matrix matrix_columns(Matrix m, size_t first, size_t count)
+{
+    return matrix_transpose(matrix_rows(matrix_transpose(m), first, count));
+}
+
 /* c = a b, or c += a b. No size may be 0. */
 void gemm(Matrix c, Matrix a, Matrix b, bool accumulate);
 

@@ -47,6 +47,13 @@ VECTORISED void kernel_softmax(float *out, const float *in, size_t count, float 
         out[i] *= total / sum;
 }
 
+VECTORISED void kernel_rectify_backward(float *restrict dy, const float *restrict y, size_t count,
+                                        float scale)
+{
+    for (size_t i = 0; i < count; i++)
+        dy[i] *= y[i] > 0 ? scale : 0;
+}
+
 VECTORISED bool kernel_all_finite(const float *values, size_t count)
 {
     unsigned faults = 0;

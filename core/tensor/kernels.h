@@ -33,6 +33,8 @@ float kernel_sum(const float *values, size_t count);
 float kernel_dot(const float *a, const float *b, size_t count);
 /* out = total * softmax(in), which may be the same array. Nothing underflows to 0. */
 void kernel_softmax(float *out, const float *in, size_t count, float total);
+/* Takes dy back through a ReLU and dropout of this scale. Their result y is 0 wherever either stopped it. */
+void kernel_rectify_backward(float *dy, const float *y, size_t count, float scale);
 bool kernel_all_finite(const float *values, size_t count);
 
 /* Denormal numbers, which decaying weights and small probabilities become, are many times slower on some

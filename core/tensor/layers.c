@@ -4,13 +4,15 @@
  * the layers that have more than this lets one learning rate serve all sizes. */
 #define FULL_PACE_INPUTS 64.0F
 
+Parameter dense_weight(Shape shape, size_t inputs, float gain, float decay)
+{
+    return (Parameter){.shape = shape, .spread = gain * sqrtf(3 / (float)inputs), .pace = MIN(1, FULL_PACE_INPUTS / (float)inputs), .decay = decay};
+}
+
 Dense dense_declare(Weights *weights, size_t inputs, size_t outputs, DenseAxis axis, float gain, float decay)
 {
-    Parameter weight = {.shape = axis == DENSE_TO_OUTER ? (Shape){1, outputs, inputs}
-                                                        : (Shape){1, inputs, outputs},
-                        .spread = gain * sqrtf(3 / (float)inputs),
-                        .pace = MIN(1, FULL_PACE_INPUTS / (float)inputs),
-                        .decay = decay};
+    Shape shape = axis == DENSE_TO_OUTER ? (Shape){1, outputs, inputs} : (Shape){1, inputs, outputs};
+    Parameter weight = dense_weight(shape, inputs, gain, decay);
     Dense dense = {.weight = weights_add(weights, weight), .axis = axis};
     dense.bias = weights_add(weights, (Parameter){.shape = {1, 1, outputs}, .pace = weight.pace});
     return dense;

@@ -9,6 +9,7 @@ typedef struct {
 } Dense;
 
 /* The weights start with `gain` times the spread that keeps a signal's variance. */
+Parameter dense_weight(Shape shape, size_t inputs, float gain, float decay);
 Dense dense_declare(Weights *weights, size_t inputs, size_t outputs, DenseAxis axis, float gain, float decay);
 Tensor *dense_apply(Tape *tape, Dense dense, Tensor *x);
 Tensor *dense_apply_relu(Tape *tape, Dense dense, Tensor *x, float dropout);

@@ -45,14 +45,6 @@ VECTORISED static void drop(float *y, size_t count, Dropout dropout, uint32_t po
         y[i] *= dropout_factor(dropout, position++);
 }
 
-/* The result is 0 wherever the ReLU or the dropout stopped it, so no mask is needed. */
-VECTORISED static void rectify_backward(float *restrict dy, const float *restrict y, size_t count,
-                                        float scale)
-{
-    for (size_t i = 0; i < count; i++)
-        dy[i] *= y[i] > 0 ? scale : 0;
-}
-
 static void forward(Tensor *self, bool relu)
 {
     Matrix x = x_view(self, self->inputs[0]->value), y = y_view(self, self->value);
@@ -71,10 +63,7 @@ static Matrix transposed_weight(const Tensor *self, size_t rows, float copy[SMAL
     Matrix weight = weight_view(self, self->inputs[1]->value);
     if (self->mode != DENSE_INNER || rows < MANY_ROWS || weight.rows * weight.columns > SMALL_WEIGHT)
         return matrix_transpose(weight);
-    for (size_t i = 0; i < weight.rows; i++)
-        for (size_t j = 0; j < weight.columns; j++)
-            copy[j * weight.rows + i] = weight.data[i * weight.columns + j];
-    return matrix_of(copy, weight.columns, weight.rows);
+    return wide_kernels()->transposed_copy(copy, weight);
 }
 
 static void backward(Tensor *self, bool relu)
@@ -87,7 +76,7 @@ static void backward(Tensor *self, bool relu)
     for (size_t first = 0; first < dy.rows; first += BAND) {
         Matrix band = matrix_rows(dy, first, MIN(BAND, dy.rows - first));
         if (relu)
-            rectify_backward(band.data, self->value + first * dy.columns, band.rows * dy.columns,
+            kernel_rectify_backward(band.data, self->value + first * dy.columns, band.rows * dy.columns,
                              self->dropout.scale);
         if (bias->gradient)
             sum_rows(tensor_gradient(bias), band);

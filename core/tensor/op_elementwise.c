@@ -92,26 +92,6 @@ Tensor *op_gather(Tape *tape, Tensor *x, const uint32_t *rows, size_t count)
     return tape_apply(tape, (Tensor){.shape = shape, .op = &op, .inputs = {x}, .detail = rows});
 }
 
-static void front_forward(Tensor *self)
-{
-    memcpy(self->value, self->inputs[0]->value, shape_size(self->shape) * sizeof(float));
-}
-
-static void front_backward(Tensor *self)
-{
-    kernel_add_scaled(tensor_gradient(self->inputs[0]), self->gradient, 1, shape_size(self->shape));
-}
-
-Tensor *op_front(Tape *tape, Tensor *x, size_t count)
-{
-    static const Op op = {front_forward, front_backward};
-    g_assert(count <= x->shape.outer);
-    if (count == x->shape.outer)
-        return x;
-    Shape shape = {count, x->shape.middle, x->shape.inner};
-    return tape_apply(tape, (Tensor){.shape = shape, .op = &op, .inputs = {x}});
-}
-
 /* Where the gates of a row of x start. */
 static inline size_t gate_offset(const Tensor *self, size_t outer, size_t middle)
 {

@@ -62,10 +62,17 @@ float *tape_take(Tape *tape, size_t count)
     return tape->arena.data + start;
 }
 
-Tensor *tape_apply(Tape *tape, Tensor tensor)
+bool tensor_has_learnt_input(const Tensor *tensor)
 {
     for (size_t i = 0; i < OP_MAX_INPUTS; i++)
-        tensor.needs_gradient |= tensor.inputs[i] && tensor.inputs[i]->needs_gradient;
+        if (tensor->inputs[i] && tensor->inputs[i]->needs_gradient)
+            return true;
+    return false;
+}
+
+Tensor *tape_apply(Tape *tape, Tensor tensor)
+{
+    tensor.needs_gradient |= tensor_has_learnt_input(&tensor);
     tensor.value = tape_take(tape, shape_size(tensor.shape));
     if (tensor.needs_gradient)
         tensor.gradient = tape_take(tape, shape_size(tensor.shape));

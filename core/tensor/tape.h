@@ -87,6 +87,8 @@ Tensor *tape_keep_only(Tape *tape, size_t mark, Tensor *result);
 
 /* Records a tensor of which the shape, op, inputs and the op's own fields are set, and computes it. */
 Tensor *tape_apply(Tape *tape, Tensor tensor);
+/* Whether tape_apply will find that the tensor needs a gradient. */
+bool tensor_has_learnt_input(const Tensor *tensor);
 /* Counts the multiplications of a tensor's forward pass toward the cost of training. Returns the tensor. */
 Tensor *tape_charge(Tape *tape, double multiplications, Tensor *tensor);
 /* Memory that lasts as long as the pass. */

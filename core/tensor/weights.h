@@ -22,6 +22,11 @@ typedef struct {
     float decay;          /* the pull toward 0, per unit of learning rate */
     bool frozen;          /* it gets no gradient, and training leaves it bit for bit as it is */
     size_t offset;        /* in the block; set by weights_add */
+    /* These of its elements start higher, by even steps up to `most`. */
+    struct {
+        size_t first, count;
+        float most;
+    } raised;
 } Parameter;
 
 typedef struct {

@@ -33,6 +33,29 @@ typedef struct {
     float *gain, *shift;          /* added to; each may be NULL */
 } RowNormGradients;
 
+/* One step of a recurrent layer. Each array is [samples][units], but the gates. */
+typedef struct {
+    size_t samples, units;
+    /* [samples][4 units] The forward pass turns their sums into their values, and the backward pass those into
+     * the gradients of the sums. */
+    float *gates;
+    const float *before; /* an LSTM's memory or a GRU's state, as the step finds it */
+    float *memory, *state;
+} CellStep;
+
+typedef struct {
+    const float *output; /* the part of the state's gradient that comes from outside the layer */
+    /* The part that comes from the next step. It is left as what reaches the step before, other than through
+     * the gates. */
+    float *state;
+    float *memory; /* likewise */
+} CellGradients;
+
+typedef struct {
+    void (*forward)(CellStep step);
+    void (*backward)(CellStep step, CellGradients gradients);
+} CellKernels;
+
 typedef struct {
     void (*attend)(const Head *head, Matrix result);
     /* Overwrites the gradients of the queries, the keys and the values. */
@@ -41,6 +64,12 @@ typedef struct {
     void (*norm_backward)(RowNorm norm, const float *dy, RowNormGradients gradients);
     /* Adds each row in turn to sums[columns]. Not for a transposed matrix. */
     void (*sum_rows)(float *sums, Matrix rows);
+    /* c = a b + base, where `base` is c, one row with a stride of 0, or has no data. Unlike gemm it copies
+     * nothing, which is faster where c has few rows. Only `a` may be transposed. */
+    void (*multiply_in_place)(Matrix c, Matrix a, Matrix b, Matrix base);
+    /* Writes the transpose of `m`, which is not itself transposed, row by row. */
+    Matrix (*transposed_copy)(float *to, Matrix m);
+    CellKernels lstm, gru;
 } WideKernels;
 
 extern const WideKernels wide_portable, wide_avx2, wide_avx512;

@@ -48,9 +48,8 @@ INLINE __m128 sum_each(const Vector v[4])
     return _mm256_castps256_ps128(all) + _mm256_extractf128_ps(all, 1);
 }
 
-#include "core/tensor/wide_attention.h"
 #include "core/tensor/wide_gemm.h"
-#include "core/tensor/wide_norm.h"
+#include "core/tensor/wide_table.h"
 
-const WideKernels wide_avx2 = {attend, attend_backward, norm_rows, norm_rows_backward, sum_rows};
+const WideKernels wide_avx2 = WIDE_KERNELS;
 #endif

@@ -75,11 +75,6 @@ INLINE void panel_tiles(Matrix c, Matrix a, const Panel *panel, size_t vectors)
     }
 }
 
-INLINE Matrix matrix_columns(Matrix m, size_t first, size_t count)
-{
-    return matrix_transpose(matrix_rows(matrix_transpose(m), first, count));
-}
-
 TARGET static void multiply_panel(Matrix c, Matrix a, Matrix b, GemmEnding ending)
 {
     Panel panel;

@@ -6,17 +6,6 @@
 
 #define NORM_EPSILON 1e-5F
 
-/* The functions here work on the `count` columns from `column`, and are inlined twice: for whole vectors,
- * and for what is left of a row. */
-#define FOR_STRIPS(width, function, ...) \
-    do { \
-        size_t column = 0; \
-        for (; column + LANES <= (width); column += LANES) \
-            function(__VA_ARGS__, column, LANES); \
-        if (column < (width)) \
-            function(__VA_ARGS__, column, (width) % LANES); \
-    } while (0)
-
 typedef struct {
     size_t first, rows;
 } RowBlock;

@@ -33,7 +33,6 @@ INLINE Vector interleave_high(Vector a, Vector b)
     return (Vector){a[2], b[2], a[3], b[3]};
 }
 
-#include "core/tensor/wide_attention.h"
-#include "core/tensor/wide_norm.h"
+#include "core/tensor/wide_table.h"
 
-const WideKernels wide_portable = {attend, attend_backward, norm_rows, norm_rows_backward, sum_rows};
+const WideKernels wide_portable = WIDE_KERNELS;

@@ -22,6 +22,17 @@ INLINE void store(float *to, size_t count, Vector v)
         store_first(to, count, v);
 }
 
+/* The function works on the `count` columns from `column`, and is inlined twice: for whole vectors,
+ * and for what is left of a row. */
+#define FOR_STRIPS(width, function, ...) \
+    do { \
+        size_t column = 0; \
+        for (; column + LANES <= (width); column += LANES) \
+            function(__VA_ARGS__, column, LANES); \
+        if (column < (width)) \
+            function(__VA_ARGS__, column, (width) % LANES); \
+    } while (0)
+
 INLINE Vector splat(float value)
 {
     return value - (Vector){0};
@@ -62,7 +73,7 @@ INLINE Vector sum_lanes(Vector v[LANES])
     return v[0];
 }
 
-/* 2^x for x <= 0, to 3e-7 of itself. It is exactly 0 from -127 down. */
+/* 2^x for x < 127, to 3e-7 of itself. It is exactly 0 from -127 down. */
 INLINE Vector power_of_two(Vector x)
 {
     const float rounder = 0x1.8p23F + 127; /* adding it leaves the biased exponent in the lowest bits */

@@ -1,4 +1,4 @@
-#include "core/tensor/ops.h"
+#include "core/tensor/sequence.h"
 
 #include "tests/support/check.h"
 
@@ -86,6 +86,51 @@ static Tensor *self_attention(Tape *tape, Tensor *in, unsigned length)
     return op_self_attention(tape, op_add(tape, &in[0], &in[0]), sequences, 2, 0.2F);
 }
 
+static Tensor *concat(Tape *tape, Tensor *in, unsigned mode G_GNUC_UNUSED)
+{
+    return op_concat(tape, &in[0], &in[1]);
+}
+
+static Tensor *repeat(Tape *tape, Tensor *in, unsigned count)
+{
+    return op_repeat(tape, &in[0], count);
+}
+
+static Tensor *steps(Tape *tape, Tensor *in, unsigned first)
+{
+    return op_steps(tape, &in[0], first, 2);
+}
+
+static Tensor *reshape(Tape *tape, Tensor *in, unsigned mode G_GNUC_UNUSED)
+{
+    return op_reshape(tape, &in[0], (Shape){1, 1, shape_size(in[0].shape)});
+}
+
+static Tensor *attend_steps(Tape *tape, Tensor *in, unsigned values)
+{
+    return op_attend_steps(tape, &in[0], &in[1], &in[values]);
+}
+
+static Tensor *convolution(Tape *tape, Tensor *in, unsigned dilation)
+{
+    return op_causal_convolution(tape, &in[0], &in[1], &in[2], dilation);
+}
+
+/* Sample s is of class s. */
+static Tensor *cross_entropy(Tape *tape, Tensor *in, unsigned mode G_GNUC_UNUSED)
+{
+    Tensor *classes = tape_input(tape, (Shape){1, 1, in[0].shape.middle});
+    for (size_t s = 0; !tape_is_measuring(tape) && s < classes->shape.inner; s++)
+        classes->value[s] = (float)s;
+    return op_cross_entropy(tape, &in[0], classes);
+}
+
+static Tensor *recur(Tape *tape, Tensor *in, unsigned cell)
+{
+    return op_recur(tape, cell, &in[0], (RecurrentWeights){&in[1], &in[2], &in[3]},
+                    tape->weights->count > 4 ? &in[4] : NULL);
+}
+
 static Tensor *identity(Tape *tape G_GNUC_UNUSED, Tensor *in, unsigned mode G_GNUC_UNUSED)
 {
     return &in[0];
@@ -121,6 +166,20 @@ static const Case cases[] = {
     {"self-attention", self_attention, 20, {{1, 20, 18}}},
     {"interleaved self-attention", self_attention, 5, {{1, 20, 18}}},
     {"attend", attend, 3, {{1, 1, 6}}},
+    {"concat", concat, 0, {{2, 3, 5}, {2, 3, 2}}},
+    {"repeat", repeat, 3, {{1, 2, 5}}},
+    {"steps", steps, 1, {{4, 2, 5}}},
+    {"reshape", reshape, 0, {{2, 3, 5}}},
+    {"attend steps", attend_steps, 2, {{3, 2, 5}, {4, 2, 5}, {4, 2, 18}}},
+    {"attend steps with one query", attend_steps, 1, {{1, 1, 5}, {4, 3, 5}}},
+    {"convolution", convolution, 2, {{7, 2, 3}, {3, 3, 5}, {1, 1, 5}}},
+    {"convolution longer than its input", convolution, 2, {{3, 2, 3}, {3, 3, 5}, {1, 1, 5}}},
+    {"cross-entropy", cross_entropy, 0, {{2, 3, 4}}},
+    {"logistic loss", cross_entropy, 0, {{3, 2, 1}}},
+    {"LSTM", recur, RECURRENT_LSTM, {{4, 3, 2}, {1, 2, 20}, {1, 5, 20}, {1, 1, 20}, {1, 3, 5}}},
+    {"GRU", recur, RECURRENT_GRU, {{4, 3, 2}, {1, 2, 15}, {1, 5, 15}, {1, 1, 20}, {1, 3, 5}}},
+    {"LSTM of many rows", recur, RECURRENT_LSTM, {{12, 17, 1}, {1, 1, 8}, {1, 2, 8}, {1, 1, 8}}},
+    {"GRU of many rows", recur, RECURRENT_GRU, {{12, 17, 1}, {1, 1, 6}, {1, 2, 6}, {1, 1, 8}}},
 };
 
 typedef struct {
@@ -187,7 +246,7 @@ static void check_gradients(const Case *of)
             size = hypot(size, expected);
         }
         /* A step that crosses a ReLU's kink is off by up to half of that element's slope. */
-        if (!(error < (of->build == dense_relu ? 0.02 : 0.005) * size))
+        if (!(error < (of->build == dense_relu || of->build == convolution ? 0.02 : 0.005) * size))
             fail_msg("%s: the gradient of input %zu is off by %g in %g", of->name, p, error, size);
     }
     rig_clear(&rig);
@@ -236,6 +295,22 @@ static void values_match_those_worked_by_hand(void **state G_GNUC_UNUSED)
     assert_gives(of, (float[]){0, logf(3), 1e9F, -1e9F}, (float[]){0.5F, 1.5F, 2, 0}, 4);
 }
 
+static void values_of_sequences_match_those_worked_by_hand(void **state G_GNUC_UNUSED)
+{
+    const float counting[] = {1, 2, 3, 4, 5, 6};
+    assert_gives((Case){"", concat, 0, {{2, 1, 2}, {2, 1, 1}}}, counting, (float[]){1, 2, 5, 3, 4, 6}, 6);
+    assert_gives((Case){"", repeat, 2, {{1, 2, 1}}}, counting, (float[]){1, 2, 1, 2}, 4);
+    assert_gives((Case){"", steps, 1, {{3, 2, 1}}}, counting, (float[]){3, 4, 5, 6}, 4);
+    assert_gives((Case){"", convolution, 2, {{4, 1, 1}, {2, 1, 1}, {1, 1, 1}}},
+                 (float[]){1, 2, 3, 4, /* weight */ 1, 10, /* bias */ -1.5F}, (float[]){0, 0.5F, 11.5F, 22.5F}, 4);
+    assert_gives((Case){"", attend_steps, 2, {{1, 1, 4}, {2, 1, 4}, {2, 1, 1}}},
+                 (float[]){2, 0, 0, 0, /* keys */ 0, 1, 1, 1, logf(3), 0, 0, 0, /* values */ 4, 8}, (float[]){7}, 1);
+    assert_gives((Case){"", cross_entropy, 0, {{1, 2, 2}}}, (float[]){0, logf(3), 500, 0},
+                 (float[]){(logf(4) + 500) / 2}, 1);
+    assert_gives((Case){"", cross_entropy, 0, {{1, 2, 1}}}, (float[]){logf(3), -500},
+                 (float[]){(logf(4) + 500) / 2}, 1);
+}
+
 static void dropout_is_unbiased_and_independent(void **state G_GNUC_UNUSED)
 {
     enum { COUNT = 200000 };
@@ -260,6 +335,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gradients_match_finite_differences),
         cmocka_unit_test(values_match_those_worked_by_hand),
+        cmocka_unit_test(values_of_sequences_match_those_worked_by_hand),
         cmocka_unit_test(dropout_is_unbiased_and_independent),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
