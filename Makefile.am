@@ -43,7 +43,9 @@ LDADD = libtestsupport.a $(PRODUCT_LIBS) $(TEST_LIBS)
 check-threaded: all $(check_LIBRARIES)
 	$(MAKE) $(AM_MAKEFLAGS) check check_PROGRAMS='$(THREADED_TESTS)'
 
-EXTRA_PROGRAMS = bench/tsmixer_speed bench/tactis_copula bench/tactis_speed bench/waveform_speed
+EXTRA_PROGRAMS = bench/tsmixer_speed bench/tactis_copula bench/tactis_speed bench/waveform_speed \
+	bench/recurrent_speed
+bench_recurrent_speed_LDADD = $(PRODUCT_LIBS)
 bench_tsmixer_speed_LDADD = $(PRODUCT_LIBS)
 bench_tactis_copula_LDADD = $(PRODUCT_LIBS)
 bench_tactis_speed_LDADD = $(PRODUCT_LIBS)

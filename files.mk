@@ -52,9 +52,9 @@ libforecastd_a_SOURCES = \
 	core/features/document_tokens.c core/features/document_tokens.h core/features/embedding_basis.c \
 	core/features/embedding_basis.h core/features/feature.h core/features/lag_features.c \
 	core/features/lag_features.h core/features/origin_pool.c core/features/origin_pool.h \
-	core/features/summaries.c core/features/summaries.h core/features/trait_layer.h core/features/traits.c \
-	core/features/traits.h core/features/wavelet.c core/features/wavelet.h core/features/window.c \
-	core/features/window.h \
+	core/features/summaries.c core/features/summaries.h core/features/trait_layer.c \
+	core/features/trait_layer.h core/features/traits.c core/features/traits.h core/features/wavelet.c \
+	core/features/wavelet.h core/features/window.c core/features/window.h \
 	core/models/explanation.c core/models/explanation.h core/models/marginal.c core/models/marginal.h \
 	core/models/model.c core/models/model.h core/models/question.h core/models/seasonal_naive.c \
 	core/models/seasonal_naive.h \
@@ -147,12 +147,15 @@ libforecastd_a_SOURCES = \
 	core/series/zone.h \
 	core/tensor/adam.c core/tensor/adam.h core/tensor/blas.c core/tensor/blas.h core/tensor/fast_math.h \
 	core/tensor/floats.h core/tensor/gemm.c core/tensor/gemm.h core/tensor/kernels.c core/tensor/kernels.h \
-	core/tensor/layers.c core/tensor/layers.h core/tensor/op_dense.c core/tensor/op_elementwise.c \
-	core/tensor/op_norm_rows.c core/tensor/op_normalise.c core/tensor/op_self_attention.c core/tensor/ops.h \
+	core/tensor/layers.c core/tensor/layers.h core/tensor/op_arrange.c core/tensor/op_attend_steps.c \
+	core/tensor/op_convolution.c core/tensor/op_cross_entropy.c core/tensor/op_dense.c \
+	core/tensor/op_elementwise.c core/tensor/op_norm_rows.c core/tensor/op_normalise.c \
+	core/tensor/op_recur.c core/tensor/op_self_attention.c core/tensor/ops.h core/tensor/sequence.c \
 	core/tensor/sequence.h core/tensor/tape.c core/tensor/tape.h core/tensor/training.c \
 	core/tensor/training.h core/tensor/weights.c core/tensor/weights.h core/tensor/wide.h \
-	core/tensor/wide_attention.h core/tensor/wide_avx2.c core/tensor/wide_avx512.c core/tensor/wide_gemm.h \
-	core/tensor/wide_norm.h core/tensor/wide_portable.c core/tensor/wide_vector.h \
+	core/tensor/wide_attention.h core/tensor/wide_avx2.c core/tensor/wide_avx512.c core/tensor/wide_cells.h \
+	core/tensor/wide_gemm.h core/tensor/wide_in_place.h core/tensor/wide_norm.h core/tensor/wide_portable.c \
+	core/tensor/wide_table.h core/tensor/wide_vector.h \
 	daemon/daemon.c daemon/daemon.h daemon/heap.c daemon/heap.h daemon/listener.c daemon/listener.h \
 	daemon/log.c daemon/log.h daemon/settings.c daemon/settings.h \
 	service/alarm.c service/alarm.h service/forecasts.c service/forecasts.h service/held.h service/instant.c \
@@ -214,15 +217,16 @@ OTHER_TESTS = \
 	tests/service/test_machine tests/service/test_schedule \
 	tests/storage/test_datasets tests/storage/test_points tests/storage/test_records \
 	tests/storage/test_store \
-	tests/tensor/test_gemm tests/tensor/test_ops tests/tensor/test_wide
+	tests/tensor/test_gemm tests/tensor/test_ops tests/tensor/test_recurrent tests/tensor/test_wide
 
 EXTRA_DIST = \
 	.ci .clang-format .clang-tidy CHANGELOG.md README.md dev docs examples openapi.yaml packages.txt \
 	pyproject.toml \
 	bench/accuracy.py bench/client.py bench/datasets.py bench/experiments.py bench/instant.py \
-	bench/peer_torch.py bench/requirements.txt bench/run.py bench/scale.py bench/speed.py \
-	bench/statistical.py bench/statistical_peer.py bench/tactis_experiments.py bench/tactis_torch.py \
-	bench/totals.py bench/tsmixer_torch.py bench/waveform_experiments.py bench/waveform_torch.py \
+	bench/peer_torch.py bench/recurrent_torch.py bench/requirements.txt bench/run.py bench/scale.py \
+	bench/speed.py bench/statistical.py bench/statistical_peer.py bench/tactis_experiments.py \
+	bench/tactis_torch.py bench/totals.py bench/tsmixer_torch.py bench/waveform_experiments.py \
+	bench/waveform_torch.py \
 	systemd/forecastd.conf systemd/forecastd.service.in \
 	tests/stored tests/tsan.supp \
 	tests/oracles/additive.py tests/oracles/arima.py tests/oracles/ets.py tests/oracles/mstl.py \

@@ -20,6 +20,7 @@ def main() -> None:
         "tsmixer": lambda _: speed.tsmixer(),
         "tactis_speed": lambda _: speed.tactis(),
         "waveform_speed": lambda _: speed.waveform(),
+        "recurrent_speed": lambda _: speed.recurrent(),
         "first_forecast": lambda given: speed.first_forecast(given.data),
         "memory": lambda given: speed.memory(given.data),
         "instant": lambda given: instant.latency(given.data),

@@ -54,6 +54,17 @@ def waveform() -> None:
             show(*task.split("-"), count, round(ours), round(theirs), f"{ours / theirs:.1f}")
 
 
+def recurrent() -> None:
+    show_header("Layer", "Size", "Cores", "forecastd, samples/s", "PyTorch", "Ratio")
+    programs = [str(ROOT / "build/bench/recurrent_speed")], [sys.executable, str(ROOT / "bench/recurrent_torch.py")]
+    for task in "lstm-outcome", "gru-outcome", "lstm-forecast", "gru-forecast":
+        for count in 1, 2:
+            cores = sorted(os.sched_getaffinity(0))[:count]
+            runs = [[speed_of(cores, *program, task) for program in programs] for _ in range(RUNS)]
+            ours, theirs = (median(column) for column in zip(*runs, strict=True))
+            show(*task.split("-"), count, round(ours), round(theirs), f"{ours / theirs:.1f}")
+
+
 def read_etth1(data: Path) -> bytes:
     return gzip.decompress((data / "ett/ETTh1.csv.gz").read_bytes())
 

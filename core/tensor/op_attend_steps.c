@@ -1,5 +1,6 @@
 /* Attention of one sequence's steps over another's. The scratch holds each sample's weights [Q, T], and then
  * room for the gradient of one sample's. */
+#include "core/tensor/gemm.h"
 #include "core/tensor/sequence.h"
 
 enum { QUERIES, KEYS, VALUES };
@@ -37,7 +38,8 @@ VECTORISED static void forward(Tensor *self)
         for (size_t i = 0; i < shares.rows * shares.columns; i++)
             shares.data[i] *= scale;
         for (size_t q = 0; q < shares.rows; q++)
-            kernel_softmax(shares.data + q * shares.stride, shares.data + q * shares.stride, shares.columns, 1);
+            kernel_softmax(shares.data + q * shares.stride, shares.data + q * shares.stride, shares.columns,
+                           1);
         gemm(sample_of(self, self->value, s), shares, input_of(self, VALUES, s), false);
     }
 }

@@ -28,7 +28,11 @@ static float *carve(Unrolled *layer, size_t count)
 
 static Unrolled unroll(Tensor *self)
 {
-    Unrolled layer = {self, wide_kernels(), self->mode == RECURRENT_LSTM, self->shape.middle, self->shape.inner,
+    Unrolled layer = {self,
+                      wide_kernels(),
+                      self->mode == RECURRENT_LSTM,
+                      self->shape.middle,
+                      self->shape.inner,
                       .band = MAX(1, BAND_ROWS / self->shape.middle)};
     size_t step = layer.samples * layer.units;
     layer.kept = self->needs_gradient ? self->shape.outer : layer.band;
@@ -39,8 +43,8 @@ static Unrolled unroll(Tensor *self)
         layer.dstate = carve(&layer, step);
         layer.dmemory = carve(&layer, step);
         layer.state_back = carve(&layer, shape_size(self->inputs[STATE_WEIGHT]->shape));
-        layer.input_back =
-            carve(&layer, self->inputs[X]->needs_gradient ? shape_size(self->inputs[INPUT_WEIGHT]->shape) : 0);
+        layer.input_back = carve(
+            &layer, self->inputs[X]->needs_gradient ? shape_size(self->inputs[INPUT_WEIGHT]->shape) : 0);
     }
     return layer;
 }
@@ -60,7 +64,8 @@ static Matrix weight_of(const Unrolled *layer, size_t which)
 static Matrix gates_of(const Unrolled *layer, size_t first, size_t count)
 {
     size_t width = 4 * layer->units;
-    return matrix_of(layer->gates + first % layer->kept * layer->samples * width, count * layer->samples, width);
+    return matrix_of(layer->gates + first % layer->kept * layer->samples * width, count * layer->samples,
+                     width);
 }
 
 /* The input feeds the first gates, and the state the last. In an LSTM both feed all. */
@@ -73,7 +78,8 @@ static Matrix fed_by(const Unrolled *layer, size_t weight, Matrix gates)
 static Matrix state_before(const Unrolled *layer, size_t t)
 {
     const Tensor *self = layer->self, *start = self->inputs[START];
-    return t ? steps_of(self, self->value, t - 1, 1) : steps_of(self, start ? start->value : layer->zeros, 0, 1);
+    return t ? steps_of(self, self->value, t - 1, 1)
+             : steps_of(self, start ? start->value : layer->zeros, 0, 1);
 }
 
 static CellStep cell_step(const Unrolled *layer, size_t t)
@@ -96,7 +102,8 @@ static void project_inputs(const Unrolled *layer, size_t first, size_t count)
     gemm_ending(fed, steps_of(x, x->value, first, count), weight_of(layer, INPUT_WEIGHT),
                 (GemmEnding){.bias = bias, .floor = -INFINITY});
     for (size_t row = 0; !layer->lstm && row < gates.rows; row++)
-        memcpy(gates.data + row * gates.stride + fed.columns, bias + fed.columns, layer->units * sizeof(float));
+        memcpy(gates.data + row * gates.stride + fed.columns, bias + fed.columns,
+               layer->units * sizeof(float));
 }
 
 static void forward(Tensor *self)
@@ -108,7 +115,7 @@ static void forward(Tensor *self)
         if (t % layer.band == 0)
             project_inputs(&layer, t, MIN(layer.band, self->shape.outer - t));
         Matrix sums = fed_by(&layer, STATE_WEIGHT, gates_of(&layer, t, 1));
-        layer.kernels->multiply_in_place(sums, state_before(&layer, t), weight_of(&layer, STATE_WEIGHT), sums);
+        layer.kernels->add_product(sums, state_before(&layer, t), weight_of(&layer, STATE_WEIGHT));
         cell->forward(cell_step(&layer, t));
     }
 }
@@ -119,7 +126,8 @@ static void learn_weight(const Unrolled *layer, size_t which, Matrix applied_to,
     Tensor *weight = layer->self->inputs[which];
     if (weight->gradient && applied_to.rows > 0)
         gemm(steps_of(weight, weight->gradient, 0, 1), matrix_transpose(applied_to),
-             fed_by(layer, which, gates_of(layer, first, applied_to.rows / layer->samples)), tensor_reach(weight));
+             fed_by(layer, which, gates_of(layer, first, applied_to.rows / layer->samples)),
+             tensor_reach(weight));
 }
 
 static void finish_band(const Unrolled *layer, size_t first, size_t count, bool add_to_x)
@@ -132,8 +140,8 @@ static void finish_band(const Unrolled *layer, size_t first, size_t count, bool 
     size_t later = MAX(first, 1);
     learn_weight(layer, STATE_WEIGHT, steps_of(self, self->value, later - 1, first + count - later), later);
     if (x->gradient)
-        gemm(steps_of(x, x->gradient, first, count), fed, matrix_of(layer->input_back, fed.columns, x->shape.inner),
-             add_to_x);
+        gemm(steps_of(x, x->gradient, first, count), fed,
+             matrix_of(layer->input_back, fed.columns, x->shape.inner), add_to_x);
 }
 
 static void backward(Tensor *self)
@@ -150,8 +158,9 @@ static void backward(Tensor *self)
     memset(layer.dmemory, 0, size * sizeof(float));
     bool add_to_x = tensor_reach(x);
     for (size_t t = self->shape.outer; t-- > 0;) {
-        cell->backward(cell_step(&layer, t), (CellGradients){self->gradient + t * size, layer.dstate, layer.dmemory});
-        layer.kernels->multiply_in_place(dstate, fed_by(&layer, STATE_WEIGHT, gates_of(&layer, t, 1)), back, dstate);
+        cell->backward(cell_step(&layer, t),
+                       (CellGradients){self->gradient + t * size, layer.dstate, layer.dmemory});
+        layer.kernels->add_product(dstate, fed_by(&layer, STATE_WEIGHT, gates_of(&layer, t, 1)), back);
         if (t % layer.band == 0)
             finish_band(&layer, t, MIN(layer.band, self->shape.outer - t), add_to_x);
     }

@@ -36,8 +36,8 @@ typedef struct {
 /* One step of a recurrent layer. Each array is [samples][units], but the gates. */
 typedef struct {
     size_t samples, units;
-    /* [samples][4 units] The forward pass turns their sums into their values, and the backward pass those into
-     * the gradients of the sums. */
+    /* [samples][4 units] The forward pass turns their sums into their values, and the backward pass those
+     * into the gradients of the sums. */
     float *gates;
     const float *before; /* an LSTM's memory or a GRU's state, as the step finds it */
     float *memory, *state;
@@ -64,9 +64,8 @@ typedef struct {
     void (*norm_backward)(RowNorm norm, const float *dy, RowNormGradients gradients);
     /* Adds each row in turn to sums[columns]. Not for a transposed matrix. */
     void (*sum_rows)(float *sums, Matrix rows);
-    /* c = a b + base, where `base` is c, one row with a stride of 0, or has no data. Unlike gemm it copies
-     * nothing, which is faster where c has few rows. Only `a` may be transposed. */
-    void (*multiply_in_place)(Matrix c, Matrix a, Matrix b, Matrix base);
+    /* c += a b, with none transposed. Unlike gemm it copies nothing, which is faster where c has few rows. */
+    void (*add_product)(Matrix c, Matrix a, Matrix b);
     /* Writes the transpose of `m`, which is not itself transposed, row by row. */
     Matrix (*transposed_copy)(float *to, Matrix m);
     CellKernels lstm, gru;

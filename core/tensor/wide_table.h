@@ -8,6 +8,9 @@
 
 #define WIDE_KERNELS \
     { \
-        attend, attend_backward, norm_rows, norm_rows_backward, sum_rows, multiply_in_place, transposed_copy, \
-            {lstm_forward, lstm_backward}, {gru_forward, gru_backward} \
+        attend, attend_backward, norm_rows, norm_rows_backward, sum_rows, add_product, transposed_copy, \
+            {lstm_forward, lstm_backward}, \
+        { \
+            gru_forward, gru_backward \
+        } \
     }

@@ -172,7 +172,7 @@ static const Case cases[] = {
     {"reshape", reshape, 0, {{2, 3, 5}}},
     {"attend steps", attend_steps, 2, {{3, 2, 5}, {4, 2, 5}, {4, 2, 18}}},
     {"attend steps with one query", attend_steps, 1, {{1, 1, 5}, {4, 3, 5}}},
-    {"convolution", convolution, 2, {{7, 2, 3}, {3, 3, 5}, {1, 1, 5}}},
+    {"convolution", convolution, 2, {{6, 2, 3}, {3, 3, 2}, {1, 1, 2}}},
     {"convolution longer than its input", convolution, 2, {{3, 2, 3}, {3, 3, 5}, {1, 1, 5}}},
     {"cross-entropy", cross_entropy, 0, {{2, 3, 4}}},
     {"logistic loss", cross_entropy, 0, {{3, 2, 1}}},
@@ -302,9 +302,11 @@ static void values_of_sequences_match_those_worked_by_hand(void **state G_GNUC_U
     assert_gives((Case){"", repeat, 2, {{1, 2, 1}}}, counting, (float[]){1, 2, 1, 2}, 4);
     assert_gives((Case){"", steps, 1, {{3, 2, 1}}}, counting, (float[]){3, 4, 5, 6}, 4);
     assert_gives((Case){"", convolution, 2, {{4, 1, 1}, {2, 1, 1}, {1, 1, 1}}},
-                 (float[]){1, 2, 3, 4, /* weight */ 1, 10, /* bias */ -1.5F}, (float[]){0, 0.5F, 11.5F, 22.5F}, 4);
+                 (float[]){1, 2, 3, 4, /* weight */ 1, 10, /* bias */ -1.5F},
+                 (float[]){0, 0.5F, 11.5F, 22.5F}, 4);
     assert_gives((Case){"", attend_steps, 2, {{1, 1, 4}, {2, 1, 4}, {2, 1, 1}}},
-                 (float[]){2, 0, 0, 0, /* keys */ 0, 1, 1, 1, logf(3), 0, 0, 0, /* values */ 4, 8}, (float[]){7}, 1);
+                 (float[]){2, 0, 0, 0, /* keys */ 0, 1, 1, 1, logf(3), 0, 0, 0, /* values */ 4, 8},
+                 (float[]){7}, 1);
     assert_gives((Case){"", cross_entropy, 0, {{1, 2, 2}}}, (float[]){0, logf(3), 500, 0},
                  (float[]){(logf(4) + 500) / 2}, 1);
     assert_gives((Case){"", cross_entropy, 0, {{1, 2, 1}}}, (float[]){logf(3), -500},
