@@ -175,7 +175,7 @@ libforecastd_a_SOURCES = \
 
 libtestsupport_a_SOURCES = \
 	tests/formats/tables.c tests/formats/tables.h \
-	tests/models/mixer_world.c tests/models/mixer_world.h \
+	tests/models/mixer_world.c tests/models/mixer_world.h tests/models/wave_rig.c tests/models/wave_rig.h \
 	tests/series/times.h \
 	tests/service/orders.c tests/service/orders.h \
 	tests/storage/fixture.c tests/storage/fixture.h \
@@ -210,8 +210,8 @@ OTHER_TESTS = \
 	tests/models/test_boosted tests/models/test_ets tests/models/test_intermittent tests/models/test_linear \
 	tests/models/test_mstl tests/models/test_spikes tests/models/test_tactis \
 	tests/models/test_tactis_encoder tests/models/test_tactis_flow tests/models/test_tactis_gaps \
-	tests/models/test_tactis_network tests/models/test_theta tests/models/test_wave_graph \
-	tests/models/test_wave_network \
+	tests/models/test_tactis_network tests/models/test_theta tests/models/test_wave_equations \
+	tests/models/test_wave_graph tests/models/test_wave_network \
 	tests/series/test_grid tests/series/test_irregular tests/series/test_overlay tests/series/test_panel \
 	tests/series/test_period tests/series/test_timeline \
 	tests/service/test_machine tests/service/test_schedule \

@@ -27,7 +27,7 @@ static size_t maps_size(const Mix *mix)
     return floats_in_whole_lines((mix->planes * mix->channels + 1) * mix->channels);
 }
 
-static Mix mix_of(const Tensor *self)
+static Mix sizes_of(const Tensor *self)
 {
     const Tensor *operators = self->inputs[OPERATORS];
     Shape z = self->inputs[Z]->shape;
@@ -36,11 +36,13 @@ static Mix mix_of(const Tensor *self)
     mix.hops = operators ? self->inputs[WEIGHT]->shape.middle - 1 : 0;
     mix.planes = 1 + WAVE_DIRECTIONS * mix.hops;
     mix.chunk = MIN(mix.rows, series * MAX(1, CHUNK_FLOATS / (series * mix.width)));
-    if (self->scratch) {
-        mix.maps = self->scratch;
-        mix.dmaps = mix.maps + maps_size(&mix);
-        mix.states = mix.dmaps + maps_size(&mix);
-    }
+    return mix;
+}
+
+static Mix mix_of(const Tensor *self)
+{
+ Mix mix = sizes_of(self);
+ mix.maps = self->scratch; mix.dmaps = mix.maps + maps_size(&mix); mix.states = mix.dmaps + maps_size(&mix);
     return mix;
 }
 
@@ -266,7 +268,7 @@ Tensor *wave_op_mix(Tape *tape, Tensor *z, Tensor *residual, Dense map, Tensor *
         .shape = {1, size / width, width},
         .op = &op,
         .inputs = {z, residual, tape_parameter(tape, map.weight), tape_parameter(tape, map.bias), operators}};
-    Mix mix = mix_of(&tensor);
+    Mix mix = sizes_of(&tensor);
 
     tensor.scratch = tape_take(tape, 2 * maps_size(&mix) + mix.planes * mix.chunk * mix.width);
     size_t neighbours = operators ? operators->inputs[0]->shape.inner + 1 : 0;

@@ -94,7 +94,8 @@ static void forward(Tensor *self)
 static void backward(Tensor *self)
 {
     WaveOperator along = wave_operator_of(self, WAVE_ALONG), against = wave_operator_of(self, WAVE_AGAINST);
-    normalise_backward(along);
+    g_assert(along.gradients && against.gradients);
+ normalise_backward(along);
     normalise_backward(against);
     Tensor *edges = self->inputs[0];
     float *dedges = tensor_gradient(edges);
