@@ -1,4 +1,4 @@
-/* Growing trees with XGBoost, on the calling thread alone. The only file that knows that library. */
+/* Growing trees with XGBoost, on the calling thread alone. */
 #pragma once
 
 #include "core/base/work.h"
@@ -6,7 +6,7 @@
 
 typedef struct {
     size_t count, width;
-    float *features;          /* [count][width], all finite */
+    float *features;          /* [count][width], finite; NaN too for a grower */
     float *targets, *weights; /* [count], of about unit size */
 } Examples;
 

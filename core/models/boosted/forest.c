@@ -1,6 +1,5 @@
 #include "core/models/boosted/forest.h"
 
-#include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -48,12 +47,10 @@ static bool read_node(Forest *forest, size_t start, size_t node, json_t *json)
     return read_node(forest, start, 2 * node, below) && read_node(forest, start, 2 * node + 1, above);
 }
 
-bool forest_read_tree(Forest *forest, size_t tree, const char *dump, GError **error)
+bool forest_read_tree(Forest *forest, size_t tree, json_t *dump, GError **error)
 {
-    json_t *json = json_loads(dump, 0, NULL);
-    bool understood = read_node(forest, tree << forest->depth, 1, json);
-    json_decref(json);
-    return understood || FAIL(error, ERROR_INTERNAL, "XGBoost described a tree in an unknown form");
+    return read_node(forest, tree << forest->depth, 1, dump) ||
+           FAIL(error, ERROR_INTERNAL, "XGBoost described a tree in an unknown form");
 }
 
 bool forest_average(Forest *forest, const Forest *members, size_t count, GError **error)

@@ -2,6 +2,8 @@
  * a stored model does not depend on XGBoost's formats. Any thread may read a forest. */
 #pragma once
 
+#include <jansson.h>
+
 #include "core/base/archive.h"
 #include "core/base/error.h"
 
@@ -20,7 +22,7 @@ void forest_clear(Forest *forest);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Forest, forest_clear)
 
 /* Sets one tree from XGBoost's dump of it in JSON. */
-bool forest_read_tree(Forest *forest, size_t tree, const char *dump, GError **error);
+bool forest_read_tree(Forest *forest, size_t tree, json_t *dump, GError **error);
 /* A new forest that gives the mean of these, which have one depth. */
 bool forest_average(Forest *forest, const Forest *members, size_t count, GError **error);
 
