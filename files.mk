@@ -20,9 +20,10 @@ libforecastd_a_SOURCES = \
 	api/formats/sheet.h api/formats/sheet_body.c api/formats/sheet_csv.c api/formats/sheet_json.c \
 	api/formats/table.c api/formats/table.h api/formats/time_cell.c api/formats/time_cell.h \
 	api/formats/time_column.c api/formats/time_column.h api/formats/time_repeats.c api/formats/time_unit.c \
-	core/base/archive.c core/base/archive.h core/base/crew.c core/base/crew.h core/base/error.c \
-	core/base/error.h core/base/memory.c core/base/memory.h core/base/order.c core/base/order.h \
-	core/base/random.h core/base/simd.h core/base/statistics.c core/base/statistics.h core/base/work.h \
+	core/base/archive.c core/base/archive.h core/base/crew.c core/base/crew.h core/base/crew_try.c \
+	core/base/crew_try.h core/base/error.c core/base/error.h core/base/memory.c core/base/memory.h \
+	core/base/order.c core/base/order.h core/base/random.h core/base/simd.h core/base/statistics.c \
+	core/base/statistics.h core/base/work.h \
 	core/compose/auto.c core/compose/auto.h core/compose/auto_explanation.c core/compose/auto_explanation.h \
 	core/compose/candidates.c core/compose/candidates.h core/compose/contest.c core/compose/contest.h \
 	core/compose/evaluation.c core/compose/evaluation.h core/compose/explanation.c \
@@ -71,9 +72,11 @@ libforecastd_a_SOURCES = \
 	core/models/arima/scale.h core/models/arima/search.c core/models/arima/search.h \
 	core/models/boosted/boosted.c core/models/boosted/boosted.h core/models/boosted/booster.c \
 	core/models/boosted/booster.h core/models/boosted/fit.c core/models/boosted/fit.h \
-	core/models/boosted/forest.c core/models/boosted/forest.h core/models/boosted/plan.c \
-	core/models/boosted/plan.h core/models/boosted/rows.c core/models/boosted/rows.h \
-	core/models/boosted/sample.c core/models/boosted/sample.h \
+	core/models/boosted/forest.c core/models/boosted/forest.h core/models/boosted/grove.c \
+	core/models/boosted/grove.h core/models/boosted/grove_shapley.c core/models/boosted/grower.c \
+	core/models/boosted/grower.h core/models/boosted/library.c core/models/boosted/library.h \
+	core/models/boosted/plan.c core/models/boosted/plan.h core/models/boosted/rows.c \
+	core/models/boosted/rows.h core/models/boosted/sample.c core/models/boosted/sample.h \
 	core/models/ets/cycle.c core/models/ets/cycle.h core/models/ets/estimate.c core/models/ets/estimate.h \
 	core/models/ets/ets.c core/models/ets/ets.h core/models/ets/frame.c core/models/ets/frame.h \
 	core/models/ets/lanes.h core/models/ets/mixture.c core/models/ets/mixture.h core/models/ets/recursion.c \
@@ -98,9 +101,16 @@ libforecastd_a_SOURCES = \
 	core/models/mstl/mstl.c core/models/mstl/mstl.h core/models/mstl/outline.c core/models/mstl/outline.h \
 	core/models/mstl/parts.c core/models/mstl/parts.h core/models/mstl/rest.c core/models/mstl/rest.h \
 	core/models/mstl/stl.c core/models/mstl/stl.h \
-	core/models/outcome/column_source.h core/models/outcome/folds.c core/models/outcome/folds.h \
-	core/models/outcome/learner.h core/models/outcome/learners.c core/models/outcome/learners.h \
-	core/models/outcome/params.c core/models/outcome/params.h \
+	core/models/outcome/attribute_columns.c core/models/outcome/attribute_columns.h \
+	core/models/outcome/column_source.h core/models/outcome/field_choice.c \
+	core/models/outcome/field_choice.h core/models/outcome/folds.c core/models/outcome/folds.h \
+	core/models/outcome/heuristics.c core/models/outcome/heuristics.h core/models/outcome/learner.h \
+	core/models/outcome/learners.c core/models/outcome/learners.h core/models/outcome/params.c \
+	core/models/outcome/params.h core/models/outcome/rank_ridge.c core/models/outcome/rank_ridge.h \
+	core/models/outcome/screen.c core/models/outcome/screen.h core/models/outcome/table_loss.c \
+	core/models/outcome/table_loss.h core/models/outcome/tabular.c core/models/outcome/tabular.h \
+	core/models/outcome/tabular_fit.c core/models/outcome/trees.c core/models/outcome/trees.h \
+	core/models/outcome/windows.c core/models/outcome/windows.h \
 	core/models/tactis/attentional.c core/models/tactis/attentional.h \
 	core/models/tactis/attentional_attend.c core/models/tactis/attentional_attend.h \
 	core/models/tactis/attentional_bins.c core/models/tactis/attentional_bins.h \

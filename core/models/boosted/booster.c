@@ -60,13 +60,13 @@ static bool growth_start(Growth *growth, GError **error)
     growth->curvatures = TRY_NEW(float, fitted->count, error);
     growth->bend = growth->boosting->squared ? INFINITY : (float)BEND * typical_target(fitted);
     const XgbSetting settings[] = {{"lambda", growth->boosting->least_leaf}, {"colsample_bynode", 0.4}, {0}};
-    return growth->gradients && growth->curvatures &&
-xgb_bin(fitted, BINS, &growth->matrices[0], error) &&
+    return growth->gradients && growth->curvatures && xgb_bin(fitted, BINS, &growth->matrices[0], error) &&
            (!held_out->count ||
             xgb_succeeds(XGDMatrixCreateFromMat_omp(held_out->features, held_out->count, held_out->width, NAN,
-                                                &growth->matrices[1], 1),
-                     error)) &&
-           xgb_succeeds(XGBoosterCreate(growth->matrices, held_out->count ? 2 : 1, &growth->booster), error) &&
+                                                    &growth->matrices[1], 1),
+                         error)) &&
+           xgb_succeeds(XGBoosterCreate(growth->matrices, held_out->count ? 2 : 1, &growth->booster),
+                        error) &&
            xgb_configure(growth->booster, growth->boosting, BINS, settings, error);
 }
 
@@ -86,8 +86,8 @@ static bool add_tree(Growth *growth, GError **error)
         growth->gradients[r] = weight * miss;
     }
     return xgb_succeeds(XGBoosterBoostOneIter(growth->booster, growth->matrices[0], growth->gradients,
-                                          growth->curvatures, fitted->count),
-                    error);
+                                              growth->curvatures, fitted->count),
+                        error);
 }
 
 static bool held_out_loss(const Growth *growth, double *loss, GError **error)

@@ -46,11 +46,13 @@ bool grove_append(Grove *grove, const char *const *dumps, size_t count, GError *
 {
     Forest *forest = &grove->forest;
     size_t had = forest->count << forest->depth, nodes = had + (count << forest->depth);
-    if (count && !(extend(&forest->features, had, nodes, sizeof(uint32_t)) &&
-                   extend(&forest->thresholds, had, nodes, sizeof(float)) &&
-                   extend(&forest->leaves, had, nodes, sizeof(float)) &&
-                   extend(&grove->missing_above, had, nodes, 1) && extend(&grove->shares, had, nodes, sizeof(float))))
-        return FAIL(error, ERROR_TOO_LARGE, "there is not enough memory for %zu trees", forest->count + count);
+    if (count &&
+        !(extend(&forest->features, had, nodes, sizeof(uint32_t)) &&
+          extend(&forest->thresholds, had, nodes, sizeof(float)) &&
+          extend(&forest->leaves, had, nodes, sizeof(float)) &&
+          extend(&grove->missing_above, had, nodes, 1) && extend(&grove->shares, had, nodes, sizeof(float))))
+        return FAIL(error, ERROR_TOO_LARGE, "there is not enough memory for %zu trees",
+                    forest->count + count);
     for (size_t k = 0; k < count; k++, forest->count++) {
         json_auto_t *json = json_loads(dumps[k], 0, NULL);
         if (!forest_read_tree(forest, forest->count, json, error))
@@ -89,5 +91,6 @@ void grove_transfer(Archive *archive, Grove *grove, size_t width, size_t outputs
     if (archive->loading)
         grove->outputs = outputs;
     for (size_t k = 0; k < nodes && archive_ok(archive); k++)
-        archive_require(archive, isfinite(grove->forest.leaves[k]) && grove->shares[k] >= 0 && grove->shares[k] <= 1);
+        archive_require(archive,
+                        isfinite(grove->forest.leaves[k]) && grove->shares[k] >= 0 && grove->shares[k] <= 1);
 }

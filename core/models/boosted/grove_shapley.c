@@ -1,7 +1,7 @@
 /* A leaf is reached with a probability that is a product over the distinct columns on its path: `known` (0 or
- * 1) where the column's value is given, and `unknown` (the training share) where it is not. Column i's Shapley
- * value in such a game is (known[i] - unknown[i]) times the integral from 0 to 1 of the product, over the
- * other columns, of t known + (1 - t) unknown. That is a polynomial, so Gauss's rule is exact. */
+ * 1) where the column's value is given, and `unknown` (the training share) where it is not. Column i's
+ * Shapley value in such a game is (known[i] - unknown[i]) times the integral from 0 to 1 of the product, over
+ * the other columns, of t known + (1 - t) unknown. That is a polynomial, so Gauss's rule is exact. */
 #include "core/models/boosted/grove.h"
 
 enum { POINTS = 5 };

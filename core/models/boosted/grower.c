@@ -60,8 +60,9 @@ static bool add_round(Grower *grower, BoosterHandle booster, GError **error)
     for (size_t r = 0, at = 0; at < size; r++, at += outputs)
         grower->plan.slopes(grower->margins + at, outputs, grower->fitted->targets[r], grower->gradients + at,
                             grower->curvatures + at);
-    return xgb_succeeds(XGBoosterBoostOneIter(booster, grower->matrix, grower->gradients, grower->curvatures, size),
-                        error) &&
+    return xgb_succeeds(
+               XGBoosterBoostOneIter(booster, grower->matrix, grower->gradients, grower->curvatures, size),
+               error) &&
            update_margins(grower, booster, error);
 }
 
@@ -76,8 +77,10 @@ static bool run_stage(Grower *grower, BoosterHandle booster, size_t rounds, cons
                                    {"num_class", grower->outputs > 1 ? (double)grower->outputs : 0},
                                    {0}};
     memcpy(grower->settled, grower->margins, grower->fitted->count * grower->outputs * sizeof(float));
-    /* Without an objective XGBoost takes `num_class` for a wish for its own softmax, which is never called. */
-    bool going = xgb_configure(booster, &boosting, BINS, settings, error) && update_margins(grower, booster, error);
+    /* Without an objective XGBoost takes `num_class` for a wish for its own softmax, which is never called.
+     */
+    bool going =
+        xgb_configure(booster, &boosting, BINS, settings, error) && update_margins(grower, booster, error);
     for (size_t round = 0; going && round < rounds && work_signal(work) == WORK_GO_ON; round++)
         going = add_round(grower, booster, error);
     return going;
@@ -87,7 +90,9 @@ static bool copy_contributions(const Grower *grower, BoosterHandle booster, floa
 {
     const Examples *fitted = grower->fitted;
     DMatrixHandle plain;
-    if (!xgb_succeeds(XGDMatrixCreateFromMat_omp(fitted->features, fitted->count, fitted->width, NAN, &plain, 1), error))
+    if (!xgb_succeeds(
+            XGDMatrixCreateFromMat_omp(fitted->features, fitted->count, fitted->width, NAN, &plain, 1),
+            error))
         return false;
     const float *own = xgb_predict(booster, plain, XGB_CONTRIBUTIONS, error);
     if (own)
@@ -96,7 +101,8 @@ static bool copy_contributions(const Grower *grower, BoosterHandle booster, floa
     return own != NULL;
 }
 
-/* Each stage has a booster of its own, since one that is freed on another thread leaves its buffers behind. */
+/* Each stage has a booster of its own, since one that is freed on another thread leaves its buffers behind.
+ */
 bool grower_extend(Grower *grower, size_t rounds, const Work *work, Grove *grove, float *contributions,
                    GError **error)
 {

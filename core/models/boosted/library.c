@@ -37,8 +37,8 @@ static int feed_next(DataIterHandle handle)
 }
 
 /* Of every `stride`th row, in the bins of `like` unless that is NULL. */
-static bool bin_rows(const Examples *examples, size_t stride, unsigned bins, DMatrixHandle like, DMatrixHandle *matrix,
-                     GError **error)
+static bool bin_rows(const Examples *examples, size_t stride, unsigned bins, DMatrixHandle like,
+                     DMatrixHandle *matrix, GError **error)
 {
     g_autofree char *array = g_strdup_printf("{\"data\": [%zu, true], \"shape\": [%zu, %zu], \"strides\": "
                                              "[%zu, 4], \"typestr\": \"<f4\", \"version\": 3}",
@@ -48,9 +48,9 @@ static bool bin_rows(const Examples *examples, size_t stride, unsigned bins, DMa
     Feed feed = {.array = array};
     if (!xgb_succeeds(XGProxyDMatrixCreate(&feed.proxy), error))
         return false;
-    bool binned = xgb_succeeds(XGQuantileDMatrixCreateFromCallback(&feed, feed.proxy, like, feed_rewind,
-                                                               feed_next, config, matrix),
-                           error);
+    bool binned = xgb_succeeds(
+        XGQuantileDMatrixCreateFromCallback(&feed, feed.proxy, like, feed_rewind, feed_next, config, matrix),
+        error);
     XGDMatrixFree(feed.proxy);
     return binned;
 }
@@ -80,19 +80,20 @@ static bool set_numbers(BoosterHandle booster, const XgbSetting *settings, GErro
     return true;
 }
 
-bool xgb_configure(BoosterHandle booster, const Boosting *boosting, unsigned bins, const XgbSetting *more, GError **error)
+bool xgb_configure(BoosterHandle booster, const Boosting *boosting, unsigned bins, const XgbSetting *more,
+                   GError **error)
 {
     omp_set_num_threads(1);
     const XgbSetting common[] = {{"nthread", 1},
-                   {"verbosity", 0},
-                   {"base_score", 0},
-                   {"seed", boosting->seed},
-                   {"seed_per_iteration", 1},
-                   {"max_bin", bins},
-                   {"max_depth", (double)boosting->depth},
-                   {"eta", boosting->rate},
-                   {"min_child_weight", boosting->least_leaf},
-                   {0}};
+                                 {"verbosity", 0},
+                                 {"base_score", 0},
+                                 {"seed", boosting->seed},
+                                 {"seed_per_iteration", 1},
+                                 {"max_bin", bins},
+                                 {"max_depth", (double)boosting->depth},
+                                 {"eta", boosting->rate},
+                                 {"min_child_weight", boosting->least_leaf},
+                                 {0}};
     return set_numbers(booster, common, error) && set_numbers(booster, more, error) &&
            xgb_succeeds(XGBoosterSetParam(booster, "tree_method", "hist"), error);
 }
@@ -100,7 +101,8 @@ bool xgb_configure(BoosterHandle booster, const Boosting *boosting, unsigned bin
 const float *xgb_predict(BoosterHandle booster, DMatrixHandle matrix, XgbOutput type, GError **error)
 {
     g_autofree char *config = g_strdup_printf("{\"type\": %d, \"training\": false, \"iteration_begin\": 0, "
-                                 "\"iteration_end\": 0, \"strict_shape\": false}", type);
+                                              "\"iteration_end\": 0, \"strict_shape\": false}",
+                                              type);
     const bst_ulong *shape;
     bst_ulong dimensions;
     const float *outputs;

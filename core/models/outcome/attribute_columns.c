@@ -21,7 +21,8 @@ static size_t trait_width(const AttributeColumns *columns, const Trait *trait)
     return effect_count(columns, trait) ? columns->outputs : MAX(trait->category_count, 1);
 }
 
-static size_t sum_over_traits(const AttributeColumns *columns, size_t (*size)(const AttributeColumns *, const Trait *))
+static size_t sum_over_traits(const AttributeColumns *columns,
+                              size_t (*size)(const AttributeColumns *, const Trait *))
 {
     size_t sum = 0;
     for (size_t t = 0; t < columns->traits.count; t++)
@@ -53,9 +54,11 @@ typedef struct {
 } Coded;
 
 /* Fills every `outputs`th of `effects`. */
-static void learn_effect(const AttributeColumns *columns, const Coded *coded, size_t trait, size_t output, float *effects)
+static void learn_effect(const AttributeColumns *columns, const Coded *coded, size_t trait, size_t output,
+                         float *effects)
 {
-    double sums[TRAIT_MOST_CATEGORIES + 1] = {0}, counts[TRAIT_MOST_CATEGORIES + 1] = {0}, total = 0, rows = 0;
+    double sums[TRAIT_MOST_CATEGORIES + 1] = {0}, counts[TRAIT_MOST_CATEGORIES + 1] = {0}, total = 0,
+                                        rows = 0;
     for (size_t r = 0; r < coded->count; r++)
         if (r % PARTS != coded->skipped) {
             size_t code = (size_t)coded->codes[r * columns->traits.count + trait];
@@ -66,7 +69,8 @@ static void learn_effect(const AttributeColumns *columns, const Coded *coded, si
             rows++;
         }
     for (size_t code = 0; code <= columns->traits.columns[trait].category_count; code++)
-        effects[code * columns->outputs] = (float)((sums[code] - counts[code] * total / rows) / (counts[code] + PRIOR_ROWS));
+        effects[code * columns->outputs] =
+            (float)((sums[code] - counts[code] * total / rows) / (counts[code] + PRIOR_ROWS));
 }
 
 static void learn_effects(AttributeColumns *columns, const Coded *coded)
@@ -88,7 +92,7 @@ float *attribute_columns_learn(AttributeColumns *columns, const AttributeRow *ro
     columns->outputs = outputs;
     columns->width = sum_over_traits(columns, trait_width);
     columns->effects = TRY_NEW(float, sum_over_traits(columns, effect_count), error);
-    g_autofree float *codes = TRY_NEW(float, count * traits, error);
+    g_autofree float *codes = TRY_NEW(float, count *traits, error);
     g_autofree float *table = TRY_NEW(float, count * columns->width, error);
     if (!columns->effects || !codes || !table)
         return NULL;

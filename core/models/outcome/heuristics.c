@@ -40,7 +40,8 @@ typedef struct {
 
 static LocalSettings settings_of(size_t season)
 {
-    LocalSettings settings = {season ? season : PLAIN_HORIZON, .seasons = {season}, .season_count = season > 0};
+    LocalSettings settings = {season ? season : PLAIN_HORIZON, .seasons = {season},
+                              .season_count = season > 0};
     params_unset(settings.params);
     return settings;
 }
@@ -50,7 +51,8 @@ static double method_seconds(const OutcomeShape *shape, size_t method, size_t se
 {
     LocalSettings settings = settings_of(season);
     double fitted = fmin(points / LEAST_VALUES, 1) * (double)shape->cases;
-    return fitted * methods[method].method->seconds(&settings, (size_t)fmin(points, MOST_STEPS)) / TABLE_CORES;
+    return fitted * methods[method].method->seconds(&settings, (size_t)fmin(points, MOST_STEPS)) /
+           TABLE_CORES;
 }
 
 /* Keeps the methods that the budget allows for all of the fields, or else the fields that it allows for one.
@@ -96,7 +98,8 @@ static Ruler choose_ruler(const Cases *cases, size_t field)
     size_t seasons[GRID_MAX_SEASONS] = {0};
     grid_seasons(&(Grid){cases->timeline, period, .native = period}, seasons);
     double spacing = fmax(period_length(period), 1);
-    return (Ruler){spacing, seasons[0] <= MOST_SEASON && span >= 3 * spacing * (double)seasons[0] ? seasons[0] : 0};
+    return (Ruler){spacing,
+                   seasons[0] <= MOST_SEASON && span >= 3 * spacing * (double)seasons[0] ? seasons[0] : 0};
 }
 
 static bool learn(const OutcomeTask *task, void *state, GError **error)
@@ -104,7 +107,8 @@ static bool learn(const OutcomeTask *task, void *state, GError **error)
     Heuristics *heuristics = state;
     FieldChoice *choice = &heuristics->choice;
     if (task->cases->field_count == 0)
-        return FAIL(error, ERROR_UNPROCESSABLE, "the features 'heuristics' need series, and the labelled items have none");
+        return FAIL(error, ERROR_UNPROCESSABLE,
+                    "the features 'heuristics' need series, and the labelled items have none");
     if (!field_choice_make(choice, task->cases, MOST_FIELDS, error))
         return false;
     heuristics->rulers = g_new(Ruler, choice->count);
@@ -150,7 +154,8 @@ static double mean_present(const double *values, size_t count)
 }
 
 /* The level and the trend are read from forecasts of whole seasons, so that every method has them. */
-static void read_states(const LocalMethod *method, const LocalSettings *settings, const double *record, Stretch series, float *out)
+static void read_states(const LocalMethod *method, const LocalSettings *settings, const double *record,
+                        Stretch series, float *out)
 {
     double mean[MAX(MOST_STEPS, 2 * MOST_SEASON)] = {0};
     size_t horizon = settings->horizon;
@@ -203,7 +208,8 @@ static char *describe(const void *state, const Cases *cases, size_t column)
 {
     const Heuristics *heuristics = state;
     size_t model = column / STATE_COUNT;
-    return g_strdup_printf("%s %s of %s", methods[model % heuristics->method_count].name, state_words[column % STATE_COUNT],
+    return g_strdup_printf("%s %s of %s", methods[model % heuristics->method_count].name,
+                           state_words[column % STATE_COUNT],
                            cases->fields[heuristics->choice.fields[model / heuristics->method_count]]);
 }
 

@@ -1,6 +1,12 @@
 #include "core/models/outcome/learners.h"
 
+#include "core/models/outcome/heuristics.h"
+#include "core/models/outcome/windows.h"
+
 const LearnerRow outcome_learners[] = {
+    {&windows_learner, FAMILY_WINDOWS, 2},
+    {&windows_linear_learner, FAMILY_WINDOWS, 0.5},
+    {&heuristics_learner, FAMILY_HEURISTICS, 2},
     {0},
 };
 

@@ -38,7 +38,8 @@ static void expand(const RankRidge *ridge, const float *row, float *terms)
     for (size_t c = 0; c < ridge->width; c++, terms += TERMS) {
         bool missing = isnan(row[c]);
         float rank = missing ? 0 : rank_among(ridge->knots + c * RANK_KNOTS, row[c]);
-        const float own[TERMS] = {rank, missing ? 0 : BEND_SCALE * (rank * rank - 1.0F / 12), missing ? MISSING_SCALE : 0};
+        const float own[TERMS] = {rank, missing ? 0 : BEND_SCALE * (rank * rank - 1.0F / 12),
+                                  missing ? MISSING_SCALE : 0};
         for (size_t t = 0; t < TERMS; t++)
             terms[t] = own[t] - ridge->centres[c * TERMS + t];
     }
@@ -46,12 +47,13 @@ static void expand(const RankRidge *ridge, const float *row, float *terms)
 }
 
 /* out[count][outputs] = terms[count][term_count] x weights. */
-static void multiply(const RankRidge *ridge, const float *terms, size_t count, const float *weights, float *out)
+static void multiply(const RankRidge *ridge, const float *terms, size_t count, const float *weights,
+                     float *out)
 {
     int size = (int)term_count(ridge);
     for (size_t o = 0; o < ridge->outputs; o++)
-        cblas_sgemv(CblasRowMajor, CblasNoTrans, (int)count, size, 1, terms, size, weights + o * term_count(ridge), 1, 0,
-                    out + o, (int)ridge->outputs);
+        cblas_sgemv(CblasRowMajor, CblasNoTrans, (int)count, size, 1, terms, size,
+                    weights + o * term_count(ridge), 1, 0, out + o, (int)ridge->outputs);
 }
 
 static void predict(const void *member, const float *rows, size_t count, size_t width, float *out)
@@ -68,10 +70,10 @@ static void predict(const void *member, const float *rows, size_t count, size_t 
 typedef struct {
     RankRidge *ridge;
     const FoldTables *tables;
-    float *terms;                                    /* [fitted, then held out][term_count] */
+    float *terms;                                     /* [fitted, then held out][term_count] */
     float *weights, *gradient, *previous, *direction; /* shaped like the ridge's weights */
-    float *margins, *slopes, *curvatures, *moves;    /* [rows][outputs] */
-    double loss;                                     /* held out */
+    float *margins, *slopes, *curvatures, *moves;     /* [rows][outputs] */
+    double loss;                                      /* held out */
 } Solver;
 
 typedef struct {
@@ -110,8 +112,8 @@ static void lay_terms(Solver *solver)
 static void judge(Solver *solver, size_t classes)
 {
     const Examples *held_out = &solver->tables->held_out;
-    multiply(solver->ridge, solver->terms + solver->tables->fitted.count * term_count(solver->ridge), held_out->count,
-             solver->weights, solver->moves);
+    multiply(solver->ridge, solver->terms + solver->tables->fitted.count * term_count(solver->ridge),
+             held_out->count, solver->weights, solver->moves);
     solver->loss = table_loss(classes, held_out, solver->moves);
 }
 
@@ -121,15 +123,17 @@ static bool start_member(void *context, size_t member, GError **error)
     Solver *solver = &all->solvers[member];
     const Examples *fitted = &solver->tables->fitted;
     RankRidge *ridge = solver->ridge;
-    size_t outputs = outcome_width(all->task->shape.classes), rows = fitted->count + solver->tables->held_out.count;
-    *ridge = (RankRidge){fitted->width, outputs, TRY_NEW(float, fitted->width * RANK_KNOTS, error),
-                         .centres = TRY_NEW(float, fitted->width * TERMS, error)};
+    size_t outputs = outcome_width(all->task->shape.classes),
+           rows = fitted->count + solver->tables->held_out.count;
+    *ridge = (RankRidge){fitted->width, outputs, TRY_NEW(float, fitted->width *RANK_KNOTS, error),
+                         .centres = TRY_NEW(float, fitted->width *TERMS, error)};
     size_t size = term_count(ridge) * outputs;
     ridge->weights = TRY_NEW(float, size, error);
-    solver->terms = TRY_NEW(float, rows * term_count(ridge), error);
+    solver->terms = TRY_NEW(float, rows *term_count(ridge), error);
     solver->weights = TRY_NEW(float, 4 * size, error);
     solver->margins = TRY_NEW(float, 4 * rows * outputs, error);
-    if (!ridge->knots || !ridge->centres || !ridge->weights || !solver->terms || !solver->weights || !solver->margins)
+    if (!ridge->knots || !ridge->centres || !ridge->weights || !solver->terms || !solver->weights ||
+        !solver->margins)
         return false;
     solver->gradient = solver->weights + size;
     solver->previous = solver->gradient + size;
@@ -157,7 +161,8 @@ static void find_gradient(Solver *solver, size_t classes, double penalty)
     for (size_t o = 0; o < outputs; o++) {
         cblas_sgemv(CblasRowMajor, CblasTrans, (int)fitted->count, (int)size, 1, solver->terms, (int)size,
                     solver->slopes + o, (int)outputs, 0, solver->gradient + o * size, 1);
-        cblas_saxpy((int)size - 1, (float)penalty, solver->weights + o * size, 1, solver->gradient + o * size, 1);
+        cblas_saxpy((int)size - 1, (float)penalty, solver->weights + o * size, 1, solver->gradient + o * size,
+                    1);
     }
 }
 
@@ -192,7 +197,8 @@ static void solve_member(void *context, size_t member)
     for (size_t step = 0; step < MOST_STEPS && work_signal(&all->task->work) == WORK_GO_ON; step++) {
         find_gradient(solver, classes, all->penalty);
         double squares = cblas_sdot(size, solver->gradient, 1, solver->gradient, 1);
-        double carried = before > 0 ? (squares - cblas_sdot(size, solver->gradient, 1, solver->previous, 1)) / before : 0;
+        double carried =
+            before > 0 ? (squares - cblas_sdot(size, solver->gradient, 1, solver->previous, 1)) / before : 0;
         cblas_sscal(size, (float)fmax(carried, 0), solver->direction, 1);
         cblas_saxpy(size, -1, solver->gradient, 1, solver->direction, 1);
         cblas_scopy(size, solver->gradient, 1, solver->previous, 1);
@@ -225,7 +231,8 @@ static bool keep_if_better(Solvers *all, double *least)
 
 static bool fit(const OutcomeTask *task, const FoldTables *tables, void *members, GError **error)
 {
-    double first = FIRST_PENALTY * (double)tables->fitted.count * (task->shape.classes ? 0.2 : 1), least = INFINITY;
+    double first = FIRST_PENALTY * (double)tables->fitted.count * (task->shape.classes ? 0.2 : 1),
+           least = INFINITY;
     g_auto(Solvers) all = {task, .penalty = first * PENALTY_RATIO};
     for (size_t m = 0; m < task->shape.folds; m++)
         all.solvers[m] = (Solver){(RankRidge *)members + m, .tables = &tables[m]};

@@ -14,14 +14,16 @@ static float log_sum_exp(const float *margins, size_t count)
     return top + logf(sum);
 }
 
-static void squared_slopes(const float *margins, size_t outputs, float label, float *gradients, float *curvatures)
+static void squared_slopes(const float *margins, size_t outputs, float label, float *gradients,
+                           float *curvatures)
 {
     (void)outputs;
     *gradients = *margins - label;
     *curvatures = 1;
 }
 
-static void class_slopes(const float *margins, size_t outputs, float label, float *gradients, float *curvatures)
+static void class_slopes(const float *margins, size_t outputs, float label, float *gradients,
+                         float *curvatures)
 {
     float total = outputs > 1 ? log_sum_exp(margins, outputs) : 0;
     for (size_t o = 0; o < outputs; o++) {
@@ -44,7 +46,8 @@ void table_prior(size_t classes, const Examples *examples, float *margins)
         double sum = 0;
         for (size_t r = 0; r < examples->count; r++)
             sum += table_target(examples->targets[r], o, outputs);
-        margins[o] = (float)(classes ? log((sum + 0.5) / (classes == 2 ? count - sum + 0.5 : count)) : sum / count);
+        margins[o] =
+            (float)(classes ? log((sum + 0.5) / (classes == 2 ? count - sum + 0.5 : count)) : sum / count);
     }
 }
 

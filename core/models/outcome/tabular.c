@@ -11,7 +11,8 @@
 /* Sums and differences of such values stay finite. */
 #define LARGEST_VALUE 1e30F
 
-void tabular_pick(const MemberColumns *columns, const float *of_source, const float *of_attributes, float *row)
+void tabular_pick(const MemberColumns *columns, const float *of_source, const float *of_attributes,
+                  float *row)
 {
     for (size_t c = 0; c < columns->count; c++) {
         float value = (c < columns->from_source ? of_source : of_attributes)[columns->picks[c]];
@@ -43,8 +44,9 @@ static bool read_member(Reading *reading, size_t member, GError **error)
     if (!reading->of_source || model->source->by_member) {
         reading->request.member = model->source->by_member ? member : 0;
         g_free(reading->of_source);
-        reading->of_source = TRY_NEW(float, cases->count * width, error);
-        if (!reading->of_source || !model->source->fill(model->state, &reading->request, reading->of_source, error))
+        reading->of_source = TRY_NEW(float, cases->count *width, error);
+        if (!reading->of_source ||
+            !model->source->fill(model->state, &reading->request, reading->of_source, error))
             return false;
     }
     g_free(reading->rows);
@@ -54,7 +56,8 @@ static bool read_member(Reading *reading, size_t member, GError **error)
         return false;
     for (size_t k = 0; k < cases->count; k++) {
         attribute_columns_fill(&columns->attributes, cases->cases[k].attributes, of_attributes);
-        tabular_pick(columns, reading->of_source + k * width, of_attributes, reading->rows + k * columns->count);
+        tabular_pick(columns, reading->of_source + k * width, of_attributes,
+                     reading->rows + k * columns->count);
     }
     return true;
 }
@@ -75,19 +78,22 @@ static bool score_chunk(void *context, size_t chunk, GError **error)
     Cases cases = *request->cases;
     cases.cases += first;
     cases.count = MIN(CHUNK_CASES, cases.count - first);
-    g_auto(Reading) reading = {model, .request = {&cases, .folds = request->folds ? request->folds + first : NULL}};
+    g_auto(Reading)
+        reading = {model, .request = {&cases, .folds = request->folds ? request->folds + first : NULL}};
     g_autofree float *own = g_new(float, cases.count * model->outputs);
     for (size_t m = request->member; m < request->member + scoring->members; m++) {
         if (!read_member(&reading, m, error))
             return false;
-        model->method->predict(tabular_member(model, m), reading.rows, cases.count, model->columns[m].count, own);
+        model->method->predict(tabular_member(model, m), reading.rows, cases.count, model->columns[m].count,
+                               own);
         for (size_t k = 0; k < cases.count * model->outputs; k++)
             scoring->outputs[first * model->outputs + k] += own[k] / (float)scoring->members;
     }
     return true;
 }
 
-bool tabular_run(const Tabular *model, const ColumnRequest *request, size_t count, float *outputs, GError **error)
+bool tabular_run(const Tabular *model, const ColumnRequest *request, size_t count, float *outputs,
+                 GError **error)
 {
     memset(outputs, 0, request->cases->count * model->outputs * sizeof *outputs);
     return crew_try(request->crew, (request->cases->count + CHUNK_CASES - 1) / CHUNK_CASES, score_chunk,
@@ -96,7 +102,8 @@ bool tabular_run(const Tabular *model, const ColumnRequest *request, size_t coun
 
 bool tabular_predict(const void *model, const Cases *cases, Crew *crew, float *outputs, GError **error)
 {
-    return tabular_run(model, &(ColumnRequest){cases, .crew = crew}, ((const Tabular *)model)->count, outputs, error);
+    return tabular_run(model, &(ColumnRequest){cases, .crew = crew}, ((const Tabular *)model)->count, outputs,
+                       error);
 }
 
 /* Takes `value`. Members, and the columns of one attribute, add to the entry of their name. */
@@ -112,7 +119,8 @@ static void add_part(json_t *entries, const char *name, json_t *value, double pa
     json_real_set(sum, json_real_value(sum) + part);
 }
 
-static void add_parts(const Reading *reading, const MemberColumns *columns, const double *parts, json_t *entries)
+static void add_parts(const Reading *reading, const MemberColumns *columns, const double *parts,
+                      json_t *entries)
 {
     const Tabular *model = reading->model;
     const Cases *cases = reading->request.cases;
@@ -130,8 +138,8 @@ static void add_parts(const Reading *reading, const MemberColumns *columns, cons
     }
 }
 
-bool tabular_contribute(const void *state, const Cases *cases, size_t position, size_t output, json_t *features,
-                        double *base, GError **error)
+bool tabular_contribute(const void *state, const Cases *cases, size_t position, size_t output,
+                        json_t *features, double *base, GError **error)
 {
     const Tabular *model = state;
     Cases one = *cases;
@@ -144,7 +152,8 @@ bool tabular_contribute(const void *state, const Cases *cases, size_t position, 
         g_autofree double *parts = TRY_NEW(double, model->columns[m].count, error);
         if (!parts || !read_member(&reading, m, error))
             return false;
-        *base += model->method->contribute(tabular_member(model, m), reading.rows, output, parts) / (double)model->count;
+        *base += model->method->contribute(tabular_member(model, m), reading.rows, output, parts) /
+                 (double)model->count;
         add_parts(&reading, &model->columns[m], parts, entries);
     }
     for (void *at = json_object_iter(entries); at; at = json_object_iter_next(entries, at))
@@ -183,8 +192,9 @@ static void columns_transfer(Archive *archive, const Tabular *model, MemberColum
     archive_size(archive, &columns->from_source, columns->count);
     ARCHIVE_ARRAY(archive, columns->picks, columns->count);
     for (size_t c = 0; c < columns->count && archive_ok(archive); c++)
-        archive_require(archive, columns->picks[c] < (c < columns->from_source ? model->source->width(model->state)
-                                                                               : columns->attributes.width));
+        archive_require(archive,
+                        columns->picks[c] < (c < columns->from_source ? model->source->width(model->state)
+                                                                      : columns->attributes.width));
 }
 
 void tabular_transfer(Archive *archive, Tabular *model, size_t fields, size_t outputs)

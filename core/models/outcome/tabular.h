@@ -65,7 +65,8 @@ static inline void *tabular_member(const Tabular *model, size_t member)
 }
 bool tabular_allocate_members(Tabular *model, size_t count, GError **error);
 /* Fills row[columns->count], with values that any method can take. */
-void tabular_pick(const MemberColumns *columns, const float *of_source, const float *of_attributes, float *row);
+void tabular_pick(const MemberColumns *columns, const float *of_source, const float *of_attributes,
+                  float *row);
 /* Fills outputs[cases][outputs] with the mean of `count` members, from that of the request on. */
 bool tabular_run(const Tabular *model, const ColumnRequest *request, size_t count, float *outputs,
                  GError **error);

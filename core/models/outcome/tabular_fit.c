@@ -31,13 +31,15 @@ static OutcomeShape source_shape(const ColumnSource *source, OutcomeShape shape)
 static TablePlan plan_tables(const ColumnSource *source, const TableMethod *method, const OutcomeShape *shape)
 {
     OutcomeShape own = source_shape(source, *shape);
-    double offered = (double)(source->most_columns(&own) + 2 * shape->attributes + 1), folds = (double)shape->folds;
+    double offered = (double)(source->most_columns(&own) + 2 * shape->attributes + 1),
+           folds = (double)shape->folds;
     size_t columns = CLAMP(shape->cases / ROWS_PER_COLUMN, LEAST_COLUMNS, method->most_columns);
     double cells = fmin((double)columns, offered) * folds; /* of a row */
     double row_seconds = cells * (double)outcome_width(shape->classes) * method->cell_seconds / TABLE_CORES;
     double screening = folds * screen_seconds(shape->cases, (size_t)offered) / TABLE_CORES;
     double left = fmax(shape->seconds - own.seconds - screening, 0);
-    double rows = fmin(fmax(fmin(left / row_seconds, MOST_CELLS / fmax(offered, cells)), LEAST_ROWS), (double)shape->cases);
+    double rows = fmin(fmax(fmin(left / row_seconds, MOST_CELLS / fmax(offered, cells)), LEAST_ROWS),
+                       (double)shape->cases);
     FitCost cost = source->cost(&own);
     cost.bytes += rows * (offered * (source->by_member ? 3 : 1) + 3 * cells) * sizeof(float);
     cost.seconds += screening + CLAMP(left, rows * row_seconds, rows * row_seconds * method->most_effort);
@@ -113,7 +115,8 @@ static bool fill_chunk(void *context, size_t chunk, GError **error)
     cases.cases += first;
     cases.count = MIN(CHUNK_CASES, making->plan.rows - first);
     return work_signal(&making->task->work) != WORK_GO_ON ||
-           model->source->fill(model->state, &(ColumnRequest){&cases, filling->member, making->folds + first, NULL},
+           model->source->fill(model->state,
+                               &(ColumnRequest){&cases, filling->member, making->folds + first, NULL},
                                filling->out + first * model->source->width(model->state), error);
 }
 
@@ -144,12 +147,17 @@ static void lesson_clear(Lesson *lesson)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lesson, lesson_clear)
 
-static bool lesson_gather(Lesson *lesson, const Making *making, size_t member, const float *of_source, GError **error)
+static bool lesson_gather(Lesson *lesson, const Making *making, size_t member, const float *of_source,
+                          GError **error)
 {
     const Tabular *model = making->model;
     size_t rows = making->plan.rows, width = model->source->width(model->state);
-    *lesson = (Lesson){0, TRY_NEW(AttributeRow, rows, error), TRY_NEW(float, rows, error),
-                       TRY_NEW(const float *, rows, error), TRY_NEW(const float *, rows, error), NULL};
+    *lesson = (Lesson){0,
+                       TRY_NEW(AttributeRow, rows, error),
+                       TRY_NEW(float, rows, error),
+                       TRY_NEW(const float *, rows, error),
+                       TRY_NEW(const float *, rows, error),
+                       NULL};
     if (!lesson->attributes || !lesson->labels || !lesson->of_source || !lesson->of_attributes)
         return false;
     for (size_t k = 0; k < rows; k++)
@@ -159,8 +167,8 @@ static bool lesson_gather(Lesson *lesson, const Making *making, size_t member, c
             lesson->of_source[lesson->count++] = of_source + k * width;
         }
     AttributeColumns *attributes = &model->columns[member].attributes;
-    lesson->attribute_table =
-        attribute_columns_learn(attributes, lesson->attributes, lesson->labels, lesson->count, model->outputs, error);
+    lesson->attribute_table = attribute_columns_learn(attributes, lesson->attributes, lesson->labels,
+                                                      lesson->count, model->outputs, error);
     for (size_t k = 0; lesson->attribute_table && k < lesson->count; k++)
         lesson->of_attributes[k] = lesson->attribute_table + k * attributes->width;
     return lesson->attribute_table != NULL;
@@ -173,7 +181,8 @@ static bool choose_columns(const Making *making, const Lesson *lesson, MemberCol
     const Tabular *model = making->model;
     size_t most = making->plan.columns, width = model->source->width(model->state), from_attributes;
     ScreenTable source = {lesson->of_source, lesson->labels, lesson->count, width, model->outputs};
-    ScreenTable attributes = {lesson->of_attributes, lesson->labels, lesson->count, columns->attributes.width, model->outputs};
+    ScreenTable attributes = {lesson->of_attributes, lesson->labels, lesson->count, columns->attributes.width,
+                              model->outputs};
     g_autofree uint32_t *picks = g_new(uint32_t, most);
     columns->picks = g_new(uint32_t, most);
     if (!screen_columns(&attributes, most - MIN(width, most / 2), picks, &from_attributes, error) ||
@@ -186,7 +195,8 @@ static bool choose_columns(const Making *making, const Lesson *lesson, MemberCol
 
 static bool examples_start(Examples *examples, size_t count, size_t width, GError **error)
 {
-    *examples = (Examples){count, width, TRY_NEW(float, count * width, error), TRY_NEW(float, count, error), NULL};
+    *examples =
+        (Examples){count, width, TRY_NEW(float, count *width, error), TRY_NEW(float, count, error), NULL};
     return examples->features && examples->targets;
 }
 
@@ -203,13 +213,15 @@ static bool make_tables(void *context, size_t member, GError **error)
         return true;
     const float *of_source = own ? own : making->of_source;
     g_auto(Lesson) lesson = {0};
-    if (!lesson_gather(&lesson, making, member, of_source, error) || !choose_columns(making, &lesson, columns, error) ||
+    if (!lesson_gather(&lesson, making, member, of_source, error) ||
+        !choose_columns(making, &lesson, columns, error) ||
         !examples_start(fitted, lesson.count, columns->count, error) ||
         !examples_start(held_out, making->plan.rows - lesson.count, columns->count, error))
         return false;
     memcpy(fitted->targets, lesson.labels, lesson.count * sizeof(float));
     for (size_t k = 0; k < lesson.count; k++)
-        tabular_pick(columns, lesson.of_source[k], lesson.of_attributes[k], fitted->features + k * columns->count);
+        tabular_pick(columns, lesson.of_source[k], lesson.of_attributes[k],
+                     fitted->features + k * columns->count);
     g_autofree float *of_attributes = g_new(float, columns->attributes.width + 1);
     for (size_t k = 0, at = 0; k < making->plan.rows; k++)
         if (making->folds[k] == member) {
@@ -227,7 +239,7 @@ static bool score_fold(const Making *making, size_t member, float *held_out, GEr
     const Tabular *model = making->model;
     const Examples *table = &making->tables[member].held_out;
     size_t count = making->cases.count, outputs = model->outputs;
-    g_autofree float *own = TRY_NEW(float, count * outputs, error);
+    g_autofree float *own = TRY_NEW(float, count *outputs, error);
     g_autofree Case *rest = TRY_NEW(Case, count - making->plan.rows, error);
     g_autofree uint8_t *folds = TRY_NEW(uint8_t, count - making->plan.rows, error);
     if (!own || !rest || !folds)
@@ -287,5 +299,6 @@ bool tabular_fit(const OutcomeTask *task, Tabular *model, float *held_out, GErro
     for (size_t m = 0; m < model->count; m++)
         if (!score_fold(&making, m, held_out, error))
             return false;
-    return work_signal(&task->work) != WORK_CANCELLED || FAIL(error, ERROR_CANCELLED, "training was cancelled");
+    return work_signal(&task->work) != WORK_CANCELLED ||
+           FAIL(error, ERROR_CANCELLED, "training was cancelled");
 }

@@ -32,7 +32,7 @@ typedef struct {
     GrowerPlan plan;
     size_t outputs, stage; /* the rounds to add now */
     Grower *growers[OUTCOME_MOST_FOLDS];
-    float *margins[OUTCOME_MOST_FOLDS];             /* of the held-out rows */
+    float *margins[OUTCOME_MOST_FOLDS];              /* of the held-out rows */
     double losses[OUTCOME_MOST_FOLDS][STAGE_ROUNDS]; /* theirs after each round of the stage */
 } Race;
 
@@ -49,8 +49,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Race, race_clear)
 static GrowerPlan plan_trees(const OutcomeShape *shape, const Examples *fitted)
 {
     double rows = (double)fitted->count, columns = (double)MAX(fitted->width, 1);
-    double round_seconds = (double)(shape->folds * outcome_width(shape->classes)) * (rows + OVERHEAD_ROWS) * columns *
-                           CELL_SECONDS / TABLE_CORES;
+    double round_seconds = (double)(shape->folds * outcome_width(shape->classes)) * (rows + OVERHEAD_ROWS) *
+                           columns * CELL_SECONDS / TABLE_CORES;
     double rounds = CLAMP(shape->seconds / round_seconds, LEAST_ROUNDS, MOST_ROUNDS);
     double curvature = shape->classes ? 0.2 / (double)outcome_width(shape->classes) : 1; /* of a usual row */
     double depth = CLAMP(round(log2(rows) / 2 - 1.5), 2, 7);
@@ -79,7 +79,9 @@ static bool start_member(void *context, size_t member, GError **error)
     Trees *trees = &race->members[member];
     GrowerPlan plan = race->plan;
     plan.boosting.seed = (uint32_t)random_stream(race->task->seed, member).state;
-    *trees = (Trees){{.forest.depth = plan.boosting.depth, .outputs = race->outputs}, g_new(float, race->outputs), plan.boosting.rate};
+    *trees = (Trees){{.forest.depth = plan.boosting.depth, .outputs = race->outputs},
+                     g_new(float, race->outputs),
+                     plan.boosting.rate};
     table_prior(race->task->shape.classes, fitted, trees->start);
     race->margins[member] = TRY_NEW(float, held_out->count * race->outputs, error);
     if (!race->margins[member])
@@ -98,11 +100,12 @@ static bool run_stage(void *context, size_t member, GError **error)
     const Examples *held_out = &race->tables[member].held_out;
     Grove *grove = &race->members[member].grove;
     size_t tree = grove->forest.count;
-    if (race->growers[member] && !grower_extend(race->growers[member], race->stage, &race->task->work, grove, NULL, error))
+    if (race->growers[member] &&
+        !grower_extend(race->growers[member], race->stage, &race->task->work, grove, NULL, error))
         return false;
     for (size_t round = 0; round < race->stage; round++, tree += race->outputs) {
-        grove_add(grove, tree, MIN(tree + race->outputs, grove->forest.count), held_out->features, held_out->count,
-                  held_out->width, race->margins[member]);
+        grove_add(grove, tree, MIN(tree + race->outputs, grove->forest.count), held_out->features,
+                  held_out->count, held_out->width, race->margins[member]);
         race->losses[member][round] = table_loss(race->task->shape.classes, held_out, race->margins[member]);
     }
     return true;
@@ -124,7 +127,8 @@ static bool fit(const OutcomeTask *task, const FoldTables *tables, void *members
     if (!crew_try(task->work.crew, task->shape.folds, start_member, &race, error))
         return false;
     double least = mean_loss(&race, 0);
-    while (done < MIN(rounds, kept + MAX(LEAST_PATIENCE, kept / 5)) && work_signal(&task->work) == WORK_GO_ON) {
+    while (done < MIN(rounds, kept + MAX(LEAST_PATIENCE, kept / 5)) &&
+           work_signal(&task->work) == WORK_GO_ON) {
         race.stage = MIN(STAGE_ROUNDS, rounds - done);
         if (!crew_try(task->work.crew, task->shape.folds, run_stage, &race, error))
             return false;
@@ -151,8 +155,9 @@ static void report(const void *member, json_t *object)
 {
     const Trees *trees = member;
     const Forest *forest = &trees->grove.forest;
-    json_object_update_new(object, json_pack("{sI sI sf}", "rounds", (json_int_t)(forest->count / trees->grove.outputs),
-                                             "depth", (json_int_t)forest->depth, "learning_rate", trees->rate));
+    json_object_update_new(object, json_pack("{sI sI sf}", "rounds",
+                                             (json_int_t)(forest->count / trees->grove.outputs), "depth",
+                                             (json_int_t)forest->depth, "learning_rate", trees->rate));
 }
 
 static void transfer(Archive *archive, void *member, size_t width, size_t outputs)

@@ -32,7 +32,8 @@ static bool learn(const OutcomeTask *task, void *state, GError **error)
     WindowColumns *columns = state;
     Summaries *summaries = &columns->summaries;
     *summaries = summaries_choose(task->cases);
-    while (summaries->window_count > 1 && task->cases->field_count * summaries_width(summaries) > MOST_COLUMNS)
+    while (summaries->window_count > 1 &&
+           task->cases->field_count * summaries_width(summaries) > MOST_COLUMNS)
         summaries->window_count--;
     return field_choice_make(&columns->choice, task->cases, MOST_COLUMNS / summaries_width(summaries), error);
 }
@@ -49,7 +50,8 @@ static bool fill(const void *state, const ColumnRequest *request, float *out, GE
     double own[SUMMARY_MOST_COLUMNS];
     for (const Case *one = request->cases->cases; one < request->cases->cases + request->cases->count; one++)
         for (size_t f = 0; f < columns->choice.count; f++) {
-            if (!summaries_compute(&columns->summaries, &one->charts[columns->choice.fields[f]], one->end, own, error))
+            if (!summaries_compute(&columns->summaries, &one->charts[columns->choice.fields[f]], one->end,
+                                   own, error))
                 return false;
             for (size_t c = 0; c < summaries_width(&columns->summaries); c++)
                 *out++ = (float)own[c];
@@ -61,7 +63,8 @@ static char *describe(const void *state, const Cases *cases, size_t column)
 {
     const WindowColumns *columns = state;
     size_t each = summaries_width(&columns->summaries);
-    return summaries_describe(&columns->summaries, cases->fields[columns->choice.fields[column / each]], column % each);
+    return summaries_describe(&columns->summaries, cases->fields[columns->choice.fields[column / each]],
+                              column % each);
 }
 
 static void report(const void *state, json_t *object)
