@@ -1,3 +1,5 @@
+#include "core/compose/auto.h"
+#include "core/compose/contest.h"
 #include "core/compose/explanation_graph.h"
 #include "tests/support/explanations.h"
 #include "tests/support/made_up.h"
@@ -35,10 +37,33 @@ static void test_a_large_graph_keeps_its_strongest_links_and_a_series_all_of_its
     assert_near(number_of(nth(entry, "informed_by", 0), "weight"), SERIES + 79, 0);
 }
 
+static void test_a_blend_shows_the_graph_of_its_member(void **state)
+{
+    (void)state;
+    Random random = {1};
+    g_autofree double *walk = make_walk(&random, 604);
+    g_autoptr(Snapshot) snapshot = snapshot_new(COUNTS_STEPS);
+    add_series(snapshot, "echo", "y", 0, 1, walk, 600);
+    add_series(snapshot, "source", "y", 0, 1, walk + 4, 600);
+    g_autoptr(Version) version =
+        train_on("'kind': 'waveform', 'horizon': 4, 'params': {'steps': 10}", snapshot);
+    g_autoptr(Panel) panel = version_lay_out(version, snapshot, 599, NULL);
+    Auto blend = {
+        4, {2, 0, (float[]){0.5F, 0.5F}}, .members = {version->fallback.model, version->main.model}};
+    json_auto_t *whole = json_object();
+    g_autoptr(GArray) links = g_array_new(false, false, sizeof(Link));
+    Explanation explanation = {panel, .horizon = 4, .steps = 4, .whole = whole, .links = links};
+    assert_succeeds(model_explain(&(Fitted){&auto_kind, &blend}, &explanation, &error));
+    explanation_add_graph(&explanation, version);
+    assert_string_equal(text_of(json_object_get(nth(whole, "graph", 0), "from"), "item"), "source");
+    assert_contains(text_of(whole, "summary"), "its member waveform");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_a_large_graph_keeps_its_strongest_links_and_a_series_all_of_its_own),
+        cmocka_unit_test(test_a_blend_shows_the_graph_of_its_member),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
