@@ -52,18 +52,28 @@ static const char *if_documents(const FitShape *shape)
                                                          : "there are too few documents with embeddings";
 }
 
+/* A blend that holds such a kind reads every series for each forecast, so it must be likely to pay. */
+static const char *if_graph_pays(const FitShape *shape)
+{
+    if (shape->series < 3 || shape->series + shape->items * (shape->channels - shape->targets) > 400)
+        return "there are too few series, or too many";
+    if (shape->horizon < 24)
+        return "the horizon is short";
+    if (steps_per_series(shape) < fmax(2000, 10 * (double)shape->horizon))
+        return "the series are short";
+    return shape->seconds >= 40 ? if_dense(shape) : "it does not fit in the budget";
+}
+
 /* By what each adds to a blend for its cost. No kind takes more than its share of the time. */
 static const struct {
     const char *kind;
     const char *(*unsuited)(const FitShape *shape);
     double share;
 } table[] = {
-    {"seasonal_naive", always, 1},      {"theta", always, 0.3},
-    {"intermittent", if_zeros, 0.4},    {"linear", always, 0.5},
-    {"air", if_documents, 0.4},         {"ets", always, 0.35},
-    {"boosted", if_plentiful, 0.55},    {"mstl", if_seasonal, 0.3},
-    {"arima", if_dense, 0.35},          {"additive", if_long, 0.2},
-    {"tsmixer", if_network_pays, 0.25},
+    {"seasonal_naive", always, 1},   {"theta", always, 0.3},           {"intermittent", if_zeros, 0.4},
+    {"linear", always, 0.5},         {"air", if_documents, 0.4},       {"ets", always, 0.35},
+    {"boosted", if_plentiful, 0.55}, {"mstl", if_seasonal, 0.3},       {"arima", if_dense, 0.35},
+    {"additive", if_long, 0.2},      {"waveform", if_graph_pays, 0.3}, {"tsmixer", if_network_pays, 0.25},
 };
 G_STATIC_ASSERT(G_N_ELEMENTS(table) <= MOST_CANDIDATES);
 

@@ -209,7 +209,7 @@ static size_t best_period(const Sample *sample, size_t from, size_t to, size_t s
 }
 
 /* Slow swings can lift the autocorrelation most at a multiple of the true period. Removes the best supported
- * whole fraction of `period` from the sample, and returns it if nothing of `period` is left. */
+ * whole fraction of `period` from the sample, and returns it if little of `period` is left. */
 static size_t reduce_period(Sample *sample, size_t period)
 {
     size_t best = period;
@@ -224,7 +224,7 @@ static size_t reduce_period(Sample *sample, size_t period)
     if (best == period)
         return period;
     sample_remove_season(sample, best);
-    return sample_evidence(sample, period, SEARCH_SERIES) < SUGGESTED_EVIDENCE ? best : period;
+    return sample_evidence(sample, period, SEARCH_SERIES) < fmax(SUGGESTED_EVIDENCE, most / 10) ? best : period;
 }
 
 static size_t search(Sample *sample, size_t *seasons)

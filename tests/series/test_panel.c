@@ -142,6 +142,22 @@ static void test_seasons_are_found_without_a_calendar(void **state)
     }
 }
 
+/* A swing of another length lifts the autocorrelation at some multiples of the season. */
+static void test_a_season_is_not_taken_for_its_multiple(void **state)
+{
+    (void)state;
+    Random random = {3};
+    size_t seasons[GRID_MAX_SEASONS], count = 20000;
+    g_autofree double *wave = make_wave(&random, count, 5, 48, 1, 0.3);
+    double angle = 0;
+    for (size_t t = 0; t < count; t++) {
+        angle += 2 * M_PI / 336 + 0.08 * random_normal(&random);
+        wave[t] += 1.5 * sin(angle);
+    }
+    assert_true(find_seasons(COUNTS_STEPS, 1, wave, count, seasons) > 0);
+    assert_int_equal(seasons[0], 48);
+}
+
 static void test_the_calendars_seasons_need_the_datas_support(void **state)
 {
     (void)state;
@@ -187,6 +203,7 @@ int main(void)
         cmocka_unit_test(test_an_origin_sees_its_own_and_shared_documents_once_published),
         cmocka_unit_test(test_a_gap_is_filled_from_the_past_alone),
         cmocka_unit_test(test_seasons_are_found_without_a_calendar),
+        cmocka_unit_test(test_a_season_is_not_taken_for_its_multiple),
         cmocka_unit_test(test_the_calendars_seasons_need_the_datas_support),
         cmocka_unit_test(test_a_sum_that_lacks_many_points_is_no_slump),
     };

@@ -1,5 +1,8 @@
 #include "core/models/waveform/cohort.h"
 
+#define CONTEXT_DECAY 0.5F
+#define SERIES_PACE 3
+
 static WaveShape network_shape(const Cohort *cohort)
 {
     const WaveDesign *design = &cohort->design;
@@ -29,9 +32,10 @@ static void declare_context(Cohort *cohort)
     Window window = cohort->design.window;
     size_t units = cohort->design.context, phases = cohort->cycles.count ? cohort->cycles.seasons[0] : 1;
     ContextLayer *layer = &cohort->context;
-    layer->input = dense_declare(weights, context_width(window), units, DENSE_INNER, 1, 0.5);
-    layer->output = dense_declare(weights, units, window.horizon, DENSE_INNER, 0, 0.5);
-    layer->series_vectors = weights_add(weights, (Parameter){.shape = {1, cohort->count, units}, .pace = 3});
+    layer->input = dense_declare(weights, context_width(window), units, DENSE_INNER, 1, CONTEXT_DECAY);
+    layer->output = dense_declare(weights, units, window.horizon, DENSE_INNER, 0, CONTEXT_DECAY);
+    layer->series_vectors =
+        weights_add(weights, (Parameter){.shape = {1, cohort->count, units}, .pace = SERIES_PACE});
     layer->phase_vectors = weights_add(weights, (Parameter){.shape = {1, phases, units}, .pace = 1});
 }
 

@@ -44,6 +44,7 @@ void cohort_declare(Cohort *cohort);
 void cohort_transfer(Archive *archive, Cohort *cohort);
 void cohort_clear(Cohort *cohort);
 
+/* The inputs of the context layer. */
 static inline size_t context_width(Window window)
 {
     return 2 * window.lookback + window.horizon + 2;

@@ -52,13 +52,27 @@ static void split(const Splitter *splitter, const double *point, double level, d
     }
 }
 
-static void explain_bands(const Splitter *splitter, const Explanation *explanation, size_t position)
+/* The mean of the values that the forecast read. */
+static double recent_level(const Explanation *explanation, size_t position, size_t lookback)
+{
+    const Origin *origin = &explanation->origins[position];
+    const Track *track = origin->track;
+    double sum = 0, count = 0;
+    for (int64_t index = MAX(origin->index + 1 - (int64_t)lookback, track->first);
+         index < MIN(origin->index + 1, track_end(track)); index++) {
+        double value = track->values[index - track->first];
+        sum += isnan(value) ? 0 : value;
+        count += !isnan(value);
+    }
+    return count > 0 ? sum / count : explanation->accounts[position].point[0];
+}
+
+static void explain_bands(const Splitter *splitter, const Explanation *explanation, size_t position,
+                          double level)
 {
     const Wavelet *wavelet = splitter->wavelet;
     const double *point = explanation->accounts[position].point;
-    double level = 0, scale = DBL_MIN;
-    for (size_t h = 0; h < wavelet->length; h++)
-        level += point[h] / (double)wavelet->length;
+    double scale = DBL_MIN;
     for (size_t h = 0; h < wavelet->length; h++)
         scale = fmax(scale, fabs(point[h] - level));
     split(splitter, point, level, scale);
@@ -80,10 +94,13 @@ bool waveform_explain(const void *state, const Explanation *explanation, GError 
     float *coefficients = floats + wavelet->length, *band = coefficients + wavelet->total;
     Splitter splitter = {wavelet, floats, coefficients, band, band + wavelet->total, parts};
     for (size_t position = 0; position < explanation->count; position++)
-        explain_bands(&splitter, explanation, position);
+        explain_bands(&splitter, explanation, position,
+                      recent_level(explanation, position, model->design.window.lookback));
+    if (model->design.graph != WAVE_GRAPH_NONE)
+        explain_has_graph(explanation);
     for (size_t c = 0; c < model->cohort_count; c++)
         explain_graph(&model->cohorts[c], explanation);
-    explain_in_words(explanation,
-                     "Each forecast is told as its mean level and its movement in each wavelet band.");
+    explain_in_words(explanation, "Each forecast is told as the mean of the steps read, and its movement "
+                                  "from there in each wavelet band.");
     return true;
 }

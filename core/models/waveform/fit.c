@@ -7,7 +7,7 @@
 #include "core/models/waveform/pass.h"
 #include "core/models/waveform/plan.h"
 
-enum { UNCHECKED_EPOCHS = 20, FEWEST_REFIT_STEPS = 10, MOST_SEEDING_STEPS = 8192 };
+enum { UNCHECKED_EPOCHS = 20, FEWEST_REFIT_STEPS = 10 };
 #define MOST_GRADIENT 5
 
 /* The ids of the panel's series. A covariate that all items share counts once. For g_free. */
@@ -76,7 +76,7 @@ static bool seed_graph(const FitTask *task, Cohort *cohort, const Stretches *fit
         all = (Span){MIN(all.first, stretch->track->first), MAX(all.end, stretch->span.end + 1)};
     if (fitted->count == 0 || work_signal(&task->work) != WORK_GO_ON)
         all = (Span){0, 1};
-    all.first = MAX(all.first, all.end - MOST_SEEDING_STEPS);
+    all.first = MAX(all.first, all.end - WAVE_MOST_SEEDING_STEPS);
     size_t length = (size_t)(all.end - all.first);
     g_autofree float *values = TRY_NEW(float, (cohort->count * length), error);
     g_autofree double *raw = TRY_NEW(double, length, error);

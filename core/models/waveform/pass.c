@@ -6,13 +6,20 @@
 
 enum { MOST_DRAWS = 16 };
 /* In a series' standard units. A larger error pulls no harder than this one (Huber's loss). */
-#define ROBUST_ERROR ((float)1)
+#define ROBUST_ERROR 1.0F
+
+#define CONTEXT_DROPOUT 0.3F
+/* A level or a spread beyond any that training saw must not be extrapolated far. */
+#define MOST_HINT 3
+/* In standard units. Keeps a flat window from blowing up the cycles that are told beside it. */
+#define CALM_SPREAD 0.5
 
 typedef struct {
     Tensor *history;                /* [samples, nodes, lookback] */
     Tensor *bands[WAVE_MOST_BANDS]; /* its coefficients */
     Tensor *context;                /* NULL without a context layer */
     uint32_t *nodes, *phases;       /* of each row */
+    float *spreads;                 /* of each row, in standard units */
     double *values;                 /* scratch, as are the next */
     float *coefficients;
 } Inputs;
@@ -34,6 +41,7 @@ static Inputs take_inputs(WavePass *pass, Tape *tape)
         inputs.context = tape_input(tape, (Shape){1, rows, context_width(window)});
     inputs.nodes = TAPE_NEW(tape, uint32_t, rows);
     inputs.phases = TAPE_NEW(tape, uint32_t, rows);
+    inputs.spreads = tape_take(tape, rows);
     inputs.values = TAPE_NEW(tape, double, window.lookback);
     inputs.coefficients = tape_take(tape, cohort->past.total + cohort->past.scratch);
     pass->frames = TAPE_NEW(tape, Frame, rows);
@@ -52,11 +60,13 @@ static void read_history(WavePass *pass, const Inputs *inputs, size_t row)
     float *course = pass->courses + row * span_of(window);
     cycles_read(&cohort->cycles, node, first, span_of(window), course);
     track_copy(track, first, window.lookback, inputs->values);
-    float sub = 1;
+
     for (size_t t = 0; track && t < window.lookback; t++)
-        inputs->values[t] -= sub * track->scale * course[t];
+        inputs->values[t] -= track->scale * course[t];
     pass->frames[row] = window_of_values(window, pass->panel, track, inputs->values,
                                          inputs->history->value + row * window.lookback);
+    inputs->spreads[row] =
+        track && !isnan(pass->frames[row].centre) ? (float)(pass->frames[row].scale / track->scale) : 0;
     inputs->nodes[row] = (uint32_t)node;
     inputs->phases[row] = cohort->cycles.count ? (uint32_t)season_phase(index, cohort->cycles.seasons[0]) : 0;
 }
@@ -70,6 +80,7 @@ static void split_into_bands(const Wavelet *wavelet, const Inputs *inputs, size_
                inputs->coefficients + wavelet->offsets[band], wavelet->sizes[band] * sizeof(float));
 }
 
+/* What normalising took from the window, the window itself, and the cycles over it and the horizon. */
 static void read_context(const WavePass *pass, const Inputs *inputs, size_t row)
 {
     Window window = pass->cohort->design.window;
@@ -80,20 +91,21 @@ static void read_context(const WavePass *pass, const Inputs *inputs, size_t row)
     if (isnan(frame.centre))
         return;
     double scale = frame.scale / track->scale, level = (frame.centre - track->centre) / track->scale;
-    out[0] = (float)(1 * CLAMP(log(scale) + 1, -3, 3));
-    out[1] = (float)(1 * CLAMP(level, -3, 3));
+    out[0] = (float)CLAMP(log(scale) + 1, -MOST_HINT, MOST_HINT);
+    out[1] = (float)CLAMP(level, -MOST_HINT, MOST_HINT);
     memcpy(out + 2, inputs->history->value + row * window.lookback, window.lookback * sizeof *out);
     kernel_add_scaled(out + 2 + window.lookback, pass->courses + row * span_of(window),
-                      (float)(1 / hypot(scale, 0.5)), span_of(window));
+                      (float)(1 / hypot(scale, CALM_SPREAD)), span_of(window));
 }
 
+/* The vectors of the series and of the phase turn each hidden unit up or down. */
 static Tensor *apply_context(const Cohort *cohort, Tape *tape, const Inputs *inputs)
 {
     const ContextLayer *layer = &cohort->context;
     size_t rows = inputs->context->shape.middle;
     Tensor *series = op_gather(tape, tape_parameter(tape, layer->series_vectors), inputs->nodes, rows);
     Tensor *phases = op_gather(tape, tape_parameter(tape, layer->phase_vectors), inputs->phases, rows);
-    Tensor *hidden = dense_apply_relu(tape, layer->input, inputs->context, (float)0.3);
+    Tensor *hidden = dense_apply_relu(tape, layer->input, inputs->context, CONTEXT_DROPOUT);
     hidden = op_add(tape, hidden, op_gate(tape, hidden, op_add(tape, series, phases), GATE_BY_MIDDLE));
     return dense_apply(tape, layer->output, hidden);
 }
@@ -111,8 +123,10 @@ Tensor *wave_pass_forecast(WavePass *pass, Tape *tape)
     Tensor *bands[WAVE_MOST_BANDS];
     wave_network_apply(&cohort->network, tape, inputs.bands, bands);
     Tensor *forecast = op_synthesise(tape, &cohort->future, bands);
+    WaveWindows windows = {inputs.history, inputs.spreads, cohort->design.window.normalised};
     if (!cohort->design.released)
-        forecast = op_add(tape, forecast, dense_apply(tape, cohort->direct, inputs.history));
+        forecast =
+            op_add(tape, forecast, wave_network_follow(&cohort->network, tape, cohort->direct, windows));
     return inputs.context ? op_add(tape, forecast, apply_context(cohort, tape, &inputs)) : forecast;
 }
 
@@ -126,7 +140,7 @@ void wave_pass_read(const WavePass *pass, const Tensor *forecast, size_t row, do
 {
     size_t horizon = forecast->shape.inner;
     const float *course = future_course(pass, row);
-    double scale = 1 * pass->tracks[row % pass->cohort->count]->scale;
+    double scale = pass->tracks[row % pass->cohort->count]->scale;
     Frame frame = pass->frames[row];
     for (size_t h = 0; h < horizon; h++)
         mean[h] = frame.centre + frame.scale * forecast->value[row * horizon + h] + scale * course[h];
@@ -156,9 +170,9 @@ static void read_future(const WaveLessons *lessons, const WavePass *pass, bool h
     Track rest = *pass->tracks[row % cohort->count];
     const float *course = future_course(pass, row);
     track_copy(&rest, index + 1, window.horizon, scratch);
-    float sub = 1;
+
     for (size_t h = 0; h < window.horizon; h++)
-        scratch[h] -= sub * rest.scale * course[h];
+        scratch[h] -= rest.scale * course[h];
     rest.values = scratch;
     rest.first = index + 1;
     rest.length = window.horizon;
@@ -172,10 +186,10 @@ static void read_future(const WaveLessons *lessons, const WavePass *pass, bool h
 VECTORISED static void soften(float *restrict weights, const float *forecast, const float *future,
                               size_t count)
 {
-    float most = ROBUST_ERROR;
+
     for (size_t i = 0; i < count; i++) {
         float error = sqrtf(weights[i]) * fabsf(forecast[i] - future[i]);
-        weights[i] *= most / (error > most ? error : most);
+        weights[i] *= ROBUST_ERROR / (error > ROBUST_ERROR ? error : ROBUST_ERROR);
     }
 }
 
@@ -196,7 +210,7 @@ Tensor *wave_lessons_loss(const void *context, Tape *tape, Shard shard)
     for (size_t row = 0; !measuring && row < pass.count * lessons->cohort->count; row++)
         read_future(lessons, &pass, shard.held_out, row, scratch, future->value + row * horizon,
                     weight->value + row * horizon);
-    if (!measuring && !design->released && (!shard.held_out || 1))
+    if (!measuring && !design->released)
         soften(weight->value, forecast->value, future->value, shape_size(forecast->shape));
     return op_squared_error(tape, forecast, future, weight);
 }

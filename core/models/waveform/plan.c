@@ -53,8 +53,8 @@ const Param wave_params[WAVE_PARAM_COUNT] = {
 
 enum {
     RELEASED_LOOKBACK = 96,
-    LEAST_LOOKBACK = 32,
-    LONG_LOOKBACK = 384,
+    LEAST_LOOKBACK = 96,
+    LONG_LOOKBACK = 288,
     SMOOTH_BAND = 12, /* the fewest coefficients that the levels leave in it */
     SHARD_ROWS = 64,
     MOST_DEFAULT_SAMPLES = 16,
@@ -66,16 +66,19 @@ enum {
     MOST_HELD_OUT_SHARDS = 256,
 };
 #define RUNS 1.25 /* with the refit */
+/* Seeding a graph multiplies every pair of series at every lag, up to a limit. */
+#define MOST_SEEDING_PRODUCTS 1e11
+#define SEEDING_PRODUCTS_PER_SECOND 4e10
 
 static size_t steps_per_series(const FitShape *shape)
 {
     return shape->steps / MAX(shape->series, 1);
 }
 
-/* The cycles carry the seasons, so a window need not hold several. */
+/* The cycles carry the seasons, so a window need not hold several, and a longer one learns more noise. */
 static size_t choose_lookback(const FitShape *shape)
 {
-    size_t wanted = MAX(4 * shape->horizon, shape->season_count ? shape->seasons[0] : 0);
+    size_t wanted = MAX(shape->horizon, shape->season_count ? shape->seasons[0] : 0);
     return MIN(CLAMP(wanted, LEAST_LOOKBACK, LONG_LOOKBACK), MAX(steps_per_series(shape) / 4, 2));
 }
 
@@ -191,22 +194,35 @@ static TrainingCost cohort_cost(const WavePlan *plan, size_t nodes)
     return cost;
 }
 
+/* Of the linear map and the graphs' seeds. */
+static FitCost starting_cost(const WavePlan *plan, const FitShape *shape, size_t nodes)
+{
+    double params[MODEL_MAX_PARAMS];
+    FitShape linear = wave_linear_shape(shape, plan->design.window.lookback, params);
+    FitCost cost = linear_kind.cost(&linear);
+    double cells = (double)(nodes * MIN(steps_per_series(shape), WAVE_MOST_SEEDING_STEPS));
+    double products = fmin(cells * (double)(nodes * linear.lookback), MOST_SEEDING_PRODUCTS);
+    cost.bytes += 3 * cells * sizeof(float);
+    if (plan->design.graph == WAVE_GRAPH_SEEDED)
+        cost.seconds += (double)plan->cohorts * products / SEEDING_PRODUCTS_PER_SECOND;
+    return cost;
+}
+
 static void fit_into_budget(WavePlan *plan, const FitShape *shape, size_t nodes)
 {
-    double params[MODEL_MAX_PARAMS], runs = RUNS * (double)plan->cohorts;
-    FitShape linear_shape = wave_linear_shape(shape, plan->design.window.lookback, params);
-    FitCost linear = linear_kind.cost(&linear_shape);
+    double runs = RUNS * (double)plan->cohorts;
+    FitCost start = starting_cost(plan, shape, nodes);
     TrainingCost cost = cohort_cost(plan, nodes);
     double epoch = (double)steps_per_series(shape) / (double)(ADAM_SHARDS * plan->design.samples);
     double step_seconds = cost.step_seconds + cost.shard_seconds / STEPS_PER_HELD_OUT_SHARD;
-    double affordable = (shape->seconds - linear.seconds) / runs - ADAM_SHARDS * cost.shard_seconds;
+    double affordable = (shape->seconds - start.seconds) / runs - ADAM_SHARDS * cost.shard_seconds;
     double wanted = CLAMP(EPOCHS * epoch, LEAST_STEPS, MOST_STEPS);
     plan->steps =
         (size_t)param_or(shape, WAVE_STEPS, CLAMP(affordable / step_seconds, FEWEST_USEFUL_STEPS, wanted));
     plan->held_out_shards = CLAMP(plan->steps / STEPS_PER_HELD_OUT_SHARD, ADAM_SHARDS, MOST_HELD_OUT_SHARDS);
     double seconds =
         (double)plan->steps * cost.step_seconds + (double)plan->held_out_shards * cost.shard_seconds;
-    plan->cost = (FitCost){cost.bytes + linear.bytes, runs * seconds + linear.seconds};
+    plan->cost = (FitCost){cost.bytes + start.bytes, runs * seconds + start.seconds};
 }
 
 WavePlan wave_plan(const FitShape *shape, size_t nodes)

@@ -24,6 +24,8 @@ typedef enum {
     WAVE_PARAM_COUNT
 } WaveParam;
 
+enum { WAVE_MOST_SEEDING_STEPS = 8192 };
+
 extern const Param wave_params[WAVE_PARAM_COUNT];
 
 typedef struct {
