@@ -221,7 +221,7 @@ OTHER_TESTS = \
 	tests/models/test_mstl tests/models/test_spikes tests/models/test_tactis \
 	tests/models/test_tactis_encoder tests/models/test_tactis_flow tests/models/test_tactis_gaps \
 	tests/models/test_tactis_network tests/models/test_theta tests/models/test_wave_equations \
-	tests/models/test_wave_graph tests/models/test_wave_network \
+	tests/models/test_wave_graph tests/models/test_wave_network tests/models/test_waveform \
 	tests/series/test_grid tests/series/test_irregular tests/series/test_overlay tests/series/test_panel \
 	tests/series/test_period tests/series/test_timeline \
 	tests/service/test_machine tests/service/test_schedule \
