@@ -8,11 +8,12 @@ libforecastd_a_SOURCES = \
 	api/query.c api/reply.c api/reply.h api/request.c api/request.h api/routes.c api/routes.h api/server.c \
 	api/server.h api/spec_query.c api/spec_query.h api/summary.c api/summary.h api/traffic.c api/traffic.h \
 	api/upload.c api/upload.h api/versions.c api/what_if.c \
-	api/formats/csv_layout.c api/formats/csv_layout.h api/formats/decimal.c api/formats/decimal.h \
-	api/formats/embedding_cell.c api/formats/embedding_cell.h api/formats/envelope.c api/formats/envelope.h \
-	api/formats/forecast_body.c api/formats/forecast_body.h api/formats/format.c api/formats/format.h \
-	api/formats/groups.c api/formats/groups.h api/formats/listing.c api/formats/listing.h api/formats/mask.c \
-	api/formats/mask.h api/formats/number_cell.c api/formats/number_cell.h api/formats/number_column.c \
+	api/formats/category_column.c api/formats/category_column.h api/formats/csv_layout.c \
+	api/formats/csv_layout.h api/formats/decimal.c api/formats/decimal.h api/formats/embedding_cell.c \
+	api/formats/embedding_cell.h api/formats/envelope.c api/formats/envelope.h api/formats/forecast_body.c \
+	api/formats/forecast_body.h api/formats/format.c api/formats/format.h api/formats/groups.c \
+	api/formats/groups.h api/formats/listing.c api/formats/listing.h api/formats/mask.c api/formats/mask.h \
+	api/formats/number_cell.c api/formats/number_cell.h api/formats/number_column.c \
 	api/formats/number_column.h api/formats/output.c api/formats/output.h api/formats/reading.c \
 	api/formats/reading.h api/formats/reading_attributes.c api/formats/reading_documents.c \
 	api/formats/reading_points.c api/formats/roles.c api/formats/roles.h api/formats/rows.c \
@@ -145,16 +146,17 @@ libforecastd_a_SOURCES = \
 	core/models/waveform/plan.c core/models/waveform/plan.h core/models/waveform/predict.c \
 	core/models/waveform/synthesis.c core/models/waveform/synthesis.h core/models/waveform/waveform.c \
 	core/models/waveform/waveform.h \
-	core/series/calendar.h core/series/cases.c core/series/cases.h core/series/gaps.c core/series/gaps.h \
-	core/series/grid.c core/series/grid.h core/series/grid_infer.c core/series/grid_labels.c \
-	core/series/grid_labels.h core/series/holdout.c core/series/holdout.h core/series/layout.c \
-	core/series/layout.h core/series/origin.c core/series/overlay.c core/series/overlay.h \
-	core/series/panel.c core/series/panel.h core/series/period.c core/series/period.h core/series/readings.c \
-	core/series/readings.h core/series/seasons.c core/series/seasons.h core/series/selection.c \
-	core/series/selection.h core/series/snapshot.c core/series/snapshot.h core/series/spacing.c \
-	core/series/spacing.h core/series/spikes.c core/series/spikes.h core/series/stamp.c core/series/stamp.h \
-	core/series/timeline.c core/series/timeline.h core/series/track.c core/series/track.h core/series/zone.c \
-	core/series/zone.h \
+	core/series/calendar.h core/series/cases.c core/series/cases.h core/series/dictionary.c \
+	core/series/dictionary.h core/series/gaps.c core/series/gaps.h core/series/grid.c core/series/grid.h \
+	core/series/grid_infer.c core/series/grid_labels.c core/series/grid_labels.h core/series/holdout.c \
+	core/series/holdout.h core/series/indicators.c core/series/indicators.h core/series/indicators_learn.c \
+	core/series/layout.c core/series/layout.h core/series/origin.c core/series/overlay.c \
+	core/series/overlay.h core/series/panel.c core/series/panel.h core/series/period.c core/series/period.h \
+	core/series/readings.c core/series/readings.h core/series/seasons.c core/series/seasons.h \
+	core/series/selection.c core/series/selection.h core/series/snapshot.c core/series/snapshot.h \
+	core/series/spacing.c core/series/spacing.h core/series/spikes.c core/series/spikes.h \
+	core/series/stamp.c core/series/stamp.h core/series/timeline.c core/series/timeline.h \
+	core/series/track.c core/series/track.h core/series/zone.c core/series/zone.h \
 	core/tensor/adam.c core/tensor/adam.h core/tensor/blas.c core/tensor/blas.h core/tensor/fast_math.h \
 	core/tensor/floats.h core/tensor/gemm.c core/tensor/gemm.h core/tensor/kernels.c core/tensor/kernels.h \
 	core/tensor/layers.c core/tensor/layers.h core/tensor/op_arrange.c core/tensor/op_attend_steps.c \
@@ -175,13 +177,14 @@ libforecastd_a_SOURCES = \
 	service/scheduler.c service/scheduler.h service/service.c service/service.h service/state.h \
 	service/stored.c service/stored.h service/views.h service/what_if.c service/what_if.h service/workers.c \
 	service/workers.h \
-	storage/access.c storage/attributes.c storage/attributes.h storage/backup.c storage/chunks.c \
-	storage/chunks.h storage/datasets.c storage/datasets.h storage/documents.c storage/documents.h \
-	storage/filter.h storage/internal.h storage/jobs.c storage/jobs.h storage/log.c storage/log.h \
-	storage/mirror.c storage/mirror.h storage/models.c storage/models.h storage/points.c storage/points.h \
-	storage/readers.c storage/readers.h storage/records.h storage/retention.c storage/rows.c storage/rows.h \
-	storage/run.c storage/run.h storage/schema.c storage/schema.h storage/select.c storage/select.h \
-	storage/sql.c storage/sql.h storage/store.c storage/store.h storage/upkeep.c storage/writer.c
+	storage/access.c storage/attributes.c storage/attributes.h storage/backup.c storage/categories.c \
+	storage/chunks.c storage/chunks.h storage/datasets.c storage/datasets.h storage/documents.c \
+	storage/documents.h storage/filter.h storage/internal.h storage/jobs.c storage/jobs.h storage/log.c \
+	storage/log.h storage/mirror.c storage/mirror.h storage/models.c storage/models.h storage/points.c \
+	storage/points.h storage/readers.c storage/readers.h storage/records.h storage/retention.c \
+	storage/rows.c storage/rows.h storage/run.c storage/run.h storage/schema.c storage/schema.h \
+	storage/select.c storage/select.h storage/sql.c storage/sql.h storage/store.c storage/store.h \
+	storage/upkeep.c storage/writer.c
 
 libtestsupport_a_SOURCES = \
 	tests/formats/tables.c tests/formats/tables.h \
@@ -212,21 +215,22 @@ OTHER_TESTS = \
 	tests/compose/test_joint tests/compose/test_spec tests/compose/test_train \
 	tests/evaluate/test_blend tests/evaluate/test_marginal tests/evaluate/test_uncertainty \
 	tests/features/test_network_inputs tests/features/test_wavelet \
-	tests/formats/test_decimal tests/formats/test_documents tests/formats/test_tables \
-	tests/formats/test_times tests/formats/test_writers \
-	tests/http/test_daemon_settings tests/http/test_explain tests/http/test_impute tests/http/test_openapi \
-	tests/http/test_server_access tests/http/test_stored tests/http/test_what_if \
+	tests/formats/test_categories tests/formats/test_decimal tests/formats/test_documents \
+	tests/formats/test_tables tests/formats/test_times tests/formats/test_writers \
+	tests/http/test_categorical tests/http/test_daemon_settings tests/http/test_explain \
+	tests/http/test_impute tests/http/test_openapi tests/http/test_server_access tests/http/test_stored \
+	tests/http/test_what_if \
 	tests/models/test_additive tests/models/test_arima tests/models/test_attentional_learning \
 	tests/models/test_boosted tests/models/test_ets tests/models/test_intermittent tests/models/test_linear \
 	tests/models/test_mstl tests/models/test_spikes tests/models/test_tactis \
 	tests/models/test_tactis_encoder tests/models/test_tactis_flow tests/models/test_tactis_gaps \
 	tests/models/test_tactis_network tests/models/test_theta tests/models/test_wave_equations \
 	tests/models/test_wave_graph tests/models/test_wave_network tests/models/test_waveform \
-	tests/series/test_grid tests/series/test_irregular tests/series/test_overlay tests/series/test_panel \
-	tests/series/test_period tests/series/test_timeline \
+	tests/series/test_grid tests/series/test_indicators tests/series/test_irregular \
+	tests/series/test_overlay tests/series/test_panel tests/series/test_period tests/series/test_timeline \
 	tests/service/test_machine tests/service/test_schedule \
-	tests/storage/test_datasets tests/storage/test_points tests/storage/test_records \
-	tests/storage/test_store \
+	tests/storage/test_datasets tests/storage/test_dictionaries tests/storage/test_points \
+	tests/storage/test_records tests/storage/test_store \
 	tests/tensor/test_gemm tests/tensor/test_ops tests/tensor/test_recurrent tests/tensor/test_wide
 
 EXTRA_DIST = \

@@ -58,6 +58,7 @@ paths:
         - $ref: "#/components/parameters/missing"
         - $ref: "#/components/parameters/wide"
         - $ref: "#/components/parameters/duplicates"
+        - $ref: "#/components/parameters/categories"
         - name: targets
           in: query
           description: The fields to forecast, repeated or separated by commas.
@@ -260,6 +261,7 @@ paths:
         - $ref: "#/components/parameters/missing"
         - $ref: "#/components/parameters/wide"
         - $ref: "#/components/parameters/duplicates"
+        - $ref: "#/components/parameters/categories"
       requestBody:
         required: true
         content:
@@ -647,6 +649,7 @@ paths:
         - $ref: "#/components/parameters/date_order"
         - $ref: "#/components/parameters/decimal"
         - $ref: "#/components/parameters/duplicates"
+        - $ref: "#/components/parameters/categories"
       requestBody:
         required: true
         content:
@@ -768,6 +771,7 @@ paths:
         - $ref: "#/components/parameters/date_order"
         - $ref: "#/components/parameters/decimal"
         - $ref: "#/components/parameters/duplicates"
+        - $ref: "#/components/parameters/categories"
       requestBody:
         required: true
         content:
@@ -1114,6 +1118,13 @@ components:
       in: query
       description: Reads only these columns, besides those of the time and the item.
       schema: { type: array, items: { type: string } }
+    categories:
+      name: categories
+      in: query
+      description: >-
+        The columns that hold categories, or in a table of one value a row, the fields. The dataset remembers
+        them. A field has at most 10,000 categories, of up to 256 bytes.
+      schema: { type: array, items: { type: string } }
     timezone:
       name: timezone
       in: query
@@ -1328,6 +1339,10 @@ components:
             fields:
               description: The first 1,000.
               $ref: "#/components/schemas/Names"
+            categories:
+              description: For each of those fields that holds categories, how many it has had.
+              type: object
+              additionalProperties: { type: integer }
     DatasetSettings:
       type: object
       additionalProperties: false
@@ -1411,7 +1426,7 @@ components:
           description: The attributes that are numbers.
           $ref: "#/components/schemas/Names"
         categories:
-          description: The attributes that are categories.
+          description: The attributes or fields that hold categories.
           $ref: "#/components/schemas/Names"
         ignored:
           description: The columns that were left out.
@@ -1448,7 +1463,7 @@ components:
         item: { type: string }
         field: { type: string }
         time: { $ref: "#/components/schemas/Time" }
-        value: { type: number }
+        value: { type: [number, string], description: A string in a field of categories. }
     Document:
       type: object
       required: [id, item, time, about, text, embedding]
@@ -1605,6 +1620,15 @@ components:
           description: Where the frequency is irregular, the length of the steps that the horizon counts.
           $ref: "#/components/schemas/Period"
         uses_covariates: { type: boolean }
+        categories:
+          description: By field, for the covariates that hold categories.
+          type: object
+          additionalProperties:
+            type: object
+            properties:
+              learned: { $ref: "#/components/schemas/Names" }
+              other: { type: boolean, description: Whether the rarer categories share a channel. }
+              events: { type: boolean, description: Whether a step without a point means that nothing happens. }
         uses_documents: { type: boolean }
         refitted: { type: boolean }
         candidates:

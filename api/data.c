@@ -23,17 +23,18 @@ static const char *joined_parameter(void *context, const char *name)
     return joined;
 }
 
-static bool newest_point(void *context, const char *item, const char *field, int64_t *time, double *value,
-                         GError **error)
+static Snapshot *newest_point(void *context, const char *item, const char *field, GError **error)
 {
     const Posting *posting = context;
     SeriesRange range = {item, field, TIME_LATEST, TIME_LATEST, .at_least = 1};
-    g_autoptr(Snapshot) stored = store_snapshot(request_storage(posting->request), posting->dataset->name, &(Selection){.ranges = &range, .count = 1}, error);
-    if (stored && stored->series_count) {
-        *time = stored->series->times[0];
-        *value = stored->series->values[0];
-    }
-    return stored != NULL;
+    return store_snapshot(request_storage(posting->request), posting->dataset->name,
+                          &(Selection){.ranges = &range, .count = 1}, error);
+}
+
+static FieldType field_type(void *context, const char *field)
+{
+    const Posting *posting = context;
+    return store_field_type(request_storage(posting->request), posting->dataset->name, field);
 }
 
 Table *data_read_part(Request *request, GBytes *part, TableKind kind, const DatasetRecord *dataset,
@@ -50,6 +51,8 @@ Table *data_read_part(Request *request, GBytes *part, TableKind kind, const Data
         table.has_times = dataset->has_times;
         table.memory = dataset->reading;
         table.newest = newest_point;
+        table.field_type = field_type;
+        table.has_categories = dataset->has_categories;
     }
     return table_read(&table, error);
 }

@@ -12,7 +12,7 @@
 
 /* The parameters that a table of points is read with. */
 #define POINTS_PARAMS "field", "value", "timezone", "time_unit", "date_order", "decimal", "wide", "duplicates"
-#define POINTS_REPEATABLE "time", "item", "columns", "missing"
+#define POINTS_REPEATABLE "time", "item", "columns", "categories", "missing"
 
 /* Reads the body as a table of points that belongs to no dataset. */
 Table *data_read_lone_table(Request *request, GError **error);

@@ -64,6 +64,16 @@ static void add_items_and_fields(json_t *summary, const Catalog *catalog)
     }
     add_names(summary, "item_count", "items", items);
     add_names(summary, "field_count", "fields", fields);
+    const json_t *listed = json_object_get(summary, "fields");
+    json_auto_t *categories = json_object();
+    for (size_t i = 0; i < json_array_size(listed); i++) {
+        const char *field = json_string_value(json_array_get(listed, i));
+        if (catalog_categories(catalog, field))
+            json_object_set_new(categories, field,
+                                json_integer((json_int_t)catalog_categories(catalog, field)));
+    }
+    if (json_object_size(categories))
+json_object_set(summary, "categories", categories);
 }
 
 static void add_span(json_t *summary, const Catalog *catalog)

@@ -35,8 +35,8 @@ static const Snapshot *read_table(Request *request, const DatasetRecord *dataset
 {
     bool is_points = kind == TABLE_POINTS;
     const char *key = is_points ? "points" : "documents";
-    Table *table =
-        data_read_part(request, changes->parts[!is_points], kind, dataset, NAMES(TABLE_PARAMS), error);
+    Table *table = data_read_part(request, changes->parts[!is_points], kind, dataset,
+                                  NAMES(TABLE_PARAMS, "categories"), error);
     *(is_points ? &changes->points : &changes->documents) = table;
     if (!table) {
         g_prefix_error(error, "%s: ", key);
@@ -115,11 +115,11 @@ const Endpoint forecast_post_endpoint = {
     .handle = post_forecast,
     .lane = LANE_FORECAST,
     .params = NAMES("horizon", "version", FORECAST_PARAMS, TABLE_PARAMS),
-    .repeatable = NAMES("item", "field", FORECAST_REPEATABLE),
+    .repeatable = NAMES("item", "field", "categories", FORECAST_REPEATABLE),
 };
 const Endpoint impute_post_endpoint = {
     .handle = post_impute,
     .lane = LANE_FORECAST,
     .params = NAMES(IMPUTE_PARAMS, TABLE_PARAMS),
-    .repeatable = NAMES(IMPUTE_REPEATABLE),
+    .repeatable = NAMES("categories", IMPUTE_REPEATABLE),
 };

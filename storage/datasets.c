@@ -36,6 +36,7 @@ static DatasetRecord *record_of(const Dataset *dataset)
         .embedded_documents = facts->embedded,
         .embedding_width = facts->width,
         .attributes = facts->attributes,
+        .has_categories = dataset->categories && g_hash_table_size(dataset->categories),
     };
     return record;
 }
@@ -120,6 +121,7 @@ static void delete_dataset(Store *store, void *name)
         "DELETE FROM series WHERE dataset = ?",
         "DELETE FROM documents WHERE dataset = ?",
         "DELETE FROM attributes WHERE dataset = ?",
+        "DELETE FROM categories WHERE dataset = ?",
         "DELETE FROM readings WHERE dataset = ?",
         "DELETE FROM datasets WHERE id = ?",
     };

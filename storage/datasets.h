@@ -26,6 +26,7 @@ typedef struct {
     char *reading;         /* how its tables' columns were read, as JSON; may be NULL */
     size_t series, points; /* `points` may count a rewritten point twice */
     size_t documents, embedded_documents, embedding_width, attributes;
+    bool has_categories; /* in any field */
 } DatasetRecord;
 
 void dataset_record_free(DatasetRecord *record);

@@ -119,6 +119,19 @@ bool view_close(View *view, GError **error);
 /* view_close that gives `snapshot`, or frees it and gives NULL. */
 Snapshot *view_finish(View *view, Snapshot *snapshot, GError **error);
 
+/* categories.c */
+
+/* Counts the categories into a freshly loaded mirror. */
+void categories_load(Sql *sql, Mirror *mirror);
+/* Stores the table's new categories, and gives the table in the stored codes. That borrows from `table` and
+ * from what is added to `owned`, which frees with g_free. Check store->sql before using it. */
+const Snapshot *categories_encode(Store *store, Dataset *dataset, const Snapshot *table, GPtrArray *owned);
+/* After a deletion, which is alone in its transaction: forgets those of the fields that have no point left.
+ */
+void categories_drop_unused(Store *store, Dataset *dataset);
+/* Gives the snapshot the dictionary of one of its series, unless it has it. */
+void categories_select(View *view, const Series *series, Snapshot *snapshot);
+
 /* documents.c */
 
 /* Adds the selection's documents to the snapshot. */

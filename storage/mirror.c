@@ -81,6 +81,7 @@ static void dataset_free(void *data)
     g_ptr_array_unref(dataset->staged_series);
     g_hash_table_destroy(dataset->newest);
     g_hash_table_destroy(dataset->by_name);
+    g_clear_pointer(&dataset->categories, g_hash_table_unref);
     g_free(dataset->name);
     g_free(dataset);
 }
@@ -221,6 +222,14 @@ void mirror_drop_dataset(Mirror *mirror, Dataset *dataset)
     dataset->next.state.revision = 0;
 }
 
+void mirror_count_categories(Mirror *mirror, Dataset *dataset, const char *field, size_t count)
+{
+    mirror_stage(mirror, dataset);
+    if (!dataset->next_categories)
+        dataset->next_categories = category_counts_copy(dataset->categories);
+    category_counts_set(&dataset->next_categories, field, count);
+}
+
 void mirror_stage_series(Mirror *mirror, StoredSeries *series)
 {
     if (series->staged)
@@ -347,6 +356,10 @@ void mirror_commit(Mirror *mirror, GPtrArray *revised)
         if (dataset->next.state.revision != dataset->now.state.revision)
             g_ptr_array_add(revised, g_strdup(dataset->name));
         commit_series(mirror, dataset);
+        if (dataset->next_categories) {
+            g_clear_pointer(&dataset->categories, g_hash_table_unref);
+            dataset->categories = g_steal_pointer(&dataset->next_categories);
+        }
         dataset->staged = false;
         pthread_mutex_lock(&mirror->brief);
         dataset->now = dataset->next;
@@ -374,6 +387,7 @@ void mirror_rollback(Mirror *mirror)
         for (size_t k = 0; k < dataset->staged_series->len; k++)
             rollback_series(mirror, dataset->staged_series->pdata[k]);
         g_ptr_array_set_size(dataset->staged_series, 0);
+        g_clear_pointer(&dataset->next_categories, g_hash_table_unref);
         dataset->next = dataset->now;
         dataset->staged = false;
         if (!dataset->now.state.revision) {

@@ -47,6 +47,8 @@ struct Dataset {
     GHashTable *newest;  /* of the last commit: field -> int64_t *, the time of its newest point */
     GHashTable *by_name; /* the writer's: a set that owns every StoredSeries */
     GPtrArray *staged_series;
+    GHashTable *categories;      /* of the last commit: counts, as in dictionary.h */
+    GHashTable *next_categories; /* the writer's; NULL unless the open transaction changes them */
     bool staged;
 };
 
@@ -84,6 +86,12 @@ void mirror_stage(Mirror *mirror, Dataset *dataset);
 void mirror_revise(Mirror *mirror, Dataset *dataset);
 /* Makes the dataset cease to exist. Nothing else may follow in the transaction. */
 void mirror_drop_dataset(Mirror *mirror, Dataset *dataset);
+
+static inline GHashTable *dataset_next_categories(const Dataset *dataset)
+{
+    return dataset->next_categories ? dataset->next_categories : dataset->categories;
+}
+void mirror_count_categories(Mirror *mirror, Dataset *dataset, const char *field, size_t count);
 
 StoredSeries *mirror_add_series(Mirror *mirror, Dataset *dataset, int64_t id, const char *item,
                                 const char *field);

@@ -9,7 +9,11 @@ static void write_points(Store *store, void *argument)
     Dataset *dataset = access_for_post(store, post, count * (sizeof(int64_t) + sizeof(double)));
     if (!dataset || count == 0)
         return;
-    log_write(&store->log, dataset, post->table);
+    g_autoptr(GPtrArray) owned = g_ptr_array_new_with_free_func(g_free);
+    const Snapshot *coded = categories_encode(store, dataset, post->table, owned);
+    if (!sql_ok(store->sql))
+        return;
+    log_write(&store->log, dataset, coded);
     access_count_write(store, dataset);
     dataset->next.state.points_written += count;
 }
@@ -31,6 +35,7 @@ static void delete_points(Store *store, void *argument)
     for (size_t i = 0; i < matches->len && sql_ok(store->sql); i++)
         deletion->deleted += log_delete(&store->log, matches->pdata[i], filter->from, filter->to);
     if (deletion->deleted) {
+        categories_drop_unused(store, dataset);
         access_count_write(store, dataset);
         store->log.next.holds_deleted |= store->log.next.size.rows > 0;
     }

@@ -45,8 +45,10 @@ static bool trim(Store *store, Dataset *dataset, double slack_share, int64_t dea
         if (g_get_monotonic_time() > deadline)
             break;
     }
-    if (deleted)
+    if (deleted) {
+        categories_drop_unused(store, dataset);
         mirror_revise(&store->mirror, dataset);
+    }
     return i == dataset->series->len;
 }
 

@@ -74,8 +74,14 @@ static const char format_1[] =
     " error TEXT, result TEXT) STRICT;"
     "CREATE INDEX jobs_by_model ON jobs (model, state);";
 
+static const char format_2[] =
+    /* The points of a field that has rows here are codes, which count from 0 in each field. */
+    "CREATE TABLE categories (dataset INTEGER NOT NULL, field TEXT NOT NULL, code INTEGER NOT NULL,"
+    " text TEXT NOT NULL, PRIMARY KEY (dataset, field, code), UNIQUE (dataset, field, text))"
+    " STRICT, WITHOUT ROWID;";
+
 /* Step n takes a file from user_version n to n + 1. A step that has been released never changes. */
-static const char *const steps[] = {format_1};
+static const char *const steps[] = {format_1, format_2};
 #define FORMAT ((int64_t)G_N_ELEMENTS(steps))
 
 static bool check_identity(Sql *sql, int64_t format)

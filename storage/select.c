@@ -13,7 +13,8 @@ static Catalog *catalog_of(const Dataset *dataset, const GPtrArray *series, GErr
                          .entries = TRY_NEW(CatalogEntry, series->len, error),
                          .embedded_documents = dataset->now.embedded,
                          .embedding_width = dataset->now.width,
-                         .attributes = dataset->now.attributes};
+                         .attributes = dataset->now.attributes,
+                         .categories = category_counts_copy(dataset->categories)};
     if (!catalog->entries)
         return NULL;
     for (size_t i = 0; i < series->len; i++) {
@@ -50,6 +51,17 @@ int64_t store_newest(Store *store, const char *name, const char *const *fields)
     return newest;
 }
 
+FieldType store_field_type(Store *store, const char *name, const char *field)
+{
+    pthread_rwlock_rdlock(&store->mirror.lock);
+    const Dataset *dataset = mirror_find(&store->mirror, name, NULL);
+    FieldType type = FIELD_ABSENT;
+    if (dataset && g_hash_table_contains(dataset->newest, field))
+        type = category_counts_get(dataset->categories, field) ? FIELD_OF_CATEGORIES : FIELD_OF_NUMBERS;
+    pthread_rwlock_unlock(&store->mirror.lock);
+    return type;
+}
+
 /* What a read keeps of a series once the mirror is unlocked. */
 typedef struct {
     int64_t id;
@@ -58,6 +70,7 @@ typedef struct {
     Run tail;
     int64_t from, to;
     size_t at_least;
+    bool has_categories;
 } Source;
 
 static void source_clear(void *data)
@@ -77,9 +90,15 @@ static GArray *sources_new(void)
 
 static void add_source(View *view, GArray *sources, const StoredSeries *series, const SeriesRange *range)
 {
-    Source source = {
-        series->id, g_strdup(series->item), g_strdup(series->field), series->now.chunks, {0}, range->from,
-        range->to,  range->at_least};
+    Source source = {series->id,
+                     g_strdup(series->item),
+                     g_strdup(series->field),
+                     series->now.chunks,
+                     {0},
+                     range->from,
+                     range->to,
+                     range->at_least,
+                     category_counts_get(view->dataset->categories, series->field) > 0};
     Run tail = run_between(series->now.tail, range->at_least ? TIME_EARLIEST : range->from, range->to);
     run_append(&source.tail, tail, &view->sql->error);
     g_array_append_val(sources, source);
@@ -93,7 +112,7 @@ static Snapshot *snapshot_for(View *view, const GArray *sources)
 }
 
 /* Takes the source's names and the run's points, unless it has none. */
-static void add_series(Snapshot *snapshot, Source *source, Run *run)
+static void add_series(View *view, Snapshot *snapshot, Source *source, Run *run)
 {
     if (run->count == 0)
         return;
@@ -101,6 +120,8 @@ static void add_series(Snapshot *snapshot, Source *source, Run *run)
         (Series){g_steal_pointer(&source->item), g_steal_pointer(&source->field), run->count,
                  g_renew(int64_t, run->times, run->count), g_renew(double, run->values, run->count)};
     *run = (Run){0};
+    if (source->has_categories)
+        categories_select(view, &snapshot->series[snapshot->series_count - 1], snapshot);
 }
 
 static bool needs_chunks(const Source *source)
@@ -112,8 +133,9 @@ static bool needs_chunks(const Source *source)
     return source->chunks.last >= source->from || later < source->at_least;
 }
 
-static void read_range(Sql *sql, Source *source, Snapshot *snapshot)
+static void read_range(View *view, Source *source, Snapshot *snapshot)
 {
+    Sql *sql = view->sql;
     g_auto(Run) run = {0};
     if (needs_chunks(source))
         chunks_read_back(sql, source->id, source->from, source->to, source->at_least, &run);
@@ -121,7 +143,7 @@ static void read_range(Sql *sql, Source *source, Snapshot *snapshot)
         return;
     size_t spare = run.count - MIN(run.count, source->at_least), early = run_count_before(run, source->from);
     run_drop_front(&run, MIN(spare, early));
-    add_series(snapshot, source, &run);
+    add_series(view, snapshot, source, &run);
 }
 
 static const StoredSeries *find_series(const Dataset *dataset, const char *item, const char *field)
@@ -147,7 +169,7 @@ Snapshot *store_snapshot(Store *store, const char *dataset, const Selection *sel
 
     Snapshot *snapshot = snapshot_for(&view, sources);
     for (size_t i = 0; i < sources->len && sql_ok(view.sql); i++)
-        read_range(view.sql, &g_array_index(sources, Source, i), snapshot);
+        read_range(&view, &g_array_index(sources, Source, i), snapshot);
     if (selection->documents && view.facts.embedded)
         documents_select(&view, selection, snapshot);
     if (selection->attributes && view.facts.attributes)
@@ -200,7 +222,7 @@ Snapshot *store_list_points(Store *store, const char *dataset, const Filter *fil
         *more = run.count > left;
         run.count = MIN(run.count, left);
         left -= run.count;
-        add_series(snapshot, source, &run);
+        add_series(&view, snapshot, source, &run);
     }
     return view_finish(&view, snapshot, error);
 }

@@ -14,6 +14,8 @@ Catalog *store_census(Store *store, const char *dataset, GError **error);
  * TIME_EARLIEST if there is none, or no such dataset. */
 int64_t store_newest(Store *store, const char *dataset, const char *const *fields);
 
+FieldType store_field_type(Store *store, const char *dataset, const char *field);
+
 /* Reads only the chunks that the ranges reach.  */
 Snapshot *store_snapshot(Store *store, const char *dataset, const Selection *selection, GError **error);
 

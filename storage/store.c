@@ -57,6 +57,7 @@ static bool load(Store *store, GError **error)
     if (schema_prepare(sql)) {
         upkeep_init(store);
         log_replay(&store->log, rows_load(sql, &store->mirror));
+        categories_load(sql, &store->mirror);
     }
     if (!sql_take_error(sql, error)) {
         g_prefix_error(error, "cannot use %s: ", store->path);

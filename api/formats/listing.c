@@ -8,11 +8,15 @@ GBytes *listing_points(const Snapshot *snapshot, Format format, GError **error)
         rows_begin(format, &snapshot->timeline, (const char *[]){"item", "field", "time", "value", NULL});
     for (size_t s = 0; s < snapshot->series_count; s++) {
         const Series *series = &snapshot->series[s];
+        const Dictionary *dictionary = snapshot_dictionary(snapshot, series->field);
         for (size_t i = 0; i < series->count; i++) {
             rows_text(&rows, series->item);
             rows_text(&rows, series->field);
             rows_time(&rows, series->times[i]);
-            rows_number(&rows, series->values[i], output_exact);
+            if (dictionary)
+                rows_text(&rows, dictionary_text(dictionary, series->values[i]));
+            else
+                rows_number(&rows, series->values[i], output_exact);
         }
     }
     return rows_finish(&rows, error);

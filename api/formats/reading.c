@@ -135,8 +135,28 @@ bool reading_newest_stored(const Reading *reading, const Series *series, int64_t
     const TableRequest *request = reading->request;
     *time = TIME_EARLIEST;
     *value = 0;
-    return !request->newest ||
-           request->newest(request->context, series->item, series->field, time, value, reading->error);
+    if (!request->newest)
+        return true;
+    g_autoptr(Snapshot) stored =
+        request->newest(request->context, series->item, series->field, reading->error);
+    if (!stored || stored->series_count == 0)
+        return stored;
+    const Dictionary *theirs = snapshot_dictionary(stored, series->field);
+    const Dictionary *ours = snapshot_dictionary(reading->snapshot, series->field);
+    *time = stored->series->times[0];
+    *value = stored->series->values[0];
+    if (theirs && ours)
+        *value = (double)dictionary_find(ours, dictionary_text(theirs, *value));
+    return true;
+}
+
+void reading_suggest_categories(Reading *reading, const char *name)
+{
+    if (!reading->error)
+        return;
+    char *longer = g_strdup_printf("%s; or state categories=%s", (*reading->error)->message, name);
+    g_free((*reading->error)->message);
+    (*reading->error)->message = longer;
 }
 
 bool reading_charge_names(Reading *reading, const char *item, const char *name)

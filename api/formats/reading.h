@@ -6,7 +6,8 @@
  * "text" each list the sets of columns that have had that role, newest first. "columns" has an object of
  * notes for each column name: "as" (number, item, category, text or skip), the parameters that settled it,
  * "dataset_zone" (at the time of its "timezone"), "near_1970" (small epochs were stated to be such) and
- * "only_name" (what filled it in the last post, if it may name the item). */
+ * "only_name" (what filled it in the last post, if it may name the item). The note "holds" (categories or
+ * numbers) is kept under the name of a field of points, whether or not that was a column. */
 #pragma once
 
 #include "api/formats/sheet.h"
@@ -51,8 +52,12 @@ Joined reading_recall_role(const Reading *reading, const char *role);
 /* Marks the columns as taken, and remembers their role. */
 void reading_assign_role(Reading *reading, const char *role, const Joined *joined);
 
-/* The newest point that the dataset has of this series; its time is TIME_EARLIEST if there is none. */
+/* The newest point that the dataset has of this series; its time is TIME_EARLIEST if there is none.
+ * A category comes in the table's own codes, or as a value that is none of them. */
 bool reading_newest_stored(const Reading *reading, const Series *series, int64_t *time, double *value);
+
+/* Adds to the failure that has just been set that `categories=` would keep this column or field. */
+void reading_suggest_categories(Reading *reading, const char *name);
 
 /* Every series and attribute has its own copies of two names, so a small table can ask for much memory.
  * Counts them, and fails past a limit. */

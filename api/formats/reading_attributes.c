@@ -131,12 +131,8 @@ static ColumnContent read_content(AttributesTable *table, const Column *column)
             return COLUMN_TEXT;
     ColumnContent content =
         number_column_read(reading, column, was_number ? 0 : LEAST_SHARE_OF_NUMBERS, table->numbers);
-    if (content == COLUMN_REFUSED && reading->error) {
-        char *longer =
-            g_strdup_printf("%s; or state categories=%s", (*reading->error)->message, column->name);
-        g_free((*reading->error)->message);
-        (*reading->error)->message = longer;
-    }
+    if (content == COLUMN_REFUSED)
+        reading_suggest_categories(reading, column->name);
     return content;
 }
 

@@ -1,4 +1,5 @@
 /* A table of points: wide, with a column for each field or item, or long, with one value in each row. */
+#include "api/formats/category_column.h"
 #include "api/formats/number_column.h"
 #include "api/formats/roles.h"
 #include "api/formats/series_builder.h"
@@ -15,6 +16,7 @@ typedef struct {
     bool names_items;      /* the headers do, rather than fields */
     GPtrArray *columns;    /* that may hold values */
     GPtrArray *unused;     /* those of them that hold text */
+    GPtrArray *categories; /* the columns that are fields of categories */
     const Column *renamed; /* it may name the item, and holds another name than in the last post */
     size_t read_count;
     bool merges; /* it is stated what to do with duplicates */
@@ -71,8 +73,11 @@ static void keep_only_values(PointsTable *table)
     for (size_t i = 0; i < table->columns->len; i++) {
         const Column *column = table->columns->pdata[i];
         if (!reading_parameter(table->reading, "value"))
-            reading_warn(table->reading, "column \"%s\" is left out, since the values are in \"%s\"",
-                         column->name, table->value.columns[0]->name);
+            reading_warn(table->reading, "column \"%s\" is left out, since the values are in \"%s\"%s",
+                         column->name, table->value.columns[0]->name,
+                         roles_holds_names(column)
+                             ? "; to keep it, post it in a table of its own with categories="
+                             : "");
         reading_list(table->reading, "ignored", column->name);
         g_ptr_array_add(table->unused, table->columns->pdata[i]);
         if (roles_holds_names(column) || roles_is_named_for_subject(column))
@@ -80,7 +85,8 @@ static void keep_only_values(PointsTable *table)
     }
     g_ptr_array_set_size(table->columns, 0);
     for (size_t i = 0; i < table->value.count; i++)
-        g_ptr_array_add(table->columns, table->value.columns[i]);
+        if (!g_ptr_array_find(table->categories, table->value.columns[i], NULL))
+            g_ptr_array_add(table->columns, table->value.columns[i]);
 }
 
 static bool settle_roles(PointsTable *table)
@@ -95,7 +101,9 @@ static bool settle_roles(PointsTable *table)
     if (table->names_items && table->item.count)
         return FAIL(reading->error, ERROR_INVALID,
                     "wide=items takes the items from the header, so leave out item=");
-    if ((!table->names_items && !roles_settle_item(reading, &table->item)) ||
+    /* Set aside first, so that categories under a name such as region are not taken for the item. */
+    if ((!table->field.count && !category_columns_claim(reading, &table->value, table->categories)) ||
+        (!table->names_items && !roles_settle_item(reading, &table->item)) ||
         !roles_remaining(reading, table->columns))
         return false;
     if (table->value.count)
@@ -104,7 +112,11 @@ static bool settle_roles(PointsTable *table)
         table->names_items |= reading_recalls(reading, table->columns->pdata[i], "as", "item");
     if (table->names_items)
         reading_report(reading, "wide", "items");
-    return true;
+    return !table->names_items || table->categories->len == 0 ||
+           FAIL(reading->error, ERROR_INVALID,
+                "with wide=items every column is an item, so \"%s\" cannot be a field of categories; post it "
+                "in a table of its own",
+                ((Column *)table->categories->pdata[0])->name);
 }
 
 /* Feeds of two things that are not told apart would overwrite each other's newest points. */
@@ -131,8 +143,10 @@ static bool check_not_overwriting(const PointsTable *table)
 static void leave_out(PointsTable *table, Column *column)
 {
     reading_list(table->reading, "ignored", column->name);
-    reading_warn(table->reading, "column \"%s\" is left out as text; if it names the item, state item=%s",
-                 column->name, column->name);
+    reading_warn(table->reading,
+                 "column \"%s\" is left out as text; if it names the item, state item=%s, and to keep it as "
+                 "a covariate, categories=%s",
+                 column->name, column->name, column->name);
     if (column->rows >= LEAST_ROWS_TO_REMEMBER_TEXT)
         reading_note(table->reading, column, "as", "text");
     g_ptr_array_add(table->unused, column);
@@ -150,6 +164,8 @@ static bool read_values(PointsTable *table, SeriesBuilder *builder, Column *colu
         content = number_column_read(reading, column, is_wanted ? 0 : LEAST_SHARE_OF_NUMBERS, values);
     if (content == COLUMN_TEXT)
         leave_out(table, column);
+    if (content == COLUMN_REFUSED && !table->names_items)
+        category_column_suggest(reading, column, table->field.count ? &builder->groups : NULL);
     table->read_count += content != COLUMN_TEXT;
     if (content != COLUMN_NUMBERS)
         return content != COLUMN_REFUSED;
@@ -168,13 +184,44 @@ static bool read_values(PointsTable *table, SeriesBuilder *builder, Column *colu
                                                    : column->name);
 }
 
+static bool add_categories(PointsTable *table, SeriesBuilder *builder, const Column *column,
+                           const double *codes)
+{
+    table->read_count++;
+    table->merges |= reading_setting(table->reading, column, "duplicates") != NULL;
+    builder->adds_categories = true;
+    bool added = series_builder_add(builder, column, codes, NULL, table->field.count ? NULL : column->name);
+    builder->adds_categories = false;
+    return added;
+}
+
+/* Leaves only numbers in the columns that are still to be read. */
+static bool read_categories(PointsTable *table, SeriesBuilder *builder, double *codes)
+{
+    Reading *reading = table->reading;
+    for (size_t i = 0; i < table->categories->len; i++) {
+        const Column *column = table->categories->pdata[i];
+        if (!category_column_read(reading, column, codes) || !add_categories(table, builder, column, codes))
+            return false;
+    }
+    bool found = false;
+    return !table->field.count ||
+           (category_rows_take(reading, table->value.columns[0], &builder->groups, codes, &found) &&
+            (!found || add_categories(table, builder, table->value.columns[0], codes)));
+}
+
 static void report_fields(Reading *reading)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     reading_list(reading, "fields", NULL);
-    for (size_t i = 0; i < reading->snapshot->series_count; i++)
-        if (g_hash_table_add(seen, reading->snapshot->series[i].field))
-            reading_list(reading, "fields", reading->snapshot->series[i].field);
+    for (size_t i = 0; i < reading->snapshot->series_count; i++) {
+        char *field = reading->snapshot->series[i].field;
+        if (!g_hash_table_add(seen, field))
+            continue;
+        reading_list(reading, "fields", field);
+        if (snapshot_dictionary(reading->snapshot, field))
+            reading_list(reading, "categories", field);
+    }
 }
 
 static bool check_has_values(const PointsTable *table)
@@ -186,8 +233,9 @@ static bool check_has_values(const PointsTable *table)
         const Column *column = table->unused->pdata[table->unused->len - 1];
         Cell first = column_first(column);
         return READING_FAIL(table->reading, column, first.row,
-                            "%s is not a number, and no other column holds numbers; post texts as documents",
-                            cell_excerpt(first).text);
+                            "%s is not a number, and no other column holds numbers; post texts as documents, "
+                            "or state categories=%s",
+                            cell_excerpt(first).text, column->name);
     }
     /* Columns whose cells are all empty write nothing, which is no fault. */
     for (size_t i = 0; i < sheet->columns->len; i++)
@@ -201,12 +249,13 @@ bool reading_points(Reading *reading)
 {
     g_autoptr(GPtrArray) columns = g_ptr_array_new();
     g_autoptr(GPtrArray) unused = g_ptr_array_new();
-    PointsTable table = {.reading = reading, .columns = columns, .unused = unused};
+    g_autoptr(GPtrArray) categories = g_ptr_array_new();
+    PointsTable table = {.reading = reading, .columns = columns, .unused = unused, .categories = categories};
     g_auto(SeriesBuilder) builder = {.reading = reading};
     if (!settle_roles(&table) || !series_builder_begin(&builder, &table.time, &table.item, &table.field))
         return false;
     g_autofree double *values = TRY_NEW(double, reading->sheet->rows, reading->error);
-    if (!values)
+    if (!values || !read_categories(&table, &builder, values))
         return false;
     number_columns_survey(reading, columns);
     for (size_t i = 0; i < columns->len; i++)

@@ -81,7 +81,12 @@ static bool merge(SeriesBuilder *builder, const Source *source, const uint32_t *
         mean += last / (double)present - mean / (double)present;
         differing = !differing && last != first ? i : differing;
     }
-    bool adds = g_strcmp0(source->duplicates, "sum") == 0;
+    bool adds = g_strcmp0(source->duplicates, "sum") == 0 && !builder->adds_categories;
+    if (differing && !source->duplicates && builder->adds_categories)
+        return READING_FAIL(builder->reading, source->column, rows[differing],
+                            "%s %zu has another category for the same series and time; state "
+                            "duplicates=last, or name the column that tells them apart with item=",
+                            sheet_place_word(sheet), sheet_place(sheet, rows[0]));
     if (differing && !source->duplicates && builder->times.are_dates)
         return READING_FAIL(
             builder->reading, source->column, rows[differing],
@@ -89,7 +94,7 @@ static bool merge(SeriesBuilder *builder, const Source *source, const uint32_t *
             "last, or name the column that tells them apart with item=",
             sheet_place_word(sheet), sheet_place(sheet, rows[0]));
     builder->merged += differing || adds ? present - 1 : 0;
-    if (adds || !differing || g_strcmp0(source->duplicates, "last") == 0)
+    if (adds || !differing || builder->adds_categories || g_strcmp0(source->duplicates, "last") == 0)
         *merged = adds ? sum : last;
     else
         *merged = isfinite(sum) ? sum / (double)present : mean;

@@ -7,10 +7,11 @@
 typedef struct {
     Reading *reading;
     TimeColumn times;
-    Groups groups;   /* the rows of each in the order of time */
-    size_t capacity; /* of the snapshot's series */
-    size_t merged;   /* values that went into another of the same time */
-    GArray *open;    /* of OpenSeries */
+    Groups groups;        /* the rows of each in the order of time */
+    size_t capacity;      /* of the snapshot's series */
+    size_t merged;        /* values that went into another of the same time */
+    GArray *open;         /* of OpenSeries */
+    bool adds_categories; /* the values that are being added are codes */
 } SeriesBuilder;
 
 void series_builder_clear(SeriesBuilder *builder);

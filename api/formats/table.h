@@ -17,13 +17,15 @@ typedef struct {
     /* The UTF-8 value of a parameter, or NULL if it is absent. The values of a repeated one are joined with
      * commas. A value must last until table_read returns. With no function, there are no parameters. */
     const char *(*parameter)(void *context, const char *name);
-    /* Sets the newest stored point of a series, or leaves both alone if it has none. May be NULL. */
-    bool (*newest)(void *context, const char *item, const char *field, int64_t *time, double *value,
-                   GError **error);
+    /* The newest stored point of a series, as a snapshot that is empty if it has none. May be NULL. */
+    Snapshot *(*newest)(void *context, const char *item, const char *field, GError **error);
+    /* What the dataset holds in a field. May be NULL. */
+    FieldType (*field_type)(void *context, const char *field);
     void *context;
-    Timeline timeline;  /* the dataset's; zeroed for a new one */
-    bool has_times;     /* the dataset holds points or documents, so `counts_steps` is settled */
-    const char *memory; /* what the tables posted to the dataset left; NULL if none did */
+    Timeline timeline;   /* the dataset's; zeroed for a new one */
+    bool has_times;      /* the dataset holds points or documents, so `counts_steps` is settled */
+    bool has_categories; /* it holds some field of categories */
+    const char *memory;  /* what the tables posted to the dataset left; NULL if none did */
 } TableRequest;
 
 /* A caller may keep a member by setting it to NULL. */

@@ -11,7 +11,8 @@ static int strongest_first(const void *left, const void *right)
 static json_t *series_to_json(const Version *version, size_t id)
 {
     const KnownSeries *series = &version->series[id];
-    return json_pack("{ss ss}", "item", series->item, "field", version->layout.channels[series->channel]);
+    return json_pack("{ss ss ss*}", "item", series->item, "field", version->layout.channels[series->channel],
+                     "category", layout_category(&version->layout, series->channel));
 }
 
 /* The entries' arrays `informed_by`, borrowed, by Track.id. */
@@ -34,8 +35,9 @@ void explanation_add_graph(const Explanation *explanation, const Version *versio
     if (links->len == 0 && !json_object_get(explanation->whole, "graph"))
         return;
     explain_in_words(explanation, "%s",
-                     links->len ? "A link of the graph means that one series' past is used to forecast another."
-                                : "It found no series whose past helps to forecast another.");
+                     links->len
+                         ? "A link of the graph means that one series' past is used to forecast another."
+                         : "It found no series whose past helps to forecast another.");
     g_array_sort(links, strongest_first);
     g_autoptr(GHashTable) informants = start_informants(explanation);
     json_t *graph = json_array();

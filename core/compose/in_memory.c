@@ -42,6 +42,7 @@ Catalog *in_memory_catalog(const Snapshot *whole, GError **error)
             (CatalogEntry){g_strdup(series->item), g_strdup(series->field), series->times[0],
                            series->times[series->count - 1], series->count};
     }
+    catalog_add_categories(catalog, whole);
     for (size_t i = 0; i < whole->document_count; i++)
         catalog->embedded_documents += whole->documents[i].embedding != NULL;
     return g_steal_pointer(&catalog);

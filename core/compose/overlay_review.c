@@ -18,10 +18,12 @@ static bool refuse_field(const Review *review, const char *key, const char *fiel
 {
     const Layout *layout = &review->version->layout;
     g_autoptr(GString) fields = g_string_new(NULL);
-    for (size_t c = 0; c < MIN(layout->channel_count, NAMES_TO_LIST); c++)
+    size_t c = 0;
+    for (size_t listed = 0; c < layout->channel_count && listed < NAMES_TO_LIST;
+         listed++, c = layout_next_field(layout, c))
         g_string_append_printf(fields, "%s\"%s\"", c ? ", " : "", layout->channels[c]);
     return FAIL(error, ERROR_NOT_FOUND, "%s: the model has no field \"%s\"; it has %s%s", key, field,
-                fields->str, layout->channel_count > NAMES_TO_LIST ? " and more" : "");
+                fields->str, c < layout->channel_count ? " and more" : "");
 }
 
 static bool review_mask(const Review *review, const Overlay *overlay, GError **error)
@@ -60,6 +62,29 @@ static void review_field(const Review *review, const char *field, int64_t newest
                  : "the spec does not have it in known");
 }
 
+/* A mistyped category would otherwise pass for one without any effect. */
+static void review_categories(const Review *review, const char *field, const Dictionary *posted)
+{
+    const Layout *layout = &review->version->layout;
+    size_t first = layout_channel(review->channels, field);
+    if (!posted || first == SIZE_MAX)
+        return;
+    size_t end = layout_next_field(layout, first), unlearned = 0;
+    const char *example = NULL;
+    for (size_t code = 0; code < posted->texts->len; code++) {
+        size_t c = first;
+        while (c < end && g_strcmp0(layout_category(layout, c), posted->texts->pdata[code]) != 0)
+            c++;
+        if (c == end && !unlearned++)
+            example = posted->texts->pdata[code];
+    }
+    if (example)
+        WARN(review,
+             "this version has learned no effect of the category \"%s\" of \"%s\"%s; its report lists those "
+             "that it has",
+             example, field, unlearned > 1 ? ", nor of others here" : "");
+}
+
 static bool review_fields(const Review *review, const Snapshot *points, GError **error)
 {
     g_autoptr(GHashTable) newest = g_hash_table_new(g_str_hash, g_str_equal);
@@ -74,8 +99,10 @@ static bool review_fields(const Review *review, const Snapshot *points, GError *
         return refuse_field(review, "points", points->series->field, error);
     for (const Series *series = points->series; series < points->series + points->series_count; series++) {
         const int64_t *time = g_hash_table_lookup(newest, series->field);
-        if (g_hash_table_remove(newest, series->field))
-            review_field(review, series->field, *time);
+        if (!g_hash_table_remove(newest, series->field))
+            continue;
+        review_field(review, series->field, *time);
+        review_categories(review, series->field, snapshot_dictionary(points, series->field));
     }
     return true;
 }

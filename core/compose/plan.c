@@ -2,6 +2,7 @@
 
 #include "core/base/memory.h"
 #include "core/compose/resolve.h"
+#include "core/series/indicators.h"
 
 /* Backtests and calibration work on bounded samples. */
 #define EVALUATION_BYTES 48e6
@@ -56,6 +57,12 @@ static Period guess_frequency(const Spec *spec, const Catalog *catalog, const La
     return spacing;
 }
 
+/* The most channels that the field comes to. */
+static size_t channels_of(const Catalog *catalog, const char *field)
+{
+    return CLAMP(catalog_categories(catalog, field), 1, INDICATORS_MOST + 1);
+}
+
 /* Fills the shape's counts, and adds what the data itself takes to the plan. */
 static void measure(const Catalog *catalog, const Layout *layout, GHashTable *channels, Period frequency,
                     FitShape *shape, Plan *plan)
@@ -68,7 +75,8 @@ static void measure(const Catalog *catalog, const Layout *layout, GHashTable *ch
         double span = (double)(entry->last - entry->first) / period_length(frequency) + 1;
         double steps = fmin(span, (double)track_longest(entry->count));
         /* Judging a retrained version lays the data out a second time. */
-        plan->bytes += BYTES_PER_SERIES + 16 * (double)entry->count + 2 * 8 * steps;
+        plan->bytes += 16 * (double)entry->count +
+                       (BYTES_PER_SERIES + 2 * 8 * steps) * (double)channels_of(catalog, entry->field);
         plan->seconds += SECONDS_PER_POINT * (double)entry->count;
         if (channel >= layout->target_count)
             continue;
@@ -77,9 +85,11 @@ static void measure(const Catalog *catalog, const Layout *layout, GHashTable *ch
         shape->items += g_strcmp0(item, entry->item) != 0;
         item = entry->item;
     }
-    shape->channels = layout->channel_count;
+    for (size_t c = 0; c < layout->channel_count; c++) {
+        shape->channels += channels_of(catalog, layout->channels[c]);
+        shape->known += layout_is_known(layout, c) ? channels_of(catalog, layout->channels[c]) : 0;
+    }
     shape->targets = layout->target_count;
-    shape->known = layout->known_count;
     size_t attributes = plan->selection->attributes ? catalog->attributes : 0;
     shape->attributes = (size_t)ceil((double)attributes / (double)MAX(shape->items, 1));
     plan->bytes += (double)attributes * BYTES_PER_ATTRIBUTE;

@@ -15,22 +15,30 @@ static bool decide(Trained *trained, bool promote, char *reason)
     return true;
 }
 
+/* The same target in another panel of the same items, whose covariates may take other channels. */
+static const Track *counterpart(const Panel *other, const Track *target)
+{
+    return panel_track(other, target->item, target->channel);
+}
+
 /* Moves each split past the active version's data, and returns the most steps that any target has left. */
 static size_t split_after_active(const Backtest *held, const Version *active, const Panel *as_active,
                                  int64_t *splits)
 {
     int64_t most = 0;
-    for (size_t t = 0; t < as_active->track_count; t++) {
-        const Track *track = &held->panel->tracks[t], *theirs = &as_active->tracks[t];
+    for (size_t t = 0; t < held->panel->track_count; t++) {
+        const Track *track = &held->panel->tracks[t];
         splits[t] = held->splits[t];
+        if (!panel_is_target(held->panel, track))
+            continue;
+        const Track *theirs = counterpart(as_active, track);
         if (theirs->id != TRACK_UNKNOWN) {
             int64_t next = grid_index(&theirs->grid, active->series[theirs->id].newest) + 1;
             if (active->layout.irregular)
                 next = grid_index(&track->grid, grid_cell_start(&theirs->grid, next) - 1) + 1;
             splits[t] = MAX(splits[t], next);
         }
-        if (panel_is_target(as_active, track))
-            most = MAX(most, track_end(track) - splits[t]);
+        most = MAX(most, track_end(track) - splits[t]);
     }
     return (size_t)most;
 }
@@ -89,7 +97,7 @@ static bool judge(Trained *trained, const Backtest *fresh, const Version *active
         return false;
     Asking asking = held_points_asking(fresh);
     for (size_t o = 0; o < fresh->count; o++) {
-        const Track *track = &as_active->tracks[backtest_track(fresh, o)];
+        const Track *track = counterpart(as_active, fresh->origins[o].track);
         origins[o] = fresh->origins[o];
         origins[o].track = track;
         if (active->layout.irregular)
@@ -103,7 +111,8 @@ static bool judge(Trained *trained, const Backtest *fresh, const Version *active
     return true;
 }
 
-/* The usual spacing of irregular points moves as more arrive, but both versions can be asked for any times. */
+/* The usual spacing of irregular points moves as more arrive, but both versions can be asked for any times.
+ */
 static bool forecasts_the_same(const Version *ours, const Version *theirs)
 {
     Layout on_our_grid = theirs->layout;
@@ -114,11 +123,16 @@ static bool forecasts_the_same(const Version *ours, const Version *theirs)
            (ours->layout.irregular || ours->horizon == theirs->horizon);
 }
 
-static bool lines_up(const Panel *a, const Panel *b)
+static bool lines_up(const Panel *theirs, const Panel *ours)
 {
-    bool same = a->track_count == b->track_count;
-    for (size_t t = 0; t < a->track_count && same && !a->layout->irregular; t++)
-        same = a->tracks[t].first == b->tracks[t].first && a->tracks[t].length == b->tracks[t].length;
+    bool same = theirs->item_count == ours->item_count;
+    for (const Track *track = ours->tracks; same && track < ours->tracks + ours->track_count; track++) {
+        if (!panel_is_target(ours, track))
+            continue;
+        const Track *other = counterpart(theirs, track);
+        same = other &&
+               (ours->layout->irregular || (other->first == track->first && other->length == track->length));
+    }
     return same;
 }
 
@@ -137,7 +151,7 @@ bool promotion_decide(Trained *trained, const Backtest *held, const Version *act
         return decide(trained, true,
                       g_strdup("the data's fields or frequency have changed since the active version"));
 
-    g_autofree int64_t *splits = TRY_NEW(int64_t, as_active->track_count, error);
+    g_autofree int64_t *splits = TRY_NEW(int64_t, held->panel->track_count, error);
     if (!splits)
         return false;
     if (split_after_active(held, active, as_active, splits) < held->horizon)

@@ -1,6 +1,7 @@
 #include "core/compose/resolve.h"
 
 #include "core/base/memory.h"
+#include "core/series/indicators.h"
 
 #define DECADE (3653 * G_TIME_SPAN_DAY)
 #define LONGEST_VALIDATION 100000000
@@ -74,8 +75,16 @@ bool resolve_layout(const Spec *spec, const Snapshot *snapshot, Layout *layout, 
     layout->absent_is_zero = spec->absent_is_zero;
     layout->has_issue_lag = spec->has_issue_lag;
     layout->issue_lag = spec->issue_lag;
-    return resolve_channels(spec, &catalog, layout, error) && resolve_grid(spec, snapshot, layout, error) &&
-           resolve_known(spec, &catalog, &layout->grid, layout->grid.period, layout, error);
+    catalog_add_categories(&catalog, snapshot);
+    Lengths lengths;
+    bool resolved = resolve_channels(spec, &catalog, layout, error) &&
+                    resolve_grid(spec, snapshot, layout, error) &&
+                    resolve_known(spec, &catalog, &layout->grid, layout->grid.period, layout, error) &&
+                    resolve_lengths(spec, &snapshot->timeline, layout->grid.period, &lengths, error);
+    g_clear_pointer(&catalog.categories, g_hash_table_unref);
+    if (resolved)
+        indicators_learn(layout, snapshot, layout_newest_target(layout, snapshot), lengths.horizon);
+    return resolved;
 }
 
 static bool check_unit(Period period, const Timeline *timeline, const char *key, GError **error)

@@ -4,12 +4,13 @@
 #include "core/compose/spec.h"
 #include "core/series/selection.h"
 
-/* Sets the layout's channels. Covariates that the spec does not name come out as past ones. */
+/* Sets the layout's channels, one for each field. Covariates that the spec does not name come out as past
+ * ones. */
 bool resolve_channels(const Spec *spec, const Catalog *catalog, Layout *layout, GError **error);
 /* Then, if the spec names no covariates, makes known ones of those that reach a whole horizon past the
  * targets. `frequency` is the `grid`'s, or a guess while that is NULL. */
-bool resolve_known(const Spec *spec, const Catalog *catalog, const Grid *grid, Period frequency, Layout *layout,
-                   GError **error);
+bool resolve_known(const Spec *spec, const Catalog *catalog, const Grid *grid, Period frequency,
+                   Layout *layout, GError **error);
 /* Leaves *until alone if the spec has none. */
 bool resolve_train_until(const Spec *spec, const Timeline *timeline, int64_t *until, GError **error);
 /* Fills a zeroed layout, which the caller clears, even on failure. */

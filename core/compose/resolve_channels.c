@@ -5,7 +5,7 @@
 
 #define FIELDS_TO_LIST 8
 
-enum { IN_SHARED_ITEM = 1, IN_OTHER_ITEM = 2, NAMED = 4 };
+enum { IN_SHARED_ITEM = 1, IN_OTHER_ITEM = 2, NAMED = 4, OF_CATEGORIES = 8 };
 
 static int compare_names(const void *a, const void *b)
 {
@@ -41,8 +41,9 @@ static Fields fields_of(const Catalog *catalog)
 {
     Fields fields = {g_ptr_array_new(), g_hash_table_new(g_str_hash, g_str_equal), false};
     for (const CatalogEntry *entry = catalog->entries; entry < catalog->entries + catalog->count; entry++) {
-        fields_mark(&fields, entry->field, *entry->item ? IN_OTHER_ITEM : IN_SHARED_ITEM);
-        fields.has_other_items |= *entry->item != '\0';
+        unsigned type = catalog_categories(catalog, entry->field) ? OF_CATEGORIES : 0;
+        fields_mark(&fields, entry->field, type | (*entry->item ? IN_OTHER_ITEM : IN_SHARED_ITEM));
+        fields.has_other_items |= *entry->item && !type;
     }
     g_ptr_array_sort(fields.names, compare_names);
     return fields;
@@ -51,6 +52,12 @@ static Fields fields_of(const Catalog *catalog)
 static bool mark_named(Fields *fields, char **names, const char *key, const Spec *spec, GError **error)
 {
     for (; names && *names; names++) {
+        bool is_target = strcmp(key, "targets") == 0;
+        if (is_target && (fields_flags(fields, *names) & OF_CATEGORIES))
+            return FAIL(error, ERROR_UNPROCESSABLE,
+                        "targets names the field \"%s\", which holds categories, and only numbers can be "
+                        "forecast; name it in known or past",
+                        *names);
         if (fields_flags(fields, *names)) {
             fields_mark(fields, *names, NAMED);
             continue;
@@ -58,10 +65,13 @@ static bool mark_named(Fields *fields, char **names, const char *key, const Spec
         g_autoptr(GString) known = g_string_new(NULL);
         for (size_t f = 0; f < MIN(fields->names->len, FIELDS_TO_LIST); f++)
             g_string_append_printf(known, "%s\"%s\"", f ? ", " : "", (char *)fields->names->pdata[f]);
+        g_string_append(known, fields->names->len > FIELDS_TO_LIST ? " and more" : "");
+        if (!is_target)
+            g_string_append_printf(
+                known, "; a column of text is kept only if it is posted with categories=%s", *names);
         return FAIL(error, ERROR_UNPROCESSABLE,
-                    "%s names the field \"%s\", of which the dataset %s has no points%s; it has %s%s", key,
-                    *names, spec->dataset, spec->train_until ? " up to train_until" : "", known->str,
-                    fields->names->len > FIELDS_TO_LIST ? " and more" : "");
+                    "%s names the field \"%s\", of which the dataset %s has no points%s; it has %s", key,
+                    *names, spec->dataset, spec->train_until ? " up to train_until" : "", known->str);
     }
     return true;
 }
@@ -73,7 +83,7 @@ static void add_channels(GPtrArray *channels, const Fields *fields, char **state
         g_ptr_array_add(channels, g_strdup(*name));
     for (size_t f = 0; f < fields->names->len && !stated; f++) {
         unsigned flags = fields_flags(fields, fields->names->pdata[f]);
-        bool is_covariate = fields->has_other_items && !(flags & IN_OTHER_ITEM);
+        bool is_covariate = (flags & OF_CATEGORIES) || (fields->has_other_items && !(flags & IN_OTHER_ITEM));
         if (!(flags & NAMED) && is_covariate == covariates)
             g_ptr_array_add(channels, g_strdup(fields->names->pdata[f]));
     }
@@ -145,14 +155,18 @@ bool resolve_known(const Spec *spec, const Catalog *catalog, const Grid *grid, P
     if (!find_targets_end(spec, catalog, layout, &end, error) ||
         !resolve_lengths(spec, &catalog->timeline, frequency, &lengths, error))
         return false;
-    g_autoptr(GHashTable) ahead = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t e = 0; e < catalog->count && !*catalog->entries[e].item; e++)
-        if (covers(grid, frequency, end, catalog->entries[e].last, lengths.horizon))
-            g_hash_table_add(ahead, catalog->entries[e].field);
+    /* A covariate of categories may have a series for each item, and most of them decide. */
+    g_autoptr(GHashTable) channels = layout_index_channels(layout);
+    g_autofree int64_t *votes = g_new0(int64_t, layout->channel_count);
+    for (const CatalogEntry *entry = catalog->entries; entry < catalog->entries + catalog->count; entry++) {
+        size_t channel = layout_channel(channels, entry->field);
+        if (channel != SIZE_MAX && channel >= layout->target_count)
+            votes[channel] += covers(grid, frequency, end, entry->last, lengths.horizon) ? 1 : -1;
+    }
     g_autoptr(GPtrArray) known = g_ptr_array_new();
     size_t next = layout->target_count;
     for (size_t c = next; c < layout->channel_count; c++) {
-        if (g_hash_table_contains(ahead, layout->channels[c]))
+        if (votes[c] > 0)
             g_ptr_array_add(known, layout->channels[c]);
         else
             layout->channels[next++] = layout->channels[c];

@@ -147,12 +147,37 @@ static char *dump_and_free(json_t *json)
     return text;
 }
 
+static json_t *describe_fields(const Layout *layout, size_t from, size_t end)
+{
+    g_autofree char **fields = layout_fields(layout, from, end);
+    return strings_to_json((const char *const *)fields, g_strv_length(fields));
+}
+
+/* NULL if no field holds categories. */
+static json_t *describe_categories(const Layout *layout)
+{
+    json_t *fields = NULL;
+    for (size_t c = 0; c < layout->channel_count; c = layout_next_field(layout, c)) {
+        if (!layout_category(layout, c))
+            continue;
+        json_t *learned = json_array();
+        size_t end = layout_next_field(layout, c);
+        for (size_t k = c; k < end && *layout_category(layout, k); k++)
+            json_array_append_new(learned, json_string(layout_category(layout, k)));
+        fields = fields ? fields : json_object();
+        json_object_set_new(fields, layout->channels[c],
+                            json_pack("{so sb sb}", "learned", learned, "other",
+                                      !*layout_category(layout, end - 1), "events",
+                                      layout_holds_events(layout, c)));
+    }
+    return fields;
+}
+
 static json_t *describe_spec(const Training *training)
 {
     const Version *version = training->version;
     const Layout *layout = &version->layout;
     const Fitted *model = &version->main.model;
-    const char *const *channels = (const char *const *)layout->channels;
     size_t first_known = layout->channel_count - layout->known_count;
     json_t *spec = spec_to_json(training->spec);
     // clang-format off
@@ -160,9 +185,9 @@ static json_t *describe_spec(const Training *training)
         "horizon", (json_int_t)version->horizon,
         "lookback", (json_int_t)model_lookback(model),
         "validation", (json_int_t)training->validation,
-        "targets", strings_to_json(channels, layout->target_count),
-        "past", strings_to_json(channels + layout->target_count, first_known - layout->target_count),
-        "known", strings_to_json(channels + first_known, layout->known_count),
+        "targets", describe_fields(layout, 0, layout->target_count),
+        "past", describe_fields(layout, layout->target_count, first_known),
+        "known", describe_fields(layout, first_known, layout->channel_count),
         "frequency", layout->irregular ? NULL : period_to_json(layout->grid.period),
         "aggregate", layout->irregular ? NULL : aggregate_names[layout->aggregate],
         "absent", layout->absent_is_zero ? "zero" : "missing",
@@ -193,6 +218,9 @@ static json_t *describe_report(const Training *training)
     const Layout *layout = &training->version->layout;
     if (layout->irregular)
         json_object_set_new(report, "step", period_to_json(layout->grid.period));
+    json_t *categories = describe_categories(layout);
+    if (categories)
+        json_object_set_new(report, "categories", categories);
     if (model->kind->report)
         json_object_update_new(report, model->kind->report(model->state));
     return report;

@@ -32,7 +32,8 @@ static size_t cut_series(const Trial *trial, size_t steps, Series *cut, int64_t 
     for (size_t s = 0; s < snapshot->series_count; s++)
         ends[s] = latest;
     for (const Track *track = panel->tracks; track < panel->tracks + panel->track_count; track++) {
-        size_t s = (size_t)(track->series - snapshot->series);
+        size_t s =
+            (size_t)(snapshot_find(snapshot, track->series->item, track->series->field) - snapshot->series);
         if (panel_is_target(panel, track))
             ends[s] = grid_cell_start(&track->grid, track_end(track) - (int64_t)steps);
         else if (layout_is_known(&trial->layout, track->channel))
@@ -104,7 +105,9 @@ json_t *train_trial(const Spec *spec, const Snapshot *snapshot, size_t folds, co
         return NULL;
     trial.spec.budget_seconds /= (double)folds;
     trial.spec.frequency = grid->period;
-    trial.spec.known = trial.layout.channels + trial.layout.channel_count - trial.layout.known_count;
+    size_t channels = trial.layout.channel_count;
+    g_autofree char **known = layout_fields(&trial.layout, channels - trial.layout.known_count, channels);
+    trial.spec.known = known;
 
     for (size_t fold = 0; fold < folds && (fold == 0 || work_signal(work) != WORK_OUT_OF_TIME); fold++) {
         Work part = work_part(work, (double)fold / (double)folds, (double)(fold + 1) / (double)folds);

@@ -12,14 +12,26 @@ json_t *numbers_to_json(const double *values, size_t count)
     return array;
 }
 
+static json_t *add_to_part(json_t *part, const double *values)
+{
+    json_t *sums = json_object_get(part, "values");
+    for (size_t step = 0; step < json_array_size(sums); step++)
+        json_real_set(json_array_get(sums, step), json_real_value(json_array_get(sums, step)) + values[step]);
+    return part;
+}
+
 json_t *explain_part(const Explanation *explanation, size_t position, const char *name, const double *values)
 {
     json_t *entry = explanation->accounts[position].entry;
     if (!json_object_get(entry, "parts"))
         json_object_set_new(entry, "parts", json_array());
+    json_t *parts = json_object_get(entry, "parts"),
+           *last = json_array_get(parts, json_array_size(parts) - 1);
+    if (json_object_get(last, "share") && g_str_equal(json_string_value(json_object_get(last, "name")), name))
+        return add_to_part(last, values);
     json_t *part =
         json_pack("{ss sn so}", "name", name, "share", "values", numbers_to_json(values, explanation->steps));
-    return json_array_append_new(json_object_get(entry, "parts"), part) == 0 ? part : NULL;
+    return json_array_append_new(parts, part) == 0 ? part : NULL;
 }
 
 void explain_difference(const Explanation *explanation, size_t position, const char *name, const double *with,
@@ -114,7 +126,8 @@ static void introduce(const Fitted *model, const Explanation *explanation)
     explain_in_words(explanation, "%c%s%s It reads up to the last %zu steps of %s%s%s.",
                      g_ascii_toupper(*summary), summary + 1, g_str_has_suffix(summary, ".") ? "" : ".",
                      model_lookback(model), whose,
-                     has_known ? ", and the known covariates over the horizon" : "", has_documents ? ", and documents" : "");
+                     has_known ? ", and the known covariates over the horizon" : "",
+                     has_documents ? ", and documents" : "");
     json_object_set_new(explanation->whole, "lookback", json_integer((json_int_t)model_lookback(model)));
     json_object_set_new(explanation->whole, "params", model_describe(model));
 }

@@ -4,11 +4,13 @@
 #include <string.h>
 
 #include "core/base/memory.h"
+#include "core/series/indicators.h"
 
 typedef struct {
     Cases cases;
     Chart *charts;
     Attribute *attributes; /* their strings are the snapshot's */
+    GPtrArray *flags;      /* the values of the charts of categories */
 } OwnedCases;
 
 /* The series of one item, by field. */
@@ -69,11 +71,39 @@ static int compare_names(const void *left, const void *right)
     return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
-static void collect_fields(GHashTable *fields, SeriesRow row, int64_t until)
+/* `fields` has NULL for one of numbers, and else how often each code occurs. */
+static void collect_fields(GHashTable *fields, const Snapshot *snapshot, SeriesRow row, int64_t until)
 {
-    for (size_t s = 0; s < row.count; s++)
-        if (row.series[s].times[0] <= until)
-            g_hash_table_add(fields, row.series[s].field);
+    for (const Series *series = row.series; series < row.series + row.count; series++) {
+        const Dictionary *dictionary = snapshot_dictionary(snapshot, series->field);
+        if (series->times[0] <= until && !g_hash_table_contains(fields, series->field))
+            g_hash_table_insert(fields, series->field,
+                                dictionary ? g_new0(size_t, dictionary->texts->len) : NULL);
+        size_t *counts = g_hash_table_lookup(fields, series->field);
+        for (size_t k = 0; counts && k < series->count && series->times[k] <= until; k++)
+            counts[(size_t)series->values[k]]++;
+    }
+}
+
+static char **name_charts(GHashTable *fields, const Snapshot *snapshot)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GHashTableIter each;
+    const char *field;
+    size_t *counts, seen;
+    g_hash_table_iter_init(&each, fields);
+    while (g_hash_table_iter_next(&each, (void **)&field, (void **)&counts)) {
+        g_autoptr(GPtrArray) texts =
+            counts ? indicators_commonest(snapshot_dictionary(snapshot, field), counts, &seen) : NULL;
+        for (size_t k = 0; texts && k < texts->len; k++)
+            g_hash_table_add(names, g_strconcat(field, "=", texts->pdata[k], NULL));
+        if (!texts)
+            g_hash_table_add(names, g_strdup(field));
+    }
+    unsigned count;
+    g_autofree char **sorted = (char **)g_hash_table_get_keys_as_array(names, &count);
+    qsort(sorted, count, sizeof *sorted, compare_names);
+    return g_strdupv(sorted);
 }
 
 static int64_t newest_point(SeriesRow row, const char *label)
@@ -87,37 +117,69 @@ static int64_t newest_point(SeriesRow row, const char *label)
 
 char **cases_fields(const Snapshot *snapshot, const char *const *items, const char *label, GError **error)
 {
-    g_autoptr(GHashTable) fields = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) fields = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     int64_t latest = TIME_EARLIEST;
     for (; *items; items++) {
         SeriesRow row = series_of(snapshot, *items);
         int64_t cutoff;
         if (!read_cutoff(snapshot, *items, &cutoff, error))
             return NULL;
-        collect_fields(fields, row, cutoff);
+        collect_fields(fields, snapshot, row, cutoff);
         int64_t end = cutoff == TIME_LATEST ? newest_point(row, label) : cutoff;
         latest = MAX(latest, end);
     }
-    collect_fields(fields, series_of(snapshot, ""), latest);
+    collect_fields(fields, snapshot, series_of(snapshot, ""), latest);
     g_hash_table_remove(fields, label);
-    unsigned count;
-    g_autofree char **names = (char **)g_hash_table_get_keys_as_array(fields, &count);
-    qsort(names, count, sizeof *names, compare_names);
-    return g_strdupv(names);
+    return name_charts(fields, snapshot);
 }
 
-/* Gives the fields that have no chart yet those of the row. Both are in strcmp order. */
-static void fill_charts(const Cases *cases, SeriesRow row, int64_t until, Chart *charts)
+static bool chart_categories(const OwnedCases *owned, const Series *series, const Dictionary *dictionary,
+                             int64_t until, Chart *charts, GError **error)
 {
-    for (size_t f = 0, s = 0; f < cases->field_count && s < row.count;) {
+    size_t count = times_count_until(series->times, series->count, until), length = strlen(series->field);
+    for (size_t f = 0; f < owned->cases.field_count; f++) {
+        const char *name = owned->cases.fields[f];
+        if (strncmp(name, series->field, length) != 0 || name[length] != '=')
+            continue;
+        double *flags = TRY_NEW(double, count, error),
+               code = (double)dictionary_find(dictionary, name + length + 1);
+        if (!flags)
+            return false;
+        g_ptr_array_add(owned->flags, flags);
+        for (size_t k = 0; k < count; k++)
+            flags[k] = series->values[k] == code;
+        charts[f] = (Chart){count, series->times, flags};
+    }
+    return true;
+}
+
+/* The fields and the row are both in strcmp order. */
+static bool fill_charts(const OwnedCases *owned, const Snapshot *snapshot, SeriesRow row, int64_t until,
+                        Chart *charts, GError **error)
+{
+    const Cases *cases = &owned->cases;
+    for (size_t f = 0, s = 0; s < row.count; s++) {
         const Series *series = &row.series[s];
-        int order = strcmp(cases->fields[f], series->field);
-        if (order == 0 && charts[f].count == 0)
+        const Dictionary *dictionary = snapshot_dictionary(snapshot, series->field);
+        if (dictionary && !chart_categories(owned, series, dictionary, until, charts, error))
+            return false;
+        int order = -1;
+        while (f < cases->field_count && (order = strcmp(cases->fields[f], series->field)) < 0)
+            f++;
+        if (order == 0 && !dictionary)
             charts[f] = (Chart){times_count_until(series->times, series->count, until), series->times,
                                 series->values};
-        f += order <= 0;
-        s += order >= 0;
     }
+    return true;
+}
+
+/* Gives the fields that have no chart yet the shared ones. */
+static void share_charts(const Chart *shared, size_t count, int64_t until, Chart *charts)
+{
+    for (size_t f = 0; f < count; f++)
+        if (charts[f].count == 0)
+            charts[f] = (Chart){times_count_until(shared[f].times, shared[f].count, until), shared[f].times,
+                                shared[f].values};
 }
 
 static int64_t newest_charted(const Chart *charts, size_t count)
@@ -148,21 +210,23 @@ Cases *cases_new(const Snapshot *snapshot, const char *const *items, const char 
     OwnedCases *owned = g_new(OwnedCases, 1);
     *owned = (OwnedCases){{snapshot->timeline, fields, width, TRY_NEW(Case, count, error), count},
                           TRY_NEW(Chart, count * width, error),
-                          TRY_NEW(Attribute, attributes, error)};
+                          TRY_NEW(Attribute, attributes, error),
+                          g_ptr_array_new_with_free_func(g_free)};
     g_autoptr(Cases) cases = &owned->cases;
-    if (!cases->cases || !owned->charts || !owned->attributes)
+    g_autofree Chart *shared = TRY_NEW(Chart, width, error);
+    if (!cases->cases || !owned->charts || !owned->attributes || !shared ||
+        !fill_charts(owned, snapshot, series_of(snapshot, ""), TIME_LATEST, shared, error))
         return NULL;
-    SeriesRow shared = series_of(snapshot, "");
     Attribute *next = owned->attributes;
     for (size_t c = 0; c < count; c++) {
         Chart *charts = owned->charts + c * width;
         int64_t end;
-        if (!read_cutoff(snapshot, items[c], &end, error))
+        if (!read_cutoff(snapshot, items[c], &end, error) ||
+            !fill_charts(owned, snapshot, series_of(snapshot, items[c]), end, charts, error))
             return NULL;
-        fill_charts(cases, series_of(snapshot, items[c]), end, charts);
         if (end == TIME_LATEST)
             end = newest_charted(charts, width);
-        fill_charts(cases, shared, end, charts);
+        share_charts(shared, width, end, charts);
         cases->cases[c] = (Case){items[c], charts, end == TIME_EARLIEST ? 0 : end,
                                  copy_features(snapshot_attributes(snapshot, items[c]), label, next)};
         next += cases->cases[c].attributes.count;
@@ -178,6 +242,7 @@ void cases_free(Cases *cases)
     g_free(cases->cases);
     g_free(owned->charts);
     g_free(owned->attributes);
+    g_ptr_array_unref(owned->flags);
     g_free(owned);
 }
 

@@ -34,7 +34,8 @@ typedef struct {
  * all. The names are borrowed; the array, which ends with NULL, is for g_free. */
 const char **cases_items(const Snapshot *snapshot, GError **error);
 /* The fields of which these items have a point by their cutoffs, in strcmp order, without one named `label`.
- * For g_strfreev. */
+ * A field of categories gives FIELD=CATEGORY for each of its commonest, with charts of 0 and 1. For
+ * g_strfreev. */
 char **cases_fields(const Snapshot *snapshot, const char *const *items, const char *label, GError **error);
 /* A case for each of `items`. It borrows those and `fields` (in strcmp order), which both end with NULL.
  * ERROR_UNPROCESSABLE for a cutoff that is not a time of the dataset. */

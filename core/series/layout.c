@@ -4,7 +4,41 @@
 
 void layout_clear(Layout *layout)
 {
+    for (size_t c = 0; layout->indicators && c < layout->channel_count; c++)
+        g_free(layout->indicators[c].category);
+    g_clear_pointer(&layout->indicators, g_free);
     g_clear_pointer(&layout->channels, g_strfreev);
+}
+
+size_t layout_next_field(const Layout *layout, size_t channel)
+{
+    size_t next = channel + 1;
+    while (next < layout->channel_count && strcmp(layout->channels[next], layout->channels[channel]) == 0)
+        next++;
+    return next;
+}
+
+char **layout_fields(const Layout *layout, size_t from, size_t end)
+{
+    char **fields = g_new0(char *, end - from + 1), **next = fields;
+    for (size_t c = from; c < end; c = layout_next_field(layout, c))
+        *next++ = layout->channels[c];
+    return fields;
+}
+
+static void transfer_indicators(Archive *archive, Layout *layout)
+{
+    bool has_any = layout->indicators != NULL;
+    archive_bool(archive, &has_any);
+    if (!has_any)
+        return;
+    archive_size(archive, &layout->events_ahead, INT32_MAX);
+    if (archive->loading)
+        layout->indicators = g_new0(Indicator, layout->channel_count);
+    for (size_t c = 0; c < layout->channel_count; c++) {
+        archive_string(archive, &layout->indicators[c].category);
+        archive_bool(archive, &layout->indicators[c].of_events);
+    }
 }
 
 void layout_transfer(Archive *archive, Layout *layout)
@@ -20,6 +54,7 @@ void layout_transfer(Archive *archive, Layout *layout)
     if (archive->format >= 2) {
         archive_size(archive, &layout->known_count, layout->channel_count - layout->target_count);
         archive_bool(archive, &layout->irregular);
+        transfer_indicators(archive, layout);
     }
     if (archive->loading)
         layout->channels = g_new0(char *, layout->channel_count + 1);
@@ -29,19 +64,29 @@ void layout_transfer(Archive *archive, Layout *layout)
     }
 }
 
+static bool have_same_fields(const Layout *a, const Layout *b)
+{
+    size_t i = 0, k = 0;
+    for (; i < a->channel_count && k < b->channel_count;
+         i = layout_next_field(a, i), k = layout_next_field(b, k))
+        if (strcmp(a->channels[i], b->channels[k]) != 0 || layout_is_known(a, i) != layout_is_known(b, k) ||
+            !layout_category(a, i) != !layout_category(b, k))
+            return false;
+    return i == a->channel_count && k == b->channel_count;
+}
+
 bool layout_matches(const Layout *a, const Layout *b)
 {
     return a->grid.period.unit == b->grid.period.unit && a->grid.period.count == b->grid.period.count &&
            a->grid.folds == b->grid.folds && a->target_count == b->target_count &&
-           a->known_count == b->known_count && a->irregular == b->irregular &&
-           a->grid.timeline.zone == b->grid.timeline.zone &&
-           g_strv_equal((const char *const *)a->channels, (const char *const *)b->channels);
+           a->irregular == b->irregular && a->grid.timeline.zone == b->grid.timeline.zone &&
+           have_same_fields(a, b);
 }
 
 GHashTable *layout_index_channels(const Layout *layout)
 {
     GHashTable *index = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t c = 0; c < layout->channel_count; c++)
+    for (size_t c = layout->channel_count; c-- > 0;)
         g_hash_table_insert(index, layout->channels[c], GSIZE_TO_POINTER(c + 1));
     return index;
 }

@@ -29,13 +29,15 @@ static bool catalog_add_points(Catalog *catalog, const Snapshot *points, GError 
         CatalogEntry *entry = (CatalogEntry *)catalog_find(&stored, series->item, series->field);
         if (!entry) {
             entry = &entries[catalog->count++];
-            *entry = (CatalogEntry){g_strdup(series->item), g_strdup(series->field), TIME_LATEST, TIME_EARLIEST, 0};
+            *entry = (CatalogEntry){g_strdup(series->item), g_strdup(series->field), TIME_LATEST,
+                                    TIME_EARLIEST, 0};
         }
         entry->first = MIN(entry->first, series->times[0]);
         entry->last = MAX(entry->last, series->times[series->count - 1]);
         entry->count += series->count;
     }
     catalog_sort(catalog);
+    catalog_add_categories(catalog, points);
     return true;
 }
 
@@ -86,6 +88,18 @@ static void hide(const Overlay *overlay, const Series *series)
     }
 }
 
+/* The values of a posted series, with its categories in the codes of `snapshot`. For g_free. */
+static double *recode(const Snapshot *points, const Series *posted, Snapshot *snapshot, GError **error)
+{
+    const Dictionary *from = posted->count ? snapshot_dictionary(points, posted->field) : NULL;
+    Dictionary *to = from ? snapshot_add_dictionary(snapshot, posted->field) : NULL;
+    double *values = TRY_NEW(double, posted->count, error);
+    for (size_t k = 0; values && k < posted->count; k++)
+        values[k] =
+            from ? (double)dictionary_add(to, dictionary_text(from, posted->values[k])) : posted->values[k];
+    return values;
+}
+
 /* Fills `merged`, which has room for both. */
 static void merge(const Series *stored, const Series *posted, Series *merged)
 {
@@ -101,8 +115,8 @@ static void merge(const Series *stored, const Series *posted, Series *merged)
     }
 }
 
-static bool add_range(const Overlay *overlay, const SeriesRange *range, const Snapshot *snapshot,
-                      Snapshot *laid, GError **error)
+static bool add_range(const Overlay *overlay, const SeriesRange *range, Snapshot *snapshot, Snapshot *laid,
+                      GError **error)
 {
     static const Series none;
     const Series *stored = snapshot_find(snapshot, range->item, range->field);
@@ -113,7 +127,8 @@ static bool add_range(const Overlay *overlay, const SeriesRange *range, const Sn
     Series part = posted ? series_within(posted, range) : none;
     g_autofree int64_t *times = TRY_NEW(int64_t, stored->count + part.count, error);
     g_autofree double *values = TRY_NEW(double, stored->count + part.count, error);
-    if (!times || !values)
+    g_autofree double *recoded = part.values = recode(overlay->points, &part, snapshot, error);
+    if (!times || !values || !recoded)
         return false;
     Series merged = {.times = times, .values = values};
     merge(stored, &part, &merged);

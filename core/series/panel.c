@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/base/memory.h"
+#include "core/series/indicators.h"
 #include "core/series/track.h"
 
 typedef struct {
@@ -21,21 +22,39 @@ static int compare_channels(const void *left, const void *right)
     return (a->channel > b->channel) - (a->channel < b->channel);
 }
 
-static bool add_track(Builder *builder, const Series *series, GError **error)
+static bool lay_numbers(Track *track, Panel *panel, GError **error)
+{
+    double *values = track_lay(track, track->series, panel->layout, panel->until, error);
+    g_ptr_array_add(panel->buffers, values);
+    return values;
+}
+
+static bool add_track(Builder *builder, const Series *series, size_t channel, GError **error)
 {
     const Layout *layout = builder->panel->layout;
-    Track track = {.channel = layout_channel(builder->channels, series->field), .scale = 1, .series = series};
-    if (track.channel == SIZE_MAX)
-        return true;
-    double *values = track_lay(&track, series, layout, builder->panel->until, error);
-    if (!values)
+    Track track = {.channel = channel, .scale = 1, .series = series};
+    if (layout_category(layout, channel) ? !indicators_lay(&track, builder->snapshot, builder->panel, error)
+                                         : !lay_numbers(&track, builder->panel, error))
         return false;
-    g_ptr_array_add(builder->panel->buffers, values);
     if (track.length == 0)
         return true;
     g_array_append_val(builder->tracks, track);
     if (!*series->item && track.channel >= layout->target_count)
         g_array_append_val(builder->shared, track);
+    return true;
+}
+
+static bool add_tracks(Builder *builder, const Series *series, GError **error)
+{
+    const Layout *layout = builder->panel->layout;
+    size_t channel = layout_channel(builder->channels, series->field);
+    if (channel == SIZE_MAX)
+        return true;
+    if (!indicators_check_type(layout, channel, builder->snapshot, error))
+        return false;
+    for (size_t end = layout_next_field(layout, channel); channel < end; channel++)
+        if (!add_track(builder, series, channel, error))
+            return false;
     return true;
 }
 
@@ -73,7 +92,7 @@ static bool add_items(Builder *builder, GError **error)
     size_t first = 0;
     for (size_t s = 0; s < snapshot->series_count; s++) {
         const Series *series = &snapshot->series[s];
-        if (!add_track(builder, series, error))
+        if (!add_tracks(builder, series, error))
             return false;
         if (s + 1 == snapshot->series_count || strcmp(series->item, series[1].item) != 0) {
             close_item(builder, series->item, first);

@@ -22,7 +22,8 @@ typedef struct {
     /* Mean and deviation of the values that training saw before the held-out steps (for a new series, of
      * those at hand). `scale` is positive even for a constant series. */
     double centre, scale;
-    const Series *series; /* the points that it was laid from */
+    /* The points that it was laid from. Those of categories hold codes, unless the layout is irregular. */
+    const Series *series;
 } Track;
 
 typedef struct {

@@ -11,7 +11,21 @@ static int compare_entries(const void *left, const void *right)
 const CatalogEntry *catalog_find(const Catalog *catalog, const char *item, const char *field)
 {
     CatalogEntry key = {.item = (char *)item, .field = (char *)field};
-    return catalog->count ? bsearch(&key, catalog->entries, catalog->count, sizeof key, compare_entries) : NULL;
+    return catalog->count ? bsearch(&key, catalog->entries, catalog->count, sizeof key, compare_entries)
+                          : NULL;
+}
+
+static void count_dictionary(void *field, void *dictionary, void *data)
+{
+    Catalog *catalog = data;
+    size_t count = ((const Dictionary *)dictionary)->texts->len;
+    category_counts_set(&catalog->categories, field, MAX(count, catalog_categories(catalog, field)));
+}
+
+void catalog_add_categories(Catalog *catalog, const Snapshot *snapshot)
+{
+    if (snapshot->dictionaries)
+        g_hash_table_foreach(snapshot->dictionaries, count_dictionary, catalog);
 }
 
 void catalog_sort(Catalog *catalog)
@@ -28,6 +42,7 @@ void catalog_free(Catalog *catalog)
         g_free(catalog->entries[i].field);
     }
     g_free(catalog->entries);
+    g_clear_pointer(&catalog->categories, g_hash_table_unref);
     g_free(catalog);
 }
 

@@ -17,11 +17,19 @@ typedef struct {
     size_t count;
     size_t embedded_documents; /* in the whole dataset */
     size_t embedding_width;
-    size_t attributes; /* values, in the whole dataset */
+    size_t attributes;      /* values, in the whole dataset */
+    GHashTable *categories; /* counts, as in dictionary.h, in the whole dataset */
 } Catalog;
 
 /* NULL if there is none. */
 const CatalogEntry *catalog_find(const Catalog *catalog, const char *item, const char *field);
+/* How many categories the field has; 0 if it holds numbers. */
+static inline size_t catalog_categories(const Catalog *catalog, const char *field)
+{
+    return category_counts_get(catalog->categories, field);
+}
+/* Counts in the snapshot's dictionaries. */
+void catalog_add_categories(Catalog *catalog, const Snapshot *snapshot);
 /* Restores the order after entries were added. */
 void catalog_sort(Catalog *catalog);
 void catalog_free(Catalog *catalog);

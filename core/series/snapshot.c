@@ -46,6 +46,7 @@ void snapshot_free(Snapshot *snapshot)
     g_free(snapshot->series);
     g_free(snapshot->documents);
     g_free(snapshot->attributes);
+    g_clear_pointer(&snapshot->dictionaries, g_hash_table_unref);
     g_free(snapshot);
 }
 
@@ -67,6 +68,21 @@ const Series *snapshot_find(const Snapshot *snapshot, const char *item, const ch
     if (snapshot->series_count == 0)
         return NULL;
     return bsearch(&key, snapshot->series, snapshot->series_count, sizeof key, compare_series);
+}
+
+const Dictionary *snapshot_dictionary(const Snapshot *snapshot, const char *field)
+{
+    return snapshot->dictionaries ? g_hash_table_lookup(snapshot->dictionaries, field) : NULL;
+}
+
+Dictionary *snapshot_add_dictionary(Snapshot *snapshot, const char *field)
+{
+    if (!snapshot->dictionaries)
+        snapshot->dictionaries =
+            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)dictionary_free);
+    if (!g_hash_table_contains(snapshot->dictionaries, field))
+        g_hash_table_insert(snapshot->dictionaries, g_strdup(field), dictionary_new());
+    return g_hash_table_lookup(snapshot->dictionaries, field);
 }
 
 AttributeRow snapshot_attributes(const Snapshot *snapshot, const char *item)

@@ -3,6 +3,7 @@
  * threads may read it. It owns all that it points to, and every piece is freed with g_free. */
 #pragma once
 
+#include "core/series/dictionary.h"
 #include "core/series/timeline.h"
 
 /* One field of one item. Times ascend strictly and values are finite: a gap is an absent point. */
@@ -10,7 +11,7 @@ typedef struct {
     char *item, *field;
     size_t count;
     int64_t *times; /* [count] */
-    double *values; /* [count] */
+    double *values; /* [count]; codes, if the snapshot has a dictionary of the field */
 } Series;
 
 typedef struct {
@@ -43,6 +44,7 @@ typedef struct {
     size_t embedding_width; /* 0 if no document has an embedding */
     Attribute *attributes;  /* by item, then name */
     size_t attribute_count;
+    GHashTable *dictionaries; /* of Dictionary, by field; NULL if all fields hold numbers */
 } Snapshot;
 
 Snapshot *snapshot_new(Timeline timeline);
@@ -53,6 +55,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Snapshot, snapshot_free)
 int series_name_compare(const char *item_a, const char *field_a, const char *item_b, const char *field_b);
 /* NULL if there is none. */
 const Series *snapshot_find(const Snapshot *snapshot, const char *item, const char *field);
+/* NULL for a field of numbers. */
+const Dictionary *snapshot_dictionary(const Snapshot *snapshot, const char *field);
+/* The field's dictionary, which is added if it has none. */
+Dictionary *snapshot_add_dictionary(Snapshot *snapshot, const char *field);
 /* Empty if the item has none. */
 AttributeRow snapshot_attributes(const Snapshot *snapshot, const char *item);
 /* NULL if there is none. */

@@ -30,6 +30,18 @@ static void assert_holds(json_t *reply, json_t *expected)
     }
 }
 
+static void assert_replies_of_format_1(const Daemon *daemon)
+{
+    json_auto_t *replies = json_load_file(SOURCE_DIR "/tests/stored/format1.json", 0, NULL);
+    assert_int_equal(json_object_size(replies), 15);
+    const char *path;
+    json_t *expected;
+    json_object_foreach (replies, path, expected) {
+        json_auto_t *reply = http_json(daemon, 200, "GET", path, NULL);
+        assert_holds(reply, expected);
+    }
+}
+
 static void test_format_1_opens_whole(void **state)
 {
     Daemon *daemon = *state;
@@ -40,15 +52,14 @@ static void test_format_1_opens_whole(void **state)
     assert_succeeds(g_file_get_contents(SOURCE_DIR "/tests/stored/format1.db", &bytes, &size, &error));
     assert_succeeds(g_file_set_contents(file, bytes, (gssize)size, &error));
     daemon_start(daemon);
+    assert_replies_of_format_1(daemon);
 
-    json_auto_t *replies = json_load_file(SOURCE_DIR "/tests/stored/format1.json", 0, NULL);
-    assert_int_equal(json_object_size(replies), 15);
-    const char *path;
-    json_t *expected;
-    json_object_foreach (replies, path, expected) {
-        json_auto_t *reply = http_json(daemon, 200, "GET", path, NULL);
-        assert_holds(reply, expected);
-    }
+    http_expect(daemon, 200, "POST", "/v1/datasets/added/points?categories=c", "t,c\n1,bogo\n");
+    daemon_restart(daemon);
+    g_autofree char *listed = http_text(daemon, 200, "GET", "/v1/datasets/added/points?format=csv", NULL);
+    assert_contains(listed, ",c,1,bogo");
+    http_expect(daemon, 204, "DELETE", "/v1/datasets/added", NULL);
+    assert_replies_of_format_1(daemon);
 }
 
 int main(void)
