@@ -66,11 +66,11 @@ static void gradients_match_at_odd_sizes(void **state G_GNUC_UNUSED)
     shape.neighbours = 9;
     shape.inputs[1] = 150;
     check_gradients(shape);
- shape = wave_rig_shape(WAVE_GRAPH_EMBEDDED, false);
- for (shape.channels = 8; shape.channels <= 32; shape.channels *= 4) /* which have kernels of their own */
- check_gradients(shape);
- shape.graph = WAVE_GRAPH_SEEDED;
- shape.series = shape.branches = shape.hops = shape.kernels[0] = shape.inputs[0] = shape.features = 1;
+    shape = wave_rig_shape(WAVE_GRAPH_EMBEDDED, false);
+    for (shape.channels = 8; shape.channels <= 32; shape.channels *= 4) /* which have kernels of their own */
+        check_gradients(shape);
+    shape.graph = WAVE_GRAPH_SEEDED;
+    shape.series = shape.branches = shape.hops = shape.kernels[0] = shape.inputs[0] = shape.features = 1;
     check_gradients(shape);
 }
 

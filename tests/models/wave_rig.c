@@ -100,4 +100,3 @@ void wave_rig_clear(WaveRig *rig)
     tape_clear(&rig->tape);
     wave_network_clear(&rig->network);
 }
-

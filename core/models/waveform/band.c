@@ -52,7 +52,9 @@ static void declare_gate(WaveLayer *layer, Weights *weights, const WaveShape *sh
     layer->gate_bias = weights_add(weights, (Parameter){.shape = {1, 1, 2 * channels}, .pace = 1});
     for (size_t b = 0; b < shape->branches; b++) {
         size_t taps = shape->kernels[b];
-        Parameter branch = {.shape = {taps, channels, 2 * share}, .spread = sqrtf(1.5F / (float)(taps * channels)), .pace = 1};
+        Parameter branch = {.shape = {taps, channels, 2 * share},
+                            .spread = sqrtf(1.5F / (float)(taps * channels)),
+                            .pace = 1};
         layer->branches[b] = weights_add(weights, branch);
         if (shape->released_start)
             wave_start_as_released(weights, (Dense){.weight = layer->branches[b], .bias = layer->gate_bias},
@@ -63,7 +65,8 @@ static void declare_gate(WaveLayer *layer, Weights *weights, const WaveShape *sh
 static Dense mix_declare(Weights *weights, const WaveShape *shape)
 {
     bool linked = shape->graph != WAVE_GRAPH_NONE;
-    size_t channels = shape->channels, directions = linked ? WAVE_DIRECTIONS : 1, states = linked ? shape->hops + 1 : 1;
+    size_t channels = shape->channels, directions = linked ? WAVE_DIRECTIONS : 1,
+           states = linked ? shape->hops + 1 : 1;
     /* The gate's values are small beside the residual, which would otherwise drown the neighbours. */
     Parameter weight = {.shape = {directions, states, channels * channels},
                         .spread = 3 * sqrtf(3 / (float)(directions * states * channels)),
@@ -99,8 +102,9 @@ WaveBand wave_band_declare(Weights *weights, const WaveShape *shape, size_t numb
     band.lift = map_declare(weights, shape, shape->features, shape->channels, 1);
     band.first_skip = skip_declare(weights, shape, band.length, shape->features);
     if (shape->series_vectors)
-        band.series_vectors = weights_add(
-            weights, (Parameter){.shape = {1, shape->series, shape->skip_channels}, .pace = SERIES_VECTOR_PACE});
+        band.series_vectors =
+            weights_add(weights, (Parameter){.shape = {1, shape->series, shape->skip_channels},
+                                             .pace = SERIES_VECTOR_PACE});
     for (size_t l = 0; l < band.depth; l++)
         band.layers[l] = layer_declare(weights, shape, positions_after(&band, shape, l + 1));
     band.last_skip = skip_declare(weights, shape, positions_after(&band, shape, band.depth), shape->channels);
@@ -118,7 +122,8 @@ static Tensor *gate_apply(const WaveBand *band, const WaveShape *shape, Tape *ta
         branches[b] = tape_parameter(tape, layer->branches[b]);
     Tensor *kernel = wave_op_join(tape, branches, shape->branches, tape_parameter(tape, layer->gate_bias));
     if (number == 0)
-        kernel = wave_op_fold(tape, kernel, tape_parameter(tape, band->lift.weight), tape_parameter(tape, band->lift.bias));
+        kernel = wave_op_fold(tape, kernel, tape_parameter(tape, band->lift.weight),
+                              tape_parameter(tape, band->lift.bias));
     size_t narrow = shape->branches / 2;
     WaveConvolution convolution = {
         .positions = positions_after(band, shape, number),
@@ -135,15 +140,18 @@ Tensor *wave_band_apply(const WaveBand *band, const WaveShape *shape, Tape *tape
     size_t series = input->shape.middle, mark = tape_mark(tape);
     Tensor *padded = wave_op_pad(tape, input, band->length, shape->features);
     Tensor *sum = shape->series_vectors && company.known ? tape_parameter(tape, band->series_vectors) : NULL;
-    sum = wave_op_skip(tape, op_dropout(tape, padded, (float)shape->dropout), band->first_skip, sum, series, false);
+    sum = wave_op_skip(tape, op_dropout(tape, padded, (float)shape->dropout), band->first_skip, sum, series,
+                       false);
     Tensor *state = dense_apply(tape, band->lift, padded);
     for (size_t l = 0; l < band->depth; l++) {
         const WaveLayer *layer = &band->layers[l];
         Tensor *z = gate_apply(band, shape, tape, l, l == 0 ? padded : state);
         sum = wave_op_skip(tape, z, layer->skip, sum, series, false);
         size_t width = shape_size(tape_parameter(tape, layer->norm.gain)->shape);
-        state = norm_rows_apply(tape, layer->norm, wave_op_mix(tape, z, state, layer->mix, company.operators, width), NULL);
+        state = norm_rows_apply(tape, layer->norm,
+                                wave_op_mix(tape, z, state, layer->mix, company.operators, width), NULL);
     }
     sum = wave_op_skip(tape, state, band->last_skip, sum, series, true);
-    return tape_keep_only(tape, mark, dense_apply(tape, band->output, dense_apply_relu(tape, band->hidden, sum, 0)));
+    return tape_keep_only(tape, mark,
+                          dense_apply(tape, band->output, dense_apply_relu(tape, band->hidden, sum, 0)));
 }

@@ -15,7 +15,8 @@ static Matrix place_of(const Tensor *self, float *data, size_t branch)
 {
     Shape shape = self->inputs[branch]->shape;
     size_t rows = shape.outer * shape.middle, stride = self->shape.inner;
-    return (Matrix){bias_row(self, data) - rows * stride + branch * shape.inner, rows, shape.inner, stride, false};
+    return (Matrix){bias_row(self, data) - rows * stride + branch * shape.inner, rows, shape.inner, stride,
+                    false};
 }
 
 static void join_forward(Tensor *self)
@@ -47,7 +48,8 @@ Tensor *wave_op_join(Tape *tape, Tensor *const *branches, size_t count, Tensor *
     static const Op op = {join_forward, join_backward};
     g_assert(count > 0 && count <= JOINED_BIAS);
     Shape widest = branches[count - 1]->shape;
-    Tensor join = {.shape = {1, widest.outer * widest.middle + 1, count * widest.inner}, .op = &op, .mode = count};
+    Tensor join = {
+        .shape = {1, widest.outer * widest.middle + 1, count * widest.inner}, .op = &op, .mode = count};
     for (size_t b = 0; b < count; b++)
         join.inputs[b] = branches[b];
     join.inputs[JOINED_BIAS] = bias;
@@ -68,12 +70,14 @@ static Tap tap_of(const Tensor *self, size_t tap, float *folded, float *const in
     return (Tap){matrix_of(folded + tap * lift.middle * columns, lift.middle, columns),
                  matrix_of(bias_row(self, folded), 1, columns),
                  matrix_of(inputs[KERNEL] + tap * lift.inner * columns, lift.inner, columns),
-                 matrix_of(inputs[LIFT], lift.middle, lift.inner), matrix_of(inputs[LIFT_BIAS], 1, lift.inner)};
+                 matrix_of(inputs[LIFT], lift.middle, lift.inner),
+                 matrix_of(inputs[LIFT_BIAS], 1, lift.inner)};
 }
 
 static Tap tap_values(const Tensor *self, size_t tap)
 {
-    float *values[] = {self->inputs[KERNEL]->value, self->inputs[LIFT]->value, self->inputs[LIFT_BIAS]->value};
+    float *values[] = {self->inputs[KERNEL]->value, self->inputs[LIFT]->value,
+                       self->inputs[LIFT_BIAS]->value};
     return tap_of(self, tap, self->value, values);
 }
 

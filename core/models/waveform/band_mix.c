@@ -41,8 +41,10 @@ static Mix sizes_of(const Tensor *self)
 
 static Mix mix_of(const Tensor *self)
 {
- Mix mix = sizes_of(self);
- mix.maps = self->scratch; mix.dmaps = mix.maps + maps_size(&mix); mix.states = mix.dmaps + maps_size(&mix);
+    Mix mix = sizes_of(self);
+    mix.maps = self->scratch;
+    mix.dmaps = mix.maps + maps_size(&mix);
+    mix.states = mix.dmaps + maps_size(&mix);
     return mix;
 }
 

@@ -27,7 +27,7 @@ FAST_INLINE void multiply_tile(Product p, size_t first, size_t rows)
 #pragma omp simd
             for (size_t j = 0; j < p.width; j++)
                 sums[i][j] += a[i * p.down + k * p.across] * p.b[k * p.b_stride + j];
-}
+    }
 #pragma GCC unroll 8
     for (size_t i = 0; i < rows; i++)
 #pragma omp simd

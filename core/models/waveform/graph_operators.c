@@ -95,7 +95,7 @@ static void backward(Tensor *self)
 {
     WaveOperator along = wave_operator_of(self, WAVE_ALONG), against = wave_operator_of(self, WAVE_AGAINST);
     g_assert(along.gradients && against.gradients);
- normalise_backward(along);
+    normalise_backward(along);
     normalise_backward(against);
     Tensor *edges = self->inputs[0];
     float *dedges = tensor_gradient(edges);
