@@ -25,6 +25,7 @@ void cycles_clear(Cycles *cycles);
 
 static inline size_t season_phase(int64_t index, size_t season)
 {
+    g_assert(season > 0);
     int64_t phase = index % (int64_t)season;
     return (size_t)(phase < 0 ? phase + (int64_t)season : phase);
 }

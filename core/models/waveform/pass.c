@@ -16,7 +16,7 @@ enum { MOST_DRAWS = 16 };
 
 typedef struct {
     Tensor *history;                /* [samples, nodes, lookback] */
-    Tensor *bands[WAVE_MOST_BANDS]; /* its coefficients */
+    Tensor *bands[WAVE_MOST_BANDS]; /* its coefficients; NULL past the last band */
     Tensor *context;                /* NULL without a context layer */
     uint32_t *nodes, *phases;       /* of each row */
     float *spreads;                 /* of each row, in standard units */
@@ -75,7 +75,7 @@ static void split_into_bands(const Wavelet *wavelet, const Inputs *inputs, size_
 {
     wavelet_forward(wavelet, inputs->history->value + row * wavelet->length, inputs->coefficients,
                     inputs->coefficients + wavelet->total);
-    for (size_t band = 0; band <= wavelet->levels; band++)
+    for (size_t band = 0; band < WAVE_MOST_BANDS && inputs->bands[band]; band++)
         memcpy(inputs->bands[band]->value + row * wavelet->sizes[band],
                inputs->coefficients + wavelet->offsets[band], wavelet->sizes[band] * sizeof(float));
 }

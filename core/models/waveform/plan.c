@@ -163,7 +163,7 @@ json_t *wave_params_describe(const WaveDesign *design, double rate, size_t steps
         [WAVE_CONTEXT] = json_integer((json_int_t)design->context),
         [WAVE_DROPOUT] = json_real(design->dropout),
         [WAVE_NORMALISE] = json_boolean(design->window.normalised),
-        [WAVE_BATCH] = json_integer((json_int_t)(ADAM_SHARDS * design->samples)),
+        [WAVE_BATCH] = json_integer(ADAM_SHARDS * (json_int_t)design->samples),
         [WAVE_RATE] = json_real(rate),
         [WAVE_STEPS] = json_integer((json_int_t)steps),
         [WAVE_RELEASED] = json_boolean(design->released),

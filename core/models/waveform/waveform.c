@@ -59,7 +59,7 @@ void waveform_transfer(Archive *archive, void *state)
     if (archive->loading)
         model->cohorts = TRY_NEW(Cohort, model->cohort_count, NULL);
     archive_require(archive, model->cohorts && model->cohort_count > 0);
-    for (size_t c = 0; c < model->cohort_count && archive_ok(archive); c++) {
+    for (size_t c = 0; model->cohorts && c < model->cohort_count && archive_ok(archive); c++) {
         if (archive->loading)
             model->cohorts[c].design = model->design;
         cohort_transfer(archive, &model->cohorts[c]);
