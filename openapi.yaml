@@ -501,6 +501,50 @@ paths:
               schema: { $ref: "#/components/schemas/Deleted" }
         default: { $ref: "#/components/responses/Problem" }
 
+  /v1/datasets/{dataset}/features:
+    parameters:
+      - $ref: "#/components/parameters/path_dataset"
+    get:
+      operationId: getFeatures
+      tags: [data]
+      summary: The window summaries of each item, as a table
+      description: Nothing after an item's `cutoff` is read. Every page has the same columns.
+      parameters:
+        - $ref: "#/components/parameters/item"
+        - name: windows
+          in: query
+          description: >-
+            Up to four lengths, the longest first, such as `2d,24h,6h`. The first holds every point. By default they
+            are chosen to suit the dataset.
+          schema: { type: string }
+        - $ref: "#/components/parameters/format"
+        - name: limit
+          in: query
+          description: The most items on a page. A page never holds more than about 4 million cells.
+          schema: { type: integer, minimum: 1, maximum: 10000, default: 10000 }
+        - $ref: "#/components/parameters/after"
+      responses:
+        "200":
+          description: A row for each item.
+          headers:
+            Link: { $ref: "#/components/headers/Link" }
+            Forecastd-Windows:
+              description: The `windows` that these columns have.
+              schema: { type: string }
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  type: object
+                  required: [item]
+                  properties:
+                    item: { type: string }
+                  additionalProperties: { type: [number, "null"] }
+            text/csv:
+              schema: { type: string }
+        default: { $ref: "#/components/responses/Problem" }
+
   /v1/models:
     get:
       operationId: listModels
@@ -667,15 +711,60 @@ paths:
         "200": { $ref: "#/components/responses/Forecast" }
         default: { $ref: "#/components/responses/Problem" }
 
+  /v1/models/{model}/predictions:
+    parameters:
+      - $ref: "#/components/parameters/path_model"
+    get:
+      operationId: getPredictions
+      tags: [models]
+      summary: The outcome of each item, from a model that classifies or regresses
+      description: By default, of the items that have no label, in the order of their names.
+      parameters:
+        - $ref: "#/components/parameters/item"
+        - name: all
+          in: query
+          description: Also the items that have a label.
+          schema: { type: boolean, default: false }
+        - $ref: "#/components/parameters/quantiles"
+        - $ref: "#/components/parameters/version"
+        - name: format
+          in: query
+          description: "`rows` and `csv` are flat, with a column for each class (`probability_yes`) or quantile (`p10`)."
+          schema: { enum: [json, rows, csv], default: json }
+        - name: limit
+          in: query
+          description: The most items on a page.
+          schema: { type: integer, minimum: 1, maximum: 10000, default: 10000 }
+        - $ref: "#/components/parameters/after"
+      responses:
+        "200":
+          description: A page of items.
+          headers:
+            Link: { $ref: "#/components/headers/Link" }
+          content:
+            application/json:
+              schema:
+                anyOf:
+                  - $ref: "#/components/schemas/Predictions"
+                  - { type: array, items: { $ref: "#/components/schemas/Prediction" } }
+            text/csv:
+              schema: { type: string }
+        default: { $ref: "#/components/responses/Problem" }
   /v1/models/{model}/explain:
     parameters:
       - $ref: "#/components/parameters/path_model"
     get:
       operationId: getExplanation
       tags: [models]
-      summary: Why the forecast is what it is
-      description: Takes apart the forecast that the same parameters give.
+      summary: Why the forecast or the outcome is what it is
+      description: >-
+        Takes apart the forecast that the same parameters give. A model that classifies or regresses takes only
+        `item` (up to 100), `top` and `version`.
       parameters:
+        - name: top
+          in: query
+          description: How many features of each item's outcome to list.
+          schema: { type: integer, minimum: 1, maximum: 1000000, default: 20 }
         - $ref: "#/components/parameters/item"
         - $ref: "#/components/parameters/field"
         - name: horizon
@@ -698,7 +787,10 @@ paths:
             Link: { $ref: "#/components/headers/Link" }
           content:
             application/json:
-              schema: { $ref: "#/components/schemas/Explanation" }
+              schema:
+                anyOf:
+                  - $ref: "#/components/schemas/Explanation"
+                  - $ref: "#/components/schemas/OutcomeExplanation"
         default: { $ref: "#/components/responses/Problem" }
   /v1/models/{model}/impute:
     parameters:
@@ -822,12 +914,13 @@ paths:
       summary: Queue a backtest of the whole training
       description: >-
         For each of the last `folds` horizons, trains on what came before and scores the forecast of it. The
-        job leaves a `report` and no version.
+        job leaves a `report` and no version. A model that classifies or regresses is instead trained without each
+        of `folds` parts of its labelled items, and scored on that part.
       parameters:
         - $ref: "#/components/parameters/wait"
         - name: folds
           in: query
-          description: How many horizons to score.
+          description: How many horizons, or parts, to score.
           schema: { type: integer, minimum: 1, maximum: 50, default: 3 }
       responses:
         "200":
@@ -885,6 +978,11 @@ paths:
       operationId: listKinds
       tags: [models]
       summary: List the kinds of model with their parameters
+      parameters:
+        - name: task
+          in: query
+          description: For `classify` and `regress` there is one entry, with the learners and their parameters.
+          schema: { enum: [forecast, classify, regress], default: forecast }
       responses:
         "200":
           description: The kinds.
@@ -1485,12 +1583,20 @@ components:
     Spec:
       description: >-
         A key that is left out takes its default, which may depend on the data. So does one that is null,
-        except `min` and `max`.
+        except `min` and `max`. A forecast needs `horizon`. The other tasks need `label`, and take besides only
+        `ignore`, `where`, `params`, `retrain`, `budget_seconds` and `seed`.
       type: object
-      required: [dataset, horizon]
+      required: [dataset]
+      anyOf: [{ required: [horizon] }, { required: [task, label] }]
       additionalProperties: false
       properties:
         dataset: { $ref: "#/components/schemas/Name" }
+        task: { enum: [forecast, classify, regress], default: forecast }
+        label: { type: string, description: The attribute to classify or regress. }
+        ignore:
+          description: Attributes and fields that the label is not to be predicted from.
+          type: [array, string]
+          items: { type: string }
         kind:
           enum: [auto, seasonal_naive, linear, ets, arima, theta, mstl, additive, intermittent, boosted, tsmixer, air, tactis, waveform]
           default: auto
@@ -1605,7 +1711,9 @@ components:
         spec: { $ref: "#/components/schemas/Spec" }
         report: { $ref: "#/components/schemas/Report" }
     Report:
-      description: A rolling-origin backtest, beside seasonal naive. A kind may add keys of its own.
+      description: >-
+        A rolling-origin backtest, beside seasonal naive; or of an outcome, scores out of fold, beside a constant. A
+        kind may add keys of its own.
       type: [object, "null"]
       properties:
         model: { $ref: "#/components/schemas/Scores" }
@@ -1639,7 +1747,27 @@ components:
           description: For a kind that fits each series by itself, how many series took each form.
           type: object
           additionalProperties: { type: integer }
-        folds: { type: array, items: { $ref: "#/components/schemas/Report" }, description: Of a backtest job. }
+        constant: { $ref: "#/components/schemas/Scores" }
+        items: { type: integer, description: How many labelled items an outcome was trained or scored on. }
+        classes: { type: object, additionalProperties: { type: integer }, description: The items of each. }
+        fields: { $ref: "#/components/schemas/Names" }
+        learners:
+          description: Each learner of an outcome, with its own scores or why it was left out.
+          type: array
+          items:
+            $ref: "#/components/schemas/Scores"
+            required: [name]
+            properties:
+              name: { type: string }
+              weight: { type: number, description: What its outputs are multiplied by. }
+              seconds: { type: number }
+              skipped: { type: string }
+        importances: { $ref: "#/components/schemas/Importances" }
+        warnings: { type: array, items: { type: string } }
+        folds:
+          description: Of a backtest job, each fold's report; of an outcome's version, their number.
+          type: [array, integer]
+          items: { $ref: "#/components/schemas/Report" }
         steps_before_end: { type: integer, description: Where a fold starts. }
         out_of_time: { type: boolean }
     Candidate:
@@ -1664,13 +1792,30 @@ components:
         wql: { type: [number, "null"], description: Weighted quantile loss. }
         mae: { type: [number, "null"] }
         mse: { type: [number, "null"] }
+        rmse: { type: [number, "null"] }
+        auroc: { type: [number, "null"], description: "Of three or more classes, the mean of each against the rest." }
+        log_loss: { type: [number, "null"] }
+        brier: { type: [number, "null"] }
+        accuracy: { type: [number, "null"] }
         coverage: { type: [number, "null"], description: The share of actual values inside the 80% band. }
     Kind:
       type: object
-      required: [name, summary, past_covariates, known_covariates, documents, imputes, irregular, params]
+      required: [name, summary, params]
+      oneOf:
+        - required: [past_covariates, known_covariates, documents, imputes, irregular]
+        - required: [learners]
       properties:
         name: { type: string }
         summary: { type: string }
+        learners:
+          type: array
+          items:
+            type: object
+            required: [name, features, in_blend]
+            properties:
+              name: { type: string }
+              features: { type: string, description: The value of that parameter that runs it. }
+              in_blend: { type: boolean }
         past_covariates: { type: boolean }
         known_covariates: { type: boolean, description: It reads `known` fields over the horizon too. }
         documents: { type: boolean }
@@ -1742,6 +1887,65 @@ components:
               type: array
               items: { type: string }
         forecasts: { type: array, items: { $ref: "#/components/schemas/SeriesForecast" } }
+    Predictions:
+      type: object
+      required: [model, version, task, label, predictions]
+      properties:
+        model: { $ref: "#/components/schemas/Name" }
+        version: { type: integer }
+        task: { enum: [classify, regress] }
+        label: { type: string }
+        predictions: { type: array, items: { $ref: "#/components/schemas/Prediction" } }
+    Prediction:
+      type: object
+      required: [item, value, trained_on]
+      properties:
+        item: { type: string }
+        value:
+          description: The probability of 1 for a 0/1 label, else the likeliest class; or a regression's mean.
+          type: [number, string]
+        probabilities: { type: object, additionalProperties: { type: number }, description: By class. }
+        quantiles: { type: object, additionalProperties: { type: number }, description: By level. }
+        actual: { type: [number, string, "null"], description: The item's label. }
+        trained_on: { type: boolean, description: "The version learnt from this label, so the value is flattering." }
+    Importances:
+      description: The inputs that move predictions most, by the mean size of their contributions.
+      type: array
+      items:
+        type: object
+        required: [name, importance]
+        properties:
+          name: { type: string }
+          importance: { type: number }
+    OutcomeExplanation:
+      type: object
+      required: [model, version, task, label, units, importances, predictions]
+      properties:
+        model: { $ref: "#/components/schemas/Name" }
+        version: { type: integer }
+        task: { enum: [classify, regress] }
+        label: { type: string }
+        units: { enum: [log-odds, logit, label], description: Of contributions and importances. }
+        importances: { $ref: "#/components/schemas/Importances" }
+        predictions:
+          type: array
+          items:
+            $ref: "#/components/schemas/Prediction"
+            required: [base, features, others, total]
+            properties:
+              class: { type: [number, string], description: The one that a positive contribution speaks for. }
+              base: { type: number }
+              features:
+                type: array
+                items:
+                  type: object
+                  required: [name, value, contribution]
+                  properties:
+                    name: { type: string }
+                    value: { type: [number, string, "null"] }
+                    contribution: { type: number }
+              others: { type: number, description: What the features that are not listed add together. }
+              total: { type: number, description: "`base`, the contributions and `others` add up to it." }
     Explanation:
       type: object
       required: [model, version, kind, summary, lookback, params, explanations]

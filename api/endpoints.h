@@ -16,6 +16,7 @@ extern const Endpoint documents_delete_endpoint;  /* DELETE /v1/datasets/{datase
 extern const Endpoint attributes_get_endpoint;    /* GET    /v1/datasets/{dataset}/attributes */
 extern const Endpoint attributes_post_endpoint;   /* POST   /v1/datasets/{dataset}/attributes */
 extern const Endpoint attributes_delete_endpoint; /* DELETE /v1/datasets/{dataset}/attributes */
+extern const Endpoint features_get_endpoint;      /* GET    /v1/datasets/{dataset}/features */
 extern const Endpoint backup_get_endpoint;        /* GET    /v1/backup */
 
 extern const Endpoint models_list_endpoint;   /* GET    /v1/models */
@@ -31,6 +32,7 @@ extern const Endpoint forecast_post_endpoint; /* POST   /v1/models/{model}/forec
 extern const Endpoint impute_get_endpoint;    /* GET    /v1/models/{model}/impute */
 extern const Endpoint impute_post_endpoint;   /* POST   /v1/models/{model}/impute */
 extern const Endpoint explain_get_endpoint;   /* GET    /v1/models/{model}/explain */
+extern const Endpoint predictions_get_endpoint; /* GET    /v1/models/{model}/predictions */
 extern const Endpoint instant_post_endpoint;  /* POST   /v1/forecast */
 extern const Endpoint jobs_list_endpoint;     /* GET    /v1/jobs */
 extern const Endpoint job_get_endpoint;       /* GET    /v1/jobs/{id} */

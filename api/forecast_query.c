@@ -31,7 +31,7 @@ static bool add_level(ForecastParams *params, char *text, GError **error)
 }
 
 /* An empty list asks for the mean alone. */
-static bool read_levels(const Request *request, ForecastParams *params, GError **error)
+bool forecast_levels_read(const Request *request, ForecastParams *params, GError **error)
 {
     const char *list = request_param(request, "quantiles");
     g_auto(GStrv) texts = g_strsplit(list ? list : DEFAULT_QUANTILES, ",", -1);
@@ -79,7 +79,7 @@ static bool read_shared(Request *request, ForecastParams *params, GError **error
                              .from = TIME_EARLIEST,
                              .to = TIME_LATEST};
     return format_parse(request_param(request, "format"), &params->format, error) &&
-           read_levels(request, params, error) && read_sum(request, query, error) &&
+           forecast_levels_read(request, params, error) && read_sum(request, query, error) &&
            request_size(request, "samples", 0, FORECAST_MAX_SAMPLES, &query->samples, error) &&
            request_size(request, "history", 0, FORECAST_MAX_HISTORY, &query->history, error) &&
            request_number(request, "above", &query->above, error) &&

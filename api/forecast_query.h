@@ -22,6 +22,8 @@ typedef struct {
 
 /* VERSION_ACTIVE if none is given. Never blocks. */
 bool forecast_version_read(const Request *request, int64_t *version, GError **error);
+/* Adds `quantiles` to a query that has no levels yet. */
+bool forecast_levels_read(const Request *request, ForecastParams *params, GError **error);
 /* Reads all but `version`. May block, to learn how that version's dataset spells times. */
 bool forecast_params_read(Request *request, int64_t version, bool imputes, ForecastParams *params,
                           GError **error);

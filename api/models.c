@@ -5,6 +5,7 @@
 #include "api/jobs.h"
 #include "api/reply.h"
 #include "core/compose/kinds.h"
+#include "core/compose/outcome/tasks.h"
 #include "service/models.h"
 
 static json_t *model_to_json(const ModelView *view)
@@ -93,9 +94,11 @@ static bool post_train(Request *request, GError **error)
     return job && reply_training(request, job, wait, error);
 }
 
-static bool list_kinds(Request *request, G_GNUC_UNUSED GError **error)
+static bool list_kinds(Request *request, GError **error)
 {
-    return reply_json(request, 200, kinds_describe());
+    int task = SPEC_FORECAST;
+    return request_choice(request, "task", task_names, &task, error) &&
+           reply_json(request, 200, task == SPEC_FORECAST ? kinds_describe() : task_describe(task));
 }
 
 const Endpoint models_list_endpoint = {
@@ -104,4 +107,4 @@ const Endpoint model_get_endpoint = {.handle = get_model, .lane = LANE_READ};
 const Endpoint model_put_endpoint = {.handle = put_model, .lane = LANE_WRITE, .params = NAMES("wait")};
 const Endpoint model_delete_endpoint = {.handle = delete_model, .lane = LANE_WRITE};
 const Endpoint train_post_endpoint = {.handle = post_train, .lane = LANE_WRITE, .params = NAMES("wait")};
-const Endpoint kinds_list_endpoint = {.handle = list_kinds, .lane = LANE_LOOP};
+const Endpoint kinds_list_endpoint = {.handle = list_kinds, .params = NAMES("task"), .lane = LANE_LOOP};

@@ -12,6 +12,7 @@ const Route routes[] = {
     {"GET", "/v1/models/{model}/impute", &impute_get_endpoint, false},
     {"POST", "/v1/models/{model}/impute", &impute_post_endpoint, false},
     {"GET", "/v1/models/{model}/explain", &explain_get_endpoint, false},
+    {"GET", "/v1/models/{model}/predictions", &predictions_get_endpoint, false},
     {"POST", "/v1/forecast", &instant_post_endpoint, false},
 
     {"POST", "/v1/datasets/{dataset}/points", &points_post_endpoint, false},
@@ -23,6 +24,7 @@ const Route routes[] = {
     {"POST", "/v1/datasets/{dataset}/attributes", &attributes_post_endpoint, false},
     {"GET", "/v1/datasets/{dataset}/attributes", &attributes_get_endpoint, false},
     {"DELETE", "/v1/datasets/{dataset}/attributes", &attributes_delete_endpoint, false},
+    {"GET", "/v1/datasets/{dataset}/features", &features_get_endpoint, false},
     {"GET", "/v1/datasets", &datasets_list_endpoint, false},
     {"GET", "/v1/datasets/{dataset}", &dataset_get_endpoint, false},
     {"PUT", "/v1/datasets/{dataset}", &dataset_put_endpoint, false},

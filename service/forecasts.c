@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "core/compose/explanation.h"
+#include "core/compose/outcome/predictions.h"
 #include "core/series/overlay.h"
 #include "service/models.h"
 #include "service/state.h"
@@ -69,7 +70,7 @@ static Loaded *load_or_retrain(Service *service, const char *model, int64_t numb
 
 /* A miss may only mean that a swap was under way: storage had pruned the version, or taken the first one, and
  * the registry had not been told yet. */
-Loaded *service_find_version(Service *service, const char *model, int64_t number, GError **error)
+Loaded *service_load_version(Service *service, const char *model, int64_t number, GError **error)
 {
     for (int64_t active = 0;;) {
         g_autoptr(GError) miss = NULL;
@@ -91,6 +92,16 @@ Loaded *service_find_version(Service *service, const char *model, int64_t number
         }
         active = view->active;
     }
+}
+
+Loaded *service_find_version(Service *service, const char *model, int64_t number, GError **error)
+{
+    g_autoptr(Loaded) loaded = service_load_version(service, model, number, error);
+    if (loaded && version_label(loaded->version))
+        return FAIL_NULL(error, ERROR_UNPROCESSABLE,
+                         "model %s predicts the attribute %s of each item, not a series; use GET /v1/models/%s/predictions",
+                         model, version_label(loaded->version), model);
+    return g_steal_pointer(&loaded);
 }
 
 bool service_model_timeline(Service *service, const char *model, int64_t version, Timeline *timeline,

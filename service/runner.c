@@ -218,7 +218,8 @@ static bool awaits_first_version(const Run *run)
 
 static bool wants_provisional(const Run *run, const Spec *hurried, TaskCost *cost)
 {
-    return run->job->type == JOB_TRAIN && !run->job->hurried && run->spec->kind == &auto_kind &&
+    bool blends = run->spec->kind == &auto_kind || run->spec->task != SPEC_FORECAST;
+    return run->job->type == JOB_TRAIN && !run->job->hurried && blends &&
            run->cost.seconds > PATIENCE_SECONDS && awaits_first_version(run) &&
            estimate(run, hurried, cost, NULL) && cost->seconds <= PROVISIONAL_SHARE * run->cost.seconds;
 }

@@ -127,13 +127,18 @@ static bool asks_for_event(const ForecastQuery *query)
     return !isnan(query->above) || !isnan(query->below);
 }
 
+char *quantile_column_name(double level)
+{
+    char name[1 + DECIMAL_TEXT_SIZE] = "p";
+    return g_strndup(name, 1 + decimal_write_rounded(100 * level, 14, 0, name + 1));
+}
+
 static char **flat_columns(const ForecastQuery *query)
 {
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
     g_strv_builder_add_many(names, "item", "field", "time", "actual", "mean", NULL);
     for (size_t i = 0; i < query->level_count; i++) {
-        char name[1 + DECIMAL_TEXT_SIZE] = "p";
-        name[1 + decimal_write_rounded(100 * query->levels[i], 14, 0, name + 1)] = '\0';
+        g_autofree char *name = quantile_column_name(query->levels[i]);
         g_strv_builder_add(names, name);
     }
     if (asks_for_event(query))

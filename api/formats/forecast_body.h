@@ -15,3 +15,6 @@ typedef struct {
 /* `query` is the one that `forecast` answers. NULL with ERROR_TOO_LARGE if memory runs out. */
 GBytes *forecast_body(const Forecast *forecast, const ForecastQuery *query, const ForecastSource *source,
                       Format format, GError **error);
+
+/* For g_free: p10 for 0.1. */
+char *quantile_column_name(double level);

@@ -2,16 +2,28 @@
 
 #include <math.h>
 
+/* A failure sticks to `reply`. */
+static char *json_lead(char before, const char *column, Output *reply)
+{
+    g_auto(Output) lead = {0};
+    output_char(&lead, before);
+    output_json_string(&lead, column);
+    output_char(&lead, ':');
+    reply->failed |= lead.failed;
+    return lead.failed ? g_strdup("") : g_strndup(lead.data, lead.length);
+}
+
 Rows rows_begin(Format format, const Timeline *timeline, const char *const *columns)
 {
     Rows rows = {
         .is_csv = format == FORMAT_CSV, .timeline = timeline, .count = g_strv_length((char **)columns)};
     rows.leads = g_new0(char *, rows.count + 1);
     for (size_t i = 0; i < rows.count; i++) {
-        rows.leads[i] =
-            rows.is_csv ? g_strdup(i ? "," : "\n") : g_strconcat(i ? ",\"" : "{\"", columns[i], "\":", NULL);
-        if (rows.is_csv)
-            output_printf(&rows.output, "%s%s", i ? "," : "", columns[i]);
+        rows.leads[i] = rows.is_csv ? g_strdup(i ? "," : "\n") : json_lead(i ? ',' : '{', columns[i], &rows.output);
+        if (rows.is_csv) {
+            output_text(&rows.output, i ? "," : "");
+            output_csv_cell(&rows.output, columns[i]);
+        }
     }
     if (!rows.is_csv)
         output_char(&rows.output, '[');

@@ -14,7 +14,7 @@ typedef struct {
     bool any;
 } Rows;
 
-/* `columns` is NULL-terminated, and its names need no escaping. */
+/* `columns` is NULL-terminated. */
 Rows rows_begin(Format format, const Timeline *timeline, const char *const *columns);
 /* Frees all that `rows` holds. */
 GBytes *rows_finish(Rows *rows, GError **error);

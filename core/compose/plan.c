@@ -1,6 +1,7 @@
 #include "core/compose/plan.h"
 
 #include "core/base/memory.h"
+#include "core/compose/outcome/training.h"
 #include "core/compose/resolve.h"
 #include "core/series/indicators.h"
 
@@ -100,6 +101,8 @@ static void measure(const Catalog *catalog, const Layout *layout, GHashTable *ch
 
 Plan *plan_new(const Spec *spec, const Catalog *catalog, GError **error)
 {
+    if (spec->task != SPEC_FORECAST)
+        return outcome_plan(spec, catalog, error);
     g_auto(Layout) layout = {0};
     if (!resolve_channels(spec, catalog, &layout, error))
         return NULL;

@@ -5,6 +5,7 @@
 #include "core/compose/auto.h"
 #include "core/compose/json_values.h"
 #include "core/compose/kinds.h"
+#include "core/compose/outcome/tasks.h"
 #include "core/compose/params.h"
 #include "core/compose/retrain.h"
 
@@ -43,6 +44,17 @@ static bool parse_kind(const Entry *entry, GError **error)
     if (!value_choice(entry->json, entry->key, names, &position, error))
         return false;
     entry->spec->kind = model_kinds[position];
+    return true;
+}
+
+static bool parse_task(const Entry *entry, GError **error)
+{
+    size_t position;
+    if (!value_choice(entry->json, entry->key, task_names, &position, error))
+        return false;
+    entry->spec->task = position;
+    if (position != SPEC_FORECAST)
+        entry->spec->kind = task_kind(position);
     return true;
 }
 
@@ -171,6 +183,9 @@ static const struct {
     size_t member;
 } keys[] = {
     {"dataset", parse_text, offsetof(Spec, dataset)},
+    {"task", parse_task, 0},
+    {"label", parse_text, offsetof(Spec, label)},
+    {"ignore", parse_names, offsetof(Spec, ignore)},
     {"kind", parse_kind, 0},
     {"frequency", parse_frequency, offsetof(Spec, frequency)},
     {"params", parse_params, 0},
@@ -224,6 +239,8 @@ static bool check_together(const Spec *spec, GError **error)
 {
     if (!spec->dataset)
         return FAIL(error, ERROR_INVALID, "the spec needs a dataset: the name of the one to forecast");
+    if (spec->task != SPEC_FORECAST)
+        return task_check_label(spec, error);
     if (spec->horizon.count == 0)
         return FAIL(error, ERROR_INVALID,
                     "the spec needs a horizon: how many steps ahead, or a duration such as \"7d\"");
@@ -259,7 +276,7 @@ Spec *spec_parse(const json_t *json, GError **error)
         Entry entry = {spec, keys[k].name, json_object_get(json, keys[k].name),
                        (char *)spec + keys[k].member};
         bool is_default = !entry.json || (json_is_null(entry.json) && keys[k].parse != parse_bound);
-        if (!is_default && !keys[k].parse(&entry, error))
+        if (!is_default && (!task_check_key(spec->task, entry.key, error) || !keys[k].parse(&entry, error)))
             return NULL;
     }
     return check_together(spec, error) ? g_steal_pointer(&spec) : NULL;
@@ -270,6 +287,8 @@ void spec_free(Spec *spec)
     if (!spec)
         return;
     g_free(spec->dataset);
+    g_free(spec->label);
+    g_strfreev(spec->ignore);
     g_strfreev(spec->targets);
     g_strfreev(spec->past);
     g_strfreev(spec->known);
@@ -300,8 +319,25 @@ static json_t *stated_bound(Bound bound)
     return !bound.stated ? NULL : isinf(bound.value) ? json_null() : value_to_json(bound.value);
 }
 
+static json_t *outcome_spec_to_json(const Spec *spec)
+{
+    // clang-format off
+    return json_pack("{ss ss ss so* so so sI so}",
+        "dataset", spec->dataset,
+        "task", task_names[spec->task],
+        "label", spec->label,
+        "ignore", stated_names(spec->ignore),
+        "retrain", retrain_to_json(&spec->retrain),
+        "budget_seconds", value_to_json(spec->budget_seconds),
+        "seed", (json_int_t)spec->seed,
+        "params", params_to_json(spec->kind, spec->params));
+    // clang-format on
+}
+
 json_t *spec_to_json(const Spec *spec)
 {
+    if (spec->task != SPEC_FORECAST)
+        return outcome_spec_to_json(spec);
     // clang-format off
     return json_pack("{ss ss so so* so* so* so* so* so* ss* ss* so* so* sb so* ss* sb so so sI so}",
         "dataset", spec->dataset,

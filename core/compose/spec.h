@@ -17,9 +17,14 @@ typedef struct {
     bool needs_new_data; /* `every` and `at` pass when nothing was written since the last training */
 } Retrain;
 
+typedef enum { SPEC_FORECAST, SPEC_CLASSIFY, SPEC_REGRESS } SpecTask;
+
 typedef struct {
     char *dataset;
-    const ModelKind *kind;
+    SpecTask task;
+    char *label;   /* NULL for a forecast */
+    char **ignore; /* fields and attributes that an outcome does not read; NULL where not stated */
+    const ModelKind *kind; /* of an outcome, only a name and parameters */
     double params[MODEL_MAX_PARAMS];
     Period horizon;
     Period lookback, validation, frequency; /* a count of 0 where not stated */

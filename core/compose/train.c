@@ -3,6 +3,7 @@
 #include "core/base/memory.h"
 #include "core/compose/evaluation.h"
 #include "core/compose/json_values.h"
+#include "core/compose/outcome/training.h"
 #include "core/compose/promotion.h"
 #include "core/compose/resolve.h"
 #include "core/models/seasonal_naive.h"
@@ -139,14 +140,6 @@ static bool refit(Training *training, GError **error)
     return true;
 }
 
-static char *dump_and_free(json_t *json)
-{
-    char *dumped = json_dumps(json, JSON_COMPACT), *text = g_strdup(dumped);
-    free(dumped);
-    json_decref(json);
-    return text;
-}
-
 static json_t *describe_fields(const Layout *layout, size_t from, size_t end)
 {
     g_autofree char **fields = layout_fields(layout, from, end);
@@ -238,8 +231,7 @@ static bool run(Training *training, const Version *active, Trained *trained, GEr
                           error) ||
         !refit(training, error))
         return false;
-    version->resolved_spec = dump_and_free(describe_spec(training));
-    version->report = dump_and_free(describe_report(training));
+    version_describe(version, describe_spec(training), describe_report(training));
     return true;
 }
 
@@ -253,7 +245,7 @@ bool train(const Spec *spec, const Snapshot *snapshot, const Version *active, co
     version->seed = spec->seed;
     *trained = (Trained){.version = version};
     g_auto(Training) training = {spec, work, *snapshot, .version = version};
-    if (run(&training, active, trained, error))
+    if (spec->task == SPEC_FORECAST ? run(&training, active, trained, error) : outcome_train(spec, snapshot, active, work, trained, error))
         return true;
     trained_clear(trained);
     return false;

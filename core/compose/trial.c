@@ -1,5 +1,6 @@
 /* The backtest of a whole training, in which the scored steps chose nothing. */
 #include "core/base/memory.h"
+#include "core/compose/outcome/training.h"
 #include "core/compose/report.h"
 #include "core/compose/resolve.h"
 #include "core/compose/train.h"
@@ -96,6 +97,8 @@ static bool score_after(Trial *trial, const Version *version, size_t steps, Crew
 json_t *train_trial(const Spec *spec, const Snapshot *snapshot, size_t folds, const Work *work,
                     GError **error)
 {
+    if (spec->task != SPEC_FORECAST)
+        return outcome_trial(spec, snapshot, folds, work, error);
     g_auto(Trial) trial = {*spec, snapshot, .folds = json_array()};
     const Grid *grid = &trial.layout.grid;
     Lengths lengths;

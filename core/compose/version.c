@@ -6,6 +6,8 @@
 
 #include "core/base/memory.h"
 #include "core/compose/kinds.h"
+#include "core/compose/outcome/outcome.h"
+#include "core/compose/outcome/tasks.h"
 
 #define MAGIC "FCSTDVER"
 #define MAGIC_SIZE 8
@@ -35,6 +37,7 @@ void version_unref(Version *version)
         return;
     for (size_t s = 0; s < version->series_count; s++)
         g_free(version->series[s].item);
+    outcome_free(version->outcome);
     g_free(version->series);
     g_free(version->targets);
     layout_clear(&version->layout);
@@ -48,7 +51,23 @@ void version_unref(Version *version)
 
 const char *version_kind(const Version *version)
 {
+    if (version->outcome)
+        return task_names[version->outcome->labelling.class_count ? SPEC_CLASSIFY : SPEC_REGRESS];
     return version->main.model.kind->name;
+}
+
+static char *dump_and_free(json_t *json)
+{
+    char *dumped = json_dumps(json, JSON_COMPACT), *text = g_strdup(dumped);
+    free(dumped);
+    json_decref(json);
+    return text;
+}
+
+void version_describe(Version *version, json_t *resolved_spec, json_t *report)
+{
+    version->resolved_spec = dump_and_free(resolved_spec);
+    version->report = dump_and_free(report);
 }
 
 json_t *version_resolved_spec(const Version *version)
@@ -144,7 +163,7 @@ static void transfer_bound(Archive *archive, Bound *bound)
     ARCHIVE_VALUE(archive, bound->value);
 }
 
-static void version_transfer(Archive *archive, Version *version)
+static void transfer_forecasting(Archive *archive, Version *version)
 {
     layout_transfer(archive, &version->layout);
     archive_size(archive, &version->horizon, MODEL_MAX_HORIZON);
@@ -159,10 +178,23 @@ static void version_transfer(Archive *archive, Version *version)
     transfer_forecaster(archive, version, &version->fallback);
     ARCHIVE_VALUE(archive, version->own_shares);
     copula_transfer(archive, &version->copula);
+    archive_require(archive, version->horizon > 0 && version->copula.horizon == version->horizon);
+}
+
+static void version_transfer(Archive *archive, Version *version)
+{
+    bool is_outcome = version->outcome != NULL;
+    if (archive->format >= 2)
+        archive_bool(archive, &is_outcome);
+    if (is_outcome && archive->loading)
+        version->outcome = g_new0(Outcome, 1);
+    if (is_outcome)
+        outcome_transfer(archive, version->outcome);
+    else
+        transfer_forecasting(archive, version);
     archive_string(archive, &version->resolved_spec);
     archive_string(archive, &version->report);
-    archive_require(archive, version->resolved_spec && version->report && version->horizon > 0 &&
-                                 version->copula.horizon == version->horizon);
+    archive_require(archive, version->resolved_spec && version->report);
 }
 
 GBytes *version_save(const Version *version, GError **error)
@@ -199,6 +231,7 @@ Version *version_load(GBytes *bytes, GError **error)
     version_transfer(&archive, version);
     if (!archive_ok(&archive) || archive.position != archive.size)
         return FAIL_NULL(error, ERROR_DAMAGED, "the stored model cannot be read");
-    version_list_targets(version);
+    if (!version->outcome)
+        version_list_targets(version);
     return g_steal_pointer(&version);
 }

@@ -16,7 +16,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Version, version_unref)
 GBytes *version_save(const Version *version, GError **error);
 Version *version_load(GBytes *bytes, GError **error);
 
-/* The spec's kind: `auto` stays `auto`. */
+/* The spec's kind: `auto` stays `auto`. Of an outcome, its task. */
 const char *version_kind(const Version *version);
 /* New objects: the spec with every default resolved, and the backtest report. */
 json_t *version_resolved_spec(const Version *version);

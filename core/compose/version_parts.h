@@ -28,6 +28,7 @@ typedef struct {
 
 struct Version {
     atomic_size_t references;
+    struct Outcome *outcome; /* if it classifies or regresses; it then has nothing else but its two texts */
     Layout layout;
     char **targets; /* the layout's target names, borrowed and NULL-terminated; not saved */
     size_t horizon;
@@ -48,6 +49,8 @@ struct Version {
 };
 
 Version *version_new(void);
+/* Takes both objects. */
+void version_describe(Version *version, json_t *resolved_spec, json_t *report);
 /* Call once the layout is set. */
 void version_list_targets(Version *version);
 /* Records the training panel's series. */

@@ -66,7 +66,7 @@ static bool read_cutoff(const Snapshot *snapshot, const char *item, int64_t *tim
                 cause->message);
 }
 
-static int compare_names(const void *left, const void *right)
+int cases_compare_names(const void *left, const void *right)
 {
     return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
@@ -102,7 +102,7 @@ static char **name_charts(GHashTable *fields, const Snapshot *snapshot)
     }
     unsigned count;
     g_autofree char **sorted = (char **)g_hash_table_get_keys_as_array(names, &count);
-    qsort(sorted, count, sizeof *sorted, compare_names);
+    qsort(sorted, count, sizeof *sorted, cases_compare_names);
     return g_strdupv(sorted);
 }
 

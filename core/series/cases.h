@@ -45,3 +45,5 @@ void cases_free(Cases *cases);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cases, cases_free)
 
 size_t cases_point_count(const Cases *cases);
+/* For qsort and bsearch: the order of items, and of fields. */
+int cases_compare_names(const void *left, const void *right);
