@@ -3,24 +3,26 @@
 libforecastd_a_SOURCES = \
 	api/about.c api/attributes.c api/backup.c api/cache.c api/cache.h api/data.c api/data.h api/datasets.c \
 	api/dispatch.c api/dispatch.h api/documents.c api/endpoints.h api/exchange.h api/explain.c \
-	api/forecast.c api/forecast_query.c api/forecast_query.h api/forecast_reply.c api/forecast_reply.h \
-	api/guard.c api/guard.h api/instant.c api/jobs.c api/jobs.h api/metrics.c api/models.c api/points.c \
-	api/query.c api/reply.c api/reply.h api/request.c api/request.h api/routes.c api/routes.h api/server.c \
-	api/server.h api/spec_query.c api/spec_query.h api/summary.c api/summary.h api/traffic.c api/traffic.h \
-	api/upload.c api/upload.h api/versions.c api/what_if.c \
+	api/features.c api/forecast.c api/forecast_query.c api/forecast_query.h api/forecast_reply.c \
+	api/forecast_reply.h api/guard.c api/guard.h api/instant.c api/jobs.c api/jobs.h api/metrics.c \
+	api/models.c api/points.c api/predictions.c api/query.c api/reply.c api/reply.h api/request.c \
+	api/request.h api/routes.c api/routes.h api/server.c api/server.h api/spec_query.c api/spec_query.h \
+	api/summary.c api/summary.h api/traffic.c api/traffic.h api/upload.c api/upload.h api/versions.c \
+	api/what_if.c \
 	api/formats/category_column.c api/formats/category_column.h api/formats/csv_layout.c \
 	api/formats/csv_layout.h api/formats/decimal.c api/formats/decimal.h api/formats/embedding_cell.c \
 	api/formats/embedding_cell.h api/formats/envelope.c api/formats/envelope.h api/formats/forecast_body.c \
 	api/formats/forecast_body.h api/formats/format.c api/formats/format.h api/formats/groups.c \
 	api/formats/groups.h api/formats/listing.c api/formats/listing.h api/formats/mask.c api/formats/mask.h \
 	api/formats/number_cell.c api/formats/number_cell.h api/formats/number_column.c \
-	api/formats/number_column.h api/formats/output.c api/formats/output.h api/formats/reading.c \
-	api/formats/reading.h api/formats/reading_attributes.c api/formats/reading_documents.c \
-	api/formats/reading_points.c api/formats/roles.c api/formats/roles.h api/formats/rows.c \
-	api/formats/rows.h api/formats/series_builder.c api/formats/series_builder.h api/formats/sheet.c \
-	api/formats/sheet.h api/formats/sheet_body.c api/formats/sheet_csv.c api/formats/sheet_json.c \
-	api/formats/table.c api/formats/table.h api/formats/time_cell.c api/formats/time_cell.h \
-	api/formats/time_column.c api/formats/time_column.h api/formats/time_repeats.c api/formats/time_unit.c \
+	api/formats/number_column.h api/formats/output.c api/formats/output.h api/formats/prediction_body.c \
+	api/formats/prediction_body.h api/formats/reading.c api/formats/reading.h \
+	api/formats/reading_attributes.c api/formats/reading_documents.c api/formats/reading_points.c \
+	api/formats/roles.c api/formats/roles.h api/formats/rows.c api/formats/rows.h \
+	api/formats/series_builder.c api/formats/series_builder.h api/formats/sheet.c api/formats/sheet.h \
+	api/formats/sheet_body.c api/formats/sheet_csv.c api/formats/sheet_json.c api/formats/table.c \
+	api/formats/table.h api/formats/time_cell.c api/formats/time_cell.h api/formats/time_column.c \
+	api/formats/time_column.h api/formats/time_repeats.c api/formats/time_unit.c \
 	core/base/archive.c core/base/archive.h core/base/crew.c core/base/crew.h core/base/crew_try.c \
 	core/base/crew_try.h core/base/error.c core/base/error.h core/base/memory.c core/base/memory.h \
 	core/base/order.c core/base/order.h core/base/random.h core/base/simd.h core/base/statistics.c \
@@ -41,14 +43,23 @@ libforecastd_a_SOURCES = \
 	core/compose/resolve.c core/compose/resolve.h core/compose/resolve_channels.c core/compose/retrain.c \
 	core/compose/retrain.h core/compose/spec.c core/compose/spec.h core/compose/train.c core/compose/train.h \
 	core/compose/trial.c core/compose/version.c core/compose/version.h core/compose/version_parts.h \
+	core/compose/outcome/contributions.c core/compose/outcome/contributions.h core/compose/outcome/fit.c \
+	core/compose/outcome/fit.h core/compose/outcome/labels.c core/compose/outcome/labels.h \
+	core/compose/outcome/leaks.c core/compose/outcome/lineup.c core/compose/outcome/lineup.h \
+	core/compose/outcome/outcome.c core/compose/outcome/outcome.h core/compose/outcome/plan.c \
+	core/compose/outcome/predictions.c core/compose/outcome/predictions.h core/compose/outcome/study.c \
+	core/compose/outcome/study.h core/compose/outcome/tasks.c core/compose/outcome/tasks.h \
+	core/compose/outcome/train.c core/compose/outcome/training.h core/compose/outcome/trial.c \
 	core/evaluate/backtest.c core/evaluate/backtest.h core/evaluate/blend.c core/evaluate/blend.h \
 	core/evaluate/calibration.c core/evaluate/calibration.h core/evaluate/copula.c core/evaluate/copula.h \
 	core/evaluate/factors.c core/evaluate/factors.h core/evaluate/held_points.c core/evaluate/held_points.h \
-	core/evaluate/inquiry.c core/evaluate/inquiry.h core/evaluate/outcome_scores.c \
-	core/evaluate/outcome_scores.h core/evaluate/paths.c core/evaluate/paths.h core/evaluate/scores.c \
-	core/evaluate/scores.h core/evaluate/shape.c core/evaluate/shape.h core/evaluate/shared_origins.c \
-	core/evaluate/shared_origins.h core/evaluate/spread.c core/evaluate/spread.h core/evaluate/totals.h \
-	core/evaluate/totals_over_series.c core/evaluate/totals_over_time.c \
+	core/evaluate/inquiry.c core/evaluate/inquiry.h core/evaluate/outcome_errors.c \
+	core/evaluate/outcome_errors.h core/evaluate/outcome_scores.c core/evaluate/outcome_scores.h \
+	core/evaluate/outcome_stack.c core/evaluate/outcome_stack.h core/evaluate/paths.c core/evaluate/paths.h \
+	core/evaluate/scores.c core/evaluate/scores.h core/evaluate/shape.c core/evaluate/shape.h \
+	core/evaluate/shared_origins.c core/evaluate/shared_origins.h core/evaluate/spread.c \
+	core/evaluate/spread.h core/evaluate/totals.h core/evaluate/totals_over_series.c \
+	core/evaluate/totals_over_time.c \
 	core/features/calendar_features.c core/features/calendar_features.h core/features/covariate_features.c \
 	core/features/covariate_features.h core/features/decomposition.c core/features/decomposition.h \
 	core/features/document_tokens.c core/features/document_tokens.h core/features/embedding_basis.c \
@@ -171,12 +182,12 @@ libforecastd_a_SOURCES = \
 	daemon/daemon.c daemon/daemon.h daemon/heap.c daemon/heap.h daemon/listener.c daemon/listener.h \
 	daemon/log.c daemon/log.h daemon/settings.c daemon/settings.h \
 	service/alarm.c service/alarm.h service/forecasts.c service/forecasts.h service/held.h service/instant.c \
-	service/instant.h service/jobs.c service/jobs.h service/machine.c service/machine.h service/models.c \
-	service/models.h service/queue.c service/queue.h service/registry.c service/registry.h service/roster.c \
-	service/roster.h service/runner.c service/runner.h service/schedule.c service/schedule.h \
-	service/scheduler.c service/scheduler.h service/service.c service/service.h service/state.h \
-	service/stored.c service/stored.h service/views.h service/what_if.c service/what_if.h service/workers.c \
-	service/workers.h \
+	service/instant.h service/items.c service/items.h service/jobs.c service/jobs.h service/machine.c \
+	service/machine.h service/models.c service/models.h service/outcomes.c service/outcomes.h \
+	service/queue.c service/queue.h service/registry.c service/registry.h service/roster.c service/roster.h \
+	service/runner.c service/runner.h service/schedule.c service/schedule.h service/scheduler.c \
+	service/scheduler.h service/service.c service/service.h service/state.h service/stored.c \
+	service/stored.h service/views.h service/what_if.c service/what_if.h service/workers.c service/workers.h \
 	storage/access.c storage/attributes.c storage/attributes.h storage/backup.c storage/categories.c \
 	storage/chunks.c storage/chunks.h storage/datasets.c storage/datasets.h storage/documents.c \
 	storage/documents.h storage/filter.h storage/internal.h storage/jobs.c storage/jobs.h storage/log.c \
