@@ -73,7 +73,7 @@ static void add_items_and_fields(json_t *summary, const Catalog *catalog)
                                 json_integer((json_int_t)catalog_categories(catalog, field)));
     }
     if (json_object_size(categories))
-json_object_set(summary, "categories", categories);
+        json_object_set(summary, "categories", categories);
 }
 
 static void add_span(json_t *summary, const Catalog *catalog)
@@ -101,14 +101,15 @@ static Snapshot *read_sample(Store *store, const char *name, const Catalog *cata
     return store_snapshot(store, name, &selection, error);
 }
 
-/* The times of the grid that have no point, between each series' own first and last. */
+/* The times of the grid that have no point, between each series' own first and last. Categories such as
+ * holidays need none at most times. */
 static size_t count_gaps(const Grid *grid, const Catalog *catalog)
 {
     size_t gaps = 0;
     for (size_t i = 0; i < catalog->count; i++) {
         const CatalogEntry *entry = &catalog->entries[i];
         size_t cells = grid_index(grid, entry->last) - grid_index(grid, entry->first) + 1;
-        size_t absent = cells - MIN(cells, entry->count);
+        size_t absent = catalog_categories(catalog, entry->field) ? 0 : cells - MIN(cells, entry->count);
         gaps += MIN(absent, INT64_MAX - gaps);
     }
     return gaps;
@@ -118,13 +119,16 @@ static void add_frequency(json_t *summary, const Catalog *catalog, const Snapsho
 {
     const Series *series[SAMPLED_SERIES];
     bool spaced = false;
+    size_t count = 0;
     for (size_t i = 0; i < sample->series_count; i++) {
-        series[i] = &sample->series[i];
-        spaced |= series[i]->count > 1;
+        if (snapshot_dictionary(sample, sample->series[i].field))
+            continue;
+        series[count++] = &sample->series[i];
+        spaced |= sample->series[i].count > 1;
     }
     Grid grid;
     char text[PERIOD_TEXT_SIZE];
-    bool regular = spaced && grid_infer(&sample->timeline, series, sample->series_count, NULL, &grid, NULL);
+    bool regular = spaced && grid_infer(&sample->timeline, series, count, NULL, &grid, NULL);
     const char *frequency = regular ? period_format(grid.period, text) : "irregular";
     json_object_set_new(summary, "frequency", spaced ? json_string(frequency) : json_null());
     json_object_set_new(summary, "gaps",

@@ -143,13 +143,15 @@ static bool find_named_fields(Reading *reading, GHashTable *fields, GHashTable *
             g_autofree char *name = g_strndup(at, length);
             field = g_hash_table_lookup(fields, name);
         }
-        if (!field)
+        length = field ? length : strcspn(at, ",");
+        if (field)
+            g_hash_table_add(named, field);
+        else if (!reading_recalls_categories(reading, at, length))
             return FAIL(
                 reading->error, ERROR_INVALID,
                 "categories= names \"%.*s\", but no row is of that field; in a table of one value a row "
                 "it names fields, not columns",
-                (int)strcspn(at, ","), at);
-        g_hash_table_add(named, field);
+                (int)length, at);
         at += length + (at[length] == ',');
     }
     return true;

@@ -43,6 +43,12 @@ static bool refuse_name(Reading *reading, const char *parameter, const char *nam
                 sheet->columns->len > 12 ? " and others" : "");
 }
 
+bool reading_recalls_categories(const Reading *reading, const char *field, size_t length)
+{
+    g_autofree char *name = g_strndup(field, length);
+    return reading_recalls(reading, &(Column){.name = name}, "holds", "categories");
+}
+
 bool reading_named_columns(Reading *reading, const char *parameter, GPtrArray *columns)
 {
     const char *at = reading_parameter(reading, parameter);
@@ -52,9 +58,11 @@ bool reading_named_columns(Reading *reading, const char *parameter, GPtrArray *c
         Column *column;
         while (!(column = find_column(reading->sheet, at, length)) && at[length] && length < SHEET_MAX_NAME)
             length += 1 + strcspn(at + length + 1, ",");
-        if (!column)
+        length = column ? length : strcspn(at, ",");
+        if (column)
+            g_ptr_array_add(columns, column);
+        else if (strcmp(parameter, "categories") != 0 || !reading_recalls_categories(reading, at, length))
             return refuse_name(reading, parameter, at);
-        g_ptr_array_add(columns, column);
         at += length + (at[length] == ',');
     }
     return true;

@@ -46,6 +46,9 @@ bool reading_named_columns(Reading *reading, const char *parameter, GPtrArray *c
 const char *reading_recall(const Reading *reading, const Column *column, const char *key);
 bool reading_recalls(const Reading *reading, const Column *column, const char *key, const char *value);
 void reading_note(Reading *reading, const Column *column, const char *key, const char *value);
+/* Whether the field was read as categories before. `categories=` may name such a one although the table lacks
+ * it, as a feed with a fixed URL does when a row has no holiday. */
+bool reading_recalls_categories(const Reading *reading, const char *field, size_t length);
 /* The newest set of columns that had this role and are all here and free. Items are the same throughout a
  * dataset, so the columns that name them in points do so in any table. */
 Joined reading_recall_role(const Reading *reading, const char *role);

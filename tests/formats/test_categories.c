@@ -48,6 +48,8 @@ static void test_categories_are_remembered_until_stated_otherwise(void **state)
     assert_string_equal(posts_read_as(&posts, "categories"), "[\"c\"]");
     assert_string_equal(post(&posts, "field,t,value\nc,8,02\n", ""), ",c,8,02\n");
     assert_string_equal(post(&posts, "t,y,c\n9,1,a\n", "columns=y"), ",y,9,1\n");
+    assert_string_equal(post(&posts, "t,y\n9,2\n", "categories=c"), ",y,9,2\n");
+    assert_string_equal(post(&posts, "field,t,value\ny,9,2\n", "categories=c"), ",y,9,2\n");
     assert_string_equal(post(&posts, "t,d\n9,01\n", "categories=d"), ",d,9,01\n");
     assert_string_equal(post(&posts, "t,d\n9,01\n", "categories="), ",d,9,1\n");
 }
