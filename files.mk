@@ -167,7 +167,8 @@ libforecastd_a_SOURCES = \
 	core/series/selection.c core/series/selection.h core/series/snapshot.c core/series/snapshot.h \
 	core/series/spacing.c core/series/spacing.h core/series/spikes.c core/series/spikes.h \
 	core/series/stamp.c core/series/stamp.h core/series/timeline.c core/series/timeline.h \
-	core/series/track.c core/series/track.h core/series/zone.c core/series/zone.h \
+	core/series/track.c core/series/track.h core/series/where.c core/series/where.h core/series/zone.c \
+	core/series/zone.h \
 	core/tensor/adam.c core/tensor/adam.h core/tensor/blas.c core/tensor/blas.h core/tensor/fast_math.h \
 	core/tensor/floats.h core/tensor/gemm.c core/tensor/gemm.h core/tensor/kernels.c core/tensor/kernels.h \
 	core/tensor/layers.c core/tensor/layers.h core/tensor/op_arrange.c core/tensor/op_attend_steps.c \
@@ -181,13 +182,14 @@ libforecastd_a_SOURCES = \
 	core/tensor/wide_table.h core/tensor/wide_vector.h \
 	daemon/daemon.c daemon/daemon.h daemon/heap.c daemon/heap.h daemon/listener.c daemon/listener.h \
 	daemon/log.c daemon/log.h daemon/settings.c daemon/settings.h \
-	service/alarm.c service/alarm.h service/forecasts.c service/forecasts.h service/held.h service/instant.c \
-	service/instant.h service/items.c service/items.h service/jobs.c service/jobs.h service/machine.c \
-	service/machine.h service/models.c service/models.h service/outcomes.c service/outcomes.h \
-	service/queue.c service/queue.h service/registry.c service/registry.h service/roster.c service/roster.h \
-	service/runner.c service/runner.h service/schedule.c service/schedule.h service/scheduler.c \
-	service/scheduler.h service/service.c service/service.h service/state.h service/stored.c \
-	service/stored.h service/views.h service/what_if.c service/what_if.h service/workers.c service/workers.h \
+	service/alarm.c service/alarm.h service/catalogs.c service/catalogs.h service/forecasts.c \
+	service/forecasts.h service/held.h service/instant.c service/instant.h service/items.c service/items.h \
+	service/jobs.c service/jobs.h service/machine.c service/machine.h service/models.c service/models.h \
+	service/outcomes.c service/outcomes.h service/queue.c service/queue.h service/registry.c \
+	service/registry.h service/roster.c service/roster.h service/runner.c service/runner.h \
+	service/schedule.c service/schedule.h service/scheduler.c service/scheduler.h service/service.c \
+	service/service.h service/state.h service/stored.c service/stored.h service/views.h service/what_if.c \
+	service/what_if.h service/workers.c service/workers.h \
 	storage/access.c storage/attributes.c storage/attributes.h storage/backup.c storage/categories.c \
 	storage/chunks.c storage/chunks.h storage/datasets.c storage/datasets.h storage/documents.c \
 	storage/documents.h storage/filter.h storage/internal.h storage/jobs.c storage/jobs.h storage/log.c \

@@ -1,15 +1,15 @@
 #include "service/models.h"
 
 #include "core/compose/plan.h"
+#include "service/catalogs.h"
 #include "service/queue.h"
 #include "service/roster.h"
 #include "service/stored.h"
 #include "service/views.h"
-#include "storage/select.h"
 
 static bool suits_its_dataset(Store *store, const Spec *spec, GError **error)
 {
-    g_autoptr(Catalog) catalog = store_catalog(store, spec->dataset, NULL, error);
+    g_autoptr(Catalog) catalog = service_spec_catalog(store, spec, true, error);
     g_autoptr(Plan) plan = catalog ? plan_new(spec, catalog, error) : NULL;
     return plan;
 }

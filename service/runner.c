@@ -6,6 +6,7 @@
 #include "core/compose/auto.h"
 #include "core/compose/plan.h"
 #include "core/compose/train.h"
+#include "service/catalogs.h"
 #include "service/queue.h"
 #include "service/stored.h"
 #include "storage/select.h"
@@ -65,7 +66,7 @@ static void note_progress(void *context, double done, double loss)
 
 static bool estimate(const Run *run, const Spec *spec, TaskCost *cost, GError **error)
 {
-    g_autoptr(Catalog) catalog = store_catalog(run->store, spec->dataset, NULL, error);
+    g_autoptr(Catalog) catalog = service_spec_catalog(run->store, spec, false, error);
     g_autoptr(Plan) plan = catalog ? plan_new(spec, catalog, error) : NULL;
     if (!plan)
         return false;
@@ -103,7 +104,7 @@ static Snapshot *read_data(Run *run, GError **error)
     store_dataset_state(run->store, run->spec->dataset, &state);
     run->seen = (ScheduleState){
         .trained = g_get_real_time(), .points_written = state.points_written, .writes = state.writes};
-    g_autoptr(Catalog) catalog = store_catalog(run->store, run->spec->dataset, NULL, error);
+    g_autoptr(Catalog) catalog = service_spec_catalog(run->store, run->spec, false, error);
     g_autoptr(Plan) plan = catalog ? plan_new(run->spec, catalog, error) : NULL;
     return plan ? store_snapshot(run->store, run->spec->dataset, plan->selection, error) : NULL;
 }

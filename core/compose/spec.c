@@ -157,6 +157,11 @@ static bool parse_bound(const Entry *entry, GError **error)
            value_number(entry->json, entry->key, -LARGEST_BOUND, LARGEST_BOUND, &bound->value, error);
 }
 
+static bool parse_where(const Entry *entry, GError **error)
+{
+    return where_parse(entry->member, entry->json, error);
+}
+
 static bool parse_retrain(const Entry *entry, GError **error)
 {
     return retrain_parse(entry->json, entry->member, error);
@@ -183,6 +188,7 @@ static const struct {
     size_t member;
 } keys[] = {
     {"dataset", parse_text, offsetof(Spec, dataset)},
+    {"where", parse_where, offsetof(Spec, where)},
     {"task", parse_task, 0},
     {"label", parse_text, offsetof(Spec, label)},
     {"ignore", parse_names, offsetof(Spec, ignore)},
@@ -287,6 +293,7 @@ void spec_free(Spec *spec)
     if (!spec)
         return;
     g_free(spec->dataset);
+    where_clear(&spec->where);
     g_free(spec->label);
     g_strfreev(spec->ignore);
     g_strfreev(spec->targets);
@@ -322,8 +329,9 @@ static json_t *stated_bound(Bound bound)
 static json_t *outcome_spec_to_json(const Spec *spec)
 {
     // clang-format off
-    return json_pack("{ss ss ss so* so so sI so}",
+    return json_pack("{ss so* ss ss so* so so sI so}",
         "dataset", spec->dataset,
+        "where", where_to_json(&spec->where),
         "task", task_names[spec->task],
         "label", spec->label,
         "ignore", stated_names(spec->ignore),
@@ -339,8 +347,9 @@ json_t *spec_to_json(const Spec *spec)
     if (spec->task != SPEC_FORECAST)
         return outcome_spec_to_json(spec);
     // clang-format off
-    return json_pack("{ss ss so so* so* so* so* so* so* ss* ss* so* so* sb so* ss* sb so so sI so}",
+    return json_pack("{ss so* ss so so* so* so* so* so* so* ss* ss* so* so* sb so* ss* sb so so sI so}",
         "dataset", spec->dataset,
+        "where", where_to_json(&spec->where),
         "kind", spec->kind->name,
         "horizon", period_to_json(spec->horizon),
         "lookback", stated_period(spec->lookback),

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/models/model.h"
+#include "core/series/where.h"
 
 typedef struct {
     bool stated;  /* otherwise it is chosen per series */
@@ -21,9 +22,10 @@ typedef enum { SPEC_FORECAST, SPEC_CLASSIFY, SPEC_REGRESS } SpecTask;
 
 typedef struct {
     char *dataset;
+    Where where;
     SpecTask task;
-    char *label;   /* NULL for a forecast */
-    char **ignore; /* fields and attributes that an outcome does not read; NULL where not stated */
+    char *label;           /* NULL for a forecast */
+    char **ignore;         /* fields and attributes that an outcome does not read; NULL where not stated */
     const ModelKind *kind; /* of an outcome, only a name and parameters */
     double params[MODEL_MAX_PARAMS];
     Period horizon;

@@ -243,9 +243,11 @@ bool train(const Spec *spec, const Snapshot *snapshot, const Version *active, co
     version->max = spec->max;
     version->absent_is_stated = spec->has_absent;
     version->seed = spec->seed;
+    where_copy(&version->where, &spec->where);
     *trained = (Trained){.version = version};
     g_auto(Training) training = {spec, work, *snapshot, .version = version};
-    if (spec->task == SPEC_FORECAST ? run(&training, active, trained, error) : outcome_train(spec, snapshot, active, work, trained, error))
+    if (spec->task == SPEC_FORECAST ? run(&training, active, trained, error)
+                                    : outcome_train(spec, snapshot, active, work, trained, error))
         return true;
     trained_clear(trained);
     return false;

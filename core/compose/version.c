@@ -37,6 +37,7 @@ void version_unref(Version *version)
         return;
     for (size_t s = 0; s < version->series_count; s++)
         g_free(version->series[s].item);
+    where_clear(&version->where);
     outcome_free(version->outcome);
     g_free(version->series);
     g_free(version->targets);
@@ -54,6 +55,11 @@ const char *version_kind(const Version *version)
     if (version->outcome)
         return task_names[version->outcome->labelling.class_count ? SPEC_CLASSIFY : SPEC_REGRESS];
     return version->main.model.kind->name;
+}
+
+const Where *version_where(const Version *version)
+{
+    return &version->where;
 }
 
 static char *dump_and_free(json_t *json)
@@ -184,8 +190,10 @@ static void transfer_forecasting(Archive *archive, Version *version)
 static void version_transfer(Archive *archive, Version *version)
 {
     bool is_outcome = version->outcome != NULL;
-    if (archive->format >= 2)
+    if (archive->format >= 2) {
         archive_bool(archive, &is_outcome);
+        where_transfer(archive, &version->where);
+    }
     if (is_outcome && archive->loading)
         version->outcome = g_new0(Outcome, 1);
     if (is_outcome)

@@ -5,6 +5,7 @@
 #include <jansson.h>
 
 #include "core/base/error.h"
+#include "core/series/where.h"
 
 typedef struct Version Version;
 
@@ -18,6 +19,8 @@ Version *version_load(GBytes *bytes, GError **error);
 
 /* The spec's kind: `auto` stays `auto`. Of an outcome, its task. */
 const char *version_kind(const Version *version);
+/* The items that it covers. */
+const Where *version_where(const Version *version);
 /* New objects: the spec with every default resolved, and the backtest report. */
 json_t *version_resolved_spec(const Version *version);
 json_t *version_report(const Version *version);

@@ -28,7 +28,9 @@ typedef struct {
 
 struct Version {
     atomic_size_t references;
-    struct Outcome *outcome; /* if it classifies or regresses; it then has nothing else but its two texts */
+    Where where;
+    struct Outcome
+        *outcome; /* if it classifies or regresses; it then has nothing else but `where` and its two texts */
     Layout layout;
     char **targets; /* the layout's target names, borrowed and NULL-terminated; not saved */
     size_t horizon;

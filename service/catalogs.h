@@ -1,0 +1,13 @@
+/* What a model is shown of its dataset. Blocks. */
+#pragma once
+
+#include "core/compose/spec.h"
+#include "storage/store.h"
+
+/* The attributes of `items` (NULL-terminated), or of all if that is NULL, and no series. */
+Snapshot *service_read_attributes(Store *store, const char *dataset, const char *const *items,
+                                  GError **error);
+
+/* The series that the spec's `where` leaves. A value that no item has is an error in a spec that is new,
+ * where it is most likely mistyped, but must not stop the retraining of a stored one. */
+Catalog *service_spec_catalog(Store *store, const Spec *spec, bool is_new, GError **error);
