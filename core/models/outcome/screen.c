@@ -12,7 +12,7 @@
 #define MOST_ROWS 6000
 #define BINS 6
 /* Columns whose ranks correlate more than this say the same, unless there is room for every column. */
-#define ALIKE 0.9
+#define ALIKE 0.95
 #define SAME 0.9999
 
 void ranks_learn(const float *values, size_t count, size_t stride, float *knots)

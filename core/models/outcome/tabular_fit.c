@@ -9,16 +9,19 @@
 #include "core/models/outcome/table_loss.h"
 #include "core/models/outcome/tabular.h"
 
-#define MOST_CELLS 4e7 /* of the source's table, and of the members' tables together */
+#define MOST_BYTES 4e8
 #define LEAST_ROWS 1000
 #define LEAST_COLUMNS 24
+/* A large task gives up columns down to this many before it gives up rows. */
+#define ENOUGH_COLUMNS 100
+#define MOST_COLUMNS 800
 #define ROWS_PER_COLUMN 4
 #define CHUNK_CASES 128
 #define TABLES_DONE 0.3
 
 typedef struct {
     size_t rows, columns; /* the most that are fitted */
-    double screening;     /* seconds */
+    double seconds; /* that are left for the method */
     FitCost cost;
 } TablePlan;
 
@@ -31,19 +34,23 @@ static OutcomeShape source_shape(const ColumnSource *source, OutcomeShape shape)
 static TablePlan plan_tables(const ColumnSource *source, const TableMethod *method, const OutcomeShape *shape)
 {
     OutcomeShape own = source_shape(source, *shape);
-    double offered = (double)(source->most_columns(&own) + 2 * shape->attributes + 1),
-           folds = (double)shape->folds;
-    size_t columns = CLAMP(shape->cases / ROWS_PER_COLUMN, LEAST_COLUMNS, method->most_columns);
-    double cells = fmin((double)columns, offered) * folds; /* of a row */
-    double row_seconds = cells * (double)outcome_width(shape->classes) * method->cell_seconds / TABLE_CORES;
+    double offered = (double)(source->most_columns(&own) + 2 * shape->attributes + 1);
+    double folds = (double)shape->folds, cases = (double)shape->cases;
     double screening = folds * screen_seconds(shape->cases, (size_t)offered) / TABLE_CORES;
-    double left = fmax(shape->seconds - own.seconds - screening, 0);
-    double rows = fmin(fmax(fmin(left / row_seconds, MOST_CELLS / fmax(offered, cells)), LEAST_ROWS),
-                       (double)shape->cases);
     FitCost cost = source->cost(&own);
-    cost.bytes += rows * (offered * (source->by_member ? 3 : 1) + 3 * cells) * sizeof(float);
-    cost.seconds += screening + CLAMP(left, rows * row_seconds, rows * row_seconds * method->most_effort);
-    return (TablePlan){(size_t)rows, columns, screening, cost};
+    double left = fmax(shape->seconds - fmin(cost.seconds, own.seconds) - screening, 0);
+    /* What a row costs for each column that is kept, and in the source's table. */
+    double seconds = folds * (double)outcome_width(shape->classes) * method->cell_seconds / TABLE_CORES;
+    double bytes = folds * (sizeof(float) + method->cell_bytes);
+    double source_bytes = offered * sizeof(float) * (source->by_member ? 2 : 1);
+    double affordable = fmin(left / seconds / sqrt(method->most_effort), MOST_BYTES / 2 / bytes) / cases;
+    double columns = fmin(CLAMP(cases / ROWS_PER_COLUMN, LEAST_COLUMNS, MOST_COLUMNS), fmax(affordable, ENOUGH_COLUMNS));
+    seconds *= fmin(columns, offered);
+    bytes = bytes * fmin(columns, offered) + source_bytes;
+    double rows = fmin(fmax(fmin(left / seconds, MOST_BYTES / bytes), LEAST_ROWS), cases);
+    cost.bytes += rows * bytes;
+    cost.seconds += screening + CLAMP(left, rows * seconds, rows * seconds * method->most_effort);
+    return (TablePlan){(size_t)rows, (size_t)columns, left, cost};
 }
 
 FitCost tabular_cost(const ColumnSource *source, const TableMethod *method, const OutcomeShape *shape)
@@ -218,7 +225,8 @@ static bool make_tables(void *context, size_t member, GError **error)
         !examples_start(fitted, lesson.count, columns->count, error) ||
         !examples_start(held_out, making->plan.rows - lesson.count, columns->count, error))
         return false;
-    memcpy(fitted->targets, lesson.labels, lesson.count * sizeof(float));
+    making->tables[member].from_source = columns->from_source;
+memcpy(fitted->targets, lesson.labels, lesson.count * sizeof(float));
     for (size_t k = 0; k < lesson.count; k++)
         tabular_pick(columns, lesson.of_source[k], lesson.of_attributes[k],
                      fitted->features + k * columns->count);
@@ -287,7 +295,7 @@ bool tabular_fit(const OutcomeTask *task, Tabular *model, float *held_out, GErro
         return false;
     g_clear_pointer(&making.of_source, g_free);
     OutcomeTask own = *task;
-    own.shape.seconds = fmax(task->shape.seconds * (1 - model->source->share) - making.plan.screening, 0);
+    own.shape.seconds = making.plan.seconds;
     own.work = work_part(&task->work, TABLES_DONE, 1);
     if (work_signal(&task->work) != WORK_GO_ON) {
         Tabular empty = {model->source, model->method, .outputs = outputs};

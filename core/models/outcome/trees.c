@@ -16,7 +16,7 @@
 /* A smaller share of the held-out loss is not worth more trees. */
 #define LEAST_GAIN 3e-4
 /* CPU seconds of one tree for each row and column, and the rows that its other work is worth. */
-#define CELL_SECONDS 3e-9
+#define CELL_SECONDS 2.5e-9
 #define OVERHEAD_ROWS 500
 
 typedef struct {
@@ -57,8 +57,8 @@ static GrowerPlan plan_trees(const OutcomeShape *shape, const Examples *fitted)
     return (GrowerPlan){.boosting = {.rounds = (size_t)rounds,
                                      .depth = (size_t)depth,
                                      .rate = CLAMP(15 / rounds, 0.03, 0.15),
-                                     .least_leaf = curvature * CLAMP(rows / 100, 1, 20)},
-                        .penalty = curvature * CLAMP(rows / 20, 2, 100),
+                                     .least_leaf = curvature * CLAMP(rows / 200, 1, 20)},
+                        .penalty = curvature * CLAMP(rows / 50, 2, 100),
                         .row_share = 0.6,
                         .column_share = fmin(2 / sqrt(columns), 1),
                         .slopes = table_slopes(shape->classes)};
@@ -176,7 +176,7 @@ static void clear(void *member)
 }
 
 const TableMethod tree_method = {.member_size = sizeof(Trees),
-                                 .most_columns = 400,
+                                 .cell_bytes = 6,
                                  .cell_seconds = CELL_SECONDS * LEAST_ROUNDS,
                                  .most_effort = (double)MOST_ROUNDS / LEAST_ROUNDS,
                                  .fit = fit,
