@@ -119,10 +119,11 @@ libforecastd_a_SOURCES = \
 	core/models/outcome/heuristics.c core/models/outcome/heuristics.h core/models/outcome/learner.h \
 	core/models/outcome/learners.c core/models/outcome/learners.h core/models/outcome/params.c \
 	core/models/outcome/params.h core/models/outcome/rank_ridge.c core/models/outcome/rank_ridge.h \
-	core/models/outcome/screen.c core/models/outcome/screen.h core/models/outcome/table_loss.c \
-	core/models/outcome/table_loss.h core/models/outcome/tabular.c core/models/outcome/tabular.h \
-	core/models/outcome/tabular_fit.c core/models/outcome/trees.c core/models/outcome/trees.h \
-	core/models/outcome/windows.c core/models/outcome/windows.h \
+	core/models/outcome/rank_ridge_fit.c core/models/outcome/rank_ridge_parts.h core/models/outcome/screen.c \
+	core/models/outcome/screen.h core/models/outcome/table_loss.c core/models/outcome/table_loss.h \
+	core/models/outcome/tabular.c core/models/outcome/tabular.h core/models/outcome/tabular_fit.c \
+	core/models/outcome/trees.c core/models/outcome/trees.h core/models/outcome/windows.c \
+	core/models/outcome/windows.h \
 	core/models/tactis/attentional.c core/models/tactis/attentional.h \
 	core/models/tactis/attentional_attend.c core/models/tactis/attentional_attend.h \
 	core/models/tactis/attentional_bins.c core/models/tactis/attentional_bins.h \
@@ -217,7 +218,7 @@ THREADED_TESTS = \
 	tests/http/test_daemon tests/http/test_data tests/http/test_forecast tests/http/test_instant \
 	tests/http/test_jobs tests/http/test_models tests/http/test_models_versions tests/http/test_provisional \
 	tests/http/test_schedules tests/http/test_server tests/http/test_server_lanes \
-	tests/models/test_attentional tests/models/test_mixer \
+	tests/models/test_attentional tests/models/test_mixer tests/models/test_table_learners \
 	tests/service/test_commits tests/service/test_workers \
 	tests/storage/test_threads \
 	tests/tensor/test_training
@@ -227,14 +228,14 @@ OTHER_TESTS = \
 	tests/compose/test_auto tests/compose/test_explanation_graph tests/compose/test_forecast_entries \
 	tests/compose/test_joint tests/compose/test_spec tests/compose/test_train \
 	tests/evaluate/test_blend tests/evaluate/test_marginal tests/evaluate/test_uncertainty \
-	tests/features/test_network_inputs tests/features/test_wavelet \
+	tests/features/test_network_inputs tests/features/test_summaries tests/features/test_wavelet \
 	tests/formats/test_categories tests/formats/test_decimal tests/formats/test_documents \
 	tests/formats/test_tables tests/formats/test_times tests/formats/test_writers \
 	tests/http/test_daemon_settings tests/http/test_explain tests/http/test_impute tests/http/test_openapi \
 	tests/http/test_server_access tests/http/test_stored tests/http/test_what_if \
 	tests/models/test_additive tests/models/test_arima tests/models/test_attentional_learning \
-	tests/models/test_boosted tests/models/test_ets tests/models/test_intermittent tests/models/test_linear \
-	tests/models/test_mstl tests/models/test_spikes tests/models/test_tactis \
+	tests/models/test_boosted tests/models/test_ets tests/models/test_grove tests/models/test_intermittent \
+	tests/models/test_linear tests/models/test_mstl tests/models/test_spikes tests/models/test_tactis \
 	tests/models/test_tactis_encoder tests/models/test_tactis_flow tests/models/test_tactis_gaps \
 	tests/models/test_tactis_network tests/models/test_theta tests/models/test_wave_equations \
 	tests/models/test_wave_graph tests/models/test_wave_network tests/models/test_waveform \

@@ -2,7 +2,6 @@
 
 #include <cblas.h>
 
-
 #include "core/models/outcome/rank_ridge_parts.h"
 
 #define BEND_SCALE 2.0F
@@ -14,7 +13,7 @@ void rank_ridge_expand(const RankRidge *ridge, const float *row, float *terms)
         bool missing = isnan(row[c]);
         float rank = missing ? 0 : rank_among(ridge->knots + c * RANK_KNOTS, row[c]);
         const float own[RANK_TERMS] = {rank, missing ? 0 : BEND_SCALE * (rank * rank - 1.0F / 12),
-                                  missing ? MISSING_SCALE : 0};
+                                       missing ? MISSING_SCALE : 0};
         for (size_t t = 0; t < RANK_TERMS; t++)
             terms[t] = own[t] - ridge->centres[c * RANK_TERMS + t];
     }
@@ -22,7 +21,7 @@ void rank_ridge_expand(const RankRidge *ridge, const float *row, float *terms)
 }
 
 void rank_ridge_multiply(const RankRidge *ridge, const float *terms, size_t count, const float *weights,
-                     float *out)
+                         float *out)
 {
     int size = (int)rank_terms(ridge);
     for (size_t o = 0; o < ridge->outputs; o++)

@@ -20,8 +20,8 @@ typedef struct {
     RankRidge *ridge;
     const FoldTables *tables;
     float *terms;                                     /* [fitted, then held out][rank_terms] */
-    float *scales; /* [rank_terms] by which those were multiplied */
-float *weights, *gradient, *previous, *direction; /* shaped like the ridge's weights */
+    float *scales;                                    /* [rank_terms] by which those were multiplied */
+    float *weights, *gradient, *previous, *direction; /* shaped like the ridge's weights */
     float *margins, *slopes, *curvatures, *moves;     /* [rows][outputs] */
     double loss;                                      /* held out */
 } Solver;
@@ -36,7 +36,7 @@ static void solvers_clear(Solvers *all)
 {
     for (Solver *solver = all->solvers; solver < all->solvers + OUTCOME_MOST_FOLDS; solver++) {
         g_free(solver->terms);
-g_free(solver->scales);
+        g_free(solver->scales);
         g_free(solver->weights);
         g_free(solver->margins);
     }
@@ -80,12 +80,14 @@ static bool scale_terms(Solver *solver, GError **error)
             sum_of_squares += solver->slopes[r] * solver->slopes[r];
         }
         float variance = (float)fmax(sum_of_squares / count - pow(sum / count, 2), 0);
-        cblas_sgemv(CblasRowMajor, CblasTrans, (int)fitted->count, (int)size, 1, solver->terms, (int)size, solver->slopes, 1, 0, products, 1);
+        cblas_sgemv(CblasRowMajor, CblasTrans, (int)fitted->count, (int)size, 1, solver->terms, (int)size,
+                    solver->slopes, 1, 0, products, 1);
         for (size_t t = 0; t < size; t++)
             scales[t] += products[t] * products[t] / (squares[t] * variance + 1e-6F) / (float)outputs;
     }
     for (size_t t = 0; t < size; t++)
-        scales[t] = powf(scales[t] + 2, 0.25F) / 2 * (t / RANK_TERMS < solver->tables->from_source ? 1 : ATTRIBUTE_SCALE);
+        scales[t] = powf(scales[t] + 2, 0.25F) / 2 *
+                    (t / RANK_TERMS < solver->tables->from_source ? 1 : ATTRIBUTE_SCALE);
     scales[size - 1] = 1;
     for (size_t r = 0; r < fitted->count + solver->tables->held_out.count; r++)
         for (size_t t = 0; t < size; t++)
@@ -96,8 +98,9 @@ static bool scale_terms(Solver *solver, GError **error)
 static void judge(Solver *solver, size_t classes)
 {
     const Examples *held_out = &solver->tables->held_out;
-    rank_ridge_multiply(solver->ridge, solver->terms + solver->tables->fitted.count * rank_terms(solver->ridge),
-             held_out->count, solver->weights, solver->moves);
+    rank_ridge_multiply(solver->ridge,
+                        solver->terms + solver->tables->fitted.count * rank_terms(solver->ridge),
+                        held_out->count, solver->weights, solver->moves);
     solver->loss = table_loss(classes, held_out, solver->moves);
 }
 
@@ -115,10 +118,10 @@ static bool start_member(void *context, size_t member, GError **error)
     ridge->weights = TRY_NEW(float, size, error);
     solver->terms = TRY_NEW(float, rows *rank_terms(ridge), error);
     solver->scales = TRY_NEW(float, rank_terms(ridge), error);
-solver->weights = TRY_NEW(float, 4 * size, error);
+    solver->weights = TRY_NEW(float, 4 * size, error);
     solver->margins = TRY_NEW(float, 4 * rows * outputs, error);
-    if (!ridge->knots || !ridge->centres || !ridge->weights || !solver->terms || !solver->scales || !solver->weights ||
-        !solver->margins)
+    if (!ridge->knots || !ridge->centres || !ridge->weights || !solver->terms || !solver->scales ||
+        !solver->weights || !solver->margins)
         return false;
     solver->gradient = solver->weights + size;
     solver->previous = solver->gradient + size;
@@ -127,9 +130,9 @@ solver->weights = TRY_NEW(float, 4 * size, error);
     solver->curvatures = solver->slopes + rows * outputs;
     solver->moves = solver->curvatures + rows * outputs;
     lay_terms(solver);
-if (!scale_terms(solver, error))
-return false;
-table_prior(all->task->shape.classes, fitted, solver->margins);
+    if (!scale_terms(solver, error))
+        return false;
+    table_prior(all->task->shape.classes, fitted, solver->margins);
     for (size_t o = 0; o < outputs; o++)
         solver->weights[(o + 1) * rank_terms(ridge) - 1] = solver->margins[o];
     rank_ridge_multiply(ridge, solver->terms, fitted->count, solver->weights, solver->margins);
@@ -211,7 +214,7 @@ static bool keep_if_better(Solvers *all, double *least)
     for (const Solver *solver = all->solvers; solver < end; solver++) {
         RankRidge *ridge = solver->ridge;
         for (size_t k = 0; k < rank_terms(ridge) * ridge->outputs; k++)
-ridge->weights[k] = solver->weights[k] * solver->scales[k % rank_terms(ridge)];
+            ridge->weights[k] = solver->weights[k] * solver->scales[k % rank_terms(ridge)];
         ridge->penalty = all->penalty;
     }
     return true;
@@ -235,4 +238,3 @@ bool rank_ridge_fit(const OutcomeTask *task, const FoldTables *tables, void *mem
     }
     return true;
 }
-

@@ -22,5 +22,6 @@ static inline size_t rank_terms(const RankRidge *ridge)
 /* Fills terms[rank_terms]. */
 void rank_ridge_expand(const RankRidge *ridge, const float *row, float *terms);
 /* out[count][outputs] = terms[count][rank_terms] x weights. */
-void rank_ridge_multiply(const RankRidge *ridge, const float *terms, size_t count, const float *weights, float *out);
+void rank_ridge_multiply(const RankRidge *ridge, const float *terms, size_t count, const float *weights,
+                         float *out);
 bool rank_ridge_fit(const OutcomeTask *task, const FoldTables *tables, void *members, GError **error);

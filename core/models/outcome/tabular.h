@@ -11,12 +11,12 @@
  * rows, but may have no column. */
 typedef struct {
     Examples fitted, held_out;
- size_t from_source; /* the columns before those of the attributes */
+    size_t from_source; /* the columns before those of the attributes */
 } FoldTables;
 
 typedef struct {
     size_t member_size;
-    double cell_bytes; /* its own memory for each row, column and member */
+    double cell_bytes;   /* its own memory for each row, column and member */
     double cell_seconds; /* CPU seconds for each row, column, member and output of its leanest sound fit */
     double most_effort;  /* how many times as long its most thorough fit takes */
     /* Fills the zeroed members[folds] from tables[folds], choosing their settings together. On a signal it

@@ -21,7 +21,7 @@
 
 typedef struct {
     size_t rows, columns; /* the most that are fitted */
-    double seconds; /* that are left for the method */
+    double seconds;       /* that are left for the method */
     FitCost cost;
 } TablePlan;
 
@@ -44,7 +44,8 @@ static TablePlan plan_tables(const ColumnSource *source, const TableMethod *meth
     double bytes = folds * (sizeof(float) + method->cell_bytes);
     double source_bytes = offered * sizeof(float) * (source->by_member ? 2 : 1);
     double affordable = fmin(left / seconds / sqrt(method->most_effort), MOST_BYTES / 2 / bytes) / cases;
-    double columns = fmin(CLAMP(cases / ROWS_PER_COLUMN, LEAST_COLUMNS, MOST_COLUMNS), fmax(affordable, ENOUGH_COLUMNS));
+    double columns =
+        fmin(CLAMP(cases / ROWS_PER_COLUMN, LEAST_COLUMNS, MOST_COLUMNS), fmax(affordable, ENOUGH_COLUMNS));
     seconds *= fmin(columns, offered);
     bytes = bytes * fmin(columns, offered) + source_bytes;
     double rows = fmin(fmax(fmin(left / seconds, MOST_BYTES / bytes), LEAST_ROWS), cases);
@@ -226,7 +227,7 @@ static bool make_tables(void *context, size_t member, GError **error)
         !examples_start(held_out, making->plan.rows - lesson.count, columns->count, error))
         return false;
     making->tables[member].from_source = columns->from_source;
-memcpy(fitted->targets, lesson.labels, lesson.count * sizeof(float));
+    memcpy(fitted->targets, lesson.labels, lesson.count * sizeof(float));
     for (size_t k = 0; k < lesson.count; k++)
         tabular_pick(columns, lesson.of_source[k], lesson.of_attributes[k],
                      fitted->features + k * columns->count);
