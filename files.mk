@@ -83,12 +83,19 @@ libforecastd_a_SOURCES = \
 	core/models/arima/regression.c core/models/arima/regression.h core/models/arima/scale.c \
 	core/models/arima/scale.h core/models/arima/search.c core/models/arima/search.h \
 	core/models/boosted/boosted.c core/models/boosted/boosted.h core/models/boosted/booster.c \
-	core/models/boosted/booster.h core/models/boosted/fit.c core/models/boosted/fit.h \
-	core/models/boosted/forest.c core/models/boosted/forest.h core/models/boosted/grove.c \
-	core/models/boosted/grove.h core/models/boosted/grove_shapley.c core/models/boosted/grower.c \
-	core/models/boosted/grower.h core/models/boosted/library.c core/models/boosted/library.h \
-	core/models/boosted/plan.c core/models/boosted/plan.h core/models/boosted/rows.c \
-	core/models/boosted/rows.h core/models/boosted/sample.c core/models/boosted/sample.h \
+	core/models/boosted/booster.h core/models/boosted/explain.c core/models/boosted/explain.h \
+	core/models/boosted/fit.c core/models/boosted/fit.h core/models/boosted/forest.c \
+	core/models/boosted/forest.h core/models/boosted/grove.c core/models/boosted/grove.h \
+	core/models/boosted/grove_shapley.c core/models/boosted/grower.c core/models/boosted/grower.h \
+	core/models/boosted/library.c core/models/boosted/library.h core/models/boosted/names.c \
+	core/models/boosted/peers.c core/models/boosted/peers.h core/models/boosted/plan.c \
+	core/models/boosted/plan.h core/models/boosted/rows.c core/models/boosted/rows.h \
+	core/models/boosted/sample.c core/models/boosted/sample.h \
+	core/models/effects/adjusted.c core/models/effects/adjusted.h core/models/effects/adjusted_fit.c \
+	core/models/effects/audition.c core/models/effects/audition.h core/models/effects/effects.c \
+	core/models/effects/effects.h core/models/effects/fit.c core/models/effects/menu.c \
+	core/models/effects/menu.h core/models/effects/products.c core/models/effects/products.h \
+	core/models/effects/terms.c core/models/effects/terms.h \
 	core/models/ets/cycle.c core/models/ets/cycle.h core/models/ets/estimate.c core/models/ets/estimate.h \
 	core/models/ets/ets.c core/models/ets/ets.h core/models/ets/frame.c core/models/ets/frame.h \
 	core/models/ets/lanes.h core/models/ets/mixture.c core/models/ets/mixture.h core/models/ets/recursion.c \
@@ -249,9 +256,9 @@ OTHER_TESTS = \
 EXTRA_DIST = \
 	.ci .clang-format .clang-tidy CHANGELOG.md README.md dev docs examples openapi.yaml packages.txt \
 	pyproject.toml \
-	bench/accuracy.py bench/client.py bench/datasets.py bench/experiments.py bench/instant.py \
-	bench/peer_torch.py bench/recurrent_torch.py bench/requirements.txt bench/run.py bench/scale.py \
-	bench/speed.py bench/statistical.py bench/statistical_peer.py bench/tactis_experiments.py \
+	bench/accuracy.py bench/client.py bench/covariates.py bench/datasets.py bench/experiments.py \
+	bench/instant.py bench/peer_torch.py bench/recurrent_torch.py bench/requirements.txt bench/run.py \
+	bench/scale.py bench/speed.py bench/statistical.py bench/statistical_peer.py bench/tactis_experiments.py \
 	bench/tactis_torch.py bench/totals.py bench/tsmixer_torch.py bench/waveform_experiments.py \
 	bench/waveform_torch.py \
 	systemd/forecastd.conf systemd/forecastd.service.in \

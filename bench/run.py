@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import accuracy
+import covariates
 import instant
 import scale
 import speed
@@ -13,6 +14,8 @@ import tactis_experiments
 import totals
 import waveform_experiments
 from datasets import DATA_SETS
+
+USUAL_KINDS = ["seasonal_naive", "auto"]
 
 
 def main() -> None:
@@ -27,17 +30,18 @@ def main() -> None:
         "first_version": lambda given: instant.first_version(given.data),
         "statistical": lambda given: statistical.run(given.data),
         "scale": lambda _: scale.run(),
-        "totals": lambda given: totals.run(given.data, given.kinds),
+        "totals": lambda given: totals.run(given.data, given.kinds or USUAL_KINDS),
         "tactis": lambda given: tactis_experiments.run(given.data, given.budget_scale),
         "waveform": lambda given: waveform_experiments.run(given.data, given.budget_scale),
-        "accuracy": lambda given: accuracy.run(given.data, given.sets, given.kinds),
+        "covariates": lambda given: covariates.run(given.data, given.kinds, given.budget_scale),
+        "accuracy": lambda given: accuracy.run(given.data, given.sets, given.kinds or USUAL_KINDS),
     }
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of data sets (docs/benchmarks.md)")
     parser.add_argument("--only", nargs="+", choices=benchmarks, default=list(benchmarks))
     parser.add_argument("--sets", nargs="+", choices=DATA_SETS, default=list(DATA_SETS), help="for accuracy")
-    parser.add_argument("--kinds", nargs="+", default=["seasonal_naive", "auto"], help="for accuracy and totals")
-    parser.add_argument("--budget-scale", type=float, default=1, help="for tactis and waveform: times their budgets")
+    parser.add_argument("--kinds", nargs="+", help="for accuracy, totals and covariates")
+    parser.add_argument("--budget-scale", type=float, default=1, help="times the budgets of the experiments")
     given = parser.parse_args()
     for name in given.only:
         benchmarks[name](given)

@@ -48,6 +48,15 @@ static unsigned reads(const void *state)
     return uses;
 }
 
+static bool reads_known(const void *state, size_t channel)
+{
+    const Auto *model = state;
+    bool is_read = false;
+    for (size_t m = 0; m < model->blend.members; m++)
+        is_read |= model_reads_known(&model->members[m], channel);
+    return is_read;
+}
+
 static bool predict_doubting(const void *state, const Panel *panel, const Origin *origins, size_t count,
                              double *mean, double *doubt, GError **error)
 {
@@ -113,12 +122,13 @@ static void clear(void *state)
 const ModelKind auto_kind = {
     .name = "auto",
     .summary = "A blend of the kinds that suit the data, weighted by how they backtest.",
-    .uses = USES_PAST_COVARIATES | USES_DOCUMENTS,
+    .uses = USES_PAST_COVARIATES | USES_KNOWN_COVARIATES | USES_ATTRIBUTES | USES_DOCUMENTS,
     .model_size = sizeof(Auto),
     .cost = cost,
     .fit = fit,
     .lookback = lookback,
     .reads = reads,
+    .reads_known = reads_known,
     .predict = predict,
     .predict_doubting = predict_doubting,
     .distribute = distribute,

@@ -2,11 +2,13 @@
 
 #include "core/base/memory.h"
 #include "core/evaluate/scores.h"
+#include "core/models/effects/effects.h"
 
 typedef struct {
     const FitTask *task;
     Backtest backtest;
-    size_t count; /* of those fitted */
+    Effects effects; /* the terms, which are chosen once for all candidates */
+    size_t count;    /* of those fitted */
     Fitted fitted[MOST_CANDIDATES];
     double planned[MOST_CANDIDATES];
     double *means[MOST_CANDIDATES];   /* each [origins][horizon] */
@@ -17,6 +19,7 @@ typedef struct {
 static void contest_clear(Contest *contest)
 {
     backtest_clear(&contest->backtest);
+    effects_clear(&contest->effects);
     for (size_t c = 0; c < MOST_CANDIDATES; c++) {
         model_clear(&contest->fitted[c]);
         g_free(contest->means[c]);
@@ -38,6 +41,7 @@ static bool try_candidate(Contest *contest, const Candidate *candidate, Work wor
     FitTask task = *contest->task;
     task.shape = candidate_shape(&task.shape, candidate->seconds, params);
     task.work = work;
+    task.effects = &contest->effects;
     g_auto(Fitted) model = {0};
     g_autofree double *mean = TRY_NEW(double, (backtest->count * backtest->horizon), error);
     if (!mean || !model_fit(&model, candidate->kind, &task, error) ||
@@ -95,7 +99,8 @@ bool contest_run(Auto *model, const FitTask *task, GError **error)
     g_auto(Contest) contest = {task, .report = json_array()};
     size_t kept[MOST_CANDIDATES];
     model->horizon = task->shape.horizon;
-    if (!backtest_start(&contest.backtest, task, error) || !try_candidates(&contest, error))
+    if (!backtest_start(&contest.backtest, task, error) || !effects_choose(&contest.effects, task, error) ||
+        !try_candidates(&contest, error))
         return false;
     BlendTask blending = {&contest.backtest, (const double *const *)contest.means, contest.count,
                           .squared = shape_is_sparse(&task->shape)};

@@ -249,7 +249,7 @@ static bool check_known_covariates(const Scope *scope, size_t position, GError *
          channel++) {
         Span lack = span_of(scope, position);
         lack.end = query->at_count ? query->at[query->at_count - 1] : lack.end;
-        if (!layout_holds_events(layout, channel) &&
+        if (model_reads_known(&version->main.model, channel) && !layout_holds_events(layout, channel) &&
             find_lack(scope, position, panel_track(scope->panel, target->item, channel), &lack) &&
             !was_trained_without(version, target, channel))
             return FAIL(error, ERROR_UNPROCESSABLE,

@@ -41,20 +41,34 @@ static bool review_mask(const Review *review, const Overlay *overlay, GError **e
     return true;
 }
 
+/* Whether any channel of the field that starts at this one is. */
+static bool is_read_ahead(const Version *version, size_t first)
+{
+    bool is_read = false;
+    for (size_t channel = first; channel < layout_next_field(&version->layout, first); channel++)
+        is_read |=
+            layout_is_known(&version->layout, channel) && model_reads_known(&version->main.model, channel);
+    return is_read;
+}
+
 /* `newest` is the time of the field's newest point in the request. */
 static void review_field(const Review *review, const char *field, int64_t newest)
 {
     const Version *version = review->version;
     size_t channel = layout_channel(review->channels, field);
     unsigned reads = model_reads(&version->main.model);
-    bool reads_ahead = layout_is_known(&version->layout, channel) && (reads & USES_KNOWN_COVARIATES);
+    bool reads_ahead = channel != SIZE_MAX && is_read_ahead(version, channel);
     if (channel < version->layout.target_count || reads_ahead)
         return;
     if (channel == SIZE_MAX)
         WARN(review, "the field \"%s\" changes nothing: it is no target or covariate of the model", field);
+    else if (layout_is_known(&version->layout, channel) &&
+             (version->main.model.kind->uses & USES_KNOWN_COVARIATES))
+        WARN(review, "the values of \"%s\" over the horizon change nothing: training found no effect of it",
+             field);
     else if (!(reads & USES_PAST_COVARIATES))
-        WARN(review, "the field \"%s\" changes nothing: this version (%s) reads no covariates", field,
-             version_kind(version));
+        WARN(review, "the field \"%s\" changes nothing: this version (%s) reads no %scovariates", field,
+             version_kind(version), reads & USES_KNOWN_COVARIATES ? "past " : "");
     else if (newest > review->targets_end)
         WARN(review, "the values of \"%s\" after the targets' newest point change nothing: %s", field,
              layout_is_known(&version->layout, channel)

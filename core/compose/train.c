@@ -200,7 +200,7 @@ static json_t *describe_report(const Training *training)
     json_object_update_new(report, json_pack("{sI so sb sb sb sb sb ss}",
         "series", (json_int_t)training->task.shape.series,
         "seasons", seasons,
-        "uses_covariates", has_covariates && (model_reads(model) & USES_PAST_COVARIATES),
+        "uses_covariates", has_covariates && (model_reads(model) & (USES_PAST_COVARIATES | USES_KNOWN_COVARIATES)),
         "uses_documents", training->version->reads_documents,
         "refitted", training->refitted,
         "out_of_time", work_signal(training->work) == WORK_OUT_OF_TIME,

@@ -34,3 +34,12 @@ float *calendar_features(const Grid *grid, int64_t index, size_t season, float *
     *out++ = (float)(day - date_to_day((Date){date.year, 1, 1}));
     return out;
 }
+
+const char *calendar_name(const Grid *grid, size_t column)
+{
+    static const char *const of_days[] = {"weekday", "day of the month", "day of the year"};
+    if (!has_days(grid))
+        return grid->period.unit == PERIOD_MONTHS ? "month" : "place in the season";
+    double length = period_length(grid->period);
+    return length < DAY && column > 0 ? "time of day" : of_days[MIN(column + (length >= 7 * DAY), 2)];
+}

@@ -224,3 +224,24 @@ float *lags_step_features(const Lags *lags, size_t step, double base, float *out
         out = cycle_features(lags, s, step, base, out);
     return out;
 }
+
+static void name_group(GPtrArray *names, size_t columns, const char *name, size_t season)
+{
+    for (size_t k = 0; k < columns; k++)
+        g_ptr_array_add(names,
+                        season > 1 ? g_strdup_printf("%s of %zu steps", name, season) : g_strdup(name));
+}
+
+void lags_name_columns(LagsShape shape, GPtrArray *names)
+{
+    name_group(names, 2, "zeros and gaps in the window", 0);
+    name_group(names, 5, "size and roughness of the window", 0);
+    name_group(names, 3, "recent level against the earlier one", 0);
+    name_group(names, RECENT_LAGS, "newest changes", 0);
+    for (size_t s = 0; s < count_seasons(shape); s++)
+        name_group(names, 9, "change since the last cycle", shape.seasons[s]);
+    name_group(names, 2, "newest values against the starting forecast", 0);
+    name_group(names, DECOMPOSITION_SLOPES, "slope of the window", 0);
+    for (size_t s = 0; s < count_seasons(shape); s++)
+        name_group(names, cycles_listed[s] + 9, "same point in earlier cycles", shape.seasons[s]);
+}

@@ -45,3 +45,6 @@ float *lags_window_features(const Lags *lags, float *out);
 /* Other guesses at one step, each as its distance from `base`. The step after the origin is 0. */
 size_t lags_step_width(LagsShape shape);
 float *lags_step_features(const Lags *lags, size_t step, double base, float *out);
+
+/* Appends a new string for each of the window's columns and then the step's: the name of its group. */
+void lags_name_columns(LagsShape shape, GPtrArray *names);

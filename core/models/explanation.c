@@ -69,13 +69,13 @@ double explain_last_value(const Explanation *explanation, size_t position)
     return value;
 }
 
-void explain_change(const Explanation *explanation, size_t position, const double *point)
+void explain_change_as(const Explanation *explanation, size_t position, const char *name, const double *point)
 {
     g_autofree double *change = g_new(double, explanation->steps);
     double last = explain_last_value(explanation, position);
     for (size_t step = 0; step < explanation->steps; step++)
         change[step] = point[step] - last;
-    explain_part(explanation, position, "change", change);
+    explain_part(explanation, position, name, change);
 }
 
 /* The sum of its absolute values; 0 for a level. */

@@ -40,7 +40,13 @@ void explain_difference(const Explanation *explanation, size_t position, const c
 /* Gives the newest value up to the origin as the level, and returns it. */
 double explain_last_value(const Explanation *explanation, size_t position);
 /* Tells point[steps] as that value and the change from it. */
-void explain_change(const Explanation *explanation, size_t position, const double *point);
+void explain_change_as(const Explanation *explanation, size_t position, const char *name,
+                       const double *point);
+
+static inline void explain_change(const Explanation *explanation, size_t position, const double *point)
+{
+    explain_change_as(explanation, position, "change", point);
+}
 
 /* For a model that looks for links, so that the reply tells if it found none. */
 static inline void explain_has_graph(const Explanation *explanation)

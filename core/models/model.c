@@ -147,6 +147,12 @@ unsigned model_reads(const Fitted *model)
     return model->kind->reads ? model->kind->reads(model->state) : model->kind->uses;
 }
 
+bool model_reads_known(const Fitted *model, size_t channel)
+{
+    return (model_reads(model) & USES_KNOWN_COVARIATES) &&
+           (!model->kind->reads_known || model->kind->reads_known(model->state, channel));
+}
+
 size_t model_lookback(const Fitted *model)
 {
     return model->kind->lookback(model->state);

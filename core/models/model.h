@@ -72,6 +72,8 @@ typedef struct {
      * keep its settings, and start from its weights. */
     const void *previous;
     Work work;
+    /* NULL, or the regression on covariates (effects/effects.h), where its terms have been chosen already. */
+    const struct Effects *effects;
 } FitTask;
 
 typedef struct {
@@ -91,6 +93,8 @@ typedef struct {
     size_t (*lookback)(const void *model);
     /* Optional: the USES_ flags of this model, where they can be fewer than the kind's. */
     unsigned (*reads)(const void *model);
+    /* Optional, for a model that reads known covariates: whether it needs this one over the horizon. */
+    bool (*reads_known)(const void *model, size_t channel);
     /* Fills mean[count][horizon], with NaN at the first step for an origin that has too little history.
      * Origins with the same item and index come together; with USES_ALL_SERIES, all with the same index do.
      * The panel has the layout of training, but any items. */
@@ -172,6 +176,8 @@ bool model_explain(const Fitted *model, const Explanation *explanation, GError *
 /* A new object. */
 json_t *model_describe(const Fitted *model);
 unsigned model_reads(const Fitted *model);
+/* Of a known covariate. */
+bool model_reads_known(const Fitted *model, size_t channel);
 size_t model_lookback(const Fitted *model);
 void model_clear(Fitted *model);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Fitted, model_clear)

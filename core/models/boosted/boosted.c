@@ -1,7 +1,8 @@
 #include "core/models/boosted/boosted.h"
 
 #include "core/base/memory.h"
-#include "core/models/boosted/fit.h"
+#include "core/models/boosted/explain.h"
+#include "core/models/effects/adjusted.h"
 #include "core/models/linear/linear.h"
 
 #define MOST_ROUNDS 5000
@@ -38,7 +39,10 @@ static size_t lookback(const void *state)
 static unsigned reads(const void *state)
 {
     const Boosted *model = state;
-    return model->design.covariates > 0 && model->forest.count > 0 ? USES_PAST_COVARIATES : 0;
+    if (model->forest.count == 0)
+        return 0;
+    return (model->design.covariates > 0 ? USES_PAST_COVARIATES : 0) |
+           (model->design.peers.traits.count > 0 ? USES_ATTRIBUTES : 0);
 }
 
 static bool predict(const void *state, const Panel *panel, const Origin *origins, size_t count, double *mean,
@@ -85,34 +89,48 @@ static void transfer_design(Archive *archive, Design *design)
     bool has_linear = design->linear.kind != NULL;
     archive_bool(archive, &has_linear);
     if (has_linear && archive->loading)
-        design->linear = (Fitted){&linear_kind, g_malloc0(linear_kind.model_size)};
+        design->linear = (Fitted){&plain_linear_kind, g_malloc0(plain_linear_kind.model_size)};
     if (has_linear)
-        linear_kind.transfer(archive, design->linear.state);
+        plain_linear_kind.transfer(archive, design->linear.state);
+}
+
+static void transfer_tables(Archive *archive, Design *design)
+{
+    rhythm_transfer(archive, &design->rhythm);
+    archive_size(archive, &design->ahead_count, DESIGN_MOST_AHEAD);
+    for (size_t k = 0; k < design->ahead_count; k++) {
+        effect_term_transfer(archive, &design->ahead[k]);
+        archive_require(archive, design->ahead[k].factor == TIMES_ONE);
+    }
+    peers_transfer(archive, &design->peers);
 }
 
 static void transfer(Archive *archive, void *state)
 {
     Boosted *model = state;
     transfer_design(archive, &model->design);
+    if (archive->format >= 2)
+        transfer_tables(archive, &model->design);
     forest_transfer(archive, &model->forest, design_width(&model->design));
     archive_size(archive, &model->rounds, MOST_ROUNDS);
     ARCHIVE_VALUE(archive, model->rate);
+    bool has_shares = model->shares != NULL;
+    if (archive->format >= 2)
+        archive_bool(archive, &has_shares);
+    if (archive->format >= 2 && has_shares)
+        ARCHIVE_ARRAY(archive, model->shares, model->forest.count << model->forest.depth);
 }
 
 static void clear(void *state)
 {
     Boosted *model = state;
     model_clear(&model->design.linear);
+    peers_clear(&model->design.peers);
     forest_clear(&model->forest);
+    g_free(model->shares);
 }
 
-const ModelKind boosted_kind = {
-    .name = "boosted",
-    .summary = "Gradient-boosted trees on lags, seasons, the calendar and covariates, shared by all series.",
-    .params = params,
-    .param_count = G_N_ELEMENTS(params),
-    .uses = USES_PAST_COVARIATES,
-    .memorises = true,
+static const ModelKind trees_kind = {
     .model_size = sizeof(Boosted),
     .cost = cost,
     .fit = fit,
@@ -120,6 +138,13 @@ const ModelKind boosted_kind = {
     .reads = reads,
     .predict = predict,
     .describe = describe,
+    .explain = boosted_explain,
     .transfer = transfer,
     .clear = clear,
 };
+
+ADJUSTED_KIND(boosted_kind, trees_kind, false, .name = "boosted",
+              .summary = "Gradient-boosted trees on lags, seasons, the calendar, covariates and attributes, "
+                         "shared by all series.",
+              .params = params, .param_count = G_N_ELEMENTS(params),
+              .uses = USES_PAST_COVARIATES | USES_KNOWN_COVARIATES | USES_ATTRIBUTES, .memorises = true);

@@ -1,6 +1,8 @@
 #include "core/models/boosted/fit.h"
 
 #include "core/features/calendar_features.h"
+#include "core/models/boosted/explain.h"
+#include "core/models/effects/effects.h"
 #include "core/models/linear/linear.h"
 
 /* Where the linear model's part of the progress ends. */
@@ -37,10 +39,29 @@ static bool fit_linear(const FitTask *task, Fitted *linear, GError **error)
     own.previous = previous ? previous->design.linear.state : NULL;
     own.work = work_part(&task->work, 0, LINEAR_DONE);
     g_autoptr(GError) failure = NULL;
-    if (model_fit(linear, &linear_kind, &own, &failure) || failure->code == ERROR_UNPROCESSABLE)
+    if (model_fit(linear, &plain_linear_kind, &own, &failure) || failure->code == ERROR_UNPROCESSABLE)
         return true;
     g_propagate_error(error, g_steal_pointer(&failure));
     return false;
+}
+
+/* Trees would split on any noise, so they see ahead only the covariates in which the regression found
+ * effects. */
+static void look_ahead(Design *design, const FitTask *task)
+{
+    const Effects *effects = task->effects;
+    design->rhythm = rhythm_of(task);
+    for (size_t c = task->shape.channels - task->shape.known; c < task->shape.channels; c++) {
+        const EffectSource *source = effects_source(effects, c);
+        if (!source || design->ahead_count == DESIGN_MOST_AHEAD)
+            continue;
+        EffectTerm *terms = design->ahead + design->ahead_count;
+        terms[0] = (EffectTerm){*source, .span = 1};
+        terms[1] = (EffectTerm){*source, .lag = 1, .span = 1};
+        terms[2] = (EffectTerm){*source, .lag = -1, .span = 1};
+        terms[3] = (EffectTerm){*source, .span = MAX(design->rhythm.seasons[0], 3)};
+        design->ahead_count += DESIGN_AHEAD_WIDTH;
+    }
 }
 
 static void grow_member(void *context, size_t member)
@@ -76,7 +97,9 @@ bool boosted_fit(const FitTask *task, Boosted *model, GError **error)
         boosting->depth = previous->forest.depth;
         boosting->rate = previous->rate;
     }
-    if (!fit_linear(task, &model->design.linear, error))
+    look_ahead(&model->design, task);
+    if (!peers_learn(&model->design.peers, task, model->design.lags.seasons[0], error) ||
+        !fit_linear(task, &model->design.linear, error))
         return false;
     crew_run(task->work.crew, BOOSTED_MEMBERS, grow_member, &members);
     for (size_t m = 0; m < BOOSTED_MEMBERS; m++)
@@ -91,5 +114,5 @@ bool boosted_fit(const FitTask *task, Boosted *model, GError **error)
         return false;
     model->rounds = model->forest.count / BOOSTED_MEMBERS;
     model->rate = boosting->rate;
-    return true;
+    return boosted_measure_shares(model, task, error);
 }

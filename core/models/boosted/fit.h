@@ -6,6 +6,7 @@
 typedef struct {
     Design design;
     Forest forest;
+    float *shares; /* as a Grove has them; NULL in a model of format 1 */
     size_t rounds; /* kept by a member, on average */
     double rate;
 } Boosted;

@@ -62,7 +62,14 @@ static FitCost cost_of_linear(const FitShape *shape)
     double params[MODEL_MAX_PARAMS];
     FitShape own = *shape;
     own.params = params_unset(params);
-    return param_or(shape, BOOSTED_LINEAR, 1) != 0 ? linear_kind.cost(&own) : (FitCost){0};
+    return param_or(shape, BOOSTED_LINEAR, 1) != 0 ? plain_linear_kind.cost(&own) : (FitCost){0};
+}
+
+/* At most; which known covariates and attributes get columns depends on the data. */
+static size_t table_width(const FitShape *shape)
+{
+    return MIN(shape->known * DESIGN_AHEAD_WIDTH, DESIGN_MOST_AHEAD) +
+           MIN(shape->attributes, PEERS_MOST_TRAITS) * (1 + PEERS_WIDTH);
 }
 
 BoostedPlan boosted_plan(const FitShape *shape)
@@ -75,7 +82,7 @@ BoostedPlan boosted_plan(const FitShape *shape)
     double lookback = (double)plan.design.lags.lookback;
     Sizes sizes = {.origins = 0.7 * steps,
                    .horizon = (double)shape->horizon,
-                   .width = (double)design_width(&plan.design),
+                   .width = (double)(design_width(&plan.design) + table_width(shape)),
                    .window = fmin(lookback, length) + 0.1 * lookback * (double)plan.design.covariates,
                    .shape = shape};
     FitCost linear = cost_of_linear(shape);

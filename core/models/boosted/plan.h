@@ -9,7 +9,7 @@
 enum { BOOSTED_ROUNDS, BOOSTED_DEPTH, BOOSTED_RATE, BOOSTED_LINEAR };
 
 typedef struct {
-    Design design; /* without its calendar and its linear model */
+    Design design; /* of sizes alone: no calendar, linear model or tables */
     SampleSize fitted, held_out;
     Boosting boosting;
     FitCost cost; /* of the first fit and the refit together, if no round is spared */

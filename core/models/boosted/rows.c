@@ -9,12 +9,12 @@
 #include "core/features/window.h"
 
 #define LEAST_VALUES 8
-#define OWN_WIDTH 4
 
 size_t design_width(const Design *design)
 {
-    return lags_window_width(design->lags) + lags_step_width(design->lags) + OWN_WIDTH + design->calendar +
-           design->covariates * COVARIATE_WIDTH;
+    return lags_window_width(design->lags) + lags_step_width(design->lags) + DESIGN_OWN_WIDTH +
+           design->calendar + design->covariates * COVARIATE_WIDTH + design->ahead_count +
+           peers_width(&design->peers);
 }
 
 bool rows_start(Rows *rows, const Design *design, const Panel *panel, const Origin *origins, size_t count,
@@ -27,7 +27,8 @@ bool rows_start(Rows *rows, const Design *design, const Panel *panel, const Orig
     rows->shared = TRY_NEW(float, lags_window_width(design->lags), error);
     rows->covariates = TRY_NEW(float, (design->covariates * design->lags.lookback), error);
     rows->scratch = TRY_NEW(double, design->lags.lookback, error);
-    return rows->bases && rows->shared && rows->covariates && rows->scratch &&
+    rows->ahead = TRY_NEW(double, (design->ahead_count * design->horizon), error);
+    return rows->ahead && rows->bases && rows->shared && rows->covariates && rows->scratch &&
            lags_start(&rows->lags, design->lags, error) &&
            (!design->linear.kind || model_predict(&design->linear, panel, origins, count, NULL,
                                                   (Points){design->horizon, rows->bases, NULL}, error));
@@ -40,6 +41,7 @@ void rows_clear(Rows *rows)
     g_free(rows->shared);
     g_free(rows->covariates);
     g_free(rows->scratch);
+    g_free(rows->ahead);
     *rows = (Rows){0};
 }
 
@@ -62,6 +64,16 @@ static void read_covariates(Rows *rows)
     }
 }
 
+static void read_tables(Rows *rows)
+{
+    const Design *design = rows->design;
+    Surroundings around = {rows->panel, *rows->origin, .ahead = design->horizon};
+    if (design->ahead_count > 0)
+        effect_terms_fill(&design->rhythm, design->ahead, design->ahead_count, &around, NULL, rows->ahead);
+    traits_encode(&design->peers.traits, rows->panel->items[rows->origin->track->item].attributes,
+                  rows->codes);
+}
+
 double rows_read(Rows *rows, size_t origin)
 {
     rows->origin = &rows->origins[origin];
@@ -74,6 +86,7 @@ double rows_read(Rows *rows, size_t origin)
     if (rows->lags.scale > 0) {
         lags_window_features(&rows->lags, rows->shared);
         read_covariates(rows);
+        read_tables(rows);
     }
     return rows->lags.scale;
 }
@@ -94,5 +107,9 @@ void rows_fill(const Rows *rows, size_t step, float *row)
     for (size_t c = 0; c < design->covariates; c++)
         out = covariate_features(rows->has_covariate[c] ? rows->covariates + c * lookback : NULL, lookback,
                                  season, design->horizon, step, out);
+    for (size_t k = 0; k < design->ahead_count; k++)
+        *out++ = feature_of(rows->ahead[k * design->horizon + step]);
+    out = peers_features(&design->peers, rows->codes, origin->track->channel, &rows->lags,
+                         origin->index + 1 + (int64_t)step, base, out);
     g_assert(out == row + design_width(design));
 }

@@ -1,10 +1,14 @@
 /* The table that the trees see: a row for each origin and step. Private to this folder. */
 #pragma once
 
-#include "core/features/lag_features.h"
-#include "core/models/model.h"
+#include "core/models/boosted/peers.h"
+#include "core/models/effects/terms.h"
 
 #define DESIGN_MOST_COVARIATES 12
+#define DESIGN_OWN_WIDTH 4
+/* The columns of a known covariate over the horizon, and of all such. */
+#define DESIGN_AHEAD_WIDTH 4
+#define DESIGN_MOST_AHEAD 64
 
 /* What the rows are made of. */
 typedef struct {
@@ -13,9 +17,15 @@ typedef struct {
     size_t covariates; /* the first past covariates of the layout */
     size_t calendar;   /* columns */
     Fitted linear;     /* empty if the base is the window's own decomposition alone */
+    Rhythm rhythm;
+    size_t ahead_count;
+    EffectTerm ahead[DESIGN_MOST_AHEAD]; /* of the known covariates that have an effect */
+    Peers peers;
 } Design;
 
 size_t design_width(const Design *design);
+/* A new array of each column's name. Adjoining columns that tell of one thing have the same. */
+GPtrArray *design_name_columns(const Design *design, const Layout *layout);
 
 /* Makes the rows of some origins, on one thread. A forecast is base + scale * (the trees' output). */
 typedef struct {
@@ -31,6 +41,8 @@ typedef struct {
     float *covariates; /* [covariates][lookback] */
     bool has_covariate[DESIGN_MOST_COVARIATES];
     double *scratch; /* [lookback] */
+    double *ahead;   /* [ahead_count][horizon] */
+    float codes[TRAITS_MOST];
 } Rows;
 
 bool rows_start(Rows *rows, const Design *design, const Panel *panel, const Origin *origins, size_t count,

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/base/memory.h"
+#include "core/models/effects/adjusted.h"
 #include "core/models/linear/map.h"
 
 #define USUAL_LOOKBACK 700
@@ -181,11 +182,7 @@ static void clear(void *state)
     g_free(map->weights);
 }
 
-const ModelKind linear_kind = {
-    .name = "linear",
-    .summary = "One ridge regression from the last steps to the next, shared by all series.",
-    .params = params,
-    .param_count = G_N_ELEMENTS(params),
+const ModelKind plain_linear_kind = {
     .model_size = sizeof(LinearMap),
     .cost = cost,
     .fit = fit,
@@ -196,3 +193,8 @@ const ModelKind linear_kind = {
     .transfer = transfer,
     .clear = clear,
 };
+
+ADJUSTED_KIND(linear_kind, plain_linear_kind, true, .name = "linear",
+              .summary = "One ridge regression from the last steps to the next, shared by all series.",
+              .params = params, .param_count = G_N_ELEMENTS(params),
+              .uses = USES_PAST_COVARIATES | USES_KNOWN_COVARIATES);

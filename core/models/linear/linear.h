@@ -4,3 +4,5 @@
 #include "core/models/model.h"
 
 extern const ModelKind linear_kind;
+/* The same without covariates, for other kinds to build on. */
+extern const ModelKind plain_linear_kind;

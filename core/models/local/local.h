@@ -3,7 +3,7 @@
  * A method's functions are pure, and run on many threads at once. */
 #pragma once
 
-#include "core/models/model.h"
+#include "core/models/effects/adjusted.h"
 
 #define LOCAL_LABEL_SIZE 48
 
@@ -78,27 +78,27 @@ bool local_explain(const void *model, const Explanation *explanation, GError **e
 void local_clear(void *model);
 
 /* Defines `const ModelKind kind` from a method, and from designated initialisers of its name, summary and
- * params. */
+ * params. The method sees each series without the effects of its known covariates. */
 #define LOCAL_KIND(kind, method, ...) \
-    static FitCost kind##_cost(const FitShape *shape) \
+    static FitCost method##_cost(const FitShape *shape) \
     { \
         return local_cost(&(method), shape); \
     } \
-    static bool kind##_fit(const FitTask *task, void *model, GError **error) \
+    static bool method##_fit(const FitTask *task, void *model, GError **error) \
     { \
         return local_fit(&(method), task, model, error); \
     } \
-    static void kind##_transfer(Archive *archive, void *model) \
+    static void method##_transfer(Archive *archive, void *model) \
     { \
         local_transfer(&(method), archive, model); \
     } \
-    const ModelKind kind = {.model_size = sizeof(LocalModel), \
-                            .cost = kind##_cost, \
-                            .fit = kind##_fit, \
-                            .lookback = local_lookback, \
-                            .predict = local_predict, \
-                            .report = local_report, \
-                            .explain = local_explain, \
-                            .transfer = kind##_transfer, \
-                            .clear = local_clear, \
-                            __VA_ARGS__}
+    static const ModelKind method##_kind = {.model_size = sizeof(LocalModel), \
+                                            .cost = method##_cost, \
+                                            .fit = method##_fit, \
+                                            .lookback = local_lookback, \
+                                            .predict = local_predict, \
+                                            .report = local_report, \
+                                            .explain = local_explain, \
+                                            .transfer = method##_transfer, \
+                                            .clear = local_clear}; \
+    ADJUSTED_KIND(kind, method##_kind, false, .uses = USES_KNOWN_COVARIATES, __VA_ARGS__)

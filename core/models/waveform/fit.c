@@ -178,7 +178,7 @@ static bool fit_linear(const FitTask *task, const Waveform *previous, Waveform *
     own.work = work_part(&task->work, 0, 0);
     model_clear(&model->linear);
     GError *failure = NULL;
-    if (model_fit(&model->linear, &linear_kind, &own, &failure))
+    if (model_fit(&model->linear, &plain_linear_kind, &own, &failure))
         return true;
     bool too_short = failure->code == ERROR_UNPROCESSABLE;
     g_propagate_error(too_short ? NULL : error, failure);

@@ -199,7 +199,7 @@ static FitCost starting_cost(const WavePlan *plan, const FitShape *shape, size_t
 {
     double params[MODEL_MAX_PARAMS];
     FitShape linear = wave_linear_shape(shape, plan->design.window.lookback, params);
-    FitCost cost = linear_kind.cost(&linear);
+    FitCost cost = plain_linear_kind.cost(&linear);
     double cells = (double)(nodes * MIN(steps_per_series(shape), WAVE_MOST_SEEDING_STEPS));
     double products = fmin(cells * (double)(nodes * linear.lookback), MOST_SEEDING_PRODUCTS);
     cost.bytes += 3 * cells * sizeof(float);

@@ -40,8 +40,8 @@ static void transfer_linear(Archive *archive, Waveform *model)
     if (!present)
         return;
     if (archive->loading)
-        model->linear = (Fitted){&linear_kind, g_malloc0(linear_kind.model_size)};
-    linear_kind.transfer(archive, model->linear.state);
+        model->linear = (Fitted){&plain_linear_kind, g_malloc0(plain_linear_kind.model_size)};
+    plain_linear_kind.transfer(archive, model->linear.state);
     archive_require(archive,
                     ((const LinearMap *)model->linear.state)->horizon == model->design.window.horizon);
 }

@@ -1,0 +1,281 @@
+#include "core/models/effects/terms.h"
+
+#include <string.h>
+
+#include "core/base/statistics.h"
+#include "core/features/decomposition.h"
+#include "core/series/spikes.h"
+#include "core/series/zone.h"
+
+#define LONGEST_SEASON 2100
+/* The steps from which a past covariate is forecast. */
+#define LEAST_FORESIGHT 64
+#define FORESIGHT_CYCLES 4
+#define MOST_VARIANT 63
+
+Rhythm rhythm_of(const FitTask *task)
+{
+    const FitShape *shape = &task->shape;
+    Rhythm rhythm = {shape->horizon, .seasons = {1, 1}};
+    Period period = task->panel->layout->grid.period;
+    double per_day = period.unit == PERIOD_STEPS ? 0 : (double)DAY / period_length(period);
+    for (size_t s = 0; s < MIN(shape->season_count, 2) && shape->seasons[s] <= LONGEST_SEASON; s++) {
+        rhythm.seasons[s] = shape->seasons[s];
+        if (per_day == floor(per_day) && per_day <= EFFECT_MOST_DAY_STEPS &&
+            (double)shape->seasons[s] == 7 * per_day)
+            rhythm.day_steps = (size_t)per_day;
+    }
+    return rhythm;
+}
+
+void rhythm_transfer(Archive *archive, Rhythm *rhythm)
+{
+    archive_size(archive, &rhythm->horizon, MODEL_MAX_HORIZON);
+    for (size_t s = 0; s < G_N_ELEMENTS(rhythm->seasons); s++) {
+        archive_size(archive, &rhythm->seasons[s], MODEL_MAX_LOOKBACK);
+        archive_require(archive, rhythm->seasons[s] > 0);
+    }
+    archive_size(archive, &rhythm->day_steps, EFFECT_MOST_DAY_STEPS);
+}
+
+static int64_t clock_at(const Grid *grid, int64_t index)
+{
+    return zone_clock(grid->timeline.zone, grid_time(grid, index));
+}
+
+void rhythm_places(const Rhythm *rhythm, const Grid *grid, int64_t first, size_t count, size_t *places)
+{
+    for (size_t t = 0; t < count; t++) {
+        if (rhythm->day_steps == 1 && t > 0) {
+            places[t] = (places[t - 1] + 1) % 7;
+            continue;
+        }
+        int64_t clock = clock_at(grid, first + (int64_t)t), day = floor_divide(clock, DAY);
+        places[t] = (size_t)day_to_weekday(day) * rhythm->day_steps +
+                    (size_t)((clock - day * DAY) * (int64_t)rhythm->day_steps / DAY);
+    }
+}
+
+static int64_t first_index(const Surroundings *around)
+{
+    return around->origin.index + 1 - (int64_t)around->back;
+}
+
+/* A spike stays where a known covariate is out of the ordinary too: it is then the very effect. */
+static void blank_spikes(const Rhythm *rhythm, const Surroundings *around, double *values)
+{
+    const Layout *layout = around->panel->layout;
+    size_t count = around->back, seasons = (rhythm->seasons[0] > 1) + (rhythm->seasons[1] > 1);
+    g_autofree double *whole = g_memdup2(values, count * sizeof *values);
+    if (!spikes_blank(values, count, rhythm->seasons, seasons))
+        return;
+    g_autofree double *known = g_new(double, count);
+    for (size_t c = layout->channel_count - layout->known_count; c < layout->channel_count; c++) {
+        origin_history(around->panel, &around->origin, c, count, known);
+        Bulk bulk = bulk_measure(known, count);
+        double margin = (bulk.high - bulk.low) / 2;
+        for (size_t t = 0; t < count; t++)
+            if (known[t] > bulk.high + margin || known[t] < bulk.low - margin)
+                values[t] = whole[t];
+    }
+}
+
+static void measure_week(const Rhythm *rhythm, const Surroundings *around, const double *values, double unit,
+                         double *week)
+{
+    size_t length = rhythm_week(rhythm);
+    g_autofree size_t *places = g_new(size_t, around->back);
+    g_autofree double *seen = g_new0(double, length);
+    rhythm_places(rhythm, &around->origin.track->grid, first_index(around), around->back, places);
+    double sum = 0, present = 0;
+    for (size_t t = 0; t < around->back; t++) {
+        if (isnan(values[t]))
+            continue;
+        week[places[t]] += values[t];
+        seen[places[t]]++;
+        sum += values[t];
+        present++;
+    }
+    /* One more value, at the mean, steadies a place that is seldom seen. */
+    for (size_t p = 0; p < length; p++)
+        week[p] = (week[p] - seen[p] * sum / present) / (seen[p] + 1) / unit;
+}
+
+double effect_target_read(const Rhythm *rhythm, const Surroundings *around, double *values, double *week)
+{
+    origin_history(around->panel, &around->origin, around->origin.track->channel, around->back, values);
+    blank_spikes(rhythm, around, values);
+    for (size_t p = 0; p < rhythm_week(rhythm); p++)
+        week[p] = 0;
+    double unit = mean_change(values, around->back, rhythm->seasons[0], NULL);
+    unit = unit > 0 ? unit : mean_change(values, around->back, 1, NULL);
+    if (!isnormal(unit))
+        return 0;
+    if (rhythm->day_steps)
+        measure_week(rhythm, around, values, unit, week);
+    return unit;
+}
+
+static size_t foresight(const Rhythm *rhythm)
+{
+    return MAX(LEAST_FORESIGHT, FORESIGHT_CYCLES * rhythm->seasons[0]);
+}
+
+size_t effect_term_reach(const Rhythm *rhythm, const EffectTerm *term)
+{
+    return (size_t)MAX(term->lag, 0) + term->span + foresight(rhythm);
+}
+
+/* A flag that is missing is down; any other value holds until the next. */
+static void standardise(const EffectSource *source, const Track *track, double *values, size_t count)
+{
+    double centre = source->scale > 0 || !track ? source->centre : track->centre;
+    double unit = 1 / (source->scale > 0 ? source->scale : track ? track->scale : 1), held = 0;
+    for (size_t t = 0; t < count; t++) {
+        values[t] = isnan(values[t]) ? held : (values[t] - centre) * unit;
+        held = source->is_flag ? 0 : values[t];
+    }
+}
+
+/* Continues a past covariate after `end`, for the steps that its lag does not cover. */
+static void foresee(const Rhythm *rhythm, double *end, size_t steps)
+{
+    size_t count = foresight(rhythm);
+    g_autofree double *room = g_new(double, rhythm->seasons[0] + count);
+    Decomposition parts = {.season = rhythm->seasons[0], .profile = room + count};
+    decomposition_fit(&parts, end - count, count, room);
+    for (size_t step = 0; step < steps; step++)
+        end[step] = decomposition_forecast(&parts, step);
+}
+
+/* What the terms of one call share. */
+typedef struct {
+    const Rhythm *rhythm;
+    const Surroundings *around;
+    const double *week;
+    size_t length, reach, lead;
+    size_t channel; /* the one in `values` */
+    double *values; /* [reach + length + lead] */
+    size_t *places; /* [length] in the week; NULL until needed, as is the next */
+    double *turns;  /* [length] the share of the cycle `turned` that has passed */
+    EffectFactor turned;
+} Filling;
+
+static void read_source(Filling *filling, const EffectSource *source)
+{
+    const Surroundings *around = filling->around;
+    const Panel *panel = around->panel;
+    size_t back = filling->reach + around->back, after = around->ahead + filling->lead;
+    bool is_known = layout_is_known(panel->layout, source->channel);
+    size_t seen = is_known ? MIN(after, filling->rhythm->horizon) : 0;
+    origin_history(panel, &around->origin, source->channel, back, filling->values);
+    if (is_known)
+        origin_future(panel, &around->origin, source->channel, seen, filling->values + back);
+    for (size_t t = seen; t < after; t++)
+        filling->values[back + t] = NAN;
+    standardise(source, panel_track(panel, around->origin.track->item, source->channel), filling->values,
+                back + after);
+    if (!is_known && around->ahead > 0)
+        foresee(filling->rhythm, filling->values + back, around->ahead);
+    filling->channel = source->channel;
+}
+
+static void fill_covariate(Filling *filling, const EffectTerm *term, double *column)
+{
+    if (term->source.channel != filling->channel)
+        read_source(filling, &term->source);
+    const double *newest = filling->values + (int64_t)filling->reach - term->lag;
+    const double *oldest = newest + 1 - term->span;
+    double earlier = 0, share = 1 / (double)term->span, side = term->knot < 0 ? -1 : 1;
+    for (const double *value = oldest; value < newest; value++)
+        earlier += *value;
+    for (size_t t = 0; t < filling->length; t++) {
+        double mean = (earlier + newest[t]) * share, beyond = side * (mean - term->knot);
+        earlier += newest[t] - oldest[t];
+        column[t] = !term->is_hinge ? mean : beyond > 0 ? beyond : 0;
+    }
+}
+
+static const size_t *places_of(Filling *filling)
+{
+    if (!filling->places) {
+        filling->places = g_new(size_t, filling->length);
+        rhythm_places(filling->rhythm, &filling->around->origin.track->grid, first_index(filling->around),
+                      filling->length, filling->places);
+    }
+    return filling->places;
+}
+
+static double turn_at(Filling *filling, EffectFactor cycle, size_t t)
+{
+    int64_t index = first_index(filling->around) + (int64_t)t, season = (int64_t)filling->rhythm->seasons[0];
+    if (cycle == TIMES_SEASON_WAVE) {
+        int64_t place = filling->rhythm->day_steps ? (int64_t)places_of(filling)[t] : index;
+        return (double)floor_modulo(place, season) / (double)season;
+    }
+    int64_t day = floor_divide(clock_at(&filling->around->origin.track->grid, index), DAY);
+    return cycle == TIMES_MONTH_WAVE ? (date_of_day(day).day - 1) / 31.0 : fmod((double)day / 365.2425, 1);
+}
+
+static void multiply_by_wave(Filling *filling, const EffectTerm *term, double *column)
+{
+    filling->turns = filling->turns ? filling->turns : g_new(double, filling->length);
+    for (size_t t = 0; t < filling->length && filling->turned != term->factor; t++)
+        filling->turns[t] = turn_at(filling, term->factor, t);
+    filling->turned = term->factor;
+    size_t harmonic = term->variant / 2 + 1;
+    float speed = (float)(2 * G_PI * (double)harmonic), delay = term->variant % 2 ? (float)G_PI_2 : 0;
+    for (size_t t = 0; t < filling->length; t++)
+        if (column[t] != 0)
+            column[t] *= cosf(speed * (float)filling->turns[t] - delay);
+}
+
+static void multiply_by_other_day(Filling *filling, const EffectTerm *term, double *column)
+{
+    size_t day_steps = filling->rhythm->day_steps;
+    const size_t *places = places_of(filling);
+    const double *other = filling->week + term->variant * day_steps;
+    for (size_t t = 0; t < filling->length; t++)
+        if (column[t] != 0)
+            column[t] *= other[places[t] % day_steps] - filling->week[places[t]];
+}
+
+void effect_terms_fill(const Rhythm *rhythm, const EffectTerm *terms, size_t count,
+                       const Surroundings *around, const double *week, double *columns)
+{
+    Filling filling = {rhythm, around, week, .length = around->back + around->ahead};
+    for (const EffectTerm *term = terms; term < terms + count; term++) {
+        filling.reach = MAX(filling.reach, effect_term_reach(rhythm, term));
+        filling.lead = MAX(filling.lead, (size_t)MAX(-term->lag, 0));
+    }
+    g_autofree double *values = filling.values = g_new(double, filling.reach + filling.length + filling.lead);
+    for (const EffectTerm *term = terms; term < terms + count; term++, columns += filling.length) {
+        if (term->source.channel != EFFECT_CALENDAR)
+            fill_covariate(&filling, term, columns);
+        for (size_t t = 0; t < filling.length && term->source.channel == EFFECT_CALENDAR; t++)
+            columns[t] = 1;
+        if (term->factor == TIMES_OTHER_DAY)
+            multiply_by_other_day(&filling, term, columns);
+        else if (term->factor != TIMES_ONE)
+            multiply_by_wave(&filling, term, columns);
+    }
+    g_free(filling.places);
+    g_free(filling.turns);
+}
+
+void effect_term_transfer(Archive *archive, EffectTerm *term)
+{
+    archive_size(archive, &term->source.channel, SIZE_MAX);
+    archive_bool(archive, &term->source.is_flag);
+    ARCHIVE_VALUE(archive, term->source.centre);
+    ARCHIVE_VALUE(archive, term->source.scale);
+    ARCHIVE_VALUE(archive, term->lag);
+    archive_size(archive, &term->span, MODEL_MAX_LOOKBACK);
+    archive_bool(archive, &term->is_hinge);
+    ARCHIVE_VALUE(archive, term->knot);
+    ARCHIVE_ENUM(archive, term->factor, TIMES_YEAR_WAVE);
+    archive_size(archive, &term->variant, term->factor == TIMES_OTHER_DAY ? 6 : MOST_VARIANT);
+    ARCHIVE_VALUE(archive, term->stiffness);
+    archive_require(archive,
+                    term->span > 0 && term->lag >= -MODEL_MAX_HORIZON && term->lag <= MODEL_MAX_LOOKBACK);
+}
