@@ -59,6 +59,9 @@ static const char *if_graph_pays(const FitShape *shape)
         return "there are too few series, or too many";
     if (shape->horizon < 24)
         return "the horizon is short";
+    /* Those would not be forecast by the graph, and each of their origins would cost a pass over all. */
+    if (shape->ended > 0.1)
+        return "the series do not end together";
     if (steps_per_series(shape) < fmax(2000, 10 * (double)shape->horizon))
         return "the series are short";
     return shape->seconds >= 40 ? if_dense(shape) : "it does not fit in the budget";

@@ -74,16 +74,19 @@ static FitShape shape_of(const Panel *panel, const Spec *spec, const Lengths *le
         shape.attributes += panel->items[i].attributes.count;
     }
     shape.attributes = (shape.attributes + shape.items - 1) / shape.items;
+    int64_t newest = layout_last_step(&panel->layout->grid, panel->until);
     for (const Track *track = panel->tracks; track < panel->tracks + panel->track_count; track++) {
         if (!panel_is_target(panel, track))
             continue;
         shape.series++;
         shape.steps += track->length;
+        shape.ended += track_end(track) + (int64_t)shape.horizon <= newest;
         for (size_t k = 0; k < track->length; k++) {
             shape.zeros += track->values[k] == 0;
             shape.gaps += isnan(track->values[k]) != 0;
         }
     }
+    shape.ended /= (double)shape.series;
     shape.gaps /= (double)shape.steps;
     shape.zeros /= (double)shape.steps;
     shape.seconds = resolve_fit_seconds(spec, shape.steps);

@@ -46,6 +46,7 @@ typedef struct {
     size_t steps;  /* grid steps, summed over the target tracks */
     double gaps;   /* the share of the targets' steps that are missing; 0 until the data is read */
     double zeros;  /* the share of the targets' values that are 0; 0 until the data is read */
+    double ended;  /* the share of the targets that end over a horizon before the newest; likewise */
     size_t documents, embedding_width;
     size_t attributes;                /* of an item, on average */
     size_t seasons[GRID_MAX_SEASONS]; /* confirmed by the data, ascending; none until it is read */
