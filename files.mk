@@ -161,10 +161,10 @@ libforecastd_a_SOURCES = \
 	core/models/waveform/explain.c core/models/waveform/fit.c core/models/waveform/graph.c \
 	core/models/waveform/graph.h core/models/waveform/graph_echo.c core/models/waveform/graph_operators.c \
 	core/models/waveform/graph_seed.c core/models/waveform/network.c core/models/waveform/network.h \
-	core/models/waveform/parts.h core/models/waveform/pass.c core/models/waveform/pass.h \
-	core/models/waveform/plan.c core/models/waveform/plan.h core/models/waveform/predict.c \
-	core/models/waveform/synthesis.c core/models/waveform/synthesis.h core/models/waveform/waveform.c \
-	core/models/waveform/waveform.h \
+	core/models/waveform/nodes.c core/models/waveform/nodes.h core/models/waveform/parts.h \
+	core/models/waveform/pass.c core/models/waveform/pass.h core/models/waveform/plan.c \
+	core/models/waveform/plan.h core/models/waveform/predict.c core/models/waveform/synthesis.c \
+	core/models/waveform/synthesis.h core/models/waveform/waveform.c core/models/waveform/waveform.h \
 	core/series/calendar.h core/series/cases.c core/series/cases.h core/series/dictionary.c \
 	core/series/dictionary.h core/series/gaps.c core/series/gaps.h core/series/grid.c core/series/grid.h \
 	core/series/grid_infer.c core/series/grid_labels.c core/series/grid_labels.h core/series/holdout.c \
@@ -245,7 +245,8 @@ OTHER_TESTS = \
 	tests/models/test_linear tests/models/test_mstl tests/models/test_spikes tests/models/test_tactis \
 	tests/models/test_tactis_encoder tests/models/test_tactis_flow tests/models/test_tactis_gaps \
 	tests/models/test_tactis_network tests/models/test_theta tests/models/test_wave_equations \
-	tests/models/test_wave_graph tests/models/test_wave_network tests/models/test_waveform \
+	tests/models/test_wave_graph tests/models/test_wave_network tests/models/test_wave_nodes \
+	tests/models/test_waveform \
 	tests/series/test_grid tests/series/test_indicators tests/series/test_irregular \
 	tests/series/test_overlay tests/series/test_panel tests/series/test_period tests/series/test_timeline \
 	tests/service/test_machine tests/service/test_schedule \

@@ -8,11 +8,12 @@ static int strongest_first(const void *left, const void *right)
     return (a->weight < b->weight) - (a->weight > b->weight);
 }
 
-static json_t *series_to_json(const Version *version, size_t id)
+static json_t *series_to_json(const Version *version, size_t id, bool shared)
 {
     const KnownSeries *series = &version->series[id];
-    return json_pack("{ss ss ss*}", "item", series->item, "field", version->layout.channels[series->channel],
-                     "category", layout_category(&version->layout, series->channel));
+    return json_pack("{ss ss ss*}", "item", shared ? "" : series->item, "field",
+                     version->layout.channels[series->channel], "category",
+                     layout_category(&version->layout, series->channel));
 }
 
 /* The entries' arrays `informed_by`, borrowed, by Track.id. */
@@ -47,13 +48,14 @@ void explanation_add_graph(const Explanation *explanation, const Version *versio
         if (link.from >= version->series_count || link.to >= version->series_count)
             continue;
         if (count++ < MOST_LINKS)
-            json_array_append_new(graph,
-                                  json_pack("{so so sf}", "from", series_to_json(version, link.from), "to",
-                                            series_to_json(version, link.to), "weight", link.weight));
+            json_array_append_new(graph, json_pack("{so so sf}", "from",
+                                                   series_to_json(version, link.from, link.from_shared), "to",
+                                                   series_to_json(version, link.to, link.to_shared), "weight",
+                                                   link.weight));
         json_t *own = g_hash_table_lookup(informants, &link.to);
         if (!own)
             continue;
-        json_t *informant = series_to_json(version, link.from);
+        json_t *informant = series_to_json(version, link.from, link.from_shared);
         json_object_set_new(informant, "weight", json_real(link.weight));
         json_array_append_new(own, informant);
     }

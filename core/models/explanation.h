@@ -9,6 +9,7 @@
 typedef struct {
     size_t from, to;
     double weight;
+    bool from_shared, to_shared; /* whether it is a covariate of all items, whose id is that of one copy */
 } Link;
 
 /* One forecast that is to be explained. */
@@ -54,9 +55,9 @@ static inline void explain_has_graph(const Explanation *explanation)
     json_object_set_new(explanation->whole, "graph", json_array());
 }
 
-static inline void explain_link(const Explanation *explanation, size_t from, size_t to, double weight)
+static inline void explain_link(const Explanation *explanation, Link link)
 {
-    g_array_append_vals(explanation->links, &(Link){from, to, weight}, 1);
+    g_array_append_vals(explanation->links, &link, 1);
 }
 
 /* Adds sentences to the summary, which opens with what the kind is and what it reads. */

@@ -25,7 +25,7 @@ static void test_a_large_graph_keeps_its_strongest_links_and_a_series_all_of_its
     for (size_t to = 0; to < SERIES; to++)
         for (size_t from = 0; from < SERIES; from++)
             if (from != to)
-                explain_link(&explanation, from, to, (double)(to * SERIES + from));
+                explain_link(&explanation, (Link){from, to, .weight = (double)(to * SERIES + from)});
     explanation_add_graph(&explanation, version);
 
     assert_int_equal(json_array_size(json_object_get(whole, "graph")), 5000);

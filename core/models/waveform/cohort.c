@@ -59,6 +59,10 @@ void cohort_transfer(Archive *archive, Cohort *cohort)
     ARCHIVE_ARRAY(archive, cohort->ids, cohort->count);
     for (size_t node = 1; node < cohort->count && archive_ok(archive); node++)
         archive_require(archive, cohort->ids[node - 1] < cohort->ids[node]);
+    archive_size(archive, &cohort->shared_count, cohort->count);
+    ARCHIVE_ARRAY(archive, cohort->shared, cohort->shared_count);
+    for (size_t s = 0; s < cohort->shared_count && archive_ok(archive); s++)
+        archive_require(archive, cohort->shared[s].node < cohort->count);
     cohort->cycles.series = cohort->count;
     cycles_transfer(archive, &cohort->cycles);
     if (!archive_require(archive, cohort->count > 0))
@@ -71,6 +75,7 @@ void cohort_transfer(Archive *archive, Cohort *cohort)
 void cohort_clear(Cohort *cohort)
 {
     g_clear_pointer(&cohort->ids, g_free);
+    g_clear_pointer(&cohort->shared, g_free);
     cycles_clear(&cohort->cycles);
     wave_network_clear(&cohort->network);
 }

@@ -27,10 +27,19 @@ typedef struct {
     size_t series_vectors, phase_vectors;
 } ContextLayer;
 
+/* A covariate that all items share. It is found by its channel, since the item in which training met it may
+ * be gone, or may not have begun by the time of a forecast. */
+typedef struct {
+    size_t node, channel;
+    double centre, scale;
+} SharedNode;
+
 typedef struct {
     WaveDesign design;
     size_t count;
     size_t *ids; /* [count] the Track.id of each node, ascending */
+    SharedNode *shared;
+    size_t shared_count;
     Cycles cycles;
     Wavelet past, future;
     WaveNetwork network; /* its weights hold those of the next two as well */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/base/memory.h"
+#include "core/models/waveform/nodes.h"
 #include "core/models/waveform/parts.h"
 
 static void explain_graph(const Cohort *cohort, const Explanation *explanation)
@@ -10,7 +11,9 @@ static void explain_graph(const Cohort *cohort, const Explanation *explanation)
     size_t count;
     g_autofree WaveEdge *edges = wave_network_edges(&cohort->network, &count);
     for (size_t e = 0; e < count; e++)
-        explain_link(explanation, cohort->ids[edges[e].from], cohort->ids[edges[e].to], edges[e].weight);
+        explain_link(explanation, (Link){cohort->ids[edges[e].from], cohort->ids[edges[e].to],
+                                         edges[e].weight, wave_node_is_shared(cohort, edges[e].from),
+                                         wave_node_is_shared(cohort, edges[e].to)});
 }
 
 /* For g_free. */

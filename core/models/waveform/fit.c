@@ -3,24 +3,13 @@
 #include "core/features/origin_pool.h"
 #include "core/models/linear/linear.h"
 #include "core/models/linear/map.h"
+#include "core/models/waveform/nodes.h"
 #include "core/models/waveform/parts.h"
 #include "core/models/waveform/pass.h"
 #include "core/models/waveform/plan.h"
 
 enum { UNCHECKED_EPOCHS = 20, FEWEST_REFIT_STEPS = 10 };
 #define MOST_GRADIENT 5
-
-/* The ids of the panel's series. A covariate that all items share counts once. For g_free. */
-static size_t *list_nodes(const Panel *panel, size_t *count, GError **error)
-{
-    size_t *ids = TRY_NEW(size_t, panel->track_count, error);
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    *count = 0;
-    for (size_t t = 0; ids && t < panel->track_count; t++)
-        if (g_hash_table_add(seen, (void *)panel->tracks[t].series))
-            ids[(*count)++] = t;
-    return ids;
-}
 
 static void add_stretch(Stretches *pool, const Track *track, Span span)
 {
@@ -68,12 +57,31 @@ static bool measure_cycles(const FitTask *task, Cohort *cohort, GError **error)
     return true;
 }
 
+/* The end of the `steps` steps in which the most is fitted. The latest end would not do: a short new series
+ * holds out few steps, so it is fitted where all the others are held out. */
+static int64_t fullest_end(const Stretches *fitted, int64_t steps)
+{
+    const Stretch *last = fitted->stretches + fitted->count;
+    int64_t best = INT64_MIN, most = 0;
+    for (const Stretch *ending = fitted->stretches; ending < last; ending++) {
+        int64_t end = ending->span.end + 1, held = 0;
+        for (const Stretch *stretch = fitted->stretches; stretch < last; stretch++)
+            held += MAX(MIN(end, stretch->span.end + 1) - MAX(end - steps, stretch->track->first), 0);
+        if (held > most || (held == most && end > best)) {
+            best = end;
+            most = held;
+        }
+    }
+    return best;
+}
+
 /* Series that share only a season do not inform each other, so the graph is seeded without the cycles. */
 static bool seed_graph(const FitTask *task, Cohort *cohort, const Stretches *fitted, GError **error)
 {
-    Span all = {INT64_MAX, INT64_MIN};
+    size_t compared = wave_seeding_steps(cohort->count, cohort->design.window.lookback);
+    Span all = {INT64_MAX, fullest_end(fitted, (int64_t)MIN(compared, WAVE_MOST_SEEDING_STEPS))};
     for (const Stretch *stretch = fitted->stretches; stretch < fitted->stretches + fitted->count; stretch++)
-        all = (Span){MIN(all.first, stretch->track->first), MAX(all.end, stretch->span.end + 1)};
+        all.first = MIN(all.first, stretch->track->first);
     if (fitted->count == 0 || work_signal(&task->work) != WORK_GO_ON)
         all = (Span){0, 1};
     all.first = MAX(all.first, all.end - WAVE_MOST_SEEDING_STEPS);
@@ -197,7 +205,7 @@ static bool has_enough_windows(const FitTask *task, size_t lookback, GError **er
 static bool fit_afresh(const FitTask *task, Waveform *model, GError **error)
 {
     size_t nodes;
-    g_autofree size_t *ids = list_nodes(task->panel, &nodes, error);
+    g_autofree size_t *ids = wave_nodes_list(task, &nodes, error);
     if (!ids)
         return false;
     WavePlan plan = wave_plan(&task->shape, nodes);
@@ -208,9 +216,8 @@ static bool fit_afresh(const FitTask *task, Waveform *model, GError **error)
         return false;
     for (size_t c = 0; c < plan.cohorts; c++) {
         size_t first = c * nodes / plan.cohorts, count = (c + 1) * nodes / plan.cohorts - first;
-        model->cohorts[c] =
-            (Cohort){plan.design, count, g_memdup2(ids + first, count * sizeof *ids), .cycles = plan.cycles};
-        model->cohorts[c].cycles.series = count;
+        model->cohorts[c] = (Cohort){plan.design, .cycles = plan.cycles};
+        wave_nodes_adopt(&model->cohorts[c], task->panel, ids + first, count);
         if (!fit_cohort(task, &plan, model, c, error))
             return false;
     }

@@ -152,6 +152,11 @@ static void tabulate(const Search *search, const float *values, size_t stride, s
     }
 }
 
+size_t wave_seeding_steps(size_t series, size_t most_lag)
+{
+    return (size_t)CLAMP(PRODUCTS / (double)(series * series) / (double)most_lag, SHORTEST_CUT, LONGEST);
+}
+
 bool wave_network_seed(WaveNetwork *network, const float *values, size_t length, size_t most_lag,
                        GError **error)
 {
@@ -164,7 +169,7 @@ bool wave_network_seed(WaveNetwork *network, const float *values, size_t length,
         return true;
     double affordable = PRODUCTS / (double)(series * series);
     size_t lags = CLAMP(most_lag, 1, MIN(length, LONGEST) / 4);
-    size_t steps = MIN(length, (size_t)CLAMP(affordable / (double)lags, SHORTEST_CUT, LONGEST));
+    size_t steps = MIN(length, wave_seeding_steps(series, lags));
     size_t order = MIN(MIN(most_lag, MOST_ORDER), steps / STEPS_PER_ORDER);
     lags = (size_t)CLAMP(2 * affordable / (double)steps, 1, (double)MIN(lags, steps / 4));
     size_t table = steps * series, block = ROWS * series;

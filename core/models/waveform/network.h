@@ -92,6 +92,8 @@ bool wave_network_draw(WaveNetwork *network, uint64_t seed, GError **error);
  * and NaN where missing. Looks for leads of 1 to `most_lag` steps. Does nothing to other graphs. */
 bool wave_network_seed(WaveNetwork *network, const float *values, size_t length, size_t most_lag,
                        GError **error);
+/* The most of those values, the newest, that it compares. */
+size_t wave_seeding_steps(size_t series, size_t most_lag);
 /* Call when training has ended. Builds the graph once for all passes on the weights' own block. */
 bool wave_network_settle(WaveNetwork *network, GError **error);
 /* Without the shape: loading fills a network that is declared and not drawn, and settles it. */

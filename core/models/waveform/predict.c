@@ -1,19 +1,7 @@
 /* Forecasts: one pass of a cohort serves all of its series that are asked for from the same step. */
+#include "core/models/waveform/nodes.h"
 #include "core/models/waveform/parts.h"
 #include "core/models/waveform/pass.h"
-
-/* The node of this series, or SIZE_MAX. */
-static size_t find_node(const Cohort *cohort, size_t id)
-{
-    size_t low = 0, high = cohort->count;
-    if (id < cohort->ids[0] || id > cohort->ids[high - 1])
-        return SIZE_MAX;
-    while (high - low > 1) {
-        size_t middle = low + (high - low) / 2;
-        *(cohort->ids[middle] <= id ? &low : &high) = middle;
-    }
-    return cohort->ids[low] == id ? low : SIZE_MAX;
-}
 
 typedef struct {
     const Waveform *model;
@@ -33,14 +21,9 @@ static bool stands_alone(const Request *request, const Origin *origin)
     return origin->track->id == TRACK_UNKNOWN || (ended && request->model->linear.kind);
 }
 
-static bool prepare(WavePass *pass, const Track **tracks, Tape *tape, GError **error)
+static bool prepare(WavePass *pass, const Track **tracks, Track *copies, Tape *tape, GError **error)
 {
-    const Panel *panel = pass->panel;
-    for (const Track *track = panel->tracks; track < panel->tracks + panel->track_count; track++) {
-        size_t node = find_node(pass->cohort, track->id);
-        if (node != SIZE_MAX)
-            tracks[node] = track;
-    }
+    wave_nodes_find(pass->cohort, pass->panel, tracks, copies);
     tape_start(tape, NULL);
     wave_pass_forecast(pass, tape);
     return tape_reserve(tape, error);
@@ -49,16 +32,17 @@ static bool prepare(WavePass *pass, const Track **tracks, Tape *tape, GError **e
 static bool predict_cohort(const Request *request, const Cohort *cohort, GError **error)
 {
     const Track *tracks[COHORT_MOST_SERIES] = {0};
+    g_autofree Track *copies = g_new(Track, cohort->shared_count);
     WavePass pass = {cohort, request->panel, tracks, .count = 1};
     g_auto(Tape) tape;
     tape_init(&tape, &cohort->network.weights);
     const Tensor *forecast = NULL;
     for (size_t o = 0; o < request->count; o++) {
         const Origin *origin = &request->origins[o];
-        size_t node = find_node(cohort, origin->track->id);
+        size_t node = wave_node_of(cohort, origin->track->id);
         if (node == SIZE_MAX || stands_alone(request, origin))
             continue;
-        if (!forecast && !prepare(&pass, tracks, &tape, error))
+        if (!forecast && !prepare(&pass, tracks, copies, &tape, error))
             return false;
         if (!forecast || origin->index != pass.indices[0]) {
             pass.indices[0] = origin->index;
