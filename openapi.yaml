@@ -511,6 +511,10 @@ paths:
       description: Nothing after an item's `cutoff` is read. Every page has the same columns.
       parameters:
         - $ref: "#/components/parameters/item"
+        - name: where
+          in: query
+          description: Only the items with this `attribute:value`.
+          schema: { type: array, items: { type: string } }
         - name: windows
           in: query
           description: >-
@@ -721,6 +725,10 @@ paths:
       description: By default, of the items that have no label, in the order of their names.
       parameters:
         - $ref: "#/components/parameters/item"
+        - name: where
+          in: query
+          description: Only the items with this `attribute:value`.
+          schema: { type: array, items: { type: string } }
         - name: all
           in: query
           description: Also the items that have a label.

@@ -23,8 +23,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FeatureColumns, feature_columns_clear)
 
 static Cases *cases_of(const ItemPage *page, const FeatureColumns *columns, GError **error)
 {
-    return cases_new(page->snapshot, (const char *const *)page->items, (const char *const *)columns->fields, "",
-                     error);
+    return cases_new(page->snapshot, (const char *const *)page->items, (const char *const *)columns->fields,
+                     "", error);
 }
 
 static bool choose_columns(Request *request, FeatureColumns *columns, GError **error)
@@ -33,10 +33,11 @@ static bool choose_columns(Request *request, FeatureColumns *columns, GError **e
     if (!item_page_sample(&sample, request_storage(request), request_name(request), SAMPLED_ITEMS, error))
         return false;
     if (!sample.items[0])
-        return FAIL(error, ERROR_UNPROCESSABLE,
-                    "features are a row for each item, and the dataset %s has no named item; post a table with "
-                    "an item column",
-                    request_name(request));
+        return FAIL(
+            error, ERROR_UNPROCESSABLE,
+            "features are a row for each item, and the dataset %s has no named item; post a table with "
+            "an item column",
+            request_name(request));
     columns->fields = cases_fields(sample.snapshot, (const char *const *)sample.items, "", error);
     g_autoptr(Cases) cases = columns->fields ? cases_of(&sample, columns, error) : NULL;
     if (cases)
@@ -56,8 +57,9 @@ static bool read_windows(const char *list, Summaries *summaries, GError **error)
         summaries->lengths[w] = valid ? (int64_t)period_length(period) : 0;
         valid = valid && (w == 0 || summaries->lengths[w] < summaries->lengths[w - 1]);
     }
-    return valid || FAIL(error, ERROR_INVALID, "windows must be 1 to %d lengths, the longest first, such as %s",
-                         SUMMARY_MOST_WINDOWS, summaries->counts_steps ? "48,24,6" : "2d,24h,6h");
+    return valid ||
+           FAIL(error, ERROR_INVALID, "windows must be 1 to %d lengths, the longest first, such as %s",
+                SUMMARY_MOST_WINDOWS, summaries->counts_steps ? "48,24,6" : "2d,24h,6h");
 }
 
 static void tell_windows(Request *request, const Summaries *summaries)
@@ -100,13 +102,15 @@ static GBytes *write_table(const FeatureColumns *columns, const Cases *cases, Fo
 
 static bool get_features(Request *request, GError **error)
 {
-    ItemQuery query = {request_params(request, "item"), request_param(request, "after"), .limit = DEFAULT_PAGE};
+    ItemQuery query = {request_params(request, "item"), request_param(request, "after"),
+                       .limit = DEFAULT_PAGE, .where = request_params(request, "where")};
     const char *windows = request_param(request, "windows");
     Format format;
     g_auto(FeatureColumns) columns = {0};
     if (!format_parse(request_param(request, "format"), &format, error) ||
         !request_size(request, "limit", 1, DEFAULT_PAGE, &query.limit, error) ||
-        !choose_columns(request, &columns, error) || (windows && !read_windows(windows, &columns.summaries, error)))
+        !choose_columns(request, &columns, error) ||
+        (windows && !read_windows(windows, &columns.summaries, error)))
         return false;
     size_t width = 1 + g_strv_length(columns.fields) * summaries_width(&columns.summaries);
     query.limit = MIN(query.limit, MOST_CELLS / width + 1);
@@ -127,5 +131,5 @@ const Endpoint features_get_endpoint = {
     .handle = get_features,
     .lane = LANE_BULK,
     .params = NAMES("windows", "format", "after", "limit"),
-    .repeatable = NAMES("item"),
+    .repeatable = NAMES("item", "where"),
 };

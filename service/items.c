@@ -5,6 +5,7 @@
 
 #include "core/base/memory.h"
 #include "core/series/cases.h"
+#include "service/catalogs.h"
 #include "storage/select.h"
 
 #define HOLDERS_OF_A_FIELD 20
@@ -27,9 +28,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Roll, roll_clear)
 
 static bool roll_call(Roll *roll, Store *store, const char *dataset, const char *const *items, GError **error)
 {
-    Selection selection = {.attributes = true, .attribute_items = items};
     if (!(roll->catalog = store_catalog(store, dataset, items, error)) ||
-        !(roll->attributes = store_snapshot(store, dataset, &selection, error)))
+        !(roll->attributes = service_read_attributes(store, dataset, items, error)))
         return false;
     Snapshot names = *roll->attributes;
     names.series_count = roll->catalog->count;
@@ -58,27 +58,48 @@ static bool read_page(ItemPage *page, Store *store, const char *dataset, Roll *r
     for (size_t e = 0; e < roll->catalog->count; e++) {
         const CatalogEntry *entry = &roll->catalog->entries[e];
         if (!*entry->item || roll_has(roll, entry->item))
-            ranges[selection.count++] = (SeriesRange){entry->item, entry->field, TIME_EARLIEST, TIME_LATEST, 0};
+            ranges[selection.count++] =
+                (SeriesRange){entry->item, entry->field, TIME_EARLIEST, TIME_LATEST, 0};
     }
     page->snapshot = store_snapshot(store, dataset, &selection, error);
     return page->snapshot != NULL;
 }
 
+static bool is_in_scope(const Roll *roll, const ItemQuery *query, const char *item)
+{
+    return !query->scope || where_admits(query->scope, snapshot_attributes(roll->attributes, item));
+}
+
+static bool check_named(const Roll *roll, const char *dataset, const ItemQuery *query, GError **error)
+{
+    for (const char *const *item = query->items; item && *item; item++) {
+        if (!roll_has(roll, *item))
+            return FAIL(error, ERROR_NOT_FOUND,
+                        "the dataset %s has no item \"%s\"; post its points or its attributes first", dataset,
+                        *item);
+        if (!is_in_scope(roll, query, *item))
+            return FAIL(error, ERROR_NOT_FOUND,
+                        "the item \"%s\" does not have the attributes that the model's where asks for",
+                        *item);
+    }
+    return true;
+}
+
 bool item_page_read(ItemPage *page, Store *store, const char *dataset, const ItemQuery *query, GError **error)
 {
     g_auto(Roll) roll = {0};
-    if (!roll_call(&roll, store, dataset, query->items, error))
+    g_auto(Where) where = {0};
+    if (!roll_call(&roll, store, dataset, query->items, error) ||
+        !check_named(&roll, dataset, query, error) ||
+        !where_read(&where, query->where, roll.attributes, error))
         return false;
-    for (const char *const *item = query->items; item && *item; item++)
-        if (!roll_has(&roll, *item))
-            return FAIL(error, ERROR_NOT_FOUND, "the dataset %s has no item \"%s\"; post its points or its attributes first",
-                        dataset, *item);
     size_t kept = 0;
     for (size_t i = 0; i < roll.count && !page->more; i++) {
         const char *item = roll.items[i];
-        if ((query->after && strcmp(item, query->after) <= 0) ||
-            (!query->items && query->admits &&
-             !query->admits(query->context, snapshot_attributes(roll.attributes, item))))
+        AttributeRow row = snapshot_attributes(roll.attributes, item);
+        if ((query->after && strcmp(item, query->after) <= 0) || !where_admits(&where, row) ||
+            !is_in_scope(&roll, query, item) ||
+            (!query->items && query->lacking && attribute_find(row, query->lacking)))
             continue;
         page->more = kept == query->limit;
         if (!page->more)

@@ -13,15 +13,11 @@ static Loaded *find_labelled(Service *service, const char *model, int64_t versio
 {
     g_autoptr(Loaded) loaded = service_load_version(service, model, version, error);
     if (loaded && !version_label(loaded->version))
-        return FAIL_NULL(error, ERROR_UNPROCESSABLE,
-                         "model %s forecasts series, and has no label to predict; use GET /v1/models/%s/forecast",
-                         model, model);
+        return FAIL_NULL(
+            error, ERROR_UNPROCESSABLE,
+            "model %s forecasts series, and has no label to predict; use GET /v1/models/%s/forecast", model,
+            model);
     return g_steal_pointer(&loaded);
-}
-
-static bool awaits_label(const void *version, AttributeRow attributes)
-{
-    return !attribute_find(attributes, version_label(version));
 }
 
 bool service_predict(Service *service, const char *model, int64_t version, const OutcomeQuery *query,
@@ -33,8 +29,8 @@ bool service_predict(Service *service, const char *model, int64_t version, const
     served->version = version_ref(loaded->version);
     served->number = loaded->number;
     ItemQuery items = query->items;
-    items.admits = query->labelled_too ? NULL : awaits_label;
-    items.context = loaded->version;
+    items.scope = version_where(loaded->version);
+    items.lacking = query->labelled_too ? NULL : version_label(loaded->version);
     if (!item_page_read(&served->page, service->store, loaded->dataset, &items, error))
         return false;
     PredictionQuery asked = {(const char *const *)served->page.items, query->levels, query->level_count};
@@ -49,17 +45,21 @@ void served_predictions_clear(ServedPredictions *served)
     version_unref(served->version);
 }
 
-json_t *service_explain_outcomes(Service *service, const char *model, int64_t version, const char *const *items,
-                                 size_t top, GError **error)
+json_t *service_explain_outcomes(Service *service, const char *model, int64_t version,
+                                 const char *const *items, size_t top, GError **error)
 {
     static const char *const none[] = {NULL};
     g_autoptr(Loaded) loaded = find_labelled(service, model, version, error);
-    ItemQuery query = {items ? items : none, .limit = MOST_EXPLAINED_ITEMS};
+    if (!loaded)
+        return NULL;
+    ItemQuery query = {items ? items : none, .limit = MOST_EXPLAINED_ITEMS,
+                       .scope = version_where(loaded->version)};
     g_auto(ItemPage) page = {0};
-    if (!loaded || !item_page_read(&page, service->store, loaded->dataset, &query, error))
+    if (!item_page_read(&page, service->store, loaded->dataset, &query, error))
         return NULL;
     if (page.more)
-        return FAIL_NULL(error, ERROR_INVALID, "at most %d items can be explained at once", MOST_EXPLAINED_ITEMS);
+        return FAIL_NULL(error, ERROR_INVALID, "at most %d items can be explained at once",
+                         MOST_EXPLAINED_ITEMS);
     json_t *explanation =
         predictions_explain(loaded->version, page.snapshot, (const char *const *)page.items, top, error);
     if (!explanation)

@@ -12,7 +12,7 @@
 bool service_has_label(Service *service, const char *model, int64_t version, bool *has_label, GError **error);
 
 typedef struct {
-    ItemQuery items; /* `admits` is not read */
+    ItemQuery items; /* its `scope` and `lacking` come from the version */
     bool labelled_too;
     const double *levels;
     size_t level_count;
@@ -32,5 +32,5 @@ void served_predictions_clear(ServedPredictions *served);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ServedPredictions, served_predictions_clear)
 
 /* A new object. `items` is NULL-terminated, or NULL to explain only the model. */
-json_t *service_explain_outcomes(Service *service, const char *model, int64_t version, const char *const *items,
-                                 size_t top, GError **error);
+json_t *service_explain_outcomes(Service *service, const char *model, int64_t version,
+                                 const char *const *items, size_t top, GError **error);

@@ -21,7 +21,8 @@ static void post_loans(const Daemon *daemon)
         if (i % 10 == 0)
             g_string_append(table, ",,\n");
         else
-            g_string_append_printf(table, "%d,%s,%g\n", level >= 30, WORDS("a", "\"b,\"\"2\"", "=c")[level / 20],
+            g_string_append_printf(table, "%d,%s,%g\n", level >= 30,
+                                   WORDS("a", "\"b,\"\"2\"", "=c")[level / 20],
                                    20 + 2 * level + 3 * random_normal(&random));
     }
     http_expect(daemon, 200, "POST", "/v1/datasets/d/points", points->str);
@@ -70,7 +71,8 @@ static void test_items_are_scored_from_their_data_up_to_their_cutoffs(void **sta
     assert_between(number_of(json_array_get(listed, 5), "value"), 0.8, 1);
     assert_replies(daemon, MODEL "/predictions?item=l01", "\"actual\":0,\"trained_on\":true}]");
     assert_header(daemon, MODEL "/predictions?limit=2", "Link", "after=l10");
-    assert_replies(daemon, MODEL "/predictions?after=l10&format=csv", "probability_1,actual,trained_on\nl20,");
+    assert_replies(daemon, MODEL "/predictions?after=l10&format=csv",
+                   "probability_1,actual,trained_on\nl20,");
     assert_replies(daemon, MODEL "/predictions?after=l10&format=csv&all=true", "trained_on\nl11,");
 
     http_expect(daemon, 200, "POST", "/v1/datasets/d/points", "item,time,balance\nl10,2024-05-06,900\n");
@@ -94,12 +96,14 @@ static void test_versions_of_different_tasks_stand_side_by_side(void **state)
     post_loans(daemon);
     train(daemon, SPEC("classify", "grade", ""));
     assert_replies(daemon, MODEL "/predictions?item=l50", "\"value\":\"=c\"");
-    assert_replies(daemon, MODEL "/predictions?item=l50&format=csv", ",\"probability_b,\"\"2\",actual,trained_on\nl50,'=c,");
+    assert_replies(daemon, MODEL "/predictions?item=l50&format=csv",
+                   ",\"probability_b,\"\"2\",actual,trained_on\nl50,'=c,");
     json_auto_t *rows = http_json(daemon, 200, "GET", MODEL "/predictions?item=l50&format=rows", NULL);
     assert_between(number_of(json_array_get(rows, 0), "probability_b,\"2"), 0, 0.5);
     http_problem(daemon, 422, "GET", MODEL "/forecast", NULL, "use GET " MODEL "/predictions");
     http_problem(daemon, 422, "GET", MODEL "/impute", NULL, "/predictions");
-    http_problem(daemon, 422, "POST", MODEL "/forecast", "item,time,balance\nl10,2024-05-06,9\n", "/predictions");
+    http_problem(daemon, 422, "POST", MODEL "/forecast", "item,time,balance\nl10,2024-05-06,9\n",
+                 "/predictions");
     http_problem(daemon, 400, "GET", MODEL "/explain?horizon=1", NULL, "horizon is for forecasts");
 
     train(daemon, "{\"dataset\": \"d\", \"horizon\": 1, \"kind\": \"seasonal_naive\"}");
@@ -146,6 +150,17 @@ static void test_new_labels_are_new_data(void **state)
     assert_replies(daemon, MODEL "/predictions?item=l10", "\"actual\":0,\"trained_on\":false");
 }
 
+static void test_where_chooses_the_items(void **state)
+{
+    Daemon *daemon = *state;
+    post_loans(daemon);
+    train(daemon, SPEC("classify", "late", "\"where\": {\"region\": \"south\"},"));
+    assert_replies(daemon, MODEL "/versions", "\"items\":27,");
+    assert_replies(daemon, MODEL "/predictions?format=csv", "trained_on\nl30,");
+    assert_replies(daemon, MODEL "/predictions?format=csv&all=true&where=grade:a", "trained_on\nl35,");
+    http_problem(daemon, 404, "GET", MODEL "/predictions?item=l00", NULL, "the model's where");
+}
+
 static void test_features_are_a_paged_table_that_honours_cutoffs(void **state)
 {
     Daemon *daemon = *state;
@@ -172,6 +187,7 @@ int main(void)
         DAEMON_TEST(test_versions_of_different_tasks_stand_side_by_side),
         DAEMON_TEST(test_a_regression_has_quantiles_an_explanation_and_a_backtest),
         DAEMON_TEST(test_new_labels_are_new_data),
+        DAEMON_TEST(test_where_chooses_the_items),
         DAEMON_TEST(test_features_are_a_paged_table_that_honours_cutoffs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -27,10 +27,11 @@ static bool learn_scale(Labelling *labelling, const Attribute *const *labels, si
     labelling->never_negative = true;
     for (size_t c = 0; c < count; c++) {
         if (labels[c]->category)
-            return FAIL(error, ERROR_UNPROCESSABLE,
-                        "regress needs numbers, but the label %s of the item \"%s\" is \"%s\"; correct it, or "
-                        "use \"task\": \"classify\"",
-                        labelling->name, labels[c]->item, labels[c]->category);
+            return FAIL(
+                error, ERROR_UNPROCESSABLE,
+                "regress needs numbers, but the label %s of the item \"%s\" is \"%s\"; correct it, or "
+                "use \"task\": \"classify\"",
+                labelling->name, labels[c]->item, labels[c]->category);
         if (fabs(labels[c]->number) > LARGEST_LABEL)
             return FAIL(error, ERROR_UNPROCESSABLE, "the label %s of the item \"%s\" is too large to fit: %g",
                         labelling->name, labels[c]->item, labels[c]->number);
@@ -43,8 +44,8 @@ static bool learn_scale(Labelling *labelling, const Attribute *const *labels, si
     labelling->scale = sqrt(labelling->scale);
     return (varies && labelling->scale > 0) ||
            FAIL(error, ERROR_UNPROCESSABLE,
-                "the label %s is %g for every item that has it, so there is nothing to learn", labelling->name,
-                labels[0]->number);
+                "the label %s is %g for every item that has it, so there is nothing to learn",
+                labelling->name, labels[0]->number);
 }
 
 static bool check_class_count(const Labelling *labelling, size_t distinct, size_t count, bool fractional,
@@ -79,8 +80,8 @@ static void keep_classes(Labelling *labelling, GHashTable *tally, json_t *warnin
     }
 }
 
-static bool learn_classes(Labelling *labelling, const Attribute *const *labels, size_t count, json_t *warnings,
-                          GError **error)
+static bool learn_classes(Labelling *labelling, const Attribute *const *labels, size_t count,
+                          json_t *warnings, GError **error)
 {
     g_autoptr(GHashTable) tally = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     char buffer[G_ASCII_DTOSTR_BUF_SIZE];
@@ -111,8 +112,9 @@ bool labelling_learn(Labelling *labelling, const Spec *spec, const Attribute *co
 {
     labelling->name = g_strdup(spec->label);
     if (count < LEAST_LABELS)
-        return FAIL(error, ERROR_UNPROCESSABLE, "only %zu items have the label %s; training needs at least %d",
-                    count, spec->label, LEAST_LABELS);
+        return FAIL(error, ERROR_UNPROCESSABLE,
+                    "only %zu items%s have the label %s; training needs at least %d", count,
+                    spec->where.count ? " that `where` admits" : "", spec->label, LEAST_LABELS);
     return spec->task == SPEC_REGRESS ? learn_scale(labelling, labels, count, error)
                                       : learn_classes(labelling, labels, count, warnings, error);
 }

@@ -13,10 +13,11 @@ static bool refuse_label(const Spec *spec, const Snapshot *snapshot, GError **er
         if (!g_ptr_array_find_with_equal_func(names, snapshot->attributes[a].name, g_str_equal, NULL))
             g_ptr_array_add(names, snapshot->attributes[a].name);
     g_autofree char *list = names->len ? g_strjoinv(", ", (char **)names->pdata) : g_strdup("none");
-    return FAIL(error, ERROR_UNPROCESSABLE,
-                "no item has the attribute \"%s\", which is the label; post it to /v1/datasets/%s/attributes, "
-                "or name one of those there: %s",
-                spec->label, spec->dataset, list);
+    return FAIL(
+        error, ERROR_UNPROCESSABLE,
+        "no item has the attribute \"%s\", which is the label; post it to /v1/datasets/%s/attributes, "
+        "or name one of those there: %s",
+        spec->label, spec->dataset, list);
 }
 
 /* Leaves in `items` those that are trained on. */
@@ -27,11 +28,14 @@ static bool read_labels(Study *study, const Spec *spec, const Snapshot *snapshot
     study->labels = TRY_NEW(double, most, error);
     if (!labels || !study->labels)
         return false;
+    bool exists = false;
     for (size_t i = 0; i < most; i++) {
-        labels[count] = attribute_find(snapshot_attributes(snapshot, study->items[i]), spec->label);
-        count += labels[count] != NULL;
+        AttributeRow row = snapshot_attributes(snapshot, study->items[i]);
+        labels[count] = attribute_find(row, spec->label);
+        exists |= labels[count] != NULL;
+        count += labels[count] && where_admits(&spec->where, row);
     }
-    if (count == 0)
+    if (!exists)
         return refuse_label(spec, snapshot, error);
     if (!labelling_learn(&study->labelling, spec, labels, count, study->warnings, error))
         return false;
@@ -105,17 +109,18 @@ static void review(const Study *study, const Spec *spec, const Snapshot *snapsho
                                            "cutoffs, and that both tables spell the items alike",
                                            empty, count));
     if (cut > 0 && cut < count)
-        json_array_append_new(study->warnings,
-                              json_sprintf("%zu of the %zu labelled items have no cutoff, so all their points "
-                                           "were read",
-                                           count - cut, count));
+        json_array_append_new(
+            study->warnings, json_sprintf("%zu of the %zu labelled items have no cutoff, so all their points "
+                                          "were read",
+                                          count - cut, count));
 }
 
 bool study_prepare(Study *study, const Spec *spec, const Snapshot *snapshot, GError **error)
 {
     study->warnings = json_array();
     study->items = cases_items(snapshot, error);
-    if (!study->items || !read_labels(study, spec, snapshot, error) || !make_cases(study, spec, snapshot, error))
+    if (!study->items || !read_labels(study, spec, snapshot, error) ||
+        !make_cases(study, spec, snapshot, error))
         return false;
     review(study, spec, snapshot);
     size_t inputs = study->cases->field_count;
