@@ -31,12 +31,15 @@ libforecastd_a_SOURCES = \
 	core/compose/candidates.c core/compose/candidates.h core/compose/contest.c core/compose/contest.h \
 	core/compose/evaluation.c core/compose/evaluation.h core/compose/explanation.c \
 	core/compose/explanation.h core/compose/explanation_graph.c core/compose/explanation_graph.h \
-	core/compose/forecast.c core/compose/forecast.h core/compose/forecast_checks.c \
-	core/compose/forecast_checks.h core/compose/forecast_history.c core/compose/forecast_history.h \
-	core/compose/forecast_request.c core/compose/forecast_request.h core/compose/forecast_scope.c \
-	core/compose/forecast_scope.h core/compose/forecast_selection.c core/compose/in_memory.c \
-	core/compose/in_memory.h core/compose/json_values.c core/compose/json_values.h core/compose/kinds.c \
-	core/compose/kinds.h core/compose/outlook.c core/compose/outlook.h core/compose/outlook_marginals.c \
+	core/compose/explanation_peers.c core/compose/explanation_peers.h core/compose/forecast.c \
+	core/compose/forecast.h core/compose/forecast_checks.c core/compose/forecast_checks.h \
+	core/compose/forecast_choice.c core/compose/forecast_choice.h core/compose/forecast_history.c \
+	core/compose/forecast_history.h core/compose/forecast_mixture.c core/compose/forecast_mixture.h \
+	core/compose/forecast_newcomers.c core/compose/forecast_newcomers.h core/compose/forecast_request.c \
+	core/compose/forecast_request.h core/compose/forecast_scope.c core/compose/forecast_scope.h \
+	core/compose/forecast_selection.c core/compose/in_memory.c core/compose/in_memory.h \
+	core/compose/json_values.c core/compose/json_values.h core/compose/kinds.c core/compose/kinds.h \
+	core/compose/outlook.c core/compose/outlook.h core/compose/outlook_marginals.c \
 	core/compose/overlay_review.c core/compose/overlay_review.h core/compose/params.c core/compose/params.h \
 	core/compose/path_summary.c core/compose/path_summary.h core/compose/plan.c core/compose/plan.h \
 	core/compose/promotion.c core/compose/promotion.h core/compose/report.c core/compose/report.h \
@@ -64,10 +67,11 @@ libforecastd_a_SOURCES = \
 	core/features/covariate_features.h core/features/decomposition.c core/features/decomposition.h \
 	core/features/document_tokens.c core/features/document_tokens.h core/features/embedding_basis.c \
 	core/features/embedding_basis.h core/features/feature.h core/features/lag_features.c \
-	core/features/lag_features.h core/features/origin_pool.c core/features/origin_pool.h \
-	core/features/summaries.c core/features/summaries.h core/features/trait_layer.c \
-	core/features/trait_layer.h core/features/traits.c core/features/traits.h core/features/wavelet.c \
-	core/features/wavelet.h core/features/window.c core/features/window.h \
+	core/features/lag_features.h core/features/likeness.c core/features/likeness.h \
+	core/features/origin_pool.c core/features/origin_pool.h core/features/summaries.c \
+	core/features/summaries.h core/features/trait_layer.c core/features/trait_layer.h core/features/traits.c \
+	core/features/traits.h core/features/wavelet.c core/features/wavelet.h core/features/window.c \
+	core/features/window.h \
 	core/models/explanation.c core/models/explanation.h core/models/marginal.c core/models/marginal.h \
 	core/models/model.c core/models/model.h core/models/question.h core/models/seasonal_naive.c \
 	core/models/seasonal_naive.h \

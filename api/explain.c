@@ -49,5 +49,5 @@ const Endpoint explain_get_endpoint = {
     .handle = get_explanation,
     .lane = LANE_FORECAST,
     .params = NAMES("horizon", "as_of", "version", "offset", "limit", "top"),
-    .repeatable = NAMES("item", "field"),
+    .repeatable = NAMES(SERIES_REPEATABLE),
 };

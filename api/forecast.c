@@ -1,6 +1,6 @@
-/* GET /v1/models/{model}/forecast and /impute. Each starts on the event loop, which answers from the cache if it can.
- * Otherwise the first request with this URL and stamp computes in the pool, comes back to the loop, and
- * shares its result with the identical requests that have been parked meanwhile. */
+/* GET /v1/models/{model}/forecast and /impute. Each starts on the event loop, which answers from the cache if
+ * it can. Otherwise the first request with this URL and stamp computes in the pool, comes back to the loop,
+ * and shares its result with the identical requests that have been parked meanwhile. */
 #include "api/cache.h"
 #include "api/endpoints.h"
 #include "api/exchange.h"
@@ -124,8 +124,8 @@ static bool get_forecast(Request *request, GError **error)
 const Endpoint forecast_get_endpoint = {
     .handle = get_forecast,
     .lane = LANE_LOOP,
-    .params = NAMES("horizon", "version", FORECAST_PARAMS),
-    .repeatable = NAMES("item", "field", FORECAST_REPEATABLE),
+    .params = NAMES("horizon", "version", "by", FORECAST_PARAMS),
+    .repeatable = NAMES(SERIES_REPEATABLE, FORECAST_REPEATABLE),
 };
 const Endpoint impute_get_endpoint = {
     .handle = get_forecast,

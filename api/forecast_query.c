@@ -117,6 +117,8 @@ bool forecast_params_read(Request *request, int64_t version, bool imputes, Forec
     query->imputes = imputes;
     query->items = request_params(request, "item");
     query->fields = request_params(request, "field");
+    query->where = request_params(request, "where");
+    query->by = request_param(request, "by");
     if (!imputes && !query->has_as_of && !request_param(request, "at"))
         return true;
     Timeline timeline;

@@ -11,7 +11,8 @@
 #define FORECAST_REPEATABLE "sum", "at"
 #define IMPUTE_PARAMS \
     "from", "to", "version", "quantiles", "samples", "as_of", "above", "below", "format", "offset", "limit"
-#define IMPUTE_REPEATABLE "item", "field", "at"
+#define SERIES_REPEATABLE "item", "field", "where"
+#define IMPUTE_REPEATABLE SERIES_REPEATABLE, "at"
 
 /* `query` borrows from the request and from `levels`, so this must not be copied. */
 typedef struct {

@@ -114,8 +114,8 @@ static bool post_impute(Request *request, GError **error)
 const Endpoint forecast_post_endpoint = {
     .handle = post_forecast,
     .lane = LANE_FORECAST,
-    .params = NAMES("horizon", "version", FORECAST_PARAMS, TABLE_PARAMS),
-    .repeatable = NAMES("item", "field", "categories", FORECAST_REPEATABLE),
+    .params = NAMES("horizon", "version", "by", FORECAST_PARAMS, TABLE_PARAMS),
+    .repeatable = NAMES(SERIES_REPEATABLE, "categories", FORECAST_REPEATABLE),
 };
 const Endpoint impute_post_endpoint = {
     .handle = post_impute,

@@ -6,6 +6,7 @@
 #include "core/compose/explanation.h"
 #include "core/compose/outcome/predictions.h"
 #include "core/series/overlay.h"
+#include "service/catalogs.h"
 #include "service/models.h"
 #include "service/state.h"
 #include "storage/select.h"
@@ -99,7 +100,8 @@ Loaded *service_find_version(Service *service, const char *model, int64_t number
     g_autoptr(Loaded) loaded = service_load_version(service, model, number, error);
     if (loaded && version_label(loaded->version))
         return FAIL_NULL(error, ERROR_UNPROCESSABLE,
-                         "model %s predicts the attribute %s of each item, not a series; use GET /v1/models/%s/predictions",
+                         "model %s predicts the attribute %s of each item, not a series; use GET "
+                         "/v1/models/%s/predictions",
                          model, version_label(loaded->version), model);
     return g_steal_pointer(&loaded);
 }
@@ -118,27 +120,57 @@ bool service_model_timeline(Service *service, const char *model, int64_t version
 typedef struct {
     Catalog *catalog;
     ForecastRequest *request;
-    Snapshot *snapshot;
+    Snapshot *attributes, *snapshot;
 } Reading;
 
 static void reading_clear(Reading *reading)
 {
     g_clear_pointer(&reading->snapshot, snapshot_free);
     g_clear_pointer(&reading->request, forecast_request_free);
+    g_clear_pointer(&reading->attributes, snapshot_free);
     g_clear_pointer(&reading->catalog, catalog_free);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reading, reading_clear)
 
-static bool read_for(Reading *reading, Store *store, const Loaded *loaded, const ForecastQuery *query,
+static bool read_catalog(Reading *reading, Store *store, const Loaded *loaded, const char *const *items,
+                         const Overlay *overlay, GError **error)
+{
+    catalog_free(reading->catalog);
+    reading->catalog = store_catalog(store, loaded->dataset, items, error);
+    return reading->catalog && overlay_catalog(overlay, reading->catalog, error);
+}
+
+/* Reads the catalog and the attributes, of all items only where the query depends on them. */
+static bool survey(Reading *reading, Store *store, const Loaded *loaded, const ForecastQuery *query,
+                   const Overlay *overlay, GError **error)
+{
+    const Where *where = version_where(loaded->version);
+    const char *const *items =
+        where->count || forecast_reads_all_series(loaded->version) ? NULL : query->items;
+    if (!read_catalog(reading, store, loaded, items, overlay, error))
+        return false;
+    bool names_new_item = forecast_names_new_item(loaded->version, reading->catalog, query);
+    if (!names_new_item && !where->count && !query->where && !query->by)
+        return true;
+    if ((names_new_item && items && !read_catalog(reading, store, loaded, NULL, overlay, error)) ||
+        !(reading->attributes = service_read_attributes(store, loaded->dataset, NULL, error)))
+        return false;
+    where_narrow(where, reading->attributes, reading->catalog);
+    return true;
+}
+
+/* Gives the query its attributes. */
+static bool read_for(Reading *reading, Store *store, const Loaded *loaded, ForecastQuery *query,
                      GError **error)
 {
-    const char *const *items = forecast_reads_all_series(loaded->version) ? NULL : query->items;
-    reading->catalog = store_catalog(store, loaded->dataset, items, error);
     const Overlay none = {0}, *overlay = query->overlay ? query->overlay : &none;
-    if (!reading->catalog || !overlay_catalog(overlay, reading->catalog, error))
+    if (!survey(reading, store, loaded, query, overlay, error))
         return false;
+    query->attributes = reading->attributes;
     const char *const *targets = forecast_targets(loaded->version);
-    int64_t newest = overlay_newest(overlay, targets, store_newest(store, loaded->dataset, targets));
+    int64_t newest = version_where(loaded->version)->count
+                         ? catalog_newest(reading->catalog, targets)
+                         : overlay_newest(overlay, targets, store_newest(store, loaded->dataset, targets));
     reading->request = forecast_select(loaded->version, reading->catalog, newest, query, error);
     if (!reading->request)
         return false;

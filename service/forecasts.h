@@ -30,7 +30,7 @@ typedef struct {
     ForecastStamp stamp;
 } ServedForecast;
 
-/* Blocks. `version` is a number or VERSION_ACTIVE. The query's `now` is ignored: the service reads the clock.
+/* Blocks. `version` is a number or VERSION_ACTIVE. The service fills the query's `now` and `attributes`.
  * ERROR_NOT_FOUND for an unknown model or version; ERROR_CONFLICT, saying what the model's job is doing or
  * why it failed, for a model with no version yet. */
 bool service_forecast(Service *service, const char *model, int64_t version, const ForecastQuery *query,

@@ -58,6 +58,15 @@ static void write_event(Output *output, const ForecastEntry *entry, const Timeli
         output_text(output, "null");
 }
 
+static void write_group(Output *output, const ForecastEntry *entry)
+{
+    output_text(output, ",\"group\":");
+    if (entry->category || isnan(entry->number))
+        output_json_string(output, entry->category);
+    else
+        output_exact(output, entry->number);
+}
+
 static void write_entry(Output *output, const ForecastEntry *entry, const ForecastQuery *query,
                         const Timeline *timeline)
 {
@@ -65,6 +74,8 @@ static void write_entry(Output *output, const ForecastEntry *entry, const Foreca
     output_json_string(output, entry->item);
     output_text(output, ",\"field\":");
     output_json_string(output, entry->field);
+    if (query->by)
+        write_group(output, entry);
     output_char(output, ',');
     write_times(output, timeline, entry->times, entry->steps);
     write_distribution(output, entry, query);
@@ -105,6 +116,10 @@ static GBytes *nested_body(const Forecast *forecast, const ForecastQuery *query,
     output_json_string(&output, source->kind);
     output_text(&output, ",\"frequency\":");
     output_json_string(&output, forecast->frequency);
+    if (query->by) {
+        output_text(&output, ",\"by\":");
+        output_json_string(&output, query->by);
+    }
     if (forecast->sample_groups > 1) {
         output_text(&output, ",\"sample_groups\":");
         output_integer(&output, (int64_t)forecast->sample_groups);
@@ -136,7 +151,10 @@ char *quantile_column_name(double level)
 static char **flat_columns(const ForecastQuery *query)
 {
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-    g_strv_builder_add_many(names, "item", "field", "time", "actual", "mean", NULL);
+    g_strv_builder_add_many(names, "item", "field", NULL);
+    if (query->by)
+        g_strv_builder_add(names, "group");
+    g_strv_builder_add_many(names, "time", "actual", "mean", NULL);
     for (size_t i = 0; i < query->level_count; i++) {
         g_autofree char *name = quantile_column_name(query->levels[i]);
         g_strv_builder_add(names, name);
@@ -150,10 +168,15 @@ static char **flat_columns(const ForecastQuery *query)
     return g_strv_builder_end(names);
 }
 
-static void start_row(Rows *rows, const ForecastEntry *entry, int64_t time, double actual)
+static void start_row(Rows *rows, const ForecastEntry *entry, const ForecastQuery *query, int64_t time,
+                      double actual)
 {
     rows_text(rows, entry->item);
     rows_text(rows, entry->field);
+    if (entry->category)
+        rows_text(rows, entry->category);
+    else if (query->by)
+        rows_number(rows, entry->number, output_exact);
     rows_time(rows, time);
     rows_number(rows, actual, output_exact);
 }
@@ -161,12 +184,12 @@ static void start_row(Rows *rows, const ForecastEntry *entry, int64_t time, doub
 static void write_rows(Rows *rows, const ForecastEntry *entry, const ForecastQuery *query)
 {
     for (size_t t = 0; t < entry->history_count; t++) {
-        start_row(rows, entry, entry->history_times[t], entry->history_values[t]);
+        start_row(rows, entry, query, entry->history_times[t], entry->history_values[t]);
         while (rows->next)
             rows_null(rows);
     }
     for (size_t t = 0; t < entry->steps; t++) {
-        start_row(rows, entry, entry->times[t], NAN);
+        start_row(rows, entry, query, entry->times[t], NAN);
         rows_number(rows, entry->mean[t], output_rounded);
         for (size_t i = 0; i < query->level_count; i++)
             rows_number(rows, entry->quantiles[i * entry->steps + t], output_rounded);

@@ -2,9 +2,9 @@
 
 #include "core/base/memory.h"
 #include "core/compose/explanation_graph.h"
+#include "core/compose/explanation_peers.h"
 #include "core/compose/forecast_checks.h"
 #include "core/compose/json_values.h"
-#include "core/compose/outlook.h"
 
 /* Each step of a series has a number for every part, and in a blend for every part of every member. */
 #define PAGE_STEPS 20000
@@ -13,6 +13,7 @@
 typedef struct {
     Scope scope;
     Outlook outlook;
+    PeerForecasts peers;
     Account *accounts;   /* [scope.count] */
     int64_t *places;     /* [steps] of the series at hand, as are the next two */
     Marginal *marginals; /* [steps] */
@@ -24,6 +25,7 @@ typedef struct {
 static void telling_clear(Telling *telling)
 {
     outlook_clear(&telling->outlook);
+    peer_forecasts_clear(&telling->peers);
     scope_clear(&telling->scope);
     g_free(telling->accounts);
     g_free(telling->places);
@@ -44,7 +46,8 @@ static bool telling_start(Telling *telling, const ForecastRequest *request, cons
                           GError **error)
 {
     const Scope *scope = &telling->scope;
-    if (!scope_start(&telling->scope, request, snapshot, error) || !forecast_check_scope(scope, error))
+    if (!scope_start(&telling->scope, request, snapshot, error) || !forecast_check_scope(scope, error) ||
+        !peer_forecasts_start(&telling->peers, request, snapshot, error))
         return false;
     telling->outlook = (Outlook){request->version, scope->panel, scope->origins, .count = scope->count};
     telling->accounts = TRY_NEW(Account, scope->count, error);
@@ -115,6 +118,24 @@ static void close_account(Telling *telling, const Explanation *explanation, size
     explain_shares(entry);
 }
 
+/* Each series is a group of its own, so its group tells its place on the page. */
+static bool add_newcomers(Telling *telling, GError **error)
+{
+    const ForecastRequest *request = telling->scope.request;
+    for (size_t n = 0; n < request->newcomer_count; n++) {
+        const Newcomer *newcomer = &request->newcomers[n];
+        const CatalogEntry *series = newcomer->wanted.entry;
+        size_t count = scope_places(&telling->peers.scope, 0, telling->places);
+        json_t *entry = json_pack("{ss ss so}", "item", series->item, "field", series->field, "time",
+                                  times_to_json(&telling->peers.scope, 0, telling->places, count));
+        size_t place = newcomer->wanted.group - request->query->offset;
+        json_array_insert_new(telling->entries, MIN(place, json_array_size(telling->entries)), entry);
+        if (!explanation_add_peers(entry, &telling->peers, newcomer, telling->places, count, error))
+            return false;
+    }
+    return true;
+}
+
 json_t *explanation_compute(const ForecastRequest *request, const Snapshot *snapshot, bool *more,
                             GError **error)
 {
@@ -135,6 +156,8 @@ json_t *explanation_compute(const ForecastRequest *request, const Snapshot *snap
             explain_stand_in(&telling.outlook, &explanation, o);
         close_account(&telling, &explanation, o);
     }
+    if (!add_newcomers(&telling, error))
+        return NULL;
     explanation_add_graph(&explanation, version);
     json_object_set(telling.whole, "explanations", telling.entries);
     *more = scope->more;

@@ -3,10 +3,11 @@
 #include <string.h>
 
 #include "core/base/memory.h"
+#include "core/base/random.h"
 #include "core/base/statistics.h"
 #include "core/compose/forecast_checks.h"
 #include "core/compose/forecast_history.h"
-#include "core/compose/outlook.h"
+#include "core/compose/forecast_mixture.h"
 #include "core/compose/path_summary.h"
 #include "core/evaluate/paths.h"
 
@@ -24,6 +25,8 @@ typedef struct {
     const Version *version;
     Scope scope;
     Outlook outlook;
+    PeerForecasts peers;
+    size_t most_places;   /* of any entry */
     double *level_scores; /* [level_count] */
     size_t place_count;   /* of the entry at hand */
     int64_t *places;      /* [place_count] */
@@ -33,9 +36,16 @@ typedef struct {
     double *paths;        /* [place_count][path_count] of the entry at hand */
 } Assembly;
 
+/* The series of one entry: positions in the scope, and newcomers. */
+typedef struct {
+    size_t first, end;
+    const Newcomer *newcomers, *newcomers_end;
+} Members;
+
 static void assembly_clear(Assembly *assembly)
 {
     outlook_clear(&assembly->outlook);
+    peer_forecasts_clear(&assembly->peers);
     path_sampler_free(assembly->sampler);
     scope_clear(&assembly->scope);
     g_free(assembly->level_scores);
@@ -56,7 +66,7 @@ static size_t count_paths(const Assembly *assembly)
     const Scope *scope = &assembly->scope;
     if (!query->sum && !asks_event(query))
         return query->samples;
-    size_t steps = MAX(scope->most_places, query->imputes ? 1 : scope->request->steps);
+    size_t steps = MAX(assembly->most_places, query->imputes ? 1 : scope->request->steps);
     size_t affordable = MIN(PATH_DRAWS / MAX(scope->count, 1), MOST_ENTRY_DRAWS) / steps;
     if (assembly->version->main.model.kind->infer) {
         double unknowns = (double)(query->imputes ? scope->places : scope->count * steps);
@@ -70,10 +80,10 @@ static bool start_paths(Assembly *assembly, GError **error)
     const Version *version = assembly->version;
     if (assembly->path_count == 0)
         return true;
-    assembly->paths = TRY_NEW(double, assembly->scope.most_places * assembly->path_count, error);
+    assembly->paths = TRY_NEW(double, (assembly->most_places * assembly->path_count), error);
     if (!assembly->paths)
         return false;
-    bool needs_copula = !version->main.model.kind->infer;
+    bool needs_copula = !version->main.model.kind->infer || assembly->scope.request->newcomer_count;
     for (size_t o = 0; o < assembly->scope.count; o++)
         needs_copula |= assembly->outlook.fell_back[o];
     if (!needs_copula)
@@ -87,6 +97,7 @@ static bool assembly_start(Assembly *assembly, GError **error)
 {
     const ForecastQuery *query = assembly->query;
     const Scope *scope = &assembly->scope;
+    assembly->most_places = MAX(scope->most_places, assembly->peers.scope.most_places);
     assembly->path_count = count_paths(assembly);
     assembly->outlook =
         (Outlook){assembly->version, scope->panel, scope->origins, scope->count, .imputes = query->imputes};
@@ -94,7 +105,7 @@ static bool assembly_start(Assembly *assembly, GError **error)
     if (!outlook_ask(&assembly->outlook, &asking, NULL, error))
         return false;
     assembly->level_scores = TRY_NEW(double, query->level_count, error);
-    assembly->places = TRY_NEW(int64_t, scope->most_places, error);
+    assembly->places = TRY_NEW(int64_t, assembly->most_places, error);
     assembly->marginals = TRY_NEW(Marginal, scope->most_places, error);
     if (!assembly->level_scores || !assembly->places || !assembly->marginals)
         return false;
@@ -103,15 +114,23 @@ static bool assembly_start(Assembly *assembly, GError **error)
     return start_paths(assembly, error);
 }
 
-/* Names the entry after its first series, and makes room for its numbers. */
-static bool entry_start(ForecastEntry *entry, const Assembly *assembly, size_t first, GError **error)
+/* Names the entry after one of its series, finds the places that they all have, and makes room for its
+ * numbers. */
+static bool entry_start(ForecastEntry *entry, Assembly *assembly, Members members, GError **error)
 {
     const ForecastQuery *query = assembly->query;
-    const CatalogEntry *series = assembly->scope.wanted[first]->entry;
+    bool is_new = members.first == members.end;
+    const Scope *scope = is_new ? &assembly->peers.scope : &assembly->scope;
+    size_t first = is_new ? 0 : members.first;
+    const Wanted *wanted = is_new ? &members.newcomers->wanted : scope->wanted[first];
+    const CatalogEntry *series = wanted->entry;
+    assembly->place_count = scope_places(scope, first, assembly->places);
     size_t steps = entry->steps = query->sum & SUM_TIME ? 1 : assembly->place_count;
     entry->item = query->sum & SUM_ITEMS ? NULL : g_strdup(series->item);
     entry->field = query->sum & SUM_FIELDS ? NULL : g_strdup(series->field);
-    entry->ended = entry->item && entry->field && !query->imputes && scope_has_ended(&assembly->scope, first);
+    entry->category = wanted->by ? g_strdup(wanted->by->category) : NULL;
+    entry->number = wanted->by ? wanted->by->number : NAN;
+    entry->ended = entry->item && entry->field && !query->imputes && !is_new && scope_has_ended(scope, first);
     entry->times = TRY_NEW(int64_t, steps, error);
     entry->mean = TRY_NEW(double, steps, error);
     entry->quantiles = TRY_NEW(double, (query->level_count * steps), error);
@@ -121,7 +140,7 @@ static bool entry_start(ForecastEntry *entry, const Assembly *assembly, size_t f
 
     const int64_t *places = assembly->places + assembly->place_count - steps;
     for (size_t k = 0; k < steps; k++)
-        entry->times[k] = scope_time(&assembly->scope, first, places[k]);
+        entry->times[k] = scope_time(scope, first, places[k]);
     return true;
 }
 
@@ -161,19 +180,50 @@ static void add_series(ForecastEntry *entry, Assembly *assembly, size_t position
         entry->fallback = assembly->version->fallback.model.kind->name;
 }
 
-/* The series of one entry have the same places. */
-static bool fill_entry(ForecastEntry *entry, Assembly *assembly, size_t first, size_t end, GError **error)
+static void add_mixed_paths(Assembly *assembly, const Mixture *mixture, const char *item)
+{
+    const Outlook *outlook = &assembly->peers.outlook;
+    size_t count = assembly->path_count, nearest = mixture->positions[0];
+    const float *draws =
+        path_sampler_draw_like(assembly->sampler, outlook->panel, outlook->origins[nearest].track, item);
+    uint64_t seed = random_stream(assembly->version->seed, g_str_hash(item)).state;
+    for (size_t k = 0; k < assembly->place_count; k++) {
+        size_t step =
+            MIN(outlook_step(outlook, nearest, assembly->places[k]), assembly->scope.request->steps - 1);
+        mixture_add_paths(mixture, k, seed, draws + step * count, count, assembly->paths + k * count);
+    }
+}
+
+static bool add_newcomer(ForecastEntry *entry, Assembly *assembly, const Newcomer *newcomer, GError **error)
 {
     const ForecastQuery *query = assembly->query;
-    assembly->place_count = scope_places(&assembly->scope, first, assembly->places);
-    size_t count = assembly->path_count, cells = assembly->place_count * count;
-    if (!entry_start(entry, assembly, first, error) ||
-        !forecast_add_history(entry, &assembly->scope, first, end, error))
+    g_auto(Mixture) mixture = {0};
+    if (!mixture_start(&mixture, &assembly->peers, newcomer, assembly->places, assembly->place_count, error))
         return false;
+    for (size_t k = 0; k < assembly->place_count; k++)
+        entry->mean[MIN(k, entry->steps - 1)] += mixture_mean(&mixture, k);
+    if (assembly->paths)
+        add_mixed_paths(assembly, &mixture, newcomer->wanted.entry->item);
+    entry->fallback = SIMILAR_ITEMS;
+    return query->sum ||
+           mixture_quantiles(&mixture, query->levels, query->level_count, entry->quantiles, error);
+}
+
+static bool fill_entry(ForecastEntry *entry, Assembly *assembly, Members members, GError **error)
+{
+    const ForecastQuery *query = assembly->query;
+    size_t first = members.first, end = members.end;
+    if (!entry_start(entry, assembly, members, error) ||
+        (first < end && !forecast_add_history(entry, &assembly->scope, first, end, error)))
+        return false;
+    size_t count = assembly->path_count, cells = assembly->place_count * count;
     if (assembly->paths)
         memset(assembly->paths, 0, cells * sizeof *assembly->paths);
     for (size_t o = first; o < end; o++)
         add_series(entry, assembly, o);
+    for (const Newcomer *newcomer = members.newcomers; newcomer < members.newcomers_end; newcomer++)
+        if (!add_newcomer(entry, assembly, newcomer, error))
+            return false;
     if (!assembly->paths)
         return true;
 
@@ -188,14 +238,32 @@ static bool fill_entry(ForecastEntry *entry, Assembly *assembly, size_t first, s
     return true;
 }
 
+/* Moves on to the next entry. False if there is none. */
+static bool next_members(const Scope *scope, Members *members)
+{
+    const ForecastRequest *request = scope->request;
+    const Newcomer *last = request->newcomer_count ? request->newcomers + request->newcomer_count : NULL;
+    members->first = members->end;
+    members->newcomers = members->newcomers_end;
+    size_t group = members->end < scope->count ? scope->wanted[members->end]->group : SIZE_MAX;
+    if (members->newcomers != last)
+        group = MIN(group, members->newcomers->wanted.group);
+    while (members->end < scope->count && scope->wanted[members->end]->group == group)
+        members->end++;
+    while (members->newcomers_end != last && members->newcomers_end->wanted.group == group)
+        members->newcomers_end++;
+    return group != SIZE_MAX;
+}
+
 Forecast *forecast_compute(const ForecastRequest *request, const Snapshot *snapshot, GError **error)
 {
     g_auto(Assembly) assembly = {request->query, .version = request->version};
     const Scope *scope = &assembly.scope;
     g_autoptr(Forecast) forecast = g_new0(Forecast, 1);
     if (!scope_start(&assembly.scope, request, snapshot, error) || !forecast_check_scope(scope, error) ||
+        !peer_forecasts_start(&assembly.peers, request, snapshot, error) ||
         !assembly_start(&assembly, error) ||
-        !(forecast->entries = TRY_NEW(ForecastEntry, scope->count, error)))
+        !(forecast->entries = TRY_NEW(ForecastEntry, scope->count + request->newcomer_count, error)))
         return NULL;
     forecast->timeline = request->timeline;
     forecast->more = scope->more;
@@ -204,12 +272,9 @@ Forecast *forecast_compute(const ForecastRequest *request, const Snapshot *snaps
         g_strlcpy(forecast->frequency, "irregular", sizeof forecast->frequency);
     else
         period_format(request->version->layout.grid.period, forecast->frequency);
-    for (size_t first = 0, end = 0; first < scope->count; first = end) {
-        while (end < scope->count && scope->wanted[end]->group == scope->wanted[first]->group)
-            end++;
-        if (!fill_entry(&forecast->entries[forecast->count++], &assembly, first, end, error))
+    for (Members members = {.newcomers_end = request->newcomers}; next_members(scope, &members);)
+        if (!fill_entry(&forecast->entries[forecast->count++], &assembly, members, error))
             return NULL;
-    }
     return g_steal_pointer(&forecast);
 }
 
@@ -219,10 +284,10 @@ void forecast_free(Forecast *forecast)
         return;
     for (size_t e = 0; e < forecast->count; e++) {
         ForecastEntry *entry = &forecast->entries[e];
-        void *owned[] = {entry->item,          entry->field,          entry->times,
-                         entry->mean,          entry->quantiles,      entry->samples,
-                         entry->probability,   entry->probability_by, entry->history_times,
-                         entry->history_values};
+        void *owned[] = {entry->item,           entry->field,          entry->times,
+                         entry->mean,           entry->quantiles,      entry->samples,
+                         entry->probability,    entry->probability_by, entry->history_times,
+                         entry->history_values, entry->category};
         for (size_t k = 0; k < G_N_ELEMENTS(owned); k++)
             g_free(owned[k]);
     }

@@ -19,8 +19,13 @@ enum { SUM_ITEMS = 1 << 0, SUM_FIELDS = 1 << 1, SUM_TIME = 1 << 2 };
 /* Borrows all that it points to. */
 typedef struct {
     const char *const *items, *const *fields; /* NULL-terminated; NULL for all */
-    Period horizon;                           /* a count of 0 for the model's own */
-    const double *levels;                     /* [level_count], ascending, inside (0, 1) */
+    const char *const *where;                 /* as where_read takes them */
+    const char *by; /* the attribute whose values each get a total over items; NULL for one total */
+    /* Of all items, as they are now. It may be NULL unless the version or the query has a `where`, or the
+     * query has `by` or names a new item. */
+    const Snapshot *attributes;
+    Period horizon;       /* a count of 0 for the model's own */
+    const double *levels; /* [level_count], ascending, inside (0, 1) */
     size_t level_count;
     size_t samples, history;
     bool has_as_of;
@@ -43,18 +48,22 @@ typedef struct {
 
 typedef struct {
     char *item, *field; /* NULL where summed over */
-    size_t steps;       /* 1 for a total over time, which carries its last step's time */
-    int64_t *times;     /* [steps] */
-    double *mean;       /* [steps] */
-    double *quantiles;  /* [level_count][steps] */
-    double *samples;    /* [samples][steps]; NULL if none were asked for */
+    /* The value of the query's `by` that a total is of: a text, or else a number, or else NaN for the items
+     * that have none. */
+    char *category;
+    double number;
+    size_t steps;      /* 1 for a total over time, which carries its last step's time */
+    int64_t *times;    /* [steps] */
+    double *mean;      /* [steps] */
+    double *quantiles; /* [level_count][steps] */
+    double *samples;   /* [samples][steps]; NULL if none were asked for */
     /* [steps], or NULL if no event was asked for: that it holds at a step, and that it has held by then. */
     double *probability, *probability_by;
     size_t first_crossing; /* the first step by which the event is as likely as not; `steps` if none */
     size_t history_count;
     int64_t *history_times; /* [history_count] */
     double *history_values; /* [history_count], NaN where missing */
-    const char *fallback;   /* the simpler kind that stood in; NULL if none did */
+    const char *fallback;   /* the simpler kind that stood in, or "similar_items"; NULL if none did */
     bool ended;
 } ForecastEntry;
 
@@ -69,9 +78,9 @@ typedef struct {
     size_t sample_groups;
 } Forecast;
 
-/* `catalog` holds the query's items and the item "", or everything, as it must if forecast_reads_all_series.
- * `newest` is the time of the newest point of the version's target fields in the whole dataset.
- * ERROR_NOT_FOUND names an unknown item or field. */
+/* `catalog` holds the query's items and the item "", or everything, as it must if forecast_reads_all_series
+ * or forecast_names_new_item. `newest` is the time of the newest target point of all the items that the
+ * version covers. ERROR_NOT_FOUND names an unknown item or field. */
 typedef struct ForecastRequest ForecastRequest;
 ForecastRequest *forecast_select(const Version *version, const Catalog *catalog, int64_t newest,
                                  const ForecastQuery *query, GError **error);
@@ -90,3 +99,5 @@ const char *const *forecast_targets(const Version *version);
 bool forecast_reads_documents(const Version *version);
 /* Whether the forecast of one item depends on the series of the others. */
 bool forecast_reads_all_series(const Version *version);
+/* Whether the query names an item that has no point of any target. */
+bool forecast_names_new_item(const Version *version, const Catalog *catalog, const ForecastQuery *query);

@@ -33,6 +33,10 @@ static bool refuse_kind(const Version *version, GError **error)
 
 bool forecast_check_query(const Version *version, const ForecastQuery *query, GError **error)
 {
+    if (query->by && !(query->sum & SUM_ITEMS))
+        return FAIL(error, ERROR_INVALID,
+                    "by gives a total over items for each value of an attribute, so it needs sum=items; to "
+                    "choose items without adding them up, use where=");
     if (!query->imputes)
         return true;
     if (!version->main.model.kind->infer)

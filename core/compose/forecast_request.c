@@ -1,11 +1,9 @@
-/* Which series a forecast covers. */
+/* From a query to the page of series that it covers, and where they start. */
 #include "core/compose/forecast_request.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-#include "core/base/memory.h"
 #include "core/compose/forecast_checks.h"
+#include "core/compose/forecast_choice.h"
+#include "core/compose/forecast_newcomers.h"
 #include "core/compose/resolve.h"
 
 #define USUAL_GAPS 10
@@ -30,86 +28,6 @@ bool forecast_has_ended(const Version *version, int64_t first, int64_t last, siz
     double step = period_length(version->layout.grid.period), behind = (double)(newest - last);
     double gap = count > 1 ? (double)(last - first) / (double)(count - 1) : step;
     return behind > (double)version->horizon * step && behind > USUAL_GAPS * gap;
-}
-
-/* A set of the names, in which each that is met gets a value. NULL for no filter. */
-static GHashTable *filter_new(const char *const *names)
-{
-    GHashTable *filter = names ? g_hash_table_new(g_str_hash, g_str_equal) : NULL;
-    for (; names && *names; names++)
-        g_hash_table_insert(filter, (char *)*names, NULL);
-    return filter;
-}
-
-static bool filter_admits(GHashTable *filter, char *name)
-{
-    if (!filter || !g_hash_table_contains(filter, name))
-        return !filter;
-    g_hash_table_insert(filter, name, name);
-    return true;
-}
-
-static bool filter_check(GHashTable *filter, const char *const *names, const char *what, GError **error)
-{
-    for (; names && *names; names++)
-        if (!g_hash_table_lookup(filter, *names))
-            return FAIL(error, ERROR_NOT_FOUND, "the model has no target series with the %s \"%s\"", what,
-                        *names);
-    return true;
-}
-
-static bool choose_series(ForecastRequest *request, const Catalog *catalog, GHashTable *channels,
-                          GError **error)
-{
-    const ForecastQuery *query = request->query;
-    g_autoptr(GHashTable) items = filter_new(query->items), fields = filter_new(query->fields);
-    size_t matched = 0;
-    for (const CatalogEntry *entry = catalog->entries; entry < catalog->entries + catalog->count; entry++) {
-        size_t channel = layout_channel(channels, entry->field);
-        if (channel >= request->version->layout.target_count || !filter_admits(items, entry->item) ||
-            !filter_admits(fields, entry->field))
-            continue;
-        matched++;
-        bool left_out = query->has_as_of ? entry->first > query->as_of
-                                         : forecast_totals_series(query) &&
-                                               forecast_has_ended(request->version, entry->first, entry->last,
-                                                                  entry->count, request->until);
-        if (!left_out)
-            request->wanted[request->wanted_count++] = (Wanted){entry, channel, 0};
-    }
-    if (!filter_check(items, query->items, "item", error) ||
-        !filter_check(fields, query->fields, "field", error))
-        return false;
-    if (request->wanted_count > 0)
-        return true;
-    return FAIL(error, ERROR_UNPROCESSABLE, "there is nothing to forecast: %s",
-                !matched           ? "the dataset no longer has points of the model's targets"
-                : query->has_as_of ? "as_of is before the first point"
-                                   : "every series of this total has ended; give as_of");
-}
-
-static int compare_by_channel(const void *left, const void *right)
-{
-    const Wanted *a = left, *b = right;
-    if (a->channel != b->channel)
-        return a->channel < b->channel ? -1 : 1;
-    return (a->entry > b->entry) - (a->entry < b->entry);
-}
-
-static bool share_entry(const Wanted *a, const Wanted *b, unsigned sum)
-{
-    return ((sum & SUM_ITEMS) || strcmp(a->entry->item, b->entry->item) == 0) &&
-           ((sum & SUM_FIELDS) || a->channel == b->channel);
-}
-
-static void number_groups(ForecastRequest *request)
-{
-    const ForecastQuery *query = request->query;
-    Wanted *wanted = request->wanted;
-    if (query->sum & SUM_ITEMS)
-        qsort(wanted, request->wanted_count, sizeof *wanted, compare_by_channel);
-    for (size_t w = 1; w < request->wanted_count; w++)
-        wanted[w].group = wanted[w - 1].group + !share_entry(&wanted[w - 1], &wanted[w], query->sum);
 }
 
 /* Keeps the groups of the page, unless their reply would be too large. */
@@ -146,7 +64,8 @@ int64_t forecast_issue_time(const ForecastRequest *request)
 static void align(ForecastRequest *request)
 {
     const ForecastQuery *query = request->query;
-    request->aligned = query->has_as_of || forecast_totals_series(query);
+    request->shares_index = forecast_totals_series(query);
+    request->aligned = query->has_as_of || request->shares_index;
     const Layout *layout = &request->version->layout;
     request->start = layout_last_step(&layout->grid, request->until);
     request->start_time = request->until;
@@ -183,12 +102,12 @@ ForecastRequest *forecast_select(const Version *version, const Catalog *catalog,
     request->timeline = catalog->timeline;
 
     g_autoptr(GHashTable) channels = layout_index_channels(&version->layout);
-    request->wanted = TRY_NEW(Wanted, catalog->count, error);
-    if (!request->wanted || !choose_series(request, catalog, channels, error))
+    if (!forecast_choose_series(request, catalog, channels, error))
         return NULL;
     align(request);
-    number_groups(request);
-    if ((!query->imputes && !take_page(request, error)) || !forecast_select_ranges(request, catalog, channels, error))
+
+    if ((!query->imputes && !take_page(request, error)) || !newcomers_find_peers(request, catalog, error) ||
+        !forecast_select_ranges(request, catalog, channels, error))
         return NULL;
     return g_steal_pointer(&request);
 }
@@ -204,5 +123,8 @@ void forecast_request_free(ForecastRequest *request)
         return;
     selection_free(request->selection);
     g_free(request->wanted);
+    g_free(request->blanks);
+    g_free(request->newcomers);
+    g_free(request->peers);
     g_free(request);
 }

@@ -10,7 +10,7 @@ static int64_t origin_index(const ForecastRequest *request, const Track *track)
     if (request->version->layout.irregular)
         return grid_index(&track->grid, request->start_time);
     /* The series of a total share an index even where their labels differ, as Mondays and Thursdays do. */
-    if (forecast_totals_series(request->query))
+    if (request->shares_index)
         return request->start;
     /* A point that came a moment early is seen although its label is not. */
     return MAX(layout_last_step(&track->grid, request->until), track_end(track) - 1);

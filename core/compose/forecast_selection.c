@@ -133,6 +133,8 @@ bool forecast_select_ranges(ForecastRequest *request, const Catalog *catalog, GH
     size_t span = MAX(version_lookback(version), request->query->history);
     for (size_t w = 0; w < request->wanted_count; w++)
         need(&needs, request->wanted[w].entry, span, TIME_LATEST);
+    for (size_t p = 0; p < request->peer_count; p++)
+        need(&needs, request->peers[p].entry, version_lookback(version), TIME_LATEST);
     if (reads & USES_ALL_SERIES)
         need_all_series(&needs, catalog, channels);
 
@@ -140,13 +142,13 @@ bool forecast_select_ranges(ForecastRequest *request, const Catalog *catalog, GH
         size_t channel = layout_channel(channels, entry->field);
         bool is_shared = whole_items && !*entry->item && channel >= version->layout.target_count;
         const Reach *reach = is_shared ? &needs.widest : g_hash_table_lookup(reaches, key_of(&needs, entry));
-        if (reach && channel != SIZE_MAX && request->wanted_count > 0)
+        if (reach && channel != SIZE_MAX && request->wanted_count + request->peer_count > 0)
             selection->ranges[selection->count++] = range_of(&needs, entry, channel, *reach);
     }
     selection->documents = version->reads_documents;
     selection->attributes = model_reads(&version->main.model) & USES_ATTRIBUTES;
     selection->attribute_items =
-        model_reads(&version->main.model) & USES_ALL_SERIES ? NULL : request->query->items;
+        (reads & USES_ALL_SERIES) || request->peer_count ? NULL : request->query->items;
     selection->documents_from = needs.widest.from;
     selection->documents_to = forecast_issue_time(request);
     return true;

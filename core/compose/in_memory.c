@@ -59,23 +59,17 @@ Version *in_memory_train(const Spec *spec, const Snapshot *whole, const Selectio
     return version_ref(trained.version);
 }
 
-static int64_t newest_of(const Catalog *catalog, const char *const *fields)
-{
-    int64_t newest = TIME_EARLIEST;
-    for (const CatalogEntry *entry = catalog->entries; entry < catalog->entries + catalog->count; entry++)
-        if (entry->last > newest && g_strv_contains(fields, entry->field))
-            newest = entry->last;
-    return newest;
-}
-
 Forecast *in_memory_forecast(const Version *version, const Snapshot *whole, const ForecastQuery *query,
                              GError **error)
 {
     g_autoptr(Catalog) catalog = in_memory_catalog(whole, error);
     if (!catalog)
         return NULL;
-    int64_t newest = newest_of(catalog, forecast_targets(version));
-    g_autoptr(ForecastRequest) request = forecast_select(version, catalog, newest, query, error);
+    ForecastQuery described = *query;
+    described.attributes = whole;
+    where_narrow(version_where(version), whole, catalog);
+    int64_t newest = catalog_newest(catalog, forecast_targets(version));
+    g_autoptr(ForecastRequest) request = forecast_select(version, catalog, newest, &described, error);
     g_auto(Excerpt) excerpt = {0};
     if (!request || !excerpt_take(&excerpt, whole, forecast_selection(request), error))
         return NULL;

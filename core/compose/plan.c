@@ -33,7 +33,7 @@ static bool select_series(const Spec *spec, const Catalog *catalog, const Layout
     }
     /* Training cuts the documents itself, once it knows the grid and so the issue lag. */
     selection->documents = spec->documents && (spec->kind->uses & USES_DOCUMENTS);
-    selection->attributes = spec->kind->uses & USES_ATTRIBUTES;
+    selection->attributes = true; /* with any kind, a new item is forecast from those like it */
     selection->documents_from = TIME_EARLIEST;
     selection->documents_to = TIME_LATEST;
     return has_target || FAIL(error, ERROR_UNPROCESSABLE,

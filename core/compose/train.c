@@ -113,6 +113,7 @@ static bool hold_out(Training *training, GError **error)
                       .seed = training->spec->seed, .work = work_part(training->work, 0, FITTED)};
     task->shape.season_count = seasons_find(panel, task->shape.seasons);
     return version_learn_series(training->version, panel, error) &&
+           likeness_learn(&training->version->likeness, panel, error) &&
            backtest_start(&training->backtest, task, error);
 }
 

@@ -45,6 +45,7 @@ void version_unref(Version *version)
     forecaster_clear(&version->main);
     forecaster_clear(&version->fallback);
     copula_clear(&version->copula);
+    likeness_clear(&version->likeness);
     g_free(version->resolved_spec);
     g_free(version->report);
     g_free(version);
@@ -184,6 +185,10 @@ static void transfer_forecasting(Archive *archive, Version *version)
     transfer_forecaster(archive, version, &version->fallback);
     ARCHIVE_VALUE(archive, version->own_shares);
     copula_transfer(archive, &version->copula);
+    if (archive->format >= 2)
+        likeness_transfer(archive, &version->likeness);
+    archive_require(archive,
+                    !version->likeness.targets || version->likeness.targets == version->layout.target_count);
     archive_require(archive, version->horizon > 0 && version->copula.horizon == version->horizon);
 }
 

@@ -8,6 +8,7 @@
 #include "core/compose/version.h"
 #include "core/evaluate/calibration.h"
 #include "core/evaluate/copula.h"
+#include "core/features/likeness.h"
 
 typedef struct {
     Fitted model;
@@ -47,6 +48,7 @@ struct Version {
      * that is seldom zero, and for one that often is. */
     double own_shares[2];
     Copula copula;
+    Likeness likeness;
     char *resolved_spec, *report; /* JSON text, since jansson's objects cannot be shared between threads */
 };
 

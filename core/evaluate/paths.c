@@ -97,10 +97,16 @@ static uint64_t mix_name(uint64_t seed, const char *name)
 
 const float *path_sampler_draw(PathSampler *sampler, const Panel *panel, const Track *track)
 {
+    return path_sampler_draw_like(sampler, panel, track, panel->items[track->item].name);
+}
+
+const float *path_sampler_draw_like(PathSampler *sampler, const Panel *panel, const Track *track,
+                                    const char *item)
+{
     const Copula *copula = sampler->copula;
     const float *loadings = copula->loadings + MIN(track->id, copula->track_count) * copula->factors;
     int paths = (int)sampler->paths, cells = paths * (int)sampler->steps, factors = (int)copula->factors;
-    uint64_t seed = mix_name(sampler->seed, panel->items[track->item].name);
+    uint64_t seed = mix_name(sampler->seed, item);
     draw_process(sampler, mix_name(seed, panel->layout->channels[track->channel]), sampler->scores);
 
     float own = sqrtf(fmaxf(1 - cblas_sdot(factors, loadings, 1, loadings, 1), 0));

@@ -16,5 +16,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PathSampler, path_sampler_free)
 /* [steps][paths] this series' draws as normal scores, valid until the sampler is used again. */
 const float *path_sampler_draw(PathSampler *sampler, const Panel *panel, const Track *track);
 
+/* The same for a series of this item that has no track, but moves with the others as that track does. */
+const float *path_sampler_draw_like(PathSampler *sampler, const Panel *panel, const Track *track,
+                                    const char *item);
+
 /* Adds to totals[count] the values that these draws stand for. */
 void paths_add(const Marginal *marginal, Bounds bounds, const float *draws, size_t count, double *totals);

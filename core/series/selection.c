@@ -15,6 +15,15 @@ const CatalogEntry *catalog_find(const Catalog *catalog, const char *item, const
                           : NULL;
 }
 
+int64_t catalog_newest(const Catalog *catalog, const char *const *fields)
+{
+    int64_t newest = TIME_EARLIEST;
+    for (const CatalogEntry *entry = catalog->entries; entry < catalog->entries + catalog->count; entry++)
+        if (entry->last > newest && g_strv_contains(fields, entry->field))
+            newest = entry->last;
+    return newest;
+}
+
 static void count_dictionary(void *field, void *dictionary, void *data)
 {
     Catalog *catalog = data;

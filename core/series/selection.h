@@ -23,6 +23,8 @@ typedef struct {
 
 /* NULL if there is none. */
 const CatalogEntry *catalog_find(const Catalog *catalog, const char *item, const char *field);
+/* The time of the newest point in these fields (NULL-terminated); TIME_EARLIEST if there is none. */
+int64_t catalog_newest(const Catalog *catalog, const char *const *fields);
 /* How many categories the field has; 0 if it holds numbers. */
 static inline size_t catalog_categories(const Catalog *catalog, const char *field)
 {
