@@ -1,0 +1,120 @@
+/* Covariates of categories, from a post to a what-if forecast. */
+#include "core/base/random.h"
+#include "tests/support/http.h"
+
+#define POINTS "/v1/datasets/d/points"
+#define FORECAST "/v1/models/m/forecast"
+#define STEPS 300
+
+/* A flyer adds 10 to the sales, and bogo 30. The two steps after the sales are planned without either. */
+static char *make_table(void)
+{
+    static const char *const promotions[] = {"none", "flyer", "bogo"};
+    static const double lifts[] = {0, 10, 30};
+    Random random = {5};
+    GString *table = g_string_new("t,sales,promotion\n");
+    for (int t = 0; t < STEPS; t++) {
+        size_t k = random_below(&random, 3);
+        g_string_append_printf(table, "%d,%.2f,%s\n", t, 50 + lifts[k] + random_normal(&random),
+                               promotions[k]);
+    }
+    g_string_append_printf(table, "%d,,none\n%d,,none\n", STEPS, STEPS + 1);
+    return g_string_free(table, false);
+}
+
+static int with_table(void **state)
+{
+    daemon_setup(state);
+    g_autofree char *table = make_table();
+    http_expect(*state, 200, "POST", POINTS "?categories=promotion", table);
+    return 0;
+}
+
+static void assert_reply_has(const Daemon *daemon, const char *method, const char *path, const char *body,
+                             const char *words)
+{
+    g_autofree char *reply = http_text(daemon, 200, method, path, body);
+    assert_contains(reply, words);
+}
+
+static void assert_means(const Daemon *daemon, const char *path, const char *body, double first,
+                         double second)
+{
+    json_auto_t *reply = http_json(daemon, 200, body ? "POST" : "GET", path, body);
+    json_t *mean = json_object_get(json_array_get(json_object_get(reply, "forecasts"), 0), "mean");
+    assert_near(json_number_value(json_array_get(mean, 0)), first, 2);
+    assert_near(json_number_value(json_array_get(mean, 1)), second, 2);
+}
+
+static void test_categories_come_back_as_posted(void **state)
+{
+    http_expect(*state, 200, "POST", POINTS,
+                "[{\"t\":400,\"promotion\":\"=1+\\\"é\\\", \\n\"},{\"t\":401,\"promotion\":7}]");
+    daemon_restart(*state);
+    g_autofree char *json = http_text(*state, 200, "GET", POINTS "?from=400", NULL);
+    g_autofree char *csv = http_text(*state, 200, "GET", POINTS "?from=400&format=csv", NULL);
+    assert_contains(json, "\"value\":\"=1+\\\"é\\\", \\n\"}");
+    assert_contains(json, "\"value\":\"7\"}");
+    assert_contains(csv, ",promotion,400,\"'=1+\"\"é\"\", \n\"\n");
+    http_expect(*state, 200, "POST", "/v1/datasets/copy/points?categories=promotion", csv);
+    g_autofree char *copy = http_text(*state, 200, "GET", "/v1/datasets/copy/points", NULL);
+    assert_string_equal(copy, json);
+    assert_reply_has(*state, "GET", "/v1/datasets/d", NULL, "\"gaps\":0");
+    assert_reply_has(*state, "GET", "/v1/datasets/d", NULL, "\"categories\":{\"promotion\":5}");
+}
+
+static void test_a_field_has_one_type(void **state)
+{
+    http_problem(*state, 409, "POST", POINTS "?categories=sales", "t,sales\n1,high\n",
+                 "\"sales\" holds numbers");
+    http_problem(*state, 422, "PUT", "/v1/models/m",
+                 "{\"dataset\":\"d\",\"horizon\":2,\"targets\":\"promotion\"}",
+                 "\"promotion\", which holds categories");
+    http_problem(*state, 422, "PUT", "/v1/models/m",
+                 "{\"dataset\":\"d\",\"horizon\":2,\"known\":\"holiday\"}", "categories=holiday");
+    http_expect(*state, 200, "DELETE", POINTS "?field=promotion", NULL);
+    http_expect(*state, 200, "POST", POINTS "?categories=", "t,promotion\n1,07\n");
+    assert_reply_has(*state, "GET", POINTS "?field=promotion", NULL, "\"value\":7}");
+}
+
+static void test_a_model_learns_each_category_and_speaks_of_the_field(void **state)
+{
+    assert_reply_has(*state, "PUT", "/v1/models/m?wait=true",
+                     "{\"dataset\":\"d\",\"horizon\":2,\"kind\":\"linear\"}",
+                     "\"targets\":[\"sales\"],\"past\":[],\"known\":[\"promotion\"]");
+    daemon_restart(*state);
+    assert_reply_has(*state, "GET", "/v1/models/m/versions", NULL,
+                     "\"learned\":[\"bogo\",\"flyer\",\"none\"]");
+    assert_means(*state, FORECAST, NULL, 50, 50);
+    assert_means(*state, FORECAST, "{\"points\":{\"t\":[300,301],\"promotion\":[\"bogo\",\"flyer\"]}}", 80,
+                 60);
+    assert_reply_has(*state, "POST", FORECAST, "{\"points\":[{\"t\":300,\"promotion\":\"radio\"}]}",
+                     "no effect of the category \\\"radio\\\"");
+    g_autofree char *explanation = http_text(*state, 200, "GET", "/v1/models/m/explain", NULL);
+    g_auto(GStrv) around_parts = g_strsplit(explanation, "\"name\":\"promotion\"", -1);
+    assert_int_equal(g_strv_length(around_parts), 2);
+    assert_reply_has(*state, "POST", "/v1/models/m/backtest?wait=true", NULL, "\"succeeded\"");
+    http_expect(*state, 200, "DELETE", POINTS "?from=301", NULL);
+    http_problem(*state, 422, "GET", FORECAST, NULL,
+                 "\"promotion\" of the item \"\" lacks values from 301 to 301");
+}
+
+static void test_a_lone_table_may_have_categories(void **state)
+{
+    g_autofree char *table = make_table();
+    g_autofree char *planned = g_strconcat(table, "300,,bogo\n", NULL);
+    assert_means(*state, "/v1/forecast?horizon=2&kind=linear&categories=promotion&duplicates=last", planned,
+                 80, 50);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(test_categories_come_back_as_posted, with_table, daemon_teardown),
+        cmocka_unit_test_setup_teardown(test_a_field_has_one_type, with_table, daemon_teardown),
+        cmocka_unit_test_setup_teardown(test_a_model_learns_each_category_and_speaks_of_the_field, with_table,
+                                        daemon_teardown),
+        DAEMON_TEST(test_a_lone_table_may_have_categories),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
