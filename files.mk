@@ -243,8 +243,9 @@ OTHER_TESTS = \
 	tests/features/test_network_inputs tests/features/test_summaries tests/features/test_wavelet \
 	tests/formats/test_categories tests/formats/test_decimal tests/formats/test_documents \
 	tests/formats/test_tables tests/formats/test_times tests/formats/test_writers \
-	tests/http/test_daemon_settings tests/http/test_explain tests/http/test_impute tests/http/test_openapi \
-	tests/http/test_predictions tests/http/test_server_access tests/http/test_stored tests/http/test_what_if \
+	tests/http/test_categorical tests/http/test_daemon_settings tests/http/test_explain \
+	tests/http/test_impute tests/http/test_openapi tests/http/test_predictions tests/http/test_server_access \
+	tests/http/test_stored tests/http/test_what_if \
 	tests/models/test_additive tests/models/test_arima tests/models/test_attentional_learning \
 	tests/models/test_boosted tests/models/test_ets tests/models/test_grove tests/models/test_intermittent \
 	tests/models/test_linear tests/models/test_mstl tests/models/test_spikes tests/models/test_tactis \

@@ -67,7 +67,8 @@ bool resolve_layout(const Spec *spec, const Snapshot *snapshot, Layout *layout, 
         return false;
     for (size_t s = 0; s < snapshot->series_count; s++) {
         const Series *series = &snapshot->series[s];
-        entries[s] = (CatalogEntry){series->item, series->field, .last = series->times[series->count - 1]};
+        entries[s] = (CatalogEntry){series->item, series->field, series->times[0],
+                                    series->times[series->count - 1], series->count};
     }
     Catalog catalog = {snapshot->timeline, entries, .count = snapshot->series_count};
     layout->irregular = spec->irregular;

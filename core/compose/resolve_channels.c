@@ -1,4 +1,5 @@
 /* Which fields are targets, past covariates and known covariates. */
+#include <math.h>
 #include <string.h>
 
 #include "core/compose/resolve.h"
@@ -145,6 +146,26 @@ static bool covers(const Grid *grid, Period frequency, int64_t end, int64_t last
     return step_of(grid, last) - step_of(grid, end) >= (int64_t)steps;
 }
 
+/* The mean number of points in a series of the first target. */
+static double usual_points(const Catalog *catalog, const Layout *layout)
+{
+    size_t points = 0, series = 0;
+    for (const CatalogEntry *entry = catalog->entries; entry < catalog->entries + catalog->count; entry++) {
+        bool is_target = strcmp(entry->field, layout->channels[0]) == 0;
+        points += is_target ? entry->count : 0;
+        series += is_target;
+    }
+    return (double)points / (double)MAX(series, 1);
+}
+
+/* A calendar of holidays has no point at the end of most horizons, so any point ahead shows that it is known.
+ */
+static bool is_calendar(const Catalog *catalog, const CatalogEntry *entry, Period frequency, double usual)
+{
+    double steps = (double)(entry->last - entry->first) / period_length(frequency);
+    return catalog_categories(catalog, entry->field) && 2 * (double)entry->count < fmin(steps, usual);
+}
+
 bool resolve_known(const Spec *spec, const Catalog *catalog, const Grid *grid, Period frequency,
                    Layout *layout, GError **error)
 {
@@ -158,9 +179,14 @@ bool resolve_known(const Spec *spec, const Catalog *catalog, const Grid *grid, P
     /* A covariate of categories may have a series for each item, and most of them decide. */
     g_autoptr(GHashTable) channels = layout_index_channels(layout);
     g_autofree int64_t *votes = g_new0(int64_t, layout->channel_count);
+    double usual = usual_points(catalog, layout);
     for (const CatalogEntry *entry = catalog->entries; entry < catalog->entries + catalog->count; entry++) {
         size_t channel = layout_channel(channels, entry->field);
-        if (channel != SIZE_MAX && channel >= layout->target_count)
+        if (channel == SIZE_MAX || channel < layout->target_count)
+            continue;
+        if (is_calendar(catalog, entry, frequency, usual))
+            votes[channel] += entry->last > end;
+        else
             votes[channel] += covers(grid, frequency, end, entry->last, lengths.horizon) ? 1 : -1;
     }
     g_autoptr(GPtrArray) known = g_ptr_array_new();

@@ -74,11 +74,11 @@ static void test_a_step_without_an_event_is_zero(void **state)
 {
     (void)state;
     g_autoptr(Snapshot) snapshot = with_target(12);
-    add_letters(snapshot, "", "holiday", "  E   C   E  C");
+    add_letters(snapshot, "", "holiday", "  E   C      C");
     g_auto(Layout) layout = {0};
-    g_autoptr(Panel) panel = lay(snapshot, "'horizon': 4, 'known': 'holiday'", &layout);
+    g_autoptr(Panel) panel = lay(snapshot, "'horizon': 4", &layout);
     assert_channel(panel, 1, "C", "0000001000000100.");
-    assert_channel(panel, 2, "E", "0010000000100000.");
+    assert_channel(panel, 2, "E", "0010000000000000.");
 }
 
 static void test_folding_gives_shares_and_irregular_times_keep_their_points(void **state)
