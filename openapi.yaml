@@ -1606,7 +1606,7 @@ components:
           type: [array, string]
           items: { type: string }
         kind:
-          enum: [auto, seasonal_naive, linear, ets, arima, theta, mstl, additive, intermittent, boosted, tsmixer, air, tactis, waveform]
+          enum: [auto, seasonal_naive, linear, ets, arima, theta, mstl, additive, intermittent, boosted, tsmixer, air, seq2seq, tactis, waveform]
           default: auto
         horizon:
           description: How far ahead.

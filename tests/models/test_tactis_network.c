@@ -300,7 +300,7 @@ static bool load_and_ask(const Rig *rig, const uint8_t *bytes, size_t size, Answ
 {
     Archive archive = archive_for_loading(bytes, size);
     TactisNetwork network;
-    tactis_network_transfer(&archive, &network);
+    tactis_network_transfer(&archive, &network, NULL);
     const EncoderShape *encoder = &network.shape.encoder;
     if (archive_ok(&archive) && encoder->features == FEATURES && encoder->rows >= SERIES)
         ask(&network, rig->tokens, answer, NULL);
@@ -314,7 +314,7 @@ static void saved_bytes_load_whole_or_not_at_all(void **state G_GNUC_UNUSED)
         g_auto(Rig) rig;
         rig_init(&rig, shape_of_form(form), TACTIS_BOTH);
         Archive archive = archive_for_saving();
-        tactis_network_transfer(&archive, &rig.network);
+        tactis_network_transfer(&archive, &rig.network, NULL);
         size_t size;
         g_autofree uint8_t *bytes = g_bytes_unref_to_data(archive_finish(&archive), &size);
         Answer expected, answer;

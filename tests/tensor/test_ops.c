@@ -1,4 +1,5 @@
 #include "core/tensor/sequence.h"
+#include "core/tensor/transpose.h"
 
 #include "tests/support/check.h"
 
@@ -101,6 +102,16 @@ static Tensor *steps(Tape *tape, Tensor *in, unsigned first)
     return op_steps(tape, &in[0], first, 2);
 }
 
+static Tensor *to_steps(Tape *tape, Tensor *in, unsigned patch)
+{
+    return op_to_steps(tape, &in[0], (SignalCut){.channels = 2, .first = 1, .steps = 3, .patch = patch});
+}
+
+static Tensor *to_signals(Tape *tape, Tensor *in, unsigned reference)
+{
+    return op_to_signals(tape, &in[0], (SequenceCut){3, .first = 1, .count = 2, .reference = reference, .negated = reference > 0});
+}
+
 static Tensor *reshape(Tape *tape, Tensor *in, unsigned mode G_GNUC_UNUSED)
 {
     return op_reshape(tape, &in[0], (Shape){1, 1, shape_size(in[0].shape)});
@@ -169,6 +180,8 @@ static const Case cases[] = {
     {"concat", concat, 0, {{2, 3, 5}, {2, 3, 2}}},
     {"repeat", repeat, 3, {{1, 2, 5}}},
     {"steps", steps, 1, {{4, 2, 5}}},
+    {"to steps", to_steps, 2, {{3, 2, 5}}},
+    {"to signals", to_signals, 2, {{4, 3, 2}}},
     {"reshape", reshape, 0, {{2, 3, 5}}},
     {"attend steps", attend_steps, 2, {{3, 2, 5}, {4, 2, 5}, {4, 2, 18}}},
     {"attend steps with one query", attend_steps, 1, {{1, 1, 5}, {4, 3, 5}}},
@@ -301,6 +314,8 @@ static void values_of_sequences_match_those_worked_by_hand(void **state G_GNUC_U
     assert_gives((Case){"", concat, 0, {{2, 1, 2}, {2, 1, 1}}}, counting, (float[]){1, 2, 5, 3, 4, 6}, 6);
     assert_gives((Case){"", repeat, 2, {{1, 2, 1}}}, counting, (float[]){1, 2, 1, 2}, 4);
     assert_gives((Case){"", steps, 1, {{3, 2, 1}}}, counting, (float[]){3, 4, 5, 6}, 4);
+    assert_gives((Case){"", to_steps, 1, {{2, 1, 3}}}, counting, (float[]){2, 5, 3, 6, 2, 5}, 6);
+    assert_gives((Case){"", to_signals, 2, {{3, 1, 2}}}, counting, (float[]){-1, -3, -1, -3, 0, 0}, 6);
     assert_gives((Case){"", convolution, 2, {{4, 1, 1}, {2, 1, 1}, {1, 1, 1}}},
                  (float[]){1, 2, 3, 4, /* weight */ 1, 10, /* bias */ -1.5F},
                  (float[]){0, 0.5F, 11.5F, 22.5F}, 4);

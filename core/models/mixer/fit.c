@@ -2,10 +2,12 @@
 
 #include <string.h>
 
+#include "core/features/panel_traits.h"
 #include "core/models/mixer/pass.h"
-#include "core/models/mixer/plan.h"
+#include "core/series/calendar.h"
 
 enum { UNCHECKED_EPOCHS = 40, FEWEST_REFIT_STEPS = 10 };
+#define SLOW_CYCLES_DAYS 700 /* that the average series must span */
 #define HIGH_DROPOUT 0.9
 /* Windows in their series' units fail once the level leaves the range that was seen, and documents can only
  * add noise unless they tell something. Each must cut the held-out loss to this share to be kept. */
@@ -29,17 +31,25 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Search, search_clear)
 
 /* From zeros, a head takes many steps to single out the newest of hundreds of like inputs, and learns noise
  * on the way. So it starts from that value where the held-out steps prefer it, as they do for a random walk.
- */
+ * With a decoder it may start from a season too, lest the covariates be made to explain that. */
 static bool start_head(Network *network, Training training, GError **error)
 {
-    TrainingResult zeros, newest;
+    const size_t *seasons = network->design.seasons;
+    const struct {
+        size_t season, cycles;
+    } starts[] = {{1, 0}, {1, 1}, {seasons[0], 1}, {seasons[0], SIZE_MAX}, {seasons[1], SIZE_MAX}};
+    size_t count = design_decodes(&network->design) && seasons[0] > 1 ? G_N_ELEMENTS(starts) : 2, best = 0;
+    double least = INFINITY;
     training.steps = 0;
-    if (!training_run(&training, &zeros, error))
-        return false;
-    network_repeat_newest(network, true);
-    if (!training_run(&training, &newest, error))
-        return false;
-    network_repeat_newest(network, newest.loss < zeros.loss);
+    for (size_t s = 0; s < count; s++) {
+        TrainingResult result;
+        network_repeat_cycles(network, starts[s].season, starts[s].cycles);
+        if (!training_run(&training, &result, error))
+            return false;
+        best = result.loss < least ? s : best;
+        least = fmin(least, result.loss);
+    }
+    network_repeat_cycles(network, starts[best].season, starts[best].cycles);
     return true;
 }
 
@@ -50,6 +60,7 @@ static bool train(Search *search, Network *network, TrainingResult *result, GErr
     double runs = (double)mixer_plan_runs(plan), run = (double)search->runs++;
     Lessons lessons = {.network = network,
                        .basis = &search->mixer->basis,
+.scales = search->mixer->scales,
                        .splits = search->task->splits,
                        .fitted = &search->fitted,
                        .held_out = &search->held_out,
@@ -92,6 +103,14 @@ static bool try_design(Search *search, Design design, double bar, GError **error
     return trained;
 }
 
+static Design without_tables(const Search *search, Design design)
+{
+    design.known = 0;
+    design.traits = NULL;
+    design.calendar = param_or(&search->task->shape, MIXER_CALENDAR, design.recurrent) != 0;
+    return design;
+}
+
 static bool try_designs(Search *search, GError **error)
 {
     const MixerPlan *plan = &search->plan;
@@ -106,9 +125,15 @@ static bool try_designs(Search *search, GError **error)
     design.dropout = HIGH_DROPOUT;
     if (plan->tries_more_dropout && !try_design(search, design, 1, error))
         return false;
+    if (plan->tries_no_tables && !try_design(search, without_tables(search, *best), 1, error))
+        return false;
     design = *best;
     design.components = 0;
-    return !plan->tries_no_documents || try_design(search, design, 1 / CLEARLY_BETTER, error);
+    if (plan->tries_no_documents && !try_design(search, design, 1 / CLEARLY_BETTER, error))
+        return false;
+    design = *best;
+    design.calendar = true;
+    return !plan->tries_calendar || try_design(search, design, CLEARLY_BETTER, error);
 }
 
 /* With nothing to tell when the network starts to learn noise, it gets one short, cautious run. */
@@ -118,6 +143,7 @@ static void plan_unchecked(Search *search)
     if (plan->tries_more_dropout)
         plan->design.dropout = HIGH_DROPOUT;
     plan->tries_raw_windows = plan->tries_more_dropout = plan->tries_no_documents = false;
+    plan->tries_no_tables = plan->tries_calendar = false;
     size_t batch = ADAM_SHARDS * design_samples(&plan->design);
     if (isnan(search->task->shape.params[MIXER_STEPS]))
         plan->steps = MIN(plan->steps, 100 + UNCHECKED_EPOCHS * search->fitted.size / batch);
@@ -136,7 +162,11 @@ static bool find_origins(Search *search, GError **error)
 static bool refit(const FitTask *task, const Mixer *previous, Mixer *mixer, GError **error)
 {
     *mixer = (Mixer){.rate = previous->rate, .steps = previous->steps, .best_step = previous->best_step};
-    network_declare(&mixer->network, previous->network.design);
+    Design design = previous->network.design;
+    mixer->scales = g_memdup2(previous->scales, design.known * sizeof(KnownScale));
+    traits_copy(&mixer->traits, &previous->traits);
+    design.traits = design.traits ? &mixer->traits : NULL;
+    network_declare(&mixer->network, design);
     Weights *weights = &mixer->network.weights;
     if (!floats_take(&weights->block, weights->size, error) ||
         !embedding_basis_copy(&mixer->basis, &previous->basis, error))
@@ -151,14 +181,36 @@ static bool refit(const FitTask *task, const Mixer *previous, Mixer *mixer, GErr
     return find_origins(&search, error) && train(&search, &mixer->network, &result, error);
 }
 
-bool mixer_fit(const FitTask *task, bool routed, Mixer *mixer, GError **error)
+/* The plan knew only how many covariates and attributes there are, and not whether any tells anything. */
+static void read_tables(Search *search)
+{
+    const FitTask *task = search->task;
+    Mixer *mixer = search->mixer;
+    MixerPlan *plan = &search->plan;
+    Design *design = &plan->design;
+    if (design->traits)
+        traits_learn_of_panel(&mixer->traits, task->panel);
+    design->traits = mixer->traits.count ? &mixer->traits : NULL;
+    mixer->scales = known_scales_measure(task->panel, task->splits);
+    bool varies = false;
+    for (size_t k = 0; k < design->known; k++)
+        varies |= isfinite(mixer->scales[k].scale);
+    design->known = varies ? design->known : 0;
+    if (!design->known && !design->traits) {
+        *design = without_tables(search, *design);
+        plan->tries_no_tables = false;
+    }
+    Period period = task->panel->layout->grid.period;
+    double span = period_length(period) * (double)task->shape.steps / (double)MAX(task->shape.series, 1);
+    design->slow_cycles = span >= (double)SLOW_CYCLES_DAYS * DAY;
+    plan->tries_calendar &= period.unit != PERIOD_STEPS;
+}
+
+bool mixer_fit(const FitTask *task, MixerPlan planned, Mixer *mixer, GError **error)
 {
     if (task->previous)
         return refit(task, task->previous, mixer, error);
-    g_auto(Search)
-        search = {.task = task,
-                  .mixer = mixer,
-                  .plan = mixer_plan(&task->shape, routed, task->shape.seasons, task->shape.season_count)};
+    g_auto(Search) search = {.task = task, .mixer = mixer, .plan = planned};
     MixerPlan *plan = &search.plan;
     if (!find_origins(&search, error) ||
         !embedding_basis_fit(&mixer->basis, task->panel, plan->design.components, task->seed, error))
@@ -166,6 +218,7 @@ bool mixer_fit(const FitTask *task, bool routed, Mixer *mixer, GError **error)
     /* The shape also counts documents that belong to no item here. */
     plan->design.components = mixer->basis.components;
     plan->tries_no_documents &= plan->design.components > 0;
+    read_tables(&search);
     if (search.held_out.size == 0)
         plan_unchecked(&search);
     mixer->rate = plan->rate;
@@ -174,5 +227,7 @@ bool mixer_fit(const FitTask *task, bool routed, Mixer *mixer, GError **error)
         return false;
     if (mixer->network.design.components == 0)
         embedding_basis_clear(&mixer->basis);
+    if (!mixer->network.design.traits)
+        traits_clear(&mixer->traits);
     return true;
 }

@@ -1,16 +1,19 @@
 /* A fitted mixer, and how it comes about. */
 #pragma once
 
-#include "core/models/mixer/network.h"
-#include "core/models/model.h"
+#include "core/models/mixer/circumstances.h"
+#include "core/models/mixer/plan.h"
 
+/* Must not move: its design points to its traits. */
 typedef struct {
     Network network;
     EmbeddingBasis basis; /* empty if the network reads no documents */
+    KnownScale *scales; /* [design.known] */
+    Traits traits; /* empty if the network reads no attributes */
     double rate;
     size_t steps;     /* planned for each run */
     size_t best_step; /* of the run that was kept */
 } Mixer;
 
-/* `routed` for air. */
-bool mixer_fit(const FitTask *task, bool routed, Mixer *mixer, GError **error);
+/* A refit has no use for the plan. */
+bool mixer_fit(const FitTask *task, MixerPlan plan, Mixer *mixer, GError **error);

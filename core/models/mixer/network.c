@@ -1,5 +1,9 @@
 #include "core/models/mixer/network.h"
 
+#include <string.h>
+
+#include "core/tensor/transpose.h"
+
 enum { ROUTER_WIDTH = 64, MOST_CELLS_AT_ONCE = 65536 };
 /* Residual branches start small and learn more slowly than the head, so training finds a linear model first,
  * and grows the rest only as far as the data asks. */
@@ -52,6 +56,10 @@ void network_declare(Network *network, Design design)
         network->router = router_declare(&network->weights, &design);
     network->head = dense_declare(&network->weights, design.window.lookback, design.window.horizon,
                                   DENSE_INNER, 0, DECAY);
+    if (!design_decodes(&design))
+        return;
+    network->influence = influence_declare(&network->weights, &design);
+    network->decoder = decoder_declare(&network->weights, &design);
 }
 
 /* A router can only choose among the paths that exist. Among hidden units that each blend all channels, no
@@ -86,12 +94,15 @@ bool network_draw(Network *network, uint64_t seed, GError **error)
     return true;
 }
 
-void network_repeat_newest(Network *network, bool repeats)
+void network_repeat_cycles(Network *network, size_t season, size_t cycles)
 {
     Window window = network->design.window;
     float *head = weights_values(&network->weights, network->head.weight);
-    for (size_t h = 0; h < window.horizon; h++)
-        head[(window.lookback - 1) * window.horizon + h] = repeats;
+    memset(head, 0, window.lookback * window.horizon * sizeof *head);
+    cycles = MIN(cycles, window.lookback / season);
+    for (size_t back = 1; back <= cycles; back++)
+        for (size_t h = 0; h < window.horizon; h++)
+            head[(window.lookback - back * season + h % season) * window.horizon + h] = 1 / (float)cycles;
 }
 
 size_t design_samples(const Design *design)
@@ -128,7 +139,7 @@ static Tensor *block_apply(const Block *block, const Design *design, Tape *tape,
     return op_residual(tape, x, dense_apply(tape, block->from_hidden, branch), design->dropout);
 }
 
-Tensor *network_apply(const Network *network, Tape *tape, NetworkInput input)
+static Tensor *mix(const Network *network, Tape *tape, NetworkInput input)
 {
     const Design *design = &network->design;
     Tensor *news = design->components ? router_apply(&network->router, tape, input) : NULL;
@@ -136,4 +147,23 @@ Tensor *network_apply(const Network *network, Tape *tape, NetworkInput input)
     for (size_t b = 0; b < design->blocks; b++)
         x = block_apply(&network->blocks[b], design, tape, x, news);
     return dense_apply(tape, network->head, op_front(tape, x, design->targets));
+}
+
+/* The effects are measured from their mean over the lookback, as the window is. They are taken out of the
+ * history and added to the forecast, so that a hot week behind is not mistaken for a new level. */
+Tensor *network_apply(const Network *network, Tape *tape, NetworkInput input)
+{
+    const Design *design = &network->design;
+    if (!design_decodes(design))
+        return mix(network, tape, input);
+    size_t lookback = design->window.lookback;
+    SequenceCut behind = {design->channels, 0, lookback, lookback, .negated = true};
+    SequenceCut ahead = {design->targets, lookback, design->window.horizon, lookback, .negated = false};
+    Influences influences = influence_apply(tape, &network->influence, design, input.influence);
+    if (influences.effects)
+        input.history = op_add(tape, input.history, op_to_signals(tape, influences.effects, behind));
+    Tensor *draft = mix(network, tape, input);
+    if (influences.effects)
+        draft = op_add(tape, draft, op_to_signals(tape, influences.effects, ahead));
+    return op_add(tape, draft, decoder_apply(tape, &network->decoder, design, input.history, draft, influences));
 }

@@ -4,6 +4,38 @@
 #define ARRIVAL_SHARE 0.75
 /* So that the network also learns to forecast when the documents stop coming. */
 #define WITHHELD_SHARE 0.1
+/* The most of its window's deviations that a series' own may count as. */
+#define LARGEST_UNIT 40.0
+
+static InfluenceInput take_influence_input(const Design *design, size_t samples, Tape *tape)
+{
+    InfluenceInput input = {0};
+    size_t width = circumstances_width(design);
+    if (width) {
+        input.circumstances = tape_input(tape, (Shape){design->window.lookback + design->window.horizon, samples, width});
+        input.units = tape_input(tape, (Shape){1, samples, design->targets});
+    }
+    if (design->traits)
+        input.traits = tape_input(tape, (Shape){1, samples, design->traits->count});
+    return input;
+}
+
+static void read_influences(const Pass *pass, size_t sample, InfluenceInput input, double *scratch)
+{
+    const Design *design = &pass->network->design;
+    const Origin *origin = &pass->origins[sample];
+    size_t item = origin->track->item;
+    if (input.traits)
+        traits_encode(design->traits, pass->panel->items[item].attributes, input.traits->value + sample * design->traits->count);
+    if (!input.circumstances)
+        return;
+    circumstances_read(design, pass->scales, pass->panel, origin, scratch, input.circumstances, sample);
+    for (size_t channel = 0; channel < design->targets; channel++) {
+        Frame frame = pass->frames[channel * pass->count + sample];
+        input.units->value[sample * design->targets + channel] =
+            isnan(frame.centre) ? 0 : (float)fmin(panel_track(pass->panel, item, channel)->scale / frame.scale, LARGEST_UNIT);
+    }
+}
 
 static void read_sample(Pass *pass, size_t sample, NetworkInput input, double *scratch)
 {
@@ -16,6 +48,7 @@ static void read_sample(Pass *pass, size_t sample, NetworkInput input, double *s
         if (channel < design->targets)
             pass->frames[row] = frame;
     }
+    read_influences(pass, sample, input.influence, scratch);
     if (!input.tokens)
         return;
     float *tokens = input.tokens->value + sample * DOCUMENT_TOKENS_MOST * input.tokens->shape.inner;
@@ -29,14 +62,15 @@ Tensor *pass_forecast(Pass *pass, Tape *tape)
 {
     const Design *design = &pass->network->design;
     NetworkInput input = {
-        .history = tape_input(tape, (Shape){design->channels, pass->count, design->window.lookback})};
+        .history = tape_input(tape, (Shape){design->channels, pass->count, design->window.lookback}),
+.influence = take_influence_input(design, pass->count, tape)};
     if (design->components) {
         size_t width = document_token_width(design->components);
         input.tokens = tape_input(tape, (Shape){pass->count, DOCUMENT_TOKENS_MOST, width});
         input.counts = tape_input(tape, (Shape){1, 1, pass->count});
     }
     pass->frames = TAPE_NEW(tape, Frame, (design->targets * pass->count));
-    double *scratch = TAPE_NEW(tape, double, design->window.lookback);
+    double *scratch = TAPE_NEW(tape, double, design->window.lookback + design->window.horizon);
     for (size_t sample = 0; !tape_is_measuring(tape) && sample < pass->count; sample++)
         read_sample(pass, sample, input, scratch);
     return network_apply(pass->network, tape, input);
@@ -77,7 +111,7 @@ Tensor *lessons_loss(const void *context, Tape *tape, Shard shard)
 {
     const Lessons *lessons = context;
     Pass pass = {.network = lessons->network,
-                 .basis = lessons->basis,
+                 .basis = lessons->basis, .scales = lessons->scales,
                  .count = design_samples(&lessons->network->design)};
     bool measuring = tape_is_measuring(tape);
     if (!measuring)

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "core/features/origin_pool.h"
+#include "core/models/mixer/circumstances.h"
 #include "core/models/mixer/network.h"
 #include "core/tensor/training.h"
 
 typedef struct {
     const Network *network;
     const EmbeddingBasis *basis;
+    const KnownScale *scales;
     const Panel *panel;
     Origin origins[NETWORK_MOST_SAMPLES]; /* each stands for all targets of its item */
     bool without_documents[NETWORK_MOST_SAMPLES];
@@ -22,6 +24,7 @@ Tensor *pass_forecast(Pass *pass, Tape *tape);
 typedef struct {
     const Network *network;
     const EmbeddingBasis *basis;
+    const KnownScale *scales;
     const int64_t *splits;
     const OriginPool *fitted, *held_out;
     size_t held_out_shards;

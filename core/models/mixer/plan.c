@@ -9,13 +9,10 @@ const Param mixer_params[MIXER_PARAM_COUNT] = {
                       "Units in each layer that mixes fields. Default: 32 to 256, by the number of fields."},
     [MIXER_DROPOUT] = {"dropout", PARAM_NUMBER, 0, 0.95, NULL,
                        "The share of units dropped while training. Default: chosen on the held-out steps."},
-    [MIXER_NORMALISE] = {"normalise", PARAM_BOOLEAN, 0, 1, NULL,
-                         "Whether each window is scaled by its own mean and deviation, rather than its "
-                         "series'. Default: chosen on the held-out steps."},
-    [MIXER_RATE] = {"learning_rate", PARAM_NUMBER, 1e-6, 1, NULL,
-                    "Adam's highest rate; layers of over 64 inputs take less. Default: 0.003."},
-    [MIXER_STEPS] = {"steps", PARAM_INTEGER, 1, 1e7, NULL,
-                     "The most batches in a training run. Default: by the size of the data and the budget."},
+    MIXER_SHARED_PARAMS,
+    [MIXER_CALENDAR] = {"calendar", PARAM_BOOLEAN, 0, 1, NULL,
+                        "Whether each step's place in the day, week, month and year is an input. Default: true "
+                        "with known covariates or attributes, and otherwise chosen on the held-out steps."},
 };
 
 enum {
@@ -26,6 +23,7 @@ enum {
     /* A whole time-mixing layer has lookback^2 weights, so longer ones are split. */
     LONGEST_WHOLE_LAYER = 1024,
     LONG_LAYER_LATENTS = 256,
+    MOST_CALENDAR_TARGETS = 256, /* more would need much memory for a decoder too narrow to serve them */
     EPOCHS = 8,
     LEAST_STEPS = 1000,
     MOST_STEPS = 12000,
@@ -40,31 +38,51 @@ static size_t steps_per_series(const FitShape *shape)
     return shape->steps / MAX(shape->series, 1);
 }
 
-static size_t choose_lookback(const FitShape *shape, const size_t *seasons, size_t season_count)
+static size_t choose_lookback(const FitShape *shape)
 {
+    const size_t *seasons = shape->seasons;
     size_t longest = MAX(MIN(LONG_LOOKBACK, MOST_WINDOW_CELLS / shape->channels), LEAST_LOOKBACK);
     longest = MIN(longest, MAX(steps_per_series(shape) / 3, 2));
     size_t wanted = MAX(4 * shape->horizon, LEAST_LOOKBACK);
-    for (size_t s = 0; s < season_count; s++)
+    for (size_t s = 0; s < shape->season_count; s++)
         if (seasons[s] <= longest && (s == 0 || 8 * seasons[s] <= steps_per_series(shape)))
             wanted = MAX(wanted, MIN(2 * seasons[s], seasons[s] + 7 * LEAST_LOOKBACK));
     return MIN(wanted, longest);
 }
 
-static Design first_design(const FitShape *shape, bool routed, size_t lookback)
+MixerPlan mixer_plan_start(const FitShape *shape)
 {
-    size_t components = routed ? embedding_basis_size(shape->documents, shape->embedding_width) : 0;
+    static Trait number;
+    static const Traits stand_in = {1, &number};
+    size_t lookback = shape->lookback ? shape->lookback : choose_lookback(shape);
+    Design design = {.channels = shape->channels,
+                     .targets = shape->targets,
+                     .window = {lookback, shape->horizon, param_or(shape, MIXER_NORMALISE, true) != 0},
+                     .known = shape->known,
+                     .traits = shape->attributes && shape->items > 1 ? &stand_in : NULL,
+                     .seasons = {1, 1}};
+    for (size_t s = 0; s < shape->season_count && shape->seasons[s] <= lookback; s++) {
+        design.seasons[0] = shape->seasons[0];
+        design.seasons[1] = shape->seasons[s];
+    }
+    return (MixerPlan){.design = design,
+                       .tries_raw_windows = isnan(shape->params[MIXER_NORMALISE]),
+                       .tries_no_tables = design.known || design.traits,
+                       .rate = param_or(shape, MIXER_RATE, 0.003)};
+}
+
+static void design_blocks(Design *design, const FitShape *shape, bool routed)
+{
+    size_t lookback = design->window.lookback;
+    design->components = routed ? embedding_basis_size(shape->documents, shape->embedding_width) : 0;
     /* Routing chooses among hidden units, and needs some for each channel. */
-    size_t units = floats_in_whole_lines((components ? 4 : 2) * shape->channels);
+    size_t units = floats_in_whole_lines((design->components ? 4 : 2) * shape->channels);
     size_t unrouted_latents = lookback > LONGEST_WHOLE_LAYER ? LONG_LAYER_LATENTS : 0;
-    return (Design){.channels = shape->channels,
-                    .targets = shape->targets,
-                    .window = {lookback, shape->horizon, param_or(shape, MIXER_NORMALISE, true) != 0},
-                    .blocks = (size_t)param_or(shape, MIXER_BLOCKS, 2),
-                    .hidden = (size_t)param_or(shape, MIXER_HIDDEN, CLAMP(units, 32, 256)),
-                    .latents = routed ? MIN(lookback, MOST_ROUTED_LATENTS) : unrouted_latents,
-                    .components = components,
-                    .dropout = param_or(shape, MIXER_DROPOUT, components ? 0 : 0.1)};
+    design->blocks = (size_t)param_or(shape, MIXER_BLOCKS, 2);
+    design->hidden = (size_t)param_or(shape, MIXER_HIDDEN, CLAMP(units, 32, 256));
+    design->latents = routed ? MIN(lookback, MOST_ROUTED_LATENTS) : unrouted_latents;
+    design->dropout = param_or(shape, MIXER_DROPOUT, design->components ? 0 : 0.1);
+    design->calendar = param_or(shape, MIXER_CALENDAR, design->known || design->traits) != 0;
 }
 
 static TrainingCost design_cost(Design design)
@@ -88,7 +106,7 @@ static double run_seconds(MixerPlan *plan, TrainingCost cost, double steps)
 }
 
 /* Gives up the trials before it lets runs become very short. */
-static void fit_into_budget(MixerPlan *plan, const FitShape *shape)
+void mixer_plan_fit_into_budget(MixerPlan *plan, const FitShape *shape)
 {
     TrainingCost cost = design_cost(plan->design);
     double windows = (double)(steps_per_series(shape) * shape->items);
@@ -96,7 +114,7 @@ static void fit_into_budget(MixerPlan *plan, const FitShape *shape)
     double wanted = param_or(shape, MIXER_STEPS, CLAMP(EPOCHS * windows / batch, LEAST_STEPS, MOST_STEPS));
     double step_seconds = cost.step_seconds + cost.shard_seconds / STEPS_PER_HELD_OUT_SHARD;
     double affordable = shape->seconds / step_seconds; /* steps, in all runs */
-    bool *trials[] = {&plan->tries_more_dropout, &plan->tries_raw_windows, &plan->tries_no_documents};
+    bool *trials[] = {&plan->tries_more_dropout, &plan->tries_no_tables, &plan->tries_raw_windows, &plan->tries_no_documents};
     double least = param_or(shape, MIXER_STEPS, MIN(wanted / 2, LEAST_STEPS));
     for (size_t t = 0; t < G_N_ELEMENTS(trials); t++)
         if (affordable < least * ((double)mixer_plan_runs(plan) + REFIT_RUNS))
@@ -108,14 +126,36 @@ static void fit_into_budget(MixerPlan *plan, const FitShape *shape)
         plan->cost.bytes += embedding_basis_bytes(shape->documents, shape->embedding_width);
 }
 
-MixerPlan mixer_plan(const FitShape *shape, bool routed, const size_t *seasons, size_t season_count)
+/* Only in time that the other runs leave over. */
+static void offer_calendar(MixerPlan *plan, const FitShape *shape)
 {
-    size_t lookback = shape->lookback ? shape->lookback : choose_lookback(shape, seasons, season_count);
-    MixerPlan plan = {.design = first_design(shape, routed, lookback),
-                      .tries_raw_windows = isnan(shape->params[MIXER_NORMALISE]),
-                      .tries_more_dropout = isnan(shape->params[MIXER_DROPOUT]),
-                      .rate = param_or(shape, MIXER_RATE, 0.003)};
+    Design design = plan->design;
+    design.calendar = true;
+    TrainingCost cost = design_cost(design);
+    /* If it wins, the refit is its too. */
+    double seconds = plan->cost.seconds + (1 + REFIT_RUNS) * run_seconds(plan, cost, (double)plan->steps);
+    plan->tries_calendar = seconds <= shape->seconds;
+    if (plan->tries_calendar)
+        plan->cost = (FitCost){fmax(plan->cost.bytes, cost.bytes), seconds};
+}
+
+MixerPlan mixer_plan(const FitShape *shape, bool routed)
+{
+    MixerPlan plan = mixer_plan_start(shape);
+    design_blocks(&plan.design, shape, routed);
+    plan.tries_more_dropout = isnan(shape->params[MIXER_DROPOUT]);
     plan.tries_no_documents = plan.design.components > 0;
-    fit_into_budget(&plan, shape);
+    mixer_plan_fit_into_budget(&plan, shape);
+    if (!plan.design.calendar && isnan(shape->params[MIXER_CALENDAR]) && shape->targets <= MOST_CALENDAR_TARGETS)
+        offer_calendar(&plan, shape);
     return plan;
+}
+
+FitShape mixer_shape_unread(const FitShape *shape)
+{
+    FitShape hourly = *shape;
+    hourly.seasons[0] = 24;
+    hourly.seasons[1] = 168;
+    hourly.season_count = 2;
+    return hourly;
 }

@@ -2,6 +2,10 @@
 
 #include <string.h>
 
+#include "core/tensor/sequence.h"
+
+enum { STATIC_WIDTH = 8 }; /* of what a token is told of its item's attributes */
+
 /* The spreads that the papers' networks start with, as gains of dense_declare. */
 #define PLAIN_GAIN 0.577F
 #define PROJECTION_GAIN 0.707F
@@ -37,9 +41,15 @@ Encoder encoder_declare(Weights *weights, EncoderShape shape)
     size_t width = encoder_width(&shape);
     encoder.embeddings = weights_add(
         weights, (Parameter){.shape = {1, shape.rows, shape.embedding}, .spread = sqrtf(3), .pace = 1});
+    size_t inputs = shape.features + shape.embedding;
+    if (shape.traits) {
+        encoder.traits = trait_layer_declare(weights, shape.traits);
+        encoder.statics = declare_dense(weights, encoder.traits.width, STATIC_WIDTH, 1);
+        inputs += STATIC_WIDTH;
+    }
     for (size_t i = 0; i < shape.input_layers; i++)
         encoder.inputs[i] =
-            declare_dense(weights, i ? width : shape.features + shape.embedding, width, PLAIN_GAIN);
+            declare_dense(weights, i ? width : inputs, width, PLAIN_GAIN);
     for (size_t i = 0; i < block_count(&shape); i++)
         encoder.blocks[i] = declare_block(weights, width, shape.feed_width);
     return encoder;
@@ -81,6 +91,23 @@ static Tensor *embed(Tape *tape, Tensor *table, const Tokens *tokens)
     static const Op op = {embed_forward, embed_backward};
     Shape shape = {1, tokens_count(tokens), tokens->features + table->shape.inner};
     return tape_apply(tape, (Tensor){.shape = shape, .op = &op, .inputs = {table}, .detail = tokens});
+}
+
+/* [1, tokens, STATIC_WIDTH], or NULL without traits. */
+static Tensor *statics(Tape *tape, const Encoder *encoder, const Tokens *tokens)
+{
+    const Traits *traits = encoder->shape.traits;
+    if (!traits)
+        return NULL;
+    Tensor *encoded = tape_input(tape, (Shape){1, tokens->windows * tokens->series, traits->count});
+    uint32_t *owners = TAPE_NEW(tape, uint32_t, tokens_count(tokens));
+    if (!tape_is_measuring(tape)) {
+        memcpy(encoded->value, tokens->traits, shape_size(encoded->shape) * sizeof(float));
+        for (size_t token = 0; token < tokens_count(tokens); token++)
+            owners[token] = (uint32_t)(token / tokens->steps);
+    }
+    Tensor *vectors = trait_layer_apply(tape, &encoder->traits, traits, encoded);
+    return op_gather(tape, dense_apply(tape, encoder->statics, vectors), owners, tokens_count(tokens));
 }
 
 static void write_time_code(float *code, const float *frequencies, size_t width, float position)
@@ -168,6 +195,7 @@ static Tensor *encode(Tape *tape, const Encoder *encoder, const Tokens *tokens, 
     g_assert(tokens->features == shape->features);
     size_t mark = tape_mark(tape), blocks = block_count(shape);
     Tensor *x = embed(tape, tape_parameter(tape, encoder->embeddings), tokens);
+    x = op_concat(tape, x, statics(tape, encoder, tokens));
     for (size_t i = 0; i < shape->input_layers; i++)
         x = dense_apply_relu(tape, encoder->inputs[i], x, 0);
     x = op_dropout(tape, stamp(tape, x, tokens), (float)shape->dropout);

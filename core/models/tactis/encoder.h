@@ -1,6 +1,7 @@
 /* The transformer that gives each token a code. */
 #pragma once
 
+#include "core/features/trait_layer.h"
 #include "core/models/tactis/tokens.h"
 #include "core/tensor/layers.h"
 
@@ -14,6 +15,7 @@ typedef struct {
     bool full;
     size_t layers, heads, head_width, feed_width;
     double dropout;
+    const Traits *traits; /* borrowed; NULL if there are none */
 } EncoderShape;
 
 static inline size_t encoder_width(const EncoderShape *shape)
@@ -29,6 +31,8 @@ typedef struct {
 typedef struct {
     EncoderShape shape;
     size_t embeddings;
+    TraitLayer traits;
+    Dense statics;
     Dense inputs[ENCODER_MOST_LAYERS];
     EncoderBlock blocks[2 * ENCODER_MOST_LAYERS];
 } Encoder;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/features/panel_traits.h"
 #include "core/models/tactis/course.h"
 #include "core/models/tactis/frames_fit.h"
 #include "core/models/tactis/plan.h"
@@ -88,6 +89,7 @@ static bool widen(const Fit *fit, GError **error)
 
 bool tactis_fit(const FitTask *task, Tactis *tactis, GError **error)
 {
+    traits_learn_of_panel(&tactis->traits, task->panel);
     /* A refit has the same shape, and so comes to the same plan. */
     g_auto(Fit) fit = {task, task->previous, tactis,
                        .plan = tactis_plan(&task->shape, task->panel->track_count, tactis)};

@@ -30,8 +30,8 @@ bool tactis_shape_is_sound(const TactisShape *shape);
 
 /* Declares the weights of a sound shape, for weights_draw to allocate. */
 void tactis_network_declare(TactisNetwork *network, TactisShape shape);
-/* The shape and the weights. Loading fails on a shape that would not be safe to run. */
-void tactis_network_transfer(Archive *archive, TactisNetwork *network);
+/* The shape but for its traits, which loading borrows, and the weights. Loading fails on a shape that would not be safe to run. */
+void tactis_network_transfer(Archive *archive, TactisNetwork *network, const Traits *traits);
 void tactis_network_clear(TactisNetwork *network);
 
 /* Freezes the weights that this stage does not train, and thaws the others. The joint form's one encoder

@@ -71,10 +71,10 @@ static void transfer_shape(Archive *archive, TactisShape *shape)
     ARCHIVE_VALUE(archive, copula->dropout);
 }
 
-void tactis_network_transfer(Archive *archive, TactisNetwork *network)
+void tactis_network_transfer(Archive *archive, TactisNetwork *network, const Traits *traits)
 {
     if (archive->loading)
-        *network = (TactisNetwork){0};
+        *network = (TactisNetwork){.shape.encoder.traits = traits};
     transfer_shape(archive, &network->shape);
     if (!archive_require(archive, tactis_shape_is_sound(&network->shape)))
         return;

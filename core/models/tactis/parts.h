@@ -14,6 +14,7 @@ typedef struct {
 } StageRecord;
 
 typedef struct {
+    Traits traits; /* the design and the network point to them, so a model must not move */
     WindowDesign design;
     size_t bag;    /* series in a window of training */
     size_t cohort; /* series that are encoded together for their marginals */
@@ -23,6 +24,11 @@ typedef struct {
     Widening widening;
     StageRecord stages[TACTIS_STAGES];
 } Tactis;
+
+static inline const Traits *tactis_traits(const Tactis *tactis)
+{
+    return tactis->traits.count ? &tactis->traits : NULL;
+}
 
 /* The slot of a series in a request, with nothing asked of it yet. */
 static inline Slot tactis_slot(const Tactis *tactis, const Panel *panel, const Track *track, Span span,

@@ -130,7 +130,8 @@ static TactisShape design_network(const FitShape *shape, const WindowDesign *des
                                      .heads = heads,
                                      .head_width = head_width,
                                      .feed_width = heads * head_width,
-                                     .dropout = dropout},
+                                     .dropout = dropout,
+.traits = design->traits},
                          .flow = {size_or(shape, TACTIS_FLOW_LAYERS, 2), size_or(shape, TACTIS_FLOW_UNITS, 8),
                                   mlp_layers, mlp_width},
                          .copula = {.layers = size_or(shape, TACTIS_COPULA_LAYERS, 1),
@@ -198,6 +199,7 @@ static void fit_into_budget(TactisPlan *plan, const FitShape *shape, Tactis *tac
 TactisPlan tactis_plan(const FitShape *shape, size_t rows, Tactis *tactis)
 {
     tactis->design = design_windows(shape);
+    tactis->design.traits = tactis_traits(tactis);
     tactis->rate = param_or(shape, TACTIS_RATE, 0.003);
     tactis_network_declare(&tactis->network, design_network(shape, &tactis->design, rows));
     bool full = tactis->network.shape.encoder.full;

@@ -40,6 +40,11 @@ static void *carve(char *memory, size_t *used, size_t bytes)
     return piece;
 }
 
+static size_t trait_count(const Scene *scene)
+{
+    return scene->design->traits ? scene->design->traits->count : 0;
+}
+
 static size_t lay_out(Scene *scene, void *memory)
 {
     SceneSize size = scene->size;
@@ -48,6 +53,7 @@ static size_t lay_out(Scene *scene, void *memory)
     scene->marks = carve(memory, &used, scene_capacity(size) * sizeof(Mark));
     scene->hidden = carve(memory, &used, scene_capacity(size) * sizeof(uint32_t));
     scene->rows = carve(memory, &used, size.windows * size.series * sizeof(uint32_t));
+    scene->traits = carve(memory, &used, size.windows * size.series * trait_count(scene) * sizeof(float));
     scene->roles = carve(memory, &used, count);
     scene->positions = carve(memory, &used, count * sizeof(float));
     scene->values = carve(memory, &used, count * sizeof(float));
@@ -59,6 +65,7 @@ static size_t lay_out(Scene *scene, void *memory)
                              .steps = steps,
                              .features = features,
                              .rows = scene->rows,
+.traits = scene->traits,
                              .roles = scene->roles,
                              .positions = scene->positions,
                              .inputs = scene->inputs,
@@ -265,10 +272,20 @@ static void add_slot(Scene *scene, Span span, const Slot *slot, size_t first)
     fill_row(&row);
 }
 
+static void fill_traits(const Scene *scene, const Slot *slots, size_t count)
+{
+    size_t series = scene->tokens.series, width = trait_count(scene);
+    float *encoded = scene->traits + scene->tokens.windows * series * width;
+    for (size_t s = 0; width && s < series; s++)
+        traits_encode(scene->design->traits, s < count ? scene->panel->items[slots[s].track->item].attributes : (AttributeRow){0},
+                      encoded + s * width);
+}
+
 void scene_add(Scene *scene, Span span, const Slot *slots, size_t count)
 {
     Tokens *tokens = &scene->tokens;
     size_t first = tokens_count(tokens), size = tokens_per_window(tokens);
+    fill_traits(scene, slots, count);
     uint32_t *rows = scene->rows + tokens->windows++ * tokens->series;
     memset(scene->roles + first, TOKEN_PADDING, size);
     memset(scene->positions + first, 0, size * sizeof(float));

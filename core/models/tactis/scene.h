@@ -27,7 +27,7 @@ typedef struct {
     /* Behind `tokens`: */
     uint32_t *rows, *hidden;
     uint8_t *roles;
-    float *positions, *inputs, *values;
+    float *positions, *inputs, *values, *traits;
     int64_t *places;
     double *outline_room;
 } Scene;

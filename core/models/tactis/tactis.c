@@ -5,6 +5,7 @@
 #include "core/models/tactis/plan.h"
 
 enum { MOST_COVARIATES = 1 << 20 };
+#define ALWAYS_READ (USES_PAST_COVARIATES | USES_KNOWN_COVARIATES | USES_ALL_SERIES)
 /* Nats per value that a copula must gain to have learnt anything. */
 #define SOME_DEPENDENCE 0.01
 
@@ -25,6 +26,11 @@ static bool fit(const FitTask *task, void *model, GError **error)
 static size_t lookback(const void *model)
 {
     return ((const Tactis *)model)->design.lookback;
+}
+
+static unsigned reads(const void *model)
+{
+    return ALWAYS_READ | (tactis_traits(model) ? USES_ATTRIBUTES : 0);
 }
 
 static bool infer(const void *model, const Panel *panel, const Question *question, Answer *answer,
@@ -94,8 +100,11 @@ static void transfer(Archive *archive, void *model)
         archive_size(archive, &stage->kept, stage->planned);
         ARCHIVE_VALUE(archive, stage->loss);
     }
+    traits_transfer(archive, &tactis->traits);
+    if (archive->loading)
+        tactis->design.traits = tactis_traits(tactis);
     frames_transfer(archive, &tactis->frames, &tactis->design);
-    tactis_network_transfer(archive, &tactis->network);
+    tactis_network_transfer(archive, &tactis->network, tactis->design.traits);
     const EncoderShape *encoder = &tactis->network.shape.encoder;
     archive_require(archive, tactis->bag > 0 && tactis->cohort > 0 && encoder->rows == tactis->frames.rows &&
                                  encoder->features == scene_features(&tactis->design));
@@ -104,6 +113,7 @@ static void transfer(Archive *archive, void *model)
 static void clear(void *model)
 {
     Tactis *tactis = model;
+    traits_clear(&tactis->traits);
     frames_clear(&tactis->frames);
     tactis_network_clear(&tactis->network);
 }
@@ -114,11 +124,12 @@ const ModelKind tactis_kind = {
                "irregular times too (TACTiS).",
     .params = tactis_params,
     .param_count = TACTIS_PARAM_COUNT,
-    .uses = USES_PAST_COVARIATES | USES_KNOWN_COVARIATES | USES_ALL_SERIES,
+    .uses = ALWAYS_READ | USES_ATTRIBUTES,
     .model_size = sizeof(Tactis),
     .cost = cost,
     .fit = fit,
     .lookback = lookback,
+    .reads = reads,
     .infer = infer,
     .describe = describe,
     .report = report,

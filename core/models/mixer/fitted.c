@@ -1,0 +1,151 @@
+#include "core/models/mixer/fitted.h"
+
+#include "core/models/mixer/pass.h"
+
+enum { MOST_CHANNELS = 1 << 24 };
+
+size_t mixer_lookback(const void *model)
+{
+    return ((const Mixer *)model)->network.design.window.lookback;
+}
+
+unsigned mixer_reads(const void *model)
+{
+    const Design *design = &((const Mixer *)model)->network.design;
+    return USES_PAST_COVARIATES | (design->components ? USES_DOCUMENTS : 0) |
+           (design->known ? USES_KNOWN_COVARIATES : 0) | (design->traits ? USES_ATTRIBUTES : 0);
+}
+
+bool mixer_reads_known(const void *model, size_t channel)
+{
+    const Mixer *mixer = model;
+    const Design *design = &mixer->network.design;
+    size_t k = channel - (design->channels - design->known);
+    return k < design->known && isfinite(mixer->scales[k].scale);
+}
+
+static bool share_a_sample(const Origin *a, const Origin *b)
+{
+    return a->track->item == b->track->item && a->index == b->index && a->issued == b->issued;
+}
+
+/* Fills a pass of up to `most` samples from the first origins, and returns how many of them it covers. */
+static size_t gather(Pass *pass, const Origin *origins, size_t count, size_t most)
+{
+    pass->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0 && share_a_sample(&origins[i - 1], &origins[i]))
+            continue;
+        if (pass->count == most)
+            return i;
+        pass->origins[pass->count++] = origins[i];
+    }
+    return count;
+}
+
+static void scatter(const Pass *pass, const Tensor *forecast, const Origin *origins, size_t count,
+                    double *mean)
+{
+    size_t horizon = forecast->shape.inner;
+    for (size_t i = 0, sample = 0; i < count; i++) {
+        sample += !share_a_sample(&origins[i], &pass->origins[sample]);
+        size_t row = origins[i].track->channel * pass->count + sample;
+        Frame frame = pass->frames[row];
+        for (size_t h = 0; h < horizon; h++)
+            mean[i * horizon + h] = frame.centre + frame.scale * forecast->value[row * horizon + h];
+    }
+}
+
+bool mixer_predict(const void *model, const Panel *panel, const Origin *origins, size_t count, double *mean,
+                    GError **error)
+{
+    const Mixer *mixer = model;
+    const Network *network = &mixer->network;
+    if (network->design.channels != panel->layout->channel_count ||
+        network->design.targets != panel->layout->target_count || network->design.known > panel->layout->known_count)
+        return FAIL(error, ERROR_DAMAGED,
+                    "the stored network does not match its fields; train the model again");
+    size_t most = design_samples(&network->design);
+    Pass pass = {.network = network, .basis = &mixer->basis, .scales = mixer->scales, .panel = panel};
+    g_auto(Tape) tape;
+    tape_init(&tape, &network->weights);
+    tape_start(&tape, NULL);
+    gather(&pass, origins, count, most);
+    pass_forecast(&pass, &tape);
+    if (!tape_reserve(&tape, error))
+        return false;
+    for (size_t done = 0, covered; done < count; done += covered) {
+        covered = gather(&pass, origins + done, count - done, most);
+        tape_start(&tape, network->weights.block.data);
+        const Tensor *forecast = pass_forecast(&pass, &tape);
+        scatter(&pass, forecast, origins + done, covered, mean + done * network->design.window.horizon);
+    }
+    return true;
+}
+
+void mixer_describe_shared(const Mixer *mixer, json_t **values)
+{
+    const Design *design = &mixer->network.design;
+    values[MIXER_HIDDEN] = json_integer((json_int_t)design->hidden);
+    values[MIXER_DROPOUT] = json_real(design->dropout);
+    values[MIXER_NORMALISE] = json_boolean(design->window.normalised);
+    values[MIXER_RATE] = json_real(mixer->rate);
+    values[MIXER_STEPS] = json_integer((json_int_t)mixer->steps);
+    values[MIXER_CALENDAR] = json_boolean(design->calendar);
+}
+
+static bool design_transfer(Archive *archive, Design *design)
+{
+    archive_size(archive, &design->channels, MOST_CHANNELS);
+    archive_size(archive, &design->targets, design->channels);
+    archive_size(archive, &design->window.lookback, MODEL_MAX_LOOKBACK);
+    archive_size(archive, &design->window.horizon, MODEL_MAX_HORIZON);
+    archive_bool(archive, &design->window.normalised);
+    archive_size(archive, &design->blocks, NETWORK_MOST_BLOCKS);
+    archive_size(archive, &design->hidden, NETWORK_MOST_HIDDEN);
+    archive_size(archive, &design->latents, design->window.lookback);
+    ARCHIVE_VALUE(archive, design->dropout);
+    return archive_require(archive, design->targets && design->window.lookback && design->window.horizon &&
+                                        design->hidden && (design->latents || !design->components));
+}
+
+static bool decoding_transfer(Archive *archive, Mixer *mixer, Design *design)
+{
+    archive_size(archive, &design->known, design->channels - design->targets);
+    ARCHIVE_ARRAY(archive, mixer->scales, design->known);
+    traits_transfer(archive, &mixer->traits);
+    design->traits = mixer->traits.count ? &mixer->traits : NULL;
+    archive_bool(archive, &design->calendar);
+    archive_bool(archive, &design->slow_cycles);
+    for (size_t s = 0; s < NETWORK_SEASONS; s++)
+        archive_size(archive, &design->seasons[s], design->window.lookback);
+    archive_bool(archive, &design->recurrent);
+    archive_bool(archive, &design->attends);
+    ARCHIVE_ENUM(archive, design->cell, SEQUENCE_CNN_LSTM);
+    return archive_require(archive, design->seasons[0] > 0 || !design_decodes(design));
+}
+
+void mixer_transfer(Archive *archive, void *model)
+{
+    Mixer *mixer = model;
+    ARCHIVE_VALUE(archive, mixer->rate);
+    archive_size(archive, &mixer->steps, SIZE_MAX);
+    archive_size(archive, &mixer->best_step, mixer->steps);
+    embedding_basis_transfer(archive, &mixer->basis);
+    Design design = mixer->network.design;
+    design.components = mixer->basis.components;
+    if (!design_transfer(archive, &design) || (archive->format >= 2 && !decoding_transfer(archive, mixer, &design)))
+        return;
+    if (archive->loading)
+        network_declare(&mixer->network, design);
+    weights_transfer(archive, &mixer->network.weights);
+}
+
+void mixer_clear(void *model)
+{
+    Mixer *mixer = model;
+    weights_clear(&mixer->network.weights);
+    embedding_basis_clear(&mixer->basis);
+    traits_clear(&mixer->traits);
+    g_free(mixer->scales);
+}
