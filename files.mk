@@ -68,10 +68,10 @@ libforecastd_a_SOURCES = \
 	core/features/document_tokens.c core/features/document_tokens.h core/features/embedding_basis.c \
 	core/features/embedding_basis.h core/features/feature.h core/features/lag_features.c \
 	core/features/lag_features.h core/features/likeness.c core/features/likeness.h \
-	core/features/origin_pool.c core/features/origin_pool.h core/features/summaries.c \
-	core/features/summaries.h core/features/trait_layer.c core/features/trait_layer.h core/features/traits.c \
-	core/features/traits.h core/features/wavelet.c core/features/wavelet.h core/features/window.c \
-	core/features/window.h \
+	core/features/origin_pool.c core/features/origin_pool.h core/features/panel_traits.h \
+	core/features/summaries.c core/features/summaries.h core/features/trait_layer.c \
+	core/features/trait_layer.h core/features/traits.c core/features/traits.h core/features/wavelet.c \
+	core/features/wavelet.h core/features/window.c core/features/window.h \
 	core/models/explanation.c core/models/explanation.h core/models/marginal.c core/models/marginal.h \
 	core/models/model.c core/models/model.h core/models/question.h core/models/seasonal_naive.c \
 	core/models/seasonal_naive.h \
@@ -117,7 +117,10 @@ libforecastd_a_SOURCES = \
 	core/models/linear/ridge.c core/models/linear/ridge.h core/models/linear/search.c \
 	core/models/local/local.c core/models/local/local.h core/models/local/stretch.c \
 	core/models/local/stretch.h \
-	core/models/mixer/fit.c core/models/mixer/fit.h core/models/mixer/mixer.c core/models/mixer/mixer.h \
+	core/models/mixer/circumstances.c core/models/mixer/circumstances.h core/models/mixer/decoder.c \
+	core/models/mixer/decoder.h core/models/mixer/design.h core/models/mixer/fit.c core/models/mixer/fit.h \
+	core/models/mixer/fitted.c core/models/mixer/fitted.h core/models/mixer/influence.c \
+	core/models/mixer/influence.h core/models/mixer/mixer.c core/models/mixer/mixer.h \
 	core/models/mixer/network.c core/models/mixer/network.h core/models/mixer/pass.c \
 	core/models/mixer/pass.h core/models/mixer/plan.c core/models/mixer/plan.h \
 	core/models/mstl/jumps.c core/models/mstl/jumps.h core/models/mstl/loess.c core/models/mstl/loess.h \
@@ -135,6 +138,7 @@ libforecastd_a_SOURCES = \
 	core/models/outcome/tabular.c core/models/outcome/tabular.h core/models/outcome/tabular_fit.c \
 	core/models/outcome/trees.c core/models/outcome/trees.h core/models/outcome/windows.c \
 	core/models/outcome/windows.h \
+	core/models/seq2seq/seq2seq.c core/models/seq2seq/seq2seq.h \
 	core/models/tactis/attentional.c core/models/tactis/attentional.h \
 	core/models/tactis/attentional_attend.c core/models/tactis/attentional_attend.h \
 	core/models/tactis/attentional_bins.c core/models/tactis/attentional_bins.h \
@@ -181,17 +185,18 @@ libforecastd_a_SOURCES = \
 	core/series/stamp.c core/series/stamp.h core/series/timeline.c core/series/timeline.h \
 	core/series/track.c core/series/track.h core/series/where.c core/series/where.h core/series/zone.c \
 	core/series/zone.h \
-	core/tensor/adam.c core/tensor/adam.h core/tensor/blas.c core/tensor/blas.h core/tensor/fast_math.h \
-	core/tensor/floats.h core/tensor/gemm.c core/tensor/gemm.h core/tensor/kernels.c core/tensor/kernels.h \
-	core/tensor/layers.c core/tensor/layers.h core/tensor/op_arrange.c core/tensor/op_attend_steps.c \
-	core/tensor/op_convolution.c core/tensor/op_cross_entropy.c core/tensor/op_dense.c \
-	core/tensor/op_elementwise.c core/tensor/op_norm_rows.c core/tensor/op_normalise.c \
-	core/tensor/op_recur.c core/tensor/op_self_attention.c core/tensor/ops.h core/tensor/sequence.c \
+	core/tensor/adam.c core/tensor/adam.h core/tensor/blas.c core/tensor/blas.h \
+	core/tensor/encoder_decoder.c core/tensor/encoder_decoder.h core/tensor/fast_math.h core/tensor/floats.h \
+	core/tensor/gemm.c core/tensor/gemm.h core/tensor/kernels.c core/tensor/kernels.h core/tensor/layers.c \
+	core/tensor/layers.h core/tensor/op_arrange.c core/tensor/op_attend_steps.c core/tensor/op_convolution.c \
+	core/tensor/op_cross_entropy.c core/tensor/op_dense.c core/tensor/op_elementwise.c \
+	core/tensor/op_norm_rows.c core/tensor/op_normalise.c core/tensor/op_recur.c \
+	core/tensor/op_self_attention.c core/tensor/op_transpose.c core/tensor/ops.h core/tensor/sequence.c \
 	core/tensor/sequence.h core/tensor/tape.c core/tensor/tape.h core/tensor/training.c \
-	core/tensor/training.h core/tensor/weights.c core/tensor/weights.h core/tensor/wide.h \
-	core/tensor/wide_attention.h core/tensor/wide_avx2.c core/tensor/wide_avx512.c core/tensor/wide_cells.h \
-	core/tensor/wide_gemm.h core/tensor/wide_in_place.h core/tensor/wide_norm.h core/tensor/wide_portable.c \
-	core/tensor/wide_table.h core/tensor/wide_vector.h \
+	core/tensor/training.h core/tensor/transpose.h core/tensor/weights.c core/tensor/weights.h \
+	core/tensor/wide.h core/tensor/wide_attention.h core/tensor/wide_avx2.c core/tensor/wide_avx512.c \
+	core/tensor/wide_cells.h core/tensor/wide_gemm.h core/tensor/wide_in_place.h core/tensor/wide_norm.h \
+	core/tensor/wide_portable.c core/tensor/wide_table.h core/tensor/wide_vector.h \
 	daemon/daemon.c daemon/daemon.h daemon/heap.c daemon/heap.h daemon/listener.c daemon/listener.h \
 	daemon/log.c daemon/log.h daemon/settings.c daemon/settings.h \
 	service/alarm.c service/alarm.h service/catalogs.c service/catalogs.h service/forecasts.c \
@@ -248,11 +253,11 @@ OTHER_TESTS = \
 	tests/http/test_stored tests/http/test_what_if \
 	tests/models/test_additive tests/models/test_arima tests/models/test_attentional_learning \
 	tests/models/test_boosted tests/models/test_ets tests/models/test_grove tests/models/test_intermittent \
-	tests/models/test_linear tests/models/test_mstl tests/models/test_spikes tests/models/test_tactis \
-	tests/models/test_tactis_encoder tests/models/test_tactis_flow tests/models/test_tactis_gaps \
-	tests/models/test_tactis_network tests/models/test_theta tests/models/test_wave_equations \
-	tests/models/test_wave_graph tests/models/test_wave_network tests/models/test_wave_nodes \
-	tests/models/test_waveform \
+	tests/models/test_linear tests/models/test_mstl tests/models/test_seq2seq tests/models/test_spikes \
+	tests/models/test_tactis tests/models/test_tactis_encoder tests/models/test_tactis_flow \
+	tests/models/test_tactis_gaps tests/models/test_tactis_network tests/models/test_theta \
+	tests/models/test_wave_equations tests/models/test_wave_graph tests/models/test_wave_network \
+	tests/models/test_wave_nodes tests/models/test_waveform \
 	tests/series/test_grid tests/series/test_indicators tests/series/test_irregular \
 	tests/series/test_overlay tests/series/test_panel tests/series/test_period tests/series/test_timeline \
 	tests/service/test_machine tests/service/test_schedule \

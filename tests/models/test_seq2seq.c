@@ -24,7 +24,8 @@ static void make_offers(World *world)
         for (size_t t = 0; t < LENGTH; t++) {
             values[VISITS][t] = random_normal(&random);
             values[OFFER][t] = random_uniform(&random) < 0.2;
-            values[SALES][t] = 10 * (double)i + 3 * values[OFFER][t] + (t < HORIZON ? 0 : values[VISITS][t - HORIZON]);
+            values[SALES][t] =
+                10 * (double)i + 3 * values[OFFER][t] + (t < HORIZON ? 0 : values[VISITS][t - HORIZON]);
         }
         char item[] = {(char)('a' + i), 0};
         for (size_t c = 0; c < CHANNELS; c++)
@@ -150,9 +151,18 @@ static void gradients_match_finite_differences(void **state G_GNUC_UNUSED)
     assert_succeeds(origin_pool_of_fitted(&pool, world.panel, world.splits, LOOKBACK, &error));
     for (size_t form = 0; form <= 8; form++) {
         Network network;
-        network_declare(&network, (Design){CHANNELS, 1, {35, HORIZON, true}, .blocks = form == 8, .hidden = 5, .known = 2,
-                                           .traits = &traits, .calendar = true, .seasons = {3, 3},
-                                           .recurrent = form < 8, .attends = form % 2, .cell = form / 2 % 4});
+        network_declare(&network, (Design){CHANNELS,
+                                           1,
+                                           {35, HORIZON, true},
+                                           .blocks = form == 8,
+                                           .hidden = 5,
+                                           .known = 2,
+                                           .traits = &traits,
+                                           .calendar = true,
+                                           .seasons = {3, 3},
+                                           .recurrent = form < 8,
+                                           .attends = form % 2,
+                                           .cell = form / 2 % 4});
         assert_succeeds(network_draw(&network, form, &error));
         /* The outputs start at zero, which would hide every gradient behind them. */
         Random random = {form};
@@ -208,14 +218,13 @@ static void an_unseen_category_falls_between_the_seen(void **state G_GNUC_UNUSED
     const char *kinds[] = {"seq2seq", "tsmixer", "tactis"};
     for (size_t k = 0; k < G_N_ELEMENTS(kinds); k++) {
         g_autofree char *keys = g_strdup_printf(
-            "'kind': '%s', 'horizon': %d, 'lookback': 6, 'params': {'steps': 150, 'learning_rate': 0.01, %s}", kinds[k], HORIZON,
-            k < 2 ? "'normalise': true, 'dropout': 0" : "'bag': 4, 'training': 'joint'");
+            "'kind': '%s', 'horizon': %d, 'lookback': 6, 'params': {'steps': 150, 'learning_rate': 0.01, %s}",
+            kinds[k], HORIZON, k < 2 ? "'normalise': true, 'dropout': 0" : "'bag': 4, 'training': 'joint'");
         g_autoptr(Version) trained = train_on(keys, snapshot);
         g_autoptr(GBytes) bytes = version_save(trained, NULL);
         g_autoptr(Version) version = version_load(bytes, NULL);
         double low = new_shop_forecast(version, "falling"), high = new_shop_forecast(version, "rising");
         assert_near(high, new_shop_forecast(trained, "rising"), 0);
-printf("DBG %s %g %g %g\n",kinds[k],low,high,new_shop_forecast(version,NULL));
         assert_between(high - low, 2, 12); /* truly 8 */
         assert_between(new_shop_forecast(version, "unheard of"), low, high);
         assert_near(new_shop_forecast(version, NULL), new_shop_forecast(version, "unheard of"), 0);
@@ -233,7 +242,8 @@ static void tsmixer_takes_the_calendar_where_it_helps(void **state G_GNUC_UNUSED
         g_autoptr(Snapshot) snapshot = snapshot_new((Timeline){0});
         add_series(snapshot, "", "y", 0, DAY, values, LENGTH);
         g_autoptr(Version) version = train_on("'kind': 'tsmixer', 'horizon': 7, 'lookback': 1, 'params': "
-                                              "{'steps': 100, 'normalise': false, 'dropout': 0}", snapshot);
+                                              "{'steps': 100, 'normalise': false, 'dropout': 0}",
+                                              snapshot);
         ForecastQuery query = usual_query();
         g_autoptr(Forecast) forecast = forecast_from(version, snapshot, &query);
         for (size_t h = 0; h < 7; h++)
