@@ -1,5 +1,6 @@
 #include "core/evaluate/outcome_stack.h"
 
+#include <float.h>
 #include <string.h>
 
 #include "core/base/statistics.h"
@@ -49,18 +50,37 @@ static void chain(const Posterior *posterior, size_t position, const double *by_
     }
 }
 
+/* Fills chances[classes] and slopes[width], and returns the loss. The labels are blurred as if each class had
+ * one more case, so that a few items that are told apart perfectly do not give certainty. */
+static double class_loss(const StackInputs *inputs, const double *outputs, double label, double *chances,
+                         double *slopes)
+{
+    size_t classes = inputs->classes, first = classes == 2;
+    double loss = 0, count = (double)inputs->count;
+    outcome_probabilities(outputs, classes, chances);
+    for (size_t k = 0; k < classes; k++) {
+        double target = (count * (label == (double)k) + 1) / (count + (double)classes);
+        loss -= target * log(fmax(chances[k], DBL_MIN));
+        if (k >= first)
+            slopes[k - first] = chances[k] - target;
+    }
+    return loss;
+}
+
 static double add_case(Posterior *posterior, const OutcomeStack *stack, size_t position)
 {
     const StackInputs *inputs = posterior->inputs;
-    size_t classes = inputs->classes, width = posterior->width, first = classes == 2;
-    double outputs[OUTCOME_MOST_CLASSES] = {0}, chances[OUTCOME_MOST_CLASSES] = {0}, v[OUTCOME_MOST_CLASSES];
-    double label = inputs->labels[position];
+    size_t width = posterior->width, first = inputs->classes == 2;
+    double outputs[OUTCOME_MOST_CLASSES] = {0}, chances[OUTCOME_MOST_CLASSES] = {0},
+           v[OUTCOME_MOST_CLASSES] = {0};
+    double label = inputs->labels[position], loss;
     outcome_stack_apply(stack, inputs, position, outputs);
-    if (classes)
-        outcome_probabilities(outputs, classes, chances);
-    for (size_t k = 0; k < width; k++)
-        v[k] = classes ? chances[first + k] - (label == (double)(first + k))
-                       : (outputs[0] - label) / posterior->variance;
+    if (inputs->classes) {
+        loss = class_loss(inputs, outputs, label, chances, v);
+    } else {
+        v[0] = (outputs[0] - label) / posterior->variance;
+        loss = v[0] * (outputs[0] - label) / 2;
+    }
     chain(posterior, position, v, posterior->gradient);
     for (size_t u = 0; u < posterior->size; u++) {
         for (size_t k = 0; k < width; k++)
@@ -69,7 +89,7 @@ static double add_case(Posterior *posterior, const OutcomeStack *stack, size_t p
         curve(posterior, chances + first, v);
         chain(posterior, position, v, posterior->hessian + u * posterior->size);
     }
-    return outcome_loss(outputs, classes, label) / (classes ? 1 : 2 * posterior->variance);
+    return loss;
 }
 
 /* Sets the derivatives to the prior's. */
@@ -86,7 +106,8 @@ static double start_with_prior(Posterior *posterior, const OutcomeStack *stack)
         value += ALIKE_PRECISION * apart * apart;
         posterior->gradient[m] = ALIKE_PRECISION * apart + SUM_PRECISION * (sum - 1);
         for (size_t n = 0; n < members; n++)
-            posterior->hessian[m * size + n] = ALIKE_PRECISION * ((m == n) - 1 / (double)members) + SUM_PRECISION;
+            posterior->hessian[m * size + n] =
+                ALIKE_PRECISION * ((m == n) - 1 / (double)members) + SUM_PRECISION;
     }
     for (size_t u = members; u < size; u++) {
         double bias = stack->biases[u - members];
@@ -152,7 +173,11 @@ OutcomeStack outcome_stack_fit(const StackInputs *inputs, size_t without)
 {
     size_t width = outcome_width(inputs->classes), size = inputs->members + width;
     g_autofree double *hessian = g_new(double, size *size);
-    Posterior posterior = {inputs, without, width, size, inputs->classes ? 1 : error_variance(inputs, without),
+    Posterior posterior = {inputs,
+                           without,
+                           width,
+                           size,
+                           inputs->classes ? 1 : error_variance(inputs, without),
                            .hessian = hessian};
     OutcomeStack stack = {0};
     for (size_t m = 0; m < inputs->members; m++)

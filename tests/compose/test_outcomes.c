@@ -198,6 +198,19 @@ static void test_a_clearly_worse_version_is_not_promoted(void **state G_GNUC_UNU
     assert_false(spoilt.promote);
 }
 
+static void test_a_job_without_time_leaves_a_model_unless_it_is_cancelled(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Snapshot) ward = make_ward(100, 2, 12);
+    g_autoptr(Spec) spec = try_spec("'task': 'classify', 'label': 'outcome'", NULL);
+    atomic_int signal = WORK_OUT_OF_TIME;
+    g_auto(Trained) late = {0}, cancelled = {0};
+    assert_succeeds(train(spec, ward, NULL, &(Work){.signal = &signal}, &late, &error));
+    assert_between(reported(late.version, "model", "auroc"), 0.8, 1);
+    signal = WORK_CANCELLED;
+    assert_fails(train(spec, ward, NULL, &(Work){.signal = &signal}, &cancelled, &error), ERROR_CANCELLED,
+                 "cancelled");
+}
+
 static void assert_refused(const char *keys, const Snapshot *snapshot, const char *words)
 {
     g_auto(Trained) trained = {0};
@@ -245,6 +258,7 @@ int main(void)
         cmocka_unit_test(test_a_regression_covers_its_share),
         cmocka_unit_test(test_a_leak_is_named_and_can_be_ignored),
         cmocka_unit_test(test_a_clearly_worse_version_is_not_promoted),
+        cmocka_unit_test(test_a_job_without_time_leaves_a_model_unless_it_is_cancelled),
         cmocka_unit_test(test_labels_that_do_not_suit_are_refused),
         cmocka_unit_test(test_keys_keep_to_their_task),
     };

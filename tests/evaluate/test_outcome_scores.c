@@ -70,6 +70,15 @@ static void test_the_stack_calibrates_and_gives_weak_members_no_weight(void **st
     check_stack(3);
 }
 
+static void test_a_few_cases_told_apart_give_no_certainty(void **state G_GNUC_UNUSED)
+{
+    const float outputs[] = {-9, -9, -9, -9, -9, 9, 9, 9, 9, 9};
+    const double labels[] = {0, 0, 0, 0, 0, 1, 1, 1, 1, 1};
+    const uint8_t folds[10] = {0};
+    OutcomeStack stack = outcome_stack_fit(&(StackInputs){1, 10, 2, {outputs}, labels, folds}, SIZE_MAX);
+    assert_near(1 / (1 + exp(-9 * stack.weights[0])), 11.0 / 12, 0.02);
+}
+
 static void test_quantiles_follow_errors_that_grow_with_the_prediction(void **state G_GNUC_UNUSED)
 {
     static double predictions[CASES], labels[CASES];
@@ -92,6 +101,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_scores_are_those_worked_by_hand),
         cmocka_unit_test(test_the_stack_calibrates_and_gives_weak_members_no_weight),
+        cmocka_unit_test(test_a_few_cases_told_apart_give_no_certainty),
         cmocka_unit_test(test_quantiles_follow_errors_that_grow_with_the_prediction),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -7,12 +7,13 @@
 #include "core/models/outcome/folds.h"
 
 #define ALL_FOLDS SIZE_MAX
+#define LEAST_SECONDS 0.01
 
 typedef struct {
     Outcome *outcome;
     OutcomeTask task;
     size_t width;
-    json_t *learners;                      /* an entry of the report for each of the lineup */
+    json_t *learners;                       /* an entry of the report for each of the lineup */
     json_t *entries[OUTCOME_MOST_LEARNERS]; /* those of the members, borrowed */
     float *held_out[OUTCOME_MOST_LEARNERS]; /* the members' */
     GError *refusal;                        /* of the first learner that the data did not suit */
@@ -40,8 +41,9 @@ static OutcomeShape shape_of(const Cases *cases, size_t classes)
     size_t attributes = 0;
     for (size_t c = 0; c < cases->count; c++)
         attributes += cases->cases[c].attributes.count;
-    return (OutcomeShape){cases->count, cases->field_count, (attributes + cases->count - 1) / MAX(cases->count, 1),
-                          cases_point_count(cases), .classes = classes};
+    return (OutcomeShape){cases->count, cases->field_count,
+                          (attributes + cases->count - 1) / MAX(cases->count, 1), cases_point_count(cases),
+                          .classes = classes};
 }
 
 static bool is_reached(const float *held_out, size_t width, size_t position)
@@ -80,7 +82,7 @@ static bool run_learner(Blending *blending, const LineupEntry *planned, Work wor
     const Learner *learner = planned->learner;
     json_t *entry = json_pack("{ss}", "name", learner->name);
     json_array_append_new(blending->learners, entry);
-    if (!planned->affordable || (work_signal(&work) == WORK_OUT_OF_TIME && blending->outcome->member_count))
+    if (!planned->affordable || work_signal(&work) == WORK_OUT_OF_TIME)
         return skip(entry, "the budget does not allow it");
     OutcomeTask task = blending->task;
     task.shape = planned->shape;
@@ -108,6 +110,23 @@ static bool run_learner(Blending *blending, const LineupEntry *planned, Work wor
     return skip(entry, failure->message);
 }
 
+/* A job that reaches its budget must still leave a model, so the cheapest learner does the least that it can,
+ * and is not stopped. */
+static bool run_last_resort(Blending *blending, const Lineup *lineup, Work work, GError **error)
+{
+    LineupEntry cheapest = {.cost.seconds = INFINITY};
+    for (size_t e = 0; e < lineup->count; e++) {
+        LineupEntry entry = lineup->entries[e];
+        entry.shape.seconds = LEAST_SECONDS;
+        entry.cost = entry.learner->cost(&entry.shape);
+        entry.affordable = true;
+        if (e == 0 || entry.cost.seconds < cheapest.cost.seconds)
+            cheapest = entry;
+    }
+    work.signal = NULL;
+    return !cheapest.learner || run_learner(blending, &cheapest, work, error);
+}
+
 static bool run_lineup(Blending *blending, const Lineup *lineup, const Work *work, GError **error)
 {
     double done = 0, whole = fmax(lineup->cost.seconds, 1e-9);
@@ -117,6 +136,9 @@ static bool run_lineup(Blending *blending, const Lineup *lineup, const Work *wor
             return false;
         work_progress(work, done = next, NAN);
     }
+    if (!blending->outcome->member_count && work_signal(work) == WORK_OUT_OF_TIME &&
+        !run_last_resort(blending, lineup, *work, error))
+        return false;
     if (blending->outcome->member_count)
         return true;
     return FAIL(error, ERROR_UNPROCESSABLE, "%s",
@@ -132,7 +154,8 @@ static void gather_reached(Blending *blending)
             continue;
         size_t to = blending->count++;
         for (size_t m = 0; m < blending->outcome->member_count; m++)
-            memmove(blending->held_out[m] + to * width, blending->held_out[m] + c * width, width * sizeof(float));
+            memmove(blending->held_out[m] + to * width, blending->held_out[m] + c * width,
+                    width * sizeof(float));
         blending->positions[to] = c;
         blending->labels[to] = blending->task.labels[c];
         blending->folds[to] = blending->folds[c];
@@ -144,13 +167,15 @@ static json_t *score(const Blending *blending, const double *outputs)
 {
     const Labelling *labelling = &blending->outcome->labelling;
     size_t count = blending->count, covered = 0;
-    json_t *scores = outcome_scores(outputs, blending->labels, count, labelling->class_count, labelling->scale);
+    json_t *scores =
+        outcome_scores(outputs, blending->labels, count, labelling->class_count, labelling->scale);
     if (labelling->class_count)
         return scores;
     for (size_t fold = 0; fold < blending->task.shape.folds; fold++) {
         OutcomeErrors errors = outcome_errors_learn(outputs, blending->labels, blending->folds, count, fold);
         for (size_t c = 0; c < count; c++)
-            covered += blending->folds[c] == fold && outcome_errors_cover(&errors, outputs[c], blending->labels[c]);
+            covered +=
+                blending->folds[c] == fold && outcome_errors_cover(&errors, outputs[c], blending->labels[c]);
     }
     json_object_set_new(scores, "coverage", json_real((double)covered / (double)count));
     return scores;
@@ -241,8 +266,10 @@ bool outcome_fit(OutcomeFit *fit, const Spec *spec, const Labelling *labelling, 
     fit->outcome->fields = g_strdupv((char **)cases->fields);
     Lineup lineup = lineup_plan(spec, shape_of(cases, labelling->class_count));
     OutcomeShape shape = lineup.entries[0].shape;
-    g_auto(Blending) blending = {fit->outcome, .width = outcome_width(shape.classes), .learners = json_array()};
-    blending.folds = outcome_folds_deal(labels, cases->count, lineup_folds(spec, cases->count), spec->seed, error);
+    g_auto(Blending)
+        blending = {fit->outcome, .width = outcome_width(shape.classes), .learners = json_array()};
+    blending.folds =
+        outcome_folds_deal(labels, cases->count, lineup_folds(spec, cases->count), spec->seed, error);
     blending.task = (OutcomeTask){shape, cases, labels, blending.folds, .seed = spec->seed};
     return blending.folds && run_lineup(&blending, &lineup, work, error) && finish(&blending, fit, error);
 }
