@@ -242,15 +242,16 @@ THREADED_TESTS = \
 OTHER_TESTS = \
 	tests/base/test_statistics \
 	tests/compose/test_auto tests/compose/test_explanation_graph tests/compose/test_forecast_entries \
-	tests/compose/test_joint tests/compose/test_outcomes tests/compose/test_spec tests/compose/test_train \
+	tests/compose/test_joint tests/compose/test_new_items tests/compose/test_outcomes \
+	tests/compose/test_spec tests/compose/test_train \
 	tests/evaluate/test_blend tests/evaluate/test_marginal tests/evaluate/test_outcome_scores \
 	tests/evaluate/test_uncertainty \
 	tests/features/test_network_inputs tests/features/test_summaries tests/features/test_wavelet \
 	tests/formats/test_categories tests/formats/test_decimal tests/formats/test_documents \
 	tests/formats/test_tables tests/formats/test_times tests/formats/test_writers \
-	tests/http/test_categorical tests/http/test_daemon_settings tests/http/test_explain \
-	tests/http/test_impute tests/http/test_openapi tests/http/test_predictions tests/http/test_server_access \
-	tests/http/test_stored tests/http/test_what_if \
+	tests/http/test_attributes tests/http/test_categorical tests/http/test_daemon_settings \
+	tests/http/test_explain tests/http/test_impute tests/http/test_openapi tests/http/test_predictions \
+	tests/http/test_server_access tests/http/test_stored tests/http/test_what_if \
 	tests/models/test_additive tests/models/test_arima tests/models/test_attentional_learning \
 	tests/models/test_boosted tests/models/test_ets tests/models/test_grove tests/models/test_intermittent \
 	tests/models/test_linear tests/models/test_mstl tests/models/test_seq2seq tests/models/test_spikes \

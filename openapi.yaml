@@ -511,10 +511,7 @@ paths:
       description: Nothing after an item's `cutoff` is read. Every page has the same columns.
       parameters:
         - $ref: "#/components/parameters/item"
-        - name: where
-          in: query
-          description: Only the items with this `attribute:value`.
-          schema: { type: array, items: { type: string } }
+        - $ref: "#/components/parameters/where"
         - name: windows
           in: query
           description: >-
@@ -632,6 +629,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/item"
         - $ref: "#/components/parameters/field"
+        - $ref: "#/components/parameters/where"
         - name: horizon
           in: query
           description: How far ahead. By default the model's own, which is also the most.
@@ -643,6 +641,7 @@ paths:
         - $ref: "#/components/parameters/as_of"
         - $ref: "#/components/parameters/version"
         - $ref: "#/components/parameters/sum"
+        - $ref: "#/components/parameters/by"
         - $ref: "#/components/parameters/above"
         - $ref: "#/components/parameters/below"
         - name: format
@@ -670,6 +669,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/item"
         - $ref: "#/components/parameters/field"
+        - $ref: "#/components/parameters/where"
         - name: horizon
           in: query
           description: How far ahead. By default the model's own, which is also the most.
@@ -681,6 +681,7 @@ paths:
         - $ref: "#/components/parameters/as_of"
         - $ref: "#/components/parameters/version"
         - $ref: "#/components/parameters/sum"
+        - $ref: "#/components/parameters/by"
         - $ref: "#/components/parameters/above"
         - $ref: "#/components/parameters/below"
         - name: format
@@ -725,10 +726,7 @@ paths:
       description: By default, of the items that have no label, in the order of their names.
       parameters:
         - $ref: "#/components/parameters/item"
-        - name: where
-          in: query
-          description: Only the items with this `attribute:value`.
-          schema: { type: array, items: { type: string } }
+        - $ref: "#/components/parameters/where"
         - name: all
           in: query
           description: Also the items that have a label.
@@ -775,6 +773,7 @@ paths:
           schema: { type: integer, minimum: 1, maximum: 1000000, default: 20 }
         - $ref: "#/components/parameters/item"
         - $ref: "#/components/parameters/field"
+        - $ref: "#/components/parameters/where"
         - name: horizon
           in: query
           description: How far ahead. By default the model's own, which is also the most.
@@ -814,6 +813,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/item"
         - $ref: "#/components/parameters/field"
+        - $ref: "#/components/parameters/where"
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
         - $ref: "#/components/parameters/at"
@@ -848,6 +848,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/item"
         - $ref: "#/components/parameters/field"
+        - $ref: "#/components/parameters/where"
         - $ref: "#/components/parameters/from"
         - $ref: "#/components/parameters/to"
         - $ref: "#/components/parameters/at"
@@ -1310,6 +1311,18 @@ components:
       in: query
       description: Gives the distribution of the total over these, aligned on calendar time.
       schema: { type: array, items: { enum: [items, fields, time] } }
+    by:
+      name: by
+      in: query
+      description: With `sum=items`, a total for each value of this attribute, and one for the items that lack it.
+      schema: { type: string }
+    where:
+      name: where
+      in: query
+      description: >-
+        Only the items with this attribute and value, as in `region:north`. Values of one attribute are
+        alternatives, and different attributes must all hold.
+      schema: { type: array, items: { type: string } }
     above:
       name: above
       in: query
@@ -1599,6 +1612,13 @@ components:
       additionalProperties: false
       properties:
         dataset: { $ref: "#/components/schemas/Name" }
+        where:
+          description: Only the items with these attributes, each with a value or a list of alternatives.
+          type: [object, "null"]
+          additionalProperties:
+            type: [string, number, boolean, array]
+            items: { type: [string, number, boolean] }
+            minItems: 1
         task: { enum: [forecast, classify, regress], default: forecast }
         label: { type: string, description: The attribute to classify or regress. }
         ignore:
@@ -1876,6 +1896,7 @@ components:
         version: { type: integer }
         kind: { type: string }
         frequency: { type: string, description: A period or `irregular`. }
+        by: { type: string, description: The attribute that the totals are grouped by. }
         sample_groups:
           description: >-
             Given where paths were drawn in several groups, which are independent of each other: groups of series,
@@ -2026,7 +2047,20 @@ components:
                 $ref: "#/components/schemas/Numbers"
               form: { type: string }
               parts: { $ref: "#/components/schemas/Parts" }
-        fallback: { type: string, description: The simpler kind that stood in. }
+        fallback: { type: string, description: "The simpler kind that stood in, or `similar_items`." }
+        similar_items:
+          description: For an item without points, those whose forecasts were mixed, the most alike first.
+          type: array
+          items:
+            type: object
+            required: [item, weight]
+            properties:
+              item: { type: string }
+              weight: { type: number }
+        attribute_weights:
+          description: How much each attribute of an item without points counted in choosing those.
+          type: object
+          additionalProperties: { type: number }
         note: { type: string, description: Why this forecast is not the model's own. }
         ended: { const: true }
     Parts:
@@ -2056,6 +2090,9 @@ components:
       properties:
         item: { type: [string, "null"], description: Null in a total over items. }
         field: { type: [string, "null"], description: Null in a total over fields. }
+        group:
+          description: With `by`, the value that this total is of. Null for the items that lack the attribute.
+          type: [string, number, "null"]
         time:
           description: A total over time has one, that of its last step.
           type: array
@@ -2085,7 +2122,9 @@ components:
             time: { type: array, items: { $ref: "#/components/schemas/Time" } }
             value: { type: array, items: { type: [number, "null"] } }
         fallback:
-          description: The simpler kind that stood in, for a series too short or too new for the model.
+          description: >-
+            The simpler kind that stood in, for a series too short or too new for the model, or `similar_items`
+            for an item that `item` names and that has attributes but no points.
           type: string
         ended:
           description: The series has stopped. Without `as_of` it is left out of totals.
@@ -2099,6 +2138,7 @@ components:
       properties:
         item: { type: [string, "null"] }
         field: { type: [string, "null"] }
+        group: { $ref: "#/components/schemas/SeriesForecast/properties/group" }
         time: { $ref: "#/components/schemas/Time" }
         actual: { type: [number, "null"] }
         mean: { type: [number, "null"] }

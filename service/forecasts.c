@@ -132,46 +132,53 @@ static void reading_clear(Reading *reading)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reading, reading_clear)
 
-static bool read_catalog(Reading *reading, Store *store, const Loaded *loaded, const char *const *items,
-                         const Overlay *overlay, GError **error)
+/* Reads the catalog of these items, or of all, and their attributes if the query needs any. */
+static bool survey(Reading *reading, Store *store, const Loaded *loaded, const char *const *items,
+                   ForecastQuery *query, GError **error)
 {
-    catalog_free(reading->catalog);
+    reading_clear(reading);
     reading->catalog = store_catalog(store, loaded->dataset, items, error);
-    return reading->catalog && overlay_catalog(overlay, reading->catalog, error);
+    if (!reading->catalog || (query->overlay && !overlay_catalog(query->overlay, reading->catalog, error)))
+        return false;
+    const Where *where = version_where(loaded->version);
+    query->attributes = NULL;
+    if (!where->count && !query->where && !query->by &&
+        !forecast_names_new_item(loaded->version, reading->catalog, query))
+        return true;
+    query->attributes = reading->attributes = service_read_attributes(store, loaded->dataset, items, error);
+    if (reading->attributes)
+        where_narrow(where, reading->attributes, reading->catalog);
+    return reading->attributes != NULL;
 }
 
-/* Reads the catalog and the attributes, of all items only where the query depends on them. */
-static bool survey(Reading *reading, Store *store, const Loaded *loaded, const ForecastQuery *query,
-                   const Overlay *overlay, GError **error)
+/* Whether a survey of the named items falls short: one is to be forecast from the others, or one of those may
+ * have the newest point of all that the model covers. */
+static bool needs_the_others(const Reading *reading, const Version *version, const ForecastQuery *query,
+                             int64_t newest)
 {
-    const Where *where = version_where(loaded->version);
-    const char *const *items =
-        where->count || forecast_reads_all_series(loaded->version) ? NULL : query->items;
-    if (!read_catalog(reading, store, loaded, items, overlay, error))
+    if (!reading->attributes || reading->attributes->attribute_count == 0)
         return false;
-    bool names_new_item = forecast_names_new_item(loaded->version, reading->catalog, query);
-    if (!names_new_item && !where->count && !query->where && !query->by)
-        return true;
-    if ((names_new_item && items && !read_catalog(reading, store, loaded, NULL, overlay, error)) ||
-        !(reading->attributes = service_read_attributes(store, loaded->dataset, NULL, error)))
-        return false;
-    where_narrow(where, reading->attributes, reading->catalog);
-    return true;
+    return forecast_names_new_item(version, reading->catalog, query) ||
+           catalog_newest(reading->catalog, forecast_targets(version)) < newest;
 }
 
 /* Gives the query its attributes. */
 static bool read_for(Reading *reading, Store *store, const Loaded *loaded, ForecastQuery *query,
                      GError **error)
 {
-    const Overlay none = {0}, *overlay = query->overlay ? query->overlay : &none;
-    if (!survey(reading, store, loaded, query, overlay, error))
+    const Version *version = loaded->version;
+    const char *const *items =
+        query->where || query->by || forecast_reads_all_series(version) ? NULL : query->items;
+    if (!survey(reading, store, loaded, items, query, error))
         return false;
-    query->attributes = reading->attributes;
-    const char *const *targets = forecast_targets(loaded->version);
-    int64_t newest = version_where(loaded->version)->count
-                         ? catalog_newest(reading->catalog, targets)
-                         : overlay_newest(overlay, targets, store_newest(store, loaded->dataset, targets));
-    reading->request = forecast_select(loaded->version, reading->catalog, newest, query, error);
+    const Overlay none = {0}, *overlay = query->overlay ? query->overlay : &none;
+    const char *const *targets = forecast_targets(version);
+    int64_t newest = overlay_newest(overlay, targets, store_newest(store, loaded->dataset, targets));
+    if (items && needs_the_others(reading, version, query, newest) &&
+        !survey(reading, store, loaded, NULL, query, error))
+        return false;
+    newest = version_where(version)->count ? catalog_newest(reading->catalog, targets) : newest;
+    reading->request = forecast_select(version, reading->catalog, newest, query, error);
     if (!reading->request)
         return false;
     const Selection *selection = forecast_selection(reading->request);

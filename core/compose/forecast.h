@@ -21,8 +21,8 @@ typedef struct {
     const char *const *items, *const *fields; /* NULL-terminated; NULL for all */
     const char *const *where;                 /* as where_read takes them */
     const char *by; /* the attribute whose values each get a total over items; NULL for one total */
-    /* Of all items, as they are now. It may be NULL unless the version or the query has a `where`, or the
-     * query has `by` or names a new item. */
+    /* Of the catalog's items, and of all with `where` or `by`. It may be NULL unless the version or the query
+     * has a `where`, or the query has `by` or names a new item. */
     const Snapshot *attributes;
     Period horizon;       /* a count of 0 for the model's own */
     const double *levels; /* [level_count], ascending, inside (0, 1) */
@@ -79,8 +79,8 @@ typedef struct {
 } Forecast;
 
 /* `catalog` holds the query's items and the item "", or everything, as it must if forecast_reads_all_series
- * or forecast_names_new_item. `newest` is the time of the newest target point of all the items that the
- * version covers. ERROR_NOT_FOUND names an unknown item or field. */
+ * or a new item that it names has attributes. `newest` is the time of the newest target point of all the
+ * items that the version covers. ERROR_NOT_FOUND names an unknown item or field. */
 typedef struct ForecastRequest ForecastRequest;
 ForecastRequest *forecast_select(const Version *version, const Catalog *catalog, int64_t newest,
                                  const ForecastQuery *query, GError **error);

@@ -10,7 +10,7 @@
 #include "core/base/memory.h"
 #include "core/base/random.h"
 
-enum { MOST_ITEMS = 600, LEAST_ITEMS = 64, PASSES = 2 };
+enum { MOST_ITEMS = 600, LEAST_ITEMS = 24, PASSES = 2 };
 #define FURTHEST 3.0 /* deviations */
 #define LIGHTEST 0.25
 #define HEAVIEST 64

@@ -155,7 +155,9 @@ static void test_the_forecast_of_a_table_takes_every_key_that_needs_no_dataset(v
     g_autoptr(GHashTable) keys = keys_of_a_spec(), routed = facts_of_routes(), wanted = facts_new();
     g_autoptr(GList) names = g_hash_table_get_keys(keys);
     for (const GList *name = names; name; name = name->next)
-        if (!g_strv_contains(WORDS("dataset", "task", "label", "ignore", "retrain", "documents", "issue_lag", "params"), name->data))
+        if (!g_strv_contains(WORDS("dataset", "where", "task", "label", "ignore", "retrain", "documents",
+                                   "issue_lag", "params"),
+                             name->data))
             g_hash_table_add(wanted, g_strconcat("POST /v1/forecast ?", name->data, NULL));
     assert_int_equal(report_missing(wanted, routed, "the route table"), 0);
 }
