@@ -7,6 +7,7 @@ from pathlib import Path
 import accuracy
 import covariates
 import instant
+import outcomes
 import scale
 import speed
 import statistical
@@ -34,6 +35,9 @@ def main() -> None:
         "tactis": lambda given: tactis_experiments.run(given.data, given.budget_scale),
         "waveform": lambda given: waveform_experiments.run(given.data, given.budget_scale),
         "covariates": lambda given: covariates.run(given.data, given.kinds, given.budget_scale),
+        "outcomes": lambda given: outcomes.families(given.data, given.budget_scale),
+        "outcome_latency": lambda given: outcomes.latency(given.data),
+        "summaries": lambda given: outcomes.summaries(given.data),
         "accuracy": lambda given: accuracy.run(given.data, given.sets, given.kinds or USUAL_KINDS),
     }
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
