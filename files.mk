@@ -128,10 +128,13 @@ libforecastd_a_SOURCES = \
 	core/models/mstl/parts.c core/models/mstl/parts.h core/models/mstl/rest.c core/models/mstl/rest.h \
 	core/models/mstl/stl.c core/models/mstl/stl.h \
 	core/models/outcome/attribute_columns.c core/models/outcome/attribute_columns.h \
-	core/models/outcome/column_source.h core/models/outcome/field_choice.c \
+	core/models/outcome/case_network.c core/models/outcome/case_network.h core/models/outcome/case_steps.c \
+	core/models/outcome/case_steps.h core/models/outcome/column_source.h core/models/outcome/committee.c \
+	core/models/outcome/committee.h core/models/outcome/committee_fit.c core/models/outcome/field_choice.c \
 	core/models/outcome/field_choice.h core/models/outcome/folds.c core/models/outcome/folds.h \
 	core/models/outcome/heuristics.c core/models/outcome/heuristics.h core/models/outcome/learner.h \
-	core/models/outcome/learners.c core/models/outcome/learners.h core/models/outcome/params.c \
+	core/models/outcome/learners.c core/models/outcome/learners.h core/models/outcome/network_columns.c \
+	core/models/outcome/networks.c core/models/outcome/networks.h core/models/outcome/params.c \
 	core/models/outcome/params.h core/models/outcome/rank_ridge.c core/models/outcome/rank_ridge.h \
 	core/models/outcome/rank_ridge_fit.c core/models/outcome/rank_ridge_parts.h core/models/outcome/screen.c \
 	core/models/outcome/screen.h core/models/outcome/table_loss.c core/models/outcome/table_loss.h \
@@ -254,11 +257,12 @@ OTHER_TESTS = \
 	tests/http/test_server_access tests/http/test_stored tests/http/test_what_if \
 	tests/models/test_additive tests/models/test_arima tests/models/test_attentional_learning \
 	tests/models/test_boosted tests/models/test_ets tests/models/test_grove tests/models/test_intermittent \
-	tests/models/test_linear tests/models/test_mstl tests/models/test_seq2seq tests/models/test_spikes \
-	tests/models/test_tactis tests/models/test_tactis_encoder tests/models/test_tactis_flow \
-	tests/models/test_tactis_gaps tests/models/test_tactis_network tests/models/test_theta \
-	tests/models/test_wave_equations tests/models/test_wave_graph tests/models/test_wave_network \
-	tests/models/test_wave_nodes tests/models/test_waveform \
+	tests/models/test_linear tests/models/test_mstl tests/models/test_outcome_networks \
+	tests/models/test_seq2seq tests/models/test_spikes tests/models/test_tactis \
+	tests/models/test_tactis_encoder tests/models/test_tactis_flow tests/models/test_tactis_gaps \
+	tests/models/test_tactis_network tests/models/test_theta tests/models/test_wave_equations \
+	tests/models/test_wave_graph tests/models/test_wave_network tests/models/test_wave_nodes \
+	tests/models/test_waveform \
 	tests/series/test_grid tests/series/test_indicators tests/series/test_irregular \
 	tests/series/test_overlay tests/series/test_panel tests/series/test_period tests/series/test_timeline \
 	tests/service/test_machine tests/service/test_schedule \

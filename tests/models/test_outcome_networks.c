@@ -63,8 +63,8 @@ static void every_encoder_learns_an_order_of_events(void **state G_GNUC_UNUSED)
     assert_true(held_out_auroc(&cnn_lstm_learner, made) > 0.9);
     for (SequenceCell cell = SEQUENCE_LSTM; cell <= SEQUENCE_CNN_LSTM; cell++) {
         made->params[OUTCOME_ENCODER] = cell;
-        made->params[OUTCOME_POOLING] = cell % 2;
-        assert_true(held_out_auroc(&encoder_learner, made) > 0.9);
+        made->params[OUTCOME_POOLING] = cell < SEQUENCE_CNN ? POOL_LAST : POOL_ATTENTION;
+        assert_near(held_out_auroc(&encoder_learner, made), 1, 0.1);
     }
 }
 
@@ -192,7 +192,8 @@ static void each_category_has_a_vector_and_each_number_a_flag(void **state G_GNU
     for (size_t s = 0; s < 2; s++, out += layer.width) {
         assert_memory_equal(out, numbers[s], sizeof numbers[s]);
         for (size_t c = 0; c < 2; c++)
-            assert_memory_equal(out + 2 + c * width, weights_values(&weights, layer.table) + rows[s][c] * width,
+            assert_memory_equal(out + 2 + c * width,
+                                weights_values(&weights, layer.table) + rows[s][c] * width,
                                 width * sizeof(float));
     }
     weights_clear(&weights);

@@ -1,5 +1,6 @@
-/* Sizing and training a committee. A member's first copy stops early on a part of the member's own cases, never
- * on its fold. That tells the other copies, which are fitted to all of those cases, how long to train. */
+/* Sizing and training a committee. A member's first copy stops early on a part of the member's own cases,
+ * never on its fold. That tells the other copies, which are fitted to all of those cases, how long to train.
+ */
 #include <string.h>
 
 #include "core/models/outcome/committee.h"
@@ -12,13 +13,15 @@ enum {
     CENTRED_CASES = 256,
     MOST_STOPPING_SHARDS = 128,
     UNITS = 48,
-    FEW_STEPS = 600, /* however few the cases */
+    FEW_STEPS = 600,  /* for which few cases get more epochs */
     LEAST_STEPS = 40, /* whatever the budget */
 };
 #define STOPPING_SHARE 0.125
 #define EPOCHS 12
+#define MOST_EPOCHS 100
 #define RATE 4e-3
-/* The later copies' steps over the first one's best. They have more cases, and their rate falls at the end. */
+/* The later copies' steps over the first one's best. They have more cases, and their rate falls at the end.
+ */
 #define LONGER 1.5
 #define HIDDEN_FIELDS 0.1F
 #define HIDDEN_POINTS 0.2F
@@ -56,8 +59,9 @@ static Tensor *primer_loss(const void *context, Tape *tape, Shard shard)
     if (!shard.held_out && primer->network->design.role != CASE_AUTOENCODER)
         hiding = (Hiding){HIDDEN_FIELDS, HIDDEN_POINTS, &shard.random};
     for (size_t s = 0; !tape_is_measuring(tape) && s < SHARD_CASES; s++) {
-        size_t k = shard.held_out ? shard.number * SHARD_CASES + s
-                                  : primer->stopping + random_below(&shard.random, primer->count - primer->stopping);
+        size_t k = shard.held_out
+                       ? shard.number * SHARD_CASES + s
+                       : primer->stopping + random_below(&shard.random, primer->count - primer->stopping);
         case_steps_expand(primer->plan, primer->values + k * case_steps_size(primer->plan), hiding,
                           batch.steps->value + s * inputs, SHARD_CASES * inputs);
         memcpy(batch.traits->value + s * traits, primer->traits + k * traits, traits * sizeof(float));
@@ -84,16 +88,18 @@ static TrainingCost member_cost(const Sizes *sizes, size_t fields, size_t attrib
 {
     /* An attribute costs a step about what a field does, and a pooled network next to nothing. */
     CaseNetwork network = {.design = sizes->design};
-    case_network_declare(&network, fields + (sizes->design.role == CASE_STEPWISE ? attributes : 0), sizes->most_steps);
-    TrainingCost cost = training_cost(
-        &(Training){.weights = network.weights, .loss = primer_loss, .context = &(Primer){.network = &network}});
+    case_network_declare(&network, fields + (sizes->design.role == CASE_STEPWISE ? attributes : 0),
+                         sizes->most_steps);
+    TrainingCost cost = training_cost(&(Training){
+        .weights = network.weights, .loss = primer_loss, .context = &(Primer){.network = &network}});
     case_network_clear(&network);
     return cost;
 }
 
 static Sizes choose_sizes(CaseDesign design, const OutcomeShape *shape)
 {
-    size_t fields = CLAMP(shape->fields, 1, CASE_MOST_FIELDS), shown = shape->cases - shape->cases / shape->folds;
+    size_t fields = CLAMP(shape->fields, 1, CASE_MOST_FIELDS),
+           shown = shape->cases - shape->cases / shape->folds;
     design.regresses = shape->classes == 0;
     design.outputs = design.role == CASE_AUTOENCODER ? CASE_CODE_WIDTH : outcome_width(shape->classes);
     design.units = UNITS;
@@ -102,13 +108,18 @@ static Sizes choose_sizes(CaseDesign design, const OutcomeShape *shape)
     shown = MIN(shown, sizes.most_cases);
     TrainingCost each = member_cost(&sizes, fields, MIN(shape->attributes, TRAITS_MOST));
     double step = COST_SHARE * each.step_seconds, folds = (double)shape->folds;
-    double fixed = COST_SHARE * each.shard_seconds * (double)stopping_shards(shown) + POINT_SECONDS * (double)shape->points;
-    double wanted = fmax(EPOCHS * (double)shown / BATCH_CASES, FEW_STEPS);
+    double fixed = COST_SHARE * each.shard_seconds * (double)stopping_shards(shown) +
+                   POINT_SECONDS * (double)shape->points;
+    double epoch = (double)shown / BATCH_CASES,
+           wanted = CLAMP(FEW_STEPS, EPOCHS * epoch, MOST_EPOCHS * epoch);
     double afforded = (shape->seconds / folds - fixed) / step;
     sizes.steps = (size_t)fmax(fmin(wanted, afforded), LEAST_STEPS);
-    sizes.copies = design.role == CASE_AUTOENCODER ? 1 : (size_t)CLAMP(afforded / wanted, 1, CASE_MOST_COPIES);
-    double case_bytes = (double)(sizes.most_steps * fields * sizeof(StepValue) + MIN(shape->attributes, TRAITS_MOST) * sizeof(float));
-    sizes.cost = (FitCost){each.bytes + (double)shown * case_bytes, folds * (fixed + (double)(sizes.copies * sizes.steps) * step)};
+    sizes.copies =
+        design.role == CASE_AUTOENCODER ? 1 : (size_t)CLAMP(afforded / wanted, 1, CASE_MOST_COPIES);
+    double case_bytes = (double)(sizes.most_steps * fields * sizeof(StepValue) +
+                                 MIN(shape->attributes, TRAITS_MOST) * sizeof(float));
+    sizes.cost = (FitCost){each.bytes + (double)shown * case_bytes,
+                           folds * (fixed + (double)(sizes.copies * sizes.steps) * step)};
     return sizes;
 }
 
@@ -153,7 +164,7 @@ static bool lay_cases(Primer *primer, const OutcomeTask *task, GError **error)
 {
     const CaseNetwork *network = primer->network;
     size_t size = case_steps_size(primer->plan), traits = network->traits.count;
-    primer->values = TRY_NEW(StepValue, primer->count *size, error);
+    primer->values = TRY_NEW(StepValue, primer->count * size, error);
     primer->traits = TRY_NEW(float, primer->count *traits, error);
     primer->labels = TRY_NEW(float, primer->count, error);
     if (!primer->values || !primer->traits || !primer->labels)
@@ -171,7 +182,7 @@ static bool learn_centres(CaseNetwork *network, const Primer *primer, GError **e
 {
     const CaseSteps *plan = primer->plan;
     size_t inputs = case_steps_inputs(plan->choice.count), count = MIN(primer->count, CENTRED_CASES);
-    g_autofree float *steps = TRY_NEW(float, plan->steps * inputs, error);
+    g_autofree float *steps = TRY_NEW(float, plan->steps *inputs, error);
     for (size_t k = 0; steps && k < count; k++) {
         case_steps_expand(plan, primer->values + k * case_steps_size(plan), (Hiding){0}, steps, inputs);
         for (size_t t = 0; t < plan->steps; t++)
@@ -192,7 +203,8 @@ static void start_from_prior(const Weights *weights, const Primer *primer, size_
 }
 
 /* `task` has the seed and the work of this copy. */
-static bool fit_copy(CaseNetwork *network, const Primer *primer, const OutcomeTask *task, size_t steps, TrainingResult *result, GError **error)
+static bool fit_copy(CaseNetwork *network, const Primer *primer, const OutcomeTask *task, size_t steps,
+                     TrainingResult *result, GError **error)
 {
     Weights *weights = case_network_declare(network, primer->plan->choice.count, primer->plan->steps);
     if (!weights_draw(weights, ~task->seed, error))
@@ -211,13 +223,15 @@ static bool fit_copy(CaseNetwork *network, const Primer *primer, const OutcomeTa
     return training_run(&training, result, error);
 }
 
-static bool fit_member(Committee *committee, const Sizes *sizes, const OutcomeTask *task, size_t fold, GError **error)
+static bool fit_member(Committee *committee, const Sizes *sizes, const OutcomeTask *task, size_t fold,
+                       GError **error)
 {
     CaseNetwork *network = &committee->members[committee->count++];
     network->design = committee->design;
     g_auto(Primer) primer = {.plan = &committee->plan, .network = network};
     if (!choose_cases(&primer, task, fold, sizes->most_cases, error) ||
-        !learn_statistics(network, &primer, task->cases, error) || !lay_cases(&primer, task, error) || !learn_centres(network, &primer, error))
+        !learn_statistics(network, &primer, task->cases, error) || !lay_cases(&primer, task, error) ||
+        !learn_centres(network, &primer, error))
         return false;
     Random random = random_stream(~task->seed, fold);
     double parts = (double)(task->shape.folds * sizes->copies);
@@ -251,7 +265,8 @@ bool committee_fit(Committee *committee, CaseDesign design, const OutcomeTask *t
     *committee = (Committee){sizes.design, .members = g_new0(CaseNetwork, task->shape.folds)};
     if (!case_steps_choose(&committee->plan, task->cases, sizes.most_steps, error))
         return false;
-    for (size_t fold = 0; fold < task->shape.folds && (fold == 0 || work_signal(&task->work) != WORK_OUT_OF_TIME); fold++)
+    for (size_t fold = 0;
+         fold < task->shape.folds && (fold == 0 || work_signal(&task->work) != WORK_OUT_OF_TIME); fold++)
         if (!fit_member(committee, &sizes, task, fold, error))
             return false;
     return true;

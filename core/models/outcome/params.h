@@ -12,7 +12,7 @@ enum {
     OUTCOME_PARAM_COUNT,
 };
 
-/* The choices of `features`, `encoder` and `pooling`. */
+/* The choices of `features`. Those of `encoder` and `pooling` are SequenceCell and SequencePooling. */
 typedef enum {
     FAMILY_BLEND,
     FAMILY_WINDOWS,
@@ -20,8 +20,6 @@ typedef enum {
     FAMILY_ENCODER,
     FAMILY_STEPWISE
 } OutcomeFamily;
-enum { OUTCOME_LSTM, OUTCOME_GRU, OUTCOME_CNN, OUTCOME_CNN_LSTM };
-enum { OUTCOME_POOL_LAST, OUTCOME_POOL_ATTENTION };
 
 #define OUTCOME_MOST_FOLDS 20
 
