@@ -23,7 +23,6 @@ typedef enum { SPEC_FORECAST, SPEC_CLASSIFY, SPEC_REGRESS } SpecTask;
 typedef struct {
     char *dataset;
     Where where;
-    SpecTask task;
     char *label;           /* NULL for a forecast */
     char **ignore;         /* fields and attributes that an outcome does not read; NULL where not stated */
     const ModelKind *kind; /* of an outcome, only a name and parameters */
@@ -32,6 +31,7 @@ typedef struct {
     Period lookback, validation, frequency; /* a count of 0 where not stated */
     bool irregular; /* `frequency` is then not stated, unless a backtest fixes the step for its folds */
     char **targets, **past, **known; /* NULL-terminated; NULL where not stated */
+    SpecTask task;
     bool documents;
     bool has_issue_lag;
     Period issue_lag;

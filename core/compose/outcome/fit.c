@@ -139,7 +139,7 @@ static bool run_lineup(Blending *blending, const Lineup *lineup, const Work *wor
     if (!blending->outcome->member_count && work_signal(work) == WORK_OUT_OF_TIME &&
         !run_last_resort(blending, lineup, *work, error))
         return false;
-    if (blending->outcome->member_count)
+    if (blending->held_out[0])
         return true;
     return FAIL(error, ERROR_UNPROCESSABLE, "%s",
                 blending->refusal ? blending->refusal->message

@@ -31,7 +31,7 @@ static size_t transfer_names(Archive *archive, char ***names)
     archive_count(archive, &count);
     if (archive->loading)
         *names = g_new0(char *, count + 1);
-    for (size_t k = 0; k < count && archive_ok(archive); k++) {
+    for (size_t k = 0; *names && k < count && archive_ok(archive); k++) {
         archive_string(archive, &(*names)[k]);
         archive_require(archive, (*names)[k] != NULL);
     }
@@ -83,7 +83,8 @@ bool outcome_trained_on(const Outcome *outcome, const char *item)
     return bsearch(&item, outcome->items, outcome->item_count, sizeof item, cases_compare_names) != NULL;
 }
 
-Cases *outcome_cases(const Outcome *outcome, const Snapshot *snapshot, const char *const *items, GError **error)
+Cases *outcome_cases(const Outcome *outcome, const Snapshot *snapshot, const char *const *items,
+                     GError **error)
 {
     return cases_new(snapshot, items, (const char *const *)outcome->fields, outcome->labelling.name, error);
 }
