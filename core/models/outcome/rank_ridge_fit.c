@@ -2,16 +2,20 @@
 
 #include "core/base/crew_try.h"
 #include "core/base/memory.h"
+#include "core/base/random.h"
 #include "core/models/outcome/params.h"
 #include "core/models/outcome/rank_ridge_parts.h"
 #include "core/models/outcome/table_loss.h"
 
 /* An attribute has one column where a field has many that agree, and so share the penalty. */
 #define ATTRIBUTE_SCALE 3
+/* The kernel's height, relative to the mean sum of squares of a row's other terms. */
+#define KERNEL_WEIGHT 2.5
 #define MOST_PENALTIES 20
 #define PENALTY_RATIO 2
 /* The first penalty, for each row and unit of curvature, leaves little but the constant. */
 #define FIRST_PENALTY 2
+#define LEAST_STEPS 4
 #define MOST_STEPS 40
 #define LEAST_GAIN 1e-4
 
@@ -21,6 +25,7 @@ typedef struct {
     const FoldTables *tables;
     float *terms;                                     /* [fitted, then held out][rank_terms] */
     float *scales;                                    /* [rank_terms] by which those were multiplied */
+    float *factor;                                    /* by which the likenesses were divided */
     float *weights, *gradient, *previous, *direction; /* shaped like the ridge's weights */
     float *margins, *slopes, *curvatures, *moves;     /* [rows][outputs] */
     double loss;                                      /* held out */
@@ -37,6 +42,7 @@ static void solvers_clear(Solvers *all)
     for (Solver *solver = all->solvers; solver < all->solvers + OUTCOME_MOST_FOLDS; solver++) {
         g_free(solver->terms);
         g_free(solver->scales);
+        g_free(solver->factor);
         g_free(solver->weights);
         g_free(solver->margins);
     }
@@ -53,9 +59,10 @@ static void lay_terms(Solver *solver)
     for (size_t r = 0; r < fitted->count; r++)
         rank_ridge_expand(ridge, fitted->features + r * width, solver->terms + r * size);
     for (size_t r = 0; r < fitted->count; r++)
-        cblas_saxpy((int)size - 1, 1 / (float)fitted->count, solver->terms + r * size, 1, ridge->centres, 1);
+        cblas_saxpy((int)ridge->landmarks.inputs, 1 / (float)fitted->count, solver->terms + r * size, 1,
+                    ridge->centres, 1);
     for (size_t r = 0; r < fitted->count; r++)
-        cblas_saxpy((int)size - 1, -1, ridge->centres, 1, solver->terms + r * size, 1);
+        cblas_saxpy((int)ridge->landmarks.inputs, -1, ridge->centres, 1, solver->terms + r * size, 1);
     for (size_t r = 0; r < held_out->count; r++)
         rank_ridge_expand(ridge, held_out->features + r * width, solver->terms + (fitted->count + r) * size);
 }
@@ -87,11 +94,38 @@ static bool scale_terms(Solver *solver, GError **error)
     }
     for (size_t t = 0; t < size; t++)
         scales[t] = powf(scales[t] + 2, 0.25F) / 2 *
-                    (t / RANK_TERMS < solver->tables->from_source ? 1 : ATTRIBUTE_SCALE);
+                    (t / solver->ridge->each < solver->tables->from_source ? 1 : ATTRIBUTE_SCALE);
     scales[size - 1] = 1;
     for (size_t r = 0; r < fitted->count + solver->tables->held_out.count; r++)
         for (size_t t = 0; t < size; t++)
             solver->terms[r * size + t] *= scales[t];
+    return true;
+}
+
+/* They are learnt on the scaled terms, and then made to take the terms as they come. */
+static bool add_landmarks(Solver *solver, uint64_t seed, GError **error)
+{
+    Landmarks *landmarks = &solver->ridge->landmarks;
+    size_t size = rank_terms(solver->ridge), fitted = solver->tables->fitted.count,
+           inputs = landmarks->inputs;
+    size_t rows = fitted + solver->tables->held_out.count;
+    if (!landmarks_learn(landmarks, solver->terms, fitted, size, seed, error))
+        return false;
+    solver->factor = landmarks_factor(landmarks, error);
+    if (!solver->factor || landmarks->count == 0)
+        return solver->factor != NULL;
+    landmarks_fill(landmarks, solver->terms, rows, size);
+    double squares = 0;
+    for (size_t r = 0; r < fitted; r++)
+        squares += cblas_sdot((int)inputs, solver->terms + r * size, 1, solver->terms + r * size, 1);
+    float height = (float)sqrt(KERNEL_WEIGHT * squares / (double)fitted);
+    cblas_strsm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, (int)rows,
+                (int)landmarks->count, height, solver->factor, (int)landmarks->count, solver->terms + inputs,
+                (int)size);
+    for (size_t t = inputs; t + 1 < size; t++)
+        solver->scales[t] = height;
+    for (size_t k = 0; k < landmark_axes(landmarks) * inputs; k++)
+        landmarks->axes[k] *= solver->scales[k % inputs];
     return true;
 }
 
@@ -112,8 +146,10 @@ static bool start_member(void *context, size_t member, GError **error)
     RankRidge *ridge = solver->ridge;
     size_t outputs = outcome_width(all->task->shape.classes),
            rows = fitted->count + solver->tables->held_out.count;
-    *ridge = (RankRidge){fitted->width, outputs, TRY_NEW(float, fitted->width *RANK_KNOTS, error),
-                         .centres = TRY_NEW(float, fitted->width *RANK_TERMS, error)};
+    *ridge = rank_ridge_sized(fitted->width, outputs, all->task->shape.classes ? TERM_VALUE : TERM_KINDS,
+                              MIN(MIN(2 * fitted->width, fitted->count), LANDMARKS_MOST));
+    ridge->knots = TRY_NEW(float, fitted->width *RANK_KNOTS, error);
+    ridge->centres = TRY_NEW(float, ridge->landmarks.inputs, error);
     size_t size = rank_terms(ridge) * outputs;
     ridge->weights = TRY_NEW(float, size, error);
     solver->terms = TRY_NEW(float, rows *rank_terms(ridge), error);
@@ -130,7 +166,8 @@ static bool start_member(void *context, size_t member, GError **error)
     solver->curvatures = solver->slopes + rows * outputs;
     solver->moves = solver->curvatures + rows * outputs;
     lay_terms(solver);
-    if (!scale_terms(solver, error))
+    if (!scale_terms(solver, error) ||
+        !add_landmarks(solver, random_stream(all->task->seed, member).state, error))
         return false;
     table_prior(all->task->shape.classes, fitted, solver->margins);
     for (size_t o = 0; o < outputs; o++)
@@ -195,7 +232,7 @@ static void solve_member(void *context, size_t member)
         before = squares;
         double gain = take_step(solver, classes, all->penalty);
         gained += gain;
-        if (gain <= 1e-3 * gained)
+        if (gain <= 1e-3 * gained && step >= LEAST_STEPS)
             break;
     }
     judge(solver, classes);
@@ -215,6 +252,10 @@ static bool keep_if_better(Solvers *all, double *least)
         RankRidge *ridge = solver->ridge;
         for (size_t k = 0; k < rank_terms(ridge) * ridge->outputs; k++)
             ridge->weights[k] = solver->weights[k] * solver->scales[k % rank_terms(ridge)];
+        int count = (int)ridge->landmarks.count;
+        for (size_t o = 0; count && o < ridge->outputs; o++)
+            cblas_strsv(CblasRowMajor, CblasLower, CblasTrans, CblasNonUnit, count, solver->factor, count,
+                        ridge->weights + o * rank_terms(ridge) + ridge->landmarks.inputs, 1);
         ridge->penalty = all->penalty;
     }
     return true;
