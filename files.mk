@@ -132,15 +132,15 @@ libforecastd_a_SOURCES = \
 	core/models/outcome/case_steps.h core/models/outcome/column_source.h core/models/outcome/committee.c \
 	core/models/outcome/committee.h core/models/outcome/committee_fit.c core/models/outcome/field_choice.c \
 	core/models/outcome/field_choice.h core/models/outcome/folds.c core/models/outcome/folds.h \
-	core/models/outcome/heuristics.c core/models/outcome/heuristics.h core/models/outcome/learner.h \
-	core/models/outcome/learners.c core/models/outcome/learners.h core/models/outcome/network_columns.c \
-	core/models/outcome/networks.c core/models/outcome/networks.h core/models/outcome/params.c \
-	core/models/outcome/params.h core/models/outcome/rank_ridge.c core/models/outcome/rank_ridge.h \
-	core/models/outcome/rank_ridge_fit.c core/models/outcome/rank_ridge_parts.h core/models/outcome/screen.c \
-	core/models/outcome/screen.h core/models/outcome/table_loss.c core/models/outcome/table_loss.h \
-	core/models/outcome/tabular.c core/models/outcome/tabular.h core/models/outcome/tabular_fit.c \
-	core/models/outcome/trees.c core/models/outcome/trees.h core/models/outcome/windows.c \
-	core/models/outcome/windows.h \
+	core/models/outcome/heuristics.c core/models/outcome/heuristics.h core/models/outcome/landmarks.c \
+	core/models/outcome/landmarks.h core/models/outcome/learner.h core/models/outcome/learners.c \
+	core/models/outcome/learners.h core/models/outcome/network_columns.c core/models/outcome/networks.c \
+	core/models/outcome/networks.h core/models/outcome/params.c core/models/outcome/params.h \
+	core/models/outcome/rank_ridge.c core/models/outcome/rank_ridge.h core/models/outcome/rank_ridge_fit.c \
+	core/models/outcome/rank_ridge_parts.h core/models/outcome/screen.c core/models/outcome/screen.h \
+	core/models/outcome/table_loss.c core/models/outcome/table_loss.h core/models/outcome/tabular.c \
+	core/models/outcome/tabular.h core/models/outcome/tabular_fit.c core/models/outcome/trees.c \
+	core/models/outcome/trees.h core/models/outcome/windows.c core/models/outcome/windows.h \
 	core/models/seq2seq/seq2seq.c core/models/seq2seq/seq2seq.h \
 	core/models/tactis/attentional.c core/models/tactis/attentional.h \
 	core/models/tactis/attentional_attend.c core/models/tactis/attentional_attend.h \
