@@ -4,17 +4,6 @@
 #include "core/compose/outlook.h"
 #include "core/evaluate/held_points.h"
 
-/* Clearly worse is both: by a tenth, and by two standard errors. */
-#define WORSE_BY 1.1
-#define STANDARD_ERRORS 2
-
-static bool decide(Trained *trained, bool promote, char *reason)
-{
-    trained->promote = promote;
-    trained->reason = reason;
-    return true;
-}
-
 /* The same target in another panel of the same items, whose covariates may take other channels. */
 static const Track *counterpart(const Panel *other, const Track *target)
 {
@@ -73,15 +62,16 @@ static void compare(Trained *trained, const Backtest *fresh, const Outlook *ours
         squares += (new_one - old_one) * (new_one - old_one);
     }
     if (count == 0) {
-        decide(trained, true, g_strdup("no held-out value can tell it from the active version"));
+        promotion_settle(trained, true, g_strdup("no held-out value can tell it from the active version"));
         return;
     }
     double gap = (new_loss - old_loss) / count, deviation = sqrt(fmax(squares / count - gap * gap, 0));
     double horizons = CLAMP(fresh->independent / sqrt((double)fresh->horizon), 1, count);
     /* One horizon has no spread to show, so the errors' own size stands in for it. */
     deviation = fmax(deviation, old_loss / count / (4 * horizons));
-    bool worse = new_loss > WORSE_BY * old_loss && gap > STANDARD_ERRORS * deviation / sqrt(horizons) + 1e-3;
-    decide(
+    bool worse = new_loss > PROMOTION_WORSE_BY * old_loss &&
+                 gap > PROMOTION_ERRORS * deviation / sqrt(horizons) + 1e-3;
+    promotion_settle(
         trained, !worse,
         g_strdup_printf("it is %s the active version on held-out steps that neither was fitted to: MASE %.3g "
                         "against %.3g, over %.0f origins",
@@ -140,7 +130,7 @@ bool promotion_decide(Trained *trained, const Backtest *held, const Version *act
                       Crew *crew, GError **error)
 {
     if (!active)
-        return decide(trained, true, g_strdup("it is the first version of this spec"));
+        return promotion_settle(trained, true, g_strdup("it is the first version of this spec"));
     g_autoptr(Panel) as_active = NULL;
     if (forecasts_the_same(trained->version, active)) {
         as_active = version_lay_out(active, snapshot, held->panel->until, error);
@@ -148,15 +138,16 @@ bool promotion_decide(Trained *trained, const Backtest *held, const Version *act
             return false;
     }
     if (!as_active || !lines_up(as_active, held->panel))
-        return decide(trained, true,
-                      g_strdup("the data's fields or frequency have changed since the active version"));
+        return promotion_settle(
+            trained, true, g_strdup("the data's fields or frequency have changed since the active version"));
 
     g_autofree int64_t *splits = TRY_NEW(int64_t, held->panel->track_count, error);
     if (!splits)
         return false;
     if (split_after_active(held, active, as_active, splits) < held->horizon)
-        return decide(trained, true,
-                      g_strdup("less than a horizon of held-out steps is new, so the newer version wins"));
+        return promotion_settle(
+            trained, true,
+            g_strdup("less than a horizon of held-out steps is new, so the newer version wins"));
     g_auto(Backtest) fresh = {held->panel, splits, held->horizon, .season = held->season};
     const Fitted *model = &trained->version->main.model;
     bool rolled = model_reads(model) & USES_ALL_SERIES ? backtest_roll_together(&fresh, held, model, error)

@@ -5,22 +5,14 @@
 #include "core/compose/outcome/lineup.h"
 #include "core/compose/outcome/study.h"
 #include "core/compose/outcome/training.h"
+#include "core/compose/promotion.h"
 #include "core/compose/version_parts.h"
 
-/* Clearly worse is both: by a tenth, and by two standard errors. */
-#define WORSE_BY 1.1
-#define STANDARD_ERRORS 2
 #define LEAST_FRESH_ITEMS 20
 
-static bool decide(Trained *trained, bool promote, char *reason)
-{
-    trained->promote = promote;
-    trained->reason = reason;
-    return true;
-}
-
 /* The loss of one case, for a regression in the label's own units. */
-static double loss_of(const Labelling *labelling, const double *outputs, size_t position, const Attribute *label)
+static double loss_of(const Labelling *labelling, const double *outputs, size_t position,
+                      const Attribute *label)
 {
     size_t classes = labelling->class_count;
     if (!classes)
@@ -39,7 +31,8 @@ static bool compare(Trained *trained, const OutcomeFit *fit, const Outcome *riva
         return false;
     double count = (double)cases->count, new_loss = 0, old_loss = 0, squares = 0;
     for (size_t c = 0; c < cases->count; c++) {
-        const Attribute *label = attribute_find(snapshot_attributes(snapshot, items[c]), rival->labelling.name);
+        const Attribute *label =
+            attribute_find(snapshot_attributes(snapshot, items[c]), rival->labelling.name);
         double new_one = loss_of(&fit->outcome->labelling, fit->held_out, positions[c], label);
         double old_one = loss_of(&rival->labelling, theirs, c, label);
         new_loss += new_one / count;
@@ -47,15 +40,17 @@ static bool compare(Trained *trained, const OutcomeFit *fit, const Outcome *riva
         squares += (new_one - old_one) * (new_one - old_one) / count;
     }
     if (isnan(old_loss))
-        return decide(trained, true, g_strdup("the label has a class that the active version does not know"));
+        return promotion_settle(trained, true,
+                                g_strdup("the label has a class that the active version does not know"));
     double gap = new_loss - old_loss;
-    bool worse =
-        new_loss > WORSE_BY * old_loss && gap > STANDARD_ERRORS * sqrt(fmax(squares - gap * gap, 0) / count);
-    return decide(trained, !worse,
-                  g_strdup_printf("it is %s the active version on the %zu items labelled since: %s %.3g against "
-                                  "%.3g",
-                                  worse ? "clearly worse than" : "not clearly worse than", cases->count,
-                                  rival->labelling.class_count ? "log loss" : "MAE", new_loss, old_loss));
+    bool worse = new_loss > PROMOTION_WORSE_BY * old_loss &&
+                 gap > PROMOTION_ERRORS * sqrt(fmax(squares - gap * gap, 0) / count);
+    return promotion_settle(
+        trained, !worse,
+        g_strdup_printf("it is %s the active version on the %zu items labelled since: %s %.3g against "
+                        "%.3g",
+                        worse ? "clearly worse than" : "not clearly worse than", cases->count,
+                        rival->labelling.class_count ? "log loss" : "MAE", new_loss, old_loss));
 }
 
 /* Only items that the active version never saw can judge it. */
@@ -63,7 +58,7 @@ static bool judge(Trained *trained, const Study *study, const OutcomeFit *fit, c
                   const Snapshot *snapshot, Crew *crew, GError **error)
 {
     if (!rival)
-        return decide(trained, true, g_strdup("it is the first version of this spec"));
+        return promotion_settle(trained, true, g_strdup("it is the first version of this spec"));
     size_t count = 0, width = outcome_width(study->labelling.class_count);
     g_autofree const char **items = TRY_NEW(const char *, study->cases->count + 1, error);
     g_autofree size_t *positions = TRY_NEW(size_t, study->cases->count, error);
@@ -76,8 +71,9 @@ static bool judge(Trained *trained, const Study *study, const OutcomeFit *fit, c
         items[count++] = study->items[c];
     }
     if (count < LEAST_FRESH_ITEMS)
-        return decide(trained, true,
-                      g_strdup_printf("fewer than %d labels are new, so the newer version wins", LEAST_FRESH_ITEMS));
+        return promotion_settle(
+            trained, true,
+            g_strdup_printf("fewer than %d labels are new, so the newer version wins", LEAST_FRESH_ITEMS));
     return compare(trained, fit, rival, snapshot, items, positions, crew, error);
 }
 
@@ -102,7 +98,8 @@ static void warn_if_useless(const Study *study, const json_t *report)
                                           "says little about the label, or the labelled items are too few"));
 }
 
-static json_t *describe_report(const Study *study, const OutcomeFit *fit, json_t *importances, const Work *work)
+static json_t *describe_report(const Study *study, const OutcomeFit *fit, json_t *importances,
+                               const Work *work)
 {
     study_warn_of_leaks(study);
     warn_if_useless(study, fit->report);
