@@ -44,8 +44,9 @@ libforecastd_a_SOURCES = \
 	core/compose/path_summary.c core/compose/path_summary.h core/compose/plan.c core/compose/plan.h \
 	core/compose/promotion.c core/compose/promotion.h core/compose/report.c core/compose/report.h \
 	core/compose/resolve.c core/compose/resolve.h core/compose/resolve_channels.c core/compose/retrain.c \
-	core/compose/retrain.h core/compose/spec.c core/compose/spec.h core/compose/train.c core/compose/train.h \
-	core/compose/trial.c core/compose/version.c core/compose/version.h core/compose/version_parts.h \
+	core/compose/retrain.h core/compose/spec.c core/compose/spec.h core/compose/steadying.c \
+	core/compose/steadying.h core/compose/train.c core/compose/train.h core/compose/trial.c \
+	core/compose/version.c core/compose/version.h core/compose/version_parts.h \
 	core/compose/outcome/contributions.c core/compose/outcome/contributions.h core/compose/outcome/fit.c \
 	core/compose/outcome/fit.h core/compose/outcome/labels.c core/compose/outcome/labels.h \
 	core/compose/outcome/leaks.c core/compose/outcome/lineup.c core/compose/outcome/lineup.h \
@@ -246,7 +247,7 @@ OTHER_TESTS = \
 	tests/base/test_statistics \
 	tests/compose/test_auto tests/compose/test_explanation_graph tests/compose/test_forecast_entries \
 	tests/compose/test_joint tests/compose/test_new_items tests/compose/test_outcomes \
-	tests/compose/test_spec tests/compose/test_train \
+	tests/compose/test_spec tests/compose/test_tables tests/compose/test_train \
 	tests/evaluate/test_blend tests/evaluate/test_marginal tests/evaluate/test_outcome_scores \
 	tests/evaluate/test_uncertainty \
 	tests/features/test_network_inputs tests/features/test_summaries tests/features/test_wavelet \
@@ -256,13 +257,13 @@ OTHER_TESTS = \
 	tests/http/test_explain tests/http/test_impute tests/http/test_openapi tests/http/test_predictions \
 	tests/http/test_server_access tests/http/test_stored tests/http/test_what_if \
 	tests/models/test_additive tests/models/test_arima tests/models/test_attentional_learning \
-	tests/models/test_boosted tests/models/test_ets tests/models/test_grove tests/models/test_intermittent \
-	tests/models/test_linear tests/models/test_mstl tests/models/test_outcome_networks \
-	tests/models/test_seq2seq tests/models/test_spikes tests/models/test_tactis \
-	tests/models/test_tactis_encoder tests/models/test_tactis_flow tests/models/test_tactis_gaps \
-	tests/models/test_tactis_network tests/models/test_theta tests/models/test_wave_equations \
-	tests/models/test_wave_graph tests/models/test_wave_network tests/models/test_wave_nodes \
-	tests/models/test_waveform \
+	tests/models/test_boosted tests/models/test_effects tests/models/test_ets tests/models/test_grove \
+	tests/models/test_intermittent tests/models/test_linear tests/models/test_mstl \
+	tests/models/test_outcome_networks tests/models/test_seq2seq tests/models/test_spikes \
+	tests/models/test_tactis tests/models/test_tactis_encoder tests/models/test_tactis_flow \
+	tests/models/test_tactis_gaps tests/models/test_tactis_network tests/models/test_theta \
+	tests/models/test_wave_equations tests/models/test_wave_graph tests/models/test_wave_network \
+	tests/models/test_wave_nodes tests/models/test_waveform \
 	tests/series/test_grid tests/series/test_indicators tests/series/test_irregular \
 	tests/series/test_overlay tests/series/test_panel tests/series/test_period tests/series/test_timeline \
 	tests/service/test_machine tests/service/test_schedule \
@@ -280,5 +281,5 @@ EXTRA_DIST = \
 	bench/tsmixer_torch.py bench/waveform_experiments.py bench/waveform_torch.py \
 	systemd/forecastd.conf systemd/forecastd.service.in \
 	tests/stored tests/tsan.supp \
-	tests/oracles/additive.py tests/oracles/arima.py tests/oracles/ets.py tests/oracles/mstl.py \
-	tests/oracles/theta.py tests/oracles/wavelet.py
+	tests/oracles/additive.py tests/oracles/arima.py tests/oracles/effects.py tests/oracles/ets.py \
+	tests/oracles/mstl.py tests/oracles/theta.py tests/oracles/wavelet.py

@@ -2005,6 +2005,10 @@ components:
               from: { $ref: "#/components/schemas/SeriesName" }
               to: { $ref: "#/components/schemas/SeriesName" }
               weight: { type: number }
+        attribution:
+          description: How `boosted` shared its trees' output among the columns.
+          type: string
+          enum: [shapley, paths]
         links_left_out: { type: integer, description: How many weaker links `graph` has no room for. }
         explanations: { type: array, items: { $ref: "#/components/schemas/SeriesExplanation" } }
     SeriesName:

@@ -33,7 +33,7 @@ static bool fit(const FitTask *task, void *state, GError **error)
 static size_t lookback(const void *state)
 {
     const Auto *model = state;
-    size_t longest = 0;
+    size_t longest = steadying_lookback(&model->steadying);
     for (size_t m = 0; m < model->blend.members; m++)
         longest = MAX(longest, model_lookback(&model->members[m]));
     return longest;
@@ -42,7 +42,7 @@ static size_t lookback(const void *state)
 static unsigned reads(const void *state)
 {
     const Auto *model = state;
-    unsigned uses = 0;
+    unsigned uses = model->steadying.strength > 0 ? USES_ATTRIBUTES : 0;
     for (size_t m = 0; m < model->blend.members; m++)
         uses |= model_reads(&model->members[m]);
     return uses;
@@ -75,6 +75,7 @@ static bool predict_doubting(const void *state, const Panel *panel, const Origin
             own[m] = means + m * cells + o * model->horizon;
         blend_apply(&model->blend, origins[o].track->id, own, model->horizon, mean + o * model->horizon,
                     doubt ? doubt + o * model->horizon : NULL);
+        steadying_apply(&model->steadying, panel, &origins[o], mean + o * model->horizon);
     }
     return true;
 }
@@ -97,7 +98,8 @@ static bool distribute(const void *state, const Panel *panel, const Origin *orig
 static json_t *report(const void *state)
 {
     const Auto *model = state;
-    return json_pack("{so}", "candidates", json_loads(model->candidates, 0, NULL));
+    return json_pack("{so so*}", "candidates", json_loads(model->candidates, 0, NULL), "steadying",
+                     model->steadying.strength > 0 ? json_real(model->steadying.strength) : NULL);
 }
 
 static void transfer(Archive *archive, void *state)
@@ -108,6 +110,9 @@ static void transfer(Archive *archive, void *state)
     for (size_t m = 0; m < model->blend.members; m++)
         kind_transfer_model(archive, &model->members[m]);
     archive_string(archive, &model->candidates);
+    if (archive->format >= 2)
+        steadying_transfer(archive, &model->steadying);
+    archive_require(archive, model->steadying.strength == 0 || model->steadying.horizon == model->horizon);
 }
 
 static void clear(void *state)
@@ -116,6 +121,7 @@ static void clear(void *state)
     for (size_t m = 0; m < MOST_CANDIDATES; m++)
         model_clear(&model->members[m]);
     blend_clear(&model->blend);
+    peers_clear(&model->steadying.peers);
     g_free(model->candidates);
 }
 

@@ -37,6 +37,23 @@ static bool hear_member(const Hearing *hearing, size_t m, json_t *members, GErro
     return true;
 }
 
+/* What leads from the members' weighted[steps] mean to the forecast. */
+static void explain_adjustments(const Hearing *hearing, size_t position, const double *weighted)
+{
+    const Explanation *explanation = hearing->explanation;
+    const Auto *model = hearing->model;
+    const double *own[MOST_CANDIDATES];
+    for (size_t m = 0; m < model->blend.members; m++)
+        own[m] = hearing->accounts[m * explanation->count + position].point;
+    g_autofree double *blended = g_new(double, explanation->horizon);
+    blend_apply(&model->blend, explanation->origins[position].track->id, own, explanation->horizon, blended,
+                NULL);
+    explain_difference(explanation, position, "restraint", blended, weighted);
+    if (model->steadying.strength > 0)
+        explain_difference(explanation, position, "usual course", explanation->accounts[position].point,
+                           blended);
+}
+
 /* Members that declined the series are left out, and the others share their weight. */
 static void explain_blend(const Hearing *hearing, size_t position)
 {
@@ -66,7 +83,7 @@ static void explain_blend(const Hearing *hearing, size_t position)
         json_object_set_new(account.entry, "point", numbers_to_json(account.point, steps));
         json_array_append(members, account.entry);
     }
-    explain_difference(explanation, position, "restraint", explanation->accounts[position].point, weighted);
+    explain_adjustments(hearing, position, weighted);
     json_object_set_new(explanation->accounts[position].entry, "members", members);
 }
 

@@ -94,6 +94,20 @@ static bool try_candidates(Contest *contest, GError **error)
     return true;
 }
 
+static bool choose_steadying(Auto *model, const Contest *contest, const size_t *kept, GError **error)
+{
+    const Backtest *backtest = &contest->backtest;
+    size_t horizon = backtest->horizon;
+    g_autofree double *blended = TRY_NEW(double, (backtest->count * horizon), error);
+    for (size_t o = 0; o < backtest->count && blended; o++) {
+        const double *own[MOST_CANDIDATES];
+        for (size_t m = 0; m < model->blend.members; m++)
+            own[m] = contest->means[kept[m]] + o * horizon;
+        blend_apply(&model->blend, backtest->origins[o].track->id, own, horizon, blended + o * horizon, NULL);
+    }
+    return blended && steadying_choose(&model->steadying, contest->task, backtest, blended, error);
+}
+
 bool contest_run(Auto *model, const FitTask *task, GError **error)
 {
     g_auto(Contest) contest = {task, .report = json_array()};
@@ -107,7 +121,8 @@ bool contest_run(Auto *model, const FitTask *task, GError **error)
     /* A kind with quantiles of its own stays for them, whatever its point forecasts are worth. */
     for (size_t c = 0; c < contest.count; c++)
         blending.required |= contest.fitted[c].kind->distribute ? 1U << c : 0;
-    if (!blend_fit(&model->blend, &blending, kept, error))
+    if (!blend_fit(&model->blend, &blending, kept, error) ||
+        (task->shape.attributes > 0 && !choose_steadying(model, &contest, kept, error)))
         return false;
     for (size_t m = 0; m < model->blend.members; m++) {
         json_object_set_new(contest.entries[kept[m]], "weight",
@@ -135,5 +150,5 @@ bool contest_refit(Auto *model, const Auto *previous, const FitTask *task, GErro
         if (!model_fit(&model->members[m], previous->members[m].kind, &own, error))
             return false;
     }
-    return true;
+    return steadying_refit(&model->steadying, &previous->steadying, task, error);
 }

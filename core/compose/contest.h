@@ -2,11 +2,13 @@
 #pragma once
 
 #include "core/compose/candidates.h"
+#include "core/compose/steadying.h"
 #include "core/evaluate/blend.h"
 
 typedef struct {
     size_t horizon;
     Blend blend;
+    Steadying steadying;
     Fitted members[MOST_CANDIDATES]; /* [blend.members] */
     double planned[MOST_CANDIDATES]; /* the seconds that each planned for; not saved */
     char *candidates;                /* JSON text: each one's score, weight and cost, or why it has none */

@@ -15,7 +15,16 @@
 /* Of a Decomposition: one that a single step hardly moves. */
 #define SLOW_LEVEL 4
 
-enum { HABIT_LEVEL, HABIT_DRIFT, HABIT_PROFILE };
+/* Neighbouring values are alike, so this many tell as much of a level as one independent value. */
+#define VALUES_PER_WITNESS 4
+/* In values at one place in the season. */
+#define PROFILE_PRIOR 1
+/* How often a value's weight halves on the way to the start of what is read. */
+#define HALVINGS 4
+
+/* The level, its square and the values' variance are of their asinh, so that series of any size pool. The
+ * drift and profile[season] are in units of the series' mean change. */
+enum { HABIT_LEVEL, HABIT_SQUARE, HABIT_VARIANCE, HABIT_DRIFT, HABIT_PROFILE };
 
 size_t peers_trait_count(const Peers *peers)
 {
@@ -78,8 +87,10 @@ static void measure_habit(const Peers *peers, const Track *track, int64_t split,
         told[cell] = told[cell] > 0;
     }
     habit[HABIT_LEVEL] = asinh(track->centre + level / present);
+    habit[HABIT_SQUARE] = pow(habit[HABIT_LEVEL], 2);
+    habit[HABIT_VARIANCE] = fmin(pow(track->scale / hypot(track->centre, 1), 2), FURTHEST);
     habit[HABIT_DRIFT] = rise / pairs / unit;
-    told[HABIT_LEVEL] = told[HABIT_DRIFT] = 1;
+    told[HABIT_LEVEL] = told[HABIT_SQUARE] = told[HABIT_VARIANCE] = told[HABIT_DRIFT] = 1;
 }
 
 /* sums[habit_count + fields][2][habit_size]: of the habits and of their tellers; last, those of all items. */
@@ -131,6 +142,11 @@ bool peers_learn(Peers *peers, const FitTask *task, size_t season, GError **erro
     return true;
 }
 
+static const float *habit_at(const Peers *peers, size_t row, size_t field)
+{
+    return peers->habits + (row * peers->fields + MIN(field, peers->fields - 1)) * habit_size(peers);
+}
+
 float *peers_features(const Peers *peers, const float *codes, size_t field, const Lags *lags, int64_t index,
                       double base, float *out)
 {
@@ -139,14 +155,69 @@ float *peers_features(const Peers *peers, const float *codes, size_t field, cons
         *out++ = feature_of(codes[c]);
         if (trait_rows(peers, c) == 0)
             continue;
-        size_t own = (row + (size_t)codes[c]) * peers->fields + MIN(field, peers->fields - 1);
-        const float *habit = peers->habits + own * habit_size(peers);
+        const float *habit = habit_at(peers, row + (size_t)codes[c], field);
         *out++ = feature_of(habit[HABIT_LEVEL] - asinh(level));
         *out++ = feature_of(habit[HABIT_DRIFT]);
         *out++ = feature_of(habit[HABIT_PROFILE + floor_modulo(index, (int64_t)peers->season)] +
                             (level - base) / lags->scale);
     }
     return out;
+}
+
+/* Adds the mean of the habits of the item's categories to habit[habit_size]. False if there are none. */
+static bool add_mean_habit(const Peers *peers, AttributeRow attributes, size_t field, double *habit)
+{
+    float codes[TRAITS_MOST];
+    traits_encode(&peers->traits, attributes, codes);
+    double categories = 0;
+    for (size_t c = 0; c < peers_trait_count(peers); c++)
+        categories += trait_rows(peers, c) > 0;
+    for (size_t c = 0, row = 0; c < peers_trait_count(peers); row += trait_rows(peers, c++))
+        for (size_t k = 0; k < habit_size(peers) && trait_rows(peers, c); k++)
+            habit[k] += habit_at(peers, row + (size_t)codes[c], field)[k] / categories;
+    return categories > 0;
+}
+
+/* By how little `present` values tell, against how much the category's items differ. */
+static double shrink_level(const double *habit, double level, double present)
+{
+    double doubt = habit[HABIT_VARIANCE] * VALUES_PER_WITNESS / present;
+    double apart =
+        fmax(habit[HABIT_SQUARE] - pow(habit[HABIT_LEVEL], 2), pow(asinh(level) - habit[HABIT_LEVEL], 2) / 4);
+    return doubt > 0 ? sinh(asinh(level) + doubt / (doubt + apart) * (habit[HABIT_LEVEL] - asinh(level)))
+                     : level;
+}
+
+bool peers_expect(const Peers *peers, const Panel *panel, const Origin *origin, const double *values,
+                  size_t count, size_t horizon, double *out)
+{
+    size_t season = peers->season;
+    g_autofree double *habit = g_new0(double, habit_size(peers) + 2 * season);
+    if (!add_mean_habit(peers, panel->items[origin->track->item].attributes, origin->track->channel, habit))
+        return false;
+    double *sums = habit + habit_size(peers), *weights = sums + season, sum = 0, total = 0, present = 0;
+    double weight = 1, fading = exp2(-HALVINGS / (double)count);
+    size_t last = (size_t)floor_modulo(origin->index, (int64_t)season);
+    for (size_t t = count, place = last; t-- > 0; weight *= fading, place = (place ? place : season) - 1) {
+        if (isnan(values[t]))
+            continue;
+        sums[place] += weight * values[t];
+        weights[place] += weight;
+        sum += weight * values[t];
+        total += weight;
+        present++;
+    }
+    if (present == 0)
+        return false;
+    double unit = mean_change(values, count, season, NULL), own = sum / total,
+           prior = PROFILE_PRIOR * total / present;
+    double level = shrink_level(habit, own, present);
+    for (size_t step = 0; step < horizon; step++) {
+        size_t place = (last + 1 + step) % season;
+        double theirs = isnan(unit) ? 0 : unit * habit[HABIT_PROFILE + place];
+        out[step] = level + (sums[place] - weights[place] * own + prior * theirs) / (weights[place] + prior);
+    }
+    return true;
 }
 
 void peers_transfer(Archive *archive, Peers *peers)

@@ -1,5 +1,4 @@
-/* Columns from an item's attributes: their values, and what the items of the same category do. Private to
- * this folder. */
+/* What the items of each category do, and the trees' columns from that and from the attributes themselves. */
 #pragma once
 
 #include "core/features/lag_features.h"
@@ -14,8 +13,7 @@
 typedef struct {
     Traits traits;
     size_t fields, season;
-    /* [categories of every trait, each after a row for the unseen][fields][level, drift, profile[season]].
-     * The last two are in units of each series' mean change. */
+    /* [categories of every trait, each after a row for the unseen][fields][habit], as peers.c lays one out */
     float *habits;
 } Peers;
 
@@ -27,5 +25,9 @@ size_t peers_width(const Peers *peers);
 /* `codes` are the item's, from traits_encode. `index` is the step's, and `base` the forecast to correct. */
 float *peers_features(const Peers *peers, const float *codes, size_t field, const Lags *lags, int64_t index,
                       double base, float *out);
+/* Fills out[horizon] with the series' usual course: the level and season of values[count], which end at the
+ * origin, drawn toward those of its categories where they are few. False without a value or a category. */
+bool peers_expect(const Peers *peers, const Panel *panel, const Origin *origin, const double *values,
+                  size_t count, size_t horizon, double *out);
 void peers_transfer(Archive *archive, Peers *peers);
 void peers_clear(Peers *peers);

@@ -16,9 +16,11 @@
 #define LEAST_STEPS_SAVED 6
 /* The sum of the folds' gains over the root of their squares' sum. Equal gains in two folds give 1.4. */
 #define STEADY 2.0
-#define REPEATED 1.3
-/* Steps' worth in every series, for a flag that is seldom up, and for a covariate that changes only once. */
-#define RARE_STEPS_SAVED 20
+#define REPEATED 1.25
+#define MORE_THAN_ONCE 1.0
+/* A flag may be seldom up, so it need not gain steadily if it saves this much. Series share their luck. */
+#define RARE_STEPS_SAVED 18
+#define RARE_STEPS_PER_SERIES 2
 #define LONE_STEPS_SAVED 30
 
 static const double stiffnesses[] = {POOLED, 300, 30, 4, 0.1};
@@ -103,25 +105,45 @@ static void score(const Heat *heat, Lineup *lineup)
         lineup->loss += lineup->losses[fold] = loss_of(heat, lineup, FOLDS + fold, fold);
 }
 
+static bool is_in_use(const Heat *heat, size_t channel)
+{
+    for (size_t k = 0; k < heat->taken.count; k++)
+        if (heat->terms[heat->taken.columns[k]].source.channel == channel)
+            return channel != EFFECT_CALENDAR;
+    return false;
+}
+
+/* No fold can confirm the effect of a covariate that changes only once, so it must be beyond doubt. */
+static bool is_overwhelming(const Heat *heat, const Entrant *entrant)
+{
+    const EffectTerm *term = &heat->terms[entrant->columns[0]];
+    if (entrant->count > 1 || term->factor != TIMES_ONE || term->lag != 0)
+        return false;
+    const Audience *audience = heat->audience;
+    size_t all = (size_t)2 * FOLDS,
+           alike = products_gap(audience->rhythm, audience->steps) * audience->series;
+    double before = loss_of(heat, &heat->taken, all, all), after = loss_of(heat, &entrant->lineup, all, all);
+    return (before - after) * (double)heat->rows > LONE_STEPS_SAVED * (double)alike * after;
+}
+
+/* A new covariate needs more evidence than another term of one in use, for every forecast must then have it.
+ */
 static bool is_convincing(const Heat *heat, const Entrant *entrant)
 {
     const Lineup *lineup = &entrant->lineup;
-    double gain = heat->taken.loss - lineup->loss, squares = 0, rows = (double)heat->rows;
+    const EffectSource *source = &heat->terms[entrant->columns[0]].source;
+    double gain = heat->taken.loss - lineup->loss, squares = 0;
     for (size_t fold = 0; fold < FOLDS; fold++)
         squares += pow(heat->taken.losses[fold] - lineup->losses[fold], 2);
-    double steps_saved = gain / lineup->loss * rows, steadiness = gain / sqrt(squares);
-    if (gain > LEAST_SHARE * lineup->loss && steadiness > STEADY &&
-        steps_saved > LEAST_STEPS_SAVED + log((double)heat->offers))
-        return true;
-    const EffectTerm *term = &heat->terms[entrant->columns[0]];
-    double series = (double)heat->audience->series;
-    if (entrant->count > 1 || term->factor != TIMES_ONE || term->lag != 0)
-        return false;
-    if (term->source.is_flag && steadiness > REPEATED && steps_saved > RARE_STEPS_SAVED * series)
-        return true;
-    size_t all = (size_t)2 * FOLDS, gap = products_gap(heat->audience->rhythm, heat->audience->steps);
-    double before = loss_of(heat, &heat->taken, all, all), after = loss_of(heat, lineup, all, all);
-    return (before - after) * rows > LONE_STEPS_SAVED * (double)gap * series * after;
+    double saved = gain / lineup->loss * (double)heat->rows;
+    bool is_rare =
+        source->is_flag && saved > RARE_STEPS_SAVED + RARE_STEPS_PER_SERIES * (double)heat->audience->series;
+    double needed = is_in_use(heat, source->channel) ? (source->is_flag ? MORE_THAN_ONCE : REPEATED)
+                    : is_rare                        ? REPEATED
+                                                     : STEADY;
+    return (gain > LEAST_SHARE * lineup->loss && gain > needed * sqrt(squares) &&
+            saved > LEAST_STEPS_SAVED + log((double)heat->offers)) ||
+           is_overwhelming(heat, entrant);
 }
 
 static bool has_column(const Lineup *lineup, size_t column)

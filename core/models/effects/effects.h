@@ -1,4 +1,4 @@
-/* The regression of each target on its covariates and the calendar, which all kinds but the networks share.
+/* The regression of each target on its covariates and the calendar, which the kinds without a network share.
  * Each field has its own terms, and each series its own coefficients, shrunk toward those of its field.
  * Once estimated, any thread may read it. A zeroed one has no effects. */
 #pragma once

@@ -80,7 +80,7 @@ static bool hear_offers(const Audience *audience, const GArray *menu, bool known
                 menu_of_refinements(audience->rhythm, &terms[refined], offers);
         if (pass < PASSES - 1)
             g_array_append_vals(offers, menu->data, menu->len);
-        if (known && pass == 0)
+        if (known)
             menu_of_calendar(&audience->task->panel->layout->grid, audience->steps * 4 / 5, offers);
         if (!audition_run(audience, offers, terms, &count, error))
             return false;
