@@ -46,6 +46,13 @@ static const char *if_network_pays(const FitShape *shape)
                                                                             : "there is too little data";
 }
 
+static const char *if_known_covariates(const FitShape *shape)
+{
+    if (shape->known == 0)
+        return "there are no known covariates";
+    return shape->steps >= 5000 ? NULL : "there is too little data";
+}
+
 static const char *if_documents(const FitShape *shape)
 {
     return shape->documents >= 30 && shape->steps >= 300 ? NULL
@@ -77,6 +84,7 @@ static const struct {
     {"linear", always, 0.5},         {"air", if_documents, 0.4},       {"ets", always, 0.35},
     {"boosted", if_plentiful, 0.55}, {"mstl", if_seasonal, 0.3},       {"arima", if_dense, 0.35},
     {"additive", if_long, 0.2},      {"waveform", if_graph_pays, 0.3}, {"tsmixer", if_network_pays, 0.25},
+{"seq2seq", if_known_covariates, 0.2},
 };
 G_STATIC_ASSERT(G_N_ELEMENTS(table) <= MOST_CANDIDATES);
 
