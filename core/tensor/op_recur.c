@@ -35,7 +35,7 @@ static Unrolled unroll(Tensor *self)
                       self->shape.inner,
                       .band = MAX(1, BAND_ROWS / self->shape.middle)};
     size_t step = layer.samples * layer.units;
-    layer.kept = self->needs_gradient ? self->shape.outer : layer.band;
+    layer.kept = self->needs_gradient ? MAX(self->shape.outer, 1) : layer.band;
     layer.gates = carve(&layer, layer.kept * 4 * step);
     layer.memories = carve(&layer, layer.lstm ? layer.kept * step : 0);
     layer.zeros = carve(&layer, step);
@@ -108,6 +108,7 @@ static void project_inputs(const Unrolled *layer, size_t first, size_t count)
 
 static void forward(Tensor *self)
 {
+    g_assert(self->scratch);
     Unrolled layer = unroll(self);
     const CellKernels *cell = layer.lstm ? &layer.kernels->lstm : &layer.kernels->gru;
     memset(layer.zeros, 0, layer.samples * layer.units * sizeof(float));
@@ -146,6 +147,7 @@ static void finish_band(const Unrolled *layer, size_t first, size_t count, bool 
 
 static void backward(Tensor *self)
 {
+    g_assert(self->scratch && self->needs_gradient);
     Unrolled layer = unroll(self);
     const CellKernels *cell = layer.lstm ? &layer.kernels->lstm : &layer.kernels->gru;
     Tensor *x = self->inputs[X], *start = self->inputs[START];

@@ -12,7 +12,8 @@ static void declare_encoder(CaseNetwork *network, Weights *weights, size_t input
 {
     CaseDesign design = network->design;
     size_t first = weights->count;
-    network->encoder = sequence_encoder_declare(weights, (SequenceDesign){design.cell, design.pooling, inputs, design.units, steps});
+    network->encoder = sequence_encoder_declare(
+        weights, (SequenceDesign){design.cell, design.pooling, inputs, design.units, steps});
     /* The first layer has most of the weights, and overfits first unless it starts large and moves slowly. */
     weights->parameters[first].spread *= 2;
     weights->parameters[first].pace = MIN(1, FIRST_FULL_PACE_INPUTS / (float)inputs);
@@ -39,8 +40,10 @@ Weights *case_network_declare(CaseNetwork *network, size_t fields, size_t steps)
     }
     size_t pooled = (design.pooling == POOL_ATTENTION ? 2 : 1) * units + statics;
     network->hidden = dense_declare(weights, pooled, units, DENSE_INNER, 1, HEAD_DECAY);
-    network->output = dense_declare(weights, pooled + units, design.outputs, DENSE_INNER, HEAD_GAIN, HEAD_DECAY);
-    network->direct = dense_declare(weights, 2 * inputs + statics, design.outputs, DENSE_INNER, 0, HEAD_DECAY);
+    network->output =
+        dense_declare(weights, pooled + units, design.outputs, DENSE_INNER, HEAD_GAIN, HEAD_DECAY);
+    network->direct =
+        dense_declare(weights, 2 * inputs + statics, design.outputs, DENSE_INNER, 0, HEAD_DECAY);
     weights->parameters[network->direct.weight].pace = DIRECT_PACE;
     return weights;
 }
@@ -52,9 +55,12 @@ void case_network_transfer(Archive *archive, CaseNetwork *network, const CaseSte
     archive_raw(archive, network->centres, case_steps_inputs(plan->choice.count) * sizeof(float));
     traits_transfer(archive, &network->traits);
     archive_size(archive, &copies, CASE_MOST_COPIES);
-    archive_require(archive, copies > 0 && kernel_all_finite(network->centres, G_N_ELEMENTS(network->centres)));
+    archive_require(archive,
+                    copies > 0 && kernel_all_finite(network->centres, G_N_ELEMENTS(network->centres)));
     for (size_t c = 0; c < copies && archive_ok(archive); c++)
-        weights_transfer(archive, archive->loading ? case_network_declare(network, plan->choice.count, plan->steps) : &network->weights[c]);
+        weights_transfer(archive, archive->loading
+                                      ? case_network_declare(network, plan->choice.count, plan->steps)
+                                      : &network->weights[c]);
 }
 
 void case_network_clear(CaseNetwork *network)
@@ -82,12 +88,14 @@ typedef struct {
 static Predictions predict_stepwise(Tape *tape, const CaseNetwork *network, Tensor *steps, Tensor *statics)
 {
     size_t count = steps->shape.outer;
-    Tensor *states = sequence_encoder_apply(tape, &network->encoder, op_concat(tape, steps, op_repeat(tape, statics, count)), DROPOUT);
+    Tensor *states = sequence_encoder_apply(tape, &network->encoder,
+                                            op_concat(tape, steps, op_repeat(tape, statics, count)), DROPOUT);
     Tensor *each = dense_apply(tape, network->each_step, op_dropout(tape, states, DROPOUT));
     Tensor *last = op_steps(tape, each, count - 1, 1), *summary = last;
     if (network->design.pooling == POOL_ATTENTION)
         summary = op_attend_steps(tape, tape_parameter(tape, network->encoder.query), states, each);
-    return (Predictions){op_add(tape, summary, dense_apply(tape, network->output, op_concat(tape, summary, last))), each};
+    return (Predictions){
+        op_add(tape, summary, dense_apply(tape, network->output, op_concat(tape, summary, last))), each};
 }
 
 static Tensor *last_step(Tape *tape, Tensor *steps)
@@ -106,7 +114,8 @@ static Tensor *predict_directly(Tape *tape, const CaseNetwork *network, Tensor *
         for (size_t t = 0; t < in.outer; t++)
             kernel_add_scaled(mean->value, steps->value + t * size, 1 / (float)in.outer, size);
     }
-    return dense_apply(tape, network->direct, op_concat(tape, op_concat(tape, mean, last_step(tape, steps)), statics));
+    return dense_apply(tape, network->direct,
+                       op_concat(tape, op_concat(tape, mean, last_step(tape, steps)), statics));
 }
 
 static Predictions predict_pooled(Tape *tape, const CaseNetwork *network, Tensor *steps, Tensor *statics)
@@ -132,7 +141,8 @@ static Predictions predict(Tape *tape, const CaseNetwork *network, CaseBatch bat
     for (size_t row = 0; !tape_is_measuring(tape) && row < in.outer * in.middle; row++)
         kernel_add_scaled(batch.steps->value + row * in.inner, network->centres, -1, in.inner);
     Tensor *statics = trait_layer_apply(tape, &network->statics, &network->traits, batch.traits);
-    return (network->design.role == CASE_STEPWISE ? predict_stepwise : predict_pooled)(tape, network, batch.steps, statics);
+    return (network->design.role == CASE_STEPWISE ? predict_stepwise : predict_pooled)(tape, network,
+                                                                                       batch.steps, statics);
 }
 
 Tensor *case_network_apply(Tape *tape, const CaseNetwork *network, CaseBatch batch)
@@ -162,8 +172,10 @@ static Tensor *recall_loss(Tape *tape, const CaseNetwork *network, Tensor *code,
     for (size_t t = 0; !tape_is_measuring(tape) && t < in.outer; t++)
         for (size_t s = 0; s < in.middle; s++) {
             const float *step = steps->value + ((in.outer - 1 - t) * in.middle + s) * in.inner;
-            memcpy(targets->value + (t * in.middle + s) * fields, step + STEP_VALUE * fields, fields * sizeof(float));
-            memcpy(weights->value + (t * in.middle + s) * fields, step + STEP_FRESH * fields, fields * sizeof(float));
+            memcpy(targets->value + (t * in.middle + s) * fields, step + STEP_VALUE * fields,
+                   fields * sizeof(float));
+            memcpy(weights->value + (t * in.middle + s) * fields, step + STEP_FRESH * fields,
+                   fields * sizeof(float));
         }
     return op_squared_error(tape, recalled, targets, weights);
 }
@@ -174,7 +186,7 @@ Tensor *case_network_loss(Tape *tape, const CaseNetwork *network, CaseBatch batc
     if (network->design.role == CASE_AUTOENCODER)
         return recall_loss(tape, network, predictions.outcome, batch.steps);
     Tensor *loss = label_loss(tape, network, predictions.outcome, batch.labels);
-    if (!tape->learning)
+    if (!tape->learning || !predictions.stepwise)
         return loss;
     return op_add(tape, loss, label_loss(tape, network, predictions.stepwise, batch.labels));
 }

@@ -26,31 +26,37 @@ static void run_copy(const Sitting *sitting, const CaseNetwork *member, size_t c
     CaseBatch batch = case_network_batch(tape, member, pass.count);
     size_t inputs = batch.steps->shape.inner, width = member->design.outputs;
     for (size_t s = 0; !tape_is_measuring(tape) && s < pass.count; s++) {
-        case_steps_expand(&sitting->committee->plan, pass.values[s], (Hiding){0}, batch.steps->value + s * inputs, pass.count * inputs);
-        traits_encode(&member->traits, sitting->cases->cases[pass.positions[s]].attributes, batch.traits->value + s * member->traits.count);
+        case_steps_expand(&sitting->committee->plan, pass.values[s], (Hiding){0},
+                          batch.steps->value + s * inputs, pass.count * inputs);
+        traits_encode(&member->traits, sitting->cases->cases[pass.positions[s]].attributes,
+                      batch.traits->value + s * member->traits.count);
     }
     const Tensor *outputs = case_network_apply(tape, member, batch);
     float share = 1 / (float)(member->copies * (sitting->folds ? 1 : sitting->committee->count));
     for (size_t s = 0; !tape_is_measuring(tape) && s < pass.count; s++)
-        kernel_add_scaled(sitting->outputs + pass.positions[s] * width, outputs->value + s * width, share, width);
+        kernel_add_scaled(sitting->outputs + pass.positions[s] * width, outputs->value + s * width, share,
+                          width);
 }
 
-static void run_pass(const Sitting *sitting, const CaseNetwork *member, Tape *tape, const size_t *positions, size_t count)
+static void run_pass(const Sitting *sitting, const CaseNetwork *member, Tape *tape, const size_t *positions,
+                     size_t count)
 {
     StepValue values[PASS_CASES][CASE_MOST_STEPS * CASE_MOST_FIELDS];
     for (size_t s = 0; s < count; s++)
-        case_steps_lay(&sitting->committee->plan, member->scales, &sitting->cases->cases[positions[s]], values[s]);
+        case_steps_lay(&sitting->committee->plan, member->scales, &sitting->cases->cases[positions[s]],
+                       values[s]);
     for (size_t copy = 0; copy < member->copies; copy++)
         run_copy(sitting, member, copy, tape, (Pass){positions, count, values});
 }
 
-static bool run_member(const Sitting *sitting, const CaseNetwork *member, const size_t *positions, size_t count, GError **error)
+static bool run_member(const Sitting *sitting, const CaseNetwork *member, const size_t *positions,
+                       size_t count, GError **error)
 {
     g_auto(Tape) tape;
     tape_init(&tape, member->weights);
     /* A shorter pass may take more steps at a time, and so more memory. */
-    run_copy(sitting, member, 0, &tape, (Pass){.count = MIN(count, PASS_CASES)});
-    run_copy(sitting, member, 0, &tape, (Pass){.count = (count - 1) % PASS_CASES + 1});
+    run_copy(sitting, member, 0, &tape, (Pass){positions, .count = MIN(count, PASS_CASES)});
+    run_copy(sitting, member, 0, &tape, (Pass){positions, .count = (count - 1) % PASS_CASES + 1});
     if (!tape_reserve(&tape, error))
         return false;
     unsigned mode = denormals_flush();
@@ -75,8 +81,8 @@ static bool run_chunk(void *context, size_t chunk, GError **error)
     return true;
 }
 
-bool committee_run(const Committee *committee, const Cases *cases, const uint8_t *folds, Crew *crew, float *outputs,
-                   GError **error)
+bool committee_run(const Committee *committee, const Cases *cases, const uint8_t *folds, Crew *crew,
+                   float *outputs, GError **error)
 {
     size_t width = committee->design.outputs;
     for (size_t k = 0; k < cases->count * width; k++)
@@ -88,10 +94,11 @@ bool committee_run(const Committee *committee, const Cases *cases, const uint8_t
 void committee_report(const Committee *committee, json_t *report)
 {
     CaseDesign design = committee->design;
-    json_object_update_new(
-        report, json_pack("{ss ss sI sI sI}", "encoder", sequence_cell_names[design.cell], "pooling",
-                          sequence_pooling_names[design.pooling], "units", (json_int_t)design.units, "steps_read",
-                          (json_int_t)committee->plan.steps, "training_steps", (json_int_t)committee->steps_taken));
+    json_object_update_new(report, json_pack("{ss ss sI sI sI}", "encoder", sequence_cell_names[design.cell],
+                                             "pooling", sequence_pooling_names[design.pooling], "units",
+                                             (json_int_t)design.units, "steps_read",
+                                             (json_int_t)committee->plan.steps, "training_steps",
+                                             (json_int_t)committee->steps_taken));
 }
 
 static void design_transfer(Archive *archive, CaseDesign *design)

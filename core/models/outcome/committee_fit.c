@@ -13,6 +13,7 @@ enum {
     CENTRED_CASES = 256,
     MOST_STOPPING_SHARDS = 128,
     UNITS = 48,
+    COARSEST_STEPS = 12,
     FEW_STEPS = 600,  /* for which few cases get more epochs */
     LEAST_STEPS = 40, /* whatever the budget */
 };
@@ -76,6 +77,7 @@ typedef struct {
     size_t most_cases; /* of a member */
     size_t steps;      /* the most that a copy trains */
     size_t copies;
+    bool hurried; /* the budget cuts the training short */
     FitCost cost;
 } Sizes;
 
@@ -96,14 +98,14 @@ static TrainingCost member_cost(const Sizes *sizes, size_t fields, size_t attrib
     return cost;
 }
 
-static Sizes choose_sizes(CaseDesign design, const OutcomeShape *shape)
+static Sizes sizes_for(CaseDesign design, const OutcomeShape *shape, size_t most_steps)
 {
     size_t fields = CLAMP(shape->fields, 1, CASE_MOST_FIELDS),
            shown = shape->cases - shape->cases / shape->folds;
     design.regresses = shape->classes == 0;
     design.outputs = design.role == CASE_AUTOENCODER ? CASE_CODE_WIDTH : outcome_width(shape->classes);
     design.units = UNITS;
-    Sizes sizes = {design, .most_steps = CLAMP(2 * shape->points / MAX(shape->cases, 1), 2, CASE_MOST_STEPS)};
+    Sizes sizes = {design, .most_steps = most_steps};
     sizes.most_cases = (size_t)(MOST_VALUES / (double)(sizes.most_steps * fields));
     shown = MIN(shown, sizes.most_cases);
     TrainingCost each = member_cost(&sizes, fields, MIN(shape->attributes, TRAITS_MOST));
@@ -114,12 +116,23 @@ static Sizes choose_sizes(CaseDesign design, const OutcomeShape *shape)
            wanted = CLAMP(FEW_STEPS, EPOCHS * epoch, MOST_EPOCHS * epoch);
     double afforded = (shape->seconds / folds - fixed) / step;
     sizes.steps = (size_t)fmax(fmin(wanted, afforded), LEAST_STEPS);
+    sizes.hurried = afforded < wanted;
     sizes.copies =
         design.role == CASE_AUTOENCODER ? 1 : (size_t)CLAMP(afforded / wanted, 1, CASE_MOST_COPIES);
     double case_bytes = (double)(sizes.most_steps * fields * sizeof(StepValue) +
                                  MIN(shape->attributes, TRAITS_MOST) * sizeof(float));
     sizes.cost = (FitCost){each.bytes + (double)shown * case_bytes,
                            folds * (fixed + (double)(sizes.copies * sizes.steps) * step)};
+    return sizes;
+}
+
+/* Reading a case in fewer steps does less harm than too little training. */
+static Sizes choose_sizes(CaseDesign design, const OutcomeShape *shape)
+{
+    Sizes sizes =
+        sizes_for(design, shape, CLAMP(2 * shape->points / MAX(shape->cases, 1), 2, CASE_MOST_STEPS));
+    while (sizes.hurried && sizes.most_steps > COARSEST_STEPS)
+        sizes = sizes_for(design, shape, MAX(sizes.most_steps / 2, COARSEST_STEPS));
     return sizes;
 }
 
@@ -251,6 +264,8 @@ static bool fit_member(Committee *committee, const Sizes *sizes, const OutcomeTa
             /* One that was cut short would only dilute the others. */
             if (copy > 0)
                 weights_clear(&network->weights[--network->copies]);
+            else if (fold > 0)
+                case_network_clear(&committee->members[--committee->count]);
             break;
         }
     }
