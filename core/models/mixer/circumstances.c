@@ -6,6 +6,7 @@
 #include "core/series/calendar.h"
 
 enum { PER_COVARIATE = 4, WEEKDAYS = 7, CALENDAR_WIDTH = WEEKDAYS + 4, MOST_CALENDAR_FEATURES = 3 };
+enum { CHANGES_TO_JUDGE = 10 };
 #define FARTHEST 6.0 /* in deviations */
 /* Items share a scale if this much of a covariate's variance lies within them. */
 #define ALIKE_SHARE 0.2
@@ -51,6 +52,22 @@ KnownScale *known_scales_measure(const Panel *panel, const int64_t *splits)
     for (size_t k = 0; k < layout->known_count; k++)
         scales[k] = measure(panel, splits, layout->channel_count - layout->known_count + k);
     return scales;
+}
+
+bool known_can_be_judged(const Panel *panel, const int64_t *splits, size_t channel)
+{
+    for (size_t i = 0; i < panel->item_count; i++) {
+        const Track *target = panel->items[i].tracks, *track = panel_track(panel, i, channel);
+        if (!track)
+            continue;
+        size_t changes = 0;
+        int64_t end = MIN(track_end(target), track_end(track)) - track->first;
+        for (int64_t k = MAX(splits[target - panel->tracks] - track->first, 1); k < end; k++)
+            changes += fabs(track->values[k] - track->values[k - 1]) > 0;
+        if (changes >= CHANGES_TO_JUDGE)
+            return true;
+    }
+    return false;
 }
 
 size_t circumstances_width(const Design *design)
@@ -103,7 +120,8 @@ static void write_calendar(const Design *design, const Grid *grid, int64_t index
     float found[MOST_CALENDAR_FEATURES];
     const float *end = calendar_features(grid, index, design->seasons[0], found);
     if (end == found + 1) {
-        write_harmonics(out, found[0] / (float)(grid->period.unit == PERIOD_MONTHS ? 12 : design->seasons[0]));
+        write_harmonics(out,
+                        found[0] / (float)(grid->period.unit == PERIOD_MONTHS ? 12 : design->seasons[0]));
         return;
     }
     double length = period_length(grid->period);
@@ -115,8 +133,8 @@ static void write_calendar(const Design *design, const Grid *grid, int64_t index
         write_cycle(write_cycle(out + WEEKDAYS, end[-2] / 31), end[-1] / 366);
 }
 
-void circumstances_read(const Design *design, const KnownScale *scales, const Panel *panel, const Origin *origin,
-                        double *scratch, Tensor *out, size_t sample)
+void circumstances_read(const Design *design, const KnownScale *scales, const Panel *panel,
+                        const Origin *origin, double *scratch, Tensor *out, size_t sample)
 {
     Window window = design->window;
     size_t stride = out->shape.middle * out->shape.inner;
@@ -126,7 +144,8 @@ void circumstances_read(const Design *design, const KnownScale *scales, const Pa
         const Track *track = panel_track(panel, origin->track->item, channel);
         origin_history(panel, origin, channel, window.lookback, scratch);
         origin_future(panel, origin, channel, window.horizon, scratch + window.lookback);
-        KnownScale scale = scales[k].scale == 0 && track ? (KnownScale){track->centre, track->scale} : scales[k];
+        KnownScale scale =
+            scales[k].scale == 0 && track ? (KnownScale){track->centre, track->scale} : scales[k];
         write_covariate(design, scale, scratch, first, stride);
     }
     int64_t index = origin->index + 1 - (int64_t)window.lookback;

@@ -6,12 +6,13 @@
 #include "core/models/mixer/pass.h"
 #include "core/series/calendar.h"
 
-enum { UNCHECKED_EPOCHS = 40, FEWEST_REFIT_STEPS = 10 };
+enum { UNCHECKED_EPOCHS = 40, FEWEST_REFIT_STEPS = 10, MOST_JUDGED_COVARIATES = 16 };
 #define SLOW_CYCLES_DAYS 700 /* that the average series must span */
 #define HIGH_DROPOUT 0.9
 /* Windows in their series' units fail once the level leaves the range that was seen, and documents can only
  * add noise unless they tell something. Each must cut the held-out loss to this share to be kept. */
 #define CLEARLY_BETTER 0.98
+#define NO_WORSE 1.002
 
 typedef struct {
     const FitTask *task;
@@ -53,32 +54,72 @@ static bool start_head(Network *network, Training training, GError **error)
     return true;
 }
 
-static bool train(Search *search, Network *network, TrainingResult *result, GError **error)
+static Lessons lessons_of(const Search *search, const Network *network)
 {
     const MixerPlan *plan = &search->plan;
     size_t samples = design_samples(&network->design);
+    return (Lessons){.network = network,
+                     .basis = &search->mixer->basis,
+                     .scales = search->mixer->scales,
+                     .splits = search->task->splits,
+                     .fitted = &search->fitted,
+                     .held_out = &search->held_out,
+                     .held_out_shards =
+                         MIN(plan->held_out_shards, (search->held_out.size + samples - 1) / samples),
+                     .favours_arrivals = plan->design.components > 0};
+}
+
+/* One that takes no steps, and so only scores. */
+static Training scoring_of(const Search *search, Network *network, const Lessons *lessons)
+{
+    return (Training){.weights = &network->weights,
+                      .loss = lessons_loss,
+                      .context = lessons,
+                      .held_out_shards = lessons->held_out_shards,
+                      .seed = search->task->seed,
+                      .work = search->task->work};
+}
+
+static bool train(Search *search, Network *network, TrainingResult *result, GError **error)
+{
+    const MixerPlan *plan = &search->plan;
     double runs = (double)mixer_plan_runs(plan), run = (double)search->runs++;
-    Lessons lessons = {.network = network,
-                       .basis = &search->mixer->basis,
-.scales = search->mixer->scales,
-                       .splits = search->task->splits,
-                       .fitted = &search->fitted,
-                       .held_out = &search->held_out,
-                       .held_out_shards =
-                           MIN(plan->held_out_shards, (search->held_out.size + samples - 1) / samples),
-                       .favours_arrivals = plan->design.components > 0};
-    Training training = {.weights = &network->weights,
-                         .loss = lessons_loss,
-                         .context = &lessons,
-                         .held_out_shards = lessons.held_out_shards,
-                         .steps = plan->steps,
-                         /* Routing starts on a plateau, at the loss of a network without documents. */
-                         .least_steps = network->design.components ? plan->steps / 3 : 0,
-                         .rate = plan->rate,
-                         .seed = search->task->seed,
-                         .work = work_part(&search->task->work, run / runs, (run + 1) / runs)};
+    Lessons lessons = lessons_of(search, network);
+    Training training = scoring_of(search, network, &lessons);
+    training.steps = plan->steps;
+    /* Routing starts on a plateau, at the loss of a network without documents. */
+    training.least_steps = network->design.components ? plan->steps / 3 : 0;
+    training.rate = plan->rate;
+    training.work = work_part(&search->task->work, run / runs, (run + 1) / runs);
     return (search->task->previous || start_head(network, training, error)) &&
            training_run(&training, result, error);
+}
+
+/* Stops reading each known covariate without which the best network does as well, so that no forecast demands
+ * it. */
+static bool drop_idle_covariates(Search *search, GError **error)
+{
+    Mixer *mixer = search->mixer;
+    const Design *design = &mixer->network.design;
+    Lessons lessons = lessons_of(search, &mixer->network);
+    Training scoring = scoring_of(search, &mixer->network, &lessons);
+    for (size_t k = 0, judged = 0; k < design->known && judged < MOST_JUDGED_COVARIATES; k++) {
+        KnownScale scale = mixer->scales[k];
+        if (!isfinite(scale.scale) || work_signal(&scoring.work) == WORK_OUT_OF_TIME ||
+            !known_can_be_judged(search->task->panel, search->task->splits,
+                                 design->channels - design->known + k))
+            continue;
+        judged++;
+        mixer->scales[k].scale = INFINITY;
+        TrainingResult without;
+        if (!training_run(&scoring, &without, error))
+            return false;
+        if (without.loss <= NO_WORSE * search->loss)
+            search->loss = fmin(search->loss, without.loss);
+        else
+            mixer->scales[k] = scale;
+    }
+    return true;
 }
 
 /* Trains a design, and keeps it if it is the first, or its loss is below `bar` times the best so far. */
@@ -223,7 +264,7 @@ bool mixer_fit(const FitTask *task, MixerPlan planned, Mixer *mixer, GError **er
         plan_unchecked(&search);
     mixer->rate = plan->rate;
     mixer->steps = plan->steps;
-    if (!try_designs(&search, error))
+    if (!try_designs(&search, error) || !drop_idle_covariates(&search, error))
         return false;
     if (mixer->network.design.components == 0)
         embedding_basis_clear(&mixer->basis);
