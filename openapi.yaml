@@ -1767,6 +1767,12 @@ components:
               events: { type: boolean, description: Whether a step without a point means that nothing happens. }
         uses_documents: { type: boolean }
         refitted: { type: boolean }
+        steadying:
+          description: For `auto`, how far it leans on each series' usual course, and on what all items did a year before.
+          type: object
+          properties:
+            strength: { type: number }
+            echo: { type: number }
         candidates:
           description: For `auto`, each kind that it considered.
           type: array

@@ -42,7 +42,7 @@ static size_t lookback(const void *state)
 static unsigned reads(const void *state)
 {
     const Auto *model = state;
-    unsigned uses = model->steadying.strength > 0 ? USES_ATTRIBUTES : 0;
+    unsigned uses = steadying_acts(&model->steadying) ? USES_ATTRIBUTES : 0;
     for (size_t m = 0; m < model->blend.members; m++)
         uses |= model_reads(&model->members[m]);
     return uses;
@@ -98,8 +98,11 @@ static bool distribute(const void *state, const Panel *panel, const Origin *orig
 static json_t *report(const void *state)
 {
     const Auto *model = state;
+    const Steadying *steadying = &model->steadying;
     return json_pack("{so so*}", "candidates", json_loads(model->candidates, 0, NULL), "steadying",
-                     model->steadying.strength > 0 ? json_real(model->steadying.strength) : NULL);
+                     steadying_acts(steadying)
+                         ? json_pack("{sf sf}", "strength", steadying->strength, "echo", steadying->echo)
+                         : NULL);
 }
 
 static void transfer(Archive *archive, void *state)
@@ -112,7 +115,8 @@ static void transfer(Archive *archive, void *state)
     archive_string(archive, &model->candidates);
     if (archive->format >= 2)
         steadying_transfer(archive, &model->steadying);
-    archive_require(archive, model->steadying.strength == 0 || model->steadying.horizon == model->horizon);
+    archive_require(archive,
+                    !steadying_acts(&model->steadying) || model->steadying.horizon == model->horizon);
 }
 
 static void clear(void *state)
@@ -121,7 +125,7 @@ static void clear(void *state)
     for (size_t m = 0; m < MOST_CANDIDATES; m++)
         model_clear(&model->members[m]);
     blend_clear(&model->blend);
-    peers_clear(&model->steadying.peers);
+    steadying_clear(&model->steadying);
     g_free(model->candidates);
 }
 

@@ -49,7 +49,7 @@ static void explain_adjustments(const Hearing *hearing, size_t position, const d
     blend_apply(&model->blend, explanation->origins[position].track->id, own, explanation->horizon, blended,
                 NULL);
     explain_difference(explanation, position, "restraint", blended, weighted);
-    if (model->steadying.strength > 0)
+    if (steadying_acts(&model->steadying))
         explain_difference(explanation, position, "usual course", explanation->accounts[position].point,
                            blended);
 }

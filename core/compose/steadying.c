@@ -1,6 +1,6 @@
 #include "core/compose/steadying.h"
 
-#include "core/base/memory.h"
+#include "core/base/statistics.h"
 
 #define RECENT_CYCLES 4
 /* In stretches of recent steps. */
@@ -9,7 +9,8 @@
 /* It must win by this much, since held-out losses are noisy. */
 #define MARGIN 0.999
 
-static const double strengths[] = {0, 1, 2, 4, 8, 16, 32};
+static const double strengths[] = {0, 1, 2, 4, 8, 16, 32}, echoes[] = {0, 0.25, 0.5, 0.75};
+enum { ECHOES = G_N_ELEMENTS(echoes), SETTINGS = G_N_ELEMENTS(strengths) * ECHOES };
 
 static size_t recent_steps(const Steadying *steadying)
 {
@@ -23,83 +24,114 @@ static size_t usual_steps(const Steadying *steadying)
 
 size_t steadying_lookback(const Steadying *steadying)
 {
-    return steadying->strength > 0 ? usual_steps(steadying) : 0;
+    return steadying_acts(steadying) ? usual_steps(steadying) : 0;
 }
 
-/* Fills usual[horizon], and returns how many recent values there are; NaN if there is nothing to go by. */
-static double read_usual(const Steadying *steadying, const Panel *panel, const Origin *origin, double *usual)
+/* What is usual from one origin. */
+typedef struct {
+    double recent;         /* how many such values there are */
+    double *course, *rise; /* [horizon], in one allocation */
+} Usual;
+
+static void usual_clear(Usual *usual)
 {
-    size_t count = usual_steps(steadying);
+    g_free(usual->course);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Usual, usual_clear)
+
+/* False if there is nothing to go by. */
+static bool usual_read(Usual *usual, const Steadying *steadying, const Panel *panel, const Origin *origin)
+{
+    size_t count = usual_steps(steadying), horizon = steadying->horizon;
     g_autofree double *values = g_new(double, count);
     origin_history(panel, origin, origin->track->channel, count, values);
-    double recent = 0;
+    *usual = (Usual){.course = g_new(double, 2 * horizon)};
+    usual->rise = usual->course + horizon;
     for (size_t t = count - recent_steps(steadying); t < count; t++)
-        recent += !isnan(values[t]);
-    return peers_expect(&steadying->peers, panel, origin, values, count, steadying->horizon, usual) ? recent
-                                                                                                    : NAN;
+        usual->recent += !isnan(values[t]);
+    last_year_rise(&steadying->last_year, origin, recent_steps(steadying), horizon, usual->rise);
+    double unit = mean_change(values, count, steadying->peers.season, NULL);
+    for (size_t step = 0; step < horizon; step++)
+        usual->rise[step] *= isnan(unit) ? 0 : unit;
+    return peers_expect(&steadying->peers, panel, origin, values, count, horizon, usual->course);
 }
 
-static double pull_of(double strength, double recent)
+static double steadied(const Usual *usual, double strength, double echo, size_t step, double mean)
 {
-    return strength > 0 ? strength / (strength + recent) : 0;
+    double pull = strength > 0 ? strength / (strength + usual->recent) : 0;
+    return mean + pull * (usual->course[step] - mean) + echo * usual->rise[step];
 }
 
 void steadying_apply(const Steadying *steadying, const Panel *panel, const Origin *origin, double *mean)
 {
-    if (steadying->strength == 0)
+    g_auto(Usual) usual = {0};
+    if (!steadying_acts(steadying) || !usual_read(&usual, steadying, panel, origin))
         return;
-    g_autofree double *usual = g_new(double, steadying->horizon);
-    double recent = read_usual(steadying, panel, origin, usual);
-    for (size_t step = 0; step < steadying->horizon && !isnan(recent); step++)
-        mean[step] += pull_of(steadying->strength, recent) * (usual[step] - mean[step]);
+    for (size_t step = 0; step < steadying->horizon; step++)
+        mean[step] = steadied(&usual, steadying->strength, steadying->echo, step, mean[step]);
 }
 
 static void add_losses(const Steadying *steadying, const Backtest *backtest, size_t position,
-                       const double *mean, bool squared, double *losses)
+                       const double *mean, bool squared, double losses[SETTINGS])
 {
-    size_t horizon = steadying->horizon;
-    const double *actual = backtest->actual + position * horizon;
-    g_autofree double *usual = g_new(double, horizon);
-    double recent = read_usual(steadying, backtest->panel, &backtest->origins[position], usual);
+    g_auto(Usual) usual = {0};
+    if (!usual_read(&usual, steadying, backtest->panel, &backtest->origins[position]))
+        return;
+    const double *actual = backtest->actual + position * steadying->horizon;
     double scale = backtest->scales[backtest_track(backtest, position)];
-    for (size_t s = 0; s < G_N_ELEMENTS(strengths) && !isnan(recent); s++)
-        for (size_t step = 0; step < horizon; step++) {
-            double steadied = mean[step] + pull_of(strengths[s], recent) * (usual[step] - mean[step]);
-            double miss = fabs(steadied - actual[step]) / scale;
-            losses[s] += !isfinite(miss) ? 0 : squared ? miss * miss : miss;
+    for (size_t step = 0; step < steadying->horizon; step++)
+        for (size_t s = 0; s < SETTINGS && isfinite((actual[step] - mean[step]) / scale); s++) {
+            double moved = steadied(&usual, strengths[s / ECHOES], echoes[s % ECHOES], step, mean[step]);
+            double miss = fabs(moved - actual[step]) / scale;
+            losses[s] += squared ? miss * miss : miss;
         }
+}
+
+static bool learn(Steadying *steadying, const FitTask *task, GError **error)
+{
+    steadying->horizon = task->shape.horizon;
+    return peers_learn(&steadying->peers, task, task_season(task), error) &&
+           last_year_learn(&steadying->last_year, task, error);
 }
 
 bool steadying_choose(Steadying *steadying, const FitTask *task, const Backtest *backtest,
                       const double *blended, GError **error)
 {
-    steadying->horizon = task->shape.horizon;
-    if (!peers_learn(&steadying->peers, task, task_season(task), error))
+    if (!learn(steadying, task, error))
         return false;
-    double losses[G_N_ELEMENTS(strengths)] = {0};
+    double losses[SETTINGS] = {0};
     for (size_t o = 0; o < backtest->count; o++)
         add_losses(steadying, backtest, o, blended + o * steadying->horizon, shape_is_sparse(&task->shape),
                    losses);
     size_t best = 0;
-    for (size_t s = 1; s < G_N_ELEMENTS(strengths); s++)
+    for (size_t s = 1; s < SETTINGS; s++)
         best = losses[s] < fmin(losses[best], MARGIN * losses[0]) ? s : best;
-    steadying->strength = strengths[best];
+    steadying->strength = strengths[best / ECHOES];
+    steadying->echo = echoes[best % ECHOES];
     if (best == 0)
-        peers_clear(&steadying->peers);
+        steadying_clear(steadying);
     return true;
 }
 
 bool steadying_refit(Steadying *steadying, const Steadying *previous, const FitTask *task, GError **error)
 {
-    *steadying = (Steadying){previous->strength, .horizon = previous->horizon};
-    return previous->strength == 0 || peers_learn(&steadying->peers, task, task_season(task), error);
+    *steadying = (Steadying){previous->strength, .echo = previous->echo};
+    return !steadying_acts(previous) || learn(steadying, task, error);
 }
 
 void steadying_transfer(Archive *archive, Steadying *steadying)
 {
     ARCHIVE_VALUE(archive, steadying->strength);
-    if (steadying->strength == 0)
+    ARCHIVE_VALUE(archive, steadying->echo);
+    if (!steadying_acts(steadying))
         return;
     archive_size(archive, &steadying->horizon, MODEL_MAX_HORIZON);
     peers_transfer(archive, &steadying->peers);
+    last_year_transfer(archive, &steadying->last_year);
+}
+
+void steadying_clear(Steadying *steadying)
+{
+    peers_clear(&steadying->peers);
+    last_year_clear(&steadying->last_year);
 }

@@ -7,6 +7,7 @@
 #include "core/base/statistics.h"
 #include "core/evaluate/shape.h"
 
+#define LEAST_CROWD 10
 #define MOST_ERRORS 60000
 #define ERRORS_PER_GROUP 200
 #define MOST_GROUPS 12
@@ -154,6 +155,39 @@ static void fit_step_factors(Calibration *calibration, Errors *errors)
     }
 }
 
+static bool measure_crowds(Calibration *calibration, const Panel *panel, GError **error)
+{
+    size_t described = 0;
+    for (size_t i = 0; i < panel->item_count; i++)
+        described += panel->items[i].attributes.count > 0;
+    if (described < LEAST_CROWD)
+        return true;
+    calibration->crowd_count = panel->layout->target_count;
+    calibration->crowds = TRY_NEW(Crowd, calibration->crowd_count, error);
+    for (size_t field = 0; field < calibration->crowd_count && calibration->crowds; field++) {
+        double items = 0, centre = 0, squares = 0;
+        for (size_t i = 0; i < panel->item_count; i++) {
+            const Track *track = panel_track(panel, i, field);
+            if (!track)
+                continue;
+            double step = track->centre - centre;
+            centre += step / ++items;
+            squares += step * (track->centre - centre) + track->scale * track->scale;
+        }
+        calibration->crowds[field] = (Crowd){centre, items >= LEAST_CROWD ? sqrt(squares / items) : INFINITY};
+    }
+    return calibration->crowds != NULL;
+}
+
+/* A few values may differ by chance, but cannot leave a series more in doubt than one with none. */
+static double widest_spread(const Calibration *calibration, size_t field, const Volatility *volatility)
+{
+    if (field >= calibration->crowd_count || volatility->count >= VOLATILITY_FEW_VALUES)
+        return INFINITY;
+    Crowd crowd = calibration->crowds[field];
+    return fmax(crowd.deviation, fabs(volatility->last - crowd.centre));
+}
+
 bool calibration_fit(Calibration *calibration, const Backtest *backtest, Points points, GError **error)
 {
     *calibration =
@@ -172,7 +206,7 @@ bool calibration_fit(Calibration *calibration, const Backtest *backtest, Points 
         errors.scratch[n] = CLAMP(errors.errors[n], -WILDEST_ERROR, WILDEST_ERROR);
     calibration->shape = shape_fit(errors.scratch, errors.count, errors.independent);
     fit_step_factors(calibration, &errors);
-    return true;
+    return measure_crowds(calibration, backtest->panel, error);
 }
 
 void calibration_transfer(Archive *archive, Calibration *calibration)
@@ -185,6 +219,11 @@ void calibration_transfer(Archive *archive, Calibration *calibration)
     ARCHIVE_ARRAY(archive, calibration->series_factors, calibration->track_count);
     ARCHIVE_ARRAY(archive, calibration->step_factors, calibration->horizon);
     ARCHIVE_VALUE(archive, calibration->shape.knots);
+    if (archive->format >= 2)
+        archive_count(archive, &calibration->crowd_count);
+    G_STATIC_ASSERT(sizeof(Crowd) == 16);
+    if (calibration->crowd_count > 0)
+        ARCHIVE_ARRAY(archive, calibration->crowds, calibration->crowd_count);
     archive_require(archive, calibration->season > 0);
 }
 
@@ -193,6 +232,7 @@ void calibration_clear(Calibration *calibration)
     g_free(calibration->usual_changes);
     g_free(calibration->series_factors);
     g_free(calibration->step_factors);
+    g_free(calibration->crowds);
     *calibration = (Calibration){0};
 }
 
@@ -217,6 +257,7 @@ void calibration_apply(const Calibration *calibration, const Panel *panel, const
             spread_features(&volatility, step, points.mean[step], points.doubt[step], features);
             spread = unit * exp(spread_expect(calibration->weights, &volatility, features)) *
                      calibration->step_factors[step];
+            spread = MIN(spread, widest_spread(calibration, origin->track->channel, &volatility));
         }
         /* Where the members disagree as they never did on held-out steps, that is the best sign of the error.
          */

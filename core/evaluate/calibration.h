@@ -12,6 +12,11 @@
 #include "core/models/marginal.h"
 #include "core/models/model.h"
 
+/* The mean and the deviation of a field's values over all items. */
+typedef struct {
+    double centre, deviation;
+} Crowd;
+
 typedef struct {
     size_t horizon, season, track_count;
     double weights[SPREAD_FEATURES];
@@ -19,6 +24,8 @@ typedef struct {
     float *series_factors; /* [track_count], by Track.id */
     double *step_factors;  /* [horizon] */
     Marginal shape;
+    size_t crowd_count; /* the target fields, or 0 unless attributes describe the items as of one family */
+    Crowd *crowds;
 } Calibration;
 
 /* `points` are the forecasts from the backtest's origins, NaN where there is none. */

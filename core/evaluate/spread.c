@@ -23,7 +23,6 @@ enum {
 
 #define CLIPPING_ROUNDS 60
 #define LARGEST_CHANGE 6
-#define FEW_VALUES 12
 #define USUAL_WEIGHT 0.7
 #define WANDERING_LEAD 0.35
 #define ROUNDS 40
@@ -94,7 +93,7 @@ static size_t squeeze(double *values, size_t count)
 static double steadied(double unit, double usual, size_t pairs)
 {
     double gap = usual > 0 ? log(usual / unit) : 0, surprise = gap * gap * (double)pairs / 8;
-    return pairs < FEW_VALUES ? unit : unit * exp(USUAL_WEIGHT * gap * exp(-surprise));
+    return pairs < VOLATILITY_FEW_VALUES ? unit : unit * exp(USUAL_WEIGHT * gap * exp(-surprise));
 }
 
 Volatility volatility_measure(const Panel *panel, const Origin *origin, size_t horizon, size_t season,
@@ -123,8 +122,8 @@ Volatility volatility_measure(const Panel *panel, const Origin *origin, size_t h
     /* One value tells nothing of change, so its size stands in. Few seasonal changes lean on the others. */
     double step = present > 1 ? usual_change(values, present, 1, NULL) : volatility.level / 4;
     double unit = (step + (pairs ? seasonal * (double)pairs : 0)) / (double)(pairs + 1);
-    if (usual > unit && present < FEW_VALUES)
-        unit += (usual - unit) * (1 - (double)present / FEW_VALUES);
+    if (usual > unit && present < VOLATILITY_FEW_VALUES)
+        unit += (usual - unit) * (1 - (double)present / VOLATILITY_FEW_VALUES);
     if (!isnormal(unit))
         return volatility;
     unit = steadied(unit, usual, pairs);
@@ -161,7 +160,8 @@ void spread_features(const Volatility *volatility, size_t step, double mean, dou
 double spread_expect(const double *weights, const Volatility *volatility, const double *features)
 {
     double fitted = spread_log(weights, features), wandering = WANDERING_LEAD * features[LEAD];
-    return fitted + fmax(wandering - fitted, 0) * fmax(1 - (double)volatility->count / FEW_VALUES, 0);
+    return fitted +
+           fmax(wandering - fitted, 0) * fmax(1 - (double)volatility->count / VOLATILITY_FEW_VALUES, 0);
 }
 
 /* Fisher's information does not depend on the weights here, so it is factored once. */

@@ -9,6 +9,7 @@
 
 #include "core/series/panel.h"
 
+#define VOLATILITY_FEW_VALUES 12
 #define SPREAD_FEATURES 12
 
 /* What the steps up to an origin show. */

@@ -37,5 +37,7 @@ GPtrArray *design_name_columns(const Design *design, const Layout *layout)
         name_columns(names, trait->category_count ? PEERS_WIDTH : 0,
                      g_strdup_printf("items with the same %s", trait->name));
     }
+    name_columns(names, design->peers.traits.count > 0,
+                 g_strdup("usual course of the series and of items like it"));
     return names;
 }

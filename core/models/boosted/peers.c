@@ -5,6 +5,7 @@
 #include "core/base/memory.h"
 #include "core/base/statistics.h"
 #include "core/features/feature.h"
+#include "core/features/panel_traits.h"
 #include "core/series/calendar.h"
 
 /* A category is drawn toward all items as if it had this many more members. */
@@ -117,12 +118,7 @@ static void sum_habits(const Peers *peers, const FitTask *task, double *sums)
 bool peers_learn(Peers *peers, const FitTask *task, size_t season, GError **error)
 {
     const Panel *panel = task->panel;
-    g_autofree AttributeRow *rows = TRY_NEW(AttributeRow, panel->item_count, error);
-    if (!rows)
-        return false;
-    for (size_t i = 0; i < panel->item_count; i++)
-        rows[i] = panel->items[i].attributes;
-    traits_learn(&peers->traits, rows, panel->item_count, NULL);
+    traits_learn_of_panel(&peers->traits, panel);
     peers->fields = panel->layout->target_count;
     size_t count = habit_count(peers);
     peers->season = count * season <= MOST_HABIT_CELLS ? season : 1;

@@ -14,7 +14,7 @@ size_t design_width(const Design *design)
 {
     return lags_window_width(design->lags) + lags_step_width(design->lags) + DESIGN_OWN_WIDTH +
            design->calendar + design->covariates * COVARIATE_WIDTH + design->ahead_count +
-           peers_width(&design->peers);
+           peers_width(&design->peers) + (design->peers.traits.count > 0);
 }
 
 bool rows_start(Rows *rows, const Design *design, const Panel *panel, const Origin *origins, size_t count,
@@ -28,7 +28,8 @@ bool rows_start(Rows *rows, const Design *design, const Panel *panel, const Orig
     rows->covariates = TRY_NEW(float, (design->covariates * design->lags.lookback), error);
     rows->scratch = TRY_NEW(double, design->lags.lookback, error);
     rows->ahead = TRY_NEW(double, (design->ahead_count * design->horizon), error);
-    return rows->ahead && rows->bases && rows->shared && rows->covariates && rows->scratch &&
+    rows->usual = TRY_NEW(double, design->horizon, error);
+    return rows->usual && rows->ahead && rows->bases && rows->shared && rows->covariates && rows->scratch &&
            lags_start(&rows->lags, design->lags, error) &&
            (!design->linear.kind || model_predict(&design->linear, panel, origins, count, NULL,
                                                   (Points){design->horizon, rows->bases, NULL}, error));
@@ -42,6 +43,7 @@ void rows_clear(Rows *rows)
     g_free(rows->covariates);
     g_free(rows->scratch);
     g_free(rows->ahead);
+    g_free(rows->usual);
     *rows = (Rows){0};
 }
 
@@ -70,8 +72,16 @@ static void read_tables(Rows *rows)
     Surroundings around = {rows->panel, *rows->origin, .ahead = design->horizon};
     if (design->ahead_count > 0)
         effect_terms_fill(&design->rhythm, design->ahead, design->ahead_count, &around, NULL, rows->ahead);
+    if (design->peers.traits.count == 0)
+        return;
     traits_encode(&design->peers.traits, rows->panel->items[rows->origin->track->item].attributes,
                   rows->codes);
+    size_t lookback = design->lags.lookback;
+    origin_history(rows->panel, rows->origin, rows->origin->track->channel, lookback, rows->scratch);
+    bool is_expected = peers_expect(&design->peers, rows->panel, rows->origin, rows->scratch, lookback,
+                                    design->horizon, rows->usual);
+    for (size_t step = 0; step < design->horizon && !is_expected; step++)
+        rows->usual[step] = NAN;
 }
 
 double rows_read(Rows *rows, size_t origin)
@@ -111,5 +121,7 @@ void rows_fill(const Rows *rows, size_t step, float *row)
         *out++ = feature_of(rows->ahead[k * design->horizon + step]);
     out = peers_features(&design->peers, rows->codes, origin->track->channel, &rows->lags,
                          origin->index + 1 + (int64_t)step, base, out);
+    if (design->peers.traits.count > 0)
+        *out++ = feature_of((rows->usual[step] - base) * unit);
     g_assert(out == row + design_width(design));
 }

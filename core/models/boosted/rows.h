@@ -42,6 +42,7 @@ typedef struct {
     bool has_covariate[DESIGN_MOST_COVARIATES];
     double *scratch; /* [lookback] */
     double *ahead;   /* [ahead_count][horizon] */
+    double *usual;   /* [horizon] from peers_expect; NaN if it gives none */
     float codes[TRAITS_MOST];
 } Rows;
 
