@@ -102,7 +102,7 @@ static void clear(void *member)
 
 const TableMethod rank_ridge_method = {.member_size = sizeof(RankRidge),
                                        .cell_bytes = (TERM_KINDS + 1) * sizeof(float),
-                                       .cell_seconds = 4e-7,
+                                       .cell_seconds = 5e-7,
                                        .most_effort = 1,
                                        .fit = rank_ridge_fit,
                                        .predict = predict,

@@ -15,9 +15,10 @@
 #define LEAST_PATIENCE 50
 /* A smaller share of the held-out loss is not worth more trees. */
 #define LEAST_GAIN 3e-4
-/* CPU seconds of one tree for each row and column, and the rows that its other work is worth. */
+/* CPU seconds of one tree for each row and column, and the rows and columns that its other work is worth. */
 #define CELL_SECONDS 2.5e-9
 #define OVERHEAD_ROWS 500
+#define OVERHEAD_COLUMNS 40
 
 typedef struct {
     Grove grove;
@@ -50,14 +51,15 @@ static GrowerPlan plan_trees(const OutcomeShape *shape, const Examples *fitted)
 {
     double rows = (double)fitted->count, columns = (double)MAX(fitted->width, 1);
     double round_seconds = (double)(shape->folds * outcome_width(shape->classes)) * (rows + OVERHEAD_ROWS) *
-                           columns * CELL_SECONDS / TABLE_CORES;
+                           (columns + OVERHEAD_COLUMNS) * CELL_SECONDS / TABLE_CORES;
     double rounds = CLAMP(shape->seconds / round_seconds, LEAST_ROUNDS, MOST_ROUNDS);
-    double curvature = shape->classes ? 0.2 / (double)outcome_width(shape->classes) : 1; /* of a usual row */
+    double curvature = shape->classes ? 0.2 : 1; /* of a usual row, over all outputs */
     double depth = CLAMP(round(log2(rows) / 2 - 1.5), 2, 7);
     return (GrowerPlan){.boosting = {.rounds = (size_t)rounds,
                                      .depth = (size_t)depth,
                                      .rate = CLAMP(15 / rounds, 0.03, 0.15),
-                                     .least_leaf = curvature * CLAMP(rows / 200, 1, 20)},
+                                     .least_leaf = curvature * CLAMP(rows / 200, 1, 20) /
+                                                   (double)outcome_width(shape->classes)},
                         .penalty = curvature * CLAMP(rows / 50, 2, 100),
                         .row_share = 0.6,
                         .column_share = fmin(2 / sqrt(columns), 1),
