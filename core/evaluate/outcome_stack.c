@@ -39,6 +39,19 @@ static void curve(const Posterior *posterior, const double *means, double *v)
         v[k] = posterior->inputs->classes ? means[k] * (v[k] - shared) : v[k] / posterior->variance;
 }
 
+/* Adds that second derivative itself to the biases' block, which with many classes is most of the work. */
+static void curve_biases(Posterior *posterior, const double *means)
+{
+    size_t members = posterior->inputs->members;
+    bool classifies = posterior->inputs->classes > 0;
+    for (size_t j = 0; j < posterior->width; j++) {
+        double *row = posterior->hessian + (members + j) * posterior->size + members, mean = means[j];
+        row[j] += classifies ? mean : 1 / posterior->variance;
+        for (size_t k = 0; classifies && k < posterior->width; k++)
+            row[k] -= mean * means[k];
+    }
+}
+
 /* Adds to row[size] what by_output[width] comes to for each unknown. */
 static void chain(const Posterior *posterior, size_t position, const double *by_output, double *row)
 {
@@ -82,13 +95,13 @@ static double add_case(Posterior *posterior, const OutcomeStack *stack, size_t p
         loss = v[0] * (outputs[0] - label) / 2;
     }
     chain(posterior, position, v, posterior->gradient);
-    for (size_t u = 0; u < posterior->size; u++) {
+    for (size_t m = 0; m < inputs->members; m++) {
         for (size_t k = 0; k < width; k++)
-            v[k] = u < inputs->members ? inputs->outputs[u][position * width + k]
-                                       : (double)(u - inputs->members == k);
+            v[k] = inputs->outputs[m][position * width + k];
         curve(posterior, chances + first, v);
-        chain(posterior, position, v, posterior->hessian + u * posterior->size);
+        chain(posterior, position, v, posterior->hessian + m * posterior->size);
     }
+    curve_biases(posterior, chances + first);
     return loss;
 }
 
@@ -124,6 +137,10 @@ static double expand(Posterior *posterior, const OutcomeStack *stack)
     for (size_t c = 0; c < posterior->inputs->count; c++)
         if (posterior->inputs->folds[c] != posterior->without)
             value += add_case(posterior, stack, c);
+    size_t members = posterior->inputs->members, size = posterior->size;
+    for (size_t m = 0; m < members; m++)
+        for (size_t u = members; u < size; u++)
+            posterior->hessian[u * size + m] = posterior->hessian[m * size + u];
     return value;
 }
 

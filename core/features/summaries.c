@@ -93,9 +93,10 @@ static void measure_cases(const Cases *cases, double *span, double *points)
     for (size_t k = 0; k < sampled; k++) {
         const Case *one = &cases->cases[k * cases->count / sampled];
         spans[found] = counts[found] = 0;
-        for (const Chart *chart = one->charts; chart < one->charts + cases->field_count; chart++) {
-            spans[found] = fmax(spans[found], chart->count ? (double)(one->end - chart->times[0]) : 0);
-            counts[found] = fmax(counts[found], (double)chart->count);
+        for (size_t f = 0; f < cases->field_count; f++) {
+            Chart chart = case_chart_in_span(one, f);
+            spans[found] = fmax(spans[found], chart.count ? (double)(one->end - chart.times[0]) : 0);
+            counts[found] = fmax(counts[found], (double)chart.count);
         }
         found += spans[found] > 0;
     }
@@ -234,6 +235,8 @@ bool summaries_compute(const Summaries *summaries, const Chart *chart, int64_t e
 static char *length_text(const Summaries *summaries, size_t window, const char *space)
 {
     const TimeUnit *unit = unit_of(summaries, summaries->lengths[window]);
+    while (summaries->lengths[window] % unit->size)
+        unit--;
     return g_strdup_printf("%" G_GINT64_FORMAT "%s%s", summaries->lengths[window] / unit->size, space,
                            unit->symbol);
 }

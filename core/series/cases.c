@@ -6,6 +6,9 @@
 #include "core/base/memory.h"
 #include "core/series/indicators.h"
 
+/* Of a shared field, a case has this many of the newest points, or more if its span holds more. */
+#define SHARED_POINTS 1000
+
 typedef struct {
     Cases cases;
     Chart *charts;
@@ -173,13 +176,42 @@ static bool fill_charts(const OwnedCases *owned, const Snapshot *snapshot, Serie
     return true;
 }
 
-/* Gives the fields that have no chart yet the shared ones. */
-static void share_charts(const Chart *shared, size_t count, int64_t until, Chart *charts)
+static Chart newest_of(Chart chart, size_t count)
 {
+    size_t skipped = chart.count - MIN(count, chart.count);
+    return skipped ? (Chart){count, chart.times + skipped, chart.values + skipped} : chart;
+}
+
+static size_t count_since(Chart chart, int64_t time)
+{
+    return chart.count - times_count_until(chart.times, chart.count, time - 1);
+}
+
+Chart case_chart_in_span(const Case *one, size_t field)
+{
+    Chart chart = one->charts[field];
+    return one->span ? newest_of(chart, count_since(chart, one->end - one->span)) : chart;
+}
+
+/* Gives the fields that have no chart yet the shared ones. */
+static void share_charts(const Chart *shared, size_t count, int64_t end, int64_t span, Chart *charts)
+{
+    for (size_t f = 0; f < count && end != TIME_EARLIEST; f++) {
+        if (charts[f].count)
+            continue;
+        Chart seen = {times_count_until(shared[f].times, shared[f].count, end), shared[f].times, shared[f].values};
+        size_t in_span = count_since(seen, end - span);
+        charts[f] = newest_of(seen, MAX(in_span, SHARED_POINTS));
+    }
+}
+
+static int64_t span_charted(const Chart *charts, size_t count, int64_t end)
+{
+    int64_t span = 0;
     for (size_t f = 0; f < count; f++)
-        if (charts[f].count == 0)
-            charts[f] = (Chart){times_count_until(shared[f].times, shared[f].count, until), shared[f].times,
-                                shared[f].values};
+        if (charts[f].count)
+            span = MAX(span, end - charts[f].times[0]);
+    return span;
 }
 
 static int64_t newest_charted(const Chart *charts, size_t count)
@@ -226,9 +258,10 @@ Cases *cases_new(const Snapshot *snapshot, const char *const *items, const char 
             return NULL;
         if (end == TIME_LATEST)
             end = newest_charted(charts, width);
-        share_charts(shared, width, end, charts);
+        int64_t span = span_charted(charts, width, end);
+        share_charts(shared, width, end, span, charts);
         cases->cases[c] = (Case){items[c], charts, end == TIME_EARLIEST ? 0 : end,
-                                 copy_features(snapshot_attributes(snapshot, items[c]), label, next)};
+                                 copy_features(snapshot_attributes(snapshot, items[c]), label, next), span};
         next += cases->cases[c].attributes.count;
     }
     return g_steal_pointer(&cases);

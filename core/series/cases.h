@@ -18,6 +18,7 @@ typedef struct {
     /* Windows look back from here: the item's cutoff, or else its newest point. 0 if it has neither. */
     int64_t end;
     AttributeRow attributes; /* without the label and the cutoff */
+    int64_t span;            /* from the first point of its own to `end`; 0 if it has none */
 } Case;
 
 typedef struct {
@@ -44,6 +45,9 @@ Cases *cases_new(const Snapshot *snapshot, const char *const *items, const char 
 void cases_free(Cases *cases);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cases, cases_free)
 
+/* A chart without the shared points from before the case's span, if it has one. Windows and steps are sized on
+ * these, lest years of weather make them too coarse for items that last a day. */
+Chart case_chart_in_span(const Case *one, size_t field);
 size_t cases_point_count(const Cases *cases);
 /* For qsort and bsearch: the order of items, and of fields. */
 int cases_compare_names(const void *left, const void *right);

@@ -1,6 +1,9 @@
 /* Classifying and regressing, from a spec to predictions. */
 #include "core/compose/outcome/predictions.h"
+#include "core/compose/outcome/training.h"
 #include "core/evaluate/outcome_scores.h"
+#include "core/features/summaries.h"
+#include "core/models/outcome/case_steps.h"
 #include "tests/support/outcomes.h"
 
 #define QUICKLY "'label': 'outcome', 'params': {'features': 'windows', 'folds': 3}"
@@ -133,6 +136,46 @@ static void test_neither_later_data_nor_a_field_named_as_the_label_is_read(void 
     assert_memory_not_equal(before->numbers, later->numbers, sizeof(double[60][2]));
 }
 
+static void test_a_long_shared_field_does_not_coarsen_the_windows(void **state G_GNUC_UNUSED)
+{
+    enum { PAST = 5000 };
+    g_autoptr(Snapshot) ward = make_ward(20, 2, 5);
+    MadeTask *alone = made_task_new(ward, 2);
+    Summaries wanted = summaries_choose(alone->cases);
+    made_task_free(alone);
+    g_autofree double *weather = make_walk(&(Random){1}, PAST + WARD_STEPS);
+    add_series(ward, "", "weather", -PAST, 1, weather, PAST + WARD_STEPS);
+    g_autoptr(MadeTask) made = made_task_new(ward, 2);
+    assert_int_equal(summaries_choose(made->cases).lengths[0], wanted.lengths[0]);
+    CaseSteps steps = {0};
+    assert_succeeds(case_steps_choose(&steps, made->cases, CASE_MOST_STEPS, &error));
+    g_free(steps.choice.fields);
+    assert_near(steps.length, 1, 0);
+    const Case *first = made->cases->cases;
+    assert_int_equal(first->charts[2].count, 1000);
+    assert_near(first->charts[2].values[999], weather[PAST + first->end], 0);
+}
+
+static void test_an_item_with_nothing_to_read_is_not_taken_for_an_extreme(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Snapshot) ward = make_ward(200, 0, 6), bare = make_ward(0, 0, 6);
+    g_autoptr(Version) version = train_on(REGRESS, ward);
+    set_attribute(bare, "new", "unseen", NULL, 1);
+    g_autoptr(Predictions) predictions = predict_all(version, bare);
+    assert_near(predictions->rows[0].value, 0, 0.4);
+}
+
+static void test_the_plan_counts_the_flags_of_categories(void **state G_GNUC_UNUSED)
+{
+    enum { POINTS = 10000000, CATEGORIES = 10 };
+    g_autoptr(Spec) spec = try_spec(CLASSIFY, NULL);
+    g_autoptr(GHashTable) categories = g_hash_table_new(g_str_hash, g_str_equal);
+    g_hash_table_insert(categories, "state", GSIZE_TO_POINTER(CATEGORIES));
+    Catalog catalog = {COUNTS_STEPS, &(CatalogEntry){"a", "state", 1, POINTS, POINTS}, 1, .attributes = 1, .categories = categories};
+    g_autoptr(Plan) plan = outcome_plan(spec, &catalog, NULL);
+    assert_true(plan->bytes > (double)sizeof(double) * POINTS * CATEGORIES);
+}
+
 static void test_three_named_classes(void **state G_GNUC_UNUSED)
 {
     static const char *const names[] = {"low", "mid", "high"};
@@ -254,6 +297,9 @@ int main(void)
         cmocka_unit_test(test_a_rule_is_learnt_with_calibrated_probabilities),
         cmocka_unit_test(test_shuffled_labels_give_an_auroc_near_a_half),
         cmocka_unit_test(test_neither_later_data_nor_a_field_named_as_the_label_is_read),
+        cmocka_unit_test(test_a_long_shared_field_does_not_coarsen_the_windows),
+        cmocka_unit_test(test_an_item_with_nothing_to_read_is_not_taken_for_an_extreme),
+        cmocka_unit_test(test_the_plan_counts_the_flags_of_categories),
         cmocka_unit_test(test_three_named_classes),
         cmocka_unit_test(test_a_regression_covers_its_share),
         cmocka_unit_test(test_a_leak_is_named_and_can_be_ignored),

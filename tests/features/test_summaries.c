@@ -80,6 +80,9 @@ static void test_a_line_at_a_large_level_keeps_its_precision_and_its_windows_are
     assert_string_equal(words, "mean of HR over the last 24 h");
     assert_string_equal(slope, "slope of HR per hour over its whole history");
     assert_string_equal(name, "HR_mean_24h");
+    summaries.lengths[1] = 60 * G_TIME_SPAN_HOUR;
+    g_autofree char *uneven = summaries_short_name(&summaries, "HR", SUMMARY_OF_WINDOW + MEAN);
+    assert_string_equal(uneven, "HR_mean_60h");
 }
 
 static void test_no_points_and_huge_values_give_nothing_infinite(void **state)

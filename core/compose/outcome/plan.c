@@ -1,6 +1,7 @@
 #include "core/base/memory.h"
 #include "core/compose/outcome/lineup.h"
 #include "core/compose/outcome/training.h"
+#include "core/series/indicators.h"
 
 #define BYTES_PER_SERIES 300
 #define BYTES_PER_POINT 16
@@ -10,6 +11,12 @@
 #define USUAL_ATTRIBUTES 8
 #define USUAL_CLASSES 2
 
+/* A field of categories is read as a chart of flags for each of its commonest. */
+static size_t flag_charts(const Catalog *catalog, const char *field)
+{
+    return MIN(catalog_categories(catalog, field), INDICATORS_MOST);
+}
+
 static OutcomeShape guess_shape(const Spec *spec, const Catalog *catalog)
 {
     OutcomeShape shape = {.classes = spec->task == SPEC_CLASSIFY ? USUAL_CLASSES : 0};
@@ -17,14 +24,14 @@ static OutcomeShape guess_shape(const Spec *spec, const Catalog *catalog)
     size_t shared = 0;
     for (size_t e = 0; e < catalog->count; e++) {
         const CatalogEntry *entry = &catalog->entries[e];
-        g_hash_table_add(fields, entry->field);
-        *(*entry->item ? &shape.points : &shared) += entry->count;
+        size_t flags = flag_charts(catalog, entry->field), charts = MAX(flags, 1);
+        shape.fields += g_hash_table_add(fields, entry->field) ? charts : 0;
+        *(*entry->item ? &shape.points : &shared) += charts * entry->count;
         shape.cases += *entry->item && (e == 0 || !g_str_equal(entry->item, entry[-1].item));
     }
     if (shape.cases == 0)
         shape.cases = catalog->attributes / USUAL_ATTRIBUTES + 1;
     shape.points += shared * shape.cases;
-    shape.fields = g_hash_table_size(fields);
     shape.attributes = catalog->attributes / shape.cases;
     return shape;
 }
@@ -45,7 +52,8 @@ Plan *outcome_plan(const Spec *spec, const Catalog *catalog, GError **error)
     for (const CatalogEntry *entry = catalog->entries; entry < catalog->entries + catalog->count; entry++) {
         selection->ranges[selection->count++] =
             (SeriesRange){entry->item, entry->field, TIME_EARLIEST, TIME_LATEST, 0};
-        plan->bytes += BYTES_PER_SERIES + BYTES_PER_POINT * (double)entry->count;
+        size_t point_bytes = BYTES_PER_POINT + flag_charts(catalog, entry->field) * sizeof(double);
+        plan->bytes += BYTES_PER_SERIES + (double)(point_bytes * entry->count);
         plan->seconds += SECONDS_PER_POINT * (double)entry->count;
     }
     OutcomeShape shape = guess_shape(spec, catalog);

@@ -22,11 +22,11 @@ static void measure_case(const FieldChoice *choice, const Case *of, double *span
     *span = 0;
     *gap = INFINITY;
     for (size_t f = 0; f < choice->count; f++) {
-        const Chart *chart = &of->charts[choice->fields[f]];
-        if (chart->count)
-            *span = fmax(*span, time_between(chart->times[0], of->end));
-        for (size_t k = 1; k < chart->count; k++)
-            *gap = fmin(*gap, time_between(chart->times[k - 1], chart->times[k]));
+        Chart chart = case_chart_in_span(of, choice->fields[f]);
+        if (chart.count)
+            *span = fmax(*span, time_between(chart.times[0], of->end));
+        for (size_t k = 1; k < chart.count; k++)
+            *gap = fmin(*gap, time_between(chart.times[k - 1], chart.times[k]));
     }
 }
 

@@ -16,7 +16,7 @@ void tabular_pick(const MemberColumns *columns, const float *of_source, const fl
 {
     for (size_t c = 0; c < columns->count; c++) {
         float value = (c < columns->from_source ? of_source : of_attributes)[columns->picks[c]];
-        row[c] = CLAMP(value, -LARGEST_VALUE, LARGEST_VALUE);
+        row[c] = isnan(value) ? columns->stand_ins[c] : CLAMP(value, -LARGEST_VALUE, LARGEST_VALUE);
     }
 }
 
@@ -126,7 +126,7 @@ static void add_parts(const Reading *reading, const MemberColumns *columns, cons
     const Cases *cases = reading->request.cases;
     for (size_t c = 0; c < columns->from_source; c++) {
         g_autofree char *name = model->source->describe(model->state, cases, columns->picks[c]);
-        add_part(entries, name, json_real(reading->rows[c]), parts[c] / (double)model->count);
+        add_part(entries, name, json_real(reading->of_source[columns->picks[c]]), parts[c] / (double)model->count);
     }
     for (size_t c = columns->from_source; c < columns->count; c++) {
         const char *name = attribute_columns_name(&columns->attributes, columns->picks[c]);
@@ -191,6 +191,7 @@ static void columns_transfer(Archive *archive, const Tabular *model, MemberColum
     archive_count(archive, &columns->count);
     archive_size(archive, &columns->from_source, columns->count);
     ARCHIVE_ARRAY(archive, columns->picks, columns->count);
+    ARCHIVE_ARRAY(archive, columns->stand_ins, columns->count);
     for (size_t c = 0; c < columns->count && archive_ok(archive); c++)
         archive_require(archive,
                         columns->picks[c] < (c < columns->from_source ? model->source->width(model->state)
@@ -221,6 +222,7 @@ void tabular_clear(void *state)
     for (size_t m = 0; m < model->count; m++) {
         attribute_columns_clear(&model->columns[m].attributes);
         g_free(model->columns[m].picks);
+        g_free(model->columns[m].stand_ins);
         model->method->clear(tabular_member(model, m));
     }
     if (model->state && model->source->clear)

@@ -36,6 +36,7 @@ typedef struct {
     AttributeColumns attributes;
     size_t count, from_source;
     uint32_t *picks; /* [count] positions among the source's columns, or the attributes' */
+    float *stand_ins; /* [count] for a missing value; NaN where the method learnt what that means */
 } MemberColumns;
 
 typedef struct {

@@ -6,6 +6,7 @@
 #include "core/base/random.h"
 #include "core/models/outcome/params.h"
 #include "core/models/outcome/screen.h"
+#include "core/models/outcome/stand_ins.h"
 #include "core/models/outcome/table_loss.h"
 #include "core/models/outcome/tabular.h"
 
@@ -208,6 +209,17 @@ static bool examples_start(Examples *examples, size_t count, size_t width, GErro
     return examples->features && examples->targets;
 }
 
+static void fill_fitted(const Lesson *lesson, MemberColumns *columns, Examples *fitted)
+{
+    columns->stand_ins = g_new(float, columns->count + 1);
+    for (size_t c = 0; c < columns->count; c++)
+        columns->stand_ins[c] = NAN;
+    memcpy(fitted->targets, lesson->labels, lesson->count * sizeof(float));
+    for (size_t k = 0; k < lesson->count; k++)
+        tabular_pick(columns, lesson->of_source[k], lesson->of_attributes[k], fitted->features + k * columns->count);
+    stand_ins_learn(fitted, columns->stand_ins);
+}
+
 static bool make_tables(void *context, size_t member, GError **error)
 {
     Making *making = context;
@@ -227,10 +239,7 @@ static bool make_tables(void *context, size_t member, GError **error)
         !examples_start(held_out, making->plan.rows - lesson.count, columns->count, error))
         return false;
     making->tables[member].from_source = columns->from_source;
-    memcpy(fitted->targets, lesson.labels, lesson.count * sizeof(float));
-    for (size_t k = 0; k < lesson.count; k++)
-        tabular_pick(columns, lesson.of_source[k], lesson.of_attributes[k],
-                     fitted->features + k * columns->count);
+    fill_fitted(&lesson, columns, fitted);
     g_autofree float *of_attributes = g_new(float, columns->attributes.width + 1);
     for (size_t k = 0, at = 0; k < making->plan.rows; k++)
         if (making->folds[k] == member) {
