@@ -140,9 +140,10 @@ libforecastd_a_SOURCES = \
 	core/models/outcome/networks.h core/models/outcome/params.c core/models/outcome/params.h \
 	core/models/outcome/rank_ridge.c core/models/outcome/rank_ridge.h core/models/outcome/rank_ridge_fit.c \
 	core/models/outcome/rank_ridge_parts.h core/models/outcome/screen.c core/models/outcome/screen.h \
-	core/models/outcome/table_loss.c core/models/outcome/table_loss.h core/models/outcome/tabular.c \
-	core/models/outcome/tabular.h core/models/outcome/tabular_fit.c core/models/outcome/trees.c \
-	core/models/outcome/trees.h core/models/outcome/windows.c core/models/outcome/windows.h \
+	core/models/outcome/stand_ins.c core/models/outcome/stand_ins.h core/models/outcome/table_loss.c \
+	core/models/outcome/table_loss.h core/models/outcome/tabular.c core/models/outcome/tabular.h \
+	core/models/outcome/tabular_fit.c core/models/outcome/trees.c core/models/outcome/trees.h \
+	core/models/outcome/windows.c core/models/outcome/windows.h \
 	core/models/seq2seq/seq2seq.c core/models/seq2seq/seq2seq.h \
 	core/models/tactis/attentional.c core/models/tactis/attentional.h \
 	core/models/tactis/attentional_attend.c core/models/tactis/attentional_attend.h \

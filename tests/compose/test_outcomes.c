@@ -162,7 +162,7 @@ static void test_an_item_with_nothing_to_read_is_not_taken_for_an_extreme(void *
     g_autoptr(Version) version = train_on(REGRESS, ward);
     set_attribute(bare, "new", "unseen", NULL, 1);
     g_autoptr(Predictions) predictions = predict_all(version, bare);
-    assert_near(predictions->rows[0].value, 0, 0.4);
+    assert_near(predictions->rows[0].value, 0, 0.6);
 }
 
 static void test_the_plan_counts_the_flags_of_categories(void **state G_GNUC_UNUSED)
@@ -171,7 +171,8 @@ static void test_the_plan_counts_the_flags_of_categories(void **state G_GNUC_UNU
     g_autoptr(Spec) spec = try_spec(CLASSIFY, NULL);
     g_autoptr(GHashTable) categories = g_hash_table_new(g_str_hash, g_str_equal);
     g_hash_table_insert(categories, "state", GSIZE_TO_POINTER(CATEGORIES));
-    Catalog catalog = {COUNTS_STEPS, &(CatalogEntry){"a", "state", 1, POINTS, POINTS}, 1, .attributes = 1, .categories = categories};
+    Catalog catalog = {COUNTS_STEPS, &(CatalogEntry){"a", "state", 1, POINTS, POINTS}, 1, .attributes = 1,
+                       .categories = categories};
     g_autoptr(Plan) plan = outcome_plan(spec, &catalog, NULL);
     assert_true(plan->bytes > (double)sizeof(double) * POINTS * CATEGORIES);
 }

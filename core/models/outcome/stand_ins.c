@@ -20,7 +20,7 @@ void stand_ins_learn(Examples *table, float *stand_ins)
         if (gaps > few)
             continue;
         ranks_learn(column, table->count, width, knots);
-        stand_ins[c] = knots[RANK_KNOTS / 2];
+        stand_ins[c] = (knots[RANK_KNOTS / 2 - 1] + knots[RANK_KNOTS / 2]) / 2;
         for (size_t g = 0; g < gaps; g++)
             column[rows[g] * width] = stand_ins[c];
     }
