@@ -4,20 +4,28 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/base/statistics.h"
+
 enum { LEAST_ROWS = 2 };
-#define FURTHEST 1e6 /* deviations */
+#define FURTHEST 1e6       /* deviations */
+#define DECILES_APART 2.56 /* deviations, in a normal distribution */
+/* A deviation this many times what the deciles suggest comes from a few wild values, such as 99999 for
+ * unknown. */
+#define WILD 30
 
 /* What the rows hold under one name. */
 typedef struct {
     const char *name;
     size_t numbers, words;
     double first, sum, squares; /* the sums are about the first number */
+    GArray *values;             /* the numbers */
     GHashTable *counts;         /* of each category */
 } Tally;
 
 static void tally_free(void *tally)
 {
     g_hash_table_unref(((Tally *)tally)->counts);
+    g_array_unref(((Tally *)tally)->values);
     g_free(tally);
 }
 
@@ -36,6 +44,7 @@ static void tally_add(Tally *tally, const Attribute *attribute)
     }
     tally->first = tally->numbers++ ? tally->first : attribute->number;
     double value = attribute->number - tally->first;
+    g_array_append_val(tally->values, attribute->number);
     tally->sum += value;
     tally->squares += value * value;
 }
@@ -52,7 +61,8 @@ static GPtrArray *tally_all(const AttributeRow *rows, size_t count, const char *
             Tally *tally = g_hash_table_lookup(index, attribute->name);
             if (!tally) {
                 tally = g_new(Tally, 1);
-                *tally = (Tally){attribute->name, .counts = g_hash_table_new(g_str_hash, g_str_equal)};
+                *tally = (Tally){attribute->name, .values = g_array_new(false, false, sizeof(double)),
+                                 .counts = g_hash_table_new(g_str_hash, g_str_equal)};
                 g_hash_table_insert(index, attribute->name, tally);
                 g_ptr_array_add(tallies, tally);
             }
@@ -94,8 +104,16 @@ static bool learn_categories(Trait *trait, Tally *tally, size_t rows)
 static bool learn_scale(Trait *trait, const Tally *tally, size_t rows)
 {
     double count = (double)tally->numbers, mean = tally->sum / count;
-    double deviation = sqrt(fmax(tally->squares / count - mean * mean, 0));
+    double deviation = sqrt(fmax(tally->squares / count - mean * mean, 0)),
+           *sorted = (void *)tally->values->data;
     trait->centre = tally->first + mean;
+    sort_doubles(sorted, tally->numbers);
+    size_t tenth = tally->numbers / 10;
+    double usual = (sorted[tally->numbers - 1 - tenth] - sorted[tenth]) / DECILES_APART;
+    if (isnormal(usual) && (deviation > WILD * usual || !isfinite(tally->squares))) {
+        trait->centre = sorted[tally->numbers / 2];
+        deviation = usual;
+    }
     trait->scale = isnormal(deviation) ? deviation : 1;
     return isfinite(trait->centre) && (isnormal(deviation) || tally->numbers < rows);
 }

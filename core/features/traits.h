@@ -26,8 +26,8 @@ typedef struct {
  * `excluded` (NULL-terminated, or NULL). A category needs two rows, since one that is a single item's own, as
  * a name is, carries over to no other. */
 void traits_learn(Traits *traits, const AttributeRow *rows, size_t count, const char *const *excluded);
-/* Fills out[count] with each number in deviations from its centre, or NaN if missing, and each category's
- * code. */
+/* Fills out[count] with each number in deviations from its centre (of the usual values, if a few are wild),
+ * or NaN if missing, and each category's code. */
 void traits_encode(const Traits *traits, AttributeRow row, float *out);
 
 void traits_copy(Traits *copy, const Traits *traits);

@@ -177,6 +177,22 @@ static void test_the_plan_counts_the_flags_of_categories(void **state G_GNUC_UNU
     assert_true(plan->bytes > (double)sizeof(double) * POINTS * CATEGORIES);
 }
 
+static void test_wild_attributes_are_borne_and_a_wild_label_is_named(void **state G_GNUC_UNUSED)
+{
+    const char *keys = REGRESS ", 'ignore': ['pulse', 'noise']";
+    g_autoptr(Snapshot) ward = make_ward(60, 0, 7);
+    for (size_t i = 0; i < 60; i++)
+        set_attribute(ward, label_of(ward, i)->item, "age", NULL,
+                      i < 3 ? 1e15 : label_of(ward, i)->number + (double)(i % 3));
+    g_autoptr(Version) borne = train_on(keys, ward);
+    g_autofree char *none = warnings_of(borne);
+    assert_string_equal(none, "[]");
+    label_of(ward, 7)->number = 99999;
+    g_autoptr(Version) ruined = train_on(keys, ward);
+    g_autofree char *warnings = warnings_of(ruined);
+    assert_contains(warnings, "p00007\\\", 99999, is so far out");
+}
+
 static void test_three_named_classes(void **state G_GNUC_UNUSED)
 {
     static const char *const names[] = {"low", "mid", "high"};
@@ -301,6 +317,7 @@ int main(void)
         cmocka_unit_test(test_a_long_shared_field_does_not_coarsen_the_windows),
         cmocka_unit_test(test_an_item_with_nothing_to_read_is_not_taken_for_an_extreme),
         cmocka_unit_test(test_the_plan_counts_the_flags_of_categories),
+        cmocka_unit_test(test_wild_attributes_are_borne_and_a_wild_label_is_named),
         cmocka_unit_test(test_three_named_classes),
         cmocka_unit_test(test_a_regression_covers_its_share),
         cmocka_unit_test(test_a_leak_is_named_and_can_be_ignored),

@@ -5,6 +5,7 @@
 #include "core/base/memory.h"
 
 #define MOST_NAMES_SHOWN 20
+#define LEAST_FOR_WILD_LABEL 30
 
 static bool refuse_label(const Spec *spec, const Snapshot *snapshot, GError **error)
 {
@@ -87,6 +88,27 @@ static bool make_cases(Study *study, const Spec *spec, const Snapshot *snapshot,
     return study->cases != NULL;
 }
 
+static bool heeds_a_series(const Spec *spec, const Snapshot *snapshot)
+{
+    for (size_t s = 0; s < snapshot->series_count; s++)
+        if (!is_ignored(spec, snapshot->series[s].field))
+            return true;
+    return false;
+}
+
+/* The labels of a regression are standardised, so their squares add up to their count. */
+static void warn_of_wild_label(const Study *study)
+{
+    size_t count = study->cases->count;
+    for (size_t c = 0; !study->labelling.class_count && count >= LEAST_FOR_WILD_LABEL && c < count; c++)
+        if (2 * study->labels[c] * study->labels[c] > (double)count)
+            json_array_append_new(
+                study->warnings,
+                json_sprintf("the label of the item \"%s\", %g, is so far out that it weighs more than all "
+                             "the others; if it is a mistake or stands for unknown, delete it",
+                             study->items[c], labelling_decode(&study->labelling, study->labels[c])));
+}
+
 /* What the user most likely did not mean. */
 static void review(const Study *study, const Spec *spec, const Snapshot *snapshot)
 {
@@ -103,7 +125,7 @@ static void review(const Study *study, const Spec *spec, const Snapshot *snapsho
         empty += points == 0;
         cut += attribute_find(snapshot_attributes(snapshot, item->item), CUTOFF_ATTRIBUTE) != NULL;
     }
-    if (snapshot->series_count > 0 && 2 * empty > count)
+    if (heeds_a_series(spec, snapshot) && 2 * empty > count)
         json_array_append_new(study->warnings,
                               json_sprintf("%zu of the %zu labelled items have no point to read; check their "
                                            "cutoffs, and that both tables spell the items alike",
@@ -123,6 +145,7 @@ bool study_prepare(Study *study, const Spec *spec, const Snapshot *snapshot, GEr
         !make_cases(study, spec, snapshot, error))
         return false;
     review(study, spec, snapshot);
+    warn_of_wild_label(study);
     size_t inputs = study->cases->field_count;
     for (size_t c = 0; c < study->cases->count; c++)
         inputs += study->cases->cases[c].attributes.count;
