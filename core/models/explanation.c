@@ -25,10 +25,13 @@ json_t *explain_part(const Explanation *explanation, size_t position, const char
     json_t *entry = explanation->accounts[position].entry;
     if (!json_object_get(entry, "parts"))
         json_object_set_new(entry, "parts", json_array());
-    json_t *parts = json_object_get(entry, "parts"),
-           *last = json_array_get(parts, json_array_size(parts) - 1);
-    if (json_object_get(last, "share") && g_str_equal(json_string_value(json_object_get(last, "name")), name))
-        return add_to_part(last, values);
+    json_t *parts = json_object_get(entry, "parts");
+    for (size_t p = 0; p < json_array_size(parts); p++) {
+        json_t *earlier = json_array_get(parts, p);
+        if (json_object_get(earlier, "share") &&
+            g_str_equal(json_string_value(json_object_get(earlier, "name")), name))
+            return add_to_part(earlier, values);
+    }
     json_t *part =
         json_pack("{ss sn so}", "name", name, "share", "values", numbers_to_json(values, explanation->steps));
     return json_array_append_new(parts, part) == 0 ? part : NULL;

@@ -32,7 +32,7 @@ typedef struct {
 /* A forecast's level and its parts must add up to its point forecast. The level comes first, and has no share
  * in the movement around it. A forecast that is given neither is told as its last value and the change. */
 void explain_level(const Explanation *explanation, size_t position, double level);
-/* Copies values[steps]. Returns the part, borrowed, to take more keys. Parts of one name in a row add up to
+/* Copies values[steps]. Returns the part, borrowed, to take more keys. Movements of one name add up to
  * one, as those of the channels of a field of categories should. */
 json_t *explain_part(const Explanation *explanation, size_t position, const char *name, const double *values);
 /* The part that takes a forecast from without[steps] to with[steps]. */

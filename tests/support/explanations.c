@@ -36,8 +36,11 @@ static void assert_sum(const json_t *entry, const char *total)
         assert_near(sum, number_at(entry, total, step), 1e-6 * size);
     }
     double shares = 0;
-    json_array_foreach (parts, p, part)
+    json_array_foreach (parts, p, part) {
         shares += number_of(part, "share");
+        for (size_t earlier = 1; earlier < p; earlier++)
+            assert_string_not_equal(text_of(part, "name"), text_of(nth(entry, "parts", earlier), "name"));
+    }
     assert_true(shares == 0 || fabs(shares - 1) < 1e-9);
     assert_null(json_object_get(nth(entry, "parts", 0), "share"));
 }
