@@ -121,6 +121,14 @@ static bool review_fields(const Review *review, const Snapshot *points, GError *
     return true;
 }
 
+/* Of an item that the model forecasts, and to which nothing has happened so far. */
+static bool is_first_event(const Review *review, const Series *series, size_t channel)
+{
+    const Layout *layout = &review->version->layout;
+    return layout_holds_events(layout, channel) &&
+           catalog_find(review->catalog, series->item, layout->channels[0]);
+}
+
 /* A mistyped or forgotten item starts a series of its own. One of a shared covariate would take the place of
  * all its values for that item, not only of those at the times given. */
 static bool review_new_series(const Review *review, const Snapshot *points, GError **error)
@@ -138,7 +146,8 @@ static bool review_new_series(const Review *review, const Snapshot *points, GErr
                 "points: all items share the field \"%s\", so \"%s\" has none of its own to change; give "
                 "it in rows that name no item",
                 series->field, series->item);
-        first = count++ ? first : series;
+        if (!is_first_event(review, series, channel))
+            first = count++ ? first : series;
     }
     if (first)
         WARN(review,

@@ -5,6 +5,8 @@
 #include "core/compose/resolve.h"
 
 #define FIELDS_TO_LIST 8
+/* A field of numbers with points at fewer of its steps than this would leave gaps in most horizons. */
+#define DENSE_SHARE 0.9
 
 enum { IN_SHARED_ITEM = 1, IN_OTHER_ITEM = 2, NAMED = 4, OF_CATEGORIES = 8 };
 
@@ -67,12 +69,13 @@ static bool mark_named(Fields *fields, char **names, const char *key, const Spec
         for (size_t f = 0; f < MIN(fields->names->len, FIELDS_TO_LIST); f++)
             g_string_append_printf(known, "%s\"%s\"", f ? ", " : "", (char *)fields->names->pdata[f]);
         g_string_append(known, fields->names->len > FIELDS_TO_LIST ? " and more" : "");
-        if (!is_target)
+        if (!is_target && !spec->where.count)
             g_string_append_printf(
                 known, "; a column of text is kept only if it is posted with categories=%s", *names);
         return FAIL(error, ERROR_UNPROCESSABLE,
-                    "%s names the field \"%s\", of which the dataset %s has no points%s; it has %s", key,
-                    *names, spec->dataset, spec->train_until ? " up to train_until" : "", known->str);
+                    "%s names the field \"%s\", of which the dataset %s has no points%s%s; it has %s", key,
+                    *names, spec->dataset, spec->where.count ? " among the items of where" : "",
+                    spec->train_until ? " up to train_until" : "", known->str);
     }
     return true;
 }
@@ -166,6 +169,15 @@ static bool is_calendar(const Catalog *catalog, const CatalogEntry *entry, Perio
     return catalog_categories(catalog, entry->field) && 2 * (double)entry->count < fmin(steps, usual);
 }
 
+/* As one posted on weekdays only, or by the month. It passes until the grid is known. */
+static bool is_sparse(const Spec *spec, const Catalog *catalog, const CatalogEntry *entry, const Grid *grid)
+{
+    if (!grid || spec->irregular || catalog_categories(catalog, entry->field))
+        return false;
+    return (double)entry->count <
+           DENSE_SHARE * (double)(grid_index(grid, entry->last) - grid_index(grid, entry->first));
+}
+
 bool resolve_known(const Spec *spec, const Catalog *catalog, const Grid *grid, Period frequency,
                    Layout *layout, GError **error)
 {
@@ -186,6 +198,8 @@ bool resolve_known(const Spec *spec, const Catalog *catalog, const Grid *grid, P
             continue;
         if (is_calendar(catalog, entry, frequency, usual))
             votes[channel] += entry->last > end;
+        else if (is_sparse(spec, catalog, entry, grid))
+            votes[channel]--;
         else
             votes[channel] += covers(grid, frequency, end, entry->last, lengths.horizon) ? 1 : -1;
     }

@@ -33,6 +33,8 @@ static size_t cut_series(const Trial *trial, size_t steps, Series *cut, int64_t 
     for (size_t s = 0; s < snapshot->series_count; s++)
         ends[s] = latest;
     for (const Track *track = panel->tracks; track < panel->tracks + panel->track_count; track++) {
+        if (track->series->count == 0)
+            continue;
         size_t s =
             (size_t)(snapshot_find(snapshot, track->series->item, track->series->field) - snapshot->series);
         if (panel_is_target(panel, track))

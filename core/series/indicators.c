@@ -53,26 +53,46 @@ static int64_t first_step_needed(const Layout *layout, const Snapshot *snapshot,
     return first;
 }
 
+/* Zeros at every step that the item of the series `beside` can need. */
+static double *lay_zeros(Track *track, const Series *beside, const Snapshot *snapshot, const Panel *panel,
+                         GError **error)
+{
+    const Layout *layout = panel->layout;
+    int64_t now = grid_index(&layout->grid, panel->until);
+    size_t ahead = layout_is_known(layout, track->channel) ? layout->events_ahead : 0;
+    track->grid = layout->grid;
+    track->first = first_step_needed(layout, snapshot, beside, now);
+    track->length = (size_t)(now - track->first) + 1 + ahead;
+    double *values = TRY_NEW(double, track->length, error);
+    track->values = values;
+    return values;
+}
+
+bool indicators_lay_no_events(Track *track, const Series *beside, const Snapshot *snapshot, Panel *panel,
+                              GError **error)
+{
+    Series *empty = g_new(Series, 1);
+    *empty = (Series){.item = beside->item, .field = panel->layout->channels[track->channel]};
+    track->series = empty;
+    g_ptr_array_add(panel->buffers, empty);
+    double *values = lay_zeros(track, beside, snapshot, panel, error);
+    g_ptr_array_add(panel->buffers, values);
+    return values;
+}
+
 /* A step without a point is 0, also before the first and after the last. */
 static double *lay_events(Track *track, const Snapshot *snapshot, const double *flags, const Panel *panel,
                           GError **error)
 {
-    const Layout *layout = panel->layout;
-    const Grid *grid = &layout->grid;
+    const Grid *grid = &panel->layout->grid;
     const Series *series = track->series;
-    int64_t now = grid_index(grid, panel->until);
-    size_t ahead = layout_is_known(layout, track->channel) ? layout->events_ahead : 0;
-    track->grid = *grid;
-    track->first = first_step_needed(layout, snapshot, series, now);
-    track->length = (size_t)(now - track->first) + 1 + ahead;
-    double *values = TRY_NEW(double, track->length, error);
+    double *values = lay_zeros(track, series, snapshot, panel, error);
     double share = grid->folds ? period_length(grid->native) / period_length(grid->period) : 1;
     for (size_t k = 0; values && k < series->count; k++) {
         int64_t step = flags[k] != 0 ? grid_index(grid, series->times[k]) - track->first : -1;
         if (step >= 0 && step < (int64_t)track->length)
             values[step] = fmin(values[step] + share, 1);
     }
-    track->values = values;
     return values;
 }
 

@@ -20,3 +20,7 @@ bool indicators_check_type(const Layout *layout, size_t channel, const Snapshot 
 /* As track_lay, for the channel `track->channel` of a series of the snapshot. What the track points to is
  * added to the panel's buffers. */
 bool indicators_lay(Track *track, const Snapshot *snapshot, Panel *panel, GError **error);
+/* The same for a field of events of which an item has none. `beside` is another of its series in the
+ * snapshot. The track's own series is empty. */
+bool indicators_lay_no_events(Track *track, const Series *beside, const Snapshot *snapshot, Panel *panel,
+                              GError **error);

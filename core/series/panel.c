@@ -22,8 +22,10 @@ static int compare_channels(const void *left, const void *right)
     return (a->channel > b->channel) - (a->channel < b->channel);
 }
 
-static bool lay_numbers(Track *track, Panel *panel, GError **error)
+bool panel_lay_track(Panel *panel, const Snapshot *snapshot, Track *track, GError **error)
 {
+    if (layout_category(panel->layout, track->channel))
+        return indicators_lay(track, snapshot, panel, error);
     double *values = track_lay(track, track->series, panel->layout, panel->until, error);
     g_ptr_array_add(panel->buffers, values);
     return values;
@@ -33,8 +35,7 @@ static bool add_track(Builder *builder, const Series *series, size_t channel, GE
 {
     const Layout *layout = builder->panel->layout;
     Track track = {.channel = channel, .scale = 1, .series = series};
-    if (layout_category(layout, channel) ? !indicators_lay(&track, builder->snapshot, builder->panel, error)
-                                         : !lay_numbers(&track, builder->panel, error))
+    if (!panel_lay_track(builder->panel, builder->snapshot, &track, error))
         return false;
     if (track.length == 0)
         return true;
@@ -65,14 +66,33 @@ static Track *sort_tracks_from(GArray *tracks, size_t first)
     return start;
 }
 
+/* To the item whose tracks, by channel, are those from `first` on. */
+static bool add_absent_events(Builder *builder, size_t first, GError **error)
+{
+    const Layout *layout = builder->panel->layout;
+    GArray *tracks = builder->tracks;
+    size_t present = tracks->len - first;
+    for (size_t channel = layout->target_count; channel < layout->channel_count; channel++) {
+        const Track *own = &g_array_index(tracks, Track, first);
+        Track track = {.channel = channel, .scale = 1};
+        if (!layout_holds_events(layout, channel) ||
+            bsearch(&track, own, present, sizeof track, compare_channels))
+            continue;
+        if (!indicators_lay_no_events(&track, own->series, builder->snapshot, builder->panel, error))
+            return false;
+        g_array_append_val(tracks, track);
+    }
+    return true;
+}
+
 /* Makes an item of the tracks from `first` on, or drops them if none is a target. */
-static void close_item(Builder *builder, const char *name, size_t first)
+static bool close_item(Builder *builder, const char *name, size_t first, GError **error)
 {
     GArray *tracks = builder->tracks;
     size_t own = tracks->len - first;
     if (own == 0 || !panel_is_target(builder->panel, sort_tracks_from(tracks, first))) {
         g_array_set_size(tracks, first);
-        return;
+        return true;
     }
     for (size_t k = 0; k < builder->shared->len; k++) {
         const Track *shared = &g_array_index(builder->shared, Track, k);
@@ -80,10 +100,14 @@ static void close_item(Builder *builder, const char *name, size_t first)
             g_array_append_val(tracks, *shared);
     }
     sort_tracks_from(tracks, first);
+    if (!add_absent_events(builder, first, error))
+        return false;
+    sort_tracks_from(tracks, first);
     PanelItem item = {.name = name,
                       .track_count = tracks->len - first,
                       .attributes = snapshot_attributes(builder->snapshot, name)};
     g_array_append_val(builder->items, item);
+    return true;
 }
 
 static bool add_items(Builder *builder, GError **error)
@@ -95,7 +119,8 @@ static bool add_items(Builder *builder, GError **error)
         if (!add_tracks(builder, series, error))
             return false;
         if (s + 1 == snapshot->series_count || strcmp(series->item, series[1].item) != 0) {
-            close_item(builder, series->item, first);
+            if (!close_item(builder, series->item, first, error))
+                return false;
             first = builder->tracks->len;
         }
     }

@@ -22,7 +22,8 @@ typedef struct {
     /* Mean and deviation of the values that training saw before the held-out steps (for a new series, of
      * those at hand). `scale` is positive even for a constant series. */
     double centre, scale;
-    /* The points that it was laid from. Those of categories hold codes, unless the layout is irregular. */
+    /* The points that it was laid from. Those of categories hold codes, unless the layout is irregular.
+     * It is empty for a field of events of which the item has none. */
     const Series *series;
 } Track;
 
@@ -56,6 +57,10 @@ Panel *panel_new(const Snapshot *snapshot, const Layout *layout, GError **error)
 Panel *panel_new_until(const Snapshot *snapshot, const Layout *layout, int64_t until, GError **error);
 void panel_free(Panel *panel);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Panel, panel_free)
+
+/* Lays `track->series`, which is of the panel's snapshot, as the channel `track->channel`. The track is not
+ * added to the panel, but its values last as long. Its length may come to 0. */
+bool panel_lay_track(Panel *panel, const Snapshot *snapshot, Track *track, GError **error);
 
 /* NULL if there is none. */
 const PanelItem *panel_item(const Panel *panel, const char *name);

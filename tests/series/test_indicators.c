@@ -81,6 +81,34 @@ static void test_a_step_without_an_event_is_zero(void **state)
     assert_channel(panel, 2, "E", "0010000000000000.");
 }
 
+static void test_an_item_without_any_event_has_zeros(void **state)
+{
+    (void)state;
+    g_autoptr(Snapshot) snapshot = with_target(12);
+    add_letters(snapshot, "b", "promotion", "  E   E      E");
+    add_series(snapshot, "b", "y", 0, 1, snapshot->series[0].values, 12);
+    g_auto(Layout) layout = {0};
+    g_autoptr(Panel) panel = lay(snapshot, "'horizon': 4", &layout);
+    assert_channel(panel, 1, "E", "0000000000000000.");
+}
+
+static void test_numbers_with_regular_gaps_are_not_known_by_default(void **state)
+{
+    (void)state;
+    double daily[70], weekdays[70];
+    for (size_t t = 0; t < 70; t++) {
+        daily[t] = (double)t;
+        weekdays[t] = t % 7 < 5 ? daily[t] : NAN;
+    }
+    g_autoptr(Snapshot) snapshot = with_target(50);
+    add_series(snapshot, "", "daily", 0, 1, daily, 70);
+    add_series(snapshot, "", "weekdays", 0, 1, weekdays, 70);
+    g_auto(Layout) layout = {0};
+    g_autoptr(Panel) panel = lay(snapshot, "'horizon': 7", &layout);
+    assert_int_equal(layout.known_count, 1);
+    assert_string_equal(layout.channels[2], "daily");
+}
+
 static void test_folding_gives_shares_and_irregular_times_keep_their_points(void **state)
 {
     (void)state;
@@ -154,6 +182,8 @@ int main(void)
         cmocka_unit_test(test_each_category_seen_with_the_targets_gets_a_channel),
         cmocka_unit_test(test_rare_categories_share_a_channel),
         cmocka_unit_test(test_a_step_without_an_event_is_zero),
+        cmocka_unit_test(test_an_item_without_any_event_has_zeros),
+        cmocka_unit_test(test_numbers_with_regular_gaps_are_not_known_by_default),
         cmocka_unit_test(test_folding_gives_shares_and_irregular_times_keep_their_points),
         cmocka_unit_test(test_a_saved_version_knows_categories_by_their_text),
         cmocka_unit_test(test_a_new_category_does_not_spare_a_version_the_comparison),
