@@ -35,19 +35,19 @@ libforecastd_a_SOURCES = \
 	core/compose/forecast.h core/compose/forecast_checks.c core/compose/forecast_checks.h \
 	core/compose/forecast_choice.c core/compose/forecast_choice.h core/compose/forecast_history.c \
 	core/compose/forecast_history.h core/compose/forecast_mixture.c core/compose/forecast_mixture.h \
-	core/compose/forecast_newcomers.c core/compose/forecast_newcomers.h core/compose/forecast_request.c \
-	core/compose/forecast_request.h core/compose/forecast_scope.c core/compose/forecast_scope.h \
-	core/compose/forecast_selection.c core/compose/in_memory.c core/compose/in_memory.h \
-	core/compose/json_values.c core/compose/json_values.h core/compose/kinds.c core/compose/kinds.h \
-	core/compose/last_year.c core/compose/last_year.h core/compose/outlook.c core/compose/outlook.h \
-	core/compose/outlook_marginals.c core/compose/overlay_review.c core/compose/overlay_review.h \
-	core/compose/params.c core/compose/params.h core/compose/path_summary.c core/compose/path_summary.h \
-	core/compose/plan.c core/compose/plan.h core/compose/promotion.c core/compose/promotion.h \
-	core/compose/report.c core/compose/report.h core/compose/resolve.c core/compose/resolve.h \
-	core/compose/resolve_channels.c core/compose/retrain.c core/compose/retrain.h core/compose/spec.c \
-	core/compose/spec.h core/compose/steadying.c core/compose/steadying.h core/compose/train.c \
-	core/compose/train.h core/compose/trial.c core/compose/version.c core/compose/version.h \
-	core/compose/version_parts.h \
+	core/compose/forecast_newcomers.c core/compose/forecast_newcomers.h core/compose/forecast_plans.c \
+	core/compose/forecast_plans.h core/compose/forecast_request.c core/compose/forecast_request.h \
+	core/compose/forecast_scope.c core/compose/forecast_scope.h core/compose/forecast_selection.c \
+	core/compose/in_memory.c core/compose/in_memory.h core/compose/json_values.c core/compose/json_values.h \
+	core/compose/kinds.c core/compose/kinds.h core/compose/last_year.c core/compose/last_year.h \
+	core/compose/outlook.c core/compose/outlook.h core/compose/outlook_marginals.c \
+	core/compose/overlay_review.c core/compose/overlay_review.h core/compose/params.c core/compose/params.h \
+	core/compose/path_summary.c core/compose/path_summary.h core/compose/plan.c core/compose/plan.h \
+	core/compose/promotion.c core/compose/promotion.h core/compose/report.c core/compose/report.h \
+	core/compose/resolve.c core/compose/resolve.h core/compose/resolve_channels.c core/compose/retrain.c \
+	core/compose/retrain.h core/compose/spec.c core/compose/spec.h core/compose/steadying.c \
+	core/compose/steadying.h core/compose/train.c core/compose/train.h core/compose/trial.c \
+	core/compose/version.c core/compose/version.h core/compose/version_parts.h \
 	core/compose/outcome/contributions.c core/compose/outcome/contributions.h core/compose/outcome/fit.c \
 	core/compose/outcome/fit.h core/compose/outcome/labels.c core/compose/outcome/labels.h \
 	core/compose/outcome/leaks.c core/compose/outcome/lineup.c core/compose/outcome/lineup.h \

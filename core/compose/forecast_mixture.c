@@ -6,6 +6,7 @@
 #include "core/base/random.h"
 #include "core/base/statistics.h"
 #include "core/compose/forecast_checks.h"
+#include "core/compose/forecast_plans.h"
 
 /* A peer's distribution is taken at this many normal scores, this far apart. */
 #define SCORES 41
@@ -17,6 +18,7 @@ bool peer_forecasts_start(PeerForecasts *peers, const ForecastRequest *request, 
     if (request->newcomer_count == 0)
         return true;
     peers->request = *request;
+    peers->snapshot = snapshot;
     peers->request.wanted = request->peers;
     peers->request.wanted_count = request->peer_count;
     peers->request.aligned = peers->request.shares_index = true;
@@ -43,6 +45,35 @@ void peer_forecasts_clear(PeerForecasts *peers)
     g_clear_pointer(&peers->positions, g_hash_table_unref);
 }
 
+/* Forecasts the mixture's peers again, as they would do under the newcomer's known covariates. */
+static bool follow_plans(Mixture *mixture, const PeerForecasts *peers, const Newcomer *newcomer,
+                         const int64_t *places, GError **error)
+{
+    Origin origins[MOST_PEERS];
+    const Wanted *wanted[MOST_PEERS];
+    Scope scope = peers->scope;
+    for (size_t p = 0; p < mixture->count; p++) {
+        origins[p] = scope.origins[mixture->positions[p]];
+        wanted[p] = scope.wanted[mixture->positions[p]];
+    }
+    scope.origins = origins;
+    scope.wanted = wanted;
+    scope.count = mixture->count;
+    g_auto(LentPlans) lent = {0};
+    if (!plans_lend(&lent, &scope, peers->snapshot, newcomer->wanted.entry->item, error))
+        return false;
+    if (lent.loans->len == 0)
+        return true;
+    g_auto(Outlook) outlook = {peers->request.version, scope.panel, origins, .count = scope.count};
+    Asking asking = scope_asking(&scope, 0);
+    if (!outlook_ask(&outlook, &asking, NULL, error))
+        return false;
+    for (size_t p = 0; p < mixture->count; p++)
+        mixture->bounds[p] =
+            outlook_at(&outlook, p, places, mixture->steps, mixture->marginals + p * mixture->steps);
+    return true;
+}
+
 bool mixture_start(Mixture *mixture, const PeerForecasts *peers, const Newcomer *newcomer,
                    const int64_t *places, size_t steps, GError **error)
 {
@@ -63,8 +94,9 @@ bool mixture_start(Mixture *mixture, const PeerForecasts *peers, const Newcomer 
     }
     for (size_t p = 0; p < mixture->count; p++)
         mixture->weights[p] /= total;
-    return mixture->count > 0 ||
-           FAIL(error, ERROR_UNPROCESSABLE,
+    if (mixture->count > 0)
+        return follow_plans(mixture, peers, newcomer, places, error);
+    return FAIL(error, ERROR_UNPROCESSABLE,
                 "the item \"%s\" has no points, and the items like it have no recent ones",
                 newcomer->wanted.entry->item);
 }

@@ -11,6 +11,7 @@
  * the same ones from other origins. Starts zeroed, and must not be moved. */
 typedef struct {
     ForecastRequest request; /* borrows all */
+    const Snapshot *snapshot;
     Scope scope;
     Outlook outlook;
     GHashTable *positions; /* in the scope, by CatalogEntry */

@@ -120,7 +120,7 @@ bool forecast_select_ranges(ForecastRequest *request, const Catalog *catalog, GH
 {
     const Version *version = request->version;
     Selection *selection = request->selection;
-    g_autofree Reach *room = TRY_NEW(Reach, catalog->count, error);
+    g_autofree Reach *room = TRY_NEW(Reach, catalog->count + request->newcomer_count, error);
     selection->ranges = TRY_NEW(SeriesRange, catalog->count, error);
     if (!room || !selection->ranges)
         return false;
@@ -135,6 +135,8 @@ bool forecast_select_ranges(ForecastRequest *request, const Catalog *catalog, GH
         need(&needs, request->wanted[w].entry, span, TIME_LATEST);
     for (size_t p = 0; p < request->peer_count; p++)
         need(&needs, request->peers[p].entry, version_lookback(version), TIME_LATEST);
+    for (size_t n = 0; n < request->newcomer_count; n++)
+        need(&needs, request->newcomers[n].wanted.entry, 1, TIME_LATEST);
     if (reads & USES_ALL_SERIES)
         need_all_series(&needs, catalog, channels);
 

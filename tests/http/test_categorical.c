@@ -1,5 +1,6 @@
 /* Covariates of categories, from a post to a what-if forecast. */
 #include "core/base/random.h"
+#include "tests/support/explanations.h"
 #include "tests/support/http.h"
 
 #define POINTS "/v1/datasets/d/points"
@@ -107,12 +108,74 @@ static void test_a_lone_table_may_have_categories(void **state)
                  80, 50);
 }
 
+/* Four shops sell 50, less 5 for each unit of price above 10, and 10 more with bogo, which the last never
+ * has. The others plan one for the second step. */
+static int with_shops(void **state)
+{
+    daemon_setup(state);
+    Random random = {3};
+    g_autoptr(GString) table = g_string_new("item,t,sales,price,promotion\n");
+    for (char item = 'a'; item <= 'd'; item++) {
+        for (int t = 0; t < STEPS; t++) {
+            bool bogo = item != 'd' && random_uniform(&random) < 0.1;
+            double rise = (double)random_below(&random, 5) - 2;
+            g_string_append_printf(table, "%c,%d,%.2f,%g,%s\n", item, t,
+                                   50 - 5 * rise + 10 * bogo + random_normal(&random), 10 + rise,
+                                   bogo ? "bogo" : "");
+        }
+        g_string_append_printf(table, "%c,%d,,10,\n%c,%d,,10,%s\n", item, STEPS, item, STEPS + 1,
+                               item != 'd' ? "bogo" : "");
+    }
+    http_expect(*state, 200, "POST", POINTS "?categories=promotion", table->str);
+    http_expect(*state, 200, "POST", "/v1/datasets/d/attributes",
+                "item,size\na,1\nb,2\nc,1\nd,2\nnew,1\nother,2\n");
+    http_expect(*state, 200, "PUT", "/v1/models/m?wait=true",
+                "{\"dataset\":\"d\",\"horizon\":2,\"kind\":\"linear\",\"known\":[\"price\",\"promotion\"]}");
+    return 0;
+}
+
+static void test_a_new_item_follows_its_own_known_covariates(void **state)
+{
+    assert_means(*state, FORECAST "?item=a", NULL, 50, 60);
+    assert_means(*state, FORECAST "?item=new", NULL, 50, 50);
+    assert_means(*state, FORECAST "?item=new", "item,t,promotion\nnew,300,bogo\n", 60, 50);
+    /* No similar item has cost more than 12. */
+    http_expect(*state, 200, "POST", POINTS, "item,t,price\nnew,300,9\nnew,301,1000\n");
+    assert_means(*state, FORECAST "?item=new", NULL, 55, 40);
+    assert_means(*state, FORECAST "?item=new&item=other&item=a&sum=items", NULL, 155, 150);
+}
+
+static void test_an_item_may_have_no_events(void **state)
+{
+    assert_reply_has(*state, "POST", "/v1/models/m/backtest?wait=true", NULL, "\"succeeded\"");
+    assert_means(*state, FORECAST "?item=d", "item,t,promotion\nd,300,bogo\n", 60, 50);
+    assert_reply_has(*state, "POST", FORECAST, "item,t,promotion\nd,300,bogo\n", "\"warnings\":[]");
+    http_expect(*state, 200, "POST", "/v1/datasets/d/attributes", "item,size\nd,3\n");
+    http_problem(*state, 422, "PUT", "/v1/models/m",
+                 "{\"dataset\":\"d\",\"horizon\":2,\"known\":\"promotion\",\"where\":{\"size\":3}}",
+                 "no points among the items of where");
+}
+
+static void test_a_field_that_trees_and_effects_both_read_is_one_part(void **state)
+{
+    http_expect(*state, 200, "PUT", "/v1/models/m?wait=true",
+                "{\"dataset\":\"d\",\"horizon\":2,\"kind\":\"boosted\",\"known\":[\"price\",\"promotion\"],"
+                "\"budget_seconds\":2}");
+    json_auto_t *reply = http_json(*state, 200, "GET", "/v1/models/m/explain?item=a", NULL);
+    assert_parts_add_up(nth(reply, "explanations", 0));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(test_categories_come_back_as_posted, with_table, daemon_teardown),
         cmocka_unit_test_setup_teardown(test_a_field_has_one_type, with_table, daemon_teardown),
         cmocka_unit_test_setup_teardown(test_a_model_learns_each_category_and_speaks_of_the_field, with_table,
+                                        daemon_teardown),
+        cmocka_unit_test_setup_teardown(test_a_new_item_follows_its_own_known_covariates, with_shops,
+                                        daemon_teardown),
+        cmocka_unit_test_setup_teardown(test_an_item_may_have_no_events, with_shops, daemon_teardown),
+        cmocka_unit_test_setup_teardown(test_a_field_that_trees_and_effects_both_read_is_one_part, with_shops,
                                         daemon_teardown),
         DAEMON_TEST(test_a_lone_table_may_have_categories),
     };
