@@ -12,7 +12,8 @@ static InfluenceInput take_influence_input(const Design *design, size_t samples,
     InfluenceInput input = {0};
     size_t width = circumstances_width(design);
     if (width) {
-        input.circumstances = tape_input(tape, (Shape){design->window.lookback + design->window.horizon, samples, width});
+        input.circumstances =
+            tape_input(tape, (Shape){design->window.lookback + design->window.horizon, samples, width});
         input.units = tape_input(tape, (Shape){1, samples, design->targets});
     }
     if (design->traits)
@@ -24,16 +25,20 @@ static void read_influences(const Pass *pass, size_t sample, InfluenceInput inpu
 {
     const Design *design = &pass->network->design;
     const Origin *origin = &pass->origins[sample];
+    g_assert(origin->track); /* only a measuring pass has no origins */
     size_t item = origin->track->item;
     if (input.traits)
-        traits_encode(design->traits, pass->panel->items[item].attributes, input.traits->value + sample * design->traits->count);
+        traits_encode(design->traits, pass->panel->items[item].attributes,
+                      input.traits->value + sample * design->traits->count);
     if (!input.circumstances)
         return;
     circumstances_read(design, pass->scales, pass->panel, origin, scratch, input.circumstances, sample);
     for (size_t channel = 0; channel < design->targets; channel++) {
         Frame frame = pass->frames[channel * pass->count + sample];
         input.units->value[sample * design->targets + channel] =
-            isnan(frame.centre) ? 0 : (float)fmin(panel_track(pass->panel, item, channel)->scale / frame.scale, LARGEST_UNIT);
+            isnan(frame.centre)
+                ? 0
+                : (float)fmin(panel_track(pass->panel, item, channel)->scale / frame.scale, LARGEST_UNIT);
     }
 }
 
@@ -63,7 +68,7 @@ Tensor *pass_forecast(Pass *pass, Tape *tape)
     const Design *design = &pass->network->design;
     NetworkInput input = {
         .history = tape_input(tape, (Shape){design->channels, pass->count, design->window.lookback}),
-.influence = take_influence_input(design, pass->count, tape)};
+        .influence = take_influence_input(design, pass->count, tape)};
     if (design->components) {
         size_t width = document_token_width(design->components);
         input.tokens = tape_input(tape, (Shape){pass->count, DOCUMENT_TOKENS_MOST, width});
@@ -111,7 +116,8 @@ Tensor *lessons_loss(const void *context, Tape *tape, Shard shard)
 {
     const Lessons *lessons = context;
     Pass pass = {.network = lessons->network,
-                 .basis = lessons->basis, .scales = lessons->scales,
+                 .basis = lessons->basis,
+                 .scales = lessons->scales,
                  .count = design_samples(&lessons->network->design)};
     bool measuring = tape_is_measuring(tape);
     if (!measuring)
