@@ -62,7 +62,7 @@ static size_t habit_size(const Peers *peers)
 /* Fills habit[habit_size], and as much again with 1 for each of its cells that the series can tell. */
 static void measure_habit(const Peers *peers, const Track *track, int64_t split, double *habit)
 {
-    size_t count = (size_t)(split - track->first), size = habit_size(peers), season = peers->season;
+    size_t count = (size_t)(split - track->first), size = habit_size(peers), season = MAX(peers->season, 1);
     double *told = habit + size, present = 0, level = 0, rise = 0, pairs = 0;
     memset(habit, 0, 2 * size * sizeof *habit);
     double unit = mean_change(track->values, count, season, NULL);

@@ -219,7 +219,7 @@ static double turn_at(Filling *filling, EffectFactor cycle, size_t t)
 
 static void multiply_by_wave(Filling *filling, const EffectTerm *term, double *column)
 {
-    filling->turns = filling->turns ? filling->turns : g_new(double, filling->length);
+    filling->turns = filling->turns ? filling->turns : g_new0(double, filling->length);
     for (size_t t = 0; t < filling->length && filling->turned != term->factor; t++)
         filling->turns[t] = turn_at(filling, term->factor, t);
     filling->turned = term->factor;

@@ -29,8 +29,8 @@ typedef struct {
     EffectSource source;
     int64_t lag; /* negative for a value still to come, as on the eve of a holiday */
     size_t span; /* the steps that are averaged, at least 1 */
-    bool is_hinge;
     double knot; /* a hinge is the distance beyond this, on the side away from the centre */
+    bool is_hinge;
     EffectFactor factor;
     size_t variant;
     double stiffness; /* the ridge penalty that holds a series' own coefficient to the pooled one */
