@@ -189,7 +189,7 @@ static void test_screening_keeps_what_tells_and_drops_copies_and_constants(void 
     uint32_t picks[WIDTH];
     size_t count;
     assert_succeeds(
-        screen_columns(&(ScreenTable){rows, labels, ROWS, WIDTH, 1}, WIDTH, picks, &count, &error));
+        screen_columns(&(ScreenTable){rows, labels, ROWS, WIDTH, 1, 0.9}, WIDTH, picks, &count, &error));
     assert_int_equal(count, 3);
     assert_memory_equal(picks, ((const uint32_t[]){STRAIGHT, BENT, NOISE}), count * sizeof *picks);
 }

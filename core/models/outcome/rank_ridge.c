@@ -101,6 +101,7 @@ static void clear(void *member)
 }
 
 const TableMethod rank_ridge_method = {.member_size = sizeof(RankRidge),
+                                       .alike = 0.95,
                                        .cell_bytes = (TERM_KINDS + 1) * sizeof(float),
                                        .cell_seconds = 5e-7,
                                        .most_effort = 1,

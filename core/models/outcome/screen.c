@@ -11,8 +11,7 @@
 #define RANKED_VALUES 256
 #define MOST_ROWS 6000
 #define BINS 6
-/* Columns whose ranks correlate more than this say the same, unless there is room for every column. */
-#define ALIKE 0.95
+
 #define SAME 0.9999
 
 void ranks_learn(const float *values, size_t count, size_t stride, float *knots)
@@ -120,7 +119,7 @@ bool screen_columns(const ScreenTable *whole, size_t most, uint32_t *picks, size
         relevances[c] = relevance(&table, kept);
     }
     g_autofree Ranked *order = order_by_key(table.width, most_telling_first, relevances, error);
-    double limit = table.width > most ? ALIKE : SAME;
+    double limit = table.width > most ? table.alike : SAME;
     *count = 0;
     for (size_t c = 0; order && c < table.width && *count < most; c++) {
         float *ranks = kept + *count * rows;

@@ -17,6 +17,8 @@ typedef struct {
     const float *const *rows; /* [count] of [width], in no order; values may be NaN */
     const float *labels;      /* [count] */
     size_t count, width, outputs;
+    /* Columns whose ranks correlate more than this say the same, unless there is room for every column. */
+    double alike;
 } ScreenTable;
 
 /* Fills picks[*count], at most `most`. A column that never varies is not picked. */

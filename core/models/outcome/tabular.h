@@ -16,6 +16,7 @@ typedef struct {
 
 typedef struct {
     size_t member_size;
+    double alike;        /* as in ScreenTable */
     double cell_bytes;   /* its own memory for each row, column and member */
     double cell_seconds; /* CPU seconds for each row, column, member and output of its leanest sound fit */
     double most_effort;  /* how many times as long its most thorough fit takes */

@@ -44,7 +44,8 @@ static TablePlan plan_tables(const ColumnSource *source, const TableMethod *meth
     double seconds = folds * (double)outcome_width(shape->classes) * method->cell_seconds / TABLE_CORES;
     double bytes = folds * (sizeof(float) + method->cell_bytes);
     double source_bytes = offered * sizeof(float) * (source->by_member ? 2 : 1);
-    double affordable = fmin(left / seconds / sqrt(method->most_effort), MOST_BYTES / 2 / bytes) / cases;
+    double room = fmax(MOST_BYTES - cases * source_bytes, MOST_BYTES / 2);
+    double affordable = fmin(left / seconds / sqrt(method->most_effort), room / bytes) / cases;
     double columns =
         fmin(CLAMP(cases / ROWS_PER_COLUMN, LEAST_COLUMNS, MOST_COLUMNS), fmax(affordable, ENOUGH_COLUMNS));
     seconds *= fmin(columns, offered);
@@ -189,9 +190,10 @@ static bool choose_columns(const Making *making, const Lesson *lesson, MemberCol
 {
     const Tabular *model = making->model;
     size_t most = making->plan.columns, width = model->source->width(model->state), from_attributes;
-    ScreenTable source = {lesson->of_source, lesson->labels, lesson->count, width, model->outputs};
-    ScreenTable attributes = {lesson->of_attributes, lesson->labels, lesson->count, columns->attributes.width,
-                              model->outputs};
+    ScreenTable source = {lesson->of_source, lesson->labels,      lesson->count, width,
+                          model->outputs,    model->method->alike};
+    ScreenTable attributes = {lesson->of_attributes,     lesson->labels, lesson->count,
+                              columns->attributes.width, model->outputs, model->method->alike};
     g_autofree uint32_t *picks = g_new(uint32_t, most);
     columns->picks = g_new(uint32_t, most);
     if (!screen_columns(&attributes, most - MIN(width, most / 2), picks, &from_attributes, error) ||

@@ -178,6 +178,7 @@ static void clear(void *member)
 }
 
 const TableMethod tree_method = {.member_size = sizeof(Trees),
+                                 .alike = 0.9,
                                  .cell_bytes = 6,
                                  .cell_seconds = CELL_SECONDS * LEAST_ROUNDS,
                                  .most_effort = (double)MOST_ROUNDS / LEAST_ROUNDS,
