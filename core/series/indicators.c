@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "core/base/memory.h"
+#include "core/series/calendar.h"
 #include "core/series/track.h"
+#include "core/series/zone.h"
 
 bool indicators_check_type(const Layout *layout, size_t channel, const Snapshot *snapshot, GError **error)
 {
@@ -96,6 +98,50 @@ static double *lay_events(Track *track, const Snapshot *snapshot, const double *
     return values;
 }
 
+static void trim_missing(Track *track)
+{
+    while (track->length > 0 && isnan(track->values[track->length - 1]))
+        track->length--;
+    for (; track->length > 0 && isnan(track->values[0]); track->length--, track->first++)
+        track->values++;
+}
+
+/* Each point fills the rest of its local day. */
+static double *lay_days(Track *track, const Snapshot *snapshot, const double *flags, const Panel *panel,
+                        GError **error)
+{
+    const Grid *grid = &panel->layout->grid;
+    const Series *series = track->series;
+    double *values = lay_zeros(track, series, snapshot, panel, error);
+    if (!values)
+        return NULL;
+    for (size_t k = 0; k < track->length && !layout_holds_events(panel->layout, track->channel); k++)
+        values[k] = NAN;
+    for (size_t k = 0; k < series->count; k++) {
+        int64_t time = series->times[k];
+        int64_t tomorrow = period_add(&grid->timeline, time, (Period){PERIOD_DAYS, 1}, 1);
+        tomorrow -= floor_modulo(zone_clock(grid->timeline.zone, tomorrow), DAY);
+        int64_t end = MIN(grid_index(grid, tomorrow), track_end(track));
+        for (int64_t index = MAX(grid_index(grid, time), track->first); index < end; index++)
+            values[index - track->first] = flags[k];
+    }
+    trim_missing(track);
+    return values;
+}
+
+static double *lay_flags(Track *track, const Series *flags, const Snapshot *snapshot, const Panel *panel,
+                         GError **error)
+{
+    const Indicator *indicator = &panel->layout->indicators[track->channel];
+    if (indicator->of_days)
+        return lay_days(track, snapshot, flags->values, panel, error);
+    if (indicator->of_events)
+        return lay_events(track, snapshot, flags->values, panel, error);
+    Layout of_shares = *panel->layout;
+    of_shares.aggregate = AGGREGATE_MEAN;
+    return track_lay(track, flags, &of_shares, panel->until, error);
+}
+
 bool indicators_lay(Track *track, const Snapshot *snapshot, Panel *panel, GError **error)
 {
     Series flags = *track->series;
@@ -103,15 +149,11 @@ bool indicators_lay(Track *track, const Snapshot *snapshot, Panel *panel, GError
         flags_of(panel->layout, track->channel, snapshot, track->series, error);
     if (!owned)
         return false;
-    Layout of_shares = *panel->layout;
-    of_shares.aggregate = AGGREGATE_MEAN;
-    double *values = layout_holds_events(&of_shares, track->channel)
-                         ? lay_events(track, snapshot, flags.values, panel, error)
-                         : track_lay(track, &flags, &of_shares, panel->until, error);
+    double *values = lay_flags(track, &flags, snapshot, panel, error);
     if (!values)
         return false;
     g_ptr_array_add(panel->buffers, values);
-    if (!of_shares.irregular)
+    if (!panel->layout->irregular)
         return true;
     Series *kept = g_memdup2(&flags, sizeof flags);
     g_ptr_array_add(panel->buffers, kept);

@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/series/calendar.h"
 #include "core/series/indicators.h"
+#include "core/series/zone.h"
 
 /* A field of events has points at less than this share of the steps. */
 #define EVENTS_SHARE 0.8
@@ -84,6 +86,19 @@ static bool holds_events(const Layout *layout, Presence field, Presence target, 
            (has_gaps || categories <= 1);
 }
 
+/* Bare dates beside targets of hours or minutes. */
+static bool holds_days(const Layout *layout, const Snapshot *snapshot, const char *field)
+{
+    if (layout->irregular || snapshot->timeline.counts_steps || period_length(layout->grid.period) >= DAY)
+        return false;
+    for (const Series *series = snapshot->series; series < snapshot->series + snapshot->series_count;
+         series++)
+        for (size_t k = strcmp(series->field, field) ? 0 : series->count; k-- > 0;)
+            if (zone_clock(layout->grid.timeline.zone, series->times[k]) % DAY != 0)
+                return false;
+    return true;
+}
+
 /* Appends an Indicator for each channel of the field. */
 static void choose(const Layout *layout, const Snapshot *snapshot, const char *field, int64_t until,
                    GArray *indicators)
@@ -95,9 +110,10 @@ static void choose(const Layout *layout, const Snapshot *snapshot, const char *f
     g_autoptr(GPtrArray) texts = indicators_commonest(dictionary, counts, &seen);
     size_t kept = texts->len;
     bool of_events = holds_events(layout, presence, survey(snapshot, layout->channels[0], until, NULL), seen);
+    bool of_days = holds_days(layout, snapshot, field);
     /* A channel that training never saw at 1 would give an unseen category an effect that nothing taught. */
     for (size_t k = 0; k < kept + (seen > kept || seen == 0); k++) {
-        Indicator indicator = {g_strdup(k < kept ? texts->pdata[k] : ""), of_events};
+        Indicator indicator = {g_strdup(k < kept ? texts->pdata[k] : ""), of_events, of_days};
         g_array_append_val(indicators, indicator);
     }
 }

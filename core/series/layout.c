@@ -38,6 +38,7 @@ static void transfer_indicators(Archive *archive, Layout *layout)
     for (size_t c = 0; c < layout->channel_count; c++) {
         archive_string(archive, &layout->indicators[c].category);
         archive_bool(archive, &layout->indicators[c].of_events);
+        archive_bool(archive, &layout->indicators[c].of_days);
     }
 }
 

@@ -9,6 +9,7 @@ typedef enum { AGGREGATE_MEAN, AGGREGATE_SUM, AGGREGATE_LAST, AGGREGATE_MIN, AGG
 typedef struct {
     char *category; /* NULL for a field of numbers; "" for all the categories that have no channel */
     bool of_events; /* the field has points only where something happens, so a step without one is 0 */
+    bool of_days;   /* it is posted by the day, on a finer grid, so a point lasts until midnight */
 } Indicator;
 
 /* A version keeps the one it was trained with, so channels keep their numbers. */

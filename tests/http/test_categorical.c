@@ -165,6 +165,37 @@ static void test_a_field_that_trees_and_effects_both_read_is_one_part(void **sta
     assert_parts_add_up(nth(reply, "explanations", 0));
 }
 
+/* Hourly load in New York is 100, and 60 throughout each holiday. The next is on the 31st, two hours ahead.
+ */
+static void assert_a_holiday_lasts_all_day(const Daemon *daemon, const char *ordinary)
+{
+    Random random = {2};
+    g_autoptr(GString) table = g_string_new("time,load,day\n");
+    for (int t = 0; t <= 30 * 24; t++) {
+        int day = t / 24 + 1;
+        bool is_holiday = day == 4 || day == 9 || day == 10 || day == 19 || day == 25 || day == 31;
+        g_string_append_printf(table, "2024-05-%02d %02d:00,", day, t % 24);
+        if (t < 30 * 24 - 1)
+            g_string_append_printf(table, "%.2f", 100 - 40 * is_holiday + random_normal(&random));
+        g_string_append_printf(table, ",%s\n", t % 24 ? "" : is_holiday ? "holiday" : ordinary);
+    }
+    http_expect(daemon, 200, "POST", POINTS "?categories=day&timezone=America/New_York", table->str);
+    http_expect(daemon, 200, "PUT", "/v1/models/m?wait=true",
+                "{\"dataset\":\"d\",\"horizon\":25,\"kind\":\"linear\"}");
+    assert_means(daemon, FORECAST, NULL, 100, 60);
+    assert_means(daemon, FORECAST "?at=2024-05-31T12:00&at=2024-05-31T23:00", NULL, 60, 60);
+}
+
+static void test_a_calendar_of_holidays_covers_their_hours(void **state)
+{
+    assert_a_holiday_lasts_all_day(*state, "");
+}
+
+static void test_a_category_for_each_day_covers_its_hours(void **state)
+{
+    assert_a_holiday_lasts_all_day(*state, "none");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -177,6 +208,8 @@ int main(void)
         cmocka_unit_test_setup_teardown(test_an_item_may_have_no_events, with_shops, daemon_teardown),
         cmocka_unit_test_setup_teardown(test_a_field_that_trees_and_effects_both_read_is_one_part, with_shops,
                                         daemon_teardown),
+        DAEMON_TEST(test_a_calendar_of_holidays_covers_their_hours),
+        DAEMON_TEST(test_a_category_for_each_day_covers_its_hours),
         DAEMON_TEST(test_a_lone_table_may_have_categories),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
