@@ -12,10 +12,10 @@ json_t *numbers_to_json(const double *values, size_t count)
     return array;
 }
 
-static json_t *add_to_part(json_t *part, const double *values)
+static json_t *add_to_part(json_t *part, const double *values, size_t steps)
 {
     json_t *sums = json_object_get(part, "values");
-    for (size_t step = 0; step < json_array_size(sums); step++)
+    for (size_t step = 0; step < steps; step++)
         json_real_set(json_array_get(sums, step), json_real_value(json_array_get(sums, step)) + values[step]);
     return part;
 }
@@ -30,7 +30,7 @@ json_t *explain_part(const Explanation *explanation, size_t position, const char
         json_t *earlier = json_array_get(parts, p);
         if (json_object_get(earlier, "share") &&
             g_str_equal(json_string_value(json_object_get(earlier, "name")), name))
-            return add_to_part(earlier, values);
+            return add_to_part(earlier, values, explanation->steps);
     }
     json_t *part =
         json_pack("{ss sn so}", "name", name, "share", "values", numbers_to_json(values, explanation->steps));

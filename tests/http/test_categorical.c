@@ -115,7 +115,7 @@ static int with_shops(void **state)
     daemon_setup(state);
     Random random = {3};
     g_autoptr(GString) table = g_string_new("item,t,sales,price,promotion\n");
-    for (char item = 'a'; item <= 'd'; item++) {
+    for (int item = 'a'; item <= 'd'; item++) {
         for (int t = 0; t < STEPS; t++) {
             bool bogo = item != 'd' && random_uniform(&random) < 0.1;
             double rise = (double)random_below(&random, 5) - 2;
