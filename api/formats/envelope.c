@@ -19,8 +19,7 @@ typedef struct {
     GError *fault;    /* the first, which counts only if this proves to be an envelope */
 } Splitter;
 
-#define NOTE(splitter, ...) \
-    (void)((splitter)->fault || FAIL(&(splitter)->fault, ERROR_INVALID, __VA_ARGS__))
+#define NOTE(splitter, ...) (void)((splitter)->fault || FAIL(&(splitter)->fault, ERROR_INVALID, __VA_ARGS__))
 
 static bool is_at_part(const Splitter *splitter)
 {
@@ -70,8 +69,9 @@ static int on_end(void *context)
     Splitter *splitter = context;
     splitter->depth--;
     if (is_at_part(splitter))
-        splitter->parts[splitter->key] = g_bytes_new(splitter->text.text + splitter->start,
-                                                     yajl_get_bytes_consumed(splitter->parser) - splitter->start);
+        splitter->parts[splitter->key] =
+            g_bytes_new(splitter->text.text + splitter->start,
+                        yajl_get_bytes_consumed(splitter->parser) - splitter->start);
     return true;
 }
 
@@ -121,8 +121,8 @@ bool envelope_split(GBytes *body, size_t max_size, const char *const *keys, GByt
 {
     g_auto(Output) buffer = {0};
     Splitter splitter = {.keys = keys, .parts = parts, .key = SIZE_MAX};
-    if (!sheet_body_text(g_bytes_get_data(body, NULL), g_bytes_get_size(body), max_size, &buffer, &splitter.text,
-                         error))
+    if (!sheet_body_text(g_bytes_get_data(body, NULL), g_bytes_get_size(body), max_size, &buffer,
+                         &splitter.text, error))
         return false;
     bool is_object = cell_trim(splitter.text).text[0] == '{';
     if (is_object)

@@ -20,8 +20,8 @@ static bool read_text(Mask *mask, const json_t *json, const char *key, const cha
     return true;
 }
 
-static bool read_time(Mask *mask, const json_t *json, const char *key, const Timeline *timeline, int64_t *time,
-                      GError **error)
+static bool read_time(Mask *mask, const json_t *json, const char *key, const Timeline *timeline,
+                      int64_t *time, GError **error)
 {
     const char *text = NULL;
     return read_text(mask, json, key, &text, error) && (!text || timeline_parse(timeline, text, time, error));
@@ -35,7 +35,8 @@ static bool add_rule(Mask *mask, MaskRule rule, GError **error)
                 MOST_RULES);
 }
 
-static bool add_times(Mask *mask, MaskRule rule, const json_t *times, const Timeline *timeline, GError **error)
+static bool add_times(Mask *mask, MaskRule rule, const json_t *times, const Timeline *timeline,
+                      GError **error)
 {
     bool is_list = json_is_array(times);
     for (size_t t = 0; t < (is_list ? json_array_size(times) : 1); t++) {
@@ -61,16 +62,18 @@ static bool check_keys(json_t *json, GError **error)
     json_t *value;
     json_object_foreach (json, key, value)
         if (!g_strv_contains(keys, key))
-            return FAIL(error, ERROR_INVALID, "there is no key \"%s\"; use item, field, and time or from and to",
-                        key);
-    return !json_object_get(json, "time") || !(json_object_get(json, "from") || json_object_get(json, "to")) ||
+            return FAIL(error, ERROR_INVALID,
+                        "there is no key \"%s\"; use item, field, and time or from and to", key);
+    return !json_object_get(json, "time") ||
+           !(json_object_get(json, "from") || json_object_get(json, "to")) ||
            FAIL(error, ERROR_INVALID, "give either time, or from and to");
 }
 
 static bool read_entry(Mask *mask, json_t *json, const Timeline *timeline, GError **error)
 {
     MaskRule rule = {.from = TIME_EARLIEST, .to = TIME_LATEST};
-    if (!check_keys(json, error) || !read_text(mask, json_object_get(json, "item"), "item", &rule.item, error) ||
+    if (!check_keys(json, error) ||
+        !read_text(mask, json_object_get(json, "item"), "item", &rule.item, error) ||
         !read_text(mask, json_object_get(json, "field"), "field", &rule.field, error) ||
         !read_time(mask, json_object_get(json, "from"), "from", timeline, &rule.from, error) ||
         !read_time(mask, json_object_get(json, "to"), "to", timeline, &rule.to, error))
@@ -90,7 +93,8 @@ bool mask_read(Mask *mask, GBytes *text, const Timeline *timeline, GError **erro
                     MOST_BYTES);
     json_auto_t *json = json_loadb(g_bytes_get_data(text, NULL), size, JSON_REJECT_DUPLICATES, NULL);
     if (!json)
-        return FAIL(error, ERROR_INVALID, "mask must be an array of objects with no key repeated, as in " EXAMPLE);
+        return FAIL(error, ERROR_INVALID,
+                    "mask must be an array of objects with no key repeated, as in " EXAMPLE);
     bool is_list = json_is_array(json);
     for (size_t e = 0; e < (is_list ? json_array_size(json) : 1); e++) {
         if (!read_entry(mask, is_list ? json_array_get(json, e) : json, timeline, error)) {

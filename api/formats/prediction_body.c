@@ -8,7 +8,8 @@
 
 typedef void TextWriter(Output *output, const char *text);
 
-static void write_value(Output *output, const Predictions *predictions, const Prediction *row, TextWriter *text)
+static void write_value(Output *output, const Predictions *predictions, const Prediction *row,
+                        TextWriter *text)
 {
     if (!isnan(row->value) || !predictions->class_count)
         output_rounded(output, row->value);
@@ -57,7 +58,8 @@ static void write_entry(Output *output, const Predictions *predictions, const Pr
 static GBytes *nested_body(const Predictions *predictions, const PredictionSource *source, GError **error)
 {
     g_auto(Output) output = {0};
-    output_printf(&output, "{\"model\":\"%s\",\"version\":%" PRId64 ",\"task\":\"%s\",\"label\":", source->model,
+    output_printf(&output,
+                  "{\"model\":\"%s\",\"version\":%" PRId64 ",\"task\":\"%s\",\"label\":", source->model,
                   source->version, source->task);
     output_json_string(&output, source->label);
     output_text(&output, ",\"predictions\":[");
@@ -74,8 +76,9 @@ static char **flat_columns(const Predictions *predictions, const PredictionSourc
     g_autoptr(GStrvBuilder) columns = g_strv_builder_new();
     g_strv_builder_add_many(columns, "item", "value", NULL);
     for (size_t k = 0; k < numbers_in_a_row(predictions, source); k++) {
-        g_autofree char *name = predictions->class_count ? g_strconcat("probability_", predictions->classes[k], NULL)
-                                                         : quantile_column_name(source->levels[k]);
+        g_autofree char *name = predictions->class_count
+                                    ? g_strconcat("probability_", predictions->classes[k], NULL)
+                                    : quantile_column_name(source->levels[k]);
         g_strv_builder_add(columns, name);
     }
     g_strv_builder_add_many(columns, "actual", "trained_on", NULL);

@@ -19,7 +19,8 @@ Rows rows_begin(Format format, const Timeline *timeline, const char *const *colu
         .is_csv = format == FORMAT_CSV, .timeline = timeline, .count = g_strv_length((char **)columns)};
     rows.leads = g_new0(char *, rows.count + 1);
     for (size_t i = 0; i < rows.count; i++) {
-        rows.leads[i] = rows.is_csv ? g_strdup(i ? "," : "\n") : json_lead(i ? ',' : '{', columns[i], &rows.output);
+        rows.leads[i] =
+            rows.is_csv ? g_strdup(i ? "," : "\n") : json_lead(i ? ',' : '{', columns[i], &rows.output);
         if (rows.is_csv) {
             output_text(&rows.output, i ? "," : "");
             output_csv_cell(&rows.output, columns[i]);

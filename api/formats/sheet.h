@@ -148,8 +148,10 @@ static inline bool cell_equals(Cell a, Cell b)
     return a.length == b.length && memcmp(a.text, b.text, a.length) == 0;
 }
 
-/* A body as UTF-8 text that is not blank, without its byte order mark. `buffer` holds it if it was gzipped. */
-bool sheet_body_text(const void *body, size_t size, size_t max_size, Output *buffer, Cell *text, GError **error);
+/* A body as UTF-8 text that is not blank, without its byte order mark. `buffer` holds it if it was gzipped.
+ */
+bool sheet_body_text(const void *body, size_t size, size_t max_size, Output *buffer, Cell *text,
+                     GError **error);
 
 /* Whether it is empty, or a word such as NA or null. */
 bool cell_is_missing(Cell cell);

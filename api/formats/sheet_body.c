@@ -50,7 +50,8 @@ static bool check_utf8(const char *text, size_t size, GError **error)
                 column);
 }
 
-bool sheet_body_text(const void *body, size_t size, size_t max_size, Output *buffer, Cell *text, GError **error)
+bool sheet_body_text(const void *body, size_t size, size_t max_size, Output *buffer, Cell *text,
+                     GError **error)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     if (size >= UINT32_MAX)
@@ -78,5 +79,6 @@ bool sheet_read_body(Sheet *sheet, const void *body, size_t size, size_t max_siz
     if (!sheet_body_text(body, size, max_size, &buffer, &text, error))
         return false;
     char first = cell_trim(text).text[0];
-    return (first == '[' || first == '{' ? sheet_read_json : sheet_read_csv)(sheet, text.text, text.length, error);
+    return (first == '[' || first == '{' ? sheet_read_json : sheet_read_csv)(sheet, text.text, text.length,
+                                                                             error);
 }

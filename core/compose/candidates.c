@@ -80,11 +80,19 @@ static const struct {
     const char *(*unsuited)(const FitShape *shape);
     double share;
 } table[] = {
-    {"seasonal_naive", always, 1},   {"theta", always, 0.3},           {"intermittent", if_zeros, 0.4},
-    {"linear", always, 0.5},         {"air", if_documents, 0.4},       {"ets", always, 0.35},
-    {"boosted", if_plentiful, 0.55}, {"mstl", if_seasonal, 0.3},       {"arima", if_dense, 0.35},
-    {"additive", if_long, 0.2},      {"waveform", if_graph_pays, 0.3}, {"tsmixer", if_network_pays, 0.25},
-{"seq2seq", if_known_covariates, 0.2},
+    {"seasonal_naive", always, 1},
+    {"theta", always, 0.3},
+    {"intermittent", if_zeros, 0.4},
+    {"linear", always, 0.5},
+    {"air", if_documents, 0.4},
+    {"ets", always, 0.35},
+    {"boosted", if_plentiful, 0.55},
+    {"mstl", if_seasonal, 0.3},
+    {"arima", if_dense, 0.35},
+    {"additive", if_long, 0.2},
+    {"waveform", if_graph_pays, 0.3},
+    {"tsmixer", if_network_pays, 0.25},
+    {"seq2seq", if_known_covariates, 0.2},
 };
 G_STATIC_ASSERT(G_N_ELEMENTS(table) <= MOST_CANDIDATES);
 

@@ -61,7 +61,8 @@ bool forecast_add_history(ForecastEntry *entry, const Scope *scope, size_t first
     if (!actuals || !make_room(entry, count, error))
         return false;
     for (size_t k = 0; k < count; k++) {
-        entry->history_times[k] = grid_time(scope_grid(scope, first), origin->index - (int64_t)(count - 1 - k));
+        entry->history_times[k] =
+            grid_time(scope_grid(scope, first), origin->index - (int64_t)(count - 1 - k));
         entry->history_values[k] = irregular ? 0 : NAN;
     }
     for (size_t o = first; o < end; o++)

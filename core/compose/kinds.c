@@ -19,9 +19,9 @@
 #include "core/models/waveform/waveform.h"
 
 const ModelKind *const model_kinds[] = {
-    &auto_kind,   &seasonal_naive_kind, &linear_kind,       &ets_kind,     &arima_kind,   &theta_kind,
-    &mstl_kind,   &additive_kind,       &intermittent_kind, &boosted_kind, &tsmixer_kind, &air_kind,
-    &seq2seq_kind, &tactis_kind, &waveform_kind};
+    &auto_kind,    &seasonal_naive_kind, &linear_kind,       &ets_kind,     &arima_kind,   &theta_kind,
+    &mstl_kind,    &additive_kind,       &intermittent_kind, &boosted_kind, &tsmixer_kind, &air_kind,
+    &seq2seq_kind, &tactis_kind,         &waveform_kind};
 const size_t model_kind_count = G_N_ELEMENTS(model_kinds);
 
 const ModelKind *kind_find(const char *name)

@@ -54,8 +54,8 @@ static bool make_room(Outlook *outlook, GError **error)
 
 static bool predict(Outlook *outlook, const Fitted *model, Crew *crew, GError **error)
 {
-    if (!model_predict(model, outlook->panel, outlook->origins, outlook->count, crew, outlook_points(outlook, 0),
-                       error))
+    if (!model_predict(model, outlook->panel, outlook->origins, outlook->count, crew,
+                       outlook_points(outlook, 0), error))
         return false;
     for (size_t o = 0; o < outlook->count; o++)
         outlook->fell_back[o] = isnan(outlook_points(outlook, o).mean[0]);
@@ -98,7 +98,8 @@ bool outlook_ask(Outlook *outlook, const Asking *asking, Crew *crew, GError **er
         !(model->kind->infer ? infer(outlook, asking, crew, error) : predict(outlook, model, crew, error)))
         return false;
     for (size_t o = 0; o < outlook->count; o++) {
-        if (outlook->fell_back[o] && !outlook_predict_baseline(outlook, o, outlook_points(outlook, o).mean, error))
+        if (outlook->fell_back[o] &&
+            !outlook_predict_baseline(outlook, o, outlook_points(outlook, o).mean, error))
             return false;
         hold_if_constant(outlook, o);
     }

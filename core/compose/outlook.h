@@ -48,7 +48,8 @@ const float *outlook_draws(const Outlook *outlook, size_t position, const int64_
 
 /* Fills out[count] for the origin at this position, and returns the bounds that they lie in. The places are
  * those that were asked for or, in a stepwise outlook, any of them. */
-Bounds outlook_at(const Outlook *outlook, size_t position, const int64_t *places, size_t count, Marginal *out);
+Bounds outlook_at(const Outlook *outlook, size_t position, const int64_t *places, size_t count,
+                  Marginal *out);
 /* The same for the first steps of a stepwise outlook. */
 Bounds outlook_marginals(const Outlook *outlook, size_t position, size_t steps, Marginal *out);
 /* Fits a forecaster's calibration to the outlook's point forecasts, which are from the backtest's origins. */

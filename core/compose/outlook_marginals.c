@@ -13,7 +13,8 @@ static bool has_been_negative(const Outlook *outlook, const Origin *origin)
     if (track->id != TRACK_UNKNOWN && version->series[track->id].has_been_negative)
         return true;
     int64_t end = outlook->imputes ? track_end(track) : MIN(origin->index + 1, track_end(track));
-    int64_t start = outlook->imputes ? track->first : MAX(end - (int64_t)version_lookback(version), track->first);
+    int64_t start =
+        outlook->imputes ? track->first : MAX(end - (int64_t)version_lookback(version), track->first);
     for (int64_t index = start; index < end; index++)
         if (track->values[index - track->first] < 0)
             return true;
@@ -70,8 +71,8 @@ bool outlook_calibrate(const Outlook *outlook, Forecaster *forecaster, const Bac
         usual_scale += log(outlook->origins[o].track->scale) / (double)outlook->count;
     for (size_t o = 0; o < outlook->count; o++) {
         const double *actual = backtest->actual + o * horizon;
-        Bounds bounds =
-            apply(outlook, forecaster, &outlook->origins[o], outlook_points(outlook, o), horizon, outlook->own);
+        Bounds bounds = apply(outlook, forecaster, &outlook->origins[o], outlook_points(outlook, o), horizon,
+                              outlook->own);
         for (size_t step = 0; step < horizon; step++) {
             double weight = bite(&outlook->own[step], bounds);
             if (weight == 0 || isnan(actual[step]))
@@ -113,13 +114,15 @@ static Marginal mix(const Marginal *calibrated, const Marginal *own, double shar
 /* The answers of a kind with `infer` may be of a series that crosses zero rather than rests on it. */
 static bool is_often_zero(const Outlook *outlook, Bounds bounds)
 {
-    return marginal_at(outlook->own, MARGINAL_MEDIAN - 2) <= 0 && (!outlook->inquiry.slices || bounds.low == 0);
+    return marginal_at(outlook->own, MARGINAL_MEDIAN - 2) <= 0 &&
+           (!outlook->inquiry.slices || bounds.low == 0);
 }
 
 Bounds outlook_marginals(const Outlook *outlook, size_t position, size_t steps, Marginal *out)
 {
     Bounds bounds = calibrate(outlook, position, steps, out);
-    double share = distribute(outlook, position) ? outlook->version->own_shares[is_often_zero(outlook, bounds)] : 0;
+    double share =
+        distribute(outlook, position) ? outlook->version->own_shares[is_often_zero(outlook, bounds)] : 0;
     for (size_t step = 0; step < steps && share > 0; step++)
         out[step] = mix(&out[step], &outlook->own[step], share, bounds);
     return bounds;

@@ -75,7 +75,8 @@ bool inquiry_run(Inquiry *inquiry, const Fitted *model, const Panel *panel, cons
     *inquiry = (Inquiry){.slices = TRY_NEW(Slice, count, error), .paths = asking->paths};
     g_autofree Ranked *order = order_by_key(count, asking->until, asking->context, error);
     g_autofree Exchange *exchanges = TRY_NEW(Exchange, count, error);
-    if (!inquiry->slices || !order || !exchanges || !lay_unknowns(inquiry, origins, order, count, asking, error))
+    if (!inquiry->slices || !order || !exchanges ||
+        !lay_unknowns(inquiry, origins, order, count, asking, error))
         return false;
     Session session = {model, panel, .exchanges = exchanges};
     gather_questions(&session, inquiry, order, count,

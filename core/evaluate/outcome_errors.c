@@ -72,7 +72,8 @@ double outcome_errors_quantile(const OutcomeErrors *errors, double prediction, d
 {
     double edge = 1 / (double)(errors->count + 1), inner = CLAMP(level, edge, 1 - edge);
     double beyond = inner == level ? 0 : sqrt(M_PI / 2) * (normal_score(level) - normal_score(inner));
-    return prediction + spread_at(errors, prediction) * (between_gaps(errors->knots, errors->count, inner) + beyond);
+    return prediction +
+           spread_at(errors, prediction) * (between_gaps(errors->knots, errors->count, inner) + beyond);
 }
 
 bool outcome_errors_cover(const OutcomeErrors *errors, double prediction, double label)

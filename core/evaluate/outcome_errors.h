@@ -1,5 +1,5 @@
-/* The quantiles of a regression, from its out-of-fold errors. Where these grow or shrink with the prediction, so
- * do the quantiles. An OutcomeErrors is a value. */
+/* The quantiles of a regression, from its out-of-fold errors. Where these grow or shrink with the prediction,
+ * so do the quantiles. An OutcomeErrors is a value. */
 #pragma once
 
 #include "core/base/archive.h"
@@ -7,10 +7,11 @@
 #define OUTCOME_ERROR_KNOTS 499
 
 typedef struct {
-    double low, high;           /* the predictions between which the spread changes */
+    double low, high;               /* the predictions between which the spread changes */
     double spread_low, spread_high; /* the mean size of an error at each */
     size_t count;
-    double knots[OUTCOME_ERROR_KNOTS]; /* [count] errors over their spread; knot k is the level (k + 1) / (count + 1) */
+    double knots[OUTCOME_ERROR_KNOTS]; /* [count] errors over their spread; knot k is the level (k + 1) /
+                                          (count + 1) */
 } OutcomeErrors;
 
 /* Learns from the cases outside the fold `without`, or from all if there is no such fold. */

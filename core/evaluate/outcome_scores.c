@@ -92,12 +92,14 @@ static json_t *class_scores(const double *outputs, const double *labels, size_t 
         loss += outcome_loss(own, classes, labels[c]);
         right += labels[c] == (double)likeliest;
     }
-    return json_pack("{so? so? so? so?}", "auroc", json_real(mean_auroc(probabilities, labels, count, classes)),
-                     "log_loss", json_real(loss / cases), "brier", json_real(brier / cases), "accuracy",
+    return json_pack("{so? so? so? so?}", "auroc",
+                     json_real(mean_auroc(probabilities, labels, count, classes)), "log_loss",
+                     json_real(loss / cases), "brier", json_real(brier / cases), "accuracy",
                      json_real(right / cases));
 }
 
-json_t *outcome_scores(const double *outputs, const double *labels, size_t count, size_t classes, double scale)
+json_t *outcome_scores(const double *outputs, const double *labels, size_t count, size_t classes,
+                       double scale)
 {
     if (classes)
         return class_scores(outputs, labels, count, classes);
@@ -106,5 +108,6 @@ json_t *outcome_scores(const double *outputs, const double *labels, size_t count
         absolute += fabs(outputs[c] - labels[c]) / (double)count;
         squares += outcome_loss(&outputs[c], 0, labels[c]) / (double)count;
     }
-    return json_pack("{so? so?}", "mae", json_real(scale * absolute), "rmse", json_real(scale * sqrt(squares)));
+    return json_pack("{so? so?}", "mae", json_real(scale * absolute), "rmse",
+                     json_real(scale * sqrt(squares)));
 }

@@ -18,6 +18,7 @@ void outcome_probabilities(const double *outputs, size_t classes, double *probab
 /* Of one case: the log loss, or for a regression the squared error. */
 double outcome_loss(const double *outputs, size_t classes, double label);
 /* A new object: AUROC, log loss, Brier score and accuracy, or MAE and RMSE times `scale`. */
-json_t *outcome_scores(const double *outputs, const double *labels, size_t count, size_t classes, double scale);
+json_t *outcome_scores(const double *outputs, const double *labels, size_t count, size_t classes,
+                       double scale);
 /* Fills outputs[width] with the best constant for these labels. */
 void outcome_constant(const double *labels, size_t count, size_t classes, double *outputs);

@@ -1,6 +1,7 @@
-/* Blends and calibrates learners in one step: a weighted sum of their outputs plus a bias, fitted by likelihood
- * to outputs that were made out of fold. No weight is negative, and they are drawn towards each other and
- * towards a sum of 1, as far as the cases are too few to say otherwise. An OutcomeStack is a value. */
+/* Blends and calibrates learners in one step: a weighted sum of their outputs plus a bias, fitted by
+ * likelihood to outputs that were made out of fold. No weight is negative, and they are drawn towards each
+ * other and towards a sum of 1, as far as the cases are too few to say otherwise. An OutcomeStack is a value.
+ */
 #pragma once
 
 #include "core/evaluate/outcome_scores.h"

@@ -13,7 +13,8 @@ static size_t list_indices(const Panel *panel, const int64_t *splits, double *ou
     size_t count = 0;
     for (size_t t = 0; t < panel->track_count; t++) {
         const Track *track = &panel->tracks[t];
-        for (int64_t next = splits[t]; panel_is_target(panel, track) && next < track_end(track); next++, count++)
+        for (int64_t next = splits[t]; panel_is_target(panel, track) && next < track_end(track);
+             next++, count++)
             if (out)
                 out[count] = (double)(next - 1);
     }

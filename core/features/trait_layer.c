@@ -20,7 +20,8 @@ TraitLayer trait_layer_declare(Weights *weights, const Traits *traits)
     /* Small at first, so that a category seen a few times stays close to the unseen one. */
     if (rows)
         layer.table = weights_add(
-            weights, (Parameter){.shape = {1, rows, EMBEDDING_WIDTH}, .spread = 0.1F, .pace = 2, .decay = 0.1F});
+            weights,
+            (Parameter){.shape = {1, rows, EMBEDDING_WIDTH}, .spread = 0.1F, .pace = 2, .decay = 0.1F});
     return layer;
 }
 
@@ -52,7 +53,8 @@ Tensor *trait_layer_apply(Tape *tape, const TraitLayer *layer, const Traits *tra
                   rows + s * layer->categoricals);
     if (layer->categoricals == 0)
         return numbers;
-    Tensor *vectors = op_gather(tape, tape_parameter(tape, layer->table), rows, samples * layer->categoricals);
+    Tensor *vectors =
+        op_gather(tape, tape_parameter(tape, layer->table), rows, samples * layer->categoricals);
     vectors = op_reshape(tape, vectors, (Shape){1, samples, EMBEDDING_WIDTH * layer->categoricals});
     return op_concat(tape, layer->numbers ? numbers : NULL, vectors);
 }

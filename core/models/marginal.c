@@ -85,9 +85,9 @@ VECTORISED void marginal_quantiles(const Marginal *marginal, Bounds bounds, cons
     for (size_t n = 0; n < count; n++) {
         double score = scores[n];
         size_t k = 0;
-#pragma GCC unroll 20
-        for (size_t knot = 1; knot < LAST; knot++)
-            k += score >= starts[knot];
+        UNROLL (20)
+            for (size_t knot = 1; knot < LAST; knot++)
+                k += score >= starts[knot];
         double value = values[k] + (score - starts[k]) * slopes[k];
         value = whole ? floor(value + 0.5) : value;
         value = value > bounds.low ? value : bounds.low;

@@ -199,7 +199,8 @@ static void share_charts(const Chart *shared, size_t count, int64_t end, int64_t
     for (size_t f = 0; f < count && end != TIME_EARLIEST; f++) {
         if (charts[f].count)
             continue;
-        Chart seen = {times_count_until(shared[f].times, shared[f].count, end), shared[f].times, shared[f].values};
+        Chart seen = {times_count_until(shared[f].times, shared[f].count, end), shared[f].times,
+                      shared[f].values};
         size_t in_span = count_since(seen, end - span);
         charts[f] = newest_of(seen, MAX(in_span, SHARED_POINTS));
     }

@@ -45,8 +45,8 @@ Cases *cases_new(const Snapshot *snapshot, const char *const *items, const char 
 void cases_free(Cases *cases);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cases, cases_free)
 
-/* A chart without the shared points from before the case's span, if it has one. Windows and steps are sized on
- * these, lest years of weather make them too coarse for items that last a day. */
+/* A chart without the shared points from before the case's span, if it has one. Windows and steps are sized
+ * on these, lest years of weather make them too coarse for items that last a day. */
 Chart case_chart_in_span(const Case *one, size_t field);
 size_t cases_point_count(const Cases *cases);
 /* For qsort and bsearch: the order of items, and of fields. */

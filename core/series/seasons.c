@@ -224,7 +224,8 @@ static size_t reduce_period(Sample *sample, size_t period)
     if (best == period)
         return period;
     sample_remove_season(sample, best);
-    return sample_evidence(sample, period, SEARCH_SERIES) < fmax(SUGGESTED_EVIDENCE, most / 10) ? best : period;
+    return sample_evidence(sample, period, SEARCH_SERIES) < fmax(SUGGESTED_EVIDENCE, most / 10) ? best
+                                                                                                : period;
 }
 
 static size_t search(Sample *sample, size_t *seasons)

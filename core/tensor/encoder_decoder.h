@@ -11,6 +11,8 @@ typedef struct {
     Dense query, merge;
 } EncoderDecoder;
 
-EncoderDecoder encoder_decoder_declare(Weights *weights, SequenceDesign encoder, size_t cue_width, bool attends);
+EncoderDecoder encoder_decoder_declare(Weights *weights, SequenceDesign encoder, size_t cue_width,
+                                       bool attends);
 /* From source[T, S, encoder.inputs] and cues[H, S, cue_width], gives [H, S, encoder.units]. */
-Tensor *encoder_decoder_apply(Tape *tape, const EncoderDecoder *layers, Tensor *source, Tensor *cues, float dropout);
+Tensor *encoder_decoder_apply(Tape *tape, const EncoderDecoder *layers, Tensor *source, Tensor *cues,
+                              float dropout);

@@ -6,7 +6,10 @@
 
 Parameter dense_weight(Shape shape, size_t inputs, float gain, float decay)
 {
-    return (Parameter){.shape = shape, .spread = gain * sqrtf(3 / (float)inputs), .pace = MIN(1, FULL_PACE_INPUTS / (float)inputs), .decay = decay};
+    return (Parameter){.shape = shape,
+                       .spread = gain * sqrtf(3 / (float)inputs),
+                       .pace = MIN(1, FULL_PACE_INPUTS / (float)inputs),
+                       .decay = decay};
 }
 
 Dense dense_declare(Weights *weights, size_t inputs, size_t outputs, DenseAxis axis, float gain, float decay)

@@ -42,7 +42,8 @@ static void forward(Tensor *self)
     for (size_t tap = live_taps(self); tap-- > 0;)
         gemm_ending(written_by(self, tap, self->value), read_by(self, tap, self->inputs[0]->value),
                     weight_of(self, tap, self->inputs[1]->value),
-                    tap ? (GemmEnding){true, NULL, -INFINITY} : (GemmEnding){true, self->inputs[2]->value, 0});
+                    tap ? (GemmEnding){true, NULL, -INFINITY}
+                        : (GemmEnding){true, self->inputs[2]->value, 0});
 }
 
 static void backward(Tensor *self)
@@ -54,8 +55,8 @@ static void backward(Tensor *self)
     for (size_t tap = 0; tap < live_taps(self); tap++) {
         Matrix dy = written_by(self, tap, self->gradient);
         if (weight->gradient)
-            gemm(weight_of(self, tap, tensor_gradient(weight)), matrix_transpose(read_by(self, tap, x->value)), dy,
-                 true);
+            gemm(weight_of(self, tap, tensor_gradient(weight)),
+                 matrix_transpose(read_by(self, tap, x->value)), dy, true);
         if (x->gradient)
             gemm(read_by(self, tap, x->gradient), dy,
                  wide_kernels()->transposed_copy(self->scratch, weight_of(self, tap, weight->value)),

@@ -30,9 +30,10 @@ static void forward(Tensor *self)
     size_t width = logits->shape.inner;
     float sum = 0;
     for (size_t row = 0; row < row_count(logits); row++) {
-        float class = self->inputs[1]->value[row % logits->shape.middle], *slopes = self->scratch + row * width;
+        float class = self->inputs[1]->value[row % logits->shape.middle],
+              *slopes = self->scratch + row * width;
         sum += width == 1 ? logistic_loss(logits->value[row], class, slopes)
-                          : softmax_loss(logits->value + row * width, width, (size_t)class, slopes);
+                          : softmax_loss(logits->value + row * width, width, (size_t) class, slopes);
     }
     self->value[0] = sum / (float)row_count(logits);
 }

@@ -77,7 +77,7 @@ static void backward(Tensor *self, bool relu)
         Matrix band = matrix_rows(dy, first, MIN(BAND, dy.rows - first));
         if (relu)
             kernel_rectify_backward(band.data, self->value + first * dy.columns, band.rows * dy.columns,
-                             self->dropout.scale);
+                                    self->dropout.scale);
         if (bias->gradient)
             sum_rows(tensor_gradient(bias), band);
         if (weight->gradient)

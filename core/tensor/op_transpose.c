@@ -35,7 +35,8 @@ Tensor *op_to_steps(Tape *tape, Tensor *x, SignalCut cut)
     static const Op op = {to_steps_forward, to_steps_backward};
     g_assert(cut.channels <= x->shape.outer && cut.first < x->shape.inner && cut.patch > 0);
     Shape shape = {cut.steps, x->shape.middle, cut.channels * cut.patch};
-    return tape_apply(tape, (Tensor){.shape = shape, .op = &op, .inputs = {x}, .sizes = {cut.first, cut.patch}});
+    return tape_apply(tape,
+                      (Tensor){.shape = shape, .op = &op, .inputs = {x}, .sizes = {cut.first, cut.patch}});
 }
 
 static void to_signals_forward(Tensor *self)

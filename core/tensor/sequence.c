@@ -13,10 +13,12 @@ Recurrent recurrent_declare(Weights *weights, RecurrentCell cell, size_t inputs,
     Recurrent layer = {.cell = cell};
     layer.input = weights_add(weights, dense_weight((Shape){1, inputs, gates}, inputs, 0.7F, WEIGHT_DECAY));
     layer.state = weights_add(weights, dense_weight((Shape){1, units, gates}, units, 0.7F, WEIGHT_DECAY));
-    /* The gate that keeps the past is raised, so that some units start out with a long memory and some with a short one. */
-    layer.bias = weights_add(weights, (Parameter){.shape = {1, 1, 4 * units},
-                                                  .pace = 1,
-                                                  .raised = {(cell == RECURRENT_LSTM ? 1 : 2) * units, units, 3}});
+    /* The gate that keeps the past is raised, so that some units start out with a long memory and some with a
+     * short one. */
+    layer.bias =
+        weights_add(weights, (Parameter){.shape = {1, 1, 4 * units},
+                                         .pace = 1,
+                                         .raised = {(cell == RECURRENT_LSTM ? 1 : 2) * units, units, 3}});
     return layer;
 }
 
@@ -43,16 +45,19 @@ SequenceEncoder sequence_encoder_declare(Weights *weights, SequenceDesign design
     size_t width = design.inputs;
     for (size_t i = 0; i < encoder.convolution_count; i++, width = design.units) {
         /* Those after the first add to their input, and start small. */
-        Parameter taps = dense_weight((Shape){TAPS, width, design.units}, TAPS * width, i ? 0.5F : 1, WEIGHT_DECAY);
+        Parameter taps =
+            dense_weight((Shape){TAPS, width, design.units}, TAPS * width, i ? 0.5F : 1, WEIGHT_DECAY);
         encoder.convolutions[i].weight = weights_add(weights, taps);
-        encoder.convolutions[i].bias = weights_add(weights, (Parameter){.shape = {1, 1, design.units}, .pace = taps.pace});
+        encoder.convolutions[i].bias =
+            weights_add(weights, (Parameter){.shape = {1, 1, design.units}, .pace = taps.pace});
     }
     if (design.cell != SEQUENCE_CNN)
-        encoder.recurrent = recurrent_declare(weights, design.cell == SEQUENCE_GRU ? RECURRENT_GRU : RECURRENT_LSTM,
-                                              width, design.units);
+        encoder.recurrent = recurrent_declare(
+            weights, design.cell == SEQUENCE_GRU ? RECURRENT_GRU : RECURRENT_LSTM, width, design.units);
     /* Starts as the mean over the steps. The pace makes up for the scaling of the scores. */
     if (design.pooling == POOL_ATTENTION)
-        encoder.query = weights_add(weights, (Parameter){.shape = {1, 1, design.units}, .pace = sqrtf((float)design.units)});
+        encoder.query = weights_add(
+            weights, (Parameter){.shape = {1, 1, design.units}, .pace = sqrtf((float)design.units)});
     return encoder;
 }
 

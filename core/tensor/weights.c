@@ -23,7 +23,8 @@ bool weights_draw(Weights *weights, uint64_t seed, GError **error)
         for (size_t i = 0; i < shape_size(parameter->shape); i++)
             values[i] = parameter->centre + parameter->spread * (float)(2 * random_uniform(&random) - 1);
         for (size_t i = 0; i < parameter->raised.count; i++)
-            values[parameter->raised.first + i] += parameter->raised.most * (float)(i + 1) / (float)parameter->raised.count;
+            values[parameter->raised.first + i] +=
+                parameter->raised.most * (float)(i + 1) / (float)parameter->raised.count;
     }
     return true;
 }

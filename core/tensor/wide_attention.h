@@ -56,17 +56,17 @@ INLINE void combine_tile(Vector *out, size_t height, const float *factors, Facto
 {
     size_t down = order == FACTORS_BY_ROW ? LANES : 1, across = order == FACTORS_BY_ROW ? 1 : LANES;
     Vector sums[12];
-#pragma GCC unroll 16
-    for (size_t i = 0; i < height; i++)
-        sums[i] = accumulate ? out[i] : (Vector){0};
-    for (size_t p = 0; p < depth; p++) {
-#pragma GCC unroll 16
+    UNROLL (16)
         for (size_t i = 0; i < height; i++)
-            sums[i] += factors[i * down + p * across] * terms[p];
+            sums[i] = accumulate ? out[i] : (Vector){0};
+    for (size_t p = 0; p < depth; p++) {
+        UNROLL (16)
+            for (size_t i = 0; i < height; i++)
+                sums[i] += factors[i * down + p * across] * terms[p];
     }
-#pragma GCC unroll 16
-    for (size_t i = 0; i < height; i++)
-        out[i] = sums[i];
+    UNROLL (16)
+        for (size_t i = 0; i < height; i++)
+            out[i] = sums[i];
 }
 
 /* out[i] = the sum over p of factor (i, p) times terms[p], for `rows` rounded up to fours. */
@@ -77,10 +77,10 @@ INLINE void combine(Vector *out, size_t rows, const Vector *factors, FactorOrder
         size_t fours = (rows - i + 3) / 4;
         const float *first = (const float *)factors + (order == FACTORS_BY_ROW ? i * LANES : i);
         height = fours == 4 ? 8 : 4 * MIN(fours, 3);
-#pragma GCC unroll 16
-        for (size_t constant = 4; constant <= 12; constant += 4)
-            if (height == constant)
-                combine_tile(out + i, constant, first, order, terms, depth, accumulate);
+        UNROLL (16)
+            for (size_t constant = 4; constant <= 12; constant += 4)
+                if (height == constant)
+                    combine_tile(out + i, constant, first, order, terms, depth, accumulate);
     }
 }
 
@@ -101,7 +101,7 @@ TARGET static void mix_for_queries(const Packed *packed, Matrix out, const Vecto
 {
     for (size_t c = 0; c < packed->width; c += LANES, rows += packed->strip) {
         Vector sums[LANES];
-        combine(sums, out.rows, factors, FACTORS_BY_COLUMN, rows, packed->length, false);
+        combine(sums, MIN(out.rows, LANES), factors, FACTORS_BY_COLUMN, rows, packed->length, false);
         unpack_strip(out, c, sums);
     }
 }

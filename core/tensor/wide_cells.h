@@ -26,11 +26,12 @@ INLINE Vector load_gate(const CellStep *step, size_t sample, size_t gate, size_t
     return load(step->gates + (4 * sample + gate) * step->units + column, count);
 }
 
-INLINE void store_gates(const CellStep *step, size_t sample, size_t column, size_t count, const Vector gates[4])
+INLINE void store_gates(const CellStep *step, size_t sample, size_t column, size_t count,
+                        const Vector gates[4])
 {
-#pragma GCC unroll 4
-    for (size_t gate = 0; gate < 4; gate++)
-        store(step->gates + (4 * sample + gate) * step->units + column, count, gates[gate]);
+    UNROLL (4)
+        for (size_t gate = 0; gate < 4; gate++)
+            store(step->gates + (4 * sample + gate) * step->units + column, count, gates[gate]);
 }
 
 INLINE void lstm_remember(const CellStep *step, size_t column, size_t count)
@@ -69,7 +70,8 @@ INLINE void lstm_strip_backward(const CellStep *step, CellGradients d, size_t co
         Vector dmemory = load(d.memory + at, count) + dshown * (1 - shown * shown);
         Vector dkept = dmemory * forget, dfresh = dmemory * input;
         store_gates(step, s, column, count,
-                    (Vector[]){dfresh * fresh * (1 - input), dkept * load(step->before + at, count) * (1 - forget),
+                    (Vector[]){dfresh * fresh * (1 - input),
+                               dkept * load(step->before + at, count) * (1 - forget),
                                dfresh * (1 - fresh * fresh), dshown * shown * (1 - output)});
         store(d.memory + at, count, dkept);
         store(d.state + at, count, (Vector){0});
@@ -88,8 +90,9 @@ INLINE void gru_open(const CellStep *step, size_t column, size_t count)
         Vector reset = sigmoid_of(load_gate(step, s, 1, column, count));
         Vector update = sigmoid_of(load_gate(step, s, 2, column, count));
         Vector proposal = load_gate(step, s, 3, column, count);
-        store_gates(step, s, column, count,
-                    (Vector[]){load_gate(step, s, 0, column, count) + reset * proposal, reset, update, proposal});
+        store_gates(
+            step, s, column, count,
+            (Vector[]){load_gate(step, s, 0, column, count) + reset * proposal, reset, update, proposal});
     }
 }
 

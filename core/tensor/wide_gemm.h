@@ -32,33 +32,34 @@ INLINE void panel_tile(Matrix c, Matrix a, const Panel *panel, size_t height, si
 {
     size_t down = a.transposed ? 1 : a.stride, across = a.transposed ? a.stride : 1;
     Vector sums[TILE_ROWS][TILE_VECTORS];
-#pragma GCC unroll 8
-    for (size_t i = 0; i < height; i++)
-#pragma GCC unroll 8
-        for (size_t v = 0; v < vectors; v++) {
-            sums[i][v] = (Vector){0};
-            __builtin_prefetch(c.data + i * c.stride + v * LANES, 1);
-        }
-    for (size_t p = 0; p < panel->depth; p++) {
-#pragma GCC unroll 8
+    UNROLL (8)
         for (size_t i = 0; i < height; i++)
-#pragma GCC unroll 8
-            for (size_t v = 0; v < vectors; v++)
-                sums[i][v] += a.data[i * down + p * across] * panel->rows[p][v];
+            UNROLL (8)
+                for (size_t v = 0; v < vectors; v++) {
+                    sums[i][v] = (Vector){0};
+                    __builtin_prefetch(c.data + i * c.stride + v * LANES, 1);
+                }
+    for (size_t p = 0; p < panel->depth; p++) {
+        UNROLL (8)
+            for (size_t i = 0; i < height; i++)
+                UNROLL (8)
+                    for (size_t v = 0; v < vectors; v++)
+                        sums[i][v] += a.data[i * down + p * across] * panel->rows[p][v];
         if (vectors < TILE_VECTORS)
             __builtin_prefetch(a.data + panel->ahead + p * panel->pace, 0, 2);
     }
     size_t last = panel->width - (vectors - 1) * LANES;
     GemmEnding ending = panel->ending;
-#pragma GCC unroll 8
-    for (size_t i = 0; i < height; i++)
-#pragma GCC unroll 8
-        for (size_t v = 0; v < vectors; v++) {
-            float *out = c.data + i * c.stride + v * LANES;
-            size_t count = v + 1 < vectors ? LANES : last;
-            Vector sum = (ending.accumulate ? sums[i][v] + load(out, count) : sums[i][v]) + panel->bias[v];
-            store(out, count, larger(splat(ending.floor), sum));
-        }
+    UNROLL (8)
+        for (size_t i = 0; i < height; i++)
+            UNROLL (8)
+                for (size_t v = 0; v < vectors; v++) {
+                    float *out = c.data + i * c.stride + v * LANES;
+                    size_t count = v + 1 < vectors ? LANES : last;
+                    Vector sum =
+                        (ending.accumulate ? sums[i][v] + load(out, count) : sums[i][v]) + panel->bias[v];
+                    store(out, count, larger(splat(ending.floor), sum));
+                }
 }
 
 INLINE void panel_tiles(Matrix c, Matrix a, const Panel *panel, size_t vectors)
@@ -68,10 +69,11 @@ INLINE void panel_tiles(Matrix c, Matrix a, const Panel *panel, size_t vectors)
         panel_tile(matrix_rows(c, i, most), matrix_rows(a, i, most), panel, most, vectors);
     for (size_t height; i < c.rows; i += height) {
         height = tile_height(c.rows - i, most);
-#pragma GCC unroll 8
-        for (size_t constant = 1; constant <= most; constant++)
-            if (height == constant)
-                panel_tile(matrix_rows(c, i, height), matrix_rows(a, i, height), panel, constant, vectors);
+        UNROLL (8)
+            for (size_t constant = 1; constant <= most; constant++)
+                if (height == constant)
+                    panel_tile(matrix_rows(c, i, height), matrix_rows(a, i, height), panel, constant,
+                               vectors);
     }
 }
 
@@ -83,18 +85,19 @@ TARGET static void multiply_panel(Matrix c, Matrix a, Matrix b, GemmEnding endin
     panel.ending = ending;
     panel.ahead = a.stride * (a.transposed ? b.rows : 64);
     panel.pace = a.transposed ? a.stride : TILE_ROWS;
-#pragma GCC unroll 8
-    for (size_t vectors = 1; vectors <= TILE_VECTORS; vectors++) {
-        if (vectors != (b.columns + LANES - 1) / LANES)
-            continue;
-        for (size_t p = 0; p < b.rows; p++)
-#pragma GCC unroll 8
+    UNROLL (8)
+        for (size_t vectors = 1; vectors <= TILE_VECTORS; vectors++) {
+            if (vectors != (b.columns + LANES - 1) / LANES)
+                continue;
+            for (size_t p = 0; p < b.rows; p++)
+                UNROLL (8)
+                    for (size_t v = 0; v < vectors; v++)
+                        panel.rows[p][v] = load(b.data + p * b.stride + v * LANES, b.columns - v * LANES);
             for (size_t v = 0; v < vectors; v++)
-                panel.rows[p][v] = load(b.data + p * b.stride + v * LANES, b.columns - v * LANES);
-        for (size_t v = 0; v < vectors; v++)
-            panel.bias[v] = ending.bias ? load(ending.bias + v * LANES, b.columns - v * LANES) : (Vector){0};
-        panel_tiles(c, a, &panel, vectors);
-    }
+                panel.bias[v] =
+                    ending.bias ? load(ending.bias + v * LANES, b.columns - v * LANES) : (Vector){0};
+            panel_tiles(c, a, &panel, vectors);
+        }
 }
 
 TARGET static void multiply_by_panels(Matrix c, Matrix a, Matrix b, GemmEnding ending)
@@ -116,13 +119,13 @@ TARGET static void multiply_by_panels(Matrix c, Matrix a, Matrix b, GemmEnding e
 INLINE void dot_step(Vector sums[][DOT_COLUMNS], Matrix a, const float *const *columns, size_t p,
                      size_t count)
 {
-#pragma GCC unroll 8
-    for (size_t j = 0; j < DOT_COLUMNS; j++) {
-        Vector column = load(columns[j] + p, count);
-#pragma GCC unroll 8
-        for (size_t i = 0; i < a.rows; i++)
-            sums[i][j] += load(a.data + i * a.stride + p, count) * column;
-    }
+    UNROLL (8)
+        for (size_t j = 0; j < DOT_COLUMNS; j++) {
+            Vector column = load(columns[j] + p, count);
+            UNROLL (8)
+                for (size_t i = 0; i < a.rows; i++)
+                    sums[i][j] += load(a.data + i * a.stride + p, count) * column;
+        }
 }
 
 INLINE void dot_tile(Matrix c, Matrix a, const float *const *columns, bool accumulate)
@@ -133,16 +136,16 @@ INLINE void dot_tile(Matrix c, Matrix a, const float *const *columns, bool accum
         dot_step(sums, a, columns, p, LANES);
     if (p < a.columns)
         dot_step(sums, a, columns, p, a.columns % LANES);
-#pragma GCC unroll 8
-    for (size_t i = 0; i < a.rows; i++) {
-        float *out = c.data + i * c.stride;
-        __m128 dots = sum_each(sums[i]);
-        if (c.columns == DOT_COLUMNS)
-            _mm_storeu_ps(out, dots + (accumulate ? _mm_loadu_ps(out) : _mm_setzero_ps()));
-        else
-            for (size_t j = 0; j < c.columns; j++)
-                out[j] = accumulate ? out[j] + dots[j] : dots[j];
-    }
+    UNROLL (8)
+        for (size_t i = 0; i < a.rows; i++) {
+            float *out = c.data + i * c.stride;
+            __m128 dots = sum_each(sums[i]);
+            if (c.columns == DOT_COLUMNS)
+                _mm_storeu_ps(out, dots + (accumulate ? _mm_loadu_ps(out) : _mm_setzero_ps()));
+            else
+                for (size_t j = 0; j < c.columns; j++)
+                    out[j] = accumulate ? out[j] + dots[j] : dots[j];
+        }
 }
 
 TARGET static void multiply_by_dots(Matrix c, Matrix a, Matrix b, bool accumulate)
@@ -154,11 +157,11 @@ TARGET static void multiply_by_dots(Matrix c, Matrix a, Matrix b, bool accumulat
             columns[k] = b.data + MIN(j + k, c.columns - 1) * b.stride;
         for (size_t i = 0, height; i < c.rows; i += height) {
             height = tile_height(c.rows - i, DOT_ROWS);
-#pragma GCC unroll 8
-            for (size_t constant = 1; constant <= DOT_ROWS; constant++)
-                if (height == constant)
-                    dot_tile(matrix_rows(strip, i, constant), matrix_rows(a, i, constant), columns,
-                             accumulate);
+            UNROLL (8)
+                for (size_t constant = 1; constant <= DOT_ROWS; constant++)
+                    if (height == constant)
+                        dot_tile(matrix_rows(strip, i, constant), matrix_rows(a, i, constant), columns,
+                                 accumulate);
         }
     }
 }

@@ -11,36 +11,36 @@ enum { IN_PLACE_ROWS = LANES == 16 ? 8 : 4, IN_PLACE_VECTORS = 3 };
 INLINE void in_place_tile(Matrix c, Matrix a, Matrix b, size_t vectors, size_t last)
 {
     Vector sums[IN_PLACE_ROWS][IN_PLACE_VECTORS];
-#pragma GCC unroll 8
-    for (size_t i = 0; i < c.rows; i++)
-#pragma GCC unroll 8
-        for (size_t v = 0; v < vectors; v++)
-            sums[i][v] = load(c.data + i * c.stride + v * LANES, v + 1 < vectors ? LANES : last);
+    UNROLL (8)
+        for (size_t i = 0; i < c.rows; i++)
+            UNROLL (8)
+                for (size_t v = 0; v < vectors; v++)
+                    sums[i][v] = load(c.data + i * c.stride + v * LANES, v + 1 < vectors ? LANES : last);
     for (size_t p = 0; p < b.rows; p++) {
         Vector row[IN_PLACE_VECTORS];
-#pragma GCC unroll 8
-        for (size_t v = 0; v < vectors; v++)
-            row[v] = load(b.data + p * b.stride + v * LANES, v + 1 < vectors ? LANES : last);
-#pragma GCC unroll 8
-        for (size_t i = 0; i < c.rows; i++)
-#pragma GCC unroll 8
+        UNROLL (8)
             for (size_t v = 0; v < vectors; v++)
-                sums[i][v] += a.data[i * a.stride + p] * row[v];
+                row[v] = load(b.data + p * b.stride + v * LANES, v + 1 < vectors ? LANES : last);
+        UNROLL (8)
+            for (size_t i = 0; i < c.rows; i++)
+                UNROLL (8)
+                    for (size_t v = 0; v < vectors; v++)
+                        sums[i][v] += a.data[i * a.stride + p] * row[v];
     }
-#pragma GCC unroll 8
-    for (size_t i = 0; i < c.rows; i++)
-#pragma GCC unroll 8
-        for (size_t v = 0; v < vectors; v++)
-            store(c.data + i * c.stride + v * LANES, v + 1 < vectors ? LANES : last, sums[i][v]);
+    UNROLL (8)
+        for (size_t i = 0; i < c.rows; i++)
+            UNROLL (8)
+                for (size_t v = 0; v < vectors; v++)
+                    store(c.data + i * c.stride + v * LANES, v + 1 < vectors ? LANES : last, sums[i][v]);
 }
 
 INLINE void in_place_strip(Matrix c, Matrix a, Matrix b, size_t vectors, size_t last)
 {
     size_t i = 0;
-#pragma GCC unroll 4
-    for (int halvings = 0; halvings <= __builtin_ctz(IN_PLACE_ROWS); halvings++)
-        for (size_t height = IN_PLACE_ROWS >> halvings; i + height <= c.rows; i += height)
-            in_place_tile(matrix_rows(c, i, height), matrix_rows(a, i, height), b, vectors, last);
+    UNROLL (4)
+        for (int halvings = 0; halvings <= __builtin_ctz(IN_PLACE_ROWS); halvings++)
+            for (size_t height = IN_PLACE_ROWS >> halvings; i + height <= c.rows; i += height)
+                in_place_tile(matrix_rows(c, i, height), matrix_rows(a, i, height), b, vectors, last);
 }
 
 TARGET static void add_product(Matrix c, Matrix a, Matrix b)

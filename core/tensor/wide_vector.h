@@ -41,35 +41,35 @@ INLINE Vector splat(float value)
 INLINE void transpose(Vector to[LANES], const Vector from[LANES])
 {
     Vector rows[LANES], next[LANES];
-#pragma GCC unroll 16
-    for (size_t i = 0; i < LANES; i++)
-        rows[i] = from[i];
-#pragma GCC unroll 16
-    for (int round = 0; round < __builtin_ctz(LANES); round++) {
-#pragma GCC unroll 16
-        for (size_t i = 0; i < LANES / 2; i++) {
-            next[2 * i] = interleave_low(rows[i], rows[i + LANES / 2]);
-            next[2 * i + 1] = interleave_high(rows[i], rows[i + LANES / 2]);
-        }
-#pragma GCC unroll 16
+    UNROLL (16)
         for (size_t i = 0; i < LANES; i++)
-            rows[i] = next[i];
-    }
-#pragma GCC unroll 16
-    for (size_t i = 0; i < LANES; i++)
-        to[i] = rows[i];
+            rows[i] = from[i];
+    UNROLL (16)
+        for (int round = 0; round < __builtin_ctz(LANES); round++) {
+            UNROLL (16)
+                for (size_t i = 0; i < LANES / 2; i++) {
+                    next[2 * i] = interleave_low(rows[i], rows[i + LANES / 2]);
+                    next[2 * i + 1] = interleave_high(rows[i], rows[i + LANES / 2]);
+                }
+            UNROLL (16)
+                for (size_t i = 0; i < LANES; i++)
+                    rows[i] = next[i];
+        }
+    UNROLL (16)
+        for (size_t i = 0; i < LANES; i++)
+            to[i] = rows[i];
 }
 
 /* Lane i is the sum of the lanes of v[i]. Overwrites v. */
 INLINE Vector sum_lanes(Vector v[LANES])
 {
-#pragma GCC unroll 16
-    for (int round = 1; round <= __builtin_ctz(LANES); round++) {
-        size_t half = LANES >> round;
-#pragma GCC unroll 16
-        for (size_t i = 0; i < half; i++)
-            v[i] = interleave_low(v[i], v[i + half]) + interleave_high(v[i], v[i + half]);
-    }
+    UNROLL (16)
+        for (int round = 1; round <= __builtin_ctz(LANES); round++) {
+            size_t half = LANES >> round;
+            UNROLL (16)
+                for (size_t i = 0; i < half; i++)
+                    v[i] = interleave_low(v[i], v[i + half]) + interleave_high(v[i], v[i + half]);
+        }
     return v[0];
 }
 

@@ -135,11 +135,13 @@ static void test_waveform_gives_its_bands_and_names_the_series_that_leads(void *
     for (int t = 0; t < (int)G_N_ELEMENTS(source); t++) {
         source[t] = g_rand_double(random);
         if (t >= 4)
-            g_string_append_printf(table, "%d,%.3f,%.3f,%.3f\n", t, g_rand_double(random), source[t - 4], source[t]);
+            g_string_append_printf(table, "%d,%.3f,%.3f,%.3f\n", t, g_rand_double(random), source[t - 4],
+                                   source[t]);
     }
     http_expect(*state, 200, "POST", "/v1/datasets/echo/points?time_unit=step", table->str);
-    http_expect(*state, 200, "PUT", "/v1/models/waves?wait=true",
-                "{\"dataset\":\"echo\",\"kind\":\"waveform\",\"horizon\":8,\"params\":{\"steps\":40,\"levels\":2}}");
+    http_expect(
+        *state, 200, "PUT", "/v1/models/waves?wait=true",
+        "{\"dataset\":\"echo\",\"kind\":\"waveform\",\"horizon\":8,\"params\":{\"steps\":40,\"levels\":2}}");
     assert_explains_the_forecast(*state, "waves", "as_of=500&horizon=5");
     json_auto_t *reply = get(*state, "waves", "explain", "field=echo");
     assert_string_equal(text_of(json_object_get(nth(reply, "graph", 0), "from"), "field"), "source");

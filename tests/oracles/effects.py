@@ -1,12 +1,14 @@
 """Prints the coefficients in tests/models/test_effects.c, from statsmodels' regression with ARIMA errors."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from statsmodels.tsa.statespace.sarimax import SARIMAX
 
 STEPS = 400
 
 
-def draws(seed: int):
+def draws(seed: int) -> Iterator[float]:
     """The test's own generator: uniform on [-0.5, 0.5)."""
     while True:
         seed = seed * 48271 % 2147483647

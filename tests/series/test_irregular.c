@@ -23,8 +23,8 @@ static void arrive(double mean, bool even, guint32 seed)
 static Grid grid_of(bool counts_steps)
 {
     Grid grid;
-    assert_succeeds(grid_infer_irregular(&(Timeline){.counts_steps = counts_steps}, (const Series *[]){&series}, 1,
-                                         NULL, &grid, &error));
+    assert_succeeds(grid_infer_irregular(&(Timeline){.counts_steps = counts_steps},
+                                         (const Series *[]){&series}, 1, NULL, &grid, &error));
     return grid;
 }
 
@@ -35,9 +35,9 @@ static void test_the_step_is_a_round_length_near_the_usual_gap(void **state G_GN
         bool even, counts_steps;
         const char *step;
     } cases[] = {
-        {2.1e4, false, false, "20ms"},   {290e6, false, false, "5m"},   {3700e6, false, false, "1h"},
-        {9e10, false, false, "1d"},      {6e11, false, false, "1w"},    {2.7e12, false, false, "1mo"},
-        {420e6, true, false, "7m"},      {86400e6, true, false, "1d"},  {11, false, true, "10"},
+        {2.1e4, false, false, "20ms"}, {290e6, false, false, "5m"},  {3700e6, false, false, "1h"},
+        {9e10, false, false, "1d"},    {6e11, false, false, "1w"},   {2.7e12, false, false, "1mo"},
+        {420e6, true, false, "7m"},    {86400e6, true, false, "1d"}, {11, false, true, "10"},
         {7, true, true, "7"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

@@ -30,7 +30,8 @@ static void check_points(GRand *random)
         posted[t] = t == TIMES - 1 || g_rand_int_range(random, 0, 4) == 0 ? 100 + t : NAN;
         seen[t] = t > range.to ? NAN : !isnan(posted[t]) ? posted[t] : t >= from && t <= to ? NAN : stored[t];
     }
-    g_autoptr(Snapshot) snapshot = snapshot_of(stored), points = snapshot_of(posted), truth = snapshot_of(seen);
+    g_autoptr(Snapshot) snapshot = snapshot_of(stored), points = snapshot_of(posted),
+                        truth = snapshot_of(seen);
     Overlay overlay = {points, NULL, mask, G_N_ELEMENTS(mask)};
     assert_succeeds(overlay_snapshot(&overlay, &(Selection){.ranges = &range, .count = 1}, snapshot, &error));
     size_t count = truth->series->count;

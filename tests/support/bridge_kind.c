@@ -58,8 +58,8 @@ static bool infer(const void *model, const Panel *panel, const Question *questio
 }
 
 const ModelKind bridge_kind = {.name = "bridge",
-                                      .uses = USES_ALL_SERIES | USES_PAST_COVARIATES | USES_KNOWN_COVARIATES,
-                                      .model_size = sizeof(double),
-                                      .fit = fit,
-                                      .lookback = lookback,
-                                      .infer = infer};
+                               .uses = USES_ALL_SERIES | USES_PAST_COVARIATES | USES_KNOWN_COVARIATES,
+                               .model_size = sizeof(double),
+                               .fit = fit,
+                               .lookback = lookback,
+                               .infer = infer};

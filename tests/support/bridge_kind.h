@@ -1,6 +1,6 @@
 /* A made-up kind with `infer` whose answers are known, for data that counts single steps. Each series is a
- * Brownian motion of unit variance a step, shifted by the spec's seed and by the last known covariate. Any two
- * draws correlate at one half. It declines a series of fewer than three points. For one thread. */
+ * Brownian motion of unit variance a step, shifted by the spec's seed and by the last known covariate. Any
+ * two draws correlate at one half. It declines a series of fewer than three points. For one thread. */
 #pragma once
 
 #include "core/models/model.h"

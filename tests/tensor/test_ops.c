@@ -109,7 +109,9 @@ static Tensor *to_steps(Tape *tape, Tensor *in, unsigned patch)
 
 static Tensor *to_signals(Tape *tape, Tensor *in, unsigned reference)
 {
-    return op_to_signals(tape, &in[0], (SequenceCut){3, .first = 1, .count = 2, .reference = reference, .negated = reference > 0});
+    return op_to_signals(
+        tape, &in[0],
+        (SequenceCut){3, .first = 1, .count = 2, .reference = reference, .negated = reference > 0});
 }
 
 static Tensor *reshape(Tape *tape, Tensor *in, unsigned mode G_GNUC_UNUSED)

@@ -28,13 +28,14 @@ static bool ask_member(const OutcomeMember *member, const Cases *one, size_t out
     if (!learner->predict(member->model, one, NULL, outputs, error))
         return false;
     json_array_append_new(features, json_pack("{so sn sf}", "name",
-                                              json_sprintf("the learner %s, as a whole", learner->name), "value",
-                                              "contribution", (double)outputs[output]));
+                                              json_sprintf("the learner %s, as a whole", learner->name),
+                                              "value", "contribution", (double)outputs[output]));
     return true;
 }
 
 /* A new object of features by name, in the label's units for a regression. */
-static json_t *take_apart(const Outcome *outcome, const Cases *one, size_t output, double *base, GError **error)
+static json_t *take_apart(const Outcome *outcome, const Cases *one, size_t output, double *base,
+                          GError **error)
 {
     const Labelling *labelling = &outcome->labelling;
     double scale = labelling->class_count ? 1 : labelling->scale;
@@ -60,7 +61,8 @@ static json_t *take_apart(const Outcome *outcome, const Cases *one, size_t outpu
 
 static int compare_sizes(const void *left, const void *right, void *key)
 {
-    double a = fabs(number_at(*(json_t *const *)left, key)), b = fabs(number_at(*(json_t *const *)right, key));
+    double a = fabs(number_at(*(json_t *const *)left, key)),
+           b = fabs(number_at(*(json_t *const *)right, key));
     return (a < b) - (a > b);
 }
 
@@ -82,8 +84,8 @@ static json_t *largest(json_t *objects, const char *key, size_t top, double *res
     return array;
 }
 
-json_t *outcome_contributions(const Outcome *outcome, const Cases *cases, size_t position, const double *outputs,
-                              size_t top, GError **error)
+json_t *outcome_contributions(const Outcome *outcome, const Cases *cases, size_t position,
+                              const double *outputs, size_t top, GError **error)
 {
     const Labelling *labelling = &outcome->labelling;
     size_t classes = labelling->class_count, output = 0;
@@ -98,7 +100,8 @@ json_t *outcome_contributions(const Outcome *outcome, const Cases *cases, size_t
     double total = classes ? outputs[output] : labelling->centre + labelling->scale * outputs[0];
     return json_pack("{so* so? so so? so?}", "class",
                      classes ? labelling_class_to_json(labelling, classes == 2 ? 1 : output) : NULL, "base",
-                     json_real(base), "features", features, "others", json_real(others), "total", json_real(total));
+                     json_real(base), "features", features, "others", json_real(others), "total",
+                     json_real(total));
 }
 
 typedef struct {
@@ -114,7 +117,8 @@ static void survey_case(void *context, size_t index)
     Survey *survey = context;
     Cases one = one_case(survey->cases, index * survey->cases->count / survey->count);
     double base;
-    survey->parts[index] = take_apart(survey->outcome, &one, index % survey->outputs, &base, &survey->errors[index]);
+    survey->parts[index] =
+        take_apart(survey->outcome, &one, index % survey->outputs, &base, &survey->errors[index]);
 }
 
 /* The mean distance from the mean contribution to the same output. */
@@ -139,8 +143,8 @@ static json_t *rank(const Survey *survey)
         json_t *feature;
         json_object_foreach (survey->parts[s], name, feature)
             if (!json_object_get(all, name))
-                json_object_set_new(all, name,
-                                    json_pack("{ss sf}", "name", name, "importance", importance_of(survey, name)));
+                json_object_set_new(
+                    all, name, json_pack("{ss sf}", "name", name, "importance", importance_of(survey, name)));
     }
     double rest;
     return largest(all, "importance", MOST_IMPORTANCES, &rest);
@@ -149,7 +153,8 @@ static json_t *rank(const Survey *survey)
 json_t *outcome_importances(const Outcome *outcome, const Cases *cases, const Work *work, GError **error)
 {
     size_t count = work_signal(work) == WORK_GO_ON ? SAMPLE : HURRIED_SAMPLE;
-    Survey survey = {outcome, cases, count, .outputs = MIN(outcome_width(outcome->labelling.class_count), count / 5)};
+    Survey survey = {outcome, cases, count,
+                     .outputs = MIN(outcome_width(outcome->labelling.class_count), count / 5)};
     crew_run(work->crew, count, survey_case, &survey);
     size_t sound = 0;
     while (sound < count && survey.parts[sound])

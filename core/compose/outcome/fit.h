@@ -6,8 +6,8 @@
 /* Starts zeroed. */
 typedef struct {
     Outcome *outcome; /* without the names of its items */
-    /* [cases][width] from learners and weights that were fitted without the case; NaN if time ran out before its
-     * fold. */
+    /* [cases][width] from learners and weights that were fitted without the case; NaN if time ran out before
+     * its fold. */
     double *held_out;
     json_t *report;
 } OutcomeFit;

@@ -1,6 +1,6 @@
-/* An attribute that is only known after the outcome, such as the date of a death, makes a model look perfect and
- * be useless. With the items in the order of such an attribute, neighbours have nearly the same label. That
- * holds for numbers and categories alike, and for an attribute whose mere presence tells. */
+/* An attribute that is only known after the outcome, such as the date of a death, makes a model look perfect
+ * and be useless. With the items in the order of such an attribute, neighbours have nearly the same label.
+ * That holds for numbers and categories alike, and for an attribute whose mere presence tells. */
 #include <stdlib.h>
 
 #include "core/base/random.h"

@@ -6,7 +6,8 @@
 
 OutcomeFamily lineup_family(const Spec *spec)
 {
-    return isnan(spec->params[OUTCOME_FEATURES]) ? FAMILY_BLEND : (OutcomeFamily)spec->params[OUTCOME_FEATURES];
+    return isnan(spec->params[OUTCOME_FEATURES]) ? FAMILY_BLEND
+                                                 : (OutcomeFamily)spec->params[OUTCOME_FEATURES];
 }
 
 size_t lineup_folds(const Spec *spec, size_t cases)

@@ -1,4 +1,5 @@
-/* Which learners a spec runs, and with how much time each. It follows from sizes alone, never from the clock. */
+/* Which learners a spec runs, and with how much time each. It follows from sizes alone, never from the clock.
+ */
 #pragma once
 
 #include "core/compose/spec.h"

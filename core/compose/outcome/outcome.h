@@ -28,6 +28,7 @@ void outcome_transfer(Archive *archive, Outcome *outcome);
 
 bool outcome_trained_on(const Outcome *outcome, const char *item);
 /* The cases of `items` (NULL-terminated and borrowed), as training made them. */
-Cases *outcome_cases(const Outcome *outcome, const Snapshot *snapshot, const char *const *items, GError **error);
+Cases *outcome_cases(const Outcome *outcome, const Snapshot *snapshot, const char *const *items,
+                     GError **error);
 /* The blend's calibrated outputs, [cases->count][width], for g_free. `crew` may be NULL. */
 double *outcome_outputs(const Outcome *outcome, const Cases *cases, Crew *crew, GError **error);

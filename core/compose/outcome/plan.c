@@ -39,10 +39,11 @@ static OutcomeShape guess_shape(const Spec *spec, const Catalog *catalog)
 Plan *outcome_plan(const Spec *spec, const Catalog *catalog, GError **error)
 {
     if (catalog->attributes == 0)
-        return FAIL_NULL(error, ERROR_UNPROCESSABLE,
-                         "the label is an attribute, and the dataset %s has none; post a table with a row for "
-                         "each item and a column \"%s\" to /v1/datasets/%s/attributes",
-                         spec->dataset, spec->label, spec->dataset);
+        return FAIL_NULL(
+            error, ERROR_UNPROCESSABLE,
+            "the label is an attribute, and the dataset %s has none; post a table with a row for "
+            "each item and a column \"%s\" to /v1/datasets/%s/attributes",
+            spec->dataset, spec->label, spec->dataset);
     g_autoptr(Plan) plan = g_new0(Plan, 1);
     Selection *selection = plan->selection = g_new0(Selection, 1);
     selection->attributes = true;

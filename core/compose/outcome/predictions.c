@@ -18,8 +18,8 @@ static Prediction predict(const Outcome *outcome, const double *outputs, const P
     if (!labelling->class_count) {
         row.value = labelling_decode(labelling, outputs[0]);
         for (size_t q = 0; q < query->level_count; q++)
-            numbers[q] =
-                labelling_decode(labelling, outcome_errors_quantile(&outcome->errors, outputs[0], query->levels[q]));
+            numbers[q] = labelling_decode(
+                labelling, outcome_errors_quantile(&outcome->errors, outputs[0], query->levels[q]));
         return row;
     }
     outcome_probabilities(outputs, labelling->class_count, numbers);
@@ -30,8 +30,8 @@ static Prediction predict(const Outcome *outcome, const double *outputs, const P
     return row;
 }
 
-Predictions *predictions_compute(const Version *version, const Snapshot *snapshot, const PredictionQuery *query,
-                                 GError **error)
+Predictions *predictions_compute(const Version *version, const Snapshot *snapshot,
+                                 const PredictionQuery *query, GError **error)
 {
     const Outcome *outcome = version->outcome;
     const Labelling *labelling = &outcome->labelling;
@@ -41,9 +41,9 @@ Predictions *predictions_compute(const Version *version, const Snapshot *snapsho
         return NULL;
     size_t classes = labelling->class_count, each = classes ? classes : query->level_count;
     g_autoptr(Predictions) predictions = g_new(Predictions, 1);
-    *predictions = (Predictions){(const char *const *)labelling->classes, classes, labelling->numeric,
-                                 TRY_NEW(Prediction, cases->count, error), cases->count,
-                                 TRY_NEW(double, cases->count *each, error)};
+    *predictions = (Predictions){
+        (const char *const *)labelling->classes,  classes,      labelling->numeric,
+        TRY_NEW(Prediction, cases->count, error), cases->count, TRY_NEW(double, cases->count *each, error)};
     if (!predictions->rows || !predictions->numbers)
         return NULL;
     for (size_t c = 0; c < cases->count; c++) {
@@ -65,8 +65,8 @@ void predictions_free(Predictions *predictions)
     g_free(predictions);
 }
 
-static json_t *explain_case(const Outcome *outcome, const Cases *cases, size_t position, const double *outputs,
-                            size_t top, GError **error)
+static json_t *explain_case(const Outcome *outcome, const Cases *cases, size_t position,
+                            const double *outputs, size_t top, GError **error)
 {
     json_t *parts = outcome_contributions(outcome, cases, position, outputs, top, error);
     if (!parts)
@@ -76,14 +76,14 @@ static json_t *explain_case(const Outcome *outcome, const Cases *cases, size_t p
     const char *item = cases->cases[position].item;
     json_t *value =
         isnan(row.value) ? labelling_class_to_json(&outcome->labelling, row.likeliest) : json_real(row.value);
-    json_t *entry =
-        json_pack("{ss so? sb}", "item", item, "value", value, "trained_on", outcome_trained_on(outcome, item));
+    json_t *entry = json_pack("{ss so? sb}", "item", item, "value", value, "trained_on",
+                              outcome_trained_on(outcome, item));
     json_object_update_new(entry, parts);
     return entry;
 }
 
-json_t *predictions_explain(const Version *version, const Snapshot *snapshot, const char *const *items, size_t top,
-                            GError **error)
+json_t *predictions_explain(const Version *version, const Snapshot *snapshot, const char *const *items,
+                            size_t top, GError **error)
 {
     const Outcome *outcome = version->outcome;
     g_autoptr(Cases) cases = outcome_cases(outcome, snapshot, items, error);
@@ -99,6 +99,7 @@ json_t *predictions_explain(const Version *version, const Snapshot *snapshot, co
         json_array_append_new(entries, entry);
     }
     const char *units = classes == 2 ? "log-odds" : classes ? "logit" : "label";
-    return json_pack("{ss ss ss sO? sO}", "task", version_kind(version), "label", version_label(version), "units",
-                     units, "importances", json_object_get(report, "importances"), "predictions", entries);
+    return json_pack("{ss ss ss sO? sO}", "task", version_kind(version), "label", version_label(version),
+                     "units", units, "importances", json_object_get(report, "importances"), "predictions",
+                     entries);
 }

@@ -4,7 +4,8 @@
 #include "core/compose/version.h"
 #include "core/series/snapshot.h"
 
-/* The attribute that the version predicts; NULL if it forecasts. The calls below need one that has a label. */
+/* The attribute that the version predicts; NULL if it forecasts. The calls below need one that has a label.
+ */
 const char *version_label(const Version *version);
 
 typedef struct {
@@ -32,11 +33,11 @@ typedef struct {
     double *numbers;
 } Predictions;
 
-Predictions *predictions_compute(const Version *version, const Snapshot *snapshot, const PredictionQuery *query,
-                                 GError **error);
+Predictions *predictions_compute(const Version *version, const Snapshot *snapshot,
+                                 const PredictionQuery *query, GError **error);
 void predictions_free(Predictions *predictions);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Predictions, predictions_free)
 
 /* A new object: the model's importances, and for each of `items` its `top` largest contributions. */
-json_t *predictions_explain(const Version *version, const Snapshot *snapshot, const char *const *items, size_t top,
-                            GError **error);
+json_t *predictions_explain(const Version *version, const Snapshot *snapshot, const char *const *items,
+                            size_t top, GError **error);

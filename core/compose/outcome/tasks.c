@@ -24,8 +24,9 @@ json_t *task_describe(SpecTask task)
     const ModelKind *kind = task_kind(task);
     json_t *learners = json_array();
     for (const LearnerRow *row = outcome_learners; row->learner; row++)
-        json_array_append_new(learners, json_pack("{ss ss sb}", "name", row->learner->name, "features",
-                                                  outcome_family_names[row->family], "in_blend", row->share > 0));
+        json_array_append_new(learners,
+                              json_pack("{ss ss sb}", "name", row->learner->name, "features",
+                                        outcome_family_names[row->family], "in_blend", row->share > 0));
     return json_pack("[{ss ss so so}]", "name", kind->name, "summary", kind->summary, "learners", learners,
                      "params", params_describe(kind));
 }
@@ -35,11 +36,13 @@ bool task_check_key(SpecTask task, const char *key, GError **error)
     if (g_strv_contains(common_keys, key) || g_strv_contains(outcome_keys, key) == (task != SPEC_FORECAST))
         return true;
     if (task == SPEC_FORECAST)
-        return FAIL(error, ERROR_INVALID, "%s goes with \"task\": \"classify\" or \"regress\"; state one, or leave it out", key);
+        return FAIL(error, ERROR_INVALID,
+                    "%s goes with \"task\": \"classify\" or \"regress\"; state one, or leave it out", key);
     const char *remedy = g_str_equal(key, "kind")          ? "choose the method with params.features"
                          : g_str_equal(key, "train_until") ? "give the items a cutoff attribute"
                                                            : "leave it out";
-    return FAIL(error, ERROR_INVALID, "%s is for forecasts, and the task is %s; %s", key, task_names[task], remedy);
+    return FAIL(error, ERROR_INVALID, "%s is for forecasts, and the task is %s; %s", key, task_names[task],
+                remedy);
 }
 
 bool task_check_label(const Spec *spec, GError **error)
@@ -49,7 +52,8 @@ bool task_check_label(const Spec *spec, GError **error)
                     task_names[spec->task]);
     if (g_str_equal(spec->label, CUTOFF_ATTRIBUTE) ||
         (spec->ignore && g_strv_contains((const char *const *)spec->ignore, CUTOFF_ATTRIBUTE)))
-        return FAIL(error, ERROR_INVALID,
-                    "the attribute cutoff ends what is read of an item, so it can be neither the label nor ignored");
+        return FAIL(
+            error, ERROR_INVALID,
+            "the attribute cutoff ends what is read of an item, so it can be neither the label nor ignored");
     return true;
 }

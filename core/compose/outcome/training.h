@@ -1,4 +1,5 @@
-/* What plan_new, train and train_trial do for a spec that classifies or regresses. Private to core/compose. */
+/* What plan_new, train and train_trial do for a spec that classifies or regresses. Private to core/compose.
+ */
 #pragma once
 
 #include "core/compose/plan.h"

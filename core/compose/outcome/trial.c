@@ -34,7 +34,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OutcomeTrial, outcome_trial_clear)
 static bool deal(OutcomeTrial *trial, size_t parts, GError **error)
 {
     const Study *study = &trial->study;
-    size_t count = study->cases->count, classes = study->labelling.class_count, sizes[OUTCOME_MOST_CLASSES] = {0};
+    size_t count = study->cases->count, classes = study->labelling.class_count,
+           sizes[OUTCOME_MOST_CLASSES] = {0};
     trial->outputs = TRY_NEW(double, count *outcome_width(classes), error);
     trial->labels = TRY_NEW(double, count, error);
     if (!trial->outputs || !trial->labels ||
@@ -54,13 +55,14 @@ static json_t *describe(const OutcomeTrial *trial, size_t first, size_t covered)
     const Labelling *labelling = &trial->study.labelling;
     size_t count = trial->scored - first, classes = labelling->class_count;
     const double *labels = trial->labels + first;
-    json_t *scores =
-        outcome_scores(trial->outputs + first * outcome_width(classes), labels, count, classes, labelling->scale);
+    json_t *scores = outcome_scores(trial->outputs + first * outcome_width(classes), labels, count, classes,
+                                    labelling->scale);
     if (!classes)
         json_object_set_new(scores, "coverage", json_real((double)covered / (double)count));
-    return json_pack("{so so sI}", "model", scores, "constant",
-                     outcome_baseline_scores(labelling, trial->study.labels, trial->study.cases->count, labels, count),
-                     "items", (json_int_t)count);
+    return json_pack(
+        "{so so sI}", "model", scores, "constant",
+        outcome_baseline_scores(labelling, trial->study.labels, trial->study.cases->count, labels, count),
+        "items", (json_int_t)count);
 }
 
 static bool run_fold(OutcomeTrial *trial, size_t fold, const Work *work, GError **error)
@@ -71,10 +73,11 @@ static bool run_fold(OutcomeTrial *trial, size_t fold, const Work *work, GError 
         !study_part(&tested, &trial->study, trial->parts, fold, true, error))
         return false;
     if (taught.cases.count < LEAST_LABELS || tested.cases.count == 0)
-        return FAIL(error, ERROR_UNPROCESSABLE,
-                    "%zu labelled items are too few for these folds: each must leave %d to train on, and have "
-                    "one to score",
-                    trial->study.cases->count, LEAST_LABELS);
+        return FAIL(
+            error, ERROR_UNPROCESSABLE,
+            "%zu labelled items are too few for these folds: each must leave %d to train on, and have "
+            "one to score",
+            trial->study.cases->count, LEAST_LABELS);
     g_auto(OutcomeFit) fit = {0};
     if (!outcome_fit(&fit, &trial->spec, labelling, &taught.cases, taught.labels, work, error))
         return false;
@@ -85,14 +88,16 @@ static bool run_fold(OutcomeTrial *trial, size_t fold, const Work *work, GError 
     memcpy(trial->outputs + first * width, outputs, tested.cases.count * width * sizeof *outputs);
     for (size_t c = 0; c < tested.cases.count; c++) {
         trial->labels[trial->scored++] = tested.labels[c];
-        covered += !labelling->class_count && outcome_errors_cover(&fit.outcome->errors, outputs[c], tested.labels[c]);
+        covered += !labelling->class_count &&
+                   outcome_errors_cover(&fit.outcome->errors, outputs[c], tested.labels[c]);
     }
     trial->covered += covered;
     json_array_append_new(trial->folds, describe(trial, first, covered));
     return true;
 }
 
-json_t *outcome_trial(const Spec *spec, const Snapshot *snapshot, size_t folds, const Work *work, GError **error)
+json_t *outcome_trial(const Spec *spec, const Snapshot *snapshot, size_t folds, const Work *work,
+                      GError **error)
 {
     g_auto(OutcomeTrial) trial = {*spec, .folds = json_array()};
     trial.spec.budget_seconds /= (double)folds;

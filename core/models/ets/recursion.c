@@ -71,12 +71,12 @@ G_ALWAYS_INLINE static inline void errors_add(Errors *errors, const Lanes misses
         apart[lane] = misses[lane] - own * others[lane];
         errors->squares[lane] += misses[lane] * misses[lane];
     }
-#pragma GCC unroll 8
-    for (size_t row = 0; row <= ETS_PARAMS; row++) {
-        double factor = apart[row];
-        FOR_LANES
-        errors->products[row][lane] += factor * apart[lane];
-    }
+    UNROLL (8)
+        for (size_t row = 0; row <= ETS_PARAMS; row++) {
+            double factor = apart[row];
+            FOR_LANES
+            errors->products[row][lane] += factor * apart[lane];
+        }
 }
 
 /* Inlined once for each error and season, to keep those choices out of the loop. */

@@ -23,7 +23,8 @@ static size_t cue_width(const Design *design)
 /* A long lookback is read several values at a time, which is faster and easier to remember. */
 static SignalCut encoder_cut(const Design *design)
 {
-    size_t lookback = design->window.lookback, patch = (lookback + MOST_ENCODER_STEPS - 1) / MOST_ENCODER_STEPS;
+    size_t lookback = design->window.lookback,
+           patch = (lookback + MOST_ENCODER_STEPS - 1) / MOST_ENCODER_STEPS;
     return (SignalCut){design->channels, lookback % patch, lookback / patch, patch};
 }
 
@@ -60,9 +61,11 @@ Decoder decoder_declare(Weights *weights, const Design *design)
 static Tensor *horizon_mixer_apply(Tape *tape, const HorizonMixer *mixer, Tensor *cues, float dropout)
 {
     Tensor *x = dense_apply(tape, mixer->align, cues);
-    Tensor *branch = dense_apply_relu(tape, mixer->to_latents, norm_rows_apply(tape, mixer->time_norm, x, NULL), dropout);
+    Tensor *branch =
+        dense_apply_relu(tape, mixer->to_latents, norm_rows_apply(tape, mixer->time_norm, x, NULL), dropout);
     x = op_add(tape, x, dense_apply(tape, mixer->from_latents, branch));
-    branch = dense_apply_relu(tape, mixer->to_hidden, norm_rows_apply(tape, mixer->feature_norm, x, NULL), dropout);
+    branch = dense_apply_relu(tape, mixer->to_hidden, norm_rows_apply(tape, mixer->feature_norm, x, NULL),
+                              dropout);
     return op_add(tape, x, dense_apply(tape, mixer->from_hidden, branch));
 }
 
@@ -78,7 +81,8 @@ static Tensor *positions(Tape *tape, size_t horizon, size_t samples)
     return x;
 }
 
-static Tensor *gather_cues(Tape *tape, const Design *design, Tensor *history, Tensor *draft, Influences influences)
+static Tensor *gather_cues(Tape *tape, const Design *design, Tensor *history, Tensor *draft,
+                           Influences influences)
 {
     size_t lookback = design->window.lookback, horizon = design->window.horizon;
     SignalCut whole = {design->targets, 0, horizon, 1};
@@ -86,16 +90,18 @@ static Tensor *gather_cues(Tape *tape, const Design *design, Tensor *history, Te
     Tensor *cues = op_concat(tape, op_to_steps(tape, draft, whole), op_to_steps(tape, history, last_cycle));
     cues = op_concat(tape, cues, positions(tape, horizon, draft->shape.middle));
     cues = op_concat(tape, cues, op_repeat(tape, influences.statics, horizon));
-    return influences.codes ? op_concat(tape, cues, op_steps(tape, influences.codes, lookback, horizon)) : cues;
+    return influences.codes ? op_concat(tape, cues, op_steps(tape, influences.codes, lookback, horizon))
+                            : cues;
 }
 
-Tensor *decoder_apply(Tape *tape, const Decoder *decoder, const Design *design, Tensor *history, Tensor *draft,
-                      Influences influences)
+Tensor *decoder_apply(Tape *tape, const Decoder *decoder, const Design *design, Tensor *history,
+                      Tensor *draft, Influences influences)
 {
     Tensor *x = gather_cues(tape, design, history, draft, influences);
     if (design->recurrent) {
         SignalCut cut = encoder_cut(design);
-        Tensor *source = op_concat(tape, op_to_steps(tape, history, cut), op_repeat(tape, influences.statics, cut.steps));
+        Tensor *source =
+            op_concat(tape, op_to_steps(tape, history, cut), op_repeat(tape, influences.statics, cut.steps));
         x = encoder_decoder_apply(tape, &decoder->recurrent, source, x, (float)design->dropout);
     } else {
         x = horizon_mixer_apply(tape, &decoder->mixer, x, (float)fmin(design->dropout, MOST_MIXED_DROPOUT));

@@ -19,5 +19,5 @@ typedef struct {
 Decoder decoder_declare(Weights *weights, const Design *design);
 /* From history[channels, samples, lookback] and draft[targets, samples, horizon], gives what to add to the
  * draft, which is 0 at first. */
-Tensor *decoder_apply(Tape *tape, const Decoder *decoder, const Design *design, Tensor *history, Tensor *draft,
-                      Influences influences);
+Tensor *decoder_apply(Tape *tape, const Decoder *decoder, const Design *design, Tensor *history,
+                      Tensor *draft, Influences influences);

@@ -8,8 +8,8 @@
 typedef struct {
     Network network;
     EmbeddingBasis basis; /* empty if the network reads no documents */
-    KnownScale *scales; /* [design.known] */
-    Traits traits; /* empty if the network reads no attributes */
+    KnownScale *scales;   /* [design.known] */
+    Traits traits;        /* empty if the network reads no attributes */
     double rate;
     size_t steps;     /* planned for each run */
     size_t best_step; /* of the run that was kept */

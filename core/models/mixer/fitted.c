@@ -57,12 +57,13 @@ static void scatter(const Pass *pass, const Tensor *forecast, const Origin *orig
 }
 
 bool mixer_predict(const void *model, const Panel *panel, const Origin *origins, size_t count, double *mean,
-                    GError **error)
+                   GError **error)
 {
     const Mixer *mixer = model;
     const Network *network = &mixer->network;
     if (network->design.channels != panel->layout->channel_count ||
-        network->design.targets != panel->layout->target_count || network->design.known > panel->layout->known_count)
+        network->design.targets != panel->layout->target_count ||
+        network->design.known > panel->layout->known_count)
         return FAIL(error, ERROR_DAMAGED,
                     "the stored network does not match its fields; train the model again");
     size_t most = design_samples(&network->design);
@@ -134,7 +135,8 @@ void mixer_transfer(Archive *archive, void *model)
     embedding_basis_transfer(archive, &mixer->basis);
     Design design = mixer->network.design;
     design.components = mixer->basis.components;
-    if (!design_transfer(archive, &design) || (archive->format >= 2 && !decoding_transfer(archive, mixer, &design)))
+    if (!design_transfer(archive, &design) ||
+        (archive->format >= 2 && !decoding_transfer(archive, mixer, &design)))
         return;
     if (archive->loading)
         network_declare(&mixer->network, design);

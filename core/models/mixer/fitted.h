@@ -16,5 +16,6 @@ void mixer_transfer(Archive *archive, void *model);
 void mixer_clear(void *model);
 
 #define MIXER_FITTED_MEMBERS \
-    .model_size = sizeof(Mixer), .lookback = mixer_lookback, .reads = mixer_reads, .reads_known = mixer_reads_known, \
-    .predict = mixer_predict, .transfer = mixer_transfer, .clear = mixer_clear
+    .model_size = sizeof(Mixer), .lookback = mixer_lookback, .reads = mixer_reads, \
+    .reads_known = mixer_reads_known, .predict = mixer_predict, .transfer = mixer_transfer, \
+    .clear = mixer_clear

@@ -19,12 +19,14 @@ Influence influence_declare(Weights *weights, const Design *design)
     Influence influence = {0};
     if (design->traits) {
         influence.traits = trait_layer_declare(weights, design->traits);
-        influence.statics = dense_declare(weights, influence.traits.width, INFLUENCE_STATIC_WIDTH, DENSE_INNER, 1, DECAY);
+        influence.statics =
+            dense_declare(weights, influence.traits.width, INFLUENCE_STATIC_WIDTH, DENSE_INNER, 1, DECAY);
     }
     size_t width = circumstances_width(design);
     if (width == 0)
         return influence;
-    influence.first = dense_declare(weights, width + (design->traits ? INFLUENCE_STATIC_WIDTH : 0), HIDDEN, DENSE_INNER, 1, DECAY);
+    influence.first = dense_declare(weights, width + (design->traits ? INFLUENCE_STATIC_WIDTH : 0), HIDDEN,
+                                    DENSE_INNER, 1, DECAY);
     influence.second = dense_declare(weights, HIDDEN, INFLUENCE_CODE_WIDTH, DENSE_INNER, 1, DECAY);
     influence.in_window_units = effect_declare(weights, INFLUENCE_CODE_WIDTH, design->targets);
     influence.in_series_units = effect_declare(weights, INFLUENCE_CODE_WIDTH + width, design->targets);
@@ -35,14 +37,18 @@ Influences influence_apply(Tape *tape, const Influence *influence, const Design 
 {
     Influences found = {0};
     if (design->traits)
-        found.statics = dense_apply(tape, influence->statics,
-                                    trait_layer_apply(tape, &influence->traits, design->traits, input.traits));
+        found.statics =
+            dense_apply(tape, influence->statics,
+                        trait_layer_apply(tape, &influence->traits, design->traits, input.traits));
     if (!input.circumstances)
         return found;
-    Tensor *x = op_concat(tape, input.circumstances, op_repeat(tape, found.statics, input.circumstances->shape.outer));
-    found.codes = dense_apply_relu(tape, influence->second, dense_apply_relu(tape, influence->first, x, 0), 0);
+    Tensor *x = op_concat(tape, input.circumstances,
+                          op_repeat(tape, found.statics, input.circumstances->shape.outer));
+    found.codes =
+        dense_apply_relu(tape, influence->second, dense_apply_relu(tape, influence->first, x, 0), 0);
     /* Some effects keep their size, and others grow and shrink with the series. */
-    Tensor *fixed = dense_apply(tape, influence->in_series_units, op_concat(tape, found.codes, input.circumstances));
+    Tensor *fixed =
+        dense_apply(tape, influence->in_series_units, op_concat(tape, found.codes, input.circumstances));
     found.effects = op_add(tape, op_gate(tape, fixed, input.units, GATE_BY_MIDDLE),
                            dense_apply(tape, influence->in_window_units, found.codes));
     return found;

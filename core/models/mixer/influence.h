@@ -26,4 +26,5 @@ typedef struct {
 } Influences;
 
 Influence influence_declare(Weights *weights, const Design *design);
-Influences influence_apply(Tape *tape, const Influence *influence, const Design *design, InfluenceInput input);
+Influences influence_apply(Tape *tape, const Influence *influence, const Design *design,
+                           InfluenceInput input);

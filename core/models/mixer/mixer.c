@@ -31,7 +31,8 @@ static bool air_fit(const FitTask *task, void *model, GError **error)
 static json_t *describe(const void *model)
 {
     const Mixer *mixer = model;
-    json_t *values[MIXER_PARAM_COUNT] = {[MIXER_BLOCKS] = json_integer((json_int_t)mixer->network.design.blocks)};
+    json_t *values[MIXER_PARAM_COUNT] = {[MIXER_BLOCKS] =
+                                             json_integer((json_int_t)mixer->network.design.blocks)};
     mixer_describe_shared(mixer, values);
     return params_object(mixer_params, values, MIXER_PARAM_COUNT);
 }

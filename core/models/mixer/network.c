@@ -165,5 +165,6 @@ Tensor *network_apply(const Network *network, Tape *tape, NetworkInput input)
     Tensor *draft = mix(network, tape, input);
     if (influences.effects)
         draft = op_add(tape, draft, op_to_signals(tape, influences.effects, ahead));
-    return op_add(tape, draft, decoder_apply(tape, &network->decoder, design, input.history, draft, influences));
+    return op_add(tape, draft,
+                  decoder_apply(tape, &network->decoder, design, input.history, draft, influences));
 }

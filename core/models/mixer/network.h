@@ -1,6 +1,7 @@
 /* TSMixer (Chen et al. 2023), and its form whose layers are routed by documents (AIR, Seo et al. 2024).
- * With known covariates, attributes or the calendar it is TSMixer-Ext; with no blocks and a recurrent decoder it is seq2seq.
- * Activations are [channels, samples, steps], so that neither kind of mixing needs a transpose. */
+ * With known covariates, attributes or the calendar it is TSMixer-Ext; with no blocks and a recurrent decoder
+ * it is seq2seq. Activations are [channels, samples, steps], so that neither kind of mixing needs a
+ * transpose. */
 #pragma once
 
 #include "core/features/document_tokens.h"
@@ -31,8 +32,8 @@ typedef struct {
 /* Declares the parameters, and leaves their block unallocated. Free with weights_clear. */
 void network_declare(Network *network, Design design);
 bool network_draw(Network *network, uint64_t seed, GError **error);
-/* A drawn network forecasts zeros. This makes it repeat the last `cycles` cycles of a season instead, averaged,
- * or as many as its window holds. No cycles undo that. */
+/* A drawn network forecasts zeros. This makes it repeat the last `cycles` cycles of a season instead,
+ * averaged, or as many as its window holds. No cycles undo that. */
 void network_repeat_cycles(Network *network, size_t season, size_t cycles);
 
 /* How many samples to pass at once: fewer of wide windows, which bounds memory. */

@@ -10,9 +10,10 @@ const Param mixer_params[MIXER_PARAM_COUNT] = {
     [MIXER_DROPOUT] = {"dropout", PARAM_NUMBER, 0, 0.95, NULL,
                        "The share of units dropped while training. Default: chosen on the held-out steps."},
     MIXER_SHARED_PARAMS,
-    [MIXER_CALENDAR] = {"calendar", PARAM_BOOLEAN, 0, 1, NULL,
-                        "Whether each step's place in the day, week, month and year is an input. Default: true "
-                        "with known covariates or attributes, and otherwise chosen on the held-out steps."},
+    [MIXER_CALENDAR] =
+        {"calendar", PARAM_BOOLEAN, 0, 1, NULL,
+         "Whether each step's place in the day, week, month and year is an input. Default: true "
+         "with known covariates or attributes, and otherwise chosen on the held-out steps."},
 };
 
 enum {
@@ -114,7 +115,8 @@ void mixer_plan_fit_into_budget(MixerPlan *plan, const FitShape *shape)
     double wanted = param_or(shape, MIXER_STEPS, CLAMP(EPOCHS * windows / batch, LEAST_STEPS, MOST_STEPS));
     double step_seconds = cost.step_seconds + cost.shard_seconds / STEPS_PER_HELD_OUT_SHARD;
     double affordable = shape->seconds / step_seconds; /* steps, in all runs */
-    bool *trials[] = {&plan->tries_more_dropout, &plan->tries_no_tables, &plan->tries_raw_windows, &plan->tries_no_documents};
+    bool *trials[] = {&plan->tries_more_dropout, &plan->tries_no_tables, &plan->tries_raw_windows,
+                      &plan->tries_no_documents};
     double least = param_or(shape, MIXER_STEPS, MIN(wanted / 2, LEAST_STEPS));
     for (size_t t = 0; t < G_N_ELEMENTS(trials); t++)
         if (affordable < least * ((double)mixer_plan_runs(plan) + REFIT_RUNS))
@@ -146,7 +148,8 @@ MixerPlan mixer_plan(const FitShape *shape, bool routed)
     plan.tries_more_dropout = isnan(shape->params[MIXER_DROPOUT]);
     plan.tries_no_documents = plan.design.components > 0;
     mixer_plan_fit_into_budget(&plan, shape);
-    if (!plan.design.calendar && isnan(shape->params[MIXER_CALENDAR]) && shape->targets <= MOST_CALENDAR_TARGETS)
+    if (!plan.design.calendar && isnan(shape->params[MIXER_CALENDAR]) &&
+        shape->targets <= MOST_CALENDAR_TARGETS)
         offer_calendar(&plan, shape);
     return plan;
 }

@@ -17,13 +17,23 @@ typedef enum {
 
 /* Rows of each kind's table. */
 #define MIXER_SHARED_PARAMS \
-    [MIXER_NORMALISE] = {"normalise", PARAM_BOOLEAN, 0, 1, NULL, \
+    [MIXER_NORMALISE] = {"normalise", \
+                         PARAM_BOOLEAN, \
+                         0, \
+                         1, \
+                         NULL, \
                          "Whether each window is scaled by its own mean and deviation, rather than its " \
                          "series'. Default: chosen on the held-out steps."}, \
-    [MIXER_RATE] = {"learning_rate", PARAM_NUMBER, 1e-6, 1, NULL, \
+    [MIXER_RATE] = {"learning_rate", \
+                    PARAM_NUMBER, \
+                    1e-6, \
+                    1, \
+                    NULL, \
                     "Adam's highest rate; layers of over 64 inputs take less. Default: 0.003."}, \
-    [MIXER_STEPS] = {"steps", PARAM_INTEGER, 1, 1e7, NULL, \
-                     "The most batches in a training run. Default: by the size of the data and the budget."}
+    [MIXER_STEPS] = { \
+        "steps", PARAM_INTEGER, \
+        1,       1e7, \
+        NULL,    "The most batches in a training run. Default: by the size of the data and the budget."}
 
 extern const Param mixer_params[MIXER_PARAM_COUNT];
 
@@ -46,5 +56,6 @@ FitShape mixer_shape_unread(const FitShape *shape);
 
 static inline size_t mixer_plan_runs(const MixerPlan *plan)
 {
-    return 1U + plan->tries_raw_windows + plan->tries_more_dropout + plan->tries_no_documents + plan->tries_no_tables + plan->tries_calendar;
+    return 1U + plan->tries_raw_windows + plan->tries_more_dropout + plan->tries_no_documents +
+           plan->tries_no_tables + plan->tries_calendar;
 }

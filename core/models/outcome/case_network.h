@@ -10,7 +10,8 @@
 typedef enum {
     CASE_ENCODER,     /* the pooled steps and the attributes give the outcome */
     CASE_STEPWISE,    /* each step, with the attributes, gives an outcome, and attention sums those up */
-    CASE_AUTOENCODER, /* the last state gives a code, from which a decoder recalls the steps; no label is read */
+    CASE_AUTOENCODER, /* the last state gives a code, from which a decoder recalls the steps; no label is read
+                       */
 } CaseRole;
 
 enum { CASE_MOST_UNITS = 256, CASE_CODE_WIDTH = 16, CASE_MOST_COPIES = 4 };

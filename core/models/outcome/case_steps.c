@@ -37,7 +37,8 @@ bool case_steps_choose(CaseSteps *plan, const Cases *cases, size_t most_steps, G
     double spans[SAMPLED_CASES], gaps[SAMPLED_CASES];
     size_t sampled = MIN(cases->count, SAMPLED_CASES), span_count = 0, gap_count = 0;
     for (size_t k = 0; k < sampled; k++) {
-        measure_case(&plan->choice, &cases->cases[k * cases->count / sampled], &spans[span_count], &gaps[gap_count]);
+        measure_case(&plan->choice, &cases->cases[k * cases->count / sampled], &spans[span_count],
+                     &gaps[gap_count]);
         span_count += spans[span_count] > 0;
         gap_count += isfinite(gaps[gap_count]) != 0;
     }
@@ -58,8 +59,8 @@ void case_steps_transfer(Archive *archive, CaseSteps *plan, size_t fields)
     archive_size(archive, &plan->steps, CASE_MOST_STEPS);
     ARCHIVE_VALUE(archive, plan->length);
     ARCHIVE_VALUE(archive, plan->slack);
-    archive_require(archive, plan->choice.count > 0 && plan->choice.count <= CASE_MOST_FIELDS && plan->steps > 0 &&
-                                 plan->length >= 1 && plan->slack >= 0);
+    archive_require(archive, plan->choice.count > 0 && plan->choice.count <= CASE_MOST_FIELDS &&
+                                 plan->steps > 0 && plan->length >= 1 && plan->slack >= 0);
 }
 
 /* As a normal distribution's deviation, from the nearest quantile that differs from the median. */
@@ -94,7 +95,8 @@ void case_steps_learn(const CaseSteps *plan, const Cases *cases, const size_t *p
         for (size_t k = 0; k < count && found + SAMPLED_POINTS <= G_N_ELEMENTS(values); k++) {
             const Chart *chart = &cases->cases[positions[k]].charts[plan->choice.fields[f]];
             for (size_t i = 0; i < MIN(chart->count, SAMPLED_POINTS); i++)
-                values[found++] = chart->values[chart->count > SAMPLED_POINTS ? random_below(&random, chart->count) : i];
+                values[found++] =
+                    chart->values[chart->count > SAMPLED_POINTS ? random_below(&random, chart->count) : i];
         }
         scales[f] = scale_of(values, found);
     }
@@ -107,7 +109,8 @@ static StepValue scaled(FieldScale scale, double value)
     return (StepValue)lrint(VALUE_UNIT * fmin(fmax(KNEE * asinh(score / KNEE), -FARTHEST), FARTHEST));
 }
 
-static void lay_chart(const CaseSteps *plan, FieldScale scale, const Chart *chart, int64_t end, StepValue *out)
+static void lay_chart(const CaseSteps *plan, FieldScale scale, const Chart *chart, int64_t end,
+                      StepValue *out)
 {
     double sums[CASE_MOST_STEPS] = {0}, counts[CASE_MOST_STEPS] = {0}, last = (double)plan->steps - 1;
     for (size_t k = chart->count; k-- > 0 && scale.above > 0;) {
@@ -119,7 +122,8 @@ static void lay_chart(const CaseSteps *plan, FieldScale scale, const Chart *char
         counts[t]++;
     }
     for (size_t t = 0; t < plan->steps; t++)
-        out[t * plan->choice.count] = counts[t] > 0 ? scaled(scale, sums[t] / counts[t]) : (StepValue)NO_VALUE;
+        out[t * plan->choice.count] =
+            counts[t] > 0 ? scaled(scale, sums[t] / counts[t]) : (StepValue)NO_VALUE;
 }
 
 void case_steps_lay(const CaseSteps *plan, const FieldScale *scales, const Case *of, StepValue *out)
@@ -137,7 +141,8 @@ VECTORISED void case_steps_expand(const CaseSteps *plan, const StepValue *values
                                   size_t stride)
 {
     size_t fields = plan->choice.count;
-    Dropout of_fields = mask_of(hiding.fields, hiding.random), of_points = mask_of(hiding.points, hiding.random);
+    Dropout of_fields = mask_of(hiding.fields, hiding.random),
+            of_points = mask_of(hiding.points, hiding.random);
     float shown[CASE_MOST_FIELDS], held[CASE_MOST_FIELDS] = {0}, fresh[CASE_MOST_FIELDS] = {0};
     float fading = expf(-FADING / (float)plan->steps);
     for (size_t f = 0; f < fields; f++)

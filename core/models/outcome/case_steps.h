@@ -55,8 +55,9 @@ static inline size_t case_steps_inputs(size_t fields)
 /* What training hides of a case, so that the network leans on no single field or point. */
 typedef struct {
     float fields, points; /* shares */
-    Random *random; /* may be NULL if both are 0 */
+    Random *random;       /* may be NULL if both are 0 */
 } Hiding;
 
 /* Writes the inputs of step t at out + t * stride. */
-void case_steps_expand(const CaseSteps *plan, const StepValue *values, Hiding hiding, float *out, size_t stride);
+void case_steps_expand(const CaseSteps *plan, const StepValue *values, Hiding hiding, float *out,
+                       size_t stride);

@@ -17,10 +17,10 @@ typedef struct {
 FitCost committee_cost(CaseDesign design, const OutcomeShape *shape);
 bool committee_fit(Committee *committee, CaseDesign design, const OutcomeTask *task, GError **error);
 
-/* Fills outputs[cases][design.outputs] with the mean of the members; or, given folds[cases], from the member of
- * each case's fold, with NaN where there is none. `crew` may be NULL. */
-bool committee_run(const Committee *committee, const Cases *cases, const uint8_t *folds, Crew *crew, float *outputs,
-                   GError **error);
+/* Fills outputs[cases][design.outputs] with the mean of the members; or, given folds[cases], from the member
+ * of each case's fold, with NaN where there is none. `crew` may be NULL. */
+bool committee_run(const Committee *committee, const Cases *cases, const uint8_t *folds, Crew *crew,
+                   float *outputs, GError **error);
 void committee_report(const Committee *committee, json_t *report);
 /* Loading leaves the caller to check the role and the number of outputs. */
 void committee_transfer(Archive *archive, Committee *committee, size_t fields);

@@ -6,7 +6,8 @@
 #define NETWORK_SHARE 0.8
 
 static const CaseDesign autoencoder = {.role = CASE_AUTOENCODER, .cell = SEQUENCE_GRU, .pooling = POOL_LAST};
-static const CaseDesign cnn_lstm = {.role = CASE_ENCODER, .cell = SEQUENCE_CNN_LSTM, .pooling = POOL_ATTENTION};
+static const CaseDesign cnn_lstm = {
+    .role = CASE_ENCODER, .cell = SEQUENCE_CNN_LSTM, .pooling = POOL_ATTENTION};
 
 static size_t width(const void *state)
 {
@@ -53,7 +54,18 @@ static void transfer(Archive *archive, void *state, size_t fields, size_t member
     archive_require(archive, ((const Committee *)state)->count > 0);
 }
 
-static const ColumnSource code_source = {.state_size = sizeof(Committee), .by_member = true, .share = NETWORK_SHARE, .most_columns = code_columns, .cost = code_cost, .learn = code_learn, .width = width, .fill = code_fill, .describe = code_describe, .report = report, .transfer = transfer, .clear = committee_clear};
+static const ColumnSource code_source = {.state_size = sizeof(Committee),
+                                         .by_member = true,
+                                         .share = NETWORK_SHARE,
+                                         .most_columns = code_columns,
+                                         .cost = code_cost,
+                                         .learn = code_learn,
+                                         .width = width,
+                                         .fill = code_fill,
+                                         .describe = code_describe,
+                                         .report = report,
+                                         .transfer = transfer,
+                                         .clear = committee_clear};
 
 TABULAR_LEARNER(embedding_learner, "embedding", code_source, tree_method);
 
@@ -83,6 +95,16 @@ static char *prediction_describe(const void *state, const Cases *cases G_GNUC_UN
                              : g_strdup_printf("the CNN-LSTM's score for class %zu", column + 1);
 }
 
-static const ColumnSource prediction_source = {.state_size = sizeof(Committee), .share = NETWORK_SHARE, .most_columns = prediction_columns, .cost = prediction_cost, .learn = prediction_learn, .width = width, .fill = prediction_fill, .describe = prediction_describe, .report = report, .transfer = transfer, .clear = committee_clear};
+static const ColumnSource prediction_source = {.state_size = sizeof(Committee),
+                                               .share = NETWORK_SHARE,
+                                               .most_columns = prediction_columns,
+                                               .cost = prediction_cost,
+                                               .learn = prediction_learn,
+                                               .width = width,
+                                               .fill = prediction_fill,
+                                               .describe = prediction_describe,
+                                               .report = report,
+                                               .transfer = transfer,
+                                               .clear = committee_clear};
 
 TABULAR_LEARNER(cnn_lstm_learner, "cnn_lstm", prediction_source, tree_method);

@@ -55,6 +55,20 @@ static void transfer(Archive *archive, void *model, size_t fields, size_t width)
     archive_require(archive, committee->design.outputs == width);
 }
 
-const Learner encoder_learner = {.name = "encoder", .model_size = sizeof(Committee), .cost = encoder_cost, .fit = encoder_fit, .predict = predict, .report = report, .transfer = transfer, .clear = committee_clear};
+const Learner encoder_learner = {.name = "encoder",
+                                 .model_size = sizeof(Committee),
+                                 .cost = encoder_cost,
+                                 .fit = encoder_fit,
+                                 .predict = predict,
+                                 .report = report,
+                                 .transfer = transfer,
+                                 .clear = committee_clear};
 
-const Learner stepwise_learner = {.name = "stepwise", .model_size = sizeof(Committee), .cost = stepwise_cost, .fit = stepwise_fit, .predict = predict, .report = report, .transfer = transfer, .clear = committee_clear};
+const Learner stepwise_learner = {.name = "stepwise",
+                                  .model_size = sizeof(Committee),
+                                  .cost = stepwise_cost,
+                                  .fit = stepwise_fit,
+                                  .predict = predict,
+                                  .report = report,
+                                  .transfer = transfer,
+                                  .clear = committee_clear};

@@ -126,7 +126,8 @@ static void add_parts(const Reading *reading, const MemberColumns *columns, cons
     const Cases *cases = reading->request.cases;
     for (size_t c = 0; c < columns->from_source; c++) {
         g_autofree char *name = model->source->describe(model->state, cases, columns->picks[c]);
-        add_part(entries, name, json_real(reading->of_source[columns->picks[c]]), parts[c] / (double)model->count);
+        add_part(entries, name, json_real(reading->of_source[columns->picks[c]]),
+                 parts[c] / (double)model->count);
     }
     for (size_t c = columns->from_source; c < columns->count; c++) {
         const char *name = attribute_columns_name(&columns->attributes, columns->picks[c]);

@@ -36,7 +36,7 @@ typedef struct {
 typedef struct {
     AttributeColumns attributes;
     size_t count, from_source;
-    uint32_t *picks; /* [count] positions among the source's columns, or the attributes' */
+    uint32_t *picks;  /* [count] positions among the source's columns, or the attributes' */
     float *stand_ins; /* [count] for a missing value; NaN where the method learnt what that means */
 } MemberColumns;
 

@@ -218,7 +218,8 @@ static void fill_fitted(const Lesson *lesson, MemberColumns *columns, Examples *
         columns->stand_ins[c] = NAN;
     memcpy(fitted->targets, lesson->labels, lesson->count * sizeof(float));
     for (size_t k = 0; k < lesson->count; k++)
-        tabular_pick(columns, lesson->of_source[k], lesson->of_attributes[k], fitted->features + k * columns->count);
+        tabular_pick(columns, lesson->of_source[k], lesson->of_attributes[k],
+                     fitted->features + k * columns->count);
     stand_ins_learn(fitted, columns->stand_ins);
 }
 

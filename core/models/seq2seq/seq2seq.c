@@ -6,13 +6,16 @@ enum { MOST_UNITS = 512, USUAL_UNITS = 32, MANY_UNITS = 64, MANY_VALUES = 100000
 #define AMPLE_SECONDS 120
 
 static const Param params[SEQ2SEQ_PARAM_COUNT] = {
-    [SEQ2SEQ_ENCODER] = {"encoder", PARAM_CHOICE, 0, 0, sequence_cell_names, "What reads the lookback. Default: gru."},
+    [SEQ2SEQ_ENCODER] = {"encoder", PARAM_CHOICE, 0, 0, sequence_cell_names,
+                         "What reads the lookback. Default: gru."},
     [MIXER_HIDDEN] = {"hidden", PARAM_INTEGER, 1, MOST_UNITS, NULL,
                       "Units in the encoder and in the decoder. Default: 32, or 64 with much data and time."},
-    [MIXER_DROPOUT] = {"dropout", PARAM_NUMBER, 0, 0.95, NULL, "The share of units dropped while training. Default: 0.1."},
+    [MIXER_DROPOUT] = {"dropout", PARAM_NUMBER, 0, 0.95, NULL,
+                       "The share of units dropped while training. Default: 0.1."},
     MIXER_SHARED_PARAMS,
-    [MIXER_CALENDAR] = {"calendar", PARAM_BOOLEAN, 0, 1, NULL,
-                        "Whether each step's place in the day, week, month and year is an input. Default: true."},
+    [MIXER_CALENDAR] =
+        {"calendar", PARAM_BOOLEAN, 0, 1, NULL,
+         "Whether each step's place in the day, week, month and year is an input. Default: true."},
     [SEQ2SEQ_ATTENTION] = {"attention", PARAM_BOOLEAN, 0, 1, NULL,
                            "Whether the decoder attends to all the encoder's states. Default: true."},
 };

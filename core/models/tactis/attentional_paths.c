@@ -28,7 +28,8 @@ VECTORISED void paths_find_top(PathHead *head)
         find_top(head, false);
 }
 
-FAST_INLINE void weigh(PathHead *restrict head, Matrix values, float sums[restrict][KALMAN_PATHS], bool shared)
+FAST_INLINE void weigh(PathHead *restrict head, Matrix values, float sums[restrict][KALMAN_PATHS],
+                       bool shared)
 {
     const float *restrict drawn = head->drawn, *restrict bases = head->bases, *rows[PATHS_SUMS];
     size_t slots = head->slots;

@@ -32,7 +32,7 @@ typedef struct {
     Tape tape;
     const RosterGroup *group;
     size_t target;
-    float *drawn;  /* [slots][LANES]; 0 at seen tokens, whose levels the memories hold */
+    float *drawn; /* [slots][LANES]; 0 at seen tokens, whose levels the memories hold */
     float *bases; /* [most_slots][LANES] */
 } Block;
 
@@ -49,7 +49,8 @@ static void score_slots(const Block *block, Matrix queries, Matrix keys, PathHea
     if (head->shared)
         gemm(matrix_of(block->bases, 1, head->slots), matrix_rows(queries, 0, 1), keys, false);
     else
-        gemm(matrix_of(block->bases, head->slots, LANES), matrix_transpose(keys), matrix_transpose(queries), false);
+        gemm(matrix_of(block->bases, head->slots, LANES), matrix_transpose(keys), matrix_transpose(queries),
+             false);
     paths_find_top(head);
 }
 
@@ -63,7 +64,9 @@ VECTORISED static void recall_head(const Block *block, size_t layer, size_t numb
     size_t width = sampler->width, count = shape->head_width, first = number * count;
     size_t skipped = layer == 0 ? group->seen : 0, slot = group->first_slot + skipped;
     PathHead head = {.slots = group->seen - skipped + block->target - group->first_target,
-                 .drawn = block->drawn + slot * LANES, .bases = block->bases, .shared = layer == 0};
+                     .drawn = block->drawn + slot * LANES,
+                     .bases = block->bases,
+                     .shared = layer == 0};
     const Tensor *memory = sampler->memories[layer];
     Matrix rows = {memory->value + slot, 2 * width, head.slots, memory->shape.inner, false};
     float seen_score = skipped ? sampler->of_seen->scratch[block->target * shape->heads + number] : -FLT_MAX;
@@ -78,8 +81,8 @@ VECTORISED static void recall_head(const Block *block, size_t layer, size_t numb
     }
     for (size_t p = 0; p < LANES; p++)
         head.top[p] = seen_score;
-    score_slots(block, matrix_transpose(matrix_of(room, count, LANES)),
-                matrix_rows(rows, first, count), &head);
+    score_slots(block, matrix_transpose(matrix_of(room, count, LANES)), matrix_rows(rows, first, count),
+                &head);
 #pragma omp simd
     for (size_t p = 0; p < LANES; p++)
         seen_weight[p] = softmax_term(seen_score - head.top[p]);
@@ -246,6 +249,9 @@ double attentional_sample_seconds(const AttentionalShape *shape, size_t seen, si
     double scores = before + lanes * (earlier + (layers - 1) * 1.5 * (before + earlier));
     double passes = (double)shape->heads * ceil((double)shape->head_width / PATHS_SUMS);
     double width = (double)(shape->heads * shape->head_width), mlp_width = (double)shape->mlp_width;
-    double multiplications = 2 * layers * width * width + mlp_width * (width + (double)shape->bins + mlp_width * fmax((double)shape->mlp_layers - 1, 0));
-    return targets * (scores * passes * per_score + lanes * (multiplications * per_multiplication + per_draw));
+    double multiplications =
+        2 * layers * width * width +
+        mlp_width * (width + (double)shape->bins + mlp_width * fmax((double)shape->mlp_layers - 1, 0));
+    return targets *
+           (scores * passes * per_score + lanes * (multiplications * per_multiplication + per_draw));
 }

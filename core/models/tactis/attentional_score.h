@@ -16,8 +16,8 @@ FAST_INLINE float fast_normal_score(double level)
                                   -0.0559658748F,   1.69475744F,      3.23349289F};
     float product = (float)(4 * level * (1 - level));
     float x = sqrtf(3 - fast_log(product < 4e-10F ? 4e-10F : product)) - 3, sum = 0;
-#pragma GCC unroll 16
-    for (size_t k = 0; k < sizeof terms / sizeof *terms; k++)
-        sum = sum * x + terms[k];
+    UNROLL (16)
+        for (size_t k = 0; k < sizeof terms / sizeof *terms; k++)
+            sum = sum * x + terms[k];
     return (float)(2 * level - 1) * sum;
 }

@@ -48,8 +48,7 @@ Encoder encoder_declare(Weights *weights, EncoderShape shape)
         inputs += STATIC_WIDTH;
     }
     for (size_t i = 0; i < shape.input_layers; i++)
-        encoder.inputs[i] =
-            declare_dense(weights, i ? width : inputs, width, PLAIN_GAIN);
+        encoder.inputs[i] = declare_dense(weights, i ? width : inputs, width, PLAIN_GAIN);
     for (size_t i = 0; i < block_count(&shape); i++)
         encoder.blocks[i] = declare_block(weights, width, shape.feed_width);
     return encoder;

@@ -36,7 +36,8 @@ typedef struct {
     Tensor *hidden_settings; /* NULL unless they are read */
 } Marginals;
 
-static Marginals encode_marginals(Tape *tape, const TactisNetwork *network, const Tokens *tokens, TactisStage parts)
+static Marginals encode_marginals(Tape *tape, const TactisNetwork *network, const Tokens *tokens,
+                                  TactisStage parts)
 {
     bool guided = network->shape.copula.guided;
     Marginals marginals = {0};
@@ -93,7 +94,8 @@ static Tensor *hidden_levels(Tape *tape, const TactisNetwork *network, const Tok
 }
 
 /* [1, tokens, 1]: those that the copula reads. */
-static Tensor *token_levels(Tape *tape, const TactisNetwork *network, const Tokens *tokens, Marginals marginals)
+static Tensor *token_levels(Tape *tape, const TactisNetwork *network, const Tokens *tokens,
+                            Marginals marginals)
 {
     if (network->shape.copula.guided)
         return hidden_levels(tape, network, tokens, marginals.hidden_settings);
@@ -101,7 +103,8 @@ static Tensor *token_levels(Tape *tape, const TactisNetwork *network, const Toke
     return tape_keep_only(tape, mark, all_levels(tape, network, tokens, marginals.all));
 }
 
-static Tensor *copula_codes(Tape *tape, const TactisNetwork *network, const Tokens *tokens, Marginals marginals)
+static Tensor *copula_codes(Tape *tape, const TactisNetwork *network, const Tokens *tokens,
+                            Marginals marginals)
 {
     return network->shape.joint ? marginals.all : encoder_apply(tape, &network->copula_encoder, tokens);
 }
@@ -109,7 +112,8 @@ static Tensor *copula_codes(Tape *tape, const TactisNetwork *network, const Toke
 Tensor *tactis_network_loss(Tape *tape, const TactisNetwork *network, TactisStage stage, const Tokens *tokens,
                             float weight)
 {
-    /* A frozen encoder runs without dropout, so that the copula learns from the levels that it will be served. */
+    /* A frozen encoder runs without dropout, so that the copula learns from the levels that it will be
+     * served. */
     bool learning = tape->learning;
     tape->learning = learning && (stage & TACTIS_MARGINALS);
     Marginals marginals = encode_marginals(tape, network, tokens, stage);
@@ -117,7 +121,8 @@ Tensor *tactis_network_loss(Tape *tape, const TactisNetwork *network, TactisStag
 
     Tensor *loss = NULL;
     if (stage & TACTIS_MARGINALS)
-        loss = flow_loss(tape, network->shape.flow, marginals.hidden_settings, hidden_values(tape, tokens), weight);
+        loss = flow_loss(tape, network->shape.flow, marginals.hidden_settings, hidden_values(tape, tokens),
+                         weight);
     if (stage == TACTIS_MARGINALS)
         return loss;
     Tensor *levels = token_levels(tape, network, tokens, marginals);
@@ -134,7 +139,8 @@ typedef struct {
 static Inference run(Tape *tape, const TactisNetwork *network, const Tokens *tokens, const TactisQuery *query)
 {
     tape_start(tape, network->weights.block.data);
-    TactisStage parts = (query->level_count ? TACTIS_MARGINALS : 0) | (query->draws.paths ? TACTIS_COPULA : 0);
+    TactisStage parts =
+        (query->level_count ? TACTIS_MARGINALS : 0) | (query->draws.paths ? TACTIS_COPULA : 0);
     Marginals marginals = encode_marginals(tape, network, tokens, parts);
     Inference inference = {.settings = parts & TACTIS_MARGINALS ? marginals.hidden_settings : NULL};
     if (parts & TACTIS_COPULA) {
@@ -166,8 +172,7 @@ static bool infer(const TactisNetwork *network, const Tokens *tokens, const Tact
                        query->quantiles);
     if (!found.levels || !found.copula_codes)
         return true;
-    return
-           attentional_sample(&network->copula, &network->weights, tokens, found.copula_codes->value,
+    return attentional_sample(&network->copula, &network->weights, tokens, found.copula_codes->value,
                               found.levels->value, query->draws, error);
 }
 

@@ -30,7 +30,8 @@ bool tactis_shape_is_sound(const TactisShape *shape);
 
 /* Declares the weights of a sound shape, for weights_draw to allocate. */
 void tactis_network_declare(TactisNetwork *network, TactisShape shape);
-/* The shape but for its traits, which loading borrows, and the weights. Loading fails on a shape that would not be safe to run. */
+/* The shape but for its traits, which loading borrows, and the weights. Loading fails on a shape that would
+ * not be safe to run. */
 void tactis_network_transfer(Archive *archive, TactisNetwork *network, const Traits *traits);
 void tactis_network_clear(TactisNetwork *network);
 

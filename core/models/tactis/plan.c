@@ -131,7 +131,7 @@ static TactisShape design_network(const FitShape *shape, const WindowDesign *des
                                      .head_width = head_width,
                                      .feed_width = heads * head_width,
                                      .dropout = dropout,
-.traits = design->traits},
+                                     .traits = design->traits},
                          .flow = {size_or(shape, TACTIS_FLOW_LAYERS, 2), size_or(shape, TACTIS_FLOW_UNITS, 8),
                                   mlp_layers, mlp_width},
                          .copula = {.layers = size_or(shape, TACTIS_COPULA_LAYERS, 1),

@@ -37,8 +37,8 @@ typedef struct {
     FitCost cost;
 } TactisPlan;
 
-/* Sets the design, sizes and planned steps of a model that has at most its traits, and declares its network, which the caller clears.
- * `rows` is the number of tracks. */
+/* Sets the design, sizes and planned steps of a model that has at most its traits, and declares its network,
+ * which the caller clears. `rows` is the number of tracks. */
 TactisPlan tactis_plan(const FitShape *shape, size_t rows, Tactis *tactis);
 /* The stage of this number; 0 if the model's form has none. */
 TactisStage tactis_stage(const Tactis *tactis, size_t number);

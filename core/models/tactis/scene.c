@@ -65,7 +65,7 @@ static size_t lay_out(Scene *scene, void *memory)
                              .steps = steps,
                              .features = features,
                              .rows = scene->rows,
-.traits = scene->traits,
+                             .traits = scene->traits,
                              .roles = scene->roles,
                              .positions = scene->positions,
                              .inputs = scene->inputs,
@@ -277,7 +277,8 @@ static void fill_traits(const Scene *scene, const Slot *slots, size_t count)
     size_t series = scene->tokens.series, width = trait_count(scene);
     float *encoded = scene->traits + scene->tokens.windows * series * width;
     for (size_t s = 0; width && s < series; s++)
-        traits_encode(scene->design->traits, s < count ? scene->panel->items[slots[s].track->item].attributes : (AttributeRow){0},
+        traits_encode(scene->design->traits,
+                      s < count ? scene->panel->items[slots[s].track->item].attributes : (AttributeRow){0},
                       encoded + s * width);
 }
 

@@ -16,7 +16,7 @@ typedef enum {
 typedef struct {
     size_t windows, series, steps, features;
     const uint32_t *rows;   /* [windows][series] in the table of series embeddings */
-    const float *traits; /* [windows][series][traits->count] encoded, for an encoder that has traits */
+    const float *traits;    /* [windows][series][traits->count] encoded, for an encoder that has traits */
     const uint8_t *roles;   /* [tokens] of TokenRole */
     const float *positions; /* [tokens] time in steps, from 0 in each window; need not be whole */
     const float *inputs;    /* [tokens][features] all that the encoders see; never a hidden value */

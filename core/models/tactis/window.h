@@ -15,7 +15,7 @@ typedef struct {
     size_t horizon;  /* steps in the spans of training */
     size_t seasons[WINDOW_MOST_SEASONS], season_count;
     size_t covariates, known; /* the last `known` covariates are known ahead */
-    const Traits *traits; /* the model's; NULL if there are none */
+    const Traits *traits;     /* the model's; NULL if there are none */
     bool irregular;
     bool anchored; /* see frames.h */
 } WindowDesign;

@@ -56,12 +56,12 @@ FAST_INLINE void move_run(float *x, float *patch, size_t count, bool back)
     size_t i = 0;
     for (; i + 16 <= count; i += 16)
         move_piece(x + i, patch + i, 16, back);
-#pragma GCC unroll 4
-    for (size_t piece = 8; piece > 0; piece /= 2)
-        if (count & piece) {
-            move_piece(x + i, patch + i, piece, back);
-            i += piece;
-        }
+    UNROLL (4)
+        for (size_t piece = 8; piece > 0; piece /= 2)
+            if (count & piece) {
+                move_piece(x + i, patch + i, piece, back);
+                i += piece;
+            }
 }
 
 /* Copies x to the patches from position `first` on, or adds them back to it. */

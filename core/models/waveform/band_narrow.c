@@ -16,23 +16,23 @@ FAST_INLINE void multiply_tile(Product p, size_t first, size_t rows)
 {
     float sums[TILE][WIDEST], *c = p.c + first * p.c_stride;
     const float *a = p.a + first * p.down;
-#pragma GCC unroll 8
-    for (size_t i = 0; i < rows; i++)
-#pragma omp simd
-        for (size_t j = 0; j < p.width; j++)
-            sums[i][j] = p.bias[j];
-    for (size_t k = 0; k < p.depth; k++) {
-#pragma GCC unroll 8
+    UNROLL (8)
         for (size_t i = 0; i < rows; i++)
 #pragma omp simd
             for (size_t j = 0; j < p.width; j++)
-                sums[i][j] += a[i * p.down + k * p.across] * p.b[k * p.b_stride + j];
-    }
-#pragma GCC unroll 8
-    for (size_t i = 0; i < rows; i++)
+                sums[i][j] = p.bias[j];
+    for (size_t k = 0; k < p.depth; k++) {
+        UNROLL (8)
+            for (size_t i = 0; i < rows; i++)
 #pragma omp simd
-        for (size_t j = 0; j < p.width; j++)
-            c[i * p.c_stride + j] = p.accumulate ? c[i * p.c_stride + j] + sums[i][j] : sums[i][j];
+                for (size_t j = 0; j < p.width; j++)
+                    sums[i][j] += a[i * p.down + k * p.across] * p.b[k * p.b_stride + j];
+    }
+    UNROLL (8)
+        for (size_t i = 0; i < rows; i++)
+#pragma omp simd
+            for (size_t j = 0; j < p.width; j++)
+                c[i * p.c_stride + j] = p.accumulate ? c[i * p.c_stride + j] + sums[i][j] : sums[i][j];
 }
 
 FAST_INLINE void multiply_rows(Product p, size_t rows)
