@@ -36,8 +36,8 @@ static Tensor *loss_of(Rig *rig)
 static void rig_init(Rig *rig, bool full)
 {
     *rig = (Rig){.rows = {3, 0, 1, 1, 2, 3}};
-    rig->encoder = encoder_declare(
-        &rig->weights, (EncoderShape){4, EMBEDDING, FEATURES, 2, full, 2, HEADS, HEAD_WIDTH, 5, 0.1});
+    rig->encoder = encoder_declare(&rig->weights, (EncoderShape){4, EMBEDDING, FEATURES, 2, full, 2, HEADS,
+                                                                 HEAD_WIDTH, 5, .dropout = 0.1});
     for (size_t p = 0; p < rig->weights.count; p++)
         rig->weights.parameters[p].spread += 0.2F;
     assert_succeeds(weights_draw(&rig->weights, 1, &error));
@@ -49,8 +49,14 @@ static void rig_init(Rig *rig, bool full)
     }
     for (size_t i = 0; i < G_N_ELEMENTS(rig->inputs); i++)
         rig->inputs[i] = (float)random_normal(&random);
-    rig->tokens = (Tokens){WINDOWS,   SERIES,     STEPS,          FEATURES,
-                           rig->rows, rig->roles, rig->positions, .inputs = rig->inputs};
+    rig->tokens = (Tokens){WINDOWS,
+                           SERIES,
+                           STEPS,
+                           FEATURES,
+                           rig->rows,
+                           .roles = rig->roles,
+                           .positions = rig->positions,
+                           .inputs = rig->inputs};
     tape_init(&rig->tape, &rig->weights);
     loss_of(rig);
     assert_succeeds(tape_reserve(&rig->tape, &error));
@@ -269,8 +275,9 @@ static void a_forward_pass_needs_a_few_codes_a_token(void **state G_GNUC_UNUSED)
 {
     for (int full = 0; full < 2; full++) {
         Weights weights = {0};
-        Encoder encoder = encoder_declare(
-            &weights, (EncoderShape){1024, 5, FEATURES, 2, full, ENCODER_MOST_LAYERS, 1, 16, 16, 0.1});
+        Encoder encoder =
+            encoder_declare(&weights, (EncoderShape){1024, 5, FEATURES, 2, full, ENCODER_MOST_LAYERS, 1, 16,
+                                                     16, .dropout = 0.1});
         Tokens tokens = {1, 1024, 64, .features = FEATURES};
         g_auto(Tape) tape;
         tape_init(&tape, &weights);

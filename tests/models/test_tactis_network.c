@@ -60,9 +60,9 @@ static void make_tokens(Rig *rig)
         if (role == TOKEN_HIDDEN)
             rig->hidden[hidden++] = i;
     }
-    rig->tokens = (Tokens){WINDOWS,     SERIES,      STEPS,          FEATURES,
-                           rig->rows,   rig->roles,  rig->positions, &rig->inputs[0][0],
-                           rig->values, rig->hidden, hidden};
+    rig->tokens = (Tokens){WINDOWS,     SERIES,     STEPS,          FEATURES,           rig->rows,
+                           NULL,        rig->roles, rig->positions, &rig->inputs[0][0], rig->values,
+                           rig->hidden, hidden};
 }
 
 static Tensor *shard_loss(const void *context, Tape *tape, Shard shard G_GNUC_UNUSED)

@@ -59,7 +59,8 @@ static void test_a_track_ends_in_the_cell_of_its_newest_point(void **state G_GNU
 {
     for (guint32 seed = 0; seed < 40; seed++) {
         arrive(1e6 * pow(1.45, seed), false, seed);
-        Layout layout = {grid_of(false), .channels = (char *[]){"y", NULL}, 1, 1, .irregular = true};
+        Layout layout = {grid_of(false), .channels = (char *[]){"y", NULL}, .channel_count = 1,
+                         .target_count = 1, .irregular = true};
         Series part = series;
         part.count = 1 + (size_t)seed * seed % POINTS;
         g_autoptr(Panel) panel = panel_new(&(Snapshot){.series = &part, .series_count = 1}, &layout, NULL);

@@ -156,7 +156,7 @@ static void test_a_snapshot_admits_only_documents_known_by_then(void **state)
                             {NULL, "b", 15, 15, "another item's", (float[]){0}},
                             {NULL, NULL, 15, 15, "no embedding", NULL}};
     write_documents(store, documents, G_N_ELEMENTS(documents), 1);
-    Selection selection = {&(SeriesRange){"a", "y", 0, 20, 0}, 1, true, 10, 20};
+    Selection selection = {&(SeriesRange){"a", "y", 0, 20, 0}, 1, true, 10, .documents_to = 20};
     g_autoptr(Snapshot) snapshot = store_snapshot(store, "d", &selection, NULL);
     assert_true(snapshot->document_count == 3 && snapshot->embedding_width == 1);
     for (size_t i = 0; i < 3; i++)
