@@ -67,7 +67,7 @@ typedef struct {
 
 static void batch_init(Batch *batch, size_t windows)
 {
-    *batch = (Batch){.tokens = {windows, 2, 1, 1, batch->rows, batch->roles, batch->zeros, batch->zeros,
+    *batch = (Batch){.tokens = {windows, 2, 1, 1, batch->rows, NULL, batch->roles, batch->zeros, batch->zeros,
                                 &batch->values[0][0], batch->hidden, 2 * windows}};
     for (uint32_t i = 0; i < 2 * windows; i++) {
         batch->rows[i] = i % 2;

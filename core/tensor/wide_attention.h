@@ -101,7 +101,7 @@ TARGET static void mix_for_queries(const Packed *packed, Matrix out, const Vecto
 {
     for (size_t c = 0; c < packed->width; c += LANES, rows += packed->strip) {
         Vector sums[LANES];
-        combine(sums, MIN(out.rows, LANES), factors, FACTORS_BY_COLUMN, rows, packed->length, false);
+        combine(sums, out.rows, factors, FACTORS_BY_COLUMN, rows, packed->length, false);
         unpack_strip(out, c, sums);
     }
 }

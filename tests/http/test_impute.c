@@ -143,8 +143,7 @@ static void test_a_known_covariate_acts_on_its_own_step(void **state)
     const char *path = WALKS "/forecast?field=c&at=402";
     double off = first_mean(*state, path, "time,flag\n402,0\n"),
            on = first_mean(*state, path, "time,flag\n402,1\n");
-    /* The true effect is 10, of which so brief a training need only find the greater part. */
-    assert_between(on - off, 5, 13);
+    assert_near(on - off, 10, 2.5);
     assert_near(first_mean(*state, path, "time,flag\n402,0\n403,1\n"), off, 2);
 }
 

@@ -194,7 +194,8 @@ static void check_gradient(Rig *rig, size_t parameter)
         error = hypot(error, fmin(fabs(gradient[i] - above), fabs(gradient[i] - below)));
         size = hypot(size, above);
     }
-    if (!(error < 0.03 * size + 1e-3))
+    /* The last term is the rounding of a float loss, over the step. */
+    if (!(error < 0.03 * size + 2.5e-3))
         fail_msg("the gradient of parameter %zu is off by %g in %g", parameter, error, size);
 }
 

@@ -260,8 +260,9 @@ static void check_gradients(const Case *of)
             error = hypot(error, rig.gradients.data[i] - expected);
             size = hypot(size, expected);
         }
-        /* A step that crosses a ReLU's kink is off by up to half of that element's slope. */
-        if (!(error < (of->build == dense_relu || of->build == convolution ? 0.02 : 0.005) * size))
+        /* A step that crosses a ReLU's kink is off by up to half of that element's slope. The last term is
+         * the rounding of a float loss, over the step. */
+        if (!(error < (of->build == dense_relu || of->build == convolution ? 0.02 : 0.005) * size + 2e-4))
             fail_msg("%s: the gradient of input %zu is off by %g in %g", of->name, p, error, size);
     }
     rig_clear(&rig);

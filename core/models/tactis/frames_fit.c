@@ -10,6 +10,8 @@
 enum { ROUNDS = 4, CHANGES_READ = 512, HELD_OUT_SHARE = 3, FROM_ONE_WINDOW = 12 };
 /* In windows' worth of data: the pull of the shared weights toward a random walk. */
 #define SHARED_PRIOR 2.0
+#define COVARIATE_PRIOR 1.0
+#define FIRMEST_PRIOR 1000.0
 #define CUE_PRIOR 2.0
 /* Errors beyond this many scales count as absolute, not squared. */
 #define HUBER 1.0
@@ -151,6 +153,15 @@ static double independent_windows(const Lessons *lessons)
     return 1 + (double)lessons_size(lessons, false) / sqrt((double)lessons->design->horizon * 4);
 }
 
+/* A covariate may drive one series and not the next, so each series' own data soon decides its weight. */
+static void fit_own(const Frames *frames, Equations own, Equations sizes, double windows, double *weights)
+{
+    double prior = fmin(frames->prior, FIRMEST_PRIOR);
+    for (size_t h = FRAME_OWN_HINTS; h < frames->hints; h++)
+        sizes.gram[h][h] = own.gram[h][h] / own.weight * sizes.weight * COVARIATE_PRIOR / prior;
+    equations_solve(own, &sizes, prior / windows, weights);
+}
+
 static void fit_centres(Frames *frames, const Lessons *lessons, const Samples *fitted)
 {
     const Sample *samples = fitted->samples;
@@ -162,13 +173,13 @@ static void fit_centres(Frames *frames, const Lessons *lessons, const Samples *f
     equations_solve(all, &all, SHARED_PRIOR / windows, shared);
     for (size_t row = 0; row < frames->rows; row++)
         set_row(frames, row, shared);
-    for (size_t first = 0, end = 0; first < fitted->count && isfinite(frames->prior); first = end) {
+    bool differ = isfinite(frames->prior) || frames->hints > FRAME_OWN_HINTS;
+    for (size_t first = 0, end = 0; first < fitted->count && differ; first = end) {
         while (end < fitted->count && samples[end].row == samples[first].row)
             end++;
         memcpy(own, shared, sizeof own);
         double share = (double)(end - first) / (double)fitted->count;
-        equations_solve(hint_equations(frames, samples + first, end - first), &all,
-                        frames->prior / (share * windows), own);
+        fit_own(frames, hint_equations(frames, samples + first, end - first), all, share * windows, own);
         set_row(frames, samples[first].row, own);
     }
 }
