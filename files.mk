@@ -57,14 +57,14 @@ libforecastd_a_SOURCES = \
 	core/compose/outcome/train.c core/compose/outcome/training.h core/compose/outcome/trial.c \
 	core/evaluate/backtest.c core/evaluate/backtest.h core/evaluate/blend.c core/evaluate/blend.h \
 	core/evaluate/calibration.c core/evaluate/calibration.h core/evaluate/copula.c core/evaluate/copula.h \
-	core/evaluate/factors.c core/evaluate/factors.h core/evaluate/held_points.c core/evaluate/held_points.h \
-	core/evaluate/inquiry.c core/evaluate/inquiry.h core/evaluate/outcome_errors.c \
-	core/evaluate/outcome_errors.h core/evaluate/outcome_scores.c core/evaluate/outcome_scores.h \
-	core/evaluate/outcome_stack.c core/evaluate/outcome_stack.h core/evaluate/paths.c core/evaluate/paths.h \
-	core/evaluate/scores.c core/evaluate/scores.h core/evaluate/shape.c core/evaluate/shape.h \
-	core/evaluate/shared_origins.c core/evaluate/shared_origins.h core/evaluate/spread.c \
-	core/evaluate/spread.h core/evaluate/totals.h core/evaluate/totals_over_series.c \
-	core/evaluate/totals_over_time.c \
+	core/evaluate/drift.c core/evaluate/drift.h core/evaluate/factors.c core/evaluate/factors.h \
+	core/evaluate/held_points.c core/evaluate/held_points.h core/evaluate/inquiry.c core/evaluate/inquiry.h \
+	core/evaluate/outcome_errors.c core/evaluate/outcome_errors.h core/evaluate/outcome_scores.c \
+	core/evaluate/outcome_scores.h core/evaluate/outcome_stack.c core/evaluate/outcome_stack.h \
+	core/evaluate/paths.c core/evaluate/paths.h core/evaluate/scores.c core/evaluate/scores.h \
+	core/evaluate/shape.c core/evaluate/shape.h core/evaluate/shared_origins.c \
+	core/evaluate/shared_origins.h core/evaluate/spread.c core/evaluate/spread.h core/evaluate/totals.h \
+	core/evaluate/totals_over_series.c core/evaluate/totals_over_time.c \
 	core/features/calendar_features.c core/features/calendar_features.h core/features/covariate_features.c \
 	core/features/covariate_features.h core/features/decomposition.c core/features/decomposition.h \
 	core/features/document_tokens.c core/features/document_tokens.h core/features/embedding_basis.c \
@@ -144,6 +144,8 @@ libforecastd_a_SOURCES = \
 	core/models/outcome/table_loss.h core/models/outcome/tabular.c core/models/outcome/tabular.h \
 	core/models/outcome/tabular_fit.c core/models/outcome/trees.c core/models/outcome/trees.h \
 	core/models/outcome/windows.c core/models/outcome/windows.h \
+	core/models/profile/profile.c core/models/profile/profile.h core/models/profile/reading.c \
+	core/models/profile/reading.h \
 	core/models/seq2seq/seq2seq.c core/models/seq2seq/seq2seq.h \
 	core/models/tactis/attentional.c core/models/tactis/attentional.h \
 	core/models/tactis/attentional_attend.c core/models/tactis/attentional_attend.h \
@@ -250,8 +252,8 @@ OTHER_TESTS = \
 	tests/compose/test_auto tests/compose/test_explanation_graph tests/compose/test_forecast_entries \
 	tests/compose/test_joint tests/compose/test_new_items tests/compose/test_outcomes \
 	tests/compose/test_spec tests/compose/test_tables tests/compose/test_train \
-	tests/evaluate/test_blend tests/evaluate/test_marginal tests/evaluate/test_outcome_scores \
-	tests/evaluate/test_uncertainty \
+	tests/evaluate/test_blend tests/evaluate/test_drift tests/evaluate/test_marginal \
+	tests/evaluate/test_outcome_scores tests/evaluate/test_uncertainty \
 	tests/features/test_network_inputs tests/features/test_summaries tests/features/test_wavelet \
 	tests/formats/test_categories tests/formats/test_decimal tests/formats/test_documents \
 	tests/formats/test_tables tests/formats/test_times tests/formats/test_writers \
@@ -261,11 +263,11 @@ OTHER_TESTS = \
 	tests/models/test_additive tests/models/test_arima tests/models/test_attentional_learning \
 	tests/models/test_boosted tests/models/test_effects tests/models/test_ets tests/models/test_grove \
 	tests/models/test_intermittent tests/models/test_linear tests/models/test_mstl \
-	tests/models/test_outcome_networks tests/models/test_seq2seq tests/models/test_spikes \
-	tests/models/test_tactis tests/models/test_tactis_encoder tests/models/test_tactis_flow \
-	tests/models/test_tactis_gaps tests/models/test_tactis_network tests/models/test_theta \
-	tests/models/test_wave_equations tests/models/test_wave_graph tests/models/test_wave_network \
-	tests/models/test_wave_nodes tests/models/test_waveform \
+	tests/models/test_outcome_networks tests/models/test_profile tests/models/test_seq2seq \
+	tests/models/test_spikes tests/models/test_tactis tests/models/test_tactis_encoder \
+	tests/models/test_tactis_flow tests/models/test_tactis_gaps tests/models/test_tactis_network \
+	tests/models/test_theta tests/models/test_wave_equations tests/models/test_wave_graph \
+	tests/models/test_wave_network tests/models/test_wave_nodes tests/models/test_waveform \
 	tests/series/test_grid tests/series/test_indicators tests/series/test_irregular \
 	tests/series/test_overlay tests/series/test_panel tests/series/test_period tests/series/test_timeline \
 	tests/service/test_machine tests/service/test_schedule \

@@ -1626,7 +1626,7 @@ components:
           type: [array, string]
           items: { type: string }
         kind:
-          enum: [auto, seasonal_naive, linear, ets, arima, theta, mstl, additive, intermittent, boosted, tsmixer, air, seq2seq, tactis, waveform]
+          enum: [auto, seasonal_naive, linear, ets, arima, theta, mstl, additive, intermittent, boosted, tsmixer, air, seq2seq, tactis, waveform, profile]
           default: auto
         horizon:
           description: How far ahead.

@@ -1,5 +1,7 @@
 #include "core/compose/auto_explanation.h"
 
+#include <string.h>
+
 #include "core/base/memory.h"
 #include "core/compose/contest.h"
 
@@ -48,6 +50,9 @@ static void explain_adjustments(const Hearing *hearing, size_t position, const d
     g_autofree double *blended = g_new(double, explanation->horizon);
     blend_apply(&model->blend, explanation->origins[position].track->id, own, explanation->horizon, blended,
                 NULL);
+    /* Where the blend declined, the usual course is all that leads away from the last value. */
+    if (isnan(blended[0]))
+        memcpy(blended, weighted, explanation->steps * sizeof *blended);
     explain_difference(explanation, position, "restraint", blended, weighted);
     if (steadying_acts(&model->steadying))
         explain_difference(explanation, position, "usual course", explanation->accounts[position].point,
@@ -67,6 +72,8 @@ static void explain_blend(const Hearing *hearing, size_t position)
         total += isnan(accounts[m * explanation->count].point[0]) ? 0 : weights[m];
 
     g_autofree double *pull = g_new(double, steps), *weighted = g_new0(double, steps);
+    for (size_t step = 0; step < steps && total == 0; step++)
+        weighted[step] = last;
     json_t *members = json_array();
     for (size_t m = 0; m < blend->members; m++) {
         Account account = accounts[m * explanation->count];

@@ -30,6 +30,11 @@ static const char *if_seasonal(const FitShape *shape)
     return shape->season_count > 0 ? if_dense(shape) : "the data shows no season";
 }
 
+static const char *if_gaps(const FitShape *shape)
+{
+    return shape->gaps >= 0.05 ? if_seasonal(shape) : "few steps are missing";
+}
+
 static const char *if_long(const FitShape *shape)
 {
     return steps_per_series(shape) >= 200 ? if_dense(shape) : "the series are short";
@@ -80,19 +85,13 @@ static const struct {
     const char *(*unsuited)(const FitShape *shape);
     double share;
 } table[] = {
-    {"seasonal_naive", always, 1},
-    {"theta", always, 0.3},
-    {"intermittent", if_zeros, 0.4},
-    {"linear", always, 0.5},
-    {"air", if_documents, 0.4},
-    {"ets", always, 0.35},
-    {"boosted", if_plentiful, 0.55},
-    {"mstl", if_seasonal, 0.3},
-    {"arima", if_dense, 0.35},
-    {"additive", if_long, 0.2},
-    {"waveform", if_graph_pays, 0.3},
-    {"tsmixer", if_network_pays, 0.25},
-    {"seq2seq", if_known_covariates, 0.2},
+    {"seasonal_naive", always, 1},      {"theta", always, 0.3},
+    {"intermittent", if_zeros, 0.4},    {"linear", always, 0.5},
+    {"air", if_documents, 0.4},         {"ets", always, 0.35},
+    {"profile", if_gaps, 0.2},          {"boosted", if_plentiful, 0.55},
+    {"mstl", if_seasonal, 0.3},         {"arima", if_dense, 0.35},
+    {"additive", if_long, 0.2},         {"waveform", if_graph_pays, 0.3},
+    {"tsmixer", if_network_pays, 0.25}, {"seq2seq", if_known_covariates, 0.2},
 };
 G_STATIC_ASSERT(G_N_ELEMENTS(table) <= MOST_CANDIDATES);
 

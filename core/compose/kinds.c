@@ -12,6 +12,7 @@
 #include "core/models/linear/linear.h"
 #include "core/models/mixer/mixer.h"
 #include "core/models/mstl/mstl.h"
+#include "core/models/profile/profile.h"
 #include "core/models/seasonal_naive.h"
 #include "core/models/seq2seq/seq2seq.h"
 #include "core/models/tactis/tactis.h"
@@ -21,7 +22,7 @@
 const ModelKind *const model_kinds[] = {
     &auto_kind,    &seasonal_naive_kind, &linear_kind,       &ets_kind,     &arima_kind,   &theta_kind,
     &mstl_kind,    &additive_kind,       &intermittent_kind, &boosted_kind, &tsmixer_kind, &air_kind,
-    &seq2seq_kind, &tactis_kind,         &waveform_kind};
+    &seq2seq_kind, &tactis_kind,         &waveform_kind,     &profile_kind};
 const size_t model_kind_count = G_N_ELEMENTS(model_kinds);
 
 const ModelKind *kind_find(const char *name)

@@ -19,13 +19,18 @@ static void hold_if_constant(const Outlook *outlook, size_t position)
     const Track *track = origin->track;
     int64_t end = MIN(origin->index + 1, track_end(track));
     double value = NAN;
+    size_t present = 0;
     for (int64_t index = MAX(end - (int64_t)version_lookback(outlook->version), track->first); index < end;
          index++) {
         double next = track->values[index - track->first];
         if (!isnan(next - value) && next != value)
             return;
         value = isnan(next) ? value : next;
+        present += !isnan(next);
     }
+    /* Among items of one family, a lone value says less than the others do. */
+    if (present == 1 && !outlook->fell_back[position] && outlook->version->main.calibration.crowd_count > 0)
+        return;
     outlook->constant[position] = !isnan(value);
     Points points = outlook_points(outlook, position);
     for (size_t step = 0; step < points.horizon && !isnan(value); step++) {

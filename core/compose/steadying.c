@@ -8,9 +8,12 @@
 #define LONGEST_LOOKBACK 4000
 /* It must win by this much, since held-out losses are noisy. */
 #define MARGIN 0.999
+#define LEAST_ITEMS 10
+/* What the presumed strength may cost the series that do not need it. */
+#define TOLERANCE 1.005
 
 static const double strengths[] = {0, 1, 2, 4, 8, 16, 32}, echoes[] = {0, 0.25, 0.5, 0.75};
-enum { ECHOES = G_N_ELEMENTS(echoes), SETTINGS = G_N_ELEMENTS(strengths) * ECHOES };
+enum { ECHOES = G_N_ELEMENTS(echoes), SETTINGS = G_N_ELEMENTS(strengths) * ECHOES, PRESUMED = 2 * ECHOES };
 
 static size_t recent_steps(const Steadying *steadying)
 {
@@ -67,8 +70,11 @@ void steadying_apply(const Steadying *steadying, const Panel *panel, const Origi
     g_auto(Usual) usual = {0};
     if (!steadying_acts(steadying) || !usual_read(&usual, steadying, panel, origin))
         return;
-    for (size_t step = 0; step < steadying->horizon; step++)
-        mean[step] = steadied(&usual, steadying->strength, steadying->echo, step, mean[step]);
+    for (size_t step = 0; step < steadying->horizon; step++) {
+        bool is_declined = isnan(mean[step]) && steadying->strength > 0;
+        mean[step] = steadied(&usual, steadying->strength, steadying->echo, step,
+                              is_declined ? usual.course[step] : mean[step]);
+    }
 }
 
 static void add_losses(const Steadying *steadying, const Backtest *backtest, size_t position,
@@ -106,6 +112,10 @@ bool steadying_choose(Steadying *steadying, const FitTask *task, const Backtest 
     size_t best = 0;
     for (size_t s = 1; s < SETTINGS; s++)
         best = losses[s] < fmin(losses[best], MARGIN * losses[0]) ? s : best;
+    /* The series that need a pull most have too few values to be held out, so a slight one is presumed. */
+    size_t presumed = PRESUMED + best % ECHOES;
+    if (task->shape.items >= LEAST_ITEMS && best < presumed && losses[presumed] < TOLERANCE * losses[best])
+        best = presumed;
     steadying->strength = strengths[best / ECHOES];
     steadying->echo = echoes[best % ECHOES];
     if (best == 0)

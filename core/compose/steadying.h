@@ -26,7 +26,7 @@ bool steadying_choose(Steadying *steadying, const FitTask *task, const Backtest 
                       const double *blended, GError **error);
 bool steadying_refit(Steadying *steadying, const Steadying *previous, const FitTask *task, GError **error);
 size_t steadying_lookback(const Steadying *steadying);
-/* Moves mean[horizon]. */
+/* Moves mean[horizon]. Where the blend declined, as for a single value, the usual course answers alone. */
 void steadying_apply(const Steadying *steadying, const Panel *panel, const Origin *origin, double *mean);
 void steadying_transfer(Archive *archive, Steadying *steadying);
 void steadying_clear(Steadying *steadying);

@@ -5,6 +5,7 @@
 #include "core/base/memory.h"
 #include "core/base/random.h"
 #include "core/base/statistics.h"
+#include "core/evaluate/drift.h"
 #include "core/evaluate/shape.h"
 
 #define LEAST_CROWD 10
@@ -24,6 +25,7 @@ typedef struct {
     double *features; /* [count][SPREAD_FEATURES] */
     double *scratch;  /* [count] */
     uint32_t *tracks, *steps;
+    int64_t *indices; /* [count] of the steps that were forecast */
     double independent;
 } Errors;
 
@@ -34,6 +36,7 @@ static void errors_clear(Errors *errors)
     g_free(errors->scratch);
     g_free(errors->tracks);
     g_free(errors->steps);
+    g_free(errors->indices);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Errors, errors_clear)
 
@@ -45,9 +48,10 @@ static bool errors_collect(Errors *errors, const Backtest *backtest, Points poin
     errors->scratch = TRY_NEW(double, room, error);
     errors->tracks = TRY_NEW(uint32_t, room, error);
     errors->steps = TRY_NEW(uint32_t, room, error);
+    errors->indices = TRY_NEW(int64_t, room, error);
     g_autofree double *window = TRY_NEW(double, 2 * volatility_window(horizon, backtest->season), error);
     if (!errors->errors || !errors->features || !errors->scratch || !errors->tracks || !errors->steps ||
-        !window)
+        !errors->indices || !window)
         return false;
 
     Random random = {0};
@@ -67,6 +71,7 @@ static bool errors_collect(Errors *errors, const Backtest *backtest, Points poin
             errors->errors[n] = miss / volatility.unit;
             errors->tracks[n] = backtest_track(backtest, o);
             errors->steps[n] = step;
+            errors->indices[n] = backtest->origins[o].index + 1 + (int64_t)step;
             spread_features(&volatility, step, points.mean[cell], points.doubt[cell],
                             errors->features + n * SPREAD_FEATURES);
         }
@@ -200,13 +205,17 @@ bool calibration_fit(Calibration *calibration, const Backtest *backtest, Points 
         !errors_collect(&errors, backtest, points, error))
         return false;
     fit_spread(calibration, &errors);
-    if (!fit_series_factors(calibration, &errors, backtest, error))
+    if (!fit_series_factors(calibration, &errors, backtest, error) ||
+        !measure_crowds(calibration, backtest->panel, error))
         return false;
     for (size_t n = 0; n < errors.count; n++)
         errors.scratch[n] = CLAMP(errors.errors[n], -WILDEST_ERROR, WILDEST_ERROR);
-    calibration->shape = shape_fit(errors.scratch, errors.count, errors.independent);
+    double drift = calibration->crowd_count > 0
+                       ? drift_variance(errors.scratch, errors.indices, errors.count, calibration->horizon)
+                       : 0;
+    calibration->shape = shape_fit(errors.scratch, errors.count, errors.independent, drift);
     fit_step_factors(calibration, &errors);
-    return measure_crowds(calibration, backtest->panel, error);
+    return true;
 }
 
 void calibration_transfer(Archive *archive, Calibration *calibration)

@@ -21,20 +21,22 @@ static double default_quantile(double z)
 }
 
 /* A bias seen on held-out steps rarely lasts, while a skew does. So the errors are moved just enough for the
- * forecast to lie between their median and their mean. */
-static double lasting_offset(const Marginal *errors)
+ * forecast to lie between their median and their mean. Where shared shocks could have moved it that whole
+ * way, its place there is chance, and it is taken for the mean, which most kinds are fitted to. */
+static double lasting_offset(const Marginal *errors, double drift)
 {
     double median = errors->knots[MARGINAL_MEDIAN], mean = marginal_mean(errors);
-    return CLAMP(0, fmin(median, mean), fmax(median, mean));
+    double offset = CLAMP(0, fmin(median, mean), fmax(median, mean));
+    return drift > 0 ? offset + fmin(drift / pow(mean - median, 2), 1) * (mean - offset) : offset;
 }
 
-Marginal shape_fit(double *errors, size_t count, double independent)
+Marginal shape_fit(double *errors, size_t count, double independent, double drift)
 {
     Marginal seen = {0}, shape = {0};
     sort_doubles(errors, count);
     for (size_t k = 0; k <= LAST && count > 0; k++)
         seen.knots[k] = sorted_quantile(errors, count, marginal_levels[k]);
-    double offset = lasting_offset(&seen), skew_weight = independent / (independent + SKEW_ERRORS);
+    double offset = lasting_offset(&seen, drift), skew_weight = independent / (independent + SKEW_ERRORS);
     for (size_t k = 0; k <= LAST; k++) {
         double symmetric = (seen.knots[k] - seen.knots[LAST - k]) / 2;
         double quantile = symmetric + skew_weight * (seen.knots[k] - offset - symmetric);

@@ -52,7 +52,8 @@ static void test_every_kind_is_a_candidate_and_those_tried_fit_the_budget(void *
         assert_contains(find_candidate(candidates, count, "intermittent")->skipped, "zero");
         tried_before = tried;
     }
-    assert_int_equal(tried_before, model_kind_count - 6); /* nor air, intermittent, waveform or seq2seq */
+    assert_int_equal(tried_before,
+                     model_kind_count - 7); /* nor air, intermittent, profile, waveform or seq2seq */
 }
 
 static void test_the_report_accounts_for_each_candidate(void **state)

@@ -164,6 +164,13 @@ static void test_auto_expects_of_an_item_what_the_others_did(void **state)
     assert_between(forecast->entries[0].mean[0], 85, 120);
     assert_between(band_width(forecast->entries, 0), 10, 150);
     check_saved_and_explained(version, snapshot);
+
+    g_autoptr(Snapshot) opened = snapshot_new((Timeline){0});
+    add_series(opened, "new", "y", 7 * DAY * (WEEKS - 1), 7 * DAY, (double[]){20}, 1);
+    set_attribute(opened, "new", "trade", "bar", 0);
+    g_autoptr(Forecast) of_one_value = forecast_all(version, opened);
+    assert_between(of_one_value->entries->mean[0], 60, 120);
+    check_saved_and_explained(version, opened);
 }
 
 int main(void)

@@ -178,8 +178,9 @@ static bool add_mean_habit(const Peers *peers, AttributeRow attributes, size_t f
 static double shrink_level(const double *habit, double level, double present)
 {
     double doubt = habit[HABIT_VARIANCE] * VALUES_PER_WITNESS / present;
-    double apart =
-        fmax(habit[HABIT_SQUARE] - pow(habit[HABIT_LEVEL], 2), pow(asinh(level) - habit[HABIT_LEVEL], 2) / 4);
+    /* An item may be unlike the rest, but one value cannot show that. */
+    double unlike = pow(asinh(level) - habit[HABIT_LEVEL], 2) / 4 * (1 - 1 / present);
+    double apart = fmax(habit[HABIT_SQUARE] - pow(habit[HABIT_LEVEL], 2), unlike);
     return doubt > 0 ? sinh(asinh(level) + doubt / (doubt + apart) * (habit[HABIT_LEVEL] - asinh(level)))
                      : level;
 }
