@@ -1,6 +1,6 @@
 /* What users have stored must open in every later release. tests/stored holds a backup of each released
- * format, of made-up data with a model of every kind, and the replies that it gave. Never make one of them
- * anew. */
+ * format, of made-up data with a model of every kind whose form it brought, and the replies that it gave.
+ * Never make one of them anew. */
 #include <glib/gstdio.h>
 
 #include "tests/support/http.h"
@@ -30,10 +30,11 @@ static void assert_holds(json_t *reply, json_t *expected)
     }
 }
 
-static void assert_replies_of_format_1(const Daemon *daemon)
+static void assert_replies_of_format(const Daemon *daemon, int format, size_t count)
 {
-    json_auto_t *replies = json_load_file(SOURCE_DIR "/tests/stored/format1.json", 0, NULL);
-    assert_int_equal(json_object_size(replies), 15);
+    g_autofree char *file = g_strdup_printf("%s/tests/stored/format%d.json", SOURCE_DIR, format);
+    json_auto_t *replies = json_load_file(file, 0, NULL);
+    assert_int_equal(json_object_size(replies), count);
     const char *path;
     json_t *expected;
     json_object_foreach (replies, path, expected) {
@@ -42,28 +43,41 @@ static void assert_replies_of_format_1(const Daemon *daemon)
     }
 }
 
-static void test_format_1_opens_whole(void **state)
+static void start_on_format(Daemon *daemon, int format)
 {
-    Daemon *daemon = *state;
+    g_autofree char *stored = g_strdup_printf("%s/tests/stored/format%d.db", SOURCE_DIR, format);
     g_autofree char *folder = g_build_filename(daemon->directory, "data", NULL), *bytes = NULL;
     g_autofree char *file = g_build_filename(folder, "forecastd.db", NULL);
     gsize size = 0;
     assert_int_equal(g_mkdir_with_parents(folder, 0700), 0);
-    assert_succeeds(g_file_get_contents(SOURCE_DIR "/tests/stored/format1.db", &bytes, &size, &error));
+    assert_succeeds(g_file_get_contents(stored, &bytes, &size, &error));
     assert_succeeds(g_file_set_contents(file, bytes, (gssize)size, &error));
     daemon_start(daemon);
-    assert_replies_of_format_1(daemon);
+}
+
+static void test_format_1_opens_whole(void **state)
+{
+    Daemon *daemon = *state;
+    start_on_format(daemon, 1);
+    assert_replies_of_format(daemon, 1, 15);
 
     http_expect(daemon, 200, "POST", "/v1/datasets/added/points?categories=c", "t,c\n1,bogo\n");
     daemon_restart(daemon);
     g_autofree char *listed = http_text(daemon, 200, "GET", "/v1/datasets/added/points?format=csv", NULL);
     assert_contains(listed, ",c,1,bogo");
     http_expect(daemon, 204, "DELETE", "/v1/datasets/added", NULL);
-    assert_replies_of_format_1(daemon);
+    assert_replies_of_format(daemon, 1, 15);
+}
+
+static void test_format_2_opens_whole(void **state)
+{
+    start_on_format(*state, 2);
+    assert_replies_of_format(*state, 2, 19);
 }
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {UNSTARTED_DAEMON_TEST(test_format_1_opens_whole)};
+    const struct CMUnitTest tests[] = {UNSTARTED_DAEMON_TEST(test_format_1_opens_whole),
+                                       UNSTARTED_DAEMON_TEST(test_format_2_opens_whole)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
