@@ -205,7 +205,7 @@ bool category_rows_take(Reading *reading, Column *column, const Groups *groups, 
         return false;
     Coder coder = coder_start(reading, column, codes);
     Cell cell = column_first(column);
-    g_auto(Output) all_cells = column->cells;
+    G_GNUC_UNUSED g_auto(Output) all_cells = column->cells;
     column->cells = (Output){0};
     column->rows = 0;
     for (; cell.text; cell_next(&cell)) {

@@ -73,7 +73,7 @@ static FitShape shape_of(const Panel *panel, const Spec *spec, const Lengths *le
         shape.documents += panel->items[i].document_count;
         shape.attributes += panel->items[i].attributes.count;
     }
-    shape.attributes = (shape.attributes + shape.items - 1) / shape.items;
+    shape.attributes = (shape.attributes + shape.items - 1) / MAX(shape.items, 1);
     int64_t newest = layout_last_step(&panel->layout->grid, panel->until);
     for (const Track *track = panel->tracks; track < panel->tracks + panel->track_count; track++) {
         if (!panel_is_target(panel, track))

@@ -77,7 +77,7 @@ static void test_backtests_ask_once_for_each_index(void **state G_GNUC_UNUSED)
     assert_near(score_of(report, "coverage"), 0.8, 0.07);
 
     bridge_questions = 0;
-    g_auto(Trained) hurried = train_against(", 'budget_seconds': 0.2", false, snapshot, NULL);
+    G_GNUC_UNUSED g_auto(Trained) hurried = train_against(", 'budget_seconds': 0.2", false, snapshot, NULL);
     assert_between(bridge_questions, 3, 20);
 }
 

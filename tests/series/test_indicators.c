@@ -104,7 +104,7 @@ static void test_numbers_with_regular_gaps_are_not_known_by_default(void **state
     add_series(snapshot, "", "daily", 0, 1, daily, 70);
     add_series(snapshot, "", "weekdays", 0, 1, weekdays, 70);
     g_auto(Layout) layout = {0};
-    g_autoptr(Panel) panel = lay(snapshot, "'horizon': 7", &layout);
+    G_GNUC_UNUSED g_autoptr(Panel) panel = lay(snapshot, "'horizon': 7", &layout);
     assert_int_equal(layout.known_count, 1);
     assert_string_equal(layout.channels[2], "daily");
 }

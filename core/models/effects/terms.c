@@ -248,7 +248,8 @@ void effect_terms_fill(const Rhythm *rhythm, const EffectTerm *terms, size_t cou
         filling.reach = MAX(filling.reach, effect_term_reach(rhythm, term));
         filling.lead = MAX(filling.lead, (size_t)MAX(-term->lag, 0));
     }
-    g_autofree double *values = filling.values = g_new(double, filling.reach + filling.length + filling.lead);
+    g_autofree double *values = g_new(double, filling.reach + filling.length + filling.lead);
+    filling.values = values;
     for (const EffectTerm *term = terms; term < terms + count; term++, columns += filling.length) {
         if (term->source.channel != EFFECT_CALENDAR)
             fill_covariate(&filling, term, columns);

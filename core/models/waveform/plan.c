@@ -105,19 +105,20 @@ static WaveDesign usual_design(const FitShape *shape, size_t nodes)
 static WaveDesign released_design(const FitShape *shape, size_t nodes)
 {
     WaveShape released = wave_shape_released(nodes);
-    return (WaveDesign){.window = {shape->lookback ? shape->lookback : RELEASED_LOOKBACK, shape->horizon},
-                        .levels = released.bands - 1,
-                        .layers = released.layers,
-                        .channels = released.channels,
-                        .skip_channels = released.skip_channels,
-                        .head_channels = released.head_channels,
-                        .graph = released.graph,
-                        .hops = released.hops,
-                        .neighbours = released.neighbours,
-                        .node_width = released.node_width,
-                        .dropout = released.dropout,
-                        .samples = 32 / ADAM_SHARDS,
-                        .released = true};
+    return (WaveDesign){
+        .window = {shape->lookback ? shape->lookback : RELEASED_LOOKBACK, shape->horizon, false},
+        .levels = released.bands - 1,
+        .layers = released.layers,
+        .channels = released.channels,
+        .skip_channels = released.skip_channels,
+        .head_channels = released.head_channels,
+        .graph = released.graph,
+        .hops = released.hops,
+        .neighbours = released.neighbours,
+        .node_width = released.node_width,
+        .dropout = released.dropout,
+        .samples = 32 / ADAM_SHARDS,
+        .released = true};
 }
 
 static size_t size_or(const FitShape *shape, WaveParam param, size_t chosen)
