@@ -178,24 +178,31 @@ static void codes_match_the_plain_formulas(void **state G_GNUC_UNUSED)
     }
 }
 
-/* A step may cross the kink of a ReLU on one side, so the nearer of the two one-sided slopes counts. */
+static double slope(Rig *rig, float *value, double centre, float step)
+{
+    float kept = *value;
+    *value = kept + step;
+    double moved = loss_of(rig)->value[0];
+    *value = kept;
+    return (moved - centre) / step;
+}
+
+/* A step may cross the kink of a ReLU on one side, so the nearer one-sided slope counts. A float loss rounds
+ * those badly, so a central difference over a longer step counts too. */
 static void check_gradient(Rig *rig, size_t parameter)
 {
     const float step = 0x1p-10F, *gradient = rig->gradients.data + rig->weights.parameters[parameter].offset;
     float *values = weights_values(&rig->weights, parameter);
     double error = 0, size = 0, centre = loss_of(rig)->value[0];
     for (size_t i = 0; i < shape_size(rig->weights.parameters[parameter].shape); i++) {
-        float kept = values[i];
-        values[i] = kept + step;
-        double above = (loss_of(rig)->value[0] - centre) / step;
-        values[i] = kept - step;
-        double below = (centre - loss_of(rig)->value[0]) / step;
-        values[i] = kept;
-        error = hypot(error, fmin(fabs(gradient[i] - above), fabs(gradient[i] - below)));
+        double above = slope(rig, &values[i], centre, step), below = slope(rig, &values[i], centre, -step);
+        double central =
+            (slope(rig, &values[i], centre, 8 * step) + slope(rig, &values[i], centre, -8 * step)) / 2;
+        double one_sided = fmin(fabs(gradient[i] - above), fabs(gradient[i] - below));
+        error = hypot(error, fmin(one_sided, fabs(gradient[i] - central)));
         size = hypot(size, above);
     }
-    /* The last term is the rounding of a float loss, over the step. */
-    if (!(error < 0.03 * size + 2.5e-3))
+    if (!(error < 0.03 * size + 1e-3))
         fail_msg("the gradient of parameter %zu is off by %g in %g", parameter, error, size);
 }
 
