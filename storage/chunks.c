@@ -102,6 +102,7 @@ static bool is_even(Run run)
 
 static void insert(Sql *sql, int64_t series, Run run)
 {
+    g_assert(run.count > 0 && run.times && run.values);
     char both[CHUNK_POINTS * (sizeof *run.times + sizeof *run.values)];
     size_t half = run.count * sizeof *run.values;
     bool even = is_even(run);
