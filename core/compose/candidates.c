@@ -2,11 +2,6 @@
 
 #include "core/compose/kinds.h"
 
-static double steps_per_series(const FitShape *shape)
-{
-    return (double)shape->steps / (double)MAX(shape->series, 1);
-}
-
 /* Each of these gives the reason why a kind does not suit the data, or NULL. */
 
 static const char *always(const FitShape *shape)
@@ -37,7 +32,7 @@ static const char *if_gaps(const FitShape *shape)
 
 static const char *if_long(const FitShape *shape)
 {
-    return steps_per_series(shape) >= 200 ? if_dense(shape) : "the series are short";
+    return shape_steps_per_series(shape) >= 200 ? if_dense(shape) : "the series are short";
 }
 
 static const char *if_plentiful(const FitShape *shape)
@@ -74,7 +69,7 @@ static const char *if_graph_pays(const FitShape *shape)
     /* Those would not be forecast by the graph, and each of their origins would cost a pass over all. */
     if (shape->ended > 0.1)
         return "the series do not end together";
-    if (steps_per_series(shape) < fmax(2000, 10 * (double)shape->horizon))
+    if (shape_steps_per_series(shape) < fmax(2000, 10 * (double)shape->horizon))
         return "the series are short";
     return shape->seconds >= 40 ? if_dense(shape) : "it does not fit in the budget";
 }

@@ -186,8 +186,7 @@ size_t shape_origins(const FitShape *shape)
     size_t worth =
         MIN(CLAMP(MOST_STEPS / shape->horizon, 100, MOST_ORIGINS), ORIGINS_PER_SERIES * shape->series);
     size_t season = shape->season_count ? shape->seasons[shape->season_count - 1] : 1;
-    double read =
-        (double)MIN(shape->steps / MAX(shape->series, 1), MAX(6 * season, 1000)) + (double)shape->horizon;
+    double read = (double)MIN(shape_steps_per_series(shape), MAX(6 * season, 1000)) + (double)shape->horizon;
     double affordable = shape->seconds * STEPS_READ_PER_SECOND / (read * shape_gap_cost(shape));
     return MAX((size_t)fmin((double)worth, fmax(affordable, LEAST_ORIGINS)), 1);
 }

@@ -131,6 +131,11 @@ static inline double param_or(const FitShape *shape, size_t param, double chosen
     return isnan(shape->params[param]) ? chosen : shape->params[param];
 }
 
+static inline size_t shape_steps_per_series(const FitShape *shape)
+{
+    return shape->steps / MAX(shape->series, 1);
+}
+
 /* Recursions that skip missing values cannot be vectorised, and take this many times as long. */
 static inline double shape_gap_cost(const FitShape *shape)
 {

@@ -34,19 +34,14 @@ enum {
 };
 #define REFIT_RUNS 0.25 /* the most that a refit costs, in runs */
 
-static size_t steps_per_series(const FitShape *shape)
-{
-    return shape->steps / MAX(shape->series, 1);
-}
-
 static size_t choose_lookback(const FitShape *shape)
 {
     const size_t *seasons = shape->seasons;
     size_t longest = MAX(MIN(LONG_LOOKBACK, MOST_WINDOW_CELLS / shape->channels), LEAST_LOOKBACK);
-    longest = MIN(longest, MAX(steps_per_series(shape) / 3, 2));
+    longest = MIN(longest, MAX(shape_steps_per_series(shape) / 3, 2));
     size_t wanted = MAX(4 * shape->horizon, LEAST_LOOKBACK);
     for (size_t s = 0; s < shape->season_count; s++)
-        if (seasons[s] <= longest && (s == 0 || 8 * seasons[s] <= steps_per_series(shape)))
+        if (seasons[s] <= longest && (s == 0 || 8 * seasons[s] <= shape_steps_per_series(shape)))
             wanted = MAX(wanted, MIN(2 * seasons[s], seasons[s] + 7 * LEAST_LOOKBACK));
     return MIN(wanted, longest);
 }
@@ -110,7 +105,7 @@ static double run_seconds(MixerPlan *plan, TrainingCost cost, double steps)
 void mixer_plan_fit_into_budget(MixerPlan *plan, const FitShape *shape)
 {
     TrainingCost cost = design_cost(plan->design);
-    double windows = (double)(steps_per_series(shape) * shape->items);
+    double windows = (double)(shape_steps_per_series(shape) * shape->items);
     double batch = (double)(ADAM_SHARDS * design_samples(&plan->design));
     double wanted = param_or(shape, MIXER_STEPS, CLAMP(EPOCHS * windows / batch, LEAST_STEPS, MOST_STEPS));
     double step_seconds = cost.step_seconds + cost.shard_seconds / STEPS_PER_HELD_OUT_SHARD;

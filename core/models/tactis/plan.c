@@ -74,11 +74,6 @@ enum {
 /* Of the time; the backtest encodes every series again at each of its origins. */
 #define TRAINING_SHARE 0.85
 
-static size_t steps_per_series(const FitShape *shape)
-{
-    return shape->steps / MAX(shape->series, 1);
-}
-
 static size_t choose_lookback(const FitShape *shape, size_t context)
 {
     size_t wanted = MAX(LEAST_LOOKBACK, 4 * context);
@@ -90,8 +85,8 @@ static size_t choose_lookback(const FitShape *shape, size_t context)
 
 static WindowDesign design_windows(const FitShape *shape)
 {
-    size_t context =
-        MIN(CLAMP(2 * shape->horizon, LEAST_CONTEXT, LONG_CONTEXT), MAX(steps_per_series(shape) / 2, 2));
+    size_t context = MIN(CLAMP(2 * shape->horizon, LEAST_CONTEXT, LONG_CONTEXT),
+                         MAX(shape_steps_per_series(shape) / 2, 2));
     context = (size_t)param_or(shape, TACTIS_CONTEXT, (double)context);
     WindowDesign design = {.lookback = shape->lookback ? shape->lookback : choose_lookback(shape, context),
                            .horizon = shape->horizon,

@@ -70,16 +70,11 @@ enum {
 #define MOST_SEEDING_PRODUCTS 1e11
 #define SEEDING_PRODUCTS_PER_SECOND 4e10
 
-static size_t steps_per_series(const FitShape *shape)
-{
-    return shape->steps / MAX(shape->series, 1);
-}
-
 /* The cycles carry the seasons, so a window need not hold several, and a longer one learns more noise. */
 static size_t choose_lookback(const FitShape *shape)
 {
     size_t wanted = MAX(shape->horizon, shape->season_count ? shape->seasons[0] : 0);
-    return MIN(CLAMP(wanted, LEAST_LOOKBACK, LONG_LOOKBACK), MAX(steps_per_series(shape) / 4, 2));
+    return MIN(CLAMP(wanted, LEAST_LOOKBACK, LONG_LOOKBACK), MAX(shape_steps_per_series(shape) / 4, 2));
 }
 
 static WaveDesign usual_design(const FitShape *shape, size_t nodes)
@@ -201,7 +196,7 @@ static FitCost starting_cost(const WavePlan *plan, const FitShape *shape, size_t
     double params[MODEL_MAX_PARAMS];
     FitShape linear = wave_linear_shape(shape, plan->design.window.lookback, params);
     FitCost cost = plain_linear_kind.cost(&linear);
-    double cells = (double)(nodes * MIN(steps_per_series(shape), WAVE_MOST_SEEDING_STEPS));
+    double cells = (double)(nodes * MIN(shape_steps_per_series(shape), WAVE_MOST_SEEDING_STEPS));
     double products = fmin(cells * (double)(nodes * linear.lookback), MOST_SEEDING_PRODUCTS);
     cost.bytes += 3 * cells * sizeof(float);
     if (plan->design.graph == WAVE_GRAPH_SEEDED)
@@ -214,7 +209,7 @@ static void fit_into_budget(WavePlan *plan, const FitShape *shape, size_t nodes)
     double runs = RUNS * (double)plan->cohorts;
     FitCost start = starting_cost(plan, shape, nodes);
     TrainingCost cost = cohort_cost(plan, nodes);
-    double epoch = (double)steps_per_series(shape) / (double)(ADAM_SHARDS * plan->design.samples);
+    double epoch = (double)shape_steps_per_series(shape) / (double)(ADAM_SHARDS * plan->design.samples);
     double step_seconds = cost.step_seconds + cost.shard_seconds / STEPS_PER_HELD_OUT_SHARD;
     double affordable = (shape->seconds - start.seconds) / runs - ADAM_SHARDS * cost.shard_seconds;
     double wanted = CLAMP(EPOCHS * epoch, LEAST_STEPS, MOST_STEPS);
