@@ -1,4 +1,4 @@
-AC_INIT([forecastd], [0.2.0])
+AC_INIT([forecastd], [0.3.0])
 AC_CONFIG_SRCDIR([core/base/error.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AM_INIT_AUTOMAKE([foreign subdir-objects -Wall -Werror -Wno-portability])
@@ -11,12 +11,12 @@ AM_PROG_AR
 AC_PROG_RANLIB
 
 PKG_CHECK_MODULES([DEPS], [glib-2.0 >= 2.74 jansson libmicrohttpd >= 0.9.75 libsystemd libuv sqlite3 >= 3.37
-                           openblas lapacke xgboost yajl zlib])
+                           openblas lapacke libcurl xgboost yajl zlib])
 AC_CHECK_LIB([csv], [csv_init], [DEPS_LIBS="$DEPS_LIBS -lcsv"], [AC_MSG_ERROR([libcsv is required])])
 # To hold XGBoost to one thread.
 AC_CHECK_LIB([gomp], [omp_set_num_threads], [DEPS_LIBS="$DEPS_LIBS -lgomp"], [AC_MSG_ERROR([libgomp is required])])
-PKG_CHECK_MODULES([TEST], [cmocka libcurl], [],
-                  [AC_MSG_WARN([make check needs cmocka and libcurl, which were not found])])
+PKG_CHECK_MODULES([TEST], [cmocka], [],
+                  [AC_MSG_WARN([make check needs cmocka, which was not found])])
 
 # Warnings in other people's headers are not ours to fix.
 DEPS_CFLAGS=`echo " $DEPS_CFLAGS" | sed 's/ -I/ -isystem /g'`

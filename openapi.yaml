@@ -1,7 +1,7 @@
 openapi: 3.1.0
 info:
   title: forecastd
-  version: 0.2.0
+  version: 0.3.0
   summary: Post time series and news, and get probabilistic forecasts.
   description: |
     A **dataset** holds **items** (stores, hosts), each with **fields** (sales, temperature). A **series** is one

@@ -10,7 +10,7 @@
 #include <stdint.h>
 
 /* The format that is saved. */
-#define ARCHIVE_FORMAT 2
+#define ARCHIVE_FORMAT 3
 
 typedef struct {
     bool loading, failed;
