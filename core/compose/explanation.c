@@ -148,7 +148,7 @@ json_t *explanation_compute(const ForecastRequest *request, const Snapshot *snap
     for (size_t o = 0; o < scope->count; o++)
         open_account(&telling, o);
     Explanation explanation = {scope->panel,     scope->origins, telling.accounts, scope->count,
-                               version->horizon, request->steps, telling.whole,    telling.links};
+                               version->horizon, request->steps, telling.whole,    .links = telling.links};
     if (!model_explain(&version->main.model, &explanation, error))
         return NULL;
     for (size_t o = 0; o < scope->count; o++) {

@@ -12,6 +12,13 @@ typedef struct {
     bool from_shared, to_shared; /* whether it is a covariate of all items, whose id is that of one copy */
 } Link;
 
+/* How much a model attends to a document in the forecast of one series. */
+typedef struct {
+    const Track *track;
+    const Document *document;
+    double weight;
+} DocumentAttention;
+
 /* One forecast that is to be explained. */
 typedef struct {
     const double *point; /* [horizon] as `predict` gave it */
@@ -27,6 +34,7 @@ typedef struct {
     size_t horizon, steps; /* the model's, and how many of them the reply shows */
     json_t *whole;         /* a kind may add keys about the whole model */
     GArray *links;         /* of Link: the model's graph, all of it whichever series are asked for */
+    GArray *attention;     /* of DocumentAttention; NULL where nobody asks */
 } Explanation;
 
 /* A forecast's level and its parts must add up to its point forecast. The level comes first, and has no share
@@ -58,6 +66,17 @@ static inline void explain_has_graph(const Explanation *explanation)
 static inline void explain_link(const Explanation *explanation, Link link)
 {
     g_array_append_vals(explanation->links, &link, 1);
+}
+
+/* For a kind that attends to documents: the share, from 0 to 1, that one of the panel's has in this forecast.
+ * Shares given for the same document add up. What each document does to the forecast is found outside the
+ * kind, by asking `predict` without it. */
+static inline void explain_attention(const Explanation *explanation, size_t position,
+                                     const Document *document, double weight)
+{
+    DocumentAttention attention = {explanation->origins[position].track, document, weight};
+    if (explanation->attention)
+        g_array_append_vals(explanation->attention, &attention, 1);
 }
 
 /* Adds sentences to the summary, which opens with what the kind is and what it reads. */

@@ -53,6 +53,7 @@ typedef struct {
      * have `time` at or before `documents_to`, and `time` or `about` at or after `documents_from`. */
     bool documents;
     int64_t documents_from, documents_to;
+    bool document_texts; /* with their text after all, for an explanation */
     /* The attributes of these items (NULL-terminated and borrowed), or of all if that is NULL. */
     bool attributes;
     const char *const *attribute_items;
