@@ -67,13 +67,14 @@ libforecastd_a_SOURCES = \
 	core/evaluate/totals_over_series.c core/evaluate/totals_over_time.c \
 	core/features/calendar_features.c core/features/calendar_features.h core/features/covariate_features.c \
 	core/features/covariate_features.h core/features/decomposition.c core/features/decomposition.h \
-	core/features/document_tokens.c core/features/document_tokens.h core/features/embedding_basis.c \
-	core/features/embedding_basis.h core/features/feature.h core/features/lag_features.c \
-	core/features/lag_features.h core/features/likeness.c core/features/likeness.h \
-	core/features/origin_pool.c core/features/origin_pool.h core/features/panel_traits.h \
-	core/features/summaries.c core/features/summaries.h core/features/trait_layer.c \
-	core/features/trait_layer.h core/features/traits.c core/features/traits.h core/features/wavelet.c \
-	core/features/wavelet.h core/features/window.c core/features/window.h \
+	core/features/document_steps.c core/features/document_steps.h core/features/document_tokens.c \
+	core/features/document_tokens.h core/features/embedding_basis.c core/features/embedding_basis.h \
+	core/features/feature.h core/features/lag_features.c core/features/lag_features.h \
+	core/features/likeness.c core/features/likeness.h core/features/origin_pool.c \
+	core/features/origin_pool.h core/features/panel_traits.h core/features/summaries.c \
+	core/features/summaries.h core/features/trait_layer.c core/features/trait_layer.h core/features/traits.c \
+	core/features/traits.h core/features/wavelet.c core/features/wavelet.h core/features/window.c \
+	core/features/window.h \
 	core/models/explanation.c core/models/explanation.h core/models/marginal.c core/models/marginal.h \
 	core/models/model.c core/models/model.h core/models/question.h core/models/seasonal_naive.c \
 	core/models/seasonal_naive.h \

@@ -69,3 +69,39 @@ size_t origin_documents(const Panel *panel, const Origin *origin, size_t steps, 
     }
     return count;
 }
+
+/* How many entries are about earlier steps, or about this one and published by `time`. */
+static size_t count_filed(DocumentShelf shelf, int64_t step, int64_t time)
+{
+    size_t low = 0, high = shelf.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        const FiledDocument *entry = &shelf.entries[middle];
+        if (entry->step < step || (entry->step == step && entry->document->time <= time))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+DocumentShelf shelf_between(DocumentShelf shelf, int64_t from, int64_t end)
+{
+    size_t first = count_filed(shelf, from - 1, INT64_MAX), last = count_filed(shelf, end - 1, INT64_MAX);
+    return last > first ? (DocumentShelf){shelf.entries + first, last - first} : (DocumentShelf){0};
+}
+
+DocumentShelf origin_take_step(const Origin *origin, DocumentShelf *shelf)
+{
+    int64_t step = shelf->entries->step;
+    /* Doubling keeps the search as short as the step's documents are few. */
+    size_t bound = 1;
+    while (bound < shelf->count && shelf->entries[bound].step == step)
+        bound *= 2;
+    DocumentShelf taken = {shelf->entries, MIN(bound, shelf->count)};
+    taken.count = count_filed(taken, step, INT64_MAX);
+    *shelf = (DocumentShelf){shelf->entries + taken.count, shelf->count - taken.count};
+    if (taken.entries[taken.count - 1].document->time > origin->issued)
+        taken.count = count_filed(taken, step, origin->issued);
+    return taken;
+}

@@ -161,6 +161,38 @@ static PanelItem *owner_of(const Panel *panel, const Document *document, PanelIt
     return (PanelItem *)panel_item(panel, document->item);
 }
 
+static int compare_filed(const void *left, const void *right)
+{
+    const FiledDocument *a = left, *b = right;
+    if (a->step != b->step)
+        return a->step < b->step ? -1 : 1;
+    /* The snapshot's array is in order of time. */
+    return (a->document > b->document) - (a->document < b->document);
+}
+
+static DocumentShelf shelve(const Grid *grid, const Document **documents, size_t count, FiledDocument *room)
+{
+    for (size_t d = 0; d < count; d++)
+        room[d] = (FiledDocument){grid_index(grid, documents[d]->about), documents[d]};
+    qsort(room, count, sizeof *room, compare_filed);
+    return (DocumentShelf){room, count};
+}
+
+static bool add_shelves(Panel *panel, size_t documents, GError **error)
+{
+    FiledDocument *room = TRY_NEW(FiledDocument, documents, error);
+    if (!room)
+        return false;
+    g_ptr_array_add(panel->buffers, room);
+    const Grid *grid = &panel->layout->grid;
+    for (PanelItem *item = panel->items; item < panel->items + panel->item_count; item++) {
+        item->shelf = shelve(grid, item->documents, item->document_count, room);
+        room += item->document_count;
+    }
+    panel->shelf = shelve(grid, panel->documents, panel->document_count, room);
+    return true;
+}
+
 static bool add_documents(Panel *panel, const Snapshot *snapshot, GError **error)
 {
     const Document **slots = TRY_NEW(const Document *, snapshot->document_count, error);
@@ -190,7 +222,7 @@ static bool add_documents(Panel *panel, const Snapshot *snapshot, GError **error
     panel->documents = everyone.documents;
     panel->document_count = everyone.document_count;
     panel->embedding_width = snapshot->embedding_width;
-    return true;
+    return add_shelves(panel, snapshot->document_count, error);
 }
 
 Panel *panel_new_until(const Snapshot *snapshot, const Layout *layout, int64_t until, GError **error)

@@ -28,12 +28,24 @@ typedef struct {
 } Track;
 
 typedef struct {
+    int64_t step; /* of the layout's grid, that the document is about */
+    const Document *document;
+} FiledDocument;
+
+/* Documents by the step that they are about, then by time. */
+typedef struct {
+    const FiledDocument *entries;
+    size_t count;
+} DocumentShelf;
+
+typedef struct {
     const char *name;
     const Track *tracks; /* by channel; an item need not have every channel */
     size_t track_count;
     const Document **documents; /* its own embedded documents, by time */
     size_t document_count;
     AttributeRow attributes;
+    DocumentShelf shelf; /* of `documents` */
 } PanelItem;
 
 typedef struct {
@@ -48,6 +60,7 @@ typedef struct {
     int64_t until;          /* the time up to which the data is complete */
     int64_t longest_notice; /* the most by which any document is published ahead of its `about` */
     GPtrArray *buffers;     /* owns the values */
+    DocumentShelf shelf;    /* of `documents` */
 } Panel;
 
 /* Each track's id is its position, its centre 0 and its scale 1. Items without a target are left out. */
@@ -113,3 +126,10 @@ bool origin_rewind(const Origin *origin, Origin *rewound);
  * `time` or `about` lies in or after the last `steps` steps. Returns how many. */
 size_t origin_documents(const Panel *panel, const Origin *origin, size_t steps, size_t most,
                         const Document **out);
+
+/* The part of a shelf that is about the steps from `from` up to `end`, whenever published. */
+DocumentShelf shelf_between(DocumentShelf shelf, int64_t from, int64_t end);
+
+/* Takes the documents of the first step off a shelf that is not empty. Returns those of them that were
+ * published by the origin's `issued`, which come first; `entries` is set even if there are none. */
+DocumentShelf origin_take_step(const Origin *origin, DocumentShelf *shelf);
