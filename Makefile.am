@@ -14,6 +14,10 @@ PRODUCT_LIBS = libforecastd.a $(DEPS_LIBS) -lm
 # The assembler includes it, which the compiler's dependency tracking does not see.
 api/about.$(OBJEXT): $(srcdir)/openapi.yaml
 
+# Networks spend their time here, and under a sanitizer several times as much unless the sums stay in registers.
+# Unrolled, it would take minutes to compile with UBSan, which checks the same source as wide_avx2.c.
+core/tensor/wide_avx512.$(OBJEXT): CFLAGS += -DALWAYS_UNROLL -fno-sanitize=undefined
+
 bin_PROGRAMS = forecastd
 forecastd_SOURCES = daemon/main.c
 # The whole archive, since the linker would otherwise take the first of two functions of one name without a word.

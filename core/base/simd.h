@@ -16,7 +16,7 @@
 #endif
 
 /* Before a loop that is to be unrolled, up to `count` times. */
-#ifdef SANITIZED
+#if defined(SANITIZED) && !defined(ALWAYS_UNROLL)
 #define UNROLL(count)
 #else
 #define UNROLL(count) _Pragma(G_STRINGIFY(GCC unroll count))
