@@ -69,12 +69,12 @@ libforecastd_a_SOURCES = \
 	core/features/covariate_features.h core/features/decomposition.c core/features/decomposition.h \
 	core/features/document_steps.c core/features/document_steps.h core/features/document_tokens.c \
 	core/features/document_tokens.h core/features/embedding_basis.c core/features/embedding_basis.h \
-	core/features/feature.h core/features/lag_features.c core/features/lag_features.h \
-	core/features/likeness.c core/features/likeness.h core/features/origin_pool.c \
-	core/features/origin_pool.h core/features/panel_traits.h core/features/summaries.c \
-	core/features/summaries.h core/features/trait_layer.c core/features/trait_layer.h core/features/traits.c \
-	core/features/traits.h core/features/wavelet.c core/features/wavelet.h core/features/window.c \
-	core/features/window.h \
+	core/features/feature.h core/features/hashed_text.c core/features/hashed_text.h \
+	core/features/lag_features.c core/features/lag_features.h core/features/likeness.c \
+	core/features/likeness.h core/features/origin_pool.c core/features/origin_pool.h \
+	core/features/panel_traits.h core/features/summaries.c core/features/summaries.h \
+	core/features/trait_layer.c core/features/trait_layer.h core/features/traits.c core/features/traits.h \
+	core/features/wavelet.c core/features/wavelet.h core/features/window.c core/features/window.h \
 	core/models/explanation.c core/models/explanation.h core/models/marginal.c core/models/marginal.h \
 	core/models/model.c core/models/model.h core/models/question.h core/models/seasonal_naive.c \
 	core/models/seasonal_naive.h \
@@ -222,8 +222,8 @@ libforecastd_a_SOURCES = \
 	storage/log.h storage/mirror.c storage/mirror.h storage/models.c storage/models.h storage/points.c \
 	storage/points.h storage/readers.c storage/readers.h storage/records.h storage/retention.c \
 	storage/rows.c storage/rows.h storage/run.c storage/run.h storage/schema.c storage/schema.h \
-	storage/select.c storage/select.h storage/sql.c storage/sql.h storage/store.c storage/store.h \
-	storage/upkeep.c storage/writer.c
+	storage/select.c storage/select.h storage/select_documents.c storage/sql.c storage/sql.h storage/store.c \
+	storage/store.h storage/upkeep.c storage/vectors.c storage/vectors.h storage/writer.c
 
 libtestsupport_a_SOURCES = \
 	tests/formats/tables.c tests/formats/tables.h \

@@ -31,9 +31,9 @@ json_t *summary_brief(const DatasetRecord *dataset)
         time_to_json(&(Timeline){.zone = timeline->zone}, dataset->created / G_USEC_PER_SEC * G_USEC_PER_SEC),
         "counts_steps", timeline->counts_steps, "timezone", timeline_zone_name(timeline), "retention",
         retention_json(dataset->retention), "series", (json_int_t)dataset->series, "documents",
-        (json_int_t)dataset->documents, "embedded_documents", (json_int_t)dataset->embedded_documents,
+        (json_int_t)dataset->documents, "embedded_documents", (json_int_t)dataset->embedding.embedded,
         "embedding_width",
-        dataset->embedding_width ? json_integer((json_int_t)dataset->embedding_width) : json_null(),
+        dataset->embedding.width ? json_integer((json_int_t)dataset->embedding.width) : json_null(),
         "attributes", (json_int_t)dataset->attributes);
 }
 

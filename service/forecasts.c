@@ -121,6 +121,7 @@ typedef struct {
     Catalog *catalog;
     ForecastRequest *request;
     Snapshot *attributes, *snapshot;
+    bool wants_texts; /* of the documents */
 } Reading;
 
 static void reading_clear(Reading *reading)
@@ -181,9 +182,10 @@ static bool read_for(Reading *reading, Store *store, const Loaded *loaded, Forec
     reading->request = forecast_select(version, reading->catalog, newest, query, error);
     if (!reading->request)
         return false;
-    const Selection *selection = forecast_selection(reading->request);
-    reading->snapshot = store_snapshot(store, loaded->dataset, selection, error);
-    return reading->snapshot && overlay_snapshot(overlay, selection, reading->snapshot, error);
+    Selection selection = *forecast_selection(reading->request);
+    selection.document_texts = reading->wants_texts;
+    reading->snapshot = store_snapshot(store, loaded->dataset, &selection, error);
+    return reading->snapshot && overlay_snapshot(overlay, &selection, reading->snapshot, error);
 }
 
 bool service_forecast(Service *service, const char *model, int64_t version, const ForecastQuery *query,
@@ -220,7 +222,7 @@ json_t *service_explain(Service *service, const char *model, int64_t version, co
     ForecastQuery paged = *query;
     paged.now = g_get_real_time();
     paged.limit = MIN(query->limit, explanation_page(loaded->version));
-    g_auto(Reading) reading = {0};
+    g_auto(Reading) reading = {.wants_texts = true};
     if (!read_for(&reading, service->store, loaded, &paged, error))
         return NULL;
     bool more = false;

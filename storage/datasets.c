@@ -11,6 +11,15 @@ bool store_dataset_state(Store *store, const char *name, DatasetState *state)
     return dataset != NULL;
 }
 
+EmbeddingState store_embedding_state(Store *store, const char *name)
+{
+    pthread_mutex_lock(&store->mirror.brief);
+    const Dataset *dataset = mirror_find(&store->mirror, name, NULL);
+    EmbeddingState state = dataset ? vectors_state(store, &dataset->now) : (EmbeddingState){0};
+    pthread_mutex_unlock(&store->mirror.brief);
+    return state;
+}
+
 void dataset_record_free(DatasetRecord *record)
 {
     if (!record)
@@ -20,7 +29,7 @@ void dataset_record_free(DatasetRecord *record)
     g_free(record);
 }
 
-static DatasetRecord *record_of(const Dataset *dataset)
+static DatasetRecord *record_of(const Store *store, const Dataset *dataset)
 {
     const DatasetFacts *facts = &dataset->now;
     DatasetRecord *record = g_new(DatasetRecord, 1);
@@ -33,8 +42,7 @@ static DatasetRecord *record_of(const Dataset *dataset)
         .series = facts->series,
         .points = facts->points,
         .documents = facts->documents,
-        .embedded_documents = facts->embedded,
-        .embedding_width = facts->width,
+        .embedding = vectors_state(store, facts),
         .attributes = facts->attributes,
         .has_categories = dataset->categories && g_hash_table_size(dataset->categories),
     };
@@ -46,7 +54,7 @@ DatasetRecord *store_dataset(Store *store, const char *name, GError **error)
     View view;
     if (!view_open(&view, store, name, error))
         return NULL;
-    g_autoptr(DatasetRecord) record = record_of(view.dataset);
+    g_autoptr(DatasetRecord) record = record_of(store, view.dataset);
     view_unlock(&view);
     Query query = QUERY(view.sql, "SELECT reading FROM readings WHERE dataset = ?", SQL_INT(view.id));
     if (query_next(&query))
@@ -69,7 +77,7 @@ GPtrArray *store_datasets(Store *store)
     g_hash_table_iter_init(&each, store->mirror.datasets);
     while (g_hash_table_iter_next(&each, NULL, (void **)&dataset)) {
         if (dataset->now.state.revision)
-            g_ptr_array_add(records, record_of(dataset));
+            g_ptr_array_add(records, record_of(store, dataset));
     }
     pthread_rwlock_unlock(&store->mirror.lock);
     g_ptr_array_sort(records, compare_records);

@@ -17,6 +17,19 @@ typedef struct {
 /* Never blocks. False if there is no such dataset. */
 bool store_dataset_state(Store *store, const char *name, DatasetState *state);
 
+/* The embeddings that models get from a dataset. While any of its documents came with one, they get those
+ * alone. Otherwise they get what the store's embedder makes of the texts. */
+typedef struct {
+    const char *embedder; /* as in a Snapshot */
+    size_t width;         /* 0 if there is no embedding */
+    size_t embedded;
+    size_t waiting, refused; /* texts that the server has yet to embed, and that it will not */
+    size_t ignored;          /* texts beside users' own embeddings */
+} EmbeddingState;
+
+/* Never blocks. Zeroed if there is no such dataset. */
+EmbeddingState store_embedding_state(Store *store, const char *name);
+
 typedef struct {
     char *name;
     DatasetState state;
@@ -25,7 +38,8 @@ typedef struct {
     int64_t created;       /* microseconds since 1970 */
     char *reading;         /* how its tables' columns were read, as JSON; may be NULL */
     size_t series, points; /* `points` may count a rewritten point twice */
-    size_t documents, embedded_documents, embedding_width, attributes;
+    size_t documents, attributes;
+    EmbeddingState embedding;
     bool has_categories; /* in any field */
 } DatasetRecord;
 

@@ -13,8 +13,6 @@
 #define PAGE_BYTES (32 << 20)
 #define ROW_BYTES 128
 
-#define DOCUMENT_COLUMNS "SELECT name, item, time, about, embedding"
-
 static size_t text_size(const char *text)
 {
     return text ? strlen(text) : 0;
@@ -52,7 +50,7 @@ static int64_t digest_of(const Document *document, size_t width)
 }
 
 /* Runs a DELETE that ends in COUNTED, and takes what it deleted off the dataset's counts. */
-#define COUNTED " RETURNING length(embedding)"
+#define COUNTED " RETURNING length(embedding), made IS NOT NULL, length(made)"
 static size_t run_deletion(Store *store, Dataset *dataset, const char *text, const SqlValue *values)
 {
     DatasetFacts *facts = &dataset->next;
@@ -63,6 +61,8 @@ static size_t run_deletion(Store *store, Dataset *dataset, const char *text, con
         facts->documents--;
         if (query_int(&query, 0) && --facts->embedded == 0)
             facts->width = 0;
+        if (query_int(&query, 1))
+            --*(query_int(&query, 2) ? &facts->made.count : &facts->made.refused);
     }
     return count;
 }
@@ -180,8 +180,7 @@ size_t documents_expire(Store *store, Dataset *dataset, int64_t time)
                         SQL_VALUES(SQL_INT(dataset->id), SQL_INT(time)));
 }
 
-/* From a row that starts with DOCUMENT_COLUMNS. */
-static Document document_of(const Query *query, size_t width, Snapshot *snapshot)
+Document documents_read(const Query *query, size_t width, Snapshot *snapshot)
 {
     Document document = {
         query_copy(query, 0), query_copy(query, 1), query_int(query, 2), query_int(query, 3), NULL, NULL};
@@ -203,7 +202,7 @@ Snapshot *store_list_documents(Store *store, const char *dataset, const Filter *
     if (!view_open(&view, store, dataset, error))
         return NULL;
     view_unlock(&view);
-    g_autofree char *text = filtered(DOCUMENT_COLUMNS ", text, digest", filter,
+    g_autofree char *text = filtered(DOCUMENT_COLUMNS ", embedding, text, digest", filter,
                                      " AND (time > ?6 OR digest > ?7) ORDER BY time, digest");
     g_autofree char *items = sql_list(filter->items), *ids = sql_list(filter->names);
     *page = (DocumentPage){.last = after ? *after : (DocumentKey){TIME_EARLIEST, 0}};
@@ -217,7 +216,7 @@ Snapshot *store_list_documents(Store *store, const char *dataset, const Filter *
         page->more = documents->len == limit || bytes >= PAGE_BYTES;
         if (page->more)
             break;
-        Document document = document_of(&query, view.facts.width, snapshot);
+        Document document = documents_read(&query, view.facts.width, snapshot);
         document.text = query_copy(&query, 5);
         g_array_append_val(documents, document);
         page->last = (DocumentKey){document.time, query_int(&query, 6)};
@@ -227,40 +226,6 @@ Snapshot *store_list_documents(Store *store, const char *dataset, const Filter *
     snapshot->document_count = documents->len;
     snapshot->documents = (Document *)g_array_free(documents, false);
     return view_finish(&view, snapshot, error);
-}
-
-/* Sorting reads the index alone; the embeddings are fetched afterwards. */
-static GArray *selected_ids(View *view, const Selection *selection)
-{
-    g_autoptr(GHashTable) items = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = 0; i < selection->count; i++)
-        g_hash_table_add(items, (char *)selection->ranges[i].item);
-    GArray *ids = g_array_new(false, false, sizeof(int64_t));
-    g_auto(Query) query =
-        QUERY(view->sql,
-              "SELECT id, item FROM documents INDEXED BY documents_embedded WHERE dataset = ? AND latest >= ?"
-              " AND time <= ? AND embedding IS NOT NULL ORDER BY time, digest",
-              SQL_INT(view->id), SQL_INT(selection->documents_from), SQL_INT(selection->documents_to));
-    while (query_next(&query)) {
-        int64_t id = query_int(&query, 0);
-        const char *item = query_text(&query, 1);
-        if (!item || g_hash_table_contains(items, item))
-            g_array_append_val(ids, id);
-    }
-    return ids;
-}
-
-void documents_select(View *view, const Selection *selection, Snapshot *snapshot)
-{
-    g_autoptr(GArray) ids = selected_ids(view, selection);
-    snapshot->documents = TRY_NEW(Document, ids->len, &view->sql->error);
-    for (size_t i = 0; i < ids->len; i++) {
-        g_auto(Query) query = QUERY(view->sql, DOCUMENT_COLUMNS " FROM documents WHERE id = ?",
-                                    SQL_INT(g_array_index(ids, int64_t, i)));
-        if (query_next(&query))
-            snapshot->documents[snapshot->document_count++] =
-                document_of(&query, view->facts.width, snapshot);
-    }
 }
 
 bool store_next_document(Store *store, const char *dataset, int64_t after, int64_t *time, GError **error)

@@ -132,11 +132,21 @@ void categories_drop_unused(Store *store, Dataset *dataset);
 /* Gives the snapshot the dictionary of one of its series, unless it has it. */
 void categories_select(View *view, const Series *series, Snapshot *snapshot);
 
-/* documents.c */
+/* vectors.c */
+
+EmbeddingState vectors_state(const Store *store, const DatasetFacts *facts);
+
+/* select_documents.c and attributes.c */
 
 /* Adds the selection's documents to the snapshot. */
 void documents_select(View *view, const Selection *selection, Snapshot *snapshot);
 /* Likewise its attributes. */
 void attributes_select(View *view, const Selection *selection, Snapshot *snapshot);
+
+/* documents.c */
+
+#define DOCUMENT_COLUMNS "SELECT name, item, time, about"
+/* From a row of DOCUMENT_COLUMNS and a vector, which may be NULL. Without its text. */
+Document documents_read(const Query *query, size_t width, Snapshot *snapshot);
 /* Deletes those whose `time` and `about` are both before `time`. Returns how many. */
 size_t documents_expire(Store *store, Dataset *dataset, int64_t time);

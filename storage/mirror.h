@@ -30,13 +30,20 @@ typedef struct {
 /* A count of 0 for a series without points; the count takes a rewritten point twice. */
 Extent series_extent(const SeriesState *state);
 
+/* What an embedding server has made of a dataset's texts. */
+typedef struct {
+    const char *embedder; /* interned; NULL until the first has answered */
+    size_t width, count, refused;
+} MadeVectors;
+
 typedef struct {
     DatasetState state; /* a revision of 0 for a dataset that does not exist */
     int64_t stamp;      /* as in its row, so that a reader can tell that both are at the same commit */
     bool has_times;
     Period retention;
-    size_t series, points; /* in `next`, these lag until the commit */
-    size_t documents, embedded, width, attributes;
+    size_t series, points;                         /* in `next`, these lag until the commit */
+    size_t documents, embedded, width, attributes; /* `embedded` and `width` are of users' own embeddings */
+    MadeVectors made;
 } DatasetFacts;
 
 struct Dataset {

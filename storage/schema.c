@@ -80,8 +80,19 @@ static const char format_2[] =
     " text TEXT NOT NULL, PRIMARY KEY (dataset, field, code), UNIQUE (dataset, field, text))"
     " STRICT, WITHOUT ROWID;";
 
+static const char format_3[] =
+    /* `made` is the float32 vector that the dataset's `embedder` made of a text that came without an
+     * embedding: NULL until it has, and empty if it refused. The dataset's row counts both kinds. */
+    "ALTER TABLE documents ADD COLUMN made BLOB;"
+    "ALTER TABLE datasets ADD COLUMN embedder TEXT;"
+    "ALTER TABLE datasets ADD COLUMN made_width INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE datasets ADD COLUMN made INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE datasets ADD COLUMN refused INTEGER NOT NULL DEFAULT 0;"
+    "CREATE INDEX documents_plain ON documents (dataset, latest, time, digest, item) WHERE embedding IS NULL;"
+    "CREATE INDEX documents_waiting ON documents (dataset) WHERE embedding IS NULL AND made IS NULL;";
+
 /* Step n takes a file from user_version n to n + 1. A step that has been released never changes. */
-static const char *const steps[] = {format_1, format_2};
+static const char *const steps[] = {format_1, format_2, format_3};
 #define FORMAT ((int64_t)G_N_ELEMENTS(steps))
 
 static bool check_identity(Sql *sql, int64_t format)

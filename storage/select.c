@@ -6,13 +6,15 @@
 #include "storage/internal.h"
 #include "storage/points.h"
 
-static Catalog *catalog_of(const Dataset *dataset, const GPtrArray *series, GError **error)
+static Catalog *catalog_of(const Store *store, const Dataset *dataset, const GPtrArray *series,
+                           GError **error)
 {
+    EmbeddingState embedding = vectors_state(store, &dataset->now);
     g_autoptr(Catalog) catalog = g_new(Catalog, 1);
     *catalog = (Catalog){.timeline = dataset->now.state.timeline,
                          .entries = TRY_NEW(CatalogEntry, series->len, error),
-                         .embedded_documents = dataset->now.embedded,
-                         .embedding_width = dataset->now.width,
+                         .embedded_documents = embedding.embedded,
+                         .embedding_width = embedding.width,
                          .attributes = dataset->now.attributes,
                          .categories = category_counts_copy(dataset->categories)};
     if (!catalog->entries)
@@ -37,7 +39,7 @@ Catalog *store_catalog(Store *store, const char *name, const char *const *items,
     const Dataset *dataset = mirror_find(&store->mirror, name, error);
     g_autoptr(GPtrArray) series =
         dataset ? dataset_match(dataset, &(Filter){.items = items ? with_shared : NULL}, 0) : NULL;
-    Catalog *catalog = series ? catalog_of(dataset, series, error) : NULL;
+    Catalog *catalog = series ? catalog_of(store, dataset, series, error) : NULL;
     pthread_rwlock_unlock(&store->mirror.lock);
     return catalog;
 }
@@ -170,7 +172,7 @@ Snapshot *store_snapshot(Store *store, const char *dataset, const Selection *sel
     Snapshot *snapshot = snapshot_for(&view, sources);
     for (size_t i = 0; i < sources->len && sql_ok(view.sql); i++)
         read_range(&view, &g_array_index(sources, Source, i), snapshot);
-    if (selection->documents && view.facts.embedded)
+    if (selection->documents && view.facts.documents)
         documents_select(&view, selection, snapshot);
     if (selection->attributes && view.facts.attributes)
         attributes_select(&view, selection, snapshot);
@@ -243,7 +245,7 @@ Catalog *store_census(Store *store, const char *dataset, GError **error)
     if (!view_open(&view, store, dataset, error))
         return NULL;
     const GPtrArray *all = view.dataset->series;
-    g_autoptr(Catalog) catalog = catalog_of(view.dataset, all, &view.sql->error);
+    g_autoptr(Catalog) catalog = catalog_of(store, view.dataset, all, &view.sql->error);
     g_autoptr(GArray) sources = sources_new();
     g_autoptr(GPtrArray) entries = g_ptr_array_new();
     for (size_t i = 0; catalog && i < all->len; i++) {

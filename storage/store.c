@@ -83,6 +83,7 @@ Store *store_open(const char *directory, const StoreOptions *options, GError **e
         .listener_lock = PTHREAD_MUTEX_INITIALIZER,
     };
     store->path = g_build_filename(store->directory, STORE_FILE, NULL);
+    store->options.embedder = g_intern_string(store->options.embedder);
     if (!store->options.reserve_bytes)
         store->options.reserve_bytes = DEFAULT_RESERVE_BYTES;
     store->log = (Log){
@@ -137,6 +138,9 @@ StoreFigures store_figures(Store *store)
         figures.series += dataset->now.series;
         figures.points += dataset->now.points;
         figures.documents += dataset->now.documents;
+        EmbeddingState embedding = vectors_state(store, &dataset->now);
+        figures.documents_waiting += embedding.waiting;
+        figures.documents_refused += embedding.refused;
     }
     pthread_mutex_unlock(&store->mirror.brief);
     return figures;

@@ -19,6 +19,7 @@ typedef struct {
     uint64_t reserve_bytes; /* free space that new data must leave on the disk; 64 MB */
     uint64_t most_bytes;    /* size of the file at which the disk counts as full; no limit */
     size_t log_points;      /* points in the log at which it is folded; 500,000. It holds four times that */
+    const char *embedder;   /* the name of the server's model that embeds text; the built-in embedder */
 } StoreOptions;
 
 /* Creates the directory and the file if need be; `options` may be NULL. ERROR_CONFLICT if another daemon has
@@ -35,7 +36,8 @@ typedef void StoreChanged(const char *dataset, void *context);
 void store_on_change(Store *store, StoreChanged *changed, void *context);
 
 typedef struct {
-    uint64_t datasets, series, points, documents; /* `points` may count a rewritten point twice */
+    uint64_t datasets, series, points, documents;  /* `points` may count a rewritten point twice */
+    uint64_t documents_waiting, documents_refused; /* as in EmbeddingState */
     uint64_t log_points, file_bytes, wal_bytes, free_bytes;
     uint64_t commits, failed_writes, points_written, folds; /* since opening */
     double commit_seconds;                                  /* since opening */

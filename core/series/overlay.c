@@ -222,7 +222,11 @@ static bool lay_documents(const Snapshot *posted, const Selection *selection, Sn
     for (size_t d = 0; d < chosen->len; d++) {
         const Document *document = chosen->pdata[d];
         laid->documents[laid->document_count++] =
-            (Document){g_strdup(document->id), g_strdup(document->item), document->time, document->about,
+            (Document){g_strdup(document->id),
+                       g_strdup(document->item),
+                       document->time,
+                       document->about,
+                       .text = selection->document_texts ? g_strdup(document->text) : NULL,
                        .embedding = g_memdup2(document->embedding, width * sizeof(float))};
     }
     SWAP(snapshot->documents, laid->documents);

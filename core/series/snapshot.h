@@ -42,7 +42,10 @@ typedef struct {
     Document *documents; /* from storage: by time, ties in an order that depends only on their content */
     size_t document_count;
     size_t embedding_width; /* 0 if no document has an embedding */
-    Attribute *attributes;  /* by item, then name */
+    /* What made the embeddings: a name that lasts as long as the process, or NULL if users gave them. */
+    const char *embedder;
+    size_t documents_waiting; /* selected, but left out until the embedder has done them */
+    Attribute *attributes;    /* by item, then name */
     size_t attribute_count;
     GHashTable *dictionaries; /* of Dictionary, by field; NULL if all fields hold numbers */
 } Snapshot;

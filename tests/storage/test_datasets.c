@@ -113,7 +113,7 @@ static void test_a_document_is_replaced_by_id_and_never_stored_twice(void **stat
     assert_int_equal(write_documents(store, documents, 1, 0), 1);
     assert_int_equal(write_documents(store, &wide, 1, 3), 1);
     g_autoptr(DatasetRecord) record = store_dataset(store, "d", NULL);
-    assert_true(record->documents == 4 && record->embedded_documents == 1 && record->embedding_width == 3);
+    assert_true(record->documents == 4 && record->embedding.embedded == 1 && record->embedding.width == 3);
 }
 
 static void test_documents_page_through_ties_and_delete_by_filter(void **state)

@@ -1,0 +1,85 @@
+/* Reading documents for a model, each with the embedding that EmbeddingState describes. */
+#include "core/base/memory.h"
+#include "core/features/hashed_text.h"
+#include "storage/internal.h"
+
+#define IDS_FROM(index, condition) \
+    "SELECT id, item FROM documents INDEXED BY " index " WHERE dataset = ? AND latest >= ? AND time <= ?" \
+    " AND " condition " ORDER BY time, digest"
+#define BY_ID " FROM documents WHERE id = ?1"
+#define TEXT_IF_WANTED ", iif(?2, text, NULL)"
+
+enum { TEXT_COLUMN = 5, VECTOR_COLUMN = 4, IS_WAITING_COLUMN = 6 };
+
+/* Sorting reads the index alone; the embeddings are fetched afterwards. */
+static GArray *selected_ids(View *view, const Selection *selection)
+{
+    g_autoptr(GHashTable) items = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < selection->count; i++)
+        g_hash_table_add(items, (char *)selection->ranges[i].item);
+    GArray *ids = g_array_new(false, false, sizeof(int64_t));
+    g_auto(Query) query =
+        QUERY(view->sql,
+              view->facts.embedded ? IDS_FROM("documents_embedded", "embedding IS NOT NULL")
+                                   : IDS_FROM("documents_plain", "embedding IS NULL"),
+              SQL_INT(view->id), SQL_INT(selection->documents_from), SQL_INT(selection->documents_to));
+    while (query_next(&query)) {
+        int64_t id = query_int(&query, 0);
+        const char *item = query_text(&query, 1);
+        if (!item || g_hash_table_contains(items, item))
+            g_array_append_val(ids, id);
+    }
+    return ids;
+}
+
+static void add_stored(View *view, int64_t id, size_t width, bool with_text, Snapshot *snapshot)
+{
+    g_auto(Query) query =
+        QUERY(view->sql,
+              view->facts.embedded ? DOCUMENT_COLUMNS ", embedding" TEXT_IF_WANTED ", 0" BY_ID
+                                   : DOCUMENT_COLUMNS ", made" TEXT_IF_WANTED ", made IS NULL" BY_ID,
+              SQL_INT(id), SQL_INT(with_text));
+    size_t size;
+    if (!query_next(&query))
+        return;
+    snapshot->documents_waiting += query_int(&query, IS_WAITING_COLUMN);
+    if (!query_blob(&query, VECTOR_COLUMN, &size) || size == 0)
+        return;
+    Document *document = &snapshot->documents[snapshot->document_count++];
+    *document = documents_read(&query, width, snapshot);
+    document->text = query_copy(&query, TEXT_COLUMN);
+}
+
+static void add_hashed(View *view, int64_t id, bool with_text, Snapshot *snapshot)
+{
+    g_auto(Query) query = QUERY(view->sql, DOCUMENT_COLUMNS ", NULL, coalesce(text, '')" BY_ID, SQL_INT(id));
+    float *embedding = query_next(&query) ? TRY_NEW(float, HASHED_TEXT_WIDTH, &view->sql->error) : NULL;
+    if (!embedding)
+        return;
+    hashed_text_embed(query_text(&query, TEXT_COLUMN), embedding);
+    Document *document = &snapshot->documents[snapshot->document_count++];
+    *document = documents_read(&query, 0, snapshot);
+    document->text = with_text ? query_copy(&query, TEXT_COLUMN) : NULL;
+    document->embedding = embedding;
+}
+
+void documents_select(View *view, const Selection *selection, Snapshot *snapshot)
+{
+    EmbeddingState state = vectors_state(view->store, &view->facts);
+    g_autoptr(GArray) ids = selected_ids(view, selection);
+    snapshot->embedder = state.embedder;
+    if (state.waiting == view->facts.documents) { /* any stored vectors are another embedder's */
+        snapshot->documents_waiting = ids->len;
+        return;
+    }
+    bool hashes = state.embedder && !view->store->options.embedder;
+    snapshot->documents = TRY_NEW(Document, ids->len, &view->sql->error);
+    for (size_t i = 0; i < ids->len; i++) {
+        int64_t id = g_array_index(ids, int64_t, i);
+        if (hashes)
+            add_hashed(view, id, selection->document_texts, snapshot);
+        else
+            add_stored(view, id, state.width, selection->document_texts, snapshot);
+    }
+    snapshot->embedding_width = snapshot->document_count ? state.width : 0;
+}
