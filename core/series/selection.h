@@ -52,7 +52,6 @@ typedef struct {
     /* Documents with an embedding, without their text, that apply to every item or to an item of `ranges`,
      * have `time` at or before `documents_to`, and `time` or `about` at or after `documents_from`. */
     bool documents;
-    bool document_texts; /* with their text after all */
     int64_t documents_from, documents_to;
     bool document_texts; /* with their text after all, for an explanation */
     /* The attributes of these items (NULL-terminated and borrowed), or of all if that is NULL. */
