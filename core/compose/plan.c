@@ -1,6 +1,7 @@
 #include "core/compose/plan.h"
 
 #include "core/base/memory.h"
+#include "core/compose/document_proof.h"
 #include "core/compose/outcome/training.h"
 #include "core/compose/resolve.h"
 #include "core/series/indicators.h"
@@ -123,7 +124,7 @@ Plan *plan_new(const Spec *spec, const Catalog *catalog, GError **error)
                       .params = spec->params};
     measure(catalog, &layout, channels, frequency, &shape, plan);
     shape.seconds = resolve_fit_seconds(spec, shape.steps);
-    FitCost cost = spec->kind->cost(&shape);
+    FitCost cost = document_proof_cost(spec->kind, &shape);
     plan->bytes += cost.bytes + EVALUATION_BYTES;
     plan->seconds += cost.seconds;
     return g_steal_pointer(&plan);

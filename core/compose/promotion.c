@@ -88,8 +88,7 @@ static bool judge(Trained *trained, const Backtest *fresh, const Version *active
     Asking asking = held_points_asking(fresh);
     for (size_t o = 0; o < fresh->count; o++) {
         const Track *track = counterpart(as_active, fresh->origins[o].track);
-        origins[o] = fresh->origins[o];
-        origins[o].track = track;
+        origins[o] = origin_at(as_active, track, fresh->origins[o].index);
         if (active->layout.irregular)
             origins[o].index = MAX(grid_index(&track->grid, asking.until(fresh, o) + 1) - 1, track->first);
     }

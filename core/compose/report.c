@@ -21,7 +21,7 @@ bool report_add(Report *report, const Outlook *outlook, const double *scales, fl
         outlook_at(outlook, o, places, count, model);
         if (!outlook_baseline(outlook, o, horizon, baseline, error))
             return false;
-        double scale = scales[origin->track - outlook->panel->tracks];
+        double scale = scales[origin->track - outlook->panel->tracks], before = report->model.pinball;
         for (size_t k = 0; k < count; k++) {
             size_t step = outlook_step(outlook, o, places[k]);
             scores_add(&report->model, &model[k], actual[k], scale);
@@ -29,6 +29,8 @@ bool report_add(Report *report, const Outlook *outlook, const double *scales, fl
             if (normal_scores && !isnan(actual[k]))
                 normal_scores[o * horizon + step] = (float)marginal_score(&model[k], actual[k]);
         }
+        if (report->losses)
+            report->losses[report->origins + o] = scale > 0 ? (report->model.pinball - before) / scale : 0;
     }
     report->origins += outlook->count;
     return true;

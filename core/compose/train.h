@@ -1,4 +1,4 @@
-/* Training: fit with steps held out, backtest, calibrate, judge against the active version, refit. It is
+/* Training: fit with steps held out, backtest, calibrate, weigh documents, judge against the active version, refit. It is
  * pure: the same spec and snapshot give the same version, unless time runs out. */
 #pragma once
 

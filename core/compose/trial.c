@@ -1,9 +1,9 @@
 /* The backtest of a whole training, in which the scored steps chose nothing. */
 #include "core/base/memory.h"
+#include "core/compose/document_proof.h"
 #include "core/compose/outcome/training.h"
-#include "core/compose/report.h"
 #include "core/compose/resolve.h"
-#include "core/compose/train.h"
+#include "core/series/document_dates.h"
 
 typedef struct {
     Spec spec; /* borrows; with one fold's share of the budget */
@@ -11,6 +11,8 @@ typedef struct {
     Layout layout;
     Panel *panel;
     Report total;
+    Report arms[ARM_COUNT];
+    size_t folds_with_documents; /* those whose version used them */
     json_t *folds;
 } Trial;
 
@@ -51,25 +53,11 @@ static size_t cut_series(const Trial *trial, size_t steps, Series *cut, int64_t 
     return count;
 }
 
-static bool train_before(const Trial *trial, size_t steps, const Work *work, Trained *trained, GError **error)
+/* The version's forecasts of the `steps` before each series' end. */
+static bool score(const Trial *trial, const Version *version, const Snapshot *snapshot, size_t steps, Crew *crew,
+                  Report *total, Report *fold, GError **error)
 {
-    Snapshot cut = *trial->snapshot;
-    g_autofree Series *series = cut.series = TRY_NEW(Series, cut.series_count, error);
-    g_autofree int64_t *ends = TRY_NEW(int64_t, cut.series_count, error);
-    if (!series || !ends)
-        return false;
-    cut.series_count = cut_series(trial, steps, series, ends);
-    if (cut.series_count == 0)
-        return FAIL(error, ERROR_UNPROCESSABLE, "no series is longer than %zu steps; use fewer folds", steps);
-    if (train(&trial->spec, &cut, NULL, work, trained, error))
-        return true;
-    g_prefix_error(error, "without the last %zu steps, ", steps);
-    return false;
-}
-
-static bool score_after(Trial *trial, const Version *version, size_t steps, Crew *crew, GError **error)
-{
-    g_autoptr(Panel) panel = version_lay_out(version, trial->snapshot, trial->panel->until, error);
+    g_autoptr(Panel) panel = version_lay_out(version, snapshot, trial->panel->until, error);
     if (!panel)
         return false;
     g_autofree int64_t *splits = TRY_NEW(int64_t, panel->track_count, error);
@@ -85,13 +73,57 @@ static bool score_after(Trial *trial, const Version *version, size_t steps, Crew
     }
     g_autofree double *scales = holdout_scales(panel, splits, version->main.calibration.season, error);
     g_auto(Outlook) outlook = {0};
-    Report fold = {0};
-    if (!scales || !outlook_start(&outlook, version, panel, origins, count, crew, error) ||
-        !report_add(&fold, &outlook, scales, NULL, error) ||
-        !report_add(&trial->total, &outlook, scales, NULL, error))
+    return scales && outlook_start(&outlook, version, panel, origins, count, crew, error) &&
+           report_add(total, &outlook, scales, NULL, error) &&
+           (!fold || report_add(fold, &outlook, scales, NULL, error));
+}
+
+/* Each arm as it would have been served, had it been chosen. */
+static bool score_arms(Trial *trial, DocumentProof *proof, size_t steps, const Work *work, GError **error)
+{
+    Snapshot shuffled = proof->seen;
+    shuffled.series = trial->snapshot->series;
+    shuffled.series_count = trial->snapshot->series_count;
+    g_autofree Document *moved = shuffled.documents =
+        documents_shuffled(&proof->seen, trial->panel, trial->spec.seed, error);
+    if (!moved)
         return false;
+    for (DocumentArm arm = 0; arm < ARM_COUNT; arm++) {
+        Draft *draft = document_proof_arm(proof, arm);
+        if (!draft_refit(draft, work, error) ||
+            !score(trial, draft->version, arm == ARM_SHUFFLED ? &shuffled : trial->snapshot, steps, work->crew,
+                   &trial->arms[arm], NULL, error))
+            return false;
+    }
+    return true;
+}
+
+static bool run_fold(Trial *trial, size_t steps, const Work *work, GError **error)
+{
+    Snapshot cut = *trial->snapshot;
+    g_autofree Series *series = cut.series = TRY_NEW(Series, cut.series_count, error);
+    g_autofree int64_t *ends = TRY_NEW(int64_t, cut.series_count, error);
+    if (!series || !ends)
+        return false;
+    cut.series_count = cut_series(trial, steps, series, ends);
+    if (cut.series_count == 0)
+        return FAIL(error, ERROR_UNPROCESSABLE, "no series is longer than %zu steps; use fewer folds", steps);
+    g_auto(DocumentProof) proof = {&trial->spec, .seen = cut};
+    g_auto(Trained) trained = {0};
+    if (!train_with_proof(&proof, NULL, work, &trained, error)) {
+        g_prefix_error(error, "without the last %zu steps, ", steps);
+        return false;
+    }
+    Report fold = {0};
+    Work rest = work_part(work, 1, 1);
+    if (!score(trial, trained.version, trial->snapshot, steps, work->crew, &trial->total, &fold, error) ||
+        (proof.report && !score_arms(trial, &proof, steps, &rest, error)))
+        return false;
+    trial->folds_with_documents += trained.version->reads_documents;
     json_t *entry = report_to_json(&fold);
     json_object_set_new(entry, "steps_before_end", json_integer((json_int_t)steps));
+    if (proof.report)
+        json_object_set_new(entry, "uses_documents", json_boolean(trained.version->reads_documents));
     json_array_insert_new(trial->folds, 0, entry);
     return true;
 }
@@ -116,14 +148,16 @@ json_t *train_trial(const Spec *spec, const Snapshot *snapshot, size_t folds, co
 
     for (size_t fold = 0; fold < folds && (fold == 0 || work_signal(work) != WORK_OUT_OF_TIME); fold++) {
         Work part = work_part(work, (double)fold / (double)folds, (double)(fold + 1) / (double)folds);
-        g_auto(Trained) trained = {0};
-        size_t steps = (fold + 1) * lengths.horizon;
-        if (!train_before(&trial, steps, &part, &trained, error) ||
-            !score_after(&trial, trained.version, steps, work->crew, error))
+        if (!run_fold(&trial, (fold + 1) * lengths.horizon, &part, error))
             return NULL;
     }
     json_t *report = report_to_json(&trial.total);
     json_object_update_new(report, json_pack("{sO sb sb}", "folds", trial.folds, "independent", true,
                                              "out_of_time", work_signal(work) == WORK_OUT_OF_TIME));
+    if (trial.arms[ARM_WITH].origins > 0) {
+        json_t *arms = document_arms_to_json(trial.arms);
+        json_object_set_new(arms, "folds_used", json_integer((json_int_t)trial.folds_with_documents));
+        json_object_set_new(report, "documents", arms);
+    }
     return report;
 }
