@@ -29,25 +29,27 @@ libforecastd_a_SOURCES = \
 	core/base/statistics.h core/base/work.h \
 	core/compose/auto.c core/compose/auto.h core/compose/auto_explanation.c core/compose/auto_explanation.h \
 	core/compose/candidates.c core/compose/candidates.h core/compose/contest.c core/compose/contest.h \
-	core/compose/evaluation.c core/compose/evaluation.h core/compose/explanation.c \
-	core/compose/explanation.h core/compose/explanation_graph.c core/compose/explanation_graph.h \
-	core/compose/explanation_peers.c core/compose/explanation_peers.h core/compose/forecast.c \
-	core/compose/forecast.h core/compose/forecast_checks.c core/compose/forecast_checks.h \
-	core/compose/forecast_choice.c core/compose/forecast_choice.h core/compose/forecast_history.c \
-	core/compose/forecast_history.h core/compose/forecast_mixture.c core/compose/forecast_mixture.h \
-	core/compose/forecast_newcomers.c core/compose/forecast_newcomers.h core/compose/forecast_plans.c \
-	core/compose/forecast_plans.h core/compose/forecast_request.c core/compose/forecast_request.h \
-	core/compose/forecast_scope.c core/compose/forecast_scope.h core/compose/forecast_selection.c \
-	core/compose/in_memory.c core/compose/in_memory.h core/compose/json_values.c core/compose/json_values.h \
-	core/compose/kinds.c core/compose/kinds.h core/compose/last_year.c core/compose/last_year.h \
-	core/compose/outlook.c core/compose/outlook.h core/compose/outlook_marginals.c \
-	core/compose/overlay_review.c core/compose/overlay_review.h core/compose/params.c core/compose/params.h \
-	core/compose/path_summary.c core/compose/path_summary.h core/compose/plan.c core/compose/plan.h \
-	core/compose/promotion.c core/compose/promotion.h core/compose/report.c core/compose/report.h \
-	core/compose/resolve.c core/compose/resolve.h core/compose/resolve_channels.c core/compose/retrain.c \
-	core/compose/retrain.h core/compose/spec.c core/compose/spec.h core/compose/steadying.c \
-	core/compose/steadying.h core/compose/train.c core/compose/train.h core/compose/trial.c \
-	core/compose/version.c core/compose/version.h core/compose/version_parts.h \
+	core/compose/document_arms.c core/compose/document_arms.h core/compose/document_proof.c \
+	core/compose/document_proof.h core/compose/draft.c core/compose/draft.h core/compose/evaluation.c \
+	core/compose/evaluation.h core/compose/explanation.c core/compose/explanation.h \
+	core/compose/explanation_graph.c core/compose/explanation_graph.h core/compose/explanation_peers.c \
+	core/compose/explanation_peers.h core/compose/forecast.c core/compose/forecast.h \
+	core/compose/forecast_checks.c core/compose/forecast_checks.h core/compose/forecast_choice.c \
+	core/compose/forecast_choice.h core/compose/forecast_history.c core/compose/forecast_history.h \
+	core/compose/forecast_mixture.c core/compose/forecast_mixture.h core/compose/forecast_newcomers.c \
+	core/compose/forecast_newcomers.h core/compose/forecast_plans.c core/compose/forecast_plans.h \
+	core/compose/forecast_request.c core/compose/forecast_request.h core/compose/forecast_scope.c \
+	core/compose/forecast_scope.h core/compose/forecast_selection.c core/compose/in_memory.c \
+	core/compose/in_memory.h core/compose/json_values.c core/compose/json_values.h core/compose/kinds.c \
+	core/compose/kinds.h core/compose/last_year.c core/compose/last_year.h core/compose/outlook.c \
+	core/compose/outlook.h core/compose/outlook_marginals.c core/compose/overlay_review.c \
+	core/compose/overlay_review.h core/compose/params.c core/compose/params.h core/compose/path_summary.c \
+	core/compose/path_summary.h core/compose/plan.c core/compose/plan.h core/compose/promotion.c \
+	core/compose/promotion.h core/compose/report.c core/compose/report.h core/compose/resolve.c \
+	core/compose/resolve.h core/compose/resolve_channels.c core/compose/retrain.c core/compose/retrain.h \
+	core/compose/spec.c core/compose/spec.h core/compose/steadying.c core/compose/steadying.h \
+	core/compose/train.c core/compose/train.h core/compose/trial.c core/compose/version.c \
+	core/compose/version.h core/compose/version_parts.h \
 	core/compose/outcome/contributions.c core/compose/outcome/contributions.h core/compose/outcome/fit.c \
 	core/compose/outcome/fit.h core/compose/outcome/labels.c core/compose/outcome/labels.h \
 	core/compose/outcome/leaks.c core/compose/outcome/lineup.c core/compose/outcome/lineup.h \
@@ -61,10 +63,11 @@ libforecastd_a_SOURCES = \
 	core/evaluate/held_points.c core/evaluate/held_points.h core/evaluate/inquiry.c core/evaluate/inquiry.h \
 	core/evaluate/outcome_errors.c core/evaluate/outcome_errors.h core/evaluate/outcome_scores.c \
 	core/evaluate/outcome_scores.h core/evaluate/outcome_stack.c core/evaluate/outcome_stack.h \
-	core/evaluate/paths.c core/evaluate/paths.h core/evaluate/scores.c core/evaluate/scores.h \
-	core/evaluate/shape.c core/evaluate/shape.h core/evaluate/shared_origins.c \
-	core/evaluate/shared_origins.h core/evaluate/spread.c core/evaluate/spread.h core/evaluate/totals.h \
-	core/evaluate/totals_over_series.c core/evaluate/totals_over_time.c \
+	core/evaluate/paired_gain.c core/evaluate/paired_gain.h core/evaluate/paths.c core/evaluate/paths.h \
+	core/evaluate/scores.c core/evaluate/scores.h core/evaluate/shape.c core/evaluate/shape.h \
+	core/evaluate/shared_origins.c core/evaluate/shared_origins.h core/evaluate/spread.c \
+	core/evaluate/spread.h core/evaluate/totals.h core/evaluate/totals_over_series.c \
+	core/evaluate/totals_over_time.c \
 	core/features/calendar_features.c core/features/calendar_features.h core/features/covariate_features.c \
 	core/features/covariate_features.h core/features/decomposition.c core/features/decomposition.h \
 	core/features/document_steps.c core/features/document_steps.h core/features/document_tokens.c \
@@ -183,17 +186,17 @@ libforecastd_a_SOURCES = \
 	core/models/waveform/plan.h core/models/waveform/predict.c core/models/waveform/synthesis.c \
 	core/models/waveform/synthesis.h core/models/waveform/waveform.c core/models/waveform/waveform.h \
 	core/series/calendar.h core/series/cases.c core/series/cases.h core/series/dictionary.c \
-	core/series/dictionary.h core/series/gaps.c core/series/gaps.h core/series/grid.c core/series/grid.h \
-	core/series/grid_infer.c core/series/grid_labels.c core/series/grid_labels.h core/series/holdout.c \
-	core/series/holdout.h core/series/indicators.c core/series/indicators.h core/series/indicators_learn.c \
-	core/series/layout.c core/series/layout.h core/series/origin.c core/series/overlay.c \
-	core/series/overlay.h core/series/panel.c core/series/panel.h core/series/period.c core/series/period.h \
-	core/series/readings.c core/series/readings.h core/series/seasons.c core/series/seasons.h \
-	core/series/selection.c core/series/selection.h core/series/snapshot.c core/series/snapshot.h \
-	core/series/spacing.c core/series/spacing.h core/series/spikes.c core/series/spikes.h \
-	core/series/stamp.c core/series/stamp.h core/series/timeline.c core/series/timeline.h \
-	core/series/track.c core/series/track.h core/series/where.c core/series/where.h core/series/zone.c \
-	core/series/zone.h \
+	core/series/dictionary.h core/series/document_dates.c core/series/document_dates.h core/series/gaps.c \
+	core/series/gaps.h core/series/grid.c core/series/grid.h core/series/grid_infer.c \
+	core/series/grid_labels.c core/series/grid_labels.h core/series/holdout.c core/series/holdout.h \
+	core/series/indicators.c core/series/indicators.h core/series/indicators_learn.c core/series/layout.c \
+	core/series/layout.h core/series/origin.c core/series/overlay.c core/series/overlay.h \
+	core/series/panel.c core/series/panel.h core/series/period.c core/series/period.h core/series/readings.c \
+	core/series/readings.h core/series/seasons.c core/series/seasons.h core/series/selection.c \
+	core/series/selection.h core/series/snapshot.c core/series/snapshot.h core/series/spacing.c \
+	core/series/spacing.h core/series/spikes.c core/series/spikes.h core/series/stamp.c core/series/stamp.h \
+	core/series/timeline.c core/series/timeline.h core/series/track.c core/series/track.h \
+	core/series/where.c core/series/where.h core/series/zone.c core/series/zone.h \
 	core/tensor/adam.c core/tensor/adam.h core/tensor/blas.c core/tensor/blas.h \
 	core/tensor/encoder_decoder.c core/tensor/encoder_decoder.h core/tensor/fast_math.h core/tensor/floats.h \
 	core/tensor/gemm.c core/tensor/gemm.h core/tensor/kernels.c core/tensor/kernels.h core/tensor/layers.c \
