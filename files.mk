@@ -104,8 +104,18 @@ libforecastd_a_SOURCES = \
 	core/models/effects/adjusted.c core/models/effects/adjusted.h core/models/effects/adjusted_fit.c \
 	core/models/effects/audition.c core/models/effects/audition.h core/models/effects/effects.c \
 	core/models/effects/effects.h core/models/effects/fit.c core/models/effects/menu.c \
-	core/models/effects/menu.h core/models/effects/products.c core/models/effects/products.h \
-	core/models/effects/terms.c core/models/effects/terms.h \
+	core/models/effects/menu.h core/models/effects/net_origins.c core/models/effects/net_origins.h \
+	core/models/effects/products.c core/models/effects/products.h core/models/effects/terms.c \
+	core/models/effects/terms.h \
+	core/models/effects/documents/direction.c core/models/effects/documents/direction.h \
+	core/models/effects/documents/document_effects.c core/models/effects/documents/document_effects.h \
+	core/models/effects/documents/fit.c core/models/effects/documents/readership.c \
+	core/models/effects/documents/readership.h core/models/effects/documents/response.c \
+	core/models/effects/documents/response.h core/models/effects/documents/scoring.h \
+	core/models/effects/documents/search.c core/models/effects/documents/search.h \
+	core/models/effects/documents/source.c core/models/effects/documents/source.h \
+	core/models/effects/documents/topic.c core/models/effects/documents/topic.h \
+	core/models/effects/documents/trial.c core/models/effects/documents/trial.h \
 	core/models/ets/cycle.c core/models/ets/cycle.h core/models/ets/estimate.c core/models/ets/estimate.h \
 	core/models/ets/ets.c core/models/ets/ets.h core/models/ets/frame.c core/models/ets/frame.h \
 	core/models/ets/lanes.h core/models/ets/mixture.c core/models/ets/mixture.h core/models/ets/recursion.c \

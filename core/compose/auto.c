@@ -4,6 +4,7 @@
 #include "core/compose/auto_explanation.h"
 #include "core/compose/contest.h"
 #include "core/compose/kinds.h"
+#include "core/models/effects/documents/document_effects.h"
 
 /* A candidate's backtest, and the models that wait for the blend. */
 #define BYTES_PER_CANDIDATE 6e6
@@ -16,7 +17,7 @@ static FitCost cost(const FitShape *shape)
         assumed.seasons[assumed.season_count++] = CLAMP(shape->steps / MAX(shape->series, 1) / 8, 2, 24);
     Candidate candidates[MOST_CANDIDATES];
     size_t count = candidates_list(&assumed, candidates);
-    FitCost total = {0};
+    FitCost total = document_effects_cost(shape);
     for (size_t c = 0; c < count; c++)
         total = (FitCost){fmax(total.bytes, candidates[c].cost.bytes),
                           total.seconds + candidates[c].cost.seconds};

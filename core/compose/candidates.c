@@ -1,6 +1,7 @@
 #include "core/compose/candidates.h"
 
 #include "core/compose/kinds.h"
+#include "core/models/effects/documents/document_effects.h"
 
 /* Each of these gives the reason why a kind does not suit the data, or NULL. */
 
@@ -109,6 +110,9 @@ size_t candidates_list(const FitShape *shape, Candidate candidates[MOST_CANDIDAT
             continue;
         FitShape own = candidate_shape(shape, candidate->seconds, params);
         FitCost cost = candidate->kind->cost(&own);
+        /* The effects of documents are fitted once for all. */
+        if (candidate->kind->uses & USES_DOCUMENTS)
+            cost.seconds = fmax(cost.seconds - document_effects_cost(shape).seconds, 0);
         if (row > 0 && cost.seconds > 1.05 * candidate->seconds) {
             candidate->skipped = "it does not fit in the budget";
             continue;

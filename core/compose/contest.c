@@ -2,12 +2,13 @@
 
 #include "core/base/memory.h"
 #include "core/evaluate/scores.h"
-#include "core/models/effects/effects.h"
+#include "core/models/effects/adjusted.h"
 
 typedef struct {
     const FitTask *task;
     Backtest backtest;
     Effects effects; /* the terms, which are chosen once for all candidates */
+    DocumentEffects documents; /* likewise fitted once */
     size_t count;    /* of those fitted */
     Fitted fitted[MOST_CANDIDATES];
     double planned[MOST_CANDIDATES];
@@ -20,6 +21,7 @@ static void contest_clear(Contest *contest)
 {
     backtest_clear(&contest->backtest);
     effects_clear(&contest->effects);
+    document_effects_clear(&contest->documents);
     for (size_t c = 0; c < MOST_CANDIDATES; c++) {
         model_clear(&contest->fitted[c]);
         g_free(contest->means[c]);
@@ -114,7 +116,10 @@ bool contest_run(Auto *model, const FitTask *task, GError **error)
     size_t kept[MOST_CANDIDATES];
     model->horizon = task->shape.horizon;
     if (!backtest_start(&contest.backtest, task, error) || !effects_choose(&contest.effects, task, error) ||
-        !try_candidates(&contest, error))
+        !adjusted_fit_documents(&contest.documents, NULL, &contest.effects, task, error))
+        return false;
+    contest.effects.documents = &contest.documents;
+    if (!try_candidates(&contest, error))
         return false;
     BlendTask blending = {&contest.backtest, (const double *const *)contest.means, contest.count,
                           .squared = shape_is_sparse(&task->shape)};
@@ -135,17 +140,36 @@ bool contest_run(Auto *model, const FitTask *task, GError **error)
     return true;
 }
 
+/* Fits the members' shared effects of documents again, and points `shared` to them if there are any. */
+static bool refit_documents(DocumentEffects *documents, Effects *shared, const Auto *previous, const FitTask *task,
+                            GError **error)
+{
+    for (size_t m = 0; m < previous->blend.members; m++) {
+        const Adjusted *member = adjusted_of(&previous->members[m]);
+        if (!member || member->documents.count == 0)
+            continue;
+        shared->documents = documents;
+        return adjusted_fit_documents(documents, &member->documents, &member->effects, task, error);
+    }
+    return true;
+}
+
 bool contest_refit(Auto *model, const Auto *previous, const FitTask *task, GError **error)
 {
     size_t members = previous->blend.members;
     model->horizon = previous->horizon;
     model->candidates = g_strdup(previous->candidates);
     model->blend = blend_copy(&previous->blend);
+    g_auto(DocumentEffects) documents = {0};
+    Effects shared = {0};
+    if (!refit_documents(&documents, &shared, previous, task, error))
+        return false;
     for (size_t m = 0; m < members; m++) {
         double params[MODEL_MAX_PARAMS];
         FitTask own = *task;
         own.shape = candidate_shape(&task->shape, previous->planned[m], params);
         own.previous = previous->members[m].state;
+        own.effects = shared.documents ? &shared : NULL;
         own.work = work_part(&task->work, (double)m / (double)members, (double)(m + 1) / (double)members);
         if (!model_fit(&model->members[m], previous->members[m].kind, &own, error))
             return false;

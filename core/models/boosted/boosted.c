@@ -147,4 +147,4 @@ ADJUSTED_KIND(boosted_kind, trees_kind, false, .name = "boosted",
               .summary = "Gradient-boosted trees on lags, seasons, the calendar, covariates and attributes, "
                          "shared by all series.",
               .params = params, .param_count = G_N_ELEMENTS(params),
-              .uses = USES_PAST_COVARIATES | USES_KNOWN_COVARIATES | USES_ATTRIBUTES, .memorises = true);
+              .uses = USES_PAST_COVARIATES | USES_DOCUMENTS | USES_KNOWN_COVARIATES | USES_ATTRIBUTES, .memorises = true);

@@ -1,13 +1,20 @@
-/* Gives covariates to a kind: their effects are taken out of the history that it sees, and added to its
+/* Gives covariates and documents to a kind: their effects are taken out of the history that it sees, and added to its
  * forecasts. Where none matters, the plain kind's results are unchanged. */
 #pragma once
 
+#include "core/models/effects/documents/document_effects.h"
 #include "core/models/effects/effects.h"
 
 typedef struct {
     Fitted plain;
     Effects effects;
+    DocumentEffects documents;
 } Adjusted;
+
+/* Fits the documents' effects to what the covariates' `terms` leave, for several kinds to share. `previous` is as
+ * for document_effects_fit. */
+bool adjusted_fit_documents(DocumentEffects *documents, const DocumentEffects *previous, const Effects *terms,
+                            const FitTask *task, GError **error);
 
 /* With `lags_past`, past covariates enter at their lags, if a second fit shows that this helps. */
 FitCost adjusted_cost(const ModelKind *plain, bool lags_past, const FitShape *shape);
@@ -52,3 +59,9 @@ void adjusted_clear(void *model);
                             .transfer = kind##_transfer, \
                             .clear = adjusted_clear, \
                             __VA_ARGS__}
+
+/* NULL if the model is not of such a kind. */
+static inline const Adjusted *adjusted_of(const Fitted *model)
+{
+    return model->kind->predict == adjusted_predict ? model->state : NULL;
+}

@@ -12,8 +12,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Adjusted, adjusted_clear)
 FitCost adjusted_cost(const ModelKind *plain, bool lags_past, const FitShape *shape)
 {
     FitCost own = plain->cost(shape), effects = effects_cost(shape, lags_past);
+    FitCost documents = document_effects_cost(shape);
     bool fits_twice = lags_past && shape->channels > shape->targets + shape->known;
-    return (FitCost){own.bytes + effects.bytes, (fits_twice ? 2 : 1) * own.seconds + effects.seconds};
+    return (FitCost){own.bytes + effects.bytes + documents.bytes, (fits_twice ? 2 : 1) * own.seconds + effects.seconds + documents.seconds};
 }
 
 /* A panel whose targets are rid of their effects. It borrows all else. */
@@ -62,7 +63,36 @@ static bool net_panel_start(NetPanel *net, const Effects *effects, const FitTask
     return true;
 }
 
-/* The model has its terms already. */
+static bool net_panel_remove_documents(NetPanel *net, const DocumentEffects *documents, GError **error)
+{
+    const Panel *panel = &net->panel;
+    g_auto(DocumentScores) scores = {0};
+    if (!document_scores_start(&scores, documents, panel, NULL, error))
+        return false;
+    for (const Track *track = panel->tracks; track < panel->tracks + panel->track_count; track++) {
+        Origin last = origin_at(panel, track, track_end(track) - 1);
+        if (panel_is_target(panel, track) &&
+            !document_scores_add(&scores, &last, track->first, track->length, -1, (double *)track->values, error))
+            return false;
+    }
+    return true;
+}
+
+bool adjusted_fit_documents(DocumentEffects *documents, const DocumentEffects *previous, const Effects *terms,
+                            const FitTask *task, GError **error)
+{
+    if (task->shape.documents == 0 || (previous && previous->count == 0))
+        return true;
+    g_auto(Effects) effects = {0};
+    g_auto(NetPanel) net = {0};
+    effects_copy_terms(&effects, terms);
+    FitTask own = *task;
+    own.panel = &net.panel;
+    return effects_estimate(&effects, task, error) && net_panel_start(&net, &effects, task, error) &&
+           document_effects_fit(documents, previous, &own, error);
+}
+
+/* The model has its terms and its documents' effects already. */
 static bool fit_terms(const ModelKind *plain, const FitTask *task, Adjusted *model, GError **error)
 {
     if (!effects_estimate(&model->effects, task, error))
@@ -71,11 +101,11 @@ static bool fit_terms(const ModelKind *plain, const FitTask *task, Adjusted *mod
     FitTask own = *task;
     own.previous = previous ? previous->plain.state : NULL;
     own.effects = &model->effects;
-    if (model->effects.field_count == 0)
+    if (model->effects.field_count == 0 && model->documents.count == 0)
         return model_fit(&model->plain, plain, &own, error);
     g_auto(NetPanel) net = {0};
     own.panel = &net.panel;
-    return net_panel_start(&net, &model->effects, task, error) &&
+    return net_panel_start(&net, &model->effects, task, error) && net_panel_remove_documents(&net, &model->documents, error) &&
            model_fit(&model->plain, plain, &own, error);
 }
 
@@ -118,6 +148,7 @@ static bool try_past(const ModelKind *plain, const FitTask *task, Adjusted *mode
         return false;
     if (!(effects_reads(&rival.effects) & USES_PAST_COVARIATES))
         return true;
+    document_effects_copy(&rival.documents, &model->documents);
     FitTask quiet = *task;
     quiet.work.on_progress = NULL;
     double losses[2] = {0};
@@ -141,6 +172,11 @@ bool adjusted_fit(const ModelKind *plain, bool lags_past, const FitTask *task, A
     if (previous || task->effects)
         effects_copy_terms(&model->effects, previous ? &previous->effects : task->effects);
     else if (!effects_choose(&model->effects, task, error))
+        return false;
+    if (task->effects && task->effects->documents)
+        document_effects_copy(&model->documents, task->effects->documents);
+    else if (!adjusted_fit_documents(&model->documents, previous ? &previous->documents : NULL, &model->effects,
+                                     task, error))
         return false;
     return fit_terms(plain, task, model, error) &&
            (previous || !lags_past || try_past(plain, task, model, error));

@@ -21,6 +21,8 @@ typedef struct Effects {
     size_t first_known;   /* channel */
     size_t track_count;
     uint32_t *rows; /* [track_count] by Track.id, its record; 0 for a series that had too little to tell */
+    /* Only in FitTask.effects: the effects of documents, where they have been fitted already. Borrowed. */
+    const struct DocumentEffects *documents;
 } Effects;
 
 /* Of choosing the terms once, and of estimating and applying them in the fit and the refit. */

@@ -197,4 +197,4 @@ const ModelKind plain_linear_kind = {
 ADJUSTED_KIND(linear_kind, plain_linear_kind, true, .name = "linear",
               .summary = "One ridge regression from the last steps to the next, shared by all series.",
               .params = params, .param_count = G_N_ELEMENTS(params),
-              .uses = USES_PAST_COVARIATES | USES_KNOWN_COVARIATES);
+              .uses = USES_PAST_COVARIATES | USES_DOCUMENTS | USES_KNOWN_COVARIATES);

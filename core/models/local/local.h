@@ -101,4 +101,4 @@ void local_clear(void *model);
                                             .explain = local_explain, \
                                             .transfer = method##_transfer, \
                                             .clear = local_clear}; \
-    ADJUSTED_KIND(kind, method##_kind, false, .uses = USES_KNOWN_COVARIATES, __VA_ARGS__)
+    ADJUSTED_KIND(kind, method##_kind, false, .uses = USES_DOCUMENTS | USES_KNOWN_COVARIATES, __VA_ARGS__)

@@ -121,4 +121,4 @@ static const ModelKind plain = {
 
 ADJUSTED_KIND(profile_kind, plain, false, .name = "profile",
               .summary = "A level and a seasonal profile from weighted means that skip gaps.",
-              .uses = USES_KNOWN_COVARIATES);
+              .uses = USES_DOCUMENTS | USES_KNOWN_COVARIATES);
