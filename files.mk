@@ -75,9 +75,10 @@ libforecastd_a_SOURCES = \
 	core/features/feature.h core/features/hashed_text.c core/features/hashed_text.h \
 	core/features/lag_features.c core/features/lag_features.h core/features/likeness.c \
 	core/features/likeness.h core/features/origin_pool.c core/features/origin_pool.h \
-	core/features/panel_traits.h core/features/summaries.c core/features/summaries.h \
-	core/features/trait_layer.c core/features/trait_layer.h core/features/traits.c core/features/traits.h \
-	core/features/wavelet.c core/features/wavelet.h core/features/window.c core/features/window.h \
+	core/features/panel_traits.h core/features/step_tokens.c core/features/step_tokens.h \
+	core/features/summaries.c core/features/summaries.h core/features/trait_layer.c \
+	core/features/trait_layer.h core/features/traits.c core/features/traits.h core/features/wavelet.c \
+	core/features/wavelet.h core/features/window.c core/features/window.h \
 	core/models/explanation.c core/models/explanation.h core/models/marginal.c core/models/marginal.h \
 	core/models/model.c core/models/model.h core/models/question.h core/models/seasonal_naive.c \
 	core/models/seasonal_naive.h \
@@ -133,12 +134,14 @@ libforecastd_a_SOURCES = \
 	core/models/linear/ridge.c core/models/linear/ridge.h core/models/linear/search.c \
 	core/models/local/local.c core/models/local/local.h core/models/local/stretch.c \
 	core/models/local/stretch.h \
-	core/models/mixer/circumstances.c core/models/mixer/circumstances.h core/models/mixer/decoder.c \
-	core/models/mixer/decoder.h core/models/mixer/design.h core/models/mixer/fit.c core/models/mixer/fit.h \
-	core/models/mixer/fitted.c core/models/mixer/fitted.h core/models/mixer/influence.c \
-	core/models/mixer/influence.h core/models/mixer/mixer.c core/models/mixer/mixer.h \
-	core/models/mixer/network.c core/models/mixer/network.h core/models/mixer/pass.c \
-	core/models/mixer/pass.h core/models/mixer/plan.c core/models/mixer/plan.h \
+	core/models/mixer/attention.c core/models/mixer/attention.h core/models/mixer/circumstances.c \
+	core/models/mixer/circumstances.h core/models/mixer/decoder.c core/models/mixer/decoder.h \
+	core/models/mixer/design.h core/models/mixer/fit.c core/models/mixer/fit.h core/models/mixer/fitted.c \
+	core/models/mixer/fitted.h core/models/mixer/influence.c core/models/mixer/influence.h \
+	core/models/mixer/mixer.c core/models/mixer/mixer.h core/models/mixer/network.c \
+	core/models/mixer/network.h core/models/mixer/news.c core/models/mixer/news.h core/models/mixer/pass.c \
+	core/models/mixer/pass.h core/models/mixer/plan.c core/models/mixer/plan.h core/models/mixer/search.c \
+	core/models/mixer/search.h \
 	core/models/mstl/jumps.c core/models/mstl/jumps.h core/models/mstl/loess.c core/models/mstl/loess.h \
 	core/models/mstl/mstl.c core/models/mstl/mstl.h core/models/mstl/outline.c core/models/mstl/outline.h \
 	core/models/mstl/parts.c core/models/mstl/parts.h core/models/mstl/rest.c core/models/mstl/rest.h \
@@ -212,13 +215,13 @@ libforecastd_a_SOURCES = \
 	core/tensor/gemm.c core/tensor/gemm.h core/tensor/kernels.c core/tensor/kernels.h core/tensor/layers.c \
 	core/tensor/layers.h core/tensor/op_arrange.c core/tensor/op_attend_steps.c core/tensor/op_convolution.c \
 	core/tensor/op_cross_entropy.c core/tensor/op_dense.c core/tensor/op_elementwise.c \
-	core/tensor/op_norm_rows.c core/tensor/op_normalise.c core/tensor/op_recur.c \
-	core/tensor/op_self_attention.c core/tensor/op_transpose.c core/tensor/ops.h core/tensor/sequence.c \
-	core/tensor/sequence.h core/tensor/tape.c core/tensor/tape.h core/tensor/training.c \
-	core/tensor/training.h core/tensor/transpose.h core/tensor/weights.c core/tensor/weights.h \
-	core/tensor/wide.h core/tensor/wide_attention.h core/tensor/wide_avx2.c core/tensor/wide_avx512.c \
-	core/tensor/wide_cells.h core/tensor/wide_gemm.h core/tensor/wide_in_place.h core/tensor/wide_norm.h \
-	core/tensor/wide_portable.c core/tensor/wide_table.h core/tensor/wide_vector.h \
+	core/tensor/op_norm_rows.c core/tensor/op_normalise.c core/tensor/op_quantise.c core/tensor/op_recur.c \
+	core/tensor/op_self_attention.c core/tensor/op_transpose.c core/tensor/ops.h core/tensor/quantise.h \
+	core/tensor/sequence.c core/tensor/sequence.h core/tensor/tape.c core/tensor/tape.h \
+	core/tensor/training.c core/tensor/training.h core/tensor/transpose.h core/tensor/weights.c \
+	core/tensor/weights.h core/tensor/wide.h core/tensor/wide_attention.h core/tensor/wide_avx2.c \
+	core/tensor/wide_avx512.c core/tensor/wide_cells.h core/tensor/wide_gemm.h core/tensor/wide_in_place.h \
+	core/tensor/wide_norm.h core/tensor/wide_portable.c core/tensor/wide_table.h core/tensor/wide_vector.h \
 	daemon/daemon.c daemon/daemon.h daemon/heap.c daemon/heap.h daemon/listener.c daemon/listener.h \
 	daemon/log.c daemon/log.h daemon/settings.c daemon/settings.h \
 	service/alarm.c service/alarm.h service/catalogs.c service/catalogs.h service/forecasts.c \
@@ -287,7 +290,8 @@ OTHER_TESTS = \
 	tests/service/test_machine tests/service/test_schedule \
 	tests/storage/test_datasets tests/storage/test_dictionaries tests/storage/test_points \
 	tests/storage/test_records tests/storage/test_store \
-	tests/tensor/test_gemm tests/tensor/test_ops tests/tensor/test_recurrent tests/tensor/test_wide
+	tests/tensor/test_gemm tests/tensor/test_ops tests/tensor/test_quantise tests/tensor/test_recurrent \
+	tests/tensor/test_wide
 
 EXTRA_DIST = \
 	.ci .clang-format .clang-tidy CHANGELOG.md README.md dev docs examples openapi.yaml packages.txt \

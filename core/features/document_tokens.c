@@ -23,26 +23,39 @@ static void sort_by_nearness(const Document **documents, size_t count, int64_t t
     }
 }
 
+size_t documents_nearest(const Panel *panel, const Origin *origin, size_t lookback, const Document **nearest)
+{
+    const Document *documents[MOST_CONSIDERED];
+    size_t count = origin_documents(panel, origin, lookback, MOST_CONSIDERED, documents);
+    if (count > DOCUMENT_TOKENS_MOST) {
+        sort_by_nearness(documents, count, grid_time(&origin->track->grid, origin->index + 1));
+        count = DOCUMENT_TOKENS_MOST;
+    }
+    for (size_t d = 0; d < count; d++)
+        nearest[d] = documents[d];
+    return count;
+}
+
+void document_timing(const Origin *origin, const Document *document, float *timing)
+{
+    const Grid *grid = &origin->track->grid;
+    memset(timing, 0, TIMING_FEATURES * sizeof *timing);
+    timing[AGE + distance_class(origin->index - grid_index(grid, document->time))] = 1;
+    int64_t ahead = grid_index(grid, document->about) - origin->index;
+    timing[ahead > 0 ? AHEAD + distance_class(ahead - 1) : BEHIND + distance_class(-ahead)] = 1;
+}
+
 size_t document_tokens(const EmbeddingBasis *basis, const Panel *panel, const Origin *origin, size_t lookback,
                        float *tokens)
 {
     if (panel->embedding_width != basis->width)
         return 0;
-    const Grid *grid = &origin->track->grid;
-    const Document *documents[MOST_CONSIDERED];
-    size_t count = origin_documents(panel, origin, lookback, MOST_CONSIDERED, documents);
-    if (count > DOCUMENT_TOKENS_MOST) {
-        sort_by_nearness(documents, count, grid_time(grid, origin->index + 1));
-        count = DOCUMENT_TOKENS_MOST;
-    }
+    const Document *documents[DOCUMENT_TOKENS_MOST];
+    size_t count = documents_nearest(panel, origin, lookback, documents);
     for (size_t d = 0; d < count; d++) {
-        float *token = tokens + d * document_token_width(basis->components),
-              *timing = token + basis->components;
+        float *token = tokens + d * document_token_width(basis->components);
         embedding_basis_project(basis, documents[d]->embedding, token);
-        memset(timing, 0, TIMING_FEATURES * sizeof *timing);
-        timing[AGE + distance_class(origin->index - grid_index(grid, documents[d]->time))] = 1;
-        int64_t ahead = grid_index(grid, documents[d]->about) - origin->index;
-        timing[ahead > 0 ? AHEAD + distance_class(ahead - 1) : BEHIND + distance_class(-ahead)] = 1;
+        document_timing(origin, documents[d], token + basis->components);
     }
     return count;
 }

@@ -1,6 +1,5 @@
-#include "core/features/document_tokens.h"
 #include "core/features/origin_pool.h"
-#include "core/features/window.h"
+#include "core/features/step_tokens.h"
 #include "tests/models/mixer_world.h"
 #include "tests/support/check.h"
 
@@ -148,6 +147,39 @@ static void tokens_tell_age_and_distance_nearest_first(void **state G_GNUC_UNUSE
     embedding_basis_clear(&basis);
 }
 
+static void copy_embedding(const void *context G_GNUC_UNUSED, const float *embedding, float *out)
+{
+    *out = *embedding;
+}
+
+static void step_tokens_hold_all_that_is_published_about_the_nearest_steps(void **state G_GNUC_UNUSED)
+{
+    enum { CROWD = 100, NOW = 40 };
+    g_auto(World) world;
+    world_init(&world, 1, 1);
+    world_add_series(&world, "", 0, (double[2 * NOW]){0}, (size_t)2 * NOW);
+    world_add_document(&world, 0, NOW + 3, (float[]){-1}, 1);
+    for (int64_t t = 1; t <= NOW; t++)
+        for (size_t d = 0; d < CROWD; d++)
+            world_add_document(&world, t, t, (float[]){d == 0 || t < NOW}, 1);
+    world_add_document(&world, NOW + 1, NOW, (float[]){5}, 1);
+    world_add_document(&world, NOW + 1, NOW + 1, (float[]){5}, 1);
+    world_lay(&world, 0);
+    g_auto(DocumentSteps) sums = {0};
+    assert_succeeds(document_steps_start(&sums, &(DocumentReader){1, 1, copy_embedding, NULL}, world.panel, NULL, &error));
+    Origin origin = origin_at(world.panel, world.panel->tracks, NOW);
+    NewsSteps near = news_steps_near(world.panel, &origin, (Window){.lookback = 30, .horizon = 4});
+    assert_int_equal(near.count, DOCUMENT_TOKENS_MOST);
+    float scratch[2], tokens[DOCUMENT_TOKENS_MOST][1 + TIMING_FEATURES + 2];
+    step_tokens(&sums, &origin, &near, scratch, tokens[0]);
+    /* The oldest of a crowd counts, like ones are capped, and thousands since do not bury an announcement. */
+    assert_near(tokens[0][0], 1 / sqrt(CROWD), 1e-6);
+    assert_near(tokens[0][1 + TIMING_FEATURES], log(CROWD) / 2, 1e-6);
+    assert_near(tokens[1][0], 2, 1e-6);
+    assert_near(tokens[2][0], -1, 0);
+    assert_int_equal(near.steps[DOCUMENT_TOKENS_MOST - 1].documents.entries->step, NOW - 14);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -156,6 +188,7 @@ int main(void)
         cmocka_unit_test(pools_hold_the_origins_on_either_side_of_the_split),
         cmocka_unit_test(the_first_component_is_the_direction_of_most_variance),
         cmocka_unit_test(tokens_tell_age_and_distance_nearest_first),
+        cmocka_unit_test(step_tokens_hold_all_that_is_published_about_the_nearest_steps),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

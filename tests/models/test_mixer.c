@@ -1,7 +1,7 @@
 #include "core/models/mixer/mixer.h"
 
 #include "core/base/random.h"
-#include "core/models/mixer/plan.h"
+#include "core/models/mixer/fitted.h"
 #include "core/tensor/blas.h"
 #include "tests/models/mixer_world.h"
 #include "tests/support/made_up.h"
@@ -88,7 +88,8 @@ static void make_routing_world(World *world, uint64_t seed, size_t regimes)
     for (size_t c = 0; c <= SOURCES; c++)
         world_add_series(world, "", c, values + c * length, length);
     world_lay(world, length / 5);
-    world->params[MIXER_NORMALISE] = world->params[MIXER_DROPOUT] = 0;
+    world->params[MIXER_NORMALISE] = world->params[MIXER_DROPOUT] = world->params[MIXER_CALENDAR] = 0;
+    world->params[AIR_MEMBERS] = 1;
 }
 
 static void only_air_follows_the_documents(void **state G_GNUC_UNUSED)
@@ -105,6 +106,69 @@ static void only_air_follows_the_documents(void **state G_GNUC_UNUSED)
         /* The mean of the five sources leaves 0.8. */
         assert_between(squared_error(&plain, &unseen, 0, 1000), 0.7, 0.95);
     }
+}
+
+/* Five sources need five codes, and two can only halve the choice. */
+static void a_quantised_router_learns_as_much_as_its_codes_hold(void **state G_GNUC_UNUSED)
+{
+    g_auto(World) world;
+    make_routing_world(&world, 0, 1500);
+    world.params[MIXER_STEPS] = 600;
+    world.params[AIR_CODES] = 16;
+    g_auto(Fitted) ample = fit(&air_kind, world_task(&world, 2 * HORIZON, HORIZON)), loaded = {0};
+    assert_between(squared_error(&ample, &world, 0, 1000), 0, 0.08);
+    g_autoptr(GBytes) bytes = save(&ample);
+    assert_true(load(&loaded, &air_kind, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)));
+    assert_near(squared_error(&loaded, &world, 0, 100), squared_error(&ample, &world, 0, 100), 0);
+    world.params[AIR_CODES] = 2;
+    g_auto(Fitted) scant = fit(&air_kind, world_task(&world, 2 * HORIZON, HORIZON));
+    assert_between(squared_error(&scant, &world, 0, 1000), 0.5, 0.95);
+}
+
+static void attention_goes_to_the_document_that_routes(void **state G_GNUC_UNUSED)
+{
+    g_auto(World) world;
+    make_routing_world(&world, 0, 300);
+    world.params[MIXER_STEPS] = 300;
+    world.params[AIR_MEMBERS] = 2;
+    g_auto(Fitted) air = fit(&air_kind, world_task(&world, 2 * HORIZON, HORIZON));
+    Origin origin = origin_at(world.panel, world.panel->tracks, 100 * HORIZON - 1);
+    double point[HORIZON];
+    forecast(&air, &world, 0, origin.index, point);
+    g_autoptr(GArray) attention = g_array_new(false, false, sizeof(DocumentAttention));
+    json_t *keys = json_object();
+    Explanation explanation = {world.panel, &origin, &(Account){point, keys}, 1, HORIZON, HORIZON, keys, .attention = attention};
+    assert_succeeds(air_kind.explain(air.state, &explanation, &error));
+    json_decref(keys);
+    assert_int_equal(attention->len, 2);
+    const DocumentAttention *found = &g_array_index(attention, DocumentAttention, 0);
+    assert_int_equal(found[0].document->time, origin.index);
+    assert_between(found[0].weight, 0.8, 1);
+    assert_between(found[1].weight, 0, 1 - found[0].weight);
+}
+
+static void members_differ_and_are_averaged(void **state G_GNUC_UNUSED)
+{
+    g_auto(World) world;
+    world_init(&world, 1, 1);
+    add_wave(&world, "", 0, 0, 1, 0);
+    world_lay(&world, 0);
+    world.params[MIXER_STEPS] = 30;
+    world.params[AIR_MEMBERS] = 2;
+    FitTask task = world_task(&world, LOOKBACK, HORIZON);
+    g_auto(Fitted) first = fit(&air_kind, task);
+    task.previous = first.state;
+    g_auto(Fitted) air = fit(&air_kind, task);
+    Origin origin = origin_at(world.panel, world.panel->tracks, 100);
+    double both[HORIZON], alone[2][HORIZON];
+    forecast(&air, &world, 0, origin.index, both);
+    for (size_t m = 0; m < 2; m++) {
+        Mixer single = {.networks = {((const Mixer *)air.state)->networks[m]}, .members = 1};
+        assert_succeeds(mixer_predict(&single, world.panel, &origin, 1, alone[m], &error));
+    }
+    assert_true(alone[0][0] != alone[1][0]);
+    for (size_t h = 0; h < HORIZON; h++)
+        assert_near(both[h], (alone[0][h] + alone[1][h]) / 2, 1e-9);
 }
 
 static void air_drops_documents_that_say_nothing(void **state G_GNUC_UNUSED)
@@ -289,6 +353,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_air_follows_the_documents),
+        cmocka_unit_test(a_quantised_router_learns_as_much_as_its_codes_hold),
+        cmocka_unit_test(attention_goes_to_the_document_that_routes),
+        cmocka_unit_test(members_differ_and_are_averaged),
         cmocka_unit_test(air_drops_documents_that_say_nothing),
         cmocka_unit_test(learns_across_gaps_and_absent_fields_for_new_items_too),
         cmocka_unit_test(does_about_as_well_as_the_last_value_on_a_walk),

@@ -5,6 +5,7 @@
 #include "core/features/window.h"
 #include "core/tensor/sequence.h"
 
+enum { NETWORK_MOST_CODES = 256, MIXER_MOST_MEMBERS = 8 };
 enum { NETWORK_MOST_BLOCKS = 8, NETWORK_MOST_HIDDEN = 2048, NETWORK_MOST_SAMPLES = 8, NETWORK_SEASONS = 2 };
 
 typedef struct {
@@ -14,6 +15,11 @@ typedef struct {
     size_t latents;    /* between the two halves of a split time-mixing layer; 0 for a whole one */
     size_t components; /* of the embeddings; 0 for a network that reads no documents */
     double dropout;
+
+    /* For the router: */
+    bool by_step;   /* a token stands for a step's documents; in model formats 1 and 2, for one document */
+    size_t codes;   /* that what the documents say is rounded to; 0 for no quantisation */
+    bool cautious; /* it is trained with decay and dropout, as few documents need; not saved */
 
     size_t known;         /* the last so many channels are read over the horizon too */
     const Traits *traits; /* borrowed; NULL for a network that reads no attributes */
@@ -25,6 +31,13 @@ typedef struct {
     bool recurrent, attends;
     SequenceCell cell;
 } Design;
+
+/* Whether it learns mostly from the origins at which a document arrived. Between them, part of the horizon may
+ * hang on one not yet published, which blurs the lesson. But a few arrivals would be learnt by heart. */
+static inline bool design_favours_arrivals(const Design *design)
+{
+    return design->components && !design->cautious;
+}
 
 /* Whether it reads anything that is known of the steps ahead. */
 static inline bool design_has_circumstances(const Design *design)

@@ -6,7 +6,9 @@
 
 /* Must not move: its design points to its traits. */
 typedef struct {
-    Network network;
+    /* Of one design, from different seeds. Their forecasts are averaged. */
+    Network networks[MIXER_MOST_MEMBERS];
+    size_t members;
     EmbeddingBasis basis; /* empty if the network reads no documents */
     KnownScale *scales;   /* [design.known] */
     Traits traits;        /* empty if the network reads no attributes */

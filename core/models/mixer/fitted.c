@@ -1,17 +1,19 @@
 #include "core/models/mixer/fitted.h"
 
+#include <string.h>
+
 #include "core/models/mixer/pass.h"
 
 enum { MOST_CHANNELS = 1 << 24 };
 
 size_t mixer_lookback(const void *model)
 {
-    return ((const Mixer *)model)->network.design.window.lookback;
+    return ((const Mixer *)model)->networks->design.window.lookback;
 }
 
 unsigned mixer_reads(const void *model)
 {
-    const Design *design = &((const Mixer *)model)->network.design;
+    const Design *design = &((const Mixer *)model)->networks->design;
     return USES_PAST_COVARIATES | (design->components ? USES_DOCUMENTS : 0) |
            (design->known ? USES_KNOWN_COVARIATES : 0) | (design->traits ? USES_ATTRIBUTES : 0);
 }
@@ -19,7 +21,7 @@ unsigned mixer_reads(const void *model)
 bool mixer_reads_known(const void *model, size_t channel)
 {
     const Mixer *mixer = model;
-    const Design *design = &mixer->network.design;
+    const Design *design = &mixer->networks->design;
     size_t k = channel - (design->channels - design->known);
     return k < design->known && isfinite(mixer->scales[k].scale);
 }
@@ -43,7 +45,8 @@ static size_t gather(Pass *pass, const Origin *origins, size_t count, size_t mos
     return count;
 }
 
-static void scatter(const Pass *pass, const Tensor *forecast, const Origin *origins, size_t count,
+/* Adds `share` of the pass's forecasts to those of the origins. */
+static void scatter(const Pass *pass, const Tensor *forecast, const Origin *origins, size_t count, double share,
                     double *mean)
 {
     size_t horizon = forecast->shape.inner;
@@ -52,7 +55,7 @@ static void scatter(const Pass *pass, const Tensor *forecast, const Origin *orig
         size_t row = origins[i].track->channel * pass->count + sample;
         Frame frame = pass->frames[row];
         for (size_t h = 0; h < horizon; h++)
-            mean[i * horizon + h] = frame.centre + frame.scale * forecast->value[row * horizon + h];
+            mean[i * horizon + h] += share * (frame.centre + frame.scale * forecast->value[row * horizon + h]);
     }
 }
 
@@ -60,33 +63,36 @@ bool mixer_predict(const void *model, const Panel *panel, const Origin *origins,
                    GError **error)
 {
     const Mixer *mixer = model;
-    const Network *network = &mixer->network;
-    if (network->design.channels != panel->layout->channel_count ||
-        network->design.targets != panel->layout->target_count ||
-        network->design.known > panel->layout->known_count)
+    const Design *design = &mixer->networks->design;
+    if (design->channels != panel->layout->channel_count || design->targets != panel->layout->target_count ||
+        design->known > panel->layout->known_count)
         return FAIL(error, ERROR_DAMAGED,
                     "the stored network does not match its fields; train the model again");
-    size_t most = design_samples(&network->design);
-    Pass pass = {.network = network, .basis = &mixer->basis, .scales = mixer->scales, .panel = panel};
+    size_t most = design_samples(design), horizon = design->window.horizon;
+    g_auto(News) news = {0};
+    Pass pass = {.network = mixer->networks, .news = &news, .scales = mixer->scales, .panel = panel};
     g_auto(Tape) tape;
-    tape_init(&tape, &network->weights);
+    tape_init(&tape, &mixer->networks->weights);
     tape_start(&tape, NULL);
     gather(&pass, origins, count, most);
     pass_forecast(&pass, &tape);
-    if (!tape_reserve(&tape, error))
+    if (!tape_reserve(&tape, error) || !news_start(&news, design, &mixer->basis, panel, origins, count, error))
         return false;
+    memset(mean, 0, count * horizon * sizeof *mean);
     for (size_t done = 0, covered; done < count; done += covered) {
         covered = gather(&pass, origins + done, count - done, most);
-        tape_start(&tape, network->weights.block.data);
-        const Tensor *forecast = pass_forecast(&pass, &tape);
-        scatter(&pass, forecast, origins + done, covered, mean + done * network->design.window.horizon);
+        for (size_t m = 0; m < mixer->members; m++) {
+            tape_start(&tape, mixer->networks[m].weights.block.data);
+            scatter(&pass, pass_forecast(&pass, &tape), origins + done, covered, 1 / (double)mixer->members,
+                    mean + done * horizon);
+        }
     }
     return true;
 }
 
 void mixer_describe_shared(const Mixer *mixer, json_t **values)
 {
-    const Design *design = &mixer->network.design;
+    const Design *design = &mixer->networks->design;
     values[MIXER_HIDDEN] = json_integer((json_int_t)design->hidden);
     values[MIXER_DROPOUT] = json_real(design->dropout);
     values[MIXER_NORMALISE] = json_boolean(design->window.normalised);
@@ -133,20 +139,30 @@ void mixer_transfer(Archive *archive, void *model)
     archive_size(archive, &mixer->steps, SIZE_MAX);
     archive_size(archive, &mixer->best_step, mixer->steps);
     embedding_basis_transfer(archive, &mixer->basis);
-    Design design = mixer->network.design;
+    Design design = mixer->networks->design;
     design.components = mixer->basis.components;
     if (!design_transfer(archive, &design) ||
         (archive->format >= 2 && !decoding_transfer(archive, mixer, &design)))
         return;
-    if (archive->loading)
-        network_declare(&mixer->network, design);
-    weights_transfer(archive, &mixer->network.weights);
+    if (archive->format >= 3) {
+        archive_bool(archive, &design.by_step);
+        archive_size(archive, &design.codes, NETWORK_MOST_CODES);
+        archive_size(archive, &mixer->members, MIXER_MOST_MEMBERS);
+    } else if (archive->loading) {
+        mixer->members = 1;
+    }
+    for (size_t m = 0; archive_require(archive, mixer->members > 0) && m < mixer->members; m++) {
+        if (archive->loading)
+            network_declare(&mixer->networks[m], design);
+        weights_transfer(archive, &mixer->networks[m].weights);
+    }
 }
 
 void mixer_clear(void *model)
 {
     Mixer *mixer = model;
-    weights_clear(&mixer->network.weights);
+    for (size_t m = 0; m < mixer->members; m++)
+        weights_clear(&mixer->networks[m].weights);
     embedding_basis_clear(&mixer->basis);
     traits_clear(&mixer->traits);
     g_free(mixer->scales);

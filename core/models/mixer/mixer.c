@@ -1,5 +1,6 @@
 #include "core/models/mixer/mixer.h"
 
+#include "core/models/mixer/attention.h"
 #include "core/models/mixer/fitted.h"
 
 static FitCost cost(const FitShape *shape, bool routed)
@@ -28,17 +29,27 @@ static bool air_fit(const FitTask *task, void *model, GError **error)
     return mixer_fit(task, mixer_plan(&task->shape, true), model, error);
 }
 
-static json_t *describe(const void *model)
+static json_t *describe(const Mixer *mixer, size_t count)
 {
-    const Mixer *mixer = model;
-    json_t *values[MIXER_PARAM_COUNT] = {[MIXER_BLOCKS] =
-                                             json_integer((json_int_t)mixer->network.design.blocks)};
+    const Design *design = &mixer->networks->design;
+    json_t *values[AIR_PARAM_COUNT] = {[MIXER_BLOCKS] = json_integer((json_int_t)design->blocks)};
     mixer_describe_shared(mixer, values);
-    return params_object(mixer_params, values, MIXER_PARAM_COUNT);
+    if (count == AIR_PARAM_COUNT) {
+        values[AIR_CODES] = json_integer((json_int_t)design->codes);
+        values[AIR_MEMBERS] = json_integer((json_int_t)mixer->members);
+    }
+    return params_object(mixer_params, values, count);
 }
 
-#define SHARED_BY_MIXERS \
-    .params = mixer_params, .param_count = MIXER_PARAM_COUNT, .describe = describe, MIXER_FITTED_MEMBERS
+static json_t *tsmixer_describe(const void *model)
+{
+    return describe(model, MIXER_PARAM_COUNT);
+}
+
+static json_t *air_describe(const void *model)
+{
+    return describe(model, AIR_PARAM_COUNT);
+}
 
 const ModelKind tsmixer_kind = {
     .name = "tsmixer",
@@ -46,7 +57,10 @@ const ModelKind tsmixer_kind = {
     .uses = MIXER_USES,
     .cost = tsmixer_cost,
     .fit = tsmixer_fit,
-    SHARED_BY_MIXERS,
+    .params = mixer_params,
+    .param_count = MIXER_PARAM_COUNT,
+    .describe = tsmixer_describe,
+    MIXER_FITTED_MEMBERS,
 };
 
 const ModelKind air_kind = {
@@ -56,5 +70,9 @@ const ModelKind air_kind = {
     .uses = MIXER_USES | USES_DOCUMENTS,
     .cost = air_cost,
     .fit = air_fit,
-    SHARED_BY_MIXERS,
+    .params = mixer_params,
+    .param_count = AIR_PARAM_COUNT,
+    .describe = air_describe,
+    .explain = mixer_explain_attention,
+    MIXER_FITTED_MEMBERS,
 };

@@ -2,9 +2,10 @@
 
 #include <string.h>
 
+#include "core/tensor/quantise.h"
 #include "core/tensor/transpose.h"
 
-enum { ROUTER_WIDTH = 64, MOST_CELLS_AT_ONCE = 65536 };
+enum { MOST_CELLS_AT_ONCE = 65536 };
 /* Residual branches start small and learn more slowly than the head, so training finds a linear model first,
  * and grows the rest only as far as the data asks. */
 #define BRANCH_GAIN 0.1F
@@ -12,6 +13,14 @@ enum { ROUTER_WIDTH = 64, MOST_CELLS_AT_ONCE = 65536 };
 /* Attention's scores must move by whole units to tell documents apart. */
 #define TOKEN_PACE 10
 #define DECAY 0.05F
+/* For a cautious router: */
+#define ROUTER_DECAY 20.0F
+#define TEXT_DROPOUT 0.1F
+
+static float router_decay(const Design *design)
+{
+    return design->cautious ? ROUTER_DECAY : DECAY;
+}
 
 static Block block_declare(Weights *weights, const Design *design)
 {
@@ -26,8 +35,8 @@ static Block block_declare(Weights *weights, const Design *design)
     block.to_hidden = dense_declare(weights, channels, design->hidden, DENSE_FROM_OUTER, 1, DECAY);
     block.from_hidden = dense_declare(weights, design->hidden, channels, DENSE_TO_OUTER, BRANCH_GAIN, DECAY);
     if (design->components) {
-        block.latent_routes = dense_declare(weights, ROUTER_WIDTH, design->latents, DENSE_INNER, 0, DECAY);
-        block.hidden_routes = dense_declare(weights, ROUTER_WIDTH, design->hidden, DENSE_INNER, 0, DECAY);
+        block.latent_routes = dense_declare(weights, ROUTER_WIDTH, design->latents, DENSE_INNER, 0, router_decay(design));
+        block.hidden_routes = dense_declare(weights, ROUTER_WIDTH, design->hidden, DENSE_INNER, 0, router_decay(design));
     }
     for (size_t p = first; p < weights->count; p++)
         weights->parameters[p].pace *= BLOCK_PACE;
@@ -36,7 +45,7 @@ static Block block_declare(Weights *weights, const Design *design)
 
 static Router router_declare(Weights *weights, const Design *design)
 {
-    size_t width = document_token_width(design->components);
+    size_t width = news_token_width(design);
     Router router = {.token = weights_add(weights, (Parameter){.shape = {1, 1, width}, .pace = TOKEN_PACE})};
     router.value = dense_declare(weights, width, ROUTER_WIDTH, DENSE_INNER, 1, DECAY);
     /* This bias is the integration token itself. It must not be 0, or the norm would inflate a faint
@@ -44,6 +53,8 @@ static Router router_declare(Weights *weights, const Design *design)
     weights->parameters[router.value.bias].spread = 0.5F;
     router.norm = norm_declare(weights, 1, ROUTER_WIDTH);
     router.generator = dense_declare(weights, ROUTER_WIDTH, ROUTER_WIDTH, DENSE_INNER, 1, DECAY);
+    if (design->codes)
+        router.codebook = weights_add(weights, (Parameter){.shape = {1, design->codes, ROUTER_WIDTH}, .pace = 1});
     return router;
 }
 
@@ -111,12 +122,22 @@ size_t design_samples(const Design *design)
     return CLAMP(MOST_CELLS_AT_ONCE / cells, 1, NETWORK_MOST_SAMPLES);
 }
 
-/* What the documents say, as [1, samples, ROUTER_WIDTH]. With one head and one query, attention's key and
- * query maps fold into a single vector, and its value map can follow the sum. */
-static Tensor *router_apply(const Router *router, Tape *tape, NetworkInput input)
+/* With one head and one query, attention's key and query maps fold into a single vector, and its value map can
+ * follow the sum. */
+Tensor *network_integrate(const Network *network, Tape *tape, NetworkInput input)
 {
+    const Router *router = &network->router;
     Tensor *pooled = op_attend(tape, tape_parameter(tape, router->token), input.tokens, input.counts);
-    Tensor *integrated = norm_apply(tape, router->norm, dense_apply(tape, router->value, pooled));
+    pooled = op_dropout(tape, pooled, network->design.cautious ? TEXT_DROPOUT : 0);
+    return norm_apply(tape, router->norm, dense_apply(tape, router->value, pooled));
+}
+
+static Tensor *router_apply(const Network *network, Tape *tape, NetworkInput input)
+{
+    const Router *router = &network->router;
+    Tensor *integrated = network_integrate(network, tape, input);
+    if (network->design.codes && !router->unquantised)
+        integrated = op_quantise(tape, integrated, tape_parameter(tape, router->codebook));
     return dense_apply_relu(tape, router->generator, integrated, 0);
 }
 
@@ -142,7 +163,7 @@ static Tensor *block_apply(const Block *block, const Design *design, Tape *tape,
 static Tensor *mix(const Network *network, Tape *tape, NetworkInput input)
 {
     const Design *design = &network->design;
-    Tensor *news = design->components ? router_apply(&network->router, tape, input) : NULL;
+    Tensor *news = design->components ? router_apply(network, tape, input) : NULL;
     Tensor *x = input.history;
     for (size_t b = 0; b < design->blocks; b++)
         x = block_apply(&network->blocks[b], design, tape, x, news);

@@ -4,8 +4,10 @@
  * transpose. */
 #pragma once
 
-#include "core/features/document_tokens.h"
 #include "core/models/mixer/decoder.h"
+#include "core/models/mixer/news.h"
+
+enum { ROUTER_WIDTH = 64 };
 
 typedef struct {
     Norm time_norm, feature_norm;
@@ -17,6 +19,8 @@ typedef struct {
     size_t token; /* the integration token's query */
     Dense value, generator;
     Norm norm;
+    size_t codebook;  /* [design.codes, ROUTER_WIDTH] */
+    bool unquantised; /* while it trains before its codes are seeded */
 } Router;
 
 typedef struct {
@@ -45,5 +49,7 @@ typedef struct {
     InfluenceInput influence;
 } NetworkInput;
 
+/* What the documents say, before any quantisation: [1, samples, ROUTER_WIDTH]. Reads no history. */
+Tensor *network_integrate(const Network *network, Tape *tape, NetworkInput input);
 /* Gives [targets, samples, horizon]. */
 Tensor *network_apply(const Network *network, Tape *tape, NetworkInput input);

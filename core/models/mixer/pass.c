@@ -1,6 +1,5 @@
 #include "core/models/mixer/pass.h"
 
-/* Between arrivals, part of the horizon may hang on a document not yet published, which blurs the lesson. */
 #define ARRIVAL_SHARE 0.75
 /* So that the network also learns to forecast when the documents stop coming. */
 #define WITHHELD_SHARE 0.1
@@ -54,13 +53,20 @@ static void read_sample(Pass *pass, size_t sample, NetworkInput input, double *s
             pass->frames[row] = frame;
     }
     read_influences(pass, sample, input.influence, scratch);
-    if (!input.tokens)
-        return;
-    float *tokens = input.tokens->value + sample * DOCUMENT_TOKENS_MOST * input.tokens->shape.inner;
-    input.counts->value[sample] =
-        pass->without_documents[sample]
-            ? 0
-            : (float)document_tokens(pass->basis, pass->panel, origin, design->window.lookback, tokens);
+}
+
+static void read_news(const Pass *pass, Tape *tape, NetworkInput *input)
+{
+    const Design *design = &pass->network->design;
+    size_t width = news_token_width(design);
+    input->tokens = tape_input(tape, (Shape){pass->count, DOCUMENT_TOKENS_MOST, width});
+    input->counts = tape_input(tape, (Shape){1, 1, pass->count});
+    float *scratch = tape_take(tape, 1 + design->components);
+    for (size_t sample = 0; !tape_is_measuring(tape) && sample < pass->count; sample++) {
+        float *tokens = input->tokens->value + sample * DOCUMENT_TOKENS_MOST * width;
+        input->counts->value[sample] = pass->without_documents[sample] ? 0
+            : (float)news_tokens(pass->news, design, pass->panel, &pass->origins[sample], scratch, tokens);
+    }
 }
 
 Tensor *pass_forecast(Pass *pass, Tape *tape)
@@ -69,11 +75,8 @@ Tensor *pass_forecast(Pass *pass, Tape *tape)
     NetworkInput input = {
         .history = tape_input(tape, (Shape){design->channels, pass->count, design->window.lookback}),
         .influence = take_influence_input(design, pass->count, tape)};
-    if (design->components) {
-        size_t width = document_token_width(design->components);
-        input.tokens = tape_input(tape, (Shape){pass->count, DOCUMENT_TOKENS_MOST, width});
-        input.counts = tape_input(tape, (Shape){1, 1, pass->count});
-    }
+    if (design->components)
+        read_news(pass, tape, &input);
     pass->frames = TAPE_NEW(tape, Frame, (design->targets * pass->count));
     double *scratch = TAPE_NEW(tape, double, design->window.lookback + design->window.horizon);
     for (size_t sample = 0; !tape_is_measuring(tape) && sample < pass->count; sample++)
@@ -86,11 +89,12 @@ static void draw_origins(const Lessons *lessons, Shard shard, Pass *pass)
     const OriginPool *pool = shard.held_out ? lessons->held_out : lessons->fitted;
     Window window = lessons->network->design.window;
     size_t parts = shard.held_out ? lessons->held_out_shards * pass->count : 1;
+    bool favours_arrivals = shard.held_out ? lessons->judges_arrivals : design_favours_arrivals(&lessons->network->design);
     pass->panel = pool->panel;
     for (size_t sample = 0; sample < pass->count; sample++) {
         Origin origin =
             origin_pool_draw(pool, (shard.number * pass->count + sample) % parts, parts, &shard.random);
-        if (lessons->favours_arrivals && random_uniform(&shard.random) < ARRIVAL_SHARE)
+        if (favours_arrivals && random_uniform(&shard.random) < ARRIVAL_SHARE)
             origin = origin_pool_at_arrival(pool, origin, window.lookback, window.horizon);
         pass->origins[sample] = origin;
         pass->without_documents[sample] = !shard.held_out && random_uniform(&shard.random) < WITHHELD_SHARE;
@@ -112,19 +116,32 @@ static void read_futures(const Lessons *lessons, const Pass *pass, bool held_out
     }
 }
 
+static Pass draw_pass(const Lessons *lessons, const Tape *tape, Shard shard)
+{
+    Pass pass = {.network = lessons->network,
+                 .news = lessons->news,
+                 .scales = lessons->scales,
+                 .count = design_samples(&lessons->network->design)};
+    if (!tape_is_measuring(tape))
+        draw_origins(lessons, shard, &pass);
+    return pass;
+}
+
+Tensor *lessons_news(const Lessons *lessons, Tape *tape, Shard shard)
+{
+    Pass pass = draw_pass(lessons, tape, shard);
+    NetworkInput input = {0};
+    read_news(&pass, tape, &input);
+    return network_integrate(lessons->network, tape, input);
+}
+
 Tensor *lessons_loss(const void *context, Tape *tape, Shard shard)
 {
     const Lessons *lessons = context;
-    Pass pass = {.network = lessons->network,
-                 .basis = lessons->basis,
-                 .scales = lessons->scales,
-                 .count = design_samples(&lessons->network->design)};
-    bool measuring = tape_is_measuring(tape);
-    if (!measuring)
-        draw_origins(lessons, shard, &pass);
+    Pass pass = draw_pass(lessons, tape, shard);
     Tensor *forecast = pass_forecast(&pass, tape);
     Tensor *future = tape_input(tape, forecast->shape), *weight = tape_input(tape, forecast->shape);
-    if (!measuring)
+    if (!tape_is_measuring(tape))
         read_futures(lessons, &pass, shard.held_out, future->value, weight->value);
     return op_squared_error(tape, forecast, future, weight);
 }

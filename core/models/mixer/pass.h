@@ -8,7 +8,7 @@
 
 typedef struct {
     const Network *network;
-    const EmbeddingBasis *basis;
+    const News *news;
     const KnownScale *scales;
     const Panel *panel;
     Origin origins[NETWORK_MOST_SAMPLES]; /* each stands for all targets of its item */
@@ -23,13 +23,15 @@ Tensor *pass_forecast(Pass *pass, Tape *tape);
 /* What a network learns from. */
 typedef struct {
     const Network *network;
-    const EmbeddingBasis *basis;
+    const News *news;
     const KnownScale *scales;
     const int64_t *splits;
     const OriginPool *fitted, *held_out;
     size_t held_out_shards;
-    bool favours_arrivals; /* of documents, when drawing origins */
+    bool judges_arrivals; /* held-out origins favour them, alike for all the designs that are compared */
 } Lessons;
 
 /* The `loss` of a Training whose context is a Lessons. */
 Tensor *lessons_loss(const void *context, Tape *tape, Shard shard);
+/* What the documents say at the origins of a shard, as network_integrate gives it. */
+Tensor *lessons_news(const Lessons *lessons, Tape *tape, Shard shard);

@@ -2,7 +2,7 @@
 
 #include "core/models/mixer/pass.h"
 
-const Param mixer_params[MIXER_PARAM_COUNT] = {
+const Param mixer_params[AIR_PARAM_COUNT] = {
     [MIXER_BLOCKS] = {"blocks", PARAM_INTEGER, 1, NETWORK_MOST_BLOCKS, NULL,
                       "How many times the network mixes along time and then across fields. Default: 2."},
     [MIXER_HIDDEN] = {"hidden", PARAM_INTEGER, 1, NETWORK_MOST_HIDDEN, NULL,
@@ -14,6 +14,10 @@ const Param mixer_params[MIXER_PARAM_COUNT] = {
         {"calendar", PARAM_BOOLEAN, 0, 1, NULL,
          "Whether each step's place in the day, week, month and year is an input. Default: true "
          "with known covariates or attributes, and otherwise chosen on the held-out steps."},
+    [AIR_CODES] = {"codes", PARAM_INTEGER, 0, NETWORK_MOST_CODES, NULL,
+                   "Rounds what the documents say to one of this many learnt codes before it routes the layers (vector quantisation). Default: 0, for no rounding."},
+    [AIR_MEMBERS] = {"members", PARAM_INTEGER, 1, MIXER_MOST_MEMBERS, NULL,
+                     "Networks from different seeds whose forecasts are averaged. Default: up to 4 for little data, as the budget allows."},
 };
 
 enum {
@@ -31,7 +35,11 @@ enum {
     FEWEST_USEFUL_STEPS = 50,
     STEPS_PER_HELD_OUT_SHARD = 16, /* so that checking takes about a fifth of a run */
     MOST_HELD_OUT_SHARDS = 128,
+    USUAL_MEMBERS = 4,
+    WINDOWS_FOR_ONE_MEMBER = 16000,
+    FEW_DOCUMENTS = 1000, /* below which a cautious router is tried first */
 };
+#define USUAL_DROPOUT 0.1
 #define REFIT_RUNS 0.25 /* the most that a refit costs, in runs */
 
 static size_t choose_lookback(const FitShape *shape)
@@ -77,7 +85,7 @@ static void design_blocks(Design *design, const FitShape *shape, bool routed)
     design->blocks = (size_t)param_or(shape, MIXER_BLOCKS, 2);
     design->hidden = (size_t)param_or(shape, MIXER_HIDDEN, CLAMP(units, 32, 256));
     design->latents = routed ? MIN(lookback, MOST_ROUTED_LATENTS) : unrouted_latents;
-    design->dropout = param_or(shape, MIXER_DROPOUT, design->components ? 0 : 0.1);
+    design->dropout = param_or(shape, MIXER_DROPOUT, USUAL_DROPOUT);
     design->calendar = param_or(shape, MIXER_CALENDAR, design->known || design->traits) != 0;
 }
 
@@ -98,7 +106,13 @@ static double run_seconds(MixerPlan *plan, TrainingCost cost, double steps)
 {
     plan->steps = (size_t)steps;
     plan->held_out_shards = CLAMP(plan->steps / STEPS_PER_HELD_OUT_SHARD, ADAM_SHARDS, MOST_HELD_OUT_SHARDS);
-    return steps * cost.step_seconds + (double)plan->held_out_shards * cost.shard_seconds;
+    double checks = (double)plan->held_out_shards * cost.shard_seconds;
+    return (plan->design.codes ? 1 + CODE_RUNS : 1) * (steps * cost.step_seconds + checks);
+}
+
+static double runs_with_refit(const MixerPlan *plan)
+{
+    return (double)mixer_plan_runs(plan) + REFIT_RUNS * (double)MAX(plan->members, 1);
 }
 
 /* Gives up the trials before it lets runs become very short. */
@@ -109,18 +123,19 @@ void mixer_plan_fit_into_budget(MixerPlan *plan, const FitShape *shape)
     double batch = (double)(ADAM_SHARDS * design_samples(&plan->design));
     double wanted = param_or(shape, MIXER_STEPS, CLAMP(EPOCHS * windows / batch, LEAST_STEPS, MOST_STEPS));
     double step_seconds = cost.step_seconds + cost.shard_seconds / STEPS_PER_HELD_OUT_SHARD;
-    double affordable = shape->seconds / step_seconds; /* steps, in all runs */
-    bool *trials[] = {&plan->tries_more_dropout, &plan->tries_no_tables, &plan->tries_raw_windows,
+    double length = plan->design.codes ? 1 + CODE_RUNS : 1;
+    double affordable = shape->seconds / step_seconds / length; /* steps, in all runs */
+    bool *trials[] = {&plan->tries_more_dropout, &plan->tries_other_caution, &plan->tries_no_tables, &plan->tries_raw_windows,
                       &plan->tries_no_documents};
     double least = param_or(shape, MIXER_STEPS, MIN(wanted / 2, LEAST_STEPS));
     for (size_t t = 0; t < G_N_ELEMENTS(trials); t++)
-        if (affordable < least * ((double)mixer_plan_runs(plan) + REFIT_RUNS))
+        if (affordable < least * runs_with_refit(plan))
             *trials[t] = false;
-    double runs = (double)mixer_plan_runs(plan) + REFIT_RUNS;
+    double runs = runs_with_refit(plan);
     double steps = param_or(shape, MIXER_STEPS, CLAMP(affordable / runs, FEWEST_USEFUL_STEPS, wanted));
     plan->cost = (FitCost){cost.bytes, runs * run_seconds(plan, cost, steps)};
     if (plan->design.components)
-        plan->cost.bytes += embedding_basis_bytes(shape->documents, shape->embedding_width);
+        plan->cost.bytes += embedding_basis_bytes(shape->documents, shape->embedding_width) + (double)(shape->documents * plan->design.components * sizeof(float));
 }
 
 /* Only in time that the other runs leave over. */
@@ -136,16 +151,50 @@ static void offer_calendar(MixerPlan *plan, const FitShape *shape)
         plan->cost = (FitCost){fmax(plan->cost.bytes, cost.bytes), seconds};
 }
 
+Design mixer_design_cautious(Design design, const FitShape *shape, bool cautious)
+{
+    design.cautious = cautious;
+    design.dropout = param_or(shape, MIXER_DROPOUT, cautious ? USUAL_DROPOUT : 0);
+    return design;
+}
+
+static void design_router(Design *design, const FitShape *shape)
+{
+    design->by_step = true;
+    design->codes = (size_t)param_or(shape, AIR_CODES, 0);
+    /* Many documents about one step teach no more than one does. */
+    size_t lessons = MIN(shape->documents, shape_steps_per_series(shape) * shape->items);
+    *design = mixer_design_cautious(*design, shape, lessons < FEW_DOCUMENTS);
+}
+
+/* Likewise, and only where the windows are few. */
+static void offer_members(MixerPlan *plan, const FitShape *shape)
+{
+    size_t windows = MAX(shape_steps_per_series(shape) * shape->items, 1);
+    double each = (1 + REFIT_RUNS) * plan->cost.seconds / runs_with_refit(plan);
+    double affordable = fmax(shape->seconds - plan->cost.seconds, 0) / each;
+    size_t more = (size_t)fmin(affordable, (double)MIN(WINDOWS_FOR_ONE_MEMBER / windows, USUAL_MEMBERS - 1));
+    plan->members = 1 + more;
+    plan->cost.seconds += (double)more * each;
+}
+
 MixerPlan mixer_plan(const FitShape *shape, bool routed)
 {
     MixerPlan plan = mixer_plan_start(shape);
     design_blocks(&plan.design, shape, routed);
+    if (plan.design.components)
+        design_router(&plan.design, shape);
+    plan.members = routed ? (size_t)param_or(shape, AIR_MEMBERS, 1) : 1;
     plan.tries_more_dropout = isnan(shape->params[MIXER_DROPOUT]);
-    plan.tries_no_documents = plan.design.components > 0;
+    plan.tries_no_documents = plan.tries_other_caution = plan.design.components > 0;
     mixer_plan_fit_into_budget(&plan, shape);
     if (!plan.design.calendar && isnan(shape->params[MIXER_CALENDAR]) &&
         shape->targets <= MOST_CALENDAR_TARGETS)
         offer_calendar(&plan, shape);
+    if (routed && isnan(shape->params[AIR_MEMBERS]))
+        offer_members(&plan, shape);
+    /* A member's weights, and their copy in the refit, are a small part of what a run takes. */
+    plan.cost.bytes *= 1 + (double)(plan.members - 1) / ADAM_BLOCKS;
     return plan;
 }
 

@@ -48,7 +48,7 @@ static bool fit(const FitTask *task, void *model, GError **error)
 
 static json_t *describe(const void *model)
 {
-    const Design *design = &((const Mixer *)model)->network.design;
+    const Design *design = &((const Mixer *)model)->networks->design;
     json_t *values[SEQ2SEQ_PARAM_COUNT] = {[SEQ2SEQ_ENCODER] = json_string(sequence_cell_names[design->cell]),
                                            [SEQ2SEQ_ATTENTION] = json_boolean(design->attends)};
     mixer_describe_shared(model, values);
