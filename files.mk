@@ -299,8 +299,9 @@ EXTRA_DIST = \
 	bench/accuracy.py bench/client.py bench/covariates.py bench/datasets.py bench/experiments.py \
 	bench/instant.py bench/outcomes.py bench/peer_torch.py bench/recurrent_torch.py bench/requirements.txt \
 	bench/run.py bench/scale.py bench/speed.py bench/statistical.py bench/statistical_peer.py \
-	bench/summaries_peer.py bench/tactis_experiments.py bench/tactis_torch.py bench/totals.py \
-	bench/tsmixer_torch.py bench/waveform_experiments.py bench/waveform_torch.py \
+	bench/summaries_peer.py bench/tactis_experiments.py bench/tactis_torch.py bench/text.py \
+	bench/text_hashing_peer.py bench/text_ridge_peer.py bench/text_sets.py bench/text_speed.py \
+	bench/totals.py bench/tsmixer_torch.py bench/waveform_experiments.py bench/waveform_torch.py \
 	systemd/forecastd.conf systemd/forecastd.service.in \
 	tests/stored tests/tsan.supp \
 	tests/oracles/additive.py tests/oracles/arima.py tests/oracles/effects.py tests/oracles/ets.py \

@@ -15,26 +15,37 @@ BUDGET_SECONDS = 120
 @dataclass
 class Scores:
     scaled: list[float] = field(default_factory=list)
+    errors: list[float] = field(default_factory=list)
     covered: list[bool] = field(default_factory=list)
     pinball: float = 0
     size: float = 0
 
+    def add_step(self, actual: float, quantiles: dict[str, list[float]], step: int) -> None:
+        misses = {float(level): actual - quantiles[level][step] for level in DECILES}
+        self.pinball += fmean(2 * miss * (level - (miss < 0)) for level, miss in misses.items())
+        self.size += abs(actual)
+        self.covered.append(misses[0.1] >= 0 >= misses[0.9])
+        self.errors.append(abs(misses[0.5]))
+
     def add(self, history: list[float], actuals: list[float], season: int, quantiles: dict[str, list[float]]) -> None:
         scale = fmean(abs(later - earlier) for earlier, later in zip(history, history[season:], strict=False))
         for step, actual in enumerate(actuals):
-            misses = {float(level): actual - quantiles[level][step] for level in DECILES}
-            self.pinball += fmean(2 * miss * (level - (miss < 0)) for level, miss in misses.items())
-            self.size += abs(actual)
-            self.covered.append(misses[0.1] >= 0 >= misses[0.9])
+            self.add_step(actual, quantiles, step)
             if scale > 0:
-                self.scaled.append(abs(misses[0.5]) / scale)
+                self.scaled.append(self.errors[-1] / scale)
+
+    def mae(self) -> float:
+        return fmean(self.errors)
+
+    def wql(self) -> float:
+        return self.pinball / self.size
 
     def summary(self) -> tuple[float, float, float]:
         """MASE, weighted quantile loss, and the coverage of the 80% band."""
-        return fmean(self.scaled), self.pinball / self.size, fmean(self.covered)
+        return fmean(self.scaled), self.wql(), fmean(self.covered)
 
 
-def post(daemon: Daemon, series: Series, start: int | None, stop: int) -> None:
+def post(daemon: Daemon, series: Series, start: int | None, stop: int | None) -> None:
     rows = [(name, *point) for name, points in series.items() for point in points[start:stop]]
     daemon.post_points([("series", "timestamp", "value"), *rows], **time_unit(series))
 

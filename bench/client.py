@@ -1,6 +1,7 @@
 """A forecastd on a scratch directory, and what the benchmarks share."""
 
 import csv
+import ctypes
 import gzip
 import http.client
 import io
@@ -9,6 +10,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterable, Sequence
@@ -39,6 +41,14 @@ def show_header(*names: str) -> None:
     print()
     show(*names)
     show(*["---"] * len(names))
+
+
+def ask_peer(script: str, order: Any) -> Any:
+    """Runs a script of this folder, which reads JSON and prints JSON."""
+    # These two are set for the system's OpenBLAS; NumPy brings its own.
+    environment = {k: v for k, v in os.environ.items() if k not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")}
+    command = [sys.executable, str(ROOT / "bench" / script)]
+    return json.loads(subprocess.check_output(command, input=json.dumps(order).encode(), env=environment))
 
 
 class Daemon:
@@ -82,6 +92,12 @@ class Daemon:
     def post_points(self, rows: Iterable[Sequence[Any]], **query: Any) -> None:
         self.send("POST", "/v1/datasets/d/points", as_csv(rows), **query)
 
+    def post_documents(self, documents: list[dict[str, str]], **query: Any) -> None:
+        """Returns once none waits for an embedding server."""
+        self.send("POST", "/v1/datasets/d/documents", documents, **query)
+        while self.call("GET", "/v1/datasets/d")["embedder"]["waiting"]:
+            time.sleep(0.1)
+
     def train(self, **spec: Any) -> float:
         """Trains the model m on the dataset d, and returns the seconds that it took."""
         started = time.perf_counter()
@@ -100,5 +116,7 @@ class Daemon:
         return int(re.findall(rf"{key}:\s*(\d+)", status)[0]) * 1024 / 1e6
 
     def cpu_seconds(self) -> float:
-        user, system = Path(f"/proc/{self.process.pid}/stat").read_text().split()[13:15]
-        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+        """From the process's own clock, since /proc counts in hundredths of a second."""
+        clock = ctypes.c_int()
+        ctypes.CDLL(None).clock_getcpuclockid(self.process.pid, ctypes.byref(clock))
+        return time.clock_gettime(clock.value)

@@ -2,16 +2,13 @@
 
 import csv
 import io
-import json
 import math
-import subprocess
-import sys
 import time
 from pathlib import Path
 from statistics import fmean, quantiles
 from typing import Any
 
-from client import ROOT, Daemon, as_csv, read_rows, show, show_header
+from client import Daemon, as_csv, ask_peer, read_rows, show, show_header
 
 BUDGET_SECONDS = 120
 TRIALS: dict[str, dict[str, str]] = {
@@ -92,9 +89,7 @@ def summaries(data: Path) -> None:
     readings = {(item, int(step), field): float(value) for item, step, field, value in rows if item in items and value}
     points = [[*key, value] for key, value in sorted(readings.items())]
     seconds, ours = summarise_ours(points)
-    command = [sys.executable, str(ROOT / "bench/summaries_peer.py")]
-    order = json.dumps({"points": points, "windows": WINDOWS})
-    peer = json.loads(subprocess.run(command, input=order, stdout=subprocess.PIPE, text=True, check=True).stdout)
+    peer = ask_peer("summaries_peer.py", {"points": points, "windows": WINDOWS})
     # A single point has a deviation of 0 there, and none here.
     agreements = [
         math.isclose(float(ours[item][name] or (0 if "_std_" in name else "nan")), value, rel_tol=1e-5, abs_tol=1e-9)

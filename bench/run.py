@@ -1,7 +1,7 @@
 """Runs forecastd's benchmarks and prints Markdown tables. Run nothing else meanwhile."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import accuracy
@@ -12,11 +12,19 @@ import scale
 import speed
 import statistical
 import tactis_experiments
+import text
+import text_speed
 import totals
 import waveform_experiments
 from datasets import DATA_SETS
+from text_sets import TEXT_SETS
 
 USUAL_KINDS = ["seasonal_naive", "auto"]
+TEXT_KINDS = ["auto", "air"]
+
+
+def chosen_sets(given: argparse.Namespace, names: Iterable[str]) -> list[str]:
+    return [name for name in names if name in given.sets]
 
 
 def main() -> None:
@@ -38,13 +46,29 @@ def main() -> None:
         "outcomes": lambda given: outcomes.families(given.data, given.budget_scale),
         "outcome_latency": lambda given: outcomes.latency(given.data),
         "summaries": lambda given: outcomes.summaries(given.data),
-        "accuracy": lambda given: accuracy.run(given.data, given.sets, given.kinds or USUAL_KINDS),
+        "accuracy": lambda given: accuracy.run(given.data, chosen_sets(given, DATA_SETS), given.kinds or USUAL_KINDS),
+        "embedder": lambda given: text_speed.embedder(given.data, chosen_sets(given, TEXT_SETS)),
+        "text_scale": lambda given: text_speed.crowded_steps(given.kinds or TEXT_KINDS, given.budget_scale),
+        # Last, because it ends the run if text does harm.
+        "text": lambda given: text.run(
+            given.data,
+            chosen_sets(given, TEXT_SETS),
+            given.kinds or TEXT_KINDS,
+            given.budget_scale,
+            given.embedder_url,
+            given.embedder_model,
+        ),
     }
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of data sets (docs/benchmarks.md)")
     parser.add_argument("--only", nargs="+", choices=benchmarks, default=list(benchmarks))
-    parser.add_argument("--sets", nargs="+", choices=DATA_SETS, default=list(DATA_SETS), help="for accuracy")
-    parser.add_argument("--kinds", nargs="+", help="for accuracy, totals and covariates")
+    sets = [*DATA_SETS, *TEXT_SETS]
+    parser.add_argument("--sets", nargs="+", choices=sets, default=sets, help="for accuracy, embedder and text")
+    parser.add_argument("--kinds", nargs="+", help="for accuracy, totals, covariates, text_scale and text")
+    parser.add_argument(
+        "--embedder-url", help="for text: a server's /v1/embeddings, to try beside the built-in embedder"
+    )
+    parser.add_argument("--embedder-model", default="all-MiniLM-L6-v2", help="the model to ask that server for")
     parser.add_argument("--budget-scale", type=float, default=1, help="times the budgets of the experiments")
     given = parser.parse_args()
     for name in given.only:

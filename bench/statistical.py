@@ -1,15 +1,11 @@
 """The statistical kinds beside StatsForecast: CPU time and accuracy on the same series."""
 
-import json
-import os
-import subprocess
-import sys
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
 from accuracy import post
-from client import ROOT, Daemon, show, show_header
+from client import Daemon, ask_peer, show, show_header
 from datasets import DATA_SETS, Series, load
 
 
@@ -53,11 +49,7 @@ def run_ours(contest: Contest, series: Series, horizon: int) -> Result:
 def run_peer(contest: Contest, series: Series, horizon: int) -> Result:
     histories = {name: [value for _, value in points[:-horizon]] for name, points in series.items()}
     order = {"kind": contest.kind, "seasons": contest.seasons, "horizon": horizon, "series": histories}
-    # These two are set for the system's OpenBLAS; NumPy brings its own.
-    environment = {k: v for k, v in os.environ.items() if k not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")}
-    command = [sys.executable, str(ROOT / "bench/statistical_peer.py")]
-    reply = subprocess.check_output(command, input=json.dumps(order).encode(), env=environment)
-    return Result(**json.loads(reply))
+    return Result(**ask_peer("statistical_peer.py", order))
 
 
 def mase(series: Series, result: Result, season: int) -> float:
