@@ -134,14 +134,14 @@ libforecastd_a_SOURCES = \
 	core/models/linear/ridge.c core/models/linear/ridge.h core/models/linear/search.c \
 	core/models/local/local.c core/models/local/local.h core/models/local/stretch.c \
 	core/models/local/stretch.h \
-	core/models/mixer/attention.c core/models/mixer/attention.h core/models/mixer/circumstances.c \
-	core/models/mixer/circumstances.h core/models/mixer/decoder.c core/models/mixer/decoder.h \
-	core/models/mixer/design.h core/models/mixer/fit.c core/models/mixer/fit.h core/models/mixer/fitted.c \
-	core/models/mixer/fitted.h core/models/mixer/influence.c core/models/mixer/influence.h \
-	core/models/mixer/mixer.c core/models/mixer/mixer.h core/models/mixer/network.c \
-	core/models/mixer/network.h core/models/mixer/news.c core/models/mixer/news.h core/models/mixer/pass.c \
-	core/models/mixer/pass.h core/models/mixer/plan.c core/models/mixer/plan.h core/models/mixer/search.c \
-	core/models/mixer/search.h \
+	core/models/mixer/air.c core/models/mixer/attention.c core/models/mixer/attention.h \
+	core/models/mixer/circumstances.c core/models/mixer/circumstances.h core/models/mixer/decoder.c \
+	core/models/mixer/decoder.h core/models/mixer/design.h core/models/mixer/fit.c core/models/mixer/fit.h \
+	core/models/mixer/fitted.c core/models/mixer/fitted.h core/models/mixer/influence.c \
+	core/models/mixer/influence.h core/models/mixer/mixer.c core/models/mixer/mixer.h \
+	core/models/mixer/network.c core/models/mixer/network.h core/models/mixer/news.c \
+	core/models/mixer/news.h core/models/mixer/pass.c core/models/mixer/pass.h core/models/mixer/plan.c \
+	core/models/mixer/plan.h core/models/mixer/search.c core/models/mixer/search.h \
 	core/models/mstl/jumps.c core/models/mstl/jumps.h core/models/mstl/loess.c core/models/mstl/loess.h \
 	core/models/mstl/mstl.c core/models/mstl/mstl.h core/models/mstl/outline.c core/models/mstl/outline.h \
 	core/models/mstl/parts.c core/models/mstl/parts.h core/models/mstl/rest.c core/models/mstl/rest.h \

@@ -1,6 +1,7 @@
 #include "core/models/mixer/mixer.h"
 
 #include "core/base/random.h"
+#include "core/models/effects/adjusted.h"
 #include "core/models/mixer/fitted.h"
 #include "core/tensor/blas.h"
 #include "tests/models/mixer_world.h"
@@ -137,7 +138,8 @@ static void attention_goes_to_the_document_that_routes(void **state G_GNUC_UNUSE
     forecast(&air, &world, 0, origin.index, point);
     g_autoptr(GArray) attention = g_array_new(false, false, sizeof(DocumentAttention));
     json_t *keys = json_object();
-    Explanation explanation = {world.panel, &origin, &(Account){point, keys}, 1, HORIZON, HORIZON, keys, .attention = attention};
+    Explanation explanation = {world.panel, &origin, &(Account){point, keys}, 1, HORIZON,
+                               HORIZON,     keys,    .attention = attention};
     assert_succeeds(air_kind.explain(air.state, &explanation, &error));
     json_decref(keys);
     assert_int_equal(attention->len, 2);
@@ -163,12 +165,55 @@ static void members_differ_and_are_averaged(void **state G_GNUC_UNUSED)
     double both[HORIZON], alone[2][HORIZON];
     forecast(&air, &world, 0, origin.index, both);
     for (size_t m = 0; m < 2; m++) {
-        Mixer single = {.networks = {((const Mixer *)air.state)->networks[m]}, .members = 1};
+        Mixer single = {
+            .networks = {((const Mixer *)((const Adjusted *)air.state)->plain.state)->networks[m]},
+            .members = 1};
         assert_succeeds(mixer_predict(&single, world.panel, &origin, 1, alone[m], &error));
     }
     assert_true(alone[0][0] != alone[1][0]);
     for (size_t h = 0; h < HORIZON; h++)
         assert_near(both[h], (alone[0][h] + alone[1][h]) / 2, 1e-9);
+}
+
+/* Two targets around 0, of which the second falls as far as the first rises at an announced event. */
+static void make_event_world(World *world, size_t notice)
+{
+    enum { STEPS = 1200 };
+    Random random = {5};
+    double values[2][STEPS];
+    world_init(world, 2, 2);
+    for (size_t t = 0; t < STEPS; t++) {
+        bool happens = t >= notice && random_below(&random, 8) == 0, big = random_below(&random, 2);
+        if (happens)
+            world_add_document(world, (int64_t)(t - notice), (int64_t)t, (float[]){big, !big, 1}, 3);
+        for (size_t c = 0; c < 2; c++)
+            values[c][t] = 0.3 * random_normal(&random) + (c ? -1 : 1) * (happens ? 2 + 6 * big : 0);
+    }
+    for (size_t c = 0; c < 2; c++)
+        world_add_series(world, "", c, values[c], STEPS);
+    world_lay(world, STEPS / 5);
+}
+
+static void announced_events_act_at_their_step_and_explain_past_spikes(void **state G_GNUC_UNUSED)
+{
+    g_auto(World) world;
+    make_event_world(&world, 2 * HORIZON);
+    world.params[MIXER_STEPS] = 100;
+    world.params[AIR_MEMBERS] = 1;
+    g_auto(Fitted) air = fit(&air_kind, world_task(&world, LOOKBACK, HORIZON)), loaded = {0};
+    g_autoptr(GBytes) bytes = save(&air);
+    assert_true(load(&loaded, &air_kind, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)));
+    Origin origins[2] = {origin_at(world.panel, world.panel->tracks, 1000),
+                         origin_at(world.panel, world.panel->tracks + 1, 1000)};
+    double together[2][HORIZON], alone[HORIZON];
+    assert_succeeds(air_kind.predict(air.state, world.panel, origins, 2, together[0], &error));
+    for (size_t track = 0; track < 2; track++) {
+        /* The noise leaves 0.09, and unforeseen events about 4. */
+        assert_between(squared_error(&loaded, &world, track, 240), 0.06, 0.2);
+        forecast(&loaded, &world, track, 1000, alone);
+        for (size_t h = 0; h < HORIZON; h++)
+            assert_near(together[track][h], alone[h], 1e-5);
+    }
 }
 
 static void air_drops_documents_that_say_nothing(void **state G_GNUC_UNUSED)
@@ -356,6 +401,7 @@ int main(void)
         cmocka_unit_test(a_quantised_router_learns_as_much_as_its_codes_hold),
         cmocka_unit_test(attention_goes_to_the_document_that_routes),
         cmocka_unit_test(members_differ_and_are_averaged),
+        cmocka_unit_test(announced_events_act_at_their_step_and_explain_past_spikes),
         cmocka_unit_test(air_drops_documents_that_say_nothing),
         cmocka_unit_test(learns_across_gaps_and_absent_fields_for_new_items_too),
         cmocka_unit_test(does_about_as_well_as_the_last_value_on_a_walk),

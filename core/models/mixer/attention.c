@@ -1,20 +1,20 @@
 #include "core/models/mixer/attention.h"
 
-#include "core/models/mixer/fit.h"
-
 /* Adds to shares[count] one router's weights, which leave a part to a token of zeros. */
 static void attend(const Network *network, const float *tokens, size_t count, double *shares)
 {
     size_t width = news_token_width(&network->design);
     float scores[DOCUMENT_TOKENS_MOST + 1] = {0};
     for (size_t t = 0; t < count; t++)
-        scores[t] = kernel_dot(weights_values(&network->weights, network->router.token), tokens + t * width, width);
+        scores[t] =
+            kernel_dot(weights_values(&network->weights, network->router.token), tokens + t * width, width);
     kernel_softmax(scores, scores, count + 1, 1);
     for (size_t t = 0; t < count; t++)
         shares[t] += scores[t];
 }
 
-static void explain_origin(const Mixer *mixer, const News *news, const Explanation *explanation, size_t position)
+static void explain_origin(const Mixer *mixer, const News *news, const Explanation *explanation,
+                           size_t position)
 {
     const Design *design = &mixer->networks->design;
     const Panel *panel = explanation->panel;
@@ -41,15 +41,14 @@ static void explain_origin(const Mixer *mixer, const News *news, const Explanati
     }
 }
 
-bool mixer_explain_attention(const void *model, const Explanation *explanation, GError **error)
+bool mixer_explain_attention(const Mixer *mixer, const Explanation *explanation, GError **error)
 {
-    const Mixer *mixer = model;
     const Design *design = &mixer->networks->design;
     if (!design->components || !explanation->attention || explanation->count == 0)
         return true;
     g_auto(News) news = {0};
-    if (!news_start(&news, design, &mixer->basis, explanation->panel, explanation->origins, explanation->count,
-                    error))
+    if (!news_start(&news, design, &mixer->basis, explanation->panel, explanation->origins,
+                    explanation->count, error))
         return false;
     for (size_t position = 0; position < explanation->count; position++)
         explain_origin(mixer, &news, explanation, position);

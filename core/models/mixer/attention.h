@@ -1,7 +1,7 @@
 /* Which documents a fitted Mixer's routers attend to. */
 #pragma once
 
-#include "core/models/model.h"
+#include "core/models/mixer/fit.h"
 
-/* A kind's `explain`. */
-bool mixer_explain_attention(const void *model, const Explanation *explanation, GError **error);
+/* Gives explain_attention the mean of their weights. The documents of one token share its weight. */
+bool mixer_explain_attention(const Mixer *mixer, const Explanation *explanation, GError **error);

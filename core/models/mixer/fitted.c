@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/base/memory.h"
 #include "core/models/mixer/pass.h"
 
 enum { MOST_CHANNELS = 1 << 24 };
@@ -46,8 +47,8 @@ static size_t gather(Pass *pass, const Origin *origins, size_t count, size_t mos
 }
 
 /* Adds `share` of the pass's forecasts to those of the origins. */
-static void scatter(const Pass *pass, const Tensor *forecast, const Origin *origins, size_t count, double share,
-                    double *mean)
+static void scatter(const Pass *pass, const Tensor *forecast, const Origin *origins, size_t count,
+                    double share, double *mean)
 {
     size_t horizon = forecast->shape.inner;
     for (size_t i = 0, sample = 0; i < count; i++) {
@@ -55,14 +56,30 @@ static void scatter(const Pass *pass, const Tensor *forecast, const Origin *orig
         size_t row = origins[i].track->channel * pass->count + sample;
         Frame frame = pass->frames[row];
         for (size_t h = 0; h < horizon; h++)
-            mean[i * horizon + h] += share * (frame.centre + frame.scale * forecast->value[row * horizon + h]);
+            mean[i * horizon + h] +=
+                share * (frame.centre + frame.scale * forecast->value[row * horizon + h]);
     }
 }
 
-bool mixer_predict(const void *model, const Panel *panel, const Origin *origins, size_t count, double *mean,
-                   GError **error)
+/* Fills out[targets, samples, lookback]. */
+static bool read_past_effects(const Pass *pass, const DocumentScores *effects, double *out, GError **error)
 {
-    const Mixer *mixer = model;
+    const Design *design = &pass->network->design;
+    size_t lookback = design->window.lookback, rows = design->targets * pass->count;
+    memset(out, 0, rows * lookback * sizeof *out);
+    for (size_t row = 0; row < rows; row++) {
+        Origin origin = pass->origins[row % pass->count];
+        origin.track = panel_track(pass->panel, origin.track->item, row / pass->count);
+        if (origin.track && !document_scores_add(effects, &origin, origin.index + 1 - (int64_t)lookback,
+                                                 lookback, 1, out + row * lookback, error))
+            return false;
+    }
+    return true;
+}
+
+bool mixer_predict_net(const Mixer *mixer, const Panel *panel, const DocumentScores *effects,
+                       const Origin *origins, size_t count, double *mean, GError **error)
+{
     const Design *design = &mixer->networks->design;
     if (design->channels != panel->layout->channel_count || design->targets != panel->layout->target_count ||
         design->known > panel->layout->known_count)
@@ -76,11 +93,19 @@ bool mixer_predict(const void *model, const Panel *panel, const Origin *origins,
     tape_start(&tape, NULL);
     gather(&pass, origins, count, most);
     pass_forecast(&pass, &tape);
-    if (!tape_reserve(&tape, error) || !news_start(&news, design, &mixer->basis, panel, origins, count, error))
+    if (!tape_reserve(&tape, error) ||
+        !news_start(&news, design, &mixer->basis, panel, origins, count, error))
         return false;
+    g_autofree double *past =
+        effects ? TRY_NEW(double, (design->targets * most * design->window.lookback), error) : NULL;
+    if (effects && !past)
+        return false;
+    pass.past_effects = past;
     memset(mean, 0, count * horizon * sizeof *mean);
     for (size_t done = 0, covered; done < count; done += covered) {
         covered = gather(&pass, origins + done, count - done, most);
+        if (effects && !read_past_effects(&pass, effects, past, error))
+            return false;
         for (size_t m = 0; m < mixer->members; m++) {
             tape_start(&tape, mixer->networks[m].weights.block.data);
             scatter(&pass, pass_forecast(&pass, &tape), origins + done, covered, 1 / (double)mixer->members,
@@ -88,6 +113,12 @@ bool mixer_predict(const void *model, const Panel *panel, const Origin *origins,
         }
     }
     return true;
+}
+
+bool mixer_predict(const void *model, const Panel *panel, const Origin *origins, size_t count, double *mean,
+                   GError **error)
+{
+    return mixer_predict_net(model, panel, NULL, origins, count, mean, error);
 }
 
 void mixer_describe_shared(const Mixer *mixer, json_t **values)

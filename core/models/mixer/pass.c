@@ -45,10 +45,16 @@ static void read_sample(Pass *pass, size_t sample, NetworkInput input, double *s
 {
     const Design *design = &pass->network->design;
     const Origin *origin = &pass->origins[sample];
+    size_t lookback = design->window.lookback;
     for (size_t channel = 0; channel < design->channels; channel++) {
         size_t row = channel * pass->count + sample;
-        Frame frame = window_history(design->window, pass->panel, origin, channel, scratch,
-                                     input.history->value + row * design->window.lookback);
+        const Track *track = panel_track(pass->panel, origin->track->item, channel);
+        if (track)
+            origin_history(pass->panel, origin, channel, lookback, scratch);
+        for (size_t t = 0; track && pass->past_effects && channel < design->targets && t < lookback; t++)
+            scratch[t] -= pass->past_effects[row * lookback + t];
+        Frame frame = window_of_values(design->window, pass->panel, track, scratch,
+                                       input.history->value + row * lookback);
         if (channel < design->targets)
             pass->frames[row] = frame;
     }
@@ -64,8 +70,10 @@ static void read_news(const Pass *pass, Tape *tape, NetworkInput *input)
     float *scratch = tape_take(tape, 1 + design->components);
     for (size_t sample = 0; !tape_is_measuring(tape) && sample < pass->count; sample++) {
         float *tokens = input->tokens->value + sample * DOCUMENT_TOKENS_MOST * width;
-        input->counts->value[sample] = pass->without_documents[sample] ? 0
-            : (float)news_tokens(pass->news, design, pass->panel, &pass->origins[sample], scratch, tokens);
+        input->counts->value[sample] = pass->without_documents[sample]
+                                           ? 0
+                                           : (float)news_tokens(pass->news, design, pass->panel,
+                                                                &pass->origins[sample], scratch, tokens);
     }
 }
 
@@ -89,7 +97,8 @@ static void draw_origins(const Lessons *lessons, Shard shard, Pass *pass)
     const OriginPool *pool = shard.held_out ? lessons->held_out : lessons->fitted;
     Window window = lessons->network->design.window;
     size_t parts = shard.held_out ? lessons->held_out_shards * pass->count : 1;
-    bool favours_arrivals = shard.held_out ? lessons->judges_arrivals : design_favours_arrivals(&lessons->network->design);
+    bool favours_arrivals =
+        shard.held_out ? lessons->judges_arrivals : design_favours_arrivals(&lessons->network->design);
     pass->panel = pool->panel;
     for (size_t sample = 0; sample < pass->count; sample++) {
         Origin origin =

@@ -14,7 +14,8 @@ typedef struct {
     Origin origins[NETWORK_MOST_SAMPLES]; /* each stands for all targets of its item */
     bool without_documents[NETWORK_MOST_SAMPLES];
     size_t count;
-    Frame *frames; /* [targets, count], on the tape; set by pass_forecast */
+    const double *past_effects; /* [targets, count, lookback] to take out of the history, or NULL */
+    Frame *frames;              /* [targets, count], on the tape; set by pass_forecast */
 } Pass;
 
 /* Gives [targets, count, horizon]. A measuring tape needs only `network` and `count`. */
