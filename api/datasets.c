@@ -4,6 +4,7 @@
 #include "api/endpoints.h"
 #include "api/reply.h"
 #include "api/summary.h"
+#include "service/service.h"
 
 static bool list_datasets(Request *request, GError **error)
 {
@@ -30,6 +31,10 @@ static bool list_datasets(Request *request, GError **error)
 static bool get_dataset(Request *request, GError **error)
 {
     json_t *summary = summary_full(request_storage(request), request_name(request), error);
+    json_t *embedder = json_object_get(summary, "embedder");
+    g_autofree char *failure = service_embedder_failure(request_service(request));
+    if (failure && json_integer_value(json_object_get(embedder, "waiting")))
+        json_object_set_new(embedder, "error", json_string(failure));
     return summary && reply_json(request, 200, summary);
 }
 

@@ -4,6 +4,30 @@
 #include "api/endpoints.h"
 #include "api/formats/listing.h"
 #include "api/reply.h"
+#include "service/service.h"
+#include "storage/datasets.h"
+
+/* Gives the embedding server its time, and then warns of the texts that models do not read. */
+static void review_embeddings(Request *request, size_t changed, json_t *warnings)
+{
+    service_await_embeddings(request_service(request), request_name(request), changed);
+    EmbeddingState state = store_embedding_state(request_storage(request), request_name(request));
+    g_autofree char *failure = service_embedder_failure(request_service(request));
+    if (state.waiting)
+        json_array_append_new(warnings,
+                              json_sprintf("documents that are stored and wait for their embeddings: %zu%s%s",
+                                           state.waiting, failure ? "; " : "", failure ? failure : ""));
+    if (state.refused)
+        json_array_append_new(
+            warnings,
+            json_sprintf("stored texts that the embedding server refused, and that no model reads: %zu",
+                         state.refused));
+    if (state.ignored)
+        json_array_append_new(warnings,
+                              json_sprintf("this dataset holds embeddings of your own, so models do not read "
+                                           "its documents that have only text: %zu",
+                                           state.ignored));
+}
 
 static bool post_documents(Request *request, GError **error)
 {
@@ -12,6 +36,7 @@ static bool post_documents(Request *request, GError **error)
     if (!table || !store_write_documents(request_storage(request), request_name(request), table->snapshot,
                                          table->memory, &changed, error))
         return false;
+    review_embeddings(request, changed, json_object_get(table->read_as, "warnings"));
     return reply_json(request, 200,
                       json_pack("{sI sI sO}", "documents", (json_int_t)table->snapshot->document_count,
                                 "changed", (json_int_t)changed, "read_as", table->read_as));

@@ -60,7 +60,10 @@ static bool render(Request *request, int64_t version, Rendering *rendering, GErr
         !service_forecast(request_service(request), request_name(request), version, &params.query, &served,
                           error))
         return false;
-    ForecastSource source = {.model = request_name(request), .version = served.version, .kind = served.kind};
+    ForecastSource source = {.model = request_name(request),
+                             .version = served.version,
+                             .kind = served.kind,
+                             .warning = served.warning};
     GBytes *body = forecast_render(request, served.forecast, &params, &source, error);
     if (!body)
         return false;

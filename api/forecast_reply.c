@@ -27,7 +27,9 @@ static void add_warnings(Request *request, const json_t *warnings)
 GBytes *forecast_render(Request *request, const Forecast *forecast, const ForecastParams *params,
                         const ForecastSource *source, GError **error)
 {
-    add_warnings(request, json_object_get(source->read_as, "warnings"));
+    json_auto_t *warnings = json_pack("[s*]", source->warning);
+    json_array_extend(warnings, json_object_get(source->read_as, "warnings"));
+    add_warnings(request, warnings);
     if (forecast->sample_groups > 1)
         reply_header(request, "Forecastd-Sample-Groups", "%zu", forecast->sample_groups);
     if (forecast->more)

@@ -99,6 +99,9 @@ static void write_store(Output *text, StoreFigures store)
     write_metric(text, "forecastd_series", store.series, "Series stored.");
     write_metric(text, "forecastd_points", store.points, "Points stored; a rewritten one may count twice.");
     write_metric(text, "forecastd_documents", store.documents, "Documents stored.");
+    write_metric(text, "forecastd_documents_waiting", store.documents_waiting,
+                 "Texts that wait for the embedding server.");
+    write_metric(text, "forecastd_documents_refused", store.documents_refused, "Texts that it refused.");
     write_metric(text, "forecastd_points_written_total", store.points_written, "Points written.");
     write_metric(text, "forecastd_storage_log_points", store.log_points,
                  "Points not yet folded into chunks.");
@@ -152,6 +155,9 @@ static bool get_metrics(Request *request, GError **error)
     write_server(&text, request->api);
     write_store(&text, store_figures(request_storage(request)));
     write_service(&text, service_figures(request_service(request)));
+    g_autofree char *failure = service_embedder_failure(request_service(request));
+    write_metric(&text, "forecastd_embedder_failing", failure != NULL,
+                 "1 while attempts to embed waiting texts fail; a dataset's summary has the cause.");
     write_process(&text);
     GBytes *body = output_finish(&text, error);
     return body && reply_bytes(request, 200, "text/plain; version=0.0.4; charset=utf-8", body);

@@ -23,18 +23,27 @@ static json_t *retention_json(Period period)
     return json_sprintf("%s%s", text, g_str_has_suffix(text, "m") ? "in" : "");
 }
 
+static json_t *embedder_json(const EmbeddingState *state)
+{
+    if (!state->embedder && !state->embedded)
+        return json_null();
+    return json_pack("{ss sI sI sI}", "name", state->embedder ? state->embedder : "own", "waiting",
+                     (json_int_t)state->waiting, "refused", (json_int_t)state->refused, "ignored",
+                     (json_int_t)state->ignored);
+}
+
 json_t *summary_brief(const DatasetRecord *dataset)
 {
     const Timeline *timeline = &dataset->state.timeline;
     return json_pack(
-        "{ss so sb ss so sI sI sI so sI}", "name", dataset->name, "created",
+        "{ss so sb ss so sI sI sI so so sI}", "name", dataset->name, "created",
         time_to_json(&(Timeline){.zone = timeline->zone}, dataset->created / G_USEC_PER_SEC * G_USEC_PER_SEC),
         "counts_steps", timeline->counts_steps, "timezone", timeline_zone_name(timeline), "retention",
         retention_json(dataset->retention), "series", (json_int_t)dataset->series, "documents",
         (json_int_t)dataset->documents, "embedded_documents", (json_int_t)dataset->embedding.embedded,
         "embedding_width",
         dataset->embedding.width ? json_integer((json_int_t)dataset->embedding.width) : json_null(),
-        "attributes", (json_int_t)dataset->attributes);
+        "embedder", embedder_json(&dataset->embedding), "attributes", (json_int_t)dataset->attributes);
 }
 
 static int compare_names(const void *a, const void *b)

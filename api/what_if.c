@@ -76,6 +76,8 @@ static bool read_changes(Request *request, int64_t version, bool imputes, Change
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     changes->read_as = json_pack("{s[]}", "warnings");
     if (!dataset || !read_parts(request, dataset, imputes, changes, error) ||
+        (changes->documents && !service_embed_overlay(service, request_name(request), version,
+                                                      changes->documents->snapshot, error)) ||
         !service_review_overlay(service, request_name(request), version, &changes->overlay, warnings, error))
         return false;
     for (size_t w = 0; w < warnings->len; w++)
@@ -97,7 +99,8 @@ static bool answer(Request *request, bool imputes, GError **error)
     if (!service_forecast(request_service(request), request_name(request), version, &params.query, &served,
                           error))
         return false;
-    ForecastSource source = {request_name(request), served.version, served.kind, changes.read_as};
+    ForecastSource source = {request_name(request), served.version, served.kind, changes.read_as,
+                             .warning = served.warning};
     return forecast_reply(request, served.forecast, &params, &source, error);
 }
 

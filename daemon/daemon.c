@@ -65,6 +65,8 @@ static ServiceSettings service_settings(const Settings *settings)
         .registry_bytes = settings->registry_size,
         .versions_kept = settings->versions_kept,
         .jobs_kept = settings->jobs_kept,
+        .embedder = {settings->embedder_url, settings->embedder_model, settings->embedder_key,
+                     settings->embedder_timeout},
     };
 }
 
@@ -154,11 +156,13 @@ static bool start(Daemon *daemon, GError **error)
     const Settings *settings = daemon->at_start;
     if (!listener_open(settings->listen, settings->token, &daemon->listener, error))
         return false;
-    StoreOptions for_store = {.reserve_bytes = settings->disk_reserve, .most_bytes = settings->max_database};
+    ServiceSettings for_service = service_settings(settings);
+    StoreOptions for_store = {.reserve_bytes = settings->disk_reserve,
+                              .most_bytes = settings->max_database,
+                              .embedder = embedding_server_name(&for_service.embedder)};
     daemon->store = store_open(settings->data_dir, &for_store, error);
     if (!daemon->store)
         return false;
-    ServiceSettings for_service = service_settings(settings);
     daemon->service = service_start(daemon->store, &for_service, error);
     if (!daemon->service)
         return false;

@@ -60,6 +60,15 @@ static const Setting table[] = {
      "Free disk space below which new data is refused"},
     {"max-database", AT(max_database), BYTES, AT_START, "SIZE", NULL, 1 << 20, MOST_BYTES,
      "Size of the database at which new data is refused (default: no limit)"},
+    {"embedder.url", AT(embedder_url), TEXT, AT_START, "URL", NULL, 0, 0,
+     "OpenAI-compatible server that embeds text (default: the built-in embedder)"},
+    {"embedder.model", AT(embedder_model), TEXT, AT_START, "NAME", NULL, 0, 0,
+     "Model to ask that server for; with a new name, stored text is embedded again"},
+    {"embedder.key", AT(embedder_key), TEXT, AT_START | SECRET, "TEXT", NULL, 0, 0, "That server's API key"},
+    {"embedder.key-file", AT(embedder_key_file), TEXT, AT_START, "FILE", NULL, 0, 0,
+     "File that holds the API key"},
+    {"embedder.timeout", AT(embedder_timeout), COUNT, AT_START, "SECONDS", "60", 1, 3600,
+     "Longest wait for one reply of that server"},
 };
 
 #define SETTING_COUNT G_N_ELEMENTS(table)
@@ -100,7 +109,7 @@ bool flags_parse(char **arguments, Flags *flags, GError **error)
         context,
         "Each setting is also a variable, such as FORECASTD_DATA_DIR, and a key of the configuration\n"
         "file. Flags override variables, which override the file. FORECASTD_TOKEN gives the token\n"
-        "itself. A SIZE is in bytes, or ends in K, M, G or T.");
+        "itself, and FORECASTD_EMBEDDER_KEY the API key. A SIZE is in bytes, or ends in K, M, G or T.");
     g_option_context_add_main_entries(context, entries, NULL);
     g_option_context_add_main_entries(context, commands, NULL);
 
@@ -192,7 +201,7 @@ static bool read_file(GKeyFile *file, const char *path, GError **error)
 static char *variable_of(const Setting *setting)
 {
     g_autofree char *upper = g_ascii_strup(setting->name, -1);
-    return g_strconcat(PREFIX, g_strdelimit(upper, "-", '_'), NULL);
+    return g_strconcat(PREFIX, g_strdelimit(upper, "-.", '_'), NULL);
 }
 
 static bool is_variable(const char *name)
@@ -244,6 +253,34 @@ static bool resolve_token(Settings *settings, GError **error)
     return true;
 }
 
+static bool resolve_embedder_key(Settings *settings, GError **error)
+{
+    if (settings->embedder_key && settings->embedder_key_file)
+        return FAIL(error, ERROR_INVALID, "set either embedder.key or embedder.key-file, not both");
+    if (settings->embedder_key_file &&
+        !g_file_get_contents(settings->embedder_key_file, &settings->embedder_key, NULL, error))
+        return false;
+    if (!settings->embedder_key)
+        return true;
+    const char *end = g_strstrip(settings->embedder_key);
+    while (g_ascii_isgraph(*end))
+        end++;
+    return (!*end && end > settings->embedder_key) ||
+           FAIL(error, ERROR_INVALID, "the embedder's key must be ASCII characters without spaces");
+}
+
+static bool resolve_embedder(Settings *settings, GError **error)
+{
+    if (!settings->embedder_url)
+        return !(settings->embedder_model || settings->embedder_key || settings->embedder_key_file) ||
+               FAIL(error, ERROR_INVALID, "embedder.model and embedder.key need embedder.url");
+    if (settings->embedder_model && !g_utf8_validate(settings->embedder_model, -1, NULL))
+        return FAIL(error, ERROR_INVALID, "embedder.model must be UTF-8");
+    g_autofree char *given = settings->embedder_url;
+    settings->embedder_url = embedding_url_complete(given, error);
+    return settings->embedder_url && resolve_embedder_key(settings, error);
+}
+
 Settings *settings_load(const Flags *flags, GError **error)
 {
     warn_of_unknown_variables();
@@ -271,7 +308,8 @@ Settings *settings_load(const Flags *flags, GError **error)
         const char *state = g_getenv("STATE_DIRECTORY");
         settings->data_dir = state ? g_strdup(state) : g_build_filename(g_get_user_data_dir(), GROUP, NULL);
     }
-    return resolve_token(settings, error) ? g_steal_pointer(&settings) : NULL;
+    return resolve_token(settings, error) && resolve_embedder(settings, error) ? g_steal_pointer(&settings)
+                                                                               : NULL;
 }
 
 void settings_free(Settings *settings)

@@ -9,6 +9,8 @@ typedef struct {
     size_t max_body, max_uploads, max_connections, idle_timeout, cache_size;
     size_t threads, job_memory, registry_size, versions_kept, jobs_kept;
     size_t disk_reserve, max_database;
+    char *embedder_url, *embedder_model, *embedder_key, *embedder_key_file;
+    size_t embedder_timeout;
 } Settings;
 
 typedef enum { COMMAND_SERVE, COMMAND_HELP, COMMAND_VERSION, COMMAND_SAMPLE_CONFIG } Command;
@@ -25,7 +27,8 @@ bool flags_parse(char **arguments, Flags *flags, GError **error);
 void flags_clear(Flags *flags);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Flags, flags_clear)
 
-/* Reads the file and the token afresh. `token` is then the token from either source, or NULL. */
+/* Reads the file and the token afresh. `token` is then the token from either source, or NULL, and so is
+ * `embedder_key`. */
 Settings *settings_load(const Flags *flags, GError **error);
 void settings_free(Settings *settings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Settings, settings_free)

@@ -5,6 +5,7 @@
 
 #include "core/compose/explanation.h"
 #include "core/compose/outcome/predictions.h"
+#include "core/compose/version_embedder.h"
 #include "core/series/overlay.h"
 #include "service/catalogs.h"
 #include "service/models.h"
@@ -122,10 +123,12 @@ typedef struct {
     ForecastRequest *request;
     Snapshot *attributes, *snapshot;
     bool wants_texts; /* of the documents */
+    char *warning;
 } Reading;
 
 static void reading_clear(Reading *reading)
 {
+    g_clear_pointer(&reading->warning, g_free);
     g_clear_pointer(&reading->snapshot, snapshot_free);
     g_clear_pointer(&reading->request, forecast_request_free);
     g_clear_pointer(&reading->attributes, snapshot_free);
@@ -163,6 +166,22 @@ static bool needs_the_others(const Reading *reading, const Version *version, con
            catalog_newest(reading->catalog, forecast_targets(version)) < newest;
 }
 
+/* Takes away the embeddings that the version would misread. Returns a warning if it goes without any. */
+static char *vet_documents(const Version *version, Snapshot *snapshot)
+{
+    if (!snapshot->document_count && !snapshot->documents_waiting)
+        return NULL;
+    if (!version_takes_embeddings(version, snapshot->embedder, snapshot->embedding_width)) {
+        snapshot_drop_embeddings(snapshot);
+        return g_strdup("this forecast uses no documents: its version was trained with another embedder than "
+                        "the dataset now has, and only a newer version can read them");
+    }
+    if (!snapshot->documents_waiting)
+        return NULL;
+    return g_strdup_printf("this forecast lacks documents that wait for the embedding server: %zu",
+                           snapshot->documents_waiting);
+}
+
 /* Gives the query its attributes. */
 static bool read_for(Reading *reading, Store *store, const Loaded *loaded, ForecastQuery *query,
                      GError **error)
@@ -185,7 +204,10 @@ static bool read_for(Reading *reading, Store *store, const Loaded *loaded, Forec
     Selection selection = *forecast_selection(reading->request);
     selection.document_texts = reading->wants_texts;
     reading->snapshot = store_snapshot(store, loaded->dataset, &selection, error);
-    return reading->snapshot && overlay_snapshot(overlay, &selection, reading->snapshot, error);
+    if (!reading->snapshot || !overlay_snapshot(overlay, &selection, reading->snapshot, error))
+        return false;
+    reading->warning = vet_documents(version, reading->snapshot);
+    return true;
 }
 
 bool service_forecast(Service *service, const char *model, int64_t version, const ForecastQuery *query,
@@ -203,6 +225,7 @@ bool service_forecast(Service *service, const char *model, int64_t version, cons
     if (!served->forecast)
         return false;
     served->version = loaded->number;
+    served->warning = g_steal_pointer(&reading.warning);
     served->kind = g_strdup(version_kind(loaded->version));
     return true;
 }
@@ -211,6 +234,7 @@ void served_forecast_clear(ServedForecast *served)
 {
     g_clear_pointer(&served->forecast, forecast_free);
     g_clear_pointer(&served->kind, g_free);
+    g_clear_pointer(&served->warning, g_free);
 }
 
 json_t *service_explain(Service *service, const char *model, int64_t version, const ForecastQuery *query,
@@ -231,6 +255,8 @@ json_t *service_explain(Service *service, const char *model, int64_t version, co
         return NULL;
     *next = more ? paged.offset + paged.limit : 0;
     json_t *reply = json_pack("{ss sI}", "model", model, "version", (json_int_t)loaded->number);
+    if (reading.warning)
+        json_object_set_new(reply, "warnings", json_pack("[s]", reading.warning));
     json_object_update_new(reply, explanation);
     return reply;
 }

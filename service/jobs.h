@@ -10,6 +10,7 @@
 #define TRIGGER_SPEC "spec"
 #define TRIGGER_REQUEST "request"
 #define TRIGGER_DAMAGED "damaged"
+#define TRIGGER_EMBEDDINGS "embeddings"
 
 typedef struct {
     JobRecord *record;

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "service/reembedding.h"
 #include "service/roster.h"
 #include "service/runner.h"
 #include "service/stored.h"
@@ -40,6 +41,7 @@ static Job *enter(Service *service, Model *model, int64_t id, JobType type, size
                  .name = g_strdup(model->record->name),
                  .spec = g_strdup(model->record->spec),
                  .trigger = g_strdup(trigger),
+                 .queued = g_get_monotonic_time(),
                  .loss = NAN,
                  .model = model};
     store_dataset_state(service->store, model->record->dataset, &job->dataset);
@@ -55,9 +57,25 @@ static void submit_first(Service *service, Model *model)
     Job *job = g_queue_peek_head(&model->jobs);
     if (!job || job->submitted || service->stopping)
         return;
+    if (reembedding_holds(job)) {
+        service->jobs_held = true;
+        alarm_ring(&service->alarm);
+        return;
+    }
     job->submitted = true;
     job->references++;
     workers_submit(service->workers, &job->task);
+}
+
+void queue_release_held(Service *service)
+{
+    if (!service->jobs_held)
+        return;
+    service->jobs_held = false;
+    GHashTableIter models;
+    g_hash_table_iter_init(&models, service->models);
+    for (void *model; g_hash_table_iter_next(&models, NULL, &model);)
+        submit_first(service, model);
 }
 
 static void stop_clock(Job *job)

@@ -17,6 +17,9 @@ void queue_respecify(Service *service, Model *model, int64_t training);
 /* Stops the model's jobs and leaves storage alone, as after the model was deleted. */
 void queue_drop_all(Model *model);
 
+/* Starts the jobs that need wait for embeddings no longer. While others do, it rings the alarm again. */
+void queue_release_held(Service *service);
+
 /* Whether the job may still start or end. */
 bool queue_holds(const Job *job);
 bool queue_start(Job *job, GError **error);

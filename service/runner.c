@@ -6,6 +6,7 @@
 #include "core/compose/auto.h"
 #include "core/compose/plan.h"
 #include "core/compose/train.h"
+#include "core/compose/version_embedder.h"
 #include "service/catalogs.h"
 #include "service/queue.h"
 #include "service/stored.h"
@@ -43,8 +44,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Packed, packed_clear)
 
 /* What serves is what was loaded from the bytes, so a restart cannot change a forecast, and a version that
  * would not load never replaces one that does. */
-static bool pack(const Spec *spec, const Version *version, Packed *packed, GError **error)
+static bool pack(const Spec *spec, Version *version, EmbeddingsSeen seen, Packed *packed, GError **error)
 {
+    version_note_embeddings(version, seen);
     packed->bytes = version_save(version, error);
     packed->version = packed->bytes ? version_load(packed->bytes, error) : NULL;
     if (!packed->version)
@@ -106,7 +108,11 @@ static Snapshot *read_data(Run *run, GError **error)
         .trained = g_get_real_time(), .points_written = state.points_written, .writes = state.writes};
     g_autoptr(Catalog) catalog = service_spec_catalog(run->store, run->spec, false, error);
     g_autoptr(Plan) plan = catalog ? plan_new(run->spec, catalog, error) : NULL;
-    return plan ? store_snapshot(run->store, run->spec->dataset, plan->selection, error) : NULL;
+    Snapshot *snapshot = plan ? store_snapshot(run->store, run->spec->dataset, plan->selection, error) : NULL;
+    if (snapshot && snapshot->documents_waiting)
+        g_warning("job %" PRId64 " goes without %zu documents that wait for their embeddings", run->job->id,
+                  snapshot->documents_waiting);
+    return snapshot;
 }
 
 static char *result_text(const Run *run, const char *key, json_t *value)
@@ -115,8 +121,16 @@ static char *result_text(const Run *run, const char *key, json_t *value)
     return stored_text(json_pack("{s:o?, s:b}", key, value, "out_of_time", out_of_time));
 }
 
+static bool is_fed_alike(const Loaded *rival, EmbeddingsSeen seen)
+{
+    if (!seen.embedder && !seen.width) /* there are no documents to feed it */
+        return true;
+    return version_takes_embeddings(rival->version, seen.embedder, seen.width) &&
+           (seen.waiting || !version_documents_missed(rival->version));
+}
+
 /* The version that a new one has to match. If there is none, *why_none says so, unless this is the first. */
-static Loaded *find_rival(const Run *run, const char **why_none)
+static Loaded *find_rival(const Run *run, EmbeddingsSeen seen, const char **why_none)
 {
     if (!run->active)
         return NULL;
@@ -132,6 +146,10 @@ static Loaded *find_rival(const Run *run, const char **why_none)
     Loaded *rival = registry_get(run->job->service->registry, run->job->name, run->active, NULL, NULL);
     if (!rival)
         *why_none = "the active version does not load";
+    if (rival && !is_fed_alike(rival, seen)) {
+        *why_none = "the active version was trained on other embeddings";
+        g_clear_pointer(&rival, loaded_unref);
+    }
     return rival;
 }
 
@@ -175,12 +193,13 @@ static bool hand_in(const Run *run, const Packed *packed, bool promote, const ch
 static bool run_training(Run *run, Snapshot *snapshot, GError **error)
 {
     const char *why_none = NULL;
-    g_autoptr(Loaded) rival = find_rival(run, &why_none);
+    EmbeddingsSeen seen = embeddings_seen_in(snapshot);
+    g_autoptr(Loaded) rival = find_rival(run, seen, &why_none);
     g_auto(Trained) trained = {0};
     g_auto(Packed) packed = {0};
     bool fitted = train(run->spec, snapshot, rival ? rival->version : NULL, &run->work, &trained, error);
     snapshot_free(snapshot);
-    return fitted && pack(run->spec, trained.version, &packed, error) &&
+    return fitted && pack(run->spec, trained.version, seen, &packed, error) &&
            hand_in(run, &packed, trained.promote, why_none ? why_none : trained.reason, error);
 }
 
@@ -190,6 +209,7 @@ static bool run_backtest(Run *run, const Snapshot *snapshot, GError **error)
     json_t *report = train_trial(run->spec, snapshot, job->folds, &run->work, error);
     if (!report)
         return false;
+    embeddings_seen_report(embeddings_seen_in(snapshot), report);
     g_autofree char *result = result_text(run, "report", report);
     CHANGE(job->service);
     return !queue_holds(job) ||
@@ -231,7 +251,7 @@ static bool publish_provisional(Job *job, const Spec *hurried, const Snapshot *s
     g_auto(Trained) trained = {0};
     g_auto(Packed) packed = {0};
     if (!train(hurried, snapshot, NULL, work, &trained, error) ||
-        !pack(hurried, trained.version, &packed, error))
+        !pack(hurried, trained.version, embeddings_seen_in(snapshot), &packed, error))
         return false;
     CHANGE(job->service);
     NewVersion version = to_store(job, &packed, true);

@@ -1,6 +1,7 @@
 #include "service/scheduler.h"
 
 #include "service/queue.h"
+#include "service/reembedding.h"
 #include "service/roster.h"
 
 #define LEAST_SLEEP (50 * G_TIME_SPAN_MILLISECOND) /* a stream of writes costs no more passes than this */
@@ -75,9 +76,10 @@ static int64_t prune_jobs(Service *service, int64_t *rested)
     return MOST_SLEEP;
 }
 
-static bool store_ends(Service *service)
+static bool tend_queue(Service *service)
 {
     CHANGE(service);
+    queue_release_held(service);
     return queue_store_ends(service);
 }
 
@@ -85,7 +87,8 @@ static void *keep_schedules(void *data)
 {
     Service *service = data;
     for (int64_t least = 0, most = 0, rested = 0; alarm_sleep(&service->alarm, least, most);) {
-        bool failed = !store_ends(service);
+        bool failed = !tend_queue(service);
+        reembedding_retrain(service);
         int64_t until_pruning = prune_jobs(service, &rested);
         int64_t until_due = queue_what_is_due(service, &failed);
         least = failed ? RETRY : LEAST_SLEEP;
@@ -96,7 +99,9 @@ static void *keep_schedules(void *data)
 
 static void note_change(G_GNUC_UNUSED const char *dataset, void *context)
 {
-    alarm_ring(context);
+    Service *service = context;
+    alarm_ring(&service->alarm);
+    embedder_ring(service->embedder);
 }
 
 bool scheduler_start(Service *service, GError **error)
@@ -105,7 +110,7 @@ bool scheduler_start(Service *service, GError **error)
     if (code != 0)
         return FAIL(error, ERROR_INTERNAL, "cannot start the scheduler: %s", g_strerror(code));
     service->scheduling = true;
-    store_on_change(service->store, note_change, &service->alarm);
+    store_on_change(service->store, note_change, service);
     return true;
 }
 

@@ -40,7 +40,8 @@ Service *service_start(Store *store, const ServiceSettings *settings, GError **e
                          .models = roster_new(),
                          .jobs = g_hash_table_new(g_int64_hash, g_int64_equal),
                          .unstored = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free)};
-    if (!recover(service, error) || !scheduler_start(service, error))
+    service->embedder = embedder_start(store, &settings->embedder, error);
+    if (!service->embedder || !recover(service, error) || !scheduler_start(service, error))
         return NULL;
     return g_steal_pointer(&service);
 }
@@ -64,6 +65,7 @@ void service_stop(Service *service)
 {
     scheduler_stop(service);
     suspend(service);
+    embedder_stop(service->embedder);
     workers_stop(service->workers);
 }
 
@@ -76,9 +78,20 @@ void service_free(Service *service)
     g_hash_table_unref(service->jobs);
     g_hash_table_unref(service->unstored);
     g_hash_table_unref(service->models);
+    embedder_free(service->embedder);
     workers_free(service->workers);
     registry_free(service->registry);
     g_free(service);
+}
+
+void service_await_embeddings(Service *service, const char *dataset, size_t posted)
+{
+    embedder_await(service->embedder, dataset, posted);
+}
+
+char *service_embedder_failure(Service *service)
+{
+    return embedder_failure(service->embedder);
 }
 
 ServiceFigures service_figures(Service *service)

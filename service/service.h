@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "core/base/error.h"
+#include "service/embedding_client.h"
 
 typedef struct Service Service;
 typedef struct Store Store;
@@ -16,6 +16,7 @@ typedef struct {
     size_t registry_bytes; /* for loaded versions; default: an eighth of the same */
     size_t versions_kept;  /* the newest of each model, and the active one; default: SERVICE_VERSIONS_KEPT */
     size_t jobs_kept;      /* finished jobs of each model; default: SERVICE_JOBS_KEPT */
+    EmbeddingServer embedder; /* read only at the start; the store must have been opened with its name */
 } ServiceSettings;
 
 #define SERVICE_VERSIONS_KEPT 10
@@ -32,6 +33,11 @@ void service_stop(Service *service);
 /* Stops the service if that has not been done. No other call may be under way. */
 void service_free(Service *service);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Service, service_free)
+
+/* After a post that changed `posted` documents: gives the embedding server a few seconds for them. */
+void service_await_embeddings(Service *service, const char *dataset, size_t posted);
+/* For g_free: why documents are not being embedded, or NULL if nothing is wrong. Does not block. */
+char *service_embedder_failure(Service *service);
 
 typedef struct {
     size_t models;

@@ -8,14 +8,23 @@
 #pragma once
 
 #include "service/alarm.h"
+#include "service/embedder.h"
 #include "service/held.h"
 #include "service/jobs.h"
 #include "service/registry.h"
 #include "service/schedule.h"
 #include "service/workers.h"
 
+/* The version and the embeddings that reembedding.c last compared. */
+typedef struct {
+    int64_t active;
+    const char *embedder;
+    size_t width;
+} Vetted;
+
 typedef struct {
     ModelRecord *record;
+    Vetted vetted;
     Retrain retrain;
     int64_t ended, took; /* of the last training, in microseconds */
     GQueue jobs;         /* of Job, in the order that they will run; only the first is with the workers */
@@ -33,6 +42,7 @@ typedef struct {
     size_t folds; /* of a backtest */
     char *name, *spec, *trigger;
     DatasetState dataset; /* when it was queued */
+    int64_t queued;       /* on the monotonic clock */
 
     _Atomic double progress, loss;
 
@@ -64,6 +74,7 @@ struct Service {
     Store *store;
     Registry *registry;
     Workers *workers;
+    Embedder *embedder;
     pthread_t scheduler;
     bool scheduling; /* whether that thread runs; for whoever starts and stops the service */
     Alarm alarm;     /* the scheduler's: rung by new data and by any change to a model */
@@ -81,6 +92,7 @@ struct Service {
     GHashTable *unstored; /* id to UnstoredEnd */
     bool stopping;
     bool committing; /* a change has let go of `lock` */
+    bool jobs_held;  /* one may be waiting for embeddings */
     bool jobs_ended; /* since finished jobs were last pruned */
 };
 

@@ -1,6 +1,7 @@
 #include "service/what_if.h"
 
 #include "core/compose/overlay_review.h"
+#include "core/compose/version_embedder.h"
 #include "service/state.h"
 #include "storage/select.h"
 
@@ -8,6 +9,28 @@ char *service_model_dataset(Service *service, const char *model, int64_t version
 {
     g_autoptr(Loaded) loaded = service_find_version(service, model, version, error);
     return loaded ? g_strdup(loaded->dataset) : NULL;
+}
+
+bool service_embed_overlay(Service *service, const char *model, int64_t version, Snapshot *documents,
+                           GError **error)
+{
+    g_autoptr(Loaded) loaded = service_find_version(service, model, version, error);
+    if (!loaded)
+        return false;
+    EmbeddingState state = store_embedding_state(service->store, loaded->dataset);
+    /* Retention may have left the dataset without any document to tell by. */
+    bool is_of_texts = state.embedder || (!state.embedded && version_saw_embedded_text(loaded->version));
+    if (!is_of_texts || !documents->document_count)
+        return true;
+    if (!forecast_reads_documents(loaded->version)) {
+        snapshot_drop_embeddings(documents);
+        return true;
+    }
+    if (documents->embedding_width)
+        return FAIL(error, ERROR_INVALID,
+                    "documents: the daemon embeds the texts of dataset \"%s\", so give text and no embedding",
+                    loaded->dataset);
+    return embedder_embed_now(service->embedder, documents, state.width, error);
 }
 
 /* NULL-terminated, for g_free; the names are borrowed. */

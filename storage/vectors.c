@@ -40,9 +40,9 @@ static void read_waiting(View *view, size_t limit, size_t most_bytes, GArray *te
                        " AND embedding IS NULL AND made IS NULL ORDER BY id DESC LIMIT ?",
               SQL_INT(view->id), SQL_INT(limit));
     while (query_next(&query)) {
-        const char *text = query_text(&query, 2) ? query_text(&query, 2) : "", *end;
-        g_utf8_validate_len(text, strnlen(text, most_bytes), &end);
-        WaitingText waiting = {query_int(&query, 0), query_int(&query, 1), g_strndup(text, end - text), NULL};
+        const char *text = query_text(&query, 2) ? query_text(&query, 2) : "";
+        WaitingText waiting = {query_int(&query, 0), query_int(&query, 1),
+                               g_strndup(text, strnlen(text, most_bytes)), NULL};
         g_array_append_val(texts, waiting);
     }
 }
@@ -100,4 +100,18 @@ static void write_vectors(Store *store, void *argument)
 bool store_write_vectors(Store *store, const char *dataset, const GArray *texts, size_t width, GError **error)
 {
     return store_write(store, write_vectors, &(Delivery){dataset, texts, width}, error);
+}
+
+GPtrArray *store_waiting_datasets(Store *store)
+{
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    GHashTableIter each;
+    const Dataset *dataset;
+    pthread_mutex_lock(&store->mirror.brief);
+    g_hash_table_iter_init(&each, store->mirror.datasets);
+    while (g_hash_table_iter_next(&each, NULL, (void **)&dataset))
+        if (vectors_state(store, &dataset->now).waiting)
+            g_ptr_array_add(names, g_strdup(dataset->name));
+    pthread_mutex_unlock(&store->mirror.brief);
+    return names;
 }

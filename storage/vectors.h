@@ -6,7 +6,7 @@
 
 typedef struct {
     int64_t id, digest;
-    char *text;    /* its beginning, as valid UTF-8 */
+    char *text;    /* its beginning, perhaps cut within a character */
     float *vector; /* for the caller to fill; NULL stands for a text that the server refuses */
 } WaitingText;
 
@@ -17,3 +17,5 @@ GArray *store_waiting_texts(Store *store, const char *dataset, size_t limit, siz
  * embedder or width, those are dropped, and their documents wait again. */
 bool store_write_vectors(Store *store, const char *dataset, const GArray *texts, size_t width,
                          GError **error);
+/* The names of the datasets in which a document waits. Never blocks. */
+GPtrArray *store_waiting_datasets(Store *store);

@@ -124,6 +124,11 @@ static GBytes *nested_body(const Forecast *forecast, const ForecastQuery *query,
         output_text(&output, ",\"sample_groups\":");
         output_integer(&output, (int64_t)forecast->sample_groups);
     }
+    if (source->warning) {
+        output_text(&output, ",\"warnings\":[");
+        output_json_string(&output, source->warning);
+        output_text(&output, "]");
+    }
     if (source->read_as) {
         output_text(&output, ",\"read_as\":");
         json_dump_callback(source->read_as, write_dumped, &output, JSON_COMPACT);

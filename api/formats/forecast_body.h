@@ -10,6 +10,7 @@ typedef struct {
     int64_t version;
     const char *kind;
     const json_t *read_as; /* of what was posted; NULL for none */
+    const char *warning;   /* may be NULL */
 } ForecastSource;
 
 /* `query` is the one that `forecast` answers. NULL with ERROR_TOO_LARGE if memory runs out. */

@@ -41,6 +41,7 @@ void version_unref(Version *version)
     outcome_free(version->outcome);
     g_free(version->series);
     g_free(version->targets);
+    g_free(version->embedder);
     layout_clear(&version->layout);
     forecaster_clear(&version->main);
     forecaster_clear(&version->fallback);
@@ -205,6 +206,11 @@ static void version_transfer(Archive *archive, Version *version)
         outcome_transfer(archive, version->outcome);
     else
         transfer_forecasting(archive, version);
+    if (archive->format >= 3) {
+        archive_string(archive, &version->embedder);
+        archive_size(archive, &version->embedding_width, SIZE_MAX);
+        archive_size(archive, &version->documents_missed, SIZE_MAX);
+    }
     archive_string(archive, &version->resolved_spec);
     archive_string(archive, &version->report);
     archive_require(archive, version->resolved_spec && version->report);

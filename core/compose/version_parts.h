@@ -39,6 +39,9 @@ struct Version {
     Bound min, max;
     bool absent_is_stated;
     bool reads_documents;
+    /* Of the snapshot that training was given, whether or not the model went on to read its documents. */
+    char *embedder;
+    size_t embedding_width, documents_missed;
     uint64_t seed;
     KnownSeries *series; /* by item, then channel */
     size_t series_count;

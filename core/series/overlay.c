@@ -213,6 +213,12 @@ static GPtrArray *choose_documents(const Snapshot *posted, const Selection *sele
 static bool lay_documents(const Snapshot *posted, const Selection *selection, Snapshot *snapshot,
                           GError **error)
 {
+    if (snapshot->document_count && posted->embedding_width &&
+        (posted->embedding_width != snapshot->embedding_width ||
+         g_strcmp0(posted->embedder, snapshot->embedder)))
+        return FAIL(error, ERROR_UNAVAILABLE, "the dataset's embedder has just changed: try again");
+    if (posted->embedding_width)
+        snapshot->embedder = posted->embedder;
     g_autoptr(GPtrArray) chosen = choose_documents(posted, selection, snapshot);
     size_t width = MAX(snapshot->embedding_width, posted->embedding_width);
     g_autoptr(Snapshot) laid = snapshot_new(snapshot->timeline);
@@ -241,4 +247,11 @@ bool overlay_snapshot(const Overlay *overlay, const Selection *selection, Snapsh
         return false;
     return !overlay->documents || !selection->documents ||
            lay_documents(overlay->documents, selection, snapshot, error);
+}
+
+void snapshot_drop_embeddings(Snapshot *snapshot)
+{
+    for (size_t d = 0; d < snapshot->document_count; d++)
+        g_clear_pointer(&snapshot->documents[d].embedding, g_free);
+    snapshot->embedding_width = 0;
 }

@@ -18,6 +18,9 @@ typedef struct Overlay {
     size_t mask_count;
 } Overlay;
 
+/* Leaves the documents without embeddings, so that no model reads them. */
+void snapshot_drop_embeddings(Snapshot *snapshot);
+
 /* Adds the overlay's series and documents. `first`, `last` and `count` still cover the hidden points, as a
  * catalog cannot tell what lies next to them. ERROR_INVALID if the kind of time or the width of the
  * embeddings is not the catalog's. */
