@@ -333,7 +333,8 @@ paths:
       description: >-
         Each row has `time` (when it became known), and `text` or `embedding` (numbers, or base64 of float32)
         or both. It may have `about` (when it applies), `item` (by default every item) and `id`. Posting the
-        same document again changes nothing.
+        same document again changes nothing. The daemon embeds the texts, unless the dataset holds embeddings
+        that were posted.
       parameters:
         - $ref: "#/components/parameters/time"
         - name: item
@@ -1352,7 +1353,7 @@ components:
       description: Changes when the body does.
       schema: { type: string }
     Warning:
-      description: One for each of `read_as.warnings`, as a JSON string, up to 3 KB in all.
+      description: One for each of `warnings` and `read_as.warnings`, as a JSON string, up to 3 KB in all.
       schema: { type: string }
     SampleGroups:
       description: As `sample_groups`, and only where that is given.
@@ -1360,7 +1361,7 @@ components:
 
   responses:
     Forecast:
-      description: A page of forecasts. Only a GET has an `ETag`, and only a POST has warnings.
+      description: A page of forecasts. Only a GET has an `ETag`.
       headers:
         ETag: { $ref: "#/components/headers/ETag" }
         Link: { $ref: "#/components/headers/Link" }
@@ -1436,6 +1437,16 @@ components:
         documents: { type: integer }
         embedded_documents: { type: integer }
         embedding_width: { type: [integer, "null"] }
+        embedder:
+          description: The one source of the embeddings that models get. Null without documents.
+          type: [object, "null"]
+          required: [name, waiting, refused, ignored]
+          properties:
+            name: { type: string, description: "`builtin:hashed-1`, `server:MODEL` or `own`." }
+            waiting: { type: integer, description: Texts that the embedding server has yet to embed. }
+            refused: { type: integer, description: Texts that it will not embed. }
+            ignored: { type: integer, description: Documents with only text beside your own embeddings. }
+            error: { type: string, description: "In one dataset's summary, why texts wait." }
         attributes: { type: integer }
     DatasetSummary:
       allOf:
@@ -1766,6 +1777,8 @@ components:
               other: { type: boolean, description: Whether the rarer categories share a channel. }
               events: { type: boolean, description: Whether a step without a point means that nothing happens. }
         uses_documents: { type: boolean }
+        embedder: { type: string, description: What embedded the texts that training was given. }
+        documents_waiting: { type: integer, description: "Documents that it went without, as they had no embedding yet." }
         refitted: { type: boolean }
         steadying:
           description: For `auto`, how far it leans on each series' usual course, and on what all items did a year before.
@@ -1877,7 +1890,7 @@ components:
         id: { type: integer }
         model: { $ref: "#/components/schemas/Name" }
         type: { enum: [train, backtest] }
-        trigger: { enum: [spec, request, damaged, every, at, after_points, new_data] }
+        trigger: { enum: [spec, request, damaged, embeddings, every, at, after_points, new_data] }
         state: { $ref: "#/components/schemas/JobState" }
         error: { type: [string, "null"], description: Why it failed or was cancelled. }
         created: { $ref: "#/components/schemas/Moment" }
@@ -1903,6 +1916,7 @@ components:
         kind: { type: string }
         frequency: { type: string, description: A period or `irregular`. }
         by: { type: string, description: The attribute that the totals are grouped by. }
+        warnings: { type: array, items: { type: string }, description: Of documents that it went without. }
         sample_groups:
           description: >-
             Given where paths were drawn in several groups, which are independent of each other: groups of series,
@@ -1988,6 +2002,7 @@ components:
         model: { $ref: "#/components/schemas/Name" }
         version: { type: integer }
         kind: { type: string }
+        warnings: { type: array, items: { type: string }, description: As in a forecast. }
         summary: { type: string, description: "What the model is and what it reads, for people." }
         lookback: { type: integer, description: The most steps that it reads of a series. }
         params: { type: object, description: The values that the kind chose or was given for all series. }

@@ -1,0 +1,242 @@
+#include "tests/support/embedding_server.h"
+#include "tests/support/http.h"
+
+#define DATASET "/v1/datasets/d"
+#define DOCUMENTS DATASET "/documents"
+#define MODEL "/v1/models/m"
+#define FORECAST MODEL "/forecast"
+#define SPEC "{\"dataset\":\"d\",\"kind\":\"linear\",\"horizon\":1}"
+#define STEPS 300
+#define SURGE "{\"time\":300,\"text\":\"Orders surge again\"}"
+
+static MockEmbedder *mock;
+
+static int set_up(void **state)
+{
+    mock = mock_embedder_start();
+    return daemon_prepare(state);
+}
+
+static int tear_down(void **state)
+{
+    mock_embedder_stop(mock);
+    return daemon_teardown(state);
+}
+
+/* A model of NULL is the built-in embedder. */
+static void start_with(Daemon *daemon, const char *model)
+{
+    if (daemon->pid)
+        daemon_stop(daemon);
+    daemon_set_flags(daemon, model ? WORDS("--embedder.url", mock->url, "--embedder.model", model) : NULL);
+    daemon_start(daemon);
+}
+
+/* Each headline tells whether the next value is 11 or 9. */
+static void post_news(const Daemon *daemon)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(3);
+    g_autoptr(GString) points = g_string_new("time,y\n"), documents = g_string_new("time,text\n");
+    for (int t = 1; t <= STEPS; t++) {
+        bool rises = g_rand_boolean(random);
+        g_string_append_printf(points, "%d,%.2f\n", t, (rises ? 10.9 : 8.9) + 0.2 * g_rand_double(random));
+        g_string_append_printf(documents, "%d,Orders %s again\n", t - 1, rises ? "surge" : "slump");
+    }
+    http_expect(daemon, 200, "POST", DATASET "/points?time_unit=step", points->str);
+    http_expect(daemon, 200, "POST", DOCUMENTS, documents->str);
+}
+
+static double mean_of(const Daemon *daemon, const char *what_if)
+{
+    json_auto_t *rows = http_json(daemon, 200, what_if ? "POST" : "GET", FORECAST "?format=rows", what_if);
+    return json_number_value(json_object_get(json_array_get(rows, 0), "mean"));
+}
+
+static bool says(const Daemon *daemon, const char *path, const char *words)
+{
+    g_autoptr(Reply) reply = http_send(daemon, "GET", path, NULL);
+    return strstr(reply->body->str, words);
+}
+
+static void assert_says(const Daemon *daemon, const char *path, const char *words)
+{
+    g_autofree char *text = http_text(daemon, 200, "GET", path, NULL);
+    assert_contains(text, words);
+}
+
+static void assert_headline_acts(const Daemon *daemon)
+{
+    assert_near(mean_of(daemon, "{\"documents\":{\"time\":300,\"text\":\"Orders slump again\"}}"), 9, 0.5);
+    double supposed = mean_of(daemon, "{\"documents\":" SURGE "}");
+    assert_near(supposed, 11, 0.5);
+    assert_true(mean_of(daemon, NULL) < supposed - 0.5);
+    http_expect(daemon, 200, "POST", DOCUMENTS, SURGE);
+    assert_near(mean_of(daemon, NULL), supposed, 0);
+}
+
+static void test_plain_text_needs_no_server(void **state)
+{
+    start_with(*state, NULL);
+    post_news(*state);
+    assert_says(*state, DATASET, "\"embedding_width\":256,\"embedder\":{\"name\":\"builtin:hashed-1\"");
+    http_expect(*state, 200, "PUT", MODEL "?wait=true", SPEC);
+    assert_headline_acts(*state);
+    http_problem(*state, 400, "POST", FORECAST, "{\"documents\":{\"time\":300,\"embedding\":[1,2]}}",
+                 "give text and no embedding");
+}
+
+static void test_a_server_embeds_and_documents_wait_while_it_is_down(void **state)
+{
+    Daemon *daemon = *state;
+    daemon_set_variable(daemon, "FORECASTD_EMBEDDER_KEY", MOCK_KEY);
+    start_with(daemon, "a");
+    post_news(daemon);
+    http_expect(daemon, 200, "PUT", MODEL "?wait=true", SPEC);
+    assert_true(mock->texts == STEPS && mock->largest_batch == 32 && mock->calls_with_key == mock->calls);
+    assert_headline_acts(daemon);
+    http_expect(daemon, 200, "DELETE", DOCUMENTS "?from=300", NULL);
+
+    mock->status = 500;
+    http_problem(daemon, 503, "POST", FORECAST, "{\"documents\":" SURGE "}",
+                 "answered 500: no luck for [key]");
+    g_autofree char *posted = http_text(daemon, 200, "POST", DOCUMENTS, SURGE), *log = daemon_log(daemon);
+    assert_contains(posted, "wait for their embeddings: 1; the embedding server answered 500");
+    assert_null(strstr(log, MOCK_KEY));
+    daemon_kill(daemon);
+    daemon_start(daemon);
+    await_true(says(daemon, DATASET, "\"waiting\":1,\"refused\":0,\"ignored\":0,\"error\":\"the embedding"));
+    assert_near(http_metric(daemon, "forecastd_documents_waiting"), 1, 0);
+    assert_near(http_metric(daemon, "forecastd_embedder_failing"), 1, 0);
+    assert_says(daemon, FORECAST, "lacks documents that wait");
+
+    mock->status = 0;
+    await_true(!says(daemon, FORECAST, "lacks"));
+    assert_near(mean_of(daemon, NULL), 11, 0.5);
+}
+
+static void test_a_bad_text_blocks_no_other(void **state)
+{
+    start_with(*state, "a");
+    g_autoptr(GString) table = g_string_new("id,time,text\np,2024-01-01,poison\nl,2024-01-01,");
+    for (int i = 0; i < 5000; i++)
+        g_string_append(table, "語");
+    for (int i = 0; i < 40; i++)
+        g_string_append_printf(table, "\n%d,2024-01-02,fine", i);
+    http_expect(*state, 200, "POST", DOCUMENTS, table->str);
+    await_true(says(*state, DATASET, "\"waiting\":0,\"refused\":1"));
+    assert_says(*state, DATASET, "\"embedded_documents\":41");
+    http_expect(*state, 200, "POST", DOCUMENTS, "id,time,text\np,2024-01-01,cured\n");
+    await_true(says(*state, DATASET, "\"waiting\":0,\"refused\":0"));
+    assert_says(*state, DATASET, "\"embedded_documents\":42");
+}
+
+static void test_widths_are_never_mixed(void **state)
+{
+    start_with(*state, "a");
+    mock->ragged = true;
+    post_news(*state);
+    await_true(says(*state, DATASET, "gave 4 numbers where 5 were due"));
+    mock->ragged = false;
+    await_true(says(*state, DATASET, "\"embedded_documents\":300,\"embedding_width\":4"));
+    mock->width = 6;
+    http_expect(*state, 200, "POST", DOCUMENTS, SURGE);
+    await_true(says(*state, DATASET, "\"embedded_documents\":301,\"embedding_width\":6"));
+}
+
+static void test_a_version_keeps_to_its_embedder(void **state)
+{
+    Daemon *daemon = *state;
+    start_with(daemon, "a");
+    post_news(daemon);
+    http_expect(daemon, 200, "PUT", MODEL "?wait=true", SPEC);
+    http_expect(daemon, 200, "POST", DOCUMENTS, SURGE);
+
+    start_with(daemon, "b");
+    await_true(says(daemon, FORECAST, "\"version\":2"));
+    assert_near(mean_of(daemon, NULL), 11, 0.5);
+    assert_says(daemon, "/v1/jobs", "\"trigger\":\"embeddings\"");
+    assert_says(daemon, FORECAST "?version=1", "trained with another embedder");
+    g_autofree char *with = http_text(daemon, 200, "GET", FORECAST "?version=1&format=csv", NULL);
+    http_expect(daemon, 200, "DELETE", DOCUMENTS "?from=300", NULL);
+    assert_says(daemon, FORECAST "?version=1&format=csv", with);
+
+    size_t texts = mock->texts;
+    start_with(daemon, NULL);
+    await_true(says(daemon, FORECAST, "\"version\":3"));
+    start_with(daemon, "b");
+    assert_says(daemon, DATASET, "\"name\":\"server:b\",\"waiting\":0");
+    assert_int_equal(mock->texts, texts);
+}
+
+static void test_a_training_waits_for_a_time_and_is_then_made_good(void **state)
+{
+    Daemon *daemon = *state;
+    daemon_set_variable(daemon, "FORECASTD_EMBEDDER_TIMEOUT", "1");
+    start_with(daemon, "a");
+    mock->status = 503;
+    int64_t start = g_get_monotonic_time();
+    post_news(daemon);
+    http_expect(daemon, 200, "PUT", MODEL "?wait=true", SPEC);
+    assert_true(g_get_monotonic_time() - start >= G_TIME_SPAN_SECOND);
+    assert_says(daemon, MODEL "/versions", "\"documents_waiting\":300");
+    mock->status = 0;
+    start_with(daemon, "a");
+    await_true(says(daemon, FORECAST, "\"version\":2"));
+    assert_headline_acts(daemon);
+}
+
+static void test_own_embeddings_stay_and_stand_alone(void **state)
+{
+    start_with(*state, "a");
+    http_expect(*state, 200, "POST", DOCUMENTS, "time,text\n2024-01-01,first\n");
+    g_autofree char *posted =
+        http_text(*state, 200, "POST", DOCUMENTS,
+                  "{\"id\":\"k\",\"time\":\"2024-01-02\",\"text\":\"x\",\"embedding\":[3,4]}");
+    assert_contains(posted, "have only text: 1");
+    start_with(*state, "b");
+    assert_says(*state, DATASET, "\"name\":\"own\",\"waiting\":0,\"refused\":0,\"ignored\":1");
+    assert_says(*state, DOCUMENTS, "[3,4]");
+    http_expect(*state, 200, "DELETE", DOCUMENTS "?id=k", NULL);
+    await_true(says(*state, DATASET, "\"name\":\"server:b\",\"waiting\":0"));
+}
+
+static void test_retry_after_is_kept_and_a_stop_waits_for_no_server(void **state)
+{
+    start_with(*state, "a");
+    mock->status = 429;
+    mock->asks_to_wait = true;
+    http_expect(*state, 200, "POST", DOCUMENTS, "time,text\n2024-01-01,first\n");
+    g_usleep(250 * G_TIME_SPAN_MILLISECOND);
+    assert_int_equal(mock->calls, 1);
+    mock->hangs = true;
+    daemon_set_variable(*state, "FORECASTD_EMBEDDER_TIMEOUT", "3600");
+    start_with(*state, "a");
+    await_true(mock->calls == 2);
+    daemon_stop(*state);
+}
+
+static void test_wrong_settings_stop_the_start(void **state)
+{
+    const char *const *wrong[] = {WORDS("--embedder.url", "file:///nothing"), WORDS("--embedder.model", "a"),
+                                  WORDS("--embedder.url", mock->url, "--embedder.key", "k")};
+    for (size_t i = 0; i < G_N_ELEMENTS(wrong); i++) {
+        daemon_set_flags(*state, wrong[i]);
+        assert_int_equal(daemon_start_in_vain(*state), 2);
+    }
+}
+
+#define TEST(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {TEST(test_plain_text_needs_no_server),
+                                       TEST(test_a_server_embeds_and_documents_wait_while_it_is_down),
+                                       TEST(test_a_bad_text_blocks_no_other),
+                                       TEST(test_widths_are_never_mixed),
+                                       TEST(test_a_version_keeps_to_its_embedder),
+                                       TEST(test_a_training_waits_for_a_time_and_is_then_made_good),
+                                       TEST(test_own_embeddings_stay_and_stand_alone),
+                                       TEST(test_retry_after_is_kept_and_a_stop_waits_for_no_server),
+                                       TEST(test_wrong_settings_stop_the_start)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
