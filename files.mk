@@ -49,7 +49,8 @@ libforecastd_a_SOURCES = \
 	core/compose/resolve.h core/compose/resolve_channels.c core/compose/retrain.c core/compose/retrain.h \
 	core/compose/spec.c core/compose/spec.h core/compose/steadying.c core/compose/steadying.h \
 	core/compose/train.c core/compose/train.h core/compose/trial.c core/compose/version.c \
-	core/compose/version.h core/compose/version_parts.h \
+	core/compose/version.h core/compose/version_embedder.c core/compose/version_embedder.h \
+	core/compose/version_parts.h \
 	core/compose/outcome/contributions.c core/compose/outcome/contributions.h core/compose/outcome/fit.c \
 	core/compose/outcome/fit.h core/compose/outcome/labels.c core/compose/outcome/labels.h \
 	core/compose/outcome/leaks.c core/compose/outcome/lineup.c core/compose/outcome/lineup.h \
@@ -224,14 +225,16 @@ libforecastd_a_SOURCES = \
 	core/tensor/wide_norm.h core/tensor/wide_portable.c core/tensor/wide_table.h core/tensor/wide_vector.h \
 	daemon/daemon.c daemon/daemon.h daemon/heap.c daemon/heap.h daemon/listener.c daemon/listener.h \
 	daemon/log.c daemon/log.h daemon/settings.c daemon/settings.h \
-	service/alarm.c service/alarm.h service/catalogs.c service/catalogs.h service/forecasts.c \
+	service/alarm.c service/alarm.h service/catalogs.c service/catalogs.h service/embedder.c \
+	service/embedder.h service/embedding_batch.c service/embedding_batch.h service/embedding_client.c \
+	service/embedding_client.h service/embedding_reply.c service/embedding_reply.h service/forecasts.c \
 	service/forecasts.h service/held.h service/instant.c service/instant.h service/items.c service/items.h \
 	service/jobs.c service/jobs.h service/machine.c service/machine.h service/models.c service/models.h \
-	service/outcomes.c service/outcomes.h service/queue.c service/queue.h service/registry.c \
-	service/registry.h service/roster.c service/roster.h service/runner.c service/runner.h \
-	service/schedule.c service/schedule.h service/scheduler.c service/scheduler.h service/service.c \
-	service/service.h service/state.h service/stored.c service/stored.h service/views.h service/what_if.c \
-	service/what_if.h service/workers.c service/workers.h \
+	service/outcomes.c service/outcomes.h service/queue.c service/queue.h service/reembedding.c \
+	service/reembedding.h service/registry.c service/registry.h service/roster.c service/roster.h \
+	service/runner.c service/runner.h service/schedule.c service/schedule.h service/scheduler.c \
+	service/scheduler.h service/service.c service/service.h service/state.h service/stored.c \
+	service/stored.h service/views.h service/what_if.c service/what_if.h service/workers.c service/workers.h \
 	storage/access.c storage/attributes.c storage/attributes.h storage/backup.c storage/categories.c \
 	storage/chunks.c storage/chunks.h storage/datasets.c storage/datasets.h storage/documents.c \
 	storage/documents.h storage/filter.h storage/internal.h storage/jobs.c storage/jobs.h storage/log.c \
@@ -248,17 +251,18 @@ libtestsupport_a_SOURCES = \
 	tests/service/orders.c tests/service/orders.h \
 	tests/storage/fixture.c tests/storage/fixture.h \
 	tests/support/bridge_kind.c tests/support/bridge_kind.h tests/support/check.h tests/support/daemon.c \
-	tests/support/daemon.h tests/support/explanations.c tests/support/explanations.h tests/support/http.c \
-	tests/support/http.h tests/support/made_up.c tests/support/made_up.h tests/support/outcomes.c \
-	tests/support/outcomes.h
+	tests/support/daemon.h tests/support/embedding_server.c tests/support/embedding_server.h \
+	tests/support/explanations.c tests/support/explanations.h tests/support/http.c tests/support/http.h \
+	tests/support/made_up.c tests/support/made_up.h tests/support/outcomes.c tests/support/outcomes.h
 
 # These start threads, and so also run under ThreadSanitizer.
 THREADED_TESTS = \
 	tests/base/test_crew \
 	tests/compose/test_kinds \
-	tests/http/test_daemon tests/http/test_data tests/http/test_forecast tests/http/test_instant \
-	tests/http/test_jobs tests/http/test_models tests/http/test_models_versions tests/http/test_provisional \
-	tests/http/test_schedules tests/http/test_server tests/http/test_server_lanes \
+	tests/http/test_daemon tests/http/test_data tests/http/test_embedder tests/http/test_forecast \
+	tests/http/test_instant tests/http/test_jobs tests/http/test_models tests/http/test_models_versions \
+	tests/http/test_provisional tests/http/test_schedules tests/http/test_server \
+	tests/http/test_server_lanes \
 	tests/models/test_attentional tests/models/test_mixer tests/models/test_table_learners \
 	tests/service/test_commits tests/service/test_workers \
 	tests/storage/test_threads \
@@ -271,7 +275,8 @@ OTHER_TESTS = \
 	tests/compose/test_spec tests/compose/test_tables tests/compose/test_train \
 	tests/evaluate/test_blend tests/evaluate/test_drift tests/evaluate/test_marginal \
 	tests/evaluate/test_outcome_scores tests/evaluate/test_uncertainty \
-	tests/features/test_network_inputs tests/features/test_summaries tests/features/test_wavelet \
+	tests/features/test_hashed_text tests/features/test_network_inputs tests/features/test_summaries \
+	tests/features/test_wavelet \
 	tests/formats/test_categories tests/formats/test_decimal tests/formats/test_documents \
 	tests/formats/test_tables tests/formats/test_times tests/formats/test_writers \
 	tests/http/test_attributes tests/http/test_categorical tests/http/test_daemon_settings \
