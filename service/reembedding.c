@@ -20,7 +20,7 @@ static bool is_outdated(Store *store, const Loaded *loaded)
 {
     EmbeddingState state = store_embedding_state(store, loaded->dataset);
     return !version_takes_embeddings(loaded->version, state.embedder, state.width) ||
-           version_documents_missed(loaded->version);
+           version_missed_documents(loaded->version);
 }
 
 /* Whether there is something to look at that has not been looked at. Needs the service's lock. */

@@ -126,7 +126,7 @@ static bool is_fed_alike(const Loaded *rival, EmbeddingsSeen seen)
     if (!seen.embedder && !seen.width) /* there are no documents to feed it */
         return true;
     return version_takes_embeddings(rival->version, seen.embedder, seen.width) &&
-           (seen.waiting || !version_documents_missed(rival->version));
+           (embeddings_seen_fall_short(seen) || !version_missed_documents(rival->version));
 }
 
 /* The version that a new one has to match. If there is none, *why_none says so, unless this is the first. */

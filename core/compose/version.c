@@ -209,7 +209,7 @@ static void version_transfer(Archive *archive, Version *version)
     if (archive->format >= 3) {
         archive_string(archive, &version->embedder);
         archive_size(archive, &version->embedding_width, SIZE_MAX);
-        archive_size(archive, &version->documents_missed, SIZE_MAX);
+        archive_bool(archive, &version->missed_documents);
     }
     archive_string(archive, &version->resolved_spec);
     archive_string(archive, &version->report);

@@ -14,7 +14,7 @@ void version_note_embeddings(Version *version, EmbeddingsSeen seen)
 {
     version->embedder = g_strdup(seen.embedder);
     version->embedding_width = seen.width;
-    version->documents_missed = seen.waiting;
+    version->missed_documents = embeddings_seen_fall_short(seen);
     json_t *spec = version_resolved_spec(version), *report = version_report(version);
     embeddings_seen_report(seen, report);
     g_free(version->resolved_spec);
@@ -31,9 +31,9 @@ bool version_takes_embeddings(const Version *version, const char *embedder, size
            (!width || !version->embedding_width || width == version->embedding_width);
 }
 
-size_t version_documents_missed(const Version *version)
+bool version_missed_documents(const Version *version)
 {
-    return version->documents_missed;
+    return version->missed_documents;
 }
 
 bool version_saw_embedded_text(const Version *version)

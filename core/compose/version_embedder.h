@@ -6,12 +6,19 @@
 
 typedef struct {
     const char *embedder;
-    size_t width, waiting;
+    size_t width, count, waiting;
 } EmbeddingsSeen;
 
 static inline EmbeddingsSeen embeddings_seen_in(const Snapshot *snapshot)
 {
-    return (EmbeddingsSeen){snapshot->embedder, snapshot->embedding_width, snapshot->documents_waiting};
+    return (EmbeddingsSeen){snapshot->embedder, snapshot->embedding_width, snapshot->document_count,
+                            snapshot->documents_waiting};
+}
+
+/* Whether enough documents were waiting to train again for. Under a steady stream a few always are. */
+static inline bool embeddings_seen_fall_short(EmbeddingsSeen seen)
+{
+    return seen.waiting > seen.count / 50;
 }
 
 /* Adds `embedder` and `documents_waiting`, where there are any. */
@@ -21,6 +28,6 @@ void version_note_embeddings(Version *version, EmbeddingsSeen seen);
 
 /* A width of 0 is an unknown one. True for any if training saw no documents. */
 bool version_takes_embeddings(const Version *version, const char *embedder, size_t width);
-/* How many documents were waiting for their embeddings when it was trained. */
-size_t version_documents_missed(const Version *version);
+/* As embeddings_seen_fall_short, when it was trained. */
+bool version_missed_documents(const Version *version);
 bool version_saw_embedded_text(const Version *version);

@@ -41,7 +41,8 @@ struct Version {
     bool reads_documents;
     /* Of the snapshot that training was given, whether or not the model went on to read its documents. */
     char *embedder;
-    size_t embedding_width, documents_missed;
+    size_t embedding_width;
+    bool missed_documents;
     uint64_t seed;
     KnownSeries *series; /* by item, then channel */
     size_t series_count;

@@ -53,14 +53,31 @@ static bool is_invisible(gunichar character)
     return g_unichar_type(character) == G_UNICODE_FORMAT || (character >= 0xfe00 && character <= 0xfe0f);
 }
 
+static void append_folded(GString *folded, const char *text, size_t size)
+{
+    g_autofree char *plain = g_utf8_normalize(text, (gssize)size, G_NORMALIZE_NFKC);
+    g_autofree char *caseless = g_utf8_casefold(plain, -1);
+    g_autofree char *composed = g_utf8_normalize(caseless, -1, G_NORMALIZE_NFKC);
+    g_string_append(folded, composed);
+}
+
+/* Normalising costs more than all the rest. It never reaches across a space, so ASCII words are spared it. */
 static char *fold(const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, (gssize)strnlen(text, HASHED_TEXT_MOST_BYTES));
-    if (g_str_is_ascii(valid)) /* the same result, several times sooner */
-        return g_ascii_strdown(valid, -1);
-    g_autofree char *plain = g_utf8_normalize(valid, -1, G_NORMALIZE_NFKC);
-    g_autofree char *folded = g_utf8_casefold(plain, -1);
-    return g_utf8_normalize(folded, -1, G_NORMALIZE_NFKC);
+    GString *folded = g_string_sized_new(strlen(valid));
+    for (char *start = valid, *end = valid; *start; start = end) {
+        bool is_ascii = true;
+        do {
+            is_ascii &= (unsigned char)*end < 0x80;
+            *end = g_ascii_tolower(*end);
+        } while (*++end && *end != ' ');
+        if (is_ascii)
+            g_string_append_len(folded, start, end - start);
+        else
+            append_folded(folded, start, end - start);
+    }
+    return g_string_free(folded, false);
 }
 
 /* Ends with a 0. */

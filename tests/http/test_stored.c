@@ -2,6 +2,7 @@
  * format, of made-up data with a model of every kind whose form it brought, and the replies that it gave.
  * Never make one of them anew. */
 #include <glib/gstdio.h>
+#include <sqlite3.h>
 
 #include "tests/support/http.h"
 
@@ -43,7 +44,8 @@ static void assert_replies_of_format(const Daemon *daemon, int format, size_t co
     }
 }
 
-static void start_on_format(Daemon *daemon, int format)
+/* Returns the path of the copy. */
+static char *copy_format(const Daemon *daemon, int format)
 {
     g_autofree char *stored = g_strdup_printf("%s/tests/stored/format%d.db", SOURCE_DIR, format);
     g_autofree char *folder = g_build_filename(daemon->directory, "data", NULL), *bytes = NULL;
@@ -52,6 +54,12 @@ static void start_on_format(Daemon *daemon, int format)
     assert_int_equal(g_mkdir_with_parents(folder, 0700), 0);
     assert_succeeds(g_file_get_contents(stored, &bytes, &size, &error));
     assert_succeeds(g_file_set_contents(file, bytes, (gssize)size, &error));
+    return g_steal_pointer(&file);
+}
+
+static void start_on_format(Daemon *daemon, int format)
+{
+    g_free(copy_format(daemon, format));
     daemon_start(daemon);
 }
 
@@ -75,9 +83,29 @@ static void test_format_2_opens_whole(void **state)
     assert_replies_of_format(*state, 2, 19);
 }
 
+static void test_text_that_an_earlier_release_stored_is_embedded(void **state)
+{
+    g_autofree char *file = copy_format(*state, 1);
+    sqlite3 *database = NULL;
+    sqlite3_open(file, &database);
+    const char *as_if_text_alone =
+        "UPDATE documents SET embedding = NULL; UPDATE datasets SET embedded = 0, width = 0";
+    assert_int_equal(sqlite3_exec(database, as_if_text_alone, NULL, NULL, NULL), SQLITE_OK);
+    sqlite3_close(database);
+    daemon_start(*state);
+    json_auto_t *summary = http_json(*state, 200, "GET", "/v1/datasets/d", NULL);
+    json_int_t embedded = json_integer_value(json_object_get(summary, "embedded_documents"));
+    assert_true(embedded > 0 && embedded == json_integer_value(json_object_get(summary, "documents")));
+    http_expect(*state, 200, "PUT", "/v1/models/text?wait=true",
+                "{\"dataset\":\"d\",\"kind\":\"linear\",\"horizon\":1}");
+    g_autofree char *versions = http_text(*state, 200, "GET", "/v1/models/text/versions", NULL);
+    assert_contains(versions, "\"embedder\":\"builtin:hashed-1\"");
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {UNSTARTED_DAEMON_TEST(test_format_1_opens_whole),
-                                       UNSTARTED_DAEMON_TEST(test_format_2_opens_whole)};
+    const struct CMUnitTest tests[] = {
+        UNSTARTED_DAEMON_TEST(test_format_1_opens_whole), UNSTARTED_DAEMON_TEST(test_format_2_opens_whole),
+        UNSTARTED_DAEMON_TEST(test_text_that_an_earlier_release_stored_is_embedded)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
