@@ -68,6 +68,12 @@ static bool read_parts(Request *request, const DatasetRecord *dataset, bool impu
     return true;
 }
 
+static void add_warnings(Changes *changes, const GPtrArray *warnings)
+{
+    for (size_t w = 0; w < warnings->len; w++)
+        json_array_append_new(json_object_get(changes->read_as, "warnings"), json_string(warnings->pdata[w]));
+}
+
 static bool read_changes(Request *request, int64_t version, bool imputes, Changes *changes, GError **error)
 {
     Service *service = request_service(request);
@@ -80,8 +86,7 @@ static bool read_changes(Request *request, int64_t version, bool imputes, Change
                                                       changes->documents->snapshot, error)) ||
         !service_review_overlay(service, request_name(request), version, &changes->overlay, warnings, error))
         return false;
-    for (size_t w = 0; w < warnings->len; w++)
-        json_array_append_new(json_object_get(changes->read_as, "warnings"), json_string(warnings->pdata[w]));
+    add_warnings(changes, warnings);
     return true;
 }
 
@@ -99,6 +104,7 @@ static bool answer(Request *request, bool imputes, GError **error)
     if (!service_forecast(request_service(request), request_name(request), version, &params.query, &served,
                           error))
         return false;
+    add_warnings(&changes, served.what_if_warnings);
     ForecastSource source = {request_name(request), served.version, served.kind, changes.read_as,
                              .warning = served.warning};
     return forecast_reply(request, served.forecast, &params, &source, error);

@@ -6,6 +6,7 @@
 #include "core/compose/explanation.h"
 #include "core/compose/outcome/predictions.h"
 #include "core/compose/version_embedder.h"
+#include "core/compose/what_if_documents.h"
 #include "core/series/overlay.h"
 #include "service/catalogs.h"
 #include "service/models.h"
@@ -182,7 +183,7 @@ static char *vet_documents(const Version *version, Snapshot *snapshot)
                            snapshot->documents_waiting);
 }
 
-/* Gives the query its attributes. */
+/* Gives the query its attributes. The overlay's documents are left to forecast_compute_what_if. */
 static bool read_for(Reading *reading, Store *store, const Loaded *loaded, ForecastQuery *query,
                      GError **error)
 {
@@ -204,7 +205,9 @@ static bool read_for(Reading *reading, Store *store, const Loaded *loaded, Forec
     Selection selection = *forecast_selection(reading->request);
     selection.document_texts = reading->wants_texts;
     reading->snapshot = store_snapshot(store, loaded->dataset, &selection, error);
-    if (!reading->snapshot || !overlay_snapshot(overlay, &selection, reading->snapshot, error))
+    Overlay of_points = *overlay;
+    of_points.documents = NULL;
+    if (!reading->snapshot || !overlay_snapshot(&of_points, &selection, reading->snapshot, error))
         return false;
     reading->warning = vet_documents(version, reading->snapshot);
     return true;
@@ -221,7 +224,8 @@ bool service_forecast(Service *service, const char *model, int64_t version, cons
     if (!loaded || !take_stamp(service->store, loaded, timed.now, &served->stamp, error) ||
         !read_for(&reading, service->store, loaded, &timed, error))
         return false;
-    served->forecast = forecast_compute(reading.request, reading.snapshot, error);
+    served->what_if_warnings = g_ptr_array_new_with_free_func(g_free);
+    served->forecast = timed.overlay && timed.overlay->documents ? forecast_compute_what_if(reading.request, reading.snapshot, served->what_if_warnings, error) : forecast_compute(reading.request, reading.snapshot, error);
     if (!served->forecast)
         return false;
     served->version = loaded->number;
@@ -235,6 +239,7 @@ void served_forecast_clear(ServedForecast *served)
     g_clear_pointer(&served->forecast, forecast_free);
     g_clear_pointer(&served->kind, g_free);
     g_clear_pointer(&served->warning, g_free);
+    g_clear_pointer(&served->what_if_warnings, g_ptr_array_unref);
 }
 
 json_t *service_explain(Service *service, const char *model, int64_t version, const ForecastQuery *query,

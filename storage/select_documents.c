@@ -5,7 +5,7 @@
 
 #define IDS_FROM(index, condition) \
     "SELECT id, item FROM documents INDEXED BY " index " WHERE dataset = ? AND latest >= ? AND time <= ?" \
-    " AND " condition " ORDER BY time, digest"
+    " AND (time <= ?4 OR about <= ?4) AND " condition " ORDER BY time, digest"
 #define BY_ID " FROM documents WHERE id = ?1"
 #define TEXT_IF_WANTED ", iif(?2, text, NULL)"
 
@@ -22,7 +22,7 @@ static GArray *selected_ids(View *view, const Selection *selection)
         QUERY(view->sql,
               view->facts.embedded ? IDS_FROM("documents_embedded", "embedding IS NOT NULL")
                                    : IDS_FROM("documents_plain", "embedding IS NULL"),
-              SQL_INT(view->id), SQL_INT(selection->documents_from), SQL_INT(selection->documents_to));
+              SQL_INT(view->id), SQL_INT(selection->documents_from), SQL_INT(selection->documents_to), SQL_INT(selection_documents_end(selection)));
     while (query_next(&query)) {
         int64_t id = query_int(&query, 0);
         const char *item = query_text(&query, 1);

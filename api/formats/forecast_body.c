@@ -67,6 +67,16 @@ static void write_group(Output *output, const ForecastEntry *entry)
         output_exact(output, entry->number);
 }
 
+static void write_documents_effect(Output *output, const ForecastEntry *entry)
+{
+    g_autofree double *effect = g_new(double, entry->steps);
+    for (size_t step = 0; step < entry->steps; step++)
+        effect[step] = entry->mean[step] - entry->mean_without[step];
+    write_numbers(output, ",\"documents\":{\"effect\":", effect, entry->steps, output_rounded);
+    write_numbers(output, ",\"mean_without\":", entry->mean_without, entry->steps, output_rounded);
+    output_char(output, '}');
+}
+
 static void write_entry(Output *output, const ForecastEntry *entry, const ForecastQuery *query,
                         const Timeline *timeline)
 {
@@ -79,6 +89,8 @@ static void write_entry(Output *output, const ForecastEntry *entry, const Foreca
     output_char(output, ',');
     write_times(output, timeline, entry->times, entry->steps);
     write_distribution(output, entry, query);
+    if (entry->mean_without)
+        write_documents_effect(output, entry);
     if (entry->probability)
         write_event(output, entry, timeline);
     if (query->history) {

@@ -1,6 +1,7 @@
 #include "core/compose/explanation.h"
 
 #include "core/base/memory.h"
+#include "core/compose/explanation_documents.h"
 #include "core/compose/explanation_graph.h"
 #include "core/compose/explanation_peers.h"
 #include "core/compose/forecast_checks.h"
@@ -19,7 +20,7 @@ typedef struct {
     Marginal *marginals; /* [steps] */
     double *mean;        /* [steps] */
     json_t *whole, *entries;
-    GArray *links;
+    GArray *links, *attention;
 } Telling;
 
 static void telling_clear(Telling *telling)
@@ -34,12 +35,13 @@ static void telling_clear(Telling *telling)
     json_decref(telling->whole);
     json_decref(telling->entries);
     g_array_unref(telling->links);
+    g_array_unref(telling->attention);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Telling, telling_clear)
 
 size_t explanation_page(const Version *version)
 {
-    return CLAMP(PAGE_STEPS / version->horizon, 1, MOST_PAGE);
+    return CLAMP(PAGE_STEPS / version->horizon, 1, version->reads_documents ? EXPLAINED_WITH_DOCUMENTS : MOST_PAGE);
 }
 
 static bool telling_start(Telling *telling, const ForecastRequest *request, const Snapshot *snapshot,
@@ -140,7 +142,7 @@ json_t *explanation_compute(const ForecastRequest *request, const Snapshot *snap
                             GError **error)
 {
     g_auto(Telling) telling = {
-        .whole = json_object(), .entries = json_array(), .links = g_array_new(false, false, sizeof(Link))};
+        .whole = json_object(), .entries = json_array(), .links = g_array_new(false, false, sizeof(Link)), .attention = g_array_new(false, false, sizeof(DocumentAttention))};
     if (!telling_start(&telling, request, snapshot, error))
         return NULL;
     const Version *version = request->version;
@@ -148,7 +150,7 @@ json_t *explanation_compute(const ForecastRequest *request, const Snapshot *snap
     for (size_t o = 0; o < scope->count; o++)
         open_account(&telling, o);
     Explanation explanation = {scope->panel,     scope->origins, telling.accounts, scope->count,
-                               version->horizon, request->steps, telling.whole,    .links = telling.links};
+                               version->horizon, request->steps, telling.whole,    telling.links, telling.attention};
     if (!model_explain(&version->main.model, &explanation, error))
         return NULL;
     for (size_t o = 0; o < scope->count; o++) {
@@ -156,7 +158,7 @@ json_t *explanation_compute(const ForecastRequest *request, const Snapshot *snap
             explain_stand_in(&telling.outlook, &explanation, o);
         close_account(&telling, &explanation, o);
     }
-    if (!add_newcomers(&telling, error))
+    if (!explanation_add_documents(&explanation, version, &request->timeline, error) || !add_newcomers(&telling, error))
         return NULL;
     explanation_add_graph(&explanation, version);
     json_object_set(telling.whole, "explanations", telling.entries);

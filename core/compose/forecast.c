@@ -287,7 +287,7 @@ void forecast_free(Forecast *forecast)
         void *owned[] = {entry->item,           entry->field,          entry->times,
                          entry->mean,           entry->quantiles,      entry->samples,
                          entry->probability,    entry->probability_by, entry->history_times,
-                         entry->history_values, entry->category};
+                         entry->history_values, entry->category, entry->mean_without};
         for (size_t k = 0; k < G_N_ELEMENTS(owned); k++)
             g_free(owned[k]);
     }

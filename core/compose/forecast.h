@@ -55,6 +55,7 @@ typedef struct {
     size_t steps;      /* 1 for a total over time, which carries its last step's time */
     int64_t *times;    /* [steps] */
     double *mean;      /* [steps] */
+    double *mean_without; /* [steps] without a what-if's documents; NULL if it has none */
     double *quantiles; /* [level_count][steps] */
     double *samples;   /* [samples][steps]; NULL if none were asked for */
     /* [steps], or NULL if no event was asked for: that it holds at a step, and that it has held by then. */

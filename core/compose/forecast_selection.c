@@ -17,6 +17,7 @@ typedef struct {
     GHashTable *reaches; /* of Reach: by item for a model that reads whole items, otherwise by entry */
     Reach *room;         /* the next unused one */
     Reach widest;
+    int64_t earliest; /* the time of the earliest point that any series continues from */
 } Needs;
 
 /* Where a range must end to hold `steps` steps after the time `anchor`, or start if they are negative. */
@@ -57,6 +58,7 @@ static void need(Needs *needs, const CatalogEntry *entry, size_t span, int64_t n
     }
     *known = wider(*known, reach);
     needs->widest = wider(needs->widest, reach);
+    needs->earliest = MIN(needs->earliest, newest);
 }
 
 /* The same whichever series are wanted. A series that trails by up to a horizon finds the others beside it.
@@ -115,6 +117,21 @@ static SeriesRange range_of(const Needs *needs, const CatalogEntry *entry, size_
     return range;
 }
 
+/* A live forecast admits documents up to now, but if its newest point is old, most of those are about times that
+ * it does not reach. */
+static void select_documents(const Needs *needs, Selection *selection)
+{
+    const ForecastRequest *request = needs->request;
+    const Grid *grid = &needs->layout->grid;
+    int64_t lookback = (int64_t)version_lookback(request->version);
+    int64_t issued = layout_issue_time(needs->layout, grid, layout_last_step(grid, request->until));
+    selection->documents = selection->has_documents_end = true;
+    selection->documents_from = reach_out(grid, needs->earliest, -lookback);
+    selection->documents_to = forecast_issue_time(request);
+    selection->documents_end =
+        reach_out(grid, MAX(request->until, issued), (int64_t)request->version->horizon + lookback);
+}
+
 bool forecast_select_ranges(ForecastRequest *request, const Catalog *catalog, GHashTable *channels,
                             GError **error)
 {
@@ -129,7 +146,7 @@ bool forecast_select_ranges(ForecastRequest *request, const Catalog *catalog, GH
     bool whole_items = reads & (USES_PAST_COVARIATES | USES_KNOWN_COVARIATES);
     g_autoptr(GHashTable) reaches =
         whole_items ? g_hash_table_new(g_str_hash, g_str_equal) : g_hash_table_new(NULL, NULL);
-    Needs needs = {request, &version->layout, reads, whole_items, reaches, room, {TIME_LATEST, 0}};
+    Needs needs = {request, &version->layout, reads, whole_items, reaches, room, {TIME_LATEST, 0}, request->until};
     size_t span = MAX(version_lookback(version), request->query->history);
     for (size_t w = 0; w < request->wanted_count; w++)
         need(&needs, request->wanted[w].entry, span, TIME_LATEST);
@@ -147,11 +164,10 @@ bool forecast_select_ranges(ForecastRequest *request, const Catalog *catalog, GH
         if (reach && channel != SIZE_MAX && request->wanted_count + request->peer_count > 0)
             selection->ranges[selection->count++] = range_of(&needs, entry, channel, *reach);
     }
-    selection->documents = version->reads_documents;
     selection->attributes = model_reads(&version->main.model) & USES_ATTRIBUTES;
     selection->attribute_items =
         (reads & USES_ALL_SERIES) || request->peer_count ? NULL : request->query->items;
-    selection->documents_from = needs.widest.from;
-    selection->documents_to = forecast_issue_time(request);
+    if (version->reads_documents && selection->count > 0)
+        select_documents(&needs, selection);
     return true;
 }

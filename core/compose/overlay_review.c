@@ -1,6 +1,6 @@
 #include "core/compose/overlay_review.h"
 
-#include "core/compose/version_parts.h"
+#include "core/compose/explanation_documents.h"
 
 #define NAMES_TO_LIST 8
 
@@ -161,9 +161,9 @@ static void review_documents(const Review *review, const Snapshot *documents)
     size_t bare = 0;
     for (size_t d = 0; d < documents->document_count; d++)
         bare += !documents->documents[d].embedding;
+    g_autofree char *reason = version_documents_reason(review->version);
     if (documents->document_count && !review->version->reads_documents)
-        WARN(review, "the documents change nothing: this version (%s) reads none",
-             version_kind(review->version));
+        WARN(review, "the documents change nothing, as this version does not use any: %s", reason);
     else if (bare)
         WARN(review, "documents without an embedding change nothing, and %zu of these have none", bare);
 }

@@ -165,8 +165,7 @@ static bool lay_points(const Overlay *overlay, const Selection *selection, Snaps
 
 static bool is_selected(const Document *document, const Selection *selection)
 {
-    return document->embedding && document->time <= selection->documents_to &&
-           MAX(document->time, document->about) >= selection->documents_from;
+    return document->embedding && selection_takes_document(selection, document);
 }
 
 /* Posting a document again changes nothing. */

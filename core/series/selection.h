@@ -53,11 +53,26 @@ typedef struct {
      * have `time` at or before `documents_to`, and `time` or `about` at or after `documents_from`. */
     bool documents;
     int64_t documents_from, documents_to;
+    bool has_documents_end; /* then `time` or `about` must also be at or before `documents_end` */
+    int64_t documents_end;
     bool document_texts; /* with their text after all, for an explanation */
     /* The attributes of these items (NULL-terminated and borrowed), or of all if that is NULL. */
     bool attributes;
     const char *const *attribute_items;
 } Selection;
+
+static inline int64_t selection_documents_end(const Selection *selection)
+{
+    return selection->has_documents_end ? selection->documents_end : TIME_LATEST;
+}
+
+/* By its times alone. */
+static inline bool selection_takes_document(const Selection *selection, const Document *document)
+{
+    return document->time <= selection->documents_to &&
+           MAX(document->time, document->about) >= selection->documents_from &&
+           MIN(document->time, document->about) <= selection_documents_end(selection);
+}
 
 void selection_free(Selection *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Selection, selection_free)
