@@ -1,6 +1,7 @@
 /* What documents do to forecasts, explanations and backtests, for every kind that reads them. */
 #include "core/base/random.h"
 #include "core/compose/kinds.h"
+#include "tests/support/explanations.h"
 #include "tests/support/http.h"
 
 #define DOCUMENTS "/v1/datasets/d/documents"
@@ -10,7 +11,7 @@
 #define TRAINED_UNTIL 300
 #define AS_OF "?as_of=310"
 
-/* A step is raised or lowered by the document about it, which comes a step before. */
+/* A step is raised or lowered by the document about it, which comes one to three steps before. */
 static void post_world(const Daemon *daemon)
 {
     Random random = {5};
@@ -20,7 +21,7 @@ static void post_world(const Daemon *daemon)
         g_string_append_printf(points, "%d,%.3f\n", t, 50 + 10 * sign + random_normal(&random));
         g_string_append_printf(documents,
                                "{\"id\":\"n%d\",\"time\":%d,\"about\":%d,\"text\":\"%s\",\"embedding\":[%d,1]}\n", t,
-                               t - 1, t, sign > 0 ? "fair" : "strike", sign);
+                               t - 1 - t % 3, t, sign > 0 ? "fair" : "strike", sign);
     }
     http_expect(daemon, 200, "POST", "/v1/datasets/d/points?time_unit=step", points->str);
     http_expect(daemon, 200, "POST", DOCUMENTS, documents->str);
@@ -36,9 +37,7 @@ static void train_model(const Daemon *daemon, const char *kind, const char *more
 
 static double first_of(const json_t *object, const char *key)
 {
-    const json_t *number = json_array_get(json_object_get(object, key), 0);
-    assert_true(json_is_number(number));
-    return json_number_value(number);
+ return number_at(object, key, 0);
 }
 
 static json_t *first_entry(const Daemon *daemon, const char *method, const char *path, const char *body)
@@ -57,7 +56,7 @@ static double mean_at(const Daemon *daemon, const char *path)
 static json_t *backtest_arms(const Daemon *daemon)
 {
     json_auto_t *job = http_json(daemon, 200, "POST", "/v1/models/m/backtest?wait=true&folds=1", NULL);
-    json_t *arms = json_object_get(json_object_get(job, "result"), "documents");
+    json_t *arms = json_object_get(json_object_get(job, "report"), "documents");
     assert_non_null(json_object_get(arms, "shuffled"));
     return json_incref(arms);
 }
@@ -93,7 +92,7 @@ static void check_new_documents_act_at_once(const Daemon *daemon)
     assert_near(mean_at(daemon, FORECAST), first_of(what_if, "mean"), 1e-3);
     assert_near(mean_at(daemon, FORECAST), 40, 4);
     http_expect(daemon, 200, "POST", DOCUMENTS, scheduled);
-    assert_between(mean_at(daemon, FORECAST), before + 1, 70);
+    assert_near(mean_at(daemon, FORECAST), 60, 4);
 }
 
 static void check_explanation_equals_deleting(const Daemon *daemon)
@@ -124,10 +123,48 @@ static void test_every_kind_that_reads_documents(void **state)
     }
 }
 
+static void assert_what_if_warns(const Daemon *daemon, const char *keys, const char *words)
+{
+    g_autofree char *body = g_strdup_printf("{\"documents\":{%s,\"embedding\":[1,1]}}", keys);
+    g_autofree char *reply = http_text(daemon, 200, "POST", FORECAST AS_OF, body);
+    assert_contains(reply, words);
+    assert_contains(reply, "\"effect\":[0]");
+}
+
+static void test_a_what_if_says_what_is_out_of_reach(void **state)
+{
+    post_world(*state);
+    train_model(*state, "linear", "");
+    assert_what_if_warns(*state, "\"time\":311", "published after this forecast");
+    assert_what_if_warns(*state, "\"time\":3", "older than the steps");
+    assert_what_if_warns(*state, "\"time\":310,\"about\":311,\"item\":\"z\"", "an item that this forecast");
+    assert_what_if_warns(*state, "\"time\":310,\"about\":400", "the documents change nothing");
+    train_model(*state, "linear", ",\"documents\":false");
+    assert_what_if_warns(*state, "\"time\":310,\"about\":311", "the spec has documents: false");
+}
+
+static void test_a_live_forecast_reads_only_the_documents_in_its_reach(void **state)
+{
+    post_world(*state);
+    train_model(*state, "linear", "");
+    json_auto_t *before = first_entry(*state, "GET", EXPLAIN, NULL);
+    http_expect(*state, 200, "POST", DOCUMENTS,
+                "[{\"time\":9000,\"embedding\":[1,1]},{\"time\":9000,\"about\":321,\"embedding\":[1,1]}]");
+    json_auto_t *after = first_entry(*state, "GET", EXPLAIN, NULL);
+    double seen = number_of(json_object_get(before, "documents"), "seen");
+    assert_between(seen, 1, STEPS / 4.0);
+    assert_near(number_of(json_object_get(after, "documents"), "seen"), seen + 1, 0);
+    assert_near(first_of(after, "mean"), 60, 4);
+    g_autofree char *reply = http_text(*state, 200, "POST", FORECAST, "{\"documents\":{\"time\":9001,\"embedding\":[1,1]}}");
+    assert_contains(reply, "long after the steps that are forecast");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         DAEMON_TEST(test_every_kind_that_reads_documents),
+ DAEMON_TEST(test_a_what_if_says_what_is_out_of_reach),
+ DAEMON_TEST(test_a_live_forecast_reads_only_the_documents_in_its_reach),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
