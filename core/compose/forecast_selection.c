@@ -123,7 +123,7 @@ static void select_documents(const Needs *needs, Selection *selection)
 {
     const ForecastRequest *request = needs->request;
     const Grid *grid = &needs->layout->grid;
-    int64_t lookback = (int64_t)version_lookback(request->version);
+    int64_t lookback = (int64_t)model_lookback(&request->version->main.model);
     int64_t issued = layout_issue_time(needs->layout, grid, layout_last_step(grid, request->until));
     selection->documents = selection->has_documents_end = true;
     selection->documents_from = reach_out(grid, needs->earliest, -lookback);

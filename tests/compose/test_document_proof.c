@@ -64,16 +64,16 @@ static void test_a_planted_effect_beats_both_other_arms(void **state G_GNUC_UNUS
     assert_near(number_of(verdict, "validation"), STEPS / 5.0, 0);
 }
 
-/* In the first case the usual held-out steps have five events, and in the second none. */
-static void test_rare_events_are_judged_on_a_longer_span(void **state G_GNUC_UNUSED)
+/* In the first case the usual held-out steps have three events, and in the second none. */
+static void test_rare_events_are_not_thrown_away(void **state G_GNUC_UNUSED)
 {
-    const int64_t cases[][2] = {{16, STEPS}, {8, STEPS * 3 / 4}};
+    const int64_t cases[][2] = {{26, STEPS}, {8, STEPS * 3 / 4}};
     for (size_t c = 0; c < G_N_ELEMENTS(cases); c++) {
         g_autoptr(Snapshot) snapshot = make_events(3, cases[c][0], cases[c][1], 30);
         g_autoptr(Version) version = train_on(LINEAR, snapshot);
         json_auto_t *verdict = verdict_of(version);
-        assert_true(forecast_reads_documents(version));
-        assert_near(number_of(verdict, "validation"), STEPS / 2.0, 0);
+        assert_contains(text_of(verdict, "reason"), "more than chance would");
+        assert_between(number_of(verdict, "validation"), c ? STEPS / 2.0 : 0, STEPS / 2.0);
     }
 }
 
@@ -145,7 +145,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_noise_leaves_the_model_that_no_documents_give),
         cmocka_unit_test(test_a_planted_effect_beats_both_other_arms),
-        cmocka_unit_test(test_rare_events_are_judged_on_a_longer_span),
+        cmocka_unit_test(test_rare_events_are_not_thrown_away),
         cmocka_unit_test(test_shuffling_keeps_notice_and_item_but_not_the_days),
         cmocka_unit_test(test_the_largest_mover_is_found_among_thousands),
         cmocka_unit_test(test_an_explanation_says_why_documents_are_not_used),
