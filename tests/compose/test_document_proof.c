@@ -64,16 +64,19 @@ static void test_a_planted_effect_beats_both_other_arms(void **state G_GNUC_UNUS
     assert_near(number_of(verdict, "validation"), STEPS / 5.0, 0);
 }
 
-/* In the first case the usual held-out steps have three events, and in the second none. */
-static void test_rare_events_are_not_thrown_away(void **state G_GNUC_UNUSED)
+/* The usual held-out steps have three events, then none, then too few of a faint effect to tell. */
+static void test_rare_or_faint_events_are_not_thrown_away(void **state G_GNUC_UNUSED)
 {
-    const int64_t cases[][2] = {{26, STEPS}, {8, STEPS * 3 / 4}};
+    const struct {
+        int64_t apart, until;
+        double effect, validation;
+    } cases[] = {{26, STEPS, 30, 0}, {8, STEPS * 3 / 4, 30, 0}, {2, STEPS, 1.3, STEPS / 2.0}};
     for (size_t c = 0; c < G_N_ELEMENTS(cases); c++) {
-        g_autoptr(Snapshot) snapshot = make_events(3, cases[c][0], cases[c][1], 30);
+        g_autoptr(Snapshot) snapshot = make_events(3, cases[c].apart, cases[c].until, cases[c].effect);
         g_autoptr(Version) version = train_on(LINEAR, snapshot);
         json_auto_t *verdict = verdict_of(version);
         assert_contains(text_of(verdict, "reason"), "more than chance would");
-        assert_between(number_of(verdict, "validation"), c ? STEPS / 2.0 : 0, STEPS / 2.0);
+        assert_between(number_of(verdict, "validation"), cases[c].validation, STEPS / 2.0);
     }
 }
 
@@ -145,7 +148,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_noise_leaves_the_model_that_no_documents_give),
         cmocka_unit_test(test_a_planted_effect_beats_both_other_arms),
-        cmocka_unit_test(test_rare_events_are_not_thrown_away),
+        cmocka_unit_test(test_rare_or_faint_events_are_not_thrown_away),
         cmocka_unit_test(test_shuffling_keeps_notice_and_item_but_not_the_days),
         cmocka_unit_test(test_the_largest_mover_is_found_among_thousands),
         cmocka_unit_test(test_an_explanation_says_why_documents_are_not_used),

@@ -105,7 +105,7 @@ static void check_explanation_equals_deleting(const Daemon *daemon)
     assert_near(first_of(largest, "effect") + first_of(largest, "mean_without"), mean_at(daemon, FORECAST AS_OF), 1e-3);
     http_expect(daemon, 200, "DELETE", DOCUMENTS "?id=n311", NULL);
     assert_near(mean_at(daemon, FORECAST AS_OF), first_of(largest, "mean_without"), 1e-3);
-    http_expect(daemon, 200, "DELETE", DOCUMENTS "?from=0", NULL);
+    http_expect(daemon, 200, "DELETE", DOCUMENTS "?from=-9", NULL);
     assert_near(mean_at(daemon, FORECAST AS_OF), first_of(documents, "mean_without"), 1e-3);
 }
 
