@@ -29,28 +29,30 @@ libforecastd_a_SOURCES = \
 	core/base/statistics.h core/base/work.h \
 	core/compose/auto.c core/compose/auto.h core/compose/auto_explanation.c core/compose/auto_explanation.h \
 	core/compose/candidates.c core/compose/candidates.h core/compose/contest.c core/compose/contest.h \
-	core/compose/document_arms.c core/compose/document_arms.h core/compose/document_proof.c \
-	core/compose/document_proof.h core/compose/draft.c core/compose/draft.h core/compose/evaluation.c \
-	core/compose/evaluation.h core/compose/explanation.c core/compose/explanation.h \
-	core/compose/explanation_graph.c core/compose/explanation_graph.h core/compose/explanation_peers.c \
-	core/compose/explanation_peers.h core/compose/forecast.c core/compose/forecast.h \
-	core/compose/forecast_checks.c core/compose/forecast_checks.h core/compose/forecast_choice.c \
-	core/compose/forecast_choice.h core/compose/forecast_history.c core/compose/forecast_history.h \
-	core/compose/forecast_mixture.c core/compose/forecast_mixture.h core/compose/forecast_newcomers.c \
-	core/compose/forecast_newcomers.h core/compose/forecast_plans.c core/compose/forecast_plans.h \
-	core/compose/forecast_request.c core/compose/forecast_request.h core/compose/forecast_scope.c \
-	core/compose/forecast_scope.h core/compose/forecast_selection.c core/compose/in_memory.c \
-	core/compose/in_memory.h core/compose/json_values.c core/compose/json_values.h core/compose/kinds.c \
-	core/compose/kinds.h core/compose/last_year.c core/compose/last_year.h core/compose/outlook.c \
-	core/compose/outlook.h core/compose/outlook_marginals.c core/compose/overlay_review.c \
-	core/compose/overlay_review.h core/compose/params.c core/compose/params.h core/compose/path_summary.c \
-	core/compose/path_summary.h core/compose/plan.c core/compose/plan.h core/compose/promotion.c \
-	core/compose/promotion.h core/compose/report.c core/compose/report.h core/compose/resolve.c \
-	core/compose/resolve.h core/compose/resolve_channels.c core/compose/retrain.c core/compose/retrain.h \
-	core/compose/spec.c core/compose/spec.h core/compose/steadying.c core/compose/steadying.h \
-	core/compose/train.c core/compose/train.h core/compose/trial.c core/compose/version.c \
-	core/compose/version.h core/compose/version_embedder.c core/compose/version_embedder.h \
-	core/compose/version_parts.h \
+	core/compose/document_arms.c core/compose/document_arms.h core/compose/document_movers.c \
+	core/compose/document_movers.h core/compose/document_proof.c core/compose/document_proof.h \
+	core/compose/draft.c core/compose/draft.h core/compose/evaluation.c core/compose/evaluation.h \
+	core/compose/explanation.c core/compose/explanation.h core/compose/explanation_documents.c \
+	core/compose/explanation_documents.h core/compose/explanation_graph.c core/compose/explanation_graph.h \
+	core/compose/explanation_peers.c core/compose/explanation_peers.h core/compose/forecast.c \
+	core/compose/forecast.h core/compose/forecast_checks.c core/compose/forecast_checks.h \
+	core/compose/forecast_choice.c core/compose/forecast_choice.h core/compose/forecast_history.c \
+	core/compose/forecast_history.h core/compose/forecast_mixture.c core/compose/forecast_mixture.h \
+	core/compose/forecast_newcomers.c core/compose/forecast_newcomers.h core/compose/forecast_plans.c \
+	core/compose/forecast_plans.h core/compose/forecast_request.c core/compose/forecast_request.h \
+	core/compose/forecast_scope.c core/compose/forecast_scope.h core/compose/forecast_selection.c \
+	core/compose/in_memory.c core/compose/in_memory.h core/compose/json_values.c core/compose/json_values.h \
+	core/compose/kinds.c core/compose/kinds.h core/compose/last_year.c core/compose/last_year.h \
+	core/compose/outlook.c core/compose/outlook.h core/compose/outlook_marginals.c \
+	core/compose/overlay_review.c core/compose/overlay_review.h core/compose/params.c core/compose/params.h \
+	core/compose/path_summary.c core/compose/path_summary.h core/compose/plan.c core/compose/plan.h \
+	core/compose/promotion.c core/compose/promotion.h core/compose/report.c core/compose/report.h \
+	core/compose/resolve.c core/compose/resolve.h core/compose/resolve_channels.c core/compose/retrain.c \
+	core/compose/retrain.h core/compose/spec.c core/compose/spec.h core/compose/steadying.c \
+	core/compose/steadying.h core/compose/train.c core/compose/train.h core/compose/trial.c \
+	core/compose/version.c core/compose/version.h core/compose/version_embedder.c \
+	core/compose/version_embedder.h core/compose/version_parts.h core/compose/what_if_documents.c \
+	core/compose/what_if_documents.h \
 	core/compose/outcome/contributions.c core/compose/outcome/contributions.h core/compose/outcome/fit.c \
 	core/compose/outcome/fit.h core/compose/outcome/labels.c core/compose/outcome/labels.h \
 	core/compose/outcome/leaks.c core/compose/outcome/lineup.c core/compose/outcome/lineup.h \
@@ -209,8 +211,9 @@ libforecastd_a_SOURCES = \
 	core/series/readings.h core/series/seasons.c core/series/seasons.h core/series/selection.c \
 	core/series/selection.h core/series/snapshot.c core/series/snapshot.h core/series/spacing.c \
 	core/series/spacing.h core/series/spikes.c core/series/spikes.h core/series/stamp.c core/series/stamp.h \
-	core/series/timeline.c core/series/timeline.h core/series/track.c core/series/track.h \
-	core/series/where.c core/series/where.h core/series/zone.c core/series/zone.h \
+	core/series/thinned_panel.c core/series/thinned_panel.h core/series/timeline.c core/series/timeline.h \
+	core/series/track.c core/series/track.h core/series/where.c core/series/where.h core/series/zone.c \
+	core/series/zone.h \
 	core/tensor/adam.c core/tensor/adam.h core/tensor/blas.c core/tensor/blas.h \
 	core/tensor/encoder_decoder.c core/tensor/encoder_decoder.h core/tensor/fast_math.h core/tensor/floats.h \
 	core/tensor/gemm.c core/tensor/gemm.h core/tensor/kernels.c core/tensor/kernels.h core/tensor/layers.c \
@@ -270,18 +273,18 @@ THREADED_TESTS = \
 
 OTHER_TESTS = \
 	tests/base/test_statistics \
-	tests/compose/test_auto tests/compose/test_explanation_graph tests/compose/test_forecast_entries \
-	tests/compose/test_joint tests/compose/test_new_items tests/compose/test_outcomes \
-	tests/compose/test_spec tests/compose/test_tables tests/compose/test_train \
+	tests/compose/test_auto tests/compose/test_document_proof tests/compose/test_explanation_graph \
+	tests/compose/test_forecast_entries tests/compose/test_joint tests/compose/test_new_items \
+	tests/compose/test_outcomes tests/compose/test_spec tests/compose/test_tables tests/compose/test_train \
 	tests/evaluate/test_blend tests/evaluate/test_drift tests/evaluate/test_marginal \
-	tests/evaluate/test_outcome_scores tests/evaluate/test_uncertainty \
+	tests/evaluate/test_outcome_scores tests/evaluate/test_paired_gain tests/evaluate/test_uncertainty \
 	tests/features/test_hashed_text tests/features/test_network_inputs tests/features/test_summaries \
 	tests/features/test_wavelet \
 	tests/formats/test_categories tests/formats/test_decimal tests/formats/test_documents \
 	tests/formats/test_tables tests/formats/test_times tests/formats/test_writers \
 	tests/http/test_attributes tests/http/test_categorical tests/http/test_daemon_settings \
-	tests/http/test_explain tests/http/test_impute tests/http/test_openapi tests/http/test_predictions \
-	tests/http/test_server_access tests/http/test_stored tests/http/test_what_if \
+	tests/http/test_documents_at_work tests/http/test_explain tests/http/test_impute tests/http/test_openapi \
+	tests/http/test_predictions tests/http/test_server_access tests/http/test_stored tests/http/test_what_if \
 	tests/models/test_additive tests/models/test_arima tests/models/test_attentional_learning \
 	tests/models/test_boosted tests/models/test_effects tests/models/test_ets tests/models/test_grove \
 	tests/models/test_intermittent tests/models/test_linear tests/models/test_mstl \

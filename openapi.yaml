@@ -1777,6 +1777,26 @@ components:
               other: { type: boolean, description: Whether the rarer categories share a channel. }
               events: { type: boolean, description: Whether a step without a point means that nothing happens. }
         uses_documents: { type: boolean }
+        documents:
+          description: >-
+            Where there are documents that the kind can read: the scores with them, without, and with their dates
+            shuffled. A backtest job has these with `origins` and `folds_used`; a version has all but `folds_used`.
+          type: object
+          properties:
+            used: { type: boolean }
+            reason: { type: string, description: "Why or why not, for people." }
+            count: { type: integer, description: How many documents the training saw. }
+            with: { $ref: "#/components/schemas/Scores" }
+            without: { $ref: "#/components/schemas/Scores" }
+            shuffled: { $ref: "#/components/schemas/Scores" }
+            origins: { type: integer }
+            validation: { type: integer, description: The held-out steps that decided. }
+            gain: { type: [number, "null"], description: The share of the scaled quantile loss that documents save. }
+            z: { type: [number, "null"], description: "That gain as a normal score, from a paired test." }
+            gain_over_shuffled: { type: [number, "null"] }
+            z_over_shuffled: { type: [number, "null"] }
+            shuffled_is_fitted: { type: boolean, description: Otherwise the model with documents was shown the shuffled ones. }
+            folds_used: { type: integer, description: In how many folds the training chose documents. }
         embedder: { type: string, description: What embedded the texts that training was given. }
         documents_waiting: { type: integer, description: "Documents that it went without, as they had no embedding yet." }
         refitted: { type: boolean }
@@ -2031,7 +2051,22 @@ components:
           type: string
           enum: [shapley, paths]
         links_left_out: { type: integer, description: How many weaker links `graph` has no room for. }
+        documents:
+          description: Whether this version uses documents, and why or why not.
+          type: object
+          required: [used, reason]
+          properties:
+            used: { type: boolean }
+            reason: { type: string }
         explanations: { type: array, items: { $ref: "#/components/schemas/SeriesExplanation" } }
+    DocumentEffect:
+      type: object
+      required: [effect, mean_without]
+      properties:
+        effect:
+          description: The mean less `mean_without`.
+          $ref: "#/components/schemas/Numbers"
+        mean_without: { $ref: "#/components/schemas/Numbers" }
     SeriesName:
       type: object
       required: [item, field]
@@ -2049,6 +2084,27 @@ components:
           description: As the forecast gives it. The parts add up to it.
           $ref: "#/components/schemas/Numbers"
         parts: { $ref: "#/components/schemas/Parts" }
+        documents:
+          description: Of a version that uses documents, what all of them do, and each of those that do most.
+          $ref: "#/components/schemas/DocumentEffect"
+          required: [seen, moved_by, complete]
+          properties:
+            seen: { type: integer, description: How many documents lie within the model's reach. }
+            complete: { type: boolean, description: Whether no other document moves this forecast. }
+            moved_by:
+              description: The largest effect first.
+              type: array
+              maxItems: 20
+              items:
+                $ref: "#/components/schemas/DocumentEffect"
+                required: [id, time, about, item, text, attention]
+                properties:
+                  id: { type: [string, "null"] }
+                  time: { $ref: "#/components/schemas/Time" }
+                  about: { $ref: "#/components/schemas/Time" }
+                  item: { type: [string, "null"] }
+                  text: { type: [string, "null"], description: Its first 200 characters. }
+                  attention: { type: [number, "null"], description: Its share of the attention of `air`. }
         form: { type: string, description: "What a kind that fits each series chose for this one." }
         informed_by:
           description: Every link of the graph that leads to this series, strongest first.
@@ -2131,6 +2187,9 @@ components:
           description: Path k of every series belongs to the same joint draw.
           type: array
           items: { $ref: "#/components/schemas/Numbers" }
+        documents:
+          description: What the documents in the body of a what-if do.
+          $ref: "#/components/schemas/DocumentEffect"
         probability:
           description: That `above` or `below` holds at each step.
           $ref: "#/components/schemas/Numbers"

@@ -2,8 +2,8 @@
 
 #include "core/series/document_dates.h"
 
-/* Normal scores of the gain. The held-out steps also chose the settings of the model with documents, which has
- * more of them to choose, so the bar over no documents is high. The shuffled arm had the same choices. */
+/* Normal scores of the gain. The held-out steps also chose the settings of the model with documents, which
+ * has more of them to choose, so the bar over no documents is high. The shuffled arm had the same choices. */
 #define BEYOND_DOUBT 3.0 /* needs no longer look */
 #define OVER_WITHOUT 2.33
 #define OVER_SHUFFLED 1.65
@@ -11,8 +11,8 @@
 /* With fewer of these among the held-out steps, a poor score says little. */
 #define TELLING_DOCUMENTS 10
 #define TELLING_GROUPS 3
-/* What all arms may cost, as a multiple of the seconds of one. A kind's cost covers a refit, which only one arm
- * gets, and its seconds leave a margin in the budget. */
+/* What all arms may cost, as a multiple of the seconds of one. A kind's cost covers a refit, which only one
+ * arm gets, and its seconds leave a margin in the budget. */
 #define SECONDS_OF_ALL 1.5
 
 typedef struct {
@@ -35,8 +35,8 @@ static Allowance allow(const ModelKind *kind, const FitShape *shape)
     double panel = 8 * (double)shape->steps * (double)shape->channels / (double)MAX(shape->targets, 1);
     double bytes = fmax(without.bytes, each.bytes) + (2 * ARM_COUNT - 1) * panel +
                    3 * (double)(shape->documents * sizeof(Document));
-    return (Allowance){with.seconds, fits_shuffled, 2 * seconds <= SECONDS_OF_ALL * shape->seconds,
-                       {bytes, seconds}};
+    return (Allowance){
+        with.seconds, fits_shuffled, 2 * seconds <= SECONDS_OF_ALL * shape->seconds, {bytes, seconds}};
 }
 
 FitCost document_proof_cost(const ModelKind *kind, const FitShape *shape)
@@ -109,19 +109,26 @@ static char *give_reason(const DocumentArms *arms, bool used)
 {
     double gain = 100 * arms->over_without.gain, over_shuffled = 100 * arms->over_shuffled.gain;
     if (used)
-        return g_strdup_printf("they lower the held-out loss by %.1f%%, and by %.1f%% against shuffled dates, "
-                               "which is more than chance would", gain, over_shuffled);
+        return g_strdup_printf(
+            "they lower the held-out loss by %.1f%%, and by %.1f%% against shuffled dates, "
+            "which is more than chance would",
+            gain, over_shuffled);
     if (!reads_documents(arms))
         return g_strdup("the fit that was offered them found no use for them");
-    if (gain <= 0)
-        return g_strdup_printf("they raise the held-out loss by %.1f%%", fabs(gain));
+    if (fabs(gain) < 0.05)
+        return g_strdup("they hardly change the held-out loss");
+    if (gain < 0)
+        return g_strdup_printf("they raise the held-out loss by %.1f%%", -gain);
     if (arms->over_without.groups < TELLING_GROUPS)
         return g_strdup_printf("they lower the held-out loss by %.1f%%, but the held-out steps are too few "
-                               "horizons to tell that from chance", gain);
+                               "horizons to tell that from chance",
+                               gain);
     if (arms->over_without.score < OVER_WITHOUT)
         return g_strdup_printf("they lower the held-out loss by %.1f%%, which may be chance", gain);
-    return g_strdup_printf("they lower the held-out loss by %.1f%%, but do not clearly beat the same documents "
-                           "with their dates shuffled", gain);
+    return g_strdup_printf(
+        "they lower the held-out loss by %.1f%%, but do not clearly beat the same documents "
+        "with their dates shuffled",
+        gain);
 }
 
 static json_t *describe(const DocumentArms *arms, bool used)
@@ -163,11 +170,13 @@ static bool weigh_documents(DocumentProof *proof, const Work *work, GError **err
     shape->seconds = allowance.seconds;
     Work usual = work_part(work, 0, 0.8), longer = work_part(work, 0.8, 1);
     g_autoptr(GError) failure = NULL;
-    if (work_signal(work) != WORK_GO_ON || !document_arms_compare(arms, allowance.fits_shuffled, &usual, &failure)) {
-        proof->report = json_pack("{sb so sI}", "used", false, "reason",
-                                  json_sprintf("they could not be tried: %s",
-                                               failure ? failure->message : "time ran out; raise budget_seconds"),
-                                  "count", (json_int_t)shape->documents);
+    if (work_signal(work) != WORK_GO_ON ||
+        !document_arms_compare(arms, allowance.fits_shuffled, &usual, &failure)) {
+        proof->report =
+            json_pack("{sb so sI}", "used", false, "reason",
+                      json_sprintf("they could not be tried: %s",
+                                   failure ? failure->message : "time ran out; raise budget_seconds"),
+                      "count", (json_int_t)shape->documents);
         draft_clear(&arms->drafts[ARM_SHUFFLED]);
         return !is_cancelled(work, error);
     }

@@ -124,6 +124,9 @@ static int compare_known(const void *left, const void *right)
 Panel *version_lay_out(const Version *version, const Snapshot *snapshot, int64_t until, GError **error)
 {
     Panel *panel = panel_new_until(snapshot, &version->layout, until, error);
+    /* A forecast must not depend on whether any document happened to be selected. */
+    if (panel && version->reads_documents && panel->embedding_width == 0)
+        panel->embedding_width = version->embedding_width;
     for (size_t t = 0; panel && t < panel->track_count; t++) {
         Track *track = &panel->tracks[t];
         KnownSeries key = {.item = (char *)panel->items[track->item].name, .channel = track->channel};

@@ -1,9 +1,17 @@
 #include "core/compose/what_if_documents.h"
 
 #include "core/compose/forecast_request.h"
+#include "core/compose/version_embedder.h"
 #include "core/series/overlay.h"
 
-typedef enum { REACH_WITHIN, REACH_UNPUBLISHED, REACH_TOO_OLD, REACH_TOO_FAR, REACH_OTHER_ITEM, REACH_COUNT } DocumentReach;
+typedef enum {
+    REACH_WITHIN,
+    REACH_UNPUBLISHED,
+    REACH_TOO_OLD,
+    REACH_TOO_FAR,
+    REACH_OTHER_ITEM,
+    REACH_COUNT
+} DocumentReach;
 
 static const char *const why_unreached[REACH_COUNT] = {
     [REACH_UNPUBLISHED] = "published after this forecast is made; give `time` as when it became known, and "
@@ -25,7 +33,8 @@ static DocumentReach reach_of(const Document *document, const Selection *selecti
     return is_shared || g_hash_table_contains(items, document->item) ? REACH_WITHIN : REACH_OTHER_ITEM;
 }
 
-static void warn_of_unreached(const Snapshot *posted, const Selection *selection, bool moved, GPtrArray *warnings)
+static void warn_of_unreached(const Snapshot *posted, const Selection *selection, bool moved,
+                              GPtrArray *warnings)
 {
     g_autoptr(GHashTable) items = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t r = 0; r < selection->count; r++)
@@ -40,11 +49,13 @@ static void warn_of_unreached(const Snapshot *posted, const Selection *selection
                                                       counts[reach], counts[reach] == 1 ? "is" : "are",
                                                       why_unreached[reach]));
     if (counts[REACH_WITHIN] && !moved)
-        g_ptr_array_add(warnings, g_strdup("the documents change nothing: they are stored already, or the model "
-                                           "has learned no effect at their distance from the forecast"));
+        g_ptr_array_add(warnings,
+                        g_strdup("the documents change nothing: they are stored already, or the model "
+                                 "has learned no effect at their distance from the forecast"));
 }
 
-/* Both have the same entries, as documents never decide which series are forecast. Returns whether any moved. */
+/* Both have the same entries, as documents never decide which series are forecast. Returns whether any moved.
+ */
 static bool note_means_without(Forecast *forecast, const Forecast *without)
 {
     bool moved = false;
@@ -63,15 +74,24 @@ Forecast *forecast_compute_what_if(const ForecastRequest *request, Snapshot *sna
     g_autoptr(Forecast) without = forecast_compute(request, snapshot, error);
     if (!without)
         return NULL;
-    if (!request->version->reads_documents) {
+    const Version *version = request->version;
+    Overlay posted = {.documents = request->query->overlay->documents};
+    bool is_misread =
+        posted.documents->embedding_width &&
+        !version_takes_embeddings(version, posted.documents->embedder, posted.documents->embedding_width);
+    if (version->reads_documents && is_misread)
+        g_ptr_array_add(
+            warnings,
+            g_strdup("the documents change nothing: this version was trained with another embedder"));
+    if (!version->reads_documents || is_misread) {
         note_means_without(without, without);
         return g_steal_pointer(&without);
     }
-    Overlay posted = {.documents = request->query->overlay->documents};
     Forecast *forecast = overlay_snapshot(&posted, request->selection, snapshot, error)
                              ? forecast_compute(request, snapshot, error)
                              : NULL;
     if (forecast)
-        warn_of_unreached(posted.documents, request->selection, note_means_without(forecast, without), warnings);
+        warn_of_unreached(posted.documents, request->selection, note_means_without(forecast, without),
+                          warnings);
     return forecast;
 }

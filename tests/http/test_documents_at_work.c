@@ -19,9 +19,9 @@ static void post_world(const Daemon *daemon)
     for (int t = 1; t <= STEPS; t++) {
         int sign = random_below(&random, 2) ? 1 : -1;
         g_string_append_printf(points, "%d,%.3f\n", t, 50 + 10 * sign + random_normal(&random));
-        g_string_append_printf(documents,
-                               "{\"id\":\"n%d\",\"time\":%d,\"about\":%d,\"text\":\"%s\",\"embedding\":[%d,1]}\n", t,
-                               t - 1 - t % 3, t, sign > 0 ? "fair" : "strike", sign);
+        g_string_append_printf(
+            documents, "{\"id\":\"n%d\",\"time\":%d,\"about\":%d,\"text\":\"%s\",\"embedding\":[%d,1]}\n", t,
+            t - 1 - t % 3, t, sign > 0 ? "fair" : "strike", sign);
     }
     http_expect(daemon, 200, "POST", "/v1/datasets/d/points?time_unit=step", points->str);
     http_expect(daemon, 200, "POST", DOCUMENTS, documents->str);
@@ -29,15 +29,16 @@ static void post_world(const Daemon *daemon)
 
 static void train_model(const Daemon *daemon, const char *kind, const char *more)
 {
-    g_autofree char *spec = g_strdup_printf("{\"dataset\":\"d\",\"kind\":\"%s\",\"horizon\":1,\"lookback\":4,"
-                                            "\"budget_seconds\":600,\"train_until\":%d%s}",
-                                            kind, TRAINED_UNTIL, more);
+    g_autofree char *spec =
+        g_strdup_printf("{\"dataset\":\"d\",\"kind\":\"%s\",\"horizon\":1,\"lookback\":16,"
+                        "\"budget_seconds\":600,\"train_until\":%d%s}",
+                        kind, TRAINED_UNTIL, more);
     http_expect(daemon, 200, "PUT", "/v1/models/m?wait=true", spec);
 }
 
 static double first_of(const json_t *object, const char *key)
 {
- return number_at(object, key, 0);
+    return number_at(object, key, 0);
 }
 
 static json_t *first_entry(const Daemon *daemon, const char *method, const char *path, const char *body)
@@ -69,7 +70,8 @@ static void check_later_documents_change_nothing(const Daemon *daemon)
                 "{\"id\":\"b\",\"time\":311,\"about\":310,\"embedding\":[9,1]},"
                 "{\"id\":\"c\",\"time\":311,\"about\":300,\"embedding\":[9,1]},"
                 "{\"id\":\"d\",\"time\":315,\"about\":100,\"embedding\":[-9,1]}]");
-    json_auto_t *after = first_entry(daemon, "GET", FORECAST AS_OF, NULL), *arms_after = backtest_arms(daemon);
+    json_auto_t *after = first_entry(daemon, "GET", FORECAST AS_OF, NULL),
+                *arms_after = backtest_arms(daemon);
     assert_true(json_equal(after, before));
     assert_true(json_equal(arms_after, arms));
     http_expect(daemon, 200, "POST", "/v1/models/m/train?wait=true", NULL);
@@ -102,7 +104,8 @@ static void check_explanation_equals_deleting(const Daemon *daemon)
     const json_t *largest = json_array_get(json_object_get(documents, "moved_by"), 0);
     assert_string_equal(json_string_value(json_object_get(largest, "id")), "n311");
     assert_true(json_is_string(json_object_get(largest, "text")));
-    assert_near(first_of(largest, "effect") + first_of(largest, "mean_without"), mean_at(daemon, FORECAST AS_OF), 1e-3);
+    assert_near(first_of(largest, "effect") + first_of(largest, "mean_without"),
+                mean_at(daemon, FORECAST AS_OF), 1e-3);
     http_expect(daemon, 200, "DELETE", DOCUMENTS "?id=n311", NULL);
     assert_near(mean_at(daemon, FORECAST AS_OF), first_of(largest, "mean_without"), 1e-3);
     http_expect(daemon, 200, "DELETE", DOCUMENTS "?from=-9", NULL);
@@ -114,9 +117,10 @@ static void test_every_kind_that_reads_documents(void **state)
     for (size_t k = 0; k < model_kind_count; k++) {
         if (!(model_kinds[k]->uses & USES_DOCUMENTS))
             continue;
-        print_message("%s\n", model_kinds[k]->name);
         post_world(*state);
         train_model(*state, model_kinds[k]->name, "");
+        g_autofree char *explanation = http_text(*state, 200, "GET", EXPLAIN, NULL);
+        assert_contains(explanation, "Documents are used");
         check_later_documents_change_nothing(*state);
         check_new_documents_act_at_once(*state);
         check_explanation_equals_deleting(*state);
@@ -155,7 +159,8 @@ static void test_a_live_forecast_reads_only_the_documents_in_its_reach(void **st
     assert_between(seen, 1, STEPS / 4.0);
     assert_near(number_of(json_object_get(after, "documents"), "seen"), seen + 1, 0);
     assert_near(first_of(after, "mean"), 60, 4);
-    g_autofree char *reply = http_text(*state, 200, "POST", FORECAST, "{\"documents\":{\"time\":9001,\"embedding\":[1,1]}}");
+    g_autofree char *reply =
+        http_text(*state, 200, "POST", FORECAST, "{\"documents\":{\"time\":9001,\"embedding\":[1,1]}}");
     assert_contains(reply, "long after the steps that are forecast");
 }
 
@@ -163,8 +168,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         DAEMON_TEST(test_every_kind_that_reads_documents),
- DAEMON_TEST(test_a_what_if_says_what_is_out_of_reach),
- DAEMON_TEST(test_a_live_forecast_reads_only_the_documents_in_its_reach),
+        DAEMON_TEST(test_a_what_if_says_what_is_out_of_reach),
+        DAEMON_TEST(test_a_live_forecast_reads_only_the_documents_in_its_reach),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
