@@ -8,7 +8,7 @@ from accuracy import DECILES, Scores, post
 from client import Daemon, ask_peer, show, show_header
 from text_sets import TEXT_SETS, TextSet
 
-BUDGET_SECONDS = 30
+BUDGET_SECONDS = 300  # the daemon's default, which trainings of this size end well within
 MOST_COST = 1.02
 
 

@@ -29,18 +29,34 @@ call() {
     curl -sS --noproxy '*' --fail-with-body "$@"
 }
 
+# show_forecast LABEL [CURL ARGUMENT...]: one row, with each shop's median and 80% band
 show_forecast() {
-    call "$url/v1/models/sales/forecast?format=csv" |
-        awk -F, 'NR == 1 { printf "  %-10s %-12s %6s %6s %6s\n", "item", "day", "p10", "p50", "p90" }
-                 NR > 1 { printf "  %-10s %-12s %6.0f %6.0f %6.0f\n", $1, substr($3, 1, 10), $6, $7, $8 }'
+    printf '  %-52s' "$1"
+    call "$url/v1/models/sales/forecast?format=csv" "${@:2}" |
+        awk -F, 'NR > 1 { printf " %14s", sprintf("%.0f (%.0f-%.0f)", $7, $6, $8) } END { print "" }'
 }
 
-# announce TEXT EMBEDDING: posts the last evening's headline, replacing any before it
-announce() {
-    call -o /dev/null "$url/v1/datasets/shops/documents" \
-        -d "[{\"id\": \"tonight\", \"time\": \"2025-12-31T18:00:00Z\", \"text\": \"$1\", \"embedding\": $2}]"
-    printf '\nTomorrow, after the headline "%s":\n' "$1"
-    show_forecast
+# tonight TEXT: the last evening's headline, as a table of documents
+tonight() {
+    printf '[{"time": "2025-12-31T18:00:00Z", "text": "%s"}]' "$1"
+}
+
+show_headlines() {
+    local imagined="Jazz festival in the old town" posted="Ferry strike confirmed for tomorrow"
+    printf '\n%-54s %14s %14s %14s\n' "Tomorrow's sales (80% band)" harbour market station
+    show_forecast "With no news tonight"
+    show_forecast "What if \"$imagined\"?" -d "{\"documents\": $(tonight "$imagined")}"
+    call -o /dev/null "$url/v1/datasets/shops/documents" -d "$(tonight "$posted")"
+    show_forecast "After posting \"$posted\""
+}
+
+show_proof() {
+    printf '\nMean absolute error on days held out from training\n'
+    call "$url/v1/models/sales/versions" | jq -r '.[0].report.documents |
+        "  With the headlines         \(.with.mae | round)",
+        "  Without them               \(.without.mae | round)",
+        "  With their dates shuffled  \(.shuffled.mae | round)",
+        "They are \(if .used then "used" else "not used" end): \(.reason)."'
 }
 
 stop_previous
@@ -53,8 +69,8 @@ echo "Loading three years of made-up sales and news from build/demo, and trainin
 call -o /dev/null --data-binary "@$folder/sales.csv" "$url/v1/datasets/shops/points"
 call -o /dev/null --data-binary "@$folder/news.ndjson" "$url/v1/datasets/shops/documents"
 call -o /dev/null -X PUT "$url/v1/models/sales?wait=true" -d '{"dataset": "shops", "horizon": 1}'
-announce "A quiet day expected" "[1,0,0,0]"
-announce "Transport strike tomorrow" "[0,1,0,0]"
+show_headlines
+show_proof
 
 cat <<TEXT
 
@@ -63,6 +79,7 @@ forecastd is running at $url. To go on:
   curl '$url/v1/models/sales/forecast?item=market&quantiles=0.05,0.5,0.95'
   curl '$url/v1/models/sales/forecast?sum=items&below=300'    # the chance of a poor day in all
   curl '$url/v1/models/sales/versions'                        # the backtest, beside seasonal naive
+  curl '$url/v1/models/sales/explain?item=market'             # the headlines that moved it
 
 With a file of your own, at once or as a model that keeps itself up to date:
 

@@ -1,7 +1,16 @@
-# Writes made-up example data into the folder `to`: three years of daily sales for three shops, and an evening
-# headline for each day that moves the next day's sales. Each topic has a made-up embedding; real ones come from
-# a model such as all-MiniLM-L6-v2.
+# Writes made-up example data into the folder `to`: three years of daily sales for three shops, and on most
+# evenings a headline in plain text. Some topics move the next day's sales, and others do not.
 function noise() { return sqrt(-2 * log(1 - rand())) * cos(6.2832 * rand()) }
+
+function one_of(choices,    parts, count) {
+    count = split(choices, parts, "|")
+    return parts[1 + int(count * rand())]
+}
+
+function headline(topic) {
+    return one_of(subjects[topic]) " " one_of("expected|confirmed|announced|likely") " " \
+        one_of("tomorrow|for tomorrow|in the old town|across the city")
+}
 
 BEGIN {
     srand(1)
@@ -9,9 +18,11 @@ BEGIN {
     split("120 200 160", sizes, " ")
     split("1.3 0.9 0.8 0.85 0.9 1 1.25", weekday, " ")
     split("31 28 31 30 31 30 31 31 30 31 30 31", days_in, " ")
-    split("A quiet day expected|Transport strike tomorrow|Street festival tomorrow|Storm warning for tomorrow", headlines, "|")
-    split("[1,0,0,0] [0,1,0,0] [0,0,1,0] [0,0,0,1]", embeddings, " ")
-    split("1 0.6 1.4 0.8", effects, " ")
+    subjects[2] = "Transport strike|Bus strike|Strike by tram drivers|Rail strike|Taxi drivers' strike|General strike"
+    subjects[3] = "Street festival|Food festival|Festival of lights|Music festival|Film festival|Big summer festival"
+    subjects[4] = "Storm|Heavy storm|Storm with hail|Severe storm|Storm and floods|Coastal storm"
+    subjects[5] = "Council meeting|Library survey|New bicycle racks|School concert|Road survey|Vote on parking"
+    split("1 0.6 1.4 0.8 1", effects, " ") # the first topic is an evening without news
 
     print "date,item,sales" > (to "/sales.csv")
     topic = 1
@@ -25,9 +36,8 @@ BEGIN {
                 }
                 count++
                 # The last evening's headline is left for the user to post.
-                topic = rand() < 0.6 ? 1 : 2 + int(3 * rand())
-                if (date != "2025-12-31")
-                    printf "{\"time\": \"%sT18:00:00Z\", \"text\": \"%s\", \"embedding\": %s}\n",
-                        date, headlines[topic], embeddings[topic] > (to "/news.ndjson")
+                topic = rand() < 0.4 ? 1 : 2 + int(4 * rand())
+                if (topic > 1 && date != "2025-12-31")
+                    printf "{\"time\": \"%sT18:00:00Z\", \"text\": \"%s\"}\n", date, headline(topic) > (to "/news.ndjson")
             }
 }
