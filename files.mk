@@ -278,21 +278,22 @@ OTHER_TESTS = \
 	tests/compose/test_outcomes tests/compose/test_spec tests/compose/test_tables tests/compose/test_train \
 	tests/evaluate/test_blend tests/evaluate/test_drift tests/evaluate/test_marginal \
 	tests/evaluate/test_outcome_scores tests/evaluate/test_paired_gain tests/evaluate/test_uncertainty \
-	tests/features/test_hashed_text tests/features/test_network_inputs tests/features/test_summaries \
-	tests/features/test_wavelet \
+	tests/features/test_document_steps tests/features/test_hashed_text tests/features/test_network_inputs \
+	tests/features/test_summaries tests/features/test_wavelet \
 	tests/formats/test_categories tests/formats/test_decimal tests/formats/test_documents \
 	tests/formats/test_tables tests/formats/test_times tests/formats/test_writers \
 	tests/http/test_attributes tests/http/test_categorical tests/http/test_daemon_settings \
 	tests/http/test_documents_at_work tests/http/test_explain tests/http/test_impute tests/http/test_openapi \
 	tests/http/test_predictions tests/http/test_server_access tests/http/test_stored tests/http/test_what_if \
 	tests/models/test_additive tests/models/test_arima tests/models/test_attentional_learning \
-	tests/models/test_boosted tests/models/test_effects tests/models/test_ets tests/models/test_grove \
-	tests/models/test_intermittent tests/models/test_linear tests/models/test_mstl \
-	tests/models/test_outcome_networks tests/models/test_profile tests/models/test_seq2seq \
-	tests/models/test_spikes tests/models/test_tactis tests/models/test_tactis_encoder \
-	tests/models/test_tactis_flow tests/models/test_tactis_gaps tests/models/test_tactis_network \
-	tests/models/test_theta tests/models/test_wave_equations tests/models/test_wave_graph \
-	tests/models/test_wave_network tests/models/test_wave_nodes tests/models/test_waveform \
+	tests/models/test_boosted tests/models/test_document_effects tests/models/test_effects \
+	tests/models/test_ets tests/models/test_grove tests/models/test_intermittent tests/models/test_linear \
+	tests/models/test_mstl tests/models/test_outcome_networks tests/models/test_profile \
+	tests/models/test_seq2seq tests/models/test_spikes tests/models/test_tactis \
+	tests/models/test_tactis_encoder tests/models/test_tactis_flow tests/models/test_tactis_gaps \
+	tests/models/test_tactis_network tests/models/test_theta tests/models/test_wave_equations \
+	tests/models/test_wave_graph tests/models/test_wave_network tests/models/test_wave_nodes \
+	tests/models/test_waveform \
 	tests/series/test_grid tests/series/test_indicators tests/series/test_irregular \
 	tests/series/test_overlay tests/series/test_panel tests/series/test_period tests/series/test_timeline \
 	tests/service/test_machine tests/service/test_schedule \

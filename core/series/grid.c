@@ -34,6 +34,13 @@ int64_t grid_index(const Grid *grid, int64_t time)
     return grid->period.count == 1 ? position : floor_divide(position, grid->period.count);
 }
 
+int64_t grid_index_of_moment(const Grid *grid, int64_t time)
+{
+    Grid plain = *grid;
+    plain.day_start = 0;
+    return grid_index(&plain, time);
+}
+
 int64_t grid_index_until(const Grid *grid, int64_t time)
 {
     int64_t index = grid_index(grid, time);

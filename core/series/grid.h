@@ -39,6 +39,8 @@ Grid grid_align(const Grid *shared, const Series *series);
 
 /* The cell that holds `time`. */
 int64_t grid_index(const Grid *grid, int64_t time);
+/* The same for a moment that stands for itself and not for a label, so that a day runs from midnight. */
+int64_t grid_index_of_moment(const Grid *grid, int64_t time);
 /* The newest index whose label is at or before `time`. */
 int64_t grid_index_until(const Grid *grid, int64_t time);
 int64_t grid_time(const Grid *grid, int64_t index);

@@ -173,7 +173,7 @@ static int compare_filed(const void *left, const void *right)
 static DocumentShelf shelve(const Grid *grid, const Document **documents, size_t count, FiledDocument *room)
 {
     for (size_t d = 0; d < count; d++)
-        room[d] = (FiledDocument){grid_index(grid, documents[d]->about), documents[d]};
+        room[d] = (FiledDocument){grid_index_of_moment(grid, documents[d]->about), documents[d]};
     qsort(room, count, sizeof *room, compare_filed);
     return (DocumentShelf){room, count};
 }

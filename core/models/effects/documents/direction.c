@@ -13,7 +13,8 @@ enum { MOST_ROUNDS = 60, PATIENCE = 3, PROBES = 4, MOST_ALONE = 16 };
 static void pool_documents(const TermTrial *trial, const Reader *reader, float *rows, size_t width)
 {
     const DocumentSource *source = trial->source;
-    for (DocumentShelf left = reader_shelf(source->readership->panel, reader, source->scope); left.count > 0;) {
+    for (DocumentShelf left = reader_shelf(source->readership->panel, reader, source->scope);
+         left.count > 0;) {
         DocumentShelf seen = origin_take_step(&reader->last, &left);
         float *row = rows + (size_t)(seen.entries->step - reader->first) * width;
         float factor = pooling_factor(trial->pooling, (float)seen.count);
@@ -90,14 +91,12 @@ static void measure_lags(const Reader *reader, Matrix rows, Lagged *lagged)
 }
 
 /* Returns by how much the best shape beats chance, which gives 1 for each. */
-static double best_shape(const ResponseMenu *menu, const Lagged *lagged, float least_odds, size_t *best)
+static double best_shape(const ResponseMenu *menu, const Lagged *lagged, size_t *best)
 {
     size_t width = lagged->cross.columns;
     g_autofree float *sum = g_new(float, width);
     double most = -INFINITY;
     for (size_t s = 0; s < menu->count; s++) {
-        if (menu->odds[s] < least_odds)
-            continue;
         const DocumentResponse *shape = &menu->shapes[s];
         ResponseExtent extent = response_extent(shape);
         memset(sum, 0, width * sizeof *sum);
@@ -119,6 +118,8 @@ void pooled_columns_scan(const PooledColumns *columns, TermLead leads[TERM_LEADS
     Lagged own = {.cross = matrix_of(room + size, DOCUMENT_LAGS, width)};
     for (size_t k = 0; k < TERM_LEADS; k++)
         leads[k] = (TermLead){0, SIZE_MAX};
+    leads[LEAD_NOW].shape = source->menu.prompt[0];
+    leads[LEAD_NEXT].shape = source->menu.prompt[1];
     double most = -INFINITY;
     for (size_t h = 0, row = 0; h < source->heard_count; row += source_reader(source, h++)->count) {
         const Reader *reader = source_reader(source, h);
@@ -128,12 +129,11 @@ void pooled_columns_scan(const PooledColumns *columns, TermLead leads[TERM_LEADS
             all.products.apart[lag] += own.products.apart[lag];
         TermLead alone = {0, source->heard[h]};
         double excess =
-            source->heard_count > 1 && h < MOST_ALONE ? best_shape(&source->menu, &own, 0, &alone.shape) : NAN;
+            source->heard_count > 1 && h < MOST_ALONE ? best_shape(&source->menu, &own, &alone.shape) : NAN;
         leads[LEAD_ALONE] = excess > most ? alone : leads[LEAD_ALONE];
         most = fmax(most, excess);
     }
-    best_shape(&source->menu, &all, 1, &leads[LEAD_PROMPT].shape);
-    best_shape(&source->menu, &all, 0, &leads[LEAD_ANY].shape);
+    best_shape(&source->menu, &all, &leads[LEAD_ANY].shape);
     if (leads[LEAD_ALONE].reader == SIZE_MAX)
         leads[LEAD_ALONE] = leads[LEAD_ANY];
 }
@@ -166,8 +166,11 @@ static void descend(Descent *descent)
         for (size_t t = 0; t < steps; t++)
             curvature += descent->folds[t] == fit ? 0 : (double)moved[t] * moved[t];
         /* Columns that only rounding keeps from being constant tell nothing. */
-        float stride = descent->steepness[fit] > 1e-6 && curvature > 0 ? (float)(descent->steepness[fit] / curvature) : 0;
-        kernel_add_scaled(descent->weights.data + fit * width, descent->headings.data + fit * width, stride, width);
+        float stride = descent->steepness[fit] > 1e-6 && curvature > 0
+                           ? (float)(descent->steepness[fit] / curvature)
+                           : 0;
+        kernel_add_scaled(descent->weights.data + fit * width, descent->headings.data + fit * width, stride,
+                          width);
         kernel_add_scaled(descent->foretold.data + fit * steps, moved, stride, steps);
         for (size_t t = 0; t < steps; t++)
             left[t] -= descent->folds[t] == fit ? 0 : stride * moved[t];
@@ -243,7 +246,8 @@ bool term_trial_fit_direction(TermTrial *trial, const PooledColumns *columns, GE
         for (size_t t = 0; t < steps; t++)
             descent.left.data[fit * steps + t] = folds[t] == fit ? 0 : descent.errors[t];
     double least = INFINITY;
-    for (size_t round = 0, best = 0; steps > 0 && round < MIN(MOST_ROUNDS, width) && round <= best + PATIENCE; round++) {
+    for (size_t round = 0, best = 0; steps > 0 && round < MIN(MOST_ROUNDS, width) && round <= best + PATIENCE;
+         round++) {
         descend(&descent);
         double loss = unseen_loss(&descent);
         if (!(loss < (1 - LEAST_PROGRESS) * least))

@@ -1,5 +1,6 @@
 /* Finds the direction in the embeddings that foretells the errors, by partial least squares. Unlike principal
- * components this follows the target, and its cost grows only in step with the width. Private to this folder. */
+ * components this follows the target, and its cost grows only in step with the width. Private to this folder.
+ */
 #pragma once
 
 #include "core/models/effects/documents/trial.h"
@@ -21,9 +22,10 @@ typedef struct {
     size_t reader; /* SIZE_MAX for all */
 } TermLead;
 
-enum { LEAD_PROMPT, LEAD_ANY, LEAD_ALONE, TERM_LEADS };
+enum { LEAD_NOW, LEAD_NEXT, LEAD_ANY, LEAD_ALONE, TERM_LEADS };
 
-/* Those at which the columns go most with the errors: among the prompt shapes, among all, and for one reader. */
+/* The documents' own step and the next, and where the columns go most with the errors of all readers and of
+ * one. */
 void pooled_columns_scan(const PooledColumns *columns, TermLead leads[TERM_LEADS]);
 /* Sets the trial's directions, given its response and gains. */
 bool term_trial_fit_direction(TermTrial *trial, const PooledColumns *columns, GError **error);

@@ -27,10 +27,13 @@ int64_t first_step_seeing(const Layout *layout, const Grid *grid, int64_t time)
 
 size_t document_effects_reach(const DocumentEffects *effects)
 {
-    size_t end = DOCUMENT_LEADS;
-    for (size_t k = 0; k < effects->count; k++)
-        end = MAX(end, response_extent(&effects->terms[k].response).end);
-    return end - DOCUMENT_LEADS;
+    size_t end = DOCUMENT_LEADS, first = DOCUMENT_LEADS;
+    for (size_t k = 0; k < effects->count; k++) {
+        ResponseExtent extent = response_extent(&effects->terms[k].response);
+        first = MIN(first, extent.first);
+        end = MAX(end, extent.end);
+    }
+    return MAX(end - DOCUMENT_LEADS, DOCUMENT_LEADS - first);
 }
 
 static void score_by_terms(const void *context, const float *embedding, float *out)
@@ -65,6 +68,19 @@ typedef struct {
     float *pooled;   /* [count] */
 } Stretch;
 
+/* A forecast that is made late has seen more, but only as far as documents have kept coming. */
+static int64_t present_step(const Panel *panel, const Origin *origin)
+{
+    const Grid *grid = &origin->track->grid;
+    const Document *newest;
+    if (panel->embedding_width == 0 ||
+        origin->issued < layout_issue_time(panel->layout, grid, origin->index + 1) ||
+        origin_documents(panel, origin, 1, 1, &newest) == 0)
+        return origin->index;
+    int64_t complete = first_step_seeing(panel->layout, grid, origin->issued + 1) - 1;
+    return MAX(origin->index, MIN(complete, first_step_seeing(panel->layout, grid, newest->time)));
+}
+
 static size_t row_of(const DocumentEffects *effects, const Track *track)
 {
     return MIN(track->id, effects->track_count);
@@ -78,7 +94,8 @@ static void pool_scores(const DocumentEffects *effects, size_t k, const Stretch 
         const float *row = stretch->rows + t * (1 + effects->count);
         int64_t step = stretch->first + (int64_t)t;
         float pending = *pending_at(effects, term->scope, step - stretch->present), score = row[1 + k];
-        float expected = pending > 0 ? usual + term->profile[floor_modulo(step, (int64_t)effects->season)] : 0;
+        float expected =
+            pending > 0 ? usual + term->profile[floor_modulo(step, (int64_t)effects->season)] : 0;
         if (row[0] > 0 && term->pooling != POOLED_BY_SUM)
             score = score * pooling_factor(term->pooling, row[0]) +
                     (term->pooling == POOLED_BY_ROOT ? (1 - sqrtf(1 - pending)) * expected : 0);
@@ -99,10 +116,9 @@ bool document_scores_add(const DocumentScores *scores, const Origin *origin, int
     g_autofree float *room = TRY_NEW(float, (length * (3 + effects->count)), error);
     if (!room)
         return false;
-    Stretch stretch = {origin, from - (int64_t)reach, length, origin->index, room + 2 * length, room + length};
-    if (scores->panel->embedding_width > 0)
-        stretch.present =
-            MAX(origin->index, first_step_seeing(scores->panel->layout, &track->grid, origin->issued + 1) - 1);
+    Stretch stretch = {
+        origin,       from - (int64_t)reach, length, present_step(scores->panel, origin), room + 2 * length,
+        room + length};
     for (size_t k = 0; k < effects->count; k++) {
         const DocumentTerm *term = &effects->terms[k];
         if (k == 0 || term->scope != effects->terms[k - 1].scope)

@@ -42,19 +42,19 @@ typedef struct DocumentEffects {
     size_t count;
     DocumentTerm terms[DOCUMENT_MOST_TERMS];
     size_t width, horizon, season, track_count;
-    /* [own, shared][DOCUMENT_LAGS + horizon] the share of a step's documents that an origin has yet to see. The
-     * last is of the step that lies `horizon` + DOCUMENT_LEADS after the origin. */
+    /* [own, shared][DOCUMENT_LAGS + horizon] the share of a step's documents that an origin has yet to see.
+     * The last is of the step that lies `horizon` + DOCUMENT_LEADS after the origin. */
     float *pending;
 } DocumentEffects;
 
 FitCost document_effects_cost(const FitShape *shape);
-/* Fits to the steps before the splits. It keeps the terms that predict steps which they were not fitted to, so
- * `count` may come to 0. With `previous`, of the same panel, it estimates that one's terms again. */
+/* Fits to the steps before the splits. It keeps the terms that predict steps which they were not fitted to,
+ * so `count` may come to 0. With `previous`, of the same panel, it estimates that one's terms again. */
 bool document_effects_fit(DocumentEffects *effects, const DocumentEffects *previous, const FitTask *task,
                           GError **error);
 void document_effects_copy(DocumentEffects *copy, const DocumentEffects *effects);
 
-/* How many steps before those that they are asked for the effects read. */
+/* How many steps before or after those that they are asked for the effects read. */
 size_t document_effects_reach(const DocumentEffects *effects);
 
 /* The effects around some origins. It borrows `effects`, and any thread may read it. */
@@ -67,8 +67,8 @@ typedef struct {
 /* Scores the documents that can act on the span, or with NULL all of them. */
 bool document_scores_start(DocumentScores *scores, const DocumentEffects *effects, const Panel *panel,
                            const DocumentSpan *span, GError **error);
-/* Adds `sign` times the effects, as the origin sees them, to values[count] from the index `from` on. Documents
- * that are still to be published count as the usual ones. */
+/* Adds `sign` times the effects, as the origin sees them, to values[count] from the index `from` on.
+ * Documents that are still to be published count as the usual ones. */
 bool document_scores_add(const DocumentScores *scores, const Origin *origin, int64_t from, size_t count,
                          double sign, double *values, GError **error);
 void document_scores_clear(DocumentScores *scores);

@@ -8,7 +8,7 @@
 
 enum { SCOPES = 2, LEAST_DOCUMENTS = 5 };
 #define SECONDS_PER_FLOAT 1e-7
-#define SECONDS_PER_DOCUMENT_FLOAT 1e-8
+#define SECONDS_PER_DOCUMENT_FLOAT 7e-8
 #define SECONDS_PER_STEP 2e-6
 
 typedef struct {
@@ -37,7 +37,8 @@ FitCost document_effects_cost(const FitShape *shape)
         return (FitCost){0};
     double steps = (double)readership_steps(shape), width = (double)shape->embedding_width;
     double floats = fmin(steps * width, SOURCE_MOST_FLOATS + steps / (double)MAX(shape->series, 1) * width);
-    return (FitCost){.bytes = 8 * floats + 40 * steps + 8 * (double)shape->steps + 80 * (double)shape->documents + 1e7,
+    return (FitCost){.bytes = 8 * floats + 40 * steps + 8 * (double)shape->steps +
+                              80 * (double)shape->documents + 1e7,
                      .seconds = SECONDS_PER_FLOAT * floats + SECONDS_PER_STEP * steps +
                                 SECONDS_PER_DOCUMENT_FLOAT * (double)shape->documents * width};
 }
@@ -57,8 +58,8 @@ static bool move_effect(DocumentFit *fit, const TermTrial *term, bool removes, G
             usual += reader->scores[t] = reader->scores[t * DOCUMENT_FITS + DOCUMENT_FOLDS];
         for (size_t t = 0; t < reader->count; t++)
             reader->scores[t] -= usual / (float)reader->count;
-        response_spread(&term->response, term->gains[r] * reader->size, matrix_of(reader->scores, reader->count, 1),
-                        effect);
+        response_spread(&term->response, term->gains[r] * reader->size,
+                        matrix_of(reader->scores, reader->count, 1), effect);
         kernel_add_scaled(reader->rest, effect, removes ? -1 : 1, reader->count);
         reader_update(reader, removes);
     }
@@ -67,7 +68,8 @@ static bool move_effect(DocumentFit *fit, const TermTrial *term, bool removes, G
 
 static bool settle_term(DocumentFit *fit, size_t k, GError **error)
 {
-    return term_refine(&fit->terms[k], &fit->pooled[k], error) && move_effect(fit, &fit->terms[k], true, error);
+    return term_refine(&fit->terms[k], &fit->pooled[k], error) &&
+           move_effect(fit, &fit->terms[k], true, error);
 }
 
 static bool settle_again(DocumentFit *fit, size_t k, GError **error)
@@ -164,9 +166,14 @@ static bool keep_term(const DocumentFit *fit, size_t k, GError **error)
     const TermTrial *trial = &fit->terms[k];
     size_t size = effects->width + 1, tracks = effects->track_count;
     DocumentTerm *term = &effects->terms[effects->count++];
-    *term = (DocumentTerm){trial->source->scope, trial->type, trial->pooling, .response = trial->response,
-                           .direction = g_memdup2(trial->directions + DOCUMENT_FOLDS * size, size * sizeof(float)),
-                           .gains = TRY_NEW(float, tracks + 1, error), .usual = TRY_NEW(float, tracks + 1, error),
+    *term = (DocumentTerm){trial->source->scope,
+                           trial->type,
+                           trial->pooling,
+                           .response = trial->response,
+                           .direction =
+                               g_memdup2(trial->directions + DOCUMENT_FOLDS * size, size * sizeof(float)),
+                           .gains = TRY_NEW(float, tracks + 1, error),
+                           .usual = TRY_NEW(float, tracks + 1, error),
                            .profile = g_new0(float, effects->season)};
     if (!term->gains || !term->usual || !term_trial_score(trial, false, error))
         return false;
@@ -189,8 +196,10 @@ static bool run(DocumentFit *fit, const DocumentEffects *previous, GError **erro
     DocumentEffects *effects = fit->effects;
     if (!readership_start(&fit->readership, task, error))
         return false;
-    *effects = (DocumentEffects){.width = task->panel->embedding_width, .horizon = task->shape.horizon,
-                                 .season = fit->readership.season, .track_count = task->panel->track_count};
+    *effects = (DocumentEffects){.width = task->panel->embedding_width,
+                                 .horizon = task->shape.horizon,
+                                 .season = fit->readership.season,
+                                 .track_count = task->panel->track_count};
     effects->pending = g_new0(float, (SCOPES * pending_size(effects)));
     document_source_start(&fit->sources[0], &fit->readership, DOCUMENTS_OWN, effects);
     document_source_start(&fit->sources[1], &fit->readership, DOCUMENTS_SHARED, effects);

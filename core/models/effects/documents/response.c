@@ -30,12 +30,14 @@ static float form_at(size_t form, size_t since, size_t room)
 ResponseMenu response_menu_new(ResponseExtent allowed)
 {
     size_t most = (size_t)LATEST_ONSET * FORMS;
-    ResponseMenu menu = {0, g_new0(DocumentResponse, most), g_new(float, most)};
+    ResponseMenu menu = {0, g_new0(DocumentResponse, most), g_new(float, most), {0, 0}};
     for (size_t onset = allowed.first; onset < MIN(allowed.end, LATEST_ONSET); onset++)
         for (size_t form = 0; form < FORMS; form++) {
             for (size_t lag = onset; lag < allowed.end; lag++)
                 menu.shapes[menu.count].at[lag] = form_at(form, lag - onset, allowed.end - onset);
             bool is_prompt = onset == DOCUMENT_LEADS || onset == DOCUMENT_LEADS + 1;
+            if (is_prompt && form == 0)
+                menu.prompt[onset - DOCUMENT_LEADS] = menu.count;
             menu.odds[menu.count++] = is_prompt && form == 0 ? 1 : UNEXPECTED * (is_prompt ? 1.3F : 1);
         }
     return menu;
@@ -53,7 +55,8 @@ void self_products_add(SelfProducts *products, const float *column, size_t count
         products->apart[lag] += weight * kernel_dot(column, column + lag, count - lag);
 }
 
-static double response_product(const DocumentResponse *a, const DocumentResponse *b, const SelfProducts *products)
+static double response_product(const DocumentResponse *a, const DocumentResponse *b,
+                               const SelfProducts *products)
 {
     ResponseExtent rows = response_extent(a), columns = response_extent(b);
     double sum = 0;
@@ -118,7 +121,8 @@ bool response_fit(DocumentResponse *response, const ResponseMenu *menu, const do
     Pursuit pursuit = {.cross = cross, .products = products};
     for (double explained = 0; pursuit.count < MOST_SHAPES; pursuit.count++) {
         size_t best = SIZE_MAX;
-        double most = pursuit.count ? explained + fmax(LEAST_GAIN * noise, LEAST_SHARE * explained) : -INFINITY;
+        double most =
+            pursuit.count ? explained + fmax(LEAST_GAIN * noise, LEAST_SHARE * explained) : -INFINITY;
         for (size_t s = 0; s < menu->count; s++) {
             Pursuit trial = pursuit;
             double doubt = pursuit.count ? 0 : (1 - menu->odds[s]) * LEAST_GAIN * noise;

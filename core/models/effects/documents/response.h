@@ -8,7 +8,8 @@
 typedef struct {
     size_t count;
     DocumentResponse *shapes;
-    float *odds; /* [count] 1 for the shapes that one expects, and less for the others */
+    float *odds;      /* [count] 1 for the shapes that one expects, and less for the others */
+    size_t prompt[2]; /* the shapes of the document's own step alone and of the next, or else the first */
 } ResponseMenu;
 
 /* Of the shapes that lie within `allowed`. */
@@ -25,8 +26,8 @@ void self_products_add(SelfProducts *products, const float *column, size_t count
 /* The sum of the squares of that column once the response has spread it. */
 double response_energy(const DocumentResponse *response, const SelfProducts *products);
 
-/* The sum of a few shapes that fits best, with a peak of 1. `cross` holds the target's products with the column
- * at each lag, and `noise` is the variance that a shape must stand out from. False if nothing fits. */
+/* The sum of a few shapes that fits best, with a peak of 1. `cross` holds the target's products with the
+ * column at each lag, and `noise` is the variance that a shape must stand out from. False if nothing fits. */
 bool response_fit(DocumentResponse *response, const ResponseMenu *menu, const double cross[DOCUMENT_LAGS],
                   const SelfProducts *products, double noise);
 

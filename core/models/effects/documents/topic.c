@@ -1,8 +1,9 @@
 #include "core/models/effects/documents/topic.h"
 
+#include <lapacke.h>
 #include <string.h>
 
-enum { ROUNDS = 5, BINS = 256, LEAST_MEMBERS = 5, MOST_FLOATS = 1 << 25, ECHO_STEPS = 16 };
+enum { ROUNDS = 4, BINS = 256, LEAST_MEMBERS = 5, MOST_FLOATS = 1 << 25, ECHO_STEPS = 16 };
 /* A topic holds at most this share of the documents. */
 #define LARGEST_SHARE 0.4
 /* A document's score climbs from 0 to 1 within this share of the way from the cut to the members' mean. */
@@ -22,8 +23,8 @@ typedef struct {
 } Inquest;
 
 /* Sets the surprise of the witnesses of one step, or adds to it. */
-static void hear_step(const Reader *reader, const float *filtered, size_t length, int64_t step, Witness *first,
-                      size_t count)
+static void hear_step(const Reader *reader, const float *filtered, size_t length, int64_t step,
+                      Witness *first, size_t count)
 {
     float surprise = 0, energy = kernel_dot(filtered, filtered, length);
     unsigned folds = 0;
@@ -48,7 +49,8 @@ static void hear_reader(const TermTrial *trial, const Reader *reader, DocumentSh
     reader_filter_past(reader, filtered, length, 1);
     for (DocumentShelf left = shelf; left.count > 0;) {
         DocumentShelf seen = origin_take_step(&reader->last, &left);
-        hear_step(reader, filtered, length, seen.entries->step, first + (seen.entries - shelf.entries), seen.count);
+        hear_step(reader, filtered, length, seen.entries->step, first + (seen.entries - shelf.entries),
+                  seen.count);
     }
 }
 
@@ -132,36 +134,53 @@ static Cut best_cut(const Inquest *inquest, size_t fit, float sign)
     return best;
 }
 
-static void score_witnesses(const Inquest *inquest, const float *directions)
+static void score_witnesses(const Inquest *inquest, float *directions)
 {
     size_t width = inquest->source->width;
+    Matrix weights = matrix_columns(matrix_of(directions, DOCUMENT_FITS, width + 1), 0, width);
     for (size_t w = 0; w < inquest->witnesses->len; w++) {
         Witness *witness = &g_array_index(inquest->witnesses, Witness, w);
+        gemm(matrix_of(witness->scores, 1, DOCUMENT_FITS), matrix_of((float *)witness->embedding, 1, width),
+             matrix_transpose(weights), false);
         for (size_t fit = 0; fit < DOCUMENT_FITS; fit++)
-            witness->scores[fit] = document_score(TERM_OF_CONTENT, directions + fit * (width + 1),
-                                                  witness->embedding, witness->inverse_length, width);
+            witness->scores[fit] =
+                witness->scores[fit] * witness->inverse_length + directions[fit * (width + 1) + width];
     }
 }
 
-/* Toward the members, each as far as it is surprising. */
-static void redirect(const Inquest *inquest, size_t fit, Cut cut, float *direction)
+/* Toward the members, each as far as it is surprising, and away from what all documents vary in. */
+static void redirect(const Inquest *inquest, const Cut cuts[DOCUMENT_FITS], float *directions)
 {
-    size_t width = inquest->source->width;
-    float total = 0;
-    memset(direction, 0, (width + 1) * sizeof *direction);
+    const DocumentSource *source = inquest->source;
+    size_t width = source->width;
+    float totals[DOCUMENT_FITS] = {0};
+    memset(directions, 0, DOCUMENT_FITS * (width + 1) * sizeof *directions);
     for (size_t w = 0; w < inquest->witnesses->len; w++) {
         const Witness *witness = &g_array_index(inquest->witnesses, Witness, w);
-        if (!testifies(witness, fit) || cut.sign * witness->scores[fit] < cut.level)
-            continue;
-        kernel_add_scaled(direction, witness->embedding, witness->surprise * witness->inverse_length, width);
-        total += witness->surprise;
+        for (size_t fit = 0; fit < DOCUMENT_FITS; fit++) {
+            if (!testifies(witness, fit) || cuts[fit].sign * witness->scores[fit] < cuts[fit].level)
+                continue;
+            kernel_add_scaled(directions + fit * (width + 1), witness->embedding,
+                              witness->surprise * witness->inverse_length, width);
+            totals[fit] += witness->surprise;
+        }
     }
-    kernel_add_scaled(direction, inquest->source->mean, -total, width);
+    for (size_t fit = 0; fit < DOCUMENT_FITS; fit++)
+        kernel_add_scaled(directions + fit * (width + 1), source->mean, -totals[fit], width);
+    if (source->scatter)
+        LAPACKE_spotrs_work(LAPACK_COL_MAJOR, 'L', (int)width, DOCUMENT_FITS, source->scatter, (int)width,
+                            directions, (int)width + 1);
+    for (float *direction = directions; direction < directions + DOCUMENT_FITS * (width + 1);
+         direction += width + 1)
+        direction[width] = -kernel_dot(direction, source->mean, width);
 }
 
 /* Scales a direction so that its scores pass from 0 to 1 around the cut. */
 static void sharpen(Cut cut, float *direction, size_t width)
 {
+    /* The mean document scores 0. Halfway from there to the members is steadier than where chance put the
+     * cut. */
+    cut.level = cut.mean / 2;
     float factor = cut.gain > 0 ? 1 / (2 * SOFTNESS * (cut.mean - cut.level) + 1e-20F) : 0;
     for (size_t k = 0; k <= width; k++)
         direction[k] *= cut.sign * factor;
@@ -174,12 +193,17 @@ void term_trial_fit_topic(TermTrial *trial)
     Inquest inquest = {trial->source, witnesses};
     size_t width = trial->source->width;
     call_witnesses(&inquest, trial);
+    /* A zeroed cut admits every witness. */
+    Cut cuts[DOCUMENT_FITS] = {0};
+    if (trial->type != TERM_OF_TOPIC)
+        redirect(&inquest, cuts, trial->directions);
     score_witnesses(&inquest, trial->directions);
     bool lowers = best_cut(&inquest, DOCUMENT_FOLDS, -1).gain > best_cut(&inquest, DOCUMENT_FOLDS, 1).gain;
     float sign = lowers ? -1 : 1;
     for (size_t round = 0; round < ROUNDS; round++) {
         for (size_t fit = 0; fit < DOCUMENT_FITS; fit++)
-            redirect(&inquest, fit, best_cut(&inquest, fit, sign), trial->directions + fit * (width + 1));
+            cuts[fit] = best_cut(&inquest, fit, sign);
+        redirect(&inquest, cuts, trial->directions);
         score_witnesses(&inquest, trial->directions);
     }
     for (size_t fit = 0; fit < DOCUMENT_FITS; fit++)

@@ -4,6 +4,6 @@
 
 #include "core/models/effects/documents/trial.h"
 
-/* Turns the directions of a trial of content into those of a topic: the documents that score highest, or lowest,
- * and go with the errors give a new direction, which picks them out better, and so on in turn. */
+/* Makes a trial one of a topic, or improves one that is: the documents that score highest, or lowest, and go
+ * with the errors give a new direction, which picks them out better, and so on in turn. */
 void term_trial_fit_topic(TermTrial *trial);

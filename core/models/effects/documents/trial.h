@@ -1,5 +1,6 @@
-/* A term on trial. Its direction is fitted once without each fold and once to all steps. Everything else about it
- * is judged and fitted on what the direction scores at steps that it has not seen. Private to this folder. */
+/* A term on trial. Its direction is fitted once without each fold and once to all steps. Everything else
+ * about it is judged and fitted on what the direction scores at steps that it has not seen. Private to this
+ * folder. */
 #pragma once
 
 #include "core/models/effects/documents/readership.h"
@@ -14,6 +15,8 @@ typedef struct {
     size_t heard_count, heard_steps;
     double crowding; /* documents to a step that has any */
     float *mean;     /* [width] of the embeddings at unit length */
+    /* [width][width] the Cholesky factor of their covariance, in LAPACK's lower form; NULL if too wide */
+    float *scatter;
     ResponseMenu menu;
 } DocumentSource;
 
