@@ -8,6 +8,8 @@ void document_arms_clear(DocumentArms *arms)
     for (DocumentArm arm = 0; arm < ARM_COUNT; arm++)
         draft_clear(&arms->drafts[arm]);
     g_clear_pointer(&arms->shuffled, g_free);
+    g_clear_pointer(&arms->losses, g_free);
+    backtest_clear(&arms->common);
 }
 
 Draft *document_arms_model(DocumentArms *arms, DocumentArm arm)
@@ -38,10 +40,15 @@ static bool start_shuffled(DocumentArms *arms, GError **error)
     return true;
 }
 
-/* The arms' panels differ in their documents alone, so their tracks correspond. */
-static bool score_arm(DocumentArms *arms, DocumentArm arm, const Backtest *common, Crew *crew, double *losses,
-                      GError **error)
+static double *losses_of(const DocumentArms *arms, DocumentArm arm)
 {
+    return arms->losses + arm * arms->common.count;
+}
+
+/* The arms' panels differ in their documents alone, so their tracks correspond. */
+static bool score_arm(DocumentArms *arms, DocumentArm arm, Crew *crew, GError **error)
+{
+    const Backtest *common = &arms->common;
     const Panel *panel = arms->drafts[arm].panel;
     g_autofree Origin *origins = TRY_NEW(Origin, common->count, error);
     if (!origins)
@@ -49,47 +56,28 @@ static bool score_arm(DocumentArms *arms, DocumentArm arm, const Backtest *commo
     for (size_t o = 0; o < common->count; o++)
         origins[o] = origin_at(panel, &panel->tracks[backtest_track(common, o)], common->origins[o].index);
     g_auto(Outlook) outlook = {0};
-    Report *report = &arms->reports[arm];
-    report->losses = losses;
-    bool scored = outlook_start(&outlook, document_arms_model(arms, arm)->version, panel, origins, common->count,
-                                crew, error) &&
-                  report_add(report, &outlook, common->scales, NULL, error);
-    report->losses = NULL;
-    return scored;
+    arms->reports[arm].losses = losses_of(arms, arm);
+    return outlook_start(&outlook, document_arms_model(arms, arm)->version, panel, origins, common->count, crew, error) &&
+           report_add(&arms->reports[arm], &outlook, common->scales, NULL, error);
 }
 
-/* NULL if none does. */
-static const Fitted *model_that_reads_all_series(DocumentArms *arms)
-{
-    for (DocumentArm arm = 0; arm < ARM_COUNT; arm++) {
-        const Fitted *model = &document_arms_model(arms, arm)->version->main.model;
-        if (model_reads(model) & USES_ALL_SERIES)
-            return model;
-    }
-    return NULL;
-}
-
-static bool score_arms(DocumentArms *arms, Crew *crew, GError **error)
+static bool roll_common(DocumentArms *arms, size_t origins, GError **error)
 {
     const Backtest *held = &arms->drafts[ARM_WITHOUT].backtest;
-    const Fitted *together = model_that_reads_all_series(arms);
-    g_auto(Backtest) shared = {held->panel, held->splits, held->horizon, .season = held->season};
-    if (together && !backtest_roll_together(&shared, held, together, error))
-        return false;
-    const Backtest *common = together ? &shared : held;
-    size_t count = common->count;
-    g_autofree double *losses = TRY_NEW(double, (ARM_COUNT * count), error);
-    if (!losses)
-        return false;
-    for (DocumentArm arm = 0; arm < ARM_COUNT; arm++)
-        if (!score_arm(arms, arm, common, crew, losses + arm * count, error))
-            return false;
+    const Fitted *model = &arms->drafts[ARM_WITH].version->main.model;
+    if (!(model_reads(model) & USES_ALL_SERIES))
+        model = &arms->drafts[ARM_WITHOUT].version->main.model;
+    arms->common = (Backtest){held->panel, held->splits, held->horizon, .season = held->season};
+    bool rolled = model_reads(model) & USES_ALL_SERIES ? backtest_roll_together(&arms->common, held, model, error)
+                                                       : backtest_roll(&arms->common, origins, error);
+    return rolled && (arms->losses = TRY_NEW(double, (ARM_COUNT * arms->common.count), error));
+}
+
+static PairedGain gain_over(const DocumentArms *arms, DocumentArm rival)
+{
     const Draft *with = &arms->drafts[ARM_WITH];
     bool items_apart = 10 * with->panel->document_count < with->task.shape.documents;
-    const double *ours = losses + ARM_WITH * count;
-    arms->over_without = paired_gain(common, ours, losses + ARM_WITHOUT * count, items_apart);
-    arms->over_shuffled = paired_gain(common, ours, losses + ARM_SHUFFLED * count, items_apart);
-    return true;
+    return paired_gain(&arms->common, losses_of(arms, ARM_WITH), losses_of(arms, rival), items_apart);
 }
 
 static size_t count_held_out_documents(const Draft *draft)
@@ -106,14 +94,22 @@ static size_t count_held_out_documents(const Draft *draft)
     return count;
 }
 
-bool document_arms_compare(DocumentArms *arms, bool fits_shuffled, const Work *work, GError **error)
+bool document_arms_compare(DocumentArms *arms, size_t origins, const Work *work, GError **error)
 {
     Draft *with = &arms->drafts[ARM_WITH];
-    Work first = work_part(work, 0, 0.5), second = work_part(work, 0.5, 1);
-    if (!draft_fit(with, &first, error) || !start_shuffled(arms, error))
+    if (!draft_fit(with, work, error) || !roll_common(arms, origins, error) ||
+        !score_arm(arms, ARM_WITHOUT, work->crew, error) || !score_arm(arms, ARM_WITH, work->crew, error))
         return false;
     arms->held_out_documents = count_held_out_documents(with);
-    fits_shuffled &= with->version->reads_documents && work_signal(work) != WORK_OUT_OF_TIME;
-    return (!fits_shuffled || draft_fit(&arms->drafts[ARM_SHUFFLED], &second, error)) &&
-           score_arms(arms, work->crew, error);
+    arms->over_without = gain_over(arms, ARM_WITHOUT);
+    return true;
+}
+
+bool document_arms_add_shuffled(DocumentArms *arms, bool fits, const Work *work, GError **error)
+{
+    if (!start_shuffled(arms, error) || (fits && !draft_fit(&arms->drafts[ARM_SHUFFLED], work, error)) ||
+        !score_arm(arms, ARM_SHUFFLED, work->crew, error))
+        return false;
+    arms->over_shuffled = gain_over(arms, ARM_SHUFFLED);
+    return true;
 }

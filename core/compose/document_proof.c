@@ -7,7 +7,7 @@
 #define BEYOND_DOUBT 3.0 /* needs no longer look */
 #define OVER_WITHOUT 2.33
 #define OVER_SHUFFLED 1.65
-#define PROMISING 0.5 /* deserves a longer look */
+#define HOPELESS (-1.0) /* deserves none; a short span can hide a real gain, but seldom reverses it */
 /* With fewer of these among the held-out steps, a poor score says little. */
 #define TELLING_DOCUMENTS 10
 #define TELLING_GROUPS 3
@@ -15,11 +15,25 @@
  * arm gets, and its seconds leave a margin in the budget. */
 #define SECONDS_OF_ALL 1.5
 
+/* The least that each arm of a longer look plans for, likewise. */
+#define SECONDS_OF_LONGER 0.1
+
 typedef struct {
     double seconds; /* that each arm with documents plans for */
-    bool fits_shuffled, affords_longer;
-    FitCost cost;
+    bool fits_shuffled;
+    double longer_seconds; /* that each arm of a longer look plans for; 0 if there can be none */
+    FitCost cost;          /* without that look */
 } Allowance;
+
+/* `left` is for two more fits, of half the steps. */
+static double allow_longer(const ModelKind *kind, FitShape shape, double whole, double left)
+{
+    shape.steps /= 2;
+    if (2 * kind->cost(&shape).seconds <= left)
+        return shape.seconds;
+    shape.seconds = fmax(left / 2, SECONDS_OF_LONGER * whole);
+    return kind->cost(&shape).seconds <= 2 * shape.seconds ? shape.seconds : 0;
+}
 
 /* The arm without documents is never cut short, so that they cost nothing where they lose. */
 static Allowance allow(const ModelKind *kind, const FitShape *shape)
@@ -31,12 +45,12 @@ static Allowance allow(const ModelKind *kind, const FitShape *shape)
     with.seconds = fmin(shape->seconds, left);
     FitCost each = kind->cost(&with);
     bool fits_shuffled = 2 * each.seconds <= left;
-    double seconds = without.seconds + (1 + fits_shuffled) * each.seconds;
+    double seconds = (1 + fits_shuffled) * each.seconds;
     double panel = 8 * (double)shape->steps * (double)shape->channels / (double)MAX(shape->targets, 1);
     double bytes = fmax(without.bytes, each.bytes) + (2 * ARM_COUNT - 1) * panel +
                    3 * (double)(shape->documents * sizeof(Document));
-    return (Allowance){
-        with.seconds, fits_shuffled, 2 * seconds <= SECONDS_OF_ALL * shape->seconds, {bytes, seconds}};
+    return (Allowance){with.seconds, fits_shuffled, allow_longer(kind, with, shape->seconds, left - seconds),
+                       {bytes, without.seconds + seconds}};
 }
 
 FitCost document_proof_cost(const ModelKind *kind, const FitShape *shape)
@@ -54,6 +68,7 @@ void document_proof_clear(DocumentProof *proof)
 Draft *document_proof_arm(DocumentProof *proof, DocumentArm arm)
 {
     bool is_longer = arm != ARM_WITHOUT && proof->chosen == &proof->longer.drafts[ARM_WITH];
+    is_longer |= arm == ARM_SHUFFLED && proof->longer.drafts[arm].fitted;
     return document_arms_model(is_longer ? &proof->longer : &proof->usual, arm);
 }
 
@@ -69,40 +84,45 @@ static bool reads_documents(const DocumentArms *arms)
     return arms->drafts[ARM_WITH].version->reads_documents;
 }
 
-static bool wins(const DocumentArms *arms, double over_without)
+static bool wins(const DocumentArms *arms)
 {
-    return reads_documents(arms) && arms->over_without.score >= over_without &&
+    return reads_documents(arms) && arms->over_without.score >= OVER_WITHOUT &&
            arms->over_shuffled.score >= OVER_SHUFFLED;
 }
 
-static bool is_sound(const DocumentArms *arms)
+/* Not if it was given less time, nor against a stated validation. */
+static bool may_serve_longer(const DocumentProof *proof, const Allowance *allowance)
 {
-    return reads_documents(arms) && arms->over_without.gain > 0;
+    return allowance->longer_seconds >= allowance->seconds && !proof->spec->validation.count;
 }
 
-static bool is_open(const DocumentArms *arms)
+static bool is_open(const DocumentProof *proof, const Allowance *allowance)
 {
+    const DocumentArms *arms = &proof->usual;
     const Draft *with = &arms->drafts[ARM_WITH];
-    if (wins(arms, BEYOND_DOUBT) || 3 * with->validation > shape_steps_per_series(&with->task.shape))
+    if (allowance->longer_seconds == 0 || 3 * with->validation > shape_steps_per_series(&with->task.shape))
         return false;
-    /* The longer look's own fit would have to be served, and it does not keep to a stated validation. */
-    if (with->spec->validation.count && !is_sound(arms))
-        return false;
-    if (arms->held_out_documents < TELLING_DOCUMENTS && with->task.shape.documents >= TELLING_DOCUMENTS)
-        return true;
-    return reads_documents(arms) &&
-           (arms->over_without.score >= PROMISING || arms->over_without.groups < TELLING_GROUPS);
+    bool saw_few = arms->held_out_documents < TELLING_DOCUMENTS && with->task.shape.documents >= TELLING_DOCUMENTS;
+    if (!reads_documents(arms))
+        return saw_few && may_serve_longer(proof, allowance);
+    return arms->over_without.score < BEYOND_DOUBT && (saw_few || arms->over_without.score > HOPELESS);
+}
+
+/* However little time an arm's fit has, the test needs all the origins that it can get. */
+static size_t count_origins(const DocumentProof *proof)
+{
+    return shape_origins(&proof->usual.drafts[ARM_WITHOUT].task.shape);
 }
 
 static bool look_longer(DocumentProof *proof, const Allowance *allowance, const Work *work, GError **error)
 {
     DocumentArms *arms = &proof->longer;
-    Work first = work_part(work, 0, 1.0 / ARM_COUNT), rest = work_part(work, 1.0 / ARM_COUNT, 1);
+    Work first = work_part(work, 0, 0.4), rest = work_part(work, 0.4, 1);
     if (!start_arm(proof, arms, ARM_WITHOUT, error) || !start_arm(proof, arms, ARM_WITH, error))
         return false;
-    arms->drafts[ARM_WITH].task.shape.seconds = allowance->seconds;
-    return draft_fit(&arms->drafts[ARM_WITHOUT], &first, error) &&
-           document_arms_compare(arms, allowance->fits_shuffled, &rest, error);
+    arms->drafts[ARM_WITHOUT].task.shape.seconds = allowance->longer_seconds;
+    arms->drafts[ARM_WITH].task.shape.seconds = allowance->longer_seconds;
+    return draft_fit(&arms->drafts[ARM_WITHOUT], &first, error) && document_arms_compare(arms, count_origins(proof), &rest, error);
 }
 
 static char *give_reason(const DocumentArms *arms, bool used)
@@ -151,9 +171,11 @@ static json_t *describe(const DocumentArms *arms, bool used)
 }
 
 /* The fit that saw more of the series is served, unless its held-out steps gave it no reason to read them. */
-static Draft *draft_with_documents(DocumentProof *proof)
+static Draft *draft_with_documents(DocumentProof *proof, const Allowance *allowance)
 {
-    return &(is_sound(&proof->usual) ? &proof->usual : &proof->longer)->drafts[ARM_WITH];
+    DocumentArms *usual = &proof->usual;
+    bool is_sound = reads_documents(usual) && usual->over_without.gain > 0;
+    return &(is_sound || !may_serve_longer(proof, allowance) ? usual : &proof->longer)->drafts[ARM_WITH];
 }
 
 static bool is_cancelled(const Work *work, GError **error)
@@ -161,33 +183,40 @@ static bool is_cancelled(const Work *work, GError **error)
     return work_signal(work) == WORK_CANCELLED && !FAIL(error, ERROR_CANCELLED, "the training was cancelled");
 }
 
+/* Returns those that decide. */
+static DocumentArms *compare_arms(DocumentProof *proof, const Allowance *allowance, const Work *work, GError **error)
+{
+    DocumentArms *arms = &proof->usual;
+    Work usual = work_part(work, 0, 0.45), longer = work_part(work, 0.45, 0.7), last = work_part(work, 0.7, 1);
+    if (work_signal(work) != WORK_GO_ON)
+        return FAIL_NULL(error, ERROR_UNPROCESSABLE, "time ran out; raise budget_seconds");
+    arms->drafts[ARM_WITH].task.shape.seconds = allowance->seconds;
+    if (!document_arms_compare(arms, count_origins(proof), &usual, error))
+        return NULL;
+    if (is_open(proof, allowance) && work_signal(work) == WORK_GO_ON && look_longer(proof, allowance, &longer, NULL) &&
+        work_signal(work) == WORK_GO_ON)
+        arms = &proof->longer;
+    bool fits_shuffled = allowance->fits_shuffled && reads_documents(arms) && work_signal(work) == WORK_GO_ON;
+    return document_arms_add_shuffled(arms, fits_shuffled, &last, error) ? arms : NULL;
+}
+
 /* Whatever goes wrong with documents, there is a model without them. */
 static bool weigh_documents(DocumentProof *proof, const Work *work, GError **error)
 {
-    DocumentArms *arms = &proof->usual;
-    FitShape *shape = &arms->drafts[ARM_WITH].task.shape;
+    const FitShape *shape = &proof->usual.drafts[ARM_WITH].task.shape;
     Allowance allowance = allow(proof->spec->kind, shape);
-    shape->seconds = allowance.seconds;
-    Work usual = work_part(work, 0, 0.8), longer = work_part(work, 0.8, 1);
     g_autoptr(GError) failure = NULL;
-    if (work_signal(work) != WORK_GO_ON ||
-        !document_arms_compare(arms, allowance.fits_shuffled, &usual, &failure)) {
-        proof->report =
-            json_pack("{sb so sI}", "used", false, "reason",
-                      json_sprintf("they could not be tried: %s",
-                                   failure ? failure->message : "time ran out; raise budget_seconds"),
-                      "count", (json_int_t)shape->documents);
-        draft_clear(&arms->drafts[ARM_SHUFFLED]);
-        return !is_cancelled(work, error);
-    }
-    if (allowance.affords_longer && is_open(arms) && work_signal(work) == WORK_GO_ON &&
-        look_longer(proof, &allowance, &longer, NULL) && work_signal(work) == WORK_GO_ON)
-        arms = &proof->longer;
-    bool used = wins(arms, OVER_WITHOUT);
-    proof->report = describe(arms, used);
-    if (used)
-        proof->chosen = draft_with_documents(proof);
-    return !is_cancelled(work, error);
+    const DocumentArms *arms = compare_arms(proof, &allowance, work, &failure);
+    if (is_cancelled(work, error))
+        return false;
+    proof->is_compared = arms != NULL;
+    proof->report = arms ? describe(arms, wins(arms))
+                         : json_pack("{sb so sI}", "used", false, "reason",
+                                     json_sprintf("they could not be tried: %s", failure->message), "count",
+                                     (json_int_t)shape->documents);
+    if (arms && wins(arms))
+        proof->chosen = draft_with_documents(proof, &allowance);
+    return true;
 }
 
 Draft *document_proof_run(DocumentProof *proof, const Work *work, GError **error)

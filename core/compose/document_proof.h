@@ -11,13 +11,14 @@ typedef struct {
     /* On the usual held-out steps and, if those leave it open, on the later half of each series. */
     DocumentArms usual, longer;
     Draft *chosen;
+    bool is_compared; /* the arms could be fitted */
     json_t *report; /* NULL if there is no document that the kind could read */
 } DocumentProof;
 
 /* For a proof whose first two members are set, and which does not move afterwards. Returns the draft to serve,
  * borrowed and not yet refitted. */
 Draft *document_proof_run(DocumentProof *proof, const Work *work, GError **error);
-/* Of a proof with a report: the draft that would be served for an arm. */
+/* Once they are compared: the draft that would be served for an arm. */
 Draft *document_proof_arm(DocumentProof *proof, DocumentArm arm);
 void document_proof_clear(DocumentProof *proof);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DocumentProof, document_proof_clear)

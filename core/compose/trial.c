@@ -117,7 +117,7 @@ static bool run_fold(Trial *trial, size_t steps, const Work *work, GError **erro
     Report fold = {0};
     Work rest = work_part(work, 1, 1);
     if (!score(trial, trained.version, trial->snapshot, steps, work->crew, &trial->total, &fold, error) ||
-        (proof.report && !score_arms(trial, &proof, steps, &rest, error)))
+        (proof.is_compared && !score_arms(trial, &proof, steps, &rest, error)))
         return false;
     trial->folds_with_documents += trained.version->reads_documents;
     json_t *entry = report_to_json(&fold);
