@@ -14,8 +14,7 @@ typedef enum {
 } DocumentReach;
 
 static const char *const why_unreached[REACH_COUNT] = {
-    [REACH_UNPUBLISHED] = "published after this forecast is made; give `time` as when it became known, and "
-                          "`about` as when it applies",
+    [REACH_UNPUBLISHED] = "published after this forecast is made; `time` is when it became known",
     [REACH_TOO_OLD] = "older than the steps that the model reads",
     [REACH_TOO_FAR] = "about a time long after the steps that are forecast; give `about` as one of those",
     [REACH_OTHER_ITEM] = "of an item that this forecast does not read",

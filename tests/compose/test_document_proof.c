@@ -8,7 +8,8 @@
 #define LINEAR "'kind': 'linear', 'horizon': 1"
 #define STEPS 400
 
-/* Every `apart` steps up to `until` an event, announced 3 steps ahead, moves y by `effect` one way or the other.
+/* Every `apart` steps up to `until` an event, announced 3 steps ahead, moves y by `effect` one way or the
+ * other.
  */
 static Snapshot *make_events(uint64_t seed, int64_t apart, int64_t until, double effect)
 {
@@ -41,13 +42,15 @@ static void test_noise_leaves_the_model_that_no_documents_give(void **state G_GN
     for (size_t k = 0; k < model_kind_count; k++) {
         if (!(model_kinds[k]->uses & USES_DOCUMENTS))
             continue;
-        g_autofree char *keys = g_strdup_printf("'kind': '%s', 'horizon': 2, 'budget_seconds': 0.5", model_kinds[k]->name);
+        g_autofree char *keys =
+            g_strdup_printf("'kind': '%s', 'horizon': 2, 'budget_seconds': 0.5", model_kinds[k]->name);
         g_autofree char *none = g_strconcat(keys, ", 'documents': false", NULL);
         g_autoptr(Version) offered = train_on(keys, snapshot), plain = train_on(none, snapshot);
         json_auto_t *verdict = verdict_of(offered), *report = version_report(plain);
-        assert_false(forecast_reads_documents(offered));
+        assert_true(json_is_false(json_object_get(verdict, "used")));
         assert_null(json_object_get(report, "documents"));
-        g_autoptr(Forecast) ours = forecast_from(offered, snapshot, &query), theirs = forecast_from(plain, snapshot, &query);
+        g_autoptr(Forecast) ours = forecast_from(offered, snapshot, &query),
+                            theirs = forecast_from(plain, snapshot, &query);
         assert_memory_equal(ours->entries->quantiles, theirs->entries->quantiles, 6 * sizeof(double));
     }
 }
@@ -90,7 +93,8 @@ static void test_shuffling_keeps_notice_and_item_but_not_the_days(void **state G
     }
     Layout layout = {.grid = {COUNTS_STEPS, {PERIOD_STEPS, 1}}, .target_count = 1};
     Panel panel = {&layout, .tracks = &(Track){.length = STEPS}, .track_count = 1};
-    g_autofree Document *moved = documents_shuffled(snapshot, &panel, 0, NULL), *again = documents_shuffled(snapshot, &panel, 0, NULL);
+    g_autofree Document *moved = documents_shuffled(snapshot, &panel, 0, NULL),
+                        *again = documents_shuffled(snapshot, &panel, 0, NULL);
     assert_memory_equal(moved, again, snapshot->document_count * sizeof *moved);
     double on_event_days = 0;
     for (size_t d = 0; d < snapshot->document_count; d++) {
