@@ -117,6 +117,7 @@ libforecastd_a_SOURCES = \
 	core/models/effects/documents/readership.h core/models/effects/documents/response.c \
 	core/models/effects/documents/response.h core/models/effects/documents/scoring.h \
 	core/models/effects/documents/search.c core/models/effects/documents/search.h \
+	core/models/effects/documents/seasonal.c core/models/effects/documents/seasonal.h \
 	core/models/effects/documents/source.c core/models/effects/documents/source.h \
 	core/models/effects/documents/topic.c core/models/effects/documents/topic.h \
 	core/models/effects/documents/trial.c core/models/effects/documents/trial.h \

@@ -144,6 +144,46 @@ static void test_planted_effects_are_found(void **state)
     }
 }
 
+static void test_an_effect_may_be_a_share_of_the_season(void **state)
+{
+    (void)state;
+    World world = {1, 600, 1, 1, 0.2, true, .keyword = 60, .from = 1, .to = 1};
+    g_autoptr(Snapshot) snapshot = make_world(&world, 1);
+    for (size_t t = 0; t < snapshot->series->count; t++)
+        snapshot->series->values[t] *= 1 + 0.4 * sin(2 * G_PI * (double)t / 7);
+    g_autoptr(Version) version = train_early(&world, snapshot, "linear", true);
+    /* The best effect of one size would leave 60 * 0.4 * 0.4 / sqrt(2), or 6.8. */
+    assert_between(later_error(&world, version, snapshot, 1), 0.8, 3);
+}
+
+static void test_documents_act_beside_a_covariate_and_across_gaps(void **state)
+{
+    (void)state;
+    enum { LENGTH = 500 };
+    World world = {1, 400, 1, 1, 0.2, true, .keyword = 8, .from = 1, .to = 1};
+    g_autoptr(Snapshot) full = make_world(&world, 6);
+    g_autoptr(Snapshot) snapshot = snapshot_new(COUNTS_STEPS);
+    Random random = {7};
+    double y[LENGTH], sale[LENGTH + 1];
+    for (size_t t = 0; t < LENGTH; t++) {
+        sale[t] = random_uniform(&random) < 0.3;
+        y[t] = t % 50 < 40 && random_uniform(&random) < 0.2 ? NAN : full->series->values[t] + 20 * sale[t];
+    }
+    sale[LENGTH] = 1;
+    add_series(snapshot, "", "sale", 0, 1, sale, LENGTH + 1);
+    add_series(snapshot, "", "y", 0, 1, y, LENGTH);
+    snapshot->documents = g_steal_pointer(&full->documents);
+    snapshot->document_count = full->document_count - 1;
+    snapshot->embedding_width = full->embedding_width;
+    full->document_count = 0;
+    g_free(snapshot->documents[snapshot->document_count].embedding);
+    g_autoptr(Version) version = train_on("'kind': 'theta', 'horizon': 1, 'known': 'sale'", snapshot);
+    add_text(snapshot, &world, &random, 0, LENGTH - 1, "strike");
+    ForecastQuery query = usual_query();
+    g_autoptr(Forecast) forecast = forecast_from(version, snapshot, &query);
+    assert_near(quantile_at(forecast->entries, 1, 0), 128, 1.5);
+}
+
 static void test_noise_gets_few_terms(void **state)
 {
     (void)state;
@@ -243,6 +283,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_planted_effects_are_found),
+        cmocka_unit_test(test_an_effect_may_be_a_share_of_the_season),
+        cmocka_unit_test(test_documents_act_beside_a_covariate_and_across_gaps),
         cmocka_unit_test(test_noise_gets_few_terms),
         cmocka_unit_test(test_no_document_is_usual_for_news_and_telling_for_events),
         cmocka_unit_test(test_effects_are_saved_and_explained),

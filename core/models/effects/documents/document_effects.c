@@ -77,8 +77,8 @@ static int64_t present_step(const Panel *panel, const Origin *origin)
         origin->issued < layout_issue_time(panel->layout, grid, origin->index + 1) ||
         origin_documents(panel, origin, 1, 1, &newest) == 0)
         return origin->index;
-    int64_t complete = first_step_seeing(panel->layout, grid, origin->issued + 1) - 1;
-    return MAX(origin->index, MIN(complete, first_step_seeing(panel->layout, grid, newest->time)));
+    int64_t step = first_step_seeing(panel->layout, grid, newest->time);
+    return MAX(origin->index, step - (layout_issue_time(panel->layout, grid, step) > origin->issued));
 }
 
 static size_t row_of(const DocumentEffects *effects, const Track *track)
@@ -130,6 +130,9 @@ bool document_scores_add(const DocumentScores *scores, const Origin *origin, int
             kernel_add_scaled(room, stretch.pooled + reach + DOCUMENT_LEADS - lag,
                               gain * term->response.at[lag], count);
     }
+    for (size_t t = 0; t < count && effects->seasonal; t++)
+        room[t] *= effects->seasonal[row_of(effects, track) * effects->season +
+                                     (size_t)floor_modulo(from + (int64_t)t, (int64_t)effects->season)];
     for (size_t t = 0; t < count; t++)
         values[t] += sign * track->scale * room[t];
     return true;
@@ -149,6 +152,7 @@ void document_effects_copy(DocumentEffects *copy, const DocumentEffects *effects
 {
     *copy = *effects;
     copy->pending = copy_floats(effects->pending, 2 * pending_size(effects));
+    copy->seasonal = copy_floats(effects->seasonal, (effects->track_count + 1) * effects->season);
     for (DocumentTerm *term = copy->terms; term < copy->terms + copy->count; term++) {
         term->direction = copy_floats(term->direction, effects->width + 1);
         term->gains = copy_floats(term->gains, effects->track_count + 1);
@@ -183,6 +187,10 @@ void document_effects_transfer(Archive *archive, DocumentEffects *effects)
     ARCHIVE_ARRAY(archive, effects->pending, 2 * pending_size(effects));
     for (size_t k = 0; k < effects->count; k++)
         transfer_term(archive, effects, &effects->terms[k]);
+    bool is_seasonal = effects->seasonal != NULL;
+    archive_bool(archive, &is_seasonal);
+    if (is_seasonal)
+        ARCHIVE_ARRAY(archive, effects->seasonal, (effects->track_count + 1) * effects->season);
 }
 
 static void document_term_clear(DocumentTerm *term)
@@ -199,5 +207,6 @@ void document_effects_clear(DocumentEffects *effects)
     for (size_t k = 0; k < effects->count; k++)
         document_term_clear(&effects->terms[k]);
     g_free(effects->pending);
+    g_free(effects->seasonal);
     *effects = (DocumentEffects){0};
 }

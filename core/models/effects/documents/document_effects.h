@@ -45,6 +45,7 @@ typedef struct DocumentEffects {
     /* [own, shared][DOCUMENT_LAGS + horizon] the share of a step's documents that an origin has yet to see.
      * The last is of the step that lies `horizon` + DOCUMENT_LEADS after the origin. */
     float *pending;
+    float *seasonal; /* [track_count + 1][season] what the effects are multiplied by; NULL for 1 */
 } DocumentEffects;
 
 FitCost document_effects_cost(const FitShape *shape);

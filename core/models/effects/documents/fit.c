@@ -3,6 +3,7 @@
 
 #include "core/base/memory.h"
 #include "core/models/effects/documents/search.h"
+#include "core/models/effects/documents/seasonal.h"
 #include "core/models/effects/documents/source.h"
 #include "core/series/calendar.h"
 
@@ -211,7 +212,7 @@ static bool run(DocumentFit *fit, const DocumentEffects *previous, GError **erro
     for (size_t k = 0; k < fit->count; k++)
         if (!keep_term(fit, k, error))
             return false;
-    return true;
+    return document_effects_fit_seasonal(effects, &fit->readership, error);
 }
 
 bool document_effects_fit(DocumentEffects *effects, const DocumentEffects *previous, const FitTask *task,

@@ -10,6 +10,8 @@
 #define EVIDENCE_IF_EXPECTED 3.5
 #define EVIDENCE_IF_PICKED 4.6
 #define EVIDENCE_IF_ALONE 5.2
+/* A volume has only one number to fit, which flatters it less. */
+#define EVIDENCE_SPARED_VOLUME 0.7
 /* Documents to a step, from which the way of pooling them matters, and from which a few can drown. */
 #define CROWDED 1.02
 #define THRONGED 1.5
@@ -50,7 +52,7 @@ static bool try_start(TermTrial *best, TermTrial start, const PooledColumns *col
             return false;
         keep_better(best, &topic, least_evidence);
     }
-    keep_better(best, &trial, least_evidence);
+    keep_better(best, &trial, least_evidence - (trial.type == TERM_OF_VOLUME ? EVIDENCE_SPARED_VOLUME : 0));
     return true;
 }
 

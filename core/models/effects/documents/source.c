@@ -20,9 +20,10 @@ static size_t choose_heard(DocumentSource *source)
         steps += readership->readers[r].count;
     }
     size_t kept = MIN(count, count * (SOURCE_MOST_FLOATS / source->width) / MAX(steps, 1) + 1);
-    for (; source->heard_count < kept; source->heard_count++) {
-        source->heard[source->heard_count] = source->heard[source->heard_count * count / kept];
-        const Reader *reader = source_reader(source, source->heard_count);
+    source->heard_count = kept;
+    for (size_t h = 0; h < kept; h++) {
+        source->heard[h] = source->heard[h * count / kept];
+        const Reader *reader = source_reader(source, h);
         source->heard_steps += reader->count;
         documents += reader_shelf(readership->panel, reader, source->scope).count;
     }
