@@ -89,7 +89,7 @@ static size_t count_held_out_documents(const Draft *draft)
     size_t count = 0;
     for (size_t d = 0; d < draft->snapshot.document_count; d++) {
         int64_t about = draft->snapshot.documents[d].about;
-        count += about <= draft->issued && grid_index(&draft->panel->layout->grid, about) > first;
+        count += about <= draft->issued && grid_index_of_moment(&draft->panel->layout->grid, about) > first;
     }
     return count;
 }

@@ -66,7 +66,7 @@ static void add_suspects(Hunt *hunt, const Document *const *documents, size_t co
 {
     const Origin *origin = hunt->search->origin;
     for (size_t d = 0; d < count && documents[d]->time <= origin->issued; d++) {
-        int64_t ahead = grid_index(&origin->track->grid, documents[d]->about) - origin->index;
+        int64_t ahead = grid_index_of_moment(&origin->track->grid, documents[d]->about) - origin->index;
         const double *weight = g_hash_table_lookup(attention, documents[d]);
         hunt->suspects[hunt->found->seen++] =
             (Suspect){documents[d], weight ? *weight : NAN,

@@ -8,6 +8,11 @@
 #define OVER_WITHOUT 2.33
 #define OVER_SHUFFLED 1.65
 #define HOPELESS (-1.0) /* deserves none; a short span can hide a real gain, but seldom reverses it */
+/* However well k events are foretold, their score is at most about the root of k. But where documents are rare,
+ * using them in vain harms few forecasts, so a large gain has a lower bar. */
+#define RARE_STEPS_APART 10
+#define RARE_GAIN 0.05
+#define RARE_SCORE 1.28
 /* With fewer of these among the held-out steps, a poor score says little. */
 #define TELLING_DOCUMENTS 10
 #define TELLING_GROUPS 3
@@ -84,10 +89,16 @@ static bool reads_documents(const DocumentArms *arms)
     return arms->drafts[ARM_WITH].version->reads_documents;
 }
 
+static bool beats(const DocumentArms *arms, PairedGain over, double bar)
+{
+    const FitShape *shape = &arms->drafts[ARM_WITH].task.shape;
+    bool are_rare = RARE_STEPS_APART * shape->documents <= shape_steps_per_series(shape);
+    return reads_documents(arms) && over.score >= (are_rare && over.gain >= RARE_GAIN ? RARE_SCORE : bar);
+}
+
 static bool wins(const DocumentArms *arms)
 {
-    return reads_documents(arms) && arms->over_without.score >= OVER_WITHOUT &&
-           arms->over_shuffled.score >= OVER_SHUFFLED;
+    return beats(arms, arms->over_without, OVER_WITHOUT) && beats(arms, arms->over_shuffled, OVER_SHUFFLED);
 }
 
 /* Not if it was given less time, nor against a stated validation. */
@@ -143,7 +154,7 @@ static char *give_reason(const DocumentArms *arms, bool used)
         return g_strdup_printf("they lower the held-out loss by %.1f%%, but the held-out steps are too few "
                                "horizons to tell that from chance",
                                gain);
-    if (arms->over_without.score < OVER_WITHOUT)
+    if (!beats(arms, arms->over_without, OVER_WITHOUT))
         return g_strdup_printf("they lower the held-out loss by %.1f%%, which may be chance", gain);
     return g_strdup_printf(
         "they lower the held-out loss by %.1f%%, but do not clearly beat the same documents "
@@ -183,7 +194,7 @@ static bool is_cancelled(const Work *work, GError **error)
     return work_signal(work) == WORK_CANCELLED && !FAIL(error, ERROR_CANCELLED, "the training was cancelled");
 }
 
-/* Returns those that decide. */
+/* Returns those that decide. A longer look in which half the series taught nothing tells nothing. */
 static DocumentArms *compare_arms(DocumentProof *proof, const Allowance *allowance, const Work *work, GError **error)
 {
     DocumentArms *arms = &proof->usual;
@@ -194,7 +205,7 @@ static DocumentArms *compare_arms(DocumentProof *proof, const Allowance *allowan
     if (!document_arms_compare(arms, count_origins(proof), &usual, error))
         return NULL;
     if (is_open(proof, allowance) && work_signal(work) == WORK_GO_ON && look_longer(proof, allowance, &longer, NULL) &&
-        work_signal(work) == WORK_GO_ON)
+        work_signal(work) == WORK_GO_ON && reads_documents(&proof->longer))
         arms = &proof->longer;
     bool fits_shuffled = allowance->fits_shuffled && reads_documents(arms) && work_signal(work) == WORK_GO_ON;
     return document_arms_add_shuffled(arms, fits_shuffled, &last, error) ? arms : NULL;

@@ -49,7 +49,7 @@ Document *documents_shuffled(const Snapshot *snapshot, const Panel *panel, uint6
         *document = snapshot->documents[d];
         const PanelItem *item = document->item && *document->item ? panel_item(panel, document->item) : NULL;
         StepSpan span = item ? span_of_targets(panel, item->tracks, item->track_count) : whole;
-        int64_t from = grid_index(grid, document->about);
+        int64_t from = grid_index_of_moment(grid, document->about);
         if (from < span.first || from >= span.end)
             continue;
         int64_t to = span.first + (int64_t)random_below(&random, (size_t)(span.end - span.first));

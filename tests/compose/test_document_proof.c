@@ -73,7 +73,7 @@ static void test_rare_or_faint_events_are_not_thrown_away(void **state G_GNUC_UN
     const struct {
         int64_t apart, until;
         double effect, validation;
-    } cases[] = {{26, STEPS, 30, 0}, {8, STEPS * 3 / 4, 30, 0}, {2, STEPS, 1.3, STEPS / 2.0}};
+    } cases[] = {{20, STEPS, 8, 0}, {8, STEPS * 3 / 4, 30, 0}, {2, STEPS, 1.3, STEPS / 2.0}};
     for (size_t c = 0; c < G_N_ELEMENTS(cases); c++) {
         g_autoptr(Snapshot) snapshot = make_events(3, cases[c].apart, cases[c].until, cases[c].effect);
         g_autoptr(Version) version = train_on(LINEAR, snapshot);
