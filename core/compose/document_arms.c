@@ -57,7 +57,8 @@ static bool score_arm(DocumentArms *arms, DocumentArm arm, Crew *crew, GError **
         origins[o] = origin_at(panel, &panel->tracks[backtest_track(common, o)], common->origins[o].index);
     g_auto(Outlook) outlook = {0};
     arms->reports[arm].losses = losses_of(arms, arm);
-    return outlook_start(&outlook, document_arms_model(arms, arm)->version, panel, origins, common->count, crew, error) &&
+    return outlook_start(&outlook, document_arms_model(arms, arm)->version, panel, origins, common->count,
+                         crew, error) &&
            report_add(&arms->reports[arm], &outlook, common->scales, NULL, error);
 }
 
@@ -68,8 +69,9 @@ static bool roll_common(DocumentArms *arms, size_t origins, GError **error)
     if (!(model_reads(model) & USES_ALL_SERIES))
         model = &arms->drafts[ARM_WITHOUT].version->main.model;
     arms->common = (Backtest){held->panel, held->splits, held->horizon, .season = held->season};
-    bool rolled = model_reads(model) & USES_ALL_SERIES ? backtest_roll_together(&arms->common, held, model, error)
-                                                       : backtest_roll(&arms->common, origins, error);
+    bool rolled = model_reads(model) & USES_ALL_SERIES
+                      ? backtest_roll_together(&arms->common, held, model, error)
+                      : backtest_roll(&arms->common, origins, error);
     return rolled && (arms->losses = TRY_NEW(double, (ARM_COUNT * arms->common.count), error));
 }
 

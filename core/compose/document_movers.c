@@ -1,5 +1,5 @@
-/* The likeliest documents are left out one by one. The others are left out in runs: a run that changes nothing
- * is done with, and one that does is halved down to its largest mover. */
+/* The likeliest documents are left out one by one. The others are left out in runs: a run that changes
+ * nothing is done with, and one that does is halved down to its largest mover. */
 #include "core/compose/document_movers.h"
 
 #include "core/base/memory.h"
@@ -22,11 +22,11 @@ typedef struct {
 typedef struct {
     const MoverSearch *search;
     DocumentMovers *found;
-    Suspect *suspects;     /* [found->seen] the likeliest first */
-    const Document *base;  /* of those, the first in the snapshot's array */
-    bool *hidden;          /* by position in that array, from `base` on */
-    Marginal *marginals;   /* [steps] */
-    GArray *open;          /* of SuspectRun: those that move the forecast */
+    Suspect *suspects;    /* [found->seen] the likeliest first */
+    const Document *base; /* of those, the first in the snapshot's array */
+    bool *hidden;         /* by position in that array, from `base` on */
+    Marginal *marginals;  /* [steps] */
+    GArray *open;         /* of SuspectRun: those that move the forecast */
     size_t tries;
 } Hunt;
 

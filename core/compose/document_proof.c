@@ -8,8 +8,8 @@
 #define OVER_WITHOUT 2.33
 #define OVER_SHUFFLED 1.65
 #define HOPELESS (-1.0) /* deserves none; a short span can hide a real gain, but seldom reverses it */
-/* However well k events are foretold, their score is at most about the root of k. But where documents are rare,
- * using them in vain harms few forecasts, so a large gain has a lower bar. */
+/* However well k events are foretold, their score is at most about the root of k. But where documents are
+ * rare, using them in vain harms few forecasts, so a large gain has a lower bar. */
 #define RARE_STEPS_APART 10
 #define RARE_GAIN 0.05
 #define RARE_SCORE 1.28
@@ -54,7 +54,9 @@ static Allowance allow(const ModelKind *kind, const FitShape *shape)
     double panel = 8 * (double)shape->steps * (double)shape->channels / (double)MAX(shape->targets, 1);
     double bytes = fmax(without.bytes, each.bytes) + (2 * ARM_COUNT - 1) * panel +
                    3 * (double)(shape->documents * sizeof(Document));
-    return (Allowance){with.seconds, fits_shuffled, allow_longer(kind, with, shape->seconds, left - seconds),
+    return (Allowance){with.seconds,
+                       fits_shuffled,
+                       allow_longer(kind, with, shape->seconds, left - seconds),
                        {bytes, without.seconds + seconds}};
 }
 
@@ -113,7 +115,8 @@ static bool is_open(const DocumentProof *proof, const Allowance *allowance)
     const Draft *with = &arms->drafts[ARM_WITH];
     if (allowance->longer_seconds == 0 || 3 * with->validation > shape_steps_per_series(&with->task.shape))
         return false;
-    bool saw_few = arms->held_out_documents < TELLING_DOCUMENTS && with->task.shape.documents >= TELLING_DOCUMENTS;
+    bool saw_few =
+        arms->held_out_documents < TELLING_DOCUMENTS && with->task.shape.documents >= TELLING_DOCUMENTS;
     if (!reads_documents(arms))
         return saw_few && may_serve_longer(proof, allowance);
     return arms->over_without.score < BEYOND_DOUBT && (saw_few || arms->over_without.score > HOPELESS);
@@ -133,7 +136,8 @@ static bool look_longer(DocumentProof *proof, const Allowance *allowance, const 
         return false;
     arms->drafts[ARM_WITHOUT].task.shape.seconds = allowance->longer_seconds;
     arms->drafts[ARM_WITH].task.shape.seconds = allowance->longer_seconds;
-    return draft_fit(&arms->drafts[ARM_WITHOUT], &first, error) && document_arms_compare(arms, count_origins(proof), &rest, error);
+    return draft_fit(&arms->drafts[ARM_WITHOUT], &first, error) &&
+           document_arms_compare(arms, count_origins(proof), &rest, error);
 }
 
 static char *give_reason(const DocumentArms *arms, bool used)
@@ -195,17 +199,20 @@ static bool is_cancelled(const Work *work, GError **error)
 }
 
 /* Returns those that decide. A longer look in which half the series taught nothing tells nothing. */
-static DocumentArms *compare_arms(DocumentProof *proof, const Allowance *allowance, const Work *work, GError **error)
+static DocumentArms *compare_arms(DocumentProof *proof, const Allowance *allowance, const Work *work,
+                                  GError **error)
 {
     DocumentArms *arms = &proof->usual;
-    Work usual = work_part(work, 0, 0.45), longer = work_part(work, 0.45, 0.7), last = work_part(work, 0.7, 1);
+    Work usual = work_part(work, 0, 0.45), longer = work_part(work, 0.45, 0.7),
+         last = work_part(work, 0.7, 1);
     if (work_signal(work) != WORK_GO_ON)
         return FAIL_NULL(error, ERROR_UNPROCESSABLE, "time ran out; raise budget_seconds");
     arms->drafts[ARM_WITH].task.shape.seconds = allowance->seconds;
     if (!document_arms_compare(arms, count_origins(proof), &usual, error))
         return NULL;
-    if (is_open(proof, allowance) && work_signal(work) == WORK_GO_ON && look_longer(proof, allowance, &longer, NULL) &&
-        work_signal(work) == WORK_GO_ON && reads_documents(&proof->longer))
+    if (is_open(proof, allowance) && work_signal(work) == WORK_GO_ON &&
+        look_longer(proof, allowance, &longer, NULL) && work_signal(work) == WORK_GO_ON &&
+        reads_documents(&proof->longer))
         arms = &proof->longer;
     bool fits_shuffled = allowance->fits_shuffled && reads_documents(arms) && work_signal(work) == WORK_GO_ON;
     return document_arms_add_shuffled(arms, fits_shuffled, &last, error) ? arms : NULL;
