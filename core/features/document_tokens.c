@@ -36,12 +36,11 @@ size_t documents_nearest(const Panel *panel, const Origin *origin, size_t lookba
     return count;
 }
 
-void document_timing(const Origin *origin, const Document *document, float *timing)
+void document_timing(const Origin *origin, int64_t published, int64_t about, float *timing)
 {
-    const Grid *grid = &origin->track->grid;
     memset(timing, 0, TIMING_FEATURES * sizeof *timing);
-    timing[AGE + distance_class(origin->index - grid_index(grid, document->time))] = 1;
-    int64_t ahead = grid_index(grid, document->about) - origin->index;
+    timing[AGE + distance_class(origin->index - grid_index(&origin->track->grid, published))] = 1;
+    int64_t ahead = about - origin->index;
     timing[ahead > 0 ? AHEAD + distance_class(ahead - 1) : BEHIND + distance_class(-ahead)] = 1;
 }
 
@@ -55,7 +54,8 @@ size_t document_tokens(const EmbeddingBasis *basis, const Panel *panel, const Or
     for (size_t d = 0; d < count; d++) {
         float *token = tokens + d * document_token_width(basis->components);
         embedding_basis_project(basis, documents[d]->embedding, token);
-        document_timing(origin, documents[d], token + basis->components);
+        document_timing(origin, documents[d]->time, grid_index(&origin->track->grid, documents[d]->about),
+                        token + basis->components);
     }
     return count;
 }

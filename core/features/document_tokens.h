@@ -12,13 +12,14 @@ static inline size_t document_token_width(size_t components)
     return components + TIMING_FEATURES;
 }
 
-/* Fills timing[TIMING_FEATURES]. */
-void document_timing(const Origin *origin, const Document *document, float *timing);
+/* Fills timing[TIMING_FEATURES] for a document that was published at a time and is about a step. */
+void document_timing(const Origin *origin, int64_t published, int64_t about, float *timing);
 
 /* Fills up to DOCUMENT_TOKENS_MOST, and returns how many: of the newest documents, those about the steps
  * nearest the forecast. */
 size_t documents_nearest(const Panel *panel, const Origin *origin, size_t lookback, const Document **nearest);
-/* A token for each of those, as the networks of model formats 1 and 2 read them. None if the panel's embeddings are not of the basis' width. */
+/* A token for each of those, as the networks of model formats 1 and 2 read them. None if the panel's
+ * embeddings are not of the basis' width. */
 size_t document_tokens(const EmbeddingBasis *basis, const Panel *panel, const Origin *origin, size_t lookback,
                        float *tokens);
 

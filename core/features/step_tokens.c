@@ -33,7 +33,8 @@ static bool offer(NewsSteps *near, const Origin *origin, NewsStep step)
     return true;
 }
 
-static void offer_shelf(NewsSteps *near, const Origin *origin, DocumentShelf shelf, Span reach, DocumentScope scope)
+static void offer_shelf(NewsSteps *near, const Origin *origin, DocumentShelf shelf, Span reach,
+                        DocumentScope scope)
 {
     DocumentShelf ahead = shelf_between(shelf, origin->index + 1, reach.end);
     for (bool wanted = true; wanted && ahead.count > 0;)
@@ -53,14 +54,15 @@ NewsSteps news_steps_near(const Panel *panel, const Origin *origin, Window windo
         return near;
     int64_t furthest = origin->index + (int64_t)(window.horizon + window.lookback);
     int64_t announced = grid_index(&panel->layout->grid, origin->issued + panel->longest_notice);
-    Span reach = {origin->index + 1 - (int64_t)window.lookback, CLAMP(announced, origin->index, furthest) + 1};
+    Span reach = {origin->index + 1 - (int64_t)window.lookback,
+                  CLAMP(announced, origin->index, furthest) + 1};
     offer_shelf(&near, origin, panel->items[origin->track->item].shelf, reach, DOCUMENTS_OWN);
     offer_shelf(&near, origin, panel->shelf, reach, DOCUMENTS_SHARED);
     return near;
 }
 
-bool step_tokens_prepare(DocumentSteps *sums, const EmbeddingBasis *basis, const Panel *panel, const Origin *origins,
-                         size_t count, Window window, GError **error)
+bool step_tokens_prepare(DocumentSteps *sums, const EmbeddingBasis *basis, const Panel *panel,
+                         const Origin *origins, size_t count, Window window, GError **error)
 {
     int64_t back = 0, ahead = 0;
     for (const Origin *origin = origins; origin < origins + count; origin++) {
@@ -71,8 +73,8 @@ bool step_tokens_prepare(DocumentSteps *sums, const EmbeddingBasis *basis, const
         }
     }
     DocumentReader reader = document_reader_of_basis(basis);
-    return document_steps_start(sums, &reader, panel, &(DocumentSpan){origins, count, (size_t)back, (size_t)ahead},
-                                error);
+    return document_steps_start(sums, &reader, panel,
+                                &(DocumentSpan){origins, count, (size_t)back, (size_t)ahead}, error);
 }
 
 void step_tokens(const DocumentSteps *sums, const Origin *origin, const NewsSteps *near, float *scratch,
@@ -88,7 +90,8 @@ void step_tokens(const DocumentSteps *sums, const Origin *origin, const NewsStep
         float factor = 1 / fmaxf(sqrtf(count), size / LOUDEST);
         for (size_t k = 0; k < components; k++)
             *tokens++ = factor * sum[k];
-        document_timing(origin, step->documents.entries[step->documents.count - 1].document, tokens);
+        document_timing(origin, step->documents.entries[step->documents.count - 1].document->time,
+                        step_of(step), tokens);
         tokens += TIMING_FEATURES;
         *tokens++ = logf(count) / 2;
         *tokens++ = step->scope == DOCUMENTS_OWN;

@@ -10,7 +10,7 @@ static FitCost cost(const FitShape *shape)
 {
     FitShape seasonal = mixer_shape_unread(shape);
     FitCost network = mixer_plan(&seasonal, true).cost, direct = document_effects_cost(shape);
-    return (FitCost){network.bytes + direct.bytes, network.seconds + direct.seconds};
+    return (FitCost){fmax(network.bytes, direct.bytes), network.seconds + direct.seconds};
 }
 
 static bool fit_alone(const FitTask *task, void *mixer, GError **error)

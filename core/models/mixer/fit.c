@@ -63,8 +63,8 @@ static bool try_design(Search *search, Design design, double bar, GError **error
     Network network;
     network_declare(&network, design);
     TrainingResult result;
-    bool trained =
-        network_draw(&network, search->task->seed, error) && search_train(search, &network, search->task->seed, &result, error);
+    bool trained = network_draw(&network, search->task->seed, error) &&
+                   search_train(search, &network, search->task->seed, &result, error);
     if (trained && (first || result.loss < bar * search->loss)) {
         Network beaten = search->mixer->networks[0];
         search->mixer->networks[0] = network;
@@ -105,11 +105,13 @@ static bool try_designs(Search *search, GError **error)
         return false;
     design = *best;
     design.components = design.codes = 0;
-    if (plan->tries_no_documents && !try_design(search, design, plan->documents_tell ? CLEARLY_BETTER : 1 / CLEARLY_BETTER, error))
+    if (plan->tries_no_documents &&
+        !try_design(search, design, plan->documents_tell ? CLEARLY_BETTER : 1 / CLEARLY_BETTER, error))
         return false;
     design = *best;
     design.calendar = true;
-    return !plan->tries_calendar || try_design(search, design, CLEARLY_BETTER, error);
+    return !plan->tries_calendar ||
+           try_design(search, design, plan->prefers_calendar ? 1 / CLEARLY_BETTER : CLEARLY_BETTER, error);
 }
 
 /* Where windows are few, much of what a network learns is the luck of its seed, which an average cancels. */
@@ -232,7 +234,8 @@ bool mixer_fit(const FitTask *task, MixerPlan planned, Mixer *mixer, GError **er
     mixer->rate = plan->rate;
     mixer->steps = plan->steps;
     mixer->members = 1;
-    if (!news_start(&search.news, &plan->design, &mixer->basis, task->panel, NULL, 0, error) || !try_designs(&search, error) || !drop_idle_covariates(&search, error) || !add_members(&search, error))
+    if (!news_start(&search.news, &plan->design, &mixer->basis, task->panel, NULL, 0, error) ||
+        !try_designs(&search, error) || !drop_idle_covariates(&search, error) || !add_members(&search, error))
         return false;
     if (mixer->networks->design.components == 0)
         embedding_basis_clear(&mixer->basis);

@@ -15,9 +15,11 @@ const Param mixer_params[AIR_PARAM_COUNT] = {
          "Whether each step's place in the day, week, month and year is an input. Default: true "
          "with known covariates or attributes, and otherwise chosen on the held-out steps."},
     [AIR_CODES] = {"codes", PARAM_INTEGER, 0, NETWORK_MOST_CODES, NULL,
-                   "Rounds what the documents say to one of this many learnt codes before it routes the layers (vector quantisation). Default: 0, for no rounding."},
+                   "Rounds what the documents say to one of this many learnt codes before it routes the "
+                   "layers (vector quantisation). Default: 0, for no rounding."},
     [AIR_MEMBERS] = {"members", PARAM_INTEGER, 1, MIXER_MOST_MEMBERS, NULL,
-                     "Networks from different seeds whose forecasts are averaged. Default: up to 4 for little data, as the budget allows."},
+                     "Networks from different seeds whose forecasts are averaged. Default: up to 4 for "
+                     "little data, as the budget allows."},
 };
 
 enum {
@@ -37,7 +39,8 @@ enum {
     MOST_HELD_OUT_SHARDS = 128,
     USUAL_MEMBERS = 4,
     WINDOWS_FOR_ONE_MEMBER = 16000,
-    FEW_DOCUMENTS = 1000, /* below which a cautious router is tried first */
+    AMPLE_DOCUMENTS = 2000, /* from which no cautious router is tried */
+    FEW_DOCUMENTS = 1000,   /* below which a cautious router is tried first */
 };
 #define USUAL_DROPOUT 0.1
 #define REFIT_RUNS 0.25 /* the most that a refit costs, in runs */
@@ -125,8 +128,8 @@ void mixer_plan_fit_into_budget(MixerPlan *plan, const FitShape *shape)
     double step_seconds = cost.step_seconds + cost.shard_seconds / STEPS_PER_HELD_OUT_SHARD;
     double length = plan->design.codes ? 1 + CODE_RUNS : 1;
     double affordable = shape->seconds / step_seconds / length; /* steps, in all runs */
-    bool *trials[] = {&plan->tries_more_dropout, &plan->tries_other_caution, &plan->tries_no_tables, &plan->tries_raw_windows,
-                      &plan->tries_no_documents};
+    bool *trials[] = {&plan->tries_more_dropout, &plan->tries_other_caution, &plan->tries_no_tables,
+                      &plan->tries_raw_windows, &plan->tries_no_documents};
     double least = param_or(shape, MIXER_STEPS, MIN(wanted / 2, LEAST_STEPS));
     for (size_t t = 0; t < G_N_ELEMENTS(trials); t++)
         if (affordable < least * runs_with_refit(plan))
@@ -135,7 +138,8 @@ void mixer_plan_fit_into_budget(MixerPlan *plan, const FitShape *shape)
     double steps = param_or(shape, MIXER_STEPS, CLAMP(affordable / runs, FEWEST_USEFUL_STEPS, wanted));
     plan->cost = (FitCost){cost.bytes, runs * run_seconds(plan, cost, steps)};
     if (plan->design.components)
-        plan->cost.bytes += embedding_basis_bytes(shape->documents, shape->embedding_width) + (double)(shape->documents * plan->design.components * sizeof(float));
+        plan->cost.bytes += embedding_basis_bytes(shape->documents, shape->embedding_width) +
+                            (double)(shape->documents * plan->design.components * sizeof(float));
 }
 
 /* Only in time that the other runs leave over. */
@@ -158,13 +162,17 @@ Design mixer_design_cautious(Design design, const FitShape *shape, bool cautious
     return design;
 }
 
+/* Many documents about one step teach no more than one does. */
+static size_t document_lessons(const FitShape *shape)
+{
+    return MIN(shape->documents, shape_steps_per_series(shape) * shape->items);
+}
+
 static void design_router(Design *design, const FitShape *shape)
 {
     design->by_step = true;
     design->codes = (size_t)param_or(shape, AIR_CODES, 0);
-    /* Many documents about one step teach no more than one does. */
-    size_t lessons = MIN(shape->documents, shape_steps_per_series(shape) * shape->items);
-    *design = mixer_design_cautious(*design, shape, lessons < FEW_DOCUMENTS);
+    *design = mixer_design_cautious(*design, shape, document_lessons(shape) < FEW_DOCUMENTS);
 }
 
 /* Likewise, and only where the windows are few. */
@@ -175,6 +183,7 @@ static void offer_members(MixerPlan *plan, const FitShape *shape)
     double affordable = fmax(shape->seconds - plan->cost.seconds, 0) / each;
     size_t more = (size_t)fmin(affordable, (double)MIN(WINDOWS_FOR_ONE_MEMBER / windows, USUAL_MEMBERS - 1));
     plan->members = 1 + more;
+    plan->prefers_calendar = more > 0;
     plan->cost.seconds += (double)more * each;
 }
 
@@ -186,7 +195,8 @@ MixerPlan mixer_plan(const FitShape *shape, bool routed)
         design_router(&plan.design, shape);
     plan.members = routed ? (size_t)param_or(shape, AIR_MEMBERS, 1) : 1;
     plan.tries_more_dropout = isnan(shape->params[MIXER_DROPOUT]);
-    plan.tries_no_documents = plan.tries_other_caution = plan.design.components > 0;
+    plan.tries_no_documents = plan.design.components > 0;
+    plan.tries_other_caution = plan.tries_no_documents && document_lessons(shape) < AMPLE_DOCUMENTS;
     mixer_plan_fit_into_budget(&plan, shape);
     if (!plan.design.calendar && isnan(shape->params[MIXER_CALENDAR]) &&
         shape->targets <= MOST_CALENDAR_TARGETS)

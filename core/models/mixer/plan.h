@@ -47,8 +47,9 @@ typedef struct {
     /* The changes to try on the best design so far, each with a run of its own: */
     bool tries_raw_windows, tries_more_dropout, tries_no_documents, tries_no_tables, tries_calendar;
     bool tries_other_caution;
-    bool documents_tell; /* their direct effects show it, so the router need not prove it again */
-    size_t members; /* networks of the best design to average; 0 counts as 1 */
+    bool prefers_calendar; /* it is kept unless clearly worse, since the members average its noise away */
+    bool documents_tell;   /* their direct effects show it, so the router need not prove it again */
+    size_t members;        /* networks of the best design to average; 0 counts as 1 */
     size_t steps, held_out_shards; /* of each run */
     double rate;
     FitCost cost;
@@ -66,6 +67,7 @@ FitShape mixer_shape_unread(const FitShape *shape);
 
 static inline size_t mixer_plan_runs(const MixerPlan *plan)
 {
-    return MAX(plan->members, 1) + plan->tries_raw_windows + plan->tries_more_dropout + plan->tries_no_documents +
-           plan->tries_no_tables + plan->tries_calendar + plan->tries_other_caution;
+    return MAX(plan->members, 1) + plan->tries_raw_windows + plan->tries_more_dropout +
+           plan->tries_no_documents + plan->tries_no_tables + plan->tries_calendar +
+           plan->tries_other_caution;
 }
