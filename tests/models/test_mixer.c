@@ -384,8 +384,9 @@ static void plans_within_the_budget_and_bounded_memory(void **state G_GNUC_UNUSE
             const FitCost costs[] = {tsmixer_kind.cost(&shape), air_kind.cost(&shape)};
             for (size_t k = 0; k < G_N_ELEMENTS(costs); k++) {
                 assert_between(costs[k].seconds, 1, 1.1 * shape.seconds);
-                /* The peak of air is that of fitting the documents' direct effects. */
-                assert_between(costs[k].bytes, 1e6, k == 0 ? 100e6 : 130e6);
+                /* The documents' direct effects hold a copy of the targets, which the network must not. */
+                assert_between(costs[k].bytes, 1e6,
+                               k == 0 ? 100e6 : fmax(100e6, document_effects_cost(&shape).bytes));
             }
         }
 }

@@ -47,7 +47,8 @@ static void the_gradient_is_that_of_the_straight_through_loss(void **state G_GNU
     weights_add(&weights, (Parameter){.shape = {1, ROWS, WIDTH}, .spread = 1});
     weights_add(&weights, (Parameter){.shape = {1, CODES, WIDTH}, .spread = 1});
     Floats gradients = {0};
-    assert_succeeds(weights_draw(&weights, 1, &error) && floats_take(&gradients, weights.size, &error));
+    assert_succeeds(weights_draw(&weights, 1, &error));
+    assert_succeeds(floats_take(&gradients, weights.size, &error));
     g_auto(Tape) tape;
     tape_init(&tape, &weights);
     loss_of(&tape, gradients.data);

@@ -6,21 +6,29 @@
 #include "core/models/mixer/fitted.h"
 #include "core/models/mixer/mixer.h"
 
+/* The network has the time that the direct effects leave, and at least half. */
+static MixerPlan plan_of(const FitShape *shape)
+{
+    FitShape rest = *shape;
+    rest.seconds = fmax(shape->seconds - document_effects_cost(shape).seconds, shape->seconds / 2);
+    return mixer_plan(&rest, true);
+}
+
 static FitCost cost(const FitShape *shape)
 {
     FitShape seasonal = mixer_shape_unread(shape);
-    FitCost network = mixer_plan(&seasonal, true).cost, direct = document_effects_cost(shape);
+    FitCost network = plan_of(&seasonal).cost, direct = document_effects_cost(shape);
     return (FitCost){fmax(network.bytes, direct.bytes), network.seconds + direct.seconds};
 }
 
 static bool fit_alone(const FitTask *task, void *mixer, GError **error)
 {
-    return mixer_fit(task, mixer_plan(&task->shape, true), mixer, error);
+    return mixer_fit(task, plan_of(&task->shape), mixer, error);
 }
 
 static bool fit_beside_effects(const FitTask *task, void *mixer, GError **error)
 {
-    MixerPlan plan = mixer_plan(&task->shape, true);
+    MixerPlan plan = plan_of(&task->shape);
     plan.documents_tell = true;
     return mixer_fit(task, plan, mixer, error);
 }

@@ -24,7 +24,6 @@ static void read_influences(const Pass *pass, size_t sample, InfluenceInput inpu
 {
     const Design *design = &pass->network->design;
     const Origin *origin = &pass->origins[sample];
-    g_assert(origin->track); /* only a measuring pass has no origins */
     size_t item = origin->track->item;
     if (input.traits)
         traits_encode(design->traits, pass->panel->items[item].attributes,
@@ -45,6 +44,7 @@ static void read_sample(Pass *pass, size_t sample, NetworkInput input, double *s
 {
     const Design *design = &pass->network->design;
     const Origin *origin = &pass->origins[sample];
+    g_assert(origin->track); /* only a measuring pass has no origins */
     size_t lookback = design->window.lookback;
     for (size_t channel = 0; channel < design->channels; channel++) {
         size_t row = channel * pass->count + sample;
@@ -116,6 +116,7 @@ static void read_futures(const Lessons *lessons, const Pass *pass, bool held_out
     const Design *design = &lessons->network->design;
     for (size_t row = 0; row < design->targets * pass->count; row++) {
         const Origin *origin = &pass->origins[row % pass->count];
+        g_assert(origin->track);
         const Track *track = panel_track(pass->panel, origin->track->item, row / pass->count);
         int64_t split = track ? lessons->splits[track - pass->panel->tracks] : 0;
         Span allowed = held_out ? (Span){split, INT64_MAX} : (Span){INT64_MIN, split};
