@@ -1442,7 +1442,7 @@ components:
           type: [object, "null"]
           required: [name, waiting, refused, ignored]
           properties:
-            name: { type: string, description: "`builtin:hashed-1`, `server:MODEL` or `own`." }
+            name: { type: string, description: "`builtin:hashed-1`, `own`, or `server:MODEL`, with ` #2` and so on once the server has swapped that model." }
             waiting: { type: integer, description: Texts that the embedding server has yet to embed. }
             refused: { type: integer, description: Texts that it will not embed. }
             ignored: { type: integer, description: Documents with only text beside your own embeddings. }

@@ -28,7 +28,7 @@ const char *lane_name(Lane lane)
 {
     static const char *const names[LANE_COUNT] = {
         [LANE_LOOP] = "loop", [LANE_READ] = "read",         [LANE_WRITE] = "write",
-        [LANE_BULK] = "bulk", [LANE_FORECAST] = "forecast",
+        [LANE_BULK] = "bulk", [LANE_FORECAST] = "forecast", [LANE_EMBED] = "embed",
     };
     return names[lane];
 }
@@ -38,6 +38,7 @@ static size_t lane_width(Lane lane)
     size_t cores = uv_available_parallelism();
     switch (lane) {
     case LANE_READ:
+    case LANE_EMBED:
         return CLAMP(cores, 4, 8);
     case LANE_WRITE:
         return WRITE_THREADS;
@@ -143,6 +144,13 @@ void request_resume(Request *request, Lane lane, Handler next)
     g_queue_push_tail_link(&dispatcher->resumed, &request->next.link);
     uv_async_send(&dispatcher->wake);
     pthread_mutex_unlock(&dispatcher->lock);
+}
+
+bool request_move(Request *request, Lane lane, Handler next)
+{
+    request_park(request);
+    request_resume(request, lane, next);
+    return true;
 }
 
 static void run_resumed(uv_async_t *wake)

@@ -81,18 +81,11 @@ static bool render(Request *request, int64_t version, Rendering *rendering, GErr
     return rendering->response || FAIL(error, ERROR_UNAVAILABLE, "there is no memory for the reply");
 }
 
-static bool move_to(Request *request, Lane lane, Handler next)
-{
-    request_park(request);
-    request_resume(request, lane, next);
-    return true;
-}
-
 static bool compute(Request *request, GError **error G_GNUC_UNUSED)
 {
     Computation *computation = request_data(request);
     render(request, computation->version, &computation->rendering, &computation->error);
-    return move_to(request, LANE_LOOP, share_result);
+    return request_move(request, LANE_LOOP, share_result);
 }
 
 static bool get_forecast(Request *request, GError **error)
@@ -114,7 +107,7 @@ static bool get_forecast(Request *request, GError **error)
         *computation =
             (Computation){.entry = cache_begin(cache, request->target, &stamp), .version = version};
         request_set_data(request, computation, computation_free);
-        return move_to(request, LANE_FORECAST, compute);
+        return request_move(request, LANE_FORECAST, compute);
     }
     request_set_data(request, entry, cache_entry_unref);
     if (entry->rendering.response)

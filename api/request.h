@@ -22,6 +22,7 @@ typedef enum {
     LANE_WRITE,    /* waits for a commit */
     LANE_BULK,     /* takes long or much memory; the server moves requests with large bodies here by itself */
     LANE_FORECAST, /* computes a forecast */
+    LANE_EMBED,    /* the same, after waiting for the embedding server */
     LANE_COUNT
 } Lane;
 
@@ -87,3 +88,5 @@ void request_park(Request *request);
  * thread, under any lock, even before the parking handler has returned. When the daemon stops, requests that
  * are still parked get a 503 after the service has stopped, so the service need not resume them. */
 void request_resume(Request *request, Lane lane, Handler next);
+/* Both at once, for a handler to return. */
+bool request_move(Request *request, Lane lane, Handler next);

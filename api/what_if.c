@@ -110,9 +110,25 @@ static bool answer(Request *request, bool imputes, GError **error)
     return forecast_reply(request, served.forecast, &params, &source, error);
 }
 
-static bool post_forecast(Request *request, GError **error)
+static bool answer_forecast(Request *request, GError **error)
 {
     return answer(request, false, error);
+}
+
+static bool has_documents(Request *request)
+{
+    g_auto(Changes) changes = {0};
+    return envelope_split(request_body(request), request_body_limit(request), NAMES("points", "documents"),
+                          changes.parts, NULL) &&
+           changes.parts[1];
+}
+
+/* A slow embedding server must not hold the threads of other forecasts. */
+static bool post_forecast(Request *request, GError **error)
+{
+    if (service_embeds_by_server(request_service(request)) && has_documents(request))
+        return request_move(request, LANE_EMBED, answer_forecast);
+    return answer_forecast(request, error);
 }
 
 static bool post_impute(Request *request, GError **error)

@@ -14,9 +14,15 @@
 #define FIRST_BACKOFF (100 * G_TIME_SPAN_MILLISECOND)
 #define MOST_BACKOFF (10 * G_TIME_SPAN_SECOND)
 #define MOST_RETRY_AFTER_SECONDS 600
-/* Both hold a thread that other requests need. */
 #define POST_PATIENCE (3 * G_TIME_SPAN_SECOND)
 #define REQUEST_PATIENCE (10 * G_TIME_SPAN_SECOND)
+#define MOST_WAITING_POSTS 8 /* each holds a thread that other writes need */
+
+/* The model behind the server's name. */
+typedef struct {
+    GBytes *fingerprint;
+    const char *name;
+} Identity;
 
 struct Embedder {
     Store *store;
@@ -30,23 +36,49 @@ struct Embedder {
     pthread_cond_t progress; /* after each attempt */
     char *failure;
     int64_t failing_since;
+    Identity known; /* from the last attempt; zeroed if that failed */
+    size_t waiting_posts;
 };
 
-static bool embed_batch(Embedder *embedder, EmbeddingClient *client, const char *dataset, GError **error)
+/* Of the thread that works off the waiting documents. */
+typedef struct {
+    Embedder *embedder;
+    EmbeddingClient *client;
+    int64_t backoff;
+    const char *dataset; /* of the batch under way */
+    size_t waiting;      /* in it, when that began */
+} Worker;
+
+static Identity recall(Embedder *embedder)
 {
-    g_autoptr(GArray) waiting =
-        store_waiting_texts(embedder->store, dataset, EMBEDDING_BATCH, EMBEDDING_TEXT_BYTES, error);
-    if (!waiting || waiting->len == 0)
-        return waiting != NULL;
-    const char *texts[EMBEDDING_BATCH];
-    float *vectors[EMBEDDING_BATCH] = {0};
-    for (size_t i = 0; i < waiting->len; i++)
-        texts[i] = g_array_index(waiting, WaitingText, i).text;
-    size_t width = 0;
-    bool answered = embedding_batch_run(client, texts, waiting->len, vectors, &width, error);
-    for (size_t i = 0; i < waiting->len; i++)
-        g_array_index(waiting, WaitingText, i).vector = vectors[i];
-    return answered && store_write_vectors(embedder->store, dataset, waiting, width, error);
+    HOLD(&embedder->lock);
+    if (embedder->known.fingerprint)
+        g_bytes_ref(embedder->known.fingerprint);
+    return embedder->known;
+}
+
+/* Takes the fingerprint. */
+static void remember(Embedder *embedder, Identity identity)
+{
+    HOLD(&embedder->lock);
+    g_bytes_unref(embedder->known.fingerprint);
+    embedder->known = identity;
+}
+
+/* As embedding_batch_run. Returns the name of the model that made the vectors. */
+static const char *embed(Embedder *embedder, EmbeddingRun run, const char *const *texts, size_t count,
+                         float **vectors, size_t *width, GError **error)
+{
+    Identity known = recall(embedder);
+    run.fingerprint = known.fingerprint;
+    if (!embedding_batch_run(&run, texts, count, vectors, error)) {
+        remember(embedder, (Identity){0});
+        return NULL;
+    }
+    const char *name = known.name ? known.name : store_name_embedder(embedder->store, run.fingerprint, error);
+    *width = fingerprint_width(run.fingerprint);
+    remember(embedder, (Identity){run.fingerprint, name});
+    return name;
 }
 
 static void note_outcome(Embedder *embedder, const GError *error)
@@ -64,18 +96,66 @@ static void note_outcome(Embedder *embedder, const GError *error)
     pthread_cond_broadcast(&embedder->progress);
 }
 
-/* A batch of each dataset, so that one's backlog does not hold up the others. Returns whether any waited. */
-static bool embed_round(Embedder *embedder, EmbeddingClient *client, GError **error)
+/* After a failure. False if the daemon stops. */
+static bool back_off(Worker *worker)
 {
+    worker->backoff = CLAMP(2 * worker->backoff, FIRST_BACKOFF, MOST_BACKOFF);
+    int64_t asked = CLAMP(embedding_client_retry_after(worker->client), 0, MOST_RETRY_AFTER_SECONDS);
+    int64_t pause = MAX(worker->backoff, asked * G_TIME_SPAN_SECOND);
+    return alarm_sleep(&worker->embedder->alarm, pause, pause);
+}
+
+/* Gives the batch up once documents have been deleted, as it may hold them. */
+static bool wait_for_server(void *context, const GError *cause, bool is_first)
+{
+    Worker *worker = context;
+    note_outcome(worker->embedder, cause);
+    if (is_first)
+        worker->backoff = 0;
+    return back_off(worker) &&
+           store_embedding_state(worker->embedder->store, worker->dataset).waiting >= worker->waiting;
+}
+
+static bool embed_batch(Worker *worker, const char *dataset, GError **error)
+{
+    Store *store = worker->embedder->store;
+    worker->dataset = dataset;
+    worker->waiting = store_embedding_state(store, dataset).waiting;
+    g_autoptr(GArray) waiting =
+        store_waiting_texts(store, dataset, EMBEDDING_BATCH, EMBEDDING_TEXT_BYTES, error);
+    if (!waiting || waiting->len == 0)
+        return waiting != NULL;
+    const char *texts[EMBEDDING_BATCH];
+    float *vectors[EMBEDDING_BATCH] = {0};
+    for (size_t i = 0; i < waiting->len; i++)
+        texts[i] = g_array_index(waiting, WaitingText, i).text;
+    size_t width = 0;
+    EmbeddingRun run = {.client = worker->client, .wait = wait_for_server, .context = worker};
+    const char *name = embed(worker->embedder, run, texts, waiting->len, vectors, &width, error);
+    for (size_t i = 0; i < waiting->len; i++)
+        g_array_index(waiting, WaitingText, i).vector = vectors[i];
+    return name && store_write_vectors(store, dataset, waiting, name, width, error);
+}
+
+/* A batch of each dataset, so that one's backlog does not hold up the others. False if the daemon stops. */
+static bool embed_round(Worker *worker)
+{
+    Embedder *embedder = worker->embedder;
     g_autoptr(GPtrArray) datasets = store_waiting_datasets(embedder->store);
-    for (size_t i = 0; i < datasets->len && !*error; i++) {
-        if (!embed_batch(embedder, client, datasets->pdata[i], error) && (*error)->code == ERROR_NOT_FOUND)
-            g_clear_error(error); /* deleted meanwhile */
-        note_outcome(embedder, *error);
+    for (size_t i = 0; i < datasets->len && !embedder->stopping; i++) {
+        g_autoptr(GError) error = NULL;
+        if (!embed_batch(worker, datasets->pdata[i], &error) && error->code == ERROR_NOT_FOUND)
+            g_clear_error(&error); /* deleted meanwhile */
+        note_outcome(embedder, error);
+        if (error)
+            back_off(worker);
+        else
+            worker->backoff = 0;
     }
-    if (datasets->len == 0)
-        note_outcome(embedder, NULL);
-    return datasets->len > 0;
+    if (datasets->len)
+        return !embedder->stopping;
+    note_outcome(embedder, NULL);
+    return alarm_sleep(&embedder->alarm, LEAST_SLEEP, G_TIME_SPAN_HOUR);
 }
 
 static void *keep_embedding(void *data)
@@ -83,15 +163,9 @@ static void *keep_embedding(void *data)
     Embedder *embedder = data;
     g_autoptr(EmbeddingClient) client =
         embedding_client_new(&embedder->server, &embedder->stopping, INT64_MAX);
-    for (int64_t least = 0, most = 0, backoff = 0; alarm_sleep(&embedder->alarm, least, most);) {
-        g_autoptr(GError) error = NULL;
-        bool busy = embed_round(embedder, client, &error);
-        backoff = error ? CLAMP(2 * backoff, FIRST_BACKOFF, MOST_BACKOFF) : 0;
-        int64_t asked = error ? embedding_client_retry_after(client) : 0;
-        least =
-            busy ? MAX(backoff, CLAMP(asked, 0, MOST_RETRY_AFTER_SECONDS) * G_TIME_SPAN_SECOND) : LEAST_SLEEP;
-        most = busy ? least : G_TIME_SPAN_HOUR;
-    }
+    Worker worker = {.embedder = embedder, .client = client};
+    while (embed_round(&worker))
+        continue;
     return NULL;
 }
 
@@ -135,6 +209,7 @@ void embedder_free(Embedder *embedder)
     g_free((char *)embedder->server.model);
     g_free((char *)embedder->server.key);
     g_free(embedder->failure);
+    g_bytes_unref(embedder->known.fingerprint);
     g_free(embedder);
 }
 
@@ -162,11 +237,15 @@ void embedder_await(Embedder *embedder, const char *dataset, size_t posted)
     int64_t end = g_get_monotonic_time() + POST_PATIENCE;
     struct timespec until = {end / G_USEC_PER_SEC, end % G_USEC_PER_SEC * 1000};
     HOLD(&embedder->lock);
+    if (embedder->waiting_posts == MOST_WAITING_POSTS)
+        return;
+    embedder->waiting_posts++;
     EmbeddingState state = store_embedding_state(embedder->store, dataset);
     size_t enough = state.embedded + posted + EMBEDDING_BATCH; /* one batch may be under way */
     while (posted && state.waiting && state.embedded < enough && !embedder->failure && !embedder->stopping &&
            pthread_cond_clockwait(&embedder->progress, &embedder->lock, CLOCK_MONOTONIC, &until) == 0)
         state = store_embedding_state(embedder->store, dataset);
+    embedder->waiting_posts--;
 }
 
 static bool hash_texts(Snapshot *table, GError **error)
@@ -183,30 +262,46 @@ static bool hash_texts(Snapshot *table, GError **error)
     return true;
 }
 
-static bool embed_documents(EmbeddingClient *client, Document *documents, size_t count, size_t *width,
+static bool embed_documents(Embedder *embedder, EmbeddingClient *client, Snapshot *table, size_t first,
                             GError **error)
 {
+    size_t count = MIN(EMBEDDING_BATCH, table->document_count - first), width = 0;
     const char *texts[EMBEDDING_BATCH] = {0};
     float *vectors[EMBEDDING_BATCH] = {0};
     for (size_t d = 0; d < count; d++)
-        texts[d] = documents[d].text;
-    bool answered = embedding_batch_run(client, texts, count, vectors, width, error);
+        texts[d] = table->documents[first + d].text;
+    const char *name =
+        embed(embedder, (EmbeddingRun){.client = client}, texts, count, vectors, &width, error);
     for (size_t d = 0; d < count; d++)
-        documents[d].embedding = vectors[d];
-    return answered;
+        table->documents[first + d].embedding = vectors[d];
+    if (!name)
+        return false;
+    if (first && name != table->embedder)
+        return FAIL(error, ERROR_UNAVAILABLE, "the embedding server has just changed its model");
+    table->embedder = name;
+    table->embedding_width = width;
+    return true;
 }
 
-bool embedder_embed_now(Embedder *embedder, Snapshot *table, size_t width, GError **error)
+bool embedder_has_server(const Embedder *embedder)
+{
+    return embedder->server.url != NULL;
+}
+
+bool embedder_embed_now(Embedder *embedder, const char *dataset, Snapshot *table, GError **error)
 {
     if (!embedder->server.url)
         return hash_texts(table, error);
     g_autoptr(EmbeddingClient) client = embedding_client_new(&embedder->server, &embedder->stopping,
                                                              g_get_monotonic_time() + REQUEST_PATIENCE);
     for (size_t done = 0; done < table->document_count; done += EMBEDDING_BATCH)
-        if (!embed_documents(client, table->documents + done,
-                             MIN(EMBEDDING_BATCH, table->document_count - done), &width, error))
+        if (!embed_documents(embedder, client, table, done, error))
             return false;
-    table->embedder = embedding_server_name(&embedder->server);
-    table->embedding_width = width;
-    return true;
+    EmbeddingState state = store_embedding_state(embedder->store, dataset);
+    if (!state.embedded || state.embedder == table->embedder)
+        return true;
+    /* Only a new document would otherwise show that the stored vectors are another model's. */
+    g_autoptr(GArray) none = g_array_new(false, false, sizeof(WaitingText));
+    return store_write_vectors(embedder->store, dataset, none, table->embedder, table->embedding_width,
+                               error);
 }

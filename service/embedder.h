@@ -23,6 +23,8 @@ bool embedder_is_down(Embedder *embedder);
 /* After a post of `posted` documents: waits a few seconds for their embeddings, unless that is in vain. */
 void embedder_await(Embedder *embedder, const char *dataset, size_t posted);
 
-/* Embeds a table of texts that has no embeddings, and stores nothing. Blocks. `width` is the one that is due,
- * or 0. ERROR_UNAVAILABLE, with the cause, if the server fails. A text that it refuses gets no embedding. */
-bool embedder_embed_now(Embedder *embedder, Snapshot *table, size_t width, GError **error);
+bool embedder_has_server(const Embedder *embedder);
+/* Embeds a table of one or more texts that has no embeddings, and stores none of it. Blocks. If the server's
+ * model is no longer the dataset's, the dataset is embedded again. ERROR_UNAVAILABLE, with the cause, if the
+ * server fails. A text that it refuses gets no embedding. */
+bool embedder_embed_now(Embedder *embedder, const char *dataset, Snapshot *table, GError **error);

@@ -111,8 +111,10 @@ static char *request_body(const char *model, const char *const *texts, size_t co
 static CURLcode transfer(EmbeddingClient *client, const char *body)
 {
     int64_t left = (client->deadline - g_get_monotonic_time()) / 1000;
+    if (left <= 0)
+        return CURLE_OPERATION_TIMEDOUT;
     curl_easy_setopt(client->easy, CURLOPT_TIMEOUT_MS,
-                     (long)CLAMP(left, 1, 1000 * (int64_t)client->server->timeout_seconds));
+                     (long)MIN(left, 1000 * (int64_t)client->server->timeout_seconds));
     curl_easy_setopt(client->easy, CURLOPT_COPYPOSTFIELDS, body);
     g_string_truncate(client->reply, 0);
     curl_multi_add_handle(client->multi, client->easy);
@@ -125,16 +127,19 @@ static CURLcode transfer(EmbeddingClient *client, const char *body)
     return code;
 }
 
-static bool fail_transfer(const EmbeddingClient *client, CURLcode code, GError **error)
+/* A text may be the cause of any but a stop. libcurl sends a call again if the server hangs up on it, so one
+ * that crashes the server may end as a failure to connect. */
+static bool fail_transfer(CURLcode code, GError **error)
 {
-    curl_off_t sent = 0;
-    curl_easy_getinfo(client->easy, CURLINFO_SIZE_UPLOAD_T, &sent);
-    if (code == CURLE_OPERATION_TIMEDOUT && sent) /* less text may be done in time */
+    if (code == CURLE_OPERATION_TIMEDOUT)
         return FAIL(error, ERROR_UNPROCESSABLE, "the embedding server did not answer in time");
+    if (code == CURLE_ABORTED_BY_CALLBACK)
+        return FAIL(error, ERROR_UNAVAILABLE, "the daemon is stopping");
     if (code == CURLE_WRITE_ERROR)
-        return FAIL(error, ERROR_UNAVAILABLE, "the embedding server's reply is over %d MB",
+        return FAIL(error, ERROR_UNPROCESSABLE, "the embedding server's reply is over %d MB",
                     MOST_REPLY_BYTES >> 20);
-    return FAIL(error, ERROR_UNAVAILABLE, "cannot reach the embedding server: %s", curl_easy_strerror(code));
+    return FAIL(error, ERROR_UNPROCESSABLE, "cannot reach the embedding server: %s",
+                curl_easy_strerror(code));
 }
 
 bool embedding_client_call(EmbeddingClient *client, const char *const *texts, size_t count, float **vectors,
@@ -143,7 +148,7 @@ bool embedding_client_call(EmbeddingClient *client, const char *const *texts, si
     g_autofree char *body = request_body(client->server->model, texts, count);
     CURLcode code = transfer(client, body);
     if (code != CURLE_OK)
-        return fail_transfer(client, code, error);
+        return fail_transfer(code, error);
     long status = 0;
     curl_easy_getinfo(client->easy, CURLINFO_RESPONSE_CODE, &status);
     json_auto_t *reply = json_loadb(client->reply->str, client->reply->len, 0, NULL);

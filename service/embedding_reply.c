@@ -87,7 +87,9 @@ bool embedding_reply_fail(long status, const json_t *reply, const char *key, GEr
     if (status == 401 || status == 403) /* such a reply may quote a part of the key */
         return FAIL(error, ERROR_UNAVAILABLE, "the embedding server answered %ld: check embedder.key",
                     status);
-    bool blames_text = status == 400 || status == 413 || status == 422 || status == 424 || status == 500;
+    bool blames_text = status == 400 || status == 413 || status == 422 || status == 424 || status == 500 ||
+                       status == 502 ||
+                       status == 504; /* from a proxy, when a text kills or stalls its server */
     g_autofree char *cause = quote_cause(reply, key);
     return FAIL(error, blames_text ? ERROR_UNPROCESSABLE : ERROR_UNAVAILABLE,
                 "the embedding server answered %ld%s", status, cause);

@@ -11,6 +11,11 @@ char *service_model_dataset(Service *service, const char *model, int64_t version
     return loaded ? g_strdup(loaded->dataset) : NULL;
 }
 
+bool service_embeds_by_server(const Service *service)
+{
+    return embedder_has_server(service->embedder);
+}
+
 bool service_embed_overlay(Service *service, const char *model, int64_t version, Snapshot *documents,
                            GError **error)
 {
@@ -30,7 +35,7 @@ bool service_embed_overlay(Service *service, const char *model, int64_t version,
         return FAIL(error, ERROR_INVALID,
                     "documents: the daemon embeds the texts of dataset \"%s\", so give text and no embedding",
                     loaded->dataset);
-    return embedder_embed_now(service->embedder, documents, state.width, error);
+    return embedder_embed_now(service->embedder, loaded->dataset, documents, error);
 }
 
 /* NULL-terminated, for g_free; the names are borrowed. */

@@ -14,3 +14,5 @@ bool service_embed_overlay(Service *service, const char *model, int64_t version,
 /* overlay_review, against this version and its dataset. */
 bool service_review_overlay(Service *service, const char *model, int64_t version, const Overlay *overlay,
                             GPtrArray *warnings, GError **error);
+/* Whether service_embed_overlay may wait for a server. */
+bool service_embeds_by_server(const Service *service);

@@ -14,8 +14,19 @@ typedef struct {
 GArray *store_waiting_texts(Store *store, const char *dataset, size_t limit, size_t most_bytes,
                             GError **error);
 /* Passes over the documents that have been deleted or replaced since. If the dataset holds vectors of another
- * embedder or width, those are dropped, and their documents wait again. */
-bool store_write_vectors(Store *store, const char *dataset, const GArray *texts, size_t width,
-                         GError **error);
+ * embedder, those are dropped, and their documents wait again. `embedder` is from store_name_embedder. */
+bool store_write_vectors(Store *store, const char *dataset, const GArray *texts, const char *embedder,
+                         size_t width, GError **error);
 /* The names of the datasets in which a document waits. Never blocks. */
 GPtrArray *store_waiting_datasets(Store *store);
+
+/* A model's fingerprint is its vector, of length 1, of a fixed sentence. */
+static inline size_t fingerprint_width(GBytes *fingerprint)
+{
+    return g_bytes_get_size(fingerprint) / sizeof(float);
+}
+
+bool fingerprints_match(GBytes *a, GBytes *b);
+/* Interned, and the same for ever: the store's `embedder` for the first model that was seen under that name,
+ * and followed by " #2" and so on for later ones. */
+const char *store_name_embedder(Store *store, GBytes *fingerprint, GError **error);

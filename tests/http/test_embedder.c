@@ -89,6 +89,7 @@ static void test_a_server_embeds_and_documents_wait_while_it_is_down(void **stat
 {
     Daemon *daemon = *state;
     daemon_set_variable(daemon, "FORECASTD_EMBEDDER_KEY", MOCK_KEY);
+    daemon_set_variable(daemon, "http_proxy", mock->url); /* which answers 404 as a proxy */
     start_with(daemon, "a");
     post_news(daemon);
     http_expect(daemon, 200, "PUT", MODEL "?wait=true", SPEC);
@@ -130,12 +131,88 @@ static void test_a_bad_text_blocks_no_other(void **state)
     assert_says(*state, DATASET, "\"embedded_documents\":42");
 }
 
+static void test_a_text_that_crashes_the_server_blocks_no_other(void **state)
+{
+    start_with(*state, "a");
+    http_expect(*state, 200, "POST", DOCUMENTS, "time,text\n2024-01-01,fine\n2024-01-02,crash\n");
+    await_true(says(*state, DATASET, "\"waiting\":0,\"refused\":1"));
+    assert_says(*state, DATASET, "\"embedded_documents\":1");
+}
+
+static void test_a_model_swapped_under_its_name_is_noticed(void **state)
+{
+    Daemon *daemon = *state;
+    start_with(daemon, "a");
+    post_news(daemon);
+    http_expect(daemon, 200, "PUT", MODEL "?wait=true", SPEC);
+    mock->swapped = true;
+    http_expect(daemon, 200, "POST", DOCUMENTS, SURGE);
+    await_true(says(daemon, FORECAST, "\"version\":2"));
+    assert_says(daemon, DATASET,
+                "\"embedded_documents\":301,\"embedding_width\":4,\"embedder\":{\"name\":\"server:a #2\"");
+    assert_near(mean_of(daemon, NULL), 11, 0.5);
+    assert_says(daemon, FORECAST "?version=1", "trained with another embedder");
+
+    mock->swapped = false;
+    start_with(daemon, "a");
+    g_autofree char *supposed =
+        http_text(daemon, 200, "POST", FORECAST "?version=2", "{\"documents\":" SURGE "}");
+    assert_contains(supposed, "trained with another embedder");
+    await_true(says(daemon, DATASET, "\"name\":\"server:a\",\"waiting\":0"));
+    await_true(says(daemon, FORECAST, "\"version\":3"));
+    assert_near(mean_of(daemon, NULL), 11, 0.5);
+}
+
+static void test_a_server_that_hangs_holds_up_no_other_forecast(void **state)
+{
+    enum { CALLS = 40, LANE_AT_MOST = 8 };
+    Daemon *daemon = *state;
+    start_with(daemon, "a");
+    post_news(daemon);
+    http_expect(daemon, 200, "PUT", MODEL "?wait=true", SPEC);
+    mock->hangs = true;
+    Pending *pending[CALLS];
+    for (size_t i = 0; i < CALLS; i++)
+        pending[i] = http_begin(
+            daemon, (Call){.method = "POST", .path = FORECAST, .body = "{\"documents\":" SURGE "}"});
+    await_true(http_metric(daemon, "forecastd_http_requests_queued{lane=\"embed\"}") >= CALLS - LANE_AT_MOST);
+    http_expect(daemon, 200, "GET", FORECAST, NULL);
+    mock->hangs = false;
+    for (size_t i = 0; i < CALLS; i++) {
+        g_autoptr(Reply) reply = http_finish(pending[i]);
+        assert_int_equal(reply->status, 200);
+    }
+}
+
+static void test_posts_that_wait_leave_threads_for_other_writes(void **state)
+{
+    enum { POSTS = 20 };
+    start_with(*state, "a");
+    mock->hangs = true;
+    Pending *pending[POSTS];
+    char bodies[POSTS][64];
+    for (size_t i = 0; i < POSTS; i++) {
+        g_snprintf(bodies[i], sizeof bodies[i], "time,text\n2024-01-01,note %zu\n", i);
+        pending[i] = http_begin(*state, (Call){.method = "POST", .path = DOCUMENTS, .body = bodies[i]});
+    }
+    await_true(http_metric(*state, "forecastd_documents") == POSTS &&
+               http_metric(*state, "forecastd_http_requests_running{lane=\"write\"}") <= 8);
+    mock->hangs = false;
+    size_t embedded = 0; /* of the posts that still waited then */
+    for (size_t i = 0; i < POSTS; i++) {
+        g_autoptr(Reply) reply = http_finish(pending[i]);
+        assert_int_equal(reply->status, 200);
+        embedded += !strstr(reply->body->str, "wait for their embeddings");
+    }
+    assert_true(embedded >= 8);
+}
+
 static void test_widths_are_never_mixed(void **state)
 {
     start_with(*state, "a");
     mock->ragged = true;
     post_news(*state);
-    await_true(says(*state, DATASET, "gave 4 numbers where 5 were due"));
+    await_true(says(*state, DATASET, "gave 5 numbers where 4 were due"));
     mock->ragged = false;
     await_true(says(*state, DATASET, "\"embedded_documents\":300,\"embedding_width\":4"));
     mock->width = 6;
@@ -232,6 +309,10 @@ int main(void)
     const struct CMUnitTest tests[] = {TEST(test_plain_text_needs_no_server),
                                        TEST(test_a_server_embeds_and_documents_wait_while_it_is_down),
                                        TEST(test_a_bad_text_blocks_no_other),
+                                       TEST(test_a_text_that_crashes_the_server_blocks_no_other),
+                                       TEST(test_a_model_swapped_under_its_name_is_noticed),
+                                       TEST(test_a_server_that_hangs_holds_up_no_other_forecast),
+                                       TEST(test_posts_that_wait_leave_threads_for_other_writes),
                                        TEST(test_widths_are_never_mixed),
                                        TEST(test_a_version_keeps_to_its_embedder),
                                        TEST(test_a_training_waits_for_a_time_and_is_then_made_good),

@@ -4,13 +4,14 @@
 #include <jansson.h>
 #include <microhttpd.h>
 
+#include "service/embedding_batch.h"
 #include "tests/support/check.h"
 
-static json_t *vector_of(const char *text, size_t width)
+static json_t *vector_of(const char *text, size_t width, int sign)
 {
-    json_t *vector = json_pack("[i]", strstr(text, "surge") ? 7 : -7);
+    json_t *vector = json_pack("[i]", sign * (strstr(text, "surge") ? 7 : -7));
     while (json_array_size(vector) < width)
-        json_array_append_new(vector, json_real(3.5));
+        json_array_append_new(vector, json_real(sign * 3.5));
     return vector;
 }
 
@@ -23,10 +24,12 @@ static json_t *embed(MockEmbedder *mock, const json_t *input)
         const char *text = json_string_value(json_array_get(input, i));
         if (!text || strlen(text) > MOCK_LONGEST_TEXT || strstr(text, "poison"))
             return NULL;
-        json_t *vector = vector_of(text, mock->width + (mock->ragged && count > 1 && i == 0));
+        json_t *vector =
+            vector_of(text, mock->width + (mock->ragged && count > 1 && i == 0), mock->swapped ? -1 : 1);
         json_array_append_new(data, json_pack("{si so}", "index", (int)i, "embedding", vector));
     }
-    mock->texts += count;
+    if (g_strcmp0(json_string_value(json_array_get(input, 0)), EMBEDDING_PROBE) != 0)
+        mock->texts += count;
     mock->largest_batch = MAX(mock->largest_batch, count);
     return json_pack("{sO}", "data", data);
 }
@@ -39,6 +42,12 @@ static enum MHD_Result answer(MockEmbedder *mock, struct MHD_Connection *connect
     mock->calls++;
     while (mock->hangs)
         g_usleep(1000);
+    if (!mock->dead_for && strstr(body->str, "crash"))
+        mock->dead_for = 3;
+    if (mock->dead_for) {
+        mock->dead_for--;
+        return MHD_NO;
+    }
     unsigned status = g_str_equal(path, "/v1/embeddings") ? mock->status : 404;
     json_auto_t *request = json_loadb(body->str, body->len, 0, NULL);
     json_auto_t *reply = status ? NULL : embed(mock, json_object_get(request, "input"));

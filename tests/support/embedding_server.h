@@ -1,6 +1,7 @@
 /* A mock of /v1/embeddings on a free loopback port. A vector's first number tells whether the text has
  * "surge", and its entries come in reverse order. Like llama.cpp, it fails a whole batch with 500 for one
- * text that is too long, and likewise for one that has "poison". A test may set the members at any time. */
+ * text that is too long, and likewise for one that has "poison"; one that has "crash" kills it for
+ * three calls. A test may set the members at any time. */
 #pragma once
 
 #include <stdatomic.h>
@@ -15,7 +16,9 @@ typedef struct {
     atomic_bool ragged;       /* the first vector of several is too long */
     atomic_bool hangs;        /* answers nothing meanwhile */
     atomic_bool asks_to_wait; /* with `status`, sends a Retry-After of an hour */
-    atomic_size_t calls, texts, largest_batch, calls_with_key;
+    atomic_bool swapped;      /* for another model, whose vectors point the other way */
+    atomic_uint dead_for;     /* this many more calls are hung up on */
+    atomic_size_t calls, texts /* but for the probe */, largest_batch, calls_with_key;
     char *url;
     struct MHD_Daemon *daemon;
 } MockEmbedder;
