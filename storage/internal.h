@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/series/selection.h"
+#include "storage/kept_documents.h"
 #include "storage/log.h"
 #include "storage/readers.h"
 
@@ -19,6 +20,7 @@ struct Store {
     StoreOptions options;
     Mirror mirror;
     Readers readers;
+    KeptDocuments *kept_documents;
 
     /* The writer thread's own. */
     Sql *sql;

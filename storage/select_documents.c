@@ -4,32 +4,53 @@
 #include "storage/internal.h"
 
 #define IDS_FROM(index, condition) \
-    "SELECT id, item FROM documents INDEXED BY " index " WHERE dataset = ? AND latest >= ? AND time <= ?" \
-    " AND (time <= ?4 OR about <= ?4) AND " condition " ORDER BY time, digest"
+    "SELECT id, item, time, digest FROM documents INDEXED BY " index \
+    " WHERE dataset = ? AND latest >= ? AND time <= ?" \
+    " AND (time <= ?4 OR about <= ?4) AND " condition
 #define BY_ID " FROM documents WHERE id = ?1"
 #define TEXT_IF_WANTED ", iif(?2, text, NULL)"
 
 enum { TEXT_COLUMN = 5, VECTOR_COLUMN = 4, IS_WAITING_COLUMN = 6 };
 
-/* Sorting reads the index alone; the embeddings are fetched afterwards. */
-static GArray *selected_ids(View *view, const Selection *selection)
+typedef struct {
+    int64_t id, time, digest;
+} SelectedRow;
+
+static int compare_rows(const void *left, const void *right)
+{
+    const SelectedRow *a = left, *b = right;
+    if (a->time != b->time)
+        return a->time < b->time ? -1 : 1;
+    return (a->digest > b->digest) - (a->digest < b->digest);
+}
+
+/* Of SelectedRow, by time, from the index alone. That is in order already unless the notice varies. */
+static GArray *selected_rows(View *view, const Selection *selection)
 {
     g_autoptr(GHashTable) items = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < selection->count; i++)
         g_hash_table_add(items, (char *)selection->ranges[i].item);
-    GArray *ids = g_array_new(false, false, sizeof(int64_t));
+    GArray *rows = g_array_new(false, false, sizeof(SelectedRow));
+    SelectedRow last = {0, INT64_MIN, INT64_MIN};
+    bool is_sorted = true;
     g_auto(Query) query =
         QUERY(view->sql,
               view->facts.embedded ? IDS_FROM("documents_embedded", "embedding IS NOT NULL")
                                    : IDS_FROM("documents_plain", "embedding IS NULL"),
-              SQL_INT(view->id), SQL_INT(selection->documents_from), SQL_INT(selection->documents_to), SQL_INT(selection_documents_end(selection)));
+              SQL_INT(view->id), SQL_INT(selection->documents_from), SQL_INT(selection->documents_to),
+              SQL_INT(selection_documents_end(selection)));
     while (query_next(&query)) {
-        int64_t id = query_int(&query, 0);
         const char *item = query_text(&query, 1);
-        if (!item || g_hash_table_contains(items, item))
-            g_array_append_val(ids, id);
+        if (item && !g_hash_table_contains(items, item))
+            continue;
+        SelectedRow row = {query_int(&query, 0), query_int(&query, 2), query_int(&query, 3)};
+        is_sorted &= compare_rows(&last, &row) <= 0;
+        g_array_append_val(rows, row);
+        last = row;
     }
-    return ids;
+    if (!is_sorted)
+        g_array_sort(rows, compare_rows);
+    return rows;
 }
 
 static void add_stored(View *view, int64_t id, size_t width, bool with_text, Snapshot *snapshot)
@@ -66,20 +87,31 @@ static void add_hashed(View *view, int64_t id, bool with_text, Snapshot *snapsho
 void documents_select(View *view, const Selection *selection, Snapshot *snapshot)
 {
     EmbeddingState state = vectors_state(view->store, &view->facts);
-    g_autoptr(GArray) ids = selected_ids(view, selection);
+    g_autoptr(GArray) rows = selected_rows(view, selection);
     snapshot->embedder = state.embedder;
     if (state.waiting == view->facts.documents) { /* any stored vectors are another embedder's */
-        snapshot->documents_waiting = ids->len;
+        snapshot->documents_waiting = rows->len;
         return;
     }
     bool hashes = state.embedder && !view->store->options.embedder;
-    snapshot->documents = TRY_NEW(Document, ids->len, &view->sql->error);
-    for (size_t i = 0; i < ids->len; i++) {
-        int64_t id = g_array_index(ids, int64_t, i);
+    /* A training, whose selection has no end, would only push out what forecasts need. */
+    bool keeps = selection->has_documents_end && !selection->document_texts &&
+                 kept_documents_can_hold(rows->len, state.width);
+    snapshot->documents = TRY_NEW(Document, rows->len, &view->sql->error);
+    for (size_t i = 0; i < rows->len && sql_ok(view->sql); i++) {
+        const SelectedRow *row = &g_array_index(rows, SelectedRow, i);
+        KeptDocumentKey key = {row->id, row->digest, state.embedder, state.width};
+        Document *next = &snapshot->documents[snapshot->document_count];
+        if (keeps && kept_documents_get(view->store->kept_documents, key, next)) {
+            snapshot->document_count++;
+            continue;
+        }
         if (hashes)
-            add_hashed(view, id, selection->document_texts, snapshot);
+            add_hashed(view, row->id, selection->document_texts, snapshot);
         else
-            add_stored(view, id, state.width, selection->document_texts, snapshot);
+            add_stored(view, row->id, state.width, selection->document_texts, snapshot);
+        if (keeps && next->embedding)
+            kept_documents_put(view->store->kept_documents, key, next);
     }
     snapshot->embedding_width = snapshot->document_count ? state.width : 0;
 }

@@ -92,6 +92,7 @@ Store *store_open(const char *directory, const StoreOptions *options, GError **e
         .waiting = g_array_new(false, false, sizeof(int64_t)),
     };
     mirror_init(&store->mirror);
+    store->kept_documents = kept_documents_new();
     readers_init(&store->readers, store->path);
     if (!claim_directory(store, error) || !load(store, error) || !writer_start(store, error))
         return NULL;
@@ -107,6 +108,7 @@ void store_close(Store *store)
     readers_clear(&store->readers);
     sql_close(store->sql);
     mirror_clear(&store->mirror);
+    kept_documents_free(store->kept_documents);
     g_array_unref(store->log.waiting);
     if (store->directory_fd >= 0)
         close(store->directory_fd);

@@ -155,6 +155,7 @@ bool upkeep_step(Store *store, bool idle)
     if (idle || g_get_monotonic_time() >= store->upkeep.next_measure)
         upkeep_measure(store);
     checkpoint(store, idle && !operation);
+    kept_documents_expire(store->kept_documents);
     return operation && !error;
 }
 

@@ -223,6 +223,40 @@ static void test_no_document_is_usual_for_news_and_telling_for_events(void **sta
     }
 }
 
+static void assert_survives_saving(const World *world, Version *version, const Snapshot *snapshot)
+{
+    const Fitted *model = &version->main.model;
+    Archive saving = archive_for_saving();
+    model->kind->transfer(&saving, model->state);
+    g_autoptr(GBytes) bytes = archive_finish(&saving);
+    Archive loading = archive_for_loading(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+    Fitted loaded = {model->kind, g_malloc0(model->kind->model_size)};
+    loaded.kind->transfer(&loading, loaded.state);
+    assert_true(archive_ok(&loading));
+    double error = later_error(world, version, snapshot, 1);
+    model_clear(&version->main.model);
+    version->main.model = loaded;
+    assert_near(later_error(world, version, snapshot, 1), error, 0);
+}
+
+/* At the first step; NaN if there is no such part. */
+static double explained_part(const Version *version, const Snapshot *snapshot, const char *name)
+{
+    ForecastQuery query = usual_query();
+    g_autoptr(Catalog) catalog = in_memory_catalog(snapshot, NULL);
+    g_autoptr(ForecastRequest) request =
+        forecast_select(version, catalog, (int64_t)snapshot->series->count - 1, &query, NULL);
+    bool more;
+    json_auto_t *explanation = explanation_compute(request, snapshot, &more, NULL);
+    json_t *entry = nth(explanation, "explanations", 0), *parts = json_object_get(entry, "parts");
+    assert_parts_add_up(entry);
+    double effect = NAN;
+    for (size_t k = 0; k < json_array_size(parts); k++)
+        if (strcmp(text_of(json_array_get(parts, k), "name"), name) == 0)
+            effect = number_at(json_array_get(parts, k), "values", 0);
+    return effect;
+}
+
 static void test_effects_are_saved_and_explained(void **state)
 {
     (void)state;
@@ -234,31 +268,32 @@ static void test_effects_are_saved_and_explained(void **state)
     add_text(snapshot, &world, &(Random){3}, 0, last, "strike");
     assert_near(mean_at(version, snapshot, 0) - before, 8, 1.5);
 
-    const Fitted *model = &version->main.model;
-    Archive saving = archive_for_saving();
-    model->kind->transfer(&saving, model->state);
-    g_autoptr(GBytes) bytes = archive_finish(&saving);
-    Archive loading = archive_for_loading(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
-    Fitted loaded = {model->kind, g_malloc0(model->kind->model_size)};
-    loaded.kind->transfer(&loading, loaded.state);
-    assert_true(archive_ok(&loading));
-    double error = later_error(&world, version, snapshot, 1);
-    model_clear(&version->main.model);
-    version->main.model = loaded;
-    assert_near(later_error(&world, version, snapshot, 1), error, 0);
+    assert_survives_saving(&world, version, snapshot);
+    assert_between(explained_part(version, snapshot, "documents"), 5, 18);
+}
 
-    ForecastQuery query = usual_query();
-    g_autoptr(Catalog) catalog = in_memory_catalog(snapshot, NULL);
-    g_autoptr(ForecastRequest) request = forecast_select(version, catalog, last, &query, NULL);
-    bool more;
-    json_auto_t *explanation = explanation_compute(request, snapshot, &more, NULL);
-    json_t *entry = nth(explanation, "explanations", 0), *parts = json_object_get(entry, "parts");
-    assert_parts_add_up(entry);
-    double effect = NAN;
-    for (size_t k = 0; k < json_array_size(parts); k++)
-        if (strcmp(text_of(json_array_get(parts, k), "name"), "documents") == 0)
-            effect = number_at(json_array_get(parts, k), "values", 0);
-    assert_between(effect, 5, 18);
+static void test_trees_learn_when_an_event_matters(void **state)
+{
+    (void)state;
+    World world = {1, 1200, 1, 1, 0.25, true, .notice = 3, .keyword = 10, .season = 7};
+    g_autoptr(Snapshot) snapshot = make_world(&world, 3);
+    world.keyword = 0;
+    g_autoptr(Snapshot) quiet = make_world(&world, 3);
+    double *values = snapshot->series->values;
+    /* Three times the effect on two days of the week. The best of one size leaves about 4. */
+    for (size_t t = 0; t < snapshot->series->count; t++)
+        values[t] += t % 7 == 2 || t % 7 == 3 ? 2 * (values[t] - quiet->series->values[t]) : 0;
+    g_autoptr(Version) linear = train_early(&world, snapshot, "linear", true);
+    g_autoptr(Version) boosted = train_early(&world, snapshot, "boosted", true);
+    assert_between(later_error(&world, linear, snapshot, 1), 3.5, 6);
+    assert_between(later_error(&world, boosted, snapshot, 1), 0.8, 2.8);
+    assert_survives_saving(&world, boosted, snapshot);
+
+    /* The next step, 1500, is one of those days. */
+    double before = mean_at(boosted, snapshot, 0);
+    add_text(snapshot, &(World){.is_shared = true, .notice = 1}, &(Random){3}, 0, 1500, "strike");
+    assert_near(mean_at(boosted, snapshot, 0) - before, 30, 6);
+    assert_between(explained_part(boosted, snapshot, "documents in these circumstances"), 4, 18);
 }
 
 static void test_a_late_report_changes_no_earlier_origin(void **state)
@@ -288,6 +323,7 @@ int main(void)
         cmocka_unit_test(test_noise_gets_few_terms),
         cmocka_unit_test(test_no_document_is_usual_for_news_and_telling_for_events),
         cmocka_unit_test(test_effects_are_saved_and_explained),
+        cmocka_unit_test(test_trees_learn_when_an_event_matters),
         cmocka_unit_test(test_a_late_report_changes_no_earlier_origin),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -167,6 +167,24 @@ static void test_a_snapshot_admits_only_documents_known_by_then(void **state)
     assert_true(store_next_document(store, "d", 21, &next, NULL) && next == TIME_LATEST);
 }
 
+static void test_a_forecast_never_reads_a_stale_document(void **state)
+{
+    Store *store = ((Fixture *)*state)->store;
+    Selection selection = {&(SeriesRange){"a", "y", 0, 20, 0}, 1, true, 0, 20, true, .documents_end = 20};
+    /* Each takes the row of the one that it replaces, and is then read afresh and as it was kept. */
+    for (size_t turn = 0; turn < 3; turn++) {
+        write_documents(store, &(Document){"same", "a", 5, 7, "text", (float[]){(float)turn, 1}}, 1, 2);
+        for (size_t again = 0; again < 2; again++) {
+            g_autoptr(Snapshot) snapshot = store_snapshot(store, "d", &selection, NULL);
+            const Document *read = snapshot->documents;
+            assert_true(snapshot->document_count == 1 && snapshot->embedding_width == 2);
+            assert_true(read->time == 5 && read->about == 7 && read->embedding[0] == (float)turn);
+            assert_string_equal(read->id, "same");
+            assert_string_equal(read->item, "a");
+        }
+    }
+}
+
 static void test_attributes_keep_their_type_and_page_by_item(void **state)
 {
     Store *store = ((Fixture *)*state)->store;
@@ -203,6 +221,7 @@ int main(void)
         STORE_TEST(test_a_document_is_replaced_by_id_and_never_stored_twice),
         STORE_TEST(test_documents_page_through_ties_and_delete_by_filter),
         STORE_TEST(test_a_snapshot_admits_only_documents_known_by_then),
+        STORE_TEST(test_a_forecast_never_reads_a_stale_document),
         STORE_TEST(test_attributes_keep_their_type_and_page_by_item),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

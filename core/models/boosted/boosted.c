@@ -111,6 +111,10 @@ static void transfer(Archive *archive, void *state)
     transfer_design(archive, &model->design);
     if (archive->format >= 2)
         transfer_tables(archive, &model->design);
+    if (archive->format >= 3) {
+        archive_bool(archive, &model->design.sees_documents);
+        document_effects_transfer(archive, &model->design.documents);
+    }
     forest_transfer(archive, &model->forest, design_width(&model->design));
     archive_size(archive, &model->rounds, MOST_ROUNDS);
     ARCHIVE_VALUE(archive, model->rate);
@@ -126,6 +130,7 @@ static void clear(void *state)
     Boosted *model = state;
     model_clear(&model->design.linear);
     peers_clear(&model->design.peers);
+    document_effects_clear(&model->design.documents);
     forest_clear(&model->forest);
     g_free(model->shares);
 }
@@ -147,4 +152,5 @@ ADJUSTED_KIND(boosted_kind, trees_kind, false, .name = "boosted",
               .summary = "Gradient-boosted trees on lags, seasons, the calendar, covariates and attributes, "
                          "shared by all series.",
               .params = params, .param_count = G_N_ELEMENTS(params),
-              .uses = USES_PAST_COVARIATES | USES_DOCUMENTS | USES_KNOWN_COVARIATES | USES_ATTRIBUTES, .memorises = true);
+              .uses = USES_PAST_COVARIATES | USES_DOCUMENTS | USES_KNOWN_COVARIATES | USES_ATTRIBUTES,
+              .memorises = true);

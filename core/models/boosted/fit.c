@@ -9,12 +9,15 @@
 #define LINEAR_DONE 0.1
 /* Fewer cannot fill two leaves. */
 #define LEAST_ROWS 100
+/* Trees that see documents fit more noise, so they must win by this much. */
+#define DOCUMENTS_MARGIN 0.95
 
 typedef struct {
     const FitTask *task;
     const Design *design;
     BoostedPlan plan;
     Forest forests[BOOSTED_MEMBERS];
+    double losses[BOOSTED_MEMBERS]; /* on the held-out rows, which are the same for any design */
     GError *errors[BOOSTED_MEMBERS];
 } Members;
 
@@ -64,6 +67,19 @@ static void look_ahead(Design *design, const FitTask *task)
     }
 }
 
+static double held_out_loss(const Forest *forest, const Examples *held_out, bool is_squared)
+{
+    double loss = 0;
+    for (size_t r = 0; r < held_out->count; r++) {
+        float output = 0;
+        if (forest->count > 0)
+            forest_predict(forest, held_out->features + r * held_out->width, 1, held_out->width, &output);
+        double miss = fabsf(output - held_out->targets[r]);
+        loss += held_out->weights[r] * (is_squared ? miss * miss : miss);
+    }
+    return loss;
+}
+
 static void grow_member(void *context, size_t member)
 {
     Members *members = context;
@@ -82,6 +98,50 @@ static void grow_member(void *context, size_t member)
         return;
     if (fitted.count >= LEAST_ROWS && work_signal(&work) == WORK_GO_ON)
         booster_grow(&boosting, &fitted, &held_out, &work, &members->forests[member], NULL, error);
+    members->losses[member] = held_out_loss(&members->forests[member], &held_out, boosting.squared);
+}
+
+static bool grow_members(Members *members, GError **error)
+{
+    crew_run(members->task->work.crew, BOOSTED_MEMBERS, grow_member, members);
+    for (size_t m = 0; m < BOOSTED_MEMBERS; m++)
+        if (members->errors[m]) {
+            g_propagate_error(error, g_steal_pointer(&members->errors[m]));
+            return false;
+        }
+    return true;
+}
+
+static void see_documents(Design *design, const FitTask *task)
+{
+    design->sees_documents = true;
+    document_effects_copy(&design->documents, task->effects->documents);
+}
+
+/* Grows the members again with the documents' columns, and keeps those if they win. */
+static bool try_documents(Members *members, Design *design, GError **error)
+{
+    FitTask quiet = *members->task;
+    quiet.work.on_progress = NULL;
+    if (quiet.effects->documents->count == 0 || work_signal(&quiet.work) != WORK_GO_ON)
+        return true;
+    g_auto(Members) rivals = {&quiet, design, .plan = members->plan};
+    see_documents(design, &quiet);
+    if (!grow_members(&rivals, error))
+        return false;
+    double lead = 0;
+    for (size_t m = 0; m < BOOSTED_MEMBERS; m++)
+        lead += DOCUMENTS_MARGIN * members->losses[m] - rivals.losses[m];
+    /* A sample that was cut short has a smaller loss. */
+    design->sees_documents = lead > 0 && work_signal(&quiet.work) == WORK_GO_ON;
+    if (!design->sees_documents)
+        document_effects_clear(&design->documents);
+    for (size_t m = 0; m < BOOSTED_MEMBERS && design->sees_documents; m++) {
+        Forest loser = members->forests[m];
+        members->forests[m] = rivals.forests[m];
+        rivals.forests[m] = loser;
+    }
+    return true;
 }
 
 bool boosted_fit(const FitTask *task, Boosted *model, GError **error)
@@ -98,15 +158,13 @@ bool boosted_fit(const FitTask *task, Boosted *model, GError **error)
         boosting->rate = previous->rate;
     }
     look_ahead(&model->design, task);
+    if (previous && previous->design.sees_documents)
+        see_documents(&model->design, task);
     if (!peers_learn(&model->design.peers, task, model->design.lags.seasons[0], error) ||
         !fit_linear(task, &model->design.linear, error))
         return false;
-    crew_run(task->work.crew, BOOSTED_MEMBERS, grow_member, &members);
-    for (size_t m = 0; m < BOOSTED_MEMBERS; m++)
-        if (members.errors[m]) {
-            g_propagate_error(error, g_steal_pointer(&members.errors[m]));
-            return false;
-        }
+    if (!grow_members(&members, error) || (!previous && !try_documents(&members, &model->design, error)))
+        return false;
     /* The first fit's trees are better than a part of the new ones. */
     bool unfinished = previous && work_signal(&task->work) != WORK_GO_ON;
     if (!forest_average(&model->forest, unfinished ? &previous->forest : members.forests,

@@ -39,5 +39,8 @@ GPtrArray *design_name_columns(const Design *design, const Layout *layout)
     }
     name_columns(names, design->peers.traits.count > 0,
                  g_strdup("usual course of the series and of items like it"));
+    name_columns(names, design->sees_documents, g_strdup("number of documents"));
+    name_columns(names, design->sees_documents ? DESIGN_DOCUMENT_WIDTH - 1 : 0,
+                 g_strdup("documents in these circumstances"));
     return names;
 }

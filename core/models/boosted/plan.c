@@ -52,8 +52,9 @@ static void plan_for_rows(BoostedPlan *plan, const Sizes *sizes, double rows)
     double cells = rows * sizes->width;
     double table = (double)plan->fitted.origins * sizes->window * PER_WINDOW_STEP + cells * PER_CELL;
     double tree = cells * depth * PER_CELL_AND_LEVEL + exp2(depth) * sizes->width * PER_NODE_AND_COLUMN;
+    double growths = shape->documents ? 3 : 2; /* the fit, a rival that sees documents, and the refit */
     plan->cost =
-        (FitCost){.seconds = 2 * (table + rounds * tree),
+        (FitCost){.seconds = growths * (table + rounds * tree),
                   .bytes = BOOSTED_MEMBERS * (FIXED_BYTES + cells * BYTES_PER_CELL + rows * BYTES_PER_ROW)};
 }
 
@@ -65,11 +66,12 @@ static FitCost cost_of_linear(const FitShape *shape)
     return param_or(shape, BOOSTED_LINEAR, 1) != 0 ? plain_linear_kind.cost(&own) : (FitCost){0};
 }
 
-/* At most; which known covariates and attributes get columns depends on the data. */
+/* At most; which known covariates, attributes and documents get columns depends on the data. */
 static size_t table_width(const FitShape *shape)
 {
     return MIN(shape->known * DESIGN_AHEAD_WIDTH, DESIGN_MOST_AHEAD) +
-           MIN(shape->attributes, PEERS_MOST_TRAITS) * (1 + PEERS_WIDTH);
+           MIN(shape->attributes, PEERS_MOST_TRAITS) * (1 + PEERS_WIDTH) +
+           (shape->documents ? DESIGN_DOCUMENT_WIDTH : 0);
 }
 
 BoostedPlan boosted_plan(const FitShape *shape)

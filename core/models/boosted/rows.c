@@ -14,7 +14,28 @@ size_t design_width(const Design *design)
 {
     return lags_window_width(design->lags) + lags_step_width(design->lags) + DESIGN_OWN_WIDTH +
            design->calendar + design->covariates * COVARIATE_WIDTH + design->ahead_count +
-           peers_width(&design->peers) + (design->peers.traits.count > 0);
+           peers_width(&design->peers) + (design->peers.traits.count > 0) +
+           (design->sees_documents ? DESIGN_DOCUMENT_WIDTH : 0);
+}
+
+static bool read_documents(Rows *rows, size_t count, GError **error)
+{
+    size_t horizon = rows->design->horizon;
+    g_auto(DocumentScores) scores = {0};
+    rows->document_counts = TRY_NEW(double, (count * horizon), error);
+    rows->document_effects = TRY_NEW(double, (count * horizon), error);
+    if (!rows->document_counts || !rows->document_effects ||
+        !document_scores_start(&scores, &rows->design->documents, rows->panel,
+                               &(DocumentSpan){rows->origins, count, 0, horizon}, error))
+        return false;
+    for (size_t o = 0; o < count; o++) {
+        const Origin *origin = &rows->origins[o];
+        document_scores_count(&scores, origin, horizon, rows->document_counts + o * horizon);
+        if (!document_scores_add(&scores, origin, origin->index + 1, horizon, 1,
+                                 rows->document_effects + o * horizon, error))
+            return false;
+    }
+    return true;
 }
 
 bool rows_start(Rows *rows, const Design *design, const Panel *panel, const Origin *origins, size_t count,
@@ -31,6 +52,7 @@ bool rows_start(Rows *rows, const Design *design, const Panel *panel, const Orig
     rows->usual = TRY_NEW(double, design->horizon, error);
     return rows->usual && rows->ahead && rows->bases && rows->shared && rows->covariates && rows->scratch &&
            lags_start(&rows->lags, design->lags, error) &&
+           (!design->sees_documents || read_documents(rows, count, error)) &&
            (!design->linear.kind || model_predict(&design->linear, panel, origins, count, NULL,
                                                   (Points){design->horizon, rows->bases, NULL}, error));
 }
@@ -44,6 +66,8 @@ void rows_clear(Rows *rows)
     g_free(rows->scratch);
     g_free(rows->ahead);
     g_free(rows->usual);
+    g_free(rows->document_counts);
+    g_free(rows->document_effects);
     *rows = (Rows){0};
 }
 
@@ -101,6 +125,30 @@ double rows_read(Rows *rows, size_t origin)
     return rows->lags.scale;
 }
 
+static size_t cell_of(const Rows *rows, size_t step)
+{
+    return (size_t)(rows->origin - rows->origins) * rows->design->horizon + step;
+}
+
+double rows_document_effect(const Rows *rows, size_t step)
+{
+    return rows->design->sees_documents ? rows->document_effects[cell_of(rows, step)] : 0;
+}
+
+/* The effect comes in the series' unit, which tells what happened, and in the window's, which is that of the
+ * trees' output. Shallow trees could not form its product with the level themselves. */
+static float *document_features(const Rows *rows, size_t step, float *out)
+{
+    const Track *track = rows->origin->track;
+    double effect = rows_document_effect(rows, step),
+           level = (rows->base[step] - track->centre) / track->scale;
+    *out++ = (float)rows->document_counts[cell_of(rows, step)];
+    *out++ = feature_of(effect / track->scale);
+    *out++ = feature_of(effect / rows->lags.scale);
+    *out++ = feature_of(effect / rows->lags.scale * level);
+    return out;
+}
+
 void rows_fill(const Rows *rows, size_t step, float *row)
 {
     const Design *design = rows->design;
@@ -123,5 +171,7 @@ void rows_fill(const Rows *rows, size_t step, float *row)
                          origin->index + 1 + (int64_t)step, base, out);
     if (design->peers.traits.count > 0)
         *out++ = feature_of((rows->usual[step] - base) * unit);
+    if (design->sees_documents)
+        out = document_features(rows, step, out);
     g_assert(out == row + design_width(design));
 }

@@ -7,6 +7,8 @@
 /* In a window's scale. */
 #define MOST_SURPRISE 50
 #define MOST_WEIGHT 3
+#define EMPHASIS 4
+#define MOST_EMPHASIS 30
 
 typedef struct {
     const Design *design;
@@ -59,6 +61,13 @@ static Origin *draw_origins(const Sampling *sampling, size_t *count, GError **er
     return origins;
 }
 
+/* The loss takes a few large errors for outliers, so the trees would hardly move for rare events. */
+static double emphasis_of(const Sampling *sampling, const Rows *rows, size_t step)
+{
+    double effect = sampling->held_out ? 0 : rows_document_effect(rows, step) / rows->lags.scale;
+    return fmin(1 + EMPHASIS * fabs(effect), MOST_EMPHASIS);
+}
+
 static void add_origin(const Sampling *sampling, const Rows *rows, double scale)
 {
     Examples *examples = sampling->examples;
@@ -77,7 +86,7 @@ static void add_origin(const Sampling *sampling, const Rows *rows, double scale)
             continue;
         rows_fill(rows, step, examples->features + examples->count * examples->width);
         examples->targets[examples->count] = (float)CLAMP(target, -MOST_SURPRISE, MOST_SURPRISE);
-        examples->weights[examples->count++] = (float)weight;
+        examples->weights[examples->count++] = (float)(weight * emphasis_of(sampling, rows, step));
     }
 }
 

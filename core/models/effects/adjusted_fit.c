@@ -14,7 +14,8 @@ FitCost adjusted_cost(const ModelKind *plain, bool lags_past, const FitShape *sh
     FitCost own = plain->cost(shape), effects = effects_cost(shape, lags_past);
     FitCost documents = document_effects_cost(shape);
     bool fits_twice = lags_past && shape->channels > shape->targets + shape->known;
-    return (FitCost){own.bytes + effects.bytes + documents.bytes, (fits_twice ? 2 : 1) * own.seconds + effects.seconds + documents.seconds};
+    return (FitCost){own.bytes + effects.bytes + documents.bytes,
+                     (fits_twice ? 2 : 1) * own.seconds + effects.seconds + documents.seconds};
 }
 
 /* A panel whose targets are rid of their effects. It borrows all else. */
@@ -71,8 +72,8 @@ static bool net_panel_remove_documents(NetPanel *net, const DocumentEffects *doc
         return false;
     for (const Track *track = panel->tracks; track < panel->tracks + panel->track_count; track++) {
         Origin last = origin_at(panel, track, track_end(track) - 1);
-        if (panel_is_target(panel, track) &&
-            !document_scores_add(&scores, &last, track->first, track->length, -1, (double *)track->values, error))
+        if (panel_is_target(panel, track) && !document_scores_add(&scores, &last, track->first, track->length,
+                                                                  -1, (double *)track->values, error))
             return false;
     }
     return true;
@@ -100,12 +101,15 @@ static bool fit_terms(const ModelKind *plain, const FitTask *task, Adjusted *mod
     const Adjusted *previous = task->previous;
     FitTask own = *task;
     own.previous = previous ? previous->plain.state : NULL;
-    own.effects = &model->effects;
+    Effects removed = model->effects;
+    removed.documents = &model->documents;
+    own.effects = &removed;
     if (model->effects.field_count == 0 && model->documents.count == 0)
         return model_fit(&model->plain, plain, &own, error);
     g_auto(NetPanel) net = {0};
     own.panel = &net.panel;
-    return net_panel_start(&net, &model->effects, task, error) && net_panel_remove_documents(&net, &model->documents, error) &&
+    return net_panel_start(&net, &model->effects, task, error) &&
+           net_panel_remove_documents(&net, &model->documents, error) &&
            model_fit(&model->plain, plain, &own, error);
 }
 
@@ -175,8 +179,8 @@ bool adjusted_fit(const ModelKind *plain, bool lags_past, const FitTask *task, A
         return false;
     if (task->effects && task->effects->documents)
         document_effects_copy(&model->documents, task->effects->documents);
-    else if (!adjusted_fit_documents(&model->documents, previous ? &previous->documents : NULL, &model->effects,
-                                     task, error))
+    else if (!adjusted_fit_documents(&model->documents, previous ? &previous->documents : NULL,
+                                     &model->effects, task, error))
         return false;
     return fit_terms(plain, task, model, error) &&
            (previous || !lags_past || try_past(plain, task, model, error));

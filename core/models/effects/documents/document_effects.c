@@ -138,6 +138,15 @@ bool document_scores_add(const DocumentScores *scores, const Origin *origin, int
     return true;
 }
 
+void document_scores_count(const DocumentScores *scores, const Origin *origin, size_t steps, double *counts)
+{
+    for (size_t t = 0; t < steps && scores->effects->count > 0; t++) {
+        float row[1 + DOCUMENT_MOST_TERMS];
+        document_steps_read(&scores->steps, origin, DOCUMENTS_ALL, origin->index + 1 + (int64_t)t, 1, row);
+        counts[t] += row[0];
+    }
+}
+
 void document_scores_clear(DocumentScores *scores)
 {
     document_steps_clear(&scores->steps);

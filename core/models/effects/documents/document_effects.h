@@ -72,6 +72,8 @@ bool document_scores_start(DocumentScores *scores, const DocumentEffects *effect
  * Documents that are still to be published count as the usual ones. */
 bool document_scores_add(const DocumentScores *scores, const Origin *origin, int64_t from, size_t count,
                          double sign, double *values, GError **error);
+/* Adds to counts[steps] the documents about each step after the origin that it has seen. */
+void document_scores_count(const DocumentScores *scores, const Origin *origin, size_t steps, double *counts);
 void document_scores_clear(DocumentScores *scores);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DocumentScores, document_scores_clear)
 

@@ -1,0 +1,116 @@
+/* A row has one slot, by its number. Rows are numbered as they are posted, so a new document takes the place
+ * of an old one, and those of one lookback seldom meet. */
+#include "storage/kept_documents.h"
+
+#include <pthread.h>
+#include <string.h>
+
+enum { SLOTS = 1 << 17, MOST_BYTES = 160 << 20, BYTES_BESIDE_VECTOR = 200 };
+#define IDLE_MICROSECONDS (10 * G_TIME_SPAN_MINUTE)
+
+typedef struct {
+    KeptDocumentKey key;
+    Document document;
+} KeptDocument;
+
+struct KeptDocuments {
+    pthread_mutex_t lock;
+    size_t bytes;
+    bool was_asked; /* since `expiry` was set */
+    int64_t expiry;
+    KeptDocument *slots[SLOTS];
+};
+
+static size_t bytes_of(size_t width)
+{
+    return BYTES_BESIDE_VECTOR + width * sizeof(float);
+}
+
+static bool copy_document(const Document *document, size_t width, Document *out)
+{
+    float *embedding = g_try_new(float, width);
+    if (!embedding)
+        return false;
+    memcpy(embedding, document->embedding, width * sizeof *embedding);
+    *out = (Document){g_strdup(document->id), g_strdup(document->item), document->time, document->about,
+                      .embedding = embedding};
+    return true;
+}
+
+static void forget(KeptDocuments *kept, size_t slot)
+{
+    KeptDocument *old = g_steal_pointer(&kept->slots[slot]);
+    if (!old)
+        return;
+    kept->bytes -= bytes_of(old->key.width);
+    g_free(old->document.id);
+    g_free(old->document.item);
+    g_free(old->document.embedding);
+    g_free(old);
+}
+
+static void forget_all(KeptDocuments *kept)
+{
+    for (size_t slot = 0; slot < SLOTS && kept->bytes > 0; slot++)
+        forget(kept, slot);
+}
+
+KeptDocuments *kept_documents_new(void)
+{
+    KeptDocuments *kept = g_new0(KeptDocuments, 1);
+    pthread_mutex_init(&kept->lock, NULL);
+    return kept;
+}
+
+void kept_documents_free(KeptDocuments *kept)
+{
+    forget_all(kept);
+    pthread_mutex_destroy(&kept->lock);
+    g_free(kept);
+}
+
+void kept_documents_expire(KeptDocuments *kept)
+{
+    int64_t now = g_get_monotonic_time();
+    pthread_mutex_lock(&kept->lock);
+    if (kept->was_asked)
+        kept->expiry = now + IDLE_MICROSECONDS;
+    else if (now >= kept->expiry)
+        forget_all(kept);
+    kept->was_asked = false;
+    pthread_mutex_unlock(&kept->lock);
+}
+
+bool kept_documents_can_hold(size_t count, size_t width)
+{
+    return count <= MIN(SLOTS, MOST_BYTES / bytes_of(width));
+}
+
+bool kept_documents_get(KeptDocuments *kept, KeptDocumentKey key, Document *out)
+{
+    pthread_mutex_lock(&kept->lock);
+    kept->was_asked = true;
+    const KeptDocument *found = kept->slots[(size_t)key.row % SLOTS];
+    bool is_kept = found && found->key.row == key.row && found->key.digest == key.digest &&
+                   found->key.embedder == key.embedder && found->key.width == key.width &&
+                   copy_document(&found->document, key.width, out);
+    pthread_mutex_unlock(&kept->lock);
+    return is_kept;
+}
+
+void kept_documents_put(KeptDocuments *kept, KeptDocumentKey key, const Document *document)
+{
+    g_autofree KeptDocument *fresh = g_new(KeptDocument, 1);
+    fresh->key = key;
+    if (!copy_document(document, key.width, &fresh->document))
+        return;
+    size_t slot = (size_t)key.row % SLOTS;
+    pthread_mutex_lock(&kept->lock);
+    forget(kept, slot);
+    /* Those that are still in use come back with the next forecast. */
+    if (kept->bytes + bytes_of(key.width) > MOST_BYTES)
+        forget_all(kept);
+    kept->bytes += bytes_of(key.width);
+    kept->slots[slot] = g_steal_pointer(&fresh);
+    pthread_mutex_unlock(&kept->lock);
+}
