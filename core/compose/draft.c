@@ -138,6 +138,8 @@ bool draft_fit(Draft *draft, const Work *work, GError **error)
         return false;
     version->reads_documents =
         draft->task.shape.documents > 0 && (model_reads(&version->main.model) & USES_DOCUMENTS);
+    if (version->reads_documents)
+        repertoire_learn(&version->repertoire, &draft->snapshot);
     draft->fitted = evaluation_run(version, &draft->backtest, work->crew, &draft->report, error);
     return draft->fitted;
 }

@@ -85,6 +85,20 @@ static bool infer(Outlook *outlook, const Asking *asking, Crew *crew, GError **e
     return true;
 }
 
+static bool measure_moves(Outlook *outlook, const Fitted *model, Crew *crew, GError **error)
+{
+    size_t horizon = outlook->version->horizon, cells = outlook->count * horizon;
+    Panel bare = *outlook->panel;
+    bare.embedding_width = 0;
+    outlook->moved = TRY_NEW(double, cells, error);
+    if (!outlook->moved || !model_predict(model, &bare, outlook->origins, outlook->count, crew,
+                                          (Points){horizon, outlook->moved, NULL}, error))
+        return false;
+    for (size_t cell = 0; cell < cells; cell++)
+        outlook->moved[cell] = fmax(fabs(outlook->mean[cell] - outlook->moved[cell]), 0); /* 0 for NaN */
+    return true;
+}
+
 bool outlook_start_baseline(Outlook *outlook, const Version *version, const Backtest *backtest,
                             GError **error)
 {
@@ -101,6 +115,8 @@ bool outlook_ask(Outlook *outlook, const Asking *asking, Crew *crew, GError **er
     const Fitted *model = &outlook->version->main.model;
     if (!make_room(outlook, error) ||
         !(model->kind->infer ? infer(outlook, asking, crew, error) : predict(outlook, model, crew, error)))
+        return false;
+    if (outlook->version->reads_documents && !measure_moves(outlook, model, crew, error))
         return false;
     for (size_t o = 0; o < outlook->count; o++) {
         if (outlook->fell_back[o] &&
@@ -133,6 +149,7 @@ void outlook_clear(Outlook *outlook)
 {
     g_free(outlook->mean);
     g_free(outlook->doubt);
+    g_free(outlook->moved);
     g_free(outlook->own);
     g_free(outlook->ahead);
     g_free(outlook->fell_back);

@@ -13,6 +13,7 @@ typedef struct {
     bool imputes;    /* the places may lie anywhere, and an origin only says where the fallback starts */
     double *mean;    /* [count][horizon] the model's point forecasts */
     double *doubt;   /* [count][horizon] */
+    double *moved;   /* [count][horizon] by how much documents moved them; NULL if the version reads none */
     bool *fell_back; /* [count] */
     bool *constant;  /* [count] */
     Inquiry inquiry; /* the answers of a kind with `infer`; zeroed for any other */

@@ -1,6 +1,7 @@
 /* From an outlook's point forecasts and answers to bounded distributions. */
 #include <string.h>
 
+#include "core/compose/document_doubt.h"
 #include "core/compose/outlook.h"
 
 #define FULL_BITE 0.2
@@ -39,12 +40,19 @@ static double bite(const Marginal *marginal, Bounds bounds)
     return fmin(mass / FULL_BITE, 1);
 }
 
-static Bounds apply(const Outlook *outlook, const Forecaster *forecaster, const Origin *origin, Points points,
+static Bounds apply(const Outlook *outlook, const Forecaster *forecaster, size_t position, Points points,
                     size_t steps, Marginal *out)
 {
+    const Origin *origin = &outlook->origins[position];
     Bounds bounds = bounds_of(outlook, origin);
-    calibration_apply(&forecaster->calibration, outlook->panel, origin, points, steps, bounds, out);
+    bool widens = forecaster->document_doubt > 0 && outlook->moved;
+    calibration_apply(&forecaster->calibration, outlook->panel, origin, points, steps,
+                      widens ? (Bounds){-INFINITY, INFINITY} : bounds, out);
     for (size_t step = 0; step < steps; step++) {
+        if (widens) {
+            document_doubt_widen(&out[step], forecaster->document_doubt * outlook->moved[position * points.horizon + step]);
+            marginal_bound(&out[step], bounds);
+        }
         double squeeze = forecaster->squeeze * bite(&out[step], bounds);
         for (size_t k = 0; k < MARGINAL_KNOTS && squeeze > 0; k++)
             out[step].knots[k] = bounds.low + (1 - squeeze) * (out[step].knots[k] - bounds.low);
@@ -56,7 +64,7 @@ static Bounds calibrate(const Outlook *outlook, size_t position, size_t steps, M
 {
     const Version *version = outlook->version;
     return apply(outlook, outlook->fell_back[position] ? &version->fallback : &version->main,
-                 &outlook->origins[position], outlook_points(outlook, position), steps, out);
+                 position, outlook_points(outlook, position), steps, out);
 }
 
 bool outlook_calibrate(const Outlook *outlook, Forecaster *forecaster, const Backtest *backtest,
@@ -65,13 +73,16 @@ bool outlook_calibrate(const Outlook *outlook, Forecaster *forecaster, const Bac
     size_t horizon = backtest->horizon;
     if (!calibration_fit(&forecaster->calibration, backtest, outlook_points(outlook, 0), error))
         return false;
+    if (outlook->moved && !document_doubt_fit(&forecaster->document_doubt, &forecaster->calibration, backtest,
+                                              outlook_points(outlook, 0), outlook->moved, error))
+        return false;
     /* Series count by their size, as in a total, but no single one may outweigh the rest. */
     double excess = 0, room = 0, bitten = 0, usual_scale = 0;
     for (size_t o = 0; o < outlook->count; o++)
         usual_scale += log(outlook->origins[o].track->scale) / (double)outlook->count;
     for (size_t o = 0; o < outlook->count; o++) {
         const double *actual = backtest->actual + o * horizon;
-        Bounds bounds = apply(outlook, forecaster, &outlook->origins[o], outlook_points(outlook, o), horizon,
+        Bounds bounds = apply(outlook, forecaster, o, outlook_points(outlook, o), horizon,
                               outlook->own);
         for (size_t step = 0; step < horizon; step++) {
             double weight = bite(&outlook->own[step], bounds);
@@ -195,11 +206,10 @@ void outlook_choose_own_shares(const Outlook *outlook, const double *actual, dou
 bool outlook_baseline(const Outlook *outlook, size_t position, size_t steps, Marginal *out, GError **error)
 {
     const Version *version = outlook->version;
-    const Origin *origin = &outlook->origins[position];
     g_autofree double *mean = g_new0(double, 2 * version->horizon);
     if (!outlook_predict_baseline(outlook, position, mean, error))
         return false;
-    apply(outlook, &version->fallback, origin, (Points){version->horizon, mean, mean + version->horizon},
+    apply(outlook, &version->fallback, position, (Points){version->horizon, mean, mean + version->horizon},
           steps, out);
     return true;
 }

@@ -46,6 +46,7 @@ void version_unref(Version *version)
     forecaster_clear(&version->main);
     forecaster_clear(&version->fallback);
     copula_clear(&version->copula);
+    repertoire_clear(&version->repertoire);
     likeness_clear(&version->likeness);
     g_free(version->resolved_spec);
     g_free(version->report);
@@ -121,9 +122,22 @@ static int compare_known(const void *left, const void *right)
     return order ? order : (a->channel > b->channel) - (a->channel < b->channel);
 }
 
+static Panel *lay_out_screened(const Version *version, const Snapshot *snapshot, int64_t until, GError **error)
+{
+    g_autofree Document *screened = NULL;
+    if (!repertoire_screen(&version->repertoire, snapshot, &screened, error))
+        return NULL;
+    Snapshot shown = *snapshot;
+    shown.documents = screened ? screened : snapshot->documents;
+    Panel *panel = panel_new_until(&shown, &version->layout, until, error);
+    if (panel && screened)
+        g_ptr_array_add(panel->buffers, g_steal_pointer(&screened));
+    return panel;
+}
+
 Panel *version_lay_out(const Version *version, const Snapshot *snapshot, int64_t until, GError **error)
 {
-    Panel *panel = panel_new_until(snapshot, &version->layout, until, error);
+    Panel *panel = lay_out_screened(version, snapshot, until, error);
     /* A forecast must not depend on whether any document happened to be selected. */
     if (panel && version->reads_documents && panel->embedding_width == 0)
         panel->embedding_width = version->embedding_width;
@@ -165,6 +179,8 @@ static void transfer_forecaster(Archive *archive, const Version *version, Foreca
     kind_transfer_model(archive, &forecaster->model);
     calibration_transfer(archive, &forecaster->calibration);
     ARCHIVE_VALUE(archive, forecaster->squeeze);
+    if (archive->format >= 3)
+        ARCHIVE_VALUE(archive, forecaster->document_doubt);
     archive_require(archive, forecaster->calibration.horizon == version->horizon);
 }
 
@@ -191,6 +207,8 @@ static void transfer_forecasting(Archive *archive, Version *version)
     copula_transfer(archive, &version->copula);
     if (archive->format >= 2)
         likeness_transfer(archive, &version->likeness);
+    if (archive->format >= 3)
+        repertoire_transfer(archive, &version->repertoire);
     archive_require(archive,
                     !version->likeness.targets || version->likeness.targets == version->layout.target_count);
     archive_require(archive, version->horizon > 0 && version->copula.horizon == version->horizon);

@@ -4,6 +4,7 @@
  * version.c, and a CRC-32 of all that. */
 #pragma once
 
+#include "core/compose/repertoire.h"
 #include "core/compose/spec.h"
 #include "core/compose/version.h"
 #include "core/evaluate/calibration.h"
@@ -16,6 +17,7 @@ typedef struct {
     /* Errors that are cut off at the lower bound raise the mean, which adds up over the series of a total.
      * Where much is cut off, the distance from the bound shrinks by this share to make up for it. */
     double squeeze;
+    double document_doubt; /* the share of document_doubt.h; 0 if it reads none */
 } Forecaster;
 
 /* A series that training saw. Its position is its Track.id. */
@@ -39,6 +41,7 @@ struct Version {
     Bound min, max;
     bool absent_is_stated;
     bool reads_documents;
+    Repertoire repertoire;
     /* Of the snapshot that training was given, whether or not the model went on to read its documents. */
     char *embedder;
     size_t embedding_width;

@@ -10,6 +10,7 @@ typedef enum {
     REACH_TOO_OLD,
     REACH_TOO_FAR,
     REACH_OTHER_ITEM,
+    REACH_UNFAMILIAR,
     REACH_COUNT
 } DocumentReach;
 
@@ -18,6 +19,7 @@ static const char *const why_unreached[REACH_COUNT] = {
     [REACH_TOO_OLD] = "older than the steps that the model reads",
     [REACH_TOO_FAR] = "about a time long after the steps that are forecast; give `about` as one of those",
     [REACH_OTHER_ITEM] = "of an item that this forecast does not read",
+    [REACH_UNFAMILIAR] = "unlike any that it was trained on",
 };
 
 static DocumentReach reach_of(const Document *document, const Selection *selection, GHashTable *items)
@@ -32,16 +34,20 @@ static DocumentReach reach_of(const Document *document, const Selection *selecti
     return is_shared || g_hash_table_contains(items, document->item) ? REACH_WITHIN : REACH_OTHER_ITEM;
 }
 
-static void warn_of_unreached(const Snapshot *posted, const Selection *selection, bool moved,
+static void warn_of_unreached(const Version *version, const Snapshot *posted, const Selection *selection, bool moved,
                               GPtrArray *warnings)
 {
     g_autoptr(GHashTable) items = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t r = 0; r < selection->count; r++)
         g_hash_table_add(items, (char *)selection->ranges[r].item);
     size_t counts[REACH_COUNT] = {0};
-    for (size_t d = 0; d < posted->document_count; d++)
-        if (posted->documents[d].embedding)
-            counts[reach_of(&posted->documents[d], selection, items)]++;
+    for (size_t d = 0; d < posted->document_count; d++) {
+        const Document *document = &posted->documents[d];
+        if (!repertoire_admits(&version->repertoire, document, posted->embedding_width))
+            counts[REACH_UNFAMILIAR]++;
+        else if (document->embedding)
+            counts[reach_of(document, selection, items)]++;
+    }
     for (DocumentReach reach = REACH_WITHIN + 1; reach < REACH_COUNT; reach++)
         if (counts[reach])
             g_ptr_array_add(warnings, g_strdup_printf("%zu of the documents %s out of the model's reach: %s",
@@ -90,7 +96,7 @@ Forecast *forecast_compute_what_if(const ForecastRequest *request, Snapshot *sna
                              ? forecast_compute(request, snapshot, error)
                              : NULL;
     if (forecast)
-        warn_of_unreached(posted.documents, request->selection, note_means_without(forecast, without),
+        warn_of_unreached(version, posted.documents, request->selection, note_means_without(forecast, without),
                           warnings);
     return forecast;
 }

@@ -147,6 +147,49 @@ static void test_an_explanation_says_why_documents_are_not_used(void **state G_G
     }
 }
 
+/* Storms, announced 3 steps ahead, take 40 off y, give or take 12. */
+static Snapshot *make_storms(void)
+{
+    Random random = {5};
+    Snapshot *snapshot = snapshot_new(COUNTS_STEPS);
+    g_autofree double *values = make_wave(&random, STEPS, 100, 7, 3, 1), *sizes = make_wave(&random, STEPS, 40, 1, 0, 12);
+    for (int64_t about = 5; about < STEPS; about++) {
+        if (random_below(&random, 5))
+            continue;
+        add_document(snapshot, NULL, about - 3, about, 1);
+        values[about] -= sizes[about];
+    }
+    add_series(snapshot, "", "y", 0, 1, values, STEPS);
+    return snapshot;
+}
+
+static void test_bands_widen_by_the_doubt_in_an_event_alone(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Snapshot) snapshot = make_storms();
+    g_autoptr(Version) version = train_on("'kind': 'linear', 'horizon': 2", snapshot);
+    add_document(snapshot, NULL, STEPS - 1, STEPS + 1, 1);
+    ForecastQuery query = usual_query();
+    g_autoptr(Forecast) forecast = forecast_from(version, snapshot, &query);
+    assert_between(band_width(forecast->entries, 0), 2, band_width(forecast->entries, 1) / 1.5);
+    assert_between(band_width(forecast->entries, 1), 20, 50); /* the true one is 31 */
+}
+
+static void test_a_document_unlike_any_in_training_changes_nothing(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Snapshot) snapshot = make_storms();
+    g_autoptr(Version) trained = train_on(LINEAR, snapshot);
+    g_autoptr(GBytes) saved = version_save(trained, NULL);
+    g_autoptr(Version) version = version_load(saved, NULL);
+    ForecastQuery query = usual_query();
+    g_autoptr(Forecast) before = forecast_from(version, snapshot, &query);
+    add_document(snapshot, NULL, STEPS - 1, STEPS, -1);
+    g_autoptr(Forecast) unlike = forecast_from(version, snapshot, &query);
+    assert_near(unlike->entries->mean[0], before->entries->mean[0], 0);
+    add_document(snapshot, NULL, STEPS - 1, STEPS, 0.2F);
+    g_autoptr(Forecast) akin = forecast_from(version, snapshot, &query);
+    assert_near(akin->entries->mean[0], before->entries->mean[0] - 40, 8);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -156,6 +199,8 @@ int main(void)
         cmocka_unit_test(test_shuffling_keeps_notice_and_item_but_not_the_days),
         cmocka_unit_test(test_the_largest_mover_is_found_among_thousands),
         cmocka_unit_test(test_an_explanation_says_why_documents_are_not_used),
+        cmocka_unit_test(test_bands_widen_by_the_doubt_in_an_event_alone),
+        cmocka_unit_test(test_a_document_unlike_any_in_training_changes_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

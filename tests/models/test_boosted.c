@@ -94,6 +94,19 @@ static void test_a_wild_spike_is_not_carried_forward(void **state)
     assert_near(quantile_at(forecast->entries, 1, 6), 100, 8);
 }
 
+static void test_a_short_lookback_is_not_left_to_seasonal_naive(void **state G_GNUC_UNUSED)
+{
+    Random random = {65};
+    g_autofree double *values = make_wave(&random, 300, 100, 7, 20, 3);
+    values[297] = NAN;
+    g_autoptr(Snapshot) snapshot = snapshot_new(COUNTS_STEPS);
+    add_series(snapshot, "", "y", 0, 1, values, 300);
+    g_autoptr(Version) version = train_on("'kind': 'boosted', 'horizon': 2, 'lookback': 4", snapshot);
+    ForecastQuery query = usual_query();
+    g_autoptr(Forecast) forecast = forecast_from(version, snapshot, &query);
+    assert_null(forecast->entries->fallback);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -101,6 +114,7 @@ int main(void)
         cmocka_unit_test(test_held_out_rows_that_gain_nothing_leave_no_trees),
         cmocka_unit_test(test_it_learns_a_bent_effect_of_a_covariate),
         cmocka_unit_test(test_a_wild_spike_is_not_carried_forward),
+        cmocka_unit_test(test_a_short_lookback_is_not_left_to_seasonal_naive),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -12,6 +12,8 @@
 /* The steps of one origin tell much the same, and so do the rows that forecast one value. */
 #define LEAST_STEPS 4
 #define MOST_STEPS 12
+/* The trees decline a window with under 8 values, so a shorter one would leave no room for gaps. */
+#define LEAST_LOOKBACK 16
 #define RATE 0.1
 #define LEAST_LEAF 20
 #define LEAST_ROUNDS 40
@@ -76,8 +78,9 @@ static size_t table_width(const FitShape *shape)
 
 BoostedPlan boosted_plan(const FitShape *shape)
 {
+    size_t stated = shape->lookback ? MAX(shape->lookback, LEAST_LOOKBACK) : 0;
     BoostedPlan plan = {
-        .design = {.lags = lags_shape(shape->seasons, shape->season_count, shape->horizon, shape->lookback),
+        .design = {.lags = lags_shape(shape->seasons, shape->season_count, shape->horizon, stated),
                    .horizon = shape->horizon,
                    .covariates = MIN(shape->channels - shape->targets, DESIGN_MOST_COVARIATES)}};
     double steps = fmax((double)shape->steps, 1), length = steps / (double)MAX(shape->series, 1);
