@@ -29,28 +29,29 @@ libforecastd_a_SOURCES = \
 	core/base/statistics.h core/base/work.h \
 	core/compose/auto.c core/compose/auto.h core/compose/auto_explanation.c core/compose/auto_explanation.h \
 	core/compose/candidates.c core/compose/candidates.h core/compose/contest.c core/compose/contest.h \
-	core/compose/document_arms.c core/compose/document_arms.h core/compose/document_movers.c \
-	core/compose/document_movers.h core/compose/document_proof.c core/compose/document_proof.h \
-	core/compose/draft.c core/compose/draft.h core/compose/evaluation.c core/compose/evaluation.h \
-	core/compose/explanation.c core/compose/explanation.h core/compose/explanation_documents.c \
-	core/compose/explanation_documents.h core/compose/explanation_graph.c core/compose/explanation_graph.h \
-	core/compose/explanation_peers.c core/compose/explanation_peers.h core/compose/forecast.c \
-	core/compose/forecast.h core/compose/forecast_checks.c core/compose/forecast_checks.h \
-	core/compose/forecast_choice.c core/compose/forecast_choice.h core/compose/forecast_history.c \
-	core/compose/forecast_history.h core/compose/forecast_mixture.c core/compose/forecast_mixture.h \
-	core/compose/forecast_newcomers.c core/compose/forecast_newcomers.h core/compose/forecast_plans.c \
-	core/compose/forecast_plans.h core/compose/forecast_request.c core/compose/forecast_request.h \
-	core/compose/forecast_scope.c core/compose/forecast_scope.h core/compose/forecast_selection.c \
-	core/compose/in_memory.c core/compose/in_memory.h core/compose/json_values.c core/compose/json_values.h \
-	core/compose/kinds.c core/compose/kinds.h core/compose/last_year.c core/compose/last_year.h \
-	core/compose/outlook.c core/compose/outlook.h core/compose/outlook_marginals.c \
-	core/compose/overlay_review.c core/compose/overlay_review.h core/compose/params.c core/compose/params.h \
-	core/compose/path_summary.c core/compose/path_summary.h core/compose/plan.c core/compose/plan.h \
-	core/compose/promotion.c core/compose/promotion.h core/compose/report.c core/compose/report.h \
-	core/compose/resolve.c core/compose/resolve.h core/compose/resolve_channels.c core/compose/retrain.c \
-	core/compose/retrain.h core/compose/spec.c core/compose/spec.h core/compose/steadying.c \
-	core/compose/steadying.h core/compose/train.c core/compose/train.h core/compose/trial.c \
-	core/compose/version.c core/compose/version.h core/compose/version_embedder.c \
+	core/compose/document_arms.c core/compose/document_arms.h core/compose/document_doubt.c \
+	core/compose/document_doubt.h core/compose/document_movers.c core/compose/document_movers.h \
+	core/compose/document_proof.c core/compose/document_proof.h core/compose/draft.c core/compose/draft.h \
+	core/compose/evaluation.c core/compose/evaluation.h core/compose/explanation.c \
+	core/compose/explanation.h core/compose/explanation_documents.c core/compose/explanation_documents.h \
+	core/compose/explanation_graph.c core/compose/explanation_graph.h core/compose/explanation_peers.c \
+	core/compose/explanation_peers.h core/compose/forecast.c core/compose/forecast.h \
+	core/compose/forecast_checks.c core/compose/forecast_checks.h core/compose/forecast_choice.c \
+	core/compose/forecast_choice.h core/compose/forecast_history.c core/compose/forecast_history.h \
+	core/compose/forecast_mixture.c core/compose/forecast_mixture.h core/compose/forecast_newcomers.c \
+	core/compose/forecast_newcomers.h core/compose/forecast_plans.c core/compose/forecast_plans.h \
+	core/compose/forecast_request.c core/compose/forecast_request.h core/compose/forecast_scope.c \
+	core/compose/forecast_scope.h core/compose/forecast_selection.c core/compose/in_memory.c \
+	core/compose/in_memory.h core/compose/json_values.c core/compose/json_values.h core/compose/kinds.c \
+	core/compose/kinds.h core/compose/last_year.c core/compose/last_year.h core/compose/outlook.c \
+	core/compose/outlook.h core/compose/outlook_marginals.c core/compose/overlay_review.c \
+	core/compose/overlay_review.h core/compose/params.c core/compose/params.h core/compose/path_summary.c \
+	core/compose/path_summary.h core/compose/plan.c core/compose/plan.h core/compose/promotion.c \
+	core/compose/promotion.h core/compose/repertoire.c core/compose/repertoire.h core/compose/report.c \
+	core/compose/report.h core/compose/resolve.c core/compose/resolve.h core/compose/resolve_channels.c \
+	core/compose/retrain.c core/compose/retrain.h core/compose/spec.c core/compose/spec.h \
+	core/compose/steadying.c core/compose/steadying.h core/compose/train.c core/compose/train.h \
+	core/compose/trial.c core/compose/version.c core/compose/version.h core/compose/version_embedder.c \
 	core/compose/version_embedder.h core/compose/version_parts.h core/compose/what_if_documents.c \
 	core/compose/what_if_documents.h \
 	core/compose/outcome/contributions.c core/compose/outcome/contributions.h core/compose/outcome/fit.c \

@@ -2,7 +2,8 @@
 
 #include "core/base/memory.h"
 
-/* The shares that are tried are the usual one times the powers of SHARE_RATIO, up to SHARE_STEPS either way. */
+/* The shares that are tried are the usual one times the powers of SHARE_RATIO, up to SHARE_STEPS either way.
+ */
 #define USUAL_SHARE 0.15
 #define SHARE_RATIO 1.5
 #define SHARE_STEPS 7
@@ -32,8 +33,8 @@ void document_doubt_widen(Marginal *marginal, double doubt)
         marginal->knots[k] = median + factor * (marginal->knots[k] - median);
 }
 
-static void measure_cells(HeldCell *cells, const Calibration *calibration, const Backtest *backtest, Points points,
-                          const double *moved)
+static void measure_cells(HeldCell *cells, const Calibration *calibration, const Backtest *backtest,
+                          Points points, const double *moved)
 {
     size_t horizon = backtest->horizon;
     g_autofree Marginal *marginals = g_new(Marginal, horizon);

@@ -112,8 +112,8 @@ static bool hold_out(Draft *draft, GError **error)
         track_set_scale(&panel->tracks[t], draft->splits[t]);
 
     FitTask *task = &draft->task;
-    *task = (FitTask){shape_of(panel, draft->spec, &lengths), panel, draft->splits,
-                      .seed = draft->spec->seed};
+    *task =
+        (FitTask){shape_of(panel, draft->spec, &lengths), panel, draft->splits, .seed = draft->spec->seed};
     task->shape.season_count = seasons_find(panel, task->shape.seasons);
     return version_learn_series(draft->version, panel, error) &&
            likeness_learn(&draft->version->likeness, panel, error);

@@ -50,7 +50,8 @@ static Bounds apply(const Outlook *outlook, const Forecaster *forecaster, size_t
                       widens ? (Bounds){-INFINITY, INFINITY} : bounds, out);
     for (size_t step = 0; step < steps; step++) {
         if (widens) {
-            document_doubt_widen(&out[step], forecaster->document_doubt * outlook->moved[position * points.horizon + step]);
+            document_doubt_widen(&out[step], forecaster->document_doubt *
+                                                 outlook->moved[position * points.horizon + step]);
             marginal_bound(&out[step], bounds);
         }
         double squeeze = forecaster->squeeze * bite(&out[step], bounds);
@@ -63,8 +64,8 @@ static Bounds apply(const Outlook *outlook, const Forecaster *forecaster, size_t
 static Bounds calibrate(const Outlook *outlook, size_t position, size_t steps, Marginal *out)
 {
     const Version *version = outlook->version;
-    return apply(outlook, outlook->fell_back[position] ? &version->fallback : &version->main,
-                 position, outlook_points(outlook, position), steps, out);
+    return apply(outlook, outlook->fell_back[position] ? &version->fallback : &version->main, position,
+                 outlook_points(outlook, position), steps, out);
 }
 
 bool outlook_calibrate(const Outlook *outlook, Forecaster *forecaster, const Backtest *backtest,
@@ -82,8 +83,7 @@ bool outlook_calibrate(const Outlook *outlook, Forecaster *forecaster, const Bac
         usual_scale += log(outlook->origins[o].track->scale) / (double)outlook->count;
     for (size_t o = 0; o < outlook->count; o++) {
         const double *actual = backtest->actual + o * horizon;
-        Bounds bounds = apply(outlook, forecaster, o, outlook_points(outlook, o), horizon,
-                              outlook->own);
+        Bounds bounds = apply(outlook, forecaster, o, outlook_points(outlook, o), horizon, outlook->own);
         for (size_t step = 0; step < horizon; step++) {
             double weight = bite(&outlook->own[step], bounds);
             if (weight == 0 || isnan(actual[step]))

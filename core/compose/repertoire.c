@@ -10,7 +10,8 @@
 /* Cosines. Unrelated texts lie within about 0.12 of 0, and one word in common gives more than AKIN. */
 #define SAME_SUBJECT 0.4F
 #define AKIN 0.15F
-/* The share of documents that stand alone estimates the chance that the next is on a new subject (Good 1953). */
+/* The share of documents that stand alone estimates the chance that the next is on a new subject (Good 1953).
+ */
 #define MOST_LONERS 0.1
 
 static float length_of(const float *vector, size_t width)
@@ -49,7 +50,8 @@ static Subjects gather_subjects(const Snapshot *snapshot, bool shared)
     Subjects subjects = {0, centres};
     for (size_t d = 0; d < snapshot->document_count; d++) {
         const float *embedding = snapshot->documents[d].embedding;
-        if (!embedding || is_shared(&snapshot->documents[d]) != shared || !isnormal(length_of(embedding, width)))
+        if (!embedding || is_shared(&snapshot->documents[d]) != shared ||
+            !isnormal(length_of(embedding, width)))
             continue;
         size_t s = find_subject(&subjects, embedding, width, SAME_SUBJECT);
         if (s == MOST_SUBJECTS)
@@ -68,7 +70,8 @@ static Subjects gather_subjects(const Snapshot *snapshot, bool shared)
 
 void repertoire_learn(Repertoire *repertoire, const Snapshot *snapshot)
 {
-    *repertoire = (Repertoire){snapshot->embedding_width, gather_subjects(snapshot, false), gather_subjects(snapshot, true)};
+    *repertoire = (Repertoire){snapshot->embedding_width, gather_subjects(snapshot, false),
+                               gather_subjects(snapshot, true)};
 }
 
 bool repertoire_admits(const Repertoire *repertoire, const Document *document, size_t width)
@@ -78,7 +81,8 @@ bool repertoire_admits(const Repertoire *repertoire, const Document *document, s
            find_subject(subjects, document->embedding, width, AKIN) < subjects->count;
 }
 
-bool repertoire_screen(const Repertoire *repertoire, const Snapshot *snapshot, Document **screened, GError **error)
+bool repertoire_screen(const Repertoire *repertoire, const Snapshot *snapshot, Document **screened,
+                       GError **error)
 {
     *screened = NULL;
     for (size_t d = 0; d < snapshot->document_count; d++) {

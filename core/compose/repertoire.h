@@ -19,8 +19,9 @@ typedef struct {
 void repertoire_learn(Repertoire *repertoire, const Snapshot *snapshot);
 /* `width` is that of the document's embedding. One of another width, or none, is admitted. */
 bool repertoire_admits(const Repertoire *repertoire, const Document *document, size_t width);
-/* Sets `screened` to a shallow copy of the documents, for g_free, in which those that are not admitted have no
- * embedding. Leaves it NULL if all are. */
-bool repertoire_screen(const Repertoire *repertoire, const Snapshot *snapshot, Document **screened, GError **error);
+/* Sets `screened` to a shallow copy of the documents, for g_free, in which those that are not admitted have
+ * no embedding. Leaves it NULL if all are. */
+bool repertoire_screen(const Repertoire *repertoire, const Snapshot *snapshot, Document **screened,
+                       GError **error);
 void repertoire_transfer(Archive *archive, Repertoire *repertoire);
 void repertoire_clear(Repertoire *repertoire);

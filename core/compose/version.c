@@ -122,7 +122,8 @@ static int compare_known(const void *left, const void *right)
     return order ? order : (a->channel > b->channel) - (a->channel < b->channel);
 }
 
-static Panel *lay_out_screened(const Version *version, const Snapshot *snapshot, int64_t until, GError **error)
+static Panel *lay_out_screened(const Version *version, const Snapshot *snapshot, int64_t until,
+                               GError **error)
 {
     g_autofree Document *screened = NULL;
     if (!repertoire_screen(&version->repertoire, snapshot, &screened, error))

@@ -34,8 +34,8 @@ static DocumentReach reach_of(const Document *document, const Selection *selecti
     return is_shared || g_hash_table_contains(items, document->item) ? REACH_WITHIN : REACH_OTHER_ITEM;
 }
 
-static void warn_of_unreached(const Version *version, const Snapshot *posted, const Selection *selection, bool moved,
-                              GPtrArray *warnings)
+static void warn_of_unreached(const Version *version, const Snapshot *posted, const Selection *selection,
+                              bool moved, GPtrArray *warnings)
 {
     g_autoptr(GHashTable) items = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t r = 0; r < selection->count; r++)
@@ -96,7 +96,7 @@ Forecast *forecast_compute_what_if(const ForecastRequest *request, Snapshot *sna
                              ? forecast_compute(request, snapshot, error)
                              : NULL;
     if (forecast)
-        warn_of_unreached(version, posted.documents, request->selection, note_means_without(forecast, without),
-                          warnings);
+        warn_of_unreached(version, posted.documents, request->selection,
+                          note_means_without(forecast, without), warnings);
     return forecast;
 }

@@ -152,7 +152,8 @@ static Snapshot *make_storms(void)
 {
     Random random = {5};
     Snapshot *snapshot = snapshot_new(COUNTS_STEPS);
-    g_autofree double *values = make_wave(&random, STEPS, 100, 7, 3, 1), *sizes = make_wave(&random, STEPS, 40, 1, 0, 12);
+    g_autofree double *values = make_wave(&random, STEPS, 100, 7, 3, 1),
+                      *sizes = make_wave(&random, STEPS, 40, 1, 0, 12);
     for (int64_t about = 5; about < STEPS; about++) {
         if (random_below(&random, 5))
             continue;
