@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/base/order.h"
 #include "core/compose/json_values.h"
 #include "core/series/grid.h"
 #include "storage/select.h"
@@ -46,16 +47,11 @@ json_t *summary_brief(const DatasetRecord *dataset)
         "embedder", embedder_json(&dataset->embedding), "attributes", (json_int_t)dataset->attributes);
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static void add_names(json_t *summary, const char *count_key, const char *key, GHashTable *names)
 {
     unsigned count;
     g_autofree const char **sorted = (const char **)g_hash_table_get_keys_as_array(names, &count);
-    qsort(sorted, count, sizeof *sorted, compare_names);
+    qsort(sorted, count, sizeof *sorted, order_strings);
     json_t *array = json_array();
     for (size_t i = 0; i < MIN(count, MOST_NAMES); i++)
         json_array_append_new(array, json_string(sorted[i]));

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "core/base/order.h"
+
 Extent series_extent(const SeriesState *state)
 {
     const Run *tail = &state->tail;
@@ -145,11 +147,6 @@ static void match_from(const Dataset *dataset, size_t start, const char *item, c
     }
 }
 
-static int compare_pointed_texts(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 GPtrArray *dataset_match(const Dataset *dataset, const Filter *filter, size_t start)
 {
     GPtrArray *matches = g_ptr_array_new();
@@ -159,7 +156,7 @@ GPtrArray *dataset_match(const Dataset *dataset, const Filter *filter, size_t st
     }
     size_t count = g_strv_length((char **)filter->items);
     g_autofree const char **items = g_memdup2(filter->items, (count + 1) * sizeof *items);
-    qsort(items, count, sizeof *items, compare_pointed_texts);
+    qsort(items, count, sizeof *items, order_strings);
     for (size_t i = 0; i < count; i++) {
         size_t first = dataset_seek(dataset, items[i], "");
         if (i == 0 || strcmp(items[i], items[i - 1]) != 0)

@@ -1,6 +1,7 @@
 #include "core/base/order.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/base/memory.h"
 
@@ -22,4 +23,9 @@ Ranked *order_by_key(size_t count, int64_t (*key)(const void *context, size_t po
         order[position] = (Ranked){key(context, position), position};
     qsort(order, count, sizeof *order, compare_ranked);
     return order;
+}
+
+int order_strings(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
 }

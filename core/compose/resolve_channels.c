@@ -4,16 +4,13 @@
 
 #include "core/compose/resolve.h"
 
+#include "core/base/order.h"
+
 #define FIELDS_TO_LIST 8
 /* A field of numbers with points at fewer of its steps than this would leave gaps in most horizons. */
 #define DENSE_SHARE 0.9
 
 enum { IN_SHARED_ITEM = 1, IN_OTHER_ITEM = 2, NAMED = 4, OF_CATEGORIES = 8 };
-
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
 
 /* The dataset's fields, in order, and flags for each. */
 typedef struct {
@@ -48,7 +45,7 @@ static Fields fields_of(const Catalog *catalog)
         fields_mark(&fields, entry->field, type | (*entry->item ? IN_OTHER_ITEM : IN_SHARED_ITEM));
         fields.has_other_items |= *entry->item && !type;
     }
-    g_ptr_array_sort(fields.names, compare_names);
+    g_ptr_array_sort(fields.names, order_strings);
     return fields;
 }
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/base/order.h"
 #include "core/base/statistics.h"
 
 enum { LEAST_ROWS = 2 };
@@ -72,15 +73,10 @@ static GPtrArray *tally_all(const AttributeRow *rows, size_t count, const char *
     return tallies;
 }
 
-static int compare_strings(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static int commonest_category_first(const void *a, const void *b, void *tally)
 {
     size_t left = tally_count(tally, *(char *const *)a), right = tally_count(tally, *(char *const *)b);
-    return left != right ? (left > right ? -1 : 1) : compare_strings(a, b);
+    return left != right ? (left > right ? -1 : 1) : order_strings(a, b);
 }
 
 /* These two return whether the attribute tells any of the `rows` apart. */
@@ -94,7 +90,7 @@ static bool learn_categories(Trait *trait, Tally *tally, size_t rows)
         kept++;
     if (kept == 0 || tally_count(tally, names[0]) == rows)
         return false;
-    qsort(names, kept, sizeof *names, compare_strings);
+    qsort(names, kept, sizeof *names, order_strings);
     names[kept] = NULL;
     trait->categories = g_strdupv(names);
     trait->category_count = kept;
@@ -155,7 +151,7 @@ static float encode(const Trait *trait, const Attribute *attribute)
                    : NAN;
     char **found = attribute && attribute->category
                        ? bsearch(&attribute->category, trait->categories, trait->category_count,
-                                 sizeof(char *), compare_strings)
+                                 sizeof(char *), order_strings)
                        : NULL;
     return found ? (float)(found - trait->categories + 1) : 0;
 }

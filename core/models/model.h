@@ -131,6 +131,11 @@ static inline double param_or(const FitShape *shape, size_t param, double chosen
     return isnan(shape->params[param]) ? chosen : shape->params[param];
 }
 
+static inline size_t param_size_or(const FitShape *shape, size_t param, size_t chosen)
+{
+    return (size_t)param_or(shape, param, (double)chosen);
+}
+
 static inline size_t shape_steps_per_series(const FitShape *shape)
 {
     return shape->steps / MAX(shape->series, 1);

@@ -101,19 +101,14 @@ static WindowDesign design_windows(const FitShape *shape)
     return design;
 }
 
-static size_t size_or(const FitShape *shape, size_t param, size_t chosen)
-{
-    return (size_t)param_or(shape, param, (double)chosen);
-}
-
 static TactisShape design_network(const FitShape *shape, const WindowDesign *design, size_t rows)
 {
     bool joint = param_or(shape, TACTIS_TRAINING, false) != 0;
     bool full = shape->irregular || param_or(shape, TACTIS_ENCODER, false) != 0;
-    size_t head_width = (size_or(shape, TACTIS_HEAD_WIDTH, 16) + 1) / 2 * 2,
-           heads = size_or(shape, TACTIS_HEADS, 2);
-    size_t mlp_layers = size_or(shape, TACTIS_MLP_LAYERS, 1),
-           mlp_width = size_or(shape, TACTIS_MLP_WIDTH, 32);
+    size_t head_width = (param_size_or(shape, TACTIS_HEAD_WIDTH, 16) + 1) / 2 * 2,
+           heads = param_size_or(shape, TACTIS_HEADS, 2);
+    size_t mlp_layers = param_size_or(shape, TACTIS_MLP_LAYERS, 1),
+           mlp_width = param_size_or(shape, TACTIS_MLP_WIDTH, 32);
     double dropout = param_or(shape, TACTIS_DROPOUT, 0);
     return (TactisShape){.joint = joint,
                          .encoder = {.rows = rows + 1,
@@ -121,18 +116,18 @@ static TactisShape design_network(const FitShape *shape, const WindowDesign *des
                                      .features = scene_features(design),
                                      .input_layers = 2,
                                      .full = full,
-                                     .layers = size_or(shape, TACTIS_LAYERS, full ? 2 : 1),
+                                     .layers = param_size_or(shape, TACTIS_LAYERS, full ? 2 : 1),
                                      .heads = heads,
                                      .head_width = head_width,
                                      .feed_width = heads * head_width,
                                      .dropout = dropout,
                                      .traits = design->traits},
-                         .flow = {size_or(shape, TACTIS_FLOW_LAYERS, 2), size_or(shape, TACTIS_FLOW_UNITS, 8),
-                                  mlp_layers, mlp_width},
-                         .copula = {.layers = size_or(shape, TACTIS_COPULA_LAYERS, 1),
+                         .flow = {param_size_or(shape, TACTIS_FLOW_LAYERS, 2),
+                                  param_size_or(shape, TACTIS_FLOW_UNITS, 8), mlp_layers, mlp_width},
+                         .copula = {.layers = param_size_or(shape, TACTIS_COPULA_LAYERS, 1),
                                     .heads = 3,
                                     .head_width = 8,
-                                    .bins = size_or(shape, TACTIS_BINS, 20),
+                                    .bins = param_size_or(shape, TACTIS_BINS, 20),
                                     .mlp_layers = mlp_layers,
                                     .mlp_width = mlp_width,
                                     .dropout = dropout,
@@ -181,7 +176,7 @@ static void fit_into_budget(TactisPlan *plan, const FitShape *shape, Tactis *tac
         step = step_cost(tactis, plan->windows /= 2);
     double batch = (double)(ADAM_SHARDS * plan->windows * tactis->bag);
     double wanted = CLAMP(EPOCHS * (double)shape->steps / batch, LEAST_STEPS, MOST_STEPS);
-    size_t steps = size_or(shape, TACTIS_STEPS, (size_t)CLAMP(seconds / step.seconds, 1, wanted));
+    size_t steps = param_size_or(shape, TACTIS_STEPS, (size_t)CLAMP(seconds / step.seconds, 1, wanted));
     tactis->stages[0].planned = steps;
     /* A guided copula settles soon, unless it has many series' loadings to learn. */
     bool settles = tactis->network.shape.copula.guided && isnan(shape->params[TACTIS_STEPS]);
@@ -198,7 +193,7 @@ TactisPlan tactis_plan(const FitShape *shape, size_t rows, Tactis *tactis)
     tactis->rate = param_or(shape, TACTIS_RATE, 0.003);
     tactis_network_declare(&tactis->network, design_network(shape, &tactis->design, rows));
     bool full = tactis->network.shape.encoder.full;
-    tactis->bag = CLAMP(shape->series, 1, size_or(shape, TACTIS_BAG, full ? 4 : 16));
+    tactis->bag = CLAMP(shape->series, 1, param_size_or(shape, TACTIS_BAG, full ? 4 : 16));
     /* Full attention costs the square of the series, and does not carry over to many more than it has seen.
      */
     tactis->cohort = full ? 2 * tactis->bag : TACTIS_MOST_COHORT;

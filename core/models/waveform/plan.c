@@ -116,30 +116,25 @@ static WaveDesign released_design(const FitShape *shape, size_t nodes)
         .released = true};
 }
 
-static size_t size_or(const FitShape *shape, WaveParam param, size_t chosen)
-{
-    return (size_t)param_or(shape, param, (double)chosen);
-}
-
 static WaveDesign choose_design(const FitShape *shape, size_t nodes)
 {
-    WaveDesign design =
-        size_or(shape, WAVE_RELEASED, false) ? released_design(shape, nodes) : usual_design(shape, nodes);
-    design.window.normalised = size_or(shape, WAVE_NORMALISE, design.window.normalised);
-    design.order = 1 + size_or(shape, WAVE_WAVELET, 0);
-    design.levels = size_or(shape, WAVE_LEVELS, design.levels);
-    design.layers = size_or(shape, WAVE_LAYERS, design.layers);
+    WaveDesign design = param_size_or(shape, WAVE_RELEASED, false) ? released_design(shape, nodes)
+                                                                   : usual_design(shape, nodes);
+    design.window.normalised = param_size_or(shape, WAVE_NORMALISE, design.window.normalised);
+    design.order = 1 + param_size_or(shape, WAVE_WAVELET, 0);
+    design.levels = param_size_or(shape, WAVE_LEVELS, design.levels);
+    design.layers = param_size_or(shape, WAVE_LAYERS, design.layers);
     design.channels =
-        size_or(shape, WAVE_CHANNELS, design.channels) / WAVE_MOST_BRANCHES * WAVE_MOST_BRANCHES;
-    design.skip_channels = size_or(shape, WAVE_SKIP_CHANNELS, design.skip_channels);
-    design.head_channels = size_or(shape, WAVE_HEAD_CHANNELS, design.head_channels);
-    design.graph = size_or(shape, WAVE_GRAPH, design.graph);
-    design.hops = size_or(shape, WAVE_HOPS, design.hops);
-    design.neighbours = size_or(shape, WAVE_NEIGHBOURS, design.neighbours);
-    design.node_width = size_or(shape, WAVE_NODE_WIDTH, design.node_width);
+        param_size_or(shape, WAVE_CHANNELS, design.channels) / WAVE_MOST_BRANCHES * WAVE_MOST_BRANCHES;
+    design.skip_channels = param_size_or(shape, WAVE_SKIP_CHANNELS, design.skip_channels);
+    design.head_channels = param_size_or(shape, WAVE_HEAD_CHANNELS, design.head_channels);
+    design.graph = param_size_or(shape, WAVE_GRAPH, design.graph);
+    design.hops = param_size_or(shape, WAVE_HOPS, design.hops);
+    design.neighbours = param_size_or(shape, WAVE_NEIGHBOURS, design.neighbours);
+    design.node_width = param_size_or(shape, WAVE_NODE_WIDTH, design.node_width);
     design.dropout = param_or(shape, WAVE_DROPOUT, design.dropout);
-    design.context = size_or(shape, WAVE_CONTEXT, design.context);
-    design.samples = size_or(shape, WAVE_BATCH, ADAM_SHARDS * design.samples) / ADAM_SHARDS;
+    design.context = param_size_or(shape, WAVE_CONTEXT, design.context);
+    design.samples = param_size_or(shape, WAVE_BATCH, ADAM_SHARDS * design.samples) / ADAM_SHARDS;
     return design;
 }
 
