@@ -33,7 +33,7 @@ static GBytes *example(Format format)
                            .history = 2,
                            .above = 3,
                            .below = NAN};
-    return forecast_body(&forecast, &query, &(ForecastSource){"m", 3, "air", NULL}, format, NULL);
+    return forecast_body(&forecast, &query, &(ForecastSource){"m", 3, .kind = "air"}, format, NULL);
 }
 
 static void a_forecast_has_three_forms(void **state G_GNUC_UNUSED)
