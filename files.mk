@@ -22,7 +22,7 @@ libforecastd_a_SOURCES = \
 	api/formats/series_builder.c api/formats/series_builder.h api/formats/sheet.c api/formats/sheet.h \
 	api/formats/sheet_body.c api/formats/sheet_csv.c api/formats/sheet_json.c api/formats/table.c \
 	api/formats/table.h api/formats/time_cell.c api/formats/time_cell.h api/formats/time_column.c \
-	api/formats/time_column.h api/formats/time_repeats.c api/formats/time_unit.c \
+	api/formats/time_column.h api/formats/time_repeats.c api/formats/time_role.c api/formats/time_unit.c \
 	core/base/archive.c core/base/archive.h core/base/crew.c core/base/crew.h core/base/crew_try.c \
 	core/base/crew_try.h core/base/error.c core/base/error.h core/base/memory.c core/base/memory.h \
 	core/base/order.c core/base/order.h core/base/random.h core/base/simd.h core/base/statistics.c \

@@ -5,6 +5,10 @@
 
 #include "api/formats/reading.h"
 
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* Whether it is free and has one of these names, but for case, spaces and punctuation. */
+bool roles_is_named(const Column *column, const char *const *names);
 /* The first free column with one of these names (NULL-terminated), in any case. */
 Column *roles_find(const Reading *reading, const char *const *names);
 #define ROLES_FIND(reading, ...) roles_find((reading), (const char *[]){__VA_ARGS__, NULL})
