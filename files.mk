@@ -208,14 +208,15 @@ libforecastd_a_SOURCES = \
 	core/series/gaps.h core/series/grid.c core/series/grid.h core/series/grid_infer.c \
 	core/series/grid_labels.c core/series/grid_labels.h core/series/holdout.c core/series/holdout.h \
 	core/series/indicators.c core/series/indicators.h core/series/indicators_learn.c core/series/layout.c \
-	core/series/layout.h core/series/origin.c core/series/overlay.c core/series/overlay.h \
-	core/series/panel.c core/series/panel.h core/series/period.c core/series/period.h core/series/readings.c \
-	core/series/readings.h core/series/seasons.c core/series/seasons.h core/series/selection.c \
-	core/series/selection.h core/series/snapshot.c core/series/snapshot.h core/series/spacing.c \
-	core/series/spacing.h core/series/spikes.c core/series/spikes.h core/series/stamp.c core/series/stamp.h \
-	core/series/thinned_panel.c core/series/thinned_panel.h core/series/timeline.c core/series/timeline.h \
-	core/series/track.c core/series/track.h core/series/where.c core/series/where.h core/series/zone.c \
-	core/series/zone.h \
+	core/series/layout.h core/series/local_clock.c core/series/local_clock.h \
+	core/series/local_clock_choice.c core/series/offsets.c core/series/offsets.h core/series/origin.c \
+	core/series/overlay.c core/series/overlay.h core/series/panel.c core/series/panel.h core/series/period.c \
+	core/series/period.h core/series/readings.c core/series/readings.h core/series/seasons.c \
+	core/series/seasons.h core/series/selection.c core/series/selection.h core/series/snapshot.c \
+	core/series/snapshot.h core/series/spacing.c core/series/spacing.h core/series/spikes.c \
+	core/series/spikes.h core/series/stamp.c core/series/stamp.h core/series/thinned_panel.c \
+	core/series/thinned_panel.h core/series/timeline.c core/series/timeline.h core/series/track.c \
+	core/series/track.h core/series/where.c core/series/where.h core/series/zone.c core/series/zone.h \
 	core/tensor/adam.c core/tensor/adam.h core/tensor/blas.c core/tensor/blas.h \
 	core/tensor/encoder_decoder.c core/tensor/encoder_decoder.h core/tensor/fast_math.h core/tensor/floats.h \
 	core/tensor/gemm.c core/tensor/gemm.h core/tensor/kernels.c core/tensor/kernels.h core/tensor/layers.c \
@@ -277,8 +278,9 @@ THREADED_TESTS = \
 OTHER_TESTS = \
 	tests/base/test_statistics \
 	tests/compose/test_auto tests/compose/test_document_proof tests/compose/test_explanation_graph \
-	tests/compose/test_forecast_entries tests/compose/test_joint tests/compose/test_new_items \
-	tests/compose/test_outcomes tests/compose/test_spec tests/compose/test_tables tests/compose/test_train \
+	tests/compose/test_forecast_entries tests/compose/test_joint tests/compose/test_local_clock \
+	tests/compose/test_new_items tests/compose/test_outcomes tests/compose/test_spec \
+	tests/compose/test_tables tests/compose/test_train \
 	tests/evaluate/test_blend tests/evaluate/test_drift tests/evaluate/test_marginal \
 	tests/evaluate/test_outcome_scores tests/evaluate/test_paired_gain tests/evaluate/test_uncertainty \
 	tests/features/test_document_steps tests/features/test_hashed_text tests/features/test_network_inputs \
@@ -286,8 +288,9 @@ OTHER_TESTS = \
 	tests/formats/test_categories tests/formats/test_decimal tests/formats/test_documents \
 	tests/formats/test_tables tests/formats/test_times tests/formats/test_writers \
 	tests/http/test_attributes tests/http/test_categorical tests/http/test_daemon_settings \
-	tests/http/test_documents_at_work tests/http/test_explain tests/http/test_impute tests/http/test_openapi \
-	tests/http/test_predictions tests/http/test_server_access tests/http/test_stored tests/http/test_what_if \
+	tests/http/test_documents_at_work tests/http/test_explain tests/http/test_impute tests/http/test_offsets \
+	tests/http/test_openapi tests/http/test_predictions tests/http/test_server_access tests/http/test_stored \
+	tests/http/test_what_if \
 	tests/models/test_additive tests/models/test_arima tests/models/test_attentional_learning \
 	tests/models/test_boosted tests/models/test_document_effects tests/models/test_effects \
 	tests/models/test_ets tests/models/test_grove tests/models/test_intermittent tests/models/test_linear \

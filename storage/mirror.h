@@ -44,6 +44,7 @@ typedef struct {
     size_t series, points;                         /* in `next`, these lag until the commit */
     size_t documents, embedded, width, attributes; /* `embedded` and `width` are of users' own embeddings */
     MadeVectors made;
+    Offsets offsets;
 } DatasetFacts;
 
 struct Dataset {

@@ -16,6 +16,7 @@ static void write_points(Store *store, void *argument)
     log_write(&store->log, dataset, coded);
     access_count_write(store, dataset);
     dataset->next.state.points_written += count;
+    offsets_merge(&dataset->next.offsets, &post->table->offsets);
 }
 
 bool store_write_points(Store *store, const char *dataset, const Snapshot *table, const char *reading,

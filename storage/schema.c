@@ -88,6 +88,8 @@ static const char format_3[] =
     "ALTER TABLE datasets ADD COLUMN made_width INTEGER NOT NULL DEFAULT 0;"
     "ALTER TABLE datasets ADD COLUMN made INTEGER NOT NULL DEFAULT 0;"
     "ALTER TABLE datasets ADD COLUMN refused INTEGER NOT NULL DEFAULT 0;"
+    /* A line for each OffsetSpan of the posted points: its first time, its last, and its minutes. */
+    "ALTER TABLE datasets ADD COLUMN offsets TEXT;"
     /* Each model that has answered under a server's name, in order, by the float32 vector of one sentence. */
     "CREATE TABLE embedders (id INTEGER PRIMARY KEY, name TEXT NOT NULL, fingerprint BLOB NOT NULL) STRICT;"
     "CREATE INDEX documents_plain ON documents (dataset, latest, time, digest, item) WHERE embedding IS NULL;"

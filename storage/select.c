@@ -109,6 +109,7 @@ static void add_source(View *view, GArray *sources, const StoredSeries *series, 
 static Snapshot *snapshot_for(View *view, const GArray *sources)
 {
     Snapshot *snapshot = snapshot_new(view->facts.state.timeline);
+    snapshot->offsets = view->facts.offsets;
     snapshot->series = TRY_NEW(Series, sources->len, &view->sql->error);
     return snapshot;
 }

@@ -41,6 +41,7 @@ bool series_builder_begin(SeriesBuilder *builder, const Joined *time, const Join
     builder->open = g_array_new(false, false, sizeof(OpenSeries));
     if (!time_column_read(reading, time, &builder->times))
         return false;
+    offsets_merge(&reading->snapshot->offsets, &builder->times.offsets);
     for (size_t i = 0; i < time->count; i++)
         output_clear(&time->columns[i]->cells);
     if (!groups_find(reading, item, field, &builder->groups))

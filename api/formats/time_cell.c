@@ -97,7 +97,8 @@ bool time_cell_packed(int64_t number, Stamp *stamp)
     if (date.year < (count > 2 ? 1950 : 1600) || date.year > 2200 || !date_is_valid(date) || parts[2] > 23 ||
         parts[3] > 59 || parts[4] > 59)
         return false;
-    *stamp = (Stamp){count > 2 ? STAMP_LOCAL : STAMP_DATE,
-                     date_to_day(date) * DAY + parts[2] * HOUR + parts[3] * MINUTE + parts[4] * SECOND};
+    *stamp =
+        (Stamp){count > 2 ? STAMP_LOCAL : STAMP_DATE,
+                .value = date_to_day(date) * DAY + parts[2] * HOUR + parts[3] * MINUTE + parts[4] * SECOND};
     return true;
 }

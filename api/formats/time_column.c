@@ -149,7 +149,7 @@ static inline bool parse_cell(const TimeReader *reader, Cell cell, Stamp *stamp)
         return time_cell_stamp(cell, reader->order, stamp);
     if (!time_cell_epoch(cell, &epoch))
         return false;
-    *stamp = (Stamp){STAMP_INSTANT, epoch.whole};
+    *stamp = (Stamp){STAMP_INSTANT, .value = epoch.whole};
     if (reader->unit == UNIT_STEP)
         return !epoch.millionths && llabs(epoch.whole) <= STEP_LIMIT;
     return reader->unit == UNIT_PACKED ? time_cell_packed(epoch.whole, stamp)
@@ -189,6 +189,8 @@ static bool read_cells(TimeReader *reader)
             return refuse_cell(reader, cell);
         }
         result->times[cell.row] = stamp.value;
+        if (stamp.form == STAMP_INSTANT && reader->unit == UNIT_NONE)
+            offsets_note(&result->offsets, stamp.value, stamp.minutes);
         result->are_dates &= stamp.form == STAMP_DATE;
         if (stamp.form == STAMP_LOCAL && !reader->without_offset.text)
             reader->without_offset = cell;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/formats/reading.h"
+#include "core/series/offsets.h"
 
 #define NO_TIME TIME_EARLIEST
 
@@ -10,7 +11,8 @@ typedef struct {
     int64_t *times;       /* [rows], NO_TIME where the cell is empty */
     /* [rows]: how many minutes later the same local time came round again, or 0. NULL if it never did. */
     uint16_t *repeats;
-    bool are_dates; /* none has a time of day */
+    bool are_dates;  /* none has a time of day */
+    Offsets offsets; /* that its stamps were written with */
 } TimeColumn;
 
 void time_column_clear(TimeColumn *times);

@@ -41,7 +41,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Telling, telling_clear)
 
 size_t explanation_page(const Version *version)
 {
-    return CLAMP(PAGE_STEPS / version->horizon, 1, version->reads_documents ? EXPLAINED_WITH_DOCUMENTS : MOST_PAGE);
+    return CLAMP(PAGE_STEPS / version->horizon, 1,
+                 version->reads_documents ? EXPLAINED_WITH_DOCUMENTS : MOST_PAGE);
 }
 
 static bool telling_start(Telling *telling, const ForecastRequest *request, const Snapshot *snapshot,
@@ -61,12 +62,13 @@ static bool telling_start(Telling *telling, const ForecastRequest *request, cons
            outlook_ask(&telling->outlook, &asking, NULL, error);
 }
 
-static json_t *times_to_json(const Scope *scope, size_t position, const int64_t *places, size_t count)
+/* `room` is scratch, [steps]. */
+static json_t *times_to_json(const Scope *scope, size_t position, int64_t *room)
 {
+    size_t count = scope_times(scope, position, room);
     json_t *times = json_array();
     for (size_t k = 0; k < count; k++)
-        json_array_append_new(
-            times, time_to_json(&scope->request->timeline, scope_time(scope, position, places[k])));
+        json_array_append_new(times, time_to_json(&scope->request->timeline, room[k]));
     return times;
 }
 
@@ -76,9 +78,8 @@ static void open_account(Telling *telling, size_t position)
     const Scope *scope = &telling->scope;
     const Outlook *outlook = &telling->outlook;
     const CatalogEntry *series = scope->wanted[position]->entry;
-    size_t count = scope_places(scope, position, telling->places);
     json_t *entry = json_pack("{ss ss so sn}", "item", series->item, "field", series->field, "time",
-                              times_to_json(scope, position, telling->places, count), "mean");
+                              times_to_json(scope, position, telling->places), "mean");
     json_array_append_new(telling->entries, entry);
     if (scope_has_ended(scope, position))
         json_object_set_new(entry, "ended", json_true());
@@ -104,17 +105,45 @@ static void explain_stand_in(const Outlook *outlook, const Explanation *explanat
     json_object_set_new(entry, "note", json_string(note));
 }
 
+/* Kinds explain the model's steps. Where the clocks change, the reply's times pass over some or repeat one.
+ */
+static void follow_places(const Telling *telling, size_t position, size_t count, json_t *json)
+{
+    static const char *const by_step[] = {"values", "effect", "mean_without", NULL};
+    for (size_t k = 0; k < json_array_size(json); k++)
+        follow_places(telling, position, count, json_array_get(json, k));
+    const char *key;
+    json_t *member;
+    json_object_foreach (json, key, member) {
+        if (!g_strv_contains(by_step, key) || !json_is_array(member)) {
+            follow_places(telling, position, count, member);
+            continue;
+        }
+        json_auto_t *steps = json_copy(member);
+        json_array_clear(member);
+        for (size_t k = 0; k < count; k++)
+            json_array_append(
+                member, json_array_get(steps, outlook_step(&telling->outlook, position, telling->places[k])));
+    }
+}
+
 /* What is served is the mean of a calibrated and bounded distribution, so a last part leads to that. */
 static void close_account(Telling *telling, const Explanation *explanation, size_t position)
 {
     const Outlook *outlook = &telling->outlook;
     size_t steps = scope_places(&telling->scope, position, telling->places);
-    const double *point = outlook_points(outlook, position).mean;
+    json_t *entry = explanation->accounts[position].entry;
+    bool on_clock = outlook->version->layout.grid.on_clock;
+    if (on_clock)
+        follow_places(telling, position, steps, entry);
+    g_autofree double *point = g_new(double, steps);
     double *mean = telling->mean;
     outlook_at(outlook, position, telling->places, steps, telling->marginals);
-    for (size_t step = 0; step < steps; step++)
-        mean[step] = marginal_mean(&telling->marginals[step]);
-    json_t *entry = explanation->accounts[position].entry;
+    for (size_t k = 0; k < steps; k++) {
+        size_t step = on_clock ? outlook_step(outlook, position, telling->places[k]) : k;
+        point[k] = outlook_points(outlook, position).mean[step];
+        mean[k] = marginal_mean(&telling->marginals[k]);
+    }
     json_object_set_new(entry, "mean", numbers_to_json(mean, steps));
     explain_difference(explanation, position, "calibration", mean, point);
     explain_shares(entry);
@@ -127,9 +156,9 @@ static bool add_newcomers(Telling *telling, GError **error)
     for (size_t n = 0; n < request->newcomer_count; n++) {
         const Newcomer *newcomer = &request->newcomers[n];
         const CatalogEntry *series = newcomer->wanted.entry;
-        size_t count = scope_places(&telling->peers.scope, 0, telling->places);
         json_t *entry = json_pack("{ss ss so}", "item", series->item, "field", series->field, "time",
-                                  times_to_json(&telling->peers.scope, 0, telling->places, count));
+                                  times_to_json(&telling->peers.scope, 0, telling->places));
+        size_t count = scope_places(&telling->peers.scope, 0, telling->places);
         size_t place = newcomer->wanted.group - request->query->offset;
         json_array_insert_new(telling->entries, MIN(place, json_array_size(telling->entries)), entry);
         if (!explanation_add_peers(entry, &telling->peers, newcomer, telling->places, count, error))
@@ -141,24 +170,33 @@ static bool add_newcomers(Telling *telling, GError **error)
 json_t *explanation_compute(const ForecastRequest *request, const Snapshot *snapshot, bool *more,
                             GError **error)
 {
-    g_auto(Telling) telling = {
-        .whole = json_object(), .entries = json_array(), .links = g_array_new(false, false, sizeof(Link)), .attention = g_array_new(false, false, sizeof(DocumentAttention))};
+    g_auto(Telling) telling = {.whole = json_object(),
+                               .entries = json_array(),
+                               .links = g_array_new(false, false, sizeof(Link)),
+                               .attention = g_array_new(false, false, sizeof(DocumentAttention))};
     if (!telling_start(&telling, request, snapshot, error))
         return NULL;
     const Version *version = request->version;
     const Scope *scope = &telling.scope;
-    for (size_t o = 0; o < scope->count; o++)
+    size_t steps = request->steps;
+    for (size_t o = 0; o < scope->count; o++) {
         open_account(&telling, o);
-    Explanation explanation = {scope->panel,     scope->origins, telling.accounts, scope->count,
-                               version->horizon, request->steps, telling.whole,    telling.links, telling.attention};
+        steps = MAX(steps, scope_model_steps(scope, o));
+    }
+    Explanation explanation = {scope->panel,  scope->origins,   telling.accounts,
+                               scope->count,  version->horizon, steps,
+                               telling.whole, telling.links,    telling.attention};
     if (!model_explain(&version->main.model, &explanation, error))
         return NULL;
-    for (size_t o = 0; o < scope->count; o++) {
+    for (size_t o = 0; o < scope->count; o++)
         if (!telling.accounts[o].point)
             explain_stand_in(&telling.outlook, &explanation, o);
+    if (!explanation_add_documents(&explanation, version, &request->timeline, error))
+        return NULL;
+    explanation.steps = request->steps;
+    for (size_t o = 0; o < scope->count; o++)
         close_account(&telling, &explanation, o);
-    }
-    if (!explanation_add_documents(&explanation, version, &request->timeline, error) || !add_newcomers(&telling, error))
+    if (!add_newcomers(&telling, error))
         return NULL;
     explanation_add_graph(&explanation, version);
     json_object_set(telling.whole, "explanations", telling.entries);

@@ -131,16 +131,15 @@ static bool entry_start(ForecastEntry *entry, Assembly *assembly, Members member
     entry->category = wanted->by ? g_strdup(wanted->by->category) : NULL;
     entry->number = wanted->by ? wanted->by->number : NAN;
     entry->ended = entry->item && entry->field && !query->imputes && !is_new && scope_has_ended(scope, first);
-    entry->times = TRY_NEW(int64_t, steps, error);
+    entry->times = TRY_NEW(int64_t, assembly->place_count, error);
     entry->mean = TRY_NEW(double, steps, error);
     entry->quantiles = TRY_NEW(double, (query->level_count * steps), error);
     entry->samples = query->samples ? TRY_NEW(double, (query->samples * steps), error) : NULL;
     if (!entry->times || !entry->mean || !entry->quantiles || (query->samples && !entry->samples))
         return false;
 
-    const int64_t *places = assembly->places + assembly->place_count - steps;
-    for (size_t k = 0; k < steps; k++)
-        entry->times[k] = scope_time(scope, first, places[k]);
+    scope_times(scope, first, entry->times);
+    entry->times[0] = entry->times[assembly->place_count - steps];
     return true;
 }
 
@@ -287,7 +286,7 @@ void forecast_free(Forecast *forecast)
         void *owned[] = {entry->item,           entry->field,          entry->times,
                          entry->mean,           entry->quantiles,      entry->samples,
                          entry->probability,    entry->probability_by, entry->history_times,
-                         entry->history_values, entry->category, entry->mean_without};
+                         entry->history_values, entry->category,       entry->mean_without};
         for (size_t k = 0; k < G_N_ELEMENTS(owned); k++)
             g_free(owned[k]);
     }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/compose/kinds.h"
+#include "core/series/local_clock.h"
 #include "core/series/overlay.h"
 
 /* The most values in one reply, and in the paths of one entry. */
@@ -124,9 +125,9 @@ static bool check_absent_rows(const Scope *scope, GError **error)
 static bool check_labels(const Scope *scope, size_t position, GError **error)
 {
     const ForecastQuery *query = scope->request->query;
-    const Grid *grid = scope_grid(scope, position);
+    Grid steps = local_clock_steps(scope_grid(scope, position));
     for (size_t k = 0; k < query->at_count && !scope->panel->layout->irregular; k++) {
-        int64_t label = grid_time(grid, grid_index(grid, query->at[k]));
+        int64_t label = grid_time(&steps, grid_index(&steps, query->at[k]));
         if (label != query->at[k])
             return FAIL(error, ERROR_UNPROCESSABLE,
                         "at=%s is not on the model's grid, where that step is %s; for any times, train with "
@@ -169,22 +170,22 @@ typedef struct {
 static Span span_of(const Scope *scope, size_t position)
 {
     const ForecastRequest *request = scope->request;
-    const Grid *grid = scope_grid(scope, position);
-    int64_t index = scope->origins[position].index, steps = (int64_t)request->steps;
+    Grid grid = local_clock_steps(scope_grid(scope, position));
+    int64_t origin = scope_origin_step(scope, position), steps = (int64_t)request->steps;
     if (!scope->panel->layout->irregular)
-        return (Span){grid_time(grid, index), grid_time(grid, index + steps)};
+        return (Span){grid_time(&grid, origin), grid_time(&grid, origin + steps)};
     /* Unaligned series end at different times, and one list of times must suit them all. */
     int64_t start = scope_start_time(scope, position);
-    return (Span){start, period_add(&grid->timeline, request->query->at_count ? request->until : start,
-                                    grid->period, steps)};
+    return (Span){start, period_add(&grid.timeline, request->query->at_count ? request->until : start,
+                                    grid.period, steps)};
 }
 
 static bool check_span(const Scope *scope, size_t position, GError **error)
 {
     const ForecastQuery *query = scope->request->query;
-    const Grid *grid = scope_grid(scope, position);
-    int64_t last = scope->origins[position].index + (int64_t)scope->request->steps;
-    if (grid_time(grid, last + 1) <= grid_time(grid, last))
+    Grid steps = local_clock_steps(scope_grid(scope, position));
+    int64_t last = scope_origin_step(scope, position) + (int64_t)scope->request->steps;
+    if (grid_time(&steps, last + 1) <= grid_time(&steps, last))
         return FAIL(error, ERROR_UNPROCESSABLE,
                     "the forecast would run past the year 9999; ask for a shorter horizon");
     if (query->at_count == 0)

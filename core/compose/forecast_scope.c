@@ -1,6 +1,7 @@
 #include "core/compose/forecast_scope.h"
 
 #include "core/base/memory.h"
+#include "core/series/local_clock.h"
 #include "core/series/overlay.h"
 
 static int64_t origin_index(const ForecastRequest *request, const Track *track)
@@ -24,9 +25,20 @@ const Grid *scope_grid(const Scope *scope, size_t position)
     return shares_entry ? &scope->panel->layout->grid : &scope->origins[position].track->grid;
 }
 
-int64_t scope_time(const Scope *scope, size_t position, int64_t place)
+int64_t scope_origin_step(const Scope *scope, size_t position)
 {
-    return scope->panel->layout->irregular ? place : grid_time(scope_grid(scope, position), place);
+    const Origin *origin = &scope->origins[position];
+    const Grid *grid = scope_grid(scope, position);
+    int64_t last = local_clock_step(grid, origin->index + 1) - 1;
+    int64_t first = MIN(local_clock_step(grid, origin->index), last);
+    if (first == last)
+        return last;
+    /* The cell lasts while the clocks repeat an hour, and the data may end anywhere in it. */
+    Grid steps = local_clock_steps(grid);
+    bool is_cut = scope->request->query->has_as_of || scope->panel->layout->absent_is_zero;
+    int64_t seen = is_cut ? scope->request->until : scope_start_time(scope, position);
+    int64_t step = is_cut || grid->folds ? layout_last_step(&steps, seen) : grid_index(&steps, seen);
+    return CLAMP(step, first, last);
 }
 
 int64_t scope_start_time(const Scope *scope, size_t position)
@@ -62,60 +74,109 @@ static bool is_observed(const Scope *scope, size_t position, int64_t place)
     return place >= track->first && !isnan(track->values[place - track->first]);
 }
 
-static size_t add_place(int64_t *out, size_t count, int64_t place)
+/* Counts the times of a series, and keeps what it has room for. */
+typedef struct {
+    int64_t *places, *times; /* either may be NULL */
+    bool distinct;           /* a place that stands for several times is listed once */
+    size_t count;
+    int64_t last_place;
+} Listing;
+
+static void listing_add(Listing *listing, int64_t place, int64_t time)
 {
-    if (out)
-        out[count] = place;
-    return count + 1;
+    if (listing->distinct && listing->count > 0 && place == listing->last_place)
+        return;
+    if (listing->places)
+        listing->places[listing->count] = place;
+    if (listing->times)
+        listing->times[listing->count] = time;
+    listing->last_place = place;
+    listing->count++;
 }
 
-static size_t places_at(const Scope *scope, size_t position, int64_t *out)
+static void list_at(const Scope *scope, size_t position, Listing *listing)
 {
     const ForecastQuery *query = scope->request->query;
     const Grid *grid = scope_grid(scope, position);
-    size_t count = 0;
-    for (size_t k = 0; k < query->at_count; k++) {
-        int64_t place = scope->panel->layout->irregular ? query->at[k] : grid_index(grid, query->at[k]);
+    Grid steps = local_clock_steps(grid);
+    bool irregular = scope->panel->layout->irregular;
+    for (const int64_t *at = query->at; at < query->at + query->at_count; at++) {
+        int64_t place = irregular ? *at : grid_index(grid, *at);
         /* A time off the grid stays in, for the checks to refuse. */
-        bool is_label = scope->panel->layout->irregular || grid_time(grid, place) == query->at[k];
+        bool is_label = irregular || grid_time(&steps, grid_index(&steps, *at)) == *at;
         if (!query->imputes || !is_label || !is_observed(scope, position, place))
-            count = add_place(out, count, place);
+            listing_add(listing, place, *at);
     }
-    return count;
 }
 
 /* Stops counting once there are too many. */
-static size_t places_unobserved(const Scope *scope, size_t position, int64_t *out)
+static void list_unobserved(const Scope *scope, size_t position, Listing *listing)
 {
     const ForecastQuery *query = scope->request->query;
-    const Track *track = scope->origins[position].track;
     const CatalogEntry *entry = scope->wanted[position]->entry;
-    const Grid *grid = &track->grid;
-    int64_t first = query->from == TIME_EARLIEST ? grid_index(grid, entry->first)
-                                                 : grid_index_until(grid, query->from - 1) + 1;
+    const Grid *grid = &scope->origins[position].track->grid;
+    Grid steps = local_clock_steps(grid);
+    int64_t first = query->from == TIME_EARLIEST ? grid_index(&steps, entry->first)
+                                                 : grid_index_until(&steps, query->from - 1) + 1;
     int64_t last =
-        query->to == TIME_LATEST ? grid_index(grid, entry->last) : grid_index_until(grid, query->to);
-    size_t count = 0;
-    for (int64_t index = first; index <= last && count <= FORECAST_MAX_TIMES; index++)
-        if (!is_observed(scope, position, index))
-            count = add_place(out, count, index);
-    return count;
+        query->to == TIME_LATEST ? grid_index(&steps, entry->last) : grid_index_until(&steps, query->to);
+    for (int64_t step = first; step <= last && listing->count <= FORECAST_MAX_TIMES; step++) {
+        int64_t place = local_clock_cell(grid, step);
+        if (!is_observed(scope, position, place))
+            listing_add(listing, place, listing->times ? grid_time(&steps, step) : 0);
+    }
+}
+
+static void list_ahead(const Scope *scope, size_t position, Listing *listing)
+{
+    const Grid *grid = scope_grid(scope, position);
+    Grid steps = local_clock_steps(grid);
+    int64_t first = scope_origin_step(scope, position) + 1;
+    for (int64_t step = first; step < first + (int64_t)scope->request->steps; step++)
+        listing_add(listing, local_clock_cell(grid, step), listing->times ? grid_time(&steps, step) : 0);
+}
+
+static void list_irregular(const Scope *scope, size_t position, Listing *listing)
+{
+    const Grid *grid = &scope->panel->layout->grid;
+    for (int64_t step = 1; step <= (int64_t)scope->request->steps; step++) {
+        int64_t time = period_add(&grid->timeline, scope_start_time(scope, position), grid->period, step);
+        listing_add(listing, time, time);
+    }
+}
+
+static size_t list(const Scope *scope, size_t position, Listing listing)
+{
+    const ForecastQuery *query = scope->request->query;
+    if (query->at_count)
+        list_at(scope, position, &listing);
+    else if (query->imputes)
+        list_unobserved(scope, position, &listing);
+    else if (!listing.places && !listing.times)
+        return scope->request->steps;
+    else if (scope->panel->layout->irregular)
+        list_irregular(scope, position, &listing);
+    else
+        list_ahead(scope, position, &listing);
+    return listing.count;
 }
 
 size_t scope_places(const Scope *scope, size_t position, int64_t *out)
 {
-    const ForecastRequest *request = scope->request;
-    const Layout *layout = scope->panel->layout;
-    if (request->query->at_count)
-        return places_at(scope, position, out);
-    if (request->query->imputes)
-        return places_unobserved(scope, position, out);
-    if (!layout->irregular)
-        return places_after(&scope->origins[position], request->steps, out);
-    for (size_t step = 0; out && step < request->steps; step++)
-        out[step] = period_add(&layout->grid.timeline, scope_start_time(scope, position), layout->grid.period,
-                               (int64_t)step + 1);
-    return request->steps;
+    return list(scope, position, (Listing){.places = out});
+}
+
+size_t scope_times(const Scope *scope, size_t position, int64_t *out)
+{
+    return list(scope, position, (Listing){.times = out});
+}
+
+size_t scope_model_steps(const Scope *scope, size_t position)
+{
+    int64_t steps = (int64_t)scope->request->steps;
+    int64_t last = local_clock_cell(scope_grid(scope, position), scope_origin_step(scope, position) + steps);
+    return (size_t)CLAMP(last - scope->origins[position].index, steps,
+                         (int64_t)scope->request->version->horizon);
 }
 
 /* Times on a regular grid are picked from the whole forecast, so that both give the same numbers. */
@@ -123,8 +184,9 @@ static size_t places_asked(const void *context, size_t position, int64_t *out)
 {
     const Scope *scope = context;
     if (scope->request->query->imputes || scope->panel->layout->irregular)
-        return scope_places(scope, position, out);
-    return places_after(&scope->origins[position], scope->request->steps, out);
+        return list(scope, position,
+                    (Listing){.places = out, .distinct = scope->panel->layout->grid.on_clock});
+    return places_after(&scope->origins[position], scope_model_steps(scope, position), out);
 }
 
 static int64_t until_asked(const void *context, size_t position G_GNUC_UNUSED)

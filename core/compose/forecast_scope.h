@@ -20,14 +20,19 @@ typedef struct {
 bool scope_start(Scope *scope, const ForecastRequest *request, const Snapshot *snapshot, GError **error);
 void scope_clear(Scope *scope);
 
-/* Fills out[most_places], unless it is NULL, for the series at this position. Returns how many. */
+/* Fills out[most_places], unless it is NULL, for the series at this position. Returns how many. Where the
+ * clocks change, a place may be passed over, or stand for several times. */
 size_t scope_places(const Scope *scope, size_t position, int64_t *out);
+/* The same for the times that those places stand for. */
+size_t scope_times(const Scope *scope, size_t position, int64_t *out);
+/* How many steps of the model's horizon the forecast of this series draws on. */
+size_t scope_model_steps(const Scope *scope, size_t position);
+/* The step (see local_clock.h) that this series continues from, on a regular layout. */
+int64_t scope_origin_step(const Scope *scope, size_t position);
 /* For outlook_ask. Borrows the scope. */
 Asking scope_asking(const Scope *scope, size_t paths);
 /* The grid whose labels the entry of this series carries. */
 const Grid *scope_grid(const Scope *scope, size_t position);
-/* The time that one of its places stands for. */
-int64_t scope_time(const Scope *scope, size_t position, int64_t place);
 /* The time that this series continues from, on an irregular layout. */
 int64_t scope_start_time(const Scope *scope, size_t position);
 bool scope_has_ended(const Scope *scope, size_t position);

@@ -23,6 +23,9 @@ typedef struct {
 /* Where a range must end to hold `steps` steps after the time `anchor`, or start if they are negative. */
 static int64_t reach_out(const Grid *grid, int64_t anchor, int64_t steps)
 {
+    /* The clocks may skip or repeat an hour on the way. */
+    if (grid->on_clock)
+        steps += (steps < 0 ? -1 : 1) * (HOUR / grid->period.count);
     /* Two steps more cover a folded cell that is not full at either end. */
     return period_add(&grid->timeline, anchor, grid->period, steps + (steps < 0 ? -2 : 2));
 }
@@ -117,8 +120,8 @@ static SeriesRange range_of(const Needs *needs, const CatalogEntry *entry, size_
     return range;
 }
 
-/* A live forecast admits documents up to now, but if its newest point is old, most of those are about times that
- * it does not reach. */
+/* A live forecast admits documents up to now, but if its newest point is old, most of those are about times
+ * that it does not reach. */
 static void select_documents(const Needs *needs, Selection *selection)
 {
     const ForecastRequest *request = needs->request;
@@ -146,7 +149,8 @@ bool forecast_select_ranges(ForecastRequest *request, const Catalog *catalog, GH
     bool whole_items = reads & (USES_PAST_COVARIATES | USES_KNOWN_COVARIATES);
     g_autoptr(GHashTable) reaches =
         whole_items ? g_hash_table_new(g_str_hash, g_str_equal) : g_hash_table_new(NULL, NULL);
-    Needs needs = {request, &version->layout, reads, whole_items, reaches, room, {TIME_LATEST, 0}, request->until};
+    Needs needs = {request, &version->layout, reads,         whole_items, reaches,
+                   room,    {TIME_LATEST, 0}, request->until};
     size_t span = MAX(version_lookback(version), request->query->history);
     for (size_t w = 0; w < request->wanted_count; w++)
         need(&needs, request->wanted[w].entry, span, TIME_LATEST);

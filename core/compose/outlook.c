@@ -136,12 +136,24 @@ bool outlook_start(Outlook *outlook, const Version *version, const Panel *panel,
     return outlook_ask(outlook, &asking, crew, error);
 }
 
+size_t outlook_answer(const Outlook *outlook, size_t position, const int64_t *places, size_t nth)
+{
+    if (outlook_is_stepwise(outlook))
+        return outlook_step(outlook, position, places[nth]);
+    /* A place that is given several times was asked for once. */
+    Slice slice = outlook->inquiry.slices[position];
+    size_t asked = MIN(nth, slice.count - 1);
+    while (asked > 0 && outlook->inquiry.unknowns[slice.first + asked].place > places[nth])
+        asked--;
+    return asked;
+}
+
 const float *outlook_draws(const Outlook *outlook, size_t position, const int64_t *places, size_t nth)
 {
     const Inquiry *inquiry = &outlook->inquiry;
     if (!inquiry->scores || outlook->fell_back[position])
         return NULL;
-    size_t asked = outlook_is_stepwise(outlook) ? outlook_step(outlook, position, places[nth]) : nth;
+    size_t asked = outlook_answer(outlook, position, places, nth);
     return inquiry->scores + (inquiry->slices[position].first + asked) * inquiry->paths;
 }
 

@@ -44,6 +44,9 @@ static inline bool outlook_is_stepwise(const Outlook *outlook)
 size_t outlook_step(const Outlook *outlook, size_t position, int64_t place);
 /* Fills mean[horizon] with seasonal naive's point forecast. */
 bool outlook_predict_baseline(const Outlook *outlook, size_t position, double *mean, GError **error);
+/* Where the `nth` of the places given to outlook_at lies among those that a kind with `infer` was asked for.
+ */
+size_t outlook_answer(const Outlook *outlook, size_t position, const int64_t *places, size_t nth);
 /* [paths] the kind's own draws at the `nth` of the places given to outlook_at; NULL where it has none. */
 const float *outlook_draws(const Outlook *outlook, size_t position, const int64_t *places, size_t nth);
 

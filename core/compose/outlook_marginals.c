@@ -159,10 +159,38 @@ static Bounds own_marginals(const Outlook *outlook, size_t position, const int64
                         ? calibrate(outlook, position, outlook->version->horizon, outlook->ahead)
                         : bounds_of(outlook, &outlook->origins[position]);
     for (size_t k = 0; k < count; k++) {
-        out[k] = outlook_can_use(&own[k]) ? own[k] : stand_in(outlook, position, places[k]);
+        const Marginal *answer = &own[outlook_answer(outlook, position, places, k)];
+        out[k] = outlook_can_use(answer) ? *answer : stand_in(outlook, position, places[k]);
         marginal_bound(&out[k], bounds);
     }
     return bounds;
+}
+
+/* The value one day before a place: the point forecast, or what was seen. NaN if there is neither. */
+static double day_before(const Outlook *outlook, size_t position, int64_t place)
+{
+    const Origin *origin = &outlook->origins[position];
+    int64_t earlier = place - DAY / origin->track->grid.period.count;
+    if (earlier > origin->index)
+        return outlook_points(outlook, position).mean[outlook_step(outlook, position, earlier)];
+    double value;
+    track_copy(origin->track, earlier, 1, &value);
+    return value;
+}
+
+/* When the clocks skip an hour, a whole horizon of times ends an hour past the model's last step. The
+ * marginal of that step is then moved as the series moved a day before. */
+static void carry_on(const Outlook *outlook, size_t position, int64_t place, Bounds bounds,
+                     Marginal *marginal)
+{
+    int64_t last = outlook->origins[position].index + (int64_t)outlook->version->horizon;
+    double move =
+        place > last ? day_before(outlook, position, place) - day_before(outlook, position, last) : NAN;
+    if (isnan(move))
+        return;
+    for (size_t k = 0; k < MARGINAL_KNOTS; k++)
+        marginal->knots[k] += move;
+    marginal_bound(marginal, bounds);
 }
 
 Bounds outlook_at(const Outlook *outlook, size_t position, const int64_t *places, size_t count, Marginal *out)
@@ -170,9 +198,15 @@ Bounds outlook_at(const Outlook *outlook, size_t position, const int64_t *places
     if (!outlook_is_stepwise(outlook))
         return own_marginals(outlook, position, places, count, out);
     size_t steps = outlook_step(outlook, position, places[count - 1]) + 1;
-    Bounds bounds = outlook_marginals(outlook, position, steps, steps == count ? out : outlook->ahead);
-    for (size_t k = 0; k < count && steps != count; k++)
+    bool on_clock = outlook->version->layout.grid.on_clock;
+    if (steps == count && !on_clock)
+        return outlook_marginals(outlook, position, steps, out);
+    Bounds bounds = outlook_marginals(outlook, position, steps, outlook->ahead);
+    for (size_t k = 0; k < count; k++) {
         out[k] = outlook->ahead[outlook_step(outlook, position, places[k])];
+        if (on_clock)
+            carry_on(outlook, position, places[k], bounds, &out[k]);
+    }
     return bounds;
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/base/memory.h"
 #include "core/series/indicators.h"
+#include "core/series/local_clock.h"
 
 #define DECADE (3653 * G_TIME_SPAN_DAY)
 #define LONGEST_VALIDATION 100000000
@@ -32,6 +33,25 @@ static bool check_newest(const Timeline *timeline, const Series *const *targets,
     return usual <= oldest || resolve_check_stray(timeline, newest, usual, usual - oldest, error);
 }
 
+/* Points that are less than a day apart, in a dataset without a zone, get the zone of their offsets. */
+static bool infer_grid(const Spec *spec, const Snapshot *snapshot, const Series *const *targets, size_t count,
+                       Grid *grid, GError **error)
+{
+    const Period *stated = spec->frequency.count ? &spec->frequency : NULL;
+    typeof(grid_infer) *infer = spec->irregular ? grid_infer_irregular : grid_infer;
+    Timeline timeline = snapshot->timeline;
+    if (!infer(&timeline, targets, count, stated, grid, error))
+        return false;
+    if (!timeline.zone && grid->native.unit == PERIOD_MICROSECONDS && grid->native.count < DAY) {
+        timeline.zone = offsets_zone(&snapshot->offsets);
+        if (timeline.zone && !infer(&timeline, targets, count, stated, grid, error))
+            return false;
+    }
+    if (!spec->irregular)
+        local_clock_choose(grid, targets, count);
+    return true;
+}
+
 static bool resolve_grid(const Spec *spec, const Snapshot *snapshot, Layout *layout, GError **error)
 {
     g_autofree const Series **targets = TRY_NEW(const Series *, snapshot->series_count, error);
@@ -43,10 +63,8 @@ static bool resolve_grid(const Spec *spec, const Snapshot *snapshot, Layout *lay
          series++)
         if (layout_channel(channels, series->field) < layout->target_count)
             targets[count++] = series;
-    const Period *stated = spec->frequency.count ? &spec->frequency : NULL;
     if (!check_newest(&snapshot->timeline, targets, count, error) ||
-        !(spec->irregular ? grid_infer_irregular : grid_infer)(&snapshot->timeline, targets, count, stated,
-                                                               &layout->grid, error))
+        !infer_grid(spec, snapshot, targets, count, &layout->grid, error))
         return false;
 
     char native[PERIOD_TEXT_SIZE], period[PERIOD_TEXT_SIZE];

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "core/series/local_clock.h"
 #include "core/series/zone.h"
 
 /* Far beyond every real time, and far enough from overflow. The ends of an open range are cut to this. */
@@ -23,6 +24,8 @@ static int64_t cell_lead(const Grid *grid)
 int64_t grid_index(const Grid *grid, int64_t time)
 {
     int64_t position = CLAMP(time, -REACH, REACH);
+    if (local_clock_moves_labels(grid))
+        position = zone_clock(grid->timeline.zone, position);
     if (!has_fixed_length(grid)) {
         position = floor_divide(zone_clock(grid->timeline.zone, position) - grid->day_start, DAY);
         if (grid->period.unit == PERIOD_BUSINESS_DAYS)
@@ -31,7 +34,8 @@ int64_t grid_index(const Grid *grid, int64_t time)
             position = date_to_month(date_of_day(position - grid->month_start));
     }
     position += cell_lead(grid) - grid->phase;
-    return grid->period.count == 1 ? position : floor_divide(position, grid->period.count);
+    int64_t index = grid->period.count == 1 ? position : floor_divide(position, grid->period.count);
+    return grid->on_clock ? local_clock_cell(grid, index) : index;
 }
 
 int64_t grid_index_of_moment(const Grid *grid, int64_t time)
@@ -43,13 +47,15 @@ int64_t grid_index_of_moment(const Grid *grid, int64_t time)
 
 int64_t grid_index_until(const Grid *grid, int64_t time)
 {
-    int64_t index = grid_index(grid, time);
-    return index - (grid_time(grid, index) > time);
+    Grid steps = local_clock_steps(grid);
+    int64_t step = grid_index(&steps, time);
+    return local_clock_cell(grid, step - (grid_time(&steps, step) > time));
 }
 
 /* The label in the period's unit. */
 static int64_t label_position(const Grid *grid, int64_t index)
 {
+    index = grid->on_clock ? local_clock_step(grid, index) : index;
     if (index > -(1 << 22) && index < 1 << 22 && grid->period.count <= 16)
         return grid->phase + index * grid->period.count;
     int64_t most = (int64_t)(2.0 * REACH / period_length(grid->period));
@@ -63,11 +69,16 @@ static int64_t position_to_day(const Grid *grid, int64_t position, int64_t day_o
     return grid->period.unit == PERIOD_BUSINESS_DAYS ? business_day_to_day(position) : position;
 }
 
+static int64_t position_to_time(const Grid *grid, int64_t position)
+{
+    return local_clock_moves_labels(grid) ? zone_first_instant(grid->timeline.zone, position) : position;
+}
+
 int64_t grid_time(const Grid *grid, int64_t index)
 {
     int64_t position = label_position(grid, index);
     if (has_fixed_length(grid))
-        return position;
+        return position_to_time(grid, position);
     int64_t day = position_to_day(grid, position, grid->day_of_month);
     return zone_first_instant(grid->timeline.zone, day * DAY + grid->time_of_day);
 }
@@ -76,7 +87,7 @@ int64_t grid_cell_start(const Grid *grid, int64_t index)
 {
     int64_t position = label_position(grid, index) - cell_lead(grid);
     if (has_fixed_length(grid))
-        return position;
+        return position_to_time(grid, position);
     int64_t day = position_to_day(grid, position, 1) + grid->month_start;
     return zone_first_instant(grid->timeline.zone, day * DAY + grid->day_start);
 }
@@ -144,6 +155,9 @@ void grid_transfer(Archive *archive, Grid *grid)
     ARCHIVE_VALUE(archive, grid->time_of_day);
     ARCHIVE_VALUE(archive, grid->day_start);
     ARCHIVE_VALUE(archive, grid->month_start);
+    if (archive->format >= 3)
+        archive_bool(archive, &grid->on_clock);
+    archive_require(archive, !grid->on_clock || grid->period.unit == PERIOD_MICROSECONDS);
     archive_require(archive, archive_ok(archive) && within(grid->phase / 4, grid->period.count) &&
                                  within(grid->day_of_month, 31) && within(grid->time_of_day, DAY) &&
                                  within(grid->day_start, DAY) && within(grid->month_start, 31));

@@ -20,6 +20,7 @@ typedef struct {
     int64_t day_of_month, time_of_day;
     int64_t day_start;   /* a day's cell begins this long after midnight, to keep clear of its label */
     int64_t month_start; /* a month's cell begins this many days after the 1st, likewise */
+    bool on_clock;       /* see local_clock.h */
 } Grid;
 
 /* The grid on which these series lie, despite gaps and jitter, or the one of the `stated` period (NULL to

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/series/local_clock.h"
 #include "core/series/spacing.h"
 #include "core/series/zone.h"
 
@@ -117,6 +118,8 @@ void grid_place_labels(Grid *grid, const int64_t *times, size_t count, int64_t *
         memcpy(scratch, times, count * sizeof *times);
     else
         place_within_unit(grid, times, count, scratch);
+    for (size_t i = 0; i < count && local_clock_moves_labels(grid); i++)
+        scratch[i] = zone_clock(grid->timeline.zone, times[i]);
     Cluster cluster = find_cluster(scratch, count, grid->period.count);
     if (unit != PERIOD_MICROSECONDS)
         cluster.spread = 0;

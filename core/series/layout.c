@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "core/series/local_clock.h"
+
 void layout_clear(Layout *layout)
 {
     for (size_t c = 0; layout->indicators && c < layout->channel_count; c++)
@@ -81,7 +83,7 @@ bool layout_matches(const Layout *a, const Layout *b)
     return a->grid.period.unit == b->grid.period.unit && a->grid.period.count == b->grid.period.count &&
            a->grid.folds == b->grid.folds && a->target_count == b->target_count &&
            a->irregular == b->irregular && a->grid.timeline.zone == b->grid.timeline.zone &&
-           have_same_fields(a, b);
+           a->grid.on_clock == b->grid.on_clock && have_same_fields(a, b);
 }
 
 GHashTable *layout_index_channels(const Layout *layout)
@@ -99,7 +101,8 @@ int64_t layout_last_step(const Grid *grid, int64_t until)
     /* A cell is full once the next point is due outside it. The slack allows for jitter. */
     int64_t slack = grid->native.unit == PERIOD_MICROSECONDS ? grid->native.count / 4 : 0;
     int64_t due = period_add(&grid->timeline, until, grid->native, 1) + slack;
-    return MIN(grid_index(grid, due) - 1, grid_index(grid, until));
+    Grid steps = local_clock_steps(grid);
+    return local_clock_cell(grid, MIN(grid_index(&steps, due) - 1, grid_index(&steps, until)));
 }
 
 int64_t layout_issue_time(const Layout *layout, const Grid *grid, int64_t index)

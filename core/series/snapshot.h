@@ -4,6 +4,7 @@
 #pragma once
 
 #include "core/series/dictionary.h"
+#include "core/series/offsets.h"
 #include "core/series/timeline.h"
 
 /* One field of one item. Times ascend strictly and values are finite: a gap is an absent point. */
@@ -48,6 +49,7 @@ typedef struct {
     Attribute *attributes;    /* by item, then name */
     size_t attribute_count;
     GHashTable *dictionaries; /* of Dictionary, by field; NULL if all fields hold numbers */
+    Offsets offsets;          /* that the points were posted with */
 } Snapshot;
 
 Snapshot *snapshot_new(Timeline timeline);

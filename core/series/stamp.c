@@ -125,7 +125,7 @@ bool stamp_parse(const char *text, size_t length, Stamp *stamp)
     Date date = {0};
     if (!take_date(&cursor, &date) || !date_is_valid(date))
         return false;
-    *stamp = (Stamp){STAMP_DATE, date_to_day(date) * DAY};
+    *stamp = (Stamp){STAMP_DATE, .value = date_to_day(date) * DAY};
     if (cursor.at == cursor.end)
         return true;
     int64_t time_of_day, offset = 0;
@@ -136,6 +136,7 @@ bool stamp_parse(const char *text, size_t length, Stamp *stamp)
     if (stamp->form == STAMP_INSTANT && !take_offset(&cursor, &offset))
         return false;
     stamp->value += time_of_day - offset;
+    stamp->minutes = (int)(offset / MINUTE);
     return cursor.at == cursor.end && stamp->value >= CALENDAR_FIRST && stamp->value <= CALENDAR_LAST;
 }
 

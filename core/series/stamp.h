@@ -14,6 +14,7 @@ typedef enum {
 typedef struct {
     StampForm form;
     int64_t value; /* the time of an instant, otherwise a clock */
+    int minutes;   /* the offset that an instant was written with */
 } Stamp;
 
 /* ISO 8601, and what differs from it only in separators and leading zeros. What is finer than a microsecond

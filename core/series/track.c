@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/base/memory.h"
+#include "core/series/local_clock.h"
 
 /* Sums of squares must stay finite. */
 #define LARGEST_VALUE 1e140
@@ -98,9 +99,11 @@ static bool check_magnitude(const Series *series, GError **error)
     return true;
 }
 
-double *track_lay(Track *track, const Series *series, const Layout *layout, int64_t until, GError **error)
+double *track_lay_steps(Track *track, const Series *series, const Layout *layout, int64_t until,
+                        GError **error)
 {
-    track->grid = grid_align(&layout->grid, series);
+    Grid steps = local_clock_steps(&layout->grid);
+    track->grid = grid_align(&steps, series);
     int64_t last = last_index(track, series, layout, until);
     track->first = first_index(&track->grid, series, layout, last);
     track->length = (size_t)MAX(last + 1 - track->first, 0);
@@ -114,6 +117,37 @@ double *track_lay(Track *track, const Series *series, const Layout *layout, int6
     }
     while (track->length > 0 && isnan(track->values[track->length - 1]))
         track->length--;
+    return values;
+}
+
+/* A cell takes the newest value of its steps. The hour that the clocks skip is a gap in a target, which is
+ * then never scored. A covariate must have no gap, and holds its value. */
+static void fill_from_steps(const Track *track, const Track *steps, bool is_target, double *values)
+{
+    size_t filled = 0;
+    for (size_t k = 0; k < steps->length; k++) {
+        size_t cell =
+            (size_t)MAX(local_clock_cell(&track->grid, steps->first + (int64_t)k) - track->first, 0);
+        for (; filled <= cell && filled < track->length; filled++)
+            values[filled] = is_target || filled == cell ? NAN : values[filled - 1];
+        if (!isnan(steps->values[k]))
+            values[filled - 1] = steps->values[k];
+    }
+}
+
+double *track_lay(Track *track, const Series *series, const Layout *layout, int64_t until, GError **error)
+{
+    g_autofree double *laid = track_lay_steps(track, series, layout, until, error);
+    if (!laid || !local_clock_has_steps(&layout->grid) || track->length == 0)
+        return g_steal_pointer(&laid);
+    Track steps = *track;
+    track->grid.on_clock = true;
+    track->first = local_clock_cell(&track->grid, steps.first);
+    track->length = (size_t)MAX(local_clock_cell(&track->grid, track_end(&steps) - 1) + 1 - track->first, 1);
+    double *values = TRY_NEW(double, track->length, error);
+    if (values)
+        fill_from_steps(track, &steps, track->channel < layout->target_count, values);
+    track->values = values;
     return values;
 }
 

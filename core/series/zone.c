@@ -21,13 +21,18 @@ static bool is_offset(const char *name)
     return g_regex_match_simple("^[+-](0\\d|1[0-4])(:?[0-5]\\d)?\\z", name, G_REGEX_RAW, 0);
 }
 
+const char *zone_directory(void)
+{
+    const char *directory = g_getenv("TZDIR");
+    return directory ? directory : "/usr/share/zoneinfo";
+}
+
 /* GLib would also take any path, and POSIX rules, in which UTC+3 lies west of Greenwich. */
 static bool is_listed(const char *name)
 {
     if (!g_regex_match_simple("^[A-Z][\\w+-]*(/[\\w+-]+)*\\z", name, G_REGEX_RAW, 0))
         return false;
-    const char *directory = g_getenv("TZDIR");
-    g_autofree char *path = g_build_filename(directory ? directory : "/usr/share/zoneinfo", name, NULL);
+    g_autofree char *path = g_build_filename(zone_directory(), name, NULL);
     return g_file_test(path, G_FILE_TEST_IS_REGULAR);
 }
 

@@ -8,6 +8,9 @@
 /* Takes an IANA name or an offset such as +05:30. A zone is opened once and never freed. */
 bool zone_open(const char *name, GTimeZone **zone, GError **error);
 
+/* Where the system keeps its zone files. */
+const char *zone_directory(void);
+
 /* What to add to `time` to get the local clock. */
 int64_t zone_offset(GTimeZone *zone, int64_t time);
 
