@@ -1,11 +1,12 @@
 #include "storage/attributes.h"
 
 #include "api/data.h"
+#include "api/dry_run.h"
 #include "api/endpoints.h"
 #include "api/formats/listing.h"
 #include "api/reply.h"
 
-static bool post_attributes(Request *request, GError **error)
+static bool write_attributes(Request *request, GError **error)
 {
     g_autoptr(Table) table = data_read_table(request, TABLE_ATTRIBUTES, error);
     if (!table || !store_write_attributes(request_storage(request), request_name(request), table->snapshot,
@@ -13,6 +14,11 @@ static bool post_attributes(Request *request, GError **error)
         return false;
     json_int_t count = (json_int_t)table->snapshot->attribute_count;
     return reply_json(request, 200, json_pack("{sI sO}", "attributes", count, "read_as", table->read_as));
+}
+
+static bool post_attributes(Request *request, GError **error)
+{
+    return dry_run_or_post(request, TABLE_ATTRIBUTES, write_attributes, error);
 }
 
 static bool get_attributes(Request *request, GError **error)
@@ -38,7 +44,7 @@ static bool delete_attributes(Request *request, GError **error)
 
 const Endpoint attributes_post_endpoint = {.handle = post_attributes,
                                            .lane = LANE_WRITE,
-                                           .params = NAMES("decimal"),
+                                           .params = NAMES("dry_run", "decimal"),
                                            .repeatable = NAMES("item", "columns", "categories", "missing")};
 const Endpoint attributes_get_endpoint = {.handle = get_attributes,
                                           .lane = LANE_READ,

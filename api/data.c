@@ -5,6 +5,8 @@
 #include "api/reply.h"
 #include "storage/select.h"
 
+#define LONGEST_CHARSET 40
+
 typedef struct {
     Request *request;
     const DatasetRecord *dataset; /* NULL if there is none yet */
@@ -37,11 +39,26 @@ static FieldType field_type(void *context, const char *field)
     return store_field_type(request_storage(posting->request), posting->dataset->name, field);
 }
 
-Table *data_read_part(Request *request, GBytes *part, TableKind kind, const DatasetRecord *dataset,
+char *data_charset(const Request *request)
+{
+    static const char key[] = "charset=";
+    const char *type = request_header(request, "Content-Type"), *at = type ? strcasestr(type, key) : NULL;
+    if (!at)
+        return NULL;
+    at += strlen(key);
+    at += strspn(at, "\" ");
+    /* Without slashes, since iconv takes //IGNORE as leave to drop what it cannot read. */
+    size_t length = strspn(at, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_.:");
+    g_autofree char *name = g_ascii_strdown(at, (gssize)MIN(length, LONGEST_CHARSET));
+    return g_strv_contains(NAMES("", "utf-8", "utf8", "utf-8-sig"), name) ? NULL : g_steal_pointer(&name);
+}
+
+static Table *read_bytes(Request *request, GBytes *part, const char *charset, TableKind kind, const DatasetRecord *dataset,
                       const char *const *params, GError **error)
 {
     g_autoptr(GPtrArray) joined = g_ptr_array_new_with_free_func(g_free);
     TableRequest table = {.kind = kind,
+.charset = charset,
                           .max_size = request_body_limit(request),
                           .parameter = joined_parameter,
                           .context = &(Posting){request, dataset, params, joined}};
@@ -57,9 +74,21 @@ Table *data_read_part(Request *request, GBytes *part, TableKind kind, const Data
     return table_read(&table, error);
 }
 
+Table *data_read_part(Request *request, GBytes *part, TableKind kind, const DatasetRecord *dataset,
+                      const char *const *params, GError **error)
+{
+    return read_bytes(request, part, NULL, kind, dataset, params, error);
+}
+
+static Table *read_body(Request *request, TableKind kind, const DatasetRecord *dataset, GError **error)
+{
+    g_autofree char *charset = data_charset(request);
+    return read_bytes(request, request_body(request), charset, kind, dataset, NULL, error);
+}
+
 Table *data_read_lone_table(Request *request, GError **error)
 {
-    return data_read_part(request, request_body(request), TABLE_POINTS, NULL, NULL, error);
+    return read_body(request, TABLE_POINTS, NULL, error);
 }
 
 Table *data_read_table(Request *request, TableKind kind, GError **error)
@@ -71,7 +100,7 @@ Table *data_read_table(Request *request, TableKind kind, GError **error)
         g_propagate_error(error, g_steal_pointer(&failure));
         return NULL;
     }
-    return data_read_part(request, request_body(request), kind, dataset, NULL, error);
+    return read_body(request, kind, dataset, error);
 }
 
 static bool read_filter(Request *request, const char *name, Filter *filter, GError **error)

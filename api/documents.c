@@ -1,6 +1,7 @@
 #include "storage/documents.h"
 
 #include "api/data.h"
+#include "api/dry_run.h"
 #include "api/endpoints.h"
 #include "api/formats/listing.h"
 #include "api/reply.h"
@@ -29,7 +30,7 @@ static void review_embeddings(Request *request, size_t changed, json_t *warnings
                                            state.ignored));
 }
 
-static bool post_documents(Request *request, GError **error)
+static bool write_documents(Request *request, GError **error)
 {
     g_autoptr(Table) table = data_read_table(request, TABLE_DOCUMENTS, error);
     size_t changed;
@@ -40,6 +41,11 @@ static bool post_documents(Request *request, GError **error)
     return reply_json(request, 200,
                       json_pack("{sI sI sO}", "documents", (json_int_t)table->snapshot->document_count,
                                 "changed", (json_int_t)changed, "read_as", table->read_as));
+}
+
+static bool post_documents(Request *request, GError **error)
+{
+    return dry_run_or_post(request, TABLE_DOCUMENTS, write_documents, error);
 }
 
 /* A cursor is TIME:DIGEST: */
@@ -75,7 +81,7 @@ static bool delete_documents(Request *request, GError **error)
 
 const Endpoint documents_post_endpoint = {.handle = post_documents,
                                           .lane = LANE_WRITE,
-                                          .params = NAMES("timezone", "time_unit", "date_order", "delay"),
+                                          .params = NAMES("dry_run", "timezone", "time_unit", "date_order", "delay"),
                                           .repeatable = NAMES("time", "item", "text", "columns")};
 const Endpoint documents_get_endpoint = {.handle = get_documents,
                                          .lane = LANE_READ,

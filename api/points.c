@@ -1,11 +1,12 @@
 #include "storage/points.h"
 
 #include "api/data.h"
+#include "api/dry_run.h"
 #include "api/endpoints.h"
 #include "api/formats/listing.h"
 #include "api/reply.h"
 
-static bool post_points(Request *request, GError **error)
+static bool write_points(Request *request, GError **error)
 {
     g_autoptr(Table) table = data_read_table(request, TABLE_POINTS, error);
     if (!table || !store_write_points(request_storage(request), request_name(request), table->snapshot,
@@ -13,6 +14,11 @@ static bool post_points(Request *request, GError **error)
         return false;
     json_int_t count = (json_int_t)snapshot_point_count(table->snapshot);
     return reply_json(request, 200, json_pack("{sI sO}", "points", count, "read_as", table->read_as));
+}
+
+static bool post_points(Request *request, GError **error)
+{
+    return dry_run_or_post(request, TABLE_POINTS, write_points, error);
 }
 
 /* A cursor is TIME:LENGTH:ITEMFIELD, where LENGTH is that of the item. */
@@ -63,7 +69,7 @@ static bool delete_points(Request *request, GError **error)
 
 const Endpoint points_post_endpoint = {.handle = post_points,
                                        .lane = LANE_WRITE,
-                                       .params = NAMES(POINTS_PARAMS),
+                                       .params = NAMES("dry_run", POINTS_PARAMS),
                                        .repeatable = NAMES(POINTS_REPEATABLE)};
 const Endpoint points_get_endpoint = {.handle = get_points,
                                       .lane = LANE_READ,

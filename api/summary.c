@@ -120,22 +120,39 @@ static size_t count_gaps(const Grid *grid, const Catalog *catalog)
     return gaps;
 }
 
-static void add_frequency(json_t *summary, const Catalog *catalog, const Snapshot *sample)
+/* Gives whether the points are regular, and so have a grid. */
+static bool infer_frequency(const Snapshot *points, Grid *grid, json_t **frequency)
 {
     const Series *series[SAMPLED_SERIES];
     bool spaced = false;
-    size_t count = 0;
-    for (size_t i = 0; i < sample->series_count; i++) {
-        if (snapshot_dictionary(sample, sample->series[i].field))
+    size_t count = 0, sampled = MIN(points->series_count, SAMPLED_SERIES);
+    for (size_t i = 0; i < sampled; i++) {
+        const Series *one = &points->series[i * points->series_count / sampled];
+        if (snapshot_dictionary(points, one->field))
             continue;
-        series[count++] = &sample->series[i];
-        spaced |= sample->series[i].count > 1;
+        series[count++] = one;
+        spaced |= one->count > 1;
     }
-    Grid grid;
     char text[PERIOD_TEXT_SIZE];
-    bool regular = spaced && grid_infer(&sample->timeline, series, count, NULL, &grid, NULL);
-    const char *frequency = regular ? period_format(grid.period, text) : "irregular";
-    json_object_set_new(summary, "frequency", spaced ? json_string(frequency) : json_null());
+    bool regular = spaced && grid_infer(&points->timeline, series, count, NULL, grid, NULL);
+    *frequency = spaced ? json_string(regular ? period_format(grid->period, text) : "irregular") : json_null();
+    return regular;
+}
+
+json_t *summary_frequency(const Snapshot *points)
+{
+    Grid grid;
+    json_t *frequency;
+    infer_frequency(points, &grid, &frequency);
+    return frequency;
+}
+
+static void add_frequency(json_t *summary, const Catalog *catalog, const Snapshot *sample)
+{
+    Grid grid;
+    json_t *frequency;
+    bool regular = infer_frequency(sample, &grid, &frequency);
+    json_object_set_new(summary, "frequency", frequency);
     json_object_set_new(summary, "gaps",
                         regular ? json_integer((json_int_t)count_gaps(&grid, catalog)) : json_null());
 }

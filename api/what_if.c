@@ -52,7 +52,8 @@ static bool read_parts(Request *request, const DatasetRecord *dataset, bool impu
                        GError **error)
 {
     Overlay *overlay = &changes->overlay;
-    if (!envelope_split(request_body(request), request_body_limit(request),
+    g_autofree char *charset = data_charset(request);
+    if (!envelope_split(request_body(request), request_body_limit(request), charset,
                         NAMES("points", imputes ? "mask" : "documents"), changes->parts, error))
         return false;
     if (changes->parts[0] && !(overlay->points = read_table(request, dataset, TABLE_POINTS, changes, error)))
@@ -118,7 +119,8 @@ static bool answer_forecast(Request *request, GError **error)
 static bool has_documents(Request *request)
 {
     g_auto(Changes) changes = {0};
-    return envelope_split(request_body(request), request_body_limit(request), NAMES("points", "documents"),
+    g_autofree char *charset = data_charset(request);
+    return envelope_split(request_body(request), request_body_limit(request), charset, NAMES("points", "documents"),
                           changes.parts, NULL) &&
            changes.parts[1];
 }

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import accuracy
 import covariates
+import ingest
 import instant
 import outcomes
 import scale
@@ -35,6 +36,7 @@ def main() -> None:
         "recurrent_speed": lambda _: speed.recurrent(),
         "first_forecast": lambda given: speed.first_forecast(given.data),
         "memory": lambda given: speed.memory(given.data),
+        "ingest": lambda _: ingest.run(),
         "instant": lambda given: instant.latency(given.data),
         "first_version": lambda given: instant.first_version(given.data),
         "statistical": lambda given: statistical.run(given.data),

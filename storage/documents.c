@@ -98,20 +98,23 @@ typedef struct {
     bool *superseded; /* [document_count]: a later row of the table has the same id */
 } DocumentPost;
 
+bool documents_check_width(Store *store, const Dataset *dataset, size_t width)
+{
+    return !width || !dataset->next.width || width == dataset->next.width ||
+           sql_fail(store->sql, ERROR_CONFLICT,
+            "the embeddings of dataset \"%s\" have %zu numbers, but these have %zu: use the same embedding "
+            "model, or delete the stored documents first",
+            dataset->name, dataset->next.width, width);
+}
+
 static void write_documents(Store *store, void *argument)
 {
     DocumentPost *prepared = argument;
     Post *post = &prepared->post;
     size_t width = post->table->embedding_width;
     Dataset *dataset = access_for_post(store, post, prepared->bytes);
-    if (!dataset)
+    if (!dataset || !documents_check_width(store, dataset, width))
         return;
-    if (width && dataset->next.width && width != dataset->next.width)
-        sql_fail(
-            store->sql, ERROR_CONFLICT,
-            "the embeddings of dataset \"%s\" have %zu numbers, but these have %zu: use the same embedding "
-            "model, or delete the stored documents first",
-            dataset->name, dataset->next.width, width);
     post->changed = 0;
     for (size_t i = 0; i < post->table->document_count && sql_ok(store->sql); i++) {
         if (!prepared->superseded[i])

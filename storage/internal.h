@@ -53,6 +53,8 @@ void writer_stop(Store *store);
 bool store_write(Store *store, Operation *operation, void *argument, GError **error);
 /* The same, in a transaction of its own: for an operation that walks what the last commit left. */
 bool store_write_alone(Store *store, Operation *operation, void *argument, GError **error);
+/* The same, rolled back even if it succeeds. */
+bool store_write_and_undo(Store *store, Operation *operation, void *argument, GError **error);
 /* For the writer thread: one transaction, at once. */
 bool writer_transact(Store *store, Operation *operation, void *argument, GError **error);
 
@@ -150,5 +152,7 @@ void attributes_select(View *view, const Selection *selection, Snapshot *snapsho
 #define DOCUMENT_COLUMNS "SELECT name, item, time, about"
 /* From a row of DOCUMENT_COLUMNS and a vector, which may be NULL. Without its text. */
 Document documents_read(const Query *query, size_t width, Snapshot *snapshot);
+/* Fails the transaction unless the dataset can take embeddings of this width, which is 0 for none. */
+bool documents_check_width(Store *store, const Dataset *dataset, size_t width);
 /* Deletes those whose `time` and `about` are both before `time`. Returns how many. */
 size_t documents_expire(Store *store, Dataset *dataset, int64_t time);

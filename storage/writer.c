@@ -10,7 +10,7 @@
 struct Write {
     Operation *operation;
     void *argument;
-    bool alone, done;
+    bool alone, undoes, done;
     GError *error;
     pthread_cond_t finished;
     Write *next;
@@ -48,9 +48,10 @@ static bool transact(Store *store, const Write *first, const Write *end, GError 
     for (const Write *write = first; write != end && sql_ok(sql); write = write->next)
         write->operation(store, write->argument);
     rows_save_datasets(sql, &store->mirror);
-    SQL_RUN(sql, "COMMIT");
+    if (!first->undoes)
+        SQL_RUN(sql, "COMMIT");
     store->counted.commit_seconds += (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
-    if (sql_ok(sql)) {
+    if (sql_ok(sql) && !first->undoes) {
         publish(store);
     } else {
         sql_rollback(sql);
@@ -178,4 +179,9 @@ bool store_write(Store *store, Operation *operation, void *argument, GError **er
 bool store_write_alone(Store *store, Operation *operation, void *argument, GError **error)
 {
     return submit(store, &(Write){.operation = operation, .argument = argument, .alone = true}, error);
+}
+
+bool store_write_and_undo(Store *store, Operation *operation, void *argument, GError **error)
+{
+    return submit(store, &(Write){.operation = operation, .argument = argument, .alone = true, .undoes = true}, error);
 }

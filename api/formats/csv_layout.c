@@ -1,17 +1,15 @@
 #include "api/formats/csv_layout.h"
 
-#include <glib.h>
-#include <stdbool.h>
-#include <string.h>
+#include "api/formats/csv_line.h"
 
-#define MOST_RECORDS 32
+#define MOST_RECORDS 64
 
 /* On a tie the first wins: a comma is the likeliest to stand inside cells. */
 static const char separators[] = "\t;|,";
 #define SEPARATORS (sizeof separators - 1)
 
 typedef struct {
-    size_t offset, line;
+    size_t offset, end, line;
     size_t counts[SEPARATORS];  /* outside quotes */
     bool is_filled[SEPARATORS]; /* something follows the first of them */
     bool precedes_blank;
@@ -19,13 +17,16 @@ typedef struct {
 
 static const char *scan_record(const char *at, const char *end, Record *record, size_t *line, bool *is_blank)
 {
+    const char *start = at;
     *is_blank = true;
     for (bool quoted = false; at < end; at++) {
         bool ends_line = *at == '\n' || (*at == '\r' && (at + 1 == end || at[1] != '\n'));
         *line += ends_line;
         if (ends_line && !quoted)
             return at + 1;
-        quoted ^= *at == '"';
+        /* Only a quote that opens a cell can hold a line end, so one in a title, as in 5" disks, is text. */
+        if (*at == '"' && (quoted || at == start || at[-1] == '"' || at[-1] == ' ' || strchr(separators, at[-1])))
+            quoted = !quoted;
         const char *separator = quoted ? NULL : memchr(separators, *at, SEPARATORS);
         if (separator) {
             record->counts[separator - separators]++;
@@ -38,14 +39,24 @@ static const char *scan_record(const char *at, const char *end, Record *record, 
     return end;
 }
 
-static size_t scan_records(const char *text, size_t size, Record *records)
+static bool is_comment(const char *text, const Record *record)
 {
-    size_t count = 0, line = 1;
-    for (const char *at = text; at < text + size && count < MOST_RECORDS;) {
+    const char *at = text + record->offset;
+    return at[0] == '#' && (record->end == record->offset + 1 || at[1] == '#' || g_ascii_isspace(at[1]));
+}
+
+/* Of the comments at the top only the last is kept, which may be the header. */
+static size_t scan_records(const char *text, size_t size, CsvLayout start, Record *records)
+{
+    size_t count = 0, line = start.header_line;
+    for (const char *at = text + start.header_offset; at < text + size && count < MOST_RECORDS;) {
         bool is_blank;
         records[count] = (Record){.offset = (size_t)(at - text), .line = line};
         at = scan_record(at, text + size, &records[count], &line, &is_blank);
-        if (!is_blank)
+        records[count].end = (size_t)(at - text);
+        if (count == 1 && is_comment(text, &records[0]) && is_comment(text, &records[1]))
+            records[0] = records[1];
+        else if (!is_blank)
             count++;
         else if (count)
             records[count - 1].precedes_blank = true;
@@ -69,23 +80,84 @@ static size_t agreement(const Record *records, size_t count, size_t separator, s
     return most;
 }
 
-CsvLayout csv_layout_find(const char *text, size_t size)
+/* Excel's first line, sep=; which it may have saved again with quotes or padding. Gives no separator without it. */
+static CsvLayout stated_layout(const char *text, size_t size)
 {
-    Record records[MOST_RECORDS];
-    size_t count = scan_records(text, size, records), best = SEPARATORS - 1, most = 0, usual = 0;
+    const char *end = text + size, *stop = csv_line_stop(text, end), *at = text + (*text == '"');
+    if (stop - at < 5 || g_ascii_strncasecmp(at, "sep=", 4) != 0 || at[4] == '"' ||
+        !(g_ascii_ispunct(at[4]) || at[4] == '\t'))
+        return (CsvLayout){.header_line = 1};
+    return (CsvLayout){at[4], (size_t)(csv_line_after(stop, end) - text), 2};
+}
+
+static CsvLine split(const char *text, const Record *record, char separator)
+{
+    return csv_line_split(text + record->offset, text + record->end, separator);
+}
+
+/* Titles may have several cells, as "Station,Berlin" has, or a tier that groups the columns. The header is then
+ * a later record of words that has more cells filled than any of them, and stands over figures. */
+static const Record *look_past_titles(const char *text, const Record *first, const Record *end, size_t separator,
+                                      size_t usual)
+{
+    CsvLine line = split(text, first, separators[separator]);
+    /* Where blank lines part all rows, one under the first says nothing. */
+    bool is_remark = is_comment(text, first) || (first->precedes_blank && first + 1 < end && !first[1].precedes_blank && line.figures);
+    if (!is_remark && line.filled > usual)
+        return first;
+    size_t most = is_remark ? 0 : line.filled;
+    for (const Record *record = first + 1; record + 1 < end; record++) {
+        line = split(text, record, separators[separator]);
+        if (!line.figures && line.filled > most && record->counts[separator] == usual &&
+            split(text, record + 1, separators[separator]).figures)
+            return record;
+        if (line.filled >= usual && line.figures && record->counts[separator] == usual)
+            break;
+        most = MAX(most, line.filled);
+    }
+    return first;
+}
+
+/* Decimal commas in every row agree as well as the separator does, but no header has them. */
+static bool has_header(const char *text, const Record *records, size_t count, size_t separator, size_t usual)
+{
+    for (size_t i = 0; i + 1 < count; i++)
+        if (records[i].counts[separator] == usual && records[i + 1].counts[separator] == usual)
+            return !split(text, &records[i], separators[separator]).figures;
+    return false;
+}
+
+static size_t choose_separator(const char *text, const Record *records, size_t count, char stated, size_t *usual)
+{
+    size_t best = SEPARATORS - 1, most = 0;
     for (size_t i = 0; i < SEPARATORS; i++) {
         size_t own_usual = 0, own = agreement(records, count, i, &own_usual);
-        if (own > most) {
+        bool is_doubtful = most && separators[i] == ',' && own > most && 2 * most >= count &&
+                           has_header(text, records, count, best, *usual) && !has_header(text, records, count, i, own_usual);
+        if (stated ? separators[i] == stated : own > most && !is_doubtful) {
             most = own;
             best = i;
-            usual = own_usual;
+            *usual = own_usual;
         }
     }
+    return best;
+}
+
+CsvLayout csv_layout_find(const char *text, size_t size)
+{
+    CsvLayout start = stated_layout(text, size);
+    if (start.separator && !strchr(separators, start.separator))
+        return start;
+    Record records[MOST_RECORDS];
+    size_t count = scan_records(text, size, start, records), usual = 0;
+    size_t best = choose_separator(text, records, count, start.separator, &usual);
     for (const Record *record = records; record < records + count; record++) {
         bool stands_apart = text[record->offset] == '#' || record->precedes_blank;
         bool is_title = !record->is_filled[best] || (stands_apart && record->counts[best] != usual);
-        if (!is_title)
-            return (CsvLayout){separators[best], record->offset, record->line};
+        if (!is_title) {
+            const Record *header = look_past_titles(text, record, records + count, best, usual);
+            return (CsvLayout){separators[best], header->offset, header->line};
+        }
     }
-    return (CsvLayout){separators[best], 0, 1};
+    return (CsvLayout){separators[best], start.header_offset, start.header_line};
 }

@@ -117,11 +117,11 @@ static void scan(Splitter *splitter)
     yajl_free(parser);
 }
 
-bool envelope_split(GBytes *body, size_t max_size, const char *const *keys, GBytes **parts, GError **error)
+bool envelope_split(GBytes *body, size_t max_size, const char *charset, const char *const *keys, GBytes **parts, GError **error)
 {
     g_auto(Output) buffer = {0};
     Splitter splitter = {.keys = keys, .parts = parts, .key = SIZE_MAX};
-    if (!sheet_body_text(g_bytes_get_data(body, NULL), g_bytes_get_size(body), max_size, &buffer,
+    if (!sheet_body_text(g_bytes_get_data(body, NULL), g_bytes_get_size(body), max_size, charset, &buffer,
                          &splitter.text, error))
         return false;
     bool is_object = cell_trim(splitter.text).text[0] == '{';
@@ -136,6 +136,6 @@ bool envelope_split(GBytes *body, size_t max_size, const char *const *keys, GByt
     g_clear_error(&splitter.fault);
     for (size_t k = 0; keys[k]; k++)
         g_clear_pointer(&parts[k], g_bytes_unref);
-    parts[0] = g_bytes_ref(body);
+    parts[0] = charset ? g_bytes_new(splitter.text.text, splitter.text.length) : g_bytes_ref(body);
     return true;
 }

@@ -1,6 +1,7 @@
 #include "api/formats/number_cell.h"
 
 #include "api/formats/decimal.h"
+#include "api/formats/number_unit.h"
 
 #define LONGEST_GROUPED 64
 
@@ -12,7 +13,7 @@ static bool is_word(Cell cell, const char *word)
 /* The length of the thousands separator at `at`, or 0. */
 static size_t separator_length(const char *at, const char *end, char decimal_sign)
 {
-    static const char *const separators[] = {",", ".", " ", "'", "\u00a0", "\u202f", "\u2019"};
+    static const char *const separators[] = {",", ".", " ", "'", "\u00a0", "\u202f", "\u2019", "\u2009", "\u2007", "\u02bc"};
     for (size_t i = 0; *at != decimal_sign && i < G_N_ELEMENTS(separators); i++) {
         size_t length = strlen(separators[i]);
         if ((size_t)(end - at) >= length && memcmp(at, separators[i], length) == 0)
@@ -28,52 +29,80 @@ static const char *skip_digits(const char *at, const char *end)
     return at;
 }
 
-static bool parse_grouped(Cell cell, char decimal_sign, double *value)
+/* Copies the digits before the decimal sign, and moves past them. NULL if their groups are of odd sizes. */
+static char *copy_whole_part(const char **from, const char *end, char decimal_sign, char *to)
 {
-    static const char minus_sign[] = "\u2212";
-    char plain[LONGEST_GROUPED], *to = plain;
-    const char *at = cell.text, *end = at + cell.length;
-    if (cell.length > strlen(minus_sign) && memcmp(at, minus_sign, strlen(minus_sign)) == 0) {
-        *to++ = '-';
-        at += strlen(minus_sign);
-    } else if (*at == '-' || *at == '+') {
-        *to++ = *at++;
-    }
-    const char *stop = skip_digits(at, end);
-    bool may_group = stop > at && stop - at <= 3 && *at != '0';
-    to = mempcpy(to, at, (size_t)(stop - at));
-    for (size_t length; may_group && stop < end && (length = separator_length(stop, end, decimal_sign));) {
+    const char *at = *from, *stop = skip_digits(at, end), *separator = stop;
+    size_t leading = (size_t)(stop - at), size = 3, inner = 0;
+    bool may_group = leading && leading <= 3 && *at != '0' && stop < end;
+    size_t length = may_group ? separator_length(stop, end, decimal_sign) : 0;
+    to = mempcpy(to, at, leading);
+    while (length && (size_t)(end - stop) >= length && memcmp(stop, separator, length) == 0) {
+        /* All groups but the last have one size: three, or two as in 12,34,567. */
+        if (stop > separator && !inner)
+            inner = size;
+        if (inner && (size != inner || inner < MAX(leading, 2) || inner > 3))
+            return NULL;
         at = stop + length;
         stop = skip_digits(at, end);
-        if (stop - at != 3)
-            return false;
-        to = mempcpy(to, at, 3);
+        size = (size_t)(stop - at);
+        to = mempcpy(to, at, size);
     }
-    if (stop < end && *stop == decimal_sign) {
+    *from = stop;
+    return size == 3 ? to : NULL;
+}
+
+static bool parse_grouped(Cell cell, char decimal_sign, double *value)
+{
+    char plain[LONGEST_GROUPED];
+    const char *at = cell.text, *end = at + cell.length;
+    char *to = cell.length < LONGEST_GROUPED ? copy_whole_part(&at, end, decimal_sign, plain) : NULL;
+    if (!to)
+        return false;
+    if (at < end && *at == decimal_sign) {
         *to++ = '.';
-        stop++;
-    } else if (stop < end && *stop != 'e' && *stop != 'E') {
+        at++;
+    } else if (at < end && *at != 'e' && *at != 'E') {
         return false;
     }
-    to = mempcpy(to, stop, (size_t)(end - stop));
+    to = mempcpy(to, at, (size_t)(end - at));
     return decimal_parse(plain, (size_t)(to - plain), value);
 }
 
-bool number_cell_parse(Cell cell, char decimal_sign, double *value)
+bool number_cell_read(Cell cell, char decimal_sign, double *value, Cell *unit)
 {
+    *unit = (Cell){.text = "", .type = CELL_TEXT};
     if (cell.type == CELL_VECTOR || cell.length == 0)
         return false;
     if ((cell.type == CELL_NUMBER || decimal_sign == '.') && decimal_parse(cell.text, cell.length, value))
         return true;
+    if (g_ascii_isdigit(cell.text[0]) && parse_grouped(cell, decimal_sign, value))
+        return true;
     *value = is_word(cell, "true");
-    return *value || is_word(cell, "false") ||
-           (cell.length < LONGEST_GROUPED && parse_grouped(cell, decimal_sign, value));
+    if (*value || is_word(cell, "false"))
+        return true;
+    Amount amount;
+    if (cell.length >= LONGEST_GROUPED || !amount_split(cell, &amount) ||
+        (amount.digits.length && !parse_grouped(amount.digits, decimal_sign, value)))
+        return false;
+    *value = amount.is_negative ? -*value : *value;
+    *unit = amount.unit;
+    return true;
+}
+
+bool number_cell_parse(Cell cell, char decimal_sign, double *value)
+{
+    Cell unit;
+    return number_cell_read(cell, decimal_sign, value, &unit);
 }
 
 bool number_cell_resembles(Cell cell)
 {
     static const char *const words[] = {"inf", "-inf", "+inf", "infinity", "-infinity", "+infinity"};
-    if (cell.type != CELL_TEXT)
+    double value;
+    if (cell.type != CELL_TEXT ||
+        (!is_word(cell, "true") && !is_word(cell, "false") &&
+         (number_cell_parse(cell, '.', &value) || number_cell_parse(cell, ',', &value))))
         return true;
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
         if (is_word(cell, words[i]))

@@ -4,6 +4,7 @@
 
 #include "api/formats/decimal.h"
 #include "api/formats/number_cell.h"
+#include "api/formats/number_unit.h"
 
 #define MOST_STATUS_WORDS 3
 
@@ -57,6 +58,14 @@ static char sign_named(const char *name)
     return !name ? '\0' : strcmp(name, ",") == 0 || strcmp(name, "comma") == 0 ? ',' : '.';
 }
 
+static bool holds_money(const Column *column)
+{
+    Amount amount;
+    Cell first = column_first_value(column);
+    return first.type == CELL_TEXT && amount_split(first, &amount) && amount.unit.length &&
+           !amount_unit_is_percent(amount.unit);
+}
+
 /* Gives 0 if the cells leave it open; `unclear` is then one that does. */
 static char choose_sign(Reading *reading, const Column *column, Cell *unclear)
 {
@@ -64,8 +73,8 @@ static char choose_sign(Reading *reading, const Column *column, Cell *unclear)
          separator = reading->sheet->separator;
     if (reading_parameter(reading, "decimal"))
         return known;
-    /* Where commas are decimal, cells are set off by semicolons, and 1.234 is over a thousand. */
-    bool expects_point = separator != ';' && known != ',' && reading->decimal_sign != ',';
+    /* Where commas are decimal, cells are set off by semicolons, and 1.234 is over a thousand. So may 1.234 € be anywhere. */
+    bool expects_point = separator != ';' && known != ',' && reading->decimal_sign != ',' && !holds_money(column);
     if (expects_point && !may_hold_comma(column))
         return '.';
     Evidence evidence = weigh(column);
@@ -164,16 +173,71 @@ static ColumnContent refuse_cell(const Reading *reading, const Column *column, C
                 ? "is not a number with a decimal point, as this column's are; mend it, or state decimal=,"
                 : "is not a number with a decimal comma, as this column's are; mend it, or state decimal=.";
     else if (cell.type == CELL_TEXT && number_cell_resembles(cell))
-        cause = "is not a plain, finite number; write it without a unit or symbol, name it as missing=, or "
+        cause = "is not a plain, finite number; write it without a unit or other symbol, name it as missing=, or "
                 "leave the "
                 "column out with columns=";
     sheet_blame(reading->sheet, column, cell.row, reading->error, "%s %s", cell_excerpt(cell).text, cause);
     return COLUMN_REFUSED;
 }
 
+/* The percent or currency sign of a column. */
+typedef struct {
+    Cell unit, marked; /* the first, and its cell */
+    Cell other;        /* the first cell with another */
+} Units;
+
+static bool read_spelt(Cell cell, char sign, double *value, Units *units)
+{
+    Cell unit;
+    if (!number_cell_read(cell, sign, value, &unit))
+        return false;
+    if (unit.length && !units->unit.length)
+        *units = (Units){.unit = unit, .marked = cell};
+    else if (unit.length && !units->other.text && !cell_equals(unit, units->unit))
+        units->other = cell;
+    return true;
+}
+
+/* Beside 12%, 0.5 may mean 0.5% or 50%. Zero is the same either way. */
+static Cell first_without_unit(const Column *column, char sign, const double *values)
+{
+    for (Cell cell = column_first(column); cell.text; cell_next(&cell)) {
+        double value;
+        Cell unit;
+        if (fabs(values[cell.row]) > 0 && number_cell_read(cell_trim(cell), sign, &value, &unit) && !unit.length)
+            return cell;
+    }
+    return (Cell){0};
+}
+
+static bool settle_unit(Reading *reading, const Column *column, const Units *units, char sign, const double *values)
+{
+    bool is_percent = amount_unit_is_percent(units->unit);
+    Cell other = !units->other.text && is_percent ? first_without_unit(column, sign, values) : units->other;
+    if (other.text)
+        return READING_FAIL(reading, column, other.row,
+                            "%s is not in the unit of %s on %s %zu; write the whole column in one unit, or leave "
+                            "it out with columns=",
+                            cell_excerpt(other).text, cell_excerpt(units->marked).text,
+                            sheet_place_word(reading->sheet), sheet_place(reading->sheet, units->marked.row));
+    g_autofree char *unit = g_strndup(units->unit.text, units->unit.length);
+    const char *before = reading_recall(reading, column, "unit");
+    if (before && strcmp(before, unit) != 0)
+        reading_warn(reading, "column \"%s\" is in %s, but was in %s before; nothing is converted", column->name,
+                     unit, before);
+    reading_note(reading, column, "unit", unit);
+    g_autofree char *example = g_strndup(units->marked.text, units->marked.length);
+    double value;
+    number_cell_parse(units->marked, sign, &value);
+    reading_describe(reading, "units", column,
+                     json_pack("{ss ss sf}", "stripped", unit, "example", example, "reads_as", value));
+    return true;
+}
+
 ColumnContent number_column_read(Reading *reading, const Column *column, double least_share, double *values)
 {
     Cell unclear = {0};
+    Units units = {0};
     const char *sentinels = reading_setting(reading, column, "missing");
     char chosen = choose_sign(reading, column, &unclear), sign = chosen ? chosen : '.';
     double least = INFINITY, most = -INFINITY;
@@ -183,7 +247,7 @@ ColumnContent number_column_read(Reading *reading, const Column *column, double 
         double value;
         bool is_plain =
             sign == '.' && cell.type != CELL_VECTOR && decimal_parse(cell.text, cell.length, &value);
-        if ((is_plain || number_cell_parse(cell_trim(cell), sign, &value)) && isfinite(value)) {
+        if ((is_plain || read_spelt(cell_trim(cell), sign, &value, &units)) && isfinite(value)) {
             values[cell.row] = value;
             least = MIN(least, value);
             most = MAX(most, value);
@@ -202,6 +266,8 @@ ColumnContent number_column_read(Reading *reading, const Column *column, double 
         reading_report(reading, "decimal", ",");
     if (sentinels)
         drop_sentinels(sentinels, values, reading->sheet->rows);
+    if (units.unit.length && !settle_unit(reading, column, &units, sign, values))
+        return COLUMN_REFUSED;
     suspect_sentinel(reading, column, values, least);
     if (most > least)
         suspect_sentinel(reading, column, values, most);

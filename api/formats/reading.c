@@ -21,13 +21,28 @@ const char *reading_setting(Reading *reading, const Column *column, const char *
     return given ? given : reading_recall(reading, column, name);
 }
 
+/* Without regard to case, or to how accents are composed. */
+static char *folded(const char *name)
+{
+    if (g_str_is_ascii(name))
+        return g_ascii_strdown(name, -1);
+    g_autofree char *caseless = g_utf8_casefold(name, -1);
+    return g_utf8_normalize(caseless, -1, G_NORMALIZE_DEFAULT);
+}
+
+static bool is_same_name(const char *name, const char *wanted)
+{
+    g_autofree char *own = g_str_is_ascii(name) ? NULL : folded(name);
+    return g_ascii_strcasecmp(own ? own : name, wanted) == 0;
+}
+
 static Column *find_column(const Sheet *sheet, const char *name, size_t length)
 {
     g_autofree char *whole = g_strndup(name, length);
     Column *column = g_hash_table_lookup(sheet->by_name, whole);
-    g_strstrip(whole);
+    g_autofree char *wanted = column ? NULL : folded(g_strstrip(whole));
     for (size_t i = 0; !column && i < sheet->columns->len; i++)
-        if (g_ascii_strcasecmp(sheet_column(sheet, i)->name, whole) == 0)
+        if (is_same_name(sheet_column(sheet, i)->name, wanted))
             column = sheet_column(sheet, i);
     return column;
 }
@@ -185,6 +200,14 @@ void reading_list(Reading *reading, const char *key, const char *value)
     json_t *list = member(reading->read_as, key, json_array);
     if (value && json_array_size(list) < MOST_LISTED)
         json_array_append_new(list, json_string(value));
+}
+
+void reading_describe(Reading *reading, const char *key, const Column *column, json_t *value)
+{
+    json_t *entries = member(reading->read_as, key, json_object);
+    if (json_object_size(entries) < MOST_LISTED)
+        json_object_set(entries, column->name, value);
+    json_decref(value);
 }
 
 void reading_warn(Reading *reading, const char *format, ...)

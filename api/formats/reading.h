@@ -5,7 +5,7 @@
  * column "time" of documents need not be written as that of points is. In it, "time", "item", "field" and
  * "text" each list the sets of columns that have had that role, newest first. "columns" has an object of
  * notes for each column name: "as" (number, item, category, text or skip), the parameters that settled it,
- * "dataset_zone" (at the time of its "timezone"), "near_1970" (small epochs were stated to be such) and
+ * "unit" (its percent or currency sign), "dataset_zone" (at the time of its "timezone"), "near_1970" (small epochs were stated to be such) and
  * "only_name" (what filled it in the last post, if it may name the item). The note "holds" (categories or
  * numbers) is kept under the name of a field of points, whether or not that was a column. */
 #pragma once
@@ -69,6 +69,8 @@ bool reading_charge_names(Reading *reading, const char *item, const char *name);
 /* Sets a key of `read_as`, or appends to a list in it. */
 void reading_report(Reading *reading, const char *key, const char *value);
 void reading_list(Reading *reading, const char *key, const char *value);
+/* Sets the column's entry in an object of `read_as`, and takes the reference to `value`. */
+void reading_describe(Reading *reading, const char *key, const Column *column, json_t *value);
 void reading_warn(Reading *reading, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Each fills the snapshot from a sheet that has rows. */

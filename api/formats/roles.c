@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "api/formats/item_columns.h"
 #include "api/formats/number_cell.h"
 
 static const char *const *const item_names = WORDS("series", "uniqueid", "item", "itemid", "seriesid");
@@ -104,7 +105,9 @@ static bool recognise_item(Reading *reading, Joined *item)
 
 bool roles_settle_item(Reading *reading, Joined *item)
 {
-    if (!reading_parameter(reading, "item")) {
+    if (reading->request->kind == TABLE_POINTS)
+        item_columns_of_sdmx(reading, item);
+    if (!reading_parameter(reading, "item") && !item->count) {
         *item = reading_recall_role(reading, "item");
         if (item->count == 0 && !recognise_item(reading, item))
             return false;

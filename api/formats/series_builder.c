@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "api/formats/item_columns.h"
 #include "core/base/memory.h"
 
 void series_builder_clear(SeriesBuilder *builder)
@@ -66,6 +67,16 @@ typedef struct {
     const char *duplicates; /* NULL where not stated */
 } Source;
 
+static bool refuse_same_date(const SeriesBuilder *builder, const Column *column, size_t first, size_t row)
+{
+    const Reading *reading = builder->reading;
+    g_autofree char *item = item_columns_suggest(reading, &builder->groups, builder->times.times);
+    return READING_FAIL(reading, column, row,
+                        "%s %zu has another value for the same series and date; state duplicates=sum, mean or "
+                        "last, or name the columns that tell them apart with item=%s",
+                        sheet_place_word(reading->sheet), sheet_place(reading->sheet, first), item ? item : "");
+}
+
 /* `rows` share a time, and the first has a value. */
 static bool merge(SeriesBuilder *builder, const Source *source, const uint32_t *rows, size_t count,
                   double *merged)
@@ -89,11 +100,7 @@ static bool merge(SeriesBuilder *builder, const Source *source, const uint32_t *
                             "duplicates=last, or name the column that tells them apart with item=",
                             sheet_place_word(sheet), sheet_place(sheet, rows[0]));
     if (differing && !source->duplicates && builder->times.are_dates)
-        return READING_FAIL(
-            builder->reading, source->column, rows[differing],
-            "%s %zu has another value for the same series and date; state duplicates=sum, mean or "
-            "last, or name the column that tells them apart with item=",
-            sheet_place_word(sheet), sheet_place(sheet, rows[0]));
+        return refuse_same_date(builder, source->column, rows[0], rows[differing]);
     builder->merged += differing || adds ? present - 1 : 0;
     if (adds || !differing || builder->adds_categories || g_strcmp0(source->duplicates, "last") == 0)
         *merged = adds ? sum : last;
@@ -180,6 +187,16 @@ static uint32_t cell_digest(Cell cell)
     return digest;
 }
 
+static bool refuse_other_name(const SeriesBuilder *builder, const Column *column, size_t first, size_t row)
+{
+    const Reading *reading = builder->reading;
+    g_autofree char *item = item_columns_suggest(reading, &builder->groups, builder->times.times);
+    return READING_FAIL(reading, column, row,
+                        "%s %zu has the same time and another name here; if the column names the item, add "
+                        "it to item= (as in item=%s), or else state duplicates=sum, mean or last",
+                        sheet_place_word(reading->sheet), sheet_place(reading->sheet, first), item ? item : column->name);
+}
+
 bool series_builder_check_no_item(const SeriesBuilder *builder, const Column *column)
 {
     const Reading *reading = builder->reading;
@@ -197,11 +214,7 @@ bool series_builder_check_no_item(const SeriesBuilder *builder, const Column *co
             for (; cell.text; cell_next(&cell))
                 digests[cell.row] = cell_digest(cell);
             if (digests[rows[i]] != digests[rows[i - 1]])
-                return READING_FAIL(
-                    reading, column, rows[i],
-                    "%s %zu has the same time and another name here; if the column names the item, add "
-                    "it to item= (as in item=%s), or else state duplicates=sum, mean or last",
-                    sheet_place_word(reading->sheet), sheet_place(reading->sheet, rows[i - 1]), column->name);
+                return refuse_other_name(builder, column, rows[i - 1], rows[i]);
         }
     }
     return true;

@@ -6,6 +6,7 @@
 
 #define SHEET_MAX_COLUMNS 200000
 #define SHEET_MAX_NAME 1024
+#define SHEET_MAX_SKIPPED 100
 
 typedef enum {
     CELL_GAP,    /* private: rows without a cell */
@@ -28,6 +29,9 @@ typedef struct {
     SheetFormat format;
     char separator;     /* of CSV */
     size_t header_line; /* of CSV */
+    /* Of CSV: the first lines under the header that are no rows, and the first that might have been one. */
+    size_t skipped[SHEET_MAX_SKIPPED], skipped_count;
+    size_t subheading_line, footer_line;
     GPtrArray *columns; /* of Column */
     GHashTable *by_name;
     size_t rows;
@@ -39,8 +43,9 @@ Sheet *sheet_new(void);
 void sheet_free(Sheet *sheet);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sheet, sheet_free)
 
-/* Fills an empty sheet from any format. `max_size` limits a gzipped body once it is decompressed. */
-bool sheet_read_body(Sheet *sheet, const void *body, size_t size, size_t max_size, GError **error);
+/* Fills an empty sheet from any format. `max_size` limits a gzipped body once it is decompressed. `charset` is
+ * NULL for UTF-8. */
+bool sheet_read_body(Sheet *sheet, const void *body, size_t size, size_t max_size, const char *charset, GError **error);
 /* Both take valid UTF-8 that has no NUL and is not blank. */
 bool sheet_read_csv(Sheet *sheet, const char *text, size_t size, GError **error);
 bool sheet_read_json(Sheet *sheet, const char *text, size_t size, GError **error);
@@ -148,9 +153,9 @@ static inline bool cell_equals(Cell a, Cell b)
     return a.length == b.length && memcmp(a.text, b.text, a.length) == 0;
 }
 
-/* A body as UTF-8 text that is not blank, without its byte order mark. `buffer` holds it if it was gzipped.
+/* A body as UTF-8 text that is not blank, without its byte order mark. `buffer` holds it if it was gzipped or converted.
  */
-bool sheet_body_text(const void *body, size_t size, size_t max_size, Output *buffer, Cell *text,
+bool sheet_body_text(const void *body, size_t size, size_t max_size, const char *charset, Output *buffer, Cell *text,
                      GError **error);
 
 /* Whether it is empty, or a word such as NA or null. */

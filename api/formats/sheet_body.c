@@ -35,22 +35,46 @@ static bool gunzip(const char *bytes, size_t size, size_t max_size, Output *text
                 "the gzip data is damaged or cut short; with curl, use --data-binary @FILE");
 }
 
+static bool refuse_text(const char *text, const char *fault, const char *cause, GError **error)
+{
+    size_t line = 1, column = 1;
+    for (const char *at = text; at < fault; at++) {
+        bool ends_line = *at == '\n' || (*at == '\r' && (at + 1 == fault || at[1] != '\n'));
+        line += ends_line;
+        column = ends_line ? 1 : column + ((*at & 0xc0) != 0x80);
+    }
+    return FAIL(error, ERROR_INVALID,
+                "line %zu, character %zu: %s; save the table as CSV in UTF-8, or name its encoding, as in "
+                "Content-Type: text/csv; charset=windows-1252 or charset=utf-16",
+                line, column, cause);
+}
+
 static bool check_utf8(const char *text, size_t size, GError **error)
 {
     const char *fault;
-    if (g_utf8_validate_len(text, size, &fault))
-        return true;
-    size_t line = 1, column = 1;
-    for (const char *at = text; at < fault; at++) {
-        line += *at == '\n';
-        column = *at == '\n' ? 1 : column + ((*at & 0xc0) != 0x80);
-    }
-    return FAIL(error, ERROR_INVALID,
-                "line %zu, character %zu: this is not UTF-8 text; save the table as CSV in UTF-8", line,
-                column);
+    return g_utf8_validate_len(text, size, &fault) ||
+           refuse_text(text, fault, *fault ? "this is not UTF-8 text" : "this is a NUL byte, which text never has", error);
 }
 
-bool sheet_body_text(const void *body, size_t size, size_t max_size, Output *buffer, Cell *text,
+static bool convert(const char *charset, Output *buffer, Cell *text, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    size_t taken = 0, length = 0;
+    g_autofree char *converted = g_convert(text->text, (gssize)text->length, "UTF-8", charset, &taken, &length, &failure);
+    if (g_error_matches(failure, G_CONVERT_ERROR, G_CONVERT_ERROR_NO_CONVERSION))
+        return FAIL(error, ERROR_INVALID,
+                    "Content-Type names the charset \"%s\", which is unknown; use one such as utf-8, windows-1252 "
+                    "or utf-16", charset);
+    if (!converted || taken < text->length)
+        return refuse_text(text->text, text->text + taken, "this is not in the charset that Content-Type names", error);
+    buffer->length = 0;
+    output_bytes(buffer, converted, length);
+    text->text = buffer->data;
+    text->length = length;
+    return !buffer->failed || FAIL(error, ERROR_TOO_LARGE, "there is no room for a table this large; post it in parts");
+}
+
+bool sheet_body_text(const void *body, size_t size, size_t max_size, const char *charset, Output *buffer, Cell *text,
                      GError **error)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
@@ -63,6 +87,8 @@ bool sheet_body_text(const void *body, size_t size, size_t max_size, Output *buf
         text->text = buffer->data;
         text->length = buffer->length;
     }
+    if (charset && text->length && !convert(charset, buffer, text, error))
+        return false;
     if (starts_with(text->text, text->length, byte_order_mark)) {
         text->text += strlen(byte_order_mark);
         text->length -= strlen(byte_order_mark);
@@ -72,11 +98,11 @@ bool sheet_body_text(const void *body, size_t size, size_t max_size, Output *buf
     return check_utf8(text->text, text->length, error);
 }
 
-bool sheet_read_body(Sheet *sheet, const void *body, size_t size, size_t max_size, GError **error)
+bool sheet_read_body(Sheet *sheet, const void *body, size_t size, size_t max_size, const char *charset, GError **error)
 {
     g_auto(Output) buffer = {0};
     Cell text;
-    if (!sheet_body_text(body, size, max_size, &buffer, &text, error))
+    if (!sheet_body_text(body, size, max_size, charset, &buffer, &text, error))
         return false;
     char first = cell_trim(text).text[0];
     return (first == '[' || first == '{' ? sheet_read_json : sheet_read_csv)(sheet, text.text, text.length,

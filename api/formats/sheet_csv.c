@@ -2,17 +2,22 @@
  * separator, which takes a third of the time. */
 #include <csv.h>
 
+#include "api/formats/csv_aside.h"
 #include "api/formats/csv_layout.h"
-#include "api/formats/sheet.h"
+
+/* A footer is looked for only this near the end. */
+#define LONGEST_FOOTER 2048
 
 typedef struct {
     Sheet *sheet;
     GError *error;
     struct csv_parser parser;
     bool has_header, in_record, is_filled;
-    size_t line, record_line;
+    size_t line, record_line, blank_line;
     size_t position; /* of the next cell */
     size_t needed;   /* cells up to the header's last name */
+    Cell header;     /* its line */
+    size_t gaps;     /* runs of blank lines under the first row */
 } CsvReader;
 
 static bool add_name(CsvReader *reader, const char *text, size_t length)
@@ -120,6 +125,55 @@ static inline const char *find_next(const char **known, const char *at, const ch
     return *known;
 }
 
+/* Files that were joined repeat the header, each perhaps with its byte order mark. */
+static bool repeats_header(const CsvReader *reader, const char *at, const char *stop)
+{
+    if (*at == '\xef' && stop - at > 3 && memcmp(at, "\ufeff", 3) == 0)
+        at += 3;
+    return (size_t)(stop - at) == reader->header.length && memcmp(at, reader->header.text, reader->header.length) == 0;
+}
+
+static bool is_aside(CsvReader *reader, const char *at, const char *stop, const char *end)
+{
+    Sheet *sheet = reader->sheet;
+    CsvPlace place = {sheet, reader->needed, end};
+    if (sheet->footer_line || repeats_header(reader, at, stop) || (*at == '#' && csv_is_comment(&place, at)))
+        return true;
+    if (sheet->rows == 0) {
+        bool is_subheading = csv_is_subheading(&place, at);
+        if (is_subheading && !sheet->subheading_line)
+            sheet->subheading_line = reader->line;
+        return is_subheading;
+    }
+    bool follows_gap = reader->blank_line + 1 == reader->line;
+    if (end - at <= LONGEST_FOOTER && csv_is_footer(&place, at, follows_gap && reader->gaps == 1))
+        sheet->footer_line = reader->line;
+    return sheet->footer_line;
+}
+
+/* Gives whether the line is blank or no row, and keeps count of those. */
+static inline bool skip_line(CsvReader *reader, const char *at, const char *stop, const char *end)
+{
+    Sheet *sheet = reader->sheet;
+    if (!reader->has_header) {
+        reader->header = (Cell){.text = at, .length = (size_t)(stop - at)};
+        return false;
+    }
+    const char *first = at;
+    while (first < stop && (*first == sheet->separator || *first == ' ' || *first == '"'))
+        first++;
+    if (first == stop && !memchr(at, '"', (size_t)(stop - at))) {
+        reader->gaps += sheet->rows && reader->blank_line + 1 != reader->line;
+        reader->blank_line = reader->line;
+        return true;
+    }
+    if (first == stop || !is_aside(reader, at, stop, end))
+        return false;
+    if (sheet->skipped_count < SHEET_MAX_SKIPPED)
+        sheet->skipped[sheet->skipped_count++] = reader->line;
+    return true;
+}
+
 static void read_lines(CsvReader *reader, const char *at, const char *end)
 {
     const char *feed = NULL, *carriage = NULL, *quote = NULL;
@@ -130,6 +184,10 @@ static void read_lines(CsvReader *reader, const char *at, const char *end)
         next += next == feed && next < end;
         if (!reader->in_record)
             reader->record_line = reader->line;
+        if (!reader->in_record && skip_line(reader, at, stop, end)) {
+            at = next;
+            continue;
+        }
         if (reader->in_record || find_next(&quote, at, end, '"') < stop) {
             reader->in_record = true;
             if (csv_parse(&reader->parser, at, (size_t)(next - at), on_cell, on_record, reader) <

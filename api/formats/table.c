@@ -36,6 +36,19 @@ static bool check_parameters(const Reading *reading)
     return true;
 }
 
+static void report_skipped(Reading *reading)
+{
+    const Sheet *sheet = reading->sheet;
+    json_t *lines = json_array();
+    for (size_t i = 0; i < sheet->skipped_count; i++)
+        json_array_append_new(lines, json_integer((json_int_t)sheet->skipped[i]));
+    json_object_set_new(reading->read_as, "skipped_lines", lines);
+    if (sheet->subheading_line)
+        reading_warn(reading, "line %zu is left out as part of the header", sheet->subheading_line);
+    if (sheet->footer_line)
+        reading_warn(reading, "all from line %zu on is left out as notes or totals", sheet->footer_line);
+}
+
 static void report_layout(Reading *reading)
 {
     static const char *const formats[] = {
@@ -46,6 +59,10 @@ static void report_layout(Reading *reading)
         reading_report(reading, "separator", (char[]){sheet->separator, '\0'});
         json_object_set_new(reading->read_as, "header_line", json_integer((json_int_t)sheet->header_line));
     }
+    if (reading->request->charset)
+        reading_report(reading, "charset", reading->request->charset);
+    if (sheet->skipped_count)
+        report_skipped(reading);
     json_object_set_new(reading->read_as, "rows", json_integer((json_int_t)sheet->rows));
 }
 
@@ -54,7 +71,7 @@ static bool read_sheet(Reading *reading)
     const TableRequest *request = reading->request;
     Sheet *sheet = reading->sheet;
     if (!check_parameters(reading) ||
-        !sheet_read_body(sheet, request->body, request->size, request->max_size, reading->error))
+        !sheet_read_body(sheet, request->body, request->size, request->max_size, request->charset, reading->error))
         return false;
     if ((double)sheet->rows * sheet->columns->len > MOST_CELLS)
         return FAIL(

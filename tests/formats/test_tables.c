@@ -71,7 +71,7 @@ static void faults_are_located(void **state G_GNUC_UNUSED)
         {"t,n,y\r\n0,\"a\r\nb\",1\r\n\r\n1,c,oops\r\n", "", "line 5, column \"y\": \"oops\" is not a number"},
         {"t,a,y\n0,1,OFF\n1,1,OFF\n2,1,OFF\n3,1,OFF\n4,1,OFF\n5,1,OFF\n6,1,3\n", "",
          "\"OFF\" is not a number"},
-        {"t,a,y\n0,1,$5\n", "", "\"$5\" is not a plain"},
+        {"t,a,y\n0,1,5 kg\n", "", "\"5 kg\" is not a plain"},
         {"t,a,y\n0,1,inf\n", "", "finite"},
         {"t,y\n0,1e999\n", "", "too large"},
         {"t,y\n0,1\n1,0x10\n", "", "not a number"},
