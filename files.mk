@@ -2,21 +2,23 @@
 
 libforecastd_a_SOURCES = \
 	api/about.c api/attributes.c api/backup.c api/cache.c api/cache.h api/data.c api/data.h api/datasets.c \
-	api/dispatch.c api/dispatch.h api/documents.c api/endpoints.h api/exchange.h api/explain.c \
-	api/features.c api/forecast.c api/forecast_query.c api/forecast_query.h api/forecast_reply.c \
-	api/forecast_reply.h api/guard.c api/guard.h api/instant.c api/jobs.c api/jobs.h api/metrics.c \
-	api/models.c api/points.c api/predictions.c api/query.c api/reply.c api/reply.h api/request.c \
-	api/request.h api/routes.c api/routes.h api/server.c api/server.h api/spec_query.c api/spec_query.h \
-	api/summary.c api/summary.h api/traffic.c api/traffic.h api/upload.c api/upload.h api/versions.c \
-	api/what_if.c \
-	api/formats/category_column.c api/formats/category_column.h api/formats/csv_layout.c \
-	api/formats/csv_layout.h api/formats/decimal.c api/formats/decimal.h api/formats/embedding_cell.c \
+	api/dispatch.c api/dispatch.h api/documents.c api/dry_run.c api/dry_run.h api/endpoints.h api/exchange.h \
+	api/explain.c api/features.c api/forecast.c api/forecast_query.c api/forecast_query.h \
+	api/forecast_reply.c api/forecast_reply.h api/guard.c api/guard.h api/instant.c api/jobs.c api/jobs.h \
+	api/metrics.c api/models.c api/points.c api/predictions.c api/query.c api/reply.c api/reply.h \
+	api/request.c api/request.h api/routes.c api/routes.h api/server.c api/server.h api/spec_query.c \
+	api/spec_query.h api/summary.c api/summary.h api/traffic.c api/traffic.h api/upload.c api/upload.h \
+	api/versions.c api/what_if.c \
+	api/formats/category_column.c api/formats/category_column.h api/formats/csv_aside.c \
+	api/formats/csv_aside.h api/formats/csv_layout.c api/formats/csv_layout.h api/formats/csv_line.c \
+	api/formats/csv_line.h api/formats/decimal.c api/formats/decimal.h api/formats/embedding_cell.c \
 	api/formats/embedding_cell.h api/formats/envelope.c api/formats/envelope.h api/formats/forecast_body.c \
 	api/formats/forecast_body.h api/formats/format.c api/formats/format.h api/formats/groups.c \
-	api/formats/groups.h api/formats/listing.c api/formats/listing.h api/formats/mask.c api/formats/mask.h \
-	api/formats/number_cell.c api/formats/number_cell.h api/formats/number_column.c \
-	api/formats/number_column.h api/formats/output.c api/formats/output.h api/formats/prediction_body.c \
-	api/formats/prediction_body.h api/formats/reading.c api/formats/reading.h \
+	api/formats/groups.h api/formats/item_columns.c api/formats/item_columns.h api/formats/listing.c \
+	api/formats/listing.h api/formats/mask.c api/formats/mask.h api/formats/number_cell.c \
+	api/formats/number_cell.h api/formats/number_column.c api/formats/number_column.h \
+	api/formats/number_unit.c api/formats/number_unit.h api/formats/output.c api/formats/output.h \
+	api/formats/prediction_body.c api/formats/prediction_body.h api/formats/reading.c api/formats/reading.h \
 	api/formats/reading_attributes.c api/formats/reading_documents.c api/formats/reading_points.c \
 	api/formats/roles.c api/formats/roles.h api/formats/rows.c api/formats/rows.h \
 	api/formats/series_builder.c api/formats/series_builder.h api/formats/sheet.c api/formats/sheet.h \
@@ -246,10 +248,10 @@ libforecastd_a_SOURCES = \
 	storage/documents.h storage/filter.h storage/internal.h storage/jobs.c storage/jobs.h \
 	storage/kept_documents.c storage/kept_documents.h storage/log.c storage/log.h storage/mirror.c \
 	storage/mirror.h storage/models.c storage/models.h storage/points.c storage/points.h storage/readers.c \
-	storage/readers.h storage/records.h storage/retention.c storage/rows.c storage/rows.h storage/run.c \
-	storage/run.h storage/schema.c storage/schema.h storage/select.c storage/select.h \
-	storage/select_documents.c storage/sql.c storage/sql.h storage/store.c storage/store.h storage/upkeep.c \
-	storage/vectors.c storage/vectors.h storage/writer.c
+	storage/readers.h storage/records.h storage/rehearsal.c storage/rehearsal.h storage/retention.c \
+	storage/rows.c storage/rows.h storage/run.c storage/run.h storage/schema.c storage/schema.h \
+	storage/select.c storage/select.h storage/select_documents.c storage/sql.c storage/sql.h storage/store.c \
+	storage/store.h storage/upkeep.c storage/vectors.c storage/vectors.h storage/writer.c
 
 libtestsupport_a_SOURCES = \
 	tests/formats/tables.c tests/formats/tables.h \
@@ -285,12 +287,13 @@ OTHER_TESTS = \
 	tests/evaluate/test_outcome_scores tests/evaluate/test_paired_gain tests/evaluate/test_uncertainty \
 	tests/features/test_document_steps tests/features/test_hashed_text tests/features/test_network_inputs \
 	tests/features/test_summaries tests/features/test_wavelet \
-	tests/formats/test_categories tests/formats/test_decimal tests/formats/test_documents \
-	tests/formats/test_tables tests/formats/test_times tests/formats/test_writers \
+	tests/formats/test_categories tests/formats/test_decimal tests/formats/test_dialects \
+	tests/formats/test_documents tests/formats/test_exports tests/formats/test_tables \
+	tests/formats/test_times tests/formats/test_writers \
 	tests/http/test_attributes tests/http/test_categorical tests/http/test_daemon_settings \
 	tests/http/test_documents_at_work tests/http/test_explain tests/http/test_impute tests/http/test_offsets \
-	tests/http/test_openapi tests/http/test_predictions tests/http/test_server_access tests/http/test_stored \
-	tests/http/test_what_if \
+	tests/http/test_openapi tests/http/test_posting tests/http/test_predictions \
+	tests/http/test_server_access tests/http/test_stored tests/http/test_what_if \
 	tests/models/test_additive tests/models/test_arima tests/models/test_attentional_learning \
 	tests/models/test_boosted tests/models/test_document_effects tests/models/test_effects \
 	tests/models/test_ets tests/models/test_grove tests/models/test_intermittent tests/models/test_linear \
@@ -312,10 +315,10 @@ EXTRA_DIST = \
 	.ci .clang-format .clang-tidy CHANGELOG.md README.md dev docs examples openapi.yaml packages.txt \
 	pyproject.toml \
 	bench/accuracy.py bench/client.py bench/covariates.py bench/datasets.py bench/experiments.py \
-	bench/instant.py bench/outcomes.py bench/peer_torch.py bench/recurrent_torch.py bench/requirements.txt \
-	bench/run.py bench/scale.py bench/speed.py bench/statistical.py bench/statistical_peer.py \
-	bench/summaries_peer.py bench/tactis_experiments.py bench/tactis_torch.py bench/text.py \
-	bench/text_hashing_peer.py bench/text_ridge_peer.py bench/text_sets.py bench/text_speed.py \
+	bench/ingest.py bench/instant.py bench/outcomes.py bench/peer_torch.py bench/recurrent_torch.py \
+	bench/requirements.txt bench/run.py bench/scale.py bench/speed.py bench/statistical.py \
+	bench/statistical_peer.py bench/summaries_peer.py bench/tactis_experiments.py bench/tactis_torch.py \
+	bench/text.py bench/text_hashing_peer.py bench/text_ridge_peer.py bench/text_sets.py bench/text_speed.py \
 	bench/totals.py bench/tsmixer_torch.py bench/waveform_experiments.py bench/waveform_torch.py \
 	systemd/forecastd.conf systemd/forecastd.service.in \
 	tests/stored tests/tsan.supp \

@@ -243,6 +243,7 @@ paths:
         writes nothing. Columns are recognised by name and content, and the dataset remembers how they were
         read. The parameters settle what cannot be told.
       parameters:
+        - $ref: "#/components/parameters/dry_run"
         - $ref: "#/components/parameters/time"
         - name: item
           in: query
@@ -336,6 +337,7 @@ paths:
         same document again changes nothing. The daemon embeds the texts, unless the dataset holds embeddings
         that were posted.
       parameters:
+        - $ref: "#/components/parameters/dry_run"
         - $ref: "#/components/parameters/time"
         - name: item
           in: query
@@ -428,6 +430,7 @@ paths:
       tags: [data]
       summary: Upsert a table with one row for each item
       parameters:
+        - $ref: "#/components/parameters/dry_run"
         - name: item
           in: query
           description: The column that names the item. Several are joined.
@@ -1248,6 +1251,11 @@ components:
       in: query
       description: How to read a date such as 03/04/2024.
       schema: { enum: [dmy, mdy] }
+    dry_run:
+      name: dry_run
+      in: query
+      description: Store and create nothing, but tell how the table would be read, or fail as the post would.
+      schema: { type: boolean, default: false }
     decimal:
       name: decimal
       in: query
@@ -1533,6 +1541,20 @@ components:
         format: { enum: [csv, json, ndjson] }
         separator: { type: string }
         header_line: { type: integer }
+        charset: { type: string, description: "From Content-Type, unless it is UTF-8." }
+        skipped_lines:
+          description: The first 100 lines under the header that are comments, headings or a footer.
+          type: array
+          items: { type: integer }
+        units:
+          description: By column, the percent or currency sign that was dropped.
+          type: object
+          additionalProperties:
+            type: object
+            properties:
+              stripped: { type: string }
+              example: { type: string }
+              reads_as: { type: number }
         rows: { type: integer }
         time: { type: string, description: The column of the time. }
         time_unit: { enum: [iso, step, s, ms, us, ns, digits] }
@@ -1566,19 +1588,36 @@ components:
       type: object
       required: [points, read_as]
       properties:
+        dry_run: { const: true }
+        preview:
+          description: In a dry run, the first 5 points of the first 20 series, as they would be listed.
+          type: array
+          items: { type: object }
+        series: { type: integer, description: In a dry run. }
+        frequency: { type: [string, "null"], description: "In a dry run, the table's own: a period, or `irregular`." }
         points: { type: integer }
         read_as: { $ref: "#/components/schemas/ReadAs" }
     DocumentsWritten:
       type: object
-      required: [documents, changed, read_as]
+      required: [documents, read_as]
       properties:
+        dry_run: { const: true }
+        preview:
+          description: In a dry run, the first 5 documents, as they would be listed.
+          type: array
+          items: { type: object }
         documents: { type: integer }
-        changed: { type: integer, description: Those that were new or different. }
+        changed: { type: integer, description: Those that were new or different. Not in a dry run. }
         read_as: { $ref: "#/components/schemas/ReadAs" }
     AttributesWritten:
       type: object
       required: [attributes, read_as]
       properties:
+        dry_run: { const: true }
+        preview:
+          description: In a dry run, the first 50 attributes, as they would be listed.
+          type: array
+          items: { type: object }
         attributes: { type: integer }
         read_as: { $ref: "#/components/schemas/ReadAs" }
     Deleted:

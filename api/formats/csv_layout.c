@@ -25,7 +25,8 @@ static const char *scan_record(const char *at, const char *end, Record *record, 
         if (ends_line && !quoted)
             return at + 1;
         /* Only a quote that opens a cell can hold a line end, so one in a title, as in 5" disks, is text. */
-        if (*at == '"' && (quoted || at == start || at[-1] == '"' || at[-1] == ' ' || strchr(separators, at[-1])))
+        if (*at == '"' &&
+            (quoted || at == start || at[-1] == '"' || at[-1] == ' ' || strchr(separators, at[-1])))
             quoted = !quoted;
         const char *separator = quoted ? NULL : memchr(separators, *at, SEPARATORS);
         if (separator) {
@@ -80,7 +81,8 @@ static size_t agreement(const Record *records, size_t count, size_t separator, s
     return most;
 }
 
-/* Excel's first line, sep=; which it may have saved again with quotes or padding. Gives no separator without it. */
+/* Excel's first line, sep=; which it may have saved again with quotes or padding. Gives no separator without
+ * it. */
 static CsvLayout stated_layout(const char *text, size_t size)
 {
     const char *end = text + size, *stop = csv_line_stop(text, end), *at = text + (*text == '"');
@@ -95,14 +97,15 @@ static CsvLine split(const char *text, const Record *record, char separator)
     return csv_line_split(text + record->offset, text + record->end, separator);
 }
 
-/* Titles may have several cells, as "Station,Berlin" has, or a tier that groups the columns. The header is then
- * a later record of words that has more cells filled than any of them, and stands over figures. */
-static const Record *look_past_titles(const char *text, const Record *first, const Record *end, size_t separator,
-                                      size_t usual)
+/* Titles may have several cells, as "Station,Berlin" has, or a tier that groups the columns. The header is
+ * then a later record of words that has more cells filled than any of them, and stands over figures. */
+static const Record *look_past_titles(const char *text, const Record *first, const Record *end,
+                                      size_t separator, size_t usual)
 {
     CsvLine line = split(text, first, separators[separator]);
     /* Where blank lines part all rows, one under the first says nothing. */
-    bool is_remark = is_comment(text, first) || (first->precedes_blank && first + 1 < end && !first[1].precedes_blank && line.figures);
+    bool is_remark = is_comment(text, first) ||
+                     (first->precedes_blank && first + 1 < end && !first[1].precedes_blank && line.figures);
     if (!is_remark && line.filled > usual)
         return first;
     size_t most = is_remark ? 0 : line.filled;
@@ -118,23 +121,34 @@ static const Record *look_past_titles(const char *text, const Record *first, con
     return first;
 }
 
-/* Decimal commas in every row agree as well as the separator does, but no header has them. */
-static bool has_header(const char *text, const Record *records, size_t count, size_t separator, size_t usual)
+/* Whether it parts a record of words over figures, and half or more of the records from there on alike. */
+static bool parts_a_table(const char *text, const Record *records, size_t count, size_t separator,
+                          size_t usual)
 {
-    for (size_t i = 0; i + 1 < count; i++)
-        if (records[i].counts[separator] == usual && records[i + 1].counts[separator] == usual)
-            return !split(text, &records[i], separators[separator]).figures;
-    return false;
+    size_t header = 0, alike = 0;
+    while (header < count && records[header].counts[separator] != usual)
+        header++;
+    const Record *row = NULL;
+    for (size_t i = count; i-- > header + 1;)
+        if (records[i].counts[separator] == usual) {
+            row = &records[i];
+            alike++;
+        }
+    return row && 2 * (alike + 1) >= count - header &&
+           !split(text, &records[header], separators[separator]).figures &&
+           split(text, row, separators[separator]).figures;
 }
 
-static size_t choose_separator(const char *text, const Record *records, size_t count, char stated, size_t *usual)
+/* Decimal commas in every row and a comma in a title would outvote the real separator, were it only counted.
+ */
+static size_t choose_separator(const char *text, const Record *records, size_t count, char stated,
+                               size_t *usual)
 {
     size_t best = SEPARATORS - 1, most = 0;
     for (size_t i = 0; i < SEPARATORS; i++) {
         size_t own_usual = 0, own = agreement(records, count, i, &own_usual);
-        bool is_doubtful = most && separators[i] == ',' && own > most && 2 * most >= count &&
-                           has_header(text, records, count, best, *usual) && !has_header(text, records, count, i, own_usual);
-        if (stated ? separators[i] == stated : own > most && !is_doubtful) {
+        if (stated ? separators[i] == stated
+                   : own > most && !(most && parts_a_table(text, records, count, best, *usual))) {
             most = own;
             best = i;
             *usual = own_usual;

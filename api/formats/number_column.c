@@ -22,11 +22,12 @@ static Evidence weigh(const Column *column)
         if (cell.type != CELL_TEXT ||
             (!memchr(cell.text, '.', cell.length) && !memchr(cell.text, ',', cell.length)))
             continue;
-        double value;
-        bool by_point = number_cell_parse(cell, '.', &value), by_comma = number_cell_parse(cell, ',', &value);
+        double pointed, with_comma;
+        bool by_point = number_cell_parse(cell, '.', &pointed),
+             by_comma = number_cell_parse(cell, ',', &with_comma);
         if (by_point != by_comma)
             evidence.sign = by_point ? '.' : ',';
-        else if (by_point && !evidence.unclear.text)
+        else if (by_point && pointed != with_comma && !evidence.unclear.text)
             evidence.unclear = cell;
     }
     return evidence;
@@ -73,8 +74,10 @@ static char choose_sign(Reading *reading, const Column *column, Cell *unclear)
          separator = reading->sheet->separator;
     if (reading_parameter(reading, "decimal"))
         return known;
-    /* Where commas are decimal, cells are set off by semicolons, and 1.234 is over a thousand. So may 1.234 € be anywhere. */
-    bool expects_point = separator != ';' && known != ',' && reading->decimal_sign != ',' && !holds_money(column);
+    /* Where commas are decimal, cells are set off by semicolons, and 1.234 is over a thousand. So may 1.234 €
+     * be anywhere. */
+    bool expects_point =
+        separator != ';' && known != ',' && reading->decimal_sign != ',' && !holds_money(column);
     if (expects_point && !may_hold_comma(column))
         return '.';
     Evidence evidence = weigh(column);
@@ -173,9 +176,10 @@ static ColumnContent refuse_cell(const Reading *reading, const Column *column, C
                 ? "is not a number with a decimal point, as this column's are; mend it, or state decimal=,"
                 : "is not a number with a decimal comma, as this column's are; mend it, or state decimal=.";
     else if (cell.type == CELL_TEXT && number_cell_resembles(cell))
-        cause = "is not a plain, finite number; write it without a unit or other symbol, name it as missing=, or "
-                "leave the "
-                "column out with columns=";
+        cause =
+            "is not a plain, finite number; write it without a unit or other symbol, name it as missing=, or "
+            "leave the "
+            "column out with columns=";
     sheet_blame(reading->sheet, column, cell.row, reading->error, "%s %s", cell_excerpt(cell).text, cause);
     return COLUMN_REFUSED;
 }
@@ -204,27 +208,30 @@ static Cell first_without_unit(const Column *column, char sign, const double *va
     for (Cell cell = column_first(column); cell.text; cell_next(&cell)) {
         double value;
         Cell unit;
-        if (fabs(values[cell.row]) > 0 && number_cell_read(cell_trim(cell), sign, &value, &unit) && !unit.length)
+        if (fabs(values[cell.row]) > 0 && number_cell_read(cell_trim(cell), sign, &value, &unit) &&
+            !unit.length)
             return cell;
     }
     return (Cell){0};
 }
 
-static bool settle_unit(Reading *reading, const Column *column, const Units *units, char sign, const double *values)
+static bool settle_unit(Reading *reading, const Column *column, const Units *units, char sign,
+                        const double *values)
 {
     bool is_percent = amount_unit_is_percent(units->unit);
     Cell other = !units->other.text && is_percent ? first_without_unit(column, sign, values) : units->other;
     if (other.text)
-        return READING_FAIL(reading, column, other.row,
-                            "%s is not in the unit of %s on %s %zu; write the whole column in one unit, or leave "
-                            "it out with columns=",
-                            cell_excerpt(other).text, cell_excerpt(units->marked).text,
-                            sheet_place_word(reading->sheet), sheet_place(reading->sheet, units->marked.row));
+        return READING_FAIL(
+            reading, column, other.row,
+            "%s is not in the unit of %s on %s %zu; write the whole column in one unit, or leave "
+            "it out with columns=",
+            cell_excerpt(other).text, cell_excerpt(units->marked).text, sheet_place_word(reading->sheet),
+            sheet_place(reading->sheet, units->marked.row));
     g_autofree char *unit = g_strndup(units->unit.text, units->unit.length);
     const char *before = reading_recall(reading, column, "unit");
     if (before && strcmp(before, unit) != 0)
-        reading_warn(reading, "column \"%s\" is in %s, but was in %s before; nothing is converted", column->name,
-                     unit, before);
+        reading_warn(reading, "column \"%s\" is in %s, but was in %s before; nothing is converted",
+                     column->name, unit, before);
     reading_note(reading, column, "unit", unit);
     g_autofree char *example = g_strndup(units->marked.text, units->marked.length);
     double value;

@@ -53,29 +53,35 @@ static bool check_utf8(const char *text, size_t size, GError **error)
 {
     const char *fault;
     return g_utf8_validate_len(text, size, &fault) ||
-           refuse_text(text, fault, *fault ? "this is not UTF-8 text" : "this is a NUL byte, which text never has", error);
+           refuse_text(text, fault,
+                       *fault ? "this is not UTF-8 text" : "this is a NUL byte, which text never has", error);
 }
 
 static bool convert(const char *charset, Output *buffer, Cell *text, GError **error)
 {
     g_autoptr(GError) failure = NULL;
     size_t taken = 0, length = 0;
-    g_autofree char *converted = g_convert(text->text, (gssize)text->length, "UTF-8", charset, &taken, &length, &failure);
-    if (g_error_matches(failure, G_CONVERT_ERROR, G_CONVERT_ERROR_NO_CONVERSION))
-        return FAIL(error, ERROR_INVALID,
-                    "Content-Type names the charset \"%s\", which is unknown; use one such as utf-8, windows-1252 "
-                    "or utf-16", charset);
+    g_autofree char *converted =
+        g_convert(text->text, (gssize)text->length, "UTF-8", charset, &taken, &length, &failure);
+    if (failure && failure->code != G_CONVERT_ERROR_ILLEGAL_SEQUENCE)
+        return FAIL(
+            error, ERROR_INVALID,
+            "Content-Type names the charset \"%s\", which is unknown; use one such as utf-8, windows-1252 "
+            "or utf-16",
+            charset);
     if (!converted || taken < text->length)
-        return refuse_text(text->text, text->text + taken, "this is not in the charset that Content-Type names", error);
+        return refuse_text(text->text, text->text + taken,
+                           "this is not in the charset that Content-Type names", error);
     buffer->length = 0;
     output_bytes(buffer, converted, length);
     text->text = buffer->data;
     text->length = length;
-    return !buffer->failed || FAIL(error, ERROR_TOO_LARGE, "there is no room for a table this large; post it in parts");
+    return !buffer->failed ||
+           FAIL(error, ERROR_TOO_LARGE, "there is no room for a table this large; post it in parts");
 }
 
-bool sheet_body_text(const void *body, size_t size, size_t max_size, const char *charset, Output *buffer, Cell *text,
-                     GError **error)
+bool sheet_body_text(const void *body, size_t size, size_t max_size, const char *charset, Output *buffer,
+                     Cell *text, GError **error)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     if (size >= UINT32_MAX)
@@ -98,7 +104,8 @@ bool sheet_body_text(const void *body, size_t size, size_t max_size, const char 
     return check_utf8(text->text, text->length, error);
 }
 
-bool sheet_read_body(Sheet *sheet, const void *body, size_t size, size_t max_size, const char *charset, GError **error)
+bool sheet_read_body(Sheet *sheet, const void *body, size_t size, size_t max_size, const char *charset,
+                     GError **error)
 {
     g_auto(Output) buffer = {0};
     Cell text;
