@@ -44,9 +44,11 @@ static bool read_actuals(const Scope *scope, size_t position, size_t count, doub
     const Panel *panel = scope->panel;
     Track track = *scope->origins[position].track;
     g_autofree double *values = NULL;
-    if (local_clock_has_steps(&track.grid) &&
-        !(values = track_lay_steps(&track, track.series, panel->layout, panel->until, error)))
-        return false;
+    if (local_clock_has_steps(&track.grid)) {
+        values = track_lay_steps(&track, track.series, panel->layout, panel->until, error);
+        if (!values)
+            return false;
+    }
     int64_t end = scope_origin_step(scope, position) + 1;
     track_copy(&track, end - (int64_t)count, count, actuals);
     if (!scope_has_ended(scope, position))
