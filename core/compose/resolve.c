@@ -48,7 +48,7 @@ static bool infer_grid(const Spec *spec, const Snapshot *snapshot, const Series 
             return false;
     }
     if (!spec->irregular)
-        local_clock_choose(grid, targets, count);
+        local_clock_choose(grid, targets, count, spec->horizon);
     return true;
 }
 

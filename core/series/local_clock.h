@@ -33,4 +33,4 @@ int64_t local_clock_step(const Grid *grid, int64_t cell);
 
 /* Puts a grid that was inferred from these series on its zone's clock, if that clock changes and the series
  * have a daily season that does not plainly ignore it. */
-void local_clock_choose(Grid *grid, const Series *const *series, size_t count);
+void local_clock_choose(Grid *grid, const Series *const *series, size_t count, Period horizon);

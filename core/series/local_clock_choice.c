@@ -64,8 +64,23 @@ static void mean_day(const double *values, int64_t from, int64_t end, double day
     }
 }
 
-/* From 1 if the days after each change are those before it by the clock, to -1 if they are so by UTC. */
-static double preference(GTimeZone *zone, const Hourly *hourly)
+/* Whether the season moves at 2:00, when clocks change, nearly as fast as it ever does. Those of people rest.
+ */
+static bool moves_at_night(GTimeZone *zone, const Hourly *hourly, const double *rest)
+{
+    double day[HOURS], fastest = 0;
+    mean_day(rest, MAX(hourly->count - HOURS_COMPARED, 0), hourly->count, day);
+    for (size_t hour = 0; hour < HOURS; hour++)
+        fastest = fmax(fastest, fabs(day[(hour + 1) % HOURS] - day[hour]));
+    int64_t offset = zone_offset(zone, (hourly->first + hourly->count) * HOUR) / HOUR;
+    int64_t night = floor_modulo(2 - offset - hourly->first, HOURS);
+    return fabs(day[(night + 1) % HOURS] - day[night]) > fastest / 3;
+}
+
+/* From 1 if the days after each change are those before it by the clock, to -1 if they are so by UTC. With no
+ * change to go by, the clock gets the benefit of the doubt, unless its jump would swamp a `brief` forecast.
+ */
+static double preference(GTimeZone *zone, const Hourly *hourly, bool brief)
 {
     g_autofree double *rest = g_new(double, hourly->count);
     season_detrend(hourly->values, (size_t)hourly->count, HOURS, rest);
@@ -84,10 +99,12 @@ static double preference(GTimeZone *zone, const Hourly *hourly)
             by_clock += isnan(kept + moved) ? 0 : moved * moved;
         }
     }
-    return by_utc + by_clock > 0 ? (by_utc - by_clock) / (by_utc + by_clock) : 0;
+    if (by_utc + by_clock > 0)
+        return (by_utc - by_clock) / (by_utc + by_clock);
+    return brief && moves_at_night(zone, hourly, rest) ? -1 : 0;
 }
 
-static bool seasons_follow(GTimeZone *zone, const Series *const *series, size_t count)
+static bool seasons_follow(GTimeZone *zone, const Series *const *series, size_t count, bool brief)
 {
     double sampled = 0, seasonal = 0, preferences = 0;
     for (size_t s = 0; s < count; s += count / MOST_SERIES + 1) {
@@ -95,7 +112,7 @@ static bool seasons_follow(GTimeZone *zone, const Series *const *series, size_t 
         sampled++;
         if (season_evidence(hourly.values, (size_t)hourly.count, HOURS) >= DAILY_EVIDENCE) {
             seasonal++;
-            preferences += preference(zone, &hourly);
+            preferences += preference(zone, &hourly, brief);
         }
         g_free(hourly.values);
     }
@@ -120,7 +137,7 @@ static bool times_follow(const Grid *grid, const Series *series)
     return grid->phase % period != 0 || zone_offset(zone, series->times[series->count - 1]) % period == 0;
 }
 
-void local_clock_choose(Grid *grid, const Series *const *series, size_t count)
+void local_clock_choose(Grid *grid, const Series *const *series, size_t count, Period horizon)
 {
     GTimeZone *zone = grid->timeline.zone;
     int64_t period = grid->period.count;
@@ -130,7 +147,9 @@ void local_clock_choose(Grid *grid, const Series *const *series, size_t count)
     for (size_t s = 1; s < count; s++)
         longest = series[s]->count > longest->count ? series[s] : longest;
     if (HOUR % period == 0) {
-        grid->on_clock = changes_by(zone, longest, period) && seasons_follow(zone, series, count);
+        double reach = period_length(horizon) * (horizon.unit == PERIOD_STEPS ? (double)period : 1);
+        bool brief = period < HOUR && reach <= 2 * HOUR;
+        grid->on_clock = changes_by(zone, longest, period) && seasons_follow(zone, series, count, brief);
     } else if (period % HOUR == 0 && DAY % period == 0 && changes_by(zone, longest, MINUTE) &&
                (grid->folds || times_follow(grid, longest))) {
         grid->on_clock = true;

@@ -194,9 +194,22 @@ static void test_a_walk_stays_off_the_clock(void **state G_GNUC_UNUSED)
         const Series *series = add_series(snapshot, "", "y", AUTUMN - 4000 * *spacing, *spacing, walk, 8000);
         Grid grid;
         assert_true(grid_infer(&snapshot->timeline, &series, 1, NULL, &grid, NULL));
-        local_clock_choose(&grid, &series, 1);
+        local_clock_choose(&grid, &series, 1, (Period){PERIOD_DAYS, 1});
         assert_false(grid.on_clock);
     }
+}
+
+static void test_a_brief_forecast_of_a_smooth_season_does_not_jump(void **state G_GNUC_UNUSED)
+{
+    const size_t day = 288;
+    g_autofree double *wave = make_wave(&(Random){2}, 7 * day, 100, day, 10, 0.1);
+    g_autoptr(Snapshot) snapshot = snapshot_new(berlin());
+    add_series(snapshot, "", "y", SPRING - 6 * DAY, 5 * MINUTE, wave, 6 * day);
+    g_autoptr(Version) version = train_on("'kind': 'seasonal_naive', 'horizon': 6", snapshot);
+    ForecastQuery query = usual_query();
+    g_autoptr(Forecast) forecast = forecast_from(version, snapshot, &query);
+    for (size_t k = 0; k < 6; k++)
+        assert_near(forecast->entries[0].mean[k], wave[6 * day + k], 0.6);
 }
 
 /* The points of every `hours` hours in `zone`, whose value is their hour there. */
@@ -268,6 +281,7 @@ int main(void)
         cmocka_unit_test(test_a_known_covariate_need_only_cover_the_horizon),
         cmocka_unit_test(test_a_season_that_ignores_the_clock_is_left_alone),
         cmocka_unit_test(test_a_walk_stays_off_the_clock),
+        cmocka_unit_test(test_a_brief_forecast_of_a_smooth_season_does_not_jump),
         cmocka_unit_test(test_points_hours_apart_keep_their_times),
         cmocka_unit_test(test_offsets_suggest_a_zone),
     };
