@@ -24,7 +24,8 @@ libforecastd_a_SOURCES = \
 	api/formats/series_builder.c api/formats/series_builder.h api/formats/sheet.c api/formats/sheet.h \
 	api/formats/sheet_body.c api/formats/sheet_csv.c api/formats/sheet_json.c api/formats/table.c \
 	api/formats/table.h api/formats/time_cell.c api/formats/time_cell.h api/formats/time_column.c \
-	api/formats/time_column.h api/formats/time_repeats.c api/formats/time_role.c api/formats/time_unit.c \
+	api/formats/time_column.h api/formats/time_join.c api/formats/time_names.c api/formats/time_names.h \
+	api/formats/time_repeats.c api/formats/time_role.c api/formats/time_style.c api/formats/time_unit.c \
 	core/base/archive.c core/base/archive.h core/base/crew.c core/base/crew.h core/base/crew_try.c \
 	core/base/crew_try.h core/base/error.c core/base/error.h core/base/memory.c core/base/memory.h \
 	core/base/order.c core/base/order.h core/base/random.h core/base/simd.h core/base/statistics.c \
@@ -205,20 +206,21 @@ libforecastd_a_SOURCES = \
 	core/models/waveform/pass.c core/models/waveform/pass.h core/models/waveform/plan.c \
 	core/models/waveform/plan.h core/models/waveform/predict.c core/models/waveform/synthesis.c \
 	core/models/waveform/synthesis.h core/models/waveform/waveform.c core/models/waveform/waveform.h \
-	core/series/calendar.h core/series/cases.c core/series/cases.h core/series/dictionary.c \
-	core/series/dictionary.h core/series/document_dates.c core/series/document_dates.h core/series/gaps.c \
-	core/series/gaps.h core/series/grid.c core/series/grid.h core/series/grid_infer.c \
-	core/series/grid_labels.c core/series/grid_labels.h core/series/holdout.c core/series/holdout.h \
-	core/series/indicators.c core/series/indicators.h core/series/indicators_learn.c core/series/layout.c \
-	core/series/layout.h core/series/local_clock.c core/series/local_clock.h \
+	core/series/calendar.h core/series/cases.c core/series/cases.h core/series/date_words.c \
+	core/series/date_words.h core/series/dictionary.c core/series/dictionary.h core/series/document_dates.c \
+	core/series/document_dates.h core/series/gaps.c core/series/gaps.h core/series/grid.c core/series/grid.h \
+	core/series/grid_infer.c core/series/grid_labels.c core/series/grid_labels.h core/series/holdout.c \
+	core/series/holdout.h core/series/indicators.c core/series/indicators.h core/series/indicators_learn.c \
+	core/series/layout.c core/series/layout.h core/series/local_clock.c core/series/local_clock.h \
 	core/series/local_clock_choice.c core/series/offsets.c core/series/offsets.h core/series/origin.c \
 	core/series/overlay.c core/series/overlay.h core/series/panel.c core/series/panel.h core/series/period.c \
 	core/series/period.h core/series/readings.c core/series/readings.h core/series/seasons.c \
 	core/series/seasons.h core/series/selection.c core/series/selection.h core/series/snapshot.c \
-	core/series/snapshot.h core/series/spacing.c core/series/spacing.h core/series/spikes.c \
-	core/series/spikes.h core/series/stamp.c core/series/stamp.h core/series/thinned_panel.c \
-	core/series/thinned_panel.h core/series/timeline.c core/series/timeline.h core/series/track.c \
-	core/series/track.h core/series/where.c core/series/where.h core/series/zone.c core/series/zone.h \
+	core/series/snapshot.h core/series/spacing.c core/series/spacing.h core/series/spelling.c \
+	core/series/spelling.h core/series/spikes.c core/series/spikes.h core/series/stamp.c core/series/stamp.h \
+	core/series/thinned_panel.c core/series/thinned_panel.h core/series/timeline.c core/series/timeline.h \
+	core/series/track.c core/series/track.h core/series/where.c core/series/where.h core/series/zone.c \
+	core/series/zone.h \
 	core/tensor/adam.c core/tensor/adam.h core/tensor/blas.c core/tensor/blas.h \
 	core/tensor/encoder_decoder.c core/tensor/encoder_decoder.h core/tensor/fast_math.h core/tensor/floats.h \
 	core/tensor/gemm.c core/tensor/gemm.h core/tensor/kernels.c core/tensor/kernels.h core/tensor/layers.c \
@@ -289,7 +291,7 @@ OTHER_TESTS = \
 	tests/features/test_summaries tests/features/test_wavelet \
 	tests/formats/test_categories tests/formats/test_decimal tests/formats/test_dialects \
 	tests/formats/test_documents tests/formats/test_exports tests/formats/test_tables \
-	tests/formats/test_times tests/formats/test_writers \
+	tests/formats/test_time_spellings tests/formats/test_times tests/formats/test_writers \
 	tests/http/test_attributes tests/http/test_categorical tests/http/test_daemon_settings \
 	tests/http/test_documents_at_work tests/http/test_explain tests/http/test_impute tests/http/test_offsets \
 	tests/http/test_openapi tests/http/test_posting tests/http/test_predictions \

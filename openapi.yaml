@@ -54,6 +54,7 @@ paths:
         - $ref: "#/components/parameters/timezone"
         - $ref: "#/components/parameters/time_unit"
         - $ref: "#/components/parameters/date_order"
+        - $ref: "#/components/parameters/first_year"
         - $ref: "#/components/parameters/decimal"
         - $ref: "#/components/parameters/missing"
         - $ref: "#/components/parameters/wide"
@@ -258,6 +259,7 @@ paths:
         - $ref: "#/components/parameters/timezone"
         - $ref: "#/components/parameters/time_unit"
         - $ref: "#/components/parameters/date_order"
+        - $ref: "#/components/parameters/first_year"
         - $ref: "#/components/parameters/decimal"
         - $ref: "#/components/parameters/missing"
         - $ref: "#/components/parameters/wide"
@@ -351,6 +353,7 @@ paths:
         - $ref: "#/components/parameters/timezone"
         - $ref: "#/components/parameters/time_unit"
         - $ref: "#/components/parameters/date_order"
+        - $ref: "#/components/parameters/first_year"
         - name: delay
           in: query
           description: A lag of publication, such as `5w`, that is added to `time`.
@@ -700,6 +703,7 @@ paths:
         - $ref: "#/components/parameters/timezone"
         - $ref: "#/components/parameters/time_unit"
         - $ref: "#/components/parameters/date_order"
+        - $ref: "#/components/parameters/first_year"
         - $ref: "#/components/parameters/decimal"
         - $ref: "#/components/parameters/duplicates"
         - $ref: "#/components/parameters/categories"
@@ -874,6 +878,7 @@ paths:
         - $ref: "#/components/parameters/timezone"
         - $ref: "#/components/parameters/time_unit"
         - $ref: "#/components/parameters/date_order"
+        - $ref: "#/components/parameters/first_year"
         - $ref: "#/components/parameters/decimal"
         - $ref: "#/components/parameters/duplicates"
         - $ref: "#/components/parameters/categories"
@@ -1244,18 +1249,23 @@ components:
     time_unit:
       name: time_unit
       in: query
-      description: What a time that is a number counts.
-      schema: { enum: [step, s, ms, us, ns] }
+      description: What a time that is a number counts. `digits` is a date such as 2024 or 20240501, and `serial` a spreadsheet's days.
+      schema: { enum: [step, s, ms, us, ns, digits, serial] }
     date_order:
       name: date_order
       in: query
       description: How to read a date such as 03/04/2024.
-      schema: { enum: [dmy, mdy] }
+      schema: { enum: [dmy, mdy, ymd] }
     dry_run:
       name: dry_run
       in: query
       description: Store and create nothing, but tell how the table would be read, or fail as the post would.
       schema: { type: boolean, default: false }
+    first_year:
+      name: first_year
+      in: query
+      description: The earliest year that a year of two digits stands for.
+      schema: { type: integer, minimum: 1, maximum: 9900 }
     decimal:
       name: decimal
       in: query
@@ -1557,7 +1567,7 @@ components:
               reads_as: { type: number }
         rows: { type: integer }
         time: { type: string, description: The column of the time. }
-        time_unit: { enum: [iso, step, s, ms, us, ns, digits] }
+        time_unit: { enum: [iso, step, s, ms, us, ns, digits, serial] }
         date_order: { type: string }
         timezone: { type: string }
         decimal: { type: string }

@@ -11,7 +11,8 @@
 #define LARGEST_PAGE 1000000
 
 /* The parameters that a table of points is read with. */
-#define POINTS_PARAMS "field", "value", "timezone", "time_unit", "date_order", "decimal", "wide", "duplicates"
+#define POINTS_PARAMS \
+    "field", "value", "timezone", "time_unit", "date_order", "first_year", "decimal", "wide", "duplicates"
 #define POINTS_REPEATABLE "time", "item", "columns", "categories", "missing"
 
 /* The charset that Content-Type names, for g_free; NULL for none, and for UTF-8. */
@@ -20,7 +21,8 @@ char *data_charset(const Request *request);
 Table *data_read_lone_table(Request *request, GError **error);
 /* Reads the body as the dataset has had its tables read so far. */
 Table *data_read_table(Request *request, TableKind kind, GError **error);
-/* Reads part of a body, in UTF-8, as a post to `dataset` would be read, with only these of the query's parameters. */
+/* Reads part of a body, in UTF-8, as a post to `dataset` would be read, with only these of the query's
+ * parameters. */
 Table *data_read_part(Request *request, GBytes *part, TableKind kind, const DatasetRecord *dataset,
                       const char *const *params, GError **error);
 

@@ -79,10 +79,11 @@ static bool delete_documents(Request *request, GError **error)
     return data_delete(request, "id", store_delete_documents, error);
 }
 
-const Endpoint documents_post_endpoint = {.handle = post_documents,
-                                          .lane = LANE_WRITE,
-                                          .params = NAMES("dry_run", "timezone", "time_unit", "date_order", "delay"),
-                                          .repeatable = NAMES("time", "item", "text", "columns")};
+const Endpoint documents_post_endpoint = {
+    .handle = post_documents,
+    .lane = LANE_WRITE,
+    .params = NAMES("dry_run", "timezone", "time_unit", "date_order", "first_year", "delay"),
+    .repeatable = NAMES("time", "item", "text", "columns")};
 const Endpoint documents_get_endpoint = {.handle = get_documents,
                                          .lane = LANE_READ,
                                          .params = NAMES("from", "to", "limit", "after", "format"),

@@ -9,7 +9,7 @@
 #include "api/formats/mask.h"
 
 /* The parameters of a table that do not name its columns, which the dataset remembers. */
-#define TABLE_PARAMS "timezone", "time_unit", "date_order", "decimal", "duplicates"
+#define TABLE_PARAMS "timezone", "time_unit", "date_order", "first_year", "decimal", "duplicates"
 
 typedef struct {
     GBytes *parts[2]; /* the points, and the documents or the mask */
@@ -120,8 +120,8 @@ static bool has_documents(Request *request)
 {
     g_auto(Changes) changes = {0};
     g_autofree char *charset = data_charset(request);
-    return envelope_split(request_body(request), request_body_limit(request), charset, NAMES("points", "documents"),
-                          changes.parts, NULL) &&
+    return envelope_split(request_body(request), request_body_limit(request), charset,
+                          NAMES("points", "documents"), changes.parts, NULL) &&
            changes.parts[1];
 }
 

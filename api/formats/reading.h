@@ -5,7 +5,8 @@
  * column "time" of documents need not be written as that of points is. In it, "time", "item", "field" and
  * "text" each list the sets of columns that have had that role, newest first. "columns" has an object of
  * notes for each column name: "as" (number, item, category, text or skip), the parameters that settled it,
- * "unit" (its percent or currency sign), "dataset_zone" (at the time of its "timezone"), "near_1970" (small epochs were stated to be such) and
+ * "unit" (its percent or currency sign), "dataset_zone" (at the time of its "timezone"), "near_1970" (small
+ * epochs were stated to be such), "short_months" (Jul-20 was shown to be a month) and
  * "only_name" (what filled it in the last post, if it may name the item). The note "holds" (categories or
  * numbers) is kept under the name of a field of points, whether or not that was a column. */
 #pragma once

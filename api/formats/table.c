@@ -17,10 +17,12 @@ static const struct {
 };
 
 static const struct {
-    const char *name, *values[6];
+    const char *name, *values[8];
 } choices[] = {
-    {"time_unit", {"step", "s", "ms", "us", "ns"}}, {"date_order", {"dmy", "mdy"}},
-    {"decimal", {".", ",", "point", "comma"}},      {"wide", {"items", "fields"}},
+    {"time_unit", {"step", "s", "ms", "us", "ns", "digits", "serial"}},
+    {"date_order", {"dmy", "mdy", "ymd"}},
+    {"decimal", {".", ",", "point", "comma"}},
+    {"wide", {"items", "fields"}},
     {"duplicates", {"last", "sum", "mean"}},
 };
 
@@ -70,8 +72,8 @@ static bool read_sheet(Reading *reading)
 {
     const TableRequest *request = reading->request;
     Sheet *sheet = reading->sheet;
-    if (!check_parameters(reading) ||
-        !sheet_read_body(sheet, request->body, request->size, request->max_size, request->charset, reading->error))
+    if (!check_parameters(reading) || !sheet_read_body(sheet, request->body, request->size, request->max_size,
+                                                       request->charset, reading->error))
         return false;
     if ((double)sheet->rows * sheet->columns->len > MOST_CELLS)
         return FAIL(

@@ -3,15 +3,13 @@
 #pragma once
 
 #include "api/formats/sheet.h"
-#include "core/series/stamp.h"
+#include "core/series/spelling.h"
 
-/* Of a date that ends in its year. */
-typedef enum { ORDER_UNKNOWN, ORDER_DAY_FIRST, ORDER_MONTH_FIRST } DateOrder;
-
-/* ISO 8601, 31 Dec 2024 or Dec 31, 2024; with a known order also 31/12/2024. Any may have a time of day. */
-bool time_cell_stamp(Cell cell, DateOrder order, Stamp *stamp);
-/* Whether it is a stamp in either order. */
+bool time_cell_spelt(Cell cell, DateStyle style, Stamp *stamp, Spelling *spelling);
+/* Whether it is a stamp in any order of day, month and year. */
+bool time_cell_find_spelling(Cell cell, Spelling *spelling);
 bool time_cell_is_date(Cell cell);
+bool time_cell_is_digits(Cell cell, size_t least, size_t most);
 bool time_cell_epoch(Cell cell, Epoch *epoch);
-/* A date as one integer: 2024, 202405, 20240501, and so on to the second. */
-bool time_cell_packed(int64_t number, Stamp *stamp);
+/* Whether a number has an exponent and as few digits as a spreadsheet shows: 1.71456E+12. */
+bool time_cell_looks_rounded(Cell cell);

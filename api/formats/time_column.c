@@ -6,7 +6,11 @@
 #include "core/base/memory.h"
 #include "core/series/zone.h"
 
-static const char *const order_names[] = {[ORDER_DAY_FIRST] = "dmy", [ORDER_MONTH_FIRST] = "mdy"};
+/* A year of two digits that would be read as this one or later is as likely a century earlier. */
+#define FIRST_DOUBTED_YEAR 2040
+/* Spreadsheets count a 29 February 1900, so only their later days are right. */
+#define FIRST_SERIAL_DAY 61
+#define SERIAL_DAY_OF_1970 25569
 
 typedef struct {
     Reading *reading;
@@ -14,7 +18,7 @@ typedef struct {
     TimeColumn *result;
     Timeline local; /* has the zone of stamps without an offset */
     TimeUnit unit;  /* UNIT_NONE for stamps */
-    DateOrder order;
+    DateStyle style;
     Cell with_offset, without_offset; /* one of each, if there is any */
 } TimeReader;
 
@@ -24,83 +28,15 @@ void time_column_clear(TimeColumn *times)
     g_free(times->repeats);
 }
 
-static bool is_digits(Cell cell, size_t least, size_t most)
-{
-    for (size_t i = 0; i < cell.length; i++)
-        if (!g_ascii_isdigit(cell.text[i]))
-            return false;
-    return cell.length >= least && cell.length <= most;
-}
-
-/* Year, month and day, or a date; then a time of day, or an hour, a minute and a second. */
-static void join_row(Output *text, Cell *cursors, size_t count, size_t row)
-{
-    const char *separators = " ::";
-    text->length = 0;
-    for (size_t i = 0; i < count; i++) {
-        Cell part = cell_trim(cell_seek(&cursors[i], row));
-        char separator = i == 0 ? '\0' : *separators ? *separators++ : ' ';
-        if (i == 0 && is_digits(part, 4, 4))
-            separators = "-- ::";
-        if (separator && (text->length || part.length))
-            output_char(text, separator);
-        output_text(text, is_digits(part, 1, 1) ? "0" : "");
-        output_text(text, part.type == CELL_VECTOR || (!part.length && text->length) ? "?" : "");
-        output_bytes(text, part.text, part.type == CELL_VECTOR ? 0 : part.length);
-        output_text(text, i + 1 == count && separator == ' ' && is_digits(part, 1, 2) ? ":00" : "");
-    }
-}
-
-static bool join_columns(const Reading *reading, const Joined *joined, Column *whole)
-{
-    Cell cursors[READING_MAX_JOINED];
-    g_auto(Output) text = {0};
-    for (size_t i = 0; i < joined->count; i++)
-        cursors[i] = column_first(joined->columns[i]);
-    for (size_t row = 0; row < reading->sheet->rows; row++) {
-        join_row(&text, cursors, joined->count, row);
-        column_add(whole, row, CELL_TEXT, text.data, text.length);
-    }
-    return (!text.failed && !whole->cells.failed) ||
-           FAIL(reading->error, ERROR_TOO_LARGE, "there is no room for a table this large; post it in parts");
-}
-
-/* The first cell that reads in only one order decides. Dates with dots have the day first everywhere. */
-static bool find_order(TimeReader *reader)
-{
-    Cell unclear = {0};
-    for (Cell cell = column_first(reader->column); cell.text; cell_next(&cell)) {
-        Stamp by_day, by_month;
-        bool day_fits = time_cell_stamp(cell_trim(cell), ORDER_DAY_FIRST, &by_day);
-        bool month_fits = time_cell_stamp(cell_trim(cell), ORDER_MONTH_FIRST, &by_month);
-        if (day_fits != month_fits) {
-            reader->order = day_fits ? ORDER_DAY_FIRST : ORDER_MONTH_FIRST;
-            reading_note(reader->reading, reader->column, "date_order", order_names[reader->order]);
-            return true;
-        }
-        if (day_fits && by_day.value != by_month.value && !unclear.text)
-            unclear = cell_trim(cell);
-    }
-    reader->order = ORDER_DAY_FIRST;
-    return !unclear.text || memchr(unclear.text, '.', 3) ||
-           READING_FAIL(reader->reading, reader->column, unclear.row,
-                        "%s could have the day or the month first; state date_order=dmy or date_order=mdy",
-                        cell_excerpt(unclear).text);
-}
-
 static bool choose_spelling(TimeReader *reader, Cell first)
 {
     Epoch epoch;
-    Stamp stamp;
     reader->unit = UNIT_NONE;
     if (time_cell_epoch(first, &epoch))
         return time_unit_decide(reader->reading, reader->column, &reader->unit);
     if (g_strcmp0(reading_parameter(reader->reading, "time_unit"), "step") == 0)
         reader->unit = UNIT_STEP;
-    const char *order = reading_setting(reader->reading, reader->column, "date_order");
-    if (order)
-        reader->order = strcmp(order, "dmy") == 0 ? ORDER_DAY_FIRST : ORDER_MONTH_FIRST;
-    return order || time_cell_stamp(first, ORDER_UNKNOWN, &stamp) || find_order(reader);
+    return time_style_decide(reader->reading, reader->column, &reader->style);
 }
 
 /* A `timezone=` is remembered for as long as the dataset's own zone stays what it was. */
@@ -123,37 +59,79 @@ static bool choose_zone(TimeReader *reader)
     return true;
 }
 
+static const char *why_date_fails(const TimeReader *reader, Cell cell)
+{
+    Stamp stamp;
+    Spelling spelling;
+    if (!time_cell_spelt(cell, reader->style, &stamp, &spelling))
+        return "does not have the day, month and year in the order of this column's other dates; mend it, or "
+               "state date_order=";
+    if (spelling.short_year >= FIRST_DOUBTED_YEAR && !reader->style.first_year)
+        return "could lie in this century or the last; state the earliest year that two digits stand for, as "
+               "in first_year=1930";
+    return "has a zone abbreviation that does not tell the offset; state the zone that uses it with "
+           "timezone= "
+           "(as in timezone=America/Chicago), or write the offset";
+}
+
 static bool refuse_cell(const TimeReader *reader, Cell cell)
 {
     Epoch epoch;
-    bool is_number = time_cell_epoch(cell, &epoch);
+    bool is_number = time_cell_epoch(cell, &epoch), is_date = time_cell_is_date(cell);
     const char *cause = "is not a time that can be read; write it as 2024-05-01, 2024-05-01 12:00 or "
-                        "2024-05-01T12:00:00Z, or as an epoch";
+                        "2024-05-01T12:00:00Z, or as an epoch, or name another column with time=";
     if (reader->unit == UNIT_STEP)
         cause = "is not a step; times here count steps, so write a whole number of at most 15 digits";
+    else if (reader->unit >= UNIT_PACKED && reader->unit != UNIT_NONE && is_number)
+        cause = "is no date, as this column's other numbers are; mend it, or state another time_unit=";
     else if (reader->unit != UNIT_NONE && is_number)
         cause = "lies outside the years 1 to 9999; mend it, or state another time_unit=";
-    else if (reader->unit != UNIT_NONE || is_number)
+    else if (reader->unit == UNIT_NONE ? is_number : is_date)
         cause = "is not written like the times above it; write them all as dates, or all as numbers";
-    else if (time_cell_is_date(cell))
-        cause = "does not have the day, month and year in the order of this column's other dates; mend it, "
-                "or state "
-                "date_order=";
+    else if (is_date)
+        cause = why_date_fails(reader, cell);
     return READING_FAIL(reader->reading, reader->column, cell.row, "%s %s", cell_excerpt(cell).text, cause);
+}
+
+static bool parse_spelt(const TimeReader *reader, Cell cell, Stamp *stamp)
+{
+    Spelling spelling;
+    if (!time_cell_spelt(cell, reader->style, stamp, &spelling) ||
+        (spelling.short_year >= FIRST_DOUBTED_YEAR && !reader->style.first_year))
+        return false;
+    if (!*spelling.zone_name)
+        return true;
+    int64_t clock = stamp->value;
+    stamp->form = STAMP_INSTANT;
+    return zone_named_instant(reader->local.zone, clock, spelling.zone_name, &stamp->value);
+}
+
+/* A spreadsheet's days. Their fractions are inexact, so they are rounded to the second. */
+static bool parse_serial(Epoch days, Stamp *stamp)
+{
+    if (days.whole < FIRST_SERIAL_DAY || days.whole - SERIAL_DAY_OF_1970 >= CALENDAR_LAST / DAY)
+        return false;
+    int64_t seconds = (days.millionths * (DAY / SECOND) + SECOND / 2) / SECOND;
+    *stamp = (Stamp){.form = seconds ? STAMP_LOCAL : STAMP_DATE,
+                     .value = (days.whole - SERIAL_DAY_OF_1970) * DAY + seconds * SECOND};
+    return true;
 }
 
 static inline bool parse_cell(const TimeReader *reader, Cell cell, Stamp *stamp)
 {
     Epoch epoch;
     if (reader->unit == UNIT_NONE)
-        return time_cell_stamp(cell, reader->order, stamp);
+        return (cell.type == CELL_TEXT && stamp_parse(cell.text, cell.length, stamp)) ||
+               parse_spelt(reader, cell, stamp);
     if (!time_cell_epoch(cell, &epoch))
         return false;
-    *stamp = (Stamp){STAMP_INSTANT, .value = epoch.whole};
-    if (reader->unit == UNIT_STEP)
-        return !epoch.millionths && llabs(epoch.whole) <= STEP_LIMIT;
-    return reader->unit == UNIT_PACKED ? time_cell_packed(epoch.whole, stamp)
-                                       : epoch_to_time(epoch, (EpochUnit)reader->unit, &stamp->value);
+    *stamp = (Stamp){.form = STAMP_INSTANT, .value = epoch.whole};
+    if (reader->unit < UNIT_STEP)
+        return epoch_to_time(epoch, (EpochUnit)reader->unit, &stamp->value);
+    if (reader->unit == UNIT_SERIAL)
+        return parse_serial(epoch, stamp);
+    return !epoch.millionths && (reader->unit == UNIT_STEP ? llabs(epoch.whole) <= STEP_LIMIT
+                                                           : spelling_from_digits(epoch.whole, stamp));
 }
 
 static bool place_in_zone(TimeReader *reader, Cell cell, Stamp stamp)
@@ -224,8 +202,8 @@ static bool settle_timeline(const TimeReader *reader, Cell first)
     if (json_object_get(reading->read_as, "time_unit"))
         return true;
     reading_report(reading, "time_unit", reader->unit == UNIT_NONE ? "iso" : time_unit_names[reader->unit]);
-    if (reader->order)
-        reading_report(reading, "date_order", order_names[reader->order]);
+    if (reader->style.order)
+        reading_report(reading, "date_order", date_order_names[reader->style.order]);
     if (!counts_steps)
         reading_report(reading, "timezone", timeline_zone_name(&reader->local));
     return true;
@@ -250,7 +228,7 @@ bool time_column_read(Reading *reading, const Joined *joined, TimeColumn *times)
     if (joined->count == 1)
         return read_column(reading, times->column, times);
     Column whole = {.name = times->column->name, .position = times->column->position};
-    bool done = join_columns(reading, joined, &whole) && read_column(reading, &whole, times);
+    bool done = time_columns_join(reading, joined, &whole) && read_column(reading, &whole, times);
     output_clear(&whole.cells);
     return done;
 }

@@ -3,6 +3,7 @@
 
 #include "api/formats/reading.h"
 #include "core/series/offsets.h"
+#include "core/series/spelling.h"
 
 #define NO_TIME TIME_EARLIEST
 
@@ -33,8 +34,17 @@ typedef struct {
 /* Moves those to the second pass whose stored points show that the first is over. */
 bool time_column_place_open(Reading *reading, const TimeColumn *times, OpenSeries *open, size_t count);
 
+/* Fills `whole` with one cell for each row of the joined columns. */
+bool time_columns_join(const Reading *reading, const Joined *joined, Column *whole);
+
+extern const char *const date_order_names[];
+/* From `date_order=` and `first_year=`, the dataset, or the dates themselves. */
+bool time_style_decide(Reading *reading, const Column *column, DateStyle *style);
+/* Refuses months in numbers, such as `first`, in a column that is named for weeks or quarters. */
+bool time_check_months(const Reading *reading, const Column *column, Cell first);
+
 /* How a column of numbers counts time. The epochs come first, as in EpochUnit. */
-typedef enum { UNIT_S, UNIT_MS, UNIT_US, UNIT_NS, UNIT_STEP, UNIT_PACKED, UNIT_NONE } TimeUnit;
+typedef enum { UNIT_S, UNIT_MS, UNIT_US, UNIT_NS, UNIT_STEP, UNIT_PACKED, UNIT_SERIAL, UNIT_NONE } TimeUnit;
 extern const char *const time_unit_names[UNIT_NONE];
 
 /* From `time_unit=`, the dataset, or the size of the numbers. */

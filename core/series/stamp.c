@@ -140,12 +140,6 @@ bool stamp_parse(const char *text, size_t length, Stamp *stamp)
     return cursor.at == cursor.end && stamp->value >= CALENDAR_FIRST && stamp->value <= CALENDAR_LAST;
 }
 
-bool stamp_parse_time_of_day(const char *text, size_t length, int64_t *time_of_day)
-{
-    Cursor cursor = {text, text + length};
-    return take_time_of_day(&cursor, false, time_of_day) && cursor.at == cursor.end;
-}
-
 bool epoch_parse(const char *text, size_t length, Epoch *epoch)
 {
     Cursor cursor = {text, text + length};

@@ -20,8 +20,6 @@ typedef struct {
 /* ISO 8601, and what differs from it only in separators and leading zeros. What is finer than a microsecond
  * is cut off. `text` need not be terminated. */
 bool stamp_parse(const char *text, size_t length, Stamp *stamp);
-/* A time of day by itself, such as 18:00 or 6:00:00 PM, in microseconds. */
-bool stamp_parse_time_of_day(const char *text, size_t length, int64_t *time_of_day);
 
 typedef enum { EPOCH_SECONDS, EPOCH_MILLISECONDS, EPOCH_MICROSECONDS, EPOCH_NANOSECONDS } EpochUnit;
 

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/series/stamp.h"
+#include "core/series/spelling.h"
 #include "core/series/zone.h"
 
 bool timeline_set_zone(Timeline *timeline, const char *name, GError **error)
@@ -35,7 +35,11 @@ static bool parse_stamp(const char *text, Stamp *stamp)
     char *space = strrchr(mended, ' ');
     if (space)
         *space = '+';
-    return stamp_parse(text, strlen(text), stamp) || stamp_parse(mended, strlen(mended), stamp);
+    int64_t digits;
+    return spelling_parse_alone(text, strlen(text), stamp) ||
+           spelling_parse_alone(mended, strlen(mended), stamp) ||
+           (g_ascii_string_to_signed(text, 10, 0, EPOCH_LEAST, &digits, NULL) &&
+            spelling_from_digits(digits, stamp));
 }
 
 static bool parse_time(const Timeline *timeline, const char *text, int64_t *time, GError **error)
@@ -46,10 +50,10 @@ static bool parse_time(const Timeline *timeline, const char *text, int64_t *time
         epoch_to_time(epoch, epoch_unit(llabs(epoch.whole)), time))
         return true;
     if (!parse_stamp(text, &stamp))
-        return FAIL(
-            error, ERROR_INVALID,
-            "\"%s\" is not a time; write 2024-05-01, 2024-05-01T12:00:00Z or an epoch such as 1714564800",
-            text);
+        return FAIL(error, ERROR_INVALID,
+                    "\"%s\" is not a time, or could be several; write 2024-05-01, 2024-05-01T12:00:00Z or an "
+                    "epoch such as 1714564800",
+                    text);
     int64_t times[2];
     if (!zone_instants(stamp.form == STAMP_INSTANT ? NULL : timeline->zone, stamp.value, times) &&
         stamp.form == STAMP_LOCAL)
@@ -62,7 +66,7 @@ static bool parse_time(const Timeline *timeline, const char *text, int64_t *time
 
 bool timeline_parse(const Timeline *timeline, const char *text, int64_t *time, GError **error)
 {
-    g_autofree char *valid = g_utf8_make_valid(text, MIN(strlen(text), 64));
+    g_autofree char *valid = g_utf8_make_valid(text, MIN(strlen(text), SPELLING_LONGEST));
     return timeline->counts_steps ? parse_step(valid, time, error) : parse_time(timeline, valid, time, error);
 }
 

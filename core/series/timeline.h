@@ -22,8 +22,8 @@ typedef struct {
 bool timeline_set_zone(Timeline *timeline, const char *name, GError **error);
 const char *timeline_zone_name(const Timeline *timeline);
 
-/* One time in a query or a spec: an integer step, or else ISO 8601 or an epoch. A local time that is
- * repeated is taken the first time round. */
+/* One time in a query or a spec: an integer step, or else an epoch or any spelling with one meaning. A
+ * local time that is repeated is taken the first time round. */
 bool timeline_parse(const Timeline *timeline, const char *text, int64_t *time, GError **error);
 /* RFC 3339 in the zone, or the integer step, without quotes. Returns the length. */
 size_t timeline_format(const Timeline *timeline, int64_t time, char text[TIME_TEXT_SIZE]);

@@ -146,6 +146,19 @@ int zone_instants(GTimeZone *zone, int64_t clock, int64_t times[2])
     return first || second;
 }
 
+bool zone_named_instant(GTimeZone *zone, int64_t clock, const char *abbreviation, int64_t *time)
+{
+    int64_t times[2];
+    int count = zone ? zone_instants(zone, clock, times) : 0;
+    for (int i = 0; i < count; i++) {
+        *time = times[i];
+        if (strcmp(g_time_zone_get_abbreviation(zone, interval_at(zone, floor_divide(*time, SECOND))),
+                   abbreviation) == 0)
+            return true;
+    }
+    return false;
+}
+
 int64_t zone_first_instant(GTimeZone *zone, int64_t clock)
 {
     int64_t times[2];

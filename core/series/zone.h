@@ -22,5 +22,7 @@ static inline int64_t zone_clock(GTimeZone *zone, int64_t time)
 /* How often the clock shows this: 1, 2 if it is repeated, 0 if it is skipped. `times` gets the first and the
  * last instant; for a skipped one, both are the instant at which the clock jumped. */
 int zone_instants(GTimeZone *zone, int64_t clock, int64_t times[2]);
+/* The instant at which the clock shows this while the zone goes by that abbreviation, if there is one. */
+bool zone_named_instant(GTimeZone *zone, int64_t clock, const char *abbreviation, int64_t *time);
 /* The first instant at which the clock shows this or later. */
 int64_t zone_first_instant(GTimeZone *zone, int64_t clock);

@@ -58,6 +58,13 @@ static void queries_take_dates_epochs_and_steps(void **state G_GNUC_UNUSED)
     assert_time(&utc, at(&utc, "1969-12-31T23:59:59.9999999Z"), "1969-12-31T23:59:59.999999Z");
     assert_time(&utc, at(&utc, "2024-01-01T02:00:00 02:00"), "2024-01-01T00:00:00Z");
     assert_time(&utc, at(&utc, "1704067200123"), "2024-01-01T00:00:00.123Z");
+    for (const char *const *text = (const char *[]){"2024", "20240101", "2024-Q1", "2024-W01", "1 Jan 2024",
+                                                    "01/01/2024", "Mon, 01 Jan 2024 02:00:00  0200", NULL};
+         *text; text++)
+        assert_time(&utc, at(&utc, *text), "2024-01-01T00:00:00Z");
+    assert_time(&utc, at(&utc, "01/13/2024"), "2024-01-13T00:00:00Z");
+    assert_fails(timeline_parse(&utc, "01/02/2024", &time, &error), ERROR_INVALID, "could be several");
+    assert_fails(timeline_parse(&utc, "Jul-20", &time, &error), ERROR_INVALID, "could be several");
     assert_time(&steps, at(&steps, "-12"), "-12");
     assert_fails(timeline_parse(&utc, "12", &time, &error), ERROR_INVALID, "not a time");
     assert_fails(timeline_parse(&steps, "2024-01-01", &time, &error), ERROR_INVALID, "counts steps");
