@@ -103,7 +103,9 @@ static bool parse_spelt(const TimeReader *reader, Cell cell, Stamp *stamp)
         return true;
     int64_t clock = stamp->value;
     stamp->form = STAMP_INSTANT;
-    return zone_named_instant(reader->local.zone, clock, spelling.zone_name, &stamp->value);
+    bool is_known = zone_named_instant(reader->local.zone, clock, spelling.zone_name, &stamp->value);
+    stamp->minutes = (int)((clock - stamp->value) / MINUTE);
+    return is_known;
 }
 
 /* A spreadsheet's days. Their fractions are inexact, so they are rounded to the second. */

@@ -16,7 +16,7 @@ const char *const date_order_names[] = {
 typedef struct {
     bool fits[ORDERS];
     double path[ORDERS]; /* the distances from each row's time to the next, added up */
-    Cell first;          /* that needs an order */
+    Cell first;          /* that an order bears on */
     Cell unclear;        /* the first whose day and month could be swapped */
     Spelling spelling;   /* of `first` */
 } Orders;
@@ -37,7 +37,7 @@ static Orders try_orders(const Column *column, DateStyle style)
                 orders.fits[style.order] && time_cell_spelt(cell, style, &stamps[style.order], &spelling);
             count += fits[style.order];
         }
-        if (count == 0 || time_cell_spelt(cell, (DateStyle){0}, stamps, &spelling))
+        if (count == 0 || (time_cell_spelt(cell, (DateStyle){0}, stamps, &spelling) && !spelling.short_year))
             continue;
         for (DateOrder order = ORDER_DAY_FIRST; order < ORDERS; order++) {
             orders.fits[order] = fits[order];
@@ -58,7 +58,7 @@ static Orders try_orders(const Column *column, DateStyle style)
 }
 
 /* Nearly any 13/01/24 could begin with its year. That is rare, and is ruled out if it would make the times
- * jump about more. */
+ * jump about clearly more. With dots or the name of a month it is rarer still, and must be clearly better. */
 static bool find_order(Reading *reading, const Column *column, DateStyle *style)
 {
     Orders orders = try_orders(column, *style);
@@ -72,9 +72,10 @@ static bool find_order(Reading *reading, const Column *column, DateStyle *style)
             "%s could have the day or the month first; state date_order=dmy or date_order=mdy%s",
             cell_excerpt(orders.unclear).text,
             orders.fits[ORDER_YEAR_FIRST] ? ", or date_order=ymd for the year" : "");
-    double excess = orders.path[ORDER_YEAR_FIRST] - orders.path[style->order];
+    bool is_customary = orders.spelling.is_dotted || orders.spelling.names_month;
+    double other = orders.path[ORDER_YEAR_FIRST], own = orders.path[style->order];
     if ((by_day || by_month) && orders.fits[ORDER_YEAR_FIRST] &&
-        (orders.spelling.is_dotted ? excess < 0 : excess <= 0))
+        (is_customary ? 2 * other < own : other <= 1.1 * own))
         return READING_FAIL(reading, column, orders.first.row,
                             "%s could have the year first or last; state date_order=ymd or date_order=%s",
                             cell_excerpt(orders.first).text, date_order_names[style->order]);
@@ -146,12 +147,12 @@ static bool check_short_months(Reading *reading, const Column *column, Cell firs
                cell_excerpt(first).text);
 }
 
-static size_t count_letters(Cell cell)
+static bool has_letters(Cell cell)
 {
-    size_t letters = 0;
     for (size_t i = 0; i < cell.length; i++)
-        letters += g_ascii_isalpha(cell.text[i]) || (unsigned char)cell.text[i] >= 128;
-    return letters;
+        if (g_ascii_isalpha(cell.text[i]) || (unsigned char)cell.text[i] >= 128)
+            return true;
+    return false;
 }
 
 static bool read_settings(Reading *reading, const Column *column, DateStyle *style)
@@ -176,10 +177,10 @@ bool time_style_decide(Reading *reading, const Column *column, DateStyle *style)
         return false;
     if (style->order)
         return true;
-    if (!time_cell_spelt(first, *style, &stamp, &spelling))
+    if (!time_cell_spelt(first, *style, &stamp, &spelling) || (spelling.short_year && !spelling.lacks_day))
         return find_order(reading, column, style);
-    if (spelling.lacks_day && count_letters(first) == 0)
+    if (spelling.lacks_day && !has_letters(first))
         return check_numbered_months(reading, column, first);
-    return !spelling.lacks_day || !spelling.short_year || style->first_year || count_letters(first) < 3 ||
+    return !spelling.lacks_day || !spelling.short_year || style->first_year || !spelling.names_month ||
            check_short_months(reading, column, first);
 }

@@ -255,6 +255,7 @@ static bool find_date(const Parts *parts, DateStyle style, Date *date, Spelling 
         if (strchr("mqh", meaning[i]))
             date->month = 1 + (value - 1) * (meaning[i] == 'm' ? 1 : meaning[i] == 'q' ? 3 : 6);
     }
+    spelling->names_month = strchr(parts->shape, DATE_WORD_MONTH_NAME);
     spelling->lacks_day = !strpbrk(meaning, "dw");
     return (!*parts->clock || strpbrk(meaning, "du")) &&
            (!strchr(meaning, 'w') || date_of_week(date->year, week, weekday, date)) && date_is_valid(*date);

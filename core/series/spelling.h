@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     int short_year;    /* the year, if it had two digits; otherwise 0 */
     bool lacks_day;    /* it is a month, a quarter or a half year */
+    bool names_month;  /* in words */
     bool is_dotted;    /* 01.05.2024, which has the day first everywhere */
     char zone_name[6]; /* an abbreviation that does not tell the offset; the stamp is then local */
 } Spelling;

@@ -90,6 +90,8 @@ static void unclear_times_are_refused(void **state G_GNUC_UNUSED)
         {"time;y\n31536000000;1\n", "", "centuries away"},
         {"time;y\n-31536000;1\n0;1\n", "", "time_unit=s"},
         {"date;y\n2024011301;1\n2024011302;1\n2024011303;1\n2024011304;1\n2024011399;1\n", "", "line 6"},
+        {"time,y\n20/01/01,0\n20/12/01,1\n", "", "date_order=ymd"},
+        {"time,y\n20-Jul-01,0\n20-Jul-02,1\n", "", "date_order=ymd"},
         {"time,y\n2023-02-29,0\n", "", "not a time"},
         {"time,y\n2024-01-13 25:00,0\n", "", "not a time"},
         {"time,y\n45304,0\n", "", "time_unit=step"},
