@@ -17,7 +17,7 @@ static CsvLine take_line(const CsvPlace *place, const char **at)
 
 static size_t column_of_dates(const Sheet *sheet)
 {
-    for (size_t i = 0; i < MIN(sheet->columns->len, CSV_LINE_CELLS); i++) {
+    for (size_t i = 0; !sheet->is_timeless && i < MIN(sheet->columns->len, CSV_LINE_CELLS); i++) {
         Cell first = column_first(sheet_column(sheet, i));
         if (first.text && time_cell_is_date(cell_trim(first)))
             return i;
@@ -43,7 +43,7 @@ bool csv_is_comment(const CsvPlace *place, const char *at)
 bool csv_is_subheading(const CsvPlace *place, const char *at)
 {
     CsvLine line = take_line(place, &at), row = line;
-    if (line.figures || line.has_open_quote)
+    if (place->sheet->is_timeless || line.figures || line.has_open_quote)
         return false;
     for (size_t i = 0; i < MOST_SUBHEADINGS && !row.figures && !row.has_open_quote; i++)
         row = take_line(place, &at);
@@ -51,17 +51,19 @@ bool csv_is_subheading(const CsvPlace *place, const char *at)
     for (size_t i = 0; i < CSV_LINE_CELLS; i++) {
         double value;
         has_date |= time_cell_is_date(row.cells[i]);
-        has_number |= (line.filled == 1 || !cell_is_missing(line.cells[i])) &&
-                      (number_cell_parse(row.cells[i], '.', &value) || number_cell_parse(row.cells[i], ',', &value));
+        has_number |=
+            (line.filled == 1 || !cell_is_missing(line.cells[i])) &&
+            (number_cell_parse(row.cells[i], '.', &value) || number_cell_parse(row.cells[i], ',', &value));
     }
     return has_date && has_number;
 }
 
 static bool names_total(Cell cell)
 {
-    static const char *const words[] = {"total",  "totals", "grand total", "sum",  "summe", "gesamt", "totale",
-                                        "totaal", "summa",  "suma",        "итого", "合计",  "合計",   "합계",
-                                        "gesamtergebnis",   "total général", "total general", NULL};
+    static const char *const words[] = {
+        "total",  "totals", "grand total",    "sum",           "summe",         "gesamt",
+        "totale", "totaal", "summa",          "suma",          "итого",         "合计",
+        "合計",   "합계",   "gesamtergebnis", "total général", "total general", NULL};
     g_autofree char *word = g_utf8_strdown(cell.text, (gssize)MIN(cell.length, SHEET_MAX_NAME * 64UL));
     return g_strv_contains(words, g_strchomp(g_strdelimit(word, ":", ' ')));
 }
@@ -85,13 +87,24 @@ static bool is_note(const CsvPlace *place, const CsvLine *line, size_t dates, bo
         return !csv_cell_is_figure(line->cells[dates]);
     bool is_short = line->count < place->needed, is_alone = line->filled == 1 && first.length;
     if (is_short && is_alone && strchr("#(*`-=", first.text[0]))
-        return !csv_cell_is_figure(first) && (first.length == 1 || !g_ascii_isalnum(first.text[1]) || *first.text == '(');
+        return !csv_cell_is_figure(first) &&
+               (first.length == 1 || !g_ascii_isalnum(first.text[1]) || *first.text == '(');
     if (!has_word(first))
         return false;
     bool is_labelled = memmem(first.text, first.length, ": ", 2);
     if (dates == 0)
         return is_alone || (stands_apart && (is_labelled || is_short)) || (is_labelled && !line->figures);
     return (is_short || (is_alone && dates != NO_DATES)) && (stands_apart || (is_alone && is_labelled));
+}
+
+bool csv_may_have_footer(const CsvPlace *place, const char *at)
+{
+    const char *last = place->end;
+    while (last > at && (g_ascii_isspace(last[-1]) || last[-1] == place->sheet->separator || last[-1] == '"'))
+        last--;
+    while (last > at && last[-1] != '\n' && last[-1] != '\r')
+        last--;
+    return csv_is_footer(place, last, true);
 }
 
 bool csv_is_footer(const CsvPlace *place, const char *at, bool stands_apart)

@@ -14,5 +14,7 @@ typedef struct {
 bool csv_is_comment(const CsvPlace *place, const char *at);
 /* A line of units, or another tier of the header, above the first row. */
 bool csv_is_subheading(const CsvPlace *place, const char *at);
+/* Whether the last line could belong to a footer, which spares asking of each line before it. */
+bool csv_may_have_footer(const CsvPlace *place, const char *at);
 /* Whether all from here on is notes and totals. `stands_apart`: the table's first blank line came before. */
 bool csv_is_footer(const CsvPlace *place, const char *at, bool stands_apart);

@@ -4,6 +4,7 @@
 #include "api/formats/number_unit.h"
 
 #define LONGEST_GROUPED 64
+#define FULL_WIDTH 0xfee0 /* from an ASCII character to its wide form */
 
 static bool is_word(Cell cell, const char *word)
 {
@@ -13,7 +14,8 @@ static bool is_word(Cell cell, const char *word)
 /* The length of the thousands separator at `at`, or 0. */
 static size_t separator_length(const char *at, const char *end, char decimal_sign)
 {
-    static const char *const separators[] = {",", ".", " ", "'", "\u00a0", "\u202f", "\u2019", "\u2009", "\u2007", "\u02bc"};
+    static const char *const separators[] = {",",      ".",      " ",      "'",      "\u00a0",
+                                             "\u202f", "\u2019", "\u2009", "\u2007", "\u02bc"};
     for (size_t i = 0; *at != decimal_sign && i < G_N_ELEMENTS(separators); i++) {
         size_t length = strlen(separators[i]);
         if ((size_t)(end - at) >= length && memcmp(at, separators[i], length) == 0)
@@ -69,6 +71,29 @@ static bool parse_grouped(Cell cell, char decimal_sign, double *value)
     return decimal_parse(plain, (size_t)(to - plain), value);
 }
 
+/* Digits of another script, such as the full-width ones of Japanese. One with a leading zero stays a code. */
+static bool parse_other_digits(Cell cell, char decimal_sign, double *value)
+{
+    char plain[LONGEST_GROUPED];
+    size_t length = 0;
+    for (const char *at = cell.text; at < cell.text + cell.length; at = g_utf8_next_char(at)) {
+        gunichar character = g_utf8_get_char(at);
+        if (g_unichar_isdigit(character))
+            character = '0' + (gunichar)g_unichar_digit_value(character);
+        else if (character >= FULL_WIDTH + ',' && character <= FULL_WIDTH + '.')
+            character -= FULL_WIDTH;
+        if (character > 127)
+            return false;
+        plain[length++] = (char)character;
+    }
+    size_t minus = length && plain[0] == '-';
+    if ((length > 1 && plain[0] == '0' && g_ascii_isdigit(plain[1])) ||
+        !parse_grouped((Cell){.text = plain + minus, .length = length - minus}, decimal_sign, value))
+        return false;
+    *value = minus ? -*value : *value;
+    return true;
+}
+
 bool number_cell_read(Cell cell, char decimal_sign, double *value, Cell *unit)
 {
     *unit = (Cell){.text = "", .type = CELL_TEXT};
@@ -82,8 +107,11 @@ bool number_cell_read(Cell cell, char decimal_sign, double *value, Cell *unit)
     if (*value || is_word(cell, "false"))
         return true;
     Amount amount;
-    if (cell.length >= LONGEST_GROUPED || !amount_split(cell, &amount) ||
-        (amount.digits.length && !parse_grouped(amount.digits, decimal_sign, value)))
+    if (cell.length >= LONGEST_GROUPED)
+        return false;
+    if (!amount_split(cell, &amount))
+        return parse_other_digits(cell, decimal_sign, value);
+    if (amount.digits.length && !parse_grouped(amount.digits, decimal_sign, value))
         return false;
     *value = amount.is_negative ? -*value : *value;
     *unit = amount.unit;

@@ -275,6 +275,9 @@ ColumnContent number_column_read(Reading *reading, const Column *column, double 
         drop_sentinels(sentinels, values, reading->sheet->rows);
     if (units.unit.length && !settle_unit(reading, column, &units, sign, values))
         return COLUMN_REFUSED;
+    if (!units.unit.length && (least < 0 || most > 0) && reading_recalls(reading, column, "unit", "%"))
+        reading_warn(reading, "column \"%s\" was in %% before, with 12%% read as 12; nothing is converted",
+                     column->name);
     suspect_sentinel(reading, column, values, least);
     if (most > least)
         suspect_sentinel(reading, column, values, most);

@@ -26,6 +26,7 @@ typedef struct {
 typedef enum { SHEET_CSV, SHEET_JSON, SHEET_NDJSON } SheetFormat;
 
 typedef struct {
+    bool is_timeless; /* set before it is filled: a row needs no time, so a line without a date may be one */
     SheetFormat format;
     char separator;     /* of CSV */
     size_t header_line; /* of CSV */
@@ -43,9 +44,10 @@ Sheet *sheet_new(void);
 void sheet_free(Sheet *sheet);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sheet, sheet_free)
 
-/* Fills an empty sheet from any format. `max_size` limits a gzipped body once it is decompressed. `charset` is
- * NULL for UTF-8. */
-bool sheet_read_body(Sheet *sheet, const void *body, size_t size, size_t max_size, const char *charset, GError **error);
+/* Fills an empty sheet from any format. `max_size` limits a gzipped body once it is decompressed. `charset`
+ * is NULL for UTF-8. */
+bool sheet_read_body(Sheet *sheet, const void *body, size_t size, size_t max_size, const char *charset,
+                     GError **error);
 /* Both take valid UTF-8 that has no NUL and is not blank. */
 bool sheet_read_csv(Sheet *sheet, const char *text, size_t size, GError **error);
 bool sheet_read_json(Sheet *sheet, const char *text, size_t size, GError **error);
@@ -153,10 +155,11 @@ static inline bool cell_equals(Cell a, Cell b)
     return a.length == b.length && memcmp(a.text, b.text, a.length) == 0;
 }
 
-/* A body as UTF-8 text that is not blank, without its byte order mark. `buffer` holds it if it was gzipped or converted.
+/* A body as UTF-8 text that is not blank, without its byte order mark. `buffer` holds it if it was gzipped or
+ * converted.
  */
-bool sheet_body_text(const void *body, size_t size, size_t max_size, const char *charset, Output *buffer, Cell *text,
-                     GError **error);
+bool sheet_body_text(const void *body, size_t size, size_t max_size, const char *charset, Output *buffer,
+                     Cell *text, GError **error);
 
 /* Whether it is empty, or a word such as NA or null. */
 bool cell_is_missing(Cell cell);

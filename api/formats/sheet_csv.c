@@ -12,7 +12,7 @@ typedef struct {
     Sheet *sheet;
     GError *error;
     struct csv_parser parser;
-    bool has_header, in_record, is_filled;
+    bool has_header, in_record, is_filled, lacks_footer;
     size_t line, record_line, blank_line;
     size_t position; /* of the next cell */
     size_t needed;   /* cells up to the header's last name */
@@ -130,7 +130,8 @@ static bool repeats_header(const CsvReader *reader, const char *at, const char *
 {
     if (*at == '\xef' && stop - at > 3 && memcmp(at, "\ufeff", 3) == 0)
         at += 3;
-    return (size_t)(stop - at) == reader->header.length && memcmp(at, reader->header.text, reader->header.length) == 0;
+    return (size_t)(stop - at) == reader->header.length &&
+           memcmp(at, reader->header.text, reader->header.length) == 0;
 }
 
 static bool is_aside(CsvReader *reader, const char *at, const char *stop, const char *end)
@@ -145,8 +146,11 @@ static bool is_aside(CsvReader *reader, const char *at, const char *stop, const 
             sheet->subheading_line = reader->line;
         return is_subheading;
     }
+    if (end - at > LONGEST_FOOTER || reader->lacks_footer)
+        return false;
+    reader->lacks_footer = !csv_may_have_footer(&place, at);
     bool follows_gap = reader->blank_line + 1 == reader->line;
-    if (end - at <= LONGEST_FOOTER && csv_is_footer(&place, at, follows_gap && reader->gaps == 1))
+    if (!reader->lacks_footer && csv_is_footer(&place, at, follows_gap && reader->gaps == 1))
         sheet->footer_line = reader->line;
     return sheet->footer_line;
 }

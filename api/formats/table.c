@@ -123,6 +123,7 @@ static char *memory_patch(json_t *memory, const json_t *before, const char *kind
 Table *table_read(const TableRequest *request, GError **error)
 {
     g_autoptr(Sheet) sheet = sheet_new();
+    sheet->is_timeless = request->kind == TABLE_ATTRIBUTES;
     g_autoptr(Table) table = g_new0(Table, 1);
     table->snapshot = snapshot_new(request->timeline);
     table->read_as = json_object();

@@ -13,10 +13,26 @@ static const char *post_cell(Posts *posts, const char *cell)
 static void amounts_read_as_their_numbers(void **state G_GNUC_UNUSED)
 {
     static const char *const cases[][2] = {
-        {"12%", "12"}, {"-12,5\u00a0%", "-12.5"}, {"%12", "12"}, {"-$5", "-5"}, {"$-5", "-5"}, {"($5.00)", "-5"},
-        {"$ (1,234.50)", "-1234.5"}, {"\u22125,25 €", "-5.25"}, {"5,25-", "-5.25"}, {"EUR 1.234,5", "1234.5"},
-        {"7USD", "7"}, {"R$ 3,10", "3.1"}, {"CHF 1'234.5", "1234.5"}, {"$.50", "0.5"}, {"Rs.50", "50"},
-        {"₹12,34,567.5", "1234567.5"}, {"1\u202f234\u202f567 kr", "1234567"}, {"$ -", "0"}, {"100円", "100"},
+        {"12%", "12"},
+        {"-12,5\u00a0%", "-12.5"},
+        {"%12", "12"},
+        {"-$5", "-5"},
+        {"$-5", "-5"},
+        {"($5.00)", "-5"},
+        {"$ (1,234.50)", "-1234.5"},
+        {"\u22125,25 €", "-5.25"},
+        {"5,25-", "-5.25"},
+        {"EUR 1.234,5", "1234.5"},
+        {"7USD", "7"},
+        {"R$ 3,10", "3.1"},
+        {"CHF 1'234.5", "1234.5"},
+        {"$.50", "0.5"},
+        {"Rs.50", "50"},
+        {"₹12,34,567.5", "1234567.5"},
+        {"1\u202f234\u202f567 kr", "1234567"},
+        {"$ -", "0"},
+        {"100円", "100"},
+        {"－１２．６", "-12.6"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_auto(Posts) posts = {0};
@@ -27,8 +43,9 @@ static void amounts_read_as_their_numbers(void **state G_GNUC_UNUSED)
 
 static void what_only_looks_like_an_amount_is_refused(void **state G_GNUC_UNUSED)
 {
-    static const char *const cells[] = {"$5M", "5 M€", "5K$", "PEN12", "SKU 12", "--5", "(-5)", "(5", "$5%", "5,-", "-",
-                                        "$", "1,23,45", "123,45,678", "1,234,56,789", "1 234'567", "5-6", "<5%"};
+    static const char *const cells[] = {
+        "$5M", "5 M€", "5K$", "PEN12",   "SKU 12",     "--5",          "(-5)",      "(5",  "$5%",
+        "5,-", "-",    "$",   "1,23,45", "123,45,678", "1,234,56,789", "1 234'567", "5-6", "<5%"};
     for (size_t i = 0; i < G_N_ELEMENTS(cells); i++) {
         g_auto(Posts) posts = {0};
         assert_contains(post_cell(&posts, cells[i]), "error: line 2, column \"y\"");
@@ -45,7 +62,10 @@ static void units_are_reported(void **state G_GNUC_UNUSED)
 {
     g_auto(Posts) posts = {0};
     assert_string_equal(post(&posts, "t,y\n0,12%\n1,0\n2,-1\n", "missing=-1"), ",y,0,12\n,y,1,0\n");
-    assert_string_equal(posts_read_as(&posts, "units"), "{\"y\":{\"stripped\":\"%\",\"example\":\"12%\",\"reads_as\":12.0}}");
+    assert_string_equal(posts_read_as(&posts, "units"),
+                        "{\"y\":{\"stripped\":\"%\",\"example\":\"12%\",\"reads_as\":12.0}}");
+    post(&posts, "t,y\n3,0.12\n", "");
+    assert_contains(posts_read_as(&posts, "warnings"), "with 12% read as 12");
     post(&posts, "t,y\n3,$1\n", "");
     assert_contains(posts_read_as(&posts, "warnings"), "was in % before");
 }
@@ -86,19 +106,25 @@ static void a_damaged_row_is_no_footer(void **state G_GNUC_UNUSED)
         {"ds,y\n2024-01-12,1\nsome words\n" ROWS, "", "line 3"},
     };
     assert_tables_refused(TABLE_POINTS, cases, G_N_ELEMENTS(cases));
+    g_auto(Posts) posts = {.kind = TABLE_ATTRIBUTES};
+    assert_contains(post(&posts, "item,since,size\na,,XL\nb,2020-01-01,42\n", "categories=size"),
+                    "a,size,XL");
 }
 
 static void descriptive_columns_name_the_item(void **state G_GNUC_UNUSED)
 {
     g_auto(Posts) posts = {0};
-    static const char sdmx[] = "STRUCTURE,STRUCTURE_NAME,sex,Sex,geo,Place,TIME_PERIOD,Time,OBS_VALUE\n"
-                               "dataflow,Pay,F,Women,DE,Germany,2020,,1\ndataflow,Pay,F,Women,IE,Ireland,2020,,2\n";
+    static const char sdmx[] =
+        "STRUCTURE,STRUCTURE_NAME,sex,Sex,geo,Place,TIME_PERIOD,Time,OBS_VALUE\n"
+        "dataflow,Pay,F,Women,DE,Germany,2020,,1\ndataflow,Pay,F,Women,IE,Ireland,2020,,2\n";
     for (int again = 0; again < 2; again++)
         assert_string_equal(post(&posts, sdmx, ""),
                             "F/DE,OBS_VALUE,2020-01-01T00:00:00Z,1\nF/IE,OBS_VALUE,2020-01-01T00:00:00Z,2\n");
     g_auto(Posts) other = {0};
-    assert_contains(post(&other, "ds,kind,a,label,b,y\n2024-01-13,k,p,P,u,1\n2024-01-13,k,q,Q,u,2\n2024-01-13,k,q,Q,v,3\n", ""),
-                    "item=a,b");
+    assert_contains(
+        post(&other,
+             "ds,kind,a,label,b,y\n2024-01-13,k,p,P,u,1\n2024-01-13,k,q,Q,u,2\n2024-01-13,k,q,Q,v,3\n", ""),
+        "item=a,b");
 }
 
 int main(void)
