@@ -74,7 +74,7 @@ static bool parse_grouped(Cell cell, char decimal_sign, double *value)
 /* Digits of another script, such as the full-width ones of Japanese. One with a leading zero stays a code. */
 static bool parse_other_digits(Cell cell, char decimal_sign, double *value)
 {
-    char plain[LONGEST_GROUPED];
+    char plain[LONGEST_GROUPED] = "";
     size_t length = 0;
     for (const char *at = cell.text; at < cell.text + cell.length; at = g_utf8_next_char(at)) {
         gunichar character = g_utf8_get_char(at);

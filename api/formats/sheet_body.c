@@ -74,8 +74,8 @@ static bool convert(const char *charset, Output *buffer, Cell *text, GError **er
                            "this is not in the charset that Content-Type names", error);
     buffer->length = 0;
     output_bytes(buffer, converted, length);
-    text->text = buffer->data;
-    text->length = length;
+    text->text = buffer->data ? buffer->data : "";
+    text->length = buffer->data ? length : 0;
     return !buffer->failed ||
            FAIL(error, ERROR_TOO_LARGE, "there is no room for a table this large; post it in parts");
 }
