@@ -93,7 +93,8 @@ static bool refuse_cell(const TimeReader *reader, Cell cell)
     return READING_FAIL(reader->reading, reader->column, cell.row, "%s %s", cell_excerpt(cell).text, cause);
 }
 
-static bool parse_spelt(const TimeReader *reader, Cell cell, Stamp *stamp)
+/* Kept out of the loop that reads ISO 8601. */
+static __attribute__((noinline)) bool parse_spelt(const TimeReader *reader, Cell cell, Stamp *stamp)
 {
     Spelling spelling;
     if (!time_cell_spelt(cell, reader->style, stamp, &spelling) ||
@@ -133,7 +134,7 @@ static inline bool parse_cell(const TimeReader *reader, Cell cell, Stamp *stamp)
     if (reader->unit == UNIT_SERIAL)
         return parse_serial(epoch, stamp);
     return !epoch.millionths && (reader->unit == UNIT_STEP ? llabs(epoch.whole) <= STEP_LIMIT
-                                                           : spelling_from_digits(epoch.whole, stamp));
+                                                           : stamp_from_digits(epoch.whole, stamp));
 }
 
 static bool place_in_zone(TimeReader *reader, Cell cell, Stamp stamp)

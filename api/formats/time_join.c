@@ -27,7 +27,8 @@ static int compare_names(const void *left, const void *right)
     return (int)time_name_of(*(Column *const *)left) - (int)time_name_of(*(Column *const *)right);
 }
 
-static void plan_pieces(Joined joined, Piece *pieces)
+/* Returns how many there are. */
+static size_t plan_pieces(Joined joined, Piece *pieces)
 {
     bool are_parts = true;
     for (size_t i = 0; i < joined.count; i++)
@@ -47,12 +48,14 @@ static void plan_pieces(Joined joined, Piece *pieces)
         if (i == date_pieces)
             pieces[i].width = MAX(2, (longest_number(joined.columns[i]) + 1) / 2 * 2);
     }
+    return joined.count;
 }
 
 static void join_row(Output *text, Piece *pieces, size_t count, size_t row)
 {
     text->length = 0;
-    for (Piece *piece = pieces; piece < pieces + count; piece++) {
+    for (size_t i = 0; i < count; i++) {
+        Piece *piece = &pieces[i];
         Cell part = cell_trim(cell_seek(&piece->cursor, row));
         bool is_number = time_cell_is_digits(part, 1, SIZE_MAX);
         if (text->length || part.length)
@@ -68,9 +71,9 @@ bool time_columns_join(const Reading *reading, const Joined *joined, Column *who
 {
     Piece pieces[READING_MAX_JOINED];
     g_auto(Output) text = {0};
-    plan_pieces(*joined, pieces);
+    size_t count = plan_pieces(*joined, pieces);
     for (size_t row = 0; row < reading->sheet->rows; row++) {
-        join_row(&text, pieces, joined->count, row);
+        join_row(&text, pieces, count, row);
         column_add(whole, row, CELL_TEXT, text.data, text.length);
     }
     return (!text.failed && !whole->cells.failed) ||

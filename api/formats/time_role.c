@@ -80,7 +80,7 @@ static bool splits_times(const Joined *time, const Column *column)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_autoptr(GString) key = g_string_new("");
-    Cell cursors[READING_MAX_JOINED];
+    Cell cursors[READING_MAX_JOINED] = {0};
     for (size_t i = 0; i < time->count; i++)
         cursors[i] = column_first(time->columns[i]);
     for (Cell cell = column_first(column); cell.text; cell_next(&cell)) {

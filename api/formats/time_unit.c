@@ -44,7 +44,7 @@ static Sizes measure(const Column *column)
         sizes.has_exact = sizes.has_exact || !time_cell_looks_rounded(cell);
         /* After a hundred, the share is known well enough. */
         if (others < packed + 100)
-            ++*(spelling_from_digits(epoch.whole, &stamp) ? &packed : &others);
+            ++*(stamp_from_digits(epoch.whole, &stamp) ? &packed : &others);
         Cell *example = size >= EPOCH_LEAST ? &sizes.by_unit[epoch_unit(size)] : &sizes.small;
         if (size && !example->text)
             *example = cell;

@@ -309,23 +309,3 @@ bool spelling_is_time_of_day(const char *text, size_t length)
     take_clock(&at, clock, &(Spelling){0});
     return *number_end && *number_end != '-' && !*at && parse_rewritten((Date){2000, 1, 1}, clock, &stamp);
 }
-
-bool spelling_from_digits(int64_t number, Stamp *stamp)
-{
-    /* Month, day, hour, minute, second. */
-    int parts[5] = {1, 1}, count = 0;
-    for (int64_t rest = number; rest > 9999; rest /= 100)
-        count++;
-    if (count > 5)
-        return false;
-    for (int i = count - 1; i >= 0; i--, number /= 100)
-        parts[i] = (int)(number % 100);
-    Date date = {(int)MAX(number, 0), parts[0], parts[1]};
-    if (date.year < (count > 2 ? 1950 : 1600) || date.year > 2200 || !date_is_valid(date) ||
-        parts[2] * 3600 + parts[3] * 60 + parts[4] > 86400 || parts[3] > 59 || parts[4] > 59)
-        return false;
-    *stamp =
-        (Stamp){.form = count > 2 ? STAMP_LOCAL : STAMP_DATE,
-                .value = date_to_day(date) * DAY + parts[2] * HOUR + parts[3] * MINUTE + parts[4] * SECOND};
-    return true;
-}

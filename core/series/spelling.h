@@ -29,5 +29,3 @@ bool spelling_parse(const char *text, size_t length, DateStyle style, Stamp *sta
 bool spelling_parse_alone(const char *text, size_t length, Stamp *stamp);
 /* Whether it is a time of day by itself, such as 18:00, 18.00.00 or 6 PM, and no number. */
 bool spelling_is_time_of_day(const char *text, size_t length);
-/* A date as one integer: 2024, 202405, 20240501, and so on to the second. */
-bool spelling_from_digits(int64_t number, Stamp *stamp);

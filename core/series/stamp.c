@@ -31,8 +31,13 @@ static bool take_word(Cursor *cursor, const char *word)
 static inline bool take_digits(Cursor *cursor, int least, int most, int *value)
 {
     int count = 0;
-    for (*value = 0; count < most && at_digit(cursor); count++)
+    *value = 0;
+#pragma GCC unroll 4
+    for (; count < most; count++) {
+        if (!at_digit(cursor))
+            break;
         *value = *value * 10 + (*cursor->at++ - '0');
+    }
     return count >= least;
 }
 
@@ -67,7 +72,7 @@ static inline bool take_date(Cursor *cursor, Date *date)
 static bool take_half_day(Cursor *cursor, int *hour)
 {
     Cursor ahead = *cursor;
-    (void)(take(&ahead, ' ') || take_word(&ahead, "\u202f"));
+    take(&ahead, ' ');
     bool afternoon = take_word(&ahead, "PM");
     if (!afternoon && !take_word(&ahead, "AM"))
         return true;
@@ -94,7 +99,8 @@ static inline bool take_time_of_day(Cursor *cursor, bool compact, int64_t *time_
         if ((take(cursor, '.') || take(cursor, ',')) && !take_millionths(cursor, &millionths))
             return false;
     }
-    if (cursor->end - cursor->at >= 2 && !take_half_day(cursor, &hour))
+    if (cursor->end - cursor->at >= 2 && *cursor->at != '+' && *cursor->at != '-' &&
+        !take_half_day(cursor, &hour))
         return false;
     /* A leap second becomes the last moment of its minute. */
     *time_of_day = hour * HOUR + minute * MINUTE + MIN(second * SECOND + millionths, MINUTE - 1);
@@ -104,12 +110,12 @@ static inline bool take_time_of_day(Cursor *cursor, bool compact, int64_t *time_
 static bool take_offset(Cursor *cursor, int64_t *offset)
 {
     *offset = 0;
-    take(cursor, ' ');
     if (take(cursor, 'Z') || take(cursor, 'z'))
         return true;
-    bool named = take_word(cursor, "UTC") || take_word(cursor, "GMT"), west = take(cursor, '-');
+    take(cursor, ' ');
+    bool west = take(cursor, '-');
     if (!west && !take(cursor, '+'))
-        return named;
+        return take_word(cursor, "UTC");
     int hours, minutes = 0;
     if (!take_digits(cursor, 2, 2, &hours))
         return false;
@@ -138,6 +144,26 @@ bool stamp_parse(const char *text, size_t length, Stamp *stamp)
     stamp->value += time_of_day - offset;
     stamp->minutes = (int)(offset / MINUTE);
     return cursor.at == cursor.end && stamp->value >= CALENDAR_FIRST && stamp->value <= CALENDAR_LAST;
+}
+
+bool stamp_from_digits(int64_t number, Stamp *stamp)
+{
+    /* Month, day, hour, minute, second. */
+    int parts[5] = {1, 1}, count = 0;
+    for (int64_t rest = number; rest > 9999; rest /= 100)
+        count++;
+    if (count > 5)
+        return false;
+    for (int i = count - 1; i >= 0; i--, number /= 100)
+        parts[i] = (int)(number % 100);
+    Date date = {(int)MAX(number, 0), parts[0], parts[1]};
+    if (date.year < (count > 2 ? 1950 : 1600) || date.year > 2200 || !date_is_valid(date) ||
+        parts[2] * 3600 + parts[3] * 60 + parts[4] > 86400 || parts[3] > 59 || parts[4] > 59)
+        return false;
+    *stamp =
+        (Stamp){.form = count > 2 ? STAMP_LOCAL : STAMP_DATE,
+                .value = date_to_day(date) * DAY + parts[2] * HOUR + parts[3] * MINUTE + parts[4] * SECOND};
+    return true;
 }
 
 bool epoch_parse(const char *text, size_t length, Epoch *epoch)

@@ -13,13 +13,15 @@ typedef enum {
 
 typedef struct {
     StampForm form;
-    int64_t value; /* the time of an instant, otherwise a clock */
     int minutes;   /* the offset that an instant was written with */
+    int64_t value; /* the time of an instant, otherwise a clock */
 } Stamp;
 
 /* ISO 8601, and what differs from it only in separators and leading zeros. What is finer than a microsecond
  * is cut off. `text` need not be terminated. */
 bool stamp_parse(const char *text, size_t length, Stamp *stamp);
+/* A date as one integer: 2024, 202405, 20240501, and so on to the second. */
+bool stamp_from_digits(int64_t number, Stamp *stamp);
 
 typedef enum { EPOCH_SECONDS, EPOCH_MILLISECONDS, EPOCH_MICROSECONDS, EPOCH_NANOSECONDS } EpochUnit;
 

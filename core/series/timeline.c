@@ -39,7 +39,7 @@ static bool parse_stamp(const char *text, Stamp *stamp)
     return spelling_parse_alone(text, strlen(text), stamp) ||
            spelling_parse_alone(mended, strlen(mended), stamp) ||
            (g_ascii_string_to_signed(text, 10, 0, EPOCH_LEAST, &digits, NULL) &&
-            spelling_from_digits(digits, stamp));
+            stamp_from_digits(digits, stamp));
 }
 
 static bool parse_time(const Timeline *timeline, const char *text, int64_t *time, GError **error)
