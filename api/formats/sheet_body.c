@@ -11,6 +11,12 @@ static bool starts_with(const char *bytes, size_t size, const char *prefix)
     return size >= strlen(prefix) && memcmp(bytes, prefix, strlen(prefix)) == 0;
 }
 
+static Cell text_of(const Output *buffer)
+{
+    return buffer->data ? (Cell){.text = buffer->data, .length = buffer->length, .type = CELL_TEXT}
+                        : (Cell){.text = "", .type = CELL_TEXT};
+}
+
 static bool gunzip(const char *bytes, size_t size, size_t max_size, Output *text, GError **error)
 {
     z_stream stream = {.next_in = (const Bytef *)bytes, .avail_in = (uInt)size};
@@ -74,8 +80,7 @@ static bool convert(const char *charset, Output *buffer, Cell *text, GError **er
                            "this is not in the charset that Content-Type names", error);
     buffer->length = 0;
     output_bytes(buffer, converted, length);
-    text->text = buffer->data ? buffer->data : "";
-    text->length = buffer->data ? length : 0;
+    *text = text_of(buffer);
     return !buffer->failed ||
            FAIL(error, ERROR_TOO_LARGE, "there is no room for a table this large; post it in parts");
 }
@@ -90,8 +95,7 @@ bool sheet_body_text(const void *body, size_t size, size_t max_size, const char 
     if (starts_with(body, size, "\x1f\x8b")) {
         if (!gunzip(body, size, max_size, buffer, error))
             return false;
-        text->text = buffer->data;
-        text->length = buffer->length;
+        *text = text_of(buffer);
     }
     if (charset && text->length && !convert(charset, buffer, text, error))
         return false;
