@@ -30,14 +30,18 @@ static bool take_word(Cursor *cursor, const char *word)
 
 static inline bool take_digits(Cursor *cursor, int least, int most, int *value)
 {
-    int count = 0;
-    *value = 0;
-#pragma GCC unroll 4
-    for (; count < most; count++) {
-        if (!at_digit(cursor))
-            break;
-        *value = *value * 10 + (*cursor->at++ - '0');
+    /* Nearly every field has two digits. */
+    if (most == 2 && cursor->end - cursor->at >= 2) {
+        unsigned tens = (unsigned)(cursor->at[0] - '0'), ones = (unsigned)(cursor->at[1] - '0');
+        if (tens <= 9 && ones <= 9) {
+            *value = (int)(10 * tens + ones);
+            cursor->at += 2;
+            return true;
+        }
     }
+    int count = 0;
+    for (*value = 0; count < most && at_digit(cursor); count++)
+        *value = *value * 10 + (*cursor->at++ - '0');
     return count >= least;
 }
 
