@@ -1432,6 +1432,11 @@ components:
       description: A time of the daemon's own clock, in UTC.
       type: [string, "null"]
       format: date-time
+    OpenTimes:
+      description: >-
+        Only where the grid skips closed time: the first and last step of each open stretch of the week, on
+        the local clock, as in `Mon 09:00 to Mon 16:00, Tue 09:00 to Tue 12:00`.
+      type: string
     Period:
       description: A number of steps, or a duration such as 30s, 5m, 1h, 7d, 1bd, 1w, 1mo, 1q or 1y.
       type: [string, integer]
@@ -1476,6 +1481,7 @@ components:
             first: { type: [string, integer, "null"], description: The time of the oldest point. }
             last: { type: [string, integer, "null"], description: The time of the newest point. }
             frequency: { type: [string, "null"], description: A period or `irregular`. }
+            open: { $ref: "#/components/schemas/OpenTimes" }
             gaps:
               description: The times of the grid that have no point, between each series' first and last.
               type: [integer, "null"]
@@ -1702,6 +1708,11 @@ components:
             The grid, which by default is inferred; or `irregular` to use each point at its own time, for
             which `auto` stands for the first kind that can.
           $ref: "#/components/schemas/Period"
+        skip_closed:
+          description: >-
+            Makes a stated `frequency` skip the hours and weekdays in which no target has points, as an
+            inferred one does.
+          type: boolean
         targets:
           description: The fields to forecast. By default, all that are not covariates.
           type: [array, string]
@@ -1812,6 +1823,7 @@ components:
         note: { type: string, description: How far the scores can be trusted. }
         series: { type: integer }
         seasons: { type: array, items: { type: integer }, description: In steps. }
+        open: { $ref: "#/components/schemas/OpenTimes" }
         step:
           description: Where the frequency is irregular, the length of the steps that the horizon counts.
           $ref: "#/components/schemas/Period"

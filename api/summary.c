@@ -11,6 +11,8 @@
 /* The frequency is told from the newest points of series spread over the dataset. */
 #define SAMPLED_SERIES 256
 #define SAMPLED_POINTS 1024
+/* Few series get more each, since closed weekdays take weeks to show. */
+#define SHARED_POINTS 65536
 
 /* As PUT takes it, which wants minutes spelt out. */
 static json_t *retention_json(Period period)
@@ -101,7 +103,7 @@ static Snapshot *read_sample(Store *store, const char *name, const Catalog *cata
     Selection selection = {.ranges = ranges, .count = MIN(catalog->count, SAMPLED_SERIES)};
     for (size_t i = 0; i < selection.count; i++) {
         const CatalogEntry *entry = &catalog->entries[i * catalog->count / selection.count];
-        ranges[i] = (SeriesRange){entry->item, entry->field, entry->last, entry->last, SAMPLED_POINTS};
+        ranges[i] = (SeriesRange){entry->item, entry->field, entry->last, entry->last, MAX(SAMPLED_POINTS, SHARED_POINTS / selection.count)};
     }
     return store_snapshot(store, name, &selection, error);
 }
@@ -153,6 +155,9 @@ static void add_frequency(json_t *summary, const Catalog *catalog, const Snapsho
     json_t *frequency;
     bool regular = infer_frequency(sample, &grid, &frequency);
     json_object_set_new(summary, "frequency", frequency);
+    g_autofree char *open = regular ? grid_describe_open(&grid) : NULL;
+    if (open)
+        json_object_set_new(summary, "open", json_string(open));
     json_object_set_new(summary, "gaps",
                         regular ? json_integer((json_int_t)count_gaps(&grid, catalog)) : json_null());
 }

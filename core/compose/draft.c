@@ -97,7 +97,7 @@ static bool hold_out(Draft *draft, GError **error)
     Panel *panel = draft->panel;
     const Grid *grid = &panel->layout->grid;
     Lengths lengths;
-    if (!resolve_lengths(draft->spec, &grid->timeline, grid->period, &lengths, error) ||
+    if (!resolve_lengths(draft->spec, grid, &lengths, error) ||
         !(draft->splits = TRY_NEW(int64_t, panel->track_count, error)))
         return false;
     draft->version->horizon = lengths.horizon;

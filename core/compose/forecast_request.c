@@ -25,7 +25,10 @@ bool forecast_reads_all_series(const Version *version)
 
 bool forecast_has_ended(const Version *version, int64_t first, int64_t last, size_t count, int64_t newest)
 {
-    double step = period_length(version->layout.grid.period), behind = (double)(newest - last);
+    const Grid *grid = &version->layout.grid;
+    double step = grid_step_length(grid), behind = (double)(newest - last);
+    if (grid_skips(grid))
+        behind = (double)(grid_index(grid, newest) - grid_index(grid, last)) * step;
     double gap = count > 1 ? (double)(last - first) / (double)(count - 1) : step;
     return behind > (double)version->horizon * step && behind > USUAL_GAPS * gap;
 }
@@ -95,7 +98,7 @@ ForecastRequest *forecast_select(const Version *version, const Catalog *catalog,
     g_autoptr(ForecastRequest) request = g_new(ForecastRequest, 1);
     *request = (ForecastRequest){version, query, .until = query->has_as_of ? query->as_of : newest,
                                  .selection = g_new0(Selection, 1)};
-    if (!resolve_steps(query->horizon, &grid->timeline, grid->period, "horizon", version->horizon,
+    if (!resolve_steps(query->horizon, grid, "horizon", version->horizon,
                        &request->steps, error))
         return NULL;
     request->steps = request->steps ? request->steps : version->horizon;

@@ -50,7 +50,7 @@ bool last_year_learn(LastYear *last_year, const FitTask *task, GError **error)
 {
     const Panel *panel = task->panel;
     Period period = panel->layout->grid.period;
-    double days = period_length(period) / (double)DAY;
+    double days = grid_step_length(&panel->layout->grid) / (double)DAY;
     size_t season = task_season(task), fields = panel->layout->target_count;
     if (period.unit == PERIOD_STEPS || days < 1 || panel->item_count < LEAST_ITEMS)
         return true;

@@ -114,7 +114,7 @@ Plan *plan_new(const Spec *spec, const Catalog *catalog, GError **error)
     g_autoptr(Plan) plan = g_new0(Plan, 1);
     plan->selection = g_new0(Selection, 1);
     Lengths lengths;
-    if (!resolve_lengths(spec, &catalog->timeline, frequency, &lengths, error) ||
+    if (!resolve_lengths(spec, &(Grid){catalog->timeline, .period = frequency}, &lengths, error) ||
         !select_series(spec, catalog, &layout, channels, plan->selection, error))
         return NULL;
 

@@ -37,6 +37,10 @@ static bool check_newest(const Timeline *timeline, const Series *const *targets,
 static bool infer_grid(const Spec *spec, const Snapshot *snapshot, const Series *const *targets, size_t count,
                        Grid *grid, GError **error)
 {
+    if (spec->fold_grid) {
+        *grid = *spec->fold_grid;
+        return true;
+    }
     const Period *stated = spec->frequency.count ? &spec->frequency : NULL;
     typeof(grid_infer) *infer = spec->irregular ? grid_infer_irregular : grid_infer;
     Timeline timeline = snapshot->timeline;
@@ -47,6 +51,8 @@ static bool infer_grid(const Spec *spec, const Snapshot *snapshot, const Series 
         if (timeline.zone && !infer(&timeline, targets, count, stated, grid, error))
             return false;
     }
+    if (spec->skip_closed)
+        grid_skip_closed(grid, targets, count);
     if (!spec->irregular)
         local_clock_choose(grid, targets, count, spec->horizon);
     return true;
@@ -99,7 +105,7 @@ bool resolve_layout(const Spec *spec, const Snapshot *snapshot, Layout *layout, 
     bool resolved = resolve_channels(spec, &catalog, layout, error) &&
                     resolve_grid(spec, snapshot, layout, error) &&
                     resolve_known(spec, &catalog, &layout->grid, layout->grid.period, layout, error) &&
-                    resolve_lengths(spec, &snapshot->timeline, layout->grid.period, &lengths, error);
+                    resolve_lengths(spec, &layout->grid, &lengths, error);
     g_clear_pointer(&catalog.categories, g_hash_table_unref);
     if (resolved)
         indicators_learn(layout, snapshot, layout_newest_target(layout, snapshot), lengths.horizon);
@@ -113,14 +119,14 @@ static bool check_unit(Period period, const Timeline *timeline, const char *key,
                 "%s is a duration, but the dataset counts steps; give a number of steps", key);
 }
 
-bool resolve_steps(Period length, const Timeline *timeline, Period frequency, const char *key, size_t most,
+bool resolve_steps(Period length, const Grid *grid, const char *key, size_t most,
                    size_t *steps, GError **error)
 {
-    if (!check_unit(length, timeline, key, error))
+    if (!check_unit(length, &grid->timeline, key, error))
         return false;
     double count = length.unit == PERIOD_STEPS
                        ? (double)length.count
-                       : ceil(period_length(length) / period_length(frequency) * (1 - 1e-9));
+                       : grid_steps_in(grid, length);
     if (count > (double)most)
         return FAIL(error, ERROR_UNPROCESSABLE, "%s comes to %.0f steps, and can be at most %zu", key, count,
                     most);
@@ -128,18 +134,19 @@ bool resolve_steps(Period length, const Timeline *timeline, Period frequency, co
     return true;
 }
 
-bool resolve_lengths(const Spec *spec, const Timeline *timeline, Period frequency, Lengths *lengths,
+bool resolve_lengths(const Spec *spec, const Grid *grid, Lengths *lengths,
                      GError **error)
 {
+    const Timeline *timeline = &grid->timeline;
     if (spec->frequency.count && spec->frequency.unit == PERIOD_STEPS && !timeline->counts_steps)
         return FAIL(error, ERROR_UNPROCESSABLE, "frequency needs a unit, such as \"5m\", \"1h\" or \"1d\"");
     return check_unit(spec->frequency, timeline, "frequency", error) &&
            check_unit(spec->issue_lag, timeline, "issue_lag", error) &&
-           resolve_steps(spec->horizon, timeline, frequency, "horizon", MODEL_MAX_HORIZON, &lengths->horizon,
+           resolve_steps(spec->horizon, grid, "horizon", MODEL_MAX_HORIZON, &lengths->horizon,
                          error) &&
-           resolve_steps(spec->lookback, timeline, frequency, "lookback", MODEL_MAX_LOOKBACK,
+           resolve_steps(spec->lookback, grid, "lookback", MODEL_MAX_LOOKBACK,
                          &lengths->lookback, error) &&
-           resolve_steps(spec->validation, timeline, frequency, "validation", LONGEST_VALIDATION,
+           resolve_steps(spec->validation, grid, "validation", LONGEST_VALIDATION,
                          &lengths->validation, error);
 }
 

@@ -181,6 +181,12 @@ static bool parse_seed(const Entry *entry, GError **error)
     return true;
 }
 
+static bool parse_skip_closed(const Entry *entry, GError **error)
+{
+    entry->spec->has_skip_closed = true;
+    return parse_boolean(entry, error);
+}
+
 /* Read in this order, so `params` can rely on `kind`, which `frequency` can settle. */
 static const struct {
     const char *name;
@@ -194,6 +200,7 @@ static const struct {
     {"ignore", parse_names, offsetof(Spec, ignore)},
     {"kind", parse_kind, 0},
     {"frequency", parse_frequency, offsetof(Spec, frequency)},
+    {"skip_closed", parse_skip_closed, offsetof(Spec, skip_closed)},
     {"params", parse_params, 0},
     {"horizon", parse_period, offsetof(Spec, horizon)},
     {"lookback", parse_period, offsetof(Spec, lookback)},
@@ -255,6 +262,9 @@ static bool check_together(const Spec *spec, GError **error)
                     "targets is empty; name a field, or leave it out to forecast them all");
     if (spec->min.value > spec->max.value)
         return FAIL(error, ERROR_INVALID, "min is above max");
+    if (spec->has_skip_closed && !spec->frequency.count)
+        return FAIL(error, ERROR_INVALID,
+                    "skip_closed needs a frequency such as \"1h\"; an inferred one always skips closed time");
     if (spec->irregular && (spec->absent_is_zero || spec->has_aggregate))
         return FAIL(error, ERROR_INVALID,
                     "%s needs steps, and the frequency \"irregular\" has none; leave it out, or state a "
@@ -347,7 +357,7 @@ json_t *spec_to_json(const Spec *spec)
     if (spec->task != SPEC_FORECAST)
         return outcome_spec_to_json(spec);
     // clang-format off
-    return json_pack("{ss so* ss so so* so* so* so* so* so* ss* ss* so* so* sb so* ss* sb so so sI so}",
+    return json_pack("{ss so* ss so so* so* so* so* so* so* so* ss* ss* so* so* sb so* ss* sb so so sI so}",
         "dataset", spec->dataset,
         "where", where_to_json(&spec->where),
         "kind", spec->kind->name,
@@ -358,6 +368,7 @@ json_t *spec_to_json(const Spec *spec)
         "past", stated_names(spec->past),
         "known", stated_names(spec->known),
         "frequency", spec->irregular ? json_string("irregular") : stated_period(spec->frequency),
+        "skip_closed", spec->skip_closed ? json_true() : NULL,
         "aggregate", spec->has_aggregate ? aggregate_names[spec->aggregate] : NULL,
         "absent", spec->has_absent ? absent_names[spec->absent_is_zero] : NULL,
         "min", stated_bound(spec->min),

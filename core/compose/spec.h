@@ -33,6 +33,7 @@ typedef struct {
     char **targets, **past, **known; /* NULL-terminated; NULL where not stated */
     SpecTask task;
     bool documents;
+    bool has_skip_closed, skip_closed; /* although `frequency` is stated */
     bool has_issue_lag;
     Period issue_lag;
     bool has_absent, absent_is_zero;
@@ -44,6 +45,7 @@ typedef struct {
     Retrain retrain;
     double budget_seconds;
     uint64_t seed;
+    const Grid *fold_grid; /* borrowed: the grid with closed time that a backtest fixes; never stored */
     bool hurries; /* see spec_hurry; never stored */
 } Spec;
 

@@ -42,7 +42,7 @@ static json_t *describe_spec(const Draft *draft)
     size_t first_known = layout->channel_count - layout->known_count;
     json_t *spec = spec_to_json(draft->spec);
     // clang-format off
-    json_object_update_new(spec, json_pack("{sI sI sI so so so so* ss* ss so}",
+    json_object_update_new(spec, json_pack("{sI sI sI so so so so* so* ss* ss so}",
         "horizon", (json_int_t)version->horizon,
         "lookback", (json_int_t)model_lookback(model),
         "validation", (json_int_t)draft->validation,
@@ -50,6 +50,7 @@ static json_t *describe_spec(const Draft *draft)
         "past", describe_fields(layout, layout->target_count, first_known),
         "known", describe_fields(layout, first_known, layout->channel_count),
         "frequency", layout->irregular ? NULL : period_to_json(layout->grid.period),
+        "skip_closed", grid_skips(&layout->grid) ? json_true() : NULL,
         "aggregate", layout->irregular ? NULL : aggregate_names[layout->aggregate],
         "absent", layout->absent_is_zero ? "zero" : "missing",
         "params", model_describe(model)));
@@ -79,6 +80,9 @@ static json_t *describe_report(const Draft *draft, const Work *work)
     const Layout *layout = &draft->version->layout;
     if (layout->irregular)
         json_object_set_new(report, "step", period_to_json(layout->grid.period));
+    g_autofree char *open = grid_describe_open(&layout->grid);
+    if (open)
+        json_object_set_new(report, "open", json_string(open));
     json_t *categories = describe_categories(layout);
     if (categories)
         json_object_set_new(report, "categories", categories);

@@ -137,11 +137,12 @@ json_t *train_trial(const Spec *spec, const Snapshot *snapshot, size_t folds, co
     const Grid *grid = &trial.layout.grid;
     Lengths lengths;
     if (!resolve_layout(spec, snapshot, &trial.layout, error) ||
-        !resolve_lengths(spec, &grid->timeline, grid->period, &lengths, error) ||
+        !resolve_lengths(spec, grid, &lengths, error) ||
         !(trial.panel = panel_new(snapshot, &trial.layout, error)))
         return NULL;
     trial.spec.budget_seconds /= (double)folds;
     trial.spec.frequency = grid->period;
+    trial.spec.fold_grid = grid_is_uneven(grid) ? grid : NULL;
     size_t channels = trial.layout.channel_count;
     g_autofree char **known = layout_fields(&trial.layout, channels - trial.layout.known_count, channels);
     trial.spec.known = known;

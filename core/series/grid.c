@@ -1,13 +1,15 @@
 /* Between the indices of a grid and times. grid_labels.c decides where the labels fall. */
 #include "core/series/grid.h"
 
-#include <math.h>
-
 #include "core/series/local_clock.h"
+#include "core/series/grid_hours.h"
 #include "core/series/zone.h"
 
 /* Far beyond every real time, and far enough from overflow. The ends of an open range are cut to this. */
 #define REACH (INT64_C(1) << 61)
+
+/* How early a point may come that is due twice a month. */
+#define HALF_MONTH_LEAD_DAYS 6
 
 static bool has_fixed_length(const Grid *grid)
 {
@@ -18,7 +20,20 @@ static bool has_fixed_length(const Grid *grid)
  * years, so that a quarter's first and last day give the same index. */
 static int64_t cell_lead(const Grid *grid)
 {
+    if (grid->second_day)
+        return HALF_MONTH_LEAD_DAYS;
     return grid->folds ? 0 : grid->period.unit == PERIOD_MONTHS ? grid->phase : grid->period.count / 2;
+}
+
+static int64_t half_month_to_day(const Grid *grid, int64_t index)
+{
+    return month_to_day(floor_divide(index, 2), (int)(index % 2 ? grid->second_day : grid->day_of_month));
+}
+
+static int64_t day_to_half_month(const Grid *grid, int64_t day)
+{
+    int64_t latest = day + HALF_MONTH_LEAD_DAYS, first = 2 * date_to_month(date_of_day(latest));
+    return first - (half_month_to_day(grid, first) > latest) + (half_month_to_day(grid, first + 1) <= latest);
 }
 
 int64_t grid_index(const Grid *grid, int64_t time)
@@ -32,17 +47,29 @@ int64_t grid_index(const Grid *grid, int64_t time)
             position = day_to_business_day(position);
         else if (grid->period.unit == PERIOD_MONTHS)
             position = date_to_month(date_of_day(position - grid->month_start));
+        else if (grid->second_day)
+            return day_to_half_month(grid, position);
+        else if (grid_skips(grid))
+            return timetable_rank(&grid->timetable, position);
+    } else if (grid_skips(grid)) {
+        return grid_hours_index(grid, position);
     }
     position += cell_lead(grid) - grid->phase;
     int64_t index = grid->period.count == 1 ? position : floor_divide(position, grid->period.count);
     return grid->on_clock ? local_clock_cell(grid, index) : index;
 }
 
+int64_t grid_index_ahead(const Grid *grid, int64_t time)
+{
+    int64_t index = grid_index(grid, time);
+    return index + (grid_skips(grid) && time >= grid_cell_end(grid, index));
+}
+
 int64_t grid_index_of_moment(const Grid *grid, int64_t time)
 {
     Grid plain = *grid;
     plain.day_start = 0;
-    return grid_index(&plain, time);
+    return grid_index_ahead(&plain, time);
 }
 
 int64_t grid_index_until(const Grid *grid, int64_t time)
@@ -52,14 +79,24 @@ int64_t grid_index_until(const Grid *grid, int64_t time)
     return local_clock_cell(grid, step - (grid_time(&steps, step) > time));
 }
 
+static int64_t within_reach(const Grid *grid, int64_t index)
+{
+    int64_t most = (int64_t)(2.0 * REACH / grid_step_length(grid));
+    return CLAMP(index, -most, most);
+}
+
 /* The label in the period's unit. */
 static int64_t label_position(const Grid *grid, int64_t index)
 {
     index = grid->on_clock ? local_clock_step(grid, index) : index;
+    if (grid_skips(grid))
+        return has_fixed_length(grid) ? grid_hours_time(grid, within_reach(grid, index))
+                                      : timetable_slot(&grid->timetable, within_reach(grid, index));
+    if (grid->second_day)
+        return half_month_to_day(grid, CLAMP(index, -(1 << 21), 1 << 21));
     if (index > -(1 << 22) && index < 1 << 22 && grid->period.count <= 16)
         return grid->phase + index * grid->period.count;
-    int64_t most = (int64_t)(2.0 * REACH / period_length(grid->period));
-    return grid->phase + CLAMP(index, -most, most) * grid->period.count;
+    return grid->phase + within_reach(grid, index) * grid->period.count;
 }
 
 static int64_t position_to_day(const Grid *grid, int64_t position, int64_t day_of_month)
@@ -92,6 +129,27 @@ int64_t grid_cell_start(const Grid *grid, int64_t index)
     return zone_first_instant(grid->timeline.zone, day * DAY + grid->day_start);
 }
 
+int64_t grid_cell_end(const Grid *grid, int64_t index)
+{
+    bool skips_weekends = grid->period.unit == PERIOD_BUSINESS_DAYS && grid->period.count == 1 && !grid->folds;
+    if (!grid_skips(grid) && !skips_weekends)
+        return grid_cell_start(grid, index + 1);
+    if (has_fixed_length(grid))
+        return MIN(grid_cell_start(grid, index) + grid->period.count, grid_cell_start(grid, index + 1));
+    int64_t day = position_to_day(grid, label_position(grid, index), 1);
+    return zone_first_instant(grid->timeline.zone, (day + 1) * DAY + grid->day_start);
+}
+
+int64_t grid_next_due(const Grid *grid, int64_t time)
+{
+    const Timetable *timetable = &grid->timetable;
+    if (!timetable_closes(timetable))
+        return period_add(&grid->timeline, time, grid->native, 1);
+    int64_t slot = timetable_slot_at(timetable, zone_clock(grid->timeline.zone, CLAMP(time, -REACH, REACH)));
+    int64_t next = timetable_slot(timetable, timetable_rank(timetable, slot) + 1);
+    return period_add(&grid->timeline, time, grid->native, next - slot);
+}
+
 bool grid_is_daily_or_coarser(const Grid *grid)
 {
     return grid->period.unit != PERIOD_STEPS && period_length(grid->period) >= DAY;
@@ -104,23 +162,6 @@ int64_t grid_issue_time(const Grid *grid, int64_t index)
         return label;
     int64_t day = floor_divide(zone_clock(grid->timeline.zone, label), DAY);
     return zone_first_instant(grid->timeline.zone, (day + 1) * DAY) - 1;
-}
-
-size_t grid_seasons(const Grid *grid, size_t seasons[GRID_MAX_SEASONS])
-{
-    /* An hour is a season only of points that are a minute apart or closer. */
-    static const struct {
-        double length, least_steps;
-    } cycles[] = {{HOUR, 60}, {DAY, 2}, {7 * DAY, 2}, {12 * MEAN_MONTH, 2}};
-    size_t count = 0;
-    for (size_t i = 0; grid->period.unit != PERIOD_STEPS && i < G_N_ELEMENTS(cycles); i++) {
-        double steps = cycles[i].length / period_length(grid->period);
-        bool is_year = i + 1 == G_N_ELEMENTS(cycles);
-        bool fits = fabs(steps - round(steps)) < 1e-6 || (is_year && grid->period.unit != PERIOD_MONTHS);
-        if (fits && steps >= cycles[i].least_steps && count < GRID_MAX_SEASONS)
-            seasons[count++] = (size_t)round(steps);
-    }
-    return count;
 }
 
 static void period_transfer(Archive *archive, Period *period)
@@ -144,6 +185,16 @@ static bool within(int64_t value, int64_t limit)
     return value >= -limit && value <= limit;
 }
 
+static void transfer_calendar(Archive *archive, Grid *grid)
+{
+    archive_bool(archive, &grid->on_clock);
+    ARCHIVE_VALUE(archive, grid->second_day);
+    timetable_transfer(archive, &grid->timetable);
+    archive_require(archive, !grid->on_clock || grid->period.unit == PERIOD_MICROSECONDS);
+    archive_require(archive, !grid->second_day || (grid->period.unit == PERIOD_DAYS && within(grid->second_day, 31)));
+    archive_require(archive, !grid_skips(grid) || period_length(grid->period) == (double)grid->timetable.length);
+}
+
 void grid_transfer(Archive *archive, Grid *grid)
 {
     timeline_transfer(archive, &grid->timeline);
@@ -156,8 +207,7 @@ void grid_transfer(Archive *archive, Grid *grid)
     ARCHIVE_VALUE(archive, grid->day_start);
     ARCHIVE_VALUE(archive, grid->month_start);
     if (archive->format >= 3)
-        archive_bool(archive, &grid->on_clock);
-    archive_require(archive, !grid->on_clock || grid->period.unit == PERIOD_MICROSECONDS);
+        transfer_calendar(archive, grid);
     archive_require(archive, archive_ok(archive) && within(grid->phase / 4, grid->period.count) &&
                                  within(grid->day_of_month, 31) && within(grid->time_of_day, DAY) &&
                                  within(grid->day_start, DAY) && within(grid->month_start, 31));

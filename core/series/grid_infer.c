@@ -1,8 +1,10 @@
 /* Finds a grid's period from a sample of the newest points. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/base/memory.h"
+#include "core/series/grid_hours.h"
 #include "core/series/grid_labels.h"
 #include "core/series/spacing.h"
 #include "core/series/zone.h"
@@ -10,8 +12,11 @@
 #define MOST_SERIES 2048
 #define MOST_POINTS_OF_A_SERIES 1024
 #define MOST_POINTS 65536
+/* This many points in a row at a new spacing are a change of frequency. */
+#define POINTS_OF_A_CHANGE 13
 
 static const Period one_day = {PERIOD_DAYS, 1}, one_month = {PERIOD_MONTHS, 1}, no_period = {PERIOD_STEPS, 0};
+static const Period half_month = {PERIOD_DAYS, 15};
 
 typedef struct {
     const int64_t *times;
@@ -200,6 +205,52 @@ static Period find_period(const Sample *sample)
     return calendar.count ? calendar : fixed;
 }
 
+/* The period of the newest points, where they have plainly left that of the older ones. The sample then
+ * keeps only those. */
+static Period find_current_period(Sample *sample)
+{
+    Period usual = find_period(sample);
+    g_autofree Run *runs = g_memdup2(sample->runs, sample->run_count * sizeof *runs);
+    Sample recent = *sample;
+    recent.runs = runs;
+    bool has_older = false;
+    for (Run *run = runs; run < runs + sample->run_count; run++) {
+        size_t older = run->count - MIN(run->count, POINTS_OF_A_CHANGE);
+        *run = (Run){run->times + older, run->count - older};
+        has_older |= older > 0;
+    }
+    Period current = has_older && usual.count && usual.unit != PERIOD_STEPS ? find_period(&recent) : no_period;
+    if (!current.count || fabs(log(period_length(current) / period_length(usual))) < log(1.9))
+        return usual;
+    Grid grid = place_grid(&recent, current);
+    Gaps gaps = measure_gaps(&recent, &grid);
+    if (gaps.values[0] != 1 || gaps.values[gaps.count - 1 - gaps.count / 20] != 1)
+        return usual;
+    memcpy(sample->runs, runs, sample->run_count * sizeof *runs);
+    return current;
+}
+
+/* Sets `grid` if the points keep to two days of the month, give or take a long weekend. */
+static bool keeps_two_days_of_month(const Sample *sample, Grid *grid)
+{
+    Gaps gaps = measure_gaps(sample, NULL);
+    if (sample->timeline->counts_steps || gaps.count < 5 || llabs(gaps_median(gaps) - 15 * DAY) > 3 * DAY)
+        return false;
+    Grid days = place_grid(sample, one_day);
+    gaps = measure_gaps(sample, &days);
+    if (gaps_exact_spacing(gaps) || fabs(gaps_rough_spacing(gaps) - (double)MEAN_MONTH / DAY / 2) > 0.7)
+        return false;
+    Grid halves = place_grid(sample, half_month);
+    grid_place_twice_a_month(&halves, sample->newest, sample->newest_count);
+    size_t kept = 0;
+    for (const int64_t *time = sample->newest; time < sample->newest + sample->newest_count; time++)
+        kept += llabs(grid_time(&halves, grid_index(&halves, *time)) - *time) < 7 * DAY / 2;
+    if (10 * kept < 9 * sample->newest_count)
+        return false;
+    *grid = halves;
+    return true;
+}
+
 /* Whether more than a few points would share a cell. */
 static bool crowds(const Sample *sample, const Grid *grid)
 {
@@ -244,7 +295,10 @@ bool grid_infer(const Timeline *timeline, const Series *const *series, size_t co
     g_auto(Sample) sample = {.timeline = timeline};
     if ((stated && !check_stated(timeline, *stated, error)) || !sample_take(&sample, series, count, error))
         return false;
-    Period native = find_period(&sample);
+    bool may_halve = !stated || (stated->unit == half_month.unit && stated->count == half_month.count);
+    if (may_halve && keeps_two_days_of_month(&sample, grid))
+        return true;
+    Period native = find_current_period(&sample);
     if (!stated && !native.count)
         return FAIL(error, ERROR_UNPROCESSABLE, "%s",
                     sample.newest_count > sample.run_count
@@ -253,6 +307,12 @@ bool grid_infer(const Timeline *timeline, const Series *const *series, size_t co
                         : "one point does not show how far apart points are; state a frequency, such as 1h "
                           "or 1d");
     *grid = stated ? stated_grid(&sample, *stated, native) : place_grid(&sample, native);
+    if (!stated) {
+        grid_skip_closed(grid, series, count);
+    } else if (grid->folds && native.count && native.unit != PERIOD_BUSINESS_DAYS) {
+        Grid fine = place_grid(&sample, native);
+        grid->timetable = grid_find_timetable(&fine, series, count);
+    }
     return true;
 }
 

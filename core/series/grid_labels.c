@@ -1,7 +1,6 @@
 #include "core/series/grid_labels.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "core/series/local_clock.h"
 #include "core/series/spacing.h"
@@ -78,14 +77,36 @@ static void place_time_of_day(Grid *grid, const int64_t *times, size_t count, in
     grid->day_start = MIN(hour - MIDNIGHT_MARGIN, 0) + MAX(hour + HOUR + MIDNIGHT_MARGIN - DAY, 0);
 }
 
+/* The last day of a short month votes for the later ones too. */
+static void vote_for_day(size_t votes[32], Date date)
+{
+    for (int day = date.day; day <= (date.day == month_length(date.year, date.month) ? 31 : date.day); day++)
+        votes[day]++;
+}
+
+void grid_place_twice_a_month(Grid *grid, const int64_t *times, size_t count)
+{
+    size_t votes[32] = {0}, most = 0;
+    for (size_t i = 0; i < count; i++)
+        vote_for_day(votes, date_of_day(floor_divide(zone_clock(grid->timeline.zone, times[i]) - grid->day_start, DAY)));
+    for (int first = 1; first <= 16; first++) {
+        for (int second = first + 14; second <= MIN(first + 16, 31); second++) {
+            if (votes[first] + votes[second] >= most) {
+                most = votes[first] + votes[second];
+                grid->day_of_month = first;
+                grid->second_day = second;
+            }
+        }
+    }
+}
+
 static void place_day_of_month(Grid *grid, const int64_t *days, size_t count)
 {
     size_t votes[32] = {0}, early = 0, late = 0;
     for (size_t i = 0; i < count; i++) {
         Date date = date_of_day(days[i]);
         int length = month_length(date.year, date.month);
-        for (int day = date.day; day <= (date.day == length ? 31 : date.day); day++)
-            votes[day]++;
+        vote_for_day(votes, date);
         early += date.day <= MONTH_MARGIN_DAYS;
         late += date.day > length - MONTH_MARGIN_DAYS;
     }
@@ -115,7 +136,8 @@ void grid_place_labels(Grid *grid, const int64_t *times, size_t count, int64_t *
 {
     PeriodUnit unit = grid->period.unit;
     if (unit == PERIOD_STEPS || unit == PERIOD_MICROSECONDS)
-        memcpy(scratch, times, count * sizeof *times);
+        for (size_t i = 0; i < count; i++)
+            scratch[i] = grid_skips(grid) ? zone_clock(grid->timeline.zone, times[i]) : times[i];
     else
         place_within_unit(grid, times, count, scratch);
     for (size_t i = 0; i < count && local_clock_moves_labels(grid); i++)

@@ -91,7 +91,7 @@ static double *lay_events(Track *track, const Snapshot *snapshot, const double *
     double *values = lay_zeros(track, series, snapshot, panel, error);
     double share = grid->folds ? period_length(grid->native) / period_length(grid->period) : 1;
     for (size_t k = 0; values && k < series->count; k++) {
-        int64_t step = flags[k] != 0 ? grid_index(grid, series->times[k]) - track->first : -1;
+        int64_t step = flags[k] != 0 ? grid_index_ahead(grid, series->times[k]) - track->first : -1;
         if (step >= 0 && step < (int64_t)track->length)
             values[step] = fmin(values[step] + share, 1);
     }
@@ -121,8 +121,8 @@ static double *lay_days(Track *track, const Snapshot *snapshot, const double *fl
         int64_t time = series->times[k];
         int64_t tomorrow = period_add(&grid->timeline, time, (Period){PERIOD_DAYS, 1}, 1);
         tomorrow -= floor_modulo(zone_clock(grid->timeline.zone, tomorrow), DAY);
-        int64_t end = MIN(grid_index(grid, tomorrow), track_end(track));
-        for (int64_t index = MAX(grid_index(grid, time), track->first); index < end; index++)
+        int64_t end = MIN(grid_index_ahead(grid, tomorrow), track_end(track));
+        for (int64_t index = MAX(grid_index_ahead(grid, time), track->first); index < end; index++)
             values[index - track->first] = flags[k];
     }
     trim_missing(track);

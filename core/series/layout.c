@@ -83,7 +83,8 @@ bool layout_matches(const Layout *a, const Layout *b)
     return a->grid.period.unit == b->grid.period.unit && a->grid.period.count == b->grid.period.count &&
            a->grid.folds == b->grid.folds && a->target_count == b->target_count &&
            a->irregular == b->irregular && a->grid.timeline.zone == b->grid.timeline.zone &&
-           a->grid.on_clock == b->grid.on_clock && have_same_fields(a, b);
+           a->grid.on_clock == b->grid.on_clock && a->grid.second_day == b->grid.second_day &&
+           (a->grid.folds || timetable_equals(&a->grid.timetable, &b->grid.timetable)) && have_same_fields(a, b);
 }
 
 GHashTable *layout_index_channels(const Layout *layout)
@@ -100,7 +101,7 @@ int64_t layout_last_step(const Grid *grid, int64_t until)
         return grid_index_until(grid, until);
     /* A cell is full once the next point is due outside it. The slack allows for jitter. */
     int64_t slack = grid->native.unit == PERIOD_MICROSECONDS ? grid->native.count / 4 : 0;
-    int64_t due = period_add(&grid->timeline, until, grid->native, 1) + slack;
+    int64_t due = grid_next_due(grid, until) + slack;
     Grid steps = local_clock_steps(grid);
     return local_clock_cell(grid, MIN(grid_index(&steps, due) - 1, grid_index(&steps, until)));
 }

@@ -58,13 +58,14 @@ static void fill_cells(const Track *track, const Series *series, const Layout *l
         int64_t index = grid_index(&track->grid, series->times[point]);
         if (index >= track_end(track))
             break;
-        int64_t next_cell = grid_cell_start(&track->grid, index + 1);
-        size_t count = 1;
-        while (point + count < series->count && series->times[point + count] < next_cell)
+        int64_t cell_end = grid_cell_end(&track->grid, index);
+        size_t count = 0;
+        while (point + count < series->count && series->times[point + count] < cell_end)
             count++;
-        if (index >= track->first && (double)count >= fewest)
+        /* A point in closed time is left out. */
+        if (count > 0 && index >= track->first && (double)count >= fewest)
             values[index - track->first] = fold(layout->aggregate, series->values + point, count);
-        point += count;
+        point += MAX(count, 1);
     }
 }
 

@@ -121,8 +121,7 @@ int64_t zone_offset(GTimeZone *zone, int64_t time)
     return (second < span->change ? span->before : span->after) * MINUTE;
 }
 
-/* The first instant after `low` that has the offset of `high`. */
-static int64_t find_change(GTimeZone *zone, int64_t low, int64_t high)
+int64_t zone_find_change(GTimeZone *zone, int64_t low, int64_t high)
 {
     int64_t offset = zone_offset(zone, high);
     while (high - low > 1) {
@@ -142,7 +141,7 @@ int zone_instants(GTimeZone *zone, int64_t clock, int64_t times[2])
     bool first = zone_offset(zone, times[0]) == before, second = zone_offset(zone, times[1]) == after;
     if (first && second)
         return 2;
-    times[0] = times[1] = first ? times[0] : second ? times[1] : find_change(zone, times[1], times[0]);
+    times[0] = times[1] = first ? times[0] : second ? times[1] : zone_find_change(zone, times[1], times[0]);
     return first || second;
 }
 

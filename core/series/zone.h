@@ -19,6 +19,9 @@ static inline int64_t zone_clock(GTimeZone *zone, int64_t time)
     return zone ? time + zone_offset(zone, time) : time;
 }
 
+/* The first instant after `low` that has the offset of `high`. */
+int64_t zone_find_change(GTimeZone *zone, int64_t low, int64_t high);
+
 /* How often the clock shows this: 1, 2 if it is repeated, 0 if it is skipped. `times` gets the first and the
  * last instant; for a skipped one, both are the instant at which the clock jumped. */
 int zone_instants(GTimeZone *zone, int64_t clock, int64_t times[2]);

@@ -1,7 +1,7 @@
 #include "core/base/random.h"
 #include "core/series/calendar.h"
 #include "core/series/grid.h"
-#include "tests/series/times.h"
+#include "tests/series/grids.h"
 
 #define MOST_POINTS 400
 
@@ -52,6 +52,12 @@ static void a_series_goes_on_as_it_came(void **state G_GNUC_UNUSED)
         {"2024-01-01T07:00 2024-01-02T21:30 2024-01-03T12:10 2024-01-04T19:00", NULL, "1d",
          "2024-01-05T00:00:00Z"},
         {"2024-01-01T00:00 2024-01-02T12:00 2024-01-04T00:00", NULL, "36h", "2024-01-05T12:00:00Z"},
+        {"2024-01-31 2024-02-29 2024-03-29 2024-04-30 2024-05-31 2024-06-28", NULL, "1mo", "2024-07-31T00:00:00Z"},
+        {"2022-11-29 2022-12-29 2023-01-29 2023-02-28", NULL, "1mo", "2023-03-29T00:00:00Z"},
+        {"2024-01-12 2024-02-09 2024-03-14 2024-04-12 2024-05-08 2024-06-12", NULL, "1mo", "2024-07-12T00:00:00Z"},
+        {"2024-01-01 2024-01-15 2024-02-01 2024-02-15 2024-03-01 2024-03-15", NULL, "15d", "2024-04-01T00:00:00Z"},
+        {"2023-11-15 2023-11-30 2023-12-15 2023-12-29 2024-01-15 2024-01-31 2024-02-15", "15d", "15d", "2024-02-29T00:00:00Z"},
+        {"2024-01-01 2024-01-16 2024-01-31 2024-02-15 2024-03-01 2024-03-16", NULL, "15d", "2024-03-31T00:00:00Z"},
         {"2024-01-01T00:20 2024-01-01T01:20", "30m", "30m", "2024-01-01T01:50:00Z"},
         {"2024-01-01T00:20 2024-01-01T00:50", "1h", "1h", "2024-01-01T01:00:00Z"},
         {"2024-01-06 2024-01-07", "1w", "1w", "2024-01-08T00:00:00Z"},
@@ -106,39 +112,53 @@ static void the_period_is_found_despite_gaps_and_jitter(void **state G_GNUC_UNUS
     }
 }
 
-static void assert_round_trips(const Grid *grid, int64_t index)
-{
-    int64_t label = grid_time(grid, index), start = grid_cell_start(grid, index);
-    assert_true(grid_index(grid, label) == index && grid_index_until(grid, label) == index);
-    assert_true(grid_index_until(grid, label - 1) == index - 1);
-    assert_true(grid_index(grid, start) == index && grid_index(grid, start - 1) == index - 1);
-    assert_true(grid->folds ? start == label : start <= label);
-}
-
 static void index_and_time_round_trip_on_every_grid(void **state G_GNUC_UNUSED)
 {
     Random random = {2};
     for (size_t round = 0; round < 1300; round++) {
         Timeline timeline = in_zone(zones[round % G_N_ELEMENTS(zones)]);
         Period period;
-        Grid grid, loaded = {0};
+        Grid grid;
         int64_t times[MOST_POINTS];
         assert_succeeds(period_parse(periods[random_below(&random, G_N_ELEMENTS(periods))], &period, &error));
         size_t count = draw_times(&random, &timeline, period, 0, times);
         assert_succeeds(
             infer(&timeline, times, count, periods[round % G_N_ELEMENTS(periods)], &grid, &error));
-        Archive saving = archive_for_saving();
-        grid_transfer(&saving, &grid);
-        g_autoptr(GBytes) bytes = archive_finish(&saving);
-        Archive loading = archive_for_loading(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
-        grid_transfer(&loading, &loaded);
-        assert_true(archive_ok(&loading));
+        Grid loaded = saved_and_loaded(grid);
         for (int64_t index = grid_index(&grid, times[0]), end = index + 400; index < end; index++)
             assert_round_trips(&loaded, index);
         assert_true(grid_time(&loaded, 1000) == grid_time(&grid, 1000));
         assert_true(grid_index_until(&grid, TIME_EARLIEST) < 0 && grid_index_until(&grid, TIME_LATEST) > 0);
         assert_true(grid_time(&grid, INT64_MIN) < CALENDAR_FIRST &&
                     grid_time(&grid, INT64_MAX) > CALENDAR_LAST);
+    }
+}
+
+static void half_months_round_trip(void **state G_GNUC_UNUSED)
+{
+    Timeline berlin = in_zone("Europe/Berlin");
+    Grid grid = grid_of(&berlin, "1965-01-15 1965-01-31 1965-02-15 1965-02-28 1965-03-15 1965-03-31", NULL);
+    int64_t first = grid_index(&grid, at(&berlin, "1965-01-15"));
+    for (int64_t index = first; index < first + 1500; index++)
+        assert_round_trips(&grid, index);
+    assert_time(&berlin, grid_time(&grid, first + 243), "1975-02-28T00:00:00+01:00");
+    assert_true(grid_steps_in(&grid, (Period){PERIOD_MONTHS, 12}) == 24);
+}
+
+static void a_change_of_frequency_is_followed(void **state G_GNUC_UNUSED)
+{
+    static const char *const changes[][2] = {{"1d", "1w"}, {"1w", "1d"}, {"1d", "1mo"}, {"1q", "1mo"}, {"1h", "15m"}, {"1m", "5m"}};
+    Timeline utc = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(changes); i++) {
+        int64_t times[MOST_POINTS] = {0};
+        Period period;
+        for (size_t k = 1; k < MOST_POINTS; k++) {
+            assert_succeeds(period_parse(changes[i][k >= MOST_POINTS - 14], &period, &error));
+            times[k] = period_add(&utc, times[k - 1], period, 1);
+        }
+        Grid grid;
+        assert_succeeds(infer(&utc, times, MOST_POINTS, NULL, &grid, &error));
+        assert_true(grid_time(&grid, grid_index(&grid, times[MOST_POINTS - 1]) + 1) == period_add(&utc, times[MOST_POINTS - 1], period, 1));
     }
 }
 
@@ -203,6 +223,8 @@ int main(void)
         cmocka_unit_test(a_series_goes_on_as_it_came),
         cmocka_unit_test(the_period_is_found_despite_gaps_and_jitter),
         cmocka_unit_test(index_and_time_round_trip_on_every_grid),
+        cmocka_unit_test(half_months_round_trip),
+        cmocka_unit_test(a_change_of_frequency_is_followed),
         cmocka_unit_test(a_folded_day_is_the_local_one),
         cmocka_unit_test(each_series_keeps_its_own_labels),
         cmocka_unit_test(irregular_times_need_a_stated_frequency),
