@@ -104,10 +104,13 @@ static double miss_rate(const Attendance *seen, double *used)
         size_t first = count;
         for (int64_t slot = time; slot < seen->week; slot += seen->day) {
             const Tally *tally = &seen->weekly[slot];
-            if (tally->filled == 0 || quiet_cycles(seen, slot))
+            /* A slot that may have closed counts for the time before, unless it only had a stray point. */
+            bool is_quiet = quiet_cycles(seen, slot) > 0;
+            if (tally->filled <= is_quiet)
                 continue;
-            empty += tally->empty;
-            all += tally->empty + tally->filled;
+            int missed = tally->empty - (is_quiet ? tally->quiet : 0);
+            empty += missed;
+            all += missed + tally->filled;
             count++;
         }
         for (size_t k = first; k < count; k++)
@@ -115,7 +118,7 @@ static double miss_rate(const Attendance *seen, double *used)
     }
     sort_doubles(rates, count);
     *used = (double)count;
-    return count ? sorted_quantile(rates, count, 0.8) : 1;
+    return count ? sorted_quantile(rates, count, 0.9) : 1;
 }
 
 /* Returns how many slots it closed. A long stretch of empty ones is less likely an accident than one. */

@@ -148,6 +148,19 @@ static void three_cycles_in_all_targets_close_a_slot(void **state G_GNUC_UNUSED)
     assert_false(grid_skips(&grid));
 }
 
+static void old_hours_and_old_strays_stay_closed(void **state G_GNUC_UNUSED)
+{
+    static int64_t times[MOST_POINTS];
+    Timeline utc = {0};
+    Series series = open_times(&calendars[3], &utc, 4, 70, times);
+    for (int64_t week = 10; week < 24; week++) {
+        series.count += open_times(calendars, &utc, 4 + 7 * week, 7, times + series.count).count;
+        if (week < 20)
+            times[series.count++] = (9 + 7 * week) * DAY + (week + 4) * HOUR;
+    }
+    assert_int_equal(grid_of(&utc, &series, NULL).timetable.open, 40);
+}
+
 static void assert_laid(const Series *series, const Layout *layout, size_t length, double value)
 {
     Track track = {0};
@@ -189,6 +202,7 @@ int main(void)
         cmocka_unit_test(calendars_are_found_and_round_trip),
         cmocka_unit_test(gaps_and_outages_close_nothing),
         cmocka_unit_test(three_cycles_in_all_targets_close_a_slot),
+        cmocka_unit_test(old_hours_and_old_strays_stay_closed),
         cmocka_unit_test(closed_points_and_unfinished_weeks_are_left_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
