@@ -209,9 +209,10 @@ libforecastd_a_SOURCES = \
 	core/series/calendar.h core/series/cases.c core/series/cases.h core/series/date_words.c \
 	core/series/date_words.h core/series/dictionary.c core/series/dictionary.h core/series/document_dates.c \
 	core/series/document_dates.h core/series/gaps.c core/series/gaps.h core/series/grid.c core/series/grid.h \
-	core/series/grid_infer.c core/series/grid_labels.c core/series/grid_labels.h core/series/holdout.c \
-	core/series/holdout.h core/series/indicators.c core/series/indicators.h core/series/indicators_learn.c \
-	core/series/layout.c core/series/layout.h core/series/local_clock.c core/series/local_clock.h \
+	core/series/grid_hours.c core/series/grid_hours.h core/series/grid_infer.c core/series/grid_labels.c \
+	core/series/grid_labels.h core/series/grid_lengths.c core/series/holdout.c core/series/holdout.h \
+	core/series/indicators.c core/series/indicators.h core/series/indicators_learn.c core/series/layout.c \
+	core/series/layout.h core/series/local_clock.c core/series/local_clock.h \
 	core/series/local_clock_choice.c core/series/offsets.c core/series/offsets.h core/series/origin.c \
 	core/series/overlay.c core/series/overlay.h core/series/panel.c core/series/panel.h core/series/period.c \
 	core/series/period.h core/series/readings.c core/series/readings.h core/series/seasons.c \
@@ -219,8 +220,9 @@ libforecastd_a_SOURCES = \
 	core/series/snapshot.h core/series/spacing.c core/series/spacing.h core/series/spelling.c \
 	core/series/spelling.h core/series/spikes.c core/series/spikes.h core/series/stamp.c core/series/stamp.h \
 	core/series/thinned_panel.c core/series/thinned_panel.h core/series/timeline.c core/series/timeline.h \
-	core/series/track.c core/series/track.h core/series/where.c core/series/where.h core/series/zone.c \
-	core/series/zone.h \
+	core/series/timetable.c core/series/timetable.h core/series/timetable_infer.c \
+	core/series/timetable_infer.h core/series/track.c core/series/track.h core/series/where.c \
+	core/series/where.h core/series/zone.c core/series/zone.h \
 	core/tensor/adam.c core/tensor/adam.h core/tensor/blas.c core/tensor/blas.h \
 	core/tensor/encoder_decoder.c core/tensor/encoder_decoder.h core/tensor/fast_math.h core/tensor/floats.h \
 	core/tensor/gemm.c core/tensor/gemm.h core/tensor/kernels.c core/tensor/kernels.h core/tensor/layers.c \
@@ -258,7 +260,7 @@ libforecastd_a_SOURCES = \
 libtestsupport_a_SOURCES = \
 	tests/formats/tables.c tests/formats/tables.h \
 	tests/models/mixer_world.c tests/models/mixer_world.h tests/models/wave_rig.c tests/models/wave_rig.h \
-	tests/series/times.h \
+	tests/series/grids.h tests/series/times.h \
 	tests/service/orders.c tests/service/orders.h \
 	tests/storage/fixture.c tests/storage/fixture.h \
 	tests/support/bridge_kind.c tests/support/bridge_kind.h tests/support/check.h tests/support/daemon.c \
@@ -292,10 +294,10 @@ OTHER_TESTS = \
 	tests/formats/test_categories tests/formats/test_decimal tests/formats/test_dialects \
 	tests/formats/test_documents tests/formats/test_exports tests/formats/test_tables \
 	tests/formats/test_time_spellings tests/formats/test_times tests/formats/test_writers \
-	tests/http/test_attributes tests/http/test_categorical tests/http/test_daemon_settings \
-	tests/http/test_documents_at_work tests/http/test_explain tests/http/test_impute tests/http/test_offsets \
-	tests/http/test_openapi tests/http/test_posting tests/http/test_predictions \
-	tests/http/test_server_access tests/http/test_stored tests/http/test_what_if \
+	tests/http/test_attributes tests/http/test_categorical tests/http/test_closed_hours \
+	tests/http/test_daemon_settings tests/http/test_documents_at_work tests/http/test_explain \
+	tests/http/test_impute tests/http/test_offsets tests/http/test_openapi tests/http/test_posting \
+	tests/http/test_predictions tests/http/test_server_access tests/http/test_stored tests/http/test_what_if \
 	tests/models/test_additive tests/models/test_arima tests/models/test_attentional_learning \
 	tests/models/test_boosted tests/models/test_document_effects tests/models/test_effects \
 	tests/models/test_ets tests/models/test_grove tests/models/test_intermittent tests/models/test_linear \
@@ -307,6 +309,7 @@ OTHER_TESTS = \
 	tests/models/test_waveform \
 	tests/series/test_grid tests/series/test_indicators tests/series/test_irregular \
 	tests/series/test_overlay tests/series/test_panel tests/series/test_period tests/series/test_timeline \
+	tests/series/test_timetable \
 	tests/service/test_machine tests/service/test_schedule \
 	tests/storage/test_datasets tests/storage/test_dictionaries tests/storage/test_points \
 	tests/storage/test_records tests/storage/test_store \

@@ -88,6 +88,10 @@ paths:
           in: query
           description: As in a spec.
           schema: { $ref: "#/components/schemas/Spec/properties/frequency" }
+        - name: skip_closed
+          in: query
+          description: As in a spec.
+          schema: { $ref: "#/components/schemas/Spec/properties/skip_closed" }
         - name: aggregate
           in: query
           description: As in a spec.

@@ -103,7 +103,8 @@ static Snapshot *read_sample(Store *store, const char *name, const Catalog *cata
     Selection selection = {.ranges = ranges, .count = MIN(catalog->count, SAMPLED_SERIES)};
     for (size_t i = 0; i < selection.count; i++) {
         const CatalogEntry *entry = &catalog->entries[i * catalog->count / selection.count];
-        ranges[i] = (SeriesRange){entry->item, entry->field, entry->last, entry->last, MAX(SAMPLED_POINTS, SHARED_POINTS / selection.count)};
+        ranges[i] = (SeriesRange){entry->item, entry->field, entry->last, entry->last,
+                                  MAX(SAMPLED_POINTS, SHARED_POINTS / selection.count)};
     }
     return store_snapshot(store, name, &selection, error);
 }
@@ -137,7 +138,8 @@ static bool infer_frequency(const Snapshot *points, Grid *grid, json_t **frequen
     }
     char text[PERIOD_TEXT_SIZE];
     bool regular = spaced && grid_infer(&points->timeline, series, count, NULL, grid, NULL);
-    *frequency = spaced ? json_string(regular ? period_format(grid->period, text) : "irregular") : json_null();
+    *frequency =
+        spaced ? json_string(regular ? period_format(grid->period, text) : "irregular") : json_null();
     return regular;
 }
 

@@ -98,8 +98,7 @@ ForecastRequest *forecast_select(const Version *version, const Catalog *catalog,
     g_autoptr(ForecastRequest) request = g_new(ForecastRequest, 1);
     *request = (ForecastRequest){version, query, .until = query->has_as_of ? query->as_of : newest,
                                  .selection = g_new0(Selection, 1)};
-    if (!resolve_steps(query->horizon, grid, "horizon", version->horizon,
-                       &request->steps, error))
+    if (!resolve_steps(query->horizon, grid, "horizon", version->horizon, &request->steps, error))
         return NULL;
     request->steps = request->steps ? request->steps : version->horizon;
     request->timeline = catalog->timeline;

@@ -29,7 +29,7 @@ static int64_t reach_out(const Grid *grid, int64_t anchor, int64_t steps)
     /* Two steps more cover a folded cell that is not full at either end. */
     steps += steps < 0 ? -2 : 2;
     return grid_is_uneven(grid) ? grid_time(grid, grid_index(grid, anchor) + steps)
-                            : period_add(&grid->timeline, anchor, grid->period, steps);
+                                : period_add(&grid->timeline, anchor, grid->period, steps);
 }
 
 /* How many steps should hold that many points of this series. */
@@ -86,7 +86,8 @@ static int64_t steps_missing(const Needs *needs, const CatalogEntry *entry)
     double span = (double)(entry->last - entry->first);
     /* The count tells nothing of a mask, nor of where uneven points crowd. */
     if (!needs->layout->irregular && !(overlay && overlay->mask_count))
-        span -= (double)(entry->count - 1) * (grid->folds ? period_length(grid->native) : grid_step_length(grid));
+        span -=
+            (double)(entry->count - 1) * (grid->folds ? period_length(grid->native) : grid_step_length(grid));
     return (int64_t)CLAMP(ceil(span / grid_step_length(grid)), 0, (double)track_longest(0) / 2);
 }
 

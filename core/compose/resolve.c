@@ -119,14 +119,12 @@ static bool check_unit(Period period, const Timeline *timeline, const char *key,
                 "%s is a duration, but the dataset counts steps; give a number of steps", key);
 }
 
-bool resolve_steps(Period length, const Grid *grid, const char *key, size_t most,
-                   size_t *steps, GError **error)
+bool resolve_steps(Period length, const Grid *grid, const char *key, size_t most, size_t *steps,
+                   GError **error)
 {
     if (!check_unit(length, &grid->timeline, key, error))
         return false;
-    double count = length.unit == PERIOD_STEPS
-                       ? (double)length.count
-                       : grid_steps_in(grid, length);
+    double count = length.unit == PERIOD_STEPS ? (double)length.count : grid_steps_in(grid, length);
     if (count > (double)most)
         return FAIL(error, ERROR_UNPROCESSABLE, "%s comes to %.0f steps, and can be at most %zu", key, count,
                     most);
@@ -134,20 +132,17 @@ bool resolve_steps(Period length, const Grid *grid, const char *key, size_t most
     return true;
 }
 
-bool resolve_lengths(const Spec *spec, const Grid *grid, Lengths *lengths,
-                     GError **error)
+bool resolve_lengths(const Spec *spec, const Grid *grid, Lengths *lengths, GError **error)
 {
     const Timeline *timeline = &grid->timeline;
     if (spec->frequency.count && spec->frequency.unit == PERIOD_STEPS && !timeline->counts_steps)
         return FAIL(error, ERROR_UNPROCESSABLE, "frequency needs a unit, such as \"5m\", \"1h\" or \"1d\"");
     return check_unit(spec->frequency, timeline, "frequency", error) &&
            check_unit(spec->issue_lag, timeline, "issue_lag", error) &&
-           resolve_steps(spec->horizon, grid, "horizon", MODEL_MAX_HORIZON, &lengths->horizon,
-                         error) &&
-           resolve_steps(spec->lookback, grid, "lookback", MODEL_MAX_LOOKBACK,
-                         &lengths->lookback, error) &&
-           resolve_steps(spec->validation, grid, "validation", LONGEST_VALIDATION,
-                         &lengths->validation, error);
+           resolve_steps(spec->horizon, grid, "horizon", MODEL_MAX_HORIZON, &lengths->horizon, error) &&
+           resolve_steps(spec->lookback, grid, "lookback", MODEL_MAX_LOOKBACK, &lengths->lookback, error) &&
+           resolve_steps(spec->validation, grid, "validation", LONGEST_VALIDATION, &lengths->validation,
+                         error);
 }
 
 double resolve_fit_seconds(const Spec *spec, size_t steps)

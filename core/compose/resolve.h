@@ -21,15 +21,14 @@ bool resolve_check_stray(const Timeline *timeline, int64_t newest, int64_t usual
                          GError **error);
 /* How many steps of the grid cover `length`, at most `most`; 0 for a length of 0. `key` names it in
  * errors. */
-bool resolve_steps(Period length, const Grid *grid, const char *key, size_t most,
-                   size_t *steps, GError **error);
+bool resolve_steps(Period length, const Grid *grid, const char *key, size_t most, size_t *steps,
+                   GError **error);
 
 /* The spec's lengths, in steps; 0 where they are left to be chosen. */
 typedef struct {
     size_t horizon, lookback, validation;
 } Lengths;
-bool resolve_lengths(const Spec *spec, const Grid *grid, Lengths *lengths,
-                     GError **error);
+bool resolve_lengths(const Spec *spec, const Grid *grid, Lengths *lengths, GError **error);
 
 /* The time that fitting plans for, given the target steps. Backtests and calibration take the rest. */
 double resolve_fit_seconds(const Spec *spec, size_t steps);

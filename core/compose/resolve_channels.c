@@ -183,7 +183,8 @@ bool resolve_known(const Spec *spec, const Catalog *catalog, const Grid *grid, P
     if (spec->known || spec->past)
         return true;
     if (!find_targets_end(spec, catalog, layout, &end, error) ||
-        !resolve_lengths(spec, grid ? grid : &(Grid){catalog->timeline, .period = frequency}, &lengths, error))
+        !resolve_lengths(spec, grid ? grid : &(Grid){catalog->timeline, .period = frequency}, &lengths,
+                         error))
         return false;
     /* A covariate of categories may have a series for each item, and most of them decide. */
     g_autoptr(GHashTable) channels = layout_index_channels(layout);

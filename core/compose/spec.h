@@ -46,7 +46,7 @@ typedef struct {
     double budget_seconds;
     uint64_t seed;
     const Grid *fold_grid; /* borrowed: the grid with closed time that a backtest fixes; never stored */
-    bool hurries; /* see spec_hurry; never stored */
+    bool hurries;          /* see spec_hurry; never stored */
 } Spec;
 
 /* ERROR_INVALID names the key at fault. */

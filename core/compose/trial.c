@@ -54,8 +54,8 @@ static size_t cut_series(const Trial *trial, size_t steps, Series *cut, int64_t 
 }
 
 /* The version's forecasts of the `steps` before each series' end. */
-static bool score(const Trial *trial, const Version *version, const Snapshot *snapshot, size_t steps, Crew *crew,
-                  Report *total, Report *fold, GError **error)
+static bool score(const Trial *trial, const Version *version, const Snapshot *snapshot, size_t steps,
+                  Crew *crew, Report *total, Report *fold, GError **error)
 {
     g_autoptr(Panel) panel = version_lay_out(version, snapshot, trial->panel->until, error);
     if (!panel)
@@ -91,8 +91,8 @@ static bool score_arms(Trial *trial, DocumentProof *proof, size_t steps, const W
     for (DocumentArm arm = 0; arm < ARM_COUNT; arm++) {
         Draft *draft = document_proof_arm(proof, arm);
         if (!draft_refit(draft, work, error) ||
-            !score(trial, draft->version, arm == ARM_SHUFFLED ? &shuffled : trial->snapshot, steps, work->crew,
-                   &trial->arms[arm], NULL, error))
+            !score(trial, draft->version, arm == ARM_SHUFFLED ? &shuffled : trial->snapshot, steps,
+                   work->crew, &trial->arms[arm], NULL, error))
             return false;
     }
     return true;

@@ -54,7 +54,8 @@ size_t document_tokens(const EmbeddingBasis *basis, const Panel *panel, const Or
     for (size_t d = 0; d < count; d++) {
         float *token = tokens + d * document_token_width(basis->components);
         embedding_basis_project(basis, documents[d]->embedding, token);
-        document_timing(origin, documents[d]->time, grid_index_ahead(&origin->track->grid, documents[d]->about),
+        document_timing(origin, documents[d]->time,
+                        grid_index_ahead(&origin->track->grid, documents[d]->about),
                         token + basis->components);
     }
     return count;

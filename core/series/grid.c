@@ -1,8 +1,8 @@
 /* Between the indices of a grid and times. grid_labels.c decides where the labels fall. */
 #include "core/series/grid.h"
 
-#include "core/series/local_clock.h"
 #include "core/series/grid_hours.h"
+#include "core/series/local_clock.h"
 #include "core/series/zone.h"
 
 /* Far beyond every real time, and far enough from overflow. The ends of an open range are cut to this. */
@@ -131,7 +131,8 @@ int64_t grid_cell_start(const Grid *grid, int64_t index)
 
 int64_t grid_cell_end(const Grid *grid, int64_t index)
 {
-    bool skips_weekends = grid->period.unit == PERIOD_BUSINESS_DAYS && grid->period.count == 1 && !grid->folds;
+    bool skips_weekends =
+        grid->period.unit == PERIOD_BUSINESS_DAYS && grid->period.count == 1 && !grid->folds;
     if (!grid_skips(grid) && !skips_weekends)
         return grid_cell_start(grid, index + 1);
     if (has_fixed_length(grid))
@@ -191,8 +192,10 @@ static void transfer_calendar(Archive *archive, Grid *grid)
     ARCHIVE_VALUE(archive, grid->second_day);
     timetable_transfer(archive, &grid->timetable);
     archive_require(archive, !grid->on_clock || grid->period.unit == PERIOD_MICROSECONDS);
-    archive_require(archive, !grid->second_day || (grid->period.unit == PERIOD_DAYS && within(grid->second_day, 31)));
-    archive_require(archive, !grid_skips(grid) || period_length(grid->period) == (double)grid->timetable.length);
+    archive_require(archive,
+                    !grid->second_day || (grid->period.unit == PERIOD_DAYS && within(grid->second_day, 31)));
+    archive_require(archive,
+                    !grid_skips(grid) || period_length(grid->period) == (double)grid->timetable.length);
 }
 
 void grid_transfer(Archive *archive, Grid *grid)

@@ -102,7 +102,8 @@ char *grid_describe_open(const Grid *grid)
         return NULL;
     const Timetable *timetable = &grid->timetable;
     /* From the first run that begins on or after a Monday's midnight. */
-    int64_t rank = timetable_rank(timetable, timetable_slot_at(timetable, 4 * DAY + timetable->length / 2 - 1) - 1) + 1;
+    int64_t rank =
+        timetable_rank(timetable, timetable_slot_at(timetable, 4 * DAY + timetable->length / 2 - 1) - 1) + 1;
     while (timetable_slot(timetable, rank - 1) + 1 == timetable_slot(timetable, rank))
         rank++;
     GString *text = g_string_new(NULL);

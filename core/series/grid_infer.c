@@ -219,7 +219,8 @@ static Period find_current_period(Sample *sample)
         *run = (Run){run->times + older, run->count - older};
         has_older |= older > 0;
     }
-    Period current = has_older && usual.count && usual.unit != PERIOD_STEPS ? find_period(&recent) : no_period;
+    Period current =
+        has_older && usual.count && usual.unit != PERIOD_STEPS ? find_period(&recent) : no_period;
     if (!current.count || fabs(log(period_length(current) / period_length(usual))) < log(1.9))
         return usual;
     Grid grid = place_grid(&recent, current);

@@ -88,7 +88,8 @@ void grid_place_twice_a_month(Grid *grid, const int64_t *times, size_t count)
 {
     size_t votes[32] = {0}, most = 0;
     for (size_t i = 0; i < count; i++)
-        vote_for_day(votes, date_of_day(floor_divide(zone_clock(grid->timeline.zone, times[i]) - grid->day_start, DAY)));
+        vote_for_day(votes, date_of_day(floor_divide(
+                                zone_clock(grid->timeline.zone, times[i]) - grid->day_start, DAY)));
     for (int first = 1; first <= 16; first++) {
         for (int second = first + 14; second <= MIN(first + 16, 31); second++) {
             if (votes[first] + votes[second] >= most) {

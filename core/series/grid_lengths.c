@@ -15,14 +15,16 @@ double grid_steps_in(const Grid *grid, Period duration)
     double length = period_length(duration);
     if (grid_skips(grid) && duration.unit == PERIOD_BUSINESS_DAYS)
         length = (double)((business_day_to_day(duration.count) - business_day_to_day(0)) * DAY);
-    double slots = ceil(length / (grid->second_day ? grid_step_length(grid) : period_length(grid->period)) * (1 - 1e-9));
+    double slots =
+        ceil(length / (grid->second_day ? grid_step_length(grid) : period_length(grid->period)) * (1 - 1e-9));
     return grid_skips(grid) ? (double)timetable_most_open(&grid->timetable, (int64_t)slots) : slots;
 }
 
 /* The day is a season only if the open days are equally long. */
 static size_t open_seasons(const Timetable *timetable, size_t seasons[GRID_MAX_SEASONS])
 {
-    size_t day = (size_t)timetable_most_open(timetable, timetable->slots / 7), week = timetable->open, count = 0;
+    size_t day = (size_t)timetable_most_open(timetable, timetable->slots / 7), week = timetable->open,
+           count = 0;
     if (day > 1 && day < week && week % day == 0)
         seasons[count++] = day;
     if (week > 1)

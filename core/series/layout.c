@@ -84,7 +84,8 @@ bool layout_matches(const Layout *a, const Layout *b)
            a->grid.folds == b->grid.folds && a->target_count == b->target_count &&
            a->irregular == b->irregular && a->grid.timeline.zone == b->grid.timeline.zone &&
            a->grid.on_clock == b->grid.on_clock && a->grid.second_day == b->grid.second_day &&
-           (a->grid.folds || timetable_equals(&a->grid.timetable, &b->grid.timetable)) && have_same_fields(a, b);
+           (a->grid.folds || timetable_equals(&a->grid.timetable, &b->grid.timetable)) &&
+           have_same_fields(a, b);
 }
 
 GHashTable *layout_index_channels(const Layout *layout)

@@ -141,7 +141,8 @@ void local_clock_choose(Grid *grid, const Series *const *series, size_t count, P
 {
     GTimeZone *zone = grid->timeline.zone;
     int64_t period = grid->period.count;
-    if (!zone || grid->period.unit != PERIOD_MICROSECONDS || period < SHORTEST_PERIOD || period >= DAY || grid_skips(grid))
+    if (!zone || grid->period.unit != PERIOD_MICROSECONDS || period < SHORTEST_PERIOD || period >= DAY ||
+        grid_skips(grid))
         return;
     const Series *longest = series[0];
     for (size_t s = 1; s < count; s++)

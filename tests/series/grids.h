@@ -15,12 +15,12 @@ static inline void assert_round_trips(const Grid *grid, int64_t index)
 
 static inline Grid saved_and_loaded(Grid grid)
 {
-Grid loaded = {0};
-        Archive saving = archive_for_saving();
-        grid_transfer(&saving, &grid);
-        g_autoptr(GBytes) bytes = archive_finish(&saving);
-        Archive loading = archive_for_loading(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
-        grid_transfer(&loading, &loaded);
-        assert_true(archive_ok(&loading));
-return loaded;
+    Grid loaded = {0};
+    Archive saving = archive_for_saving();
+    grid_transfer(&saving, &grid);
+    g_autoptr(GBytes) bytes = archive_finish(&saving);
+    Archive loading = archive_for_loading(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+    grid_transfer(&loading, &loaded);
+    assert_true(archive_ok(&loading));
+    return loaded;
 }

@@ -44,7 +44,8 @@ static bool is_open(const Calendar *calendar, int64_t clock)
 }
 
 /* The open times of the days from `day` on that the clock shows. */
-static Series open_times(const Calendar *calendar, const Timeline *timeline, int64_t day, int64_t days, int64_t *times)
+static Series open_times(const Calendar *calendar, const Timeline *timeline, int64_t day, int64_t days,
+                         int64_t *times)
 {
     Series series = {.times = times};
     for (int64_t clock = day * DAY, both[2]; clock < (day + days) * DAY; clock += calendar->step) {
@@ -74,7 +75,8 @@ static void roughen(Series *series, Random *random, int64_t jitter)
 
 static void calendars_are_found_and_round_trip(void **state G_GNUC_UNUSED)
 {
-    static const char *const zones[] = {"UTC", "Europe/Berlin", "America/New_York", "Asia/Kolkata", "America/Sao_Paulo"};
+    static const char *const zones[] = {"UTC", "Europe/Berlin", "America/New_York", "Asia/Kolkata",
+                                        "America/Sao_Paulo"};
     static int64_t times[MOST_POINTS];
     Random random = {4};
     for (size_t round = 0; round < 180; round++) {
@@ -96,10 +98,12 @@ static void calendars_are_found_and_round_trip(void **state G_GNUC_UNUSED)
         for (size_t k = 0; k < series.count; k++) {
             int64_t index = grid_index(&grid, times[k]);
             assert_true(times[k] < grid_cell_end(&grid, index));
-            assert_near(grid_time(&grid, index), times[k], calendar->step == 2 * HOUR ? HOUR + jitter : jitter);
+            assert_near(grid_time(&grid, index), times[k],
+                        calendar->step == 2 * HOUR ? HOUR + jitter : jitter);
         }
         assert_true(grid_index_until(&grid, TIME_EARLIEST) < 0 && grid_index_until(&grid, TIME_LATEST) > 0);
-        assert_true(grid_time(&grid, INT64_MIN) < CALENDAR_FIRST && grid_time(&grid, INT64_MAX) > CALENDAR_LAST);
+        assert_true(grid_time(&grid, INT64_MIN) < CALENDAR_FIRST &&
+                    grid_time(&grid, INT64_MAX) > CALENDAR_LAST);
     }
 }
 
@@ -109,7 +113,8 @@ static void gaps_and_outages_close_nothing(void **state G_GNUC_UNUSED)
     Random random = {5};
     size_t closed = 0;
     for (size_t round = 0; round < 1000; round++) {
-        int64_t step = round % 2 ? HOUR : DAY, steps = (28 + (int64_t)random_below(&random, 100)) * DAY / step;
+        int64_t step = round % 2 ? HOUR : DAY,
+                steps = (28 + (int64_t)random_below(&random, 100)) * DAY / step;
         size_t absent = random_below(&random, 70), at_night = round % 4 == 1 ? 85 : absent;
         Series series = {.times = times};
         for (int64_t k = 0; k < steps; k++)
@@ -138,12 +143,14 @@ static void three_cycles_in_all_targets_close_a_slot(void **state G_GNUC_UNUSED)
     assert_true(grid_steps_in(&grid, (Period){PERIOD_DAYS, 1}) == 8);
     assert_true(grid_steps_in(&grid, (Period){PERIOD_BUSINESS_DAYS, 2}) == 16);
     assert_true(grid_steps_in(&grid, (Period){PERIOD_DAYS, 7}) == 40);
-    assert_time(&utc, grid_time(&grid, grid_index_of_moment(&grid, at(&utc, "1970-01-10T12:00"))), "1970-01-12T09:00:00Z");
+    assert_time(&utc, grid_time(&grid, grid_index_of_moment(&grid, at(&utc, "1970-01-10T12:00"))),
+                "1970-01-12T09:00:00Z");
 
     Series saturdays = open_times(&calendars[3], &utc, 4, 21, times + series.count);
     assert_succeeds(grid_infer(&utc, (const Series *[]){&series, &saturdays}, 2, NULL, &grid, &error));
     g_autofree char *open = grid_describe_open(&grid);
-    assert_true(g_str_has_prefix(open, "Mon 09:00 to Mon 17:00, Tue") && g_str_has_suffix(open, ", Sat 09:00 to Sat 12:00"));
+    assert_true(g_str_has_prefix(open, "Mon 09:00 to Mon 17:00, Tue") &&
+                g_str_has_suffix(open, ", Sat 09:00 to Sat 12:00"));
     grid = grid_of(&utc, &series, &(Period){PERIOD_MICROSECONDS, HOUR});
     assert_false(grid_skips(&grid));
 }
@@ -184,7 +191,8 @@ static void closed_points_and_unfinished_weeks_are_left_out(void **state G_GNUC_
         for (size_t k = 0; k <= count; k++)
             values[k] = k < count ? 1 : 1000;
         Layout layout = {grid_of(&utc, &series, NULL), .channel_count = 1, .target_count = 1};
-        Layout weeks = {grid_of(&utc, &series, &(Period){PERIOD_DAYS, 7}), AGGREGATE_SUM, .channel_count = 1, .target_count = 1};
+        Layout weeks = {grid_of(&utc, &series, &(Period){PERIOD_DAYS, 7}), AGGREGATE_SUM, .channel_count = 1,
+                        .target_count = 1};
         Track track = {0};
         g_autofree double *sums = track_lay(&track, &series, &weeks, times[count - 1], NULL);
         assert_true(track_end(&track) == grid_index(&weeks.grid, times[count - 1]) + 1);

@@ -52,9 +52,11 @@ static void add_calendar(Design *design, size_t present)
     if (period.unit == PERIOD_MONTHS || period.unit == PERIOD_STEPS)
         return;
     const int64_t lengths[] = {DAY, 7 * DAY, YEAR};
-    /* Waves would be free to swing through closed time, so there the day and the week are seasons of steps. */
+    /* Waves would be free to swing through closed time, so there the day and the week are seasons of steps.
+     */
     for (size_t k = grid_skips(design->grid) ? 2 : 0; k < G_N_ELEMENTS(lengths); k++)
-        add_cycle(design, (Cycle){lengths[k], true, (double)lengths[k] / grid_step_length(design->grid)}, present);
+        add_cycle(design, (Cycle){lengths[k], true, (double)lengths[k] / grid_step_length(design->grid)},
+                  present);
 }
 
 Design design_choose(const LocalSettings *settings, const Grid *grid, int64_t first, size_t span,

@@ -121,7 +121,8 @@ void menu_of_calendar(const Grid *grid, size_t steps, GArray *offers)
 {
     if (grid->period.unit == PERIOD_STEPS || grid->period.unit == PERIOD_MONTHS)
         return;
-    double step_days = period_length(grid->period) / (double)DAY, days = (double)steps * (grid_step_length(grid) / (double)DAY);
+    double step_days = period_length(grid->period) / (double)DAY,
+           days = (double)steps * (grid_step_length(grid) / (double)DAY);
     EffectTerm one = {.source.channel = EFFECT_CALENDAR, .span = 1};
     for (size_t harmonic = 0; harmonic < 3; harmonic++) {
         if (step_days <= 1 && days >= 31 * LEAST_MONTHS)

@@ -208,7 +208,8 @@ static void read_tables(Search *search)
         plan->tries_no_tables = false;
     }
     Period period = task->panel->layout->grid.period;
-    double span = grid_step_length(&task->panel->layout->grid) * (double)task->shape.steps / (double)MAX(task->shape.series, 1);
+    double span = grid_step_length(&task->panel->layout->grid) * (double)task->shape.steps /
+                  (double)MAX(task->shape.series, 1);
     design->slow_cycles = span >= (double)SLOW_CYCLES_DAYS * DAY;
     plan->tries_calendar &= period.unit != PERIOD_STEPS;
 }
