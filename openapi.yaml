@@ -56,6 +56,7 @@ paths:
         - $ref: "#/components/parameters/date_order"
         - $ref: "#/components/parameters/first_year"
         - $ref: "#/components/parameters/decimal"
+        - $ref: "#/components/parameters/units"
         - $ref: "#/components/parameters/missing"
         - $ref: "#/components/parameters/wide"
         - $ref: "#/components/parameters/duplicates"
@@ -265,6 +266,7 @@ paths:
         - $ref: "#/components/parameters/date_order"
         - $ref: "#/components/parameters/first_year"
         - $ref: "#/components/parameters/decimal"
+        - $ref: "#/components/parameters/units"
         - $ref: "#/components/parameters/missing"
         - $ref: "#/components/parameters/wide"
         - $ref: "#/components/parameters/duplicates"
@@ -448,6 +450,7 @@ paths:
           description: Columns to read as categories although they hold numbers.
           schema: { type: array, items: { type: string } }
         - $ref: "#/components/parameters/decimal"
+        - $ref: "#/components/parameters/units"
         - $ref: "#/components/parameters/missing"
       requestBody:
         required: true
@@ -709,6 +712,7 @@ paths:
         - $ref: "#/components/parameters/date_order"
         - $ref: "#/components/parameters/first_year"
         - $ref: "#/components/parameters/decimal"
+        - $ref: "#/components/parameters/units"
         - $ref: "#/components/parameters/duplicates"
         - $ref: "#/components/parameters/categories"
       requestBody:
@@ -884,6 +888,7 @@ paths:
         - $ref: "#/components/parameters/date_order"
         - $ref: "#/components/parameters/first_year"
         - $ref: "#/components/parameters/decimal"
+        - $ref: "#/components/parameters/units"
         - $ref: "#/components/parameters/duplicates"
         - $ref: "#/components/parameters/categories"
       requestBody:
@@ -1275,6 +1280,11 @@ components:
       in: query
       description: The decimal mark.
       schema: { enum: [".", ",", point, comma] }
+    units:
+      name: units
+      in: query
+      description: Whether a column may come in another currency than before, or change between percentages and plain numbers.
+      schema: { enum: [same, any], default: same }
     missing:
       name: missing
       in: query

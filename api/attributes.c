@@ -44,7 +44,7 @@ static bool delete_attributes(Request *request, GError **error)
 
 const Endpoint attributes_post_endpoint = {.handle = post_attributes,
                                            .lane = LANE_WRITE,
-                                           .params = NAMES("dry_run", "decimal"),
+                                           .params = NAMES("dry_run", "decimal", "units"),
                                            .repeatable = NAMES("item", "columns", "categories", "missing")};
 const Endpoint attributes_get_endpoint = {.handle = get_attributes,
                                           .lane = LANE_READ,

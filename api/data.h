@@ -12,7 +12,8 @@
 
 /* The parameters that a table of points is read with. */
 #define POINTS_PARAMS \
-    "field", "value", "timezone", "time_unit", "date_order", "first_year", "decimal", "wide", "duplicates"
+    "field", "value", "timezone", "time_unit", "date_order", "first_year", "decimal", "units", "wide", \
+        "duplicates"
 #define POINTS_REPEATABLE "time", "item", "columns", "categories", "missing"
 
 /* The charset that Content-Type names, for g_free; NULL for none, and for UTF-8. */

@@ -9,7 +9,7 @@
 #include "api/formats/mask.h"
 
 /* The parameters of a table that do not name its columns, which the dataset remembers. */
-#define TABLE_PARAMS "timezone", "time_unit", "date_order", "first_year", "decimal", "duplicates"
+#define TABLE_PARAMS "timezone", "time_unit", "date_order", "first_year", "decimal", "units", "duplicates"
 
 typedef struct {
     GBytes *parts[2]; /* the points, and the documents or the mask */

@@ -58,7 +58,7 @@ bool csv_is_subheading(const CsvPlace *place, const char *at)
     return has_date && has_number;
 }
 
-static bool names_total(Cell cell)
+bool csv_names_total(Cell cell)
 {
     static const char *const words[] = {
         "total",  "totals", "grand total",    "sum",           "summe",         "gesamt",
@@ -83,10 +83,10 @@ static bool is_note(const CsvPlace *place, const CsvLine *line, size_t dates, bo
     Cell first = line->cells[0];
     if (line->has_open_quote || (dates != NO_DATES && time_cell_is_date(line->cells[dates])))
         return false;
-    if (dates != NO_DATES && (names_total(first) || names_total(line->cells[dates])))
+    if (dates != NO_DATES && (csv_names_total(first) || csv_names_total(line->cells[dates])))
         return !csv_cell_is_figure(line->cells[dates]);
     bool is_short = line->count < place->needed, is_alone = line->filled == 1 && first.length;
-    if (is_short && is_alone && strchr("#(*`-=", first.text[0]))
+    if (is_short && is_alone && strchr("#(*`-=+", first.text[0]))
         return !csv_cell_is_figure(first) &&
                (first.length == 1 || !g_ascii_isalnum(first.text[1]) || *first.text == '(');
     if (!has_word(first))

@@ -18,3 +18,5 @@ bool csv_is_subheading(const CsvPlace *place, const char *at);
 bool csv_may_have_footer(const CsvPlace *place, const char *at);
 /* Whether all from here on is notes and totals. `stands_apart`: the table's first blank line came before. */
 bool csv_is_footer(const CsvPlace *place, const char *at, bool stands_apart);
+/* Total, Summe and the like. */
+bool csv_names_total(Cell cell);

@@ -1,6 +1,8 @@
 #include "api/formats/csv_layout.h"
 
 #include "api/formats/csv_line.h"
+#include "api/formats/roles.h"
+#include "api/formats/time_names.h"
 
 #define MOST_RECORDS 64
 
@@ -97,6 +99,32 @@ static CsvLine split(const char *text, const Record *record, char separator)
     return csv_line_split(text + record->offset, text + record->end, separator);
 }
 
+static bool names_a_role(const CsvLine *line)
+{
+    bool found = false;
+    for (size_t i = 0; !found && i < MIN(line->count, CSV_LINE_CELLS); i++) {
+        g_autofree char *name = g_strndup(line->cells[i].text, MIN(line->cells[i].length, SHEET_MAX_NAME));
+        Column column = {.name = name};
+        TimeName time = time_name_of(&column);
+        found = time == NAMED_DATE || time == NAMED_TIME || time == NAMED_PERIOD ||
+                roles_is_named_for_item(&column);
+    }
+    return found;
+}
+
+/* A full tier of group names looks like a header over its units, unless only the lower names the time or
+ * item. */
+static bool is_under_tier(const char *text, const Record *record, char separator, const CsvLine *upper)
+{
+    CsvLine line = split(text, record, separator);
+    Cell corner = upper->cells[0];
+    g_autofree char *name = g_strndup(corner.text, MIN(corner.length, SHEET_MAX_NAME));
+    Column column = {.name = name};
+    return !line.figures && line.count == upper->count && line.filled >= upper->filled &&
+           names_a_role(&line) && !names_a_role(upper) && time_name_of(&column) == NAMED_OTHERWISE &&
+           !roles_is_named_for_subject(&column) && split(text, record + 1, separator).figures;
+}
+
 /* Titles may have several cells, as "Station,Berlin" has, or a tier that groups the columns. The header is
  * then a later record of words that has more cells filled than any of them, and stands over figures. */
 static const Record *look_past_titles(const char *text, const Record *first, const Record *end,
@@ -106,6 +134,8 @@ static const Record *look_past_titles(const char *text, const Record *first, con
     /* Where blank lines part all rows, one under the first says nothing. */
     bool is_remark = is_comment(text, first) ||
                      (first->precedes_blank && first + 1 < end && !first[1].precedes_blank && line.figures);
+    if (first + 2 < end && is_under_tier(text, first + 1, separators[separator], &line))
+        return first + 1;
     if (!is_remark && line.filled > usual)
         return first;
     size_t most = is_remark ? 0 : line.filled;

@@ -41,7 +41,8 @@ static bool may_hold_comma(const Column *column)
 
 void number_columns_survey(Reading *reading, const GPtrArray *columns)
 {
-    bool matters = reading->sheet->separator == ';', point = false, comma = false;
+    bool matters = reading->sheet->separator == ';' || reading->has_dotted_dates, point = false,
+         comma = false;
     for (size_t i = 0; i < columns->len; i++)
         matters = matters || may_hold_comma(columns->pdata[i]);
     for (size_t i = 0; matters && i < columns->len; i++) {
@@ -75,9 +76,10 @@ static char choose_sign(Reading *reading, const Column *column, Cell *unclear)
     if (reading_parameter(reading, "decimal"))
         return known;
     /* Where commas are decimal, cells are set off by semicolons, and 1.234 is over a thousand. So may 1.234 €
-     * be anywhere. */
-    bool expects_point =
-        separator != ';' && known != ',' && reading->decimal_sign != ',' && !holds_money(column);
+     * be anywhere, or 1.234 between tabs beside 31.05.2024. */
+    bool expects_point = separator != ';' &&
+                         !(separator == '\t' && reading->has_dotted_dates && reading->decimal_sign != '.') &&
+                         known != ',' && reading->decimal_sign != ',' && !holds_money(column);
     if (expects_point && !may_hold_comma(column))
         return '.';
     Evidence evidence = weigh(column);
@@ -215,6 +217,30 @@ static Cell first_without_unit(const Column *column, char sign, const double *va
     return (Cell){0};
 }
 
+/* Money may come with its sign or without. A share may not, since 0.5 after 12% may mean 0.5% or 50%. */
+static bool check_same_unit(Reading *reading, const Column *column, Cell cell, const char *unit)
+{
+    const char *before = reading_recall(reading, column, "unit");
+    if (!before &&
+        (reading_recalls(reading, column, "as", "number") || reading_recalls(reading, column, "as", "item")))
+        before = "";
+    bool differs = before && strcmp(before, unit) != 0;
+    if (differs && !(*before && *unit))
+        differs = amount_unit_is_percent((Cell){.text = *unit ? unit : before, .length = 1});
+    return g_strcmp0(reading_setting(reading, column, "units"), "any") == 0 || !differs ||
+           READING_FAIL(
+               reading, column, cell.row,
+               "%s is not in %s, as this column was before, and nothing is converted (12%% reads as 12); "
+               "write it in that unit, or state units=any to store the numbers as they stand",
+               cell_excerpt(cell).text, *before ? before : "plain numbers");
+}
+
+static bool settle_no_unit(Reading *reading, const Column *column, char sign, const double *values)
+{
+    Cell first = first_without_unit(column, sign, values);
+    return !first.text || check_same_unit(reading, column, first, "");
+}
+
 static bool settle_unit(Reading *reading, const Column *column, const Units *units, char sign,
                         const double *values)
 {
@@ -228,10 +254,8 @@ static bool settle_unit(Reading *reading, const Column *column, const Units *uni
             cell_excerpt(other).text, cell_excerpt(units->marked).text, sheet_place_word(reading->sheet),
             sheet_place(reading->sheet, units->marked.row));
     g_autofree char *unit = g_strndup(units->unit.text, units->unit.length);
-    const char *before = reading_recall(reading, column, "unit");
-    if (before && strcmp(before, unit) != 0)
-        reading_warn(reading, "column \"%s\" is in %s, but was in %s before; nothing is converted",
-                     column->name, unit, before);
+    if (!check_same_unit(reading, column, units->marked, unit))
+        return false;
     reading_note(reading, column, "unit", unit);
     g_autofree char *example = g_strndup(units->marked.text, units->marked.length);
     double value;
@@ -273,11 +297,9 @@ ColumnContent number_column_read(Reading *reading, const Column *column, double 
         reading_report(reading, "decimal", ",");
     if (sentinels)
         drop_sentinels(sentinels, values, reading->sheet->rows);
-    if (units.unit.length && !settle_unit(reading, column, &units, sign, values))
+    if (!(units.unit.length ? settle_unit(reading, column, &units, sign, values)
+                            : settle_no_unit(reading, column, sign, values)))
         return COLUMN_REFUSED;
-    if (!units.unit.length && (least < 0 || most > 0) && reading_recalls(reading, column, "unit", "%"))
-        reading_warn(reading, "column \"%s\" was in %% before, with 12%% read as 12; nothing is converted",
-                     column->name);
     suspect_sentinel(reading, column, values, least);
     if (most > least)
         suspect_sentinel(reading, column, values, most);

@@ -29,9 +29,10 @@ typedef struct {
     json_t *memory, *read_as;
     const json_t *points_memory; /* may be NULL */
     GError **error;
-    bool has_times;    /* whether the snapshot's timeline is settled */
-    size_t name_bytes; /* see reading_charge_names */
-    char decimal_sign; /* what the table's numbers show, if they agree; otherwise 0 */
+    bool has_times;        /* whether the snapshot's timeline is settled */
+    size_t name_bytes;     /* see reading_charge_names */
+    char decimal_sign;     /* what the table's numbers show, if they agree; otherwise 0 */
+    bool has_dotted_dates; /* as where commas are decimal */
 } Reading;
 
 #define READING_FAIL(reading, column, row, ...) \

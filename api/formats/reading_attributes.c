@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "api/formats/csv_aside.h"
 #include "api/formats/decimal.h"
 #include "api/formats/groups.h"
 #include "api/formats/number_column.h"
@@ -176,12 +177,25 @@ static int compare_attributes(const void *left, const void *right)
     return series_name_compare(a->item, a->name, b->item, b->name);
 }
 
+/* It is kept, since points may have such an item too. */
+static void suspect_total(const AttributesTable *table)
+{
+    const Sheet *sheet = table->reading->sheet;
+    const char *item = table->groups.groups[table->group_of[sheet->rows - 1]].item;
+    if (sheet->format == SHEET_CSV && !table->is_listing && table->groups.count > 1 &&
+        csv_names_total((Cell){.text = item, .length = strlen(item)}))
+        reading_warn(table->reading,
+                     "line %zu is read as the item \"%s\"; if it only adds up the others, leave it out",
+                     sheet_place(sheet, sheet->rows - 1), item);
+}
+
 bool reading_attributes(Reading *reading)
 {
     g_auto(AttributesTable)
         table = {.reading = reading, .columns = g_ptr_array_new(), .categories = g_ptr_array_new()};
     if (!settle_roles(&table) || !allocate(&table))
         return false;
+    suspect_total(&table);
     number_columns_survey(reading, table.columns);
     for (size_t i = 0; i < table.columns->len; i++)
         if (!(table.is_listing ? read_listing : read_column)(&table, table.columns->pdata[i]))

@@ -7,9 +7,9 @@
 
 static const char *const *const item_names = WORDS("series", "uniqueid", "item", "itemid", "seriesid");
 /* Things that are measured. Were such a column left out, the rows of one would overwrite those of another. */
-static const char *const *const subjects =
-    WORDS("host", "instance", "server", "device", "sensor", "meter", "machine", "station", "site", "store",
-          "shop", "sku", "product", "symbol", "ticker", "location", "region", "country", "city", "patient");
+static const char *const *const subjects = WORDS(
+    "host", "instance", "server", "device", "sensor", "meter", "machine", "station", "site", "store", "shop",
+    "sku", "product", "symbol", "ticker", "location", "region", "country", "city", "patient", "entity");
 
 /* In lower case and without spaces or punctuation, so that "Unique ID" is unique_id. */
 static char *plain_name(const char *name)
@@ -62,6 +62,11 @@ bool roles_holds_names(const Column *column)
     return first.length && !number_cell_resembles(first) && !number_cell_parse(first, '.', &value);
 }
 
+bool roles_is_named_for_item(const Column *column)
+{
+    return roles_is_named(column, item_names);
+}
+
 bool roles_is_named_for_subject(const Column *column)
 {
     g_autofree char *plain = plain_name(column->name);
@@ -74,7 +79,8 @@ bool roles_is_named_for_subject(const Column *column)
 /* A column "store" may also count stores, so it names one only if it holds text, or ends in "id". */
 static bool names_subject(const Reading *reading, const Column *column)
 {
-    if (column->is_taken || !roles_is_named_for_subject(column) || reading_recall(reading, column, "as"))
+    if (column->is_taken || !roles_is_named_for_subject(column) || reading_recall(reading, column, "as") ||
+        reading_recall(reading, column, "only_name"))
         return false;
     g_autofree char *plain = plain_name(column->name);
     return g_str_has_suffix(plain, "id") ? column->rows > 0 : roles_holds_names(column);
@@ -84,7 +90,7 @@ static bool recognise_item(Reading *reading, Joined *item)
 {
     const Sheet *sheet = reading->sheet;
     for (size_t i = 0; i < sheet->columns->len && item->count < 2; i++)
-        if (roles_is_named(sheet_column(sheet, i), item_names))
+        if (roles_is_named_for_item(sheet_column(sheet, i)))
             item->columns[item->count++] = sheet_column(sheet, i);
     if (item->count > 1)
         return FAIL(reading->error, ERROR_INVALID,

@@ -26,3 +26,5 @@ bool roles_settle_item(Reading *reading, Joined *item);
 
 /* Appends the free columns that hold something and are not left out, by `columns=` or an earlier one. */
 bool roles_remaining(Reading *reading, GPtrArray *columns);
+/* Such as item or unique_id. */
+bool roles_is_named_for_item(const Column *column);

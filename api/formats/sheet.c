@@ -97,8 +97,8 @@ void sheet_blame(const Sheet *sheet, const Column *column, size_t row, GError **
 
 bool cell_is_missing(Cell cell)
 {
-    static const char *const words[] = {"",    "NA",  "N/A",  "#N/A", "<NA>", "null",
-                                        "NaN", "NaT", "None", ".",    "\\N"};
+    static const char *const words[] = {"",    "NA",   "N/A", "#N/A", "<NA>", "null", "NaN",
+                                        "NaT", "None", ".",   "\\N",  "..",   "#NV"};
     cell = cell_trim(cell);
     for (size_t i = 0; cell.type == CELL_TEXT && cell.length <= 4 && i < G_N_ELEMENTS(words); i++)
         if (strlen(words[i]) == cell.length && g_ascii_strncasecmp(cell.text, words[i], cell.length) == 0)

@@ -22,6 +22,7 @@ static const struct {
     {"time_unit", {"step", "s", "ms", "us", "ns", "digits", "serial"}},
     {"date_order", {"dmy", "mdy", "ymd"}},
     {"decimal", {".", ",", "point", "comma"}},
+    {"units", {"same", "any"}},
     {"wide", {"items", "fields"}},
     {"duplicates", {"last", "sum", "mean"}},
 };

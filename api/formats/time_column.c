@@ -31,7 +31,9 @@ void time_column_clear(TimeColumn *times)
 static bool choose_spelling(TimeReader *reader, Cell first)
 {
     Epoch epoch;
+    Spelling spelling;
     reader->unit = UNIT_NONE;
+    reader->reading->has_dotted_dates |= time_cell_find_spelling(first, &spelling) && spelling.is_dotted;
     if (time_cell_epoch(first, &epoch))
         return time_unit_decide(reader->reading, reader->column, &reader->unit);
     if (g_strcmp0(reading_parameter(reader->reading, "time_unit"), "step") == 0)
@@ -97,6 +99,10 @@ static bool refuse_cell(const TimeReader *reader, Cell cell)
 static __attribute__((noinline)) bool parse_spelt(const TimeReader *reader, Cell cell, Stamp *stamp)
 {
     Spelling spelling;
+    DateOrder order = reader->style.order;
+    if ((order == ORDER_DAY_FIRST || order == ORDER_MONTH_FIRST) && cell.type == CELL_TEXT &&
+        stamp_parse_year_last(cell.text, cell.length, order == ORDER_DAY_FIRST, stamp))
+        return true;
     if (!time_cell_spelt(cell, reader->style, stamp, &spelling) ||
         (spelling.short_year >= FIRST_DOUBTED_YEAR && !reader->style.first_year))
         return false;

@@ -131,6 +131,17 @@ static bool recognise_parts(const Reading *reading, Joined *time)
 static bool refuse_without_time(const Reading *reading)
 {
     const Column *first = sheet_column(reading->sheet, 0);
+    for (size_t i = 1, periods = 0; i < reading->sheet->columns->len; i++) {
+        const char *text = sheet_column(reading->sheet, i)->name;
+        Cell name = {.text = text, .length = strlen(text), .type = CELL_TEXT};
+        periods = time_cell_is_date(name) || time_cell_is_digits(name, 4, 4) ? periods + 1 : 0;
+        if (periods == 2)
+            return FAIL(
+                reading->error, ERROR_INVALID,
+                "line %zu, column %zu: times such as %s seem to run across the header; give the table a "
+                "row for each time (unpivot or transpose it), or name its time column with time=",
+                MAX(reading->sheet->header_line, 1), i + 1, cell_excerpt(name).text);
+    }
     return READING_FAIL(reading, first, 0,
                         "no column is named like a time (timestamp, time, date, ds) or holds dates such as "
                         "2024-05-01, and the first holds %s; name the time column with time=",

@@ -15,16 +15,25 @@ const char *const date_order_names[] = {
 /* The column as read in each order. */
 typedef struct {
     bool fits[ORDERS];
-    double path[ORDERS]; /* the distances from each row's time to the next, added up */
-    Cell first;          /* that an order bears on */
-    Cell unclear;        /* the first whose day and month could be swapped */
-    Spelling spelling;   /* of `first` */
+    double path[ORDERS];  /* the distances from each row's time to the next, added up */
+    Cell first;           /* that an order bears on */
+    Cell unclear;         /* the first whose day and month could be swapped */
+    Spelling spelling;    /* of `first` */
+    bool could_be_yearly; /* with the year first, all begin or end the same month */
 } Orders;
+
+static bool could_be_yearly(int64_t time, int64_t previous)
+{
+    int64_t day = floor_divide(time, DAY);
+    Date date = date_of_day(day);
+    return (date.day == 1 || date_of_day(day + 1).day == 1) &&
+           date.month == date_of_day(floor_divide(previous, DAY)).month;
+}
 
 /* Ends once only one order is left. A cell that fits none of those left is refused when it is read. */
 static Orders try_orders(const Column *column, DateStyle style)
 {
-    Orders orders = {.fits = {false, true, true, true}};
+    Orders orders = {.fits = {false, true, true, true}, .could_be_yearly = true};
     int64_t previous[ORDERS] = {0};
     for (Cell next = column_first(column); next.text; cell_next(&next)) {
         Cell cell = cell_trim(next);
@@ -39,6 +48,9 @@ static Orders try_orders(const Column *column, DateStyle style)
         }
         if (count == 0 || (time_cell_spelt(cell, (DateStyle){0}, stamps, &spelling) && !spelling.short_year))
             continue;
+        int64_t time = stamps[ORDER_YEAR_FIRST].value;
+        orders.could_be_yearly = orders.could_be_yearly &&
+                                 could_be_yearly(time, orders.first.text ? previous[ORDER_YEAR_FIRST] : time);
         for (DateOrder order = ORDER_DAY_FIRST; order < ORDERS; order++) {
             orders.fits[order] = fits[order];
             orders.path[order] +=
@@ -58,7 +70,8 @@ static Orders try_orders(const Column *column, DateStyle style)
 }
 
 /* Nearly any 13/01/24 could begin with its year. That is rare, and is ruled out if it would make the times
- * jump about clearly more. With dots or the name of a month it is rarer still, and must be clearly better. */
+ * jump about clearly more. With dots or the name of a month it is rarer still, and must be clearly better.
+ * Years do jump more than days, so 20/01/01, 21/01/01 is doubted as well. */
 static bool find_order(Reading *reading, const Column *column, DateStyle *style)
 {
     Orders orders = try_orders(column, *style);
@@ -75,7 +88,7 @@ static bool find_order(Reading *reading, const Column *column, DateStyle *style)
     bool is_customary = orders.spelling.is_dotted || orders.spelling.names_month;
     double other = orders.path[ORDER_YEAR_FIRST], own = orders.path[style->order];
     if ((by_day || by_month) && orders.fits[ORDER_YEAR_FIRST] &&
-        (is_customary ? 2 * other < own : other <= 1.1 * own))
+        ((orders.could_be_yearly && other > 0) || (is_customary ? 2 * other < own : other <= 1.1 * own)))
         return READING_FAIL(reading, column, orders.first.row,
                             "%s could have the year first or last; state date_order=ymd or date_order=%s",
                             cell_excerpt(orders.first).text, date_order_names[style->order]);

@@ -129,11 +129,10 @@ static bool take_offset(Cursor *cursor, int64_t *offset)
     return hours < 24 && minutes < 60;
 }
 
-bool stamp_parse(const char *text, size_t length, Stamp *stamp)
+/* `cursor` has what follows the date. */
+static inline __attribute__((always_inline)) bool finish_stamp(Cursor cursor, Date date, Stamp *stamp)
 {
-    Cursor cursor = {text, text + length};
-    Date date = {0};
-    if (!take_date(&cursor, &date) || !date_is_valid(date))
+    if (!date_is_valid(date))
         return false;
     *stamp = (Stamp){STAMP_DATE, .value = date_to_day(date) * DAY};
     if (cursor.at == cursor.end)
@@ -148,6 +147,27 @@ bool stamp_parse(const char *text, size_t length, Stamp *stamp)
     stamp->value += time_of_day - offset;
     stamp->minutes = (int)(offset / MINUTE);
     return cursor.at == cursor.end && stamp->value >= CALENDAR_FIRST && stamp->value <= CALENDAR_LAST;
+}
+
+bool stamp_parse(const char *text, size_t length, Stamp *stamp)
+{
+    Cursor cursor = {text, text + length};
+    Date date = {0};
+    return take_date(&cursor, &date) && finish_stamp(cursor, date, stamp);
+}
+
+bool stamp_parse_year_last(const char *text, size_t length, bool is_day_first, Stamp *stamp)
+{
+    Cursor cursor = {text, text + length};
+    int first, second, year;
+    if (!take_digits(&cursor, 1, 2, &first) || cursor.at == cursor.end)
+        return false;
+    char separator = *cursor.at++;
+    return (separator == '.' || separator == '/' || separator == '-') &&
+           take_digits(&cursor, 1, 2, &second) && take(&cursor, separator) &&
+           take_digits(&cursor, 4, 4, &year) &&
+           finish_stamp(cursor, is_day_first ? (Date){year, second, first} : (Date){year, first, second},
+                        stamp);
 }
 
 bool stamp_from_digits(int64_t number, Stamp *stamp)

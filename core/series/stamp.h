@@ -20,6 +20,9 @@ typedef struct {
 /* ISO 8601, and what differs from it only in separators and leading zeros. What is finer than a microsecond
  * is cut off. `text` need not be terminated. */
 bool stamp_parse(const char *text, size_t length, Stamp *stamp);
+/* The same with the date as 31.05.2024 or 5/31/2024: the commonest of spelling.h, at a fraction of its cost.
+ */
+bool stamp_parse_year_last(const char *text, size_t length, bool is_day_first, Stamp *stamp);
 /* A date as one integer: 2024, 202405, 20240501, and so on to the second. */
 bool stamp_from_digits(int64_t number, Stamp *stamp);
 

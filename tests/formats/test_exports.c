@@ -64,10 +64,41 @@ static void units_are_reported(void **state G_GNUC_UNUSED)
     assert_string_equal(post(&posts, "t,y\n0,12%\n1,0\n2,-1\n", "missing=-1"), ",y,0,12\n,y,1,0\n");
     assert_string_equal(posts_read_as(&posts, "units"),
                         "{\"y\":{\"stripped\":\"%\",\"example\":\"12%\",\"reads_as\":12.0}}");
-    post(&posts, "t,y\n3,0.12\n", "");
-    assert_contains(posts_read_as(&posts, "warnings"), "with 12% read as 12");
-    post(&posts, "t,y\n3,$1\n", "");
-    assert_contains(posts_read_as(&posts, "warnings"), "was in % before");
+}
+
+static void a_change_of_unit_must_be_stated(void **state G_GNUC_UNUSED)
+{
+    static const char *const cases[][3] = {
+        {"12%", "0.12", "is not in %,"}, {"0.12", "12%", "is not in plain numbers,"},
+        {"$5", "€5", "is not in $,"},    {"12%", "0", ",y,0,0\n"},
+        {"$5", "6", ",y,0,6\n"},         {"5", "$6", ",y,0,6\n"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_auto(Posts) posts = {0};
+        post_cell(&posts, cases[i][0]);
+        assert_contains(post_cell(&posts, cases[i][1]), cases[i][2]);
+        assert_string_equal(post(&posts, "t,y\n1,£7\n", "units=any"), ",y,1,7\n");
+        assert_string_equal(post_cell(&posts, "8%"), ",y,0,8\n");
+    }
+}
+
+static void what_could_be_misread_is_refused(void **state G_GNUC_UNUSED)
+{
+    static const TableCase cases[] = {
+        {"ds,y\n20/01/01,1\n21/01/01,2\n", "", "date_order=ymd"},
+        {"ds,y\n20.12.31,1\n21.12.31,2\n", "", "date_order=ymd"},
+        {"ds\ty\n13.01.2024\t1.234\n14.01.2024\t987\n", "", "line 2, column \"y\": \"1.234\" could have"},
+        {"Country,1960,1961\nAruba,1,2\n", "", "line 1, column 3: times such as \"1961\""},
+    };
+    assert_tables_refused(TABLE_POINTS, cases, G_N_ELEMENTS(cases));
+}
+
+static void attributes_may_have_a_tier_and_a_total(void **state G_GNUC_UNUSED)
+{
+    g_auto(Posts) posts = {.kind = TABLE_ATTRIBUTES};
+    assert_string_equal(post(&posts, "Details,Values\nitem,size\nA,1\nTotal,1\n", ""),
+                        "A,size,1\nTotal,size,1\n");
+    assert_contains(posts_read_as(&posts, "warnings"), "line 4");
 }
 
 static void lines_that_are_no_rows_are_left_out(void **state G_GNUC_UNUSED)
@@ -82,6 +113,12 @@ static void lines_that_are_no_rows_are_left_out(void **state G_GNUC_UNUSED)
         {"ds,y\n" ROWS "(2 rows)\n", "", CLEAN},
         {"```csv\nds,y\n" ROWS "```\n", "", CLEAN},
         {"ds,y\n,kg\n" ROWS, "", CLEAN},
+        {"Details,Values\nds,y\n" ROWS, "", CLEAN},
+        {"Tag,y\ndate,kg\n" ROWS, "", CLEAN},
+        {"+--+--+\n| ds | y |\n+--+--+\n| 2024-01-13 | 1.5 |\n| 2024-01-14 | 2000 |\n+--+--+\n", "", CLEAN},
+        {"ds,y\n2024-01-11,..\n2024-01-12,#NV\n" ROWS, "", CLEAN},
+        {"ds\ty\n13.01.24\t1.5\n14.01.24\t2000\n", "", CLEAN},
+        {"entity_id,state,t\nhall,1,0\nroof,2,1\n", "", "hall,state,0,1\nroof,state,1,2\n"},
         {"Price,y\nTicker,ACME\nDate,\n" ROWS, "", CLEAN},
         {"Station,Berlin\nHeight,34\n\nds,y,z\n2024-01-13,1.5,\n2024-01-14,2000,\n", "", CLEAN},
         {"Sales, net\nin 2024, daily\nds;y\n2024-01-13;1,5\n2024-01-14;2000,0\n", "", CLEAN},
@@ -133,6 +170,9 @@ int main(void)
         cmocka_unit_test(amounts_read_as_their_numbers),
         cmocka_unit_test(what_only_looks_like_an_amount_is_refused),
         cmocka_unit_test(units_are_reported),
+        cmocka_unit_test(a_change_of_unit_must_be_stated),
+        cmocka_unit_test(what_could_be_misread_is_refused),
+        cmocka_unit_test(attributes_may_have_a_tier_and_a_total),
         cmocka_unit_test(lines_that_are_no_rows_are_left_out),
         cmocka_unit_test(a_damaged_row_is_no_footer),
         cmocka_unit_test(descriptive_columns_name_the_item),
