@@ -49,11 +49,9 @@ bool csv_is_subheading(const CsvPlace *place, const char *at)
         row = take_line(place, &at);
     bool has_date = false, has_number = false;
     for (size_t i = 0; i < CSV_LINE_CELLS; i++) {
-        double value;
         has_date |= time_cell_is_date(row.cells[i]);
         has_number |=
-            (line.filled == 1 || !cell_is_missing(line.cells[i])) &&
-            (number_cell_parse(row.cells[i], '.', &value) || number_cell_parse(row.cells[i], ',', &value));
+            (line.filled == 1 || !cell_is_missing(line.cells[i])) && number_cell_reads(row.cells[i]);
     }
     return has_date && has_number;
 }

@@ -5,10 +5,8 @@
 
 bool csv_cell_is_figure(Cell cell)
 {
-    double value;
     return cell.length &&
-           (g_ascii_isdigit(cell.text[0]) || number_cell_parse(cell, '.', &value) ||
-            number_cell_parse(cell, ',', &value) || time_cell_is_date(cell));
+           (g_ascii_isdigit(cell.text[0]) || number_cell_reads(cell) || time_cell_is_date(cell));
 }
 
 static void add_cell(CsvLine *line, const char *at, const char *end)

@@ -124,13 +124,17 @@ bool number_cell_parse(Cell cell, char decimal_sign, double *value)
     return number_cell_read(cell, decimal_sign, value, &unit);
 }
 
+bool number_cell_reads(Cell cell)
+{
+    double value;
+    return number_cell_parse(cell, '.', &value) || number_cell_parse(cell, ',', &value);
+}
+
 bool number_cell_resembles(Cell cell)
 {
     static const char *const words[] = {"inf", "-inf", "+inf", "infinity", "-infinity", "+infinity"};
-    double value;
     if (cell.type != CELL_TEXT ||
-        (!is_word(cell, "true") && !is_word(cell, "false") &&
-         (number_cell_parse(cell, '.', &value) || number_cell_parse(cell, ',', &value))))
+        (!is_word(cell, "true") && !is_word(cell, "false") && number_cell_reads(cell)))
         return true;
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
         if (is_word(cell, words[i]))

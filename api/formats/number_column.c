@@ -148,11 +148,10 @@ static bool is_text(const Column *column, double least_share)
     Cell words[MOST_STATUS_WORDS + 1];
     size_t count = 0, numbers = 0, resembling = 0, word_count = 0;
     for (Cell next = column_first(column); next.text; cell_next(&next)) {
-        double value;
         Cell cell = cell_trim(next);
         if (cell_is_missing(cell))
             continue;
-        bool is_number = number_cell_parse(cell, '.', &value) || number_cell_parse(cell, ',', &value);
+        bool is_number = number_cell_reads(cell);
         count++;
         numbers += is_number;
         resembling += is_number || number_cell_resembles(cell);

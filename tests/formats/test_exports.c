@@ -1,4 +1,5 @@
 /* Tables as other programs write them. */
+#include "core/series/spelling.h"
 #include "tests/formats/tables.h"
 
 #define ROWS "2024-01-13,1.5\n2024-01-14,2000\n"
@@ -164,6 +165,27 @@ static void descriptive_columns_name_the_item(void **state G_GNUC_UNUSED)
         "item=a,b");
 }
 
+static void the_shortcut_for_dates_agrees_with_their_spelling(void **state G_GNUC_UNUSED)
+{
+    static const char *const dates[] = {"01.02.2024", "1/2/2024",   "13-02-1969",
+                                        "2/29/2023",  "01.02/2024", "1.2.20245"};
+    static const char *const clocks[] = {"",       " 7:05",  " 12:30:01 AM", "T18:00:00,5+02:00",
+                                         " 24:00", " 25:00", " 9:00 UTC"};
+    size_t taken = 0;
+    for (size_t i = 0; i < 2 * G_N_ELEMENTS(dates); i++)
+        for (size_t k = 0; k < G_N_ELEMENTS(clocks); k++) {
+            g_autofree char *text = g_strconcat(dates[i / 2], clocks[k], NULL);
+            DateStyle style = {.order = i % 2 ? ORDER_DAY_FIRST : ORDER_MONTH_FIRST};
+            Stamp quick, spelt;
+            if (!stamp_parse_year_last(text, strlen(text), i % 2, &quick))
+                continue;
+            taken++;
+            assert_true(spelling_parse(text, strlen(text), style, &spelt, &(Spelling){0}));
+            assert_memory_equal(&quick, &spelt, sizeof quick);
+        }
+    assert_int_equal(taken, 5 * 6);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -173,6 +195,7 @@ int main(void)
         cmocka_unit_test(a_change_of_unit_must_be_stated),
         cmocka_unit_test(what_could_be_misread_is_refused),
         cmocka_unit_test(attributes_may_have_a_tier_and_a_total),
+        cmocka_unit_test(the_shortcut_for_dates_agrees_with_their_spelling),
         cmocka_unit_test(lines_that_are_no_rows_are_left_out),
         cmocka_unit_test(a_damaged_row_is_no_footer),
         cmocka_unit_test(descriptive_columns_name_the_item),
