@@ -210,7 +210,8 @@ libforecastd_a_SOURCES = \
 	core/series/date_words.h core/series/dictionary.c core/series/dictionary.h core/series/document_dates.c \
 	core/series/document_dates.h core/series/gaps.c core/series/gaps.h core/series/grid.c core/series/grid.h \
 	core/series/grid_hours.c core/series/grid_hours.h core/series/grid_infer.c core/series/grid_labels.c \
-	core/series/grid_labels.h core/series/grid_lengths.c core/series/holdout.c core/series/holdout.h \
+	core/series/grid_labels.h core/series/grid_lengths.c core/series/grid_period.c core/series/grid_period.h \
+	core/series/grid_sample.c core/series/grid_sample.h core/series/holdout.c core/series/holdout.h \
 	core/series/indicators.c core/series/indicators.h core/series/indicators_learn.c core/series/layout.c \
 	core/series/layout.h core/series/local_clock.c core/series/local_clock.h \
 	core/series/local_clock_choice.c core/series/offsets.c core/series/offsets.h core/series/origin.c \

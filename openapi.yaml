@@ -1725,7 +1725,7 @@ components:
         skip_closed:
           description: >-
             Makes a stated `frequency` skip the hours and weekdays in which no target has points, as an
-            inferred one does.
+            inferred one does. By default it does so only if finer points fold into it and `absent` is `missing`.
           type: boolean
         targets:
           description: The fields to forecast. By default, all that are not covariates.

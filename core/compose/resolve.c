@@ -33,6 +33,14 @@ static bool check_newest(const Timeline *timeline, const Series *const *targets,
     return usual <= oldest || resolve_check_stray(timeline, newest, usual, usual - oldest, error);
 }
 
+/* Folding needs a stated frequency, which then says nothing about closed time. Zeros give that a value. */
+static bool skips_closed(const Spec *spec, const Grid *grid)
+{
+    if (spec->irregular)
+        return false;
+    return spec->has_skip_closed ? spec->skip_closed : grid->folds && !spec->absent_is_zero;
+}
+
 /* Points that are less than a day apart, in a dataset without a zone, get the zone of their offsets. */
 static bool infer_grid(const Spec *spec, const Snapshot *snapshot, const Series *const *targets, size_t count,
                        Grid *grid, GError **error)
@@ -51,7 +59,7 @@ static bool infer_grid(const Spec *spec, const Snapshot *snapshot, const Series 
         if (timeline.zone && !infer(&timeline, targets, count, stated, grid, error))
             return false;
     }
-    if (spec->skip_closed)
+    if (skips_closed(spec, grid))
         grid_skip_closed(grid, targets, count);
     if (!spec->irregular)
         local_clock_choose(grid, targets, count, spec->horizon);

@@ -368,7 +368,7 @@ json_t *spec_to_json(const Spec *spec)
         "past", stated_names(spec->past),
         "known", stated_names(spec->known),
         "frequency", spec->irregular ? json_string("irregular") : stated_period(spec->frequency),
-        "skip_closed", spec->skip_closed ? json_true() : NULL,
+        "skip_closed", spec->has_skip_closed ? json_boolean(spec->skip_closed) : NULL,
         "aggregate", spec->has_aggregate ? aggregate_names[spec->aggregate] : NULL,
         "absent", spec->has_absent ? absent_names[spec->absent_is_zero] : NULL,
         "min", stated_bound(spec->min),

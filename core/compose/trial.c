@@ -143,6 +143,9 @@ json_t *train_trial(const Spec *spec, const Snapshot *snapshot, size_t folds, co
     trial.spec.budget_seconds /= (double)folds;
     trial.spec.frequency = grid->period;
     trial.spec.fold_grid = grid_is_uneven(grid) ? grid : NULL;
+    /* No fold may close time that the whole data keeps open. */
+    trial.spec.has_skip_closed = true;
+    trial.spec.skip_closed = grid_skips(grid);
     size_t channels = trial.layout.channel_count;
     g_autofree char **known = layout_fields(&trial.layout, channels - trial.layout.known_count, channels);
     trial.spec.known = known;

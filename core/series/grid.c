@@ -141,13 +141,13 @@ int64_t grid_cell_end(const Grid *grid, int64_t index)
     return zone_first_instant(grid->timeline.zone, (day + 1) * DAY + grid->day_start);
 }
 
-int64_t grid_next_due(const Grid *grid, int64_t time)
+int64_t grid_due(const Grid *grid, int64_t time, int64_t points)
 {
-    const Timetable *timetable = &grid->timetable;
+    const Timetable *timetable = &grid->arrivals;
     if (!timetable_closes(timetable))
-        return period_add(&grid->timeline, time, grid->native, 1);
+        return period_add(&grid->timeline, time, grid->native, points);
     int64_t slot = timetable_slot_at(timetable, zone_clock(grid->timeline.zone, CLAMP(time, -REACH, REACH)));
-    int64_t next = timetable_slot(timetable, timetable_rank(timetable, slot) + 1);
+    int64_t next = timetable_slot(timetable, timetable_rank(timetable, slot) + points);
     return period_add(&grid->timeline, time, grid->native, next - slot);
 }
 
@@ -191,6 +191,7 @@ static void transfer_calendar(Archive *archive, Grid *grid)
     archive_bool(archive, &grid->on_clock);
     ARCHIVE_VALUE(archive, grid->second_day);
     timetable_transfer(archive, &grid->timetable);
+    timetable_transfer(archive, &grid->arrivals);
     archive_require(archive, !grid->on_clock || grid->period.unit == PERIOD_MICROSECONDS);
     archive_require(archive,
                     !grid->second_day || (grid->period.unit == PERIOD_DAYS && within(grid->second_day, 31)));

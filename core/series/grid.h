@@ -23,14 +23,14 @@ typedef struct {
     int64_t day_start;   /* a day's cell begins this long after midnight, to keep clear of its label */
     int64_t month_start; /* a month's cell begins this many days after the 1st, likewise */
     bool on_clock;       /* see local_clock.h */
-    /* When points come. Unless the grid folds, only open slots have an index, and the phase is on the local
-     * clock. If it folds, they are slots of `native`, and tell when a cell is full. */
+    /* If it closes any cells, only the open ones have an index, and the phase is on the local clock. */
     Timetable timetable;
+    Timetable arrivals; /* if the grid folds, the slots of `native` in which points are due */
 } Grid;
 
 static inline bool grid_skips(const Grid *grid)
 {
-    return timetable_closes(&grid->timetable) && !grid->folds;
+    return timetable_closes(&grid->timetable);
 }
 
 /* Whether adding the period to a label need not give the next one. */
@@ -45,8 +45,8 @@ static inline bool grid_is_uneven(const Grid *grid)
 bool grid_infer(const Timeline *timeline, const Series *const *series, size_t count, const Period *stated,
                 Grid *grid, GError **error);
 
-/* Makes a grid that does not fold skip the hours and weekdays in which these series have no points, as
- * grid_infer does by itself where no period is stated. */
+/* Makes a grid skip the hours and weekdays in which these series have no points, as grid_infer
+ * does by itself where no period is stated. */
 void grid_skip_closed(Grid *grid, const Series *const *series, size_t count);
 
 /* For points that keep to no grid: a folding one whose period is a round length near their usual spacing, or
@@ -71,8 +71,8 @@ int64_t grid_time(const Grid *grid, int64_t index);
 int64_t grid_cell_start(const Grid *grid, int64_t index);
 /* The first time after this cell: where the next one starts, or closed time, whose points belong to none. */
 int64_t grid_cell_end(const Grid *grid, int64_t index);
-/* When the point after one at `time` is due. */
-int64_t grid_next_due(const Grid *grid, int64_t time);
+/* When the point is due that comes so many `points` after one at `time`, or before it if negative. */
+int64_t grid_due(const Grid *grid, int64_t time, int64_t points);
 /* The mean time from one step to the next, closed time included. */
 double grid_step_length(const Grid *grid);
 /* How many steps cover a duration, wherever it starts. */

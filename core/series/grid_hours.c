@@ -11,6 +11,12 @@ static int64_t label_clock(const Grid *grid, int64_t index)
     return grid->phase + timetable_slot(&grid->timetable, index) * grid->period.count;
 }
 
+/* How far a cell begins before its label. */
+static int64_t slot_lead(const Grid *grid)
+{
+    return grid->folds ? 0 : grid->period.count / 2;
+}
+
 /* Of the last label at or before this clock. */
 static int64_t index_until_clock(const Grid *grid, int64_t clock)
 {
@@ -37,7 +43,7 @@ int64_t grid_hours_time(const Grid *grid, int64_t index)
 int64_t grid_hours_index(const Grid *grid, int64_t time)
 {
     GTimeZone *zone = grid->timeline.zone;
-    int64_t latest = time + grid->period.count / 2, offset = zone_offset(zone, latest);
+    int64_t latest = time + slot_lead(grid), offset = zone_offset(zone, latest);
     int64_t index = index_until_clock(grid, latest + offset);
     if (offset == zone_offset(zone, latest - AFTERMATH))
         return index;
@@ -59,18 +65,24 @@ Timetable grid_find_timetable(const Grid *grid, const Series *const *series, siz
     int64_t newest = CALENDAR_FIRST, length = grid->period.count;
     for (size_t s = 0; s < count; s++)
         newest = series[s]->count ? MAX(newest, series[s]->times[series[s]->count - 1]) : newest;
-    int64_t start = floor_modulo(grid->phase + zone_offset(zone, newest), length) - length / 2;
+    int64_t start = floor_modulo(grid->phase + zone_offset(zone, newest), length) - slot_lead(grid);
     return timetable_infer(zone, length, start, series, count);
 }
 
 void grid_skip_closed(Grid *grid, const Series *const *series, size_t count)
 {
-    Timetable timetable = grid->folds ? (Timetable){0} : grid_find_timetable(grid, series, count);
+    Timetable timetable = grid_find_timetable(grid, series, count);
     if (!timetable_closes(&timetable))
         return;
     if (grid->period.unit == PERIOD_MICROSECONDS) {
         grid->timetable = timetable;
-        grid->phase = timetable.start + timetable.length / 2;
+        grid->phase = timetable.start + slot_lead(grid);
+        return;
+    }
+    if (grid->folds) {
+        /* Business days that fold take in the weekend's points, and so cannot leave others out. */
+        if (grid->period.unit == PERIOD_DAYS)
+            grid->timetable = timetable;
         return;
     }
     /* Mondays to Fridays have a period of their own. Day 0 was a Thursday. */

@@ -3,7 +3,7 @@
 
 #include "core/series/grid.h"
 
-/* In slots that are the cells of `grid`, which does not fold. */
+/* In slots that are the cells of `grid`. */
 Timetable grid_find_timetable(const Grid *grid, const Series *const *series, size_t count);
 
 /* For a fixed period, which then runs on the local clock. */

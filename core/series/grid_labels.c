@@ -136,13 +136,12 @@ static void place_within_unit(Grid *grid, const int64_t *times, size_t count, in
 void grid_place_labels(Grid *grid, const int64_t *times, size_t count, int64_t *scratch)
 {
     PeriodUnit unit = grid->period.unit;
+    bool is_local = grid_skips(grid) || local_clock_moves_labels(grid);
     if (unit == PERIOD_STEPS || unit == PERIOD_MICROSECONDS)
         for (size_t i = 0; i < count; i++)
-            scratch[i] = grid_skips(grid) ? zone_clock(grid->timeline.zone, times[i]) : times[i];
+            scratch[i] = is_local ? zone_clock(grid->timeline.zone, times[i]) : times[i];
     else
         place_within_unit(grid, times, count, scratch);
-    for (size_t i = 0; i < count && local_clock_moves_labels(grid); i++)
-        scratch[i] = zone_clock(grid->timeline.zone, times[i]);
     Cluster cluster = find_cluster(scratch, count, grid->period.count);
     if (unit != PERIOD_MICROSECONDS)
         cluster.spread = 0;

@@ -84,8 +84,7 @@ bool layout_matches(const Layout *a, const Layout *b)
            a->grid.folds == b->grid.folds && a->target_count == b->target_count &&
            a->irregular == b->irregular && a->grid.timeline.zone == b->grid.timeline.zone &&
            a->grid.on_clock == b->grid.on_clock && a->grid.second_day == b->grid.second_day &&
-           (a->grid.folds || timetable_equals(&a->grid.timetable, &b->grid.timetable)) &&
-           have_same_fields(a, b);
+           timetable_equals(&a->grid.timetable, &b->grid.timetable) && have_same_fields(a, b);
 }
 
 GHashTable *layout_index_channels(const Layout *layout)
@@ -102,9 +101,9 @@ int64_t layout_last_step(const Grid *grid, int64_t until)
         return grid_index_until(grid, until);
     /* A cell is full once the next point is due outside it. The slack allows for jitter. */
     int64_t slack = grid->native.unit == PERIOD_MICROSECONDS ? grid->native.count / 4 : 0;
-    int64_t due = grid_next_due(grid, until) + slack;
+    int64_t due = grid_due(grid, until, 1) + slack;
     Grid steps = local_clock_steps(grid);
-    return local_clock_cell(grid, MIN(grid_index(&steps, due) - 1, grid_index(&steps, until)));
+    return local_clock_cell(grid, MIN(grid_index_ahead(&steps, due) - 1, grid_index(&steps, until)));
 }
 
 int64_t layout_issue_time(const Layout *layout, const Grid *grid, int64_t index)

@@ -11,6 +11,11 @@
 /* The chance that gaps alone close a slot: one that never had a point, and one that had. */
 #define RISK_UNUSED 0.01
 #define RISK_USED 0.001
+/* A slot is in use from this many recent points on. A lone one may be a stray. */
+#define POINTS_OF_USE 2
+/* Lone points are strays only in series this long, and in up to two slots or this share of those in use. */
+#define LEAST_POINTS_BESIDE_A_STRAY 10
+#define MOST_STRAYS 0.05
 /* Closed time has to absorb an hour that the clocks skip. */
 #define LEAST_CLOSED HOUR
 
@@ -24,7 +29,7 @@ typedef struct {
     int64_t week, day;   /* in slots */
     int64_t first, last; /* the slots that were read */
     bool *filled;        /* [last + 1 - first] whether any series has a point there */
-    bool *in_use;        /* [week] whether any has one there in its own last three weeks */
+    uint8_t *uses;       /* [week] points there in each series' own last three weeks, up to POINTS_OF_USE */
     Tally *weekly;       /* [week] */
     Tally *daily;        /* [day] */
 } Attendance;
@@ -32,7 +37,7 @@ typedef struct {
 static void attendance_clear(Attendance *attendance)
 {
     g_free(attendance->filled);
-    g_free(attendance->in_use);
+    g_free(attendance->uses);
     g_free(attendance->weekly);
     g_free(attendance->daily);
 }
@@ -52,9 +57,11 @@ static bool attendance_take(Attendance *seen, const Timetable *slots, GTimeZone 
                 break;
             if (slot >= seen->first && slot <= seen->last)
                 seen->filled[slot - seen->first] = true;
-            bool *in_use = &seen->in_use[floor_modulo(slot, seen->week)];
-            unused -= slot >= recent && !*in_use;
-            *in_use |= slot >= recent;
+            uint8_t *uses = &seen->uses[floor_modulo(slot, seen->week)];
+            if (slot < recent || *uses == POINTS_OF_USE)
+                continue;
+            *uses = series[s]->count < LEAST_POINTS_BESIDE_A_STRAY ? POINTS_OF_USE : *uses + 1;
+            unused -= *uses == POINTS_OF_USE;
         }
     }
     return unused > 0;
@@ -84,13 +91,36 @@ static void tally_cycle(const Attendance *seen, int64_t cycle, Tally *tallies)
         tallies[place].quiet += tallies[place].filled == 0;
 }
 
+/* Whether the slot's only point is a recent one, in a month or more of weeks. */
+static bool has_lone_point(const Attendance *seen, int64_t slot)
+{
+    return seen->uses[slot] == 1 && seen->weekly[slot].filled == 1 &&
+           seen->weekly[slot].empty >= LEAST_CYCLES;
+}
+
+/* A few lone points are strays, which open nothing. Many are new opening hours. */
+static void discount_strays(Attendance *seen)
+{
+    double lone = 0, used = 0;
+    for (int64_t slot = 0; slot < seen->week; slot++) {
+        lone += has_lone_point(seen, slot);
+        used += seen->uses[slot] > 0;
+    }
+    for (int64_t slot = 0; slot < seen->week && lone <= fmax(2, MOST_STRAYS * used); slot++) {
+        if (has_lone_point(seen, slot)) {
+            seen->uses[slot] = 0;
+            seen->weekly[slot].quiet = seen->weekly[slot].empty;
+        }
+    }
+}
+
 /* For how many cycles the slot has been empty; 0 if that is too few to close it. A time of day that is used
  * on any day is judged by the week, or a long weekend would close it. */
 static int quiet_cycles(const Attendance *seen, int64_t slot)
 {
     const Tally *daily = &seen->daily[slot % seen->day];
     int quiet = MAX(seen->weekly[slot].quiet, daily->filled ? 0 : daily->quiet);
-    return seen->in_use[slot] || quiet < LEAST_CYCLES ? 0 : quiet;
+    return seen->uses[slot] || quiet < LEAST_CYCLES ? 0 : quiet;
 }
 
 /* How often a slot that is in use has no point, at the worse times of day: where rows come only when
@@ -126,6 +156,9 @@ static int64_t close_slots(const Attendance *seen, bool *is_open)
 {
     double used, misses = miss_rate(seen, &used);
     int64_t start = floor_modulo(seen->last, seen->week), closed = 0;
+    /* Stretches are taken from an open slot on, and the newest point may be a stray. */
+    for (int64_t k = 0; k < seen->week && quiet_cycles(seen, start); k++)
+        start = (start + 1) % seen->week;
     for (int64_t from = start, end; from < start + seen->week; from = end + 1) {
         for (end = from; end < start + seen->week && quiet_cycles(seen, end % seen->week);)
             end++;
@@ -153,11 +186,12 @@ Timetable timetable_infer(GTimeZone *zone, int64_t length, int64_t start, const 
     seen.last = timetable_slot_at(&timetable, zone_clock(zone, newest));
     seen.first = seen.last + 1 - WEEKS_READ * seen.week;
     seen.filled = g_new0(bool, seen.last + 1 - seen.first);
-    seen.in_use = g_new0(bool, seen.week);
+    seen.uses = g_new0(uint8_t, seen.week);
     if (!attendance_take(&seen, &timetable, zone, series, count))
         return (Timetable){0};
     tally_cycle(&seen, seen.week, seen.weekly = g_new0(Tally, seen.week));
     tally_cycle(&seen, seen.day, seen.daily = g_new0(Tally, seen.day));
+    discount_strays(&seen);
     g_autofree bool *is_open = g_new0(bool, seen.week);
     bool closes = close_slots(&seen, is_open) * length >= LEAST_CLOSED && timetable_fill(&timetable, is_open);
     return closes ? timetable : (Timetable){0};

@@ -46,7 +46,13 @@ static double fewest_points(const Grid *grid, const Series *series, const Layout
     double spacing = period_length(grid->native);
     double density =
         (double)series->count / ((double)(series->times[series->count - 1] - series->times[0]) / spacing + 1);
-    return density > 0.75 && density < 1.05 ? 0.55 * period_length(grid->period) / spacing : 0;
+    if (density <= 0.75 || density >= 1.05)
+        return 0;
+    double due = period_length(grid->period) / spacing;
+    /* The steadier the stream, the smaller the loss that stands out. Holidays and short days are none. */
+    bool never_rests =
+        density > 0.95 && grid->native.unit != PERIOD_BUSINESS_DAYS && !timetable_closes(&grid->arrivals);
+    return fmax(0.55 * due, never_rests ? floor(0.9 * due) : 0);
 }
 
 static void fill_cells(const Track *track, const Series *series, const Layout *layout, double *values)
@@ -83,8 +89,9 @@ static int64_t last_index(const Track *track, const Series *series, const Layout
 static int64_t first_index(const Grid *grid, const Series *series, const Layout *layout, int64_t last)
 {
     int64_t first = grid_index(grid, series->times[0]);
+    /* The first cell is whole if its first point is the first that was due in it. */
     if (first < last && sums_need_every_point(grid, layout))
-        first += grid_index(grid, period_add(&grid->timeline, series->times[0], grid->native, -1)) == first;
+        first += grid_index(grid, grid_due(grid, series->times[0], -1)) == first;
     return MAX(first, last + 1 - (int64_t)track_longest(series->count));
 }
 

@@ -47,11 +47,29 @@ static void test_a_stated_frequency_skips_on_request(void **state)
         table);
 }
 
+static void test_a_fold_skips_closed_days_unless_told_otherwise(void **state)
+{
+    static const struct {
+        const char *extra, *first;
+    } cases[] = {{"", "2024-04-01T00:00:00Z"},
+                 {"&skip_closed=false", "2024-03-30T00:00:00Z"},
+                 {"&absent=zero", "2024-03-30T00:00:00Z"}};
+    g_autofree char *table = office_table();
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *path = g_strconcat(
+            "/v1/forecast?kind=seasonal_naive&horizon=2&frequency=1d&aggregate=sum", cases[i].extra, NULL);
+        json_auto_t *reply = http_json(*state, 200, "POST", path, table);
+        const json_t *times = json_object_get(json_array_get(json_object_get(reply, "forecasts"), 0), "time");
+        assert_string_equal(json_string_value(json_array_get(times, 0)), cases[i].first);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         DAEMON_TEST(test_a_stored_model_skips_closed_time_and_its_points),
         DAEMON_TEST(test_a_stated_frequency_skips_on_request),
+        DAEMON_TEST(test_a_fold_skips_closed_days_unless_told_otherwise),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,5 @@
 #include "core/base/random.h"
+#include "core/series/spacing.h"
 #include "core/series/track.h"
 #include "core/series/zone.h"
 #include "tests/series/grids.h"
@@ -204,6 +205,78 @@ static void closed_points_and_unfinished_weeks_are_left_out(void **state G_GNUC_
     }
 }
 
+static size_t open_with_extra(const Calendar *calendar, const int64_t *extra, size_t count)
+{
+    static int64_t times[MOST_POINTS];
+    Timeline utc = {0};
+    Series series = open_times(calendar, &utc, 4, 70, times);
+    memcpy(times + series.count, extra, count * sizeof *extra);
+    series.count += count;
+    integers_sort(times, series.count);
+    Grid grid = grid_of(&utc, &series, NULL);
+    return grid.period.unit == PERIOD_BUSINESS_DAYS ? 5 : grid.timetable.open;
+}
+
+static void a_stray_opens_nothing_but_new_hours_do(void **state G_GNUC_UNUSED)
+{
+    static const Calendar weekdays = {DAY, {{"xxxxx..", 0, 24}}, {0}};
+    const int64_t saturdays[] = {72 * DAY, 65 * DAY};
+    for (size_t k = 0; k < 2; k++) {
+        assert_int_equal(open_with_extra(calendars, saturdays + k, 1), 40);
+        assert_int_equal(open_with_extra(&weekdays, saturdays + k, 1), 5);
+    }
+    assert_int_equal(open_with_extra(&weekdays, saturdays, 2), 6);
+    const int64_t evenings[] = {69 * DAY + 17 * HOUR, 70 * DAY + 17 * HOUR, 71 * DAY + 17 * HOUR};
+    assert_int_equal(open_with_extra(calendars, evenings, 3), 43);
+}
+
+static void folds_skip_closed_cells(void **state G_GNUC_UNUSED)
+{
+    static const struct {
+        Calendar calendar;
+        Period period;
+        size_t open;
+        double sum;
+    } cases[] = {
+        {{HOUR, {{"xxxxx..", 9, 17}}, {0}}, {PERIOD_DAYS, 1}, 5, 8},
+        {{HOUR, {{"xxxxxx.", 0, 12}}, {0}}, {PERIOD_DAYS, 1}, 6, 12},
+        {{10 * MINUTE, {{"xxxxx..", 9, 17}}, {0}}, {PERIOD_MICROSECONDS, HOUR}, 40, 6},
+        {{HOUR, {{"xxxxxx.", 8, 20}}, {0}}, {PERIOD_MICROSECONDS, 4 * HOUR}, 18, 4},
+    };
+    static int64_t times[MOST_POINTS];
+    static double values[MOST_POINTS];
+    for (size_t k = 0; k < MOST_POINTS; k++)
+        values[k] = 1;
+    Timeline berlin = in_zone("Europe/Berlin");
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        /* From a Monday in March, across the change of the clocks. */
+        Series series = open_times(&cases[i].calendar, &berlin, 19786, 42, times);
+        series.values = values;
+        Grid grid = grid_of(&berlin, &series, &cases[i].period);
+        grid_skip_closed(&grid, (const Series *[]){&series}, 1);
+        Layout layout = {saved_and_loaded(grid), AGGREGATE_SUM, .channel_count = 1, .target_count = 1};
+        assert_int_equal(layout.grid.timetable.open, cases[i].open);
+        assert_laid(&series, &layout, 6 * cases[i].open, cases[i].sum);
+        series.count--;
+        assert_laid(&series, &layout, 6 * cases[i].open - 1, cases[i].sum);
+    }
+}
+
+static void an_outage_in_a_steady_stream_is_no_slump(void **state G_GNUC_UNUSED)
+{
+    static int64_t times[MOST_POINTS];
+    static double values[MOST_POINTS];
+    Series series = {.times = times, .values = values};
+    for (int64_t hour = 0; hour < 720; hour++) {
+        values[series.count] = 1;
+        if (hour < 700 || hour > 705)
+            times[series.count++] = hour * HOUR;
+    }
+    Layout days = {grid_of(&(Timeline){0}, &series, &(Period){PERIOD_DAYS, 1}), AGGREGATE_SUM,
+                   .channel_count = 1, .target_count = 1};
+    assert_laid(&series, &days, 29, 24);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -212,6 +285,9 @@ int main(void)
         cmocka_unit_test(three_cycles_in_all_targets_close_a_slot),
         cmocka_unit_test(old_hours_and_old_strays_stay_closed),
         cmocka_unit_test(closed_points_and_unfinished_weeks_are_left_out),
+        cmocka_unit_test(a_stray_opens_nothing_but_new_hours_do),
+        cmocka_unit_test(folds_skip_closed_cells),
+        cmocka_unit_test(an_outage_in_a_steady_stream_is_no_slump),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
