@@ -1,8 +1,8 @@
 #include "tests/support/made_up.h"
 
-enum { SHOPS = 20, WEEK = 7, LENGTH = 30 * WEEK, CLOSED = 2 };
+enum { SHOPS = 20, WEEKDAYS = 7, LENGTH = 30 * WEEKDAYS, CLOSED = 2 };
 
-static const double week[WEEK] = {-10, -5, 20, 0, 5, -15, 5};
+static const double week[WEEKDAYS] = {-10, -5, 20, 0, 5, -15, 5};
 
 /* The first shop is closed on the others' busiest day, and all miss a fifth of their days. */
 static Snapshot *make_shops(void)
@@ -14,8 +14,8 @@ static Snapshot *make_shops(void)
         double y[LENGTH];
         for (size_t t = 0; t < LENGTH; t++) {
             bool is_closed =
-                (i == 0 && t % WEEK == CLOSED) || (t + 1 < LENGTH && random_uniform(&random) < 0.2);
-            y[t] = is_closed ? NAN : 100 + 10 * (double)i + week[t % WEEK] + random_normal(&random);
+                (i == 0 && t % WEEKDAYS == CLOSED) || (t + 1 < LENGTH && random_uniform(&random) < 0.2);
+            y[t] = is_closed ? NAN : 100 + 10 * (double)i + week[t % WEEKDAYS] + random_normal(&random);
         }
         add_series(snapshot, item, "y", 0, 1, y, LENGTH);
     }
@@ -29,7 +29,7 @@ static void test_gaps_are_skipped_and_an_unseen_day_is_like_the_others(void **st
     ForecastQuery query = usual_query();
     g_autoptr(Forecast) forecast = forecast_from(version, snapshot, &query);
     for (size_t i = 1; i < SHOPS; i++)
-        for (size_t day = 0; day < WEEK; day++)
+        for (size_t day = 0; day < WEEKDAYS; day++)
             assert_near(forecast->entries[i].mean[day], 100 + 10 * (double)i + week[day], 1.5);
     assert_between(forecast->entries[0].mean[CLOSED], 107, 123);
 }

@@ -1,10 +1,6 @@
 #include "service/schedule.h"
 #include "tests/support/check.h"
 
-#define SECOND G_TIME_SPAN_SECOND
-#define HOUR G_TIME_SPAN_HOUR
-#define DAY G_TIME_SPAN_DAY
-
 static int64_t moment(const char *text)
 {
     g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(text, NULL);

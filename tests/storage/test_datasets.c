@@ -4,8 +4,6 @@
 #include "tests/storage/fixture.h"
 #include "tests/support/daemon.h"
 
-#define DAY G_TIME_SPAN_DAY
-
 static DatasetState state_of(Store *store)
 {
     DatasetState state;
