@@ -102,7 +102,8 @@ bool resolve_layout(const Spec *spec, const Snapshot *snapshot, Layout *layout, 
         entries[s] = (CatalogEntry){series->item, series->field, series->times[0],
                                     series->times[series->count - 1], series->count};
     }
-    Catalog catalog = {snapshot->timeline, entries, .count = snapshot->series_count};
+    Catalog catalog = {snapshot->timeline, entries, .count = snapshot->series_count,
+                       .fed_fields = snapshot->fed_fields};
     layout->irregular = spec->irregular;
     layout->aggregate = spec->aggregate;
     layout->absent_is_zero = spec->absent_is_zero;

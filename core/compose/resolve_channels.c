@@ -10,7 +10,7 @@
 /* A field of numbers with points at fewer of its steps than this would leave gaps in most horizons. */
 #define DENSE_SHARE 0.9
 
-enum { IN_SHARED_ITEM = 1, IN_OTHER_ITEM = 2, NAMED = 4, OF_CATEGORIES = 8 };
+enum { IN_SHARED_ITEM = 1, IN_OTHER_ITEM = 2, NAMED = 4, OF_CATEGORIES = 8, FED = 16 };
 
 /* The dataset's fields, in order, and flags for each. */
 typedef struct {
@@ -42,7 +42,9 @@ static Fields fields_of(const Catalog *catalog)
     Fields fields = {g_ptr_array_new(), g_hash_table_new(g_str_hash, g_str_equal), false};
     for (const CatalogEntry *entry = catalog->entries; entry < catalog->entries + catalog->count; entry++) {
         unsigned type = catalog_categories(catalog, entry->field) ? OF_CATEGORIES : 0;
-        fields_mark(&fields, entry->field, type | (*entry->item ? IN_OTHER_ITEM : IN_SHARED_ITEM));
+        bool is_fed = catalog->fed_fields && g_hash_table_contains(catalog->fed_fields, entry->field);
+        fields_mark(&fields, entry->field,
+                    type | (is_fed ? FED : 0) | (*entry->item ? IN_OTHER_ITEM : IN_SHARED_ITEM));
         fields.has_other_items |= *entry->item && !type;
     }
     g_ptr_array_sort(fields.names, order_strings);
@@ -77,14 +79,16 @@ static bool mark_named(Fields *fields, char **names, const char *key, const Spec
     return true;
 }
 
-/* Adds the stated names, or else the fields that take this role by default. */
+/* Adds the stated names, or else the fields that take this role by default. A metric without labels is in the
+ * shared item by chance, and not because it bears on the others. */
 static void add_channels(GPtrArray *channels, const Fields *fields, char **stated, bool covariates)
 {
     for (char **name = stated; name && *name; name++)
         g_ptr_array_add(channels, g_strdup(*name));
     for (size_t f = 0; f < fields->names->len && !stated; f++) {
         unsigned flags = fields_flags(fields, fields->names->pdata[f]);
-        bool is_covariate = (flags & OF_CATEGORIES) || (fields->has_other_items && !(flags & IN_OTHER_ITEM));
+        bool is_covariate =
+            (flags & OF_CATEGORIES) || (fields->has_other_items && !(flags & (IN_OTHER_ITEM | FED)));
         if (!(flags & NAMED) && is_covariate == covariates)
             g_ptr_array_add(channels, g_strdup(fields->names->pdata[f]));
     }

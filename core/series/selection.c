@@ -52,6 +52,7 @@ void catalog_free(Catalog *catalog)
     }
     g_free(catalog->entries);
     g_clear_pointer(&catalog->categories, g_hash_table_unref);
+    g_clear_pointer(&catalog->fed_fields, g_hash_table_unref);
     g_free(catalog);
 }
 

@@ -19,6 +19,7 @@ typedef struct {
     size_t embedding_width;
     size_t attributes;      /* values, in the whole dataset */
     GHashTable *categories; /* counts, as in dictionary.h, in the whole dataset */
+    GHashTable *fed_fields; /* its keys are the fields that a metrics feed writes; shared, and may be NULL */
 } Catalog;
 
 /* NULL if there is none. */

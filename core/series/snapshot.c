@@ -43,6 +43,7 @@ void snapshot_free(Snapshot *snapshot)
         document_clear(&snapshot->documents[i]);
     for (size_t i = 0; i < snapshot->attribute_count; i++)
         attribute_clear(&snapshot->attributes[i]);
+    g_clear_pointer(&snapshot->fed_fields, g_hash_table_unref);
     g_free(snapshot->series);
     g_free(snapshot->documents);
     g_free(snapshot->attributes);

@@ -38,7 +38,8 @@ typedef struct {
 
 typedef struct {
     Timeline timeline;
-    Series *series; /* by item, then field, in strcmp order; none is empty */
+    GHashTable *fed_fields; /* as in a Catalog */
+    Series *series;         /* by item, then field, in strcmp order; none is empty */
     size_t series_count;
     Document *documents; /* from storage: by time, ties in an order that depends only on their content */
     size_t document_count;
