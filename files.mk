@@ -64,17 +64,18 @@ libforecastd_a_SOURCES = \
 	core/compose/outcome/predictions.c core/compose/outcome/predictions.h core/compose/outcome/study.c \
 	core/compose/outcome/study.h core/compose/outcome/tasks.c core/compose/outcome/tasks.h \
 	core/compose/outcome/train.c core/compose/outcome/training.h core/compose/outcome/trial.c \
-	core/evaluate/backtest.c core/evaluate/backtest.h core/evaluate/blend.c core/evaluate/blend.h \
-	core/evaluate/calibration.c core/evaluate/calibration.h core/evaluate/copula.c core/evaluate/copula.h \
-	core/evaluate/drift.c core/evaluate/drift.h core/evaluate/factors.c core/evaluate/factors.h \
-	core/evaluate/held_points.c core/evaluate/held_points.h core/evaluate/inquiry.c core/evaluate/inquiry.h \
-	core/evaluate/outcome_errors.c core/evaluate/outcome_errors.h core/evaluate/outcome_scores.c \
-	core/evaluate/outcome_scores.h core/evaluate/outcome_stack.c core/evaluate/outcome_stack.h \
-	core/evaluate/paired_gain.c core/evaluate/paired_gain.h core/evaluate/paths.c core/evaluate/paths.h \
-	core/evaluate/scores.c core/evaluate/scores.h core/evaluate/shape.c core/evaluate/shape.h \
-	core/evaluate/shared_origins.c core/evaluate/shared_origins.h core/evaluate/spread.c \
-	core/evaluate/spread.h core/evaluate/totals.h core/evaluate/totals_over_series.c \
-	core/evaluate/totals_over_time.c \
+	core/evaluate/backtest.c core/evaluate/backtest.h core/evaluate/band_outcome.h core/evaluate/blend.c \
+	core/evaluate/blend.h core/evaluate/calibration.c core/evaluate/calibration.h core/evaluate/copula.c \
+	core/evaluate/copula.h core/evaluate/drift.c core/evaluate/drift.h core/evaluate/factors.c \
+	core/evaluate/factors.h core/evaluate/held_points.c core/evaluate/held_points.h core/evaluate/inquiry.c \
+	core/evaluate/inquiry.h core/evaluate/outcome_errors.c core/evaluate/outcome_errors.h \
+	core/evaluate/outcome_scores.c core/evaluate/outcome_scores.h core/evaluate/outcome_stack.c \
+	core/evaluate/outcome_stack.h core/evaluate/paired_gain.c core/evaluate/paired_gain.h \
+	core/evaluate/paths.c core/evaluate/paths.h core/evaluate/scores.c core/evaluate/scores.h \
+	core/evaluate/shape.c core/evaluate/shape.h core/evaluate/shared_origins.c \
+	core/evaluate/shared_origins.h core/evaluate/spread.c core/evaluate/spread.h core/evaluate/totals.h \
+	core/evaluate/totals_over_series.c core/evaluate/totals_over_time.c core/evaluate/widening.c \
+	core/evaluate/widening.h \
 	core/features/calendar_features.c core/features/calendar_features.h core/features/covariate_features.c \
 	core/features/covariate_features.h core/features/decomposition.c core/features/decomposition.h \
 	core/features/document_steps.c core/features/document_steps.h core/features/document_tokens.c \

@@ -138,7 +138,9 @@ static void close_account(Telling *telling, const Explanation *explanation, size
         follow_places(telling, position, steps, entry);
     g_autofree double *point = g_new(double, steps);
     double *mean = telling->mean;
-    outlook_at(outlook, position, telling->places, steps, telling->marginals);
+    Bounds bounds = outlook_at(outlook, position, telling->places, steps, telling->marginals);
+    outlook_widen(outlook, telling->scope.request->query->widening, position, telling->places, steps, bounds,
+                  telling->marginals);
     for (size_t k = 0; k < steps; k++) {
         size_t step = on_clock ? outlook_step(outlook, position, telling->places[k]) : k;
         point[k] = outlook_points(outlook, position).mean[step];

@@ -137,6 +137,9 @@ static bool entry_start(ForecastEntry *entry, Assembly *assembly, Members member
     entry->samples = query->samples ? TRY_NEW(double, (query->samples * steps), error) : NULL;
     if (!entry->times || !entry->mean || !entry->quantiles || (query->samples && !entry->samples))
         return false;
+    if (query->wants_own_band && !query->sum && !is_new &&
+        !(entry->own_band = TRY_NEW(double, 2 * steps, error)))
+        return false;
 
     scope_times(scope, first, entry->times);
     entry->times[0] = entry->times[assembly->place_count - steps];
@@ -161,11 +164,24 @@ static void add_paths(Assembly *assembly, size_t position, Bounds bounds)
     }
 }
 
+static void widen(ForecastEntry *entry, Assembly *assembly, size_t position, Bounds bounds)
+{
+    size_t count = assembly->place_count;
+    for (size_t k = 0; k < count && entry->own_band; k++) {
+        const Marginal *own = &assembly->marginals[k];
+        entry->own_band[k] = marginal_quantile(own, bounds, marginal_scores()[MARGINAL_LOW]);
+        entry->own_band[count + k] = marginal_quantile(own, bounds, marginal_scores()[MARGINAL_HIGH]);
+    }
+    outlook_widen(&assembly->outlook, assembly->query->widening, position, assembly->places, count, bounds,
+                  assembly->marginals);
+}
+
 static void add_series(ForecastEntry *entry, Assembly *assembly, size_t position)
 {
     const ForecastQuery *query = assembly->query;
     size_t count = assembly->place_count;
     Bounds bounds = outlook_at(&assembly->outlook, position, assembly->places, count, assembly->marginals);
+    widen(entry, assembly, position, bounds);
     for (size_t k = 0; k < count; k++) {
         const Marginal *marginal = &assembly->marginals[k];
         entry->mean[MIN(k, entry->steps - 1)] += marginal_mean(marginal);
@@ -286,7 +302,8 @@ void forecast_free(Forecast *forecast)
         void *owned[] = {entry->item,           entry->field,          entry->times,
                          entry->mean,           entry->quantiles,      entry->samples,
                          entry->probability,    entry->probability_by, entry->history_times,
-                         entry->history_values, entry->category,       entry->mean_without};
+                         entry->history_values, entry->category,       entry->mean_without,
+                         entry->own_band};
         for (size_t k = 0; k < G_N_ELEMENTS(owned); k++)
             g_free(owned[k]);
     }

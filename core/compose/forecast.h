@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/compose/version.h"
+#include "core/evaluate/widening.h"
 #include "core/series/period.h"
 #include "core/series/selection.h"
 
@@ -44,6 +45,8 @@ typedef struct {
     bool imputes;
     int64_t from, to;
     const Overlay *overlay; /* laid over the stored data by service_forecast; may be NULL */
+    Widening widening;      /* of all that follows the data; imputed values keep their own spread */
+    bool wants_own_band;
 } ForecastQuery;
 
 typedef struct {
@@ -52,12 +55,15 @@ typedef struct {
      * that have none. */
     char *category;
     double number;
-    size_t steps;      /* 1 for a total over time, which carries its last step's time */
-    int64_t *times;    /* [steps] */
-    double *mean;      /* [steps] */
+    size_t steps;         /* 1 for a total over time, which carries its last step's time */
+    int64_t *times;       /* [steps] */
+    double *mean;         /* [steps] */
     double *mean_without; /* [steps] without a what-if's documents; NULL if it has none */
-    double *quantiles; /* [level_count][steps] */
-    double *samples;   /* [samples][steps]; NULL if none were asked for */
+    double *quantiles;    /* [level_count][steps] */
+    /* [2][steps] the 0.1 and 0.9 quantiles before the widening; NULL unless asked for, and for a total or a
+     * new item. */
+    double *own_band;
+    double *samples; /* [samples][steps]; NULL if none were asked for */
     /* [steps], or NULL if no event was asked for: that it holds at a step, and that it has held by then. */
     double *probability, *probability_by;
     size_t first_crossing; /* the first step by which the event is as likely as not; `steps` if none */

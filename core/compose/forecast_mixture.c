@@ -45,6 +45,14 @@ void peer_forecasts_clear(PeerForecasts *peers)
     g_clear_pointer(&peers->positions, g_hash_table_unref);
 }
 
+static void take_peer(Mixture *mixture, size_t peer, const Outlook *outlook, size_t position,
+                      const int64_t *places, Widening widening)
+{
+    Marginal *marginals = mixture->marginals + peer * mixture->steps;
+    mixture->bounds[peer] = outlook_at(outlook, position, places, mixture->steps, marginals);
+    outlook_widen(outlook, widening, position, places, mixture->steps, mixture->bounds[peer], marginals);
+}
+
 /* Forecasts the mixture's peers again, as they would do under the newcomer's known covariates. */
 static bool follow_plans(Mixture *mixture, const PeerForecasts *peers, const Newcomer *newcomer,
                          const int64_t *places, GError **error)
@@ -69,8 +77,7 @@ static bool follow_plans(Mixture *mixture, const PeerForecasts *peers, const New
     if (!outlook_ask(&outlook, &asking, NULL, error))
         return false;
     for (size_t p = 0; p < mixture->count; p++)
-        mixture->bounds[p] =
-            outlook_at(&outlook, p, places, mixture->steps, mixture->marginals + p * mixture->steps);
+        take_peer(mixture, p, &outlook, p, places, peers->request.query->widening);
     return true;
 }
 
@@ -89,8 +96,8 @@ bool mixture_start(Mixture *mixture, const PeerForecasts *peers, const Newcomer 
         size_t next = mixture->count++;
         mixture->positions[next] = GPOINTER_TO_SIZE(position);
         total += mixture->weights[next] = newcomer->weights[p];
-        mixture->bounds[next] = outlook_at(&peers->outlook, mixture->positions[next], places, steps,
-                                           mixture->marginals + next * steps);
+        take_peer(mixture, next, &peers->outlook, mixture->positions[next], places,
+                  peers->request.query->widening);
     }
     for (size_t p = 0; p < mixture->count; p++)
         mixture->weights[p] /= total;

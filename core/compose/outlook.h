@@ -4,6 +4,7 @@
 
 #include "core/compose/version_parts.h"
 #include "core/evaluate/inquiry.h"
+#include "core/evaluate/widening.h"
 
 typedef struct {
     const Version *version;
@@ -54,7 +55,10 @@ const float *outlook_draws(const Outlook *outlook, size_t position, const int64_
  * those that were asked for or, in a stepwise outlook, any of them. */
 Bounds outlook_at(const Outlook *outlook, size_t position, const int64_t *places, size_t count,
                   Marginal *out);
-/* The same for the first steps of a stepwise outlook. */
+/* Widens what outlook_at gave, unless the outlook imputes. */
+void outlook_widen(const Outlook *outlook, Widening widening, size_t position, const int64_t *places,
+                   size_t count, Bounds bounds, Marginal *marginals);
+/* As outlook_at, for the first steps of a stepwise outlook. */
 Bounds outlook_marginals(const Outlook *outlook, size_t position, size_t steps, Marginal *out);
 /* Fits a forecaster's calibration to the outlook's point forecasts, which are from the backtest's origins. */
 bool outlook_calibrate(const Outlook *outlook, Forecaster *forecaster, const Backtest *backtest,

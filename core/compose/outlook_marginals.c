@@ -210,6 +210,13 @@ Bounds outlook_at(const Outlook *outlook, size_t position, const int64_t *places
     return bounds;
 }
 
+void outlook_widen(const Outlook *outlook, Widening widening, size_t position, const int64_t *places,
+                   size_t count, Bounds bounds, Marginal *marginals)
+{
+    for (size_t k = 0; k < count && !outlook->imputes; k++)
+        widening_apply(widening, outlook_step(outlook, position, places[k]) + 1, bounds, &marginals[k]);
+}
+
 void outlook_choose_own_shares(const Outlook *outlook, const double *actual, double own_shares[2])
 {
     static const double shares[] = {1, 0.75, 0.5, 0.25, 0};

@@ -16,6 +16,7 @@ typedef struct {
     int at_minute;       /* of the day, in the dataset's zone; -1 for none */
     size_t after_points; /* 0 for none */
     bool needs_new_data; /* `every` and `at` pass when nothing was written since the last training */
+    bool on_drift;
 } Retrain;
 
 typedef enum { SPEC_FORECAST, SPEC_CLASSIFY, SPEC_REGRESS } SpecTask;
