@@ -54,9 +54,9 @@ libforecastd_a_SOURCES = \
 	core/compose/report.h core/compose/resolve.c core/compose/resolve.h core/compose/resolve_channels.c \
 	core/compose/retrain.c core/compose/retrain.h core/compose/spec.c core/compose/spec.h \
 	core/compose/steadying.c core/compose/steadying.h core/compose/train.c core/compose/train.h \
-	core/compose/trial.c core/compose/version.c core/compose/version.h core/compose/version_embedder.c \
-	core/compose/version_embedder.h core/compose/version_parts.h core/compose/what_if_documents.c \
-	core/compose/what_if_documents.h \
+	core/compose/transform.c core/compose/transform.h core/compose/trial.c core/compose/version.c \
+	core/compose/version.h core/compose/version_embedder.c core/compose/version_embedder.h \
+	core/compose/version_parts.h core/compose/what_if_documents.c core/compose/what_if_documents.h \
 	core/compose/outcome/contributions.c core/compose/outcome/contributions.h core/compose/outcome/fit.c \
 	core/compose/outcome/fit.h core/compose/outcome/labels.c core/compose/outcome/labels.h \
 	core/compose/outcome/leaks.c core/compose/outcome/lineup.c core/compose/outcome/lineup.h \
@@ -217,14 +217,14 @@ libforecastd_a_SOURCES = \
 	core/series/layout.h core/series/local_clock.c core/series/local_clock.h \
 	core/series/local_clock_choice.c core/series/offsets.c core/series/offsets.h core/series/origin.c \
 	core/series/overlay.c core/series/overlay.h core/series/panel.c core/series/panel.h core/series/period.c \
-	core/series/period.h core/series/readings.c core/series/readings.h core/series/seasons.c \
-	core/series/seasons.h core/series/selection.c core/series/selection.h core/series/snapshot.c \
-	core/series/snapshot.h core/series/spacing.c core/series/spacing.h core/series/spelling.c \
-	core/series/spelling.h core/series/spikes.c core/series/spikes.h core/series/stamp.c core/series/stamp.h \
-	core/series/thinned_panel.c core/series/thinned_panel.h core/series/timeline.c core/series/timeline.h \
-	core/series/timetable.c core/series/timetable.h core/series/timetable_infer.c \
-	core/series/timetable_infer.h core/series/track.c core/series/track.h core/series/where.c \
-	core/series/where.h core/series/zone.c core/series/zone.h \
+	core/series/period.h core/series/rates.c core/series/rates.h core/series/readings.c \
+	core/series/readings.h core/series/seasons.c core/series/seasons.h core/series/selection.c \
+	core/series/selection.h core/series/snapshot.c core/series/snapshot.h core/series/spacing.c \
+	core/series/spacing.h core/series/spelling.c core/series/spelling.h core/series/spikes.c \
+	core/series/spikes.h core/series/stamp.c core/series/stamp.h core/series/thinned_panel.c \
+	core/series/thinned_panel.h core/series/timeline.c core/series/timeline.h core/series/timetable.c \
+	core/series/timetable.h core/series/timetable_infer.c core/series/timetable_infer.h core/series/track.c \
+	core/series/track.h core/series/where.c core/series/where.h core/series/zone.c core/series/zone.h \
 	core/tensor/adam.c core/tensor/adam.h core/tensor/blas.c core/tensor/blas.h \
 	core/tensor/encoder_decoder.c core/tensor/encoder_decoder.h core/tensor/fast_math.h core/tensor/floats.h \
 	core/tensor/gemm.c core/tensor/gemm.h core/tensor/kernels.c core/tensor/kernels.h core/tensor/layers.c \
@@ -287,8 +287,8 @@ OTHER_TESTS = \
 	tests/base/test_statistics \
 	tests/compose/test_auto tests/compose/test_document_proof tests/compose/test_explanation_graph \
 	tests/compose/test_forecast_entries tests/compose/test_joint tests/compose/test_local_clock \
-	tests/compose/test_new_items tests/compose/test_outcomes tests/compose/test_spec \
-	tests/compose/test_tables tests/compose/test_train \
+	tests/compose/test_new_items tests/compose/test_outcomes tests/compose/test_rates \
+	tests/compose/test_spec tests/compose/test_tables tests/compose/test_train \
 	tests/evaluate/test_blend tests/evaluate/test_drift tests/evaluate/test_marginal \
 	tests/evaluate/test_outcome_scores tests/evaluate/test_paired_gain tests/evaluate/test_uncertainty \
 	tests/features/test_document_steps tests/features/test_hashed_text tests/features/test_network_inputs \

@@ -101,6 +101,10 @@ paths:
           in: query
           description: As in a spec.
           schema: { $ref: "#/components/schemas/Spec/properties/absent" }
+        - name: transform
+          in: query
+          description: With `rate`, the targets are counters, and their increase per second is forecast.
+          schema: { enum: [none, rate] }
         - name: min
           in: query
           description: As in a spec.
@@ -1752,6 +1756,15 @@ components:
           description: What a time of the grid with no point means.
           enum: [missing, zero]
           default: missing
+        transform:
+          description: >-
+            `rate` reads the targets as counters and forecasts their increase per second, allowing for resets.
+            `none` reads every field as it is. An object says so field by field. By default, the fields that came
+            as Prometheus counters are rates.
+          oneOf:
+            - enum: [none, rate]
+            - type: object
+              additionalProperties: { enum: [none, rate] }
         min:
           description: A bound on forecasts. By default 0 for a series that has never been negative; null lifts it.
           type: [number, "null"]
@@ -2218,6 +2231,7 @@ components:
           type: object
           additionalProperties: { type: number }
         note: { type: string, description: Why this forecast is not the model's own. }
+        transform: { const: rate, description: The numbers are increases per second. }
         ended: { const: true }
     Parts:
       description: The first is a level, and the others are movements from it.
@@ -2285,6 +2299,9 @@ components:
             The simpler kind that stood in, for a series too short or too new for the model, or `similar_items`
             for an item that `item` names and that has attributes but no points.
           type: string
+        transform:
+          description: The field is a counter, and the forecast and the history are of its increase per second.
+          const: rate
         ended:
           description: The series has stopped. Without `as_of` it is left out of totals.
           const: true

@@ -75,7 +75,7 @@ const Endpoint instant_post_endpoint = {
     .handle = post_forecast,
     .lane = LANE_FORECAST,
     .params = NAMES("horizon", POINTS_PARAMS, "kind", "lookback", "validation", "frequency", "skip_closed",
-                    "aggregate", "absent", "min", "max", "train_until", "refit", "budget_seconds", "seed",
-                    "params.NAME", FORECAST_PARAMS),
+                    "aggregate", "absent", "transform", "min", "max", "train_until", "refit",
+                    "budget_seconds", "seed", "params.NAME", FORECAST_PARAMS),
     .repeatable = NAMES(POINTS_REPEATABLE, "targets", "past", "known", FORECAST_REPEATABLE),
 };

@@ -20,8 +20,9 @@ static json_t *typed(const char *text)
 
 static void add_values(const Request *request, json_t *spec)
 {
-    const char *const *keys = NAMES("kind", "horizon", "lookback", "validation", "frequency", "skip_closed",
-                                    "aggregate", "absent", "min", "max", "refit", "budget_seconds", "seed");
+    const char *const *keys =
+        NAMES("kind", "horizon", "lookback", "validation", "frequency", "skip_closed", "aggregate", "absent",
+              "transform", "min", "max", "refit", "budget_seconds", "seed");
     json_t *params = json_object();
     const char *name;
     for (size_t i = 0; (name = request_param_name(request, i)); i++) {

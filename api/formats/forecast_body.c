@@ -99,6 +99,8 @@ static void write_entry(Output *output, const ForecastEntry *entry, const Foreca
         write_numbers(output, ",\"value\":", entry->history_values, entry->history_count, output_exact);
         output_char(output, '}');
     }
+    if (entry->is_rate)
+        output_text(output, ",\"transform\":\"rate\"");
     if (entry->fallback) {
         output_text(output, ",\"fallback\":");
         output_json_string(output, entry->fallback);

@@ -81,6 +81,8 @@ static void open_account(Telling *telling, size_t position)
     json_t *entry = json_pack("{ss ss so sn}", "item", series->item, "field", series->field, "time",
                               times_to_json(scope, position, telling->places), "mean");
     json_array_append_new(telling->entries, entry);
+    if (layout_is_rate(scope->panel->layout, scope->wanted[position]->channel))
+        json_object_set_new(entry, "transform", json_string("rate"));
     if (scope_has_ended(scope, position))
         json_object_set_new(entry, "ended", json_true());
     bool is_own = !outlook->fell_back[position] && !outlook->constant[position];

@@ -131,6 +131,9 @@ static bool entry_start(ForecastEntry *entry, Assembly *assembly, Members member
     entry->category = wanted->by ? g_strdup(wanted->by->category) : NULL;
     entry->number = wanted->by ? wanted->by->number : NAN;
     entry->ended = entry->item && entry->field && !query->imputes && !is_new && scope_has_ended(scope, first);
+    entry->is_rate = layout_is_rate(scope->panel->layout, wanted->channel);
+    for (size_t member = members.first; member < members.end; member++)
+        entry->is_rate &= layout_is_rate(scope->panel->layout, scope->wanted[member]->channel);
     entry->times = TRY_NEW(int64_t, assembly->place_count, error);
     entry->mean = TRY_NEW(double, steps, error);
     entry->quantiles = TRY_NEW(double, (query->level_count * steps), error);

@@ -72,6 +72,7 @@ typedef struct {
     double *history_values; /* [history_count], NaN where missing */
     const char *fallback;   /* the simpler kind that stood in, or "similar_items"; NULL if none did */
     bool ended;
+    bool is_rate; /* its numbers are increases per second, or totals of nothing else */
 } ForecastEntry;
 
 typedef struct {

@@ -116,6 +116,11 @@ static SeriesRange range_of(const Needs *needs, const CatalogEntry *entry, size_
     else if (known)
         range.to = reach_out(&needs->layout->grid, request->until,
                              steps_holding(needs->layout, entry, request->version->horizon));
+    /* The first rate needs the reading before it. */
+    if (layout_is_rate(needs->layout, channel)) {
+        range.from = reach_out(&needs->layout->grid, range.from, -1);
+        range.at_least++;
+    }
     if (query->has_as_of && !known) {
         range.to = MIN(range.to, query->as_of);
         range.from = MIN(range.from, range.to);

@@ -1,8 +1,10 @@
 #include "core/compose/resolve.h"
 
 #include "core/base/memory.h"
+#include "core/compose/transform.h"
 #include "core/series/indicators.h"
 #include "core/series/local_clock.h"
+#include "core/series/rates.h"
 
 #define DECADE (3653 * G_TIME_SPAN_DAY)
 #define LONGEST_VALIDATION 100000000
@@ -41,6 +43,26 @@ static bool skips_closed(const Spec *spec, const Grid *grid)
     return spec->has_skip_closed ? spec->skip_closed : grid->folds && !spec->absent_is_zero;
 }
 
+/* The choice reads the seasons off the values, and a counter's are in its rates. It spoils `targets`. */
+static bool choose_clock(const Spec *spec, GHashTable *counters, const Series **targets, size_t count,
+                         Grid *grid, GError **error)
+{
+    if (spec->irregular || spec->fold_grid)
+        return true;
+    g_autoptr(GPtrArray) made = g_ptr_array_new_with_free_func(g_free);
+    for (size_t s = 0; s < count && grid->timeline.zone; s++) {
+        if (targets[s]->count < 2 || !transform_is_rate(spec, counters, targets[s]->field, true))
+            continue;
+        Series *rates = rates_of(targets[s], &grid->timeline, error);
+        if (!rates)
+            return false;
+        g_ptr_array_add(made, rates);
+        targets[s] = rates;
+    }
+    local_clock_choose(grid, targets, count, spec->horizon);
+    return true;
+}
+
 /* Points that are less than a day apart, in a dataset without a zone, get the zone of their offsets. */
 static bool infer_grid(const Spec *spec, const Snapshot *snapshot, const Series *const *targets, size_t count,
                        Grid *grid, GError **error)
@@ -61,12 +83,11 @@ static bool infer_grid(const Spec *spec, const Snapshot *snapshot, const Series 
     }
     if (skips_closed(spec, grid))
         grid_skip_closed(grid, targets, count);
-    if (!spec->irregular)
-        local_clock_choose(grid, targets, count, spec->horizon);
     return true;
 }
 
-static bool resolve_grid(const Spec *spec, const Snapshot *snapshot, Layout *layout, GError **error)
+static bool resolve_grid(const Spec *spec, const Snapshot *snapshot, GHashTable *counters, Layout *layout,
+                         GError **error)
 {
     g_autofree const Series **targets = TRY_NEW(const Series *, snapshot->series_count, error);
     if (!targets)
@@ -78,7 +99,8 @@ static bool resolve_grid(const Spec *spec, const Snapshot *snapshot, Layout *lay
         if (layout_channel(channels, series->field) < layout->target_count)
             targets[count++] = series;
     if (!check_newest(&snapshot->timeline, targets, count, error) ||
-        !infer_grid(spec, snapshot, targets, count, &layout->grid, error))
+        !infer_grid(spec, snapshot, targets, count, &layout->grid, error) ||
+        !choose_clock(spec, counters, targets, count, &layout->grid, error))
         return false;
 
     char native[PERIOD_TEXT_SIZE], period[PERIOD_TEXT_SIZE];
@@ -110,15 +132,16 @@ bool resolve_layout(const Spec *spec, const Snapshot *snapshot, Layout *layout, 
     layout->has_issue_lag = spec->has_issue_lag;
     layout->issue_lag = spec->issue_lag;
     catalog_add_categories(&catalog, snapshot);
+    g_autoptr(GHashTable) counters = transform_find_counters(snapshot);
     Lengths lengths;
     bool resolved = resolve_channels(spec, &catalog, layout, error) &&
-                    resolve_grid(spec, snapshot, layout, error) &&
+                    resolve_grid(spec, snapshot, counters, layout, error) &&
                     resolve_known(spec, &catalog, &layout->grid, layout->grid.period, layout, error) &&
                     resolve_lengths(spec, &layout->grid, &lengths, error);
     g_clear_pointer(&catalog.categories, g_hash_table_unref);
     if (resolved)
         indicators_learn(layout, snapshot, layout_newest_target(layout, snapshot), lengths.horizon);
-    return resolved;
+    return resolved && transform_resolve(spec, counters, layout, error);
 }
 
 static bool check_unit(Period period, const Timeline *timeline, const char *key, GError **error)

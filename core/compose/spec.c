@@ -8,6 +8,7 @@
 #include "core/compose/outcome/tasks.h"
 #include "core/compose/params.h"
 #include "core/compose/retrain.h"
+#include "core/compose/transform.h"
 
 #define DEFAULT_BUDGET 300
 #define LONGEST_BUDGET (7 * 86400)
@@ -149,6 +150,12 @@ static bool parse_aggregate(const Entry *entry, GError **error)
     return entry->spec->has_aggregate;
 }
 
+static bool parse_transform(const Entry *entry, GError **error)
+{
+    entry->spec->transform = json_deep_copy(entry->json);
+    return transform_check(entry->json, error);
+}
+
 static bool parse_bound(const Entry *entry, GError **error)
 {
     Bound *bound = entry->member;
@@ -212,6 +219,7 @@ static const struct {
     {"issue_lag", parse_issue_lag, offsetof(Spec, issue_lag)},
     {"absent", parse_absent, 0},
     {"aggregate", parse_aggregate, 0},
+    {"transform", parse_transform, 0},
     {"min", parse_bound, offsetof(Spec, min)},
     {"max", parse_bound, offsetof(Spec, max)},
     {"train_until", parse_text, offsetof(Spec, train_until)},
@@ -309,6 +317,7 @@ void spec_free(Spec *spec)
     g_strfreev(spec->targets);
     g_strfreev(spec->past);
     g_strfreev(spec->known);
+    json_decref(spec->transform);
     g_free(spec->train_until);
     g_free(spec);
 }
@@ -357,7 +366,7 @@ json_t *spec_to_json(const Spec *spec)
     if (spec->task != SPEC_FORECAST)
         return outcome_spec_to_json(spec);
     // clang-format off
-    return json_pack("{ss so* ss so so* so* so* so* so* so* so* ss* ss* so* so* sb so* ss* sb so so sI so}",
+    return json_pack("{ss so* ss so so* so* so* so* so* so* so* ss* ss* so* so* so* sb so* ss* sb so so sI so}",
         "dataset", spec->dataset,
         "where", where_to_json(&spec->where),
         "kind", spec->kind->name,
@@ -371,6 +380,7 @@ json_t *spec_to_json(const Spec *spec)
         "skip_closed", spec->has_skip_closed ? json_boolean(spec->skip_closed) : NULL,
         "aggregate", spec->has_aggregate ? aggregate_names[spec->aggregate] : NULL,
         "absent", spec->has_absent ? absent_names[spec->absent_is_zero] : NULL,
+        "transform", json_deep_copy(spec->transform),
         "min", stated_bound(spec->min),
         "max", stated_bound(spec->max),
         "documents", spec->documents,

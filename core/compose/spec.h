@@ -40,6 +40,7 @@ typedef struct {
     bool has_absent, absent_is_zero;
     bool has_aggregate;
     Aggregate aggregate;
+    json_t *transform; /* as written; NULL where not stated */
     Bound min, max;
     char *train_until; /* as written; NULL where not stated */
     bool refit;

@@ -4,6 +4,7 @@
 #include "core/compose/json_values.h"
 #include "core/compose/outcome/training.h"
 #include "core/compose/promotion.h"
+#include "core/compose/transform.h"
 
 /* Where the refit starts, as a share of the job's progress. */
 #define EVALUATED 0.85
@@ -42,7 +43,7 @@ static json_t *describe_spec(const Draft *draft)
     size_t first_known = layout->channel_count - layout->known_count;
     json_t *spec = spec_to_json(draft->spec);
     // clang-format off
-    json_object_update_new(spec, json_pack("{sI sI sI so so so so* so* ss* ss so}",
+    json_object_update_new(spec, json_pack("{sI sI sI so so so so* so* ss* ss so so}",
         "horizon", (json_int_t)version->horizon,
         "lookback", (json_int_t)model_lookback(model),
         "validation", (json_int_t)draft->validation,
@@ -53,6 +54,7 @@ static json_t *describe_spec(const Draft *draft)
         "skip_closed", grid_skips(&layout->grid) ? json_true() : NULL,
         "aggregate", layout->irregular ? NULL : aggregate_names[layout->aggregate],
         "absent", layout->absent_is_zero ? "zero" : "missing",
+        "transform", transform_describe(layout),
         "params", model_describe(model)));
     // clang-format on
     return spec;

@@ -9,6 +9,7 @@ void layout_clear(Layout *layout)
     for (size_t c = 0; layout->indicators && c < layout->channel_count; c++)
         g_free(layout->indicators[c].category);
     g_clear_pointer(&layout->indicators, g_free);
+    g_clear_pointer(&layout->rates, g_free);
     g_clear_pointer(&layout->channels, g_strfreev);
 }
 
@@ -44,6 +45,16 @@ static void transfer_indicators(Archive *archive, Layout *layout)
     }
 }
 
+static void transfer_rates(Archive *archive, Layout *layout)
+{
+    bool has_any = layout->rates != NULL;
+    archive_bool(archive, &has_any);
+    if (has_any && archive->loading)
+        layout->rates = g_new0(bool, layout->channel_count);
+    for (size_t c = 0; has_any && c < layout->channel_count; c++)
+        archive_bool(archive, &layout->rates[c]);
+}
+
 void layout_transfer(Archive *archive, Layout *layout)
 {
     grid_transfer(archive, &layout->grid);
@@ -59,6 +70,8 @@ void layout_transfer(Archive *archive, Layout *layout)
         archive_bool(archive, &layout->irregular);
         transfer_indicators(archive, layout);
     }
+    if (archive->format >= 3)
+        transfer_rates(archive, layout);
     if (archive->loading)
         layout->channels = g_new0(char *, layout->channel_count + 1);
     for (size_t c = 0; c < layout->channel_count && archive_ok(archive); c++) {
@@ -73,7 +86,7 @@ static bool have_same_fields(const Layout *a, const Layout *b)
     for (; i < a->channel_count && k < b->channel_count;
          i = layout_next_field(a, i), k = layout_next_field(b, k))
         if (strcmp(a->channels[i], b->channels[k]) != 0 || layout_is_known(a, i) != layout_is_known(b, k) ||
-            !layout_category(a, i) != !layout_category(b, k))
+            !layout_category(a, i) != !layout_category(b, k) || layout_is_rate(a, i) != layout_is_rate(b, k))
             return false;
     return i == a->channel_count && k == b->channel_count;
 }

@@ -28,11 +28,17 @@ typedef struct {
     bool irregular;
     bool has_issue_lag;
     Period issue_lag;
+    bool *rates; /* [channel_count] whether it is laid as a rate, as in rates.h; NULL if none is */
 } Layout;
 
 static inline bool layout_is_known(const Layout *layout, size_t channel)
 {
     return channel >= layout->channel_count - layout->known_count;
+}
+
+static inline bool layout_is_rate(const Layout *layout, size_t channel)
+{
+    return layout->rates && layout->rates[channel];
 }
 
 /* As in Indicator. */

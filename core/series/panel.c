@@ -5,6 +5,7 @@
 
 #include "core/base/memory.h"
 #include "core/series/indicators.h"
+#include "core/series/rates.h"
 #include "core/series/track.h"
 
 typedef struct {
@@ -26,6 +27,15 @@ bool panel_lay_track(Panel *panel, const Snapshot *snapshot, Track *track, GErro
 {
     if (layout_category(panel->layout, track->channel))
         return indicators_lay(track, snapshot, panel, error);
+    if (layout_is_rate(panel->layout, track->channel)) {
+        if (track->series->count < 2)
+            return true;
+        Series *rates = rates_of(track->series, &snapshot->timeline, error);
+        if (!rates)
+            return false;
+        g_ptr_array_add(panel->buffers, rates);
+        track->series = rates;
+    }
     double *values = track_lay(track, track->series, panel->layout, panel->until, error);
     g_ptr_array_add(panel->buffers, values);
     return values;

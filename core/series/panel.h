@@ -23,7 +23,7 @@ typedef struct {
      * those at hand). `scale` is positive even for a constant series. */
     double centre, scale;
     /* The points that it was laid from. Those of categories hold codes, unless the layout is irregular.
-     * It is empty for a field of events of which the item has none. */
+     * Those of a rate hold rates. It is empty for a field of events of which the item has none. */
     const Series *series;
 } Track;
 

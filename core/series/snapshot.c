@@ -48,6 +48,7 @@ void snapshot_free(Snapshot *snapshot)
     g_free(snapshot->documents);
     g_free(snapshot->attributes);
     g_clear_pointer(&snapshot->dictionaries, g_hash_table_unref);
+    g_clear_pointer(&snapshot->counters, g_hash_table_unref);
     g_free(snapshot);
 }
 
@@ -84,6 +85,18 @@ Dictionary *snapshot_add_dictionary(Snapshot *snapshot, const char *field)
     if (!g_hash_table_contains(snapshot->dictionaries, field))
         g_hash_table_insert(snapshot->dictionaries, g_strdup(field), dictionary_new());
     return g_hash_table_lookup(snapshot->dictionaries, field);
+}
+
+bool snapshot_is_counter(const Snapshot *snapshot, const char *field)
+{
+    return snapshot->counters && g_hash_table_contains(snapshot->counters, field);
+}
+
+void snapshot_add_counter(Snapshot *snapshot, const char *field)
+{
+    if (!snapshot->counters)
+        snapshot->counters = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_hash_table_add(snapshot->counters, g_strdup(field));
 }
 
 AttributeRow snapshot_attributes(const Snapshot *snapshot, const char *item)

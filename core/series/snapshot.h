@@ -51,6 +51,7 @@ typedef struct {
     size_t attribute_count;
     GHashTable *dictionaries; /* of Dictionary, by field; NULL if all fields hold numbers */
     Offsets offsets;          /* that the points were posted with */
+    GHashTable *counters;     /* the set of fields that are counters; NULL if none is */
 } Snapshot;
 
 Snapshot *snapshot_new(Timeline timeline);
@@ -65,6 +66,8 @@ const Series *snapshot_find(const Snapshot *snapshot, const char *item, const ch
 const Dictionary *snapshot_dictionary(const Snapshot *snapshot, const char *field);
 /* The field's dictionary, which is added if it has none. */
 Dictionary *snapshot_add_dictionary(Snapshot *snapshot, const char *field);
+bool snapshot_is_counter(const Snapshot *snapshot, const char *field);
+void snapshot_add_counter(Snapshot *snapshot, const char *field);
 /* Empty if the item has none. */
 AttributeRow snapshot_attributes(const Snapshot *snapshot, const char *item);
 /* NULL if there is none. */

@@ -5,6 +5,7 @@
 
 #include "core/base/memory.h"
 #include "core/series/local_clock.h"
+#include "core/series/rates.h"
 
 /* Sums of squares must stay finite. */
 #define LARGEST_VALUE 1e140
@@ -58,6 +59,8 @@ static double fewest_points(const Grid *grid, const Series *series, const Layout
 static void fill_cells(const Track *track, const Series *series, const Layout *layout, double *values)
 {
     double fewest = fewest_points(&track->grid, series, layout);
+    bool is_mean_rate = layout_is_rate(layout, track->channel) &&
+                        (layout->aggregate == AGGREGATE_MEAN || layout->aggregate == AGGREGATE_SUM);
     for (size_t k = 0; k < track->length; k++)
         values[k] = layout->absent_is_zero ? 0 : NAN;
     for (size_t point = points_before(&track->grid, series, track->first); point < series->count;) {
@@ -70,7 +73,9 @@ static void fill_cells(const Track *track, const Series *series, const Layout *l
             count++;
         /* A point in closed time is left out. */
         if (count > 0 && index >= track->first && (double)count >= fewest)
-            values[index - track->first] = fold(layout->aggregate, series->values + point, count);
+            values[index - track->first] = is_mean_rate && count > 1
+                                               ? rates_mean(series, point, count, &track->grid)
+                                               : fold(layout->aggregate, series->values + point, count);
         point += MAX(count, 1);
     }
 }
