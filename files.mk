@@ -318,16 +318,31 @@ OTHER_TESTS = \
 	tests/tensor/test_gemm tests/tensor/test_ops tests/tensor/test_quantise tests/tensor/test_recurrent \
 	tests/tensor/test_wide
 
+MANUAL = \
+	CHANGELOG.md README.md openapi.yaml \
+	docs/api.md docs/architecture.md docs/benchmarks.md docs/data.md docs/documents.md docs/jobs.md \
+	docs/models.md docs/networks.md docs/operations.md docs/outcomes.md docs/storage.md \
+	docs/kinds/additive.md docs/kinds/air.md docs/kinds/arima.md docs/kinds/boosted.md \
+	docs/kinds/document-effects.md docs/kinds/effects.md docs/kinds/ets.md docs/kinds/intermittent.md \
+	docs/kinds/mstl.md docs/kinds/profile.md docs/kinds/seq2seq.md docs/kinds/tactis.md docs/kinds/theta.md \
+	docs/kinds/waveform.md \
+	examples/make-data.awk \
+	systemd/forecastd.conf
+
 EXTRA_DIST = \
-	.ci .clang-format .clang-tidy CHANGELOG.md README.md dev docs examples openapi.yaml packages.txt \
-	pyproject.toml \
+	.clang-format .clang-tidy .gitignore dev packages.txt pyproject.toml \
+	.ci/check-includes .ci/requirements.txt .ci/run \
 	bench/accuracy.py bench/client.py bench/covariates.py bench/datasets.py bench/experiments.py \
-	bench/ingest.py bench/instant.py bench/outcomes.py bench/peer_torch.py bench/recurrent_torch.py \
-	bench/requirements.txt bench/run.py bench/scale.py bench/speed.py bench/statistical.py \
-	bench/statistical_peer.py bench/summaries_peer.py bench/tactis_experiments.py bench/tactis_torch.py \
-	bench/text.py bench/text_hashing_peer.py bench/text_ridge_peer.py bench/text_sets.py bench/text_speed.py \
-	bench/totals.py bench/tsmixer_torch.py bench/waveform_experiments.py bench/waveform_torch.py \
-	systemd/forecastd.conf systemd/forecastd.service.in \
-	tests/stored tests/tsan.supp \
+	bench/ingest.py bench/instant.py bench/outcomes.py bench/peer_torch.py bench/recurrent_speed.c \
+	bench/recurrent_torch.py bench/requirements.txt bench/run.py bench/scale.py bench/speed.py \
+	bench/statistical.py bench/statistical_peer.py bench/summaries_peer.py bench/tactis_copula.c \
+	bench/tactis_experiments.py bench/tactis_speed.c bench/tactis_torch.py bench/text.py \
+	bench/text_hashing_peer.py bench/text_ridge_peer.py bench/text_sets.py bench/text_speed.py \
+	bench/timing.h bench/totals.py bench/tsmixer_speed.c bench/tsmixer_torch.py \
+	bench/waveform_experiments.py bench/waveform_speed.c bench/waveform_torch.py \
+	examples/demo.sh \
+	systemd/forecastd.service.in \
+	tests/tsan.supp \
 	tests/oracles/additive.py tests/oracles/arima.py tests/oracles/effects.py tests/oracles/ets.py \
-	tests/oracles/mstl.py tests/oracles/theta.py tests/oracles/wavelet.py
+	tests/oracles/mstl.py tests/oracles/theta.py tests/oracles/wavelet.py \
+	tests/stored/format1.db tests/stored/format1.json tests/stored/format2.db tests/stored/format2.json
