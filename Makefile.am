@@ -28,9 +28,20 @@ systemdunitdir = $(prefix)/lib/systemd/system
 dist_systemdunit_DATA = systemd/forecastd.socket
 nodist_systemdunit_DATA = systemd/forecastd.service
 
+fill_in = sed -e 's|@bindir[@]|$(bindir)|' -e 's|@sysconfdir[@]|$(sysconfdir)|' -e 's|@docdir[@]|$(docdir)|' \
+	-e 's|@version[@]|$(VERSION)|'
+
 systemd/forecastd.service: systemd/forecastd.service.in Makefile
-	$(AM_V_GEN)$(MKDIR_P) systemd && \
-	sed -e 's|@bindir[@]|$(bindir)|' -e 's|@sysconfdir[@]|$(sysconfdir)|' $(srcdir)/$@.in >$@
+	$(AM_V_GEN)$(MKDIR_P) systemd && $(fill_in) $(srcdir)/$@.in >$@
+
+nodist_man_MANS = man/forecastd.8
+
+man/forecastd.8: man/forecastd.8.in man/settings.awk systemd/forecastd.conf Makefile
+	$(AM_V_GEN)$(MKDIR_P) man && $(fill_in) $(srcdir)/$@.in | \
+	$(AWK) -f $(srcdir)/man/settings.awk $(srcdir)/systemd/forecastd.conf - >$@
+
+# In the layout of the source, so that the manual's links hold.
+nobase_dist_doc_DATA = $(MANUAL)
 
 # A configuration that the operator has edited is neither replaced nor removed.
 installed_config = $(DESTDIR)$(sysconfdir)/forecastd.conf
@@ -56,7 +67,9 @@ bench_tactis_speed_LDADD = $(PRODUCT_LIBS)
 bench_waveform_speed_LDADD = $(PRODUCT_LIBS)
 bench-programs: $(EXTRA_PROGRAMS)
 
-CLEANFILES = $(EXTRA_PROGRAMS) systemd/forecastd.service
+CLEANFILES = $(EXTRA_PROGRAMS) systemd/forecastd.service man/forecastd.8
+# configure stops tidying up when it fails to remove the folder core/, which it takes for a core dump.
+DISTCLEANFILES = confdefs.h conftest*
 
 # For clang-tidy.
 print-compile-flags:
