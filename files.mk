@@ -320,8 +320,9 @@ OTHER_TESTS = \
 
 MANUAL = \
 	CHANGELOG.md README.md openapi.yaml \
-	docs/api.md docs/architecture.md docs/benchmarks.md docs/data.md docs/documents.md docs/jobs.md \
-	docs/models.md docs/networks.md docs/operations.md docs/outcomes.md docs/storage.md \
+	docs/README.md docs/api.md docs/architecture.md docs/benchmarks.md docs/choosing.md docs/concepts.md \
+	docs/data.md docs/documents.md docs/jobs.md docs/models.md docs/networks.md docs/operations.md \
+	docs/outcomes.md docs/storage.md docs/tutorial.md \
 	docs/kinds/additive.md docs/kinds/air.md docs/kinds/arima.md docs/kinds/boosted.md \
 	docs/kinds/document-effects.md docs/kinds/effects.md docs/kinds/ets.md docs/kinds/intermittent.md \
 	docs/kinds/mstl.md docs/kinds/profile.md docs/kinds/seq2seq.md docs/kinds/tactis.md docs/kinds/theta.md \
@@ -340,9 +341,13 @@ EXTRA_DIST = \
 	bench/text_hashing_peer.py bench/text_ridge_peer.py bench/text_sets.py bench/text_speed.py \
 	bench/timing.h bench/totals.py bench/tsmixer_speed.c bench/tsmixer_torch.py \
 	bench/waveform_experiments.py bench/waveform_speed.c bench/waveform_torch.py \
+	debian/changelog debian/control debian/copyright debian/postrm debian/prerm debian/rules \
+	debian/source/format debian/source/options \
 	examples/demo.sh \
+	man/forecastd.8.in man/settings.awk \
 	systemd/forecastd.service.in \
 	tests/tsan.supp \
 	tests/oracles/additive.py tests/oracles/arima.py tests/oracles/effects.py tests/oracles/ets.py \
 	tests/oracles/mstl.py tests/oracles/theta.py tests/oracles/wavelet.py \
+	tests/outside/links.sh tests/outside/package.sh tests/outside/tutorial.sh \
 	tests/stored/format1.db tests/stored/format1.json tests/stored/format2.db tests/stored/format2.json
