@@ -40,6 +40,7 @@ paths:
           required: true
           description: How far ahead.
           schema: { $ref: "#/components/schemas/Period" }
+          example: 2
         - $ref: "#/components/parameters/time"
         - name: item
           in: query
@@ -178,6 +179,7 @@ paths:
                 oneOf:
                   - $ref: "#/components/schemas/TableForecast"
                   - { type: array, items: { $ref: "#/components/schemas/ForecastRow" } }
+              examples: { reply: { $ref: "#/components/examples/forecastTable" } }
             text/csv:
               schema: { type: string }
         default: { $ref: "#/components/responses/Problem" }
@@ -198,6 +200,7 @@ paths:
           content:
             application/json:
               schema: { type: array, items: { $ref: "#/components/schemas/Dataset" } }
+              examples: { reply: { $ref: "#/components/examples/listDatasets" } }
         default: { $ref: "#/components/responses/Problem" }
 
   /v1/datasets/{dataset}:
@@ -213,6 +216,7 @@ paths:
           content:
             application/json:
               schema: { $ref: "#/components/schemas/DatasetSummary" }
+              examples: { reply: { $ref: "#/components/examples/getDataset" } }
         default: { $ref: "#/components/responses/Problem" }
     put:
       operationId: configureDataset
@@ -231,6 +235,7 @@ paths:
           content:
             application/json:
               schema: { $ref: "#/components/schemas/DatasetSummary" }
+              examples: { reply: { $ref: "#/components/examples/configureDataset" } }
         default: { $ref: "#/components/responses/Problem" }
     delete:
       operationId: deleteDataset
@@ -281,11 +286,11 @@ paths:
           text/csv:
             schema: { type: string }
             example: |
-              timestamp,demand,temperature
-              2024-05-01T00:00:00Z,4382.8,21.4
+              item,time,sales
+              north,2024-06-01,131.5
           application/json:
             schema: { $ref: "#/components/schemas/Table" }
-            example: [{ item: north, time: "2024-05-01T00:00:00Z", demand: 4382.8 }]
+            example: [{ item: north, time: "2024-06-01", sales: 131.5 }]
           application/x-ndjson:
             schema: { type: string }
       responses:
@@ -294,6 +299,7 @@ paths:
           content:
             application/json:
               schema: { $ref: "#/components/schemas/PointsWritten" }
+              examples: { reply: { $ref: "#/components/examples/postPoints" } }
         default: { $ref: "#/components/responses/Problem" }
     get:
       operationId: listPoints
@@ -315,6 +321,7 @@ paths:
           content:
             application/json:
               schema: { type: array, items: { $ref: "#/components/schemas/Point" } }
+              examples: { reply: { $ref: "#/components/examples/listPoints" } }
             text/csv:
               schema: { type: string }
         default: { $ref: "#/components/responses/Problem" }
@@ -334,6 +341,7 @@ paths:
           content:
             application/json:
               schema: { $ref: "#/components/schemas/Deleted" }
+              example: { deleted: 120 }
         default: { $ref: "#/components/responses/Problem" }
 
   /v1/datasets/{dataset}/documents:
@@ -378,7 +386,7 @@ paths:
               2024-05-01T06:00:00Z,Heat wave expected
           application/json:
             schema: { $ref: "#/components/schemas/Table" }
-            example: [{ time: "2024-05-01T06:00:00Z", embedding: [0.12, -0.4, 0.9] }]
+            example: [{ time: "2024-05-01T06:00:00Z", text: Heat wave expected }]
           application/x-ndjson:
             schema: { type: string }
       responses:
@@ -387,6 +395,7 @@ paths:
           content:
             application/json:
               schema: { $ref: "#/components/schemas/DocumentsWritten" }
+              examples: { reply: { $ref: "#/components/examples/postDocuments" } }
         default: { $ref: "#/components/responses/Problem" }
     get:
       operationId: listDocuments
@@ -411,6 +420,7 @@ paths:
           content:
             application/json:
               schema: { type: array, items: { $ref: "#/components/schemas/Document" } }
+              examples: { reply: { $ref: "#/components/examples/listDocuments" } }
             text/csv:
               schema: { type: string }
         default: { $ref: "#/components/responses/Problem" }
@@ -433,6 +443,7 @@ paths:
           content:
             application/json:
               schema: { $ref: "#/components/schemas/Deleted" }
+              example: { deleted: 1 }
         default: { $ref: "#/components/responses/Problem" }
 
   /v1/datasets/{dataset}/attributes:
@@ -475,6 +486,7 @@ paths:
           content:
             application/json:
               schema: { $ref: "#/components/schemas/AttributesWritten" }
+              examples: { reply: { $ref: "#/components/examples/postAttributes" } }
         default: { $ref: "#/components/responses/Problem" }
     get:
       operationId: listAttributes
@@ -497,6 +509,7 @@ paths:
           content:
             application/json:
               schema: { type: array, items: { $ref: "#/components/schemas/Attribute" } }
+              example: [{ item: north, name: area, value: 120 }, { item: north, name: region, value: coast }]
             text/csv:
               schema: { type: string }
         default: { $ref: "#/components/responses/Problem" }
@@ -517,6 +530,7 @@ paths:
           content:
             application/json:
               schema: { $ref: "#/components/schemas/Deleted" }
+              example: { deleted: 2 }
         default: { $ref: "#/components/responses/Problem" }
 
   /v1/datasets/{dataset}/features:
@@ -560,6 +574,7 @@ paths:
                   properties:
                     item: { type: string }
                   additionalProperties: { type: [number, "null"] }
+              examples: { reply: { $ref: "#/components/examples/getFeatures" } }
             text/csv:
               schema: { type: string }
         default: { $ref: "#/components/responses/Problem" }
@@ -583,6 +598,7 @@ paths:
           content:
             application/json:
               schema: { type: array, items: { $ref: "#/components/schemas/Model" } }
+              examples: { reply: { $ref: "#/components/examples/listModels" } }
         default: { $ref: "#/components/responses/Problem" }
 
   /v1/models/{model}:
@@ -598,6 +614,7 @@ paths:
           content:
             application/json:
               schema: { $ref: "#/components/schemas/Model" }
+              examples: { reply: { $ref: "#/components/examples/getModel" } }
         default: { $ref: "#/components/responses/Problem" }
     put:
       operationId: putModel
@@ -612,13 +629,14 @@ paths:
         content:
           application/json:
             schema: { $ref: "#/components/schemas/Spec" }
-            example: { dataset: grid, horizon: 24, retrain: { at: "02:30" } }
+            example: { dataset: shop, horizon: 7, kind: theta, retrain: { at: "02:30" } }
       responses:
         "200":
           description: With `wait`, once the job has ended, whatever its state.
           content:
             application/json:
               schema: { $ref: "#/components/schemas/Model" }
+              examples: { reply: { $ref: "#/components/examples/getModel" } }
         "202":
           description: The model, with its newest training.
           headers:
@@ -626,6 +644,7 @@ paths:
           content:
             application/json:
               schema: { $ref: "#/components/schemas/Model" }
+              examples: { reply: { $ref: "#/components/examples/putModel" } }
         default: { $ref: "#/components/responses/Problem" }
     delete:
       operationId: deleteModel
@@ -727,7 +746,7 @@ paths:
               anyOf:
                 - $ref: "#/components/schemas/WhatIf"
                 - $ref: "#/components/schemas/Table"
-            example: { points: [{ time: "2024-06-01", sales: 140 }] }
+            example: { points: [{ item: north, time: "2024-06-01", sales: 140 }] }
           text/csv:
             schema: { type: string }
           application/x-ndjson:
@@ -738,7 +757,7 @@ paths:
 
   /v1/models/{model}/predictions:
     parameters:
-      - $ref: "#/components/parameters/path_model"
+      - { name: model, in: path, required: true, schema: { $ref: "#/components/schemas/Name" }, example: closures }
     get:
       operationId: getPredictions
       tags: [models]
@@ -772,7 +791,11 @@ paths:
               schema:
                 anyOf:
                   - $ref: "#/components/schemas/Predictions"
-                  - { type: array, items: { $ref: "#/components/schemas/Prediction" } }
+                  - type: array
+                    items:
+                      $ref: "#/components/schemas/Prediction"
+                      patternProperties: { "^(probability_|p[0-9])": { type: number } }
+              examples: { reply: { $ref: "#/components/examples/getPredictions" } }
             text/csv:
               schema: { type: string }
         default: { $ref: "#/components/responses/Problem" }
@@ -818,10 +841,11 @@ paths:
                 anyOf:
                   - $ref: "#/components/schemas/Explanation"
                   - $ref: "#/components/schemas/OutcomeExplanation"
+              examples: { reply: { $ref: "#/components/examples/getExplanation" } }
         default: { $ref: "#/components/responses/Problem" }
   /v1/models/{model}/impute:
     parameters:
-      - $ref: "#/components/parameters/path_model"
+      - { name: model, in: path, required: true, schema: { $ref: "#/components/schemas/Name" }, example: gaps }
     get:
       operationId: getImputation
       tags: [models]
@@ -903,7 +927,7 @@ paths:
               anyOf:
                 - $ref: "#/components/schemas/Conditions"
                 - $ref: "#/components/schemas/Table"
-            example: { mask: [{ field: sales, from: "2024-05-01", to: "2024-05-07" }] }
+            example: { mask: [{ field: sales, from: "2024-05-01", to: "2024-05-01" }] }
           text/csv:
             schema: { type: string }
           application/x-ndjson:
@@ -927,6 +951,7 @@ paths:
           content:
             application/json:
               schema: { $ref: "#/components/schemas/Model" }
+              examples: { reply: { $ref: "#/components/examples/getModel" } }
         "202":
           description: The model, with its newest training.
           headers:
@@ -934,6 +959,7 @@ paths:
           content:
             application/json:
               schema: { $ref: "#/components/schemas/Model" }
+              examples: { reply: { $ref: "#/components/examples/trainModel" } }
         default: { $ref: "#/components/responses/Problem" }
 
   /v1/models/{model}/backtest:
@@ -959,6 +985,7 @@ paths:
           content:
             application/json:
               schema: { $ref: "#/components/schemas/Job" }
+              examples: { reply: { $ref: "#/components/examples/finishedBacktest" } }
         "202":
           description: The job.
           headers:
@@ -966,6 +993,7 @@ paths:
           content:
             application/json:
               schema: { $ref: "#/components/schemas/Job" }
+              examples: { reply: { $ref: "#/components/examples/backtestModel" } }
         default: { $ref: "#/components/responses/Problem" }
 
   /v1/models/{model}/versions:
@@ -981,6 +1009,7 @@ paths:
           content:
             application/json:
               schema: { type: array, items: { $ref: "#/components/schemas/Version" } }
+              examples: { reply: { $ref: "#/components/examples/listVersions" } }
         default: { $ref: "#/components/responses/Problem" }
 
   /v1/models/{model}/active:
@@ -995,13 +1024,14 @@ paths:
         content:
           application/json:
             schema: { $ref: "#/components/schemas/ActiveVersion" }
-            example: { version: 3 }
+            example: { version: 1 }
       responses:
         "200":
           description: The model.
           content:
             application/json:
               schema: { $ref: "#/components/schemas/Model" }
+              examples: { reply: { $ref: "#/components/examples/setActiveVersion" } }
         default: { $ref: "#/components/responses/Problem" }
 
   /v1/kinds:
@@ -1020,6 +1050,7 @@ paths:
           content:
             application/json:
               schema: { type: array, items: { $ref: "#/components/schemas/Kind" } }
+              examples: { reply: { $ref: "#/components/examples/listKinds" } }
         default: { $ref: "#/components/responses/Problem" }
 
   /v1/jobs:
@@ -1056,6 +1087,7 @@ paths:
           content:
             application/json:
               schema: { type: array, items: { $ref: "#/components/schemas/Job" } }
+              examples: { reply: { $ref: "#/components/examples/listJobs" } }
         default: { $ref: "#/components/responses/Problem" }
 
   /v1/jobs/{id}:
@@ -1073,6 +1105,7 @@ paths:
           content:
             application/json:
               schema: { $ref: "#/components/schemas/Job" }
+              examples: { reply: { $ref: "#/components/examples/getJob" } }
         default: { $ref: "#/components/responses/Problem" }
     delete:
       operationId: cancelJob
@@ -1085,6 +1118,7 @@ paths:
           content:
             application/json:
               schema: { $ref: "#/components/schemas/Job" }
+              examples: { reply: { $ref: "#/components/examples/cancelJob" } }
         default: { $ref: "#/components/responses/Problem" }
 
   /v1/backup:
@@ -1095,6 +1129,8 @@ paths:
       responses:
         "200":
           description: A file that a daemon can start from, as `forecastd.db` in its data directory.
+          headers:
+            Content-Disposition: { description: A name for the file., required: true, schema: { type: string } }
           content:
             application/vnd.sqlite3: {}
         default: { $ref: "#/components/responses/Problem" }
@@ -1110,6 +1146,10 @@ paths:
           content:
             text/plain:
               schema: { type: string }
+              example: |
+                # HELP forecastd_http_requests_total Requests answered.
+                # TYPE forecastd_http_requests_total counter
+                forecastd_http_requests_total{method="GET",route="/v1/models/{model}/forecast",code="200"} 1
         default: { $ref: "#/components/responses/Problem" }
 
   /healthz:
@@ -1124,6 +1164,7 @@ paths:
           content:
             application/json:
               schema: { $ref: "#/components/schemas/Probe" }
+              example: { status: ok }
         default: { $ref: "#/components/responses/Problem" }
 
   /readyz:
@@ -1138,6 +1179,7 @@ paths:
           content:
             application/json:
               schema: { $ref: "#/components/schemas/Probe" }
+              example: { status: ok }
         default: { $ref: "#/components/responses/Problem" }
 
   /openapi.yaml:
@@ -1151,7 +1193,8 @@ paths:
           description: The reference.
           content:
             application/yaml:
-              schema: { type: string }
+              schema: { type: object, required: [openapi, info] }
+              example: { openapi: "3.1.0", info: { title: forecastd, version: "0.3.0" } }
         default: { $ref: "#/components/responses/Problem" }
 
   /:
@@ -1166,6 +1209,11 @@ paths:
           content:
             text/plain:
               schema: { type: string }
+              example: |
+                forecastd 0.3.0. The calls below are described in /openapi.yaml.
+
+                GET    /v1/models/{model}/forecast
+                POST   /v1/models/{model}/forecast
         default: { $ref: "#/components/responses/Problem" }
 
 components:
@@ -1181,21 +1229,25 @@ components:
       in: path
       required: true
       schema: { $ref: "#/components/schemas/Name" }
+      example: shop
     path_model:
       name: model
       in: path
       required: true
       schema: { $ref: "#/components/schemas/Name" }
+      example: sales
     path_id:
       name: id
       in: path
       required: true
       schema: { type: integer, minimum: 1 }
+      example: 2
     item:
       name: item
       in: query
       description: Only these items.
       schema: { type: array, items: { type: string } }
+      example: [north]
     field:
       name: field
       in: query
@@ -1221,6 +1273,7 @@ components:
       in: query
       description: The size of a page.
       schema: { type: integer, minimum: 1, maximum: 1000000, default: 10000 }
+      example: 2
     after:
       name: after
       in: query
@@ -1409,6 +1462,7 @@ components:
             oneOf:
               - $ref: "#/components/schemas/Forecast"
               - { type: array, items: { $ref: "#/components/schemas/ForecastRow" } }
+          examples: { reply: { $ref: "#/components/examples/getForecast" } }
         text/csv:
           schema: { type: string }
     Unchanged:
@@ -1423,6 +1477,217 @@ components:
       content:
         application/problem+json:
           schema: { $ref: "#/components/schemas/Problem" }
+          examples: { reply: { $ref: "#/components/examples/problem" } }
+
+  # Real replies, with long lists and some optional keys cut.
+  examples:
+    getModel:
+      value: {
+        name: sales,
+        spec: {
+          dataset: shop, kind: theta, horizon: 2,
+          retrain: { every: "1d", if_new_data: true },
+          targets: [sales], frequency: "1d" },
+        active_version: 1, provisional: false, pinned: false, created: "2027-01-02T16:08:04.674Z",
+        updated: "2027-01-02T16:08:04.674Z", next_training: null,
+        job: {
+          id: 21, model: sales, type: train, trigger: spec, state: succeeded, error: null,
+          created: "2027-01-02T16:08:04.674Z", started: "2027-01-02T16:08:04.682Z", ended: "2027-01-02T16:08:04.698Z",
+          attempts: 1, progress: 1.0, loss: null, seconds_left: null, out_of_time: false, version: 1, promoted: true,
+          reason: it is the first version of this spec } }
+    finishedBacktest:
+      value: {
+        id: 32, model: sales, type: backtest, trigger: request, state: succeeded, error: null,
+        created: "2027-01-02T16:08:05.897Z", started: "2027-01-02T16:08:05.909Z", ended: "2027-01-02T16:08:05.930Z",
+        attempts: 1, progress: 1.0, loss: null, seconds_left: null, out_of_time: false, folds: 3,
+        report: {
+          model: { mase: 0.64503, wql: 0.014713, mae: 2.0214, mse: 5.0161, coverage: 0.91667 },
+          seasonal_naive: { mase: 0.5487, wql: 0.015794, mae: 1.8497, mse: 6.9383, coverage: 0.91667 },
+          origins: 6, points: 12, independent: true } }
+    problem:
+      value: {
+        type: "about:blank", title: Bad Request, status: 400,
+        detail: "samples must be a whole number from 0 to 10000, not \"many\"" }
+    forecastTable:
+      value: {
+        kind: auto, frequency: "1mo",
+        read_as: {
+          format: csv, separator: ",", header_line: 1, rows: 4, time: month, item: [], time_unit: iso, timezone: UTC,
+          duplicates: 0, fields: [sales], ignored: [], warnings: [] },
+        forecasts: [{
+          item: "", field: sales,
+          time: ["2024-05-01T00:00:00Z", "2024-06-01T00:00:00Z"],
+          mean: [125.66, 125.66],
+          quantiles: { "0.1": [107.76, 102.85], "0.5": [125.66, 125.66], "0.9": [143.56, 148.47] } }] }
+    listDatasets:
+      value: [{
+        name: branches, created: "2027-01-02T16:08:01Z", counts_steps: false, timezone: UTC, retention: null,
+        series: 40, documents: 0, embedded_documents: 0, embedding_width: null, embedder: null, attributes: 157 }]
+    getDataset:
+      value: {
+        name: shop, created: "2027-01-02T16:08:01Z", counts_steps: false, timezone: UTC, retention: null, series: 2,
+        documents: 1, embedded_documents: 1, embedding_width: 256,
+        embedder: { name: "builtin:hashed-1", waiting: 0, refused: 0, ignored: 0 },
+        attributes: 6, points: 240, first: "2024-02-02T00:00:00Z", last: "2024-05-31T00:00:00Z", frequency: "1d",
+        gaps: 0, item_count: 2, items: [north, south], field_count: 1, fields: [sales] }
+    configureDataset:
+      value: {
+        name: shop, created: "2027-01-02T17:08:01+01:00", counts_steps: false, timezone: Europe/Berlin,
+        retention: "730d", series: 2, documents: 1, embedded_documents: 1, embedding_width: 256,
+        embedder: { name: "builtin:hashed-1", waiting: 0, refused: 0, ignored: 0 },
+        attributes: 6, points: 240, first: "2024-02-02T01:00:00+01:00", last: "2024-05-31T02:00:00+02:00",
+        frequency: "1d", gaps: 0, item_count: 2, items: [north, south], field_count: 1, fields: [sales] }
+    postPoints:
+      value: {
+        points: 1,
+        read_as: {
+          format: csv, separator: ",", header_line: 1, rows: 1, time: time, item: [item], time_unit: iso, timezone: UTC,
+          duplicates: 0, fields: [sales], ignored: [], warnings: [] } }
+    listPoints:
+      value: [
+        { item: north, field: sales, time: "2024-02-02T00:00:00Z", value: 121.6 },
+        { item: north, field: sales, time: "2024-02-03T00:00:00Z", value: 94.6 }]
+    postDocuments:
+      value: {
+        documents: 1, changed: 1,
+        read_as: {
+          format: csv, separator: ",", header_line: 1, rows: 1, time: time, item: [], time_unit: iso, timezone: UTC,
+          embedding_width: 0, ignored: [], warnings: [] } }
+    listDocuments:
+      value: [{
+        id: null, item: north, time: "2024-05-01T00:00:00Z", about: "2024-05-01T00:00:00Z", text: Road works begin,
+        embedding: null }]
+    postAttributes:
+      value: {
+        attributes: 2,
+        read_as: {
+          format: csv, separator: ",", header_line: 1, rows: 1, item: [item], categories: [region], numbers: [area],
+          ignored: [], warnings: [] } }
+    getFeatures:
+      value: [{ item: north, sales_last: 119.3, sales_since: 0, sales_count_all: 120, sales_mean_all: 119.56 }]
+    listModels:
+      value: [{
+        name: sales,
+        spec: {
+          dataset: shop, kind: theta, horizon: 2,
+          retrain: { every: "1d", if_new_data: true },
+          targets: [sales], frequency: "1d" },
+        active_version: 1, provisional: false, pinned: false, created: "2027-01-02T16:08:04.674Z",
+        updated: "2027-01-02T16:08:04.674Z", next_training: null,
+        job: {
+          id: 21, model: sales, type: train, trigger: spec, state: succeeded, error: null,
+          created: "2027-01-02T16:08:04.674Z", started: "2027-01-02T16:08:04.682Z", ended: "2027-01-02T16:08:04.698Z",
+          attempts: 1, progress: 1.0, loss: null, seconds_left: null, out_of_time: false, version: 1, promoted: true,
+          reason: it is the first version of this spec } }]
+    putModel:
+      value: {
+        name: sales,
+        spec: { dataset: shop, kind: theta, horizon: 7, retrain: { at: "02:30" } },
+        active_version: 1, provisional: false, pinned: false, created: "2027-01-02T16:08:04.674Z",
+        updated: "2027-01-02T16:08:04.789Z", next_training: null,
+        job: {
+          id: 22, model: sales, type: train, trigger: spec, state: queued, error: null,
+          created: "2027-01-02T16:08:04.789Z", started: null, ended: null, attempts: 0, progress: null, loss: null,
+          seconds_left: null, out_of_time: false, version: null, promoted: null, reason: null } }
+    getForecast:
+      value: {
+        model: sales, version: 1, kind: theta, frequency: "1d",
+        forecasts: [{
+          item: north, field: sales,
+          time: ["2024-06-01T00:00:00Z", "2024-06-02T00:00:00Z"],
+          mean: [100.6, 96.38],
+          quantiles: { "0.1": [95.748, 91.215], "0.5": [100.6, 96.374], "0.9": [105.39, 101.47] } }] }
+    getPredictions:
+      value: {
+        model: closures, version: 1, task: classify, label: closed,
+        predictions: [{
+          item: north, value: 0.97735,
+          probabilities: { "0": 0.022649, "1": 0.97735 },
+          actual: null, trained_on: false }] }
+    getExplanation:
+      value: {
+        model: sales, version: 1, kind: theta,
+        summary: "The Theta method: each series' smoothed level, plus a share of its long-run slope.", lookback: 1000,
+        params: {},
+        documents: { used: false, reason: the fit that was offered them found no use for them },
+        explanations: [{
+          item: north, field: sales,
+          time: ["2024-06-01T00:00:00Z", "2024-06-02T00:00:00Z"],
+          mean: [100.6, 96.38], form: "Theta, season of 7",
+          parts: [
+            { name: last value, values: [119.3, 119.3] },
+            { name: change, share: 0.99972, values: [-18.701, -22.926] },
+            { name: calibration, share: 0.00027986, values: [0.0056473, 0.006006] }] }] }
+    trainModel:
+      value: {
+        name: sales,
+        spec: {
+          dataset: shop, kind: theta, horizon: 2,
+          retrain: { every: "1d", if_new_data: true },
+          targets: [sales], frequency: "1d" },
+        active_version: 1, provisional: false, pinned: false, created: "2027-01-02T16:08:04.967Z",
+        updated: "2027-01-02T16:08:04.967Z", next_training: null,
+        job: {
+          id: 25, model: sales, type: train, trigger: request, state: queued, error: null,
+          created: "2027-01-02T16:08:05.110Z", started: null, ended: null, attempts: 0, progress: null, loss: null,
+          seconds_left: null, out_of_time: false, version: null, promoted: null, reason: null } }
+    backtestModel:
+      value: {
+        id: 27, model: sales, type: backtest, trigger: request, state: queued, error: null,
+        created: "2027-01-02T16:08:05.260Z", started: null, ended: null, attempts: 0, progress: null, loss: null,
+        seconds_left: null, out_of_time: false, folds: 3, report: null }
+    listVersions:
+      value: [{
+        version: 1, active: true, provisional: false, kind: theta, created: "2027-01-02T16:08:05.394Z", job: 28,
+        bytes: 3356,
+        spec: {
+          dataset: shop, kind: theta, horizon: 2,
+          retrain: { every: "1d", if_new_data: true },
+          targets: [sales], frequency: "1d" },
+        report: {
+          model: { mase: 0.73173, wql: 0.019028, mae: 2.5187, mse: 9.8705, coverage: 0.78723 },
+          seasonal_naive: { mase: 0.84792, wql: 0.023534, mae: 2.9447, mse: 15.952, coverage: 0.79787 },
+          origins: 48, points: 94, seasons: [7], independent: false } }]
+    setActiveVersion:
+      value: {
+        name: sales,
+        spec: {
+          dataset: shop, kind: theta, horizon: 2,
+          retrain: { every: "1d", if_new_data: true },
+          targets: [sales], frequency: "1d" },
+        active_version: 1, provisional: false, pinned: true, created: "2027-01-02T16:08:05.379Z",
+        updated: "2027-01-02T16:08:05.379Z", next_training: null,
+        job: {
+          id: 28, model: sales, type: train, trigger: spec, state: succeeded, error: null,
+          created: "2027-01-02T16:08:05.379Z", started: "2027-01-02T16:08:05.382Z", ended: "2027-01-02T16:08:05.394Z",
+          attempts: 1, progress: 1.0, loss: null, seconds_left: null, out_of_time: false, version: 1, promoted: true,
+          reason: it is the first version of this spec } }
+    listKinds:
+      value: [{
+        name: seasonal_naive, summary: "Repeats the last cycle.", past_covariates: false, known_covariates: false,
+        documents: false, imputes: false, irregular: false,
+        params: [{
+          name: season, type: integer,
+          help: "Steps in a cycle; 1 repeats the last value. By default the shortest season that the data shows.",
+          min: 1, max: 20000 }] }]
+    listJobs:
+      value: [{
+        id: 29, model: sales, type: train, trigger: spec, state: succeeded, error: null,
+        created: "2027-01-02T16:08:05.562Z", started: "2027-01-02T16:08:05.570Z", ended: "2027-01-02T16:08:05.582Z",
+        attempts: 1, progress: 1.0, loss: null, seconds_left: null, out_of_time: false, version: 1, promoted: true,
+        reason: it is the first version of this spec }]
+    getJob:
+      value: {
+        id: 2, model: blend, type: train, trigger: spec, state: succeeded, error: null,
+        created: "2027-01-02T16:08:01.926Z", started: "2027-01-02T16:08:01.930Z", ended: "2027-01-02T16:08:02.010Z",
+        attempts: 1, progress: 1.0, loss: null, seconds_left: null, out_of_time: false, version: 1, promoted: true,
+        reason: it is the first version of this spec }
+    cancelJob:
+      value: {
+        id: 30, model: endless, type: train, trigger: spec, state: cancelled, error: cancelled on request,
+        created: "2027-01-02T16:08:05.638Z", started: "2027-01-02T16:08:05.642Z", ended: "2027-01-02T16:08:05.654Z",
+        attempts: 1, progress: null, loss: null, seconds_left: null, out_of_time: false, version: null, promoted: null,
+        reason: null }
 
   schemas:
     Problem:
@@ -1467,7 +1732,8 @@ components:
 
     Dataset:
       type: object
-      required: [name, created, counts_steps, timezone, retention, series, documents, attributes]
+      required: [name, created, counts_steps, timezone, retention, series, documents, embedded_documents,
+                 embedding_width, embedder, attributes]
       properties:
         name: { $ref: "#/components/schemas/Name" }
         created: { type: string, format: date-time }
@@ -1838,8 +2104,8 @@ components:
         report: { $ref: "#/components/schemas/Report" }
     Report:
       description: >-
-        A rolling-origin backtest, beside seasonal naive; or of an outcome, scores out of fold, beside a constant. A
-        kind may add keys of its own.
+        A rolling-origin backtest, beside seasonal naive; or of an outcome, scores out of fold, beside a constant.
+      $ref: "#/components/schemas/KindReport"
       type: [object, "null"]
       properties:
         model: { $ref: "#/components/schemas/Scores" }
@@ -1898,10 +2164,6 @@ components:
           description: For `auto`, each kind that it considered.
           type: array
           items: { $ref: "#/components/schemas/Candidate" }
-        forms:
-          description: For a kind that fits each series by itself, how many series took each form.
-          type: object
-          additionalProperties: { type: integer }
         constant: { $ref: "#/components/schemas/Scores" }
         items: { type: integer, description: How many labelled items an outcome was trained or scored on. }
         classes: { type: object, additionalProperties: { type: integer }, description: The items of each. }
@@ -1911,12 +2173,27 @@ components:
           type: array
           items:
             $ref: "#/components/schemas/Scores"
+            type: object
             required: [name]
             properties:
               name: { type: string }
               weight: { type: number, description: What its outputs are multiplied by. }
               seconds: { type: number }
               skipped: { type: string }
+              items_fitted: { type: integer }
+              fields_read: { type: integer }
+              columns: { type: integer }
+              columns_kept: { type: integer }
+              rounds: { type: integer, description: Of trees. }
+              depth: { type: integer }
+              learning_rate: { type: number }
+              penalty: { type: number, description: Of a linear learner. }
+              models: { $ref: "#/components/schemas/Names" }
+              encoder: { type: string, description: Of a network. }
+              pooling: { type: string }
+              units: { type: integer }
+              steps_read: { type: integer }
+              training_steps: { type: integer }
         importances: { $ref: "#/components/schemas/Importances" }
         warnings: { type: array, items: { type: string } }
         folds:
@@ -1925,9 +2202,32 @@ components:
           items: { $ref: "#/components/schemas/Report" }
         steps_before_end: { type: integer, description: Where a fold starts. }
         out_of_time: { type: boolean }
+    KindReport:
+      description: What a kind adds to a report, or to its entry among the candidates.
+      properties:
+        forms:
+          description: For a kind that fits each series by itself, how many series took each form.
+          type: object
+          additionalProperties: { type: integer }
+        stages:
+          description: Of `tactis`, the steps kept in each stage of training, and the held-out loss in nats per value.
+          type: array
+          items:
+            type: object
+            required: [stage, steps, loss]
+            properties:
+              stage: { enum: [marginals, copula, joint] }
+              steps: { type: integer }
+              loss: { type: [number, "null"] }
+              note: { type: string }
+        parameters: { type: integer, description: "Of `waveform`, how many weights it has." }
+        cohorts: { type: integer, description: "Of `waveform`, how many networks share the series." }
+        best_step: { type: integer, description: "Of `waveform`, the step of training that was kept." }
+        held_out_loss: { type: [number, "null"], description: At that step. }
     Candidate:
       oneOf:
-        - type: object
+        - $ref: "#/components/schemas/KindReport"
+          type: object
           required: [kind, mase, weight, seconds, params]
           properties:
             kind: { type: string }
@@ -1993,7 +2293,8 @@ components:
       enum: [queued, running, succeeded, failed, cancelled]
     Job:
       type: object
-      required: [id, model, type, trigger, state, error, created, started, ended, attempts]
+      required: [id, model, type, trigger, state, error, created, started, ended, attempts, progress, loss, seconds_left,
+                 out_of_time]
       properties:
         id: { type: integer }
         model: { $ref: "#/components/schemas/Name" }
@@ -2123,6 +2424,9 @@ components:
             properties:
               kind: { type: string }
               weight: { type: number, description: Over all series. }
+              summary: { type: string }
+              lookback: { type: integer }
+              params: { type: object }
         graph:
           description: Which series informs which, strongest first, in a model that looks for such links.
           type: array
