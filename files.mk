@@ -349,5 +349,7 @@ EXTRA_DIST = \
 	tests/tsan.supp \
 	tests/oracles/additive.py tests/oracles/arima.py tests/oracles/effects.py tests/oracles/ets.py \
 	tests/oracles/mstl.py tests/oracles/theta.py tests/oracles/wavelet.py \
-	tests/outside/links.sh tests/outside/package.sh tests/outside/tutorial.sh \
+	tests/outside/links.sh tests/outside/openapi.py tests/outside/openapi_daemon.py \
+	tests/outside/openapi_reference.py tests/outside/package.sh tests/outside/requirements.txt \
+	tests/outside/tutorial.sh \
 	tests/stored/format1.db tests/stored/format1.json tests/stored/format2.db tests/stored/format2.json
