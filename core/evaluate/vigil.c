@@ -1,0 +1,99 @@
+#include "core/evaluate/vigil.h"
+
+#include <glib.h>
+#include <stdlib.h>
+
+/* Any number of series at one time count for no more than this many, since they share shocks. */
+#define MOST_WITNESSES 3.0
+/* The errors of successive steps overlap more, the longer their lead: each is worth lead to this power. */
+#define OVERLAP (-0.75)
+/* Of outcomes at a time that others have spoken for already. */
+#define LATE_WORTH 0.1
+/* History that is posted at once is most likely there to be forecast with `as_of`, by this very version. */
+#define LEAST_ARRIVALS 3
+#define LEAST_STEPS 16
+#define CALM_WAITS 8
+#define MOST_DOUBLINGS 20
+
+Vigil vigil_succeed(const Vigil *earlier)
+{
+    return (Vigil){.calls = earlier->error.drifting ? earlier->calls : 0};
+}
+
+static int compare_outcomes(const void *left, const void *right)
+{
+    const BandOutcome *a = left, *b = right;
+    if (a->time != b->time)
+        return a->time > b->time ? 1 : -1;
+    return (a->lead > b->lead) - (a->lead < b->lead);
+}
+
+/* A band without width has no scale to stretch or to measure in. Returns how many are left. */
+static size_t keep_telling(BandOutcome *outcomes, size_t count)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (outcomes[i].high > outcomes[i].low && isfinite(outcomes[i].actual))
+            outcomes[kept++] = outcomes[i];
+    return kept;
+}
+
+/* How many independent errors these outcomes of one time, sorted by lead, are worth. */
+static double worth_of(const BandOutcome *outcomes, size_t count)
+{
+    double leads = 0, mean_lead = 0;
+    for (size_t i = 0; i < count; i++) {
+        leads += i == 0 || outcomes[i].lead != outcomes[i - 1].lead;
+        mean_lead += (double)outcomes[i].lead / (double)count;
+    }
+    double series = (double)count / leads;
+    return series / (1 + (series - 1) / MOST_WITNESSES) * pow(mean_lead, OVERLAP);
+}
+
+static void observe_step(Vigil *vigil, const BandOutcome *outcomes, size_t count)
+{
+    bool is_late = vigil->longest_lead && outcomes->time <= vigil->newest;
+    double share = is_late ? LATE_WORTH : 1, worth = share * worth_of(outcomes, count);
+    coverage_tally_add(&vigil->coverage.pooled, outcomes, count, worth);
+    live_error_add(&vigil->error, outcomes, count, worth);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        size_t group = widening_group(outcomes[first].lead);
+        while (end < count && widening_group(outcomes[end].lead) == group)
+            end++;
+        coverage_tally_add(&vigil->coverage.groups[group], outcomes + first, end - first,
+                           share * worth_of(outcomes + first, end - first));
+    }
+    vigil->newest = is_late ? vigil->newest : outcomes->time;
+    vigil->steps += !is_late;
+    vigil->longest_lead = MAX(vigil->longest_lead, outcomes[count - 1].lead);
+}
+
+/* Each call in a row waits for twice as many new steps. So trainings that do not help grow rare, and one that
+ * came too early to learn the change is followed by one that has more to learn from. */
+static bool calls_for_training(Vigil *vigil)
+{
+    uint64_t wait = MAX(vigil->longest_lead, LEAST_STEPS) << MIN(vigil->calls, MOST_DOUBLINGS);
+    if (!vigil->error.drifting && vigil->steps > CALM_WAITS * wait)
+        vigil->calls = 0;
+    if (!vigil->error.drifting || vigil->steps < wait || vigil->arrivals < LEAST_ARRIVALS)
+        return false;
+    vigil->calls++;
+    vigil->steps = vigil->arrivals = 0;
+    return true;
+}
+
+bool vigil_observe(Vigil *vigil, BandOutcome *outcomes, size_t count)
+{
+    count = keep_telling(outcomes, count);
+    if (count == 0)
+        return false;
+    qsort(outcomes, count, sizeof *outcomes, compare_outcomes);
+    uint64_t steps = vigil->steps;
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && outcomes[end].time == outcomes[first].time)
+            end++;
+        observe_step(vigil, outcomes + first, end - first);
+    }
+    vigil->arrivals += vigil->steps > steps;
+    return calls_for_training(vigil);
+}
