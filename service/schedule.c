@@ -1,5 +1,7 @@
 #include "service/schedule.h"
 
+#include "core/compose/retrain.h"
+
 #define REST_FACTOR 4 /* so that a stream of points keeps a model training a fifth of the time at most */
 #define LEAST_REST G_TIME_SPAN_SECOND
 #define FIRST_BACKOFF (10 * G_TIME_SPAN_SECOND)
@@ -52,9 +54,10 @@ static void consider_data(Due *due, const ScheduleFacts *facts, int64_t now)
     if (retrain->after_points && facts->dataset.points_written > facts->last.points_written &&
         facts->dataset.points_written - facts->last.points_written >= retrain->after_points)
         consider(due, rested, "after_points");
+    if (retrain->on_drift && believable(facts->drifted, now) > believable(facts->last.trained, now))
+        consider(due, rested, "drift");
     /* A first training mostly fails for want of data, and should not have to wait a day once that comes. */
-    bool retrains = retrain->every || retrain->at_minute >= 0 || retrain->after_points;
-    if (retrains && !facts->last.trained && facts->dataset.writes != facts->last.writes)
+    if (retrain_is_automatic(retrain) && !facts->last.trained && facts->dataset.writes != facts->last.writes)
         consider(due, rested, "new_data");
 }
 

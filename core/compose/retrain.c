@@ -8,7 +8,7 @@
 
 Retrain retrain_default(void)
 {
-    return (Retrain){.every = G_TIME_SPAN_DAY, .at_minute = -1, .needs_new_data = true};
+    return (Retrain){.every = G_TIME_SPAN_DAY, .at_minute = -1, .needs_new_data = true, .on_drift = true};
 }
 
 static bool parse_every(const json_t *json, Retrain *retrain, GError **error)
@@ -41,9 +41,11 @@ static bool parse_key(const char *key, const json_t *json, Retrain *retrain, GEr
         return parse_at(json, retrain, error);
     if (strcmp(key, "if_new_data") == 0)
         return value_boolean(json, "retrain.if_new_data", &retrain->needs_new_data, error);
+    if (strcmp(key, "on_drift") == 0)
+        return value_boolean(json, "retrain.on_drift", &retrain->on_drift, error);
     if (strcmp(key, "after_points") != 0)
         return FAIL(error, ERROR_INVALID,
-                    "retrain has no key \"%s\"; use every, at, after_points or if_new_data", key);
+                    "retrain has no key \"%s\"; use every, at, after_points, on_drift or if_new_data", key);
     double points;
     if (!value_whole(json, "retrain.after_points", 1, 1e15, &points, error))
         return false;
@@ -62,8 +64,17 @@ bool retrain_parse(const json_t *json, Retrain *retrain, GError **error)
         if (!parse_key(key, value, retrain, error))
             return false;
     }
-    return retrain->every || retrain->at_minute >= 0 || retrain->after_points ||
-           FAIL(error, ERROR_INVALID, "retrain must be false, or an object with every, at or after_points");
+    return retrain_is_automatic(retrain) ||
+           FAIL(error, ERROR_INVALID, "retrain must be false, or an object with every, at, after_points or \"on_drift\": true");
+}
+
+bool retrain_suit_task(const json_t *json, SpecTask task, Retrain *retrain, GError **error)
+{
+    if (task == SPEC_FORECAST)
+        return true;
+    retrain->on_drift = false;
+    return !json_is_true(json_object_get(json, "on_drift")) ||
+           FAIL(error, ERROR_INVALID, "retrain.on_drift is for forecasts, which alone are scored as actuals arrive; use every, at or after_points");
 }
 
 json_t *retrain_to_json(const Retrain *retrain)
@@ -81,6 +92,8 @@ json_t *retrain_to_json(const Retrain *retrain)
                             json_sprintf("%02d:%02d", retrain->at_minute / 60, retrain->at_minute % 60));
     if (retrain->after_points)
         json_object_set_new(object, "after_points", json_integer((json_int_t)retrain->after_points));
+    if (retrain->on_drift)
+        json_object_set_new(object, "on_drift", json_true());
     if (json_object_size(object) == 0) {
         json_decref(object);
         return json_false();

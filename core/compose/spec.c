@@ -303,6 +303,8 @@ Spec *spec_parse(const json_t *json, GError **error)
         if (!is_default && (!task_check_key(spec->task, entry.key, error) || !keys[k].parse(&entry, error)))
             return NULL;
     }
+    if (!retrain_suit_task(json_object_get(json, "retrain"), spec->task, &spec->retrain, error))
+        return NULL;
     return check_together(spec, error) ? g_steal_pointer(&spec) : NULL;
 }
 
