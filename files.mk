@@ -68,14 +68,15 @@ libforecastd_a_SOURCES = \
 	core/evaluate/blend.h core/evaluate/calibration.c core/evaluate/calibration.h core/evaluate/copula.c \
 	core/evaluate/copula.h core/evaluate/drift.c core/evaluate/drift.h core/evaluate/factors.c \
 	core/evaluate/factors.h core/evaluate/held_points.c core/evaluate/held_points.h core/evaluate/inquiry.c \
-	core/evaluate/inquiry.h core/evaluate/outcome_errors.c core/evaluate/outcome_errors.h \
-	core/evaluate/outcome_scores.c core/evaluate/outcome_scores.h core/evaluate/outcome_stack.c \
-	core/evaluate/outcome_stack.h core/evaluate/paired_gain.c core/evaluate/paired_gain.h \
-	core/evaluate/paths.c core/evaluate/paths.h core/evaluate/scores.c core/evaluate/scores.h \
-	core/evaluate/shape.c core/evaluate/shape.h core/evaluate/shared_origins.c \
+	core/evaluate/inquiry.h core/evaluate/live_coverage.c core/evaluate/live_coverage.h \
+	core/evaluate/live_error.c core/evaluate/live_error.h core/evaluate/outcome_errors.c \
+	core/evaluate/outcome_errors.h core/evaluate/outcome_scores.c core/evaluate/outcome_scores.h \
+	core/evaluate/outcome_stack.c core/evaluate/outcome_stack.h core/evaluate/paired_gain.c \
+	core/evaluate/paired_gain.h core/evaluate/paths.c core/evaluate/paths.h core/evaluate/scores.c \
+	core/evaluate/scores.h core/evaluate/shape.c core/evaluate/shape.h core/evaluate/shared_origins.c \
 	core/evaluate/shared_origins.h core/evaluate/spread.c core/evaluate/spread.h core/evaluate/totals.h \
-	core/evaluate/totals_over_series.c core/evaluate/totals_over_time.c core/evaluate/widening.c \
-	core/evaluate/widening.h \
+	core/evaluate/totals_over_series.c core/evaluate/totals_over_time.c core/evaluate/vigil.c \
+	core/evaluate/vigil.h core/evaluate/widening.c core/evaluate/widening.h \
 	core/features/calendar_features.c core/features/calendar_features.h core/features/covariate_features.c \
 	core/features/covariate_features.h core/features/decomposition.c core/features/decomposition.h \
 	core/features/document_steps.c core/features/document_steps.h core/features/document_tokens.c \
@@ -239,16 +240,17 @@ libforecastd_a_SOURCES = \
 	core/tensor/wide_norm.h core/tensor/wide_portable.c core/tensor/wide_table.h core/tensor/wide_vector.h \
 	daemon/daemon.c daemon/daemon.h daemon/heap.c daemon/heap.h daemon/listener.c daemon/listener.h \
 	daemon/log.c daemon/log.h daemon/settings.c daemon/settings.h \
-	service/alarm.c service/alarm.h service/catalogs.c service/catalogs.h service/embedder.c \
-	service/embedder.h service/embedding_batch.c service/embedding_batch.h service/embedding_client.c \
-	service/embedding_client.h service/embedding_reply.c service/embedding_reply.h service/forecasts.c \
-	service/forecasts.h service/held.h service/instant.c service/instant.h service/items.c service/items.h \
-	service/jobs.c service/jobs.h service/machine.c service/machine.h service/models.c service/models.h \
-	service/outcomes.c service/outcomes.h service/queue.c service/queue.h service/reembedding.c \
-	service/reembedding.h service/registry.c service/registry.h service/roster.c service/roster.h \
-	service/runner.c service/runner.h service/schedule.c service/schedule.h service/scheduler.c \
-	service/scheduler.h service/service.c service/service.h service/state.h service/stored.c \
-	service/stored.h service/views.h service/what_if.c service/what_if.h service/workers.c service/workers.h \
+	service/adaptation.c service/adaptation.h service/alarm.c service/alarm.h service/catalogs.c \
+	service/catalogs.h service/embedder.c service/embedder.h service/embedding_batch.c \
+	service/embedding_batch.h service/embedding_client.c service/embedding_client.h \
+	service/embedding_reply.c service/embedding_reply.h service/forecasts.c service/forecasts.h \
+	service/held.h service/instant.c service/instant.h service/items.c service/items.h service/jobs.c \
+	service/jobs.h service/machine.c service/machine.h service/models.c service/models.h service/outcomes.c \
+	service/outcomes.h service/queue.c service/queue.h service/reembedding.c service/reembedding.h \
+	service/registry.c service/registry.h service/roster.c service/roster.h service/runner.c \
+	service/runner.h service/schedule.c service/schedule.h service/scheduler.c service/scheduler.h \
+	service/service.c service/service.h service/state.h service/stored.c service/stored.h service/views.h \
+	service/what_if.c service/what_if.h service/workers.c service/workers.h \
 	storage/access.c storage/attributes.c storage/attributes.h storage/backup.c storage/categories.c \
 	storage/chunks.c storage/chunks.h storage/datasets.c storage/datasets.h storage/documents.c \
 	storage/documents.h storage/filter.h storage/internal.h storage/jobs.c storage/jobs.h \
@@ -257,7 +259,8 @@ libforecastd_a_SOURCES = \
 	storage/readers.h storage/records.h storage/rehearsal.c storage/rehearsal.h storage/retention.c \
 	storage/rows.c storage/rows.h storage/run.c storage/run.h storage/schema.c storage/schema.h \
 	storage/select.c storage/select.h storage/select_documents.c storage/sql.c storage/sql.h storage/store.c \
-	storage/store.h storage/upkeep.c storage/vectors.c storage/vectors.h storage/writer.c
+	storage/store.h storage/upkeep.c storage/vectors.c storage/vectors.h storage/vigils.c storage/vigils.h \
+	storage/writer.c
 
 libtestsupport_a_SOURCES = \
 	tests/formats/tables.c tests/formats/tables.h \
@@ -291,6 +294,7 @@ OTHER_TESTS = \
 	tests/compose/test_spec tests/compose/test_tables tests/compose/test_train \
 	tests/evaluate/test_blend tests/evaluate/test_drift tests/evaluate/test_marginal \
 	tests/evaluate/test_outcome_scores tests/evaluate/test_paired_gain tests/evaluate/test_uncertainty \
+	tests/evaluate/test_vigil \
 	tests/features/test_document_steps tests/features/test_hashed_text tests/features/test_network_inputs \
 	tests/features/test_summaries tests/features/test_wavelet \
 	tests/formats/test_categories tests/formats/test_decimal tests/formats/test_dialects \

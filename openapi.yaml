@@ -1486,7 +1486,7 @@ components:
         name: sales,
         spec: {
           dataset: shop, kind: theta, horizon: 2,
-          retrain: { every: "1d", if_new_data: true },
+          retrain: { every: "1d", if_new_data: true, on_drift: true },
           targets: [sales], frequency: "1d" },
         active_version: 1, provisional: false, pinned: false, created: "2027-01-02T16:08:04.674Z",
         updated: "2027-01-02T16:08:04.674Z", next_training: null,
@@ -1570,7 +1570,7 @@ components:
         name: sales,
         spec: {
           dataset: shop, kind: theta, horizon: 2,
-          retrain: { every: "1d", if_new_data: true },
+          retrain: { every: "1d", if_new_data: true, on_drift: true },
           targets: [sales], frequency: "1d" },
         active_version: 1, provisional: false, pinned: false, created: "2027-01-02T16:08:04.674Z",
         updated: "2027-01-02T16:08:04.674Z", next_training: null,
@@ -1623,7 +1623,7 @@ components:
         name: sales,
         spec: {
           dataset: shop, kind: theta, horizon: 2,
-          retrain: { every: "1d", if_new_data: true },
+          retrain: { every: "1d", if_new_data: true, on_drift: true },
           targets: [sales], frequency: "1d" },
         active_version: 1, provisional: false, pinned: false, created: "2027-01-02T16:08:04.967Z",
         updated: "2027-01-02T16:08:04.967Z", next_training: null,
@@ -1642,7 +1642,7 @@ components:
         bytes: 3356,
         spec: {
           dataset: shop, kind: theta, horizon: 2,
-          retrain: { every: "1d", if_new_data: true },
+          retrain: { every: "1d", if_new_data: true, on_drift: true },
           targets: [sales], frequency: "1d" },
         report: {
           model: { mase: 0.73173, wql: 0.019028, mae: 2.5187, mse: 9.8705, coverage: 0.78723 },
@@ -1653,7 +1653,7 @@ components:
         name: sales,
         spec: {
           dataset: shop, kind: theta, horizon: 2,
-          retrain: { every: "1d", if_new_data: true },
+          retrain: { every: "1d", if_new_data: true, on_drift: true },
           targets: [sales], frequency: "1d" },
         active_version: 1, provisional: false, pinned: true, created: "2027-01-02T16:08:05.379Z",
         updated: "2027-01-02T16:08:05.379Z", next_training: null,
@@ -2056,7 +2056,7 @@ components:
         params: { type: object, description: "The kind's own parameters, which GET /v1/kinds lists." }
     Retrain:
       description: >-
-        When to train again; the keys combine. False is only on request. True is the default, which is daily if
+        When to train again; the keys combine. False is only on request. True is the default, which is on drift, and daily if
         there is new data.
       type: [boolean, object]
       additionalProperties: false
@@ -2064,6 +2064,7 @@ components:
         every: { type: string, description: A duration from 1s to 10y. }
         at: { type: string, pattern: "^([01]?[0-9]|2[0-3]):[0-5][0-9]$", description: In the dataset's zone. }
         after_points: { type: integer, minimum: 1 }
+        on_drift: { type: boolean, description: When live error has risen. Only for forecasts. }
         if_new_data: { type: boolean, description: Skips `every` and `at` when nothing has been written. }
     Model:
       type: object
@@ -2299,7 +2300,7 @@ components:
         id: { type: integer }
         model: { $ref: "#/components/schemas/Name" }
         type: { enum: [train, backtest] }
-        trigger: { enum: [spec, request, damaged, embeddings, every, at, after_points, new_data] }
+        trigger: { enum: [spec, request, damaged, embeddings, every, at, after_points, drift, new_data] }
         state: { $ref: "#/components/schemas/JobState" }
         error: { type: [string, "null"], description: Why it failed or was cancelled. }
         created: { $ref: "#/components/schemas/Moment" }

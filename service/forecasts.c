@@ -12,14 +12,15 @@
 #include "service/models.h"
 #include "service/state.h"
 #include "storage/select.h"
+#include "storage/vigils.h"
 
 /* False if it takes a look at the documents: `due` is the time of the next one, which the version's latest
  * stamp tells only while the dataset is unchanged, and from when it was taken until that time. */
-static bool stamp_at_hand(Store *store, Loaded *loaded, int64_t now, ForecastStamp *stamp)
+static bool stamp_at_hand(Service *service, Loaded *loaded, int64_t now, ForecastStamp *stamp)
 {
     DatasetState state = {0};
-    store_dataset_state(store, loaded->dataset, &state);
-    *stamp = (ForecastStamp){.version_id = loaded->id, .revision = state.revision};
+    store_dataset_state(service->store, loaded->dataset, &state);
+    *stamp = (ForecastStamp){.version_id = loaded->id, .revision = state.revision, .widenings = service->widenings[loaded->id % WIDENING_SERIALS]};
     if (!forecast_reads_documents(loaded->version))
         return true;
     HOLD(&loaded->lock);
@@ -27,11 +28,11 @@ static bool stamp_at_hand(Store *store, Loaded *loaded, int64_t now, ForecastSta
     return loaded->stamp.revision == stamp->revision && loaded->stamped <= now && now < stamp->due;
 }
 
-static bool take_stamp(Store *store, Loaded *loaded, int64_t now, ForecastStamp *stamp, GError **error)
+static bool take_stamp(Service *service, Loaded *loaded, int64_t now, ForecastStamp *stamp, GError **error)
 {
-    if (stamp_at_hand(store, loaded, now, stamp))
+    if (stamp_at_hand(service, loaded, now, stamp))
         return true;
-    if (!store_next_document(store, loaded->dataset, now, &stamp->due, error))
+    if (!store_next_document(service->store, loaded->dataset, now, &stamp->due, error))
         return false;
     HOLD(&loaded->lock);
     loaded->stamp = *stamp;
@@ -42,7 +43,7 @@ static bool take_stamp(Store *store, Loaded *loaded, int64_t now, ForecastStamp 
 bool service_forecast_stamp(Service *service, const char *model, int64_t version, ForecastStamp *stamp)
 {
     g_autoptr(Loaded) loaded = registry_peek(service->registry, model, version);
-    return loaded && stamp_at_hand(service->store, loaded, g_get_real_time(), stamp);
+    return loaded && stamp_at_hand(service, loaded, g_get_real_time(), stamp);
 }
 
 static char *why_no_version(const JobView *job)
@@ -183,7 +184,7 @@ static char *vet_documents(const Version *version, Snapshot *snapshot)
                            snapshot->documents_waiting);
 }
 
-/* Gives the query its attributes. The overlay's documents are left to forecast_compute_what_if. */
+/* Gives the query its attributes and its widening. The overlay's documents are left to forecast_compute_what_if. */
 static bool read_for(Reading *reading, Store *store, const Loaded *loaded, ForecastQuery *query,
                      GError **error)
 {
@@ -194,7 +195,10 @@ static bool read_for(Reading *reading, Store *store, const Loaded *loaded, Forec
         return false;
     const Overlay none = {0}, *overlay = query->overlay ? query->overlay : &none;
     const char *const *targets = forecast_targets(version);
-    int64_t newest = overlay_newest(overlay, targets, store_newest(store, loaded->dataset, targets));
+    int64_t stored = store_newest(store, loaded->dataset, targets);
+    if (!store_widening(store, loaded->id, query->has_as_of ? query->as_of : stored, &query->widening, error))
+        return false;
+    int64_t newest = overlay_newest(overlay, targets, stored);
     if (items && needs_the_others(reading, version, query, newest) &&
         !survey(reading, store, loaded, NULL, query, error))
         return false;
@@ -221,7 +225,7 @@ bool service_forecast(Service *service, const char *model, int64_t version, cons
     ForecastQuery timed = *query;
     timed.now = g_get_real_time();
     g_auto(Reading) reading = {0};
-    if (!loaded || !take_stamp(service->store, loaded, timed.now, &served->stamp, error) ||
+    if (!loaded || !take_stamp(service, loaded, timed.now, &served->stamp, error) ||
         !read_for(&reading, service->store, loaded, &timed, error))
         return false;
     served->what_if_warnings = g_ptr_array_new_with_free_func(g_free);

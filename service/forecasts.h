@@ -12,6 +12,7 @@ typedef struct {
     int64_t version_id; /* never reused, even by a later model of the same name */
     int64_t revision;   /* of the dataset, settings included */
     int64_t due;        /* changes when a document dated in the future comes due; else 0 */
+    int64_t widenings;  /* changes when its bands are recalibrated */
 } ForecastStamp;
 
 /* For the event loop: takes only brief locks and does no I/O. False where the answer is not at hand (an

@@ -66,6 +66,10 @@ Model *roster_update(Service *service, ModelRecord *record, Loaded *active)
     if (!spec)
         g_warning("model %s will not be retrained: %s", record->name, error->message);
     model->retrain = spec ? spec->retrain : (Retrain){.at_minute = -1};
+    /* Another training would be shown the same data. */
+    model->retrain.on_drift &= spec && !spec->train_until;
+    if (model->adaptation.version_id != record->active_id)
+        model->adaptation = adaptation_recall(service->store, record->active_id);
 
     registry_activate(service->registry, record->name, record->active, active);
     alarm_ring(&service->alarm);
@@ -93,6 +97,8 @@ Due roster_due(Service *service, const Model *model, int64_t now)
                            .ordered = model->record->updated,
                            .ended = model->ended,
                            .took = model->took};
+    if (model->adaptation.drifting && !model->record->pinned)
+        facts.drifted = model->adaptation.called;
     if (model_training(model) || !store_dataset_state(service->store, model->record->dataset, &facts.dataset))
         return (Due){TIME_LATEST, NULL};
     return schedule_next(&facts, now);

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "service/adaptation.h"
 #include "service/alarm.h"
 #include "service/embedder.h"
 #include "service/held.h"
@@ -26,6 +27,7 @@ typedef struct {
     ModelRecord *record;
     Vetted vetted;
     Retrain retrain;
+    Adaptation adaptation;
     int64_t ended, took; /* of the last training, in microseconds */
     GQueue jobs;         /* of Job, in the order that they will run; only the first is with the workers */
 } Model;
@@ -70,6 +72,8 @@ typedef struct {
     atomic_uint_fast64_t ended[JOB_STATES], microseconds;
 } JobCounts;
 
+#define WIDENING_SERIALS 256
+
 struct Service {
     Store *store;
     Registry *registry;
@@ -79,6 +83,7 @@ struct Service {
     bool scheduling; /* whether that thread runs; for whoever starts and stops the service */
     Alarm alarm;     /* the scheduler's: rung by new data and by any change to a model */
     JobCounts counts;
+    _Atomic int64_t widenings[WIDENING_SERIALS]; /* how many were stored, by a version's id modulo the count */
     struct {
         atomic_size_t count,
             bytes; /* of the orders with the workers, and their tables; raised under `lock` */

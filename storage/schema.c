@@ -81,6 +81,14 @@ static const char format_2[] =
     " STRICT, WITHOUT ROWID;";
 
 static const char format_3[] =
+    /* `state` is a VigilRecord, and `notches` a Widening, which holds for origins from the time `since` on. */
+    "CREATE TABLE vigils (version INTEGER PRIMARY KEY REFERENCES versions ON DELETE CASCADE,"
+    " state BLOB NOT NULL) STRICT;"
+    "CREATE TABLE widenings (version INTEGER NOT NULL REFERENCES versions ON DELETE CASCADE,"
+    " since INTEGER NOT NULL, notches BLOB NOT NULL, PRIMARY KEY (version, since)) STRICT, WITHOUT ROWID;"
+    /* This is how a spec that left `retrain` out was stored. */
+    "UPDATE models SET spec = json_set(spec, '$.retrain.on_drift', json('true')) WHERE json_valid(spec)"
+    " AND spec -> 'task' IS NULL AND spec -> 'retrain' = '{\"every\":\"1d\",\"if_new_data\":true}';"
     /* `made` is the float32 vector that the dataset's `embedder` made of a text that came without an
      * embedding: NULL until it has, and empty if it refused. The dataset's row counts both kinds. */
     "ALTER TABLE documents ADD COLUMN made BLOB;"

@@ -8,7 +8,7 @@ static void test_the_canonical_form_parses_back(void **state)
                                     "'past': ['x'], 'min': null, 'max': 1.5,"
                                     "'frequency': '60m', 'aggregate': 'sum', 'absent': 'zero', 'issue_lag': "
                                     "0, 'train_until': 17, 'refit': false,"
-                                    "'retrain': {'every': '24h', 'at': '2:30', 'after_points': 9}, 'seed': 5,"
+                                    "'retrain': {'every': '24h', 'at': '2:30', 'after_points': 9, 'on_drift': true}, 'seed': 5,"
                                     "'params': {'anchor': 'last', 'log': true, 'penalty': 0.5}",
                                     NULL);
     json_auto_t *json = spec_to_json(spec);
@@ -39,6 +39,8 @@ static void test_a_bad_spec_names_its_fault(void **state)
         {"'horizon': 1, 'past': 3", "array of field names"},
         {"'horizon': 1, 'retrain': {'at': '25:00'}", "retrain.at"},
         {"'horizon': 1, 'retrain': {'every': '5'}", "retrain.every"},
+        {"'horizon': 1, 'retrain': {'on_drift': 1}", "retrain.on_drift"},
+        {"'task': 'classify', 'label': 'y', 'retrain': {'on_drift': true}", "is for forecasts"},
         {"'horizon': 1, 'retrain': 'daily'", "retrain must be"},
         {"'horizon': 1, 'kind': 'linear', 'params': {'depth': 1}", "no parameter \"depth\""},
         {"'horizon': 1, 'kind': 'linear', 'params': {'anchor': 'top'}", "params.anchor"},

@@ -152,9 +152,25 @@ static void a_period_beyond_the_end_of_time_is_never_due(G_GNUC_UNUSED void **st
     assert_never_due(&facts);
 }
 
+static void drift_trains_once_after_a_rest_and_backs_off(G_GNUC_UNUSED void **state)
+{
+    ScheduleFacts facts = trained((Retrain){.at_minute = -1, .on_drift = true});
+    assert_never_due(&facts);
+    facts.drifted = NOON - SECOND;
+    assert_never_due(&facts);
+    facts.drifted = NOON + SECOND / 2;
+    assert_due(&facts, facts.drifted, facts.ended + SECOND, "drift");
+    facts.last.failures = 2;
+    facts.last.failed = NOON + HOUR;
+    assert_due(&facts, NOON + HOUR, NOON + HOUR + 20 * SECOND, "drift");
+    facts.retrain.on_drift = false;
+    assert_never_due(&facts);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(drift_trains_once_after_a_rest_and_backs_off),
         cmocka_unit_test(without_a_schedule_nothing_is_due),
         cmocka_unit_test(a_schedule_that_was_missed_many_times_runs_once),
         cmocka_unit_test(the_default_waits_for_a_day_and_for_new_data),

@@ -1,0 +1,20 @@
+/* What the daemon does about a model's live errors: it recalibrates the active version's bands, and tells the
+ * schedule of drift. Storage is the record; each Model keeps the gist. */
+#pragma once
+
+#include "core/evaluate/widening.h"
+#include "service/service.h"
+
+typedef struct {
+    int64_t version_id; /* of the version that this is about; 0 for none */
+    bool drifting;
+    double error_ratio; /* its recent error over the expected one */
+    int64_t called;     /* when drift last called for a training; 0 for never */
+    Widening widening;  /* the newest, which holds from the next point on */
+} Adaptation;
+
+/* Of the model's active version; zeroed for an unknown model. Does not block. */
+Adaptation service_adaptation(Service *service, const char *model);
+
+/* Reads a version's from storage. A failure is logged, and reads as a version that has shown nothing. */
+Adaptation adaptation_recall(Store *store, int64_t version_id);
