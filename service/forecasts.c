@@ -20,7 +20,9 @@ static bool stamp_at_hand(Service *service, Loaded *loaded, int64_t now, Forecas
 {
     DatasetState state = {0};
     store_dataset_state(service->store, loaded->dataset, &state);
-    *stamp = (ForecastStamp){.version_id = loaded->id, .revision = state.revision, .widenings = service->widenings[loaded->id % WIDENING_SERIALS]};
+    *stamp = (ForecastStamp){.version_id = loaded->id,
+                             .revision = state.revision,
+                             .widenings = service->widenings[loaded->id % WIDENING_SERIALS]};
     if (!forecast_reads_documents(loaded->version))
         return true;
     HOLD(&loaded->lock);
@@ -184,7 +186,8 @@ static char *vet_documents(const Version *version, Snapshot *snapshot)
                            snapshot->documents_waiting);
 }
 
-/* Gives the query its attributes and its widening. The overlay's documents are left to forecast_compute_what_if. */
+/* Gives the query its attributes and its widening. The overlay's documents are left to
+ * forecast_compute_what_if. */
 static bool read_for(Reading *reading, Store *store, const Loaded *loaded, ForecastQuery *query,
                      GError **error)
 {
@@ -229,7 +232,10 @@ bool service_forecast(Service *service, const char *model, int64_t version, cons
         !read_for(&reading, service->store, loaded, &timed, error))
         return false;
     served->what_if_warnings = g_ptr_array_new_with_free_func(g_free);
-    served->forecast = timed.overlay && timed.overlay->documents ? forecast_compute_what_if(reading.request, reading.snapshot, served->what_if_warnings, error) : forecast_compute(reading.request, reading.snapshot, error);
+    served->forecast =
+        timed.overlay && timed.overlay->documents
+            ? forecast_compute_what_if(reading.request, reading.snapshot, served->what_if_warnings, error)
+            : forecast_compute(reading.request, reading.snapshot, error);
     if (!served->forecast)
         return false;
     served->version = loaded->number;

@@ -27,7 +27,7 @@ typedef struct {
     Forecast *forecast;
     int64_t version; /* the number of the version that answered */
     char *kind;
-    char *warning; /* of documents that it went without; may be NULL */
+    char *warning;               /* of documents that it went without; may be NULL */
     GPtrArray *what_if_warnings; /* of strings, about the overlay's documents */
     /* Taken before the data was read, so a reply kept under it is never older than the stamp says. */
     ForecastStamp stamp;

@@ -13,7 +13,7 @@ typedef struct {
     DatasetState dataset; /* now */
     int64_t ordered;      /* when the spec was stored */
     int64_t ended, took;  /* of the last training; 0 if there was none */
-    int64_t drifted; /* when drift last called for a training that could still help; else 0 */
+    int64_t drifted;      /* when drift last called for a training that could still help; else 0 */
 } ScheduleFacts;
 
 typedef struct {

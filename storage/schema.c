@@ -81,7 +81,8 @@ static const char format_2[] =
     " STRICT, WITHOUT ROWID;";
 
 static const char format_3[] =
-    /* `state` is a VigilRecord, and `notches` a Widening, which holds for origins from the time `since` on. */
+    /* `state` is a VigilRecord, and `notches` a Widening, which holds for origins from the time `since` on.
+     */
     "CREATE TABLE vigils (version INTEGER PRIMARY KEY REFERENCES versions ON DELETE CASCADE,"
     " state BLOB NOT NULL) STRICT;"
     "CREATE TABLE widenings (version INTEGER NOT NULL REFERENCES versions ON DELETE CASCADE,"

@@ -42,9 +42,11 @@ bool store_vigil(Store *store, int64_t version, VigilRecord *record, GError **er
 static Widening widening_at(Sql *sql, int64_t version, int64_t time)
 {
     Widening widening = {0};
-    read_blob(QUERY(sql, "SELECT notches FROM widenings WHERE version = ? AND since <= ? ORDER BY since DESC LIMIT 1",
-                    SQL_INT(version), SQL_INT(time)),
-              &widening, sizeof widening);
+    read_blob(
+        QUERY(sql,
+              "SELECT notches FROM widenings WHERE version = ? AND since <= ? ORDER BY since DESC LIMIT 1",
+              SQL_INT(version), SQL_INT(time)),
+        &widening, sizeof widening);
     return widening;
 }
 
@@ -67,13 +69,15 @@ static void put_vigil(Store *store, void *argument)
 {
     VigilWrite *write = argument;
     Sql *sql = store->sql;
-    if (!SQL_RUN(sql, "INSERT OR REPLACE INTO vigils (version, state) SELECT id, ?2 FROM versions WHERE id = ?1",
+    if (!SQL_RUN(sql,
+                 "INSERT OR REPLACE INTO vigils (version, state) SELECT id, ?2 FROM versions WHERE id = ?1",
                  SQL_INT(write->version), SQL_BLOB(write->record, sizeof *write->record)))
         return;
     /* Read on the writer's thread, so that no newer point can be forecast from before this is. */
     int64_t since = store_newest(store, write->dataset, write->fields) + 1;
     /* These were learnt from points that have been deleted. */
-    write->widened = SQL_RUN(sql, "DELETE FROM widenings WHERE version = ? AND since > ?", SQL_INT(write->version), SQL_INT(since)) > 0;
+    write->widened = SQL_RUN(sql, "DELETE FROM widenings WHERE version = ? AND since > ?",
+                             SQL_INT(write->version), SQL_INT(since)) > 0;
     Widening held = widening_at(sql, write->version, since);
     Widening widening = live_coverage_widening(&write->record->vigil.coverage);
     if (memcmp(&held, &widening, sizeof held) == 0)

@@ -10,16 +10,16 @@
 typedef struct {
     Vigil vigil;
     int64_t called; /* when it last called for a training, on the wall clock; 0 for never */
-    /* The newest step taken in, by a series' id in the ledger modulo the count. Series that share a cursor may
-     * miss a step, but none is counted twice. */
+    /* The newest step taken in, by a series' id in the ledger modulo the count. Series that share a cursor
+     * may miss a step, but none is counted twice. */
     int64_t cursors[VIGIL_CURSORS];
 } VigilRecord;
 
 /* A version that has none yet gets a fresh one, which succeeds that of the version before. */
 bool store_vigil(Store *store, int64_t version, VigilRecord *record, GError **error);
 /* Stores it, and its widening as holding from just after the newest point that these fields of the dataset
- * have: what was forecast from any stored point stays as it was. *widened says whether that is a new widening.
- * Does nothing if the version is gone. */
+ * have: what was forecast from any stored point stays as it was. *widened says whether that is a new
+ * widening. Does nothing if the version is gone. */
 bool store_put_vigil(Store *store, int64_t version, const VigilRecord *record, const char *dataset,
                      const char *const *fields, bool *widened, GError **error);
 /* The one that holds for a forecast that sees the data up to this time. */

@@ -65,7 +65,8 @@ bool retrain_parse(const json_t *json, Retrain *retrain, GError **error)
             return false;
     }
     return retrain_is_automatic(retrain) ||
-           FAIL(error, ERROR_INVALID, "retrain must be false, or an object with every, at, after_points or \"on_drift\": true");
+           FAIL(error, ERROR_INVALID,
+                "retrain must be false, or an object with every, at, after_points or \"on_drift\": true");
 }
 
 bool retrain_suit_task(const json_t *json, SpecTask task, Retrain *retrain, GError **error)
@@ -74,7 +75,9 @@ bool retrain_suit_task(const json_t *json, SpecTask task, Retrain *retrain, GErr
         return true;
     retrain->on_drift = false;
     return !json_is_true(json_object_get(json, "on_drift")) ||
-           FAIL(error, ERROR_INVALID, "retrain.on_drift is for forecasts, which alone are scored as actuals arrive; use every, at or after_points");
+           FAIL(error, ERROR_INVALID,
+                "retrain.on_drift is for forecasts, which alone are scored as actuals arrive; use every, at "
+                "or after_points");
 }
 
 json_t *retrain_to_json(const Retrain *retrain)

@@ -59,6 +59,7 @@ Widening live_coverage_widening(const LiveCoverage *coverage)
     Widening widening;
     size_t pooled = choose_bin(&coverage->pooled, NEUTRAL_BIN);
     for (size_t group = 0; group < WIDENING_GROUPS; group++)
-        widening.notches[group] = (signed char)((int)choose_bin(&coverage->groups[group], pooled) - NEUTRAL_BIN);
+        widening.notches[group] =
+            (signed char)((int)choose_bin(&coverage->groups[group], pooled) - NEUTRAL_BIN);
     return widening;
 }

@@ -3,8 +3,8 @@
 /* The mean error under a true 80% band, in its units: the same for normal and for Laplace errors. */
 #define PROMISED 0.62
 #define LARGEST_ERROR 3
-/* Backtests flatter, so the first errors may raise what is expected, but only so far: the change may have come
- * before them. */
+/* Backtests flatter, so the first errors may raise what is expected, but only so far: the change may have
+ * come before them. */
 #define EARLY_WORTH 30
 #define PROMISE_WORTH 15
 #define MOST_FLATTERY 1.4

@@ -9,10 +9,11 @@
 typedef struct {
     LiveCoverage coverage;
     LiveError error;
-    int64_t newest;           /* the time of the newest outcome, if `longest_lead` says that there was one */
+    int64_t newest; /* the time of the newest outcome, if `longest_lead` says that there was one */
     uint64_t longest_lead;
-    uint64_t steps, arrivals; /* that brought newer outcomes, since the start or the last call for a training */
-    uint64_t calls;           /* for a training, by it and by earlier versions, with no long calm between */
+    uint64_t steps,
+        arrivals;   /* that brought newer outcomes, since the start or the last call for a training */
+    uint64_t calls; /* for a training, by it and by earlier versions, with no long calm between */
 } Vigil;
 
 /* For the version that takes over from that one. */

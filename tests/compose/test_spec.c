@@ -4,13 +4,14 @@
 static void test_the_canonical_form_parses_back(void **state)
 {
     (void)state;
-    g_autoptr(Spec) spec = try_spec("'kind': 'linear', 'horizon': '7d', 'lookback': 96, 'targets': 'y', "
-                                    "'past': ['x'], 'min': null, 'max': 1.5,"
-                                    "'frequency': '60m', 'aggregate': 'sum', 'absent': 'zero', 'issue_lag': "
-                                    "0, 'train_until': 17, 'refit': false,"
-                                    "'retrain': {'every': '24h', 'at': '2:30', 'after_points': 9, 'on_drift': true}, 'seed': 5,"
-                                    "'params': {'anchor': 'last', 'log': true, 'penalty': 0.5}",
-                                    NULL);
+    g_autoptr(Spec) spec =
+        try_spec("'kind': 'linear', 'horizon': '7d', 'lookback': 96, 'targets': 'y', "
+                 "'past': ['x'], 'min': null, 'max': 1.5,"
+                 "'frequency': '60m', 'aggregate': 'sum', 'absent': 'zero', 'issue_lag': "
+                 "0, 'train_until': 17, 'refit': false,"
+                 "'retrain': {'every': '24h', 'at': '2:30', 'after_points': 9, 'on_drift': true}, 'seed': 5,"
+                 "'params': {'anchor': 'last', 'log': true, 'penalty': 0.5}",
+                 NULL);
     json_auto_t *json = spec_to_json(spec);
     assert_string_equal(json_string_value(json_object_get(json, "frequency")), "1h");
     assert_true(json_is_null(json_object_get(json, "min")));

@@ -20,8 +20,8 @@ typedef struct {
 } World;
 
 typedef struct {
-    double coverage;        /* of the widened bands */
-    double mean_stretch;    /* the mean distance of the factor from 1, as a logarithm */
+    double coverage;          /* of the widened bands */
+    double mean_stretch;      /* the mean distance of the factor from 1, as a logarithm */
     size_t calls, first_call; /* in steps */
 } Tally;
 
@@ -33,12 +33,14 @@ static size_t take_step(World *world, BandOutcome *outcomes)
     for (size_t s = 0; s < world->series; s++) {
         double *past = world->past[s], decay = 1, variance = 0;
         memmove(past + 1, past, MOST_LEADS * sizeof *past);
-        past[0] = world->memory * past[1] + world->size * (common + sqrt(1 - world->shared) * random_normal(&world->random));
+        past[0] = world->memory * past[1] +
+                  world->size * (common + sqrt(1 - world->shared) * random_normal(&world->random));
         for (size_t lead = 1; lead <= world->horizon; lead++) {
             variance += decay * decay;
             decay *= world->memory;
             double median = decay * past[lead], reach = edge * sqrt(variance);
-            outcomes[count++] = (BandOutcome){world->time, lead, past[0], median, median - reach, median + reach};
+            outcomes[count++] =
+                (BandOutcome){world->time, lead, past[0], median, median - reach, median + reach};
         }
     }
     return count;

@@ -83,8 +83,8 @@ static bool widen(const Fit *fit, GError **error)
         return true;
     }
     Scene scene = course_scene(&(Course){tactis, &fit->lessons, .windows = fit->plan.windows});
-    return widening_fit(&tactis->widening, &tactis->network, &fit->lessons, scene,
-                        2 * fit->plan.held_out_shards, fit->task->seed, error);
+    return tactis_widening_fit(&tactis->widening, &tactis->network, &fit->lessons, scene,
+                               2 * fit->plan.held_out_shards, fit->task->seed, error);
 }
 
 bool tactis_fit(const FitTask *task, Tactis *tactis, GError **error)

@@ -94,7 +94,7 @@ static bool answer_window(const Inquiry *inquiry, const Piece *pieces, size_t co
     sitting_list_unknowns(&sitting, inquiry, unknowns);
     for (size_t h = 0; h < hidden; h++)
         inquiry->answer->marginals[unknowns[h]] =
-            widening_apply(&tactis->widening, &sitting.scene.marks[h], quantiles + h * MARGINAL_KNOTS);
+            tactis_widening_apply(&tactis->widening, &sitting.scene.marks[h], quantiles + h * MARGINAL_KNOTS);
     return true;
 }
 

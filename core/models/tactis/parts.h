@@ -21,7 +21,7 @@ typedef struct {
     double rate;
     Frames frames;
     TactisNetwork network;
-    Widening widening;
+    TactisWidening widening;
     StageRecord stages[TACTIS_STAGES];
 } Tactis;
 

@@ -70,8 +70,8 @@ static void choose_factors(double factors[BANDS], const Misses *misses, bool bet
         factors[band] = factors[WIDEST_MEASURED];
 }
 
-bool widening_fit(Widening *widening, const TactisNetwork *network, const Lessons *lessons, Scene scene,
-                  size_t scenes, uint64_t seed, GError **error)
+bool tactis_widening_fit(TactisWidening *widening, const TactisNetwork *network, const Lessons *lessons,
+                         Scene scene, size_t scenes, uint64_t seed, GError **error)
 {
     scenes = lessons_size(lessons, true) ? scenes : 0;
     Misses misses = {.room = scenes * scene_capacity(scene.size)};
@@ -84,7 +84,7 @@ bool widening_fit(Widening *widening, const TactisNetwork *network, const Lesson
     return true;
 }
 
-Marginal widening_apply(const Widening *widening, const Mark *mark, const float *quantiles)
+Marginal tactis_widening_apply(const TactisWidening *widening, const Mark *mark, const float *quantiles)
 {
     double median = quantiles[MARGINAL_MEDIAN], below = 0, above = 0;
     double centre = mark->frame.centre + mark->frame.scale * median;

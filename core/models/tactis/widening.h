@@ -7,10 +7,10 @@
 
 typedef struct {
     double factors[2][MARGINAL_MEDIAN]; /* by Mark.between, then from the widest band inward */
-} Widening;
+} TactisWidening;
 
 /* `scene` has its first four members set. Scores this many scenes. */
-bool widening_fit(Widening *widening, const TactisNetwork *network, const Lessons *lessons, Scene scene,
-                  size_t scenes, uint64_t seed, GError **error);
+bool tactis_widening_fit(TactisWidening *widening, const TactisNetwork *network, const Lessons *lessons,
+                         Scene scene, size_t scenes, uint64_t seed, GError **error);
 /* quantiles[MARGINAL_KNOTS] are in the mark's frame. */
-Marginal widening_apply(const Widening *widening, const Mark *mark, const float *quantiles);
+Marginal tactis_widening_apply(const TactisWidening *widening, const Mark *mark, const float *quantiles);
