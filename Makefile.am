@@ -50,6 +50,9 @@ install-data-local:
 uninstall-local:
 	! cmp -s $(srcdir)/systemd/forecastd.conf '$(installed_config)' || rm '$(installed_config)'
 
+installcheck-local:
+	cd $(srcdir) && FORECASTD='$(DESTDIR)$(bindir)/forecastd' tests/outside/tutorial.sh
+
 check_LIBRARIES = libtestsupport.a
 check_PROGRAMS = $(THREADED_TESTS) $(OTHER_TESTS)
 TESTS = $(check_PROGRAMS)
