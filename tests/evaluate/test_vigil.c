@@ -65,7 +65,11 @@ static Tally run(World *world, size_t steps)
 }
 
 static const World worlds[] = {
-    {1, 1, 0}, {12, 1, 0}, {12, 1, 0.8}, {24, 1, 1}, {4, 10, 0.8, 0.3},
+    {1, 1, .memory = 0},
+    {12, 1, .memory = 0},
+    {12, 1, .memory = 0.8},
+    {24, 1, .memory = 1},
+    {4, 10, .memory = 0.8, .shared = 0.3},
 };
 
 static World world_of(size_t kind, double size, uint64_t seed)

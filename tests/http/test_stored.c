@@ -83,16 +83,34 @@ static void test_format_2_opens_whole(void **state)
     assert_replies_of_format(*state, 2, 19);
 }
 
-static void test_text_that_an_earlier_release_stored_is_embedded(void **state)
+static void start_on_changed_format(Daemon *daemon, int format, const char *sql)
 {
-    g_autofree char *file = copy_format(*state, 1);
+    g_autofree char *file = copy_format(daemon, format);
     sqlite3 *database = NULL;
     sqlite3_open(file, &database);
-    const char *as_if_text_alone =
-        "UPDATE documents SET embedding = NULL; UPDATE datasets SET embedded = 0, width = 0";
-    assert_int_equal(sqlite3_exec(database, as_if_text_alone, NULL, NULL, NULL), SQLITE_OK);
+    assert_int_equal(sqlite3_exec(database, sql, NULL, NULL, NULL), SQLITE_OK);
     sqlite3_close(database);
-    daemon_start(*state);
+    daemon_start(daemon);
+}
+
+static void test_the_old_default_schedule_alone_gains_drift(void **state)
+{
+    start_on_changed_format(
+        *state, 2,
+        "UPDATE models SET spec = json_set(spec, '$.retrain', json_object('every', iif(name = 'arima', '2d', "
+        "'1d'), 'if_new_data', json('true'))) WHERE name IN ('linear', 'arima', 'stay')");
+    static const char *const names[] = {"linear", "arima", "stay", "profile"};
+    for (size_t n = 0; n < G_N_ELEMENTS(names); n++) {
+        g_autofree char *path = g_strconcat("/v1/models/", names[n], NULL);
+        g_autofree char *model = http_text(*state, 200, "GET", path, NULL);
+        assert_int_equal(strstr(model, "\"on_drift\":true") != NULL, n == 0);
+    }
+}
+
+static void test_text_that_an_earlier_release_stored_is_embedded(void **state)
+{
+    start_on_changed_format(
+        *state, 1, "UPDATE documents SET embedding = NULL; UPDATE datasets SET embedded = 0, width = 0");
     json_auto_t *summary = http_json(*state, 200, "GET", "/v1/datasets/d", NULL);
     json_int_t embedded = json_integer_value(json_object_get(summary, "embedded_documents"));
     assert_true(embedded > 0 && embedded == json_integer_value(json_object_get(summary, "documents")));
@@ -106,6 +124,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         UNSTARTED_DAEMON_TEST(test_format_1_opens_whole), UNSTARTED_DAEMON_TEST(test_format_2_opens_whole),
+        UNSTARTED_DAEMON_TEST(test_the_old_default_schedule_alone_gains_drift),
         UNSTARTED_DAEMON_TEST(test_text_that_an_earlier_release_stored_is_embedded)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
