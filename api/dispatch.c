@@ -62,8 +62,11 @@ void dispatcher_size_pool(void)
 
 static void run_handler(Request *request)
 {
-    if (request->handler(request, &request->error))
+    if (request->handler(request, &request->error)) {
+        if (!request->parks)
+            reply_pack(request);
         return;
+    }
     request->parks = false;
     if (!request->error)
         g_set_error(&request->error, FORECASTD_ERROR, ERROR_INTERNAL,

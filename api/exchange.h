@@ -28,7 +28,8 @@ struct Request {
     const Api *api;
     struct MHD_Connection *connection;
     uint64_t started; /* uv_hrtime */
-    bool headers_seen;
+    bool headers_seen, takes_gzip;
+    const char *named_origin; /* its Origin, if cors-origins names that; else NULL */
 
     const Route *route; /* NULL if none matches */
     char name[NAME_MAX_LENGTH + 1];
@@ -60,6 +61,9 @@ struct Request {
     unsigned status;
     struct MHD_Response *response;
     bool borrows_response;
+    GBytes *content;        /* the response's body, which it owns; NULL if that is a file or nothing */
+    const char *media_type; /* of `content` */
+    bool is_packed;         /* `content` is gzipped */
     GPtrArray *headers; /* name, value, name, value... */
 
     GPtrArray *lent; /* memory that lives as long as the request */
@@ -74,8 +78,12 @@ void request_free(Request *request);
 /* Collects the query's parameters, and checks them against the route's endpoint. */
 bool request_read_query(Request *request, GError **error);
 
-/* Hands over the reply that has been set, headers included, so that it can be sent many times. */
-struct MHD_Response *reply_detach(Request *request);
+/* Gzips the reply that has been set, if that is wanted and worth while. On the event loop, it parks a request
+ * with a large reply for the pool to do so. */
+void reply_pack(Request *request);
+/* Hands over the reply that has been set, packed and with its headers, so that it can be sent many times. Not
+ * for the event loop. */
+struct MHD_Response *reply_detach(Request *request, size_t *size);
 /* Answers with a response that the caller keeps alive until the request ends. */
 bool reply_borrow(Request *request, unsigned status, struct MHD_Response *response);
 /* Queues the reply, or the problem document if the request has an error. On the event loop. */

@@ -51,33 +51,47 @@ static bool share_result(Request *request, GError **error)
     return answer_from(request, entry, error);
 }
 
-static bool render(Request *request, int64_t version, Rendering *rendering, GError **error)
+/* Sets the whole reply, and returns a reference to its body. */
+static GBytes *answer(Request *request, int64_t version, ForecastStamp *stamp, GError **error)
 {
     ForecastParams params;
     g_auto(ServedForecast) served = {0};
     bool imputes = request->route->endpoint == &impute_get_endpoint;
     if (!forecast_params_read(request, version, imputes, &params, error) ||
-        !service_forecast(request_service(request), request_name(request), version, &params.query, &served,
-                          error))
-        return false;
+        !forecast_serve(request, version, &params, &served, error))
+        return NULL;
     ForecastSource source = {.model = request_name(request),
                              .version = served.version,
                              .kind = served.kind,
                              .warning = served.warning};
     GBytes *body = forecast_render(request, served.forecast, &params, &source, error);
     if (!body)
+        return NULL;
+    *stamp = served.stamp;
+    reply_header(request, MHD_HTTP_HEADER_CACHE_CONTROL, "no-cache");
+    reply_bytes(request, MHD_HTTP_OK, format_content_type(params.format), g_bytes_ref(body));
+    return body;
+}
+
+static bool answer_afresh(Request *request, GError **error)
+{
+    int64_t version;
+    ForecastStamp stamp;
+    g_autoptr(GBytes) body = forecast_version_read(request, &version, error) ? answer(request, version, &stamp, error) : NULL;
+    return body != NULL;
+}
+
+static bool render(Request *request, int64_t version, Rendering *rendering, GError **error)
+{
+    g_autoptr(GBytes) body = answer(request, version, &rendering->stamp, error);
+    if (!body)
         return false;
 
     /* A tag made from the bytes outlives restarts, and writes that leave this forecast as it was. */
     g_autofree char *digest = g_compute_checksum_for_bytes(G_CHECKSUM_MD5, body);
     g_snprintf(rendering->etag, sizeof rendering->etag, "\"%s\"", digest);
-    rendering->size = g_bytes_get_size(body);
-    rendering->stamp = served.stamp;
-
-    reply_bytes(request, MHD_HTTP_OK, format_content_type(params.format), body);
     reply_header(request, MHD_HTTP_HEADER_ETAG, "%s", rendering->etag);
-    reply_header(request, MHD_HTTP_HEADER_CACHE_CONTROL, "no-cache");
-    rendering->response = reply_detach(request);
+    rendering->response = reply_detach(request, &rendering->size);
     return rendering->response || FAIL(error, ERROR_UNAVAILABLE, "there is no memory for the reply");
 }
 
@@ -88,24 +102,38 @@ static bool compute(Request *request, GError **error G_GNUC_UNUSED)
     return request_move(request, LANE_LOOP, share_result);
 }
 
+/* A kept response has its encoding and its CORS headers built in. NULL if it has neither. */
+static char *variant_key(const Request *request)
+{
+    if (!request->takes_gzip && !request->named_origin)
+        return NULL;
+    return g_strconcat(request->takes_gzip ? "gzip " : " ", request->named_origin ? request->named_origin : "", " ", request->target, NULL);
+}
+
 static bool get_forecast(Request *request, GError **error)
 {
     int64_t version;
     if (!forecast_version_read(request, &version, error))
         return false;
 
+    /* Its leads count from the clock, so no two replies are the same. */
+    if (g_strcmp0(request_param(request, "format"), "prometheus") == 0)
+        return request_move(request, LANE_FORECAST, answer_afresh);
+
     Cache *cache = request->api->cache;
+    g_autofree char *variant = variant_key(request);
+    const char *key = variant ? variant : request->target;
     ForecastStamp stamp;
     CacheEntry *entry = NULL;
     if (service_forecast_stamp(request_service(request), request_name(request), version, &stamp))
-        entry = cache_find(cache, request->target, &stamp);
+        entry = cache_find(cache, key, &stamp);
     else
         stamp = (ForecastStamp){.version_id = -1}; /* matches no request that comes later */
 
     if (!entry) {
         Computation *computation = g_new(Computation, 1);
         *computation =
-            (Computation){.entry = cache_begin(cache, request->target, &stamp), .version = version};
+            (Computation){.entry = cache_begin(cache, key, &stamp), .version = version};
         request_set_data(request, computation, computation_free);
         return request_move(request, LANE_FORECAST, compute);
     }
@@ -120,7 +148,7 @@ static bool get_forecast(Request *request, GError **error)
 const Endpoint forecast_get_endpoint = {
     .handle = get_forecast,
     .lane = LANE_LOOP,
-    .params = NAMES("horizon", "version", "by", FORECAST_PARAMS),
+    .params = NAMES(MODEL_FORECAST_PARAMS),
     .repeatable = NAMES(SERIES_REPEATABLE, FORECAST_REPEATABLE),
 };
 const Endpoint impute_get_endpoint = {

@@ -69,23 +69,45 @@ static bool read_horizon(const Request *request, ForecastQuery *query, GError **
     return true;
 }
 
+static bool read_gauges(Request *request, ForecastParams *params, GError **error)
+{
+    GaugeOptions *gauges = &params->gauges;
+    const char *const *leads = request_params(request, "lead");
+    if (params->format != FORMAT_PROMETHEUS)
+        return !leads || FAIL(error, ERROR_INVALID, "lead is for format=prometheus; leave it out");
+    for (const char *const *name = NAMES("samples", "history", "at", "from", "to"); *name; name++)
+        if (request_param(request, *name))
+            return FAIL(error, ERROR_INVALID, "%s does not go with format=prometheus, whose times are chosen with lead=", *name);
+    if (params->query.sum & SUM_TIME)
+        return FAIL(error, ERROR_INVALID, "a total over time has no lead, so sum=time does not go with format=prometheus");
+    gauges->above = request_param(request, "above");
+    gauges->below = request_param(request, "below");
+    g_autofree char *list = leads ? g_strjoinv(",", (char **)leads) : g_strdup("");
+    g_auto(GStrv) texts = g_strsplit(list, ",", -1);
+    for (char **text = texts; *text; text++)
+        if (!gauge_options_add_lead(gauges, g_strstrip(*text), error))
+            return false;
+    return true;
+}
+
 static bool read_shared(Request *request, ForecastParams *params, GError **error)
 {
     ForecastQuery *query = &params->query;
+    *params = (ForecastParams){0};
     *query = (ForecastQuery){.has_as_of = request_param(request, "as_of") != NULL,
                              .above = NAN,
                              .below = NAN,
                              .limit = FORECAST_PAGE,
                              .from = TIME_EARLIEST,
                              .to = TIME_LATEST};
-    return format_parse(request_param(request, "format"), &params->format, error) &&
+    return format_parse_for_forecast(request_param(request, "format"), &params->format, error) &&
            forecast_levels_read(request, params, error) && read_sum(request, query, error) &&
            request_size(request, "samples", 0, FORECAST_MAX_SAMPLES, &query->samples, error) &&
            request_size(request, "history", 0, FORECAST_MAX_HISTORY, &query->history, error) &&
            request_number(request, "above", &query->above, error) &&
            request_number(request, "below", &query->below, error) &&
            request_size(request, "offset", 0, INT32_MAX, &query->offset, error) &&
-           request_size(request, "limit", 1, FORECAST_PAGE, &query->limit, error);
+           request_size(request, "limit", 1, FORECAST_PAGE, &query->limit, error) && read_gauges(request, params, error);
 }
 
 static bool read_times(Request *request, const Timeline *timeline, ForecastQuery *query, GError **error)
@@ -119,12 +141,17 @@ bool forecast_params_read(Request *request, int64_t version, bool imputes, Forec
     query->fields = request_params(request, "field");
     query->where = request_params(request, "where");
     query->by = request_param(request, "by");
-    if (!imputes && !query->has_as_of && !request_param(request, "at"))
+    if (imputes && params->format == FORMAT_PROMETHEUS)
+        return FAIL(error, ERROR_INVALID, "format=prometheus is for forecasts, not for imputed values");
+    params->has_range = !imputes && (request_param(request, "from") || request_param(request, "to"));
+    if (!imputes && !params->has_range && !query->has_as_of && !request_param(request, "at"))
         return true;
     Timeline timeline;
-    return service_model_timeline(request_service(request), request_name(request), version, &timeline,
-                                  error) &&
-           read_times(request, &timeline, query, error);
+    if (!service_model_timeline(request_service(request), request_name(request), version, &timeline, error) ||
+        !read_times(request, &timeline, query, error))
+        return false;
+    params->range = (ForecastRange){query->from, query->to};
+    return true;
 }
 
 bool forecast_params_for_table(Request *request, const Timeline *timeline, ForecastParams *params,

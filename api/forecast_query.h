@@ -1,6 +1,8 @@
 /* The query parameters of a forecast. */
 #pragma once
 
+#include "api/formats/forecast_gauges.h"
+#include "api/formats/forecast_window.h"
 #include "api/formats/format.h"
 #include "api/request.h"
 #include "core/compose/forecast.h"
@@ -8,7 +10,8 @@
 /* Those that mean the same for a model and for a posted table. */
 #define FORECAST_PARAMS \
     "quantiles", "samples", "as_of", "history", "above", "below", "format", "offset", "limit"
-#define FORECAST_REPEATABLE "sum", "at"
+#define FORECAST_REPEATABLE "sum", "at", "lead"
+#define MODEL_FORECAST_PARAMS "horizon", "version", "by", "from", "to", FORECAST_PARAMS
 #define IMPUTE_PARAMS \
     "from", "to", "version", "quantiles", "samples", "as_of", "above", "below", "format", "offset", "limit"
 #define SERIES_REPEATABLE "item", "field", "where"
@@ -19,6 +22,9 @@ typedef struct {
     ForecastQuery query;
     double levels[FORECAST_MAX_LEVELS];
     Format format;
+    bool has_range; /* a forecast's `from` or `to`; those of imputed values are the query's */
+    ForecastRange range;
+    GaugeOptions gauges; /* the leads and the thresholds */
 } ForecastParams;
 
 /* VERSION_ACTIVE if none is given. Never blocks. */

@@ -1,6 +1,7 @@
 #include "api/forecast_reply.h"
 
 #include "api/reply.h"
+#include "service/surroundings.h"
 
 #define WARNING_HEADER "Forecastd-Warning"
 /* Proxies allow a reply's headers about 4 KB. */
@@ -24,17 +25,67 @@ static void add_warnings(Request *request, const json_t *warnings)
     }
 }
 
+static bool reaches_back(const Request *request, const ForecastParams *params)
+{
+    return params->has_range && request_param(request, "from") && !request_param(request, "history");
+}
+
+/* Sets the history that reaches back to `since`, as far as one can. */
+static bool reach_back(Request *request, int64_t version, int64_t since, ForecastParams *params, GError **error)
+{
+    size_t steps;
+    if (!service_steps_since(request_service(request), request_name(request), version, &params->query, since, &steps, error))
+        return false;
+    params->query.history = CLAMP(steps, 1, FORECAST_MAX_HISTORY);
+    return true;
+}
+
+bool forecast_serve(Request *request, int64_t version, ForecastParams *params, ServedForecast *served, GError **error)
+{
+    return (!reaches_back(request, params) || reach_back(request, version, params->range.from, params, error)) &&
+           service_forecast(request_service(request), request_name(request), version, &params->query, served, error);
+}
+
+static GBytes *render_gauges(Request *request, const Forecast *forecast, const ForecastParams *params,
+                             const ForecastSource *source, GError **error)
+{
+    g_autoptr(Snapshot) attributes = NULL;
+    if (source->model && !(attributes = service_model_attributes(request_service(request), source->model, source->version, params->query.items, error)))
+        return NULL;
+    GaugeOptions options = params->gauges;
+    options.model = source->model;
+    options.attributes = attributes;
+    options.now = g_get_real_time();
+    return forecast_gauges(forecast, &params->query, &options, error);
+}
+
+/* Whether the limit on history has cost an entry some of the range. */
+static bool lacks_actuals(const Request *request, const Forecast *forecast, const ForecastParams *params)
+{
+    for (size_t e = 0; reaches_back(request, params) && e < forecast->count; e++)
+        if (forecast->entries[e].history_count == FORECAST_MAX_HISTORY && forecast->entries[e].history_times[0] > params->range.from)
+            return true;
+    return false;
+}
+
 GBytes *forecast_render(Request *request, const Forecast *forecast, const ForecastParams *params,
                         const ForecastSource *source, GError **error)
 {
-    json_auto_t *warnings = json_pack("[s*]", source->warning);
+    ForecastSource shown = *source;
+    shown.range = params->has_range ? &params->range : NULL;
+    g_autofree char *cut = NULL;
+    if (lacks_actuals(request, forecast, params))
+        shown.warning = cut = g_strdup_printf("%s%sonly the last %d actuals of a series are given; as_of moves them back, and the dataset's /points has them all", source->warning ? source->warning : "", source->warning ? "; " : "", FORECAST_MAX_HISTORY);
+    json_auto_t *warnings = json_pack("[s*]", shown.warning);
     json_array_extend(warnings, json_object_get(source->read_as, "warnings"));
     add_warnings(request, warnings);
     if (forecast->sample_groups > 1)
         reply_header(request, "Forecastd-Sample-Groups", "%zu", forecast->sample_groups);
     if (forecast->more)
         reply_next_page(request, "offset", "%zu", params->query.offset + params->query.limit);
-    return forecast_body(forecast, &params->query, source, params->format, error);
+    if (params->format == FORMAT_PROMETHEUS)
+        return render_gauges(request, forecast, params, source, error);
+    return forecast_body(forecast, &params->query, &shown, params->format, error);
 }
 
 bool forecast_reply(Request *request, const Forecast *forecast, const ForecastParams *params,

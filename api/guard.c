@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "api/exchange.h"
+
 #define BEARER "Bearer "
 
 void guard_set_token(Guard *guard, const char *token)
@@ -66,7 +68,7 @@ bool guard_admit(const Guard *guard, const Request *request, GError **error)
                     "without a token the daemon answers only to localhost or its address, not to the Host "
                     "\"%s\"; use one of those, or set a token",
                     host);
-    if (comes_from_another_page(request, host))
-        return FAIL(error, ERROR_FORBIDDEN, "a web page of another origin may not call the daemon");
+    if (!request->named_origin && comes_from_another_page(request, host))
+        return FAIL(error, ERROR_FORBIDDEN, "a web page of another origin may not call the daemon, unless the setting cors-origins names it");
     return true;
 }

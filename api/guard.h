@@ -1,5 +1,6 @@
 /* Who may call. With a token, whoever presents it. Without one the daemon listens on loopback only, and the
- * one stranger who can reach it is a page in the operator's browser, so that is what is refused. */
+ * one stranger who can reach it is a page in the operator's browser, so that is what is refused,
+ * unless cors-origins names its origin. */
 #pragma once
 
 #include "api/request.h"

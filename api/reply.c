@@ -2,7 +2,14 @@
 
 #include <unistd.h>
 
+#include "api/cors.h"
 #include "api/exchange.h"
+#include "api/gzip.h"
+
+/* A smaller body fits into one packet anyway. */
+#define LEAST_PACKED_BYTES 1024
+/* Packing this much takes a fraction of a millisecond. */
+#define MOST_PACKED_ON_LOOP (16 << 10)
 
 static void release_bytes(void *bytes)
 {
@@ -14,7 +21,8 @@ static void drop_response(Request *request)
     if (request->response && !request->borrows_response)
         MHD_destroy_response(request->response);
     request->response = NULL;
-    request->borrows_response = false;
+    request->content = NULL;
+    request->borrows_response = request->is_packed = false;
 }
 
 static bool set_response(Request *request, unsigned status, const char *media_type,
@@ -38,7 +46,32 @@ bool reply_bytes(Request *request, unsigned status, const char *media_type, GByt
         MHD_create_response_from_buffer_with_free_callback_cls(size, data, release_bytes, body);
     if (!response)
         g_bytes_unref(body);
-    return set_response(request, status, media_type, response);
+    set_response(request, status, media_type, response);
+    request->content = response ? body : NULL;
+    request->media_type = media_type;
+    return true;
+}
+
+/* Being run in the pool is all that it is for: the dispatcher packs the reply of every handler. */
+static bool keep_reply(Request *request G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
+{
+    return true;
+}
+
+void reply_pack(Request *request)
+{
+    size_t size = request->content ? g_bytes_get_size(request->content) : 0;
+    if (!request->takes_gzip || request->is_packed || size < LEAST_PACKED_BYTES || request->status == MHD_HTTP_NOT_MODIFIED)
+        return;
+    if (request->lane == LANE_LOOP && size > MOST_PACKED_ON_LOOP) {
+        request_move(request, LANE_READ, keep_reply);
+        return;
+    }
+    GBytes *packed = gzip_pack(request->content);
+    if (!packed)
+        return;
+    reply_bytes(request, request->status, request->media_type, packed);
+    request->is_packed = true;
 }
 
 static int append_json(const char *text, size_t size, void *output)
@@ -127,15 +160,29 @@ void reply_next_page(Request *request, const char *name, const char *format, ...
 static void apply_headers(Request *request)
 {
     g_autoptr(GPtrArray) headers = g_steal_pointer(&request->headers);
-    if (!headers || !request->response || request->borrows_response)
+    struct MHD_Response *response = request->response;
+    if (!response || request->borrows_response)
         return;
-    for (size_t i = 0; i < headers->len; i += 2)
-        MHD_add_response_header(request->response, headers->pdata[i], headers->pdata[i + 1]);
+    for (size_t i = 0; headers && i < headers->len; i += 2) {
+        const char *name = headers->pdata[i], *value = headers->pdata[i + 1];
+        /* A strong tag promises the same bytes. */
+        bool weakens = request->is_packed && g_str_equal(name, MHD_HTTP_HEADER_ETAG) && *value == '"';
+        g_autofree char *weak = weakens ? g_strconcat("W/", value, NULL) : NULL;
+        MHD_add_response_header(response, name, weak ? weak : value);
+    }
+    if (request->is_packed)
+        MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_ENCODING, "gzip");
+    MHD_add_response_header(response, MHD_HTTP_HEADER_VARY, "Accept-Encoding, Origin");
+    if (request->named_origin)
+        cors_share(response, request->named_origin);
 }
 
-struct MHD_Response *reply_detach(Request *request)
+struct MHD_Response *reply_detach(Request *request, size_t *size)
 {
+    reply_pack(request);
     apply_headers(request);
+    *size = request->content ? g_bytes_get_size(request->content) : 0;
+    request->content = NULL;
     return g_steal_pointer(&request->response);
 }
 

@@ -9,7 +9,7 @@
 
 /* Takes the reference to `json`. NULL, as from a failed json_pack, gives a 500. */
 bool reply_json(Request *request, unsigned status, json_t *json);
-/* Takes the reference to `body`. */
+/* Takes the reference to `body`. `media_type` must outlive the request. */
 bool reply_bytes(Request *request, unsigned status, const char *media_type, GBytes *body);
 /* A 200 with the first `size` bytes of a regular file. Takes the descriptor. */
 bool reply_file(Request *request, const char *media_type, int descriptor, uint64_t size);

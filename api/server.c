@@ -7,9 +7,11 @@
 #include <unistd.h>
 
 #include "api/cache.h"
+#include "api/cors.h"
 #include "api/dispatch.h"
 #include "api/exchange.h"
 #include "api/guard.h"
+#include "api/gzip.h"
 #include "api/traffic.h"
 #include "api/upload.h"
 
@@ -24,6 +26,7 @@
 struct Server {
     Api api;
     Guard guard;
+    char **cors_origins; /* NULL for none */
     Uploads uploads;
     bool log_requests;
 
@@ -137,6 +140,10 @@ static enum MHD_Result answer(Server *server, Request *request, const char *meth
 
 static bool admit(Server *server, Request *request, const char *method, GError **error)
 {
+    request->takes_gzip = gzip_is_accepted(request_header(request, MHD_HTTP_HEADER_ACCEPT_ENCODING));
+    request->named_origin = cors_named_origin(server->cors_origins, request);
+    if (cors_is_preflight(request, method))
+        return cors_answer_preflight(request, error);
     g_autoptr(GError) unrouted = NULL;
     routes_match(request, method, &unrouted);
     if (!(request->route && request->route->open) && !guard_admit(&server->guard, request, error))
@@ -203,7 +210,8 @@ static bool handle(Server *server, Request *request)
     server->replies_owed++;
     if (server->stopping && !request->error)
         request->error = stopping_error();
-    if (request->error || !upload_finish(request, &request->error)) {
+    /* A preflight has its reply already. */
+    if (request->error || request->response || !upload_finish(request, &request->error)) {
         request->stage = STAGE_ANSWERED;
         return true;
     }
@@ -293,6 +301,8 @@ Server *server_start(uv_loop_t *loop, int listener, Store *store, Service *servi
 void server_configure(Server *server, const ServerSettings *settings)
 {
     guard_set_token(&server->guard, settings->token);
+    g_strfreev(server->cors_origins);
+    server->cors_origins = settings->cors_origins ? cors_origins_parse(settings->cors_origins, NULL) : NULL;
     server->uploads.most_each = settings->body_bytes;
     server->uploads.most_together = settings->upload_bytes;
     server->log_requests = settings->log_requests;
@@ -311,6 +321,7 @@ static void on_handle_closed(uv_handle_t *handle)
     if (--server->open_handles > 0)
         return;
     cache_free(server->api.cache);
+    g_strfreev(server->cors_origins);
     g_free(server->api.traffic);
     g_free(server);
 }

@@ -102,7 +102,7 @@ static bool answer(Request *request, bool imputes, GError **error)
         return false;
     params.query.overlay = &changes.overlay;
     g_auto(ServedForecast) served = {0};
-    if (!service_forecast(request_service(request), request_name(request), version, &params.query, &served,
+    if (!forecast_serve(request, version, &params, &served,
                           error))
         return false;
     add_warnings(&changes, served.what_if_warnings);
@@ -141,7 +141,7 @@ static bool post_impute(Request *request, GError **error)
 const Endpoint forecast_post_endpoint = {
     .handle = post_forecast,
     .lane = LANE_FORECAST,
-    .params = NAMES("horizon", "version", "by", FORECAST_PARAMS, TABLE_PARAMS),
+    .params = NAMES(MODEL_FORECAST_PARAMS, TABLE_PARAMS),
     .repeatable = NAMES(SERIES_REPEATABLE, "categories", FORECAST_REPEATABLE),
 };
 const Endpoint impute_post_endpoint = {

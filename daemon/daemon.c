@@ -48,6 +48,7 @@ static ServerSettings server_settings(const Settings *settings)
 {
     return (ServerSettings){
         .token = settings->token,
+        .cors_origins = settings->cors_origins,
         .body_bytes = settings->max_body,
         .upload_bytes = settings->max_uploads,
         .cache_bytes = settings->cache_size,

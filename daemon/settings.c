@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "api/cors.h"
 #include "api/guard.h"
 #include "daemon/log.h"
 #include "service/service.h"
@@ -36,6 +37,8 @@ static const Setting table[] = {
      "Where the database is kept (default: systemd's state directory, or ~/.local/share/forecastd)"},
     {"token", AT(token), TEXT, SECRET, "TEXT", NULL, 0, 0, "Bearer token that callers must present"},
     {"token-file", AT(token_file), TEXT, 0, "FILE", NULL, 0, 0, "File that holds the bearer token"},
+    {"cors-origins", AT(cors_origins), TEXT, 0, "ORIGINS", NULL, 0, 0,
+     "Origins whose web pages may call, such as https://app.example.com, with commas (default: none)"},
     {"log-level", AT(log_level), TEXT, 0, "LEVEL", "info", 0, 0,
      "warning, info, or debug to log each request"},
     {"max-body", AT(max_body), BYTES, 0, "SIZE", "256M", 1 << 10, MOST_BYTES,
@@ -304,6 +307,9 @@ Settings *settings_load(const Flags *flags, GError **error)
     if (!log_is_level(settings->log_level))
         return FAIL_NULL(error, ERROR_INVALID, "log-level must be warning, info or debug, not \"%s\"",
                          settings->log_level);
+    g_auto(GStrv) origins = NULL;
+    if (settings->cors_origins && !(origins = cors_origins_parse(settings->cors_origins, error)))
+        return NULL;
     if (!settings->data_dir) {
         const char *state = g_getenv("STATE_DIRECTORY");
         settings->data_dir = state ? g_strdup(state) : g_build_filename(g_get_user_data_dir(), GROUP, NULL);
