@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "api/formats/forecast_chart.h"
 #include "service/forecasts.h"
 
 #define DEFAULT_QUANTILES "0.1,0.5,0.9"
@@ -34,7 +35,8 @@ static bool add_level(ForecastParams *params, char *text, GError **error)
 bool forecast_levels_read(const Request *request, ForecastParams *params, GError **error)
 {
     const char *list = request_param(request, "quantiles");
-    g_auto(GStrv) texts = g_strsplit(list ? list : DEFAULT_QUANTILES, ",", -1);
+    const char *usual = params->format == FORMAT_SVG ? CHART_QUANTILES : DEFAULT_QUANTILES;
+    g_auto(GStrv) texts = g_strsplit(list ? list : usual, ",", -1);
     for (char **text = texts; *text; text++)
         if (!add_level(params, *text, error))
             return false;
@@ -90,11 +92,27 @@ static bool read_gauges(Request *request, ForecastParams *params, GError **error
     return true;
 }
 
-static bool read_shared(Request *request, ForecastParams *params, GError **error)
+static bool read_chart(Request *request, ForecastParams *params, GError **error)
+{
+    ForecastQuery *query = &params->query;
+    if (params->format != FORMAT_SVG)
+        return true;
+    if (query->samples)
+        return FAIL(error, ERROR_INVALID, "format=svg draws quantiles, not samples; leave samples out");
+    /* Single steps are no measure for a total over time. */
+    params->chooses_history = !query->imputes && !(query->sum & SUM_TIME) && !request_param(request, "history") && !request_param(request, "from");
+    if (params->chooses_history)
+        query->history = CHART_HISTORY;
+    query->limit = CHART_SERIES;
+    return request_size(request, "limit", 1, CHART_MAX_SERIES, &query->limit, error);
+}
+
+static bool read_shared(Request *request, bool imputes, ForecastParams *params, GError **error)
 {
     ForecastQuery *query = &params->query;
     *params = (ForecastParams){0};
     *query = (ForecastQuery){.has_as_of = request_param(request, "as_of") != NULL,
+                             .imputes = imputes,
                              .above = NAN,
                              .below = NAN,
                              .limit = FORECAST_PAGE,
@@ -107,7 +125,7 @@ static bool read_shared(Request *request, ForecastParams *params, GError **error
            request_number(request, "above", &query->above, error) &&
            request_number(request, "below", &query->below, error) &&
            request_size(request, "offset", 0, INT32_MAX, &query->offset, error) &&
-           request_size(request, "limit", 1, FORECAST_PAGE, &query->limit, error) && read_gauges(request, params, error);
+           request_size(request, "limit", 1, FORECAST_PAGE, &query->limit, error) && read_gauges(request, params, error) && read_chart(request, params, error);
 }
 
 static bool read_times(Request *request, const Timeline *timeline, ForecastQuery *query, GError **error)
@@ -134,9 +152,8 @@ bool forecast_params_read(Request *request, int64_t version, bool imputes, Forec
                           GError **error)
 {
     ForecastQuery *query = &params->query;
-    if (!read_shared(request, params, error) || !read_horizon(request, query, error))
+    if (!read_shared(request, imputes, params, error) || !read_horizon(request, query, error))
         return false;
-    query->imputes = imputes;
     query->items = request_params(request, "item");
     query->fields = request_params(request, "field");
     query->where = request_params(request, "where");
@@ -157,5 +174,5 @@ bool forecast_params_read(Request *request, int64_t version, bool imputes, Forec
 bool forecast_params_for_table(Request *request, const Timeline *timeline, ForecastParams *params,
                                GError **error)
 {
-    return read_shared(request, params, error) && read_times(request, timeline, &params->query, error);
+    return read_shared(request, false, params, error) && read_times(request, timeline, &params->query, error);
 }

@@ -24,6 +24,7 @@ typedef struct {
     Format format;
     bool has_range; /* a forecast's `from` or `to`; those of imputed values are the query's */
     ForecastRange range;
+    bool chooses_history; /* the chart does, as none was asked for */
     GaugeOptions gauges; /* the leads and the thresholds */
 } ForecastParams;
 

@@ -1,5 +1,6 @@
 #include "api/forecast_reply.h"
 
+#include "api/formats/forecast_chart.h"
 #include "api/reply.h"
 #include "service/surroundings.h"
 
@@ -30,20 +31,16 @@ static bool reaches_back(const Request *request, const ForecastParams *params)
     return params->has_range && request_param(request, "from") && !request_param(request, "history");
 }
 
-/* Sets the history that reaches back to `since`, as far as one can. */
-static bool reach_back(Request *request, int64_t version, int64_t since, ForecastParams *params, GError **error)
-{
-    size_t steps;
-    if (!service_steps_since(request_service(request), request_name(request), version, &params->query, since, &steps, error))
-        return false;
-    params->query.history = CLAMP(steps, 1, FORECAST_MAX_HISTORY);
-    return true;
-}
-
 bool forecast_serve(Request *request, int64_t version, ForecastParams *params, ServedForecast *served, GError **error)
 {
-    return (!reaches_back(request, params) || reach_back(request, version, params->range.from, params, error)) &&
-           service_forecast(request_service(request), request_name(request), version, &params->query, served, error);
+    Service *service = request_service(request);
+    const char *model = request_name(request);
+    if ((reaches_back(request, params) && !service_reach_back(service, model, version, params->range.from, &params->query, error)) ||
+        !service_forecast(service, model, version, &params->query, served, error))
+        return false;
+    if (params->query.imputes && params->format == FORMAT_SVG)
+        service_surround_imputed(service, model, &params->query, served);
+    return true;
 }
 
 static GBytes *render_gauges(Request *request, const Forecast *forecast, const ForecastParams *params,
@@ -85,6 +82,10 @@ GBytes *forecast_render(Request *request, const Forecast *forecast, const Foreca
         reply_next_page(request, "offset", "%zu", params->query.offset + params->query.limit);
     if (params->format == FORMAT_PROMETHEUS)
         return render_gauges(request, forecast, params, source, error);
+    if (params->format == FORMAT_SVG) {
+        reply_header(request, "Content-Security-Policy", CHART_POLICY);
+        return forecast_chart(forecast, &params->query, &shown, params->chooses_history, error);
+    }
     return forecast_body(forecast, &params->query, &shown, params->format, error);
 }
 

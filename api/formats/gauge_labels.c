@@ -70,6 +70,7 @@ void gauge_labels(Output *output, const ForecastEntry *entry, const ForecastQuer
     gauge_label(output, "field", entry->field);
     if (!entry->item || !entry->field)
         gauge_label(output, "sum", entry->field ? "items" : entry->item ? "fields" : "items,fields");
+    gauge_label(output, "transform", entry->is_rate ? "rate" : NULL);
     if (query->by) {
         Attribute group = {NULL, (char *)query->by, entry->category, entry->number};
         write_attributes(output, (AttributeRow){&group, 1});
