@@ -9,11 +9,13 @@
 static char *spell_origin(const char *text)
 {
     g_autoptr(GUri) uri = g_uri_parse(text, G_URI_FLAGS_SCHEME_NORMALIZE, NULL);
-    if (!uri || !g_uri_get_host(uri) || !*g_uri_get_host(uri) || strpbrk(text, "*@?# ") || strlen(g_uri_get_path(uri)) > strlen("/"))
+    if (!uri || !g_uri_get_host(uri) || !*g_uri_get_host(uri) || strpbrk(text, "*@?# ") ||
+        strlen(g_uri_get_path(uri)) > strlen("/"))
         return NULL;
     const char *scheme = g_uri_get_scheme(uri);
     int port = g_uri_get_port(uri), usual = g_str_equal(scheme, "https") ? 443 : 80;
-    g_autofree char *origin = g_uri_join(G_URI_FLAGS_NONE, scheme, NULL, g_uri_get_host(uri), port == usual ? -1 : port, "", NULL, NULL);
+    g_autofree char *origin = g_uri_join(G_URI_FLAGS_NONE, scheme, NULL, g_uri_get_host(uri),
+                                         port == usual ? -1 : port, "", NULL, NULL);
     return g_ascii_strdown(origin, -1);
 }
 
@@ -25,7 +27,8 @@ char **cors_origins_parse(const char *list, GError **error)
         if (!origin)
             return FAIL_NULL(error, ERROR_INVALID,
                              "cors-origins must name each origin, such as https://app.example.com or "
-                             "http://localhost:3000, with no path or wildcard, not \"%s\"", *given);
+                             "http://localhost:3000, with no path or wildcard, not \"%s\"",
+                             *given);
         g_free(*given);
         *given = origin;
     }
@@ -48,9 +51,12 @@ bool cors_is_preflight(const Request *request, const char *method)
 bool cors_answer_preflight(Request *request, GError **error)
 {
     if (!request->named_origin)
-        return FAIL(error, ERROR_FORBIDDEN, "a web page of another origin may not call the daemon, unless the setting cors-origins names it");
+        return FAIL(
+            error, ERROR_FORBIDDEN,
+            "a web page of another origin may not call the daemon, unless the setting cors-origins names it");
     reply_header(request, "Access-Control-Allow-Methods", "GET, HEAD, POST, PUT, DELETE");
-    reply_header(request, "Access-Control-Allow-Headers", "Authorization, Content-Type, Content-Encoding, If-None-Match");
+    reply_header(request, "Access-Control-Allow-Headers",
+                 "Authorization, Content-Type, Content-Encoding, If-None-Match");
     reply_header(request, "Access-Control-Max-Age", "%d", PREFLIGHT_SECONDS);
     reply_nothing(request);
     return request->response || FAIL(error, ERROR_UNAVAILABLE, "there is no memory for the reply");
@@ -59,6 +65,7 @@ bool cors_answer_preflight(Request *request, GError **error)
 void cors_share(struct MHD_Response *response, const char *origin)
 {
     MHD_add_response_header(response, MHD_HTTP_HEADER_ACCESS_CONTROL_ALLOW_ORIGIN, origin);
-    MHD_add_response_header(response, "Access-Control-Expose-Headers",
-                            "ETag, Link, Location, Retry-After, Content-Disposition, Forecastd-Warning, Forecastd-Sample-Groups");
+    MHD_add_response_header(
+        response, "Access-Control-Expose-Headers",
+        "ETag, Link, Location, Retry-After, Content-Disposition, Forecastd-Warning, Forecastd-Sample-Groups");
 }

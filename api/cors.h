@@ -1,4 +1,5 @@
-/* Calls from web pages of the origins that the operator has named. A token is still needed where one is set. */
+/* Calls from web pages of the origins that the operator has named. A token is still needed where one is set.
+ */
 #pragma once
 
 #include <microhttpd.h>

@@ -64,7 +64,7 @@ struct Request {
     GBytes *content;        /* the response's body, which it owns; NULL if that is a file or nothing */
     const char *media_type; /* of `content` */
     bool is_packed;         /* `content` is gzipped */
-    GPtrArray *headers; /* name, value, name, value... */
+    GPtrArray *headers;     /* name, value, name, value... */
 
     GPtrArray *lent; /* memory that lives as long as the request */
     void *data;

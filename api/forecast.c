@@ -77,7 +77,8 @@ static bool answer_afresh(Request *request, GError **error)
 {
     int64_t version;
     ForecastStamp stamp;
-    g_autoptr(GBytes) body = forecast_version_read(request, &version, error) ? answer(request, version, &stamp, error) : NULL;
+    g_autoptr(GBytes) body =
+        forecast_version_read(request, &version, error) ? answer(request, version, &stamp, error) : NULL;
     return body != NULL;
 }
 
@@ -107,7 +108,8 @@ static char *variant_key(const Request *request)
 {
     if (!request->takes_gzip && !request->named_origin)
         return NULL;
-    return g_strconcat(request->takes_gzip ? "gzip " : " ", request->named_origin ? request->named_origin : "", " ", request->target, NULL);
+    return g_strconcat(request->takes_gzip ? "gzip " : " ",
+                       request->named_origin ? request->named_origin : "", " ", request->target, NULL);
 }
 
 static bool get_forecast(Request *request, GError **error)
@@ -132,8 +134,7 @@ static bool get_forecast(Request *request, GError **error)
 
     if (!entry) {
         Computation *computation = g_new(Computation, 1);
-        *computation =
-            (Computation){.entry = cache_begin(cache, key, &stamp), .version = version};
+        *computation = (Computation){.entry = cache_begin(cache, key, &stamp), .version = version};
         request_set_data(request, computation, computation_free);
         return request_move(request, LANE_FORECAST, compute);
     }

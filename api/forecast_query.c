@@ -79,9 +79,11 @@ static bool read_gauges(Request *request, ForecastParams *params, GError **error
         return !leads || FAIL(error, ERROR_INVALID, "lead is for format=prometheus; leave it out");
     for (const char *const *name = NAMES("samples", "history", "at", "from", "to"); *name; name++)
         if (request_param(request, *name))
-            return FAIL(error, ERROR_INVALID, "%s does not go with format=prometheus, whose times are chosen with lead=", *name);
+            return FAIL(error, ERROR_INVALID,
+                        "%s does not go with format=prometheus, whose times are chosen with lead=", *name);
     if (params->query.sum & SUM_TIME)
-        return FAIL(error, ERROR_INVALID, "a total over time has no lead, so sum=time does not go with format=prometheus");
+        return FAIL(error, ERROR_INVALID,
+                    "a total over time has no lead, so sum=time does not go with format=prometheus");
     gauges->above = request_param(request, "above");
     gauges->below = request_param(request, "below");
     g_autofree char *list = leads ? g_strjoinv(",", (char **)leads) : g_strdup("");
@@ -100,7 +102,8 @@ static bool read_chart(Request *request, ForecastParams *params, GError **error)
     if (query->samples)
         return FAIL(error, ERROR_INVALID, "format=svg draws quantiles, not samples; leave samples out");
     /* Single steps are no measure for a total over time. */
-    params->chooses_history = !query->imputes && !(query->sum & SUM_TIME) && !request_param(request, "history") && !request_param(request, "from");
+    params->chooses_history = !query->imputes && !(query->sum & SUM_TIME) &&
+                              !request_param(request, "history") && !request_param(request, "from");
     if (params->chooses_history)
         query->history = CHART_HISTORY;
     query->limit = CHART_SERIES;
@@ -125,7 +128,8 @@ static bool read_shared(Request *request, bool imputes, ForecastParams *params, 
            request_number(request, "above", &query->above, error) &&
            request_number(request, "below", &query->below, error) &&
            request_size(request, "offset", 0, INT32_MAX, &query->offset, error) &&
-           request_size(request, "limit", 1, FORECAST_PAGE, &query->limit, error) && read_gauges(request, params, error) && read_chart(request, params, error);
+           request_size(request, "limit", 1, FORECAST_PAGE, &query->limit, error) &&
+           read_gauges(request, params, error) && read_chart(request, params, error);
 }
 
 static bool read_times(Request *request, const Timeline *timeline, ForecastQuery *query, GError **error)

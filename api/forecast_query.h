@@ -25,7 +25,7 @@ typedef struct {
     bool has_range; /* a forecast's `from` or `to`; those of imputed values are the query's */
     ForecastRange range;
     bool chooses_history; /* the chart does, as none was asked for */
-    GaugeOptions gauges; /* the leads and the thresholds */
+    GaugeOptions gauges;  /* the leads and the thresholds */
 } ForecastParams;
 
 /* VERSION_ACTIVE if none is given. Never blocks. */

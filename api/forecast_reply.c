@@ -31,11 +31,13 @@ static bool reaches_back(const Request *request, const ForecastParams *params)
     return params->has_range && request_param(request, "from") && !request_param(request, "history");
 }
 
-bool forecast_serve(Request *request, int64_t version, ForecastParams *params, ServedForecast *served, GError **error)
+bool forecast_serve(Request *request, int64_t version, ForecastParams *params, ServedForecast *served,
+                    GError **error)
 {
     Service *service = request_service(request);
     const char *model = request_name(request);
-    if ((reaches_back(request, params) && !service_reach_back(service, model, version, params->range.from, &params->query, error)) ||
+    if ((reaches_back(request, params) &&
+         !service_reach_back(service, model, version, params->range.from, &params->query, error)) ||
         !service_forecast(service, model, version, &params->query, served, error))
         return false;
     if (params->query.imputes && params->format == FORMAT_SVG)
@@ -47,7 +49,9 @@ static GBytes *render_gauges(Request *request, const Forecast *forecast, const F
                              const ForecastSource *source, GError **error)
 {
     g_autoptr(Snapshot) attributes = NULL;
-    if (source->model && !(attributes = service_model_attributes(request_service(request), source->model, source->version, params->query.items, error)))
+    if (source->model &&
+        !(attributes = service_model_attributes(request_service(request), source->model, source->version,
+                                                params->query.items, error)))
         return NULL;
     GaugeOptions options = params->gauges;
     options.model = source->model;
@@ -60,7 +64,8 @@ static GBytes *render_gauges(Request *request, const Forecast *forecast, const F
 static bool lacks_actuals(const Request *request, const Forecast *forecast, const ForecastParams *params)
 {
     for (size_t e = 0; reaches_back(request, params) && e < forecast->count; e++)
-        if (forecast->entries[e].history_count == FORECAST_MAX_HISTORY && forecast->entries[e].history_times[0] > params->range.from)
+        if (forecast->entries[e].history_count == FORECAST_MAX_HISTORY &&
+            forecast->entries[e].history_times[0] > params->range.from)
             return true;
     return false;
 }
@@ -72,7 +77,10 @@ GBytes *forecast_render(Request *request, const Forecast *forecast, const Foreca
     shown.range = params->has_range ? &params->range : NULL;
     g_autofree char *cut = NULL;
     if (lacks_actuals(request, forecast, params))
-        shown.warning = cut = g_strdup_printf("%s%sonly the last %d actuals of a series are given; as_of moves them back, and the dataset's /points has them all", source->warning ? source->warning : "", source->warning ? "; " : "", FORECAST_MAX_HISTORY);
+        shown.warning = cut = g_strdup_printf("%s%sonly the last %d actuals of a series are given; as_of "
+                                              "moves them back, and the dataset's /points has them all",
+                                              source->warning ? source->warning : "",
+                                              source->warning ? "; " : "", FORECAST_MAX_HISTORY);
     json_auto_t *warnings = json_pack("[s*]", shown.warning);
     json_array_extend(warnings, json_object_get(source->read_as, "warnings"));
     add_warnings(request, warnings);

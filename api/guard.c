@@ -69,6 +69,8 @@ bool guard_admit(const Guard *guard, const Request *request, GError **error)
                     "\"%s\"; use one of those, or set a token",
                     host);
     if (!request->named_origin && comes_from_another_page(request, host))
-        return FAIL(error, ERROR_FORBIDDEN, "a web page of another origin may not call the daemon, unless the setting cors-origins names it");
+        return FAIL(
+            error, ERROR_FORBIDDEN,
+            "a web page of another origin may not call the daemon, unless the setting cors-origins names it");
     return true;
 }

@@ -40,7 +40,8 @@ GBytes *gzip_pack(GBytes *plain)
     const void *data = g_bytes_get_data(plain, &size);
     g_autofree Bytef *packed = size <= UINT_MAX ? g_try_malloc(size) : NULL;
     z_stream stream = {.next_in = (Bytef *)data, .avail_in = size, .next_out = packed, .avail_out = size};
-    if (!packed || deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + GZIP_WRAPPER, MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
+    if (!packed || deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + GZIP_WRAPPER, MEMORY_LEVEL,
+                                Z_DEFAULT_STRATEGY) != Z_OK)
         return NULL;
     bool fits = deflate(&stream, Z_FINISH) == Z_STREAM_END;
     size = stream.total_out;

@@ -61,7 +61,8 @@ static bool keep_reply(Request *request G_GNUC_UNUSED, GError **error G_GNUC_UNU
 void reply_pack(Request *request)
 {
     size_t size = request->content ? g_bytes_get_size(request->content) : 0;
-    if (!request->takes_gzip || request->is_packed || size < LEAST_PACKED_BYTES || request->status == MHD_HTTP_NOT_MODIFIED)
+    if (!request->takes_gzip || request->is_packed || size < LEAST_PACKED_BYTES ||
+        request->status == MHD_HTTP_NOT_MODIFIED)
         return;
     if (request->lane == LANE_LOOP && size > MOST_PACKED_ON_LOOP) {
         request_move(request, LANE_READ, keep_reply);

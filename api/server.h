@@ -8,7 +8,7 @@
 typedef struct Server Server;
 
 typedef struct {
-    const char *token; /* NULL for none */
+    const char *token;        /* NULL for none */
     const char *cors_origins; /* as cors_origins_parse accepts; NULL for none */
     size_t body_bytes, upload_bytes, cache_bytes;
     bool log_requests;

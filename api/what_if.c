@@ -102,8 +102,7 @@ static bool answer(Request *request, bool imputes, GError **error)
         return false;
     params.query.overlay = &changes.overlay;
     g_auto(ServedForecast) served = {0};
-    if (!forecast_serve(request, version, &params, &served,
-                          error))
+    if (!forecast_serve(request, version, &params, &served, error))
         return false;
     add_warnings(&changes, served.what_if_warnings);
     ForecastSource source = {request_name(request), served.version, served.kind, changes.read_as,

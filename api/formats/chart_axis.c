@@ -31,7 +31,8 @@ static void label_value(char label[AXIS_LABEL_SIZE], double value, double step, 
     }
     int thousands = size < 1e4 || digits > 4 ? 0 : (int)(log10(size) / 3);
     double unit = pow(1000, thousands);
-    g_snprintf(label, AXIS_LABEL_SIZE, "%.*f%s", (int)fmax(0, -floor(log10(step / unit) + FLAT)), value / unit, suffixes[thousands]);
+    g_snprintf(label, AXIS_LABEL_SIZE, "%.*f%s", (int)fmax(0, -floor(log10(step / unit) + FLAT)),
+               value / unit, suffixes[thousands]);
 }
 
 void value_axis_make(ValueAxis *axis, double least, double most, int parts)
@@ -54,9 +55,12 @@ void value_axis_make(ValueAxis *axis, double least, double most, int parts)
 /* Months count as MEAN_MONTH. */
 static int64_t round_interval(double least)
 {
-    static const int64_t intervals[] = {
-        SECOND, 2 * SECOND, 5 * SECOND, 15 * SECOND, 30 * SECOND, MINUTE, 2 * MINUTE, 5 * MINUTE, 15 * MINUTE, 30 * MINUTE, HOUR, 2 * HOUR,
-        3 * HOUR, 6 * HOUR, 12 * HOUR, DAY, 2 * DAY, WEEK, 2 * WEEK, MEAN_MONTH, 2 * MEAN_MONTH, 3 * MEAN_MONTH, 6 * MEAN_MONTH, 12 * MEAN_MONTH};
+    static const int64_t intervals[] = {SECOND,         2 * SECOND,     5 * SECOND,     15 * SECOND,
+                                        30 * SECOND,    MINUTE,         2 * MINUTE,     5 * MINUTE,
+                                        15 * MINUTE,    30 * MINUTE,    HOUR,           2 * HOUR,
+                                        3 * HOUR,       6 * HOUR,       12 * HOUR,      DAY,
+                                        2 * DAY,        WEEK,           2 * WEEK,       MEAN_MONTH,
+                                        2 * MEAN_MONTH, 3 * MEAN_MONTH, 6 * MEAN_MONTH, 12 * MEAN_MONTH};
     if (least < SECOND)
         return llround(round_up(fmax(least, MILLISECOND)));
     for (size_t i = 0; i < G_N_ELEMENTS(intervals); i++)
@@ -76,7 +80,8 @@ static int64_t tick_clock(int64_t clock, int64_t interval, int64_t later)
 
 static void label_time(TimeTick *tick, int64_t clock, int64_t interval)
 {
-    static const char months[][4] = {"Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
+    static const char months[][4] = {"Jan", "Feb", "Mar", "Apr", "May", "Jun",
+                                     "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
     Date date = date_of_day(floor_divide(clock, DAY));
     const char *month = months[date.month - 1];
     int millisecond = (int)(floor_modulo(clock, DAY) / MILLISECOND), second = millisecond / 1000;
@@ -86,7 +91,8 @@ static void label_time(TimeTick *tick, int64_t clock, int64_t interval)
         g_snprintf(tick->label, AXIS_LABEL_SIZE, interval < MEAN_MONTH ? "%s %d" : "%s", month, date.day);
         g_snprintf(tick->context, AXIS_LABEL_SIZE, "%d", date.year);
     } else {
-        g_snprintf(tick->label, AXIS_LABEL_SIZE, "%02d:%02d:%02d.%03d", second / 3600, second / 60 % 60, second % 60, millisecond % 1000);
+        g_snprintf(tick->label, AXIS_LABEL_SIZE, "%02d:%02d:%02d.%03d", second / 3600, second / 60 % 60,
+                   second % 60, millisecond % 1000);
         if (interval >= SECOND)
             *strrchr(tick->label, interval >= MINUTE ? ':' : '.') = '\0';
         g_snprintf(tick->context, AXIS_LABEL_SIZE, "%s %d, %d", month, date.day, date.year);
@@ -97,14 +103,16 @@ static size_t step_ticks(TimeTick ticks[AXIS_MAX_TICKS], int64_t first, int64_t 
 {
     int64_t interval = llround(round_up(fmax(least, 1)));
     size_t count = 0;
-    for (int64_t step = -floor_divide(-first, interval) * interval; step <= last && count < AXIS_MAX_TICKS; step += interval) {
+    for (int64_t step = -floor_divide(-first, interval) * interval; step <= last && count < AXIS_MAX_TICKS;
+         step += interval) {
         ticks[count] = (TimeTick){.time = step};
         g_snprintf(ticks[count++].label, AXIS_LABEL_SIZE, "%" PRId64, step);
     }
     return count;
 }
 
-size_t time_axis_make(TimeTick ticks[AXIS_MAX_TICKS], const Timeline *timeline, int64_t first, int64_t last, int parts)
+size_t time_axis_make(TimeTick ticks[AXIS_MAX_TICKS], const Timeline *timeline, int64_t first, int64_t last,
+                      int parts)
 {
     double least = (double)(last - first) / parts;
     if (timeline->counts_steps)

@@ -24,4 +24,5 @@ typedef struct {
 
 /* Ticks on the local calendar from `first` to `last`, which is later, in at most `parts` parts. Returns how
  * many. */
-size_t time_axis_make(TimeTick ticks[AXIS_MAX_TICKS], const Timeline *timeline, int64_t first, int64_t last, int parts);
+size_t time_axis_make(TimeTick ticks[AXIS_MAX_TICKS], const Timeline *timeline, int64_t first, int64_t last,
+                      int parts);

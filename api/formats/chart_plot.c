@@ -71,7 +71,8 @@ static void fit_values(Canvas *canvas)
     for (size_t level = 0; level < query->level_count; level++)
         take_in(span, level_values(canvas->entry, level), window.first, window.end);
     int parts = (int)((canvas->bottom - canvas->top) / VALUE_TICK_SPACING);
-    value_axis_make(&canvas->values, isnan(span[0]) ? 0 : span[0], isnan(span[1]) ? 0 : span[1], CLAMP(parts, 4, 8));
+    value_axis_make(&canvas->values, isnan(span[0]) ? 0 : span[0], isnan(span[1]) ? 0 : span[1],
+                    CLAMP(parts, 4, 8));
     size_t widest = 4;
     for (size_t t = 0; t < canvas->values.count; t++)
         widest = MAX(widest, strlen(canvas->values.labels[t]));
@@ -104,26 +105,34 @@ static void write_axes(const Canvas *canvas)
 {
     for (size_t t = 0; t < canvas->values.count; t++) {
         double y = y_of(canvas, canvas->values.ticks[t]);
-        output_printf(canvas->output, "<path class=\"grid\" d=\"M%.1f %.1fH%.1f\"/><text class=\"value\" x=\"%.1f\" y=\"%.1f\">%s</text>\n",
-                      canvas->left, y, canvas->right, canvas->left - DIGIT_WIDTH, y + 4, canvas->values.labels[t]);
+        output_printf(canvas->output,
+                      "<path class=\"grid\" d=\"M%.1f %.1fH%.1f\"/><text class=\"value\" x=\"%.1f\" "
+                      "y=\"%.1f\">%s</text>\n",
+                      canvas->left, y, canvas->right, canvas->left - DIGIT_WIDTH, y + 4,
+                      canvas->values.labels[t]);
     }
     TimeTick ticks[AXIS_MAX_TICKS];
     int parts = MAX((int)((canvas->right - canvas->left) / TIME_TICK_SPACING), 1);
-    size_t count = time_axis_make(ticks, &canvas->plot->forecast->timeline, canvas->first, canvas->last, parts);
+    size_t count =
+        time_axis_make(ticks, &canvas->plot->forecast->timeline, canvas->first, canvas->last, parts);
     for (const TimeTick *tick = ticks; tick < ticks + count; tick++) {
         double x = x_of(canvas, tick->time);
-        output_printf(canvas->output, "<path class=\"tick\" d=\"M%.1f %.1fv4\"/><text class=\"time\" x=\"%.1f\" y=\"%.1f\">%s</text>\n",
-                      x, canvas->bottom, x, canvas->bottom + 17, tick->label);
+        output_printf(
+            canvas->output,
+            "<path class=\"tick\" d=\"M%.1f %.1fv4\"/><text class=\"time\" x=\"%.1f\" y=\"%.1f\">%s</text>\n",
+            x, canvas->bottom, x, canvas->bottom + 17, tick->label);
         if (*tick->context)
             output_printf(canvas->output, "<text class=\"time\" x=\"%.1f\" y=\"%.1f\">%s</text>\n",
-                          fmin(x, canvas->right - (double)strlen(tick->context)), canvas->bottom + 31, tick->context);
+                          fmin(x, canvas->right - (double)strlen(tick->context)), canvas->bottom + 31,
+                          tick->context);
     }
 }
 
 /* "h0" shows a lone point as a dot. */
 static void write_point(const Canvas *canvas, bool starts, int64_t time, double value)
 {
-    output_printf(canvas->output, starts ? "M%.1f %.1fh0" : "L%.1f %.1f", x_of(canvas, time), y_of(canvas, value));
+    output_printf(canvas->output, starts ? "M%.1f %.1fh0" : "L%.1f %.1f", x_of(canvas, time),
+                  y_of(canvas, value));
 }
 
 /* Of the points in one column of pixels only the extremes show, so only they are written. */
@@ -136,7 +145,8 @@ static void write_actuals(const Canvas *canvas)
     bool starts = true;
     for (size_t k = first; k < end;) {
         size_t least = k, most = k;
-        for (double column = floor(x_of(canvas, times[k])); k < end && x_of(canvas, times[k]) < column + 1; k++) {
+        for (double column = floor(x_of(canvas, times[k])); k < end && x_of(canvas, times[k]) < column + 1;
+             k++) {
             least = isnan(values[least]) || values[k] < values[least] ? k : least;
             most = isnan(values[most]) || values[k] > values[most] ? k : most;
         }
@@ -161,10 +171,12 @@ static void write_along(const Canvas *canvas, Stretch stretch, const double *val
 static void write_band(const Canvas *canvas, Stretch stretch, const double *low, const double *high)
 {
     const int64_t *times = canvas->entry->times;
-    output_printf(canvas->output, "<path class=\"band\" opacity=\"%.3f\" d=\"", chart_band_opacity(canvas->plot->query));
+    output_printf(canvas->output, "<path class=\"band\" opacity=\"%.3f\" d=\"",
+                  chart_band_opacity(canvas->plot->query));
     if (stretch.end - stretch.first == 1) {
-        output_printf(canvas->output, "M%.1f %.1fh%.1fV%.1fh%.1f", x_of(canvas, times[stretch.first]) - BAR_WIDTH / 2,
-                      y_of(canvas, high[stretch.first]), BAR_WIDTH, y_of(canvas, low[stretch.first]), -BAR_WIDTH);
+        output_printf(canvas->output, "M%.1f %.1fh%.1fV%.1fh%.1f",
+                      x_of(canvas, times[stretch.first]) - BAR_WIDTH / 2, y_of(canvas, high[stretch.first]),
+                      BAR_WIDTH, y_of(canvas, low[stretch.first]), -BAR_WIDTH);
     } else {
         write_along(canvas, stretch, high);
         for (size_t k = stretch.end; k-- > stretch.first;)
@@ -178,7 +190,8 @@ static void write_fan(const Canvas *canvas, Stretch stretch)
     const ForecastQuery *query = canvas->plot->query;
     const ForecastEntry *entry = canvas->entry;
     for (size_t band = 0; band < chart_band_count(query); band++)
-        write_band(canvas, stretch, level_values(entry, band), level_values(entry, query->level_count - 1 - band));
+        write_band(canvas, stretch, level_values(entry, band),
+                   level_values(entry, query->level_count - 1 - band));
     const double *line = level_values(entry, chart_line_level(query));
     output_text(canvas->output, "<path class=\"line\" d=\"");
     write_along(canvas, stretch, line);
@@ -195,7 +208,8 @@ static void write_forecast(const Canvas *canvas)
     if (window.history_first < window.history_end) {
         stretch.anchor_time = canvas->entry->history_times[window.history_end - 1];
         stretch.anchor = canvas->entry->history_values[window.history_end - 1];
-        output_printf(canvas->output, "<path class=\"origin\" d=\"M%.1f %.1fV%.1f\"/>\n", x_of(canvas, stretch.anchor_time), canvas->top, canvas->bottom);
+        output_printf(canvas->output, "<path class=\"origin\" d=\"M%.1f %.1fV%.1f\"/>\n",
+                      x_of(canvas, stretch.anchor_time), canvas->top, canvas->bottom);
     }
     write_fan(canvas, stretch);
 }
@@ -217,7 +231,8 @@ static void write_imputed(const Canvas *canvas)
 static void write_threshold(const Canvas *canvas, double value)
 {
     if (!isnan(value))
-        output_printf(canvas->output, "<path class=\"threshold\" d=\"M%.1f %.1fH%.1f\"/>\n", canvas->left, y_of(canvas, value), canvas->right);
+        output_printf(canvas->output, "<path class=\"threshold\" d=\"M%.1f %.1fH%.1f\"/>\n", canvas->left,
+                      y_of(canvas, value), canvas->right);
 }
 
 void chart_plot_write(Output *output, const ChartPlot *plot)
@@ -228,8 +243,13 @@ void chart_plot_write(Output *output, const ChartPlot *plot)
                       plot->left + plot->width / 2, plot->top + plot->height / 2);
         return;
     }
-    Canvas canvas = {output, plot, plot->entry, .left = plot->left, .right = plot->left + plot->width,
-                     .top = plot->top, .bottom = plot->top + plot->height - TIME_LABELS_HEIGHT};
+    Canvas canvas = {output,
+                     plot,
+                     plot->entry,
+                     .left = plot->left,
+                     .right = plot->left + plot->width,
+                     .top = plot->top,
+                     .bottom = plot->top + plot->height - TIME_LABELS_HEIGHT};
     fit_values(&canvas);
     fit_times(&canvas);
     write_axes(&canvas);

@@ -36,7 +36,8 @@ static void write_estimates(Output *output, const char *lead, const double *valu
     write_numbers(output, lead, values + window.first, window.end - window.first, output_rounded);
 }
 
-static void write_distribution(Output *output, const ForecastEntry *entry, ForecastWindow window, const ForecastQuery *query)
+static void write_distribution(Output *output, const ForecastEntry *entry, ForecastWindow window,
+                               const ForecastQuery *query)
 {
     write_estimates(output, ",\"mean\":", entry->mean, window);
     output_text(output, ",\"quantiles\":{");
@@ -54,7 +55,8 @@ static void write_distribution(Output *output, const ForecastEntry *entry, Forec
     output_char(output, ']');
 }
 
-static void write_event(Output *output, const ForecastEntry *entry, ForecastWindow window, const Timeline *timeline)
+static void write_event(Output *output, const ForecastEntry *entry, ForecastWindow window,
+                        const Timeline *timeline)
 {
     write_estimates(output, ",\"probability\":", entry->probability, window);
     write_estimates(output, ",\"probability_by\":", entry->probability_by, window);
@@ -65,7 +67,8 @@ static void write_event(Output *output, const ForecastEntry *entry, ForecastWind
         output_text(output, "null");
 }
 
-static void write_history(Output *output, const ForecastEntry *entry, ForecastWindow window, const Timeline *timeline)
+static void write_history(Output *output, const ForecastEntry *entry, ForecastWindow window,
+                          const Timeline *timeline)
 {
     size_t first = window.history_first, count = window.history_end - first;
     output_text(output, ",\"history\":{");
@@ -93,8 +96,8 @@ static void write_documents_effect(Output *output, const ForecastEntry *entry, F
     output_char(output, '}');
 }
 
-static void write_entry(Output *output, const ForecastEntry *entry, ForecastWindow window, const ForecastQuery *query,
-                        const Timeline *timeline)
+static void write_entry(Output *output, const ForecastEntry *entry, ForecastWindow window,
+                        const ForecastQuery *query, const Timeline *timeline)
 {
     output_text(output, "{\"item\":");
     output_json_string(output, entry->item);
@@ -108,6 +111,7 @@ static void write_entry(Output *output, const ForecastEntry *entry, ForecastWind
     if (entry->mean_without)
         write_documents_effect(output, entry, window);
     if (entry->probability)
+        write_event(output, entry, window, timeline);
     if (query->history)
         write_history(output, entry, window, timeline);
     if (entry->is_rate)
@@ -258,7 +262,8 @@ static int compare_places(const void *left, const void *right)
 }
 
 /* Grafana splits a flat table into series only if the whole table is in time order. */
-static void write_by_time(Rows *rows, const Forecast *forecast, const ForecastQuery *query, const ForecastRange *range)
+static void write_by_time(Rows *rows, const Forecast *forecast, const ForecastQuery *query,
+                          const ForecastRange *range)
 {
     size_t most = 0, count = 0;
     for (size_t e = 0; e < forecast->count; e++)

@@ -76,8 +76,9 @@ static char *entry_name(const ForecastEntry *entry, const ForecastQuery *query)
 static double write_key(Output *output, double right, const char *class, double opacity, const char *label)
 {
     double left = right - 22 - LETTER_WIDTH * (double)g_utf8_strlen(label, -1);
-    output_printf(output, "<path class=\"%s\" opacity=\"%.2f\" d=\"M%.1f %s\"/><text x=\"%.1f\" y=\"55\">%s</text>\n", class, opacity,
-                  left, g_str_equal(class, "band") ? "46h16v10h-16Z" : "51h16", left + 22, label);
+    output_printf(
+        output, "<path class=\"%s\" opacity=\"%.2f\" d=\"M%.1f %s\"/><text x=\"%.1f\" y=\"55\">%s</text>\n",
+        class, opacity, left, g_str_equal(class, "band") ? "46h16v10h-16Z" : "51h16", left + 22, label);
     return left - 12;
 }
 
@@ -94,7 +95,8 @@ static void write_legend(Chart *chart)
     double right = WIDTH - MARGIN;
     for (size_t band = 0; band < MIN(chart_band_count(query), MOST_BANDS_NAMED); band++) {
         g_autofree char *name = band_name(query, band);
-        right = write_key(&chart->output, right, "band", 1 - pow(1 - chart_band_opacity(query), (double)band + 1), name);
+        right = write_key(&chart->output, right, "band",
+                          1 - pow(1 - chart_band_opacity(query), (double)band + 1), name);
     }
     size_t level = chart_line_level(query);
     g_autofree char *line = level == SIZE_MAX             ? g_strdup("mean")
@@ -108,9 +110,11 @@ static void write_header(Chart *chart, double height)
     Output *output = &chart->output;
     const ForecastSource *source = chart->source;
     const Timeline *timeline = &chart->forecast->timeline;
-    g_autofree char *title = g_strconcat(chart->query->imputes ? "Imputed values" : "Forecast", source->model ? " of " : NULL, source->model, NULL);
+    g_autofree char *title = g_strconcat(chart->query->imputes ? "Imputed values" : "Forecast",
+                                         source->model ? " of " : NULL, source->model, NULL);
     output_printf(output,
-                  "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%.0f\" viewBox=\"0 0 %d %.0f\" role=\"img\">\n<title>%s</title>\n%s"
+                  "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%.0f\" viewBox=\"0 0 %d "
+                  "%.0f\" role=\"img\">\n<title>%s</title>\n%s"
                   "<rect class=\"page\" width=\"100%%\" height=\"100%%\" rx=\"8\"/>\n"
                   "<text class=\"title\" x=\"%d\" y=\"34\">%s</text>\n<text x=\"%d\" y=\"55\">%s",
                   WIDTH, height, WIDTH, height, title, style, MARGIN, title, MARGIN, source->kind);
@@ -136,7 +140,8 @@ static void write_entry(Chart *chart, const ForecastEntry *entry, ChartPlot plot
     g_autofree char *name = entry_name(entry, chart->query);
     output_text(&chart->output, "<g><title>");
     write_text(&chart->output, name, SIZE_MAX);
-    output_printf(&chart->output, "</title><text class=\"name\" x=\"%.0f\" y=\"%.0f\">", plot.left, plot.top - 12);
+    output_printf(&chart->output, "</title><text class=\"name\" x=\"%.0f\" y=\"%.0f\">", plot.left,
+                  plot.top - 12);
     write_text(&chart->output, name, (size_t)(plot.width / (LETTER_WIDTH + 1)));
     output_text(&chart->output, "</text>\n");
     plot.entry = entry;
@@ -152,8 +157,9 @@ static char *page_note(const Forecast *forecast, const ForecastQuery *query)
         return g_strdup("There is no series to show.");
     if (!forecast->more)
         return NULL;
-    return g_strdup_printf("Series %zu to %zu only. Choose others with item= and field=, or see the next with offset=%zu.",
-                           query->offset + 1, query->offset + forecast->count, query->offset + query->limit);
+    return g_strdup_printf(
+        "Series %zu to %zu only. Choose others with item= and field=, or see the next with offset=%zu.",
+        query->offset + 1, query->offset + forecast->count, query->offset + query->limit);
 }
 
 GBytes *forecast_chart(const Forecast *forecast, const ForecastQuery *query, const ForecastSource *source,

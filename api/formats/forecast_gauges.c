@@ -9,8 +9,8 @@
 /* Besides the present. */
 #define DEFAULT_LEADS 6
 
-static const char *const round_leads[] = {"1s", "5s",  "15s", "30s", "1m", "5m", "15m", "30m",
-                                          "1h", "3h",  "6h",  "12h", "1d", "3d", "1w",  "2w",
+static const char *const round_leads[] = {"1s",  "5s",  "15s", "30s", "1m", "5m", "15m", "30m",
+                                          "1h",  "3h",  "6h",  "12h", "1d", "3d", "1w",  "2w",
                                           "1mo", "3mo", "6mo", "1y",  "2y", "5y", "10y"};
 
 /* An entry that is shown. Its steps cover the times from `start` up to `end`. */
@@ -46,8 +46,8 @@ bool gauge_options_add_lead(GaugeOptions *options, const char *text, GError **er
     GaugeLead lead;
     if (!period_parse(text, &lead.period, NULL) || lead.period.unit == PERIOD_STEPS ||
         g_strlcpy(lead.text, text, sizeof lead.text) >= sizeof lead.text)
-        return FAIL(error, ERROR_INVALID, "lead must be durations with units, such as 0s,15m,6h,7d, not \"%s\"",
-                    text);
+        return FAIL(error, ERROR_INVALID,
+                    "lead must be durations with units, such as 0s,15m,6h,7d, not \"%s\"", text);
     for (size_t l = 0; l < options->lead_count; l++)
         if (g_str_equal(options->leads[l].text, text))
             return true;
@@ -68,7 +68,8 @@ static Period step_of(const Forecast *forecast, const ForecastEntry *entry)
 static double longest_reach(const Forecast *forecast, const ForecastEntry *entry)
 {
     double step = period_length(step_of(forecast, entry));
-    return fmax(step * (double)entry->steps, step + (double)(entry->times[entry->steps - 1] - entry->times[0]));
+    return fmax(step * (double)entry->steps,
+                step + (double)(entry->times[entry->steps - 1] - entry->times[0]));
 }
 
 /* They depend on the grid and the horizon alone, and stop a step short of it, so that none comes and goes as
@@ -102,10 +103,11 @@ static bool settle_leads(Gauges *gauges, GError **error)
         const GaugeLead *lead = &options->leads[l];
         gauges->targets[l] = period_add(&forecast->timeline, options->now, lead->period, 1);
         if (period_length(lead->period) > longest_reach(forecast, &forecast->entries[0]))
-            return FAIL(error, ERROR_UNPROCESSABLE,
-                        "lead=%s lies beyond the horizon of %zu steps (frequency %s); ask for a shorter lead, or "
-                        "give the model a longer horizon",
-                        lead->text, forecast->entries[0].steps, forecast->frequency);
+            return FAIL(
+                error, ERROR_UNPROCESSABLE,
+                "lead=%s lies beyond the horizon of %zu steps (frequency %s); ask for a shorter lead, or "
+                "give the model a longer horizon",
+                lead->text, forecast->entries[0].steps, forecast->frequency);
     }
     return true;
 }
@@ -139,8 +141,8 @@ static bool find_step(const Shown *shown, int64_t time, size_t *step)
 
 static void write_family(Gauges *gauges, const char *name, const char *help)
 {
-    output_printf(&gauges->output, "# HELP forecastd_forecast_%s %s\n# TYPE forecastd_forecast_%s gauge\n", name,
-                  help, name);
+    output_printf(&gauges->output, "# HELP forecastd_forecast_%s %s\n# TYPE forecastd_forecast_%s gauge\n",
+                  name, help, name);
 }
 
 /* Leaves the braces open. */
@@ -194,7 +196,8 @@ static void write_distributions(Gauges *gauges)
         output_char(&label, '"');
         gauges->output.failed |= label.failed;
         for (const Shown *shown = gauges->shown; shown < end; shown++)
-            write_leads(gauges, "quantile", shown, &label, shown->entry->quantiles + level * shown->entry->steps);
+            write_leads(gauges, "quantile", shown, &label,
+                        shown->entry->quantiles + level * shown->entry->steps);
     }
 }
 
@@ -217,8 +220,9 @@ static void write_events(Gauges *gauges)
     for (const Shown *shown = gauges->shown; shown < end; shown++)
         write_leads(gauges, "probability_by", shown, &gauges->event, shown->entry->probability_by);
 
-    write_family(gauges, "crossing_seconds",
-                 "From now until the threshold has as likely as not been passed; +Inf if not within the horizon.");
+    write_family(
+        gauges, "crossing_seconds",
+        "From now until the threshold has as likely as not been passed; +Inf if not within the horizon.");
     for (const Shown *shown = gauges->shown; shown < end; shown++) {
         const ForecastEntry *entry = shown->entry;
         if (gauges->options.now >= shown->end)
@@ -232,12 +236,14 @@ static void write_events(Gauges *gauges)
 
 static void write_extent(Gauges *gauges)
 {
-    write_family(gauges, "reach_seconds", "From now to the forecast's last step; it falls while no data comes.");
+    write_family(gauges, "reach_seconds",
+                 "From now to the forecast's last step; it falls while no data comes.");
     for (const Shown *shown = gauges->shown; shown < gauges->shown + gauges->count; shown++) {
         start_sample(&gauges->output, "reach_seconds", shown, NULL);
         end_sample(&gauges->output, seconds_until(gauges, shown->entry->times[shown->entry->steps - 1]));
     }
-    write_family(gauges, "truncated", "1 if there are further series, which a scrape with offset= would get.");
+    write_family(gauges, "truncated",
+                 "1 if there are further series, which a scrape with offset= would get.");
     output_text(&gauges->output, "forecastd_forecast_truncated{");
     if (gauges->options.model)
         output_printf(&gauges->output, "model=\"%s\"", gauges->options.model);
@@ -248,9 +254,10 @@ GBytes *forecast_gauges(const Forecast *forecast, const ForecastQuery *query, co
                         GError **error)
 {
     if (forecast->timeline.counts_steps)
-        return FAIL_NULL(error, ERROR_UNPROCESSABLE,
-                         "format=prometheus counts leads from the clock, and this data counts steps; use another "
-                         "format, or post the data with times");
+        return FAIL_NULL(
+            error, ERROR_UNPROCESSABLE,
+            "format=prometheus counts leads from the clock, and this data counts steps; use another "
+            "format, or post the data with times");
     g_auto(Gauges) gauges = {forecast, query, .options = *options};
     if (!settle_leads(&gauges, error) || !choose_entries(&gauges, error))
         return NULL;

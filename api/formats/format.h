@@ -3,8 +3,8 @@
 
 #include "core/base/error.h"
 
-/* FORMAT_ROWS is a JSON array of flat objects, which is what a listing in FORMAT_JSON is too. The last two are
- * for forecasts alone. */
+/* FORMAT_ROWS is a JSON array of flat objects, which is what a listing in FORMAT_JSON is too. The last two
+ * are for forecasts alone. */
 typedef enum { FORMAT_JSON, FORMAT_ROWS, FORMAT_CSV, FORMAT_SVG, FORMAT_PROMETHEUS } Format;
 
 /* The value of `format=`; NULL gives FORMAT_JSON. */

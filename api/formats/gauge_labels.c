@@ -57,7 +57,8 @@ static void write_attributes(Output *output, AttributeRow row)
         char number[DECIMAL_TEXT_SIZE + 1] = "";
         if (!attribute->category && isfinite(attribute->number))
             number[decimal_write_exact(attribute->number, number)] = '\0';
-        gauge_label(output, is_free(attribute->name) ? attribute->name : make_name(attribute->name, row, made),
+        gauge_label(output,
+                    is_free(attribute->name) ? attribute->name : make_name(attribute->name, row, made),
                     attribute->category ? attribute->category : number);
     }
 }

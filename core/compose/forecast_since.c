@@ -13,7 +13,8 @@ size_t forecast_steps_since(const Version *version, const Catalog *catalog, int6
     double most = 0;
     for (const CatalogEntry *entry = catalog->entries; entry < catalog->entries + catalog->count; entry++) {
         int64_t first = MAX(since, entry->first);
-        if (first > until || !g_strv_contains(query->fields ? query->fields : forecast_targets(version), entry->field))
+        if (first > until ||
+            !g_strv_contains(query->fields ? query->fields : forecast_targets(version), entry->field))
             continue;
         /* Uneven points may crowd anywhere, and closed hours make steps fewer than the time between. */
         double steps = grid_skips(grid) ? (double)(grid_index(grid, until) - grid_index(grid, first))
