@@ -142,13 +142,14 @@ paths:
         - $ref: "#/components/parameters/sum"
         - $ref: "#/components/parameters/above"
         - $ref: "#/components/parameters/below"
+        - $ref: "#/components/parameters/lead"
         - name: format
           in: query
-          description: "`rows` and `csv` are flat, with a row for each series and time."
-          schema: { enum: [json, rows, csv], default: json }
+          description: "`rows` and `csv` are flat, with a row for each series and time. `svg` is a fan chart, and `prometheus` has gauges by lead time."
+          schema: { enum: [json, rows, csv, svg, prometheus], default: json }
         - name: limit
           in: query
-          description: The most series on a page. For the next page, post the table again.
+          description: The most series on a page; in `svg` 12 by default, and at most 48. For the next page, post the table again.
           schema: { type: integer, minimum: 1, maximum: 10000, default: 10000 }
         - $ref: "#/components/parameters/offset"
       requestBody:
@@ -180,6 +181,10 @@ paths:
                   - $ref: "#/components/schemas/TableForecast"
                   - { type: array, items: { $ref: "#/components/schemas/ForecastRow" } }
               examples: { reply: { $ref: "#/components/examples/forecastTable" } }
+            image/svg+xml:
+              schema: { type: string }
+            text/plain:
+              schema: { type: string }
             text/csv:
               schema: { type: string }
         default: { $ref: "#/components/responses/Problem" }
@@ -681,13 +686,16 @@ paths:
         - $ref: "#/components/parameters/by"
         - $ref: "#/components/parameters/above"
         - $ref: "#/components/parameters/below"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+        - $ref: "#/components/parameters/lead"
         - name: format
           in: query
-          description: "`rows` and `csv` are flat, with a row for each series and time."
-          schema: { enum: [json, rows, csv], default: json }
+          description: "`rows` and `csv` are flat, with a row for each series and time. `svg` is a fan chart, and `prometheus` has gauges by lead time."
+          schema: { enum: [json, rows, csv, svg, prometheus], default: json }
         - name: limit
           in: query
-          description: The most series on a page.
+          description: The most series on a page; in `svg` 12 by default, and at most 48.
           schema: { type: integer, minimum: 1, maximum: 10000, default: 10000 }
         - $ref: "#/components/parameters/offset"
         - name: If-None-Match
@@ -721,13 +729,16 @@ paths:
         - $ref: "#/components/parameters/by"
         - $ref: "#/components/parameters/above"
         - $ref: "#/components/parameters/below"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+        - $ref: "#/components/parameters/lead"
         - name: format
           in: query
-          description: "`rows` and `csv` are flat, with a row for each series and time."
-          schema: { enum: [json, rows, csv], default: json }
+          description: "`rows` and `csv` are flat, with a row for each series and time. `svg` is a fan chart, and `prometheus` has gauges by lead time."
+          schema: { enum: [json, rows, csv, svg, prometheus], default: json }
         - name: limit
           in: query
-          description: The most series on a page.
+          description: The most series on a page; in `svg` 12 by default, and at most 48.
           schema: { type: integer, minimum: 1, maximum: 10000, default: 10000 }
         - $ref: "#/components/parameters/offset"
         - $ref: "#/components/parameters/timezone"
@@ -869,11 +880,11 @@ paths:
         - $ref: "#/components/parameters/below"
         - name: format
           in: query
-          description: "`rows` and `csv` are flat, with a row for each series and time."
-          schema: { enum: [json, rows, csv], default: json }
+          description: "`rows` and `csv` are flat, with a row for each series and time. `svg` is a fan chart."
+          schema: { enum: [json, rows, csv, svg], default: json }
         - name: limit
           in: query
-          description: The most series on a page.
+          description: The most series on a page; in `svg` 12 by default, and at most 48.
           schema: { type: integer, minimum: 1, maximum: 10000, default: 10000 }
         - $ref: "#/components/parameters/offset"
         - name: If-None-Match
@@ -904,11 +915,11 @@ paths:
         - $ref: "#/components/parameters/below"
         - name: format
           in: query
-          description: "`rows` and `csv` are flat, with a row for each series and time."
-          schema: { enum: [json, rows, csv], default: json }
+          description: "`rows` and `csv` are flat, with a row for each series and time. `svg` is a fan chart."
+          schema: { enum: [json, rows, csv, svg], default: json }
         - name: limit
           in: query
-          description: The most series on a page.
+          description: The most series on a page; in `svg` 12 by default, and at most 48.
           schema: { type: integer, minimum: 1, maximum: 10000, default: 10000 }
         - $ref: "#/components/parameters/offset"
         - $ref: "#/components/parameters/timezone"
@@ -1253,6 +1264,13 @@ components:
       in: query
       description: Only these fields.
       schema: { type: array, items: { type: string } }
+    lead:
+      name: lead
+      in: query
+      description: >-
+        For `format=prometheus`: up to 50 durations from now, with units and within the horizon, separated by
+        commas. By default `0s` and up to six round ones.
+      schema: { type: array, items: { type: string, pattern: "^[0-9]+[a-z]+(,[0-9]+[a-z]+)*$" } }
     from:
       name: from
       in: query
@@ -1463,6 +1481,10 @@ components:
               - $ref: "#/components/schemas/Forecast"
               - { type: array, items: { $ref: "#/components/schemas/ForecastRow" } }
           examples: { reply: { $ref: "#/components/examples/getForecast" } }
+        image/svg+xml:
+          schema: { type: string }
+        text/plain:
+          schema: { type: string }
         text/csv:
           schema: { type: string }
     Unchanged:

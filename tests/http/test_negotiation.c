@@ -77,8 +77,8 @@ static void test_only_named_origins_may_read(void **state)
     expect_header(*state, from_app, 200, allow, APP);
     expect_header(*state, from_app, 200, "Access-Control-Expose-Headers", "Link");
     expect_header(*state, (Call){"GET", FORECAST, .headers = WORDS("Origin: " OTHER)}, 200, allow, OTHER);
-    expect_header(*state, (Call){"GET", FORECAST}, 200, allow, NULL);
-    expect_header(*state, (Call){"GET", FORECAST}, 200, "Vary", "Origin");
+    expect_header(*state, (Call){"GET", .path = FORECAST}, 200, allow, NULL);
+    expect_header(*state, (Call){"GET", .path = FORECAST}, 200, "Vary", "Origin");
     expect_header(*state, (Call){"GET", "/v1/models/none", .headers = from_app.headers}, 404, allow, APP);
     expect_header(*state, (Call){"GET", FORECAST, .headers = WORDS("Origin: " APP ".test")}, 403, allow, NULL);
     expect_header(*state, (Call){"GET", FORECAST, .headers = WORDS("Origin: " APP, "Host: app.example")}, 403, allow, APP);
