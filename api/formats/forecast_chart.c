@@ -29,8 +29,8 @@ static const char style[] =
     ".actual{stroke:#30363d;stroke-width:1.4}.line{stroke:#0b62d6;stroke-width:1.8}.band{fill:#0b62d6}\n"
     ".threshold{stroke:#d1242f}.origin,.threshold{stroke-dasharray:3 4}\n"
     "@media(prefers-color-scheme:dark){.page{fill:#0d1117}text{fill:#9198a1}.title,.name{fill:#f0f6fc}\n"
-    ".grid{stroke:#232932}.tick,.origin{stroke:#5b6570}.actual{stroke:#d1d9e0}.line{stroke:#6cb2ff}\n"
-    ".band{fill:#4c9bff}.threshold{stroke:#ff7b72}}\n"
+    ".grid{stroke:#232932}.tick,.origin{stroke:#5b6570}.actual{stroke:#d1d9e0}.line{stroke:#a5d6ff}\n"
+    ".band{fill:#6cb2ff}.threshold{stroke:#ff7b72}}\n"
     "</style>\n";
 
 typedef struct {
@@ -158,8 +158,8 @@ static char *page_note(const Forecast *forecast, const ForecastQuery *query)
     if (!forecast->more)
         return NULL;
     return g_strdup_printf(
-        "Series %zu to %zu only. Choose others with item= and field=, or see the next with offset=%zu.",
-        query->offset + 1, query->offset + forecast->count, query->offset + query->limit);
+        "There are more series: choose among them with item= and field=, or see the next with offset=%zu.",
+        query->offset + query->limit);
 }
 
 GBytes *forecast_chart(const Forecast *forecast, const ForecastQuery *query, const ForecastSource *source,
