@@ -1,31 +1,35 @@
 # The lists of files that Makefile.am builds and ships.
 
 libforecastd_a_SOURCES = \
-	api/about.c api/attributes.c api/backup.c api/cache.c api/cache.h api/data.c api/data.h api/datasets.c \
-	api/dispatch.c api/dispatch.h api/documents.c api/dry_run.c api/dry_run.h api/endpoints.h api/exchange.h \
-	api/explain.c api/features.c api/forecast.c api/forecast_query.c api/forecast_query.h \
-	api/forecast_reply.c api/forecast_reply.h api/guard.c api/guard.h api/instant.c api/jobs.c api/jobs.h \
-	api/metrics.c api/models.c api/points.c api/predictions.c api/query.c api/reply.c api/reply.h \
-	api/request.c api/request.h api/routes.c api/routes.h api/server.c api/server.h api/spec_query.c \
-	api/spec_query.h api/summary.c api/summary.h api/traffic.c api/traffic.h api/upload.c api/upload.h \
-	api/versions.c api/what_if.c \
-	api/formats/category_column.c api/formats/category_column.h api/formats/csv_aside.c \
+	api/about.c api/attributes.c api/backup.c api/cache.c api/cache.h api/cors.c api/cors.h api/data.c \
+	api/data.h api/datasets.c api/dispatch.c api/dispatch.h api/documents.c api/dry_run.c api/dry_run.h \
+	api/endpoints.h api/exchange.h api/explain.c api/features.c api/forecast.c api/forecast_query.c \
+	api/forecast_query.h api/forecast_reply.c api/forecast_reply.h api/guard.c api/guard.h api/gzip.c \
+	api/gzip.h api/instant.c api/jobs.c api/jobs.h api/metrics.c api/models.c api/points.c api/predictions.c \
+	api/query.c api/reply.c api/reply.h api/request.c api/request.h api/routes.c api/routes.h api/server.c \
+	api/server.h api/spec_query.c api/spec_query.h api/summary.c api/summary.h api/traffic.c api/traffic.h \
+	api/upload.c api/upload.h api/versions.c api/what_if.c \
+	api/formats/category_column.c api/formats/category_column.h api/formats/chart_axis.c \
+	api/formats/chart_axis.h api/formats/chart_plot.c api/formats/chart_plot.h api/formats/csv_aside.c \
 	api/formats/csv_aside.h api/formats/csv_layout.c api/formats/csv_layout.h api/formats/csv_line.c \
 	api/formats/csv_line.h api/formats/decimal.c api/formats/decimal.h api/formats/embedding_cell.c \
 	api/formats/embedding_cell.h api/formats/envelope.c api/formats/envelope.h api/formats/forecast_body.c \
-	api/formats/forecast_body.h api/formats/format.c api/formats/format.h api/formats/groups.c \
-	api/formats/groups.h api/formats/item_columns.c api/formats/item_columns.h api/formats/listing.c \
-	api/formats/listing.h api/formats/mask.c api/formats/mask.h api/formats/number_cell.c \
-	api/formats/number_cell.h api/formats/number_column.c api/formats/number_column.h \
-	api/formats/number_unit.c api/formats/number_unit.h api/formats/output.c api/formats/output.h \
-	api/formats/prediction_body.c api/formats/prediction_body.h api/formats/reading.c api/formats/reading.h \
-	api/formats/reading_attributes.c api/formats/reading_documents.c api/formats/reading_points.c \
-	api/formats/roles.c api/formats/roles.h api/formats/rows.c api/formats/rows.h \
-	api/formats/series_builder.c api/formats/series_builder.h api/formats/sheet.c api/formats/sheet.h \
-	api/formats/sheet_body.c api/formats/sheet_csv.c api/formats/sheet_json.c api/formats/table.c \
-	api/formats/table.h api/formats/time_cell.c api/formats/time_cell.h api/formats/time_column.c \
-	api/formats/time_column.h api/formats/time_join.c api/formats/time_names.c api/formats/time_names.h \
-	api/formats/time_repeats.c api/formats/time_role.c api/formats/time_style.c api/formats/time_unit.c \
+	api/formats/forecast_body.h api/formats/forecast_chart.c api/formats/forecast_chart.h \
+	api/formats/forecast_gauges.c api/formats/forecast_gauges.h api/formats/forecast_window.h \
+	api/formats/format.c api/formats/format.h api/formats/gauge_labels.c api/formats/gauge_labels.h \
+	api/formats/groups.c api/formats/groups.h api/formats/item_columns.c api/formats/item_columns.h \
+	api/formats/listing.c api/formats/listing.h api/formats/mask.c api/formats/mask.h \
+	api/formats/number_cell.c api/formats/number_cell.h api/formats/number_column.c \
+	api/formats/number_column.h api/formats/number_unit.c api/formats/number_unit.h api/formats/output.c \
+	api/formats/output.h api/formats/prediction_body.c api/formats/prediction_body.h api/formats/reading.c \
+	api/formats/reading.h api/formats/reading_attributes.c api/formats/reading_documents.c \
+	api/formats/reading_points.c api/formats/roles.c api/formats/roles.h api/formats/rows.c \
+	api/formats/rows.h api/formats/series_builder.c api/formats/series_builder.h api/formats/sheet.c \
+	api/formats/sheet.h api/formats/sheet_body.c api/formats/sheet_csv.c api/formats/sheet_json.c \
+	api/formats/table.c api/formats/table.h api/formats/time_cell.c api/formats/time_cell.h \
+	api/formats/time_column.c api/formats/time_column.h api/formats/time_join.c api/formats/time_names.c \
+	api/formats/time_names.h api/formats/time_repeats.c api/formats/time_role.c api/formats/time_style.c \
+	api/formats/time_unit.c \
 	core/base/archive.c core/base/archive.h core/base/crew.c core/base/crew.h core/base/crew_try.c \
 	core/base/crew_try.h core/base/error.c core/base/error.h core/base/memory.c core/base/memory.h \
 	core/base/order.c core/base/order.h core/base/random.h core/base/simd.h core/base/statistics.c \
@@ -44,19 +48,20 @@ libforecastd_a_SOURCES = \
 	core/compose/forecast_mixture.c core/compose/forecast_mixture.h core/compose/forecast_newcomers.c \
 	core/compose/forecast_newcomers.h core/compose/forecast_plans.c core/compose/forecast_plans.h \
 	core/compose/forecast_request.c core/compose/forecast_request.h core/compose/forecast_scope.c \
-	core/compose/forecast_scope.h core/compose/forecast_selection.c core/compose/in_memory.c \
-	core/compose/in_memory.h core/compose/json_values.c core/compose/json_values.h core/compose/kinds.c \
-	core/compose/kinds.h core/compose/last_year.c core/compose/last_year.h core/compose/outlook.c \
-	core/compose/outlook.h core/compose/outlook_marginals.c core/compose/overlay_review.c \
-	core/compose/overlay_review.h core/compose/params.c core/compose/params.h core/compose/path_summary.c \
-	core/compose/path_summary.h core/compose/plan.c core/compose/plan.h core/compose/promotion.c \
-	core/compose/promotion.h core/compose/repertoire.c core/compose/repertoire.h core/compose/report.c \
-	core/compose/report.h core/compose/resolve.c core/compose/resolve.h core/compose/resolve_channels.c \
-	core/compose/retrain.c core/compose/retrain.h core/compose/spec.c core/compose/spec.h \
-	core/compose/steadying.c core/compose/steadying.h core/compose/train.c core/compose/train.h \
-	core/compose/transform.c core/compose/transform.h core/compose/trial.c core/compose/version.c \
-	core/compose/version.h core/compose/version_embedder.c core/compose/version_embedder.h \
-	core/compose/version_parts.h core/compose/what_if_documents.c core/compose/what_if_documents.h \
+	core/compose/forecast_scope.h core/compose/forecast_selection.c core/compose/forecast_since.c \
+	core/compose/forecast_since.h core/compose/in_memory.c core/compose/in_memory.h \
+	core/compose/json_values.c core/compose/json_values.h core/compose/kinds.c core/compose/kinds.h \
+	core/compose/last_year.c core/compose/last_year.h core/compose/outlook.c core/compose/outlook.h \
+	core/compose/outlook_marginals.c core/compose/overlay_review.c core/compose/overlay_review.h \
+	core/compose/params.c core/compose/params.h core/compose/path_summary.c core/compose/path_summary.h \
+	core/compose/plan.c core/compose/plan.h core/compose/promotion.c core/compose/promotion.h \
+	core/compose/repertoire.c core/compose/repertoire.h core/compose/report.c core/compose/report.h \
+	core/compose/resolve.c core/compose/resolve.h core/compose/resolve_channels.c core/compose/retrain.c \
+	core/compose/retrain.h core/compose/spec.c core/compose/spec.h core/compose/steadying.c \
+	core/compose/steadying.h core/compose/train.c core/compose/train.h core/compose/transform.c \
+	core/compose/transform.h core/compose/trial.c core/compose/version.c core/compose/version.h \
+	core/compose/version_embedder.c core/compose/version_embedder.h core/compose/version_parts.h \
+	core/compose/what_if_documents.c core/compose/what_if_documents.h \
 	core/compose/outcome/contributions.c core/compose/outcome/contributions.h core/compose/outcome/fit.c \
 	core/compose/outcome/fit.h core/compose/outcome/labels.c core/compose/outcome/labels.h \
 	core/compose/outcome/leaks.c core/compose/outcome/lineup.c core/compose/outcome/lineup.h \
@@ -249,8 +254,9 @@ libforecastd_a_SOURCES = \
 	service/outcomes.h service/queue.c service/queue.h service/reembedding.c service/reembedding.h \
 	service/registry.c service/registry.h service/roster.c service/roster.h service/runner.c \
 	service/runner.h service/schedule.c service/schedule.h service/scheduler.c service/scheduler.h \
-	service/service.c service/service.h service/state.h service/stored.c service/stored.h service/views.h \
-	service/what_if.c service/what_if.h service/workers.c service/workers.h \
+	service/service.c service/service.h service/state.h service/stored.c service/stored.h \
+	service/surroundings.c service/surroundings.h service/views.h service/what_if.c service/what_if.h \
+	service/workers.c service/workers.h \
 	storage/access.c storage/attributes.c storage/attributes.h storage/backup.c storage/categories.c \
 	storage/chunks.c storage/chunks.h storage/datasets.c storage/datasets.h storage/documents.c \
 	storage/documents.h storage/filter.h storage/internal.h storage/jobs.c storage/jobs.h \
@@ -297,13 +303,15 @@ OTHER_TESTS = \
 	tests/evaluate/test_vigil \
 	tests/features/test_document_steps tests/features/test_hashed_text tests/features/test_network_inputs \
 	tests/features/test_summaries tests/features/test_wavelet \
-	tests/formats/test_categories tests/formats/test_decimal tests/formats/test_dialects \
-	tests/formats/test_documents tests/formats/test_exports tests/formats/test_tables \
-	tests/formats/test_time_spellings tests/formats/test_times tests/formats/test_writers \
+	tests/formats/test_categories tests/formats/test_chart_axis tests/formats/test_decimal \
+	tests/formats/test_dialects tests/formats/test_documents tests/formats/test_exports \
+	tests/formats/test_tables tests/formats/test_time_spellings tests/formats/test_times \
+	tests/formats/test_writers \
 	tests/http/test_attributes tests/http/test_categorical tests/http/test_closed_hours \
-	tests/http/test_daemon_settings tests/http/test_documents_at_work tests/http/test_explain \
-	tests/http/test_impute tests/http/test_offsets tests/http/test_openapi tests/http/test_posting \
-	tests/http/test_predictions tests/http/test_server_access tests/http/test_stored tests/http/test_what_if \
+	tests/http/test_daemon_settings tests/http/test_dashboards tests/http/test_documents_at_work \
+	tests/http/test_explain tests/http/test_impute tests/http/test_negotiation tests/http/test_offsets \
+	tests/http/test_openapi tests/http/test_posting tests/http/test_predictions \
+	tests/http/test_server_access tests/http/test_stored tests/http/test_what_if \
 	tests/models/test_additive tests/models/test_arima tests/models/test_attentional_learning \
 	tests/models/test_boosted tests/models/test_document_effects tests/models/test_effects \
 	tests/models/test_ets tests/models/test_grove tests/models/test_intermittent tests/models/test_linear \
@@ -325,13 +333,13 @@ OTHER_TESTS = \
 MANUAL = \
 	CHANGELOG.md README.md openapi.yaml \
 	docs/README.md docs/api.md docs/architecture.md docs/benchmarks.md docs/choosing.md docs/concepts.md \
-	docs/data.md docs/documents.md docs/jobs.md docs/models.md docs/networks.md docs/operations.md \
-	docs/outcomes.md docs/storage.md docs/tutorial.md \
+	docs/dashboards.md docs/data.md docs/documents.md docs/forecast.svg docs/jobs.md docs/models.md \
+	docs/networks.md docs/operations.md docs/outcomes.md docs/storage.md docs/tutorial.md \
 	docs/kinds/additive.md docs/kinds/air.md docs/kinds/arima.md docs/kinds/boosted.md \
 	docs/kinds/document-effects.md docs/kinds/effects.md docs/kinds/ets.md docs/kinds/intermittent.md \
 	docs/kinds/mstl.md docs/kinds/profile.md docs/kinds/seq2seq.md docs/kinds/tactis.md docs/kinds/theta.md \
 	docs/kinds/waveform.md \
-	examples/make-data.awk \
+	examples/grafana-dashboard.json examples/make-data.awk \
 	systemd/forecastd.conf
 
 EXTRA_DIST = \
@@ -353,7 +361,7 @@ EXTRA_DIST = \
 	tests/tsan.supp \
 	tests/oracles/additive.py tests/oracles/arima.py tests/oracles/effects.py tests/oracles/ets.py \
 	tests/oracles/mstl.py tests/oracles/theta.py tests/oracles/wavelet.py \
-	tests/outside/links.sh tests/outside/openapi.py tests/outside/openapi_daemon.py \
+	tests/outside/gauges.sh tests/outside/links.sh tests/outside/openapi.py tests/outside/openapi_daemon.py \
 	tests/outside/openapi_reference.py tests/outside/package.sh tests/outside/requirements.txt \
 	tests/outside/tutorial.sh \
 	tests/stored/format1.db tests/stored/format1.json tests/stored/format2.db tests/stored/format2.json
