@@ -1491,6 +1491,9 @@ components:
       description: The answer is the same as before.
       headers:
         ETag: { $ref: "#/components/headers/ETag" }
+        Link: { $ref: "#/components/headers/Link" }
+        Forecastd-Warning: { $ref: "#/components/headers/Warning" }
+        Forecastd-Sample-Groups: { $ref: "#/components/headers/SampleGroups" }
     Problem:
       description: >-
         The request was refused, and changed nothing. 400 is wrong input; 401 a missing or wrong token; 403 a
