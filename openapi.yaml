@@ -584,6 +584,154 @@ paths:
               schema: { type: string }
         default: { $ref: "#/components/responses/Problem" }
 
+  /v1/datasets/{dataset}/prometheus:
+    parameters:
+      - $ref: "#/components/parameters/path_dataset"
+    post:
+      operationId: remoteWrite
+      tags: [data]
+      summary: Prometheus remote write 1.0
+      description: >-
+        The metric's name is the field, and its other labels make the item and its attributes. A dataset that this
+        creates keeps 30 days. Version 2.0 gets a 415.
+      requestBody:
+        required: true
+        content:
+          application/x-protobuf:
+            schema: { type: string, format: binary, description: A `WriteRequest` in one snappy block. }
+      responses:
+        "204":
+          description: Every number is stored.
+        default: { $ref: "#/components/responses/FeedProblem" }
+
+  /write:
+    post:
+      operationId: writeLines
+      tags: [data]
+      summary: InfluxDB 1 line protocol
+      description: >-
+        The field is `MEASUREMENT_KEY`, and the tags make the item and its attributes. The body may be gzipped. A
+        dataset that this creates keeps 30 days.
+      parameters:
+        - name: db
+          in: query
+          required: true
+          description: The dataset. A slash and what follows it are ignored.
+          schema: { type: string, pattern: "^[A-Za-z0-9_.-]{1,64}(/.*)?$" }
+          example: telegraf
+        - $ref: "#/components/parameters/precision"
+        - name: rp
+          in: query
+          description: Ignored.
+          schema: { type: string }
+        - name: consistency
+          in: query
+          description: Ignored.
+          schema: { type: string }
+      requestBody:
+        content:
+          text/plain:
+            schema: { type: string }
+            example: "room,name=kitchen temperature=21.5"
+      responses:
+        "204":
+          description: Every number is stored.
+          headers:
+            X-Influxdb-Version: { $ref: "#/components/headers/InfluxVersion" }
+        default: { $ref: "#/components/responses/FeedProblem" }
+
+  /api/v2/write:
+    post:
+      operationId: writeLinesV2
+      tags: [data]
+      summary: InfluxDB 2 line protocol
+      description: As `/write`.
+      parameters:
+        - name: bucket
+          in: query
+          required: true
+          description: The dataset. A slash and what follows it are ignored.
+          schema: { type: string, pattern: "^[A-Za-z0-9_.-]{1,64}(/.*)?$" }
+          example: telegraf
+        - $ref: "#/components/parameters/precision"
+        - name: org
+          in: query
+          description: Ignored.
+          schema: { type: string }
+        - name: orgID
+          in: query
+          description: Ignored.
+          schema: { type: string }
+      requestBody:
+        content:
+          text/plain:
+            schema: { type: string }
+            example: "room,name=kitchen temperature=21.5"
+      responses:
+        "204":
+          description: Every number is stored.
+          headers:
+            X-Influxdb-Version: { $ref: "#/components/headers/InfluxVersion" }
+        default: { $ref: "#/components/responses/FeedProblem" }
+
+  /query:
+    post:
+      operationId: runInfluxStatement
+      tags: [data]
+      summary: The two statements that InfluxDB's writers send
+      parameters:
+        - name: q
+          in: query
+          description: "`CREATE DATABASE NAME` or `SHOW DATABASES`. It may instead be in a form, as the body."
+          schema: { type: string }
+          example: SHOW DATABASES
+        - name: db
+          in: query
+          description: Ignored.
+          schema: { type: string }
+        - name: rp
+          in: query
+          description: Ignored.
+          schema: { type: string }
+        - name: epoch
+          in: query
+          description: Ignored.
+          schema: { type: string }
+        - name: chunked
+          in: query
+          description: Ignored.
+          schema: { type: string }
+        - name: params
+          in: query
+          description: Ignored.
+          schema: { type: string }
+      responses:
+        "200":
+          description: The result, as InfluxDB gives it.
+          headers:
+            X-Influxdb-Version: { $ref: "#/components/headers/InfluxVersion" }
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [results]
+                properties:
+                  results: { type: array, items: { type: object, additionalProperties: true } }
+        default: { $ref: "#/components/responses/FeedProblem" }
+
+  /ping:
+    get:
+      operationId: ping
+      tags: [data]
+      summary: The probe of InfluxDB's clients
+      security: []
+      responses:
+        "204":
+          description: The daemon is up.
+          headers:
+            X-Influxdb-Version: { $ref: "#/components/headers/InfluxVersion" }
+        default: { $ref: "#/components/responses/Problem" }
+
   /v1/models:
     get:
       operationId: listModels
@@ -1235,6 +1383,11 @@ components:
       description: Needed if the daemon has a token, which it must on any address but loopback.
 
   parameters:
+    precision:
+      name: precision
+      in: query
+      description: The unit of the times.
+      schema: { type: string, enum: ["", "n", ns, u, us, ms, s, m, h], default: ns }
     path_dataset:
       name: dataset
       in: path
@@ -1450,6 +1603,9 @@ components:
       schema: { type: integer, minimum: 0, maximum: 2147483647, default: 0 }
 
   headers:
+    InfluxVersion:
+      description: "`forecastd-` and the release."
+      schema: { type: string }
     Link:
       description: The next page, if there is one, as `<URL>; rel="next"`.
       schema: { type: string }
@@ -1494,6 +1650,15 @@ components:
         Link: { $ref: "#/components/headers/Link" }
         Forecastd-Warning: { $ref: "#/components/headers/Warning" }
         Forecastd-Sample-Groups: { $ref: "#/components/headers/SampleGroups" }
+    FeedProblem:
+      description: >-
+        As any problem, except that after a 400 whose `detail` begins with `partial write` the valid samples are
+        stored. Only a 5xx is worth sending again.
+      headers:
+        X-Influxdb-Version: { $ref: "#/components/headers/InfluxVersion" }
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
     Problem:
       description: >-
         The request was refused, and changed nothing. 400 is wrong input; 401 a missing or wrong token; 403 a
@@ -1723,6 +1888,8 @@ components:
         title: { type: string }
         status: { type: integer }
         detail: { type: string, description: The cause and the remedy. }
+        error: { type: string, description: "`detail` again, for the clients of InfluxDB 1." }
+        message: { type: string, description: "`detail` again, for the clients of InfluxDB 2." }
     Probe:
       type: object
       required: [status]
@@ -1787,6 +1954,8 @@ components:
           required: [points, first, last, frequency, gaps, item_count, items, field_count, fields]
           properties:
             points: { type: integer }
+            live_series: { type: integer, description: "The series that have not ended, which `max-series` caps." }
+            points_over_cap: { type: integer, description: The samples of feeds that the cap has ever refused. }
             first: { type: [string, integer, "null"], description: The time of the oldest point. }
             last: { type: [string, integer, "null"], description: The time of the newest point. }
             frequency: { type: [string, "null"], description: A period or `irregular`. }

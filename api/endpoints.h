@@ -19,6 +19,12 @@ extern const Endpoint attributes_delete_endpoint; /* DELETE /v1/datasets/{datase
 extern const Endpoint features_get_endpoint;      /* GET    /v1/datasets/{dataset}/features */
 extern const Endpoint backup_get_endpoint;        /* GET    /v1/backup */
 
+extern const Endpoint remote_write_endpoint;    /* POST   /v1/datasets/{dataset}/prometheus */
+extern const Endpoint influx_write_endpoint;    /* POST   /write */
+extern const Endpoint influx_write_v2_endpoint; /* POST   /api/v2/write */
+extern const Endpoint influx_query_endpoint;    /* POST   /query */
+extern const Endpoint influx_ping_endpoint;     /* GET    /ping */
+
 extern const Endpoint models_list_endpoint;     /* GET    /v1/models */
 extern const Endpoint model_get_endpoint;       /* GET    /v1/models/{model} */
 extern const Endpoint model_put_endpoint;       /* PUT    /v1/models/{model} */

@@ -4,8 +4,6 @@
 
 #include "api/exchange.h"
 
-#define BEARER "Bearer "
-
 void guard_set_token(Guard *guard, const char *token)
 {
     *guard = (Guard){0};
@@ -24,14 +22,37 @@ static bool is_the_token(const Guard *guard, const char *presented)
     return difference == 0;
 }
 
-static bool admit_bearer(const Guard *guard, const char *authorization, GError **error)
+/* What follows the scheme; NULL if the header has another. */
+static const char *credentials_of(const char *authorization, const char *scheme)
 {
-    if (!authorization || g_ascii_strncasecmp(authorization, BEARER, strlen(BEARER)) != 0)
+    size_t length = strlen(scheme);
+    if (!authorization || g_ascii_strncasecmp(authorization, scheme, length) != 0)
+        return NULL;
+    return authorization + length + strspn(authorization + length, " ");
+}
+
+static bool admit_password(const Guard *guard, const char *encoded, GError **error)
+{
+    size_t size;
+    g_autofree guchar *bytes = g_base64_decode(encoded, &size);
+    g_autofree char *pair = g_strndup((const char *)bytes, size);
+    const char *colon = strchr(pair, ':');
+    return (colon && is_the_token(guard, colon + 1)) ||
+           FAIL(error, ERROR_UNAUTHORIZED, "the password is wrong: it must be the token");
+}
+
+/* InfluxDB's clients have only the schemes Token and Basic. No reply asks for Basic, so no browser keeps it.
+ */
+static bool admit_token(const Guard *guard, const char *authorization, GError **error)
+{
+    const char *basic = credentials_of(authorization, "Basic ");
+    if (basic)
+        return admit_password(guard, basic, error);
+    const char *presented = credentials_of(authorization, "Bearer ");
+    presented = presented ? presented : credentials_of(authorization, "Token ");
+    if (!presented)
         return FAIL(error, ERROR_UNAUTHORIZED, "this call needs the header \"Authorization: Bearer TOKEN\"");
-    const char *presented = authorization + strlen(BEARER);
-    if (!is_the_token(guard, presented + strspn(presented, " ")))
-        return FAIL(error, ERROR_UNAUTHORIZED, "the bearer token is wrong");
-    return true;
+    return is_the_token(guard, presented) || FAIL(error, ERROR_UNAUTHORIZED, "the bearer token is wrong");
 }
 
 /* A page's author can point any name of theirs at loopback, but neither an address nor localhost. */
@@ -60,7 +81,7 @@ static bool comes_from_another_page(const Request *request, const char *host)
 bool guard_admit(const Guard *guard, const Request *request, GError **error)
 {
     if (guard->token[0])
-        return admit_bearer(guard, request_header(request, "Authorization"), error);
+        return admit_token(guard, request_header(request, "Authorization"), error);
 
     const char *host = request_header(request, "Host");
     if (host && !is_beyond_rebinding(host))

@@ -6,6 +6,7 @@
 #include "api/dispatch.h"
 #include "api/endpoints.h"
 #include "api/exchange.h"
+#include "api/feeds/delivery.h"
 #include "api/reply.h"
 #include "api/traffic.h"
 #include "storage/store.h"
@@ -154,6 +155,7 @@ static bool get_metrics(Request *request, GError **error)
     g_auto(Output) text = {0};
     write_server(&text, request->api);
     write_store(&text, store_figures(request_storage(request)));
+    feed_write_metrics(&text);
     write_service(&text, service_figures(request_service(request)));
     g_autofree char *failure = service_embedder_failure(request_service(request));
     write_metric(&text, "forecastd_embedder_failing", failure != NULL,

@@ -30,6 +30,12 @@ const Route routes[] = {
     {"PUT", "/v1/datasets/{dataset}", &dataset_put_endpoint, false},
     {"DELETE", "/v1/datasets/{dataset}", &dataset_delete_endpoint, false},
 
+    {"POST", "/v1/datasets/{dataset}/prometheus", &remote_write_endpoint, false},
+    {"POST", "/write", &influx_write_endpoint, false},
+    {"POST", "/api/v2/write", &influx_write_v2_endpoint, false},
+    {"POST", "/query", &influx_query_endpoint, false},
+    {"GET", "/ping", &influx_ping_endpoint, true},
+
     {"GET", "/v1/models", &models_list_endpoint, false},
     {"GET", "/v1/models/{model}", &model_get_endpoint, false},
     {"PUT", "/v1/models/{model}", &model_put_endpoint, false},
@@ -77,6 +83,24 @@ static bool path_matches(const char *pattern, const char *target, Capture *captu
     return *target == '\0' || *target == '?';
 }
 
+static bool is_name(const char *text)
+{
+    size_t length = strspn(text, NAME_CHARACTERS);
+    return !text[length] && length > 0 && length <= NAME_MAX_LENGTH;
+}
+
+static bool refuse_name(const char *text, size_t length, GError **error)
+{
+    return FAIL(error, ERROR_INVALID,
+                "\"%.*s\" is not a valid name: use 1 to %d letters, digits, '_', '.' and '-'",
+                (int)MIN(length, 2 * NAME_MAX_LENGTH), text, NAME_MAX_LENGTH);
+}
+
+bool routes_check_name(const char *name, GError **error)
+{
+    return is_name(name) || refuse_name(name, strlen(name), error);
+}
+
 static bool take_capture(Request *request, const Capture *capture, GError **error)
 {
     if (!capture->placeholder)
@@ -89,11 +113,9 @@ static bool take_capture(Request *request, const Capture *capture, GError **erro
                         capture->text);
         return true;
     }
-    if (!text || text[strspn(text, NAME_CHARACTERS)] ||
-        g_strlcpy(request->name, text, sizeof request->name) > NAME_MAX_LENGTH)
-        return FAIL(error, ERROR_INVALID,
-                    "\"%.*s\" is not a valid name: use 1 to %d letters, digits, '_', '.' and '-'", shown,
-                    capture->text, NAME_MAX_LENGTH);
+    if (!text || !is_name(text))
+        return refuse_name(capture->text, capture->length, error);
+    g_strlcpy(request->name, text, sizeof request->name);
     return true;
 }
 

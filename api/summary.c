@@ -172,6 +172,8 @@ json_t *summary_full(Store *store, const char *name, GError **error)
     if (!sample)
         return NULL;
     json_t *summary = summary_brief(dataset);
+    json_object_set_new(summary, "live_series", json_integer((json_int_t)dataset->live_series));
+    json_object_set_new(summary, "points_over_cap", json_integer((json_int_t)dataset->points_over_cap));
     add_span(summary, catalog);
     add_frequency(summary, catalog, sample);
     add_items_and_fields(summary, catalog);

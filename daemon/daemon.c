@@ -160,6 +160,7 @@ static bool start(Daemon *daemon, GError **error)
     ServiceSettings for_service = service_settings(settings);
     StoreOptions for_store = {.reserve_bytes = settings->disk_reserve,
                               .most_bytes = settings->max_database,
+                              .most_series = settings->max_series,
                               .embedder = embedding_server_name(&for_service.embedder)};
     daemon->store = store_open(settings->data_dir, &for_store, error);
     if (!daemon->store)

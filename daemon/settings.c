@@ -6,6 +6,7 @@
 #include "api/guard.h"
 #include "daemon/log.h"
 #include "service/service.h"
+#include "storage/store.h"
 
 #define GROUP "forecastd"
 #define PREFIX "FORECASTD_"
@@ -63,6 +64,8 @@ static const Setting table[] = {
      "Free disk space below which new data is refused"},
     {"max-database", AT(max_database), BYTES, AT_START, "SIZE", NULL, 1 << 20, MOST_BYTES,
      "Size of the database at which new data is refused (default: no limit)"},
+    {"max-series", AT(max_series), COUNT, AT_START, "N", G_STRINGIFY(STORE_MOST_SERIES), 1, 1000000000,
+     "Most series in each dataset, not counting those that have ended"},
     {"embedder.url", AT(embedder_url), TEXT, AT_START, "URL", NULL, 0, 0,
      "OpenAI-compatible server that embeds text (default: the built-in embedder)"},
     {"embedder.model", AT(embedder_model), TEXT, AT_START, "NAME", NULL, 0, 0,

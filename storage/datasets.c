@@ -40,6 +40,8 @@ static DatasetRecord *record_of(const Store *store, const Dataset *dataset)
         .retention = facts->retention,
         .created = dataset->created,
         .series = facts->series,
+        .live_series = facts->live_series,
+        .points_over_cap = facts->points_over_cap,
         .points = facts->points,
         .documents = facts->documents,
         .embedding = vectors_state(store, facts),
@@ -130,6 +132,7 @@ static void delete_dataset(Store *store, void *name)
         "DELETE FROM documents WHERE dataset = ?",
         "DELETE FROM attributes WHERE dataset = ?",
         "DELETE FROM categories WHERE dataset = ?",
+        "DELETE FROM fed_fields WHERE dataset = ?",
         "DELETE FROM readings WHERE dataset = ?",
         "DELETE FROM datasets WHERE id = ?",
     };

@@ -33,11 +33,13 @@ EmbeddingState store_embedding_state(Store *store, const char *name);
 typedef struct {
     char *name;
     DatasetState state;
-    bool has_times;        /* until the first point or document, it may yet count steps or not */
-    Period retention;      /* a count of 0 keeps everything */
-    int64_t created;       /* microseconds since 1970 */
-    char *reading;         /* how its tables' columns were read, as JSON; may be NULL */
-    size_t series, points; /* `points` may count a rewritten point twice */
+    bool has_times;         /* until the first point or document, it may yet count steps or not */
+    Period retention;       /* a count of 0 keeps everything */
+    int64_t created;        /* microseconds since 1970 */
+    char *reading;          /* how its tables' columns were read, as JSON; may be NULL */
+    size_t series, points;  /* `points` may count a rewritten point twice */
+    size_t live_series;     /* those that have not ended */
+    size_t points_over_cap; /* ever refused of feeds, for the cap on series */
     size_t documents, attributes;
     EmbeddingState embedding;
     bool has_categories; /* in any field */

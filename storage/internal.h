@@ -74,6 +74,8 @@ bool upkeep_require_space(const Store *store, Sql *sql, uint64_t bytes);
 void retention_apply(Store *store, Dataset *dataset);
 /* The same for all datasets, but only where enough is overdue, and until `deadline`. False if cut short. */
 bool retention_sweep(Store *store, int64_t deadline);
+/* The oldest time to keep, once the dataset also has a point at `arriving`. */
+int64_t retention_cutoff(const Dataset *dataset, int64_t arriving);
 bool retention_check(Sql *sql, const char *dataset, const DatasetFacts *facts);
 
 /* access.c */
@@ -135,6 +137,24 @@ const Snapshot *categories_encode(Store *store, Dataset *dataset, const Snapshot
 void categories_drop_unused(Store *store, Dataset *dataset);
 /* Gives the snapshot the dictionary of one of its series, unless it has it. */
 void categories_select(View *view, const Series *series, Snapshot *snapshot);
+
+/* feeds.c */
+
+/* Reads what is known of the fields of feeds into a freshly loaded mirror. */
+void feeds_load(Sql *sql, Mirror *mirror);
+/* Deletes the attributes that a feed gave the item, if this series was its last. */
+void feeds_forget_item(Store *store, Dataset *dataset, const StoredSeries *emptied);
+
+/* series_cap.c */
+
+/* Fails the transaction unless the dataset has room for all of the table's new series. */
+bool series_cap_check(Store *store, const Dataset *dataset, const Snapshot *table);
+/* How many new series the dataset can take, or `wanted` if that is fewer. It ends silent series if need be.
+ */
+size_t series_cap_room_for_feed(Store *store, Dataset *dataset, size_t wanted);
+/* Does nothing to a series that has a later point. */
+void series_cap_end(Store *store, StoredSeries *series, int64_t time);
+void series_cap_count_refusals(Store *store, Dataset *dataset, size_t points);
 
 /* vectors.c */
 

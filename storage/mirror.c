@@ -17,6 +17,12 @@ Extent series_extent(const SeriesState *state)
     return extent;
 }
 
+bool series_is_live(const SeriesState *state)
+{
+    return (state->tail.count || state->chunks.count) &&
+           (!state->ended || series_extent(state).last > state->ended);
+}
+
 static bool shares_tail(const StoredSeries *series)
 {
     return series->next.tail.times == series->now.tail.times;
@@ -84,6 +90,7 @@ static void dataset_free(void *data)
     g_hash_table_destroy(dataset->newest);
     g_hash_table_destroy(dataset->by_name);
     g_clear_pointer(&dataset->categories, g_hash_table_unref);
+    g_clear_pointer(&dataset->fed_fields, g_hash_table_unref);
     g_free(dataset->name);
     g_free(dataset);
 }
@@ -248,10 +255,15 @@ StoredSeries *mirror_add_series(Mirror *mirror, Dataset *dataset, int64_t id, co
     return series;
 }
 
+StoredSeries *dataset_find_series(const Dataset *dataset, const char *item, const char *field)
+{
+    return g_hash_table_lookup(dataset->by_name,
+                               &(StoredSeries){.item = (char *)item, .field = (char *)field});
+}
+
 StoredSeries *mirror_series(Mirror *mirror, Dataset *dataset, const char *item, const char *field)
 {
-    StoredSeries key = {.item = (char *)item, .field = (char *)field};
-    StoredSeries *series = g_hash_table_lookup(dataset->by_name, &key);
+    StoredSeries *series = dataset_find_series(dataset, item, field);
     if (!series)
         return mirror_add_series(mirror, dataset, mirror->last_series + 1, item, field);
     mirror_stage_series(mirror, series);
@@ -324,6 +336,7 @@ static void commit_series(Mirror *mirror, Dataset *dataset)
     for (size_t i = 0; i < dataset->staged_series->len; i++) {
         StoredSeries *series = dataset->staged_series->pdata[i];
         Extent before = series_extent(&series->now), after = series_extent(&series->next);
+        dataset->next.live_series += series_is_live(&series->next) - series_is_live(&series->now);
         if (!shares_tail(series))
             run_clear(&series->now.tail);
         series->now = series->next;
@@ -357,6 +370,10 @@ void mirror_commit(Mirror *mirror, GPtrArray *revised)
             g_clear_pointer(&dataset->categories, g_hash_table_unref);
             dataset->categories = g_steal_pointer(&dataset->next_categories);
         }
+        if (dataset->next_fed_fields) {
+            g_clear_pointer(&dataset->fed_fields, g_hash_table_unref);
+            dataset->fed_fields = g_steal_pointer(&dataset->next_fed_fields);
+        }
         dataset->staged = false;
         pthread_mutex_lock(&mirror->brief);
         dataset->now = dataset->next;
@@ -385,6 +402,7 @@ void mirror_rollback(Mirror *mirror)
             rollback_series(mirror, dataset->staged_series->pdata[k]);
         g_ptr_array_set_size(dataset->staged_series, 0);
         g_clear_pointer(&dataset->next_categories, g_hash_table_unref);
+        g_clear_pointer(&dataset->next_fed_fields, g_hash_table_unref);
         dataset->next = dataset->now;
         dataset->staged = false;
         if (!dataset->now.state.revision) {

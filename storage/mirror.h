@@ -16,7 +16,8 @@ typedef struct Dataset Dataset;
 typedef struct {
     Extent chunks;
     int64_t folded; /* the log's rows up to this id are void for the series */
-    Run tail; /* its points in the later rows; `next` shares the arrays of `now` while it only appends */
+    Run tail;      /* its points in the later rows; `next` shares the arrays of `now` while it only appends */
+    int64_t ended; /* when its feed last ended it; 0 for never */
 } SeriesState;
 
 typedef struct {
@@ -29,6 +30,8 @@ typedef struct {
 
 /* A count of 0 for a series without points; the count takes a rewritten point twice. */
 Extent series_extent(const SeriesState *state);
+/* Whether it has a point, and has not ended since its newest. */
+bool series_is_live(const SeriesState *state);
 
 /* What an embedding server has made of a dataset's texts. */
 typedef struct {
@@ -41,7 +44,8 @@ typedef struct {
     int64_t stamp;      /* as in its row, so that a reader can tell that both are at the same commit */
     bool has_times;
     Period retention;
-    size_t series, points;                         /* in `next`, these lag until the commit */
+    size_t points_over_cap;
+    size_t series, live_series, points;            /* in `next`, these lag until the commit */
     size_t documents, embedded, width, attributes; /* `embedded` and `width` are of users' own embeddings */
     MadeVectors made;
     Offsets offsets;
@@ -57,6 +61,8 @@ struct Dataset {
     GPtrArray *staged_series;
     GHashTable *categories;      /* of the last commit: counts, as in dictionary.h */
     GHashTable *next_categories; /* the writer's; NULL unless the open transaction changes them */
+    GHashTable *fed_fields, *next_fed_fields; /* likewise, as in fed_kind; never changed once committed */
+    int64_t next_search, next_warning;        /* the writer's, for the cap on series; monotonic */
     bool staged;
 };
 
@@ -103,6 +109,8 @@ void mirror_count_categories(Mirror *mirror, Dataset *dataset, const char *field
 
 StoredSeries *mirror_add_series(Mirror *mirror, Dataset *dataset, int64_t id, const char *item,
                                 const char *field);
+/* NULL if there is none. Stages nothing. */
+StoredSeries *dataset_find_series(const Dataset *dataset, const char *item, const char *field);
 /* Adds the series if it is new. */
 StoredSeries *mirror_series(Mirror *mirror, Dataset *dataset, const char *item, const char *field);
 void mirror_stage_series(Mirror *mirror, StoredSeries *series);

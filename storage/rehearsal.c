@@ -7,7 +7,8 @@ static void rehearse(Store *store, void *argument)
     const Post *post = argument;
     Dataset *dataset = access_for_post(store, post, 0);
     g_autoptr(GPtrArray) owned = g_ptr_array_new_with_free_func(g_free);
-    if (dataset && documents_check_width(store, dataset, post->table->embedding_width))
+    if (dataset && series_cap_check(store, dataset, post->table) &&
+        documents_check_width(store, dataset, post->table->embedding_width))
         categories_encode(store, dataset, post->table, owned);
 }
 

@@ -16,11 +16,13 @@ bool retention_check(Sql *sql, const char *dataset, const DatasetFacts *facts)
                     steps ? "a number of steps" : "a duration such as 90d");
 }
 
-/* The oldest time to keep. */
-static int64_t cutoff_of(const Dataset *dataset)
+int64_t retention_cutoff(const Dataset *dataset, int64_t arriving)
 {
     const Timeline *timeline = &dataset->next.state.timeline;
-    int64_t newest = dataset->next.retention.count ? dataset_newest(dataset, NULL) : TIME_EARLIEST;
+    if (!dataset->next.retention.count)
+        return TIME_EARLIEST;
+    int64_t newest = dataset_newest(dataset, NULL);
+    newest = MAX(newest, arriving);
     if (newest == TIME_EARLIEST)
         return TIME_EARLIEST;
     int64_t now = timeline->counts_steps ? TIME_LATEST : g_get_real_time();
@@ -30,7 +32,7 @@ static int64_t cutoff_of(const Dataset *dataset)
 /* False if the deadline cut it short. */
 static bool trim(Store *store, Dataset *dataset, double slack_share, int64_t deadline)
 {
-    int64_t cutoff = cutoff_of(dataset);
+    int64_t cutoff = retention_cutoff(dataset, TIME_EARLIEST);
     if (cutoff == TIME_EARLIEST)
         return true;
     double slack = slack_share * period_length(dataset->next.retention);
@@ -42,6 +44,8 @@ static bool trim(Store *store, Dataset *dataset, double slack_share, int64_t dea
             (extent.last >= cutoff && (double)cutoff - (double)extent.first < slack))
             continue;
         deleted += log_delete(&store->log, series, TIME_EARLIEST, cutoff - 1);
+        if (extent.last < cutoff)
+            feeds_forget_item(store, dataset, series);
         if (g_get_monotonic_time() > deadline)
             break;
     }

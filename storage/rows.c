@@ -18,6 +18,7 @@ static void load_facts(const Query *query, DatasetFacts *facts)
         .made = {g_intern_string(query_text(query, 15)), query_int(query, 16), query_int(query, 17),
                  query_int(query, 18)},
         .offsets = offsets_parse(query_text(query, 19)),
+        .points_over_cap = query_int(query, 20),
     };
     if ((zone && !timeline_set_zone(&facts->state.timeline, zone, &sql->error)) ||
         (retention && !period_parse(retention, &facts->retention, &sql->error)))
@@ -29,7 +30,7 @@ static void load_datasets(Sql *sql, Mirror *mirror, GHashTable *by_id)
     g_auto(Query) query =
         QUERY(sql, "SELECT id, name, created, steps IS NOT NULL, steps, zone, retention, stamp, revision,"
                    " points_written, writes, documents, embedded, width, attributes,"
-                   " embedder, made_width, made, refused, offsets FROM datasets");
+                   " embedder, made_width, made, refused, offsets, over_cap FROM datasets");
     while (query_next(&query)) {
         Dataset *dataset =
             mirror_add_dataset(mirror, query_int(&query, 0), query_text(&query, 1), query_int(&query, 2));
@@ -48,7 +49,7 @@ int64_t rows_load(Sql *sql, Mirror *mirror)
 
     int64_t folded = 0;
     g_auto(Query) query =
-        QUERY(sql, "SELECT id, dataset, item, field, first, last, count, folded FROM series");
+        QUERY(sql, "SELECT id, dataset, item, field, first, last, count, folded, ended FROM series");
     while (query_next(&query)) {
         Dataset *dataset = g_hash_table_lookup(datasets, &(int64_t){query_int(&query, 1)});
         if (!sql_check(sql, dataset ? SQLITE_OK : SQLITE_CORRUPT))
@@ -57,6 +58,7 @@ int64_t rows_load(Sql *sql, Mirror *mirror)
                                                  query_text(&query, 3));
         series->next.chunks = (Extent){query_int(&query, 4), query_int(&query, 5), query_int(&query, 6)};
         series->next.folded = query_int(&query, 7);
+        series->next.ended = query_int(&query, 8);
         folded = MAX(folded, series->next.folded);
     }
     return folded;
@@ -70,7 +72,7 @@ static void save_dataset(Sql *sql, int64_t id, const DatasetFacts *facts)
     SQL_RUN(sql,
             "UPDATE datasets SET steps = ?, zone = ?, retention = ?, stamp = ?, revision = ?,"
             " points_written = ?, writes = ?, documents = ?, embedded = ?, width = ?, attributes = ?,"
-            " embedder = ?, made_width = ?, made = ?, refused = ?, offsets = ? WHERE id = ?",
+            " embedder = ?, made_width = ?, made = ?, refused = ?, offsets = ?, over_cap = ? WHERE id = ?",
             facts->has_times ? SQL_INT(timeline->counts_steps) : SQL_TEXT(NULL),
             SQL_TEXT(timeline->zone ? timeline_zone_name(timeline) : NULL),
             SQL_TEXT(facts->retention.count ? period_format(facts->retention, retention) : NULL),
@@ -78,7 +80,7 @@ static void save_dataset(Sql *sql, int64_t id, const DatasetFacts *facts)
             SQL_INT(facts->state.writes), SQL_INT(facts->documents), SQL_INT(facts->embedded),
             SQL_INT(facts->width), SQL_INT(facts->attributes), SQL_TEXT(facts->made.embedder),
             SQL_INT(facts->made.width), SQL_INT(facts->made.count), SQL_INT(facts->made.refused),
-            SQL_TEXT(offsets), SQL_INT(id));
+            SQL_TEXT(offsets), SQL_INT(facts->points_over_cap), SQL_INT(id));
 }
 
 void rows_save_datasets(Sql *sql, Mirror *mirror)
@@ -94,12 +96,12 @@ void rows_save_series(Sql *sql, const StoredSeries *series)
 {
     const SeriesState *state = &series->next;
     SQL_RUN(sql,
-            "INSERT INTO series (id, dataset, item, field, first, last, count, folded)"
-            " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)"
-            " ON CONFLICT DO UPDATE SET first = ?5, last = ?6, count = ?7, folded = ?8",
+            "INSERT INTO series (id, dataset, item, field, first, last, count, folded, ended)"
+            " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)"
+            " ON CONFLICT DO UPDATE SET first = ?5, last = ?6, count = ?7, folded = ?8, ended = ?9",
             SQL_INT(series->id), SQL_INT(series->dataset->id), SQL_TEXT(series->item),
             SQL_TEXT(series->field), SQL_INT(state->chunks.first), SQL_INT(state->chunks.last),
-            SQL_INT(state->chunks.count), SQL_INT(state->folded));
+            SQL_INT(state->chunks.count), SQL_INT(state->folded), SQL_INT(state->ended));
 }
 
 void rows_delete_series(Sql *sql, const StoredSeries *series)

@@ -99,6 +99,12 @@ static const char format_3[] =
     "ALTER TABLE datasets ADD COLUMN refused INTEGER NOT NULL DEFAULT 0;"
     /* A line for each OffsetSpan of the posted points: its first time, its last, and its minutes. */
     "ALTER TABLE datasets ADD COLUMN offsets TEXT;"
+    /* `over_cap` counts the points of feeds that the cap on series refused. A series has ended unless `ended`
+     * is 0 or it has a later point. `kind` is a FedKind. */
+    "ALTER TABLE datasets ADD COLUMN over_cap INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE series ADD COLUMN ended INTEGER NOT NULL DEFAULT 0;"
+    "CREATE TABLE fed_fields (dataset INTEGER NOT NULL, field TEXT NOT NULL, kind INTEGER NOT NULL,"
+    " PRIMARY KEY (dataset, field)) STRICT, WITHOUT ROWID;"
     /* Each model that has answered under a server's name, in order, by the float32 vector of one sentence. */
     "CREATE TABLE embedders (id INTEGER PRIMARY KEY, name TEXT NOT NULL, fingerprint BLOB NOT NULL) STRICT;"
     "CREATE INDEX documents_plain ON documents (dataset, latest, time, digest, item) WHERE embedding IS NULL;"

@@ -3,8 +3,14 @@
 #include "storage/select.h"
 
 #include "core/base/memory.h"
+#include "storage/feeds.h"
 #include "storage/internal.h"
 #include "storage/points.h"
+
+static GHashTable *share_fed_fields(const Dataset *dataset)
+{
+    return dataset->fed_fields ? g_hash_table_ref(dataset->fed_fields) : NULL;
+}
 
 static Catalog *catalog_of(const Store *store, const Dataset *dataset, const GPtrArray *series,
                            GError **error)
@@ -16,7 +22,8 @@ static Catalog *catalog_of(const Store *store, const Dataset *dataset, const GPt
                          .embedded_documents = embedding.embedded,
                          .embedding_width = embedding.width,
                          .attributes = dataset->now.attributes,
-                         .categories = category_counts_copy(dataset->categories)};
+                         .categories = category_counts_copy(dataset->categories),
+                         .fed_fields = share_fed_fields(dataset)};
     if (!catalog->entries)
         return NULL;
     for (size_t i = 0; i < series->len; i++) {
@@ -72,7 +79,7 @@ typedef struct {
     Run tail;
     int64_t from, to;
     size_t at_least;
-    bool has_categories;
+    bool has_categories, is_counter;
 } Source;
 
 static void source_clear(void *data)
@@ -100,7 +107,8 @@ static void add_source(View *view, GArray *sources, const StoredSeries *series, 
                      range->from,
                      range->to,
                      range->at_least,
-                     category_counts_get(view->dataset->categories, series->field) > 0};
+                     category_counts_get(view->dataset->categories, series->field) > 0,
+                     fed_kind_is_counter(fed_kind(view->dataset->fed_fields, series->field))};
     Run tail = run_between(series->now.tail, range->at_least ? TIME_EARLIEST : range->from, range->to);
     run_append(&source.tail, tail, &view->sql->error);
     g_array_append_val(sources, source);
@@ -119,6 +127,8 @@ static void add_series(View *view, Snapshot *snapshot, Source *source, Run *run)
 {
     if (run->count == 0)
         return;
+    if (source->is_counter)
+        snapshot_add_counter(snapshot, source->field);
     snapshot->series[snapshot->series_count++] =
         (Series){g_steal_pointer(&source->item), g_steal_pointer(&source->field), run->count,
                  g_renew(int64_t, run->times, run->count), g_renew(double, run->values, run->count)};
@@ -168,9 +178,11 @@ Snapshot *store_snapshot(Store *store, const char *dataset, const Selection *sel
         if (series)
             add_source(&view, sources, series, range);
     }
+    GHashTable *fed_fields = share_fed_fields(view.dataset);
     view_unlock(&view);
 
     Snapshot *snapshot = snapshot_for(&view, sources);
+    snapshot->fed_fields = fed_fields;
     for (size_t i = 0; i < sources->len && sql_ok(view.sql); i++)
         read_range(&view, &g_array_index(sources, Source, i), snapshot);
     if (selection->documents && view.facts.documents)

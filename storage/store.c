@@ -58,6 +58,7 @@ static bool load(Store *store, GError **error)
         upkeep_init(store);
         log_replay(&store->log, rows_load(sql, &store->mirror));
         categories_load(sql, &store->mirror);
+        feeds_load(sql, &store->mirror);
     }
     if (!sql_take_error(sql, error)) {
         g_prefix_error(error, "cannot use %s: ", store->path);
@@ -86,6 +87,8 @@ Store *store_open(const char *directory, const StoreOptions *options, GError **e
     store->options.embedder = g_intern_string(store->options.embedder);
     if (!store->options.reserve_bytes)
         store->options.reserve_bytes = DEFAULT_RESERVE_BYTES;
+    if (!store->options.most_series)
+        store->options.most_series = STORE_MOST_SERIES;
     store->log = (Log){
         .mirror = &store->mirror,
         .fold_points = store->options.log_points ? store->options.log_points : DEFAULT_LOG_POINTS,

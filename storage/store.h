@@ -11,6 +11,7 @@
 #include "core/base/error.h"
 
 #define STORE_FILE "forecastd.db"
+#define STORE_MOST_SERIES 2000000
 
 typedef struct Store Store;
 
@@ -19,6 +20,7 @@ typedef struct {
     uint64_t reserve_bytes; /* free space that new data must leave on the disk; 64 MB */
     uint64_t most_bytes;    /* size of the file at which the disk counts as full; no limit */
     size_t log_points;      /* points in the log at which it is folded; 500,000. It holds four times that */
+    size_t most_series;     /* in each dataset, not counting those that have ended */
     const char *embedder;   /* the name of the server's model that embeds text; the built-in embedder */
 } StoreOptions;
 

@@ -155,6 +155,9 @@ static inline bool cell_equals(Cell a, Cell b)
     return a.length == b.length && memcmp(a.text, b.text, a.length) == 0;
 }
 
+/* A body's bytes, which `buffer` holds if it was gzipped. */
+bool sheet_body_bytes(const void *body, size_t size, size_t max_size, Output *buffer, Cell *bytes,
+                      GError **error);
 /* A body as UTF-8 text that is not blank, without its byte order mark. `buffer` holds it if it was gzipped or
  * converted.
  */

@@ -85,18 +85,25 @@ static bool convert(const char *charset, Output *buffer, Cell *text, GError **er
            FAIL(error, ERROR_TOO_LARGE, "there is no room for a table this large; post it in parts");
 }
 
+bool sheet_body_bytes(const void *body, size_t size, size_t max_size, Output *buffer, Cell *bytes,
+                      GError **error)
+{
+    if (size >= UINT32_MAX)
+        return FAIL(error, ERROR_TOO_LARGE, "a table may take at most 4 GB; post it in parts");
+    *bytes = (Cell){.text = body, .length = size, .type = CELL_TEXT};
+    if (!starts_with(body, size, "\x1f\x8b"))
+        return true;
+    bool inflated = gunzip(body, size, max_size, buffer, error);
+    *bytes = text_of(buffer);
+    return inflated;
+}
+
 bool sheet_body_text(const void *body, size_t size, size_t max_size, const char *charset, Output *buffer,
                      Cell *text, GError **error)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
-    if (size >= UINT32_MAX)
-        return FAIL(error, ERROR_TOO_LARGE, "a table may take at most 4 GB; post it in parts");
-    *text = (Cell){.text = body, .length = size, .type = CELL_TEXT};
-    if (starts_with(body, size, "\x1f\x8b")) {
-        if (!gunzip(body, size, max_size, buffer, error))
-            return false;
-        *text = text_of(buffer);
-    }
+    if (!sheet_body_bytes(body, size, max_size, buffer, text, error))
+        return false;
     if (charset && text->length && !convert(charset, buffer, text, error))
         return false;
     if (starts_with(text->text, text->length, byte_order_mark)) {

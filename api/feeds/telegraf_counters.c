@@ -1,0 +1,43 @@
+#include "api/feeds/telegraf_counters.h"
+
+#define PREFIXES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* How the keys of counters begin, in the usual inputs. No other key of these is one: mem's swap_total is a
+ * size. */
+static const struct {
+    const char *measurement;
+    const char *const *prefixes;
+} inputs[] = {
+    {"cpu", PREFIXES("time_")},
+    {"disk", PREFIXES(NULL)},
+    {"diskio", PREFIXES("read", "write", "io_time", "weighted_io_time", "merged_")},
+    {"kernel", PREFIXES("context_switches", "interrupts", "processes_forked", "disk_pages_")},
+    {"mem", PREFIXES(NULL)},
+    {"net", PREFIXES("bytes_", "packets_", "err_", "drop_")},
+    {"nginx", PREFIXES("accepts", "handled", "requests")},
+    {"swap", PREFIXES("in", "out")},
+};
+
+static bool begins_with_any(LabelText key, const char *const *prefixes)
+{
+    for (; *prefixes; prefixes++)
+        if (key.length >= strlen(*prefixes) && memcmp(key.text, *prefixes, strlen(*prefixes)) == 0)
+            return true;
+    return false;
+}
+
+FedKind telegraf_field_kind(LabelText measurement, LabelText key, LabelText field)
+{
+    /* Its prometheus input puts the type in the key. */
+    if (label_text_is(key, "counter"))
+        return FED_DECLARED_COUNTER;
+    if (label_text_is(key, "gauge"))
+        return FED_DECLARED_GAUGE;
+    for (size_t i = 0; i < G_N_ELEMENTS(inputs); i++)
+        if (measurement.text[0] == inputs[i].measurement[0] &&
+            label_text_is(measurement, inputs[i].measurement))
+            return begins_with_any(key, inputs[i].prefixes) ? FED_NAMED_AS_COUNTER : FED_PLAIN;
+    /* A key of just "total" is mostly a size, and a count or a sum is mostly that of one interval. */
+    return label_text_ends_in(field, "_total") && !label_text_is(key, "total") ? FED_NAMED_AS_COUNTER
+                                                                               : FED_PLAIN;
+}

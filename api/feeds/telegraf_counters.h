@@ -1,0 +1,7 @@
+/* Line protocol does not say which fields are counters, so they are told by Telegraf's names. */
+#pragma once
+
+#include "api/feeds/batch.h"
+
+/* `field` is the name that the measurement and the key make together. */
+FedKind telegraf_field_kind(LabelText measurement, LabelText key, LabelText field);
