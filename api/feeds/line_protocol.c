@@ -6,7 +6,7 @@
 #include "api/formats/decimal.h"
 #include "api/formats/output.h"
 
-#define SECOND INT64_C(1000000000)
+#define BILLION INT64_C(1000000000)
 
 /* What ends a word, unless it has a backslash before it. */
 enum { ENDS_WORD = 1, ENDS_KEY = 2, ESCAPES = 4 };
@@ -38,8 +38,8 @@ bool line_protocol_unit(const char *precision, int64_t *nanoseconds, GError **er
     static const struct {
         const char *name;
         int64_t nanoseconds;
-    } units[] = {{"", 1},         {"n", 1},      {"ns", 1},          {"u", 1000},         {"us", 1000},
-                 {"ms", 1000000}, {"s", SECOND}, {"m", 60 * SECOND}, {"h", 3600 * SECOND}};
+    } units[] = {{"", 1},         {"n", 1},       {"ns", 1},           {"u", 1000},          {"us", 1000},
+                 {"ms", 1000000}, {"s", BILLION}, {"m", 60 * BILLION}, {"h", 3600 * BILLION}};
     for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
         *nanoseconds = units[i].nanoseconds;
         if (g_str_equal(precision ? precision : "", units[i].name))
