@@ -9,6 +9,10 @@ libforecastd_a_SOURCES = \
 	api/query.c api/reply.c api/reply.h api/request.c api/request.h api/routes.c api/routes.h api/server.c \
 	api/server.h api/spec_query.c api/spec_query.h api/summary.c api/summary.h api/traffic.c api/traffic.h \
 	api/upload.c api/upload.h api/versions.c api/what_if.c \
+	api/feeds/batch.c api/feeds/batch.h api/feeds/delivery.c api/feeds/delivery.h api/feeds/influx.c \
+	api/feeds/line_protocol.c api/feeds/line_protocol.h api/feeds/prometheus.c api/feeds/protobuf.h \
+	api/feeds/remote_write.c api/feeds/remote_write.h api/feeds/telegraf_counters.c \
+	api/feeds/telegraf_counters.h \
 	api/formats/category_column.c api/formats/category_column.h api/formats/chart_axis.c \
 	api/formats/chart_axis.h api/formats/chart_plot.c api/formats/chart_plot.h api/formats/csv_aside.c \
 	api/formats/csv_aside.h api/formats/csv_layout.c api/formats/csv_layout.h api/formats/csv_line.c \
@@ -219,18 +223,19 @@ libforecastd_a_SOURCES = \
 	core/series/grid_hours.c core/series/grid_hours.h core/series/grid_infer.c core/series/grid_labels.c \
 	core/series/grid_labels.h core/series/grid_lengths.c core/series/grid_period.c core/series/grid_period.h \
 	core/series/grid_sample.c core/series/grid_sample.h core/series/holdout.c core/series/holdout.h \
-	core/series/indicators.c core/series/indicators.h core/series/indicators_learn.c core/series/layout.c \
-	core/series/layout.h core/series/local_clock.c core/series/local_clock.h \
-	core/series/local_clock_choice.c core/series/offsets.c core/series/offsets.h core/series/origin.c \
-	core/series/overlay.c core/series/overlay.h core/series/panel.c core/series/panel.h core/series/period.c \
-	core/series/period.h core/series/rates.c core/series/rates.h core/series/readings.c \
-	core/series/readings.h core/series/seasons.c core/series/seasons.h core/series/selection.c \
-	core/series/selection.h core/series/snapshot.c core/series/snapshot.h core/series/spacing.c \
-	core/series/spacing.h core/series/spelling.c core/series/spelling.h core/series/spikes.c \
-	core/series/spikes.h core/series/stamp.c core/series/stamp.h core/series/thinned_panel.c \
-	core/series/thinned_panel.h core/series/timeline.c core/series/timeline.h core/series/timetable.c \
-	core/series/timetable.h core/series/timetable_infer.c core/series/timetable_infer.h core/series/track.c \
-	core/series/track.h core/series/where.c core/series/where.h core/series/zone.c core/series/zone.h \
+	core/series/indicators.c core/series/indicators.h core/series/indicators_learn.c \
+	core/series/item_labels.c core/series/item_labels.h core/series/layout.c core/series/layout.h \
+	core/series/local_clock.c core/series/local_clock.h core/series/local_clock_choice.c \
+	core/series/offsets.c core/series/offsets.h core/series/origin.c core/series/overlay.c \
+	core/series/overlay.h core/series/panel.c core/series/panel.h core/series/period.c core/series/period.h \
+	core/series/rates.c core/series/rates.h core/series/readings.c core/series/readings.h \
+	core/series/seasons.c core/series/seasons.h core/series/selection.c core/series/selection.h \
+	core/series/snapshot.c core/series/snapshot.h core/series/spacing.c core/series/spacing.h \
+	core/series/spelling.c core/series/spelling.h core/series/spikes.c core/series/spikes.h \
+	core/series/stamp.c core/series/stamp.h core/series/thinned_panel.c core/series/thinned_panel.h \
+	core/series/timeline.c core/series/timeline.h core/series/timetable.c core/series/timetable.h \
+	core/series/timetable_infer.c core/series/timetable_infer.h core/series/track.c core/series/track.h \
+	core/series/where.c core/series/where.h core/series/zone.c core/series/zone.h \
 	core/tensor/adam.c core/tensor/adam.h core/tensor/blas.c core/tensor/blas.h \
 	core/tensor/encoder_decoder.c core/tensor/encoder_decoder.h core/tensor/fast_math.h core/tensor/floats.h \
 	core/tensor/gemm.c core/tensor/gemm.h core/tensor/kernels.c core/tensor/kernels.h core/tensor/layers.c \
@@ -259,14 +264,14 @@ libforecastd_a_SOURCES = \
 	service/workers.c service/workers.h \
 	storage/access.c storage/attributes.c storage/attributes.h storage/backup.c storage/categories.c \
 	storage/chunks.c storage/chunks.h storage/datasets.c storage/datasets.h storage/documents.c \
-	storage/documents.h storage/filter.h storage/internal.h storage/jobs.c storage/jobs.h \
-	storage/kept_documents.c storage/kept_documents.h storage/log.c storage/log.h storage/mirror.c \
-	storage/mirror.h storage/models.c storage/models.h storage/points.c storage/points.h storage/readers.c \
-	storage/readers.h storage/records.h storage/rehearsal.c storage/rehearsal.h storage/retention.c \
-	storage/rows.c storage/rows.h storage/run.c storage/run.h storage/schema.c storage/schema.h \
-	storage/select.c storage/select.h storage/select_documents.c storage/sql.c storage/sql.h storage/store.c \
-	storage/store.h storage/upkeep.c storage/vectors.c storage/vectors.h storage/vigils.c storage/vigils.h \
-	storage/writer.c
+	storage/documents.h storage/feeds.c storage/feeds.h storage/filter.h storage/internal.h storage/jobs.c \
+	storage/jobs.h storage/kept_documents.c storage/kept_documents.h storage/log.c storage/log.h \
+	storage/mirror.c storage/mirror.h storage/models.c storage/models.h storage/points.c storage/points.h \
+	storage/readers.c storage/readers.h storage/records.h storage/rehearsal.c storage/rehearsal.h \
+	storage/retention.c storage/rows.c storage/rows.h storage/run.c storage/run.h storage/schema.c \
+	storage/schema.h storage/select.c storage/select.h storage/select_documents.c storage/series_cap.c \
+	storage/sql.c storage/sql.h storage/store.c storage/store.h storage/upkeep.c storage/vectors.c \
+	storage/vectors.h storage/vigils.c storage/vigils.h storage/writer.c
 
 libtestsupport_a_SOURCES = \
 	tests/formats/tables.c tests/formats/tables.h \
@@ -277,7 +282,8 @@ libtestsupport_a_SOURCES = \
 	tests/support/bridge_kind.c tests/support/bridge_kind.h tests/support/check.h tests/support/daemon.c \
 	tests/support/daemon.h tests/support/embedding_server.c tests/support/embedding_server.h \
 	tests/support/explanations.c tests/support/explanations.h tests/support/http.c tests/support/http.h \
-	tests/support/made_up.c tests/support/made_up.h tests/support/outcomes.c tests/support/outcomes.h
+	tests/support/made_up.c tests/support/made_up.h tests/support/outcomes.c tests/support/outcomes.h \
+	tests/support/write_request.c tests/support/write_request.h
 
 # These start threads, and so also run under ThreadSanitizer.
 THREADED_TESTS = \
@@ -305,12 +311,12 @@ OTHER_TESTS = \
 	tests/features/test_summaries tests/features/test_wavelet \
 	tests/formats/test_categories tests/formats/test_chart_axis tests/formats/test_decimal \
 	tests/formats/test_dialects tests/formats/test_documents tests/formats/test_exports \
-	tests/formats/test_tables tests/formats/test_time_spellings tests/formats/test_times \
-	tests/formats/test_writers \
+	tests/formats/test_feed_protocols tests/formats/test_tables tests/formats/test_time_spellings \
+	tests/formats/test_times tests/formats/test_writers \
 	tests/http/test_attributes tests/http/test_categorical tests/http/test_closed_hours \
 	tests/http/test_daemon_settings tests/http/test_dashboards tests/http/test_documents_at_work \
-	tests/http/test_explain tests/http/test_impute tests/http/test_negotiation tests/http/test_offsets \
-	tests/http/test_openapi tests/http/test_posting tests/http/test_predictions \
+	tests/http/test_explain tests/http/test_feeds tests/http/test_impute tests/http/test_negotiation \
+	tests/http/test_offsets tests/http/test_openapi tests/http/test_posting tests/http/test_predictions \
 	tests/http/test_server_access tests/http/test_stored tests/http/test_what_if \
 	tests/models/test_additive tests/models/test_arima tests/models/test_attentional_learning \
 	tests/models/test_boosted tests/models/test_document_effects tests/models/test_effects \
