@@ -77,10 +77,11 @@ GBytes *forecast_render(Request *request, const Forecast *forecast, const Foreca
     shown.range = params->has_range ? &params->range : NULL;
     g_autofree char *cut = NULL;
     if (lacks_actuals(request, forecast, params))
-        shown.warning = cut = g_strdup_printf("%s%sonly the last %d actuals of a series are given; as_of "
-                                              "moves them back, and the dataset's /points has them all",
-                                              source->warning ? source->warning : "",
-                                              source->warning ? "; " : "", FORECAST_MAX_HISTORY);
+        cut = g_strdup_printf("%s%sonly the last %d actuals of a series are given; as_of "
+                              "moves them back, and the dataset's /points has them all",
+                              source->warning ? source->warning : "", source->warning ? "; " : "",
+                              FORECAST_MAX_HISTORY);
+    shown.warning = cut ? cut : source->warning;
     json_auto_t *warnings = json_pack("[s*]", shown.warning);
     json_array_extend(warnings, json_object_get(source->read_as, "warnings"));
     add_warnings(request, warnings);

@@ -310,8 +310,8 @@ Settings *settings_load(const Flags *flags, GError **error)
     if (!log_is_level(settings->log_level))
         return FAIL_NULL(error, ERROR_INVALID, "log-level must be warning, info or debug, not \"%s\"",
                          settings->log_level);
-    g_auto(GStrv) origins = NULL;
-    if (settings->cors_origins && !(origins = cors_origins_parse(settings->cors_origins, error)))
+    g_auto(GStrv) origins = settings->cors_origins ? cors_origins_parse(settings->cors_origins, error) : NULL;
+    if (settings->cors_origins && !origins)
         return NULL;
     if (!settings->data_dir) {
         const char *state = g_getenv("STATE_DIRECTORY");

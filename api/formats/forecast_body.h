@@ -1,8 +1,7 @@
 /* A forecast as the body of a reply; docs/data.md shows the three forms. Pure, and safe on any thread. */
 #pragma once
 
-#include "api/formats/forecast_window.h"
-#include "api/formats/format.h"
+#include "api/formats/forecast_rows.h"
 
 /* What made the forecast, and how much of it is wanted. */
 typedef struct {
@@ -18,6 +17,3 @@ typedef struct {
  * out. */
 GBytes *forecast_body(const Forecast *forecast, const ForecastQuery *query, const ForecastSource *source,
                       Format format, GError **error);
-
-/* For g_free: p10 for 0.1. */
-char *quantile_column_name(double level);

@@ -24,8 +24,10 @@ static void test_any_values_fit_and_get_distinct_labels(void **state G_GNUC_UNUS
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int trial = 0; trial < 5000; trial++) {
-        double size = pow(10, trial % 2 ? g_rand_double_range(random, -280, 300) : g_rand_double_range(random, -6, 17));
-        double least = size * g_rand_double_range(random, -1, 1), most = least + size * pow(10, g_rand_double_range(random, -17, 1));
+        double size =
+            pow(10, trial % 2 ? g_rand_double_range(random, -280, 300) : g_rand_double_range(random, -6, 17));
+        double least = size * g_rand_double_range(random, -1, 1),
+               most = least + size * pow(10, g_rand_double_range(random, -17, 1));
         ValueAxis axis;
         value_axis_make(&axis, least, most, 8);
         assert_between(axis.count, 2, 11);
@@ -37,8 +39,9 @@ static void test_any_values_fit_and_get_distinct_labels(void **state G_GNUC_UNUS
 
 static void assert_times(const Timeline *timeline, const char *from, const char *to, const char *expected)
 {
-    int64_t first, last;
-    assert_succeeds(timeline_parse(timeline, from, &first, &error) && timeline_parse(timeline, to, &last, &error));
+    int64_t first = 0, last = 0;
+    assert_succeeds(timeline_parse(timeline, from, &first, &error) &&
+                    timeline_parse(timeline, to, &last, &error));
     TimeTick ticks[AXIS_MAX_TICKS];
     size_t count = time_axis_make(ticks, timeline, first, last, 4);
     g_autoptr(GString) labels = g_string_new(NULL);
@@ -51,7 +54,8 @@ static void test_times_follow_the_local_calendar(void **state G_GNUC_UNUSED)
 {
     Timeline berlin = {0};
     assert_succeeds(timeline_set_zone(&berlin, "Europe/Berlin", &error));
-    assert_times(&berlin, "2024-03-31T00:00:00", "2024-03-31T04:00:00", "00:00[Mar 31, 2024]01:00[]03:00[]04:00[]");
+    assert_times(&berlin, "2024-03-31T00:00:00", "2024-03-31T04:00:00",
+                 "00:00[Mar 31, 2024]01:00[]03:00[]04:00[]");
     assert_times(&berlin, "2024-05-01", "2024-05-25", "May 6[2024]May 13[]May 20[]");
     assert_times(&berlin, "2023-08-15", "2024-07-01", "Oct[2023]Jan[2024]Apr[]Jul[]");
     assert_times(&berlin, "1949-01-01", "1961-12-01", "1950[]1955[]1960[]");

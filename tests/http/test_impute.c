@@ -189,11 +189,24 @@ static void test_an_uneven_table_is_forecast_once_it_is_called_irregular(void **
                      "{\"kind\":\"tactis\",\"frequency\":\"irregular\"");
 }
 
+/* The picture has the actuals before, between and after the gaps: a dot begins each stretch of them. */
+static void test_a_chart_shows_each_gap_among_the_actuals(void **state)
+{
+    g_autofree char *svg = http_text(*state, 200, "POST", WALKS "/impute?field=b&format=svg",
+                                     "{\"mask\":[{\"field\":\"b\",\"from\":370,\"to\":372}]}");
+    g_auto(GStrv) fans = g_strsplit(strstr(svg, "<g>"), "<path class=\"line\"", -1);
+    assert_int_equal(g_strv_length(fans), 1 + 2);
+    g_auto(GStrv) stretches = g_strsplit(strstr(svg, "<path class=\"actual\" d="), "h0", -1);
+    assert_int_equal(g_strv_length(stretches), 1 + 3);
+    http_problem(*state, 400, "GET", WALKS "/impute?format=prometheus", NULL, "not for imputed values");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_only_unobserved_times_are_imputed),
         cmocka_unit_test(test_an_imputation_is_cached),
+        cmocka_unit_test(test_a_chart_shows_each_gap_among_the_actuals),
         cmocka_unit_test(test_a_mask_hides_points_from_its_own_request_alone),
         cmocka_unit_test(test_a_future_point_draws_the_path_toward_it),
         cmocka_unit_test(test_a_missing_known_covariate_is_named_and_can_be_given),
