@@ -10,13 +10,21 @@
 
 #define LEAST_STEPS_AROUND 24
 
+static Catalog *read_catalog(Service *service, const Loaded *loaded, const ForecastQuery *query,
+                             GError **error)
+{
+    g_autoptr(Catalog) catalog = store_catalog(service->store, loaded->dataset, query->items, error);
+    if (!catalog || (query->overlay && !overlay_catalog(query->overlay, catalog, error)))
+        return NULL;
+    return g_steal_pointer(&catalog);
+}
+
 bool service_reach_back(Service *service, const char *model, int64_t version, int64_t since,
                         ForecastQuery *query, GError **error)
 {
     g_autoptr(Loaded) loaded = service_find_version(service, model, version, error);
-    g_autoptr(Catalog) catalog =
-        loaded ? store_catalog(service->store, loaded->dataset, query->items, error) : NULL;
-    if (!catalog || (query->overlay && !overlay_catalog(query->overlay, catalog, error)))
+    g_autoptr(Catalog) catalog = loaded ? read_catalog(service, loaded, query, error) : NULL;
+    if (!catalog)
         return false;
     const char *const *targets = forecast_targets(loaded->version);
     int64_t newest =
@@ -26,44 +34,53 @@ bool service_reach_back(Service *service, const char *model, int64_t version, in
     return true;
 }
 
-/* They come from the history of a forecast made just after them, and so lie on the model's grid, as rates or
- * totals if it has those. */
-static void surround_entry(Service *service, const char *model, const ForecastQuery *imputing,
-                           const ServedForecast *imputed, ForecastEntry *entry)
+/* They come from the history of a forecast, and so lie on the model's grid, as rates or totals if it has
+ * those. */
+static bool take_actuals(Service *service, const char *model, int64_t version, ForecastQuery query,
+                         int64_t since, ForecastEntry *entry)
 {
-    Period step = {0};
-    period_parse(imputed->forecast->frequency, &step, NULL);
-    int64_t first = entry->times[0], last = entry->times[entry->steps - 1];
-    int64_t margin = MAX((last - first) / 2, (int64_t)(LEAST_STEPS_AROUND * period_length(step)));
-    const char *const items[] = {entry->item, NULL}, *const fields[] = {entry->field, NULL};
-    ForecastQuery query = {items,
-                           fields,
-                           .horizon = {PERIOD_STEPS, 1},
-                           .has_as_of = true,
-                           .as_of = MIN(last + margin, imputing->has_as_of ? imputing->as_of : TIME_LATEST),
-                           .above = NAN,
-                           .below = NAN,
-                           .limit = 1,
-                           .overlay = imputing->overlay};
     g_auto(ServedForecast) around = {0};
-    if (!service_reach_back(service, model, imputed->version, first - margin, &query, NULL) ||
-        !service_forecast(service, model, imputed->version, &query, &around, NULL) ||
-        around.forecast->count == 0)
-        return;
+    if (!service_reach_back(service, model, version, since, &query, NULL) ||
+        !service_forecast(service, model, version, &query, &around, NULL) || around.forecast->count == 0)
+        return false;
     ForecastEntry *found = &around.forecast->entries[0];
     entry->history_count = found->history_count;
     entry->history_times = g_steal_pointer(&found->history_times);
     entry->history_values = g_steal_pointer(&found->history_values);
-    while (entry->history_count && isnan(entry->history_values[entry->history_count - 1]))
-        entry->history_count--;
+    return true;
 }
 
 void service_surround_imputed(Service *service, const char *model, const ForecastQuery *query,
                               ServedForecast *served)
 {
-    for (size_t e = 0; e < served->forecast->count; e++)
-        if (served->forecast->entries[e].steps)
-            surround_entry(service, model, query, served, &served->forecast->entries[e]);
+    g_autoptr(Loaded) loaded = service_find_version(service, model, served->version, NULL);
+    g_autoptr(Catalog) catalog = loaded ? read_catalog(service, loaded, query, NULL) : NULL;
+    Period step = {0};
+    period_parse(served->forecast->frequency, &step, NULL);
+    for (size_t e = 0; catalog && e < served->forecast->count; e++) {
+        ForecastEntry *entry = &served->forecast->entries[e];
+        const CatalogEntry *series = catalog_find(catalog, entry->item, entry->field);
+        if (!series || entry->steps == 0)
+            continue;
+        int64_t first = entry->times[0], last = entry->times[entry->steps - 1];
+        int64_t margin = MAX((last - first) / 2, (int64_t)(LEAST_STEPS_AROUND * period_length(step)));
+        int64_t seen = query->has_as_of ? MIN(query->as_of, series->last) : series->last;
+        const char *const items[] = {entry->item, NULL}, *const fields[] = {entry->field, NULL};
+        ForecastQuery around = {items,
+                                fields,
+                                .horizon = {PERIOD_STEPS, 1},
+                                .has_as_of = true,
+                                .as_of = MIN(last + margin, seen),
+                                .above = NAN,
+                                .below = NAN,
+                                .limit = 1,
+                                .overlay = query->overlay};
+        if (take_actuals(service, model, served->version, around, first - margin, entry))
+            continue;
+        /* Known covariates may end with the series, and then nothing can be forecast from its last point. */
+        around.as_of--;
+        take_actuals(service, model, served->version, around, first - margin, entry);
+    }
 }
 
 Snapshot *service_model_attributes(Service *service, const char *model, int64_t version,
