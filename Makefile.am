@@ -11,8 +11,9 @@ ARFLAGS = cr
 noinst_LIBRARIES = libforecastd.a
 PRODUCT_LIBS = libforecastd.a $(DEPS_LIBS) -lm
 
-# The assembler includes it, which the compiler's dependency tracking does not see.
+# The assembler includes these, which the compiler's dependency tracking does not see.
 api/about.$(OBJEXT): $(srcdir)/openapi.yaml
+api/page.$(OBJEXT): $(srcdir)/api/ui/*
 
 # Networks spend their time here, and under a sanitizer several times as much unless the sums stay in registers.
 # Unrolled, it would take minutes to compile with UBSan, which checks the same source as wide_avx2.c.

@@ -1356,16 +1356,48 @@ paths:
               example: { openapi: "3.1.0", info: { title: forecastd, version: "0.3.0" } }
         default: { $ref: "#/components/responses/Problem" }
 
+  /ui/{file}:
+    get:
+      operationId: getPageFile
+      tags: [daemon]
+      summary: A script, style sheet or picture of the web page
+      description: Their names may change with each release.
+      security: []
+      parameters:
+        - name: file
+          in: path
+          required: true
+          schema: { $ref: "#/components/schemas/Name" }
+          example: main.js
+      responses:
+        "200":
+          description: The file.
+          headers:
+            Content-Security-Policy: { $ref: "#/components/headers/PagePolicy" }
+          content:
+            text/javascript:
+              schema: { type: string }
+              example: import { here, refresh } from "./address.js";
+            text/css:
+              schema: { type: string }
+            image/svg+xml:
+              schema: { type: string }
+        default: { $ref: "#/components/responses/Problem" }
+
   /:
     get:
       operationId: getIndex
       tags: [daemon]
-      summary: List the calls
+      summary: List the calls, or give a browser the web page
       security: []
       responses:
         "200":
-          description: A line for each call.
+          description: A line for each call; or the page, if `Accept` starts with `text/html`.
+          headers:
+            Content-Security-Policy: { $ref: "#/components/headers/PagePolicy" }
           content:
+            text/html:
+              schema: { type: string }
             text/plain:
               schema: { type: string }
               example: |
@@ -1605,6 +1637,9 @@ components:
   headers:
     InfluxVersion:
       description: "`forecastd-` and the release."
+      schema: { type: string }
+    PagePolicy:
+      description: Confines the web page to the daemon's own files and calls.
       schema: { type: string }
     Link:
       description: The next page, if there is one, as `<URL>; rel="next"`.

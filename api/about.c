@@ -1,16 +1,13 @@
 /* What the daemon says of itself to anyone: the probes, the list of calls, and the reference. */
 #include <string.h>
 
+#include "api/embed.h"
 #include "api/endpoints.h"
+#include "api/page.h"
 #include "api/reply.h"
 #include "api/routes.h"
 
-__asm__(".pushsection .rodata\n"
-        "openapi_text:\n"
-        ".incbin \"" SOURCE_DIR "/openapi.yaml\"\n"
-        ".byte 0\n"
-        ".popsection\n");
-extern const char openapi_text[] __attribute__((visibility("hidden")));
+EMBED_TEXT(openapi_text, "openapi.yaml");
 
 static bool reply_constant(Request *request, const char *media_type, const char *text)
 {
@@ -31,6 +28,9 @@ static bool get_openapi(Request *request, GError **error G_GNUC_UNUSED)
 
 static bool get_index(Request *request, GError **error G_GNUC_UNUSED)
 {
+    reply_header(request, "Vary", "Accept");
+    if (page_is_wanted(request))
+        return page_reply(request);
     GString *text = g_string_new(PACKAGE_STRING ". The calls below are described in /openapi.yaml.\n\n");
     for (const Route *route = routes; route < routes + route_count; route++)
         g_string_append_printf(text, "%-6s %s\n", route->method, route->path);

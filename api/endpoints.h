@@ -49,4 +49,5 @@ extern const Endpoint index_get_endpoint;   /* GET    / */
 extern const Endpoint health_get_endpoint;  /* GET    /healthz */
 extern const Endpoint ready_get_endpoint;   /* GET    /readyz */
 extern const Endpoint metrics_get_endpoint; /* GET    /metrics */
+extern const Endpoint page_file_get_endpoint; /* GET    /ui/{file} */
 extern const Endpoint openapi_get_endpoint; /* GET    /openapi.yaml */

@@ -54,6 +54,7 @@ const Route routes[] = {
     {"GET", "/healthz", &health_get_endpoint, true},
     {"GET", "/readyz", &ready_get_endpoint, true},
     {"GET", "/openapi.yaml", &openapi_get_endpoint, true},
+    {"GET", "/ui/{file}", &page_file_get_endpoint, true},
     {"GET", "/", &index_get_endpoint, true},
 };
 const size_t route_count = G_N_ELEMENTS(routes);
