@@ -3,12 +3,13 @@
 libforecastd_a_SOURCES = \
 	api/about.c api/attributes.c api/backup.c api/cache.c api/cache.h api/cors.c api/cors.h api/data.c \
 	api/data.h api/datasets.c api/dispatch.c api/dispatch.h api/documents.c api/dry_run.c api/dry_run.h \
-	api/endpoints.h api/exchange.h api/explain.c api/features.c api/forecast.c api/forecast_query.c \
-	api/forecast_query.h api/forecast_reply.c api/forecast_reply.h api/guard.c api/guard.h api/gzip.c \
-	api/gzip.h api/instant.c api/jobs.c api/jobs.h api/metrics.c api/models.c api/points.c api/predictions.c \
-	api/query.c api/reply.c api/reply.h api/request.c api/request.h api/routes.c api/routes.h api/server.c \
-	api/server.h api/spec_query.c api/spec_query.h api/summary.c api/summary.h api/traffic.c api/traffic.h \
-	api/upload.c api/upload.h api/versions.c api/what_if.c \
+	api/embed.h api/endpoints.h api/exchange.h api/explain.c api/features.c api/forecast.c \
+	api/forecast_query.c api/forecast_query.h api/forecast_reply.c api/forecast_reply.h api/guard.c \
+	api/guard.h api/gzip.c api/gzip.h api/instant.c api/jobs.c api/jobs.h api/metrics.c api/models.c \
+	api/page.c api/page.h api/points.c api/predictions.c api/query.c api/reply.c api/reply.h api/request.c \
+	api/request.h api/routes.c api/routes.h api/server.c api/server.h api/spec_query.c api/spec_query.h \
+	api/summary.c api/summary.h api/traffic.c api/traffic.h api/upload.c api/upload.h api/versions.c \
+	api/what_if.c \
 	api/feeds/batch.c api/feeds/batch.h api/feeds/delivery.c api/feeds/delivery.h api/feeds/influx.c \
 	api/feeds/line_protocol.c api/feeds/line_protocol.h api/feeds/prometheus.c api/feeds/protobuf.h \
 	api/feeds/remote_write.c api/feeds/remote_write.h api/feeds/telegraf_counters.c \
@@ -340,7 +341,7 @@ MANUAL = \
 	CHANGELOG.md README.md openapi.yaml \
 	docs/README.md docs/api.md docs/architecture.md docs/benchmarks.md docs/choosing.md docs/concepts.md \
 	docs/dashboards.md docs/data.md docs/documents.md docs/forecast.svg docs/jobs.md docs/models.md \
-	docs/networks.md docs/operations.md docs/outcomes.md docs/storage.md docs/tutorial.md \
+	docs/networks.md docs/operations.md docs/outcomes.md docs/page.md docs/storage.md docs/tutorial.md \
 	docs/kinds/additive.md docs/kinds/air.md docs/kinds/arima.md docs/kinds/boosted.md \
 	docs/kinds/document-effects.md docs/kinds/effects.md docs/kinds/ets.md docs/kinds/intermittent.md \
 	docs/kinds/mstl.md docs/kinds/profile.md docs/kinds/seq2seq.md docs/kinds/tactis.md docs/kinds/theta.md \
@@ -351,6 +352,12 @@ MANUAL = \
 EXTRA_DIST = \
 	.clang-format .clang-tidy .gitignore dev packages.txt pyproject.toml \
 	.ci/check-includes .ci/requirements.txt .ci/run \
+	api/ui/accuracy.js api/ui/address.js api/ui/api.js api/ui/axes.js api/ui/chart.css api/ui/chart.js \
+	api/ui/curl.js api/ui/datasets.js api/ui/dom.js api/ui/drawing.js api/ui/explanation.js api/ui/fan.js \
+	api/ui/file.js api/ui/forecast.js api/ui/graph.js api/ui/headline.js api/ui/icon.svg api/ui/index.html \
+	api/ui/jobs.js api/ui/keep.js api/ui/layers.js api/ui/main.js api/ui/model.js api/ui/models.js \
+	api/ui/outcomes.js api/ui/page.css api/ui/parameters.js api/ui/picker.js api/ui/report.js \
+	api/ui/series.js api/ui/token.js api/ui/versions.js api/ui/widgets.js api/ui/words.js \
 	bench/accuracy.py bench/client.py bench/covariates.py bench/datasets.py bench/experiments.py \
 	bench/ingest.py bench/instant.py bench/outcomes.py bench/peer_torch.py bench/recurrent_speed.c \
 	bench/recurrent_torch.py bench/requirements.txt bench/run.py bench/scale.py bench/speed.py \
@@ -368,6 +375,6 @@ EXTRA_DIST = \
 	tests/oracles/additive.py tests/oracles/arima.py tests/oracles/effects.py tests/oracles/ets.py \
 	tests/oracles/mstl.py tests/oracles/theta.py tests/oracles/wavelet.py \
 	tests/outside/gauges.sh tests/outside/links.sh tests/outside/openapi.py tests/outside/openapi_daemon.py \
-	tests/outside/openapi_reference.py tests/outside/package.sh tests/outside/requirements.txt \
-	tests/outside/tutorial.sh \
+	tests/outside/openapi_reference.py tests/outside/package.sh tests/outside/page.py \
+	tests/outside/page_daemon.py tests/outside/requirements.txt tests/outside/tutorial.sh \
 	tests/stored/format1.db tests/stored/format1.json tests/stored/format2.db tests/stored/format2.json
