@@ -340,8 +340,9 @@ OTHER_TESTS = \
 MANUAL = \
 	CHANGELOG.md README.md openapi.yaml \
 	docs/README.md docs/api.md docs/architecture.md docs/benchmarks.md docs/choosing.md docs/concepts.md \
-	docs/dashboards.md docs/data.md docs/documents.md docs/forecast.svg docs/jobs.md docs/models.md \
-	docs/networks.md docs/operations.md docs/outcomes.md docs/page.md docs/storage.md docs/tutorial.md \
+	docs/dashboards.md docs/data.md docs/documents.md docs/feeds.md docs/forecast.svg docs/jobs.md \
+	docs/models.md docs/networks.md docs/operations.md docs/outcomes.md docs/page.md docs/storage.md \
+	docs/tutorial.md \
 	docs/kinds/additive.md docs/kinds/air.md docs/kinds/arima.md docs/kinds/boosted.md \
 	docs/kinds/document-effects.md docs/kinds/effects.md docs/kinds/ets.md docs/kinds/intermittent.md \
 	docs/kinds/mstl.md docs/kinds/profile.md docs/kinds/seq2seq.md docs/kinds/tactis.md docs/kinds/theta.md \
@@ -359,11 +360,11 @@ EXTRA_DIST = \
 	api/ui/outcomes.js api/ui/page.css api/ui/parameters.js api/ui/picker.js api/ui/report.js \
 	api/ui/series.js api/ui/token.js api/ui/versions.js api/ui/widgets.js api/ui/words.js \
 	bench/accuracy.py bench/client.py bench/covariates.py bench/datasets.py bench/experiments.py \
-	bench/ingest.py bench/instant.py bench/outcomes.py bench/peer_torch.py bench/recurrent_speed.c \
-	bench/recurrent_torch.py bench/requirements.txt bench/run.py bench/scale.py bench/speed.py \
-	bench/statistical.py bench/statistical_peer.py bench/summaries_peer.py bench/tactis_copula.c \
-	bench/tactis_experiments.py bench/tactis_speed.c bench/tactis_torch.py bench/text.py \
-	bench/text_hashing_peer.py bench/text_ridge_peer.py bench/text_sets.py bench/text_speed.py \
+	bench/feeds.py bench/ingest.py bench/instant.py bench/outcomes.py bench/peer_torch.py \
+	bench/recurrent_speed.c bench/recurrent_torch.py bench/requirements.txt bench/run.py bench/scale.py \
+	bench/speed.py bench/statistical.py bench/statistical_peer.py bench/summaries_peer.py \
+	bench/tactis_copula.c bench/tactis_experiments.py bench/tactis_speed.c bench/tactis_torch.py \
+	bench/text.py bench/text_hashing_peer.py bench/text_ridge_peer.py bench/text_sets.py bench/text_speed.py \
 	bench/timing.h bench/totals.py bench/tsmixer_speed.c bench/tsmixer_torch.py \
 	bench/waveform_experiments.py bench/waveform_speed.c bench/waveform_torch.py \
 	debian/changelog debian/control debian/copyright debian/postrm debian/prerm debian/rules \

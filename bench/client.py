@@ -51,6 +51,13 @@ def ask_peer(script: str, order: Any) -> Any:
     return json.loads(subprocess.check_output(command, input=json.dumps(order).encode(), env=environment))
 
 
+def process_cpu_seconds(pid: int) -> float:
+    """From the process's own clock, since /proc counts in hundredths of a second."""
+    clock = ctypes.c_int()
+    ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock))
+    return time.clock_gettime(clock.value)
+
+
 class Daemon:
     def __init__(self, *flags: str) -> None:
         self.directory = Path(tempfile.mkdtemp(prefix="forecastd-bench-"))
@@ -116,7 +123,4 @@ class Daemon:
         return int(re.findall(rf"{key}:\s*(\d+)", status)[0]) * 1024 / 1e6
 
     def cpu_seconds(self) -> float:
-        """From the process's own clock, since /proc counts in hundredths of a second."""
-        clock = ctypes.c_int()
-        ctypes.CDLL(None).clock_getcpuclockid(self.process.pid, ctypes.byref(clock))
-        return time.clock_gettime(clock.value)
+        return process_cpu_seconds(self.process.pid)

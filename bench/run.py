@@ -6,6 +6,7 @@ from pathlib import Path
 
 import accuracy
 import covariates
+import feeds
 import ingest
 import instant
 import outcomes
@@ -37,6 +38,7 @@ def main() -> None:
         "first_forecast": lambda given: speed.first_forecast(given.data),
         "memory": lambda given: speed.memory(given.data),
         "ingest": lambda _: ingest.run(),
+        "feeds": lambda _: feeds.run(),
         "instant": lambda given: instant.latency(given.data),
         "first_version": lambda given: instant.first_version(given.data),
         "statistical": lambda given: statistical.run(given.data),

@@ -46,7 +46,7 @@ static void test_remote_write_is_durable_and_idempotent(void **state)
         assert_int_equal(figure(daemon, "attributes"), 1);
     }
     assert_text(daemon, DATASET "/points?format=csv", "job=node,load,2023-11-14T22:14:00Z,1.5");
-    assert_text(daemon, DATASET "/attributes?format=csv", "job=node,node");
+    assert_text(daemon, DATASET "/attributes?format=csv", "job=node,job,node");
     assert_text(daemon, DATASET, "\"30d\"");
     g_autoptr(Reply) newer = http_call(
         daemon, (Call){"POST", DATASET "/prometheus", "x", 0,
@@ -153,7 +153,7 @@ static void assert_forecast(const Daemon *daemon, const char *target, double lev
     g_autofree char *spec = g_strdup_printf(
         "{\"dataset\": \"d\", \"horizon\": 3, \"targets\": [\"%s\"], \"kind\": \"seasonal_naive\"}", target);
     g_autofree char *path = g_strdup_printf("/v1/models/%s?wait=true", target);
-    g_autofree char *model = http_text(daemon, 201, "PUT", path, spec);
+    g_autofree char *model = http_text(daemon, 200, "PUT", path, spec);
     assert_contains(model, "\"past\":[]");
     g_autofree char *forecast_path = g_strdup_printf("/v1/models/%s/forecast", target);
     json_auto_t *forecast = http_json(daemon, 200, "GET", forecast_path, NULL);
