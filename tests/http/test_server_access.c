@@ -26,6 +26,8 @@ static void test_a_token_guards_every_route_that_has_data(void **state)
         g_autoptr(Reply) reply = http_send(daemon, route->method, path, NULL);
         if (g_strv_contains(WORDS("/", "/healthz", "/readyz", "/openapi.yaml"), path)) {
             assert_int_equal(reply->status, 200);
+        } else if (g_str_equal(path, "/ping")) {
+            assert_int_equal(reply->status, 204);
         } else if (g_str_has_prefix(path, "/ui/")) {
             assert_problem(reply, 404, "no file");
         } else {
