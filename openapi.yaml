@@ -958,6 +958,86 @@ paths:
             text/csv:
               schema: { type: string }
         default: { $ref: "#/components/responses/Problem" }
+  /v1/models/{model}/accuracy:
+    parameters:
+      - $ref: "#/components/parameters/path_model"
+    get:
+      operationId: getAccuracy
+      tags: [models]
+      summary: How the model's past forecasts scored once their actuals arrived
+      description: A model of outcomes or of irregular times has no ledger, and answers 422.
+      parameters:
+        - $ref: "#/components/parameters/item"
+        - $ref: "#/components/parameters/field"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+        - name: version
+          in: query
+          description: Only the forecasts that this version made. By default, those of all versions.
+          schema: { type: integer, minimum: 1, maximum: 2147483647 }
+        - name: lead
+          in: query
+          description: Only the forecasts that were made this many steps ahead.
+          schema: { type: integer, minimum: 1, maximum: 2147483647 }
+        - name: replayed
+          in: query
+          description: Whether to count the forecasts from origins that a bulk post passed over.
+          schema: { type: boolean, default: true }
+        - name: buckets
+          in: query
+          description: The most entries of `over_time`.
+          schema: { type: integer, minimum: 1, maximum: 10000, default: 50 }
+      responses:
+        "200":
+          description: The scores.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Accuracy" }
+        default: { $ref: "#/components/responses/Problem" }
+  /v1/models/{model}/anomalies:
+    parameters:
+      - $ref: "#/components/parameters/path_model"
+    get:
+      operationId: listAnomalies
+      tags: [models]
+      summary: The actuals that fell outside the band of their latest forecast, newest first
+      description: A model of outcomes or of irregular times has no ledger, and answers 422.
+      parameters:
+        - $ref: "#/components/parameters/item"
+        - $ref: "#/components/parameters/field"
+        - $ref: "#/components/parameters/from"
+        - $ref: "#/components/parameters/to"
+        - name: level
+          in: query
+          description: The share of actuals that the band should hold.
+          schema: { type: number, minimum: 0.5, maximum: 0.998, default: 0.99 }
+        - name: min_severity
+          in: query
+          description: Only those of this severity or more.
+          schema: { type: number }
+        - name: limit
+          in: query
+          description: The size of a page.
+          schema: { type: integer, minimum: 1, maximum: 1000000, default: 1000 }
+        - $ref: "#/components/parameters/after"
+        - name: format
+          in: query
+          description: "`rows` and `csv` give the list alone."
+          schema: { enum: [json, rows, csv], default: json }
+      responses:
+        "200":
+          description: A page of anomalies.
+          headers:
+            Link: { $ref: "#/components/headers/Link" }
+          content:
+            application/json:
+              schema:
+                anyOf:
+                  - $ref: "#/components/schemas/Anomalies"
+                  - { type: array, items: { $ref: "#/components/schemas/Anomaly" } }
+            text/csv:
+              schema: { type: string }
+        default: { $ref: "#/components/responses/Problem" }
   /v1/models/{model}/explain:
     parameters:
       - $ref: "#/components/parameters/path_model"
@@ -2575,6 +2655,68 @@ components:
               type: array
               items: { type: string }
         forecasts: { type: array, items: { $ref: "#/components/schemas/SeriesForecast" } }
+    Accuracy:
+      type: object
+      required: [model, version, up_to_date, note, series, watched, nominal_coverage, overall, backtest, over_time, by_lead, by_version]
+      properties:
+        model: { $ref: "#/components/schemas/Name" }
+        version: { type: integer, description: The active one. }
+        up_to_date: { type: boolean, description: Whether the ledger has taken in that version and every post so far. }
+        note: { type: [string, "null"], description: "Why nothing is scored, or why no forecast is being recorded." }
+        series: { type: integer, description: That the model covers. }
+        watched: { type: integer, description: Those of them that are in the ledger's sample. }
+        nominal_coverage: { type: number, description: What `coverage` should be. }
+        overall: { $ref: "#/components/schemas/LiveScores" }
+        backtest:
+          $ref: "#/components/schemas/Scores"
+          description: From the active version's report, over all its series and leads whatever the filters.
+        over_time:
+          type: array
+          description: Oldest first, each over an equal number of steps, with `from` and `to`.
+          items: { $ref: "#/components/schemas/LiveScores" }
+        by_lead: { type: array, description: Each with `lead`., items: { $ref: "#/components/schemas/LiveScores" } }
+        by_version: { type: array, description: Each with `version`., items: { $ref: "#/components/schemas/LiveScores" } }
+    LiveScores:
+      type: object
+      required: [points, replayed, mae, mase, wql, bias, coverage]
+      properties:
+        from: { $ref: "#/components/schemas/Time" }
+        to: { $ref: "#/components/schemas/Time" }
+        lead: { type: integer, description: "Steps from the origin, from 1." }
+        version: { type: integer }
+        points: { type: integer, description: "Forecasts scored: an actual counts once for each lead." }
+        replayed: { type: integer, description: Those of them whose origin a bulk post passed over. }
+        mae: { type: [number, "null"] }
+        mase: { type: [number, "null"] }
+        wql: { type: [number, "null"], description: Weighted quantile loss. }
+        bias: { type: [number, "null"], description: The mean of the median less the actual. }
+        coverage: { type: [number, "null"], description: The share of actuals inside the 80% band. }
+    Anomalies:
+      type: object
+      required: [model, level, up_to_date, anomalies]
+      properties:
+        model: { $ref: "#/components/schemas/Name" }
+        level: { type: number }
+        up_to_date: { type: boolean }
+        anomalies: { type: array, items: { $ref: "#/components/schemas/Anomaly" } }
+    Anomaly:
+      type: object
+      required: [item, field, time, actual, median, low, high, direction, severity, lead, version, replayed]
+      properties:
+        item: { type: string }
+        field: { type: string }
+        time: { $ref: "#/components/schemas/Time" }
+        actual: { type: number }
+        median: { type: number }
+        low: { type: number }
+        high: { type: number }
+        direction: { enum: [above, below] }
+        severity:
+          type: number
+          description: The actual's distance from the median, over the distance of the band's edge. From 1 to 1000.
+        lead: { type: integer }
+        version: { type: integer }
+        replayed: { type: boolean }
     Predictions:
       type: object
       required: [model, version, task, label, predictions]

@@ -103,6 +103,14 @@ Table *data_read_table(Request *request, TableKind kind, GError **error)
     return read_body(request, kind, dataset, error);
 }
 
+bool data_read_span(Request *request, const Timeline *timeline, Filter *filter, GError **error)
+{
+    if (!request_time(request, "from", timeline, &filter->from, error) ||
+        !request_time(request, "to", timeline, &filter->to, error))
+        return false;
+    return filter->from <= filter->to || FAIL(error, ERROR_INVALID, "from is later than to: swap them");
+}
+
 static bool read_filter(Request *request, const char *name, Filter *filter, GError **error)
 {
     *filter = FILTER_ALL;
@@ -112,10 +120,7 @@ static bool read_filter(Request *request, const char *name, Filter *filter, GErr
     /* Without a dataset, times have no meaning; storage will say that there is none. */
     if (!store_dataset_state(request_storage(request), request_name(request), &state))
         return true;
-    if (!request_time(request, "from", &state.timeline, &filter->from, error) ||
-        !request_time(request, "to", &state.timeline, &filter->to, error))
-        return false;
-    return filter->from <= filter->to || FAIL(error, ERROR_INVALID, "from is later than to: swap them");
+    return data_read_span(request, &state.timeline, filter, error);
 }
 
 bool data_read_listing(Request *request, const char *name, Listing *listing, GError **error)

@@ -34,6 +34,8 @@ typedef struct {
     const char *after; /* where the last page ended; NULL for the first */
 } Listing;
 
+/* Sets those ends of the filter that `from` and `to` give. */
+bool data_read_span(Request *request, const Timeline *timeline, Filter *filter, GError **error);
 /* `name` is the parameter that gives the filter's names: field, id or name. */
 bool data_read_listing(Request *request, const char *name, Listing *listing, GError **error);
 /* Takes the reference to `body`, and fails if that is NULL. */

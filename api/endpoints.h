@@ -39,6 +39,8 @@ extern const Endpoint impute_get_endpoint;      /* GET    /v1/models/{model}/imp
 extern const Endpoint impute_post_endpoint;     /* POST   /v1/models/{model}/impute */
 extern const Endpoint explain_get_endpoint;     /* GET    /v1/models/{model}/explain */
 extern const Endpoint predictions_get_endpoint; /* GET    /v1/models/{model}/predictions */
+extern const Endpoint accuracy_get_endpoint;    /* GET    /v1/models/{model}/accuracy */
+extern const Endpoint anomalies_get_endpoint;   /* GET    /v1/models/{model}/anomalies */
 extern const Endpoint instant_post_endpoint;    /* POST   /v1/forecast */
 extern const Endpoint jobs_list_endpoint;       /* GET    /v1/jobs */
 extern const Endpoint job_get_endpoint;         /* GET    /v1/jobs/{id} */

@@ -1,4 +1,4 @@
-/* GET /metrics, in Prometheus' text format. Labels come from the route table, never from a request. */
+/* GET /metrics, in Prometheus' text format. Labels come from the route table or name a model. */
 #include <inttypes.h>
 #include <time.h>
 
@@ -7,12 +7,12 @@
 #include "api/endpoints.h"
 #include "api/exchange.h"
 #include "api/feeds/delivery.h"
+#include "api/model_metrics.h"
 #include "api/reply.h"
 #include "api/traffic.h"
 #include "storage/store.h"
 
-/* The type follows from the name, as Prometheus' conventions have it. */
-static void describe(Output *text, const char *name, const char *help)
+void metric_describe(Output *text, const char *name, const char *help)
 {
     output_printf(text, "# HELP %s %s\n# TYPE %s %s\n", name, help, name,
                   g_str_has_suffix(name, "_total") ? "counter" : "gauge");
@@ -20,7 +20,7 @@ static void describe(Output *text, const char *name, const char *help)
 
 static void write_metric(Output *text, const char *name, double value, const char *help)
 {
-    describe(text, name, help);
+    metric_describe(text, name, help);
     output_printf(text, "%s %.15g\n", name, value);
 }
 
@@ -34,7 +34,7 @@ static char *route_labels(size_t index)
 static void write_requests(Output *text, const Traffic *traffic)
 {
     const char *name = "forecastd_http_requests_total";
-    describe(text, name, "Requests answered.");
+    metric_describe(text, name, "Requests answered.");
     for (size_t i = 0; i <= route_count; i++) {
         g_autofree char *labels = route_labels(i);
         for (unsigned status = 0; status < TRAFFIC_STATUS_END; status++)
@@ -68,7 +68,7 @@ static void write_durations(Output *text, const Traffic *traffic)
 
 static void write_by_lane(Output *text, const char *name, const size_t values[LANE_COUNT], const char *help)
 {
-    describe(text, name, help);
+    metric_describe(text, name, help);
     for (Lane lane = LANE_LOOP + 1; lane < LANE_COUNT; lane++)
         output_printf(text, "%s{lane=\"%s\"} %zu\n", name, lane_name(lane), values[lane]);
 }
@@ -121,7 +121,7 @@ static void write_service(Output *text, ServiceFigures service)
     write_metric(text, "forecastd_models", service.models, "Models defined.");
     write_metric(text, "forecastd_jobs_queued", service.jobs_queued, "Jobs that wait for a worker.");
     write_metric(text, "forecastd_jobs_running", service.jobs_running, "Jobs under way.");
-    describe(text, "forecastd_jobs_total", "Jobs ended.");
+    metric_describe(text, "forecastd_jobs_total", "Jobs ended.");
     output_printf(text,
                   "forecastd_jobs_total{state=\"succeeded\"} %" PRIu64 "\n"
                   "forecastd_jobs_total{state=\"failed\"} %" PRIu64 "\n"
@@ -142,7 +142,7 @@ static void write_service(Output *text, ServiceFigures service)
 
 static void write_process(Output *text)
 {
-    describe(text, "forecastd_build_info", "The release.");
+    metric_describe(text, "forecastd_build_info", "The release.");
     output_text(text, "forecastd_build_info{version=\"" PACKAGE_VERSION "\"} 1\n");
     size_t resident;
     if (uv_resident_set_memory(&resident) == 0)
@@ -160,6 +160,7 @@ static bool get_metrics(Request *request, GError **error)
     g_autofree char *failure = service_embedder_failure(request_service(request));
     write_metric(&text, "forecastd_embedder_failing", failure != NULL,
                  "1 while attempts to embed waiting texts fail; a dataset's summary has the cause.");
+    model_metrics_write(&text, request_service(request));
     write_process(&text);
     GBytes *body = output_finish(&text, error);
     return body && reply_bytes(request, 200, "text/plain; version=0.0.4; charset=utf-8", body);

@@ -13,6 +13,8 @@ const Route routes[] = {
     {"POST", "/v1/models/{model}/impute", &impute_post_endpoint, false},
     {"GET", "/v1/models/{model}/explain", &explain_get_endpoint, false},
     {"GET", "/v1/models/{model}/predictions", &predictions_get_endpoint, false},
+    {"GET", "/v1/models/{model}/accuracy", &accuracy_get_endpoint, false},
+    {"GET", "/v1/models/{model}/anomalies", &anomalies_get_endpoint, false},
     {"POST", "/v1/forecast", &instant_post_endpoint, false},
 
     {"POST", "/v1/datasets/{dataset}/points", &points_post_endpoint, false},

@@ -64,6 +64,7 @@ static ServiceSettings service_settings(const Settings *settings)
         .threads = settings->threads,
         .memory_bytes = settings->job_memory,
         .registry_bytes = settings->registry_size,
+        .ledger_bytes = settings->ledger_size,
         .versions_kept = settings->versions_kept,
         .jobs_kept = settings->jobs_kept,
         .embedder = {settings->embedder_url, settings->embedder_model, settings->embedder_key,

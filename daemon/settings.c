@@ -56,6 +56,8 @@ static const Setting table[] = {
      "Memory for running jobs (default: half of RAM, or of the cgroup's limit)"},
     {"registry-size", AT(registry_size), BYTES, 0, "SIZE", NULL, 1, MOST_BYTES,
      "Memory for loaded versions (default: an eighth of RAM, or of the cgroup's limit)"},
+    {"ledger-size", AT(ledger_size), BYTES, 0, "SIZE", G_STRINGIFY(SERVICE_LEDGER_MEGABYTES) "M", 1, MOST_BYTES,
+     "Disk for the past forecasts that are scored, of all models together"},
     {"versions-kept", AT(versions_kept), COUNT, 0, "N", G_STRINGIFY(SERVICE_VERSIONS_KEPT), 1, 1000000,
      "Newest versions kept of each model; the active one always stays"},
     {"jobs-kept", AT(jobs_kept), COUNT, 0, "N", G_STRINGIFY(SERVICE_JOBS_KEPT), 1, 1000000,

@@ -42,7 +42,7 @@ Loaded *loaded_new(Version *version, int64_t id, int64_t number, const char *dat
     return loaded;
 }
 
-static Loaded *loaded_ref(Loaded *loaded)
+Loaded *loaded_ref(Loaded *loaded)
 {
     loaded->references++;
     return loaded;

@@ -31,6 +31,7 @@ typedef struct {
 
 /* Takes a reference to `version`. */
 Loaded *loaded_new(Version *version, int64_t id, int64_t number, const char *dataset, size_t size);
+Loaded *loaded_ref(Loaded *loaded);
 void loaded_unref(Loaded *loaded);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Loaded, loaded_unref)
 

@@ -73,11 +73,13 @@ Model *roster_update(Service *service, ModelRecord *record, Loaded *active)
 
     registry_activate(service->registry, record->name, record->active, active);
     alarm_ring(&service->alarm);
+    ledger_ring(service->ledger);
     return model;
 }
 
 void roster_remove(Service *service, Model *model)
 {
+    ledger_ring(service->ledger);
     registry_forget(service->registry, model->record->name);
     g_hash_table_remove(service->models, model->record->name);
 }

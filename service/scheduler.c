@@ -102,6 +102,7 @@ static void note_change(G_GNUC_UNUSED const char *dataset, void *context)
     Service *service = context;
     alarm_ring(&service->alarm);
     embedder_ring(service->embedder);
+    ledger_ring(service->ledger);
 }
 
 bool scheduler_start(Service *service, GError **error)

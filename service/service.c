@@ -16,6 +16,7 @@ static ServiceSettings with_defaults(const ServiceSettings *settings)
     return (ServiceSettings){.threads = or_default(settings->threads, machine_cores()),
                              .memory_bytes = or_default(settings->memory_bytes, memory / 2),
                              .registry_bytes = or_default(settings->registry_bytes, memory / 8),
+                             .ledger_bytes = or_default(settings->ledger_bytes, (size_t)SERVICE_LEDGER_MEGABYTES << 20),
                              .versions_kept = or_default(settings->versions_kept, SERVICE_VERSIONS_KEPT),
                              .jobs_kept = or_default(settings->jobs_kept, SERVICE_JOBS_KEPT)};
 }
@@ -40,8 +41,9 @@ Service *service_start(Store *store, const ServiceSettings *settings, GError **e
                          .models = roster_new(),
                          .jobs = g_hash_table_new(g_int64_hash, g_int64_equal),
                          .unstored = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free)};
+    service->ledger = ledger_new(service);
     service->embedder = embedder_start(store, &settings->embedder, error);
-    if (!service->embedder || !recover(service, error) || !scheduler_start(service, error))
+    if (!service->embedder || !recover(service, error) || !scheduler_start(service, error) || !ledger_start(service->ledger, error))
         return NULL;
     return g_steal_pointer(&service);
 }
@@ -53,6 +55,7 @@ void service_configure(Service *service, const ServiceSettings *settings)
     registry_set_cap(service->registry, resolved.registry_bytes);
     HOLD(&service->lock);
     service->settings = resolved;
+    ledger_ring(service->ledger);
 }
 
 static void suspend(Service *service)
@@ -64,6 +67,7 @@ static void suspend(Service *service)
 void service_stop(Service *service)
 {
     scheduler_stop(service);
+    ledger_stop(service->ledger);
     suspend(service);
     embedder_stop(service->embedder);
     workers_stop(service->workers);
@@ -78,6 +82,7 @@ void service_free(Service *service)
     g_hash_table_unref(service->jobs);
     g_hash_table_unref(service->unstored);
     g_hash_table_unref(service->models);
+    ledger_free(service->ledger);
     embedder_free(service->embedder);
     workers_free(service->workers);
     registry_free(service->registry);

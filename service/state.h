@@ -12,6 +12,7 @@
 #include "service/embedder.h"
 #include "service/held.h"
 #include "service/jobs.h"
+#include "service/ledger.h"
 #include "service/registry.h"
 #include "service/schedule.h"
 #include "service/workers.h"
@@ -79,6 +80,7 @@ struct Service {
     Registry *registry;
     Workers *workers;
     Embedder *embedder;
+    Ledger *ledger;
     pthread_t scheduler;
     bool scheduling; /* whether that thread runs; for whoever starts and stops the service */
     Alarm alarm;     /* the scheduler's: rung by new data and by any change to a model */

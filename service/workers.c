@@ -33,7 +33,7 @@ struct Workers {
     bool stopping;
 };
 
-static void lower_priority(void)
+void workers_lower_priority(void)
 {
     setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, getpid()) + NICENESS);
 }
@@ -119,7 +119,7 @@ static void *run_task(void *data)
     Workers *workers = task->workers;
     bool awaited = task->awaited;
     if (!awaited)
-        lower_priority();
+        workers_lower_priority();
     task->run(task);
     if (!leave_running(workers, task)) {
         alarm_ring(&workers->alarm);
@@ -211,7 +211,7 @@ Workers *workers_new(size_t cores, size_t memory_bytes)
 {
     Workers *workers = g_new(Workers, 1);
     *workers = (Workers){.cores = cores,
-                         .crew = crew_new(cores - 1, lower_priority),
+                         .crew = crew_new(cores - 1, workers_lower_priority),
                          .alarm = ALARM_INIT,
                          .lock = PTHREAD_MUTEX_INITIALIZER,
                          .running = g_ptr_array_new(),
@@ -295,7 +295,7 @@ Claim task_claim(Task *task, TaskCost cost, GError **error)
         return CLAIM_DEFERRED;
     }
     if (task->awaited && lane_of(task) != AWAITED)
-        lower_priority();
+        workers_lower_priority();
     task->started = g_get_monotonic_time();
     g_ptr_array_add(workers->running, task);
     return CLAIM_GRANTED;

@@ -37,6 +37,9 @@ struct Task {
     bool deferred; /* back among the waiting, though `run` has yet to return */
 };
 
+/* Nices the calling thread as a worker is. */
+void workers_lower_priority(void);
+
 Workers *workers_new(size_t cores, size_t memory_bytes);
 void workers_set_memory(Workers *workers, size_t memory_bytes);
 /* Cancels every task, and returns when all have been released. None may be submitted afterwards. */

@@ -122,6 +122,12 @@ static int compare_known(const void *left, const void *right)
     return order ? order : (a->channel > b->channel) - (a->channel < b->channel);
 }
 
+const KnownSeries *version_find_series(const Version *version, const char *item, size_t channel)
+{
+    KnownSeries key = {.item = (char *)item, .channel = channel};
+    return bsearch(&key, version->series, version->series_count, sizeof key, compare_known);
+}
+
 static Panel *lay_out_screened(const Version *version, const Snapshot *snapshot, int64_t until,
                                GError **error)
 {
@@ -144,9 +150,7 @@ Panel *version_lay_out(const Version *version, const Snapshot *snapshot, int64_t
         panel->embedding_width = version->embedding_width;
     for (size_t t = 0; panel && t < panel->track_count; t++) {
         Track *track = &panel->tracks[t];
-        KnownSeries key = {.item = (char *)panel->items[track->item].name, .channel = track->channel};
-        const KnownSeries *known =
-            bsearch(&key, version->series, version->series_count, sizeof key, compare_known);
+        const KnownSeries *known = version_find_series(version, panel->items[track->item].name, track->channel);
         track->id = known ? (size_t)(known - version->series) : TRACK_UNKNOWN;
         if (known) {
             track->centre = known->centre;

@@ -66,6 +66,8 @@ void version_describe(Version *version, json_t *resolved_spec, json_t *report);
 void version_list_targets(Version *version);
 /* Records the training panel's series. */
 bool version_learn_series(Version *version, const Panel *panel, GError **error);
+/* NULL if training did not see it. */
+const KnownSeries *version_find_series(const Version *version, const char *item, size_t channel);
 /* Lays a snapshot out as training did, with each track's id and scale as the model knows them. */
 Panel *version_lay_out(const Version *version, const Snapshot *snapshot, int64_t until, GError **error);
 /* How many steps up to an origin a forecast reads. */

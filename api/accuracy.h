@@ -1,0 +1,8 @@
+/* What /accuracy and /anomalies share. */
+#pragma once
+
+#include "api/request.h"
+#include "service/accuracy.h"
+
+/* Finds the path's model, and reads item, field, from and to. The caller clears `view`, even on failure. */
+bool accuracy_read_scope(Request *request, LedgerView *view, Filter *filter, GError **error);
