@@ -143,19 +143,19 @@ static void weigh_again(Ledger *ledger, Kept *kept)
 static int64_t keep_all(Ledger *ledger)
 {
     size_t most_bytes = follow_roster(ledger);
-    g_autoptr(GPtrArray) all = g_hash_table_get_values_as_ptr_array(ledger->models);
+    g_autoptr(GList) all = g_hash_table_get_values(ledger->models);
     int64_t next = TIME_LATEST;
     bool trimmed = false;
-    for (size_t m = 0; m < all->len && !ledger->stopping; m++) {
-        Kept *kept = all->pdata[m];
+    for (const GList *link = all; link && !ledger->stopping; link = link->next) {
+        Kept *kept = link->data;
         if (due_time(ledger, kept) <= g_get_monotonic_time()) {
             alarm_sleep(&ledger->alarm, THREAD_REST * keep(ledger, kept, most_bytes, &trimmed), 0);
             next = 0; /* that sleep may have used up a ring */
         }
         next = MIN(next, due_time(ledger, kept));
     }
-    for (size_t m = 0; m < all->len && trimmed; m++)
-        weigh_again(ledger, all->pdata[m]);
+    for (const GList *link = all; link && trimmed; link = link->next)
+        weigh_again(ledger, link->data);
     return MIN(next - g_get_monotonic_time(), LONGEST_SLEEP);
 }
 

@@ -17,6 +17,7 @@ static size_t count_leads(const LedgerPass *pass)
 static ForecastQuery query_knots(const LedgerPass *pass)
 {
     ForecastQuery query = ledger_query(pass);
+    query.wants_own_band = true;
     query.levels = marginal_levels;
     query.level_count = MARGINAL_KNOTS;
     return query;
@@ -36,8 +37,9 @@ static void add_entries(GArray *entries, const Loaded *loaded, const Watched *wa
                              .actual = replayed ? watched_actual(watched, forecast->times[step]) : NAN};
         for (size_t knot = 0; knot < MARGINAL_KNOTS; knot++)
             entry.forecast.knots[knot] = forecast->quantiles[knot * forecast->steps + step];
-        entry.own_low = entry.forecast.knots[MARGINAL_LOW];
-        entry.own_high = entry.forecast.knots[MARGINAL_HIGH];
+        const double *own = forecast->own_band;
+        entry.own_low = own ? own[step] : entry.forecast.knots[MARGINAL_LOW];
+        entry.own_high = own ? own[forecast->steps + step] : entry.forecast.knots[MARGINAL_HIGH];
         if (entry.time > past.trained)
             g_array_append_val(entries, entry);
     }
