@@ -51,9 +51,9 @@ static json_t *list_buckets(const GArray *steps, size_t buckets, const Timeline 
     buckets = MIN(buckets, steps->len);
     for (size_t b = 0; b < buckets; b++) {
         size_t first = b * steps->len / buckets, end = (b + 1) * steps->len / buckets;
-        json_t *names =
-            json_pack("{so so}", "from", time_to_json(timeline, g_array_index(steps, AccuracyPart, first).key), "to",
-                      time_to_json(timeline, g_array_index(steps, AccuracyPart, end - 1).key));
+        json_t *names = json_pack("{so so}", "from",
+                                  time_to_json(timeline, g_array_index(steps, AccuracyPart, first).key), "to",
+                                  time_to_json(timeline, g_array_index(steps, AccuracyPart, end - 1).key));
         json_array_append_new(list, with_scores(names, steps, first, end));
     }
     return list;
@@ -61,8 +61,8 @@ static json_t *list_buckets(const GArray *steps, size_t buckets, const Timeline 
 
 static json_t *promise_to_json(LedgerScores scores)
 {
-    return json_pack("{so so so so}", "mae", score_to_json(scores.mae), "mase", score_to_json(scores.mase), "wql",
-                     score_to_json(scores.wql), "coverage", score_to_json(scores.coverage));
+    return json_pack("{so so so so}", "mae", score_to_json(scores.mae), "mase", score_to_json(scores.mase),
+                     "wql", score_to_json(scores.wql), "coverage", score_to_json(scores.coverage));
 }
 
 static char *explain(const LedgerView *view, const Accuracy *accuracy)
@@ -107,5 +107,6 @@ static bool get_accuracy(Request *request, GError **error)
 
 const Endpoint accuracy_get_endpoint = {.handle = get_accuracy,
                                         .lane = LANE_READ,
-                                        .params = NAMES("from", "to", "version", "lead", "buckets", "replayed"),
+                                        .params =
+                                            NAMES("from", "to", "version", "lead", "buckets", "replayed"),
                                         .repeatable = NAMES("item", "field")};

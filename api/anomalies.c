@@ -67,11 +67,13 @@ static bool read_search(Request *request, Search *search, GError **error)
     if (search->level < 0.5 || search->level > HIGHEST_LEVEL)
         return FAIL(error, ERROR_INVALID,
                     "level is the share of actuals that the band should hold, from 0.5 to %g; to list fewer, "
-                    "raise min_severity", HIGHEST_LEVEL);
+                    "raise min_severity",
+                    HIGHEST_LEVEL);
     search->band = ledger_band_score(search->level);
     const char *after = request_param(request, "after");
     return !after ||
-           (data_cursor_number(&after, &search->judged.time) && data_cursor_number(&after, &search->judged.series)) ||
+           (data_cursor_number(&after, &search->judged.time) &&
+            data_cursor_number(&after, &search->judged.series)) ||
            data_refuse_cursor(error);
 }
 
@@ -106,7 +108,8 @@ static bool get_anomalies(Request *request, GError **error)
     if (search.more)
         reply_next_page(request, "after", "%" G_GINT64_FORMAT ":%" G_GINT64_FORMAT ":", search.listed.time,
                         search.listed.series);
-    GBytes *body = format == FORMAT_JSON ? wrap(request, &view, search.level, rows, error) : g_bytes_ref(rows);
+    GBytes *body =
+        format == FORMAT_JSON ? wrap(request, &view, search.level, rows, error) : g_bytes_ref(rows);
     return body && reply_bytes(request, 200, format_content_type(format), body);
 }
 

@@ -53,12 +53,12 @@ char *data_charset(const Request *request)
     return g_strv_contains(NAMES("", "utf-8", "utf8", "utf-8-sig"), name) ? NULL : g_steal_pointer(&name);
 }
 
-static Table *read_bytes(Request *request, GBytes *part, const char *charset, TableKind kind, const DatasetRecord *dataset,
-                      const char *const *params, GError **error)
+static Table *read_bytes(Request *request, GBytes *part, const char *charset, TableKind kind,
+                         const DatasetRecord *dataset, const char *const *params, GError **error)
 {
     g_autoptr(GPtrArray) joined = g_ptr_array_new_with_free_func(g_free);
     TableRequest table = {.kind = kind,
-.charset = charset,
+                          .charset = charset,
                           .max_size = request_body_limit(request),
                           .parameter = joined_parameter,
                           .context = &(Posting){request, dataset, params, joined}};

@@ -47,9 +47,9 @@ extern const Endpoint job_get_endpoint;         /* GET    /v1/jobs/{id} */
 extern const Endpoint job_delete_endpoint;      /* DELETE /v1/jobs/{id} */
 extern const Endpoint kinds_list_endpoint;      /* GET    /v1/kinds */
 
-extern const Endpoint index_get_endpoint;   /* GET    / */
-extern const Endpoint health_get_endpoint;  /* GET    /healthz */
-extern const Endpoint ready_get_endpoint;   /* GET    /readyz */
-extern const Endpoint metrics_get_endpoint; /* GET    /metrics */
+extern const Endpoint index_get_endpoint;     /* GET    / */
+extern const Endpoint health_get_endpoint;    /* GET    /healthz */
+extern const Endpoint ready_get_endpoint;     /* GET    /readyz */
+extern const Endpoint metrics_get_endpoint;   /* GET    /metrics */
 extern const Endpoint page_file_get_endpoint; /* GET    /ui/{file} */
-extern const Endpoint openapi_get_endpoint; /* GET    /openapi.yaml */
+extern const Endpoint openapi_get_endpoint;   /* GET    /openapi.yaml */

@@ -2,8 +2,14 @@
 
 #include "service/ledger.h"
 
-#define FIGURE(name, member, help) {"forecastd_model_" name, offsetof(LedgerFigures, member), false, help}
-#define AGE(name, member, help) {"forecastd_model_" name, offsetof(LedgerFigures, member), true, help}
+#define FIGURE(name, member, help) \
+    { \
+        "forecastd_model_" name, offsetof(LedgerFigures, member), false, help \
+    }
+#define AGE(name, member, help) \
+    { \
+        "forecastd_model_" name, offsetof(LedgerFigures, member), true, help \
+    }
 #define RECENT ", over the newest " G_STRINGIFY(LEDGER_RECENT_STEPS) " steps that were scored."
 
 static const struct {

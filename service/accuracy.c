@@ -21,13 +21,17 @@ bool service_view_ledger(Service *service, const char *model, LedgerView *view, 
     if (!loaded || !identify(service, model, view, error))
         return false;
     if (version_label(loaded->version))
-        return FAIL(error, ERROR_UNPROCESSABLE,
-                    "model %s predicts an attribute, and only forecasts of series are scored as actuals arrive; "
-                    "its versions' reports have its scores", model);
+        return FAIL(
+            error, ERROR_UNPROCESSABLE,
+            "model %s predicts an attribute, and only forecasts of series are scored as actuals arrive; "
+            "its versions' reports have its scores",
+            model);
     if (version_frame(loaded->version).irregular)
-        return FAIL(error, ERROR_UNPROCESSABLE,
-                    "model %s has no ledger: its points come at irregular times, so no forecast is made for them "
-                    "beforehand; state a frequency, or POST to its /backtest", model);
+        return FAIL(
+            error, ERROR_UNPROCESSABLE,
+            "model %s has no ledger: its points come at irregular times, so no forecast is made for them "
+            "beforehand; state a frequency, or POST to its /backtest",
+            model);
     DatasetState dataset = {0};
     store_dataset_state(service->store, loaded->dataset, &dataset);
     json_auto_t *report = version_report(loaded->version);
@@ -79,13 +83,14 @@ static int compare_parts(const void *left, const void *right)
     return (a->key > b->key) - (a->key < b->key);
 }
 
-bool service_accuracy(Service *service, const LedgerView *view, const AccuracyQuery *query, Accuracy *accuracy,
-                      GError **error)
+bool service_accuracy(Service *service, const LedgerView *view, const AccuracyQuery *query,
+                      Accuracy *accuracy, GError **error)
 {
     GArray **lists[] = {&accuracy->by_time, &accuracy->by_lead, &accuracy->by_version};
     for (size_t k = 0; k < G_N_ELEMENTS(lists); k++)
         *lists[k] = g_array_new(false, false, sizeof(AccuracyPart));
-    if (!store_ledger_scan(service->store, view->model_id, &query->filter, gather, &(Gathering){query, accuracy}, error))
+    if (!store_ledger_scan(service->store, view->model_id, &query->filter, gather,
+                           &(Gathering){query, accuracy}, error))
         return false;
     for (size_t k = 0; k < G_N_ELEMENTS(lists); k++)
         g_array_sort(*lists[k], compare_parts);

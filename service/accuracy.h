@@ -35,7 +35,7 @@ typedef struct {
 } Accuracy;
 
 /* The caller clears `accuracy`, even on failure. */
-bool service_accuracy(Service *service, const LedgerView *view, const AccuracyQuery *query, Accuracy *accuracy,
-                      GError **error);
+bool service_accuracy(Service *service, const LedgerView *view, const AccuracyQuery *query,
+                      Accuracy *accuracy, GError **error);
 void accuracy_clear(Accuracy *accuracy);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Accuracy, accuracy_clear)

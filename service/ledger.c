@@ -48,7 +48,8 @@ static Kept *kept_new(const ModelRecord *record)
     LedgerScores none = {NAN, NAN, NAN, NAN, NAN};
     kept->id = record->id;
     kept->audit_at = g_get_monotonic_time() + LEAST_AUDIT_REST;
-    kept->figures = (LedgerFigures){g_strdup(record->name), NAN, NAN, NAN, NAN, NAN, NAN, none, none, NAN, 0, 0};
+    kept->figures =
+        (LedgerFigures){g_strdup(record->name), NAN, NAN, NAN, NAN, NAN, NAN, none, none, NAN, 0, 0};
     return kept;
 }
 
@@ -111,8 +112,8 @@ static void take_result(Ledger *ledger, Kept *kept, LedgerPass *pass)
 static int64_t keep(Ledger *ledger, Kept *kept, size_t most_bytes, bool *trimmed)
 {
     bool audits = g_get_monotonic_time() >= kept->audit_at;
-    g_auto(LedgerPass) pass = {ledger->service, kept->id, kept->active, &ledger->stopping, .audits = audits,
-                               .figures = kept->figures};
+    g_auto(LedgerPass) pass = {ledger->service,   kept->id,         kept->active,
+                               &ledger->stopping, .audits = audits, .figures = kept->figures};
     g_autoptr(GError) error = NULL;
     bool ok = ledger_pass_run(&pass, &error) &&
               store_ledger_trim(ledger->service->store, most_bytes, trimmed, &error);

@@ -59,7 +59,8 @@ static bool mark(LedgerPass *pass, GError **error)
     g_autofree LedgerSeries *series = g_new(LedgerSeries, pass->watched_count);
     for (size_t w = 0; w < pass->watched_count; w++)
         series[w] = pass->watched[w].stored;
-    if (!store_ledger_mark(pass->service->store, pass->model_id, &pass->state, series, pass->watched_count, error))
+    if (!store_ledger_mark(pass->service->store, pass->model_id, &pass->state, series, pass->watched_count,
+                           error))
         return false;
     for (size_t w = 0; w < pass->watched_count; w++)
         pass->watched[w].stored = series[w];
@@ -72,7 +73,8 @@ static bool adopt_basis(LedgerPass *pass, GError **error)
     if (g_strcmp0(basis, pass->state.basis) == 0)
         return true;
     ledger_state_clear(&pass->state);
-    pass->state = (LedgerState){.basis = g_steal_pointer(&basis), .newest = TIME_EARLIEST, .oldest = TIME_LATEST};
+    pass->state =
+        (LedgerState){.basis = g_steal_pointer(&basis), .newest = TIME_EARLIEST, .oldest = TIME_LATEST};
     return mark(pass, error);
 }
 
@@ -133,7 +135,8 @@ static bool take_news(LedgerPass *pass, GError **error)
         if (watched_origin(watched) > watched->stored.seen)
             filter.from = MIN(filter.from, MAX(watched->stored.seen + 1, pass->from));
     g_autoptr(GArray) entries = g_array_new(false, false, sizeof(LedgerEntry));
-    if (!store_ledger_scan(pass->service->store, pass->model_id, &filter, collect_news, &(News){pass, entries}, error))
+    if (!store_ledger_scan(pass->service->store, pass->model_id, &filter, collect_news,
+                           &(News){pass, entries}, error))
         return false;
     const LedgerEntry *news = (const LedgerEntry *)entries->data;
     double band = ledger_band_score(ANOMALY_LEVEL);
@@ -149,9 +152,9 @@ static bool take_news(LedgerPass *pass, GError **error)
 /* A retraining may have seen the new points already, and could not honestly forecast them. */
 static Loaded *load_replayer(const LedgerPass *pass)
 {
-    Loaded *loaded = pass->state.version
-                         ? registry_get(pass->service->registry, pass->figures.model, pass->state.version, NULL, NULL)
-                         : NULL;
+    Loaded *loaded = pass->state.version ? registry_get(pass->service->registry, pass->figures.model,
+                                                        pass->state.version, NULL, NULL)
+                                         : NULL;
     return loaded ? loaded : loaded_ref(pass->loaded);
 }
 
@@ -159,7 +162,8 @@ static bool score_and_record(LedgerPass *pass, GError **error)
 {
     pass->replayer = load_replayer(pass);
     pass->stored = store_ledger_series(pass->service->store, pass->model_id, error);
-    if (!pass->stored || !ledger_read_actuals(pass, error) || ((pass->audits || pass->redefined) && !ledger_forget_series(pass, error)))
+    if (!pass->stored || !ledger_read_actuals(pass, error) ||
+        ((pass->audits || pass->redefined) && !ledger_forget_series(pass, error)))
         return false;
     if (!pass->watched_count)
         return true;

@@ -1,5 +1,6 @@
 /* One look at one model, on the ledger's thread: it reads what came true, forecasts from the origins that a
- * bulk post passed over, scores, and records the forecast from the new origin. Private to service/ledger*.c. */
+ * bulk post passed over, scores, and records the forecast from the new origin. Private to service/ledger*.c.
+ */
 #pragma once
 
 #include "core/compose/actuals.h"
@@ -39,7 +40,7 @@ typedef struct {
     Forecast *actuals;
     Watched *watched; /* by item and field */
     size_t watched_count;
-    bool redefined; /* a series has become a rate, or has ceased to be one */
+    bool redefined;    /* a series has become a rate, or has ceased to be one */
     GHashTable *by_id; /* of `watched` */
     int64_t started;   /* on the thread's CPU clock */
     size_t rows;       /* written */

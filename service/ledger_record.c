@@ -32,8 +32,12 @@ static void add_entries(GArray *entries, const Loaded *loaded, const Watched *wa
     leads = MIN(leads, forecast->steps);
     for (size_t k = 0; k < leads; k++) {
         size_t step = k ? k * (forecast->steps - 1) / (leads - 1) : 0;
-        LedgerEntry entry = {.series = watched->stored.id, .time = forecast->times[step], .lead = step + 1,
-                             .version = loaded->number, .replayed = replayed, .scale = past.scale,
+        LedgerEntry entry = {.series = watched->stored.id,
+                             .time = forecast->times[step],
+                             .lead = step + 1,
+                             .version = loaded->number,
+                             .replayed = replayed,
+                             .scale = past.scale,
                              .actual = replayed ? watched_actual(watched, forecast->times[step]) : NAN};
         for (size_t knot = 0; knot < MARGINAL_KNOTS; knot++)
             entry.forecast.knots[knot] = forecast->quantiles[knot * forecast->steps + step];
@@ -64,7 +68,8 @@ static Skipped find_skipped(const LedgerPass *pass, const Watched *watched, int6
     Skipped skipped = {MAX(trained, grid_index(steps, watched->actuals->history_times[0])),
                        grid_index(steps, watched_origin(watched))};
     if (watched->stored.seen != TIME_EARLIEST)
-        skipped.first = MAX(skipped.first, grid_index(steps, watched->stored.seen) + watched->stored.recorded);
+        skipped.first =
+            MAX(skipped.first, grid_index(steps, watched->stored.seen) + watched->stored.recorded);
     return skipped;
 }
 
@@ -74,7 +79,8 @@ static bool is_skipped(Skipped skipped, int64_t origin)
 }
 
 /* An origin from which no forecast can be made, as for want of a covariate, is passed over. */
-static void replay_origin(LedgerPass *pass, const Skipped *skipped, int64_t origin, size_t leads, GArray *entries)
+static void replay_origin(LedgerPass *pass, const Skipped *skipped, int64_t origin, size_t leads,
+                          GArray *entries)
 {
     const Grid *steps = &pass->frame.steps;
     ForecastQuery query = query_knots(pass);
@@ -86,7 +92,8 @@ static void replay_origin(LedgerPass *pass, const Skipped *skipped, int64_t orig
     for (size_t e = 0; e < served.forecast->count; e++) {
         const ForecastEntry *forecast = &served.forecast->entries[e];
         const Watched *watched = ledger_find_watched(pass, forecast->item, forecast->field);
-        if (watched && !forecast->ended && forecast->is_rate == watched->stored.is_rate && is_skipped(skipped[watched - pass->watched], origin) &&
+        if (watched && !forecast->ended && forecast->is_rate == watched->stored.is_rate &&
+            is_skipped(skipped[watched - pass->watched], origin) &&
             grid_index(steps, forecast->times[0]) == origin + 1)
             add_entries(entries, pass->replayer, watched, forecast, leads, true);
     }
@@ -132,7 +139,8 @@ bool ledger_record(LedgerPass *pass, GError **error)
     ForecastQuery query = query_knots(pass);
     g_auto(ServedForecast) served = {0};
     g_autoptr(GError) refusal = NULL;
-    if (!service_forecast(pass->service, pass->figures.model, pass->loaded->number, &query, &served, &refusal)) {
+    if (!service_forecast(pass->service, pass->figures.model, pass->loaded->number, &query, &served,
+                          &refusal)) {
         pass->state.note = g_strdup(refusal->message);
         return true;
     }
@@ -145,7 +153,8 @@ bool ledger_record(LedgerPass *pass, GError **error)
             continue;
         add_entries(entries, pass->loaded, watched, forecast, count_leads(pass), false);
         /* More points may have come since the actuals were read. */
-        watched->recorded = grid_index(steps, forecast->times[0]) == grid_index(steps, watched_origin(watched)) + 1;
+        watched->recorded =
+            grid_index(steps, forecast->times[0]) == grid_index(steps, watched_origin(watched)) + 1;
     }
     return store_entries(pass, entries, error);
 }

@@ -52,8 +52,13 @@ bool ledger_survey(LedgerPass *pass, GError **error)
 
 ForecastQuery ledger_query(const LedgerPass *pass)
 {
-    return (ForecastQuery){.items = pass->items, .fields = pass->fields, .attributes = pass->attributes,
-                           .now = g_get_real_time(), .above = NAN, .below = NAN, .limit = FORECAST_PAGE};
+    return (ForecastQuery){.items = pass->items,
+                           .fields = pass->fields,
+                           .attributes = pass->attributes,
+                           .now = g_get_real_time(),
+                           .above = NAN,
+                           .below = NAN,
+                           .limit = FORECAST_PAGE};
 }
 
 /* Watched begins with a LedgerSeries, so this orders both. */
@@ -121,7 +126,8 @@ static void watch(LedgerPass *pass)
             !g_hash_table_contains(sample, catalog_find(pass->catalog, entry->item, entry->field)))
             continue;
         const LedgerSeries *stored = find_stored(pass, entry->item, entry->field);
-        LedgerSeries fresh = {.item = entry->item, .field = entry->field, .seen = TIME_EARLIEST, .is_rate = entry->is_rate};
+        LedgerSeries fresh = {
+            .item = entry->item, .field = entry->field, .seen = TIME_EARLIEST, .is_rate = entry->is_rate};
         if (stored && stored->is_rate != entry->is_rate) {
             pass->redefined = true;
             stored = NULL;
@@ -138,9 +144,9 @@ bool ledger_read_actuals(LedgerPass *pass, GError **error)
     g_autoptr(GError) refusal = NULL;
     g_autoptr(ForecastRequest) request =
         forecast_select(pass->loaded->version, pass->catalog, pass->state.newest, &query, &refusal);
-    g_autoptr(Snapshot) snapshot =
-        request ? store_snapshot(pass->service->store, pass->record->dataset, forecast_selection(request), error)
-                : NULL;
+    g_autoptr(Snapshot) snapshot = request ? store_snapshot(pass->service->store, pass->record->dataset,
+                                                            forecast_selection(request), error)
+                                           : NULL;
     if (request && !snapshot)
         return false;
     pass->actuals = snapshot ? actuals_compute(request, snapshot, &refusal) : NULL;
@@ -156,7 +162,8 @@ static bool has_outlived_entries(const LedgerPass *pass, const LedgerSeries *ser
     if (series->seen == TIME_EARLIEST || pass->state.oldest == TIME_LATEST)
         return true;
     const Grid *steps = &pass->frame.steps;
-    return grid_index(steps, series->seen) + (int64_t)pass->frame.horizon < grid_index(steps, pass->state.oldest);
+    return grid_index(steps, series->seen) + (int64_t)pass->frame.horizon <
+           grid_index(steps, pass->state.oldest);
 }
 
 bool ledger_forget_series(LedgerPass *pass, GError **error)
@@ -166,7 +173,8 @@ bool ledger_forget_series(LedgerPass *pass, GError **error)
         const LedgerSeries *series = &g_array_index(pass->stored, LedgerSeries, s);
         const Watched *watched = ledger_find_watched(pass, series->item, series->field);
         if (watched ? watched->stored.id != series->id
-                    : !catalog_find(pass->catalog, series->item, series->field) || has_outlived_entries(pass, series))
+                    : !catalog_find(pass->catalog, series->item, series->field) ||
+                          has_outlived_entries(pass, series))
             g_array_append_val(ids, series->id);
     }
     pass->rows += ids->len ? pass->state.entries / 8 : 0; /* each is looked at, and few are written */

@@ -16,7 +16,8 @@ static ServiceSettings with_defaults(const ServiceSettings *settings)
     return (ServiceSettings){.threads = or_default(settings->threads, machine_cores()),
                              .memory_bytes = or_default(settings->memory_bytes, memory / 2),
                              .registry_bytes = or_default(settings->registry_bytes, memory / 8),
-                             .ledger_bytes = or_default(settings->ledger_bytes, (size_t)SERVICE_LEDGER_MEGABYTES << 20),
+                             .ledger_bytes =
+                                 or_default(settings->ledger_bytes, (size_t)SERVICE_LEDGER_MEGABYTES << 20),
                              .versions_kept = or_default(settings->versions_kept, SERVICE_VERSIONS_KEPT),
                              .jobs_kept = or_default(settings->jobs_kept, SERVICE_JOBS_KEPT)};
 }
@@ -43,7 +44,8 @@ Service *service_start(Store *store, const ServiceSettings *settings, GError **e
                          .unstored = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free)};
     service->ledger = ledger_new(service);
     service->embedder = embedder_start(store, &settings->embedder, error);
-    if (!service->embedder || !recover(service, error) || !scheduler_start(service, error) || !ledger_start(service->ledger, error))
+    if (!service->embedder || !recover(service, error) || !scheduler_start(service, error) ||
+        !ledger_start(service->ledger, error))
         return NULL;
     return g_steal_pointer(&service);
 }

@@ -16,7 +16,7 @@ typedef struct {
     size_t registry_bytes; /* for loaded versions; default: an eighth of the same */
     size_t versions_kept;  /* the newest of each model, and the active one; default: SERVICE_VERSIONS_KEPT */
     size_t jobs_kept;      /* finished jobs of each model; default: SERVICE_JOBS_KEPT */
-    size_t ledger_bytes; /* for all models' past forecasts; default: SERVICE_LEDGER_MEGABYTES */
+    size_t ledger_bytes;   /* for all models' past forecasts; default: SERVICE_LEDGER_MEGABYTES */
     EmbeddingServer embedder; /* read only at the start; the store must have been opened with its name */
 } ServiceSettings;
 

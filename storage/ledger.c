@@ -12,18 +12,19 @@ void ledger_state_clear(LedgerState *state)
 
 static LedgerState read_state(Sql *sql, int64_t model)
 {
-    g_auto(Query) query = QUERY(sql,
-                                "SELECT basis, version, revision, newest, series, watched, step_seconds, note,"
-                                " entries, " LEDGER_BYTES ","
-                                " coalesce((SELECT min(time) FROM ledger_entries WHERE model = ?1), ?2)"
-                                " FROM ledgers WHERE model = ?1",
-                                SQL_INT(model), SQL_INT(TIME_LATEST));
+    g_auto(Query) query =
+        QUERY(sql,
+              "SELECT basis, version, revision, newest, series, watched, step_seconds, note,"
+              " entries, " LEDGER_BYTES ","
+              " coalesce((SELECT min(time) FROM ledger_entries WHERE model = ?1), ?2)"
+              " FROM ledgers WHERE model = ?1",
+              SQL_INT(model), SQL_INT(TIME_LATEST));
     if (!query_next(&query))
         return (LedgerState){.newest = TIME_EARLIEST, .oldest = TIME_LATEST};
-    return (LedgerState){query_copy(&query, 0), query_int(&query, 1), query_int(&query, 2),
-                         query_int(&query, 3), query_int(&query, 4), query_int(&query, 5),
+    return (LedgerState){query_copy(&query, 0), query_int(&query, 1),  query_int(&query, 2),
+                         query_int(&query, 3),  query_int(&query, 4),  query_int(&query, 5),
                          query_real(&query, 6), query_copy(&query, 7), query_int(&query, 8),
-                         query_int(&query, 9), query_int(&query, 10)};
+                         query_int(&query, 9),  query_int(&query, 10)};
 }
 
 bool store_ledger_state(Store *store, int64_t model, LedgerState *state, GError **error)
@@ -43,12 +44,13 @@ static void clear_series(void *data)
 
 static void read_series(Sql *sql, int64_t model, GArray *list)
 {
-    g_auto(Query) query = QUERY(
-        sql, "SELECT id, item, field, seen, recorded, is_rate FROM ledger_series WHERE model = ? ORDER BY item, field",
-        SQL_INT(model));
+    g_auto(Query) query = QUERY(sql,
+                                "SELECT id, item, field, seen, recorded, is_rate FROM ledger_series WHERE "
+                                "model = ? ORDER BY item, field",
+                                SQL_INT(model));
     while (query_next(&query)) {
         LedgerSeries series = {query_int(&query, 0), query_copy(&query, 1), query_copy(&query, 2),
-                               query_int(&query, 3), query_int(&query, 4), query_int(&query, 5)};
+                               query_int(&query, 3), query_int(&query, 4),  query_int(&query, 5)};
         g_array_append_val(list, series);
     }
 }
@@ -70,10 +72,11 @@ bool ledger_require_model(Sql *sql, int64_t model)
 
 static void weigh_names(Sql *sql, int64_t model)
 {
-    SQL_RUN(sql,
-            "UPDATE ledgers SET name_bytes = (SELECT coalesce(sum(64 + length(CAST(item || field AS BLOB))), 0)"
-            " FROM ledger_series WHERE model = ?1) WHERE model = ?1",
-            SQL_INT(model));
+    SQL_RUN(
+        sql,
+        "UPDATE ledgers SET name_bytes = (SELECT coalesce(sum(64 + length(CAST(item || field AS BLOB))), 0)"
+        " FROM ledger_series WHERE model = ?1) WHERE model = ?1",
+        SQL_INT(model));
 }
 
 typedef struct {

@@ -11,13 +11,13 @@
 
 /* How far a model's ledger has been kept. */
 typedef struct {
-    char *basis;      /* what its actuals are, as text: entries of different bases cannot be compared */
-    int64_t version;  /* the number of the version that it last recorded; 0 for none */
-    int64_t revision; /* of the dataset then */
-    int64_t newest;   /* the time of the newest point that the model covered then, or TIME_EARLIEST */
+    char *basis;            /* what its actuals are, as text: entries of different bases cannot be compared */
+    int64_t version;        /* the number of the version that it last recorded; 0 for none */
+    int64_t revision;       /* of the dataset then */
+    int64_t newest;         /* the time of the newest point that the model covered then, or TIME_EARLIEST */
     size_t series, watched; /* that the model covers, and that are in the sample */
-    double step_seconds; /* 0 where it has no meaning */
-    char *note;          /* why no forecast was recorded; NULL if one was */
+    double step_seconds;    /* 0 where it has no meaning */
+    char *note;             /* why no forecast was recorded; NULL if one was */
     /* Storage keeps these. */
     size_t entries, bytes;
     int64_t oldest; /* the time of any entry, or TIME_LATEST */
@@ -62,8 +62,9 @@ GArray *store_ledger_actuals(Store *store, int64_t model, int64_t from, GError *
 bool store_ledger_settle(Store *store, int64_t model, const LedgerActual *actuals, size_t count,
                          GError **error);
 
-/* Shows `visit` the entries that have an actual, until it returns false: the newest time first, then by series
- * and lead. The filter's names are fields. The entry is borrowed, and `visit` must not call storage. */
+/* Shows `visit` the entries that have an actual, until it returns false: the newest time first, then by
+ * series and lead. The filter's names are fields. The entry is borrowed, and `visit` must not call storage.
+ */
 typedef bool LedgerVisit(const LedgerEntry *entry, void *context);
 bool store_ledger_scan(Store *store, int64_t model, const Filter *filter, LedgerVisit *visit, void *context,
                        GError **error);

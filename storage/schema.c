@@ -108,7 +108,8 @@ static const char format_3[] =
     /* Each model that has answered under a server's name, in order, by the float32 vector of one sentence. */
     "CREATE TABLE embedders (id INTEGER PRIMARY KEY, name TEXT NOT NULL, fingerprint BLOB NOT NULL) STRICT;"
     /* storage/ledger.h describes these three. `name_bytes` is what the model's series take. */
-    "CREATE TABLE ledgers (model INTEGER PRIMARY KEY REFERENCES models ON DELETE CASCADE, basis TEXT NOT NULL,"
+    "CREATE TABLE ledgers (model INTEGER PRIMARY KEY REFERENCES models ON DELETE CASCADE, basis TEXT NOT "
+    "NULL,"
     " version INTEGER, revision INTEGER, newest INTEGER, series INTEGER, watched INTEGER, step_seconds REAL,"
     " note TEXT, entries INTEGER NOT NULL DEFAULT 0, name_bytes INTEGER NOT NULL DEFAULT 0) STRICT;"
     "CREATE TABLE ledger_series (id INTEGER PRIMARY KEY,"
@@ -118,7 +119,8 @@ static const char format_3[] =
     /* `knots` are the float64 quantiles at marginal_levels. `settled` is 1 once it has had an actual. */
     "CREATE TABLE ledger_entries (model INTEGER NOT NULL REFERENCES ledgers ON DELETE CASCADE,"
     " time INTEGER NOT NULL, series INTEGER NOT NULL, lead INTEGER NOT NULL, version INTEGER NOT NULL,"
-    " replayed INTEGER NOT NULL, settled INTEGER NOT NULL, actual REAL, scale REAL, own_low REAL, own_high REAL,"
+    " replayed INTEGER NOT NULL, settled INTEGER NOT NULL, actual REAL, scale REAL, own_low REAL, own_high "
+    "REAL,"
     " knots BLOB NOT NULL, PRIMARY KEY (model, time, series DESC, lead DESC)) STRICT, WITHOUT ROWID;"
     "CREATE INDEX documents_plain ON documents (dataset, latest, time, digest, item) WHERE embedding IS NULL;"
     "CREATE INDEX documents_waiting ON documents (dataset) WHERE embedding IS NULL AND made IS NULL;";

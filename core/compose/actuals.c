@@ -74,9 +74,11 @@ Forecast *actuals_compute(const ForecastRequest *request, const Snapshot *snapsh
               (actuals->entries = TRY_NEW(ForecastEntry, scope.count, error));
     for (size_t o = 0; ok && o < scope.count; o++) {
         ForecastEntry *entry = &actuals->entries[actuals->count++];
-        *entry = (ForecastEntry){.item = g_strdup(scope.wanted[o]->entry->item),
-                                 .field = g_strdup(scope.wanted[o]->entry->field),
-                                 .is_rate = layout_is_rate(&request->version->layout, scope.wanted[o]->channel), .ended = scope_has_ended(&scope, o)};
+        *entry =
+            (ForecastEntry){.item = g_strdup(scope.wanted[o]->entry->item),
+                            .field = g_strdup(scope.wanted[o]->entry->field),
+                            .is_rate = layout_is_rate(&request->version->layout, scope.wanted[o]->channel),
+                            .ended = scope_has_ended(&scope, o)};
         ok = forecast_add_history(entry, &scope, o, o + 1, error);
     }
     scope_clear(&scope);

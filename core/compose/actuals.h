@@ -21,8 +21,9 @@ typedef struct {
 
 SeriesPast version_series_past(const Version *version, const char *item, const char *field);
 
-/* Of CatalogEntry, borrowed: at most `most` of the target series, by a hash of their names, so that the choice
- * hardly changes as series come and go. Those that have ended come last. *all is how many there are. */
+/* Of CatalogEntry, borrowed: at most `most` of the target series, by a hash of their names, so that the
+ * choice hardly changes as series come and go. Those that have ended come last. *all is how many there are.
+ */
 GPtrArray *actuals_sample(const Version *version, const Catalog *catalog, size_t most, size_t *all);
 
 /* As forecast_compute for a query with `history` and no sums, but without asking the model: an entry has only

@@ -150,7 +150,8 @@ Panel *version_lay_out(const Version *version, const Snapshot *snapshot, int64_t
         panel->embedding_width = version->embedding_width;
     for (size_t t = 0; panel && t < panel->track_count; t++) {
         Track *track = &panel->tracks[t];
-        const KnownSeries *known = version_find_series(version, panel->items[track->item].name, track->channel);
+        const KnownSeries *known =
+            version_find_series(version, panel->items[track->item].name, track->channel);
         track->id = known ? (size_t)(known - version->series) : TRACK_UNKNOWN;
         if (known) {
             track->centre = known->centre;

@@ -74,7 +74,8 @@ LedgerVerdict ledger_judge(const LedgerEntry *entry, double score)
     double reach = fabs((entry->actual > verdict.median ? verdict.high : verdict.low) - verdict.median);
     /* A band of no width, as of a count that is nearly always 0, is measured by the series' usual change. */
     if (miss - reach > rounding)
-        verdict.severity = fmin(1 + (miss - reach) / (reach > rounding ? reach : entry->scale), MOST_SEVERITY);
+        verdict.severity =
+            fmin(1 + (miss - reach) / (reach > rounding ? reach : entry->scale), MOST_SEVERITY);
     else
         verdict.severity = reach > 0 ? fmin(miss / reach, 1) : 0;
     return verdict;

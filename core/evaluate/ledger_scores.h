@@ -11,14 +11,14 @@
 typedef struct {
     int64_t series; /* its id in the ledger */
     const char *item, *field;
-    int64_t time;      /* the label of the step that was forecast */
-    size_t lead;       /* steps from the origin, from 1 */
-    int64_t version;   /* the number of the version that made it */
-    bool replayed;     /* its origin was passed over in a bulk post, and it was made from the data up to there */
-    Marginal forecast; /* as it was served; a count's knots are rounded already */
+    int64_t time;    /* the label of the step that was forecast */
+    size_t lead;     /* steps from the origin, from 1 */
+    int64_t version; /* the number of the version that made it */
+    bool replayed; /* its origin was passed over in a bulk post, and it was made from the data up to there */
+    Marginal forecast;        /* as it was served; a count's knots are rounded already */
     double own_low, own_high; /* the 80% band before recalibration */
-    double scale;      /* MASE's divisor, or 0 */
-    double actual; /* NaN until it is known */
+    double scale;             /* MASE's divisor, or 0 */
+    double actual;            /* NaN until it is known */
 } LedgerEntry;
 
 /* A zeroed one is empty. */

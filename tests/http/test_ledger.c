@@ -134,7 +134,8 @@ static void a_bulk_post_is_replayed_by_the_version_that_had_not_seen_it(void **s
     json_auto_t *accuracy = get_settled(daemon, MODEL "/accuracy?lead=1&version=1");
     double absolute = 0;
     for (int hour = TRAINED; hour < TRAINED + 50; hour++) {
-        g_autofree char *url = g_strdup_printf(MODEL "/forecast?format=rows&version=1&as_of=%d", hour_time(hour - 1));
+        g_autofree char *url =
+            g_strdup_printf(MODEL "/forecast?format=rows&version=1&as_of=%d", hour_time(hour - 1));
         json_auto_t *rows = http_json(daemon, 200, "GET", url, NULL);
         absolute += fabs(json_number_value(json_at(rows, "0.p50")) - load_at(hour));
     }
@@ -144,14 +145,16 @@ static void a_bulk_post_is_replayed_by_the_version_that_had_not_seen_it(void **s
     assert_int_equal(count_scored(daemon, MODEL "/accuracy?version=2"), 0);
     assert_int_equal(count_scored(daemon, MODEL "/accuracy?replayed=false"), 3);
     assert_int_equal(count_scored(daemon, MODEL "/accuracy?field=other"), 0);
-    assert_int_equal(count_scored(daemon, MODEL "/accuracy?field=load&from=2024-01-12&to=2024-01-12T01:00Z"), 6);
+    assert_int_equal(count_scored(daemon, MODEL "/accuracy?field=load&from=2024-01-12&to=2024-01-12T01:00Z"),
+                     6);
 }
 
 static void anomalies_follow_corrections_and_deletions(void **state)
 {
     Daemon *daemon = *state;
     start_model(daemon, SPEC(""));
-    json_auto_t *band = http_json(daemon, 200, "GET", MODEL "/forecast?format=rows&quantiles=0.5,0.995", NULL);
+    json_auto_t *band =
+        http_json(daemon, 200, "GET", MODEL "/forecast?format=rows&quantiles=0.5,0.995", NULL);
     double median = json_number_value(json_at(band, "0.p50")),
            high = json_number_value(json_object_get(json_at(band, "0"), "p99.5"));
     post_loads(daemon, TRAINED, TRAINED + 12);
@@ -252,9 +255,10 @@ static void an_irregular_model_says_that_it_has_no_ledger(void **state)
 {
     Daemon *daemon = *state;
     post_loads(daemon, 0, 40);
-    json_decref(put_trained(daemon, "m",
-                            "{\"dataset\": \"d\", \"kind\": \"tactis\", \"horizon\": 2, \"frequency\": \"irregular\","
-                            " \"budget_seconds\": 0.1}"));
+    json_decref(
+        put_trained(daemon, "m",
+                    "{\"dataset\": \"d\", \"kind\": \"tactis\", \"horizon\": 2, \"frequency\": \"irregular\","
+                    " \"budget_seconds\": 0.1}"));
     http_problem(daemon, 422, "GET", MODEL "/accuracy", NULL, "irregular times");
     http_problem(daemon, 422, "GET", MODEL "/anomalies", NULL, "irregular times");
     await_true(http_metric(daemon, "forecastd_model_data_age_seconds{model=\"m\"}") > 0);
