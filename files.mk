@@ -1,15 +1,15 @@
 # The lists of files that Makefile.am builds and ships.
 
 libforecastd_a_SOURCES = \
-	api/about.c api/attributes.c api/backup.c api/cache.c api/cache.h api/cors.c api/cors.h api/data.c \
-	api/data.h api/datasets.c api/dispatch.c api/dispatch.h api/documents.c api/dry_run.c api/dry_run.h \
-	api/embed.h api/endpoints.h api/exchange.h api/explain.c api/features.c api/forecast.c \
-	api/forecast_query.c api/forecast_query.h api/forecast_reply.c api/forecast_reply.h api/guard.c \
-	api/guard.h api/gzip.c api/gzip.h api/instant.c api/jobs.c api/jobs.h api/metrics.c api/models.c \
-	api/page.c api/page.h api/points.c api/predictions.c api/query.c api/reply.c api/reply.h api/request.c \
-	api/request.h api/routes.c api/routes.h api/server.c api/server.h api/spec_query.c api/spec_query.h \
-	api/summary.c api/summary.h api/traffic.c api/traffic.h api/upload.c api/upload.h api/versions.c \
-	api/what_if.c \
+	api/about.c api/accuracy.c api/accuracy.h api/anomalies.c api/attributes.c api/backup.c api/cache.c \
+	api/cache.h api/cors.c api/cors.h api/data.c api/data.h api/datasets.c api/dispatch.c api/dispatch.h \
+	api/documents.c api/dry_run.c api/dry_run.h api/embed.h api/endpoints.h api/exchange.h api/explain.c \
+	api/features.c api/forecast.c api/forecast_query.c api/forecast_query.h api/forecast_reply.c \
+	api/forecast_reply.h api/guard.c api/guard.h api/gzip.c api/gzip.h api/instant.c api/jobs.c api/jobs.h \
+	api/metrics.c api/model_metrics.c api/model_metrics.h api/models.c api/page.c api/page.h api/points.c \
+	api/predictions.c api/query.c api/reply.c api/reply.h api/request.c api/request.h api/routes.c \
+	api/routes.h api/server.c api/server.h api/spec_query.c api/spec_query.h api/summary.c api/summary.h \
+	api/traffic.c api/traffic.h api/upload.c api/upload.h api/versions.c api/what_if.c \
 	api/feeds/batch.c api/feeds/batch.h api/feeds/delivery.c api/feeds/delivery.h api/feeds/influx.c \
 	api/feeds/line_protocol.c api/feeds/line_protocol.h api/feeds/prometheus.c api/feeds/protobuf.h \
 	api/feeds/remote_write.c api/feeds/remote_write.h api/feeds/telegraf_counters.c \
@@ -39,13 +39,14 @@ libforecastd_a_SOURCES = \
 	core/base/crew_try.h core/base/error.c core/base/error.h core/base/memory.c core/base/memory.h \
 	core/base/order.c core/base/order.h core/base/random.h core/base/simd.h core/base/statistics.c \
 	core/base/statistics.h core/base/work.h \
-	core/compose/auto.c core/compose/auto.h core/compose/auto_explanation.c core/compose/auto_explanation.h \
-	core/compose/candidates.c core/compose/candidates.h core/compose/contest.c core/compose/contest.h \
-	core/compose/document_arms.c core/compose/document_arms.h core/compose/document_doubt.c \
-	core/compose/document_doubt.h core/compose/document_movers.c core/compose/document_movers.h \
-	core/compose/document_proof.c core/compose/document_proof.h core/compose/draft.c core/compose/draft.h \
-	core/compose/evaluation.c core/compose/evaluation.h core/compose/explanation.c \
-	core/compose/explanation.h core/compose/explanation_documents.c core/compose/explanation_documents.h \
+	core/compose/actuals.c core/compose/actuals.h core/compose/auto.c core/compose/auto.h \
+	core/compose/auto_explanation.c core/compose/auto_explanation.h core/compose/candidates.c \
+	core/compose/candidates.h core/compose/contest.c core/compose/contest.h core/compose/document_arms.c \
+	core/compose/document_arms.h core/compose/document_doubt.c core/compose/document_doubt.h \
+	core/compose/document_movers.c core/compose/document_movers.h core/compose/document_proof.c \
+	core/compose/document_proof.h core/compose/draft.c core/compose/draft.h core/compose/evaluation.c \
+	core/compose/evaluation.h core/compose/explanation.c core/compose/explanation.h \
+	core/compose/explanation_documents.c core/compose/explanation_documents.h \
 	core/compose/explanation_graph.c core/compose/explanation_graph.h core/compose/explanation_peers.c \
 	core/compose/explanation_peers.h core/compose/forecast.c core/compose/forecast.h \
 	core/compose/forecast_checks.c core/compose/forecast_checks.h core/compose/forecast_choice.c \
@@ -78,12 +79,13 @@ libforecastd_a_SOURCES = \
 	core/evaluate/blend.h core/evaluate/calibration.c core/evaluate/calibration.h core/evaluate/copula.c \
 	core/evaluate/copula.h core/evaluate/drift.c core/evaluate/drift.h core/evaluate/factors.c \
 	core/evaluate/factors.h core/evaluate/held_points.c core/evaluate/held_points.h core/evaluate/inquiry.c \
-	core/evaluate/inquiry.h core/evaluate/live_coverage.c core/evaluate/live_coverage.h \
-	core/evaluate/live_error.c core/evaluate/live_error.h core/evaluate/outcome_errors.c \
-	core/evaluate/outcome_errors.h core/evaluate/outcome_scores.c core/evaluate/outcome_scores.h \
-	core/evaluate/outcome_stack.c core/evaluate/outcome_stack.h core/evaluate/paired_gain.c \
-	core/evaluate/paired_gain.h core/evaluate/paths.c core/evaluate/paths.h core/evaluate/scores.c \
-	core/evaluate/scores.h core/evaluate/shape.c core/evaluate/shape.h core/evaluate/shared_origins.c \
+	core/evaluate/inquiry.h core/evaluate/ledger_scores.c core/evaluate/ledger_scores.h \
+	core/evaluate/live_coverage.c core/evaluate/live_coverage.h core/evaluate/live_error.c \
+	core/evaluate/live_error.h core/evaluate/outcome_errors.c core/evaluate/outcome_errors.h \
+	core/evaluate/outcome_scores.c core/evaluate/outcome_scores.h core/evaluate/outcome_stack.c \
+	core/evaluate/outcome_stack.h core/evaluate/paired_gain.c core/evaluate/paired_gain.h \
+	core/evaluate/paths.c core/evaluate/paths.h core/evaluate/scores.c core/evaluate/scores.h \
+	core/evaluate/shape.c core/evaluate/shape.h core/evaluate/shared_origins.c \
 	core/evaluate/shared_origins.h core/evaluate/spread.c core/evaluate/spread.h core/evaluate/totals.h \
 	core/evaluate/totals_over_series.c core/evaluate/totals_over_time.c core/evaluate/vigil.c \
 	core/evaluate/vigil.h core/evaluate/widening.c core/evaluate/widening.h \
@@ -251,28 +253,31 @@ libforecastd_a_SOURCES = \
 	core/tensor/wide_norm.h core/tensor/wide_portable.c core/tensor/wide_table.h core/tensor/wide_vector.h \
 	daemon/daemon.c daemon/daemon.h daemon/heap.c daemon/heap.h daemon/listener.c daemon/listener.h \
 	daemon/log.c daemon/log.h daemon/settings.c daemon/settings.h \
-	service/adaptation.c service/adaptation.h service/alarm.c service/alarm.h service/catalogs.c \
-	service/catalogs.h service/embedder.c service/embedder.h service/embedding_batch.c \
-	service/embedding_batch.h service/embedding_client.c service/embedding_client.h \
-	service/embedding_reply.c service/embedding_reply.h service/forecasts.c service/forecasts.h \
-	service/held.h service/instant.c service/instant.h service/items.c service/items.h service/jobs.c \
-	service/jobs.h service/machine.c service/machine.h service/models.c service/models.h service/outcomes.c \
-	service/outcomes.h service/queue.c service/queue.h service/reembedding.c service/reembedding.h \
-	service/registry.c service/registry.h service/roster.c service/roster.h service/runner.c \
-	service/runner.h service/schedule.c service/schedule.h service/scheduler.c service/scheduler.h \
-	service/service.c service/service.h service/state.h service/stored.c service/stored.h \
-	service/surroundings.c service/surroundings.h service/views.h service/what_if.c service/what_if.h \
-	service/workers.c service/workers.h \
+	service/accuracy.c service/accuracy.h service/adaptation.c service/adaptation.h service/alarm.c \
+	service/alarm.h service/catalogs.c service/catalogs.h service/embedder.c service/embedder.h \
+	service/embedding_batch.c service/embedding_batch.h service/embedding_client.c \
+	service/embedding_client.h service/embedding_reply.c service/embedding_reply.h service/forecasts.c \
+	service/forecasts.h service/held.h service/instant.c service/instant.h service/items.c service/items.h \
+	service/jobs.c service/jobs.h service/ledger.c service/ledger.h service/ledger_pass.c \
+	service/ledger_pass.h service/ledger_record.c service/ledger_survey.c service/machine.c \
+	service/machine.h service/models.c service/models.h service/outcomes.c service/outcomes.h \
+	service/queue.c service/queue.h service/reembedding.c service/reembedding.h service/registry.c \
+	service/registry.h service/roster.c service/roster.h service/runner.c service/runner.h \
+	service/schedule.c service/schedule.h service/scheduler.c service/scheduler.h service/service.c \
+	service/service.h service/state.h service/stored.c service/stored.h service/surroundings.c \
+	service/surroundings.h service/views.h service/what_if.c service/what_if.h service/workers.c \
+	service/workers.h \
 	storage/access.c storage/attributes.c storage/attributes.h storage/backup.c storage/categories.c \
 	storage/chunks.c storage/chunks.h storage/datasets.c storage/datasets.h storage/documents.c \
 	storage/documents.h storage/feeds.c storage/feeds.h storage/filter.h storage/internal.h storage/jobs.c \
-	storage/jobs.h storage/kept_documents.c storage/kept_documents.h storage/log.c storage/log.h \
-	storage/mirror.c storage/mirror.h storage/models.c storage/models.h storage/points.c storage/points.h \
-	storage/readers.c storage/readers.h storage/records.h storage/rehearsal.c storage/rehearsal.h \
-	storage/retention.c storage/rows.c storage/rows.h storage/run.c storage/run.h storage/schema.c \
-	storage/schema.h storage/select.c storage/select.h storage/select_documents.c storage/series_cap.c \
-	storage/sql.c storage/sql.h storage/store.c storage/store.h storage/upkeep.c storage/vectors.c \
-	storage/vectors.h storage/vigils.c storage/vigils.h storage/writer.c
+	storage/jobs.h storage/kept_documents.c storage/kept_documents.h storage/ledger.c storage/ledger.h \
+	storage/ledger_entries.c storage/ledger_rows.h storage/log.c storage/log.h storage/mirror.c \
+	storage/mirror.h storage/models.c storage/models.h storage/points.c storage/points.h storage/readers.c \
+	storage/readers.h storage/records.h storage/rehearsal.c storage/rehearsal.h storage/retention.c \
+	storage/rows.c storage/rows.h storage/run.c storage/run.h storage/schema.c storage/schema.h \
+	storage/select.c storage/select.h storage/select_documents.c storage/series_cap.c storage/sql.c \
+	storage/sql.h storage/store.c storage/store.h storage/upkeep.c storage/vectors.c storage/vectors.h \
+	storage/vigils.c storage/vigils.h storage/writer.c
 
 libtestsupport_a_SOURCES = \
 	tests/formats/tables.c tests/formats/tables.h \
@@ -316,9 +321,9 @@ OTHER_TESTS = \
 	tests/formats/test_times tests/formats/test_writers \
 	tests/http/test_attributes tests/http/test_categorical tests/http/test_closed_hours \
 	tests/http/test_daemon_settings tests/http/test_dashboards tests/http/test_documents_at_work \
-	tests/http/test_explain tests/http/test_feeds tests/http/test_impute tests/http/test_negotiation \
-	tests/http/test_offsets tests/http/test_openapi tests/http/test_posting tests/http/test_predictions \
-	tests/http/test_server_access tests/http/test_stored tests/http/test_what_if \
+	tests/http/test_explain tests/http/test_feeds tests/http/test_impute tests/http/test_ledger \
+	tests/http/test_negotiation tests/http/test_offsets tests/http/test_openapi tests/http/test_posting \
+	tests/http/test_predictions tests/http/test_server_access tests/http/test_stored tests/http/test_what_if \
 	tests/models/test_additive tests/models/test_arima tests/models/test_attentional_learning \
 	tests/models/test_boosted tests/models/test_document_effects tests/models/test_effects \
 	tests/models/test_ets tests/models/test_grove tests/models/test_intermittent tests/models/test_linear \
@@ -341,8 +346,8 @@ MANUAL = \
 	CHANGELOG.md README.md openapi.yaml \
 	docs/README.md docs/api.md docs/architecture.md docs/benchmarks.md docs/choosing.md docs/concepts.md \
 	docs/dashboards.md docs/data.md docs/documents.md docs/feeds.md docs/forecast.svg docs/jobs.md \
-	docs/models.md docs/networks.md docs/operations.md docs/outcomes.md docs/page.md docs/storage.md \
-	docs/tutorial.md \
+	docs/models.md docs/monitoring.md docs/networks.md docs/operations.md docs/outcomes.md docs/page.md \
+	docs/storage.md docs/tutorial.md \
 	docs/kinds/additive.md docs/kinds/air.md docs/kinds/arima.md docs/kinds/boosted.md \
 	docs/kinds/document-effects.md docs/kinds/effects.md docs/kinds/ets.md docs/kinds/intermittent.md \
 	docs/kinds/mstl.md docs/kinds/profile.md docs/kinds/seq2seq.md docs/kinds/tactis.md docs/kinds/theta.md \
