@@ -18,7 +18,8 @@ from pathlib import Path
 from client import Daemon, process_cpu_seconds, show, show_header
 
 HOSTS = 1000
-KEYS = [f"usage_{name}" for name in "user system idle nice iowait irq softirq steal guest other".split()]
+MODES = ["user", "system", "idle", "nice", "iowait", "irq", "softirq", "steal", "guest", "other"]
+KEYS = [f"usage_{name}" for name in MODES]
 # Enough for the log to be folded into chunks, so that this is counted too.
 REQUESTS = 60
 INTERVAL_SECONDS = 10

@@ -116,7 +116,9 @@ static void admit(Store *store, Dataset *dataset, const Feed *feed, Snapshot *ta
     bool fits = room >= feed->series_count;
     GHashTable *categories = dataset_next_categories(dataset);
     for (size_t i = 0; i < feed->series_count; i++) {
-        Series series = series_within(&feed->series[i], &(SeriesRange){.from = cutoff, .to = TIME_LATEST});
+        Series series = feed->series[i];
+        if (series.times[0] < cutoff)
+            series = series_within(&series, &(SeriesRange){.from = cutoff, .to = TIME_LATEST});
         outcome->expired += feed->series[i].count - series.count;
         bool takes_room = !fits && !dataset_find_series(dataset, series.item, series.field);
         if (category_counts_get(categories, series.field)) {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/base/order.h"
+#include "core/base/text_hash.h"
 
 Extent series_extent(const SeriesState *state)
 {
@@ -56,15 +57,13 @@ static void series_free(void *data)
     StoredSeries *series = data;
     series_clear_tail(series);
     run_clear(&series->now.tail);
-    g_free(series->item);
-    g_free(series->field);
     g_free(series);
 }
 
 static unsigned series_hash(const void *data)
 {
     const StoredSeries *series = data;
-    return g_str_hash(series->item) * 0x9e3779b1U + g_str_hash(series->field);
+    return text_hash(series->item, strlen(series->item), text_hash(series->field, strlen(series->field), 0));
 }
 
 static int series_compare(const StoredSeries *a, const StoredSeries *b)
@@ -246,8 +245,14 @@ void mirror_stage_series(Mirror *mirror, StoredSeries *series)
 StoredSeries *mirror_add_series(Mirror *mirror, Dataset *dataset, int64_t id, const char *item,
                                 const char *field)
 {
-    StoredSeries *series = g_new(StoredSeries, 1);
-    *series = (StoredSeries){.id = id, .dataset = dataset, .item = g_strdup(item), .field = g_strdup(field)};
+    /* The names follow the series in memory, since every write compares them. */
+    size_t item_size = strlen(item) + 1, field_size = strlen(field) + 1;
+    StoredSeries *series = g_malloc(sizeof *series + item_size + field_size);
+    char *names = (char *)(series + 1);
+    *series = (StoredSeries){.id = id,
+                             .dataset = dataset,
+                             .item = memcpy(names, item, item_size),
+                             .field = memcpy(names + item_size, field, field_size)};
     g_hash_table_add(dataset->by_name, series);
     g_hash_table_insert(mirror->series_by_id, &series->id, series);
     mirror->last_series = MAX(mirror->last_series, id);

@@ -69,9 +69,9 @@ bool run_overlay(Run *run, Run newer, GError **error)
 {
     if (newer.count == 0)
         return true;
-    size_t untouched = run_count_before(*run, newer.times[0]);
-    if (untouched == run->count)
+    if (run->count == 0 || run->times[run->count - 1] < newer.times[0])
         return run_append(run, newer, error);
+    size_t untouched = run_count_before(*run, newer.times[0]);
     g_auto(Run) merged = {0};
     if (!run_merge(&merged, run_slice(*run, untouched, run->count), newer, error))
         return false;

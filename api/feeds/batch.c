@@ -4,6 +4,7 @@
 
 #include "api/formats/output.h"
 #include "core/base/memory.h"
+#include "core/base/text_hash.h"
 
 /* GLib's tables abort when memory runs out, so a request's names are bounded. */
 #define MOST_NAME_BYTES (256 << 20)
@@ -100,14 +101,17 @@ const char *feed_batch_set_item(FeedBatch *batch, ItemLabel *labels, size_t coun
     for (size_t i = 0; i < count; i++)
         bytes += labels[i].name.length + labels[i].value.length;
     batch->current = NULL;
-    batch->kept_item = NULL;
     if (bytes > FEED_LONGEST_LABELS)
         return "its labels take more than " G_STRINGIFY(FEED_LONGEST_LABELS) " bytes";
     if (!item_labels_spell(labels, count, batch->item))
         return "two of its labels have the same name";
+    if (batch->kept_item && strlen(batch->kept_item) == batch->item->len &&
+        memcmp(batch->kept_item, batch->item->str, batch->item->len) == 0)
+        return NULL;
+    batch->kept_item = NULL;
     if (!g_utf8_validate_len(batch->item->str, batch->item->len, NULL))
         return "its labels are not UTF-8 text";
-    batch->item_hash = g_str_hash(batch->item->str);
+    batch->item_hash = text_hash(batch->item->str, batch->item->len, 0);
     return NULL;
 }
 
