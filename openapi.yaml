@@ -174,6 +174,7 @@ paths:
             Link: { $ref: "#/components/headers/Link" }
             Forecastd-Warning: { $ref: "#/components/headers/Warning" }
             Forecastd-Sample-Groups: { $ref: "#/components/headers/SampleGroups" }
+            Content-Security-Policy: { $ref: "#/components/headers/ChartPolicy" }
           content:
             application/json:
               schema:
@@ -1733,6 +1734,9 @@ components:
     Warning:
       description: One for each of `warnings` and `read_as.warnings`, as a JSON string, up to 3 KB in all.
       schema: { type: string }
+    ChartPolicy:
+      description: With `format=svg`. It allows the picture its own styles, and nothing else.
+      schema: { type: string }
     SampleGroups:
       description: As `sample_groups`, and only where that is given.
       schema: { type: integer }
@@ -1745,6 +1749,7 @@ components:
         Link: { $ref: "#/components/headers/Link" }
         Forecastd-Warning: { $ref: "#/components/headers/Warning" }
         Forecastd-Sample-Groups: { $ref: "#/components/headers/SampleGroups" }
+        Content-Security-Policy: { $ref: "#/components/headers/ChartPolicy" }
       content:
         application/json:
           schema:
@@ -1765,6 +1770,7 @@ components:
         Link: { $ref: "#/components/headers/Link" }
         Forecastd-Warning: { $ref: "#/components/headers/Warning" }
         Forecastd-Sample-Groups: { $ref: "#/components/headers/SampleGroups" }
+        Content-Security-Policy: { $ref: "#/components/headers/ChartPolicy" }
     FeedProblem:
       description: >-
         As any problem, except that after a 400 whose `detail` begins with `partial write` the valid samples are
