@@ -11,39 +11,78 @@ import { count, dataTime, number, percent, sentence, seriesName, signed } from "
 const MOST_ANOMALIES = 50;
 
 function summaryCard({ overall, backtest, series, watched, by_lead: leads, by_version: versions }) {
-  const breakdown = (title, rows, name) => disclosure(`By ${title.toLowerCase()}`, table(rows, [
-    [title, (entry) => entry[name]], ["Scored", (entry) => entry.points, "number"], ...scoreColumns(rows, (entry) => entry),
-  ]));
-  return card(null,
-    facts([
-      ["Actuals scored", overall.points], ["Mean absolute error", overall.mae],
-      ["In the 80% band", percent(overall.coverage)], ["Bias: median less actual", signed(overall.bias)],
-    ], "large"),
+  const breakdown = (title, rows, name) =>
+    disclosure(
+      `By ${title.toLowerCase()}`,
+      table(rows, [
+        [title, (entry) => entry[name]],
+        ["Scored", (entry) => entry.points, "number"],
+        ...scoreColumns(rows, (entry) => entry),
+      ]),
+    );
+  return card(
+    null,
+    facts(
+      [
+        ["Actuals scored", overall.points],
+        ["Mean absolute error", overall.mae],
+        ["In the 80% band", percent(overall.coverage)],
+        ["Bias: median less actual", signed(overall.bias)],
+      ],
+      "large",
+    ),
     watched < series && hint(`${number(watched)} of its ${count(series, "series", "series")} are watched.`),
-    scoresTable([["Live", overall], ["Its backtest", backtest]]),
-    breakdown("Steps ahead", leads, "lead"), breakdown("Version", versions, "version"));
+    scoresTable([
+      ["Live", overall],
+      ["Its backtest", backtest],
+    ]),
+    breakdown("Steps ahead", leads, "lead"),
+    breakdown("Version", versions, "version"),
+  );
 }
 
 function trendCards({ over_time: periods, backtest, nominal_coverage: nominal }) {
   const time = periods.map((period) => period.to);
-  const trend = (title, score, reference, level, style) => card(title, chart(title, [
-    Number.isFinite(level) && { name: reference, kind: "reference", time, value: time.map(() => level) },
-    { name: "Live", kind: "forecast", time, value: periods.map((period) => period[score]) },
-  ], { low: true, style }));
-  return pair(trend("Mean absolute error", "mae", "Backtest", backtest?.mae), trend("In the 80% band", "coverage", "Aim", nominal, "percent"));
+  const trend = (title, score, reference, level, style) =>
+    card(
+      title,
+      chart(
+        title,
+        [
+          Number.isFinite(level) && { name: reference, kind: "reference", time, value: time.map(() => level) },
+          { name: "Live", kind: "forecast", time, value: periods.map((period) => period[score]) },
+        ],
+        { low: true, style },
+      ),
+    );
+  return pair(
+    trend("Mean absolute error", "mae", "Backtest", backtest?.mae),
+    trend("In the 80% band", "coverage", "Aim", nominal, "percent"),
+  );
 }
 
 function anomaliesCard(model, { anomalies, level }) {
-  const seriesLink = ({ item, field }) => link(address(["models", model.name, "forecast"], { item, field }), seriesName({ item, field }));
-  return card("The newest anomalies", anomalies.length === 0 ? paragraph(`No actual lay outside its ${percent(level)} band.`) : table(anomalies, [
-    ["Time", (entry) => html("time", {}, dataTime(entry.time))], ["Series", seriesLink], ["Actual", (entry) => entry.actual, "number"],
-    [`${percent(level)} band`, ({ low, high }) => `${number(low)} to ${number(high)}`, "number"],
-    ["Severity", (entry) => entry.severity, "number"],
-  ]));
+  const seriesLink = ({ item, field }) =>
+    link(address(["models", model.name, "forecast"], { item, field }), seriesName({ item, field }));
+  return card(
+    "The newest anomalies",
+    anomalies.length === 0
+      ? paragraph(`No actual lay outside its ${percent(level)} band.`)
+      : table(anomalies, [
+          ["Time", (entry) => html("time", {}, dataTime(entry.time))],
+          ["Series", seriesLink],
+          ["Actual", (entry) => entry.actual, "number"],
+          [`${percent(level)} band`, ({ low, high }) => `${number(low)} to ${number(high)}`, "number"],
+          ["Severity", (entry) => entry.severity, "number"],
+        ]),
+  );
 }
 
 export async function accuracyTab({ model, signal }) {
-  const calls = [get(["models", model.name, "accuracy"]), get(["models", model.name, "anomalies"], { limit: MOST_ANOMALIES })];
+  const calls = [
+    get(["models", model.name, "accuracy"]),
+    get(["models", model.name, "anomalies"], { limit: MOST_ANOMALIES }),
+  ];
   const [accuracy, anomalies] = await Promise.all(calls.map((call) => send(call, signal)));
   const waiting = "Nothing is scored yet. Forecasts are scored here as the points that they forecast arrive.";
   return [

@@ -43,7 +43,10 @@ function monthTicks(low, high, least) {
   const index = (at) => 12 * new Date(at).getUTCFullYear() + new Date(at).getUTCMonth();
   return multiples(step, index(low), index(high)).map((months) => {
     const [year, month] = [Math.floor(months / 12), months % 12];
-    return { at: new Date(0).setUTCFullYear(year, month), label: step < 12 ? `${MONTH_NAMES[month]} ${year}` : `${year}` };
+    return {
+      at: new Date(0).setUTCFullYear(year, month),
+      label: step < 12 ? `${MONTH_NAMES[month]} ${year}` : `${year}`,
+    };
   });
 }
 

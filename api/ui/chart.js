@@ -4,7 +4,7 @@ import { fill, html, svg } from "./dom.js";
 import { draw } from "./drawing.js";
 import { arrange, key, nearest, readout } from "./layers.js";
 import { hint } from "./widgets.js";
-import { number, percent } from "./words.js";
+import { percent, reading } from "./words.js";
 
 const HELP = "Drag to zoom. Keys: ← → read values, Page Up and Page Down go to marks, + − zoom, 0 shows all.";
 const LEAST_DRAG = 8;
@@ -23,17 +23,26 @@ class Chart {
     this.whole = [first - room, last + room];
     this.narrowest = Math.max(2, (2 * (last - first)) / content.stops.length);
     this.span = from > first ? [from, last + 0.01 * (last - from)] : this.whole;
-    this.plot = html("div", {
-      class: "plot", tabindex: 0, role: "application", "aria-label": `${label}. ${HELP}`,
-      onkeydown: (event) => this.press(event),
-      onpointerdown: (event) => this.grab(event),
-      onpointermove: (event) => this.hover(event),
-      onpointerup: (event) => this.release(event),
-      onpointercancel: () => (this.dragStart = null),
-      onpointerleave: (event) => event.pointerType === "mouse" && this.point(null),
-      onblur: () => this.point(null),
-      ondblclick: () => this.show(...this.whole),
-    }, this.picture, this.overlay, this.readout);
+    this.plot = html(
+      "div",
+      {
+        class: "plot",
+        tabindex: 0,
+        role: "application",
+        "aria-label": `${label}. ${HELP}`,
+        onkeydown: (event) => this.press(event),
+        onpointerdown: (event) => this.grab(event),
+        onpointermove: (event) => this.hover(event),
+        onpointerup: (event) => this.release(event),
+        onpointercancel: () => (this.dragStart = null),
+        onpointerleave: (event) => event.pointerType === "mouse" && this.point(null),
+        onblur: () => this.point(null),
+        ondblclick: () => this.show(...this.whole),
+      },
+      this.picture,
+      this.overlay,
+      this.readout,
+    );
     new ResizeObserver(() => this.redraw()).observe(this.plot);
   }
 
@@ -69,15 +78,19 @@ class Chart {
     const stop = this.content.stops[index];
     const isInView = stop && stop.at >= this.span[0] && stop.at <= this.span[1];
     this.cursor = isInView ? index : null;
-    fill(this.readout, isInView && readout(stop, this.content.style === "percent" ? percent : number));
+    fill(this.readout, isInView && readout(stop, this.content.style === "percent" ? percent : reading));
     fill(this.overlay);
     if (!isInView) return;
     const { x, y, top, bottom } = this.frame;
     const [pixel, width] = [x(stop.at), this.plot.clientWidth];
     const onLines = stop.points.filter(({ layer, low }) => layer.value && low !== null);
-    fill(this.overlay, svg("path", { class: "cursor", d: `M${pixel} ${top}V${bottom}` }),
-      onLines.map(({ layer, low }) => svg("circle", { class: `mark ${layer.kind}`, cx: pixel, cy: y(low), r: 4 })));
-    const side = pixel < width / 2 ? { left: `${pixel + 12}px`, right: "" } : { left: "", right: `${width - pixel + 12}px` };
+    fill(
+      this.overlay,
+      svg("path", { class: "cursor", d: `M${pixel} ${top}V${bottom}` }),
+      onLines.map(({ layer, low }) => svg("circle", { class: `mark ${layer.kind}`, cx: pixel, cy: y(low), r: 4 })),
+    );
+    const side =
+      pixel < width / 2 ? { left: `${pixel + 12}px`, right: "" } : { left: "", right: `${width - pixel + 12}px` };
     Object.assign(this.readout.style, side);
   }
 
@@ -130,7 +143,9 @@ class Chart {
     const { positionOf, top, bottom } = this.frame;
     this.point(nearest(this.content.stops, positionOf(pixel)));
     if (this.dragStart !== null)
-      this.overlay.append(svg("path", { class: "selection", d: `M${this.dragStart} ${top}H${pixel}V${bottom}H${this.dragStart}z` }));
+      this.overlay.append(
+        svg("path", { class: "selection", d: `M${this.dragStart} ${top}H${pixel}V${bottom}H${this.dragStart}z` }),
+      );
   }
 
   release(event) {
@@ -141,13 +156,17 @@ class Chart {
 }
 
 function zoomButtons(view) {
-  const button = (face, name, onclick) => html("button", { type: "button", class: "small", "aria-label": name, title: name, onclick }, face);
-  return html("div", { class: "row zoom" },
+  const button = (face, name, onclick) =>
+    html("button", { type: "button", class: "small", "aria-label": name, title: name, onclick }, face);
+  return html(
+    "div",
+    { class: "row zoom" },
     button("‹", "Earlier", () => view.pan(-0.5)),
     button("›", "Later", () => view.pan(0.5)),
     button("−", "Zoom out", () => view.zoom(2)),
     button("+", "Zoom in", () => view.zoom(0.5)),
-    button("All", "Show all", () => view.show(...view.whole)));
+    button("All", "Show all", () => view.show(...view.whole)),
+  );
 }
 
 // Layers are described in layers.js. The view opens at the time `from`, and is shaded after the time `origin`.
@@ -157,8 +176,11 @@ export function chart(label, layers, { from, origin, style, low } = {}) {
   if (!content.stops.length) return hint("There is nothing to draw.");
   const view = new Chart(content, label, position(from));
   const legend = content.layers.map((layer) => html("span", {}, key(layer), layer.name));
-  return html("figure", { class: low ? "chart low" : "chart" },
+  return html(
+    "figure",
+    { class: low ? "chart low" : "chart" },
     html("div", { class: "row" }, html("div", { class: "row legend grow" }, legend), zoomButtons(view)),
     view.plot,
-    !low && html("figcaption", { class: "faint" }, HELP));
+    !low && html("figcaption", { class: "faint" }, HELP),
+  );
 }

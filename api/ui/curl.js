@@ -2,7 +2,7 @@
 import { callUrl, contentType } from "./api.js";
 import { html } from "./dom.js";
 import { token } from "./token.js";
-import { row } from "./widgets.js";
+import { hint } from "./widgets.js";
 
 const quote = (word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
@@ -17,16 +17,21 @@ function curlLine(call) {
   return words.join(" ");
 }
 
-export const curlLines = (...calls) => html("pre", {}, calls.filter(Boolean).map(curlLine).join("\n"));
+export const curlLines = (...calls) => html("pre", {}, calls.map(curlLine).join("\n"));
 
-export function curlCard(...calls) {
-  const lines = curlLines(...calls);
-  // Browsers offer the clipboard only over HTTPS and on loopback. Elsewhere the lines are left selected.
+// Each line is copied by itself, so that one which changes something is never pasted along with another.
+function copyable(call) {
+  const line = curlLines(call);
+  // Browsers offer the clipboard only over HTTPS and on loopback. Elsewhere the line is left selected.
   const copy = async () => {
-    getSelection().selectAllChildren(lines);
-    await navigator.clipboard?.writeText(lines.textContent);
+    getSelection().selectAllChildren(line);
+    await navigator.clipboard?.writeText(line.textContent);
     button.textContent = navigator.clipboard ? "Copied" : "Selected";
   };
   const button = html("button", { type: "button", class: "small", onclick: copy }, "Copy");
-  return html("section", { class: "card curl" }, row(html("h2", {}, "The same with curl"), button), lines);
+  return [call.caption && hint(call.caption), html("div", { class: "command" }, line, button)];
 }
+
+// A call may have a `caption`. One that is null or false is left out.
+export const curlCard = (...calls) =>
+  html("section", { class: "card curl" }, html("h2", {}, "The same with curl"), calls.filter(Boolean).map(copyable));

@@ -40,14 +40,19 @@ function shapes(layer, points, { x, y, bottom }) {
   const dot = ({ at, low }, r) => svg("circle", { class: `mark ${layer.kind}`, cx: x(at), cy: y(low), r });
   const trace = (run, side) => run.map((point) => `${x(point.at).toFixed(1)} ${y(point[side]).toFixed(1)}`).join("L");
   if (layer.text)
-    return points.map((point) => (point.low === null ? path("mark", `M${x(point.at)} ${bottom - 9}l5 9h-10z`) : dot(point, 4.5)));
-  if (layer.low) return runs(points).map((run) => path("band", `M${trace(run, "high")}L${trace(run.toReversed(), "low")}z`));
+    return points.map((point) =>
+      point.low === null ? path("mark", `M${x(point.at)} ${bottom - 9}l5 9h-10z`) : dot(point, 4.5),
+    );
+  if (layer.low)
+    return runs(points).map((run) => path("band", `M${trace(run, "high")}L${trace(run.toReversed(), "low")}z`));
   return runs(points).map((run) => (run.length > 1 ? path("line", `M${trace(run, "low")}`) : dot(run[0], 3)));
 }
 
 function ticksAlong(stops, [from, to], most) {
   if (typeof stops[0].time === "number") return stepTicks(from, to, most);
-  return timeTicks(from, to, most, (at) => clockOffset(stops[nearest(stops, at)].time));
+  // Daily points get no tick at noon.
+  const points = nearest(stops, to) - nearest(stops, from) + 1;
+  return timeTicks(from, to, Math.min(most, points + 1), (at) => clockOffset(stops[nearest(stops, at)].time));
 }
 
 // Returns the elements, and the scales between positions and pixels. Time after `origin` is shaded.
@@ -72,12 +77,18 @@ export function draw({ layers, stops, origin, style }, span, width, height) {
       svg("text", { x: left - 8, y: y(at) + 4, "text-anchor": "end" }, label),
     ]),
     svg("path", { class: "grid", d: `M${left} ${bottom}H${right}` }),
-    ticksAlong(stops, span, (right - left) / 75).filter(fits).map(({ at, label }) => [
-      svg("path", { class: "grid", d: `M${x(at)} ${bottom}v5` }),
-      svg("text", { x: x(at), y: bottom + 19, "text-anchor": "middle" }, label),
-    ]),
+    ticksAlong(stops, span, (right - left) / 75)
+      .filter(fits)
+      .map(({ at, label }) => [
+        svg("path", { class: "grid", d: `M${x(at)} ${bottom}v5` }),
+        svg("text", { x: x(at), y: bottom + 19, "text-anchor": "middle" }, label),
+      ]),
     // An inner svg clips what it holds.
-    svg("svg", { ...box, viewBox: Object.values(box).join(" ") }, layers.map((layer, i) => shapes(layer, shown[i], frame))),
+    svg(
+      "svg",
+      { ...box, viewBox: Object.values(box).join(" ") },
+      layers.map((layer, i) => shapes(layer, shown[i], frame)),
+    ),
   ];
   return { ...frame, elements };
 }

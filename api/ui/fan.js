@@ -1,7 +1,7 @@
 // One series' forecast as a fan chart, and as a table.
 import { chart } from "./chart.js";
 import { disclosure, hint, table, warnings } from "./widgets.js";
-import { dataTime, seriesName } from "./words.js";
+import { dataTime, reading, seriesName } from "./words.js";
 
 // What a forecast must be asked for.
 export const FAN_QUANTILES = "0.1,0.25,0.5,0.75,0.9";
@@ -9,10 +9,12 @@ export const FAN_QUANTILES = "0.1,0.25,0.5,0.75,0.9";
 const LEAST_STEPS_SHOWN = 40;
 
 function caveats({ fallback, ended }) {
-  return warnings([
-    fallback && `The model cannot forecast this series itself, so ${fallback} stood in.`,
-    ended && "This series has stopped. Its forecast continues from its last point.",
-  ].filter(Boolean));
+  return warnings(
+    [
+      fallback && `The model cannot forecast this series itself, so ${fallback} stood in.`,
+      ended && "This series has stopped. Its forecast continues from its last point.",
+    ].filter(Boolean),
+  );
 }
 
 // The last actual value, from which the fan opens.
@@ -22,12 +24,17 @@ export function anchorOf({ history }) {
 }
 
 function numbers({ time, mean, quantiles }) {
-  const level = (title, name) => [title, (i) => quantiles[name][i], "number"];
-  return table([...time.keys()], [
-    ["Time", (i) => dataTime(time[i])],
-    level("10%", "0.1"), level("Median", "0.5"), level("90%", "0.9"),
-    ["Mean", (i) => mean[i], "number"],
-  ]);
+  const level = (title, name) => [title, (i) => reading(quantiles[name][i]), "number"];
+  return table(
+    [...time.keys()],
+    [
+      ["Time", (i) => dataTime(time[i])],
+      level("10%", "0.1"),
+      level("Median", "0.5"),
+      level("90%", "0.9"),
+      ["Mean", (i) => reading(mean[i]), "number"],
+    ],
+  );
 }
 
 // `more` are further layers. The line is the median, or with `byMean` the mean.

@@ -7,7 +7,12 @@ import { onlySeries, seriesPicker, seriesQuery } from "./series.js";
 import { card, field, hint, row, select, warnings } from "./widgets.js";
 import { dataTime, number } from "./words.js";
 
-const HISTORIES = [["100", "100 steps"], ["500", "500 steps"], ["2000", "2,000 steps"], ["10000", "10,000 steps"]];
+const HISTORIES = [
+  ["100", "100 steps"],
+  ["500", "500 steps"],
+  ["2000", "2,000 steps"],
+  ["10000", "10,000 steps"],
+];
 const DEFAULT_HISTORY = "500";
 const MOST_MARKS = 1000;
 const LONGEST_TEXT = 160;
@@ -24,27 +29,40 @@ async function documentMarks({ model, signal }, { item, history }) {
     return {
       call: documents.length > 0 && call,
       layer: { name: "Document", kind: "document", time: documents.map((entry) => entry.about), text },
-      note: (next || steps < times.length) && `There are too many documents to mark all. The marks start at ${dataTime(call.query.from)}.`,
+      note:
+        (next || steps < times.length) &&
+        `There are too many documents to mark all. The marks start at ${dataTime(call.query.from)}.`,
     };
   }
 }
 
 async function anomalyMarks({ model, signal }, { item, field: name, history }) {
   if (model.spec.frequency === "irregular") return {};
-  const call = get(["models", model.name, "anomalies"], { item, field: name, from: history.time[0], limit: MOST_MARKS });
+  const call = get(["models", model.name, "anomalies"], {
+    item,
+    field: name,
+    from: history.time[0],
+    limit: MOST_MARKS,
+  });
   const { anomalies } = await send(call, signal);
   const layer = {
-    name: "Anomaly", kind: "anomaly", time: anomalies.map((entry) => entry.time), value: anomalies.map((entry) => entry.actual),
-    text: anomalies.map((entry) => `Anomaly: ${entry.direction} the expected ${number(entry.low)} to ${number(entry.high)}`),
+    name: "Anomaly",
+    kind: "anomaly",
+    time: anomalies.map((entry) => entry.time),
+    value: anomalies.map((entry) => entry.actual),
+    text: anomalies.map(
+      (entry) => `Anomaly: ${entry.direction} the expected ${number(entry.low)} to ${number(entry.high)}`,
+    ),
   };
   return { call: anomalies.length > 0 && call, layer };
 }
 
 // The forecast is worth showing even if its marks cannot be had.
-const orNote = (marks) => marks.catch((error) => {
-  if (!(error instanceof Refusal)) throw error;
-  return { note: `Some marks are missing: ${error.message}` };
-});
+const orNote = (marks) =>
+  marks.catch((error) => {
+    if (!(error instanceof Refusal)) throw error;
+    return { note: `Some marks are missing: ${error.message}` };
+  });
 
 export async function forecastTab(context) {
   const { model, query, signal } = context;
@@ -57,8 +75,15 @@ export async function forecastTab(context) {
   const length = select("history", HISTORIES, history, (event) => amend({ history: event.target.value }));
   return [
     warnings(reply.warnings),
-    card(null, row(seriesPicker(context, series), field("History", length)),
-      fan(series, marks.map(({ layer }) => layer)), marks.map(({ note }) => note && hint(note))),
+    card(
+      null,
+      row(seriesPicker(context, series), field("History", length)),
+      fan(
+        series,
+        marks.map(({ layer }) => layer),
+      ),
+      marks.map(({ note }) => note && hint(note)),
+    ),
     curlCard(call, ...marks.map((each) => each.call)),
   ];
 }

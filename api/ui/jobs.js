@@ -17,10 +17,13 @@ export function progress(job) {
     Number.isFinite(job.progress) && `${Math.floor(100 * job.progress)}%`,
     Number.isFinite(job.seconds_left) && `about ${duration(Math.ceil(job.seconds_left))} left`,
   ];
-  return [html("progress", { value: job.progress, "aria-label": `Job ${job.id}` }), html("span", {}, parts.filter(Boolean).join(", "))];
+  return [
+    html("progress", { value: job.progress, "aria-label": `Job ${job.id}` }),
+    html("span", {}, parts.filter(Boolean).join(", ")),
+  ];
 }
 
-const cancelCall = (job) => ({ method: "DELETE", path: ["jobs", job.id] });
+const cancelCall = (job) => ({ method: "DELETE", path: ["jobs", job.id], caption: `To cancel job ${job.id}:` });
 
 export const cancelButton = (job, outlet, place) =>
   action("Cancel", outlet, () => send(cancelCall(job)).then(refresh), `cancel-${place}-${job.id}`);
@@ -55,13 +58,19 @@ export async function jobsTab({ model, signal }) {
   const columns = [
     ["Job", ({ id }) => html("a", { id: `job-${id}`, href: address(["jobs", id]) }, id)],
     !model && ["Model", modelLink],
-    ["Type", (job) => job.type], ["Cause", (job) => job.trigger], ["State", (job) => badge(job.state)],
-    ["Created", (job) => html("time", {}, moment(job.created))], ["Took", took, "number"],
+    ["Type", (job) => job.type],
+    ["Cause", (job) => job.trigger],
+    ["State", (job) => badge(job.state)],
+    ["Created", (job) => html("time", {}, moment(job.created))],
+    ["Took", took, "number"],
     ["Progress or result", (job) => result(job, outlet)],
   ];
   const render = (jobs) => [
-    card(null, jobs.length ? table(jobs, columns) : paragraph("There are no jobs yet. Each training of a model is one."),
-      jobs.length === MOST_JOBS && hint(`These are the newest ${MOST_JOBS}.`)),
+    card(
+      null,
+      jobs.length ? table(jobs, columns) : paragraph("There are no jobs yet. Each training of a model is one."),
+      jobs.length === MOST_JOBS && hint(`These are the newest ${MOST_JOBS}.`),
+    ),
     curlCard(call, ...jobs.filter(isUnderWay).slice(0, 1).map(cancelCall)),
   ];
   return [outlet, await live(call, signal, render)];
@@ -73,10 +82,20 @@ export async function jobView({ parts: [, id], signal }) {
   const call = get(["jobs", id]);
   const outlet = stack();
   const render = (job) => [
-    card(null, facts([
-      ["Model", modelLink(job)], ["Type", job.type], ["Cause", job.trigger], ["State", badge(job.state)],
-      ["Created", moment(job.created)], ["Took", took(job)], ["Loss", job.loss], ["Budget", job.out_of_time && "used up"],
-    ]), !job.report && html("div", {}, result(job, outlet))),
+    card(
+      null,
+      facts([
+        ["Model", modelLink(job)],
+        ["Type", job.type],
+        ["Cause", job.trigger],
+        ["State", badge(job.state)],
+        ["Created", moment(job.created)],
+        ["Took", took(job)],
+        ["Loss", job.loss],
+        ["Budget", job.out_of_time && "used up"],
+      ]),
+      !job.report && html("div", {}, result(job, outlet)),
+    ),
     job.report && card("Report", report(job.report)),
     curlCard(call, isUnderWay(job) && cancelCall(job)),
   ];

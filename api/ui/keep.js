@@ -7,7 +7,10 @@ import { specOf, tableParameters } from "./parameters.js";
 import { card, disclosure, field, form, hint, input, row, stack, submit } from "./widgets.js";
 
 const nameField = (name) =>
-  field("Name", input("name", name, { required: true, pattern: "[A-Za-z0-9_.\\-]{1,64}", title: "Letters, digits, _ . and -" }));
+  field(
+    "Name",
+    input("name", name, { required: true, pattern: "[A-Za-z0-9_.\\-]{1,64}", title: "Letters, digits, _ . and -" }),
+  );
 
 const putModel = (name, spec) => ({ method: "PUT", path: ["models", name], json: spec });
 
@@ -29,7 +32,13 @@ function formWithCurl(work, callsOf, controls) {
 
 export function keepCard(file, values, fields) {
   const callsOf = ({ name }) => [
-    { method: "POST", path: ["datasets", name, "points"], query: tableParameters(values), file, charset: values.charset },
+    {
+      method: "POST",
+      path: ["datasets", name, "points"],
+      query: tableParameters(values),
+      file,
+      charset: values.charset,
+    },
     putModel(name, { dataset: name, ...specOf(values, fields) }),
   ];
   let storedAs = null;
@@ -44,19 +53,32 @@ export function keepCard(file, values, fields) {
     await send(define);
     go(address(["models", name]));
   }
-  const suggestion = file.name.replace(/\..*$/, "").replace(/[^\w-]+/g, "-").slice(0, 64) || "data";
-  return card("Keep it",
+  const suggestion =
+    file.name
+      .replace(/\..*$/, "")
+      .replace(/[^\w-]+/g, "-")
+      .slice(0, 64) || "data";
+  return card(
+    "Keep it",
     hint("Stores the file as a dataset, with a model that trains at full length and retrains daily on new data."),
-    formWithCurl(keep, callsOf, [nameField(suggestion), submit("Keep")]));
+    formWithCurl(keep, callsOf, [nameField(suggestion), submit("Keep")]),
+  );
 }
 
-export function newModelCard(dataset) {
-  const callsOf = ({ name, horizon }) => [putModel(name, { dataset, ...specOf({ horizon }, []) })];
+export function newModelCard(dataset, models) {
+  const callsOf = ({ name, horizon }) => [putModel(name || "NAME", { dataset, ...specOf({ horizon }, []) })];
   async function create(values) {
     await ensureFree("models", values.name);
     await send(callsOf(values)[0]);
     go(address(["models", values.name]));
   }
   const horizon = field("Horizon: steps, or such as 4w", input("horizon", "12", { required: true }));
-  return card("A new model", formWithCurl(create, callsOf, [nameField(dataset), horizon, submit("Train")]));
+  return card(
+    "A new model",
+    formWithCurl(create, callsOf, [
+      nameField(models.some(({ name }) => name === dataset) ? "" : dataset),
+      horizon,
+      submit("Train"),
+    ]),
+  );
 }

@@ -13,18 +13,26 @@ export const key = (layer) => html("span", { class: `key ${layer.kind}` });
 // Gives each layer `points`, of { at, low, high, text }, and lists the `stops` of the cursor in order.
 export function arrange(given) {
   const stops = new Map();
-  const layers = given.filter((layer) => layer && layer.time.length).map((layer) => {
-    const [low, high] = [layer.low ?? layer.value, layer.high ?? layer.value];
-    const points = layer.time.map((time, i) => {
-      const point = { at: position(time), low: low?.[i] ?? null, high: high?.[i] ?? null, text: layer.text?.[i], layer };
-      if (!stops.has(point.at)) stops.set(point.at, { at: point.at, time, points: [] });
-      stops.get(point.at).points.push(point);
-      return point;
+  const layers = given
+    .filter((layer) => layer && layer.time.length)
+    .map((layer) => {
+      const [low, high] = [layer.low ?? layer.value, layer.high ?? layer.value];
+      const points = layer.time.map((time, i) => {
+        const point = {
+          at: position(time),
+          low: low?.[i] ?? null,
+          high: high?.[i] ?? null,
+          text: layer.text?.[i],
+          layer,
+        };
+        if (!stops.has(point.at)) stops.set(point.at, { at: point.at, time, points: [] });
+        stops.get(point.at).points.push(point);
+        return point;
+      });
+      const { anchor } = layer;
+      if (anchor) points.unshift({ at: position(anchor.time), low: anchor.value, high: anchor.value });
+      return { ...layer, points };
     });
-    const { anchor } = layer;
-    if (anchor) points.unshift({ at: position(anchor.time), low: anchor.value, high: anchor.value });
-    return { ...layer, points };
-  });
   return { layers, stops: [...stops.values()].sort((a, b) => a.at - b.at) };
 }
 

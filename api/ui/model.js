@@ -33,9 +33,13 @@ const OUTCOME_TABS = [
 // Follows a training, and shows the view anew when it leaves a version, unless that would wipe what is being typed.
 function trainingStrip(model, outlet, signal) {
   const strip = stack();
-  const show = ({ job }) => refill(strip,
-    isUnderWay(job) && card(null, row(html("strong", {}, "Training"), progress(job), cancelButton(job, outlet, "strip"))),
-    job?.state === "failed" && failure(`The last training failed: ${job.error}`));
+  const show = ({ job }) =>
+    refill(
+      strip,
+      isUnderWay(job) &&
+        card(null, row(html("strong", {}, "Training"), progress(job), cancelButton(job, outlet, "strip"))),
+      job?.state === "failed" && failure(`The last training failed: ${job.error}`),
+    );
   show(model);
   if (isUnderWay(model.job)) {
     watch(get(["models", model.name]), signal, (now) => {
@@ -48,10 +52,16 @@ function trainingStrip(model, outlet, signal) {
 }
 
 function tabBar(tabs, current, { model, query: { item, field } }) {
-  const tabLink = (tab) => html("a", {
-    id: `tab-${tab.name}`, href: address(["models", model.name, tab.name], { item, field }),
-    "aria-current": tab === current && "page",
-  }, tab.title);
+  const tabLink = (tab) =>
+    html(
+      "a",
+      {
+        id: `tab-${tab.name}`,
+        href: address(["models", model.name, tab.name], { item, field }),
+        "aria-current": tab === current && "page",
+      },
+      tab.title,
+    );
   return html("nav", { "aria-label": "Views of this model" }, tabs.map(tabLink));
 }
 
@@ -65,7 +75,10 @@ async function tabContent(tab, context) {
     return await tab.view(context);
   } catch (error) {
     const hasQuery = Object.keys(context.query).length > 0;
-    return [failure(error.message), hasQuery && paragraph(link(address(context.parts), "Show this view with its defaults"))];
+    return [
+      failure(error.message),
+      hasQuery && paragraph(link(address(context.parts), "Show this view with its defaults")),
+    ];
   }
 }
 
@@ -79,12 +92,17 @@ export async function modelView(route) {
   const train = () => send({ method: "POST", path: ["models", name, "train"] }).then(refresh);
   const { dataset } = model.spec;
   const subtitle = [
-    `${purpose(model)} · dataset `, link(address(["datasets", dataset]), dataset),
-    model.active_version && ` · version ${model.active_version} `, standing(model),
+    `${purpose(model)} · dataset `,
+    link(address(["datasets", dataset]), dataset),
+    model.active_version && ` · version ${model.active_version} `,
+    standing(model),
   ];
   const content = await tabContent(tab, context);
   return [
     heading(name, subtitle, action("Train now", outlet, train, "train")),
-    outlet, trainingStrip(model, outlet, route.signal), tabBar(tabs, tab, context), content,
+    outlet,
+    trainingStrip(model, outlet, route.signal),
+    tabBar(tabs, tab, context),
+    content,
   ];
 }

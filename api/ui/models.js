@@ -16,19 +16,25 @@ export function purpose(model) {
 
 export const standing = (model) => [model.pinned && badge("pinned"), model.provisional && badge("provisional")];
 
-export const modelsTable = (models) => table(models, [
-  ["Name", ({ name }) => link(address(["models", name]), name)],
-  ["Dataset", ({ spec }) => link(address(["datasets", spec.dataset]), spec.dataset)],
-  ["What it does", purpose],
-  ["Version", (model) => row(model.active_version ?? "none yet", standing(model))],
-  ["Last training", ({ job }) => job && badge(job.state)],
-  ["Next", (model) => moment(model.next_training) ?? "–"],
-]);
+export const modelsTable = (models) =>
+  table(models, [
+    ["Name", ({ name }) => link(address(["models", name]), name)],
+    ["Dataset", ({ spec }) => link(address(["datasets", spec.dataset]), spec.dataset)],
+    ["What it does", purpose],
+    ["Version", (model) => row(model.active_version ?? "none yet", standing(model))],
+    ["Last training", ({ job }) => job && badge(job.state)],
+    ["Next", (model) => moment(model.next_training) ?? "–"],
+  ]);
 
 export async function modelsView({ signal }) {
   const call = get(["models"]);
   const models = await sendAll(call, signal);
-  const none = paragraph("There are no models yet. ", link("#/", "Forecast a file"), " and keep it, or train one on a ",
-    link("#/datasets", "dataset"), ".");
+  const none = paragraph(
+    "There are no models yet. ",
+    link("#/", "Forecast a file"),
+    " and keep it, or train one on a ",
+    link("#/datasets", "dataset"),
+    ".",
+  );
   return [heading("Models"), card(null, models.length ? modelsTable(models) : none), curlCard(call)];
 }

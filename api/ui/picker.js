@@ -18,9 +18,14 @@ export function picker({ label, current, load, nameOf, choose, fromText }) {
     shown = [...new Set([...(exact && words.length ? [exact] : []), ...matches.slice(0, MOST_SHOWN), ...typed])];
     active = Math.max(0, Math.min(active, shown.length - 1));
     const rest = matches.length - MOST_SHOWN;
-    const note = status || (rest > 0 ? `${number(rest)} more: type to narrow them` : !shown.length && "Nothing matches");
+    const note =
+      status || (rest > 0 ? `${number(rest)} more: type to narrow them` : !shown.length && "Nothing matches");
     const option = (entry, i) =>
-      html("li", { id: `${id}-${i}`, role: "option", "aria-selected": `${i === active}`, onclick: () => take(entry) }, entry.name);
+      html(
+        "li",
+        { id: `${id}-${i}`, role: "option", "aria-selected": `${i === active}`, onclick: () => take(entry) },
+        entry.name,
+      );
     fill(options, shown.map(option), note && html("li", { class: "faint", role: "presentation" }, note));
     box.setAttribute("aria-activedescendant", shown.length ? `${id}-${active}` : "");
   }
@@ -29,7 +34,9 @@ export function picker({ label, current, load, nameOf, choose, fromText }) {
     status = "Loading…";
     try {
       for await (const batch of load()) {
-        choices.push(...batch.map((choice) => ({ choice, name: nameOf(choice), lowered: nameOf(choice).toLowerCase() })));
+        choices.push(
+          ...batch.map((choice) => ({ choice, name: nameOf(choice), lowered: nameOf(choice).toLowerCase() })),
+        );
         list();
       }
       status = "";
@@ -76,14 +83,34 @@ export function picker({ label, current, load, nameOf, choose, fromText }) {
   }
 
   const box = html("input", {
-    id, value: current, role: "combobox", autocomplete: "off", spellcheck: "false",
-    "aria-autocomplete": "list", "aria-expanded": "false", "aria-controls": `${id}-options`,
-    onkeydown, oninput, onclick: open, onblur: close, onfocus: () => box.select(),
+    id,
+    value: current,
+    role: "combobox",
+    autocomplete: "off",
+    spellcheck: "false",
+    "aria-autocomplete": "list",
+    "aria-expanded": "false",
+    "aria-controls": `${id}-options`,
+    onkeydown,
+    oninput,
+    onclick: open,
+    onblur: close,
+    onfocus: () => box.select(),
   });
   // A press on the list must not take the focus from the box, which would close it.
   const options = html("ul", {
-    id: `${id}-options`, role: "listbox", "aria-label": label, hidden: true, tabindex: -1,
+    id: `${id}-options`,
+    role: "listbox",
+    "aria-label": label,
+    hidden: true,
+    tabindex: -1,
     onmousedown: (event) => event.preventDefault(),
   });
-  return html("div", { class: "field grow picker" }, html("label", { for: id }, `${label} (type to search)`), box, options);
+  return html(
+    "div",
+    { class: "field grow picker" },
+    html("label", { for: id }, `${label} (type to search)`),
+    box,
+    options,
+  );
 }

@@ -5,10 +5,15 @@ import { picker } from "./picker.js";
 import { seriesName } from "./words.js";
 
 // The query for the chosen series, or else for the first.
-export const seriesQuery = ({ item, field }) => ({ item, field, limit: field === undefined || item === undefined ? 1 : null });
+export const seriesQuery = ({ item, field }) => ({
+  item,
+  field,
+  limit: field === undefined || item === undefined ? 1 : null,
+});
 
 export function onlySeries(entries) {
-  if (!entries.length) throw new Error("The model has no series to forecast: its dataset holds no points of its targets.");
+  if (!entries.length)
+    throw new Error("The model has no series to forecast: its dataset holds no points of its targets.");
   return entries[0];
 }
 

@@ -21,6 +21,10 @@ export function tokenView() {
   const secret = input("token", "", { type: "password", required: true, pattern: "[ -~]+", autofocus: true });
   return [
     heading("This daemon needs its token", "The page keeps it until this tab is closed."),
-    card(null, form(keep, row(field("Token", secret, true), submit("Continue"))), wasWrong && failure("That token is wrong.")),
+    card(
+      null,
+      form(keep, row(field("Token", secret, true), submit("Continue"))),
+      wasWrong && failure("That token is wrong."),
+    ),
   ];
 }

@@ -5,7 +5,8 @@ import { number } from "./words.js";
 export const stack = (...children) => html("div", { class: "stack" }, children);
 export const row = (...children) => html("div", { class: "row" }, children);
 export const pair = (...children) => html("div", { class: "pair" }, children);
-export const card = (title, ...children) => html("section", { class: "card" }, title && html("h2", {}, title), children);
+export const card = (title, ...children) =>
+  html("section", { class: "card" }, title && html("h2", {}, title), children);
 export const paragraph = (...children) => html("p", {}, children);
 export const hint = (...children) => html("p", { class: "faint" }, children);
 export const link = (href, ...children) => html("a", { href }, children);
@@ -27,7 +28,11 @@ export const input = (name, value, attributes) =>
 // Each choice is a value, or [value, label].
 export function select(name, choices, chosen, onchange) {
   const option = ([value, label = value]) => html("option", { value, selected: `${value}` === `${chosen}` }, label);
-  return html("select", { name, id: `field-${name}`, onchange }, choices.map((choice) => option([choice].flat())));
+  return html(
+    "select",
+    { name, id: `field-${name}`, onchange },
+    choices.map((choice) => option([choice].flat())),
+  );
 }
 
 // Entries are [name, value]; those without a value are left out.
@@ -42,8 +47,18 @@ export function facts(entries, size = "") {
 export function table(rows, columns) {
   const shown = columns.filter(Boolean);
   const cell = (value, kind) => html("td", { class: kind }, typeof value === "number" ? number(value) : value);
-  const head = html("tr", {}, shown.map(([title, , kind]) => html("th", { class: kind, scope: "col" }, title)));
-  const body = rows.map((entry) => html("tr", {}, shown.map(([, read, kind]) => cell(read(entry), kind))));
+  const head = html(
+    "tr",
+    {},
+    shown.map(([title, , kind]) => html("th", { class: kind, scope: "col" }, title)),
+  );
+  const body = rows.map((entry) =>
+    html(
+      "tr",
+      {},
+      shown.map(([, read, kind]) => cell(read(entry), kind)),
+    ),
+  );
   return html("div", { class: "scroll long" }, html("table", {}, html("thead", {}, head), html("tbody", {}, body)));
 }
 

@@ -1,26 +1,32 @@
 // Numbers, times and names as people read them.
 
 const MISSING = "–";
-const digits = (options) => new Intl.NumberFormat("en", options);
-const [whole, short, extreme] = [
-  digits({ maximumFractionDigits: 0 }),
-  digits({ maximumSignificantDigits: 4 }),
-  digits({ maximumSignificantDigits: 4, notation: "scientific" }),
-];
 
-export function number(value) {
-  if (!Number.isFinite(value)) return MISSING;
-  const size = Math.abs(value);
-  if (size === 0) return "0";
-  return (size < 1e-4 || size >= 1e15 ? extreme : size >= 1000 ? whole : short).format(value);
+// Keeps this many significant digits, and every digit before the point.
+function rounding(digits) {
+  const [whole, short, extreme] = [
+    { maximumFractionDigits: 0 },
+    { maximumSignificantDigits: digits },
+    { maximumSignificantDigits: digits, notation: "scientific" },
+  ].map((options) => new Intl.NumberFormat("en", options));
+  return (value) => {
+    if (!Number.isFinite(value)) return MISSING;
+    const size = Math.abs(value);
+    if (size === 0) return "0";
+    return (size < 1e-4 || size >= 1e15 ? extreme : size >= 10 ** digits ? whole : short).format(value);
+  };
 }
 
+export const number = rounding(4);
+// For the values of a series, which may move only in their later digits.
+export const reading = rounding(6);
 export const signed = (value) => (value > 0 ? "+" : "") + number(value);
 export const percent = (share) => (Number.isFinite(share) ? `${+(100 * share).toFixed(1)}%` : MISSING);
 export const count = (amount, one, many = `${one}s`) => `${number(amount)} ${amount === 1 ? one : many}`;
 export const sentence = (text) => text && text[0].toUpperCase() + text.slice(1).replace(/\.?$/, ".");
 
 export function duration(seconds) {
+  if (seconds < 0.1) return "< 0.1 s";
   if (seconds < 90) return `${seconds < 10 ? +seconds.toFixed(1) : Math.round(seconds)} s`;
   return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${+(seconds / 3600).toFixed(1)} h`;
 }
@@ -28,10 +34,14 @@ export function duration(seconds) {
 // A time of the data stays on the dataset's clock, wherever the browser is.
 export function dataTime(time) {
   if (typeof time === "number") return `step ${time}`;
-  return time?.replace(/(Z|[+-]\d\d:\d\d)$/, "").replace("T00:00:00", "").replace(/T(\d\d:\d\d)(:00$)?/, " $1");
+  return time
+    ?.replace(/(Z|[+-]\d\d:\d\d)$/, "")
+    .replace("T00:00:00", "")
+    .replace(/T(\d\d:\d\d)(:00$)?/, " $1");
 }
 
 // A time of the daemon's own is on the browser's clock.
-export const moment = (time) => time && new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
+export const moment = (time) =>
+  time && new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
 
 export const seriesName = ({ item, field }) => (item ? `${item} · ${field}` : field);

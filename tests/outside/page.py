@@ -134,7 +134,7 @@ class PageTest(unittest.TestCase):
         self.open("models/shops/forecast?item=market&field=sales")
         median = daemon.call("GET", "models/shops/forecast?item=market")["forecasts"][0]["quantiles"]["0.5"][0]
         self.press("ArrowRight", "ArrowRight")
-        expect(self.readout).to_contain_text(f"{data.day(data.DAYS)}Median: {median:.4g}")
+        expect(self.readout).to_contain_text(f"{data.day(data.DAYS)}Median: {median:.6g}")
         self.press(*["ArrowLeft"] * (data.DAYS - data.ANOMALY_DAY))
         expect(self.readout).to_contain_text("Anomaly: above")
         self.press("Home", "PageDown")
@@ -205,7 +205,7 @@ class PageTest(unittest.TestCase):
             self.assertEqual((model["active_version"], model["pinned"]), (1, pinned))
 
     def test_a_job_shows_its_progress_and_is_cancelled(self) -> None:
-        spec = {"dataset": "sensors", "kind": "tactis", "horizon": 24, "budget_seconds": 600}
+        spec = {"dataset": "sensors", "kind": "tactis", "horizon": 24, "params": {"steps": 50000}}
         self.open("jobs")
         self.sees("succeeded")
         job = daemon.call("PUT", "models/slow", spec)["job"]["id"]
