@@ -150,17 +150,17 @@ static bool take_news(LedgerPass *pass, GError **error)
 }
 
 /* A retraining may have seen the new points already, and could not honestly forecast them. */
-static Loaded *load_replayer(const LedgerPass *pass)
+static Loaded *load_replayer(const LedgerPass *pass, int64_t revision)
 {
-    Loaded *loaded = pass->state.version ? registry_get(pass->service->registry, pass->figures.model,
-                                                        pass->state.version, NULL, NULL)
-                                         : NULL;
+    Loaded *loaded =
+        pass->state.version && pass->state.revision != revision
+            ? registry_get(pass->service->registry, pass->figures.model, pass->state.version, NULL, NULL)
+            : NULL;
     return loaded ? loaded : loaded_ref(pass->loaded);
 }
 
 static bool score_and_record(LedgerPass *pass, GError **error)
 {
-    pass->replayer = load_replayer(pass);
     pass->stored = store_ledger_series(pass->service->store, pass->model_id, error);
     if (!pass->stored || !ledger_read_actuals(pass, error) ||
         ((pass->audits || pass->redefined) && !ledger_forget_series(pass, error)))
@@ -189,11 +189,25 @@ static bool follow_data(LedgerPass *pass, GError **error)
     return ledger_survey(pass, error) && (pass->frame.irregular || score_and_record(pass, error));
 }
 
+/* The version that answers requests, which is not the active one if that is damaged. */
+static bool load_active(LedgerPass *pass, GError **error)
+{
+    const char *model = pass->figures.model;
+    pass->loaded = registry_peek(pass->service->registry, model, VERSION_ACTIVE);
+    if (!pass->loaded)
+        pass->loaded = service_load_version(pass->service, model, pass->active, error);
+    if (!pass->loaded || pass->loaded->number == pass->record->number)
+        return pass->loaded;
+    version_record_free(pass->record);
+    pass->record = store_version(pass->service->store, model, pass->loaded->number, error);
+    return pass->record;
+}
+
 static bool catch_up(LedgerPass *pass, int64_t revision, GError **error)
 {
-    pass->loaded = service_load_version(pass->service, pass->figures.model, pass->active, error);
-    if (!pass->loaded || !adopt_basis(pass, error))
+    if (!load_active(pass, error) || !adopt_basis(pass, error))
         return false;
+    pass->replayer = load_replayer(pass, revision);
     g_clear_pointer(&pass->state.note, g_free);
     if (!follow_data(pass, error))
         return false;

@@ -49,8 +49,20 @@ static void add_entries(GArray *entries, const Loaded *loaded, const Watched *wa
     }
 }
 
-static bool store_entries(LedgerPass *pass, const GArray *entries, GError **error)
+/* The order of storage, whose pages then fill well. */
+static int compare_entries(const void *left, const void *right)
 {
+    const LedgerEntry *a = left, *b = right;
+    if (a->time != b->time)
+        return a->time < b->time ? -1 : 1;
+    if (a->series != b->series)
+        return a->series > b->series ? -1 : 1;
+    return (a->lead < b->lead) - (a->lead > b->lead);
+}
+
+static bool store_entries(LedgerPass *pass, GArray *entries, GError **error)
+{
+    g_array_sort(entries, compare_entries);
     pass->rows += entries->len;
     return store_ledger_record(pass->service->store, pass->model_id, (const LedgerEntry *)entries->data,
                                entries->len, error);
@@ -84,6 +96,8 @@ static void replay_origin(LedgerPass *pass, const Skipped *skipped, int64_t orig
 {
     const Grid *steps = &pass->frame.steps;
     ForecastQuery query = query_knots(pass);
+    query.horizon =
+        (Period){PERIOD_STEPS, leads == 1 ? 1 : (int64_t)version_frame(pass->replayer->version).horizon};
     query.has_as_of = true;
     query.as_of = grid_cell_end(steps, origin) - 1;
     g_auto(ServedForecast) served = {0};
@@ -139,11 +153,12 @@ bool ledger_record(LedgerPass *pass, GError **error)
     ForecastQuery query = query_knots(pass);
     g_auto(ServedForecast) served = {0};
     g_autoptr(GError) refusal = NULL;
-    if (!service_forecast(pass->service, pass->figures.model, pass->loaded->number, &query, &served,
-                          &refusal)) {
+    if (!service_forecast(pass->service, pass->figures.model, VERSION_ACTIVE, &query, &served, &refusal)) {
         pass->state.note = g_strdup(refusal->message);
         return true;
     }
+    if (served.stamp.version_id != pass->loaded->id)
+        return true; /* a swap, which calls for another pass */
     const Grid *steps = &pass->frame.steps;
     g_autoptr(GArray) entries = g_array_new(false, false, sizeof(LedgerEntry));
     for (size_t e = 0; e < served.forecast->count; e++) {

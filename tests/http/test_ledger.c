@@ -204,6 +204,22 @@ static void a_folded_step_waits_until_it_is_full_and_a_new_frequency_starts_afre
     assert_score(accuracy, "over_time.0.bias", json_number_value(json_at(rows, "0.p50")) - total);
 }
 
+static void post_open_hours(const Daemon *daemon, int first_day, int end_day)
+{
+    for (int day = first_day; day < end_day; day++)
+        post_loads(daemon, 24 * day + 9, 24 * day + 17);
+}
+
+static void the_first_hour_of_a_day_is_one_step_after_closing_time(void **state)
+{
+    Daemon *daemon = *state;
+    post_open_hours(daemon, 0, 28);
+    json_decref(put_trained(daemon, "m", SPEC("")));
+    post_open_hours(daemon, 28, 30);
+    assert_int_equal(count_scored(daemon, MODEL "/accuracy?lead=1"), 16);
+    assert_int_equal(count_scored(daemon, MODEL "/accuracy?from=2024-01-29T17:00Z&to=2024-01-30T09:00Z"), 3);
+}
+
 static void the_oldest_go_at_the_cap_and_all_with_the_model(void **state)
 {
     Daemon *daemon = *state;
@@ -271,6 +287,7 @@ int main(void)
         DAEMON_TEST(a_bulk_post_is_replayed_by_the_version_that_had_not_seen_it),
         DAEMON_TEST(anomalies_follow_corrections_and_deletions),
         DAEMON_TEST(a_folded_step_waits_until_it_is_full_and_a_new_frequency_starts_afresh),
+        DAEMON_TEST(the_first_hour_of_a_day_is_one_step_after_closing_time),
         UNSTARTED_DAEMON_TEST(the_oldest_go_at_the_cap_and_all_with_the_model),
         DAEMON_TEST(a_large_model_is_watched_through_one_sample),
         DAEMON_TEST(an_irregular_model_says_that_it_has_no_ledger),
