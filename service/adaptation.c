@@ -25,3 +25,40 @@ Adaptation service_adaptation(Service *service, const char *model)
     const Model *found = roster_find(service, model, NULL);
     return found ? found->adaptation : (Adaptation){0};
 }
+
+static void publish(Service *service, const char *name, Adaptation adaptation)
+{
+    HOLD(&service->lock);
+    Model *model = roster_find(service, name, NULL);
+    if (!model || model->adaptation.version_id != adaptation.version_id)
+        return;
+    if (adaptation.drifting && !model->adaptation.drifting)
+        g_message("model %s has drifted: its error is %.1f times the expected one", name, adaptation.error_ratio);
+    model->adaptation = adaptation;
+    if (adaptation.drifting)
+        alarm_ring(&service->alarm);
+}
+
+bool adaptation_review(Service *service, const char *model, const Loaded *active, const LedgerEntry *entries, size_t count, GError **error)
+{
+    g_autofree BandOutcome *outcomes = g_new(BandOutcome, count);
+    size_t own = 0;
+    for (size_t e = 0; e < count; e++) {
+        const LedgerEntry *entry = &entries[e];
+        if (entry->version == active->number)
+            outcomes[own++] = (BandOutcome){entry->time, entry->lead, entry->actual, entry->forecast.knots[MARGINAL_MEDIAN], entry->own_low, entry->own_high};
+    }
+    if (own == 0)
+        return true;
+    VigilRecord record;
+    if (!store_vigil(service->store, active->id, &record, error))
+        return false;
+    if (vigil_observe(&record.vigil, outcomes, own))
+        record.called = g_get_real_time();
+    bool widened;
+    if (!store_put_vigil(service->store, active->id, &record, active->dataset, forecast_targets(active->version), &widened, error))
+        return false;
+    service->widenings[active->id % WIDENING_SERIALS] += widened;
+    publish(service, model, gist_of(active->id, &record));
+    return true;
+}

@@ -2,8 +2,9 @@
  * schedule of drift. Storage is the record; each Model keeps the gist. */
 #pragma once
 
+#include "core/evaluate/ledger_scores.h"
 #include "core/evaluate/widening.h"
-#include "service/service.h"
+#include "service/registry.h"
 
 typedef struct {
     int64_t version_id; /* of the version that this is about; 0 for none */
@@ -18,3 +19,5 @@ Adaptation service_adaptation(Service *service, const char *model);
 
 /* Reads a version's from storage. A failure is logged, and reads as a version that has shown nothing. */
 Adaptation adaptation_recall(Store *store, int64_t version_id);
+/* Learns from those of these newly scored entries that the active version made. For the ledger's thread, with no lock held. */
+bool adaptation_review(Service *service, const char *model, const Loaded *active, const LedgerEntry *entries, size_t count, GError **error);

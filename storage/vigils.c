@@ -26,8 +26,6 @@ static void start_vigil(Sql *sql, int64_t version, VigilRecord *record)
                     SQL_INT(version)),
               &earlier, sizeof earlier);
     *record = (VigilRecord){.vigil = vigil_succeed(&earlier.vigil)};
-    for (size_t c = 0; c < VIGIL_CURSORS; c++)
-        record->cursors[c] = TIME_EARLIEST;
 }
 
 bool store_vigil(Store *store, int64_t version, VigilRecord *record, GError **error)

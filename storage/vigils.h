@@ -5,14 +5,9 @@
 #include "core/evaluate/vigil.h"
 #include "storage/store.h"
 
-#define VIGIL_CURSORS 256
-
 typedef struct {
     Vigil vigil;
     int64_t called; /* when it last called for a training, on the wall clock; 0 for never */
-    /* The newest step taken in, by a series' id in the ledger modulo the count. Series that share a cursor
-     * may miss a step, but none is counted twice. */
-    int64_t cursors[VIGIL_CURSORS];
 } VigilRecord;
 
 /* A version that has none yet gets a fresh one, which succeeds that of the version before. */
