@@ -2663,7 +2663,8 @@ components:
         forecasts: { type: array, items: { $ref: "#/components/schemas/SeriesForecast" } }
     Accuracy:
       type: object
-      required: [model, version, up_to_date, note, series, watched, nominal_coverage, overall, backtest, over_time, by_lead, by_version]
+      required: [model, version, up_to_date, note, series, watched, nominal_coverage, overall, backtest, over_time, by_lead, by_version,
+        drift, recalibration]
       properties:
         model: { $ref: "#/components/schemas/Name" }
         version: { type: integer, description: The active one. }
@@ -2682,6 +2683,22 @@ components:
           items: { $ref: "#/components/schemas/LiveScores" }
         by_lead: { type: array, description: Each with `lead`., items: { $ref: "#/components/schemas/LiveScores" } }
         by_version: { type: array, description: Each with `version`., items: { $ref: "#/components/schemas/LiveScores" } }
+        drift:
+          type: object
+          description: Of the active version, over all watched series whatever the filters.
+          required: [flagged, error_ratio]
+          properties:
+            flagged: { type: boolean, description: Its error is clearly above the expected one. }
+            error_ratio: { type: number, description: Its recent error over the expected one; 1 at first. }
+        recalibration:
+          type: array
+          description: By how much the active version's bands are stretched from the next point on, at each lead of `by_lead`.
+          items:
+            type: object
+            required: [lead, factor]
+            properties:
+              lead: { type: integer }
+              factor: { type: number, minimum: 0.5, maximum: 4 }
     LiveScores:
       type: object
       required: [points, replayed, mae, mase, wql, bias, coverage]

@@ -4,6 +4,7 @@
 #include "api/data.h"
 #include "api/endpoints.h"
 #include "api/reply.h"
+#include "service/adaptation.h"
 
 #define DEFAULT_BUCKETS 50
 #define MOST_BUCKETS 10000
@@ -65,6 +66,18 @@ static json_t *promise_to_json(LedgerScores scores)
                      "wql", score_to_json(scores.wql), "coverage", score_to_json(scores.coverage));
 }
 
+/* For each lead of the reply. */
+static json_t *list_factors(Widening widening, const GArray *leads)
+{
+    json_t *list = json_array();
+    for (size_t p = 0; p < leads->len; p++) {
+        json_int_t lead = g_array_index(leads, AccuracyPart, p).key;
+        json_array_append_new(list, json_pack("{sI so}", "lead", lead, "factor",
+                                              score_to_json(widening_factor(widening, (size_t)lead))));
+    }
+    return list;
+}
+
 static char *explain(const LedgerView *view, const Accuracy *accuracy)
 {
     if (view->state.note)
@@ -88,8 +101,9 @@ static bool get_accuracy(Request *request, GError **error)
         !service_accuracy(request_service(request), &view, &query, &accuracy, error))
         return false;
     g_autofree char *note = explain(&view, &accuracy);
+    Adaptation adaptation = service_adaptation(request_service(request), request_name(request));
     // clang-format off
-    return reply_json(request, 200, json_pack("{ss sI sb ss? sI sI so so so so so so}",
+    return reply_json(request, 200, json_pack("{ss sI sb ss? sI sI so so so so so so s{sb so} so}",
         "model", request_name(request),
         "version", (json_int_t)view.version,
         "up_to_date", view.up_to_date,
@@ -101,7 +115,9 @@ static bool get_accuracy(Request *request, GError **error)
         "backtest", promise_to_json(view.promised),
         "over_time", list_buckets(accuracy.by_time, buckets, &view.timeline),
         "by_lead", list_parts(accuracy.by_lead, "lead"),
-        "by_version", list_parts(accuracy.by_version, "version")));
+        "by_version", list_parts(accuracy.by_version, "version"),
+        "drift", "flagged", adaptation.drifting, "error_ratio", score_to_json(adaptation.error_ratio),
+        "recalibration", list_factors(adaptation.widening, accuracy.by_lead)));
     // clang-format on
 }
 

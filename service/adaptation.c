@@ -6,7 +6,8 @@
 static Adaptation gist_of(int64_t version_id, const VigilRecord *record)
 {
     const Vigil *vigil = &record->vigil;
-    return (Adaptation){version_id, vigil->error.drifting, live_error_ratio(&vigil->error), record->called,
+    return (Adaptation){version_id, vigil_is_drifting(vigil), vigil_error_ratio(vigil),
+                        vigil_is_unsettled(vigil) ? record->called : 0,
                         live_coverage_widening(&vigil->coverage)};
 }
 
@@ -33,20 +34,30 @@ static void publish(Service *service, const char *name, Adaptation adaptation)
     if (!model || model->adaptation.version_id != adaptation.version_id)
         return;
     if (adaptation.drifting && !model->adaptation.drifting)
-        g_message("model %s has drifted: its error is %.1f times the expected one", name, adaptation.error_ratio);
+        g_message("model %s has drifted: its error is %.1f times the expected one", name,
+                  adaptation.error_ratio);
     model->adaptation = adaptation;
-    if (adaptation.drifting)
+    if (adaptation.called)
         alarm_ring(&service->alarm);
 }
 
-bool adaptation_review(Service *service, const char *model, const Loaded *active, const LedgerEntry *entries, size_t count, GError **error)
+bool adaptation_review(Service *service, const char *model, const Loaded *active, const LedgerEntry *entries,
+                       size_t count, GError **error)
 {
     g_autofree BandOutcome *outcomes = g_new(BandOutcome, count);
+    json_auto_t *report = version_report(active->version);
+    double promised = ledger_promised_scores(report).mase;
     size_t own = 0;
     for (size_t e = 0; e < count; e++) {
         const LedgerEntry *entry = &entries[e];
         if (entry->version == active->number)
-            outcomes[own++] = (BandOutcome){entry->time, entry->lead, entry->actual, entry->forecast.knots[MARGINAL_MEDIAN], entry->own_low, entry->own_high};
+            outcomes[own++] = (BandOutcome){entry->time,
+                                            entry->lead,
+                                            entry->actual,
+                                            entry->forecast.knots[MARGINAL_MEDIAN],
+                                            entry->own_low,
+                                            entry->own_high,
+                                            promised * entry->scale};
     }
     if (own == 0)
         return true;
@@ -56,7 +67,8 @@ bool adaptation_review(Service *service, const char *model, const Loaded *active
     if (vigil_observe(&record.vigil, outcomes, own))
         record.called = g_get_real_time();
     bool widened;
-    if (!store_put_vigil(service->store, active->id, &record, active->dataset, forecast_targets(active->version), &widened, error))
+    if (!store_put_vigil(service->store, active->id, &record, active->dataset,
+                         forecast_targets(active->version), &widened, error))
         return false;
     service->widenings[active->id % WIDENING_SERIALS] += widened;
     publish(service, model, gist_of(active->id, &record));

@@ -10,7 +10,7 @@ typedef struct {
     int64_t version_id; /* of the version that this is about; 0 for none */
     bool drifting;
     double error_ratio; /* its recent error over the expected one */
-    int64_t called;     /* when drift last called for a training; 0 for never */
+    int64_t called;     /* when drift last called for a training; 0 if none is wanted */
     Widening widening;  /* the newest, which holds from the next point on */
 } Adaptation;
 
@@ -19,5 +19,7 @@ Adaptation service_adaptation(Service *service, const char *model);
 
 /* Reads a version's from storage. A failure is logged, and reads as a version that has shown nothing. */
 Adaptation adaptation_recall(Store *store, int64_t version_id);
-/* Learns from those of these newly scored entries that the active version made. For the ledger's thread, with no lock held. */
-bool adaptation_review(Service *service, const char *model, const Loaded *active, const LedgerEntry *entries, size_t count, GError **error);
+/* Learns from those of these newly scored entries that the active version made. For the ledger's thread, with
+ * no lock held. */
+bool adaptation_review(Service *service, const char *model, const Loaded *active, const LedgerEntry *entries,
+                       size_t count, GError **error);

@@ -48,8 +48,8 @@ static Kept *kept_new(const ModelRecord *record)
     LedgerScores none = {NAN, NAN, NAN, NAN, NAN};
     kept->id = record->id;
     kept->audit_at = g_get_monotonic_time() + LEAST_AUDIT_REST;
-    kept->figures =
-        (LedgerFigures){g_strdup(record->name), NAN, NAN, NAN, NAN, NAN, NAN, none, none, NAN, 0, 0};
+    kept->figures = (LedgerFigures){
+        g_strdup(record->name), NAN, NAN, NAN, NAN, NAN, NAN, none, none, NAN, 0, 0, NAN, NAN, NAN};
     return kept;
 }
 

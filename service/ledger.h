@@ -28,7 +28,8 @@ typedef struct {
     double step_seconds, bytes;
     LedgerScores recent, promised;
     double recent_points;
-    double actuals, anomalies; /* that were judged since the start */
+    double actuals, anomalies;              /* that were judged since the start */
+    double drifting, error_ratio, widening; /* as in adaptation.h; the last is the factor of the first lead */
 } LedgerFigures;
 
 /* Of LedgerFigures, by name. It frees their names. */

@@ -146,7 +146,7 @@ static bool take_news(LedgerPass *pass, GError **error)
         pass->figures.actuals++;
         pass->figures.anomalies += ledger_judge(&news[e], band).severity > 1;
     }
-    return true;
+    return adaptation_review(pass->service, pass->figures.model, pass->loaded, news, entries->len, error);
 }
 
 /* A retraining may have seen the new points already, and could not honestly forecast them. */
@@ -250,6 +250,10 @@ static bool sum_up(LedgerPass *pass, bool has_clock, GError **error)
     figures->recent = ledger_tally_scores(&recent.tally);
     figures->recent_points = recent.tally.scores.count;
     figures->promised = ledger_promised_scores(report);
+    Adaptation adaptation = service_adaptation(pass->service, figures->model);
+    figures->drifting = adaptation.drifting;
+    figures->error_ratio = adaptation.error_ratio;
+    figures->widening = widening_factor(adaptation.widening, 1);
     return true;
 }
 

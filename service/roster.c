@@ -99,7 +99,7 @@ Due roster_due(Service *service, const Model *model, int64_t now)
                            .ordered = model->record->updated,
                            .ended = model->ended,
                            .took = model->took};
-    if (model->adaptation.drifting && !model->record->pinned)
+    if (!model->record->pinned)
         facts.drifted = model->adaptation.called;
     if (model_training(model) || !store_dataset_state(service->store, model->record->dataset, &facts.dataset))
         return (Due){TIME_LATEST, NULL};

@@ -10,6 +10,7 @@ typedef struct {
     size_t lead;  /* in steps, from 1 */
     double actual, median;
     double low, high; /* the version's own 0.1 and 0.9 quantiles, before any widening */
+    double usual;     /* the mean error that the backtest promised for its series; 0 or NaN if unknown */
 } BandOutcome;
 
 /* The actual's distance from the median, over the band's reach on that side: above 1 exactly if it is outside

@@ -1,10 +1,10 @@
-/* Whether a version's error has risen: Page's CUSUM on errors in units of the version's own bands. That unit
- * is what the backtest promised for that series and lead, and it follows a series that merely grows. */
+/* Whether a version's error has risen: Page's CUSUM on errors in units of what the backtest promised. */
 #pragma once
 
 #include <stdbool.h>
 
-#include "core/evaluate/band_outcome.h"
+/* One error counts for no more than this many times the promised one. */
+#define LIVE_ERROR_LARGEST 5
 
 /* A zeroed one has seen nothing. */
 typedef struct {
@@ -14,8 +14,9 @@ typedef struct {
     bool drifting;                 /* from when that passes its limit until it is back at 0 */
 } LiveError;
 
-/* Adds outcomes[count], which together are worth this many independent errors. */
-void live_error_add(LiveError *live, const BandOutcome *outcomes, size_t count, double worth);
+/* Adds a mean that is worth this many independent errors. Up to `tolerated` times the expected one, it drains
+ * the CUSUM. */
+void live_error_add(LiveError *live, double mean, double worth, double tolerated);
 
 static inline double live_error_ratio(const LiveError *live)
 {

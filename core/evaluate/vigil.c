@@ -14,10 +14,23 @@
 #define LEAST_STEPS 16
 #define CALM_WAITS 8
 #define MOST_DOUBLINGS 20
+#define OVERCAUTIOUS 0.6
+/* The mean error under a true 80% band, in its units: the same for normal and for Laplace errors. */
+#define BANDED_PROMISE 0.62
+#define BANDED_TOLERANCE 1.4
+/* Plain errors also rise in a busy season, or as a series grows. */
+#define PLAIN_TOLERANCE 2
+
+/* A version that was trained soon after a change has calibrated its bands on the change itself. Errors far
+ * below their promise show that, and that a training could now do better. */
+bool vigil_is_unsettled(const Vigil *vigil)
+{
+    return vigil_is_drifting(vigil) || (vigil->calls > 0 && live_error_ratio(&vigil->banded) < OVERCAUTIOUS);
+}
 
 Vigil vigil_succeed(const Vigil *earlier)
 {
-    return (Vigil){.calls = earlier->error.drifting ? earlier->calls : 0};
+    return (Vigil){.calls = vigil_is_unsettled(earlier) ? earlier->calls : 0};
 }
 
 static int compare_outcomes(const void *left, const void *right)
@@ -50,12 +63,27 @@ static double worth_of(const BandOutcome *outcomes, size_t count)
     return series / (1 + (series - 1) / MOST_WITNESSES) * pow(mean_lead, OVERLAP);
 }
 
+static void add_errors(Vigil *vigil, const BandOutcome *outcomes, size_t count, double worth)
+{
+    double banded = 0, plain = 0, known = 0;
+    for (const BandOutcome *outcome = outcomes; outcome < outcomes + count; outcome++) {
+        banded += fmin(band_outcome_ratio(outcome) / BANDED_PROMISE, LIVE_ERROR_LARGEST);
+        if (outcome->usual > 0) {
+            plain += fmin(fabs(outcome->actual - outcome->median) / outcome->usual, LIVE_ERROR_LARGEST);
+            known++;
+        }
+    }
+    live_error_add(&vigil->banded, banded / (double)count, worth, BANDED_TOLERANCE);
+    if (known > 0)
+        live_error_add(&vigil->plain, plain / known, worth * known / (double)count, PLAIN_TOLERANCE);
+}
+
 static void observe_step(Vigil *vigil, const BandOutcome *outcomes, size_t count)
 {
     bool is_late = vigil->longest_lead && outcomes->time <= vigil->newest;
     double share = is_late ? LATE_WORTH : 1, worth = share * worth_of(outcomes, count);
     coverage_tally_add(&vigil->coverage.pooled, outcomes, count, worth);
-    live_error_add(&vigil->error, outcomes, count, worth);
+    add_errors(vigil, outcomes, count, worth);
     for (size_t first = 0, end = 0; first < count; first = end) {
         size_t group = widening_group(outcomes[first].lead);
         while (end < count && widening_group(outcomes[end].lead) == group)
@@ -73,9 +101,10 @@ static void observe_step(Vigil *vigil, const BandOutcome *outcomes, size_t count
 static bool calls_for_training(Vigil *vigil)
 {
     uint64_t wait = MAX(vigil->longest_lead, LEAST_STEPS) << MIN(vigil->calls, MOST_DOUBLINGS);
-    if (!vigil->error.drifting && vigil->steps > CALM_WAITS * wait)
+    bool unsettled = vigil_is_unsettled(vigil);
+    if (!unsettled && vigil->steps > CALM_WAITS * wait)
         vigil->calls = 0;
-    if (!vigil->error.drifting || vigil->steps < wait || vigil->arrivals < LEAST_ARRIVALS)
+    if (!unsettled || vigil->steps < wait || vigil->arrivals < LEAST_ARRIVALS)
         return false;
     vigil->calls++;
     vigil->steps = vigil->arrivals = 0;

@@ -31,7 +31,7 @@ static size_t take_step(World *world, BandOutcome *outcomes)
     double common = sqrt(world->shared) * random_normal(&world->random), edge = normal_score(0.9);
     world->time++;
     for (size_t s = 0; s < world->series; s++) {
-        double *past = world->past[s], decay = 1, variance = 0;
+        double *past = world->past[s], decay = 1, variance = 0, usual = 0;
         memmove(past + 1, past, MOST_LEADS * sizeof *past);
         past[0] = world->memory * past[1] +
                   world->size * (common + sqrt(1 - world->shared) * random_normal(&world->random));
@@ -40,8 +40,11 @@ static size_t take_step(World *world, BandOutcome *outcomes)
             decay *= world->memory;
             double median = decay * past[lead], reach = edge * sqrt(variance);
             outcomes[count++] =
-                (BandOutcome){world->time, lead, past[0], median, median - reach, median + reach};
+                (BandOutcome){world->time, lead, past[0], median, median - reach, median + reach, 0};
+            usual += sqrt(variance * 2 / G_PI) / (double)world->horizon;
         }
+        for (size_t lead = 1; lead <= world->horizon; lead++)
+            outcomes[count - lead].usual = usual;
     }
     return count;
 }
@@ -109,11 +112,19 @@ static void a_flattering_backtest_is_no_drift_but_a_rise_is(void **state G_GNUC_
         assert_int_equal(run(&world, 1000).calls, 0);
         world.size = 3.6;
         assert_in_range(run(&world, 300).first_call, 5, 200);
-        assert_true(live_error_ratio(&world.vigil.error) > 1.7);
+        assert_true(vigil_error_ratio(&world.vigil) > 1.7);
         world.size = 1;
         run(&world, 600);
-        assert_false(world.vigil.error.drifting);
+        assert_false(vigil_is_drifting(&world.vigil));
     }
+}
+
+static void a_rise_is_flagged_although_the_bands_have_grown_with_it(void **state G_GNUC_UNUSED)
+{
+    Vigil vigil = {0};
+    for (int64_t time = 0; time < 20; time++)
+        vigil_observe(&vigil, &(BandOutcome){time, 1, 6, 0, -10, 10, .usual = 1}, 1);
+    assert_true(vigil_is_drifting(&vigil) && !vigil.banded.drifting);
 }
 
 static void one_wild_step_of_all_series_changes_nothing(void **state G_GNUC_UNUSED)
@@ -123,7 +134,7 @@ static void one_wild_step_of_all_series_changes_nothing(void **state G_GNUC_UNUS
         run(&world, before);
         world.size = 1e9;
         run(&world, 1);
-        assert_false(world.vigil.error.drifting);
+        assert_false(vigil_is_drifting(&world.vigil));
         assert_true(widening_factor(live_coverage_widening(&world.vigil.coverage), 1) == 1);
     }
 }
@@ -155,6 +166,18 @@ static void trainings_that_do_not_help_grow_rare(void **state G_GNUC_UNUSED)
     assert_in_range(calls, 7, 8); /* 16 + 32 + ... + 2048 steps */
 }
 
+static void bands_far_too_wide_call_for_a_training_only_after_drift(void **state G_GNUC_UNUSED)
+{
+    World world = world_of(0, 0.2, 6);
+    assert_int_equal(run(&world, 200).calls, 0);
+    world.size = 5;
+    assert_int_equal(run(&world, 15).calls, 1);
+    world.vigil = vigil_succeed(&world.vigil);
+    world.size = 0.2;
+    assert_int_equal(run(&world, 40).first_call, 32);
+    assert_false(vigil_is_drifting(&world.vigil));
+}
+
 static void history_posted_at_once_is_flagged_but_calls_for_nothing(void **state G_GNUC_UNUSED)
 {
     World world = world_of(0, 5, 5);
@@ -162,7 +185,7 @@ static void history_posted_at_once_is_flagged_but_calls_for_nothing(void **state
     for (size_t i = 0; i < G_N_ELEMENTS(outcomes); i++)
         take_step(&world, &outcomes[i]);
     assert_false(vigil_observe(&world.vigil, outcomes, G_N_ELEMENTS(outcomes)));
-    assert_true(world.vigil.error.drifting);
+    assert_true(vigil_is_drifting(&world.vigil));
     assert_int_equal(run(&world, 2).first_call, 2);
 }
 
@@ -197,9 +220,11 @@ int main(void)
         cmocka_unit_test(true_bands_are_left_alone_and_raise_no_alarm),
         cmocka_unit_test(false_bands_come_to_cover_what_they_should),
         cmocka_unit_test(a_flattering_backtest_is_no_drift_but_a_rise_is),
+        cmocka_unit_test(a_rise_is_flagged_although_the_bands_have_grown_with_it),
         cmocka_unit_test(one_wild_step_of_all_series_changes_nothing),
         cmocka_unit_test(leads_that_differ_get_factors_of_their_own),
         cmocka_unit_test(trainings_that_do_not_help_grow_rare),
+        cmocka_unit_test(bands_far_too_wide_call_for_a_training_only_after_drift),
         cmocka_unit_test(history_posted_at_once_is_flagged_but_calls_for_nothing),
         cmocka_unit_test(sparse_counts_are_not_narrowed),
         cmocka_unit_test(widening_keeps_the_median_the_bounds_and_the_zeros),

@@ -4,7 +4,7 @@
 #define SPEC(more) "{\"dataset\": \"d\", \"kind\": \"linear\", \"horizon\": 4, \"lookback\": 48" more "}"
 #define TRAINED 600
 #define CHANGED 700
-#define FORECAST "/v1/models/held/forecast?samples=200&above=60&quantiles=0.1,0.5,0.9"
+#define RECOVERED 1050
 
 /* A daily wave, which gives way to one of ten hours. */
 static void post_regimes(const Daemon *daemon, int first, int end)
@@ -13,7 +13,8 @@ static void post_regimes(const Daemon *daemon, int first, int end)
     g_autoptr(GString) table = g_string_new("timestamp,load\n");
     for (int hour = first; hour < end; hour++)
         g_string_append_printf(table, "%d,%.3f\n", FIRST_HOUR + 3600 * hour,
-                               50 + 10 * sin(2 * G_PI * hour / (hour < CHANGED ? 24 : 10)) + g_rand_double_range(random, -1, 1));
+                               50 + 10 * sin(2 * G_PI * hour / (hour < CHANGED ? 24 : 10)) +
+                                   g_rand_double_range(random, -1, 1));
     http_expect(daemon, 200, "POST", "/v1/datasets/d/points", table->str);
 }
 
@@ -58,14 +59,84 @@ static void a_new_regime_is_flagged_retrained_and_covered_again(void **state)
     feed(daemon, "m", TRAINED, CHANGED, 50);
     assert_int_equal(get_count(daemon, "/v1/jobs"), 1);
     assert_true(http_metric(daemon, "forecastd_model_drifting{model=\"m\"}") == 0);
-for (int h = CHANGED; h < CHANGED+1000; h+=50) { feed(daemon, "m", h, h+50, 50); json_auto_t *a=ask_accuracy(daemon,"m",h);
- print_message("%d v%d cov %.2f mae %.2f %s f %.2f\n", h, (int)integer_at(a,"version"), score_from(daemon,"m",h,"overall.coverage"), score_from(daemon,"m",h,"overall.mae"), json_dumps(json_at(a,"drift"),0), score_from(daemon,"m",h,"recalibration.0.factor")); }
+
+    feed(daemon, "m", CHANGED, CHANGED + 50, 50);
+    assert_true(score_from(daemon, "m", CHANGED, "overall.coverage") < 0.4);
+    daemon_await_log(daemon, "model m has drifted");
+    json_auto_t *job = get_job(daemon, 2);
+    assert_string_equal(text_at(job, "trigger"), "drift");
+
+    feed(daemon, "m", CHANGED + 50, RECOVERED, 100);
+    feed(daemon, "m", RECOVERED, RECOVERED + 400, 400);
+    assert_near(score_from(daemon, "m", RECOVERED, "overall.coverage"), 0.8, 0.06);
+    assert_true(score_from(daemon, "m", RECOVERED, "overall.mae") < 0.6); /* the noise alone gives 0.5 */
+    assert_int_equal(get_count(daemon, "/v1/jobs"), 3);
+}
+
+/* At the first step: what is at that path of the entry, or for an empty path the one quantile that was asked
+ * for. */
+static double forecast_number(const Daemon *daemon, const char *model, const char *query, const char *path)
+{
+    g_autofree char *url = g_strdup_printf("/v1/models/%s/forecast?%s", model, query);
+    json_auto_t *reply = http_json(daemon, 200, "GET", url, NULL);
+    const json_t *entry = json_at(reply, "forecasts.0");
+    return json_number_value(
+        *path ? json_at(entry, path)
+              : json_array_get(json_object_iter_value(json_object_iter(json_at(entry, "quantiles"))), 0));
+}
+
+/* Against the same training under another name, whose own recalibration holds only from the next point on. */
+static void assert_all_is_widened_alike(const Daemon *daemon, double factor)
+{
+    double median = forecast_number(daemon, "twin", "quantiles=0.5", "");
+    assert_true(forecast_number(daemon, "m", "quantiles=0.5", "") == median);
+    double high = forecast_number(daemon, "m", "quantiles=0.9", "");
+    assert_near((high - median) / (forecast_number(daemon, "twin", "quantiles=0.9", "") - median), factor,
+                0.01);
+    assert_near((forecast_number(daemon, "m", "samples=1", "samples.0.0") - median) /
+                    (forecast_number(daemon, "twin", "samples=1", "samples.0.0") - median),
+                factor, 0.05);
+    g_autofree char *above = g_strdup_printf("above=%f", high);
+    assert_near(forecast_number(daemon, "m", above, "probability.0"), 0.1, 0.02);
+    assert_near(forecast_number(daemon, "m", "sum=time&horizon=1&quantiles=0.9", ""), high,
+                0.1 * (high - median));
+}
+
+static void a_held_version_is_recalibrated_and_its_past_stays(void **state)
+{
+    Daemon *daemon = *state;
+    post_regimes(daemon, 0, TRAINED);
+    json_decref(put_trained(daemon, "m", SPEC("")));
+    json_decref(put_trained(daemon, "manual", SPEC(", \"retrain\": false")));
+    http_expect(daemon, 200, "PUT", "/v1/models/m/active", "{\"version\": 1}");
+    feed(daemon, "m", TRAINED, CHANGED + 50, 50);
+    double factor = score_from(daemon, "m", 0, "recalibration.0.factor");
+    assert_true(factor > 1.5);
+    post_regimes(daemon, CHANGED + 50, CHANGED + 51);
+    g_autofree char *twin =
+        g_strdup_printf(SPEC(", \"train_until\": \"%d\""), FIRST_HOUR + 3600 * (TRAINED - 1));
+    json_decref(put_trained(daemon, "twin", twin));
+    assert_all_is_widened_alike(daemon, factor);
+
+    g_autofree char *live = http_text(daemon, 200, "GET", "/v1/models/m/forecast", NULL);
+    feed(daemon, "m", CHANGED + 51, CHANGED + 251, 100);
+    daemon_restart(daemon);
+    g_autofree char *url =
+        g_strdup_printf("/v1/models/m/forecast?as_of=%d", FIRST_HOUR + 3600 * (CHANGED + 50));
+    g_autofree char *replayed = http_text(daemon, 200, "GET", url, NULL);
+    assert_string_equal(replayed, live);
+
+    await_true(is_settled(daemon, "m") && is_settled(daemon, "manual") && is_settled(daemon, "twin"));
+    assert_true(http_metric(daemon, "forecastd_model_drifting{model=\"m\"}") == 1);
+    assert_true(http_metric(daemon, "forecastd_model_drifting{model=\"manual\"}") == 1);
+    assert_int_equal(get_count(daemon, "/v1/jobs"), 3);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         DAEMON_TEST(a_new_regime_is_flagged_retrained_and_covered_again),
+        DAEMON_TEST(a_held_version_is_recalibrated_and_its_past_stays),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
