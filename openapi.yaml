@@ -718,6 +718,7 @@ paths:
                 required: [results]
                 properties:
                   results: { type: array, items: { type: object, additionalProperties: true } }
+              examples: { reply: { $ref: "#/components/examples/runInfluxStatement" } }
         default: { $ref: "#/components/responses/FeedProblem" }
 
   /ping:
@@ -961,7 +962,7 @@ paths:
         default: { $ref: "#/components/responses/Problem" }
   /v1/models/{model}/accuracy:
     parameters:
-      - $ref: "#/components/parameters/path_model"
+      - { name: model, in: path, required: true, schema: { $ref: "#/components/schemas/Name" }, example: watched }
     get:
       operationId: getAccuracy
       tags: [models]
@@ -994,10 +995,11 @@ paths:
           content:
             application/json:
               schema: { $ref: "#/components/schemas/Accuracy" }
+              examples: { reply: { $ref: "#/components/examples/getAccuracy" } }
         default: { $ref: "#/components/responses/Problem" }
   /v1/models/{model}/anomalies:
     parameters:
-      - $ref: "#/components/parameters/path_model"
+      - { name: model, in: path, required: true, schema: { $ref: "#/components/schemas/Name" }, example: watched }
     get:
       operationId: listAnomalies
       tags: [models]
@@ -1036,6 +1038,7 @@ paths:
                 anyOf:
                   - $ref: "#/components/schemas/Anomalies"
                   - { type: array, items: { $ref: "#/components/schemas/Anomaly" } }
+              examples: { reply: { $ref: "#/components/examples/listAnomalies" } }
             text/csv:
               schema: { type: string }
         default: { $ref: "#/components/responses/Problem" }
@@ -1719,6 +1722,12 @@ components:
     InfluxVersion:
       description: "`forecastd-` and the release."
       schema: { type: string }
+    RetryAfter:
+      description: With a 503, the seconds to wait.
+      schema: { type: integer }
+    Authenticate:
+      description: With a 401, how to send the token.
+      schema: { type: string }
     PagePolicy:
       description: Confines the web page to the daemon's own files and calls.
       schema: { type: string }
@@ -1774,8 +1783,10 @@ components:
     FeedProblem:
       description: >-
         As any problem, except that after a 400 whose `detail` begins with `partial write` the valid samples are
-        stored. Only a 5xx is worth sending again.
+        stored, and that 415 is a protocol or encoding that is not taken. Only a 5xx is worth sending again.
       headers:
+        Retry-After: { $ref: "#/components/headers/RetryAfter" }
+        WWW-Authenticate: { $ref: "#/components/headers/Authenticate" }
         X-Influxdb-Version: { $ref: "#/components/headers/InfluxVersion" }
       content:
         application/problem+json:
@@ -1785,6 +1796,9 @@ components:
         The request was refused, and changed nothing. 400 is wrong input; 401 a missing or wrong token; 403 a
         foreign web page; 404 something unknown; 409 a state that forbids it; 413 something too large; 422 data
         that cannot support it; 503 overload or a stop, with `Retry-After`; 507 a full disk.
+      headers:
+        Retry-After: { $ref: "#/components/headers/RetryAfter" }
+        WWW-Authenticate: { $ref: "#/components/headers/Authenticate" }
       content:
         application/problem+json:
           schema: { $ref: "#/components/schemas/Problem" }
@@ -1999,6 +2013,31 @@ components:
         created: "2027-01-02T16:08:05.638Z", started: "2027-01-02T16:08:05.642Z", ended: "2027-01-02T16:08:05.654Z",
         attempts: 1, progress: null, loss: null, seconds_left: null, out_of_time: false, version: null, promoted: null,
         reason: null }
+    runInfluxStatement:
+      value: {
+        results: [{
+          statement_id: 0,
+          series: [{
+            name: databases, columns: [name],
+            values: [[branches], [chain], [ferry], [hosts], [kiosk], [shop], [steps]] }] }] }
+    getAccuracy:
+      value: {
+        model: watched, version: 1, up_to_date: true, note: null, series: 2, watched: 2, nominal_coverage: 0.8,
+        overall: { points: 1, replayed: 0, mae: 59.401, mase: 14.809, wql: 0.36183, bias: -59.401, coverage: 0.0 },
+        backtest: { mae: 2.5187, mase: 0.73173, wql: 0.019028, coverage: 0.78723 },
+        over_time: [{
+          from: "2024-06-01T00:00:00Z", to: "2024-06-01T00:00:00Z", points: 1, replayed: 0, mae: 59.401, mase: 14.809,
+          wql: 0.36183, bias: -59.401, coverage: 0.0 }],
+        by_lead: [{
+          lead: 1, points: 1, replayed: 0, mae: 59.401, mase: 14.809, wql: 0.36183, bias: -59.401, coverage: 0.0 }],
+        by_version: [{
+          version: 1, points: 1, replayed: 0, mae: 59.401, mase: 14.809, wql: 0.36183, bias: -59.401, coverage: 0.0 }] }
+    listAnomalies:
+      value: {
+        model: watched, level: 0.99, up_to_date: true,
+        anomalies: [{
+          item: north, field: sales, time: "2024-06-01T00:00:00Z", actual: 160, median: 100.6, low: 88.48, high: 112.72,
+          direction: above, severity: 4.8997, lead: 1, version: 1, replayed: false }] }
 
   schemas:
     Problem:
@@ -2860,6 +2899,7 @@ components:
       properties:
         item: { type: string }
         field: { type: string }
+        category: { type: string, description: "In a field of categories, the one that this node stands for." }
     SeriesExplanation:
       type: object
       required: [item, field, time, mean, parts]

@@ -6,6 +6,7 @@ import copy
 import re
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import hypothesis
@@ -13,7 +14,7 @@ import openapi_spec_validator
 import requests
 import schemathesis
 from hypothesis import strategies as st
-from openapi_daemon import DATASETS, MODELS, Daemon, day, start_daemon
+from openapi_daemon import DATASETS, MODELS, Daemon, day, remote_write, start_daemon
 from openapi_reference import DOCUMENT, OPERATIONS, Node, Operation, examples, resolve
 from schemathesis.checks import not_a_server_error
 from schemathesis.errors import FailureGroup
@@ -27,6 +28,7 @@ CHECKS = [
     checks.response_schema_conformance,
 ]
 SCHEMA = schemathesis.openapi.from_dict(copy.deepcopy(DOCUMENT))
+schemathesis.serializer.alias("application/x-protobuf", "application/octet-stream")
 
 # Values that mean something to the fixtures, which no generator would hit on. Enums and booleans add their own.
 LIKELY: dict[str, list[Any]] = {
@@ -44,9 +46,11 @@ LIKELY: dict[str, list[Any]] = {
     "by": ["region"],
     "above": [100],
     "below": [90],
+    "lead": [1, "1min"],
     "limit": [1],
     "version": [1],
 }
+NEEDS = {("by", "region"): {"sum": "items"}, ("lead", "1min"): {"format": "prometheus"}}
 TABLE = "time,sales\n" + "".join(f"{day(d)},{100 + d % 7}\n" for d in range(30))
 
 
@@ -104,13 +108,17 @@ class Conformance:
     def subjects(self, operation: Operation) -> list[Node]:
         """The values of its path that name something real, the example first."""
         example = operation.example_values("path")
-        choices: dict[str, list[Any]] = {"dataset": [*DATASETS], "model": [*MODELS], "id": [*range(2, len(MODELS) + 1)]}
+        choices: dict[str, list[Any]] = {
+            "dataset": [*DATASETS, "hosts"],
+            "model": [*MODELS],
+            "id": [*range(2, len(MODELS) + 1)],
+        }
         others = [example | {name: value} for name in example for value in choices.get(name, [])]
         return [example] if is_write(operation) else [example, *others]
 
     def run_examples(self, operation: Operation) -> Iterator[requests.Response]:
         bodies = [(kind, body) for kind, media in operation.bodies.items() for body in examples(media)]
-        for kind, body in bodies or [(None, None)]:
+        for kind, body in bodies or [(None, remote_write() if operation.name == "remoteWrite" else None)]:
             subject = operation.example_values("path")
             if operation.name == "cancelJob":
                 endless = MODELS["gaps"] | {"params": {"steps": 100000}}
@@ -133,12 +141,15 @@ class Conformance:
             if "ETag" in reply.headers:
                 self.send(operation, subject, {}, headers={"If-None-Match": reply.headers["ETag"]})
             for name, value in likely_values(operation) if reply.ok else []:
-                self.send(operation, subject, {name: value} | ({"sum": "items"} if name == "by" else {}))
+                self.send(operation, subject, {name: value} | NEEDS.get((name, value), {}))
 
-    def tour_posts(self) -> None:
+    def tour_the_rest(self) -> None:
         named = {operation.name: operation for operation in OPERATIONS}
         for model in ("sales", "news", "closures"):
             self.send(named["backtestModel"], {"model": model}, {"wait": True, "folds": 2})
+        assert self.send(named["getIndex"], {}, {}, headers={"Accept": "text/html"}).ok
+        for file in Path("api/ui").iterdir():
+            self.send(named["getPageFile"], {"file": file.name}, {})
         storm = {"documents": [{"time": day(0), "about": day(-1), "embedding": [1, 0]}]}
         assert self.send(named["forecastWhatIf"], {"model": "news"}, {}, storm).ok
         for name, value in likely_values(named["forecastTable"]):
@@ -210,7 +221,7 @@ def main() -> int:
                 for fault in operation.faults_of_examples():
                     test.note(operation, fault)
                 list(test.run_examples(operation))
-            test.tour_posts()
+            test.tour_the_rest()
             for operation in OPERATIONS:
                 if operation.method == "GET":
                     test.tour(operation)

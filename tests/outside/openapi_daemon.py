@@ -6,6 +6,7 @@ import math
 import os
 import random
 import re
+import struct
 import subprocess
 import tempfile
 import time
@@ -71,6 +72,25 @@ def make_datasets() -> dict[str, dict[str, Any]]:
     }
 
 
+def counter_lines() -> str:
+    """An hour of a counter up to now, in line protocol."""
+    now = int(time.time()) // 60 * 60
+    return "".join(f"requests_total,host=a value={9 * m + m % 4} {now - 60 * (60 - m)}\n" for m in range(61))
+
+
+def remote_write() -> bytes:
+    """One sample for now, as Prometheus would send it."""
+
+    def nested(number: int, content: bytes) -> bytes:
+        return bytes([number << 3 | 2, len(content)]) + content
+
+    now = int(time.time() * 1000)
+    varint = bytes(now >> shift & 0x7F | (0x80 if now >> shift + 7 else 0) for shift in range(0, now.bit_length(), 7))
+    sample = b"\x09" + struct.pack("<d", 1) + b"\x10" + varint
+    message = nested(1, nested(1, nested(1, b"__name__") + nested(2, b"up")) + nested(2, sample))
+    return bytes([len(message), len(message) - 1 << 2]) + message  # A snappy block of one literal.
+
+
 def outcome(task: str, label: str, features: str) -> dict[str, Any]:
     others = sorted({"closed", "rent", "tier"} - {label})
     params = {"features": features, "folds": 2}
@@ -79,6 +99,7 @@ def outcome(task: str, label: str, features: str) -> dict[str, Any]:
 
 DATASETS = make_datasets()
 DATASETS["chain"] = DATASETS["shop"] | {"points": [row for row in DATASETS["shop"]["points"] if row["time"] != day(9)]}
+DATASETS["kiosk"] = {"points": DATASETS["shop"]["points"]}
 BRIEFLY = {"steps": 5}
 MODELS: dict[str, dict[str, Any]] = {
     "sales": {"dataset": "shop", "horizon": 2, "kind": "theta"},
@@ -86,8 +107,16 @@ MODELS: dict[str, dict[str, Any]] = {
     "gaps": {"dataset": "chain", "horizon": 2, "kind": "tactis", "params": BRIEFLY},
     "uneven": {"dataset": "chain", "horizon": "2d", "kind": "tactis", "frequency": "irregular", "params": BRIEFLY},
     "news": {"dataset": "ferry", "horizon": 2, "kind": "linear"},
-    "graph": {"dataset": "steps", "horizon": 4, "kind": "waveform", "lookback": 16, "params": BRIEFLY},
+    "graph": {
+        "dataset": "steps",
+        "horizon": 4,
+        "kind": "waveform",
+        "lookback": 16,
+        "params": BRIEFLY | {"graph": "embedded"},
+    },
     "trees": {"dataset": "steps", "horizon": 2, "kind": "boosted", "past": "sky", "params": {"rounds": 5}},
+    "watched": {"dataset": "kiosk", "horizon": 2, "kind": "theta", "retrain": False},
+    "requests": {"dataset": "hosts", "horizon": "5min", "kind": "theta"},
     "closures": outcome("classify", "closed", "windows"),
     "tiers": outcome("classify", "tier", "heuristics") | {"budget_seconds": 0.3},
     "rents": outcome("regress", "rent", "encoder") | {"budget_seconds": 0.3},
@@ -107,7 +136,7 @@ class Daemon:
     def must(self, method: str, target: str, body: Any = None) -> Any:
         reply = self.ask(method, target, body)
         assert reply.ok, f"{method} {target}: {reply.text}"
-        return reply.json()
+        return reply.json() if reply.content else None
 
     def post_dataset(self, name: str) -> None:
         for table, rows in DATASETS[name].items():
@@ -120,8 +149,22 @@ class Daemon:
     def fill(self) -> None:
         for name in DATASETS:
             self.post_dataset(name)
+        self.must("POST", "/write?db=hosts&precision=s", counter_lines())
         for name in MODELS:
             self.train(name)
+        self.await_ledger()
+        self.must("POST", "/v1/datasets/kiosk/points", [{"item": "north", "time": day(-1), "sales": 160}])
+        self.await_ledger()
+        # Empty lists would fit any schema.
+        assert self.must("GET", "/v1/models/watched/anomalies")["anomalies"]
+        assert self.must("GET", "/v1/models/graph/explain")["graph"]
+        assert self.must("GET", "/v1/models/news/explain")["explanations"][0]["documents"]["moved_by"]
+
+    def await_ledger(self) -> None:
+        deadline = time.monotonic() + 60
+        while not self.must("GET", "/v1/models/watched/accuracy")["up_to_date"]:
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
 
     def restore(self) -> None:
         """Writes are aimed only at `shop` and `sales`. This puts those two back."""

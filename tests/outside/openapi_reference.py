@@ -14,9 +14,11 @@ Node = dict[str, Any]
 # Headers of HTTP itself, which no operation lists.
 PLAIN_HEADERS = {"date", "connection", "content-type", "content-length", "transfer-encoding", "x-content-type-options"}
 PLAIN_HEADERS |= {"vary", "content-encoding", "cache-control"}
+BINARY = {"format": "binary"}
 
 DOCUMENT: Node = yaml.load(Path("openapi.yaml").read_text(), yaml.CSafeLoader)
 del DOCUMENT["servers"]  # Someone's real daemon may be listening there.
+PROBLEMS = DOCUMENT["components"]["responses"]["Problem"]["description"] + " "
 
 
 def resolve(node: Node) -> Node:
@@ -90,7 +92,7 @@ class Operation:
     def faults_of_examples(self) -> Iterator[str]:
         successes = [each.get("content", {}) for status, each in self.responses.items() if status.startswith("2")]
         for content in [self.bodies, *successes]:
-            texts = [media for media in content.values() if "schema" in media]
+            texts = [media for media in content.values() if media.get("schema", BINARY).get("format") != "binary"]
             if texts and not any(map(examples, texts)):
                 yield f"no example of {', '.join(content)}"
         replies = [media for each in self.responses.values() for media in each.get("content", {}).values()]
@@ -102,7 +104,9 @@ class Operation:
         """What schemathesis lets pass: a status that only `default` covers, and unlisted headers and keys."""
         status = str(reply.status_code)
         response = self.responses.get(status) or self.responses["default"]
-        if status not in self.responses and status not in re.findall(r"\b[45]\d\d\b", response["description"]):
+        if status not in self.responses and status not in re.findall(
+            r"\b[45]\d\d\b", PROBLEMS + response["description"]
+        ):
             yield f"the status {status} is not documented"
         documented = PLAIN_HEADERS | {name.lower() for name in response.get("headers", {})}
         yield from (f"the header {name} is not documented" for name in reply.headers if name.lower() not in documented)
