@@ -353,7 +353,7 @@ MANUAL = \
 	docs/kinds/document-effects.md docs/kinds/effects.md docs/kinds/ets.md docs/kinds/intermittent.md \
 	docs/kinds/mstl.md docs/kinds/profile.md docs/kinds/seq2seq.md docs/kinds/tactis.md docs/kinds/theta.md \
 	docs/kinds/waveform.md \
-	examples/grafana-dashboard.json examples/make-data.awk \
+	examples/alerts.yml examples/grafana-dashboard.json examples/make-data.awk examples/prometheus.yml \
 	systemd/forecastd.conf
 
 EXTRA_DIST = \
@@ -381,7 +381,8 @@ EXTRA_DIST = \
 	tests/tsan.supp \
 	tests/oracles/additive.py tests/oracles/arima.py tests/oracles/effects.py tests/oracles/ets.py \
 	tests/oracles/mstl.py tests/oracles/theta.py tests/oracles/wavelet.py \
-	tests/outside/gauges.sh tests/outside/links.sh tests/outside/openapi.py tests/outside/openapi_daemon.py \
-	tests/outside/openapi_reference.py tests/outside/package.sh tests/outside/page.py \
-	tests/outside/page_daemon.py tests/outside/requirements.txt tests/outside/tutorial.sh \
+	tests/outside/alerts.yml tests/outside/gauges.sh tests/outside/links.sh tests/outside/openapi.py \
+	tests/outside/openapi_daemon.py tests/outside/openapi_reference.py tests/outside/package.sh \
+	tests/outside/page.py tests/outside/page_daemon.py tests/outside/prometheus.sh \
+	tests/outside/requirements.txt tests/outside/tutorial.sh \
 	tests/stored/format1.db tests/stored/format1.json tests/stored/format2.db tests/stored/format2.json

@@ -45,7 +45,8 @@ static bool lay_out(Draft *draft, GError **error)
     return draft->panel &&
            (draft->panel->track_count > 0 ||
             FAIL(error, ERROR_UNPROCESSABLE,
-                 "the points do not fill one step of the frequency; post more, or use a finer one"));
+                 "the points do not fill one step of the frequency; post more, or use a finer one%s",
+                 layout->rates ? " (a counter's first reading gives no rate)" : ""));
 }
 
 static FitShape shape_of(const Panel *panel, const Spec *spec, const Lengths *lengths)
