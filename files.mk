@@ -360,11 +360,12 @@ EXTRA_DIST = \
 	.clang-format .clang-tidy .gitignore dev packages.txt pyproject.toml \
 	.ci/check-includes .ci/requirements.txt .ci/run \
 	api/ui/accuracy.js api/ui/address.js api/ui/api.js api/ui/axes.js api/ui/chart.css api/ui/chart.js \
-	api/ui/curl.js api/ui/datasets.js api/ui/dom.js api/ui/drawing.js api/ui/explanation.js api/ui/fan.js \
-	api/ui/file.js api/ui/forecast.js api/ui/graph.js api/ui/headline.js api/ui/icon.svg api/ui/index.html \
-	api/ui/jobs.js api/ui/keep.js api/ui/layers.js api/ui/main.js api/ui/model.js api/ui/models.js \
-	api/ui/outcomes.js api/ui/page.css api/ui/parameters.js api/ui/picker.js api/ui/report.js \
-	api/ui/series.js api/ui/token.js api/ui/versions.js api/ui/widgets.js api/ui/words.js \
+	api/ui/content.css api/ui/controls.css api/ui/curl.js api/ui/datasets.js api/ui/dom.js api/ui/drawing.js \
+	api/ui/explanation.js api/ui/fan.js api/ui/file.js api/ui/forecast.js api/ui/graph.js api/ui/headline.js \
+	api/ui/icon.svg api/ui/index.html api/ui/jobs.js api/ui/keep.js api/ui/layers.js api/ui/main.js \
+	api/ui/model.js api/ui/models.js api/ui/outcomes.js api/ui/page.css api/ui/parameters.js \
+	api/ui/picker.js api/ui/report.js api/ui/series.js api/ui/token.js api/ui/versions.js api/ui/widgets.js \
+	api/ui/words.js \
 	bench/accuracy.py bench/client.py bench/covariates.py bench/datasets.py bench/experiments.py \
 	bench/feeds.py bench/ingest.py bench/instant.py bench/outcomes.py bench/peer_torch.py \
 	bench/recurrent_speed.c bench/recurrent_torch.py bench/requirements.txt bench/run.py bench/scale.py \

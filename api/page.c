@@ -1,4 +1,4 @@
-/* Serves the web page, whose files in api/ui/ are built into the binary. They hold no data, so need no token. */
+/* Serves the web page, whose files in api/ui/ are built into the binary. They need no token. */
 #include "api/page.h"
 
 #include <string.h>
@@ -10,12 +10,12 @@
 /* clang-format off */
 #define PAGE_FILES(FILE) \
     FILE(accuracy, js) FILE(address, js) FILE(api, js) FILE(axes, js) FILE(chart, css) \
-    FILE(chart, js) FILE(curl, js) FILE(datasets, js) FILE(dom, js) FILE(drawing, js) \
-    FILE(explanation, js) FILE(fan, js) FILE(file, js) FILE(forecast, js) FILE(graph, js) \
-    FILE(headline, js) FILE(icon, svg) FILE(jobs, js) FILE(keep, js) FILE(layers, js) \
-    FILE(main, js) FILE(model, js) FILE(models, js) FILE(outcomes, js) FILE(page, css) \
-    FILE(parameters, js) FILE(picker, js) FILE(report, js) FILE(series, js) FILE(token, js) \
-    FILE(versions, js) FILE(widgets, js) FILE(words, js)
+    FILE(chart, js) FILE(content, css) FILE(controls, css) FILE(curl, js) FILE(datasets, js) \
+    FILE(dom, js) FILE(drawing, js) FILE(explanation, js) FILE(fan, js) FILE(file, js) \
+    FILE(forecast, js) FILE(graph, js) FILE(headline, js) FILE(icon, svg) FILE(jobs, js) \
+    FILE(keep, js) FILE(layers, js) FILE(main, js) FILE(model, js) FILE(models, js) \
+    FILE(outcomes, js) FILE(page, css) FILE(parameters, js) FILE(picker, js) FILE(report, js) \
+    FILE(series, js) FILE(token, js) FILE(versions, js) FILE(widgets, js) FILE(words, js)
 /* clang-format on */
 
 #define MEDIA_OF_css "text/css; charset=utf-8"

@@ -9,6 +9,7 @@ import { card, disclosure, facts, hint, link, pair, paragraph, table, warnings }
 import { count, dataTime, number, percent, sentence, seriesName, signed } from "./words.js";
 
 const MOST_ANOMALIES = 50;
+const PERIODS = 20;
 
 function summaryCard({ overall, backtest, series, watched, by_lead: leads, by_version: versions }) {
   const breakdown = (title, rows, name) =>
@@ -24,14 +25,17 @@ function summaryCard({ overall, backtest, series, watched, by_lead: leads, by_ve
     null,
     facts(
       [
-        ["Actuals scored", overall.points],
+        ["Forecasts scored", overall.points],
         ["Mean absolute error", overall.mae],
         ["In the 80% band", percent(overall.coverage)],
         ["Bias: median less actual", signed(overall.bias)],
       ],
       "large",
     ),
-    watched < series && hint(`${number(watched)} of its ${count(series, "series", "series")} are watched.`),
+    watched < series &&
+      hint(
+        `${number(watched)} of its ${count(series, "series", "series")} are watched. The others have no scores and no anomalies.`,
+      ),
     scoresTable([
       ["Live", overall],
       ["Its backtest", backtest],
@@ -80,16 +84,16 @@ function anomaliesCard(model, { anomalies, level }) {
 
 export async function accuracyTab({ model, signal }) {
   const calls = [
-    get(["models", model.name, "accuracy"]),
+    get(["models", model.name, "accuracy"], { buckets: PERIODS }),
     get(["models", model.name, "anomalies"], { limit: MOST_ANOMALIES }),
   ];
   const [accuracy, anomalies] = await Promise.all(calls.map((call) => send(call, signal)));
-  const waiting = "Nothing is scored yet. Forecasts are scored here as the points that they forecast arrive.";
   return [
     !accuracy.up_to_date && warnings(["The newest points are still being scored. Reload to see them."]),
+    accuracy.overall.points > 0 && accuracy.note && warnings([sentence(accuracy.note)]),
     accuracy.overall.points > 0
       ? [summaryCard(accuracy), trendCards(accuracy), anomaliesCard(model, anomalies)]
-      : card(null, paragraph(waiting), accuracy.note && hint(sentence(accuracy.note))),
+      : card(null, paragraph(sentence(accuracy.note) ?? "Nothing is scored yet.")),
     curlCard(...calls),
   ];
 }

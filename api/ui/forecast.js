@@ -3,6 +3,7 @@ import { amend } from "./address.js";
 import { Refusal, get, send, sendPaged } from "./api.js";
 import { curlCard } from "./curl.js";
 import { FAN_QUANTILES, fan } from "./fan.js";
+import { hasLedger } from "./models.js";
 import { onlySeries, seriesPicker, seriesQuery } from "./series.js";
 import { card, field, hint, row, select, warnings } from "./widgets.js";
 import { dataTime, number } from "./words.js";
@@ -37,7 +38,7 @@ async function documentMarks({ model, signal }, { item, history }) {
 }
 
 async function anomalyMarks({ model, signal }, { item, field: name, history }) {
-  if (model.spec.frequency === "irregular") return {};
+  if (!hasLedger(model)) return {};
   const call = get(["models", model.name, "anomalies"], {
     item,
     field: name,

@@ -20,7 +20,7 @@ function fit(chosen, links) {
     kept.push(link);
   }
   const ring = [...nodes.values()].sort((a, b) => seriesName(a).localeCompare(seriesName(b), "en", { numeric: true }));
-  ring.forEach((node, i) => (node.angle = (2 * Math.PI * (i + 0.5)) / ring.length - Math.PI / 2));
+  for (const [i, node] of ring.entries()) node.angle = (2 * Math.PI * (i + 0.5)) / ring.length - Math.PI / 2;
   return { nodes, ring, kept };
 }
 

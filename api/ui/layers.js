@@ -14,7 +14,7 @@ export const key = (layer) => html("span", { class: `key ${layer.kind}` });
 export function arrange(given) {
   const stops = new Map();
   const layers = given
-    .filter((layer) => layer && layer.time.length)
+    .filter((layer) => layer?.time?.length)
     .map((layer) => {
       const [low, high] = [layer.low ?? layer.value, layer.high ?? layer.value];
       const points = layer.time.map((time, i) => {

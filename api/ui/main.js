@@ -37,7 +37,8 @@ async function content(signal) {
 async function show() {
   const isFirst = !visit;
   visit?.abort();
-  const { signal } = (visit = new AbortController());
+  visit = new AbortController();
+  const { signal } = visit;
   main.ariaBusy = "true";
   const elements = await content(signal);
   if (signal.aborted) return;

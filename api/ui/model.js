@@ -8,7 +8,7 @@ import { explanationTab } from "./explanation.js";
 import { forecastTab } from "./forecast.js";
 import { headlineTab } from "./headline.js";
 import { cancelButton, isUnderWay, jobsTab, progress } from "./jobs.js";
-import { predictsOutcome, purpose, standing } from "./models.js";
+import { hasLedger, predictsOutcome, purpose, standing } from "./models.js";
 import { outcomeExplanationTab, predictionsTab } from "./outcomes.js";
 import { versionsTab } from "./versions.js";
 import { action, card, failure, heading, link, paragraph, row, stack } from "./widgets.js";
@@ -19,7 +19,7 @@ const SHARED_TABS = [
 ];
 const FORECAST_TABS = [
   { name: "forecast", title: "Forecast", view: forecastTab },
-  { name: "accuracy", title: "Live accuracy", view: accuracyTab },
+  { name: "accuracy", title: "Live accuracy", view: accuracyTab, suits: hasLedger },
   { name: "explain", title: "Explanation", view: explanationTab },
   { name: "headline", title: "Try a headline", view: headlineTab },
   ...SHARED_TABS,
@@ -85,7 +85,7 @@ async function tabContent(tab, context) {
 export async function modelView(route) {
   const [, name, tabName] = route.parts;
   const model = await send(get(["models", name]), route.signal);
-  const tabs = predictsOutcome(model) ? OUTCOME_TABS : FORECAST_TABS;
+  const tabs = (predictsOutcome(model) ? OUTCOME_TABS : FORECAST_TABS).filter((tab) => tab.suits?.(model) ?? true);
   const tab = tabs.find((each) => each.name === tabName) ?? tabs[0];
   const context = { ...route, model };
   const outlet = stack();

@@ -7,6 +7,8 @@ import { count, moment } from "./words.js";
 
 export const predictsOutcome = ({ spec }) => ["classify", "regress"].includes(spec.task);
 
+export const hasLedger = ({ spec }) => spec.frequency !== "irregular";
+
 export function purpose(model) {
   const { task, label, kind, horizon, frequency } = model.spec;
   if (predictsOutcome(model)) return `${task} ${label}`;
