@@ -2031,7 +2031,8 @@ components:
         by_lead: [{
           lead: 1, points: 1, replayed: 0, mae: 59.401, mase: 14.809, wql: 0.36183, bias: -59.401, coverage: 0.0 }],
         by_version: [{
-          version: 1, points: 1, replayed: 0, mae: 59.401, mase: 14.809, wql: 0.36183, bias: -59.401, coverage: 0.0 }] }
+          version: 1, points: 1, replayed: 0, mae: 59.401, mase: 14.809, wql: 0.36183, bias: -59.401, coverage: 0.0 }],
+        drift: { flagged: false, error_ratio: 1.2 }, recalibration: [{ lead: 1, factor: 1.0 }] }
     listAnomalies:
       value: {
         model: watched, level: 0.99, up_to_date: true,
