@@ -1,5 +1,5 @@
-/* Builds a text file of the source tree into the binary, as the string `name`. The compiler's dependency tracking does
- * not see the file, so Makefile.am must name it for the object. */
+/* Builds a text file of the source tree into the binary, as the string `name`. The compiler's dependency
+ * tracking does not see the file, so Makefile.am must name it for the object. */
 #pragma once
 
 #define EMBED_TEXT(name, path) \

@@ -11,14 +11,16 @@ import { count, dataTime, number, percent, sentence, seriesName, signed } from "
 const MOST_ANOMALIES = 50;
 const PERIODS = 20;
 
-function summaryCard({ overall, backtest, series, watched, by_lead: leads, by_version: versions }) {
-  const breakdown = (title, rows, name) =>
+function summaryCard({ overall, backtest, series, watched, by_lead: leads, by_version: versions, recalibration }) {
+  const factorAt = ({ lead }) => recalibration.find((entry) => entry.lead === lead)?.factor;
+  const breakdown = (title, rows, name, more) =>
     disclosure(
       `By ${title.toLowerCase()}`,
       table(rows, [
         [title, (entry) => entry[name]],
         ["Scored", (entry) => entry.points, "number"],
         ...scoreColumns(rows, (entry) => entry),
+        more,
       ]),
     );
   return card(
@@ -40,7 +42,7 @@ function summaryCard({ overall, backtest, series, watched, by_lead: leads, by_ve
       ["Live", overall],
       ["Its backtest", backtest],
     ]),
-    breakdown("Steps ahead", leads, "lead"),
+    breakdown("Steps ahead", leads, "lead", ["Bands now stretched by", factorAt, "number"]),
     breakdown("Version", versions, "version"),
   );
 }
@@ -89,6 +91,10 @@ export async function accuracyTab({ model, signal }) {
   ];
   const [accuracy, anomalies] = await Promise.all(calls.map((call) => send(call, signal)));
   return [
+    accuracy.drift.flagged &&
+      warnings([
+        `The model has drifted: its recent error is ${accuracy.drift.error_ratio.toFixed(1)} times the expected one.`,
+      ]),
     !accuracy.up_to_date && warnings(["The newest points are still being scored. Reload to see them."]),
     accuracy.overall.points > 0 && accuracy.note && warnings([sentence(accuracy.note)]),
     accuracy.overall.points > 0

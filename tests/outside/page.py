@@ -193,6 +193,16 @@ class PageTest(unittest.TestCase):
         self.page.locator(".graph a", has_text="outlet").press("Enter")
         expect(self.page.get_by_role("combobox", name="Series")).to_have_value("outlet")
 
+    def test_drift_is_flagged(self) -> None:
+        rows = [{"step": s, "y": (1 if s < 300 else 10) * (s * s % 17 - 8)} for s in range(400)]
+        daemon.post("drifting", "points", rows[:300])
+        daemon.train("drifting", kind="seasonal_naive", horizon=1, params={"season": 1})
+        daemon.await_scores("drifting")
+        daemon.post("drifting", "points", rows[300:])
+        daemon.await_scores("drifting")
+        self.open("models/drifting/accuracy")
+        self.sees("The model has drifted", "Bands now stretched by")
+
     def test_rollback_and_unpin(self) -> None:
         daemon.train("rolled", dataset="sensors", kind="seasonal_naive", horizon=2)
         daemon.train("rolled", dataset="sensors", kind="linear", horizon=2)
