@@ -625,6 +625,14 @@ paths:
           in: query
           description: Ignored.
           schema: { type: string }
+        - name: u
+          in: query
+          description: Ignored.
+          schema: { type: string }
+        - name: p
+          in: query
+          description: Ignored.
+          schema: { type: string }
         - name: consistency
           in: query
           description: Ignored.
@@ -695,6 +703,14 @@ paths:
           description: Ignored.
           schema: { type: string }
         - name: epoch
+          in: query
+          description: Ignored.
+          schema: { type: string }
+        - name: u
+          in: query
+          description: Ignored.
+          schema: { type: string }
+        - name: p
           in: query
           description: Ignored.
           schema: { type: string }

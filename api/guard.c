@@ -41,8 +41,7 @@ static bool admit_password(const Guard *guard, const char *encoded, GError **err
            FAIL(error, ERROR_UNAUTHORIZED, "the password is wrong: it must be the token");
 }
 
-/* InfluxDB's clients have only the schemes Token and Basic. No reply asks for Basic, so no browser keeps it.
- */
+/* InfluxDB's clients have only the schemes Token and Basic. */
 static bool admit_token(const Guard *guard, const char *authorization, GError **error)
 {
     const char *basic = credentials_of(authorization, "Basic ");
@@ -80,11 +79,15 @@ static bool comes_from_another_page(const Request *request, const char *host)
 
 bool guard_admit(const Guard *guard, const Request *request, GError **error)
 {
-    if (guard->token[0])
-        return admit_token(guard, request_header(request, "Authorization"), error);
+    const char *authorization = request_header(request, "Authorization");
+    if (guard->token[0] && !admit_token(guard, authorization, error))
+        return false;
+    /* A browser that a proxy has asked for the password sends it again for any page. */
+    if (guard->token[0] && !credentials_of(authorization, "Basic "))
+        return true;
 
     const char *host = request_header(request, "Host");
-    if (host && !is_beyond_rebinding(host))
+    if (!guard->token[0] && host && !is_beyond_rebinding(host))
         return FAIL(error, ERROR_FORBIDDEN,
                     "without a token the daemon answers only to localhost or its address, not to the Host "
                     "\"%s\"; use one of those, or set a token",

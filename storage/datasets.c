@@ -101,8 +101,10 @@ static void configure(Store *store, void *argument)
     mirror_revise(&store->mirror, dataset);
     if (settings->sets_zone)
         dataset->next.state.timeline.zone = settings->zone;
-    if (settings->sets_retention)
+    if (settings->sets_retention) {
         dataset->next.retention = settings->retention;
+        dataset->next.retention_is_default = false;
+    }
     if (retention_check(store->sql, dataset->name, &dataset->next))
         retention_apply(store, dataset);
 }

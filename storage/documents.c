@@ -102,9 +102,10 @@ bool documents_check_width(Store *store, const Dataset *dataset, size_t width)
 {
     return !width || !dataset->next.width || width == dataset->next.width ||
            sql_fail(store->sql, ERROR_CONFLICT,
-            "the embeddings of dataset \"%s\" have %zu numbers, but these have %zu: use the same embedding "
-            "model, or delete the stored documents first",
-            dataset->name, dataset->next.width, width);
+                    "the embeddings of dataset \"%s\" have %zu numbers, but these have %zu: use the same "
+                    "embedding "
+                    "model, or delete the stored documents first",
+                    dataset->name, dataset->next.width, width);
 }
 
 static void write_documents(Store *store, void *argument)
@@ -113,7 +114,8 @@ static void write_documents(Store *store, void *argument)
     Post *post = &prepared->post;
     size_t width = post->table->embedding_width;
     Dataset *dataset = access_for_post(store, post, prepared->bytes);
-    if (!dataset || !documents_check_width(store, dataset, width))
+    if (!dataset || !retention_check_table(store->sql, dataset, post->table) ||
+        !documents_check_width(store, dataset, width))
         return;
     post->changed = 0;
     for (size_t i = 0; i < post->table->document_count && sql_ok(store->sql); i++) {

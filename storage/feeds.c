@@ -162,8 +162,10 @@ static void write_feed(Store *store, void *argument)
                                        snapshot_point_count(&table) * (sizeof(int64_t) + sizeof(double)));
     if (!dataset)
         return;
-    if (is_new)
+    if (is_new) {
         dataset->next.retention = (Period){PERIOD_DAYS, FEED_RETENTION_DAYS};
+        dataset->next.retention_is_default = true;
+    }
     if (feed->kinds)
         raise_kinds(store, dataset, feed->kinds);
     /* Before, to make room for the series that take their place; after, for those that have just begun. */

@@ -76,6 +76,8 @@ void retention_apply(Store *store, Dataset *dataset);
 bool retention_sweep(Store *store, int64_t deadline);
 /* The oldest time to keep, once the dataset also has a point at `arriving`. */
 int64_t retention_cutoff(const Dataset *dataset, int64_t arriving);
+/* Refuses a table with points or documents that a retention would delete which no user has chosen. */
+bool retention_check_table(Sql *sql, const Dataset *dataset, const Snapshot *table);
 bool retention_check(Sql *sql, const char *dataset, const DatasetFacts *facts);
 
 /* access.c */

@@ -44,6 +44,7 @@ typedef struct {
     int64_t stamp;      /* as in its row, so that a reader can tell that both are at the same commit */
     bool has_times;
     Period retention;
+    bool retention_is_default; /* a feed set it, and no user has chosen one since */
     size_t points_over_cap;
     size_t series, live_series, points;            /* in `next`, these lag until the commit */
     size_t documents, embedded, width, attributes; /* `embedded` and `width` are of users' own embeddings */

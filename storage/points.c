@@ -7,7 +7,8 @@ static void write_points(Store *store, void *argument)
     const Post *post = argument;
     size_t count = snapshot_point_count(post->table);
     Dataset *dataset = access_for_post(store, post, count * (sizeof(int64_t) + sizeof(double)));
-    if (!dataset || count == 0 || !series_cap_check(store, dataset, post->table))
+    if (!dataset || count == 0 || !series_cap_check(store, dataset, post->table) ||
+        !retention_check_table(store->sql, dataset, post->table))
         return;
     g_autoptr(GPtrArray) owned = g_ptr_array_new_with_free_func(g_free);
     const Snapshot *coded = categories_encode(store, dataset, post->table, owned);

@@ -8,6 +8,7 @@ static void rehearse(Store *store, void *argument)
     Dataset *dataset = access_for_post(store, post, 0);
     g_autoptr(GPtrArray) owned = g_ptr_array_new_with_free_func(g_free);
     if (dataset && series_cap_check(store, dataset, post->table) &&
+        retention_check_table(store->sql, dataset, post->table) &&
         documents_check_width(store, dataset, post->table->embedding_width))
         categories_encode(store, dataset, post->table, owned);
 }

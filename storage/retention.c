@@ -1,5 +1,6 @@
 /* Retention is counted back from the earlier of now and the dataset's newest point, so that neither a feed
  * that stops nor a point far in the future can empty a dataset. */
+#include "storage/feeds.h"
 #include "storage/internal.h"
 
 /* In the background, a series is trimmed once this share of the retention is overdue, so that its oldest
@@ -14,6 +15,26 @@ bool retention_check(Sql *sql, const char *dataset, const DatasetFacts *facts)
     return sql_fail(sql, ERROR_INVALID, "the data of dataset \"%s\" %s, so its retention must be %s", dataset,
                     steps ? "counts steps" : "has dates",
                     steps ? "a number of steps" : "a duration such as 90d");
+}
+
+bool retention_check_table(Sql *sql, const Dataset *dataset, const Snapshot *table)
+{
+    if (!dataset->next.retention_is_default)
+        return true;
+    int64_t oldest = TIME_LATEST;
+    for (const Series *series = table->series; series < table->series + table->series_count; series++)
+        oldest = series->count ? MIN(oldest, series->times[0]) : oldest;
+    for (size_t d = 0; d < table->document_count; d++)
+        oldest = MIN(oldest, MAX(table->documents[d].time, table->documents[d].about));
+    /* From the clock, since the feed's next point will be of now. */
+    return oldest >=
+               period_add(&dataset->next.state.timeline, g_get_real_time(), dataset->next.retention, -1) ||
+           sql_fail(
+               sql, ERROR_CONFLICT,
+               "a feed created dataset \"%s\", so it keeps %d days and would delete this table's older rows; "
+               "nothing was stored: first PUT the dataset with a retention, such as {\"retention\": \"2y\"}, "
+               "or use another dataset",
+               dataset->name, FEED_RETENTION_DAYS);
 }
 
 int64_t retention_cutoff(const Dataset *dataset, int64_t arriving)

@@ -19,6 +19,7 @@ static void load_facts(const Query *query, DatasetFacts *facts)
                  query_int(query, 18)},
         .offsets = offsets_parse(query_text(query, 19)),
         .points_over_cap = query_int(query, 20),
+        .retention_is_default = query_int(query, 21),
     };
     if ((zone && !timeline_set_zone(&facts->state.timeline, zone, &sql->error)) ||
         (retention && !period_parse(retention, &facts->retention, &sql->error)))
@@ -27,10 +28,10 @@ static void load_facts(const Query *query, DatasetFacts *facts)
 
 static void load_datasets(Sql *sql, Mirror *mirror, GHashTable *by_id)
 {
-    g_auto(Query) query =
-        QUERY(sql, "SELECT id, name, created, steps IS NOT NULL, steps, zone, retention, stamp, revision,"
-                   " points_written, writes, documents, embedded, width, attributes,"
-                   " embedder, made_width, made, refused, offsets, over_cap FROM datasets");
+    g_auto(Query) query = QUERY(
+        sql, "SELECT id, name, created, steps IS NOT NULL, steps, zone, retention, stamp, revision,"
+             " points_written, writes, documents, embedded, width, attributes,"
+             " embedder, made_width, made, refused, offsets, over_cap, retention_is_default FROM datasets");
     while (query_next(&query)) {
         Dataset *dataset =
             mirror_add_dataset(mirror, query_int(&query, 0), query_text(&query, 1), query_int(&query, 2));
@@ -72,7 +73,8 @@ static void save_dataset(Sql *sql, int64_t id, const DatasetFacts *facts)
     SQL_RUN(sql,
             "UPDATE datasets SET steps = ?, zone = ?, retention = ?, stamp = ?, revision = ?,"
             " points_written = ?, writes = ?, documents = ?, embedded = ?, width = ?, attributes = ?,"
-            " embedder = ?, made_width = ?, made = ?, refused = ?, offsets = ?, over_cap = ? WHERE id = ?",
+            " embedder = ?, made_width = ?, made = ?, refused = ?, offsets = ?, over_cap = ?,"
+            " retention_is_default = ? WHERE id = ?",
             facts->has_times ? SQL_INT(timeline->counts_steps) : SQL_TEXT(NULL),
             SQL_TEXT(timeline->zone ? timeline_zone_name(timeline) : NULL),
             SQL_TEXT(facts->retention.count ? period_format(facts->retention, retention) : NULL),
@@ -80,7 +82,8 @@ static void save_dataset(Sql *sql, int64_t id, const DatasetFacts *facts)
             SQL_INT(facts->state.writes), SQL_INT(facts->documents), SQL_INT(facts->embedded),
             SQL_INT(facts->width), SQL_INT(facts->attributes), SQL_TEXT(facts->made.embedder),
             SQL_INT(facts->made.width), SQL_INT(facts->made.count), SQL_INT(facts->made.refused),
-            SQL_TEXT(offsets), SQL_INT(facts->points_over_cap), SQL_INT(id));
+            SQL_TEXT(offsets), SQL_INT(facts->points_over_cap), SQL_INT(facts->retention_is_default),
+            SQL_INT(id));
 }
 
 void rows_save_datasets(Sql *sql, Mirror *mirror)

@@ -102,6 +102,7 @@ static const char format_3[] =
     /* `over_cap` counts the points of feeds that the cap on series refused. A series has ended unless `ended`
      * is 0 or it has a later point. `kind` is a FedKind. */
     "ALTER TABLE datasets ADD COLUMN over_cap INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE datasets ADD COLUMN retention_is_default INTEGER NOT NULL DEFAULT 0;"
     "ALTER TABLE series ADD COLUMN ended INTEGER NOT NULL DEFAULT 0;"
     "CREATE TABLE fed_fields (dataset INTEGER NOT NULL, field TEXT NOT NULL, kind INTEGER NOT NULL,"
     " PRIMARY KEY (dataset, field)) STRICT, WITHOUT ROWID;"

@@ -13,7 +13,7 @@
 
 typedef struct {
     char *item, *field; /* the field is interned in `kinds` */
-    unsigned hash;
+    unsigned hash, source;
     size_t count, next; /* `next` is where its next sample is laid out */
 } Gathered;
 
@@ -163,6 +163,16 @@ static Gathered *find_series(FeedBatch *batch)
     g_hash_table_add(batch->by_name, series);
     g_ptr_array_add(batch->gathered, series);
     return series;
+}
+
+bool feed_batch_claim(FeedBatch *batch, unsigned source)
+{
+    if (is_full(batch))
+        return true;
+    batch->current = find_series(batch);
+    if (batch->current->count == 0)
+        batch->current->source = source;
+    return batch->current->source == source;
 }
 
 void feed_batch_add(FeedBatch *batch, int64_t time, double value)

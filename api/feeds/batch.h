@@ -22,6 +22,9 @@ const char *feed_batch_set_item(FeedBatch *batch, ItemLabel *labels, size_t coun
 const char *feed_batch_set_field(FeedBatch *batch, LabelText field, FedKind kind);
 const char *feed_batch_check_time(const FeedBatch *batch, int64_t time);
 
+/* For a protocol in which several names can give one series. False if the chosen series has samples from
+ * another `source`. If true, a finite sample must be added next. */
+bool feed_batch_claim(FeedBatch *batch, unsigned source);
 /* Of two samples at one time, the later wins. One that is not finite is skipped. */
 void feed_batch_add(FeedBatch *batch, int64_t time, double value);
 void feed_batch_end_series(FeedBatch *batch, int64_t time);

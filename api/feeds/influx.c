@@ -109,10 +109,13 @@ static bool get_ping(Request *request, GError **error G_GNUC_UNUSED)
     return reply_nothing(request);
 }
 
-const Endpoint influx_write_endpoint = {
-    .handle = post_write, .lane = LANE_WRITE, .params = NAMES("db", "precision", "rp", "consistency")};
+const Endpoint influx_write_endpoint = {.handle = post_write,
+                                        .lane = LANE_WRITE,
+                                        .params = NAMES("db", "precision", "rp", "consistency", "u", "p")};
 const Endpoint influx_write_v2_endpoint = {
     .handle = post_write_v2, .lane = LANE_WRITE, .params = NAMES("bucket", "precision", "org", "orgID")};
-const Endpoint influx_query_endpoint = {
-    .handle = post_query, .lane = LANE_WRITE, .params = NAMES("q", "db", "rp", "epoch", "chunked", "params")};
+const Endpoint influx_query_endpoint = {.handle = post_query,
+                                        .lane = LANE_WRITE,
+                                        .params =
+                                            NAMES("q", "db", "rp", "epoch", "chunked", "params", "u", "p")};
 const Endpoint influx_ping_endpoint = {.handle = get_ping, .lane = LANE_LOOP};

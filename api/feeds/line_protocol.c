@@ -6,6 +6,7 @@
 #include "api/formats/decimal.h"
 #include "api/formats/output.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define BILLION INT64_C(1000000000)
 
 /* What ends a word, unless it has a backslash before it. */
@@ -216,11 +217,11 @@ static LabelText unescape(Lines *lines, LabelText word)
 }
 
 /* As Telegraf names a field for Prometheus, so that both of its outputs give the same. */
-static LabelText name_field(LabelText measurement, LabelText key, char name[FEED_LONGEST_FIELD])
+static LabelText name_field(LabelText measurement, LabelText key, bool is_type, char name[FEED_LONGEST_FIELD])
 {
     if (label_text_is(measurement, "prometheus"))
         return key;
-    if (label_text_is(key, "value") || label_text_is(key, "gauge") || label_text_is(key, "counter"))
+    if (is_type || label_text_is(key, "value"))
         return measurement;
     char *end = mempcpy(name, measurement.text, measurement.length);
     *end++ = '_';
@@ -236,14 +237,21 @@ static const char *add_line(Lines *lines)
     const char *fault = feed_batch_set_item(lines->batch, lines->tags, lines->tag_count);
     LabelText measurement = unescape(lines, lines->measurement);
     const Pair *pairs = (const Pair *)lines->pairs.data;
-    for (size_t i = 0; !fault && i < lines->pairs.length / sizeof(Pair); i++) {
+    size_t count = lines->pairs.length / sizeof(Pair);
+    for (size_t i = 0; !fault && i < count; i++) {
         if (!isfinite(pairs[i].value)) {
             feed_batch_skip(lines->batch);
             continue;
         }
         char name[FEED_LONGEST_FIELD];
-        LabelText key = unescape(lines, pairs[i].key), field = name_field(measurement, key, name);
-        fault = feed_batch_set_field(lines->batch, field, telegraf_field_kind(measurement, key, field));
+        LabelText key = unescape(lines, pairs[i].key);
+        FedKind declared = count == 1 ? telegraf_declared_kind(key) : 0;
+        LabelText field = name_field(measurement, key, declared, name);
+        fault = feed_batch_set_field(lines->batch, field,
+                                     declared ? declared : telegraf_field_kind(measurement, key, field));
+        /* Keys that give the same field differ in their length or their first letter. */
+        if (!fault && !feed_batch_claim(lines->batch, key.length << 8 | (uint8_t)key.text[0]))
+            fault = "another measurement or key with these tags gives a field of the same name; rename one";
         if (!fault)
             feed_batch_add(lines->batch, lines->time, pairs[i].value);
     }
@@ -274,6 +282,8 @@ void line_protocol_read(const char *text, size_t size, int64_t unit_nanoseconds,
                    .now = now,
                    .batch = batch,
                    .unescaped = g_string_chunk_new(256)};
+    if (size >= strlen(BYTE_ORDER_MARK) && memcmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+        lines.at += strlen(BYTE_ORDER_MARK);
     for (size_t number = 1; lines.at < lines.end; number++) {
         skip_blanks(&lines);
         const char *fault = at_line_end(&lines) || *lines.at == '#' ? NULL : read_line(&lines);

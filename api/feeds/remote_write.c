@@ -39,7 +39,7 @@ static ItemLabel read_label(Protobuf message)
     return label;
 }
 
-static FedKind kind_by_name(LabelText name)
+FedKind remote_write_kind_by_name(LabelText name)
 {
     bool counts = label_text_ends_in(name, "_total") || label_text_ends_in(name, "_count") ||
                   label_text_ends_in(name, "_sum") || label_text_ends_in(name, "_bucket");
@@ -65,7 +65,7 @@ static const char *choose_series(Protobuf message, FeedBatch *batch, LabelText *
             labels[count++] = label;
     }
     const char *fault = feed_batch_set_item(batch, labels, count);
-    return fault ? fault : feed_batch_set_field(batch, *name, kind_by_name(*name));
+    return fault ? fault : feed_batch_set_field(batch, *name, remote_write_kind_by_name(*name));
 }
 
 static const char *read_sample(Protobuf message, FeedBatch *batch)

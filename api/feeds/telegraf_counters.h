@@ -5,3 +5,6 @@
 
 /* `field` is the name that the measurement and the key make together. */
 FedKind telegraf_field_kind(LabelText measurement, LabelText key, LabelText field);
+
+/* Its prometheus input may send a metric's type as the only key of a line. 0 for any other key. */
+FedKind telegraf_declared_kind(LabelText key);

@@ -62,7 +62,7 @@ static void consider(Choice *choice, Wanted wanted)
     bool left_out = query->has_as_of ? entry->first > query->as_of
                                      : forecast_totals_series(query) &&
                                            forecast_has_ended(request->version, entry->first, entry->last,
-                                                              entry->count, request->until);
+                                                              entry->count, request->present);
     wanted.by = query->by ? attribute_find(row, query->by) : NULL;
     if (!left_out)
         request->wanted[request->wanted_count++] = wanted;

@@ -29,7 +29,7 @@ bool forecast_names_new_item(const Version *version, const Catalog *catalog, con
 static bool can_stand_in(const ForecastRequest *request, const CatalogEntry *entry)
 {
     return *entry->item && entry->first <= request->until &&
-           !forecast_has_ended(request->version, entry->first, entry->last, entry->count, request->until) &&
+           !forecast_has_ended(request->version, entry->first, entry->last, entry->count, request->present) &&
            where_admits(&request->version->where, forecast_attributes(request->query, entry->item));
 }
 

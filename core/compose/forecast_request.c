@@ -6,6 +6,8 @@
 #include "core/compose/forecast_newcomers.h"
 #include "core/compose/resolve.h"
 
+/* As far ahead as a feed's times may be. */
+#define CLOCK_SKEW G_TIME_SPAN_HOUR
 #define USUAL_GAPS 10
 
 const char *const *forecast_targets(const Version *version)
@@ -82,6 +84,15 @@ static void align(ForecastRequest *request)
     request->start = layout->grid.folds ? MIN(index, request->start) : index;
 }
 
+/* One sender whose clock is ahead must not end the series of all the others. */
+static int64_t present_time(const Timeline *timeline, int64_t newest, const ForecastQuery *query)
+{
+    if (query->has_as_of)
+        return query->as_of;
+    bool is_skew = !timeline->counts_steps && newest > query->now && newest <= query->now + CLOCK_SKEW;
+    return is_skew ? query->now : newest;
+}
+
 ForecastRequest *forecast_select(const Version *version, const Catalog *catalog, int64_t newest,
                                  const ForecastQuery *query, GError **error)
 {
@@ -97,6 +108,7 @@ ForecastRequest *forecast_select(const Version *version, const Catalog *catalog,
         return NULL;
     g_autoptr(ForecastRequest) request = g_new(ForecastRequest, 1);
     *request = (ForecastRequest){version, query, .until = query->has_as_of ? query->as_of : newest,
+                                 .present = present_time(&grid->timeline, newest, query),
                                  .selection = g_new0(Selection, 1)};
     if (!resolve_steps(query->horizon, grid, "horizon", version->horizon, &request->steps, error))
         return NULL;

@@ -29,6 +29,7 @@ struct ForecastRequest {
     const ForecastQuery *query;
     Timeline timeline; /* the dataset's, as it is now */
     size_t steps;
+    int64_t present;    /* what a series must trail to have ended */
     int64_t until;      /* the newest time that is seen */
     bool aligned;       /* all series continue from one time, rather than each from its own last point */
     bool shares_index;  /* they continue from `start`, as the series of a total must */

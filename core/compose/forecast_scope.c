@@ -52,7 +52,8 @@ bool scope_has_ended(const Scope *scope, size_t position)
     const ForecastRequest *request = scope->request;
     const CatalogEntry *entry = scope->wanted[position]->entry;
     if (!request->query->has_as_of)
-        return forecast_has_ended(request->version, entry->first, entry->last, entry->count, request->until);
+        return forecast_has_ended(request->version, entry->first, entry->last, entry->count,
+                                  request->present);
     const Series *seen = scope->origins[position].track->series;
     return forecast_has_ended(request->version, seen->times[0], seen->times[seen->count - 1], seen->count,
                               request->until);

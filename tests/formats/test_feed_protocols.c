@@ -70,6 +70,14 @@ static void test_lines_are_read(void **state G_GNUC_UNUSED)
          " net_bytes_recv* 0 1; net_speed 0 2; mem_total 0 3; mem_swap_total 0 4;"},
         {"jobs counter=1\nprometheus hits_total=2\nqueue total=3", NULL,
          " jobs* 0 1; hits_total* 0 2; queue_total 0 3;"},
+        {"m value=1,counter=2,gauge=3", NULL, " m 0 1; m_counter 0 2; m_gauge 0 3;"},
+        {"prometheus wait_count=1,wait_sum=2\nnvidia_smi memory_total=3i\ndocker_container_net rx_bytes=4i",
+         NULL,
+         " wait_count* 0 1; wait_sum* 0 2; nvidia_smi_memory_total 0 3; docker_container_net_rx_bytes* 0 4;"},
+        {"\xef\xbb\xbfm value=1", NULL, " m 0 1;"},
+        {"a b_c=1\na_b c=2\na_b,t=1 c=3", NULL,
+         " a_b_c 0 1;t=1 a_b_c 0 3;invalid 1: line 2: another measurement or key with these tags gives a "
+         "field of the same name; rename one"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *read = read_lines(cases[i][0], strlen(cases[i][0]), cases[i][1]);
@@ -88,6 +96,7 @@ static void test_a_wrong_line_spares_the_others(void **state G_GNUC_UNUSED)
         {"m\xff x=1", "not UTF-8"},
         {"m x=1,y=", "not a number"},
         {"m x=1.5i", "not a number"},
+        {"a gauge=5", "a field of the same name"},
         {"m x=i", "not a number"},
         {"m x=\"open", "no closing quote"},
         {"m x=1 12 13", "one whole number"},

@@ -1,4 +1,5 @@
 #define ZLIB_CONST
+#include <inttypes.h>
 #include <zlib.h>
 
 #include "tests/support/http.h"
@@ -79,10 +80,13 @@ static void test_what_telegraf_sends(void **state)
         {{"POST", "/write?db=d", line, 0, NULL}, 401, "Authorization"},
         {{"POST", "/write?db=d", line, 0, WORDS("Authorization: Basic dTp4")}, 401, "password"},
         {{"POST", "/write?db=d", line, 0, WORDS("Authorization: Token x")}, 401, "wrong"},
+        {{"POST", "/write?db=d", line, 0, WORDS(basic[0], "Origin: https://page.example")},
+         403,
+         "another origin"},
         {{"POST", "/query", "q=CREATE+DATABASE+%22d%22", 0, basic}, 200, "statement_id"},
         {{"POST", "/query?q=show+databases", "", 0, basic}, 200, "[[\"d\"]]"},
         {{"POST", "/query?q=DROP+DATABASE+d", "", 0, basic}, 400, "\"error\":\"q must be"},
-        {{"POST", "/write?db=d&rp=&consistency=any", line, 0, basic}, 204, ""},
+        {{"POST", "/write?db=d&rp=&consistency=any&u=root&p=root", line, 0, basic}, 204, ""},
         {{"POST", "/api/v2/write?org=o&bucket=d/autogen", gzipped, stream.total_out, token}, 204, ""},
         {{"POST", "/api/v2/write?bucket=d", gzipped, stream.total_out - 1, token}, 400, "cut short"},
         {{"POST", "/write?db=a+b", line, 0, basic}, 400, "not a valid name"},
@@ -111,6 +115,41 @@ static void test_retention(void **state)
     http_problem(daemon, 400, "POST", WRITE, "m,pod=old x=1 1600000000\nm,pod=new x=2 1700000001",
                  "1 samples stored; 1 refused as older");
     assert_int_equal(figure(daemon, "points"), 2);
+}
+
+static void test_the_default_retention_deletes_no_posted_history(void **state)
+{
+    Daemon *daemon = *state;
+    const char *table = "time,sales\n2020-01-01,1\n2020-01-02,2\n";
+    http_expect(daemon, 200, "POST", "/query?q=create+database+d", "");
+    daemon_restart(daemon);
+    http_expect(daemon, 200, "PUT", DATASET, "{\"timezone\": \"UTC\"}");
+    http_problem(daemon, 409, "POST", DATASET "/points", table, "keeps 30 days");
+    http_problem(daemon, 409, "POST", DATASET "/points?dry_run=true", table, "keeps 30 days");
+    http_problem(daemon, 409, "POST", DATASET "/documents", "time,text\n2020-01-01,news\n", "keeps 30 days");
+    g_autofree char *recent = g_strdup_printf("timestamp,sales\n%" PRId64 ",1\n", g_get_real_time() / 1000);
+    http_expect(daemon, 200, "POST", DATASET "/points?time_unit=ms", recent);
+    http_expect(daemon, 200, "PUT", DATASET, "{\"retention\": \"100y\"}");
+    http_expect(daemon, 200, "POST", DATASET "/points", table);
+    assert_int_equal(figure(daemon, "points"), 3);
+}
+
+static void test_a_clock_that_is_ahead_ends_no_other_series(void **state)
+{
+    Daemon *daemon = *state;
+    int64_t now = g_get_real_time() / G_TIME_SPAN_MINUTE * 60;
+    g_autoptr(GString) lines = g_string_new(NULL);
+    for (int64_t time = now - 3600; time <= now; time += 60)
+        g_string_append_printf(lines,
+                               "m,host=right value=1 %" PRId64 "\nm,host=ahead value=2 %" PRId64
+                               "\nm,host=gone value=4 %" PRId64 "\n",
+                               time, time + 3000, time - 3000);
+    http_expect(daemon, 204, "POST", WRITE, lines->str);
+    http_expect(daemon, 200, "PUT", "/v1/models/m?wait=true",
+                "{\"dataset\": \"d\", \"horizon\": 5, \"kind\": \"seasonal_naive\"}");
+    g_autofree char *gauges = http_text(daemon, 200, "GET", "/v1/models/m/forecast?format=prometheus", NULL);
+    assert_contains(gauges, "host=\"right\",lead=\"1m\"} 1\n");
+    assert_null(strstr(gauges, "gone"));
 }
 
 static void test_the_cap_on_series(void **state)
@@ -190,6 +229,8 @@ int main(void)
         DAEMON_TEST(test_remote_write_is_durable_and_idempotent),
         UNSTARTED_DAEMON_TEST(test_what_telegraf_sends),
         DAEMON_TEST(test_retention),
+        DAEMON_TEST(test_the_default_retention_deletes_no_posted_history),
+        DAEMON_TEST(test_a_clock_that_is_ahead_ends_no_other_series),
         UNSTARTED_DAEMON_TEST(test_the_cap_on_series),
         DAEMON_TEST(test_models_on_a_feed),
     };
