@@ -1047,6 +1047,7 @@ paths:
         "200":
           description: A page of anomalies.
           headers:
+            Forecastd-Warning: { $ref: "#/components/headers/Warning" }
             Link: { $ref: "#/components/headers/Link" }
           content:
             application/json:
@@ -2051,7 +2052,7 @@ components:
         drift: { flagged: false, error_ratio: 1.2 }, recalibration: [{ lead: 1, factor: 1.0 }] }
     listAnomalies:
       value: {
-        model: watched, level: 0.99, up_to_date: true,
+        model: watched, level: 0.99, up_to_date: true, note: null,
         anomalies: [{
           item: north, field: sales, time: "2024-06-01T00:00:00Z", actual: 160, median: 100.6, low: 88.48, high: 112.72,
           direction: above, severity: 4.8997, lead: 1, version: 1, replayed: false }] }
@@ -2725,7 +2726,7 @@ components:
         model: { $ref: "#/components/schemas/Name" }
         version: { type: integer, description: The active one. }
         up_to_date: { type: boolean, description: Whether the ledger has taken in that version and every post so far. }
-        note: { type: [string, "null"], description: "Why nothing is scored, or why no forecast is being recorded." }
+        note: { type: [string, "null"], description: "Why nothing is scored, which series are not watched, or why no forecast is being recorded." }
         series: { type: integer, description: That the model covers. }
         watched: { type: integer, description: Those of them that are in the ledger's sample. }
         nominal_coverage: { type: number, description: What `coverage` should be. }
@@ -2772,11 +2773,12 @@ components:
         coverage: { type: [number, "null"], description: The share of actuals inside the 80% band. }
     Anomalies:
       type: object
-      required: [model, level, up_to_date, anomalies]
+      required: [model, level, up_to_date, note, anomalies]
       properties:
         model: { $ref: "#/components/schemas/Name" }
         level: { type: number }
         up_to_date: { type: boolean }
+        note: { type: [string, "null"], description: "Which series are not watched, or why no forecast is being recorded." }
         anomalies: { type: array, items: { $ref: "#/components/schemas/Anomaly" } }
     Anomaly:
       type: object

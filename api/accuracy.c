@@ -15,6 +15,7 @@ bool accuracy_read_scope(Request *request, LedgerView *view, Filter *filter, GEr
     filter->items = request_params(request, "item");
     filter->names = request_params(request, "field");
     return service_view_ledger(request_service(request), request_name(request), view, error) &&
+           service_note_sample(request_service(request), view, filter->items, error) &&
            data_read_span(request, &view->timeline, filter, error);
 }
 
@@ -78,12 +79,17 @@ static json_t *list_factors(Widening widening, const GArray *leads)
     return list;
 }
 
+char *accuracy_note(const LedgerView *view)
+{
+    return view->state.note ? g_strdup_printf("no forecast is being recorded: %s", view->state.note)
+                            : g_strdup(view->sample_note);
+}
+
 static char *explain(const LedgerView *view, const Accuracy *accuracy)
 {
-    if (view->state.note)
-        return g_strdup_printf("no forecast is being recorded: %s", view->state.note);
-    if (accuracy->by_time->len)
-        return NULL;
+    char *note = accuracy_note(view);
+    if (note || accuracy->by_time->len)
+        return note;
     return g_strdup("no forecast here has been scored; each is once the points that it forecast are posted");
 }
 

@@ -2,6 +2,7 @@
 #include "api/accuracy.h"
 #include "api/data.h"
 #include "api/endpoints.h"
+#include "api/forecast_reply.h"
 #include "api/formats/rows.h"
 #include "api/reply.h"
 
@@ -77,12 +78,18 @@ static bool read_search(Request *request, Search *search, GError **error)
            data_refuse_cursor(error);
 }
 
-static GBytes *wrap(Request *request, const LedgerView *view, double level, GBytes *rows, GError **error)
+static GBytes *wrap(Request *request, const LedgerView *view, const char *note, double level, GBytes *rows,
+                    GError **error)
 {
     g_auto(Output) text = {0};
     output_printf(&text, "{\"model\":\"%s\",\"level\":", request_name(request));
     output_exact(&text, level);
-    output_printf(&text, ",\"up_to_date\":%s,\"anomalies\":", view->up_to_date ? "true" : "false");
+    output_printf(&text, ",\"up_to_date\":%s,\"note\":", view->up_to_date ? "true" : "false");
+    if (note)
+        output_json_string(&text, note);
+    else
+        output_text(&text, "null");
+    output_text(&text, ",\"anomalies\":");
     output_bytes(&text, g_bytes_get_data(rows, NULL), g_bytes_get_size(rows));
     output_text(&text, "}\n");
     return output_finish(&text, error);
@@ -108,8 +115,11 @@ static bool get_anomalies(Request *request, GError **error)
     if (search.more)
         reply_next_page(request, "after", "%" G_GINT64_FORMAT ":%" G_GINT64_FORMAT ":", search.listed.time,
                         search.listed.series);
+    g_autofree char *note = accuracy_note(&view);
+    json_auto_t *warnings = json_pack("[s*]", format == FORMAT_JSON ? NULL : note);
+    forecast_add_warnings(request, warnings);
     GBytes *body =
-        format == FORMAT_JSON ? wrap(request, &view, search.level, rows, error) : g_bytes_ref(rows);
+        format == FORMAT_JSON ? wrap(request, &view, note, search.level, rows, error) : g_bytes_ref(rows);
     return body && reply_bytes(request, 200, format_content_type(format), body);
 }
 

@@ -10,7 +10,7 @@
 
 /* The flat formats have no place for them in the body. Each is a JSON string in ASCII, as it quotes the
  * request. */
-static void add_warnings(Request *request, const json_t *warnings)
+void forecast_add_warnings(Request *request, const json_t *warnings)
 {
     size_t count = json_array_size(warnings), bytes = 0;
     for (size_t i = 0; i < count; i++) {
@@ -84,7 +84,7 @@ GBytes *forecast_render(Request *request, const Forecast *forecast, const Foreca
     shown.warning = cut ? cut : source->warning;
     json_auto_t *warnings = json_pack("[s*]", shown.warning);
     json_array_extend(warnings, json_object_get(source->read_as, "warnings"));
-    add_warnings(request, warnings);
+    forecast_add_warnings(request, warnings);
     if (forecast->sample_groups > 1)
         reply_header(request, "Forecastd-Sample-Groups", "%zu", forecast->sample_groups);
     if (forecast->more)

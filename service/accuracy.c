@@ -41,8 +41,39 @@ bool service_view_ledger(Service *service, const char *model, LedgerView *view, 
     return store_ledger_state(service->store, view->model_id, &view->state, error);
 }
 
+static bool has_item(const GArray *series, const char *item)
+{
+    for (size_t s = 0; s < series->len; s++)
+        if (strcmp(g_array_index(series, LedgerSeries, s).item, item) == 0)
+            return true;
+    return false;
+}
+
+bool service_note_sample(Service *service, LedgerView *view, const char *const *items, GError **error)
+{
+    const LedgerState *state = &view->state;
+    if (state->watched >= state->series)
+        return true;
+    g_autoptr(GArray) series = store_ledger_series(service->store, view->model_id, error);
+    if (!series)
+        return false;
+    const char *const *item = items;
+    while (item && *item && has_item(series, *item))
+        item++;
+    if (item && !*item)
+        return true;
+    g_autofree char *quoted = item ? g_utf8_make_valid(*item, -1) : NULL;
+    g_autofree char *lacking =
+        item ? g_strdup_printf(", and item %s is not among them", quoted) : g_strdup("");
+    view->sample_note = g_strdup_printf(
+        "only %zu of the model's %zu series are watched%s; to watch more, split the model with where",
+        state->watched, state->series, lacking);
+    return true;
+}
+
 void ledger_view_clear(LedgerView *view)
 {
+    g_free(view->sample_note);
     ledger_state_clear(&view->state);
 }
 

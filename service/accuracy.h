@@ -10,10 +10,13 @@ typedef struct {
     Timeline timeline;
     LedgerScores promised; /* by that version's backtest */
     LedgerState state;
+    char *sample_note; /* NULL unless service_note_sample has set it */
 } LedgerView;
 
 /* Fails as service_forecast does, and with ERROR_UNPROCESSABLE for a model that has no ledger. */
 bool service_view_ledger(Service *service, const char *model, LedgerView *view, GError **error);
+/* Notes it if any of these items, or of all if that is NULL, is left out of the ledger's sample. */
+bool service_note_sample(Service *service, LedgerView *view, const char *const *items, GError **error);
 void ledger_view_clear(LedgerView *view);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LedgerView, ledger_view_clear)
 

@@ -6,8 +6,7 @@
 static Adaptation gist_of(int64_t version_id, const VigilRecord *record)
 {
     const Vigil *vigil = &record->vigil;
-    return (Adaptation){version_id, vigil_is_drifting(vigil), vigil_error_ratio(vigil),
-                        vigil_is_unsettled(vigil) ? record->called : 0,
+    return (Adaptation){version_id, vigil_is_drifting(vigil), vigil_error_ratio(vigil), record->called,
                         live_coverage_widening(&vigil->coverage)};
 }
 
@@ -41,8 +40,8 @@ static void publish(Service *service, const char *name, Adaptation adaptation)
         alarm_ring(&service->alarm);
 }
 
-bool adaptation_review(Service *service, const char *model, const Loaded *active, const LedgerEntry *entries,
-                       size_t count, GError **error)
+/* Returns whether any entry was of its versions. */
+static bool learn(VigilRecord *record, const Loaded *active, const LedgerEntry *entries, size_t count)
 {
     g_autofree BandOutcome *outcomes = g_new(BandOutcome, count);
     json_auto_t *report = version_report(active->version);
@@ -50,7 +49,7 @@ bool adaptation_review(Service *service, const char *model, const Loaded *active
     size_t own = 0;
     for (size_t e = 0; e < count; e++) {
         const LedgerEntry *entry = &entries[e];
-        if (entry->version == active->number)
+        if (record->first <= entry->version && entry->version <= active->number)
             outcomes[own++] = (BandOutcome){entry->time,
                                             entry->lead,
                                             entry->actual,
@@ -59,18 +58,34 @@ bool adaptation_review(Service *service, const char *model, const Loaded *active
                                             entry->own_high,
                                             promised * entry->scale};
     }
-    if (own == 0)
-        return true;
+    if (vigil_observe(&record->vigil, outcomes, own))
+        record->called = g_get_real_time();
+    else if (!vigil_is_unsettled(&record->vigil))
+        record->called = 0;
+    return own > 0;
+}
+
+bool adaptation_review(Service *service, const char *model, const Loaded *active, const LedgerEntry *entries,
+                       size_t count, GError **error)
+{
     VigilRecord record;
     if (!store_vigil(service->store, active->id, &record, error))
         return false;
-    if (vigil_observe(&record.vigil, outcomes, own))
-        record.called = g_get_real_time();
-    bool widened;
-    if (!store_put_vigil(service->store, active->id, &record, active->dataset,
+    /* The errors of the versions that it replaces are most likely the reason for a rollback. */
+    bool rolled_back = active->number < record.last, widened = false;
+    if (rolled_back)
+        record = (VigilRecord){.first = active->number};
+    record.last = active->number;
+    if ((learn(&record, active, entries, count) || rolled_back) &&
+        !store_put_vigil(service->store, active->id, &record, active->dataset,
                          forecast_targets(active->version), &widened, error))
         return false;
-    service->widenings[active->id % WIDENING_SERIALS] += widened;
+    *service_widenings(service, active) += widened;
     publish(service, model, gist_of(active->id, &record));
     return true;
+}
+
+_Atomic int64_t *service_widenings(Service *service, const Loaded *loaded)
+{
+    return &service->widenings[g_str_hash(loaded->dataset) % WIDENING_SERIALS];
 }

@@ -19,7 +19,9 @@ Adaptation service_adaptation(Service *service, const char *model);
 
 /* Reads a version's from storage. A failure is logged, and reads as a version that has shown nothing. */
 Adaptation adaptation_recall(Store *store, int64_t version_id);
-/* Learns from those of these newly scored entries that the active version made. For the ledger's thread, with
- * no lock held. */
+/* A count that rises whenever this version's bands are recalibrated, and now and then besides. */
+_Atomic int64_t *service_widenings(Service *service, const Loaded *loaded);
+/* Learns from those of these newly scored entries that the active version made, or one whose vigil it carries
+ * on. For the ledger's thread, with no lock held. */
 bool adaptation_review(Service *service, const char *model, const Loaded *active, const LedgerEntry *entries,
                        size_t count, GError **error);

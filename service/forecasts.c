@@ -22,7 +22,7 @@ static bool stamp_at_hand(Service *service, Loaded *loaded, int64_t now, Forecas
     store_dataset_state(service->store, loaded->dataset, &state);
     *stamp = (ForecastStamp){.version_id = loaded->id,
                              .revision = state.revision,
-                             .widenings = service->widenings[loaded->id % WIDENING_SERIALS]};
+                             .widenings = *service_widenings(service, loaded)};
     if (!forecast_reads_documents(loaded->version))
         return true;
     HOLD(&loaded->lock);

@@ -85,8 +85,7 @@ struct Service {
     bool scheduling; /* whether that thread runs; for whoever starts and stops the service */
     Alarm alarm;     /* the scheduler's: rung by new data and by any change to a model */
     JobCounts counts;
-    _Atomic int64_t
-        widenings[WIDENING_SERIALS]; /* how many were stored, by a version's id modulo the count */
+    _Atomic int64_t widenings[WIDENING_SERIALS]; /* how many were stored, by a hash of the dataset's name */
     struct {
         atomic_size_t count,
             bytes; /* of the orders with the workers, and their tables; raised under `lock` */

@@ -218,6 +218,7 @@ int64_t models_add_version(Store *store, const ModelRecord *model, int64_t job, 
             SQL_INT(model->id), SQL_INT(number), SQL_INT(version->generation), SQL_INT(g_get_real_time()),
             SQL_INT(job), SQL_TEXT(model->dataset), SQL_INT(version->provisional), SQL_TEXT(version->kind),
             SQL_TEXT(version->spec), SQL_TEXT(version->report), SQL_BLOB(bytes, size));
+    vigils_assign(store, model, number, version);
     SQL_RUN(sql, "UPDATE models SET last_number = ?, active = ? WHERE id = ?", SQL_INT(number),
             SQL_INT(active), SQL_INT(model->id));
     if (version->keep)
@@ -225,6 +226,7 @@ int64_t models_add_version(Store *store, const ModelRecord *model, int64_t job, 
                 "DELETE FROM versions WHERE model = ?1 AND number != ?2 AND number NOT IN"
                 " (SELECT number FROM versions WHERE model = ?1 ORDER BY number DESC LIMIT ?3)",
                 SQL_INT(model->id), SQL_INT(active), SQL_INT(version->keep));
+    vigils_prune(sql, model->id);
     return number;
 }
 

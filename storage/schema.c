@@ -81,12 +81,17 @@ static const char format_2[] =
     " STRICT, WITHOUT ROWID;";
 
 static const char format_3[] =
-    /* `state` is a VigilRecord, and `notches` a Widening, which holds for origins from the time `since` on.
-     */
-    "CREATE TABLE vigils (version INTEGER PRIMARY KEY REFERENCES versions ON DELETE CASCADE,"
-    " state BLOB NOT NULL) STRICT;"
-    "CREATE TABLE widenings (version INTEGER NOT NULL REFERENCES versions ON DELETE CASCADE,"
-    " since INTEGER NOT NULL, notches BLOB NOT NULL, PRIMARY KEY (version, since)) STRICT, WITHOUT ROWID;"
+    /* Versions that follow one another by routine share a vigil, whose id is that of the first. `state` is a
+     * VigilRecord or NULL, and `newest` the time of the newest point that it has been stored at. `notches` is
+     * a Widening, which holds for origins from the time `since` on. */
+    "CREATE TABLE vigils (id INTEGER PRIMARY KEY, model INTEGER NOT NULL REFERENCES models ON DELETE CASCADE,"
+    " first_number INTEGER NOT NULL, newest INTEGER, state BLOB) STRICT;"
+    "CREATE TABLE version_vigils (version INTEGER PRIMARY KEY REFERENCES versions ON DELETE CASCADE,"
+    " vigil INTEGER NOT NULL) STRICT;"
+    "CREATE TABLE widenings (vigil INTEGER NOT NULL REFERENCES vigils ON DELETE CASCADE,"
+    " since INTEGER NOT NULL, notches BLOB NOT NULL, PRIMARY KEY (vigil, since)) STRICT, WITHOUT ROWID;"
+    "INSERT INTO vigils (id, model, first_number) SELECT id, model, number FROM versions;"
+    "INSERT INTO version_vigils SELECT id, id FROM vigils;"
     /* This is how a spec that left `retrain` out was stored. */
     "UPDATE models SET spec = json_set(spec, '$.retrain.on_drift', json('true')) WHERE json_valid(spec)"
     " AND spec -> 'task' IS NULL AND spec -> 'retrain' = '{\"every\":\"1d\",\"if_new_data\":true}';"

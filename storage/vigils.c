@@ -3,7 +3,10 @@
 #include <string.h>
 
 #include "storage/internal.h"
+#include "storage/records.h"
 #include "storage/select.h"
+
+#define VIGIL_OF_VERSION "(SELECT vigil FROM version_vigils WHERE version = ?1)"
 
 /* Leaves `out` alone unless the query's first row has a blob of that size. */
 static bool read_blob(Query query, void *out, size_t size)
@@ -17,22 +20,64 @@ static bool read_blob(Query query, void *out, size_t size)
     return fits;
 }
 
+static bool read_vigil(Sql *sql, int64_t version, VigilRecord *record)
+{
+    return read_blob(QUERY(sql, "SELECT state FROM vigils WHERE id = " VIGIL_OF_VERSION, SQL_INT(version)),
+                     record, sizeof *record);
+}
+
+/* Whether what the active version's errors show goes for this new one too. It does not if the training is to
+ * cure them, nor if they were those of points that have been deleted. */
+static bool is_routine(Store *store, const ModelRecord *model, const NewVersion *version)
+{
+    VigilRecord record = {0};
+    read_vigil(store->sql, model->active_id, &record);
+    return !version->provisional && !record.called && !vigil_is_overdue(&record.vigil) &&
+           SQL_NUMBER(store->sql,
+                      "SELECT count(*) FROM versions v, vigils g WHERE v.id = ?1 AND g.id = " VIGIL_OF_VERSION
+                      " AND generation = ?2 AND NOT provisional AND coalesce(newest <= ?3, true)",
+                      SQL_INT(model->active_id), SQL_INT(version->generation),
+                      SQL_INT(store_newest(store, model->dataset, NULL)));
+}
+
+void vigils_assign(Store *store, const ModelRecord *model, int64_t number, const NewVersion *version)
+{
+    Sql *sql = store->sql;
+    int64_t id = SQL_NUMBER(sql, "SELECT id FROM versions WHERE model = ? AND number = ?", SQL_INT(model->id),
+                            SQL_INT(number));
+    int64_t vigil = id;
+    if (is_routine(store, model, version))
+        vigil = SQL_NUMBER(sql, "SELECT " VIGIL_OF_VERSION, SQL_INT(model->active_id));
+    else
+        SQL_RUN(sql, "INSERT INTO vigils (id, model, first_number) VALUES (?, ?, ?)", SQL_INT(id),
+                SQL_INT(model->id), SQL_INT(number));
+    SQL_RUN(sql, "INSERT INTO version_vigils VALUES (?, ?)", SQL_INT(id), SQL_INT(vigil));
+}
+
+void vigils_prune(Sql *sql, int64_t model)
+{
+    SQL_RUN(sql, "DELETE FROM vigils WHERE model = ? AND id NOT IN (SELECT vigil FROM version_vigils)",
+            SQL_INT(model));
+}
+
 static void start_vigil(Sql *sql, int64_t version, VigilRecord *record)
 {
     VigilRecord earlier = {0};
     read_blob(QUERY(sql,
-                    "SELECT state FROM versions v JOIN vigils ON version = v.id WHERE v.id < ?1"
-                    " AND model = (SELECT model FROM versions WHERE id = ?1) ORDER BY number DESC LIMIT 1",
+                    "SELECT state FROM vigils WHERE id < ?1 AND state IS NOT NULL"
+                    " AND model = (SELECT model FROM versions WHERE id = ?1) ORDER BY id DESC LIMIT 1",
                     SQL_INT(version)),
               &earlier, sizeof earlier);
-    *record = (VigilRecord){.vigil = vigil_succeed(&earlier.vigil)};
+    *record =
+        (VigilRecord){.vigil = vigil_succeed(&earlier.vigil),
+                      .first = SQL_NUMBER(sql, "SELECT first_number FROM vigils WHERE id = " VIGIL_OF_VERSION,
+                                          SQL_INT(version))};
 }
 
 bool store_vigil(Store *store, int64_t version, VigilRecord *record, GError **error)
 {
     Sql *sql = readers_take(&store->readers);
-    if (!read_blob(QUERY(sql, "SELECT state FROM vigils WHERE version = ?", SQL_INT(version)), record,
-                   sizeof *record))
+    if (!read_vigil(sql, version, record))
         start_vigil(sql, version, record);
     return readers_return(&store->readers, sql, error);
 }
@@ -40,11 +85,11 @@ bool store_vigil(Store *store, int64_t version, VigilRecord *record, GError **er
 static Widening widening_at(Sql *sql, int64_t version, int64_t time)
 {
     Widening widening = {0};
-    read_blob(
-        QUERY(sql,
-              "SELECT notches FROM widenings WHERE version = ? AND since <= ? ORDER BY since DESC LIMIT 1",
-              SQL_INT(version), SQL_INT(time)),
-        &widening, sizeof widening);
+    read_blob(QUERY(sql,
+                    "SELECT notches FROM widenings WHERE vigil = " VIGIL_OF_VERSION
+                    " AND since <= ?2 ORDER BY since DESC LIMIT 1",
+                    SQL_INT(version), SQL_INT(time)),
+              &widening, sizeof widening);
     return widening;
 }
 
@@ -67,20 +112,21 @@ static void put_vigil(Store *store, void *argument)
 {
     VigilWrite *write = argument;
     Sql *sql = store->sql;
-    if (!SQL_RUN(sql,
-                 "INSERT OR REPLACE INTO vigils (version, state) SELECT id, ?2 FROM versions WHERE id = ?1",
-                 SQL_INT(write->version), SQL_BLOB(write->record, sizeof *write->record)))
-        return;
     /* Read on the writer's thread, so that no newer point can be forecast from before this is. */
-    int64_t since = store_newest(store, write->dataset, write->fields) + 1;
+    int64_t newest = store_newest(store, write->dataset, write->fields), since = newest + 1;
+    if (!SQL_RUN(sql,
+                 "UPDATE vigils SET state = ?2, newest = max(coalesce(newest, ?3), ?3) WHERE id "
+                 "= " VIGIL_OF_VERSION,
+                 SQL_INT(write->version), SQL_BLOB(write->record, sizeof *write->record), SQL_INT(newest)))
+        return;
     /* These were learnt from points that have been deleted. */
-    write->widened = SQL_RUN(sql, "DELETE FROM widenings WHERE version = ? AND since > ?",
+    write->widened = SQL_RUN(sql, "DELETE FROM widenings WHERE vigil = " VIGIL_OF_VERSION " AND since > ?2",
                              SQL_INT(write->version), SQL_INT(since)) > 0;
     Widening held = widening_at(sql, write->version, since);
     Widening widening = live_coverage_widening(&write->record->vigil.coverage);
     if (memcmp(&held, &widening, sizeof held) == 0)
         return;
-    SQL_RUN(sql, "INSERT OR REPLACE INTO widenings (version, since, notches) VALUES (?, ?, ?)",
+    SQL_RUN(sql, "INSERT OR REPLACE INTO widenings VALUES (" VIGIL_OF_VERSION ", ?2, ?3)",
             SQL_INT(write->version), SQL_INT(since), SQL_BLOB(&widening, sizeof widening));
     write->widened = true;
 }

@@ -1,5 +1,6 @@
-/* What has been learnt from each version's live errors. Versions are named by id, and take it with them. No
- * write here changes a dataset's revision or counters. */
+/* What has been learnt from live errors. Versions that follow one another by routine retraining share a
+ * vigil, which goes with the last of them. Versions are named by id. No write here changes a dataset's
+ * revision or counters. */
 #pragma once
 
 #include "core/evaluate/vigil.h"
@@ -7,10 +8,11 @@
 
 typedef struct {
     Vigil vigil;
-    int64_t called; /* when it last called for a training, on the wall clock; 0 for never */
+    int64_t called;      /* when it last called for a training, on the wall clock; 0 if none is wanted */
+    int64_t first, last; /* the numbers of the versions that it learns from; `last` is 0 until it has */
 } VigilRecord;
 
-/* A version that has none yet gets a fresh one, which succeeds that of the version before. */
+/* One that has not been stored yet is fresh, and succeeds the model's one before. */
 bool store_vigil(Store *store, int64_t version, VigilRecord *record, GError **error);
 /* Stores it, and its widening as holding from just after the newest point that these fields of the dataset
  * have: what was forecast from any stored point stays as it was. *widened says whether that is a new

@@ -98,13 +98,21 @@ static void observe_step(Vigil *vigil, const BandOutcome *outcomes, size_t count
 
 /* Each call in a row waits for twice as many new steps. So trainings that do not help grow rare, and one that
  * came too early to learn the change is followed by one that has more to learn from. */
+static uint64_t steps_to_wait(const Vigil *vigil)
+{
+    return MAX(vigil->longest_lead, LEAST_STEPS) << MIN(vigil->calls, MOST_DOUBLINGS);
+}
+
+bool vigil_is_overdue(const Vigil *vigil)
+{
+    return vigil_is_unsettled(vigil) && vigil->steps >= steps_to_wait(vigil);
+}
+
 static bool calls_for_training(Vigil *vigil)
 {
-    uint64_t wait = MAX(vigil->longest_lead, LEAST_STEPS) << MIN(vigil->calls, MOST_DOUBLINGS);
-    bool unsettled = vigil_is_unsettled(vigil);
-    if (!unsettled && vigil->steps > CALM_WAITS * wait)
+    if (!vigil_is_unsettled(vigil) && vigil->steps > CALM_WAITS * steps_to_wait(vigil))
         vigil->calls = 0;
-    if (!unsettled || vigil->steps < wait || vigil->arrivals < LEAST_ARRIVALS)
+    if (!vigil_is_overdue(vigil) || vigil->arrivals < LEAST_ARRIVALS)
         return false;
     vigil->calls++;
     vigil->steps = vigil->arrivals = 0;

@@ -1,4 +1,4 @@
-/* All that is learnt from one version's live errors: how to widen its bands, whether it has drifted, and when
+/* All that is learnt from a model's live errors: how to widen its bands, whether it has drifted, and when
  * that calls for a training. Pure. docs/monitoring.md has the method. */
 #pragma once
 
@@ -31,7 +31,9 @@ static inline double vigil_error_ratio(const Vigil *vigil)
 
 /* Whether a training that it has called for is still wanted. */
 bool vigil_is_unsettled(const Vigil *vigil);
-/* For the version that takes over from that one. */
+/* Whether it would have called for one, had its steps not come all at once. */
+bool vigil_is_overdue(const Vigil *vigil);
+/* For a version that starts afresh after that one. */
 Vigil vigil_succeed(const Vigil *earlier);
 /* Takes in what has arrived together, which it sorts and thins. Returns whether to train now. */
 bool vigil_observe(Vigil *vigil, BandOutcome *outcomes, size_t count);

@@ -132,11 +132,87 @@ static void a_held_version_is_recalibrated_and_its_past_stays(void **state)
     assert_int_equal(get_count(daemon, "/v1/jobs"), 3);
 }
 
+/* The wave goes on, with a tenth of its noise. */
+static void post_calm(const Daemon *daemon, int first, int end)
+{
+    g_autoptr(GString) table = g_string_new("timestamp,load\n");
+    for (int hour = first; hour < end; hour++)
+        g_string_append_printf(table, "%d,%.3f\n", FIRST_HOUR + 3600 * hour,
+                               50 + 10 * sin(2 * G_PI * hour / 24) + 0.1 * sin(hour * hour * 1.7));
+    http_expect(daemon, 200, "POST", "/v1/datasets/d/points", table->str);
+}
+
+static double settled_factor(const Daemon *daemon)
+{
+    await_true(is_settled(daemon, "m"));
+    return score_from(daemon, "m", 0, "recalibration.0.factor");
+}
+
+/* No one version sees enough to tell its coverage from chance. Returns the next hour. */
+static int retrain_through_a_calm(Daemon *daemon)
+{
+    daemon_set_flags(daemon, WORDS("--versions-kept", "2"));
+    daemon_start(daemon);
+    post_regimes(daemon, 0, TRAINED);
+    json_decref(put_trained(daemon, "m", SPEC("")));
+    int hour = TRAINED;
+    for (; hour < TRAINED + 80; hour += 20) {
+        post_calm(daemon, hour, hour + 20);
+        await_true(is_settled(daemon, "m"));
+        json_decref(retrain(daemon, "m"));
+    }
+    assert_int_equal(get_integer(daemon, "/v1/models/m", "active_version"), 5);
+    assert_true(settled_factor(daemon) < 0.9);
+    return hour;
+}
+
+static void routine_retraining_carries_recalibration_on_until_a_rollback(void **state)
+{
+    Daemon *daemon = *state;
+    int hour = retrain_through_a_calm(daemon);
+    post_calm(daemon, hour, hour + 1);
+    g_autofree char *live = http_text(daemon, 200, "GET", "/v1/models/m/forecast", NULL);
+    assert_true(settled_factor(daemon) < 0.9);
+    http_expect(daemon, 200, "PUT", "/v1/models/m/active", "{\"version\": 4}");
+    assert_true(settled_factor(daemon) == 1);
+    post_calm(daemon, hour + 1, hour + 3);
+    g_autofree char *url =
+        g_strdup_printf("/v1/models/m/forecast?version=5&as_of=%d", FIRST_HOUR + 3600 * hour);
+    g_autofree char *replayed = http_text(daemon, 200, "GET", url, NULL);
+    assert_string_equal(replayed, live);
+}
+
+static void a_training_that_cures_drift_starts_afresh_even_on_request(void **state)
+{
+    Daemon *daemon = *state;
+    post_regimes(daemon, 0, CHANGED);
+    json_decref(put_trained(daemon, "m", SPEC("")));
+    post_regimes(daemon, CHANGED, CHANGED + 100);
+    assert_true(settled_factor(daemon) > 1.5);
+    json_decref(retrain(daemon, "m"));
+    assert_true(settled_factor(daemon) == 1);
+    assert_true(http_metric(daemon, "forecastd_model_drifting{model=\"m\"}") == 0);
+}
+
+static void another_spec_starts_afresh(void **state)
+{
+    Daemon *daemon = *state;
+    post_regimes(daemon, 0, TRAINED);
+    json_decref(put_trained(daemon, "m", SPEC("")));
+    post_calm(daemon, TRAINED, TRAINED + 80);
+    assert_true(settled_factor(daemon) < 0.9);
+    json_decref(put_trained(daemon, "m", SPEC(", \"seed\": 7")));
+    assert_true(settled_factor(daemon) == 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         DAEMON_TEST(a_new_regime_is_flagged_retrained_and_covered_again),
         DAEMON_TEST(a_held_version_is_recalibrated_and_its_past_stays),
+        UNSTARTED_DAEMON_TEST(routine_retraining_carries_recalibration_on_until_a_rollback),
+        DAEMON_TEST(a_training_that_cures_drift_starts_afresh_even_on_request),
+        DAEMON_TEST(another_spec_starts_afresh),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

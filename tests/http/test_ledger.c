@@ -254,6 +254,28 @@ static bool has_scored_items(const Daemon *daemon, int64_t points)
     return json_is_true(json_at(accuracy, "up_to_date")) && integer_at(accuracy, "overall.points") == points;
 }
 
+static void assert_notes_tell_the_unwatched(const Daemon *daemon)
+{
+    json_auto_t *all = http_json(daemon, 200, "GET", MODEL "/anomalies?limit=1", NULL);
+    assert_non_null(strstr(text_at(all, "note"), "only 1000 of the model's 1100 series"));
+    size_t unwatched = 0;
+    for (int item = 0; item < 40; item++) {
+        g_autofree char *url = g_strdup_printf(MODEL "/accuracy?item=i%d", item);
+        json_auto_t *accuracy = http_json(daemon, 200, "GET", url, NULL);
+        g_autofree char *list = g_strdup_printf(MODEL "/anomalies?format=csv&item=i%d", item);
+        g_autoptr(Reply) anomalies = http_send(daemon, "GET", list, NULL);
+        g_autofree char *warning = reply_header_value(anomalies, "Forecastd-Warning");
+        if (integer_at(accuracy, "overall.points")) {
+            assert_true(json_is_null(json_at(accuracy, "note")) && !warning);
+            continue;
+        }
+        unwatched++;
+        assert_non_null(strstr(text_at(accuracy, "note"), "is not among them"));
+        assert_non_null(strstr(warning, text_at(accuracy, "note")));
+    }
+    assert_true(unwatched > 0);
+}
+
 static void a_large_model_is_watched_through_one_sample(void **state)
 {
     Daemon *daemon = *state;
@@ -264,7 +286,31 @@ static void a_large_model_is_watched_through_one_sample(void **state)
     await_true(has_scored_items(daemon, 2000));
     assert_int_equal(get_integer(daemon, MODEL "/accuracy", "series"), 1100);
     assert_int_equal(get_integer(daemon, MODEL "/accuracy", "over_time.0.from"), 21);
+    assert_notes_tell_the_unwatched(daemon);
     assert_true(isnan(http_metric(daemon, "forecastd_model_data_age_seconds{model=\"m\"}")));
+}
+
+static void post_counter(const Daemon *daemon, int first, int end)
+{
+    g_autoptr(GString) table = g_string_new("timestamp,load\n");
+    double total = 0;
+    for (int hour = 0; hour < end; hour++) {
+        total = (hour == TRAINED + 5 ? 0 : total) + 3600 * load_at(hour); /* with one restart */
+        if (hour >= first)
+            g_string_append_printf(table, "%d,%.3f\n", hour_time(hour), total);
+    }
+    http_expect(daemon, 200, "POST", POINTS, table->str);
+}
+
+static void a_counter_is_scored_as_its_rate(void **state)
+{
+    Daemon *daemon = *state;
+    post_counter(daemon, 0, TRAINED);
+    json_decref(put_trained(daemon, "m", SPEC(", \"transform\": \"rate\"")));
+    post_counter(daemon, TRAINED, TRAINED + 12);
+    json_auto_t *accuracy = get_settled(daemon, MODEL "/accuracy?lead=1");
+    assert_int_equal(integer_at(accuracy, "overall.points"), 12);
+    assert_true(json_number_value(json_at(accuracy, "overall.mae")) < 2); /* of rates near 50 */
 }
 
 static void an_irregular_model_says_that_it_has_no_ledger(void **state)
@@ -290,6 +336,7 @@ int main(void)
         DAEMON_TEST(the_first_hour_of_a_day_is_one_step_after_closing_time),
         UNSTARTED_DAEMON_TEST(the_oldest_go_at_the_cap_and_all_with_the_model),
         DAEMON_TEST(a_large_model_is_watched_through_one_sample),
+        DAEMON_TEST(a_counter_is_scored_as_its_rate),
         DAEMON_TEST(an_irregular_model_says_that_it_has_no_ledger),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -102,6 +102,8 @@ static void test_versions_of_different_tasks_stand_side_by_side(void **state)
     assert_between(number_of(json_array_get(rows, 0), "probability_b,\"2"), 0, 0.5);
     http_problem(daemon, 422, "GET", MODEL "/forecast", NULL, "use GET " MODEL "/predictions");
     http_problem(daemon, 422, "GET", MODEL "/impute", NULL, "/predictions");
+    http_problem(daemon, 422, "GET", MODEL "/accuracy", NULL, "predicts an attribute");
+    http_problem(daemon, 422, "GET", MODEL "/anomalies", NULL, "predicts an attribute");
     http_problem(daemon, 422, "POST", MODEL "/forecast", "item,time,balance\nl10,2024-05-06,9\n",
                  "/predictions");
     http_problem(daemon, 400, "GET", MODEL "/explain?horizon=1", NULL, "horizon is for forecasts");
