@@ -32,12 +32,22 @@ Version *version_for_spec(const Spec *spec)
     return version;
 }
 
+static bool targets_are_fed(const Layout *layout, GHashTable *fed_fields)
+{
+    for (size_t c = 0; c < layout->target_count; c++)
+        if (!fed_fields || !g_hash_table_contains(fed_fields, layout->channels[c]))
+            return false;
+    return true;
+}
+
 static bool lay_out(Draft *draft, GError **error)
 {
     Snapshot *snapshot = &draft->snapshot;
     Layout *layout = &draft->version->layout;
     if (!resolve_layout(draft->spec, snapshot, layout, error))
         return false;
+    /* A feed sends its zeros, so its gaps are outages. */
+    draft->version->absent_is_stated |= targets_are_fed(layout, snapshot->fed_fields);
     version_list_targets(draft->version);
     int64_t until = draft->version->newest = layout_newest_target(layout, snapshot);
     draft->issued = layout_issue_time(layout, &layout->grid, grid_index(&layout->grid, until));

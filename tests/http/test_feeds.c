@@ -152,6 +152,19 @@ static void test_a_clock_that_is_ahead_ends_no_other_series(void **state)
     assert_null(strstr(gauges, "gone"));
 }
 
+static void test_a_total_outlasts_an_outage(void **state)
+{
+    Daemon *daemon = *state;
+    g_autoptr(GString) lines = g_string_new(NULL);
+    for (int64_t k = 0; k < 100; k += k == 70 ? 25 : 1)
+        g_string_append_printf(lines, "m,host=a value=1 %" PRId64 "\nm,host=b value=2 %" PRId64 "\n",
+                               START + 60 * k, START + 60 * k);
+    http_expect(daemon, 204, "POST", WRITE, lines->str);
+    http_expect(daemon, 200, "PUT", "/v1/models/m?wait=true",
+                "{\"dataset\": \"d\", \"horizon\": 2, \"kind\": \"seasonal_naive\"}");
+    assert_text(daemon, "/v1/models/m/forecast?sum=items", "\"mean\":[3,3]");
+}
+
 static void test_the_cap_on_series(void **state)
 {
     Daemon *daemon = *state;
@@ -231,6 +244,7 @@ int main(void)
         DAEMON_TEST(test_retention),
         DAEMON_TEST(test_the_default_retention_deletes_no_posted_history),
         DAEMON_TEST(test_a_clock_that_is_ahead_ends_no_other_series),
+        DAEMON_TEST(test_a_total_outlasts_an_outage),
         UNSTARTED_DAEMON_TEST(test_the_cap_on_series),
         DAEMON_TEST(test_models_on_a_feed),
     };
