@@ -34,6 +34,8 @@ function summaryCard({ overall, backtest, series, watched, by_lead: leads, by_ve
       ],
       "large",
     ),
+    overall.replayed > 0 &&
+      hint(`${number(overall.replayed)} of them were made afterwards, for steps that were posted in one go.`),
     watched < series &&
       hint(
         `${number(watched)} of its ${count(series, "series", "series")} are watched. The others have no scores and no anomalies.`,

@@ -4,7 +4,7 @@ import { fill, html, svg } from "./dom.js";
 import { draw } from "./drawing.js";
 import { arrange, key, nearest, readout } from "./layers.js";
 import { hint } from "./widgets.js";
-import { percent, reading } from "./words.js";
+import { dataSpan, percent, reading } from "./words.js";
 
 const HELP = "Drag to zoom. Keys: ← → read values, Page Up and Page Down go to marks, + − zoom, 0 shows all.";
 const LEAST_DRAG = 8;
@@ -13,6 +13,7 @@ class Chart {
   picture = svg("svg", { "aria-hidden": "true" });
   overlay = svg("svg", { "aria-hidden": "true" });
   readout = html("div", { class: "readout", "aria-live": "polite" });
+  dates = html("span", { class: "dates" }); // the ticks may name no year, day or zone
   cursor = null; // an index into the stops
   dragStart = null;
 
@@ -50,6 +51,8 @@ class Chart {
     if (!this.plot.clientWidth) return;
     this.frame = draw(this.content, this.span, this.plot.clientWidth, this.plot.clientHeight);
     fill(this.picture, this.frame.elements);
+    const inView = this.content.stops.filter(({ at }) => at >= this.span[0] && at <= this.span[1]);
+    fill(this.dates, inView.length > 0 && dataSpan(inView[0].time, inView.at(-1).time));
     this.point(this.cursor);
   }
 
@@ -181,6 +184,7 @@ export function chart(label, layers, { from, origin, style, low } = {}) {
     { class: low ? "chart low" : "chart" },
     html("div", { class: "row" }, html("div", { class: "row legend grow" }, legend), zoomButtons(view)),
     view.plot,
+    view.dates,
     !low && html("figcaption", { class: "faint" }, HELP),
   );
 }

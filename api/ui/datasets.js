@@ -1,6 +1,7 @@
 // The list of datasets, and one dataset with its points.
 import { address, amend } from "./address.js";
-import { get, send, sendAll, sendPaged } from "./api.js";
+import { get, pages, send, sendAll, sendPaged } from "./api.js";
+import { position } from "./axes.js";
 import { chart } from "./chart.js";
 import { curlCard } from "./curl.js";
 import { newModelCard } from "./keep.js";
@@ -64,12 +65,12 @@ function seriesControls(dataset, series) {
   const items = picker({
     label: "Item",
     current: nameOf(series.item),
-    load: () => [dataset.items],
+    source: dataset.items,
     nameOf,
-    choose: (item) => amend({ item, field: series.field, after: null }),
+    choose: (item) => amend({ item, field: series.field, to: null }),
     fromText: dataset.item_count > dataset.items.length && ((text) => text),
   });
-  const choose = (event) => amend({ item: series.item, field: event.target.value, after: null });
+  const choose = (event) => amend({ item: series.item, field: event.target.value, to: null });
   const fields = select("field", [...new Set([...dataset.fields, series.field])], series.field, choose);
   return row(dataset.item_count > 1 && items, field("Field", fields));
 }
@@ -90,19 +91,42 @@ function pointsFigure(series, points) {
   return chart(`Points of ${seriesName(series)}`, [{ name: series.field, kind: "actual", time, value }]);
 }
 
+// Points are listed oldest first. Where they fill more than a page, this reads back from `to` instead, over the time
+// that the first page spanned, and doubles that until it has enough.
+async function newestPoints(call, dataset, signal) {
+  const { reply: oldest, next } = await sendPaged(call, signal);
+  if (!next) return { call, points: oldest };
+  const to = call.query.to ?? dataset.last;
+  const [start, end] = [position(oldest[0].time), dataset.counts_steps ? Number(to) : position(to)];
+  for (let span = position(oldest.at(-1).time) - start + 1; ; span *= 2) {
+    const isWhole = !(end - span > start);
+    const from = isWhole ? null : dataset.counts_steps ? end - span : new Date(end - span).toISOString();
+    const recent = get(call.path, { ...call.query, from });
+    let points = [];
+    for await (const page of pages(recent, signal)) points = points.concat(page).slice(-MOST_POINTS);
+    if (isWhole || points.length >= MOST_POINTS / 2)
+      return { call: get(call.path, { ...call.query, from: points[0]?.time }), points, hasEarlier: true };
+  }
+}
+
 async function pointsPart(dataset, query, signal) {
   const path = ["datasets", dataset.name, "points"];
   const [series] = "field" in query ? [{ item: "", ...query }] : await send(get(path, { limit: 1 }), signal);
   if (!series) return {};
-  const call = get(path, { item: series.item, field: series.field, limit: MOST_POINTS, after: query.after });
-  const { reply, next } = await sendPaged(call, signal);
-  const later =
-    next && link(address(["datasets", dataset.name], { ...next.query, limit: null }), "Show the later ones");
+  const { item, field: name } = series;
+  const all = get(path, { item, field: name, to: query.to, limit: MOST_POINTS });
+  const { call, points, hasEarlier } = await newestPoints(all, dataset, signal);
+  const upTo = (to, text) => link(address(["datasets", dataset.name], { item, field: name, to }), text);
   const element = card(
     null,
     seriesControls(dataset, series),
-    pointsFigure(series, reply),
-    later && hint(`These are ${number(MOST_POINTS)} of its points. `, later),
+    pointsFigure(series, points),
+    (hasEarlier || query.to) &&
+      row(
+        hint(`These are ${number(points.length)} of its points.`),
+        hasEarlier && hint(upTo(points[0]?.time, "Show earlier ones")),
+        query.to && hint(upTo(null, "Show the newest")),
+      ),
   );
   return { call, element };
 }

@@ -67,8 +67,8 @@ function dropZone(signal) {
   return zone;
 }
 
-function settingsCard(values, refusal) {
-  const { wanted, others } = parameterControls(values, refusal ?? "");
+function settingsCard(values, { refusal, advice }) {
+  const { wanted, others } = parameterControls(values, refusal ?? advice);
   const apply = (given) => go(address([], Object.fromEntries(Object.entries(given).filter(([, value]) => value))));
   const horizon = field("Horizon: steps, or such as 4w", input("horizon", values.horizon, { required: true }));
   return card(
@@ -86,7 +86,7 @@ function forecastCard({ forecasts }, hasMore) {
   return card(
     forecasts.length === 1 ? current : null,
     forecasts.length > 1 &&
-      row(picker({ label: "Series", current, load: () => [forecasts], nameOf: seriesName, choose })),
+      row(picker({ label: "Series", current, source: forecasts, nameOf: seriesName, choose })),
     hasMore &&
       hint(`These are the first ${number(forecasts.length)} series. Keep the file as a model to see them all.`),
     shown,
@@ -126,12 +126,12 @@ async function outcome(call, values, signal) {
     return [
       warnings(reply.read_as.warnings),
       forecastCard(reply, Boolean(next)),
-      settingsCard(values),
+      settingsCard(values, { advice: reply.read_as.warnings?.join("\n") ?? "" }),
       pair(readingCard(reply), keepCard(call.file, values, reply.read_as.fields)),
     ];
   } catch (error) {
     if (error.status === 401) throw error;
-    return settingsCard(values, error.message);
+    return settingsCard(values, { refusal: error.message });
   }
 }
 

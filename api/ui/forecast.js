@@ -6,7 +6,7 @@ import { FAN_QUANTILES, fan } from "./fan.js";
 import { hasLedger } from "./models.js";
 import { onlySeries, seriesPicker, seriesQuery } from "./series.js";
 import { card, field, hint, row, select, warnings } from "./widgets.js";
-import { dataTime, number } from "./words.js";
+import { dataTime, number, sentence } from "./words.js";
 
 const HISTORIES = [
   ["100", "100 steps"],
@@ -45,7 +45,7 @@ async function anomalyMarks({ model, signal }, { item, field: name, history }) {
     from: history.time[0],
     limit: MOST_MARKS,
   });
-  const { anomalies } = await send(call, signal);
+  const { anomalies, note } = await send(call, signal);
   const layer = {
     name: "Anomaly",
     kind: "anomaly",
@@ -55,7 +55,7 @@ async function anomalyMarks({ model, signal }, { item, field: name, history }) {
       (entry) => `Anomaly: ${entry.direction} the expected ${number(entry.low)} to ${number(entry.high)}`,
     ),
   };
-  return { call: anomalies.length > 0 && call, layer };
+  return { call: anomalies.length > 0 && call, layer, note: sentence(note) };
 }
 
 // The forecast is worth showing even if its marks cannot be had.

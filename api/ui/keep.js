@@ -60,7 +60,7 @@ export function keepCard(file, values, fields) {
       .slice(0, 64) || "data";
   return card(
     "Keep it",
-    hint("Stores the file as a dataset, with a model that trains at full length and retrains daily on new data."),
+    hint("Stores the file as a dataset, with a model that trains at full length and retrains as new data arrives."),
     formWithCurl(keep, callsOf, [nameField(suggestion), submit("Keep")]),
   );
 }

@@ -4,22 +4,26 @@ import { number } from "./words.js";
 
 const MOST_SHOWN = 50;
 
-// `load` gives batches of choices, perhaps asynchronously, and is first called when the box is opened.
+// `source` is an array of choices, or an asynchronous iterator over batches of them.
 // `fromText`, if given, makes a choice of a name that is not listed.
-export function picker({ label, current, load, nameOf, choose, fromText }) {
+export function picker({ label, current, source, nameOf, choose, fromText }) {
   const id = `pick-${label.toLowerCase()}`;
-  const choices = [];
-  let [shown, active, words, status] = [[], 0, [], null];
+  const entryOf = (choice) => ({ choice, name: nameOf(choice), lowered: nameOf(choice).toLowerCase() });
+  let isComplete = Array.isArray(source);
+  const choices = isComplete ? source.map(entryOf) : [];
+  let [shown, active, words, status] = [[], 0, [], ""];
+
+  const matching = () => choices.filter(({ lowered }) => words.every((word) => lowered.includes(word)));
 
   function list() {
-    const matches = choices.filter(({ lowered }) => words.every((word) => lowered.includes(word)));
+    const matches = matching();
     const exact = matches.find(({ name }) => name === box.value);
     const typed = fromText && words.length && !exact ? [{ name: box.value, choice: fromText(box.value) }] : [];
     shown = [...new Set([...(exact && words.length ? [exact] : []), ...matches.slice(0, MOST_SHOWN), ...typed])];
     active = Math.max(0, Math.min(active, shown.length - 1));
     const rest = matches.length - MOST_SHOWN;
-    const note =
-      status || (rest > 0 ? `${number(rest)} more: type to narrow them` : !shown.length && "Nothing matches");
+    const more = `${isComplete ? "" : "At least "}${number(rest)} more: type to narrow them`;
+    const note = status || (rest > 0 ? more : !shown.length && "Nothing matches");
     const option = (entry, i) =>
       html(
         "li",
@@ -30,14 +34,16 @@ export function picker({ label, current, load, nameOf, choose, fromText }) {
     box.setAttribute("aria-activedescendant", shown.length ? `${id}-${active}` : "");
   }
 
+  // A batch may cost the daemon a forecast of each series in it, so none is asked for that the list does not need.
   async function gather() {
+    if (status) return;
     status = "Loading…";
     try {
-      for await (const batch of load()) {
-        choices.push(
-          ...batch.map((choice) => ({ choice, name: nameOf(choice), lowered: nameOf(choice).toLowerCase() })),
-        );
+      while (!isComplete && !options.hidden && matching().length <= MOST_SHOWN) {
         list();
+        const { done, value: batch = [] } = await source.next();
+        isComplete = done;
+        choices.push(...batch.map(entryOf));
       }
       status = "";
     } catch (error) {
@@ -49,7 +55,7 @@ export function picker({ label, current, load, nameOf, choose, fromText }) {
   function open() {
     options.hidden = false;
     box.ariaExpanded = "true";
-    if (status === null) gather();
+    gather();
     list();
   }
 

@@ -19,10 +19,10 @@ export function onlySeries(entries) {
 
 export function seriesPicker({ model, signal }, current) {
   // Only a forecast knows which series a model has, so this asks for the least of one.
-  async function* load() {
-    const call = get(["models", model.name, "forecast"], { horizon: 1, quantiles: "", limit: 2000 });
+  async function* batches() {
+    const call = get(["models", model.name, "forecast"], { horizon: 1, quantiles: "", limit: 500 });
     for await (const page of pages(call, signal)) yield page.forecasts;
   }
   const choose = ({ item, field }) => amend({ item, field });
-  return picker({ label: "Series", current: seriesName(current), load, nameOf: seriesName, choose });
+  return picker({ label: "Series", current: seriesName(current), source: batches(), nameOf: seriesName, choose });
 }

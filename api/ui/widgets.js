@@ -12,9 +12,15 @@ export const hint = (...children) => html("p", { class: "faint" }, children);
 export const link = (href, ...children) => html("a", { href }, children);
 export const badge = (word) => html("span", { class: `badge ${word}` }, word);
 export const disclosure = (title, ...children) => html("details", {}, html("summary", {}, title), stack(children));
-export const warnings = (texts) => texts?.map((text) => html("p", { class: "notice warning" }, text));
 export const failure = (text) => html("p", { class: "notice error", role: "alert" }, text);
 export const submit = (label) => html("button", { class: "primary", id: "submit" }, label);
+
+// A warning for each column of a wide table would push the chart off the screen.
+export function warnings(texts = []) {
+  const notices = texts.map((text) => html("p", { class: "notice warning" }, text));
+  if (notices.length <= 3) return notices;
+  return [notices.slice(0, 2), disclosure(`${notices.length - 2} more warnings`, notices.slice(2))];
+}
 
 export const heading = (title, subtitle, ...controls) =>
   row(html("div", { class: "grow" }, html("h1", {}, title), subtitle && hint(subtitle)), controls);

@@ -40,6 +40,15 @@ export function dataTime(time) {
     .replace(/T(\d\d:\d\d)(:00$)?/, " $1");
 }
 
+const zoneOf = (time) => `UTC${time.match(/[+-]\d\d:\d\d$/)?.[0] ?? ""}`;
+
+// Names the clock too, unless both ends are bare dates.
+export function dataSpan(first, last) {
+  const [from, to] = [dataTime(first), dataTime(last)];
+  if (!`${from}${to}`.includes(":")) return `${from} to ${to}`;
+  return `${from}${zoneOf(first) === zoneOf(last) ? "" : ` ${zoneOf(first)}`} to ${to} ${zoneOf(last)}`;
+}
+
 // A time of the daemon's own is on the browser's clock.
 export const moment = (time) =>
   time && new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });

@@ -130,6 +130,17 @@ class PageTest(unittest.TestCase):
         self.page.evaluate(DROP, ["second.csv", AMBIGUOUS])
         self.sees("could have the day or the month first")
 
+    def test_warnings_are_folded_and_offer_their_parameter(self) -> None:
+        rows = [f"{data.day(d)}" + f",{-200 if d % 9 == 4 else 10 + d % 7}" * 5 for d in range(200)]
+        self.open("?kind=seasonal_naive")
+        self.sees("Drop a CSV")
+        self.page.evaluate(DROP, ["gaps.csv", "\n".join(["date,a,b,c,d,e", *rows])])
+        self.sees("3 more warnings")
+        self.page.get_by_role("textbox", name="missing").fill("-200")
+        self.click("Forecast")
+        expect(self.main.locator(".warning")).to_have_count(0)
+        self.sees("How it was read")
+
     def test_the_chart_reads_out_and_zooms(self) -> None:
         self.open("models/shops/forecast?item=market&field=sales")
         median = daemon.call("GET", "models/shops/forecast?item=market")["forecasts"][0]["quantiles"]["0.5"][0]
@@ -175,15 +186,30 @@ class PageTest(unittest.TestCase):
     def test_one_of_thousands_of_series_is_found(self) -> None:
         self.open("models/hosts")
         self.page.get_by_role("combobox", name="Series").click()
-        self.sees("2,950 more")
+        self.sees("At least 450 more")
+        self.assertEqual([url for url in self.requests if "offset=" in url], [])
         self.pick("load 2987", "host-2987 · load")
         self.press("Home")
         expect(self.readout).to_have_text("step 0Actual: 2,987")
+
+    def test_a_long_series_opens_at_its_newest_points(self) -> None:
+        daemon.post("long", "points", [{"step": s, "y": s} for s in range(30000)] + [{"step": 99000, "z": 0}])
+        self.open("datasets/long")
+        self.sees("step 19000 to step 29999")
+        self.click("Show earlier ones", "link")
+        self.sees("step 0 to step 19000")
+
+    def test_a_chart_names_its_dates_and_clock(self) -> None:
+        hours = [{"time": f"2024-03-31T{h:02}:30:00Z", "y": h} for h in range(5)]
+        daemon.call("POST", "datasets/hours/points?timezone=Europe/Berlin", hours)
+        self.open("datasets/hours")
+        self.sees("2024-03-31 01:30 UTC+01:00 to 2024-03-31 06:30 UTC+02:00")
 
     def test_live_accuracy_and_explanations(self) -> None:
         overall = daemon.call("GET", "models/shops/accuracy")["overall"]
         self.open("models/shops/accuracy")
         self.sees(f"Mean absolute error{overall['mae']:.4g}", f"{data.day(data.ANOMALY_DAY)}market · sales")
+        self.sees(f"{overall['replayed']:,} of them were made afterwards")
         self.click("Explanation", "link")
         self.sees("What the forecast is made of", "They are used", data.STRIKE)
         self.open("models/sensors/explain")
