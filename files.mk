@@ -295,9 +295,10 @@ libtestsupport_a_SOURCES = \
 THREADED_TESTS = \
 	tests/base/test_crew \
 	tests/compose/test_kinds \
-	tests/http/test_daemon tests/http/test_data tests/http/test_embedder tests/http/test_forecast \
-	tests/http/test_instant tests/http/test_jobs tests/http/test_models tests/http/test_models_versions \
-	tests/http/test_provisional tests/http/test_schedules tests/http/test_server \
+	tests/http/test_adaptation tests/http/test_daemon tests/http/test_data tests/http/test_embedder \
+	tests/http/test_feeds tests/http/test_forecast tests/http/test_instant tests/http/test_jobs \
+	tests/http/test_ledger tests/http/test_models tests/http/test_models_versions \
+	tests/http/test_negotiation tests/http/test_provisional tests/http/test_schedules tests/http/test_server \
 	tests/http/test_server_lanes \
 	tests/models/test_attentional tests/models/test_mixer tests/models/test_table_learners \
 	tests/service/test_commits tests/service/test_workers \
@@ -319,10 +320,9 @@ OTHER_TESTS = \
 	tests/formats/test_dialects tests/formats/test_documents tests/formats/test_exports \
 	tests/formats/test_feed_protocols tests/formats/test_tables tests/formats/test_time_spellings \
 	tests/formats/test_times tests/formats/test_writers \
-	tests/http/test_adaptation tests/http/test_attributes tests/http/test_categorical \
-	tests/http/test_closed_hours tests/http/test_daemon_settings tests/http/test_dashboards \
-	tests/http/test_documents_at_work tests/http/test_explain tests/http/test_feeds tests/http/test_impute \
-	tests/http/test_ledger tests/http/test_negotiation tests/http/test_offsets tests/http/test_openapi \
+	tests/http/test_attributes tests/http/test_categorical tests/http/test_closed_hours \
+	tests/http/test_daemon_settings tests/http/test_dashboards tests/http/test_documents_at_work \
+	tests/http/test_explain tests/http/test_impute tests/http/test_offsets tests/http/test_openapi \
 	tests/http/test_posting tests/http/test_predictions tests/http/test_server_access tests/http/test_stored \
 	tests/http/test_what_if \
 	tests/models/test_additive tests/models/test_arima tests/models/test_attentional_learning \

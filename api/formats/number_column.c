@@ -138,7 +138,7 @@ static void suspect_sentinel(Reading *reading, const Column *column, const doubl
         reading_warn(
             reading,
             "column \"%s\" has %g in %zu of its rows, far from its other values; if that stands for a "
-            "missing value, delete those points and post again with missing=%g",
+            "missing value, post again with missing=%g, after deleting any such points that were stored",
             column->name, extreme, count, extreme);
 }
 

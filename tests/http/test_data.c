@@ -97,8 +97,8 @@ static void test_the_summary_counts_points_and_gaps_exactly(void **state)
     json_object_del(summary, "created");
     assert_json(summary,
                 "{'name':'d','counts_steps':false,'timezone':'Asia/Kolkata','retention':null,'series':1,"
-                "'documents':0,'embedded_documents':0,'embedding_width':null,'embedder':null,'attributes':0,'"
-                "points':297,"
+                "'documents':0,'embedded_documents':0,'embedding_width':null,'embedder':null,'attributes':0,"
+                "'live_series':1,'points_over_cap':0,'points':297,"
                 "'first':'2024-01-01T05:30:00+05:30','last':'2024-01-13T16:30:00+05:30','frequency':'1h',"
                 "'gaps':3,'item_count':1,'items':[''],'field_count':1,'fields':['y']}");
     assert_member(daemon, "PUT", D, "{\"retention\":\"1d\"}", "points", "25");
