@@ -40,7 +40,8 @@ static json_t *count_rows(const Snapshot *table, TableKind kind)
 static bool answer(Request *request, TableKind kind, GError **error)
 {
     g_autoptr(Table) table = data_read_table(request, kind, error);
-    if (!table || !store_rehearse_post(request_storage(request), request_name(request), table->snapshot, error))
+    if (!table ||
+        !store_rehearse_post(request_storage(request), request_name(request), table->snapshot, error))
         return false;
     g_autoptr(GBytes) first = list_first(table->snapshot, kind, error);
     if (!first)

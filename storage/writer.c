@@ -183,5 +183,6 @@ bool store_write_alone(Store *store, Operation *operation, void *argument, GErro
 
 bool store_write_and_undo(Store *store, Operation *operation, void *argument, GError **error)
 {
-    return submit(store, &(Write){.operation = operation, .argument = argument, .alone = true, .undoes = true}, error);
+    return submit(
+        store, &(Write){.operation = operation, .argument = argument, .alone = true, .undoes = true}, error);
 }

@@ -117,7 +117,8 @@ static void scan(Splitter *splitter)
     yajl_free(parser);
 }
 
-bool envelope_split(GBytes *body, size_t max_size, const char *charset, const char *const *keys, GBytes **parts, GError **error)
+bool envelope_split(GBytes *body, size_t max_size, const char *charset, const char *const *keys,
+                    GBytes **parts, GError **error)
 {
     g_auto(Output) buffer = {0};
     Splitter splitter = {.keys = keys, .parts = parts, .key = SIZE_MAX};

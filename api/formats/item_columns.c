@@ -8,8 +8,8 @@
 
 static void find_sdmx_key(const Reading *reading, const Column *time, Joined *key)
 {
-    static const char *const of_the_file[] = {"STRUCTURE", "STRUCTURE_ID", "STRUCTURE_NAME", "ACTION",
-                                              "DATAFLOW",  "LAST UPDATE",  "",               NULL};
+    static const char *const of_the_file[] = {
+        "STRUCTURE", "STRUCTURE_ID", "STRUCTURE_NAME", "ACTION", "DATAFLOW", "LAST UPDATE", "", NULL};
     /* In that form, a column of labels follows each one of codes. */
     bool has_labels = g_hash_table_contains(reading->sheet->by_name, "STRUCTURE_NAME");
     for (size_t i = 0; i < time->position && key->count < READING_MAX_JOINED; i++) {

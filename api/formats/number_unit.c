@@ -7,8 +7,9 @@ static const char currency_codes[] =
     " USD EUR GBP JPY CHF CNY RMB CAD AUD NZD SEK NOK DKK ISK PLN CZK HUF RON BGN RSD UAH RUB TRY ILS AED SAR"
     " QAR KWD BHD OMR JOD EGP MAD TND DZD NGN GHS KES TZS UGX ETB XOF XAF ZAR INR PKR BDT LKR NPR KZT UZS GEL"
     " HKD TWD KRW SGD MYR THB IDR PHP VND BRL MXN ARS CLP COP PEN UYU BOB PYG CRC DOP GTQ BTC ETH ";
-static const char local_signs[] = " US$ $US R$ C$ CA$ A$ AU$ NZ$ HK$ S$ MX$ NT$ CN¥ JP¥ kr kr. Kr Kr. zł Kč Ft lei"
-                                  " Fr. TL Rs Rs. Rp RM руб руб. грн лв. 元 円 원 ";
+static const char local_signs[] =
+    " US$ $US R$ C$ CA$ A$ AU$ NZ$ HK$ S$ MX$ NT$ CN¥ JP¥ kr kr. Kr Kr. zł Kč Ft lei"
+    " Fr. TL Rs Rs. Rp RM руб руб. грн лв. 元 円 원 ";
 
 bool amount_unit_is_percent(Cell unit)
 {
@@ -29,7 +30,8 @@ static bool is_listed(const char *list, Cell unit)
 static bool is_unit(Cell unit, bool touches)
 {
     if (g_utf8_next_char(unit.text) == unit.text + unit.length &&
-        (amount_unit_is_percent(unit) || g_unichar_type(g_utf8_get_char(unit.text)) == G_UNICODE_CURRENCY_SYMBOL))
+        (amount_unit_is_percent(unit) ||
+         g_unichar_type(g_utf8_get_char(unit.text)) == G_UNICODE_CURRENCY_SYMBOL))
         return true;
     if (touches && g_ascii_isupper(unit.text[unit.length - 1]))
         return false;
@@ -50,7 +52,8 @@ static bool is_space(gunichar character)
 
 static bool is_unit_part(gunichar character)
 {
-    return !is_minus(character) && !is_space(character) && character != '+' && character != '(' && character != ')';
+    return !is_minus(character) && !is_space(character) && character != '+' && character != '(' &&
+           character != ')';
 }
 
 typedef struct {

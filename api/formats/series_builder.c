@@ -71,10 +71,11 @@ static bool refuse_same_date(const SeriesBuilder *builder, const Column *column,
 {
     const Reading *reading = builder->reading;
     g_autofree char *item = item_columns_suggest(reading, &builder->groups, builder->times.times);
-    return READING_FAIL(reading, column, row,
-                        "%s %zu has another value for the same series and date; state duplicates=sum, mean or "
-                        "last, or name the columns that tell them apart with item=%s",
-                        sheet_place_word(reading->sheet), sheet_place(reading->sheet, first), item ? item : "");
+    return READING_FAIL(
+        reading, column, row,
+        "%s %zu has another value for the same series and date; state duplicates=sum, mean or "
+        "last, or name the columns that tell them apart with item=%s",
+        sheet_place_word(reading->sheet), sheet_place(reading->sheet, first), item ? item : "");
 }
 
 /* `rows` share a time, and the first has a value. */
@@ -194,7 +195,8 @@ static bool refuse_other_name(const SeriesBuilder *builder, const Column *column
     return READING_FAIL(reading, column, row,
                         "%s %zu has the same time and another name here; if the column names the item, add "
                         "it to item= (as in item=%s), or else state duplicates=sum, mean or last",
-                        sheet_place_word(reading->sheet), sheet_place(reading->sheet, first), item ? item : column->name);
+                        sheet_place_word(reading->sheet), sheet_place(reading->sheet, first),
+                        item ? item : column->name);
 }
 
 bool series_builder_check_no_item(const SeriesBuilder *builder, const Column *column)

@@ -13,7 +13,7 @@ typedef struct {
     TableKind kind;
     const void *body; /* gzip is told by its first bytes */
     size_t size;
-    size_t max_size; /* of the body once decompressed */
+    size_t max_size;     /* of the body once decompressed */
     const char *charset; /* NULL for UTF-8 */
     /* The UTF-8 value of a parameter, or NULL if it is absent. The values of a repeated one are joined with
      * commas. A value must last until table_read returns. With no function, there are no parameters. */

@@ -7,9 +7,9 @@
 typedef struct {
     const FitTask *task;
     Backtest backtest;
-    Effects effects; /* the terms, which are chosen once for all candidates */
+    Effects effects;           /* the terms, which are chosen once for all candidates */
     DocumentEffects documents; /* likewise fitted once */
-    size_t count;    /* of those fitted */
+    size_t count;              /* of those fitted */
     Fitted fitted[MOST_CANDIDATES];
     double planned[MOST_CANDIDATES];
     double *means[MOST_CANDIDATES];   /* each [origins][horizon] */
@@ -141,8 +141,8 @@ bool contest_run(Auto *model, const FitTask *task, GError **error)
 }
 
 /* Fits the members' shared effects of documents again, and points `shared` to them if there are any. */
-static bool refit_documents(DocumentEffects *documents, Effects *shared, const Auto *previous, const FitTask *task,
-                            GError **error)
+static bool refit_documents(DocumentEffects *documents, Effects *shared, const Auto *previous,
+                            const FitTask *task, GError **error)
 {
     for (size_t m = 0; m < previous->blend.members; m++) {
         const Adjusted *member = adjusted_of(&previous->members[m]);

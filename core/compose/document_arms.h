@@ -10,8 +10,8 @@ typedef enum { ARM_WITHOUT, ARM_WITH, ARM_SHUFFLED, ARM_COUNT } DocumentArm;
 typedef struct {
     Draft drafts[ARM_COUNT];
     Document *shuffled; /* those of that arm's snapshot */
-    Backtest common; /* what all are scored on, in the panel without documents */
-    double *losses; /* [ARM_COUNT][common.count] */
+    Backtest common;    /* what all are scored on, in the panel without documents */
+    double *losses;     /* [ARM_COUNT][common.count] */
     Report reports[ARM_COUNT];
     PairedGain over_without, over_shuffled;
     size_t held_out_documents; /* those that are about a held-out step */

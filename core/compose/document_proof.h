@@ -12,11 +12,11 @@ typedef struct {
     DocumentArms usual, longer;
     Draft *chosen;
     bool is_compared; /* the arms could be fitted */
-    json_t *report; /* NULL if there is no document that the kind could read */
+    json_t *report;   /* NULL if there is no document that the kind could read */
 } DocumentProof;
 
-/* For a proof whose first two members are set, and which does not move afterwards. Returns the draft to serve,
- * borrowed and not yet refitted. */
+/* For a proof whose first two members are set, and which does not move afterwards. Returns the draft to
+ * serve, borrowed and not yet refitted. */
 Draft *document_proof_run(DocumentProof *proof, const Work *work, GError **error);
 /* Once they are compared: the draft that would be served for an arm. */
 Draft *document_proof_arm(DocumentProof *proof, DocumentArm arm);

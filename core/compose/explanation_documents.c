@@ -5,8 +5,8 @@
 
 #define MOST_LISTED 20
 #define TEXT_CHARACTERS 200
-/* The forecasts that a page may make: so many that they read this many documents, counting the rest of each as
- * FORECAST_READS of them, but within these bounds for each series. */
+/* The forecasts that a page may make: so many that they read this many documents, counting the rest of each
+ * as FORECAST_READS of them, but within these bounds for each series. */
 #define PAGE_READS 4e5
 #define FORECAST_READS 100
 #define LEAST_TRIES 32
@@ -45,7 +45,8 @@ static json_t *effect_to_json(const double *with, const double *without, size_t 
     return numbers_to_json(effect, steps);
 }
 
-static json_t *mover_to_json(const DocumentMover *mover, const double *with, size_t steps, const Timeline *timeline)
+static json_t *mover_to_json(const DocumentMover *mover, const double *with, size_t steps,
+                             const Timeline *timeline)
 {
     const Document *document = mover->document;
     // clang-format off
@@ -65,8 +66,8 @@ static json_t *movers_to_json(const DocumentMovers *found, size_t steps, const T
 {
     json_t *listed = json_array();
     for (size_t m = 0; m < MIN(found->movers->len, MOST_LISTED); m++)
-        json_array_append_new(
-            listed, mover_to_json(&g_array_index(found->movers, DocumentMover, m), found->with, steps, timeline));
+        json_array_append_new(listed, mover_to_json(&g_array_index(found->movers, DocumentMover, m),
+                                                    found->with, steps, timeline));
     // clang-format off
     return json_pack("{sI so so so sb}",
         "seen", (json_int_t)found->seen,
@@ -93,11 +94,12 @@ static void tell_verdict(const Explanation *explanation, const Version *version)
     json_object_set_new(explanation->whole, "documents",
                         json_pack("{sb ss}", "used", version->reads_documents, "reason", reason));
     if (json_object_get(report, "documents"))
-        explain_in_words(explanation, "Documents are %sused: %s.", version->reads_documents ? "" : "not ", reason);
+        explain_in_words(explanation, "Documents are %sused: %s.", version->reads_documents ? "" : "not ",
+                         reason);
 }
 
-bool explanation_add_documents(const Explanation *explanation, const Version *version, const Timeline *timeline,
-                               GError **error)
+bool explanation_add_documents(const Explanation *explanation, const Version *version,
+                               const Timeline *timeline, GError **error)
 {
     tell_verdict(explanation, version);
     if (!version->reads_documents)
@@ -107,7 +109,11 @@ bool explanation_add_documents(const Explanation *explanation, const Version *ve
         return false;
     for (size_t o = 0; o < explanation->count; o++) {
         const Origin *origin = &explanation->origins[o];
-        MoverSearch search = {version, &thinned, origin, explanation->steps, explanation->attention,
+        MoverSearch search = {version,
+                              &thinned,
+                              origin,
+                              explanation->steps,
+                              explanation->attention,
                               tries_for(explanation, version, origin)};
         g_auto(DocumentMovers) found = {0};
         if (!document_movers_find(&found, &search, error))

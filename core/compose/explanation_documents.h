@@ -8,7 +8,7 @@
 
 /* Once the model has had its say: adds whether documents are used and why, and to each entry those that moved
  * its forecast. */
-bool explanation_add_documents(const Explanation *explanation, const Version *version, const Timeline *timeline,
-                               GError **error);
+bool explanation_add_documents(const Explanation *explanation, const Version *version,
+                               const Timeline *timeline, GError **error);
 /* A new string: why the version reads documents, or why not. */
 char *version_documents_reason(const Version *version);

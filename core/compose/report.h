@@ -8,7 +8,8 @@
 typedef struct {
     Scores model, baseline;
     size_t origins;
-    double *losses; /* borrowed; unless NULL, it receives each origin's scaled quantile loss, over its steps */
+    double
+        *losses; /* borrowed; unless NULL, it receives each origin's scaled quantile loss, over its steps */
 } Report;
 
 /* Scores the outlook's forecasts against its panel. scales[track_count] are MASE's divisors. Unless it is

@@ -1,5 +1,5 @@
-/* Training: fit with steps held out, backtest, calibrate, weigh documents, judge against the active version, refit. It is
- * pure: the same spec and snapshot give the same version, unless time runs out. */
+/* Training: fit with steps held out, backtest, calibrate, weigh documents, judge against the active version,
+ * refit. It is pure: the same spec and snapshot give the same version, unless time runs out. */
 #pragma once
 
 #include "core/compose/spec.h"

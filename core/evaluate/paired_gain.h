@@ -9,8 +9,9 @@ typedef struct {
     size_t groups; /* of origins, which count as independent */
 } PairedGain;
 
-/* From the losses of each origin, ours[count] and rival[count]. Nearby origins miss the same shocks, and so do
- * all series at one time, so origins are grouped into stretches of time, of two horizons at least. Where those
- * are too few, and `items_apart` says that what sets the models apart is each item's own, the groups are items.
+/* From the losses of each origin, ours[count] and rival[count]. Nearby origins miss the same shocks, and so
+ * do all series at one time, so origins are grouped into stretches of time, of two horizons at least. Where
+ * those are too few, and `items_apart` says that what sets the models apart is each item's own, the groups
+ * are items.
  */
 PairedGain paired_gain(const Backtest *backtest, const double *ours, const double *rival, bool items_apart);

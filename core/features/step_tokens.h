@@ -1,6 +1,7 @@
-/* The documents seen from an origin, as one token for all that are about the same step. An item's own documents
- * and the shared ones make separate tokens. A token is laid out as in document_tokens.h, with the age of its
- * newest document, and ends with the logarithm of their number and whether they are the item's own. */
+/* The documents seen from an origin, as one token for all that are about the same step. An item's own
+ * documents and the shared ones make separate tokens. A token is laid out as in document_tokens.h, with the
+ * age of its newest document, and ends with the logarithm of their number and whether they are the item's
+ * own. */
 #pragma once
 
 #include "core/features/document_steps.h"
@@ -25,8 +26,8 @@ typedef struct {
 /* The steps with documents that lie nearest the origin, up to a lookback before it and beyond the horizon. */
 NewsSteps news_steps_near(const Panel *panel, const Origin *origin, Window window);
 /* Reads just the documents that the tokens of these origins need. */
-bool step_tokens_prepare(DocumentSteps *sums, const EmbeddingBasis *basis, const Panel *panel, const Origin *origins,
-                         size_t count, Window window, GError **error);
+bool step_tokens_prepare(DocumentSteps *sums, const EmbeddingBasis *basis, const Panel *panel,
+                         const Origin *origins, size_t count, Window window, GError **error);
 /* Fills tokens[near->count][step_token_width]. Overwrites scratch[1 + components]. */
 void step_tokens(const DocumentSteps *sums, const Origin *origin, const NewsSteps *near, float *scratch,
                  float *tokens);

@@ -31,7 +31,8 @@ static void quantise_forward(Tensor *self)
     size_t width = self->shape.inner;
     for (size_t row = 0; row < self->shape.middle; row++) {
         float distance;
-        size_t code = nearest_code(x->value + row * width, codes->value, codes->shape.middle, width, &distance);
+        size_t code =
+            nearest_code(x->value + row * width, codes->value, codes->shape.middle, width, &distance);
         self->scratch[row] = (float)code;
         memcpy(self->value + row * width, codes->value + code * width, width * sizeof(float));
     }
@@ -55,9 +56,10 @@ Tensor *op_quantise(Tape *tape, Tensor *x, Tensor *codes)
 {
     static const Op op = {quantise_forward, quantise_backward};
     g_assert(x->shape.outer == 1 && codes->shape.outer == 1 && codes->shape.inner == x->shape.inner);
-    return tape_apply(
-        tape,
-        (Tensor){.shape = x->shape, .op = &op, .inputs = {x, codes}, .scratch = tape_take(tape, x->shape.middle)});
+    return tape_apply(tape, (Tensor){.shape = x->shape,
+                                     .op = &op,
+                                     .inputs = {x, codes},
+                                     .scratch = tape_take(tape, x->shape.middle)});
 }
 
 static size_t draw_by_weight(const float *weights, size_t count, Random *random)

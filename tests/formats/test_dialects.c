@@ -9,7 +9,8 @@
 #define ABSENT INT64_MIN
 #define FIRST_DAY INT64_C(1705104000) /* 2024-01-13 */
 #define PICK(random, ...) \
-    ((const char *[]){__VA_ARGS__})[random_below(random, sizeof((const char *[]){__VA_ARGS__}) / sizeof(char *))]
+    ((const char *[]){ \
+        __VA_ARGS__})[random_below(random, sizeof((const char *[]){__VA_ARGS__}) / sizeof(char *))]
 
 static const char *const items[] = {"Köln", "a, \"b\"; c", "two\nlines", "#7", "東京"};
 
@@ -38,7 +39,8 @@ static Dialect pick_dialect(Random *random)
     dialect.trails = random_below(random, 2);
     dialect.is_newest_first = random_below(random, 2);
     for (Spelling *spelling = dialect.spellings; spelling < dialect.spellings + FIELDS; spelling++) {
-        spelling->thousands = PICK(random, "", *dialect.decimal == '.' ? "," : ".", " ", "\u00a0", "\u202f", "'");
+        spelling->thousands =
+            PICK(random, "", *dialect.decimal == '.' ? "," : ".", " ", "\u00a0", "\u202f", "'");
         spelling->before = PICK(random, "", "", "", "$", "€ ", "EUR ", "R$");
         spelling->after = *spelling->before ? "" : PICK(random, "", "", "%", " %", "\u00a0€", " CHF", " zł");
         spelling->minus = PICK(random, "-", "\u2212", "(");
@@ -75,23 +77,28 @@ static void write_record(const Dialect *dialect, const char *const cells[FIELDS 
 {
     for (size_t i = 0; i < FIELDS + 2; i++) {
         g_autoptr(GString) cell = g_string_new(cells[i]);
-        bool is_quoted = dialect->quotes_all || strpbrk(cells[i], "\"\n") || strstr(cells[i], dialect->separator);
+        bool is_quoted =
+            dialect->quotes_all || strpbrk(cells[i], "\"\n") || strstr(cells[i], dialect->separator);
         g_string_replace(cell, "\"", "\"\"", 0);
-        g_string_append_printf(dialect->text, is_quoted ? "%s\"%s\"" : "%s%s", i ? dialect->separator : "", cell->str);
+        g_string_append_printf(dialect->text, is_quoted ? "%s\"%s\"" : "%s%s", i ? dialect->separator : "",
+                               cell->str);
     }
-    g_string_append_printf(dialect->text, "%s%s", dialect->trails ? dialect->separator : "", dialect->line_end);
+    g_string_append_printf(dialect->text, "%s%s", dialect->trails ? dialect->separator : "",
+                           dialect->line_end);
 }
 
 /* Row r is day r / 2 of the item r % 2. */
-static void write_table(const Dialect *dialect, const char *const names[2], int64_t cents[][FIELDS], size_t rows)
+static void write_table(const Dialect *dialect, const char *const names[2], int64_t cents[][FIELDS],
+                        size_t rows)
 {
     Random *random = dialect->random;
     if (random_below(random, 4) == 0)
         g_string_append_printf(dialect->text, "sep=%s%s", dialect->separator, dialect->line_end);
     write_line(dialect, PICK(random, "", "", "Monthly report", "# exported on 2024-02-01, by hand"));
     write_line(dialect, PICK(random, "", " "));
-    const char *header[] = {PICK(random, "date", "DATE", "Datum", "日付"), PICK(random, "item", "Series", "Unique ID"),
-                            dialect->fields[0], dialect->fields[1]};
+    const char *header[] = {PICK(random, "date", "DATE", "Datum", "日付"),
+                            PICK(random, "item", "Series", "Unique ID"), dialect->fields[0],
+                            dialect->fields[1]};
     write_record(dialect, header);
     for (size_t i = 0; i < rows; i++) {
         size_t row = dialect->is_newest_first ? rows - 1 - i : i;
@@ -128,7 +135,8 @@ static void any_table_in_any_dialect_reads_back(void **state G_GNUC_UNUSED)
 {
     for (uint64_t seed = 0; seed < 4000; seed++) {
         Random random = random_stream(8, seed);
-        size_t rows = 1 + random_below(&random, MOST_ROWS), name = random_below(&random, G_N_ELEMENTS(items) - 1);
+        size_t rows = 1 + random_below(&random, MOST_ROWS),
+               name = random_below(&random, G_N_ELEMENTS(items) - 1);
         int64_t cents[MOST_ROWS][FIELDS];
         size_t present = 0;
         for (size_t i = 0; i < rows * FIELDS; i++)

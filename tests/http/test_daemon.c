@@ -201,7 +201,8 @@ static void test_the_units_are_valid_and_hardened(void **state)
     g_autofree char *service =
         copy_unit(*state, SOURCE_DIR "/systemd/forecastd.service.in", "forecastd.service");
     g_autofree char *socket = copy_unit(*state, SOURCE_DIR "/systemd/forecastd.socket", "forecastd.socket");
-    assert_analysis_passes(WORDS("systemd-analyze", "verify", "--man=no", "--recursive-errors=no", service, socket));
+    assert_analysis_passes(
+        WORDS("systemd-analyze", "verify", "--man=no", "--recursive-errors=no", service, socket));
     assert_analysis_passes(WORDS("systemd-analyze", "security", "--offline=true", "--threshold=15", service));
 }
 

@@ -22,14 +22,16 @@ static void post_ramp(const Daemon *daemon, const char *item, int hours)
     g_autoptr(GString) table = g_string_new("item,time,y\n");
     for (int hour = 0; hour < hours; hour++)
         if (hour != MISSING_HOUR)
-            g_string_append_printf(table, "%s,%" G_GINT64_FORMAT ",%.2f\n", item, time_of(hour), hour + 0.01 * (hour % 3));
+            g_string_append_printf(table, "%s,%" G_GINT64_FORMAT ",%.2f\n", item, time_of(hour),
+                                   hour + 0.01 * (hour % 3));
     http_expect(daemon, 200, "POST", POINTS, table->str);
 }
 
 static void train(const Daemon *daemon)
 {
-    g_autofree char *model = http_text(daemon, 200, "PUT", "/v1/models/m?wait=true",
-                                       "{\"dataset\":\"d\",\"kind\":\"ets\",\"horizon\":12,\"retrain\":false}");
+    g_autofree char *model =
+        http_text(daemon, 200, "PUT", "/v1/models/m?wait=true",
+                  "{\"dataset\":\"d\",\"kind\":\"ets\",\"horizon\":12,\"retrain\":false}");
     assert_contains(model, "\"succeeded\"");
 }
 
@@ -54,7 +56,8 @@ static size_t count_of(const char *text, const char *part)
 /* NaN if there is none. */
 static double gauge(const char *text, const char *name, const char *item, const char *labels)
 {
-    g_autofree char *start = g_strdup_printf("\nforecastd_forecast_%s{model=\"m\",item=\"%s\",field=\"y\"%s} ", name, item, labels);
+    g_autofree char *start = g_strdup_printf(
+        "\nforecastd_forecast_%s{model=\"m\",item=\"%s\",field=\"y\"%s} ", name, item, labels);
     const char *line = strstr(text, start);
     return line ? g_ascii_strtod(line + strlen(start), NULL) : NAN;
 }
@@ -82,7 +85,8 @@ static void test_leads_count_from_the_clock(void **state)
     g_autofree char *later = http_text(*state, 200, "GET", GAUGES "&above=103.5", NULL);
     assert_true(gauge(later, "crossing_seconds", "a", ",above=\"103.5\"") < crossing);
 
-    g_autofree char *chosen = http_text(*state, 200, "GET", GAUGES "&item=a&lead=120m,9h&lead=9h&below=-5", NULL);
+    g_autofree char *chosen =
+        http_text(*state, 200, "GET", GAUGES "&item=a&lead=120m,9h&lead=9h&below=-5", NULL);
     assert_int_equal(count_of(chosen, "\nforecastd_forecast_mean{"), 2);
     assert_near(gauge(chosen, "mean", "a", ",lead=\"120m\""), 101, 0.3);
     assert_true(isinf(gauge(chosen, "crossing_seconds", "a", ",below=\"-5\"")));
@@ -91,10 +95,13 @@ static void test_leads_count_from_the_clock(void **state)
 static void test_attributes_become_labels(void **state)
 {
     http_expect(*state, 200, "POST", "/v1/datasets/d/attributes",
-                "[{\"item\":\"a\",\"job\":\"x\\\"\\\\\\ny\",\"model\":\"T\",\"k.v\":\"p\",\"k_v\":\"q\",\"9\":2.5,\"__x\":\"z\"}]");
+                "[{\"item\":\"a\",\"job\":\"x\\\"\\\\\\ny\",\"model\":\"T\",\"k.v\":\"p\",\"k_v\":\"q\","
+                "\"9\":2.5,\"__x\":\"z\"}]");
     g_autofree char *text = http_text(*state, 200, "GET", GAUGES, NULL);
-    assert_contains(text, "{model=\"m\",item=\"a\",field=\"y\",exported_9=\"2.5\",exported___x=\"z\",job=\"x\\\"\\\\\\ny\","
-                          "exported_k_v=\"p\",k_v=\"q\",exported_model=\"T\",lead=\"1h\"} ");
+    assert_contains(
+        text,
+        "{model=\"m\",item=\"a\",field=\"y\",exported_9=\"2.5\",exported___x=\"z\",job=\"x\\\"\\\\\\ny\","
+        "exported_k_v=\"p\",k_v=\"q\",exported_model=\"T\",lead=\"1h\"} ");
     assert_contains(text, "forecastd_forecast_truncated{model=\"m\"} 0\n");
     g_autofree char *totals = http_text(*state, 200, "GET", GAUGES "&sum=items&by=model&limit=1", NULL);
     assert_contains(totals, "{model=\"m\",field=\"y\",sum=\"items\",exported_model=\"T\",lead=\"1h\"} ");
@@ -117,7 +124,9 @@ static void test_what_cannot_be_shown_is_refused(void **state)
 
 static json_t *get_range(const Daemon *daemon, const char *format, int from, int to)
 {
-    g_autofree char *path = g_strdup_printf(FORECAST "?format=%s&from=%" G_GINT64_FORMAT "000&to=%" G_GINT64_FORMAT "000", format, time_of(from), time_of(to));
+    g_autofree char *path =
+        g_strdup_printf(FORECAST "?format=%s&from=%" G_GINT64_FORMAT "000&to=%" G_GINT64_FORMAT "000", format,
+                        time_of(from), time_of(to));
     return http_json(daemon, 200, "GET", path, NULL);
 }
 
@@ -151,7 +160,8 @@ static void test_a_range_has_its_actuals_and_steps_in_time_order(void **state)
 static void assert_well_formed(const char *svg)
 {
     g_autoptr(GMarkupParseContext) parser = g_markup_parse_context_new(&(GMarkupParser){0}, 0, NULL, NULL);
-    assert_true(g_markup_parse_context_parse(parser, svg, -1, NULL) && g_markup_parse_context_end_parse(parser, NULL));
+    assert_true(g_markup_parse_context_parse(parser, svg, -1, NULL) &&
+                g_markup_parse_context_end_parse(parser, NULL));
     assert_null(strstr(svg, "nan"));
 }
 
@@ -172,7 +182,10 @@ static void test_a_chart_keeps_names_as_text_and_shows_gaps(void **state)
     assert_int_equal(count_of(actuals, "M"), 2);
     assert_int_equal(count_of(actuals, "L"), 42 - 1 - 2);
 
-    for (const char *const *path = WORDS(CHART "&sum=time", CHART "&quantiles=&horizon=1&history=0", CHART "&to=2001-01-01", CHART "&offset=9", CHART "&above=1e308&below=-1e308"); *path; path++) {
+    for (const char *const *path =
+             WORDS(CHART "&sum=time", CHART "&quantiles=&horizon=1&history=0", CHART "&to=2001-01-01",
+                   CHART "&offset=9", CHART "&above=1e308&below=-1e308");
+         *path; path++) {
         g_autofree char *other = http_text(*state, 200, "GET", *path, NULL);
         assert_well_formed(other);
     }
@@ -182,7 +195,8 @@ static char *fill_variables(const char *url)
 {
     g_autofree char *from = g_strdup_printf("%" G_GINT64_FORMAT "000", time_of(0));
     g_autofree char *to = g_strdup_printf("%" G_GINT64_FORMAT "000", time_of(2 * HOURS));
-    const char *const *values = WORDS("${model}", "m", "${item:percentencode}", "a", "${field:percentencode}", "y", "${__from}", from, "${__to}", to);
+    const char *const *values = WORDS("${model}", "m", "${item:percentencode}", "a", "${field:percentencode}",
+                                      "y", "${__from}", from, "${__to}", to);
     GString *path = g_string_new(url);
     for (; *values; values += 2)
         g_string_replace(path, values[0], values[1], 0);
@@ -213,12 +227,15 @@ static void test_the_grafana_dashboard_asks_for_what_there_is(void **state)
     assert_true(json_array_size(variables) > 1 && json_array_size(panels) > 0);
     /* The first is the data source. */
     for (size_t v = 1; v < json_array_size(variables); v++)
-        assert_true(check_query(*state, json_object_get(json_object_get(json_array_get(variables, v), "query"), "infinityQuery")));
+        assert_true(
+            check_query(*state, json_object_get(json_object_get(json_array_get(variables, v), "query"),
+                                                "infinityQuery")));
 
     g_autofree char *spike = g_strdup_printf("item,time,y\na,%" G_GINT64_FORMAT ",500\n", time_of(HOURS));
     http_expect(*state, 200, "POST", POINTS, spike);
     for (size_t p = 0; p < json_array_size(panels); p++)
-        await_true(check_query(*state, json_array_get(json_object_get(json_array_get(panels, p), "targets"), 0)));
+        await_true(
+            check_query(*state, json_array_get(json_object_get(json_array_get(panels, p), "targets"), 0)));
 }
 
 #define MODEL_TEST(test) cmocka_unit_test_setup_teardown(test, with_model, daemon_teardown)

@@ -119,7 +119,8 @@ static void test_every_kind_that_reads_documents(void **state)
             continue;
         post_world(*state);
         bool is_air = model_kinds[k] == kind_find("air");
-        train_model(*state, model_kinds[k]->name, is_air ? ",\"params\":{\"steps\":40,\"members\":1,\"hidden\":8}" : "");
+        train_model(*state, model_kinds[k]->name,
+                    is_air ? ",\"params\":{\"steps\":40,\"members\":1,\"hidden\":8}" : "");
         g_autofree char *explanation = http_text(*state, 200, "GET", EXPLAIN, NULL);
         assert_contains(explanation, "Documents are used");
         check_later_documents_change_nothing(*state);

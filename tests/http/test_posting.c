@@ -27,15 +27,18 @@ static void a_dry_run_fails_as_the_post_would_and_changes_nothing(void **state)
     http_expect(*state, 200, "POST", D "/points", SALES);
     http_expect(*state, 200, "POST", D "/documents", "[{\"time\":\"2024-01-13\",\"embedding\":[1,2]}]");
     g_autofree char *before = http_text(*state, 200, "GET", D, NULL);
-    http_problem(*state, 409, "POST", D "/points?dry_run=true&categories=y", "date,y\n2024-02-01,a\n", "holds numbers");
-    http_problem(*state, 409, "POST", D "/documents?dry_run=true", "[{\"time\":\"2024-01-13\",\"embedding\":[1]}]", "have 2 numbers");
+    http_problem(*state, 409, "POST", D "/points?dry_run=true&categories=y", "date,y\n2024-02-01,a\n",
+                 "holds numbers");
+    http_problem(*state, 409, "POST", D "/documents?dry_run=true",
+                 "[{\"time\":\"2024-01-13\",\"embedding\":[1]}]", "have 2 numbers");
     http_expect(*state, 200, "POST", D "/points?dry_run=true&categories=z", "date,z\n2024-02-01,a\n");
     g_autofree char *after = http_text(*state, 200, "GET", D, NULL);
     assert_string_equal(before, after);
     http_expect(*state, 200, "POST", D "/points", "date,z\n2024-02-01,1\n");
 }
 
-static Reply *post_as(const Daemon *daemon, const char *path, const char *charset, const char *body, size_t size)
+static Reply *post_as(const Daemon *daemon, const char *path, const char *charset, const char *body,
+                      size_t size)
 {
     g_autofree char *header = g_strconcat("Content-Type: text/csv; charset=", charset, NULL);
     return http_call(daemon, (Call){"POST", path, body, size, WORDS(header)});
@@ -44,7 +47,9 @@ static Reply *post_as(const Daemon *daemon, const char *path, const char *charse
 static void text_is_in_the_charset_that_is_named(void **state)
 {
     static const char western[] = "item,t,y\nK\xf6ln,0,5 \x80\nK\xf6ln,1,6 \x80\nK\xf6ln,2,6 \x80\n";
-    static const char wide[] = "\xff\xfet\0\t\0\x16\x04\n\0" "0\0\t\0" "7\0\n\0";
+    static const char wide[] = "\xff\xfet\0\t\0\x16\x04\n\0"
+                               "0\0\t\0"
+                               "7\0\n\0";
     g_autoptr(Reply) named = post_as(*state, D "/points?dry_run", "\"Windows-1252\"", western, 0);
     assert_contains(named->body->str, "\"item\":\"Köln\",\"field\":\"y\",\"time\":0,\"value\":5");
     g_autoptr(Reply) forecast = post_as(*state, "/v1/forecast?horizon=1", "cp1252", western, 0);

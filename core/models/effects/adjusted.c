@@ -14,7 +14,8 @@ size_t adjusted_lookback(const void *state)
 unsigned adjusted_reads(const void *state)
 {
     const Adjusted *model = state;
-    return model_reads(&model->plain) | effects_reads(&model->effects) | (model->documents.count ? USES_DOCUMENTS : 0);
+    return model_reads(&model->plain) | effects_reads(&model->effects) |
+           (model->documents.count ? USES_DOCUMENTS : 0);
 }
 
 /* The plain kind reads ahead only what the effects do. */
@@ -95,7 +96,8 @@ bool adjusted_explain(const void *state, const Explanation *explanation, GError 
     const char *causes = model->effects.field_count ? "covariates and documents" : "documents";
     explain_in_words(explanation,
                      "The effects of %s are taken out of each series first, and added to its "
-                     "forecast as parts of their own.", model->documents.count ? causes : "covariates");
+                     "forecast as parts of their own.",
+                     model->documents.count ? causes : "covariates");
     if (!explain_plain(&model->plain, &own, error))
         return false;
     for (size_t o = 0; o < count; o++) {

@@ -1,5 +1,5 @@
-/* Gives covariates and documents to a kind: their effects are taken out of the history that it sees, and added to its
- * forecasts. Where none matters, the plain kind's results are unchanged. */
+/* Gives covariates and documents to a kind: their effects are taken out of the history that it sees, and
+ * added to its forecasts. Where none matters, the plain kind's results are unchanged. */
 #pragma once
 
 #include "core/models/effects/documents/document_effects.h"
@@ -11,8 +11,8 @@ typedef struct {
     DocumentEffects documents;
 } Adjusted;
 
-/* Fits the documents' effects to what the covariates' `terms` leave, for several kinds to share. `previous` is as
- * for document_effects_fit. */
+/* Fits the documents' effects to what the covariates' `terms` leave, for several kinds to share. `previous`
+ * is as for document_effects_fit. */
 bool adjusted_fit_documents(DocumentEffects *documents, const DocumentEffects *previous, const Effects *terms,
                             const FitTask *task, GError **error);
 

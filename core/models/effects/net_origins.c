@@ -6,7 +6,7 @@
 
 /* From a value before the lookback of the `first` origin to the newest value of the `last`. Both have one. */
 static bool copy_stretch(const Panel *panel, Origin first, Origin last, size_t lookback, Track *net,
-                      GError **error)
+                         GError **error)
 {
     const Track *track = first.track;
     origin_rewind(&first, &first);
@@ -48,7 +48,8 @@ static bool net_series(NetOrigins *net, const Adjusted *model, const Panel *pane
     return true;
 }
 
-/* Each origin gets a stretch of its own, since a later one may have seen more documents about the same steps. */
+/* Each origin gets a stretch of its own, since a later one may have seen more documents about the same steps.
+ */
 static bool net_documents(NetOrigins *net, const Adjusted *model, const Panel *panel, GError **error)
 {
     Track *tracks = net->tracks + net->count;
@@ -69,8 +70,9 @@ static bool net_documents(NetOrigins *net, const Adjusted *model, const Panel *p
     for (size_t o = 0; o < net->count; o++) {
         const Origin *origin = &net->origins[o];
         double *values = (double *)tracks[o].values, *ahead = net->of_documents + o * net->horizon;
-        if (values && (!document_scores_add(&scores, origin, tracks[o].first, tracks[o].length, -1, values, error) ||
-                       !document_scores_add(&scores, origin, origin->index + 1, net->horizon, 1, ahead, error)))
+        if (values &&
+            (!document_scores_add(&scores, origin, tracks[o].first, tracks[o].length, -1, values, error) ||
+             !document_scores_add(&scores, origin, origin->index + 1, net->horizon, 1, ahead, error)))
             return false;
     }
     for (size_t k = 0; k < net->count * net->horizon; k++)

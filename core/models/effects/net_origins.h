@@ -1,5 +1,5 @@
-/* Origins as the plain kind is to see them: on stretches of their tracks that are rid of the effects. Private to
- * this folder. */
+/* Origins as the plain kind is to see them: on stretches of their tracks that are rid of the effects. Private
+ * to this folder. */
 #pragma once
 
 #include "core/models/effects/adjusted.h"

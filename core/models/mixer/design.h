@@ -17,8 +17,8 @@ typedef struct {
     double dropout;
 
     /* For the router: */
-    bool by_step;   /* a token stands for a step's documents; in model formats 1 and 2, for one document */
-    size_t codes;   /* that what the documents say is rounded to; 0 for no quantisation */
+    bool by_step;  /* a token stands for a step's documents; in model formats 1 and 2, for one document */
+    size_t codes;  /* that what the documents say is rounded to; 0 for no quantisation */
     bool cautious; /* it is trained with decay and dropout, as few documents need; not saved */
 
     size_t known;         /* the last so many channels are read over the horizon too */
@@ -32,8 +32,8 @@ typedef struct {
     SequenceCell cell;
 } Design;
 
-/* Whether it learns mostly from the origins at which a document arrived. Between them, part of the horizon may
- * hang on one not yet published, which blurs the lesson. But a few arrivals would be learnt by heart. */
+/* Whether it learns mostly from the origins at which a document arrived. Between them, part of the horizon
+ * may hang on one not yet published, which blurs the lesson. But a few arrivals would be learnt by heart. */
 static inline bool design_favours_arrivals(const Design *design)
 {
     return design->components && !design->cautious;

@@ -35,8 +35,10 @@ static Block block_declare(Weights *weights, const Design *design)
     block.to_hidden = dense_declare(weights, channels, design->hidden, DENSE_FROM_OUTER, 1, DECAY);
     block.from_hidden = dense_declare(weights, design->hidden, channels, DENSE_TO_OUTER, BRANCH_GAIN, DECAY);
     if (design->components) {
-        block.latent_routes = dense_declare(weights, ROUTER_WIDTH, design->latents, DENSE_INNER, 0, router_decay(design));
-        block.hidden_routes = dense_declare(weights, ROUTER_WIDTH, design->hidden, DENSE_INNER, 0, router_decay(design));
+        block.latent_routes =
+            dense_declare(weights, ROUTER_WIDTH, design->latents, DENSE_INNER, 0, router_decay(design));
+        block.hidden_routes =
+            dense_declare(weights, ROUTER_WIDTH, design->hidden, DENSE_INNER, 0, router_decay(design));
     }
     for (size_t p = first; p < weights->count; p++)
         weights->parameters[p].pace *= BLOCK_PACE;
@@ -54,7 +56,8 @@ static Router router_declare(Weights *weights, const Design *design)
     router.norm = norm_declare(weights, 1, ROUTER_WIDTH);
     router.generator = dense_declare(weights, ROUTER_WIDTH, ROUTER_WIDTH, DENSE_INNER, 1, DECAY);
     if (design->codes)
-        router.codebook = weights_add(weights, (Parameter){.shape = {1, design->codes, ROUTER_WIDTH}, .pace = 1});
+        router.codebook =
+            weights_add(weights, (Parameter){.shape = {1, design->codes, ROUTER_WIDTH}, .pace = 1});
     return router;
 }
 
@@ -122,8 +125,8 @@ size_t design_samples(const Design *design)
     return CLAMP(MOST_CELLS_AT_ONCE / cells, 1, NETWORK_MOST_SAMPLES);
 }
 
-/* With one head and one query, attention's key and query maps fold into a single vector, and its value map can
- * follow the sum. */
+/* With one head and one query, attention's key and query maps fold into a single vector, and its value map
+ * can follow the sum. */
 Tensor *network_integrate(const Network *network, Tape *tape, NetworkInput input)
 {
     const Router *router = &network->router;

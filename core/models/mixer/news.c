@@ -11,8 +11,8 @@ bool news_start(News *news, const Design *design, const EmbeddingBasis *basis, c
                    : document_steps_start(&news->sums, &reader, panel, NULL, error);
 }
 
-size_t news_tokens(const News *news, const Design *design, const Panel *panel, const Origin *origin, float *scratch,
-                   float *tokens)
+size_t news_tokens(const News *news, const Design *design, const Panel *panel, const Origin *origin,
+                   float *scratch, float *tokens)
 {
     if (panel->embedding_width != news->basis->width)
         return 0;

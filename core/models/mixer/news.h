@@ -18,7 +18,7 @@ static inline size_t news_token_width(const Design *design)
 bool news_start(News *news, const Design *design, const EmbeddingBasis *basis, const Panel *panel,
                 const Origin *origins, size_t count, GError **error);
 /* Fills up to DOCUMENT_TOKENS_MOST tokens, and returns how many. Overwrites scratch[1 + components]. */
-size_t news_tokens(const News *news, const Design *design, const Panel *panel, const Origin *origin, float *scratch,
-                   float *tokens);
+size_t news_tokens(const News *news, const Design *design, const Panel *panel, const Origin *origin,
+                   float *scratch, float *tokens);
 void news_clear(News *news);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(News, news_clear)

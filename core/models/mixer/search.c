@@ -72,8 +72,8 @@ static bool seed_codes(Network *network, const Lessons *lessons, Random random, 
         const Tensor *said = lessons_news(lessons, &tape, (Shard){.random = {random_next(&random)}});
         memcpy(rows + shard * size, said->value, size * sizeof *rows);
     }
-    codes_seed(weights_values(&network->weights, network->router.codebook), network->design.codes, ROUTER_WIDTH, rows,
-               SHARDS_FOR_CODES * samples, network->router.unquantised, &random);
+    codes_seed(weights_values(&network->weights, network->router.codebook), network->design.codes,
+               ROUTER_WIDTH, rows, SHARDS_FOR_CODES * samples, network->router.unquantised, &random);
     network->router.unquantised = false;
     return true;
 }

@@ -46,7 +46,8 @@ void reader_filter_past(const Reader *reader, float *rows, size_t count, size_t 
 #pragma omp simd
         for (size_t k = 0; k < width; k++) {
             float value = row[k];
-            row[k] -= weights[0] * last[k] + weights[1] * fast[k] + weights[2] * slow[k] + weights[3] * echo[k];
+            row[k] -=
+                weights[0] * last[k] + weights[1] * fast[k] + weights[2] * slow[k] + weights[3] * echo[k];
             fast[k] += FAST_RATE * (value - fast[k]);
             slow[k] += SLOW_RATE * (value - slow[k]);
             last[k] = echo[k] = value;
@@ -158,7 +159,8 @@ static bool reader_start(Reader *reader, const FitShape *shape)
     }
     reader_update(reader, true);
     reader->size = reader->unit;
-    return reader->unit > 1e-5F && isfinite(reader->unit) && kernel_sum(reader->used, reader->count) >= LEAST_STEPS;
+    return reader->unit > 1e-5F && isfinite(reader->unit) &&
+           kernel_sum(reader->used, reader->count) >= LEAST_STEPS;
 }
 
 bool readership_start(Readership *readership, const FitTask *task, GError **error)
@@ -179,8 +181,13 @@ bool readership_start(Readership *readership, const FitTask *task, GError **erro
         if (!panel_is_target(panel, track) || count < LEAST_STEPS)
             continue;
         float *values = readership->values + readership->steps * FLOATS_PER_STEP;
-        Reader reader = {origin_at(panel, track, end - 1), end - (int64_t)count, count, .rest = values,
-                         .used = values + count, .errors = values + 2 * count, .scores = values + 3 * count,
+        Reader reader = {origin_at(panel, track, end - 1),
+                         end - (int64_t)count,
+                         count,
+                         .rest = values,
+                         .used = values + count,
+                         .errors = values + 2 * count,
+                         .scores = values + 3 * count,
                          .folds = readership->folds + readership->steps};
         if (!reader_start(&reader, &task->shape))
             continue;

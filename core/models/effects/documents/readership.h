@@ -1,7 +1,7 @@
 /* The series that the terms are fitted to. Private to this folder.
  *
- * Each has a filter that takes out its season and whatever its own past foretells. It is the same at every step,
- * so it can be applied to the columns of an embedding once, before a response spreads them. */
+ * Each has a filter that takes out its season and whatever its own past foretells. It is the same at every
+ * step, so it can be applied to the columns of an embedding once, before a response spreads them. */
 #pragma once
 
 #include "core/models/effects/documents/scoring.h"
@@ -15,11 +15,11 @@ typedef struct {
     size_t season, echo; /* whose means are taken out, and whose last value foretells; 1 for none */
     float weights[READER_SMOOTHERS];
     float size, unit; /* the deviation of the errors before any term, and now */
-    float *rest;      /* [count] the target less the terms so far, in units of Track.scale; NaN where missing */
-    float *used;      /* [count] 1 or 0 */
-    float *errors;    /* [count] `rest` filtered, in units; 0 where unused */
-    float *scores;    /* [count][DOCUMENT_FITS] scratch for a trial */
-    uint8_t *folds;   /* [count] in blocks of time, alike in all series */
+    float *rest;    /* [count] the target less the terms so far, in units of Track.scale; NaN where missing */
+    float *used;    /* [count] 1 or 0 */
+    float *errors;  /* [count] `rest` filtered, in units; 0 where unused */
+    float *scores;  /* [count][DOCUMENT_FITS] scratch for a trial */
+    uint8_t *folds; /* [count] in blocks of time, alike in all series */
 } Reader;
 
 typedef struct {
@@ -48,5 +48,6 @@ void reader_filter_past(const Reader *reader, float *rows, size_t count, size_t 
 
 static inline DocumentShelf reader_shelf(const Panel *panel, const Reader *reader, DocumentScope scope)
 {
-    return shelf_between(scope_shelf(panel, reader->last.track, scope), reader->first, reader->last.index + 1);
+    return shelf_between(scope_shelf(panel, reader->last.track, scope), reader->first,
+                         reader->last.index + 1);
 }

@@ -60,7 +60,8 @@ bool document_effects_fit_seasonal(DocumentEffects *effects, const Readership *r
     if (!shapes)
         return false;
     double cross = 0, square = 1e-30;
-    for (const Reader *reader = readership->readers; reader < readership->readers + readership->count; reader++) {
+    for (const Reader *reader = readership->readers; reader < readership->readers + readership->count;
+         reader++) {
         float *shape = shapes + MIN(reader->last.track->id, effects->track_count) * season;
         if (reader->season != season || !relative_season(reader, shape))
             continue;

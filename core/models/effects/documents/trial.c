@@ -12,8 +12,12 @@ enum { CLUSTERS = 4096 };
 TermTrial term_trial_new(const DocumentSource *source, DocumentTermType type, DocumentPooling pooling)
 {
     size_t readers = source->readership->count;
-    TermTrial trial = {source, type, pooling, .directions = g_new0(float, (DOCUMENT_FITS * (source->width + 1))),
-                       .gains = g_new(float, readers), .noise = 1};
+    TermTrial trial = {source,
+                       type,
+                       pooling,
+                       .directions = g_new0(float, (DOCUMENT_FITS * (source->width + 1))),
+                       .gains = g_new(float, readers),
+                       .noise = 1};
     for (size_t r = 0; r < readers; r++)
         trial.gains[r] = 1;
     return trial;
@@ -22,7 +26,8 @@ TermTrial term_trial_new(const DocumentSource *source, DocumentTermType type, Do
 TermTrial term_trial_copy(const TermTrial *trial)
 {
     TermTrial copy = *trial;
-    copy.directions = g_memdup2(trial->directions, DOCUMENT_FITS * (trial->source->width + 1) * sizeof(float));
+    copy.directions =
+        g_memdup2(trial->directions, DOCUMENT_FITS * (trial->source->width + 1) * sizeof(float));
     copy.gains = g_memdup2(trial->gains, trial->source->readership->count * sizeof(float));
     return copy;
 }
@@ -40,7 +45,8 @@ static void score_by_fits(const void *context, const float *embedding, float *ou
     size_t width = trial->source->width;
     float inverse = trial->type == TERM_OF_VOLUME ? 0 : embedding_inverse_length(embedding, width);
     for (size_t fit = 0; fit < DOCUMENT_FITS; fit++)
-        out[fit] = document_score(trial->type, trial->directions + fit * (width + 1), embedding, inverse, width);
+        out[fit] =
+            document_score(trial->type, trial->directions + fit * (width + 1), embedding, inverse, width);
 }
 
 bool term_trial_score(const TermTrial *trial, bool filters, GError **error)
@@ -55,7 +61,8 @@ bool term_trial_score(const TermTrial *trial, bool filters, GError **error)
     if (!document_steps_start(&steps, &scorer, readership->panel, &span, error))
         return false;
     g_autofree float *rows = g_new(float, (readership->longest * (1 + DOCUMENT_FITS)));
-    for (const Reader *reader = readership->readers; reader < readership->readers + readership->count; reader++) {
+    for (const Reader *reader = readership->readers; reader < readership->readers + readership->count;
+         reader++) {
         document_steps_read(&steps, &reader->last, trial->source->scope, reader->first, reader->count, rows);
         for (size_t t = 0; t < reader->count; t++) {
             const float *row = rows + t * (1 + DOCUMENT_FITS);
@@ -83,7 +90,8 @@ void term_trial_judge(TermTrial *trial)
     g_autofree float *foretold = g_new(float, (readership->longest * DOCUMENT_FITS));
     g_autofree double *crosses = g_new0(double, (size_t)2 * CLUSTERS);
     double *squares = crosses + CLUSTERS, cross = 0, square = 0, scatter = 0;
-    for (const Reader *reader = readership->readers; reader < readership->readers + readership->count; reader++) {
+    for (const Reader *reader = readership->readers; reader < readership->readers + readership->count;
+         reader++) {
         foretell(trial, reader, term_trial_factor(trial, reader), foretold);
         for (size_t t = 0; t < reader->count; t++) {
             int64_t cluster = floor_modulo(reader->first + (int64_t)t, CLUSTERS);
@@ -114,7 +122,8 @@ void term_trial_fit_response(TermTrial *trial)
     for (size_t h = 0; h < source->heard_count; h++) {
         const Reader *reader = source_reader(source, h);
         size_t count = reader->count;
-        double factor = term_trial_factor(trial, reader), share = kernel_sum(reader->used, count) / (double)count;
+        double factor = term_trial_factor(trial, reader),
+               share = kernel_sum(reader->used, count) / (double)count;
         float *unseen = column + count;
         for (size_t fold = 0; fold < DOCUMENT_FOLDS && factor != 0; fold++) {
             memset(unseen, 0, (count + DOCUMENT_LAGS) * sizeof *unseen);
