@@ -1,6 +1,8 @@
 #include "service/adaptation.h"
 
+#include "core/compose/actuals.h"
 #include "service/roster.h"
+#include "storage/select.h"
 #include "storage/vigils.h"
 
 static Adaptation gist_of(int64_t version_id, const VigilRecord *record)
@@ -65,20 +67,32 @@ static bool learn(VigilRecord *record, const Loaded *active, const LedgerEntry *
     return own > 0;
 }
 
+/* The errors of the versions that it undoes are most likely the reason for a rollback. Those of points that
+ * have been deleted would tell the origins before them of their future. Returns whether it forgot. */
+static bool forget_the_undone(VigilRecord *record, int64_t active, int64_t newest)
+{
+    bool rolled_back = active < record->last;
+    bool deleted = record->vigil.longest_lead && newest < MIN(record->seen, record->vigil.newest);
+    if (rolled_back || deleted)
+        *record = (VigilRecord){.first = rolled_back ? active : record->first};
+    record->last = active;
+    record->seen = newest;
+    return rolled_back || deleted;
+}
+
 bool adaptation_review(Service *service, const char *model, const Loaded *active, const LedgerEntry *entries,
                        size_t count, GError **error)
 {
     VigilRecord record;
     if (!store_vigil(service->store, active->id, &record, error))
         return false;
-    /* The errors of the versions that it replaces are most likely the reason for a rollback. */
-    bool rolled_back = active->number < record.last, widened = false;
-    if (rolled_back)
-        record = (VigilRecord){.first = active->number};
-    record.last = active->number;
-    if ((learn(&record, active, entries, count) || rolled_back) &&
-        !store_put_vigil(service->store, active->id, &record, active->dataset,
-                         forecast_targets(active->version), &widened, error))
+    ForecastFrame frame = version_frame(active->version);
+    VigilData data = {active->dataset, forecast_targets(active->version), &frame.steps};
+    bool forgot =
+        forget_the_undone(&record, active->number, store_newest(service->store, data.dataset, data.fields));
+    bool widened = false;
+    if ((learn(&record, active, entries, count) || forgot) &&
+        !store_put_vigil(service->store, active->id, &record, &data, &widened, error))
         return false;
     *service_widenings(service, active) += widened;
     publish(service, model, gist_of(active->id, &record));

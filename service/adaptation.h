@@ -11,7 +11,7 @@ typedef struct {
     bool drifting;
     double error_ratio; /* its recent error over the expected one */
     int64_t called;     /* when drift last called for a training; 0 if none is wanted */
-    Widening widening;  /* the newest, which holds from the next point on */
+    Widening widening;  /* the newest, which holds from the next step on */
 } Adaptation;
 
 /* Of the model's active version; zeroed for an unknown model. Does not block. */

@@ -218,7 +218,7 @@ int64_t models_add_version(Store *store, const ModelRecord *model, int64_t job, 
             SQL_INT(model->id), SQL_INT(number), SQL_INT(version->generation), SQL_INT(g_get_real_time()),
             SQL_INT(job), SQL_TEXT(model->dataset), SQL_INT(version->provisional), SQL_TEXT(version->kind),
             SQL_TEXT(version->spec), SQL_TEXT(version->report), SQL_BLOB(bytes, size));
-    vigils_assign(store, model, number, version);
+    vigils_assign(sql, model, number, version);
     SQL_RUN(sql, "UPDATE models SET last_number = ?, active = ? WHERE id = ?", SQL_INT(number),
             SQL_INT(active), SQL_INT(model->id));
     if (version->keep)

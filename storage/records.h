@@ -12,7 +12,7 @@ void models_set_schedule(Sql *sql, int64_t model, const ScheduleState *schedule)
 int64_t models_add_version(Store *store, const ModelRecord *model, int64_t job, const NewVersion *version);
 
 /* Gives the version that was just stored the vigil of the model's active one, or a new one. */
-void vigils_assign(Store *store, const ModelRecord *model, int64_t number, const NewVersion *version);
+void vigils_assign(Sql *sql, const ModelRecord *model, int64_t number, const NewVersion *version);
 /* Deletes those that no version has any more. */
 void vigils_prune(Sql *sql, int64_t model);
 

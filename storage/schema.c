@@ -82,10 +82,10 @@ static const char format_2[] =
 
 static const char format_3[] =
     /* Versions that follow one another by routine share a vigil, whose id is that of the first. `state` is a
-     * VigilRecord or NULL, and `newest` the time of the newest point that it has been stored at. `notches` is
+     * VigilRecord or NULL, and `notches` is
      * a Widening, which holds for origins from the time `since` on. */
     "CREATE TABLE vigils (id INTEGER PRIMARY KEY, model INTEGER NOT NULL REFERENCES models ON DELETE CASCADE,"
-    " first_number INTEGER NOT NULL, newest INTEGER, state BLOB) STRICT;"
+    " first_number INTEGER NOT NULL, state BLOB) STRICT;"
     "CREATE TABLE version_vigils (version INTEGER PRIMARY KEY REFERENCES versions ON DELETE CASCADE,"
     " vigil INTEGER NOT NULL) STRICT;"
     "CREATE TABLE widenings (vigil INTEGER NOT NULL REFERENCES vigils ON DELETE CASCADE,"

@@ -27,26 +27,23 @@ static bool read_vigil(Sql *sql, int64_t version, VigilRecord *record)
 }
 
 /* Whether what the active version's errors show goes for this new one too. It does not if the training is to
- * cure them, nor if they were those of points that have been deleted. */
-static bool is_routine(Store *store, const ModelRecord *model, const NewVersion *version)
+ * cure them. */
+static bool is_routine(Sql *sql, const ModelRecord *model, const NewVersion *version)
 {
     VigilRecord record = {0};
-    read_vigil(store->sql, model->active_id, &record);
+    read_vigil(sql, model->active_id, &record);
     return !version->provisional && !record.called && !vigil_is_overdue(&record.vigil) &&
-           SQL_NUMBER(store->sql,
-                      "SELECT count(*) FROM versions v, vigils g WHERE v.id = ?1 AND g.id = " VIGIL_OF_VERSION
-                      " AND generation = ?2 AND NOT provisional AND coalesce(newest <= ?3, true)",
-                      SQL_INT(model->active_id), SQL_INT(version->generation),
-                      SQL_INT(store_newest(store, model->dataset, NULL)));
+           SQL_NUMBER(sql,
+                      "SELECT count(*) FROM versions WHERE id = ? AND generation = ? AND NOT provisional",
+                      SQL_INT(model->active_id), SQL_INT(version->generation));
 }
 
-void vigils_assign(Store *store, const ModelRecord *model, int64_t number, const NewVersion *version)
+void vigils_assign(Sql *sql, const ModelRecord *model, int64_t number, const NewVersion *version)
 {
-    Sql *sql = store->sql;
     int64_t id = SQL_NUMBER(sql, "SELECT id FROM versions WHERE model = ? AND number = ?", SQL_INT(model->id),
                             SQL_INT(number));
     int64_t vigil = id;
-    if (is_routine(store, model, version))
+    if (is_routine(sql, model, version))
         vigil = SQL_NUMBER(sql, "SELECT " VIGIL_OF_VERSION, SQL_INT(model->active_id));
     else
         SQL_RUN(sql, "INSERT INTO vigils (id, model, first_number) VALUES (?, ?, ?)", SQL_INT(id),
@@ -103,8 +100,7 @@ bool store_widening(Store *store, int64_t version, int64_t time, Widening *widen
 typedef struct {
     int64_t version;
     const VigilRecord *record;
-    const char *dataset;
-    const char *const *fields;
+    const VigilData *data;
     bool widened;
 } VigilWrite;
 
@@ -113,11 +109,11 @@ static void put_vigil(Store *store, void *argument)
     VigilWrite *write = argument;
     Sql *sql = store->sql;
     /* Read on the writer's thread, so that no newer point can be forecast from before this is. */
-    int64_t newest = store_newest(store, write->dataset, write->fields), since = newest + 1;
-    if (!SQL_RUN(sql,
-                 "UPDATE vigils SET state = ?2, newest = max(coalesce(newest, ?3), ?3) WHERE id "
-                 "= " VIGIL_OF_VERSION,
-                 SQL_INT(write->version), SQL_BLOB(write->record, sizeof *write->record), SQL_INT(newest)))
+    int64_t newest = store_newest(store, write->data->dataset, write->data->fields);
+    const Grid *steps = write->data->steps;
+    int64_t since = MAX(grid_time(steps, grid_index_until(steps, newest) + 1), newest + 1);
+    if (!SQL_RUN(sql, "UPDATE vigils SET state = ?2 WHERE id = " VIGIL_OF_VERSION, SQL_INT(write->version),
+                 SQL_BLOB(write->record, sizeof *write->record)))
         return;
     /* These were learnt from points that have been deleted. */
     write->widened = SQL_RUN(sql, "DELETE FROM widenings WHERE vigil = " VIGIL_OF_VERSION " AND since > ?2",
@@ -131,10 +127,10 @@ static void put_vigil(Store *store, void *argument)
     write->widened = true;
 }
 
-bool store_put_vigil(Store *store, int64_t version, const VigilRecord *record, const char *dataset,
-                     const char *const *fields, bool *widened, GError **error)
+bool store_put_vigil(Store *store, int64_t version, const VigilRecord *record, const VigilData *data,
+                     bool *widened, GError **error)
 {
-    VigilWrite write = {version, record, dataset, fields, false};
+    VigilWrite write = {version, record, data, false};
     bool ok = store_write(store, put_vigil, &write, error);
     *widened = ok && write.widened;
     return ok;

@@ -112,6 +112,11 @@ static void a_held_version_is_recalibrated_and_its_past_stays(void **state)
     feed(daemon, "m", TRAINED, CHANGED + 50, 50);
     double factor = score_from(daemon, "m", 0, "recalibration.0.factor");
     assert_true(factor > 1.5);
+    /* The factor has just moved, and that must not show at a moment before the next step. */
+    g_autofree char *between =
+        g_strdup_printf("quantiles=0.9&as_of=%d", FIRST_HOUR + 3600 * (CHANGED + 50) - 1);
+    assert_true(forecast_number(daemon, "m", between, "") ==
+                forecast_number(daemon, "m", "quantiles=0.9", ""));
     post_regimes(daemon, CHANGED + 50, CHANGED + 51);
     g_autofree char *twin =
         g_strdup_printf(SPEC(", \"train_until\": \"%d\""), FIRST_HOUR + 3600 * (TRAINED - 1));
@@ -205,6 +210,19 @@ static void another_spec_starts_afresh(void **state)
     assert_true(settled_factor(daemon) == 1);
 }
 
+static void deleted_actuals_do_not_recalibrate_the_origins_before_them(void **state)
+{
+    Daemon *daemon = *state;
+    post_regimes(daemon, 0, TRAINED);
+    json_decref(put_trained(daemon, "m", SPEC("")));
+    post_calm(daemon, TRAINED, TRAINED + 80);
+    assert_true(settled_factor(daemon) < 0.9);
+    g_autofree char *url =
+        g_strdup_printf("/v1/datasets/d/points?from=%d", FIRST_HOUR + 3600 * (TRAINED + 5));
+    http_expect(daemon, 200, "DELETE", url, NULL);
+    assert_true(settled_factor(daemon) == 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -213,6 +231,7 @@ int main(void)
         UNSTARTED_DAEMON_TEST(routine_retraining_carries_recalibration_on_until_a_rollback),
         DAEMON_TEST(a_training_that_cures_drift_starts_afresh_even_on_request),
         DAEMON_TEST(another_spec_starts_afresh),
+        DAEMON_TEST(deleted_actuals_do_not_recalibrate_the_origins_before_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
