@@ -76,16 +76,17 @@ libforecastd_a_SOURCES = \
 	core/compose/outcome/study.h core/compose/outcome/tasks.c core/compose/outcome/tasks.h \
 	core/compose/outcome/train.c core/compose/outcome/training.h core/compose/outcome/trial.c \
 	core/evaluate/backtest.c core/evaluate/backtest.h core/evaluate/band_outcome.h core/evaluate/blend.c \
-	core/evaluate/blend.h core/evaluate/calibration.c core/evaluate/calibration.h core/evaluate/copula.c \
-	core/evaluate/copula.h core/evaluate/drift.c core/evaluate/drift.h core/evaluate/factors.c \
-	core/evaluate/factors.h core/evaluate/held_points.c core/evaluate/held_points.h core/evaluate/inquiry.c \
-	core/evaluate/inquiry.h core/evaluate/ledger_scores.c core/evaluate/ledger_scores.h \
-	core/evaluate/live_coverage.c core/evaluate/live_coverage.h core/evaluate/live_error.c \
-	core/evaluate/live_error.h core/evaluate/outcome_errors.c core/evaluate/outcome_errors.h \
-	core/evaluate/outcome_scores.c core/evaluate/outcome_scores.h core/evaluate/outcome_stack.c \
-	core/evaluate/outcome_stack.h core/evaluate/paired_gain.c core/evaluate/paired_gain.h \
-	core/evaluate/paths.c core/evaluate/paths.h core/evaluate/scores.c core/evaluate/scores.h \
-	core/evaluate/shape.c core/evaluate/shape.h core/evaluate/shared_origins.c \
+	core/evaluate/blend.h core/evaluate/blend_votes.c core/evaluate/calibration.c \
+	core/evaluate/calibration.h core/evaluate/copula.c core/evaluate/copula.h core/evaluate/drift.c \
+	core/evaluate/drift.h core/evaluate/factors.c core/evaluate/factors.h core/evaluate/held_points.c \
+	core/evaluate/held_points.h core/evaluate/inquiry.c core/evaluate/inquiry.h \
+	core/evaluate/ledger_scores.c core/evaluate/ledger_scores.h core/evaluate/live_coverage.c \
+	core/evaluate/live_coverage.h core/evaluate/live_error.c core/evaluate/live_error.h \
+	core/evaluate/lone_jump.c core/evaluate/lone_jump.h core/evaluate/outcome_errors.c \
+	core/evaluate/outcome_errors.h core/evaluate/outcome_scores.c core/evaluate/outcome_scores.h \
+	core/evaluate/outcome_stack.c core/evaluate/outcome_stack.h core/evaluate/paired_gain.c \
+	core/evaluate/paired_gain.h core/evaluate/paths.c core/evaluate/paths.h core/evaluate/scores.c \
+	core/evaluate/scores.h core/evaluate/shape.c core/evaluate/shape.h core/evaluate/shared_origins.c \
 	core/evaluate/shared_origins.h core/evaluate/spread.c core/evaluate/spread.h core/evaluate/totals.h \
 	core/evaluate/totals_over_series.c core/evaluate/totals_over_time.c core/evaluate/vigil.c \
 	core/evaluate/vigil.h core/evaluate/widening.c core/evaluate/widening.h \
@@ -311,9 +312,9 @@ OTHER_TESTS = \
 	tests/compose/test_forecast_entries tests/compose/test_joint tests/compose/test_local_clock \
 	tests/compose/test_new_items tests/compose/test_outcomes tests/compose/test_rates \
 	tests/compose/test_spec tests/compose/test_tables tests/compose/test_train \
-	tests/evaluate/test_blend tests/evaluate/test_drift tests/evaluate/test_marginal \
-	tests/evaluate/test_outcome_scores tests/evaluate/test_paired_gain tests/evaluate/test_uncertainty \
-	tests/evaluate/test_vigil \
+	tests/evaluate/test_blend tests/evaluate/test_disks tests/evaluate/test_drift \
+	tests/evaluate/test_marginal tests/evaluate/test_outcome_scores tests/evaluate/test_paired_gain \
+	tests/evaluate/test_uncertainty tests/evaluate/test_vigil \
 	tests/features/test_document_steps tests/features/test_hashed_text tests/features/test_network_inputs \
 	tests/features/test_summaries tests/features/test_wavelet \
 	tests/formats/test_categories tests/formats/test_chart_axis tests/formats/test_decimal \

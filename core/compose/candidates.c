@@ -41,10 +41,15 @@ static const char *if_plentiful(const FitShape *shape)
     return shape->steps >= 1500 ? NULL : "there is too little data";
 }
 
+/* A network takes most of a training's time. Without covariates it has only whole windows to learn from: a
+ * third of a series is its lookback and up to a third is held out, and windows within a horizon are alike. */
 static const char *if_network_pays(const FitShape *shape)
 {
-    return shape->steps >= (shape->channels > shape->targets ? 1500 : 5000) ? NULL
-                                                                            : "there is too little data";
+    if (shape->channels > shape->targets)
+        return if_plentiful(shape);
+    if (shape->steps < MAX(5000, 100 * shape->horizon))
+        return "there is too little data";
+    return shape_steps_per_series(shape) >= 3 * shape->horizon ? NULL : "the series are short";
 }
 
 static const char *if_known_covariates(const FitShape *shape)

@@ -6,6 +6,7 @@
 #include "core/base/memory.h"
 #include "core/base/random.h"
 #include "core/base/statistics.h"
+#include "core/evaluate/lone_jump.h"
 
 #define MOST_ERRORS 40000
 #define ROUNDS 60
@@ -18,9 +19,6 @@
 /* Among the series of one field, larger ones matter more to their users, though not in proportion. */
 #define SIZE_POWER (1.0 / 3)
 #define STRONGEST_TILT 6
-#define FURTHEST_STRAY 4
-/* Members with less weight than this between them were found wanting, and cannot speak for the rest. */
-#define LEAST_ANSWERING 1e-3
 
 /* Every candidate's scaled errors on the same sample of steps. */
 typedef struct {
@@ -77,14 +75,16 @@ static bool errors_gather(Errors *errors, GError **error)
     errors->combined = TRY_NEW(double, room, error);
     errors->losses = TRY_NEW(double, (backtest->panel->track_count * task->count), error);
     errors->units = TRY_NEW(double, backtest->panel->track_count, error);
-    if (!errors->errors || !errors->combined || !errors->losses || !errors->units ||
+    g_autofree size_t *clear = lone_jump_clear_steps(backtest, error);
+    if (!clear || !errors->errors || !errors->combined || !errors->losses || !errors->units ||
         !set_units(errors, error))
         return false;
     Random random = {0};
     for (size_t cell = 0; cell < cells; cell++) {
         size_t track = backtest_track(backtest, cell / backtest->horizon);
         bool sampled = random_below(&random, cells - cell) < room - errors->count;
-        if (!isfinite(miss_at(task, 0, cell) / errors->units[track]))
+        if (cell % backtest->horizon >= clear[cell / backtest->horizon] ||
+            !isfinite(miss_at(task, 0, cell) / errors->units[track]))
             continue;
         for (size_t c = 0; c < task->count; c++) {
             /* A miss this wild says that a series broke, and not which candidate is better. */
@@ -225,7 +225,7 @@ bool blend_fit(Blend *blend, const BlendTask *task, size_t *kept, GError **error
     fit_common(&errors, common);
     tilt_by_series(&errors, common, weights);
 
-    *blend = (Blend){choose_members(task, weights, kept), .track_count = tracks};
+    *blend = (Blend){choose_members(task, weights, kept), .track_count = tracks, .heeds_jumps = true};
     blend->weights = TRY_NEW(float, ((tracks + 1) * blend->members), error);
     for (size_t t = 0; t <= tracks && blend->weights; t++) {
         double total = 0;
@@ -250,70 +250,12 @@ void blend_transfer(Archive *archive, Blend *blend)
     archive_size(archive, &blend->members, BLEND_MAX_MEMBERS);
     archive_count(archive, &blend->track_count);
     ARCHIVE_ARRAY(archive, blend->weights, (blend->track_count + 1) * blend->members);
+    if (archive->format >= 3)
+        archive_bool(archive, &blend->heeds_jumps);
 }
 
 void blend_clear(Blend *blend)
 {
     g_free(blend->weights);
     *blend = (Blend){0};
-}
-
-/* The members that answered, at one step. */
-typedef struct {
-    size_t count;
-    double values[BLEND_MAX_MEMBERS], weights[BLEND_MAX_MEMBERS]; /* the weights sum to 1 */
-} Votes;
-
-/* The least value that has this share of the weight at or below it. */
-static double weighted_quantile(const Votes *votes, const double *values, double share)
-{
-    double least = INFINITY;
-    for (size_t v = 0; v < votes->count; v++) {
-        double below = 0;
-        for (size_t other = 0; other < votes->count; other++)
-            below += values[other] <= values[v] ? votes->weights[other] : 0;
-        least = below >= share && values[v] < least ? values[v] : least;
-    }
-    return least;
-}
-
-/* A weighted mean in which a member that strays far from the rest, as one that chases a spike does, is reined
- * in. */
-static double combine(const Votes *votes, double *doubt)
-{
-    double median = weighted_quantile(votes, votes->values, 0.5), distances[BLEND_MAX_MEMBERS], offset = 0;
-    for (size_t v = 0; v < votes->count; v++)
-        distances[v] = fabs(votes->values[v] - median);
-    double reach = FURTHEST_STRAY * weighted_quantile(votes, distances, 0.75);
-    for (size_t v = 0; v < votes->count; v++)
-        offset += votes->weights[v] * CLAMP(votes->values[v] - median, -reach, reach);
-    *doubt = 0;
-    for (size_t v = 0; v < votes->count; v++)
-        *doubt += votes->weights[v] * fabs(votes->values[v] - median - offset);
-    return median + offset;
-}
-
-void blend_apply(const Blend *blend, size_t id, const double *const *means, size_t horizon, double *out,
-                 double *doubt)
-{
-    const float *weights = blend_weights(blend, id);
-    const double *answers[BLEND_MAX_MEMBERS];
-    Votes votes = {0};
-    double total = 0;
-    for (size_t m = 0; m < blend->members; m++) {
-        if (isnan(means[m][0]))
-            continue;
-        answers[votes.count] = means[m];
-        total += votes.weights[votes.count++] = weights[m];
-    }
-    for (size_t v = 0; v < votes.count; v++)
-        votes.weights[v] /= total;
-    for (size_t step = 0; step < horizon; step++) {
-        double apart = 0;
-        for (size_t v = 0; v < votes.count; v++)
-            votes.values[v] = answers[v][step];
-        out[step] = total > LEAST_ANSWERING ? combine(&votes, &apart) : NAN;
-        if (doubt)
-            doubt[step] = apart;
-    }
 }

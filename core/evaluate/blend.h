@@ -7,8 +7,9 @@
 
 typedef struct {
     size_t members, track_count;
-    float *weights; /* [track_count + 1][members], by Track.id; the last row, for new series, is the common
-                       one */
+    float *weights;   /* [track_count + 1][members], by Track.id; the last row, for new series, is the common
+                         one */
+    bool heeds_jumps; /* false in formats 1 and 2 */
 } Blend;
 
 typedef struct {
@@ -35,3 +36,7 @@ static inline const float *blend_weights(const Blend *blend, size_t id)
  * it is NULL, doubt[horizon] receives the members' mean distance from the result. */
 void blend_apply(const Blend *blend, size_t id, const double *const *means, size_t horizon, double *out,
                  double *doubt);
+/* The same for the origin's series. But weights that were earned on ordinary steps say nothing of who reads a
+ * lone jump well, so after one this gives the members' plain median, and their median distance from it. */
+void blend_apply_at(const Blend *blend, const Origin *origin, const double *const *means, size_t horizon,
+                    double *out, double *doubt);

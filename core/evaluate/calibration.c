@@ -6,6 +6,7 @@
 #include "core/base/random.h"
 #include "core/base/statistics.h"
 #include "core/evaluate/drift.h"
+#include "core/evaluate/lone_jump.h"
 #include "core/evaluate/shape.h"
 
 #define LEAST_CROWD 10
@@ -17,6 +18,10 @@
  * rest. */
 #define WILDEST_ERROR 20
 #define LEAST_ERROR 0.15
+/* A trend still counts for this many times the held-out error, and for more where those errors are few. */
+#define TREND_CAUTION 4
+#define FEW_ERRORS 12
+#define LEAST_TREND_LEFT 1e-5
 
 /* A sample of the backtest's errors. Each stage divides `errors` by what it has explained. */
 typedef struct {
@@ -40,7 +45,42 @@ static void errors_clear(Errors *errors)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Errors, errors_clear)
 
-static bool errors_collect(Errors *errors, const Backtest *backtest, Points points, GError **error)
+/* Errors far below a series' mean change show that the model follows its trend. Were that trend left in the
+ * unit, the series could not be pooled with others, and no cautious fit would shrink its band enough. */
+static bool fit_foreseen(Calibration *calibration, const Backtest *backtest, Points points, GError **error)
+{
+    g_autofree double *sums = TRY_NEW(double, 2 * calibration->track_count, error);
+    calibration->foreseen = sums ? TRY_NEW(float, calibration->track_count, error) : NULL;
+    if (!calibration->foreseen)
+        return false;
+    double *counts = sums + calibration->track_count;
+    for (size_t o = 0; o < backtest->count; o++) {
+        double loss = backtest_origin_loss(backtest, o, points.mean + o * backtest->horizon);
+        sums[backtest_track(backtest, o)] += isnan(loss) ? 0 : loss;
+        counts[backtest_track(backtest, o)] += !isnan(loss);
+    }
+    for (size_t t = 0; t < calibration->track_count; t++) {
+        if (counts[t] == 0)
+            continue;
+        double left = TREND_CAUTION * (1 + FEW_ERRORS / counts[t]) * sums[t] / counts[t];
+        calibration->foreseen[t] = (float)(1 - CLAMP(left, LEAST_TREND_LEFT, 1));
+    }
+    return true;
+}
+
+static Volatility measure_series(const Calibration *calibration, const Panel *panel, const Origin *origin,
+                                 size_t id, double *scratch)
+{
+    VolatilityHints hints = {.shrinks_jumps = calibration->shrinks_jumps};
+    if (id < calibration->track_count) {
+        hints.usual = calibration->usual_changes[id];
+        hints.foreseen = calibration->foreseen[id];
+    }
+    return volatility_measure(panel, origin, calibration->horizon, calibration->season, hints, scratch);
+}
+
+static bool errors_collect(Errors *errors, const Calibration *calibration, const Backtest *backtest,
+                           Points points, GError **error)
 {
     size_t horizon = backtest->horizon, cells = backtest->count * horizon, room = MIN(cells, MOST_ERRORS);
     errors->errors = TRY_NEW(double, room, error);
@@ -50,19 +90,19 @@ static bool errors_collect(Errors *errors, const Backtest *backtest, Points poin
     errors->steps = TRY_NEW(uint32_t, room, error);
     errors->indices = TRY_NEW(int64_t, room, error);
     g_autofree double *window = TRY_NEW(double, 2 * volatility_window(horizon, backtest->season), error);
-    if (!errors->errors || !errors->features || !errors->scratch || !errors->tracks || !errors->steps ||
-        !errors->indices || !window)
+    g_autofree size_t *clear = lone_jump_clear_steps(backtest, error);
+    if (!clear || !errors->errors || !errors->features || !errors->scratch || !errors->tracks ||
+        !errors->steps || !errors->indices || !window)
         return false;
 
     Random random = {0};
     size_t left = 0;
     for (size_t cell = 0; cell < cells; cell++)
-        left += !isnan(backtest->actual[cell] - points.mean[cell]);
+        left += cell % horizon < clear[cell / horizon] && !isnan(backtest->actual[cell] - points.mean[cell]);
     for (size_t o = 0; o < backtest->count; o++) {
-        Volatility volatility =
-            volatility_measure(backtest->panel, &backtest->origins[o], horizon, backtest->season,
-                               backtest->scales[backtest_track(backtest, o)], window);
-        for (size_t step = 0, cell = o * horizon; step < horizon; step++, cell++) {
+        Volatility volatility = measure_series(calibration, backtest->panel, &backtest->origins[o],
+                                               backtest_track(backtest, o), window);
+        for (size_t step = 0, cell = o * horizon; step < clear[o]; step++, cell++) {
             double miss = backtest->actual[cell] - points.mean[cell];
             if (isnan(miss) || random_below(&random, left--) >= room - errors->count ||
                 !isfinite(miss / volatility.unit))
@@ -195,14 +235,15 @@ static double widest_spread(const Calibration *calibration, size_t field, const 
 
 bool calibration_fit(Calibration *calibration, const Backtest *backtest, Points points, GError **error)
 {
-    *calibration =
-        (Calibration){backtest->horizon, backtest->season, .track_count = backtest->panel->track_count};
+    *calibration = (Calibration){backtest->horizon, backtest->season,
+                                 .track_count = backtest->panel->track_count, .shrinks_jumps = true};
     calibration->usual_changes = g_memdup2(backtest->scales, calibration->track_count * sizeof(double));
     calibration->series_factors = TRY_NEW(float, calibration->track_count, error);
     calibration->step_factors = TRY_NEW(double, calibration->horizon, error);
     g_auto(Errors) errors = {0};
     if (!calibration->series_factors || !calibration->step_factors ||
-        !errors_collect(&errors, backtest, points, error))
+        !fit_foreseen(calibration, backtest, points, error) ||
+        !errors_collect(&errors, calibration, backtest, points, error))
         return false;
     fit_spread(calibration, &errors);
     if (!fit_series_factors(calibration, &errors, backtest, error) ||
@@ -233,6 +274,12 @@ void calibration_transfer(Archive *archive, Calibration *calibration)
     G_STATIC_ASSERT(sizeof(Crowd) == 16);
     if (calibration->crowd_count > 0)
         ARCHIVE_ARRAY(archive, calibration->crowds, calibration->crowd_count);
+    if (archive->format >= 3) {
+        archive_bool(archive, &calibration->shrinks_jumps);
+        ARCHIVE_ARRAY(archive, calibration->foreseen, calibration->track_count);
+    } else {
+        calibration->foreseen = g_new0(float, calibration->track_count);
+    }
     archive_require(archive, calibration->season > 0);
 }
 
@@ -240,6 +287,7 @@ void calibration_clear(Calibration *calibration)
 {
     g_free(calibration->usual_changes);
     g_free(calibration->series_factors);
+    g_free(calibration->foreseen);
     g_free(calibration->step_factors);
     g_free(calibration->crowds);
     *calibration = (Calibration){0};
@@ -255,9 +303,7 @@ void calibration_apply(const Calibration *calibration, const Panel *panel, const
 {
     g_autofree double *window = g_new(double, 2 * calibration_lookback(calibration));
     size_t id = origin->track->id;
-    double usual = id < calibration->track_count ? calibration->usual_changes[id] : 0;
-    Volatility volatility =
-        volatility_measure(panel, origin, calibration->horizon, calibration->season, usual, window);
+    Volatility volatility = measure_series(calibration, panel, origin, id, window);
     double unit = volatility.unit * (id < calibration->track_count ? calibration->series_factors[id] : 1);
     for (size_t step = 0; step < steps; step++) {
         /* A series that has stood still of late is as uncertain as the move that the model expects of it. */

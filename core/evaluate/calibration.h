@@ -22,7 +22,9 @@ typedef struct {
     double weights[SPREAD_FEATURES];
     double *usual_changes; /* [track_count], by Track.id: each series' mean change in training */
     float *series_factors; /* [track_count], by Track.id */
+    float *foreseen;       /* [track_count], by Track.id, for volatility_measure */
     double *step_factors;  /* [horizon] */
+    bool shrinks_jumps;    /* false in formats 1 and 2 */
     Marginal shape;
     size_t crowd_count; /* the target fields, or 0 unless attributes describe the items as of one family */
     Crowd *crowds;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/base/statistics.h"
+#include "core/evaluate/lone_jump.h"
 
 enum {
     CONSTANT,
@@ -96,8 +97,22 @@ static double steadied(double unit, double usual, size_t pairs)
     return pairs < VOLATILITY_FEW_VALUES ? unit : unit * exp(USUAL_WEIGHT * gap * exp(-surprise));
 }
 
+/* Takes a share of the median change over a season out of the values, and leaves the last one as it is. */
+static void remove_trend(double *values, size_t count, size_t season, double share, double *changes)
+{
+    for (size_t t = season; t < count; t++)
+        changes[t - season] = values[t] - values[t - season];
+    size_t pairs = squeeze(changes, count - season);
+    if (pairs < VOLATILITY_FEW_VALUES)
+        return;
+    sort_doubles(changes, pairs);
+    double slope = share * sorted_quantile(changes, pairs, 0.5) / (double)season;
+    for (size_t t = 0; t < count; t++)
+        values[t] += slope * (double)(count - 1 - t);
+}
+
 Volatility volatility_measure(const Panel *panel, const Origin *origin, size_t horizon, size_t season,
-                              double usual, double *scratch)
+                              VolatilityHints hints, double *scratch)
 {
     Origin last;
     if (!origin_rewind(origin, &last))
@@ -105,6 +120,10 @@ Volatility volatility_measure(const Panel *panel, const Origin *origin, size_t h
     size_t window = volatility_window(horizon, season), late = MAX(season, 8), pairs;
     double *values = scratch, *changes = scratch + window;
     origin_history(panel, &last, last.track->channel, window, values);
+    if (hints.shrinks_jumps)
+        lone_jump_shrink(values, window);
+    if (hints.foreseen > 0)
+        remove_trend(values, window, season, hints.foreseen, changes);
     double seasonal = usual_change(values, window, season, &pairs);
     double recent = usual_change(values + window - late - season, late + season, season, NULL);
     for (size_t t = season; t < window; t++)
@@ -122,11 +141,11 @@ Volatility volatility_measure(const Panel *panel, const Origin *origin, size_t h
     /* One value tells nothing of change, so its size stands in. Few seasonal changes lean on the others. */
     double step = present > 1 ? usual_change(values, present, 1, NULL) : volatility.level / 4;
     double unit = (step + (pairs ? seasonal * (double)pairs : 0)) / (double)(pairs + 1);
-    if (usual > unit && present < VOLATILITY_FEW_VALUES)
-        unit += (usual - unit) * (1 - (double)present / VOLATILITY_FEW_VALUES);
+    if (hints.usual > unit && present < VOLATILITY_FEW_VALUES)
+        unit += (hints.usual - unit) * (1 - (double)present / VOLATILITY_FEW_VALUES);
     if (!isnormal(unit))
         return volatility;
-    unit = steadied(unit, usual, pairs);
+    unit = steadied(unit, hints.usual, pairs);
     volatility.unit = unit * (1 + 1.3 / (double)MAX(present - 1, 1));
     volatility.recent = log_ratio(recent, unit);
     volatility.step = log_ratio(step, unit);

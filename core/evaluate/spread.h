@@ -3,8 +3,8 @@
  *
  *     expected |error| = unit x exp(weights . features)
  *
- * The unit is the series' mean change over a season, and every feature is a logarithm of a ratio, so one set
- * of weights serves series of any size. */
+ * The unit is the series' mean change over a season, less any trend that the model follows. Every feature is
+ * a logarithm of a ratio, so one set of weights serves series of any size. */
 #pragma once
 
 #include "core/series/panel.h"
@@ -22,12 +22,18 @@ typedef struct {
     double recent, step, recent_step, noise, relative, size; /* logarithms of other measures over `unit` */
 } Volatility;
 
+/* What training found out about a series. */
+typedef struct {
+    double usual;    /* its mean change, or 0; it counts where the window agrees with it or has few values */
+    double foreseen; /* the share of a steady trend that is no sign of error, since the model follows it */
+    bool shrinks_jumps; /* whether the spread was fitted with lone_jump_shrink */
+} VolatilityHints;
+
 /* How many steps volatility_measure reads, ending at the last value. */
 size_t volatility_window(size_t horizon, size_t season);
-/* `usual` is the series' mean change in training, or 0; it counts where the window agrees with it or has few
- * values. `scratch` has room for two windows. */
+/* `scratch` has room for two windows. */
 Volatility volatility_measure(const Panel *panel, const Origin *origin, size_t horizon, size_t season,
-                              double usual, double *scratch);
+                              VolatilityHints hints, double *scratch);
 
 /* `step` counts from 0, and `mean` and `doubt` are its forecast. Needs a unit above 0. */
 void spread_features(const Volatility *volatility, size_t step, double mean, double doubt,

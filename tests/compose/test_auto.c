@@ -56,6 +56,30 @@ static void test_every_kind_is_a_candidate_and_those_tried_fit_the_budget(void *
                      model_kind_count - 7); /* nor air, intermittent, profile, waveform or seq2seq */
 }
 
+static bool tries_a_network(size_t items, size_t fields, size_t length, size_t horizon)
+{
+    double params[MODEL_MAX_PARAMS];
+    FitShape shape = {.items = items,
+                      .channels = fields,
+                      .targets = fields,
+                      .series = items * fields,
+                      .steps = items * fields * length,
+                      .horizon = horizon,
+                      .seconds = 200,
+                      .params = params_unset(params)};
+    Candidate candidates[MOST_CANDIDATES];
+    return !find_candidate(candidates, candidates_list(&shape, candidates), "tsmixer")->skipped;
+}
+
+static void test_a_network_needs_enough_whole_windows(void **state)
+{
+    (void)state;
+    assert_false(tries_a_network(12, 40, 50, 30));
+    assert_true(tries_a_network(12, 40, 50, 6));
+    assert_false(tries_a_network(10, 1, 672, 192));
+    assert_true(tries_a_network(10, 1, 672, 24));
+}
+
 static void test_the_report_accounts_for_each_candidate(void **state)
 {
     (void)state;
@@ -184,6 +208,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_every_kind_is_a_candidate_and_those_tried_fit_the_budget),
+        cmocka_unit_test(test_a_network_needs_enough_whole_windows),
         cmocka_unit_test(test_the_report_accounts_for_each_candidate),
         cmocka_unit_test(test_the_forecast_follows_a_shift_in_level),
         cmocka_unit_test(test_a_past_spike_is_ignored_and_a_fresh_one_widens_the_band),

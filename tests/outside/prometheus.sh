@@ -97,7 +97,7 @@ check_disk_alert() {
     query 'forecastd_forecast_quantile{mountpoint="/srv/old logs", lead="6h", q="0.5"} / 1e9' |
         expect "the other has 11 GB left in 6 hours" '.[0].value[1] | tonumber | . > 10 and . < 12'
     query 'forecastd_forecast_crossing_seconds{mountpoint="/srv/old logs"} / 3600' |
-        expect "the time left is not overstated" '.[0].value[1] | tonumber | . > 6 and . < 13'
+        expect "about 12 hours are left" '.[0].value[1] | tonumber | . > 11.25 and . < 12.5'
 }
 
 has_own_metrics() {
