@@ -1,11 +1,18 @@
 include files.mk
 
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -DSOURCE_DIR='"$(abs_srcdir)"' -DBUILD_DIR='"$(abs_builddir)"' \
+SOURCE_FLAGS = -D_GNU_SOURCE -I$(srcdir) -DSOURCE_DIR='"$(abs_srcdir)"' -DBUILD_DIR='"$(abs_builddir)"' \
 	$(DEPS_CFLAGS)
+AM_CPPFLAGS = $(SOURCE_FLAGS) -include core/base/precompiled.h
 AM_CFLAGS = -std=gnu11 -pthread -fno-math-errno -fno-trapping-math -fopenmp-simd \
 	-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla $(WERROR)
 AM_LDFLAGS = -Wl,--as-needed
 ARFLAGS = cr
+
+# Reading GLib's headers would be a quarter of the build. Sources still include what they use, and clang-tidy checks so.
+BUILT_SOURCES = core/base/precompiled.h.gch
+core/base/precompiled.h.gch: core/base/precompiled.h Makefile
+	$(AM_V_GEN)$(MKDIR_P) core/base && \
+	$(CC) $(DEFS) $(SOURCE_FLAGS) $(CPPFLAGS) $(AM_CFLAGS) $(CFLAGS) -x c-header -o $@ $<
 
 # Everything but main(), so that tests link what the daemon links.
 noinst_LIBRARIES = libforecastd.a
@@ -71,12 +78,12 @@ bench_tactis_speed_LDADD = $(PRODUCT_LIBS)
 bench_waveform_speed_LDADD = $(PRODUCT_LIBS)
 bench-programs: $(EXTRA_PROGRAMS)
 
-CLEANFILES = $(EXTRA_PROGRAMS) systemd/forecastd.service man/forecastd.8
+CLEANFILES = $(BUILT_SOURCES) $(EXTRA_PROGRAMS) systemd/forecastd.service man/forecastd.8
 # configure stops tidying up when it fails to remove the folder core/, which it takes for a core dump.
 DISTCLEANFILES = confdefs.h conftest*
 
 # For clang-tidy.
 print-compile-flags:
-	@printf '%s\n' $(DEFS) $(AM_CPPFLAGS) $(AM_CFLAGS)
+	@printf '%s\n' $(DEFS) $(SOURCE_FLAGS) $(AM_CFLAGS)
 
 .PHONY: bench-programs check-threaded print-compile-flags

@@ -37,8 +37,8 @@ libforecastd_a_SOURCES = \
 	api/formats/time_repeats.c api/formats/time_role.c api/formats/time_style.c api/formats/time_unit.c \
 	core/base/archive.c core/base/archive.h core/base/crew.c core/base/crew.h core/base/crew_try.c \
 	core/base/crew_try.h core/base/error.c core/base/error.h core/base/memory.c core/base/memory.h \
-	core/base/order.c core/base/order.h core/base/random.h core/base/simd.h core/base/statistics.c \
-	core/base/statistics.h core/base/text_hash.h core/base/work.h \
+	core/base/order.c core/base/order.h core/base/precompiled.h core/base/random.h core/base/simd.h \
+	core/base/statistics.c core/base/statistics.h core/base/text_hash.h core/base/work.h \
 	core/compose/actuals.c core/compose/actuals.h core/compose/auto.c core/compose/auto.h \
 	core/compose/auto_explanation.c core/compose/auto_explanation.h core/compose/candidates.c \
 	core/compose/candidates.h core/compose/contest.c core/compose/contest.h core/compose/document_arms.c \
@@ -387,4 +387,5 @@ EXTRA_DIST = \
 	tests/outside/openapi_daemon.py tests/outside/openapi_reference.py tests/outside/package.sh \
 	tests/outside/page.py tests/outside/page_daemon.py tests/outside/prometheus.sh \
 	tests/outside/requirements.txt tests/outside/tutorial.sh \
-	tests/stored/format1.db tests/stored/format1.json tests/stored/format2.db tests/stored/format2.json
+	tests/stored/format1.db tests/stored/format1.json tests/stored/format2.db tests/stored/format2.json \
+	tests/stored/format3.db tests/stored/format3.json

@@ -53,7 +53,8 @@ NewsSteps news_steps_near(const Panel *panel, const Origin *origin, Window windo
     if (panel->embedding_width == 0)
         return near;
     int64_t furthest = origin->index + (int64_t)(window.horizon + window.lookback);
-    int64_t announced = grid_index(&panel->layout->grid, origin->issued + panel->longest_notice);
+    int64_t issued = MIN(origin->issued, TIME_LATEST - panel->longest_notice);
+    int64_t announced = grid_index(&panel->layout->grid, issued + panel->longest_notice);
     Span reach = {origin->index + 1 - (int64_t)window.lookback,
                   CLAMP(announced, origin->index, furthest) + 1};
     offer_shelf(&near, origin, panel->items[origin->track->item].shelf, reach, DOCUMENTS_OWN);

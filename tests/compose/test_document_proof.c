@@ -91,7 +91,7 @@ static void test_shuffling_keeps_notice_and_item_but_not_the_days(void **state G
         has_event[snapshot->documents[d].about] = true;
         snapshot->documents[d].item = g_strdup("");
     }
-    Layout layout = {.grid = {COUNTS_STEPS, {PERIOD_STEPS, 1}}, .target_count = 1};
+    Layout layout = {.grid = {COUNTS_STEPS, .period = {PERIOD_STEPS, 1}}, .target_count = 1};
     Panel panel = {&layout, .tracks = &(Track){.length = STEPS}, .track_count = 1};
     g_autofree Document *moved = documents_shuffled(snapshot, &panel, 0, NULL),
                         *again = documents_shuffled(snapshot, &panel, 0, NULL);

@@ -107,6 +107,12 @@ static void test_the_old_default_schedule_alone_gains_drift(void **state)
     }
 }
 
+static void test_format_3_opens_whole(void **state)
+{
+    start_on_format(*state, 3);
+    assert_replies_of_format(*state, 3, 12);
+}
+
 static void test_text_that_an_earlier_release_stored_is_embedded(void **state)
 {
     start_on_changed_format(
@@ -125,6 +131,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         UNSTARTED_DAEMON_TEST(test_format_1_opens_whole), UNSTARTED_DAEMON_TEST(test_format_2_opens_whole),
         UNSTARTED_DAEMON_TEST(test_the_old_default_schedule_alone_gains_drift),
+        UNSTARTED_DAEMON_TEST(test_format_3_opens_whole),
         UNSTARTED_DAEMON_TEST(test_text_that_an_earlier_release_stored_is_embedded)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

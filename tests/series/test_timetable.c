@@ -195,7 +195,7 @@ static void closed_points_and_unfinished_weeks_are_left_out(void **state G_GNUC_
         Layout weeks = {grid_of(&utc, &series, &(Period){PERIOD_DAYS, 7}), AGGREGATE_SUM, .channel_count = 1,
                         .target_count = 1};
         Track track = {0};
-        g_autofree double *sums = track_lay(&track, &series, &weeks, times[count - 1], NULL);
+        g_free(track_lay(&track, &series, &weeks, times[count - 1], NULL));
         assert_true(track_end(&track) == grid_index(&weeks.grid, times[count - 1]) + 1);
         series.count = count - 1;
         assert_laid(&series, &weeks, track.length - 1, (double)count / 4);
