@@ -48,8 +48,9 @@ static void test_a_blend_shows_the_graph_of_its_member(void **state)
     g_autoptr(Version) version =
         train_on("'kind': 'waveform', 'horizon': 4, 'params': {'steps': 10}", snapshot);
     g_autoptr(Panel) panel = version_lay_out(version, snapshot, 599, NULL);
-    Auto blend = {
-        4, {2, 0, (float[]){0.5F, 0.5F}}, .members = {version->fallback.model, version->main.model}};
+    Auto blend = {4,
+                  {.members = 2, .weights = (float[]){0.5F, 0.5F}},
+                  .members = {version->fallback.model, version->main.model}};
     json_auto_t *whole = json_object();
     g_autoptr(GArray) links = g_array_new(false, false, sizeof(Link));
     Explanation explanation = {panel, .horizon = 4, .steps = 4, .whole = whole, .links = links};
