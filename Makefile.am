@@ -26,6 +26,9 @@ api/page.$(OBJEXT): $(srcdir)/api/ui/*
 # Unrolled, it would take minutes to compile with UBSan, which checks the same source as wide_avx2.c.
 core/tensor/wide_avx512.$(OBJEXT): CFLAGS += -DALWAYS_UNROLL -fno-sanitize=undefined
 
+# Flags for the code that does little arithmetic. ./dev optimises it less under the sanitizers, to compile sooner.
+api/%.o daemon/%.o service/%.o storage/%.o core/compose/%.o tests/%.o: CFLAGS += $(PLUMBING_CFLAGS)
+
 bin_PROGRAMS = forecastd
 forecastd_SOURCES = daemon/main.c
 # The whole archive, since the linker would otherwise take the first of two functions of one name without a word.

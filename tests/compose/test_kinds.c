@@ -146,24 +146,35 @@ static void check_signals_are_heeded(const Spec *spec, const Snapshot *snapshot)
     assert_sound(forecast->entries, 3, 0, 1000);
 }
 
+/* The other checks run on one thread, where ThreadSanitizer would take minutes to find nothing. */
+#ifdef __SANITIZE_THREAD__
+#define ONLY_THREADS true
+#else
+#define ONLY_THREADS false
+#endif
+
 static void test_kind(void **state)
 {
     g_autofree char *keys = keys_for(*state);
     g_autoptr(Spec) spec = try_spec(keys, NULL);
     g_autoptr(Snapshot) snapshot = make_data();
     g_autoptr(Version) version = train_on(keys, snapshot);
+    check_threads_change_nothing(version, spec, snapshot);
+    if (ONLY_THREADS)
+        return;
     check_follows_the_season(version, snapshot);
     check_forecasts_are_explained(version, snapshot);
     check_the_future_is_not_seen(version, snapshot);
     check_new_series_get_forecasts(version);
     check_saving_changes_nothing(version, snapshot);
-    check_threads_change_nothing(version, spec, snapshot);
     check_signals_are_heeded(spec, snapshot);
 }
 
 /* Constant, zero, huge, tiny, spiked and mostly missing series, beside an ordinary one. */
 static void test_awkward_series(void **state)
 {
+    if (ONLY_THREADS)
+        skip();
     Random random = {13};
     g_autoptr(Snapshot) snapshot = make_data();
     static const struct {

@@ -167,8 +167,7 @@ static void a_cached_forecast_expires_when_a_future_document_comes_due(void **st
     Daemon *daemon = *state;
     post_series_with_news(daemon, g_get_real_time() / G_TIME_SPAN_HOUR * 3600);
     json_decref(put_trained(daemon, "m",
-                            "{\"dataset\": \"d\", \"kind\": \"air\", \"horizon\": 1, \"lookback\": 4,"
-                            " \"budget_seconds\": 2}"));
+                            "{\"dataset\": \"d\", \"kind\": \"linear\", \"horizon\": 1, \"lookback\": 4}"));
     g_autofree char *before = http_text(daemon, 200, "GET", FORECAST, NULL);
     int64_t due = g_get_real_time() / 1000 + 700;
     g_autofree char *document = g_strdup_printf("{\"time\": %" PRId64 ", \"embedding\": [1, 0]}", due);
