@@ -163,7 +163,7 @@ static void test_a_document_acts_as_if_stored(void **state)
 {
     post_announced_values(*state);
     http_expect(*state, 200, "PUT", "/v1/models/m?wait=true",
-                "{\"dataset\":\"d\",\"kind\":\"air\",\"horizon\":1,\"lookback\":4,\"budget_seconds\":1}");
+                "{\"dataset\":\"d\",\"kind\":\"linear\",\"horizon\":1,\"lookback\":4}");
     g_autofree char *before = rows_of(*state, "GET", NULL);
     g_autofree char *what_if = rows_of(*state, "POST", "{\"documents\":{\"time\":400,\"embedding\":[1,1]}}");
     g_autofree char *after = rows_of(*state, "POST", "{}");
