@@ -152,7 +152,7 @@ static void post_announced_values(const Daemon *daemon)
     g_autoptr(GString) points = g_string_new("time,y\n"), documents = g_string_new(NULL);
     for (int t = 1; t <= 400; t++) {
         int sign = g_rand_boolean(random) ? 1 : -1;
-        g_string_append_printf(points, "%d,%d\n", t, 10 + sign);
+        g_string_append_printf(points, "%d,%.3f\n", t, 10 + sign + g_rand_double_range(random, -0.1, 0.1));
         g_string_append_printf(documents, "{\"time\":%d,\"embedding\":[%d,1]}\n", t - 1, sign);
     }
     http_expect(daemon, 200, "POST", POINTS "?time_unit=step", points->str);
