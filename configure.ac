@@ -1,4 +1,4 @@
-AC_INIT([forecastd], [0.3.0])
+AC_INIT([forecastd], [0.4.0])
 AC_CONFIG_SRCDIR([core/base/error.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AM_INIT_AUTOMAKE([foreign subdir-objects -Wall -Werror -Wno-portability])

@@ -12,6 +12,12 @@
 
 #include "core/base/error.h"
 
+/* cmocka does not declare that a failed assertion never returns, so the analyser would go on past one. */
+#ifdef __clang_analyzer__
+#undef assert_true
+#define assert_true(condition) ((condition) ? (void)0 : __builtin_trap())
+#endif
+
 #define assert_between(value, low, high) \
     do { \
         double value_ = (value), low_ = (low), high_ = (high); \
