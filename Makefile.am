@@ -24,7 +24,8 @@ api/page.$(OBJEXT): $(srcdir)/api/ui/*
 
 # Networks spend their time here, and under a sanitizer several times as much unless the sums stay in registers.
 # Unrolled, it would take minutes to compile with UBSan, which checks the same source as wide_avx2.c.
-core/tensor/wide_avx512.$(OBJEXT): CFLAGS += -DALWAYS_UNROLL -fno-sanitize=undefined
+# TSan would make it tens of times slower, and sees the same tensors in the ops that call it.
+core/tensor/wide_avx512.$(OBJEXT): CFLAGS += -DALWAYS_UNROLL -fno-sanitize=undefined,thread
 
 # Flags for the code that does little arithmetic. ./dev optimises it less under the sanitizers, to compile sooner.
 api/%.o daemon/%.o service/%.o storage/%.o core/compose/%.o tests/%.o: CFLAGS += $(PLUMBING_CFLAGS)
