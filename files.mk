@@ -348,8 +348,8 @@ MANUAL = \
 	CHANGELOG.md README.md openapi.yaml \
 	docs/README.md docs/api.md docs/architecture.md docs/benchmarks.md docs/choosing.md docs/concepts.md \
 	docs/dashboards.md docs/data.md docs/documents.md docs/feeds.md docs/forecast.svg docs/jobs.md \
-	docs/models.md docs/monitoring.md docs/networks.md docs/operations.md docs/outcomes.md docs/page.md \
-	docs/storage.md docs/tutorial.md \
+	docs/limits.md docs/models.md docs/monitoring.md docs/networks.md docs/operations.md docs/outcomes.md \
+	docs/page.md docs/storage.md docs/tutorial.md \
 	docs/kinds/additive.md docs/kinds/air.md docs/kinds/arima.md docs/kinds/boosted.md \
 	docs/kinds/document-effects.md docs/kinds/effects.md docs/kinds/ets.md docs/kinds/intermittent.md \
 	docs/kinds/mstl.md docs/kinds/profile.md docs/kinds/seq2seq.md docs/kinds/tactis.md docs/kinds/theta.md \
