@@ -38,7 +38,7 @@ libforecastd_a_SOURCES = \
 	core/base/archive.c core/base/archive.h core/base/crew.c core/base/crew.h core/base/crew_try.c \
 	core/base/crew_try.h core/base/error.c core/base/error.h core/base/memory.c core/base/memory.h \
 	core/base/order.c core/base/order.h core/base/precompiled.h core/base/random.h core/base/simd.h \
-	core/base/statistics.c core/base/statistics.h core/base/text_hash.h core/base/work.h \
+	core/base/statistics.c core/base/statistics.h core/base/text_hash.h core/base/waiting.h core/base/work.h \
 	core/compose/actuals.c core/compose/actuals.h core/compose/auto.c core/compose/auto.h \
 	core/compose/auto_explanation.c core/compose/auto_explanation.h core/compose/candidates.c \
 	core/compose/candidates.h core/compose/contest.c core/compose/contest.h core/compose/document_arms.c \
@@ -261,13 +261,13 @@ libforecastd_a_SOURCES = \
 	service/forecasts.h service/held.h service/instant.c service/instant.h service/items.c service/items.h \
 	service/jobs.c service/jobs.h service/ledger.c service/ledger.h service/ledger_pass.c \
 	service/ledger_pass.h service/ledger_record.c service/ledger_survey.c service/machine.c \
-	service/machine.h service/models.c service/models.h service/outcomes.c service/outcomes.h \
-	service/queue.c service/queue.h service/reembedding.c service/reembedding.h service/registry.c \
-	service/registry.h service/roster.c service/roster.h service/runner.c service/runner.h \
-	service/schedule.c service/schedule.h service/scheduler.c service/scheduler.h service/service.c \
-	service/service.h service/state.h service/stored.c service/stored.h service/surroundings.c \
-	service/surroundings.h service/views.h service/what_if.c service/what_if.h service/workers.c \
-	service/workers.h \
+	service/machine.h service/memory_shares.c service/memory_shares.h service/models.c service/models.h \
+	service/outcomes.c service/outcomes.h service/queue.c service/queue.h service/reembedding.c \
+	service/reembedding.h service/registry.c service/registry.h service/roster.c service/roster.h \
+	service/runner.c service/runner.h service/schedule.c service/schedule.h service/scheduler.c \
+	service/scheduler.h service/service.c service/service.h service/state.h service/stored.c \
+	service/stored.h service/surroundings.c service/surroundings.h service/views.h service/what_if.c \
+	service/what_if.h service/workers.c service/workers.h \
 	storage/access.c storage/attributes.c storage/attributes.h storage/backup.c storage/categories.c \
 	storage/chunks.c storage/chunks.h storage/datasets.c storage/datasets.h storage/documents.c \
 	storage/documents.h storage/feeds.c storage/feeds.h storage/filter.h storage/internal.h storage/jobs.c \

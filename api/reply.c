@@ -196,7 +196,7 @@ static void reply_problem(Request *request)
 
     if (status == MHD_HTTP_UNAUTHORIZED)
         reply_header(request, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer realm=\"forecastd\"");
-    if (status == MHD_HTTP_SERVICE_UNAVAILABLE)
+    if (status == MHD_HTTP_SERVICE_UNAVAILABLE || status == MHD_HTTP_TOO_MANY_REQUESTS)
         reply_header(request, MHD_HTTP_HEADER_RETRY_AFTER, "1");
     if (status == MHD_HTTP_METHOD_NOT_ALLOWED) {
         g_autofree char *methods = routes_allowed(request->target);

@@ -11,6 +11,7 @@
 #include "daemon/heap.h"
 #include "daemon/listener.h"
 #include "daemon/log.h"
+#include "service/memory_shares.h"
 #include "service/service.h"
 #include "storage/store.h"
 
@@ -162,6 +163,7 @@ static bool start(Daemon *daemon, GError **error)
     StoreOptions for_store = {.reserve_bytes = settings->disk_reserve,
                               .most_bytes = settings->max_database,
                               .most_series = settings->max_series,
+                              .document_bytes = memory_share(SHARE_DOCUMENTS),
                               .embedder = embedding_server_name(&for_service.embedder)};
     daemon->store = store_open(settings->data_dir, &for_store, error);
     if (!daemon->store)

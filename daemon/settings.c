@@ -5,6 +5,7 @@
 #include "api/cors.h"
 #include "api/guard.h"
 #include "daemon/log.h"
+#include "service/memory_shares.h"
 #include "service/service.h"
 #include "storage/store.h"
 
@@ -42,20 +43,21 @@ static const Setting table[] = {
      "Origins whose web pages may call, such as https://app.example.com, with commas (default: none)"},
     {"log-level", AT(log_level), TEXT, 0, "LEVEL", "info", 0, 0,
      "warning, info, or debug to log each request"},
-    {"max-body", AT(max_body), BYTES, 0, "SIZE", "256M", 1 << 10, MOST_BYTES,
-     "Largest request body, also once decompressed"},
-    {"max-uploads", AT(max_uploads), BYTES, 0, "SIZE", "512M", 1 << 10, MOST_BYTES,
-     "Most memory for all request bodies together"},
+    {"max-body", AT(max_body), BYTES, 0, "SIZE", NULL, 1 << 10, MOST_BYTES,
+     "Largest request body, also once decompressed (default: 1/8 of memory, up to 256M)"},
+    {"max-uploads", AT(max_uploads), BYTES, 0, "SIZE", NULL, 1 << 10, MOST_BYTES,
+     "Most memory for all request bodies together (default: 1/8 of memory, up to 512M)"},
     {"max-connections", AT(max_connections), COUNT, AT_START, "N", "4096", 1, 1000000,
      "Most open connections; further clients wait"},
     {"idle-timeout", AT(idle_timeout), COUNT, AT_START, "SECONDS", "60", 1, 86400,
      "Close a connection whose client is silent for this long"},
-    {"cache-size", AT(cache_size), BYTES, 0, "SIZE", "64M", 0, MOST_BYTES, "Memory for rendered forecasts"},
+    {"cache-size", AT(cache_size), BYTES, 0, "SIZE", NULL, 0, MOST_BYTES,
+     "Memory for rendered forecasts (default: 1/32 of memory, up to 64M)"},
     {"threads", AT(threads), COUNT, AT_START, "N", NULL, 1, 1024, "Cores for training (default: all)"},
     {"job-memory", AT(job_memory), BYTES, 0, "SIZE", NULL, 1, MOST_BYTES,
      "Memory for running jobs (default: half of RAM, or of the cgroup's limit)"},
     {"registry-size", AT(registry_size), BYTES, 0, "SIZE", NULL, 1, MOST_BYTES,
-     "Memory for loaded versions (default: an eighth of RAM, or of the cgroup's limit)"},
+     "Memory for loaded versions (default: 1/16 of RAM, or of the cgroup's limit)"},
     {"ledger-size", AT(ledger_size), BYTES, 0, "SIZE", G_STRINGIFY(SERVICE_LEDGER_MEGABYTES) "M", 1,
      MOST_BYTES, "Disk for the past forecasts that are scored, of all models together"},
     {"versions-kept", AT(versions_kept), COUNT, 0, "N", G_STRINGIFY(SERVICE_VERSIONS_KEPT), 1, 1000000,
@@ -298,6 +300,9 @@ Settings *settings_load(const Flags *flags, GError **error)
         return NULL;
 
     g_autoptr(Settings) settings = g_new0(Settings, 1);
+    settings->max_body = memory_share(SHARE_BODY);
+    settings->max_uploads = memory_share(SHARE_UPLOADS);
+    settings->cache_size = memory_share(SHARE_REPLIES);
     for (const Setting *setting = table; setting < table + SETTING_COUNT; setting++) {
         g_autofree char *text = choose(setting, flags, file);
         /* Most likely a variable that a script failed to fill, so the default would be a surprise. */

@@ -2,6 +2,7 @@
 
 #include <glib.h>
 
+#include "core/base/waiting.h"
 #include "service/held.h"
 
 void alarm_ring(Alarm *alarm)
@@ -27,8 +28,7 @@ bool alarm_sleep(Alarm *alarm, int64_t least, int64_t most)
         int64_t end = start + (alarm->rung ? least : MAX(least, most));
         if (g_get_monotonic_time() >= end)
             break;
-        struct timespec until = {end / G_USEC_PER_SEC, end % G_USEC_PER_SEC * 1000};
-        pthread_cond_clockwait(&alarm->changed, &alarm->lock, CLOCK_MONOTONIC, &until);
+        wait_until(&alarm->changed, &alarm->lock, end);
     }
     alarm->rung = false;
     return !alarm->closed;

@@ -3,6 +3,7 @@
 #include <curl/curl.h>
 
 #include "core/base/memory.h"
+#include "core/base/waiting.h"
 #include "core/features/hashed_text.h"
 #include "service/alarm.h"
 #include "service/embedding_batch.h"
@@ -235,7 +236,6 @@ bool embedder_is_down(Embedder *embedder)
 void embedder_await(Embedder *embedder, const char *dataset, size_t posted)
 {
     int64_t end = g_get_monotonic_time() + POST_PATIENCE;
-    struct timespec until = {end / G_USEC_PER_SEC, end % G_USEC_PER_SEC * 1000};
     HOLD(&embedder->lock);
     if (embedder->waiting_posts == MOST_WAITING_POSTS)
         return;
@@ -243,7 +243,7 @@ void embedder_await(Embedder *embedder, const char *dataset, size_t posted)
     EmbeddingState state = store_embedding_state(embedder->store, dataset);
     size_t enough = state.embedded + posted + EMBEDDING_BATCH; /* one batch may be under way */
     while (posted && state.waiting && state.embedded < enough && !embedder->failure && !embedder->stopping &&
-           pthread_cond_clockwait(&embedder->progress, &embedder->lock, CLOCK_MONOTONIC, &until) == 0)
+           wait_until(&embedder->progress, &embedder->lock, end))
         state = store_embedding_state(embedder->store, dataset);
     embedder->waiting_posts--;
 }

@@ -8,6 +8,7 @@ size_t machine_cores(void);
 /* Bytes of RAM, or fewer if its cgroup has a limit. */
 size_t machine_memory(void);
 
-/* The tightest limit that the file `name` sets, in a cgroup under `root` or in its ancestors; INFINITY if
- * there is none. `membership` is a file that names the cgroup, as /proc/self/cgroup does. */
-double cgroup_limit(const char *root, const char *membership, const char *name);
+/* The tightest limit of a cgroup under `root` and of its ancestors, in either version of the hierarchy;
+ * INFINITY if there is none. `membership` is a file that names the cgroup, as /proc/self/cgroup does. */
+double cgroup_memory(const char *root, const char *membership);
+double cgroup_cores(const char *root, const char *membership);

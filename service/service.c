@@ -1,6 +1,7 @@
 #include "service/service.h"
 
 #include "service/machine.h"
+#include "service/memory_shares.h"
 #include "service/queue.h"
 #include "service/roster.h"
 #include "service/scheduler.h"
@@ -12,14 +13,13 @@ static size_t or_default(size_t value, size_t fallback)
 
 static ServiceSettings with_defaults(const ServiceSettings *settings)
 {
-    size_t memory = machine_memory();
-    return (ServiceSettings){.threads = or_default(settings->threads, machine_cores()),
-                             .memory_bytes = or_default(settings->memory_bytes, memory / 2),
-                             .registry_bytes = or_default(settings->registry_bytes, memory / 8),
-                             .ledger_bytes =
-                                 or_default(settings->ledger_bytes, (size_t)SERVICE_LEDGER_MEGABYTES << 20),
-                             .versions_kept = or_default(settings->versions_kept, SERVICE_VERSIONS_KEPT),
-                             .jobs_kept = or_default(settings->jobs_kept, SERVICE_JOBS_KEPT)};
+    return (ServiceSettings){
+        .threads = or_default(settings->threads, machine_cores()),
+        .memory_bytes = or_default(settings->memory_bytes, memory_share(SHARE_JOBS)),
+        .registry_bytes = or_default(settings->registry_bytes, memory_share(SHARE_VERSIONS)),
+        .ledger_bytes = or_default(settings->ledger_bytes, (size_t)SERVICE_LEDGER_MEGABYTES << 20),
+        .versions_kept = or_default(settings->versions_kept, SERVICE_VERSIONS_KEPT),
+        .jobs_kept = or_default(settings->jobs_kept, SERVICE_JOBS_KEPT)};
 }
 
 static bool recover(Service *service, GError **error)

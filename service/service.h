@@ -12,8 +12,8 @@ typedef struct Store Store;
 /* 0 stands for the default. */
 typedef struct {
     size_t threads;        /* cores that training may use; default: all that the process has */
-    size_t memory_bytes;   /* for running jobs together; default: half of the cgroup's limit or of RAM */
-    size_t registry_bytes; /* for loaded versions; default: an eighth of the same */
+    size_t memory_bytes;   /* for running jobs together; default: SHARE_JOBS */
+    size_t registry_bytes; /* for loaded versions; default: SHARE_VERSIONS */
     size_t versions_kept;  /* the newest of each model, and the active one; default: SERVICE_VERSIONS_KEPT */
     size_t jobs_kept;      /* finished jobs of each model; default: SERVICE_JOBS_KEPT */
     size_t ledger_bytes;   /* for all models' past forecasts; default: SERVICE_LEDGER_MEGABYTES */

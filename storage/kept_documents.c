@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <string.h>
 
-enum { SLOTS = 1 << 17, MOST_BYTES = 160 << 20, BYTES_BESIDE_VECTOR = 200 };
+enum { SLOTS = 1 << 17, BYTES_BESIDE_VECTOR = 200 };
 #define IDLE_MICROSECONDS (10 * G_TIME_SPAN_MINUTE)
 
 typedef struct {
@@ -15,7 +15,7 @@ typedef struct {
 
 struct KeptDocuments {
     pthread_mutex_t lock;
-    size_t bytes;
+    size_t bytes, most_bytes;
     bool was_asked; /* since `expiry` was set */
     int64_t expiry;
     KeptDocument *slots[SLOTS];
@@ -55,9 +55,10 @@ static void forget_all(KeptDocuments *kept)
         forget(kept, slot);
 }
 
-KeptDocuments *kept_documents_new(void)
+KeptDocuments *kept_documents_new(size_t most_bytes)
 {
     KeptDocuments *kept = g_new0(KeptDocuments, 1);
+    kept->most_bytes = most_bytes;
     pthread_mutex_init(&kept->lock, NULL);
     return kept;
 }
@@ -81,9 +82,9 @@ void kept_documents_expire(KeptDocuments *kept)
     pthread_mutex_unlock(&kept->lock);
 }
 
-bool kept_documents_can_hold(size_t count, size_t width)
+bool kept_documents_can_hold(const KeptDocuments *kept, size_t count, size_t width)
 {
-    return count <= MIN(SLOTS, MOST_BYTES / bytes_of(width));
+    return count <= MIN(SLOTS, kept->most_bytes / bytes_of(width));
 }
 
 bool kept_documents_get(KeptDocuments *kept, KeptDocumentKey key, Document *out)
@@ -108,7 +109,7 @@ void kept_documents_put(KeptDocuments *kept, KeptDocumentKey key, const Document
     pthread_mutex_lock(&kept->lock);
     forget(kept, slot);
     /* Those that are still in use come back with the next forecast. */
-    if (kept->bytes + bytes_of(key.width) > MOST_BYTES)
+    if (kept->bytes + bytes_of(key.width) > kept->most_bytes)
         forget_all(kept);
     kept->bytes += bytes_of(key.width);
     kept->slots[slot] = g_steal_pointer(&fresh);

@@ -15,14 +15,14 @@ typedef struct {
     size_t width;
 } KeptDocumentKey;
 
-KeptDocuments *kept_documents_new(void);
+KeptDocuments *kept_documents_new(size_t most_bytes);
 void kept_documents_free(KeptDocuments *kept);
 
 /* Forgets them all if no forecast has asked for any for 10 minutes. */
 void kept_documents_expire(KeptDocuments *kept);
 
 /* Whether so many can be kept at once. */
-bool kept_documents_can_hold(size_t count, size_t width);
+bool kept_documents_can_hold(const KeptDocuments *kept, size_t count, size_t width);
 /* Gives `out` a copy, without the text. False if the document is not kept, or memory is short. */
 bool kept_documents_get(KeptDocuments *kept, KeptDocumentKey key, Document *out);
 /* Copies a document that has an embedding. Others may be forgotten for it. */

@@ -1,5 +1,7 @@
 #include "storage/readers.h"
 
+#include "core/base/waiting.h"
+
 void readers_init(Readers *readers, const char *path)
 {
     *readers = (Readers){.path = path,
@@ -46,12 +48,6 @@ bool readers_return(Readers *readers, Sql *sql, GError **error)
         pthread_cond_broadcast(&readers->changed);
     pthread_mutex_unlock(&readers->lock);
     return ok;
-}
-
-bool wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t deadline)
-{
-    struct timespec end = {deadline / G_USEC_PER_SEC, deadline % G_USEC_PER_SEC * 1000};
-    return pthread_cond_clockwait(condition, lock, CLOCK_MONOTONIC, &end) == 0;
 }
 
 bool readers_pause(Readers *readers, int64_t microseconds)

@@ -26,6 +26,3 @@ bool readers_return(Readers *readers, Sql *sql, GError **error);
 /* Makes new reads wait until readers_resume. True if those under way ended within that time. */
 bool readers_pause(Readers *readers, int64_t microseconds);
 void readers_resume(Readers *readers);
-
-/* pthread_cond_wait, until the monotonic clock shows `deadline` microseconds. False if it came to that. */
-bool wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t deadline);

@@ -96,7 +96,7 @@ void documents_select(View *view, const Selection *selection, Snapshot *snapshot
     bool hashes = state.embedder && !view->store->options.embedder;
     /* A training, whose selection has no end, would only push out what forecasts need. */
     bool keeps = selection->has_documents_end && !selection->document_texts &&
-                 kept_documents_can_hold(rows->len, state.width);
+                 kept_documents_can_hold(view->store->kept_documents, rows->len, state.width);
     snapshot->documents = TRY_NEW(Document, rows->len, &view->sql->error);
     for (size_t i = 0; i < rows->len && sql_ok(view->sql); i++) {
         const SelectedRow *row = &g_array_index(rows, SelectedRow, i);

@@ -95,7 +95,8 @@ Store *store_open(const char *directory, const StoreOptions *options, GError **e
         .waiting = g_array_new(false, false, sizeof(int64_t)),
     };
     mirror_init(&store->mirror);
-    store->kept_documents = kept_documents_new();
+    store->kept_documents =
+        kept_documents_new(store->options.document_bytes ? store->options.document_bytes : SIZE_MAX);
     readers_init(&store->readers, store->path);
     if (!claim_directory(store, error) || !load(store, error) || !writer_start(store, error))
         return NULL;

@@ -22,6 +22,7 @@ typedef struct {
     size_t log_points;      /* points in the log at which it is folded; 500,000. It holds four times that */
     size_t most_series;     /* in each dataset, not counting those that have ended */
     const char *embedder;   /* the name of the server's model that embeds text; the built-in embedder */
+    size_t document_bytes;  /* memory for the vectors that forecasts read lately; no limit */
 } StoreOptions;
 
 /* Creates the directory and the file if need be; `options` may be NULL. ERROR_CONFLICT if another daemon has

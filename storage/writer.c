@@ -1,6 +1,7 @@
 /* The one thread that writes. Whatever waits when it comes round shares one transaction and one fsync. */
 #include <signal.h>
 
+#include "core/base/waiting.h"
 #include "storage/internal.h"
 #include "storage/rows.h"
 

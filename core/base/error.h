@@ -17,6 +17,7 @@
     X(ERROR_TOO_LARGE, 413, "Content Too Large") \
     X(ERROR_UNSUPPORTED_MEDIA, 415, "Unsupported Media Type") \
     X(ERROR_UNPROCESSABLE, 422, "Unprocessable Content") \
+    X(ERROR_TOO_MANY, 429, "Too Many Requests") \
     X(ERROR_INTERNAL, 500, "Internal Server Error") \
     X(ERROR_DAMAGED, 500, "Internal Server Error") \
     X(ERROR_UNAVAILABLE, 503, "Service Unavailable") \

@@ -99,7 +99,7 @@ static void test_the_help_and_the_shipped_sample_come_from_the_table(void **stat
     /* Uncommenting a line that shows a default must change nothing. */
     g_autoptr(GRegex) with_default = g_regex_new("^#([a-z-]+ = [^A-Z])", G_REGEX_MULTILINE, 0, NULL);
     g_autofree char *uncommented = g_regex_replace(with_default, shipped, -1, 0, "\\1", 0, NULL);
-    assert_contains(uncommented, "\nmax-body = 256M\n");
+    assert_contains(uncommented, "\nledger-size = 256M\n");
     g_autofree char *path = daemon_write_file(*state, "config", uncommented);
     g_autoptr(Settings) stated = load(WORDS("forecastd", "--config", path), NULL);
     g_autoptr(Settings) unstated = load(WORDS("forecastd"), NULL);
