@@ -9,7 +9,8 @@ libforecastd_a_SOURCES = \
 	api/metrics.c api/model_metrics.c api/model_metrics.h api/models.c api/page.c api/page.h api/points.c \
 	api/predictions.c api/query.c api/reply.c api/reply.h api/request.c api/request.h api/routes.c \
 	api/routes.h api/server.c api/server.h api/spec_query.c api/spec_query.h api/summary.c api/summary.h \
-	api/traffic.c api/traffic.h api/upload.c api/upload.h api/versions.c api/what_if.c \
+	api/tokens.c api/tokens.h api/traffic.c api/traffic.h api/upload.c api/upload.h api/versions.c \
+	api/what_if.c \
 	api/feeds/batch.c api/feeds/batch.h api/feeds/delivery.c api/feeds/delivery.h api/feeds/influx.c \
 	api/feeds/line_protocol.c api/feeds/line_protocol.h api/feeds/prometheus.c api/feeds/protobuf.h \
 	api/feeds/remote_write.c api/feeds/remote_write.h api/feeds/telegraf_counters.c \
@@ -253,7 +254,8 @@ libforecastd_a_SOURCES = \
 	core/tensor/wide_avx512.c core/tensor/wide_cells.h core/tensor/wide_gemm.h core/tensor/wide_in_place.h \
 	core/tensor/wide_norm.h core/tensor/wide_portable.c core/tensor/wide_table.h core/tensor/wide_vector.h \
 	daemon/daemon.c daemon/daemon.h daemon/heap.c daemon/heap.h daemon/listener.c daemon/listener.h \
-	daemon/log.c daemon/log.h daemon/settings.c daemon/settings.h \
+	daemon/log.c daemon/log.h daemon/privacy.c daemon/privacy.h daemon/secrets.c daemon/secrets.h \
+	daemon/settings.c daemon/settings.h \
 	service/accuracy.c service/accuracy.h service/adaptation.c service/adaptation.h service/alarm.c \
 	service/alarm.h service/catalogs.c service/catalogs.h service/embedder.c service/embedder.h \
 	service/embedding_batch.c service/embedding_batch.h service/embedding_client.c \
@@ -349,7 +351,7 @@ MANUAL = \
 	docs/README.md docs/api.md docs/architecture.md docs/benchmarks.md docs/choosing.md docs/concepts.md \
 	docs/dashboards.md docs/data.md docs/documents.md docs/feeds.md docs/forecast.svg docs/jobs.md \
 	docs/limits.md docs/models.md docs/monitoring.md docs/networks.md docs/operations.md docs/outcomes.md \
-	docs/page.md docs/storage.md docs/tutorial.md \
+	docs/page.md docs/security.md docs/storage.md docs/tutorial.md \
 	docs/kinds/additive.md docs/kinds/air.md docs/kinds/arima.md docs/kinds/boosted.md \
 	docs/kinds/document-effects.md docs/kinds/effects.md docs/kinds/ets.md docs/kinds/intermittent.md \
 	docs/kinds/mstl.md docs/kinds/profile.md docs/kinds/seq2seq.md docs/kinds/tactis.md docs/kinds/theta.md \

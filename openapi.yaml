@@ -1386,6 +1386,7 @@ paths:
       operationId: getBackup
       tags: [daemon]
       summary: Download a consistent copy of the database
+      description: A read token does not allow it.
       responses:
         "200":
           description: A file that a daemon can start from, as `forecastd.db` in its data directory.
@@ -1513,7 +1514,9 @@ components:
     token:
       type: http
       scheme: bearer
-      description: Needed if the daemon has a token, which it must on any address but loopback.
+      description: >-
+        Needed if the daemon has tokens, which it must on any address but loopback. A write token allows every
+        call. A read token allows every `GET` but `/v1/backup`, and `POST` to `forecast` and `impute`.
 
   parameters:
     precision:
@@ -1811,7 +1814,8 @@ components:
     Problem:
       description: >-
         The request was refused, and changed nothing. 400 is wrong input; 401 a missing or wrong token; 403 a
-        foreign web page; 404 something unknown; 409 a state that forbids it; 413 something too large; 422 data
+        read token on a write, or a foreign web page;
+        404 something unknown; 409 a state that forbids it; 413 something too large; 422 data
         that cannot support it; 503 overload or a stop, with `Retry-After`; 507 a full disk.
       headers:
         Retry-After: { $ref: "#/components/headers/RetryAfter" }

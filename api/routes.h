@@ -2,12 +2,13 @@
 #pragma once
 
 #include "api/request.h"
+#include "api/tokens.h"
 
 typedef struct {
     const char *method;
     const char *path; /* with at most one of {dataset}, {model} and {id} */
     const Endpoint *endpoint;
-    bool open; /* reveals nothing of the user's, so anyone may call it */
+    Right needs; /* whatever the parameters: a dry run needs what the real call does */
 } Route;
 
 extern const Route routes[];

@@ -25,7 +25,7 @@
 
 struct Server {
     Api api;
-    Guard guard;
+    Tokens *tokens;
     char **cors_origins; /* NULL for none */
     Uploads uploads;
     bool log_requests;
@@ -146,7 +146,7 @@ static bool admit(Server *server, Request *request, const char *method, GError *
         return cors_answer_preflight(request, error);
     g_autoptr(GError) unrouted = NULL;
     routes_match(request, method, &unrouted);
-    if (!(request->route && request->route->open) && !guard_admit(&server->guard, request, error))
+    if (!guard_admit(server->tokens, request, error))
         return false;
     if (unrouted) {
         g_propagate_error(error, g_steal_pointer(&unrouted));
@@ -300,7 +300,8 @@ Server *server_start(uv_loop_t *loop, int listener, Store *store, Service *servi
 
 void server_configure(Server *server, const ServerSettings *settings)
 {
-    guard_set_token(&server->guard, settings->token);
+    g_clear_pointer(&server->tokens, tokens_unref);
+    server->tokens = tokens_ref(settings->tokens);
     g_strfreev(server->cors_origins);
     server->cors_origins = settings->cors_origins ? cors_origins_parse(settings->cors_origins, NULL) : NULL;
     server->uploads.most_each = settings->body_bytes;
@@ -321,6 +322,7 @@ static void on_handle_closed(uv_handle_t *handle)
     if (--server->open_handles > 0)
         return;
     cache_free(server->api.cache);
+    tokens_unref(server->tokens);
     g_strfreev(server->cors_origins);
     g_free(server->api.traffic);
     g_free(server);

@@ -4,11 +4,12 @@
 #include <uv.h>
 
 #include "api/request.h"
+#include "api/tokens.h"
 
 typedef struct Server Server;
 
 typedef struct {
-    const char *token;        /* NULL for none */
+    Tokens *tokens;           /* the server takes a reference */
     const char *cors_origins; /* as cors_origins_parse accepts; NULL for none */
     size_t body_bytes, upload_bytes, cache_bytes;
     bool log_requests;

@@ -2,7 +2,6 @@
 
 #include <signal.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <systemd/sd-daemon.h>
 
 #include "api/dispatch.h"
@@ -11,6 +10,7 @@
 #include "daemon/heap.h"
 #include "daemon/listener.h"
 #include "daemon/log.h"
+#include "daemon/privacy.h"
 #include "service/memory_shares.h"
 #include "service/service.h"
 #include "storage/store.h"
@@ -48,7 +48,7 @@ static size_t make_room_for_connections(size_t wanted)
 static ServerSettings server_settings(const Settings *settings)
 {
     return (ServerSettings){
-        .token = settings->token,
+        .tokens = settings->tokens,
         .cors_origins = settings->cors_origins,
         .body_bytes = settings->max_body,
         .upload_bytes = settings->max_uploads,
@@ -78,10 +78,20 @@ static void announce_ready(const Daemon *daemon)
     sd_notifyf(false, "READY=1\nSTATUS=Listening on %s", daemon->listener.url);
 }
 
+static void log_tokens(const Tokens *tokens)
+{
+    size_t writing = tokens_count(tokens, RIGHT_WRITE);
+    if (tokens_are_set(tokens))
+        g_message("tokens: %zu to write, %zu to read only", writing,
+                  tokens_count(tokens, RIGHT_READ) - writing);
+    else
+        g_message("no token is set, so any program on this machine may call");
+}
+
 static bool reload(Daemon *daemon, GError **error)
 {
     g_autoptr(Settings) settings = settings_load(daemon->flags, error);
-    if (!settings || !listener_permits(&daemon->listener, settings->token, error))
+    if (!settings || !listener_permits(&daemon->listener, tokens_are_set(settings->tokens), error))
         return false;
     log_set_level(settings->log_level);
     settings_warn_of_restart(daemon->at_start, settings);
@@ -89,6 +99,7 @@ static bool reload(Daemon *daemon, GError **error)
     ServiceSettings for_service = service_settings(settings);
     server_configure(daemon->server, &for_server);
     service_configure(daemon->service, &for_service);
+    log_tokens(settings->tokens);
     return true;
 }
 
@@ -157,7 +168,7 @@ static void close_handle(uv_handle_t *handle, void *context G_GNUC_UNUSED)
 static bool start(Daemon *daemon, GError **error)
 {
     const Settings *settings = daemon->at_start;
-    if (!listener_open(settings->listen, settings->token, &daemon->listener, error))
+    if (!listener_open(settings->listen, tokens_are_set(settings->tokens), &daemon->listener, error))
         return false;
     ServiceSettings for_service = service_settings(settings);
     StoreOptions for_store = {.reserve_bytes = settings->disk_reserve,
@@ -185,6 +196,7 @@ static void serve(Daemon *daemon)
         repeat(daemon, &daemon->watchdog, MAX(watchdog_microseconds / 2000, 1), on_watchdog);
     repeat(daemon, &daemon->trim, TRIM_MILLISECONDS, on_trim);
 
+    log_tokens(daemon->at_start->tokens);
     g_message(PACKAGE_STRING " with %s, data in %s", blas_describe(), daemon->at_start->data_dir);
     g_message("listening on %s", daemon->listener.url);
     announce_ready(daemon);
@@ -193,11 +205,11 @@ static void serve(Daemon *daemon)
 
 bool daemon_run(const Flags *flags, const Settings *settings, GError **error)
 {
-    umask(S_IRWXG | S_IRWXO);
     /* A client that has gone, or a file at its size limit, is an error for that one write. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     log_set_level(settings->log_level);
+    privacy_protect(settings->data_dir);
     heap_configure();
     dispatcher_size_pool();
     if (!blas_start(error))

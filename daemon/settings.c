@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "api/cors.h"
-#include "api/guard.h"
 #include "daemon/log.h"
+#include "daemon/secrets.h"
 #include "service/memory_shares.h"
 #include "service/service.h"
 #include "storage/store.h"
@@ -37,8 +37,13 @@ static const Setting table[] = {
      "Address to serve; any but loopback needs a token"},
     {"data-dir", AT(data_dir), TEXT, AT_START, "DIR", NULL, 0, 0,
      "Where the database is kept (default: systemd's state directory, or ~/.local/share/forecastd)"},
-    {"token", AT(token), TEXT, SECRET, "TEXT", NULL, 0, 0, "Bearer token that callers must present"},
-    {"token-file", AT(token_file), TEXT, 0, "FILE", NULL, 0, 0, "File that holds the bearer token"},
+    {"token", AT(token), TEXT, SECRET, "TEXT", NULL, 0, 0, "Bearer token that allows every call"},
+    {"token-file", AT(token_file), TEXT, 0, "FILE", NULL, 0, 0,
+     "File of write tokens, one on each line (default: systemd's credential token)"},
+    {"read-token", AT(read_token), TEXT, SECRET, "TEXT", NULL, 0, 0,
+     "Bearer token that allows only reading and forecasting"},
+    {"read-token-file", AT(read_token_file), TEXT, 0, "FILE", NULL, 0, 0,
+     "File of read tokens, one on each line (default: systemd's credential read-token)"},
     {"cors-origins", AT(cors_origins), TEXT, 0, "ORIGINS", NULL, 0, 0,
      "Origins whose web pages may call, such as https://app.example.com, with commas (default: none)"},
     {"log-level", AT(log_level), TEXT, 0, "LEVEL", "info", 0, 0,
@@ -76,7 +81,7 @@ static const Setting table[] = {
      "Model to ask that server for; with a new name, stored text is embedded again"},
     {"embedder.key", AT(embedder_key), TEXT, AT_START | SECRET, "TEXT", NULL, 0, 0, "That server's API key"},
     {"embedder.key-file", AT(embedder_key_file), TEXT, AT_START, "FILE", NULL, 0, 0,
-     "File that holds the API key"},
+     "File that holds the API key (default: systemd's credential embedder.key)"},
     {"embedder.timeout", AT(embedder_timeout), COUNT, AT_START, "SECONDS", "60", 1, 3600,
      "Longest wait for one reply of that server"},
 };
@@ -118,14 +123,19 @@ bool flags_parse(char **arguments, Flags *flags, GError **error)
     g_option_context_set_description(
         context,
         "Each setting is also a variable, such as FORECASTD_DATA_DIR, and a key of the configuration\n"
-        "file. Flags override variables, which override the file. FORECASTD_TOKEN gives the token\n"
-        "itself, and FORECASTD_EMBEDDER_KEY the API key. A SIZE is in bytes, or ends in K, M, G or T.");
+        "file. Flags override variables, which override the file. FORECASTD_TOKEN,\n"
+        "FORECASTD_READ_TOKEN and FORECASTD_EMBEDDER_KEY give those secrets themselves.\n"
+        "A SIZE is in bytes, or ends in K, M, G or T.");
     g_option_context_add_main_entries(context, entries, NULL);
     g_option_context_add_main_entries(context, commands, NULL);
 
     g_auto(GStrv) rest = g_strdupv(arguments);
-    if (!g_option_context_parse_strv(context, &rest, error))
+    if (!g_option_context_parse_strv(context, &rest, error)) {
+        /* GLib quotes the whole of --token=SECRET. */
+        if (error)
+            (*error)->message[strcspn((*error)->message, "=")] = '\0';
         return false;
+    }
     if (g_strv_length(rest) > 1)
         return FAIL(error, ERROR_INVALID, "unexpected argument \"%s\"", rest[1]);
     flags->command = help      ? COMMAND_HELP
@@ -188,6 +198,14 @@ static bool refuse_key(const char *path, const char *key, GError **error)
     return FAIL(error, ERROR_INVALID, "%s: unknown setting \"%s\"; --help lists them", path, key);
 }
 
+static bool holds_secret(GKeyFile *file)
+{
+    for (const Setting *setting = table; setting < table + SETTING_COUNT; setting++)
+        if (setting->traits & SECRET && g_key_file_has_key(file, GROUP, setting->name, NULL))
+            return true;
+    return false;
+}
+
 static bool read_file(GKeyFile *file, const char *path, GError **error)
 {
     g_autoptr(GError) fault = NULL;
@@ -205,6 +223,8 @@ static bool read_file(GKeyFile *file, const char *path, GError **error)
     for (char **key = keys; key && *key; key++)
         if (!is_setting(*key))
             return refuse_key(path, *key, error);
+    if (holds_secret(file))
+        secrets_warn_if_exposed(path);
     return true;
 }
 
@@ -244,41 +264,6 @@ static char *choose(const Setting *setting, const Flags *flags, GKeyFile *file)
     return value ? g_strstrip(value) : g_strdup(setting->fallback);
 }
 
-static bool resolve_token(Settings *settings, GError **error)
-{
-    if (settings->token && settings->token_file)
-        return FAIL(error, ERROR_INVALID, "set either token or token-file, not both");
-    if (settings->token_file && !g_file_get_contents(settings->token_file, &settings->token, NULL, error))
-        return false;
-    if (!settings->token)
-        return true;
-    size_t length = strlen(g_strstrip(settings->token)), printable = 0;
-    while (g_ascii_isgraph(settings->token[printable]))
-        printable++;
-    if (printable < length || length < TOKEN_MIN_LENGTH || length > TOKEN_MAX_LENGTH)
-        return FAIL(
-            error, ERROR_INVALID,
-            "the token must be %d to %d ASCII characters without spaces; `openssl rand -hex 24` makes one",
-            TOKEN_MIN_LENGTH, TOKEN_MAX_LENGTH);
-    return true;
-}
-
-static bool resolve_embedder_key(Settings *settings, GError **error)
-{
-    if (settings->embedder_key && settings->embedder_key_file)
-        return FAIL(error, ERROR_INVALID, "set either embedder.key or embedder.key-file, not both");
-    if (settings->embedder_key_file &&
-        !g_file_get_contents(settings->embedder_key_file, &settings->embedder_key, NULL, error))
-        return false;
-    if (!settings->embedder_key)
-        return true;
-    const char *end = g_strstrip(settings->embedder_key);
-    while (g_ascii_isgraph(*end))
-        end++;
-    return (!*end && end > settings->embedder_key) ||
-           FAIL(error, ERROR_INVALID, "the embedder's key must be ASCII characters without spaces");
-}
-
 static bool resolve_embedder(Settings *settings, GError **error)
 {
     if (!settings->embedder_url)
@@ -288,7 +273,7 @@ static bool resolve_embedder(Settings *settings, GError **error)
         return FAIL(error, ERROR_INVALID, "embedder.model must be UTF-8");
     g_autofree char *given = settings->embedder_url;
     settings->embedder_url = embedding_url_complete(given, error);
-    return settings->embedder_url && resolve_embedder_key(settings, error);
+    return settings->embedder_url && secrets_load_embedder_key(settings, error);
 }
 
 Settings *settings_load(const Flags *flags, GError **error)
@@ -324,8 +309,9 @@ Settings *settings_load(const Flags *flags, GError **error)
         const char *state = g_getenv("STATE_DIRECTORY");
         settings->data_dir = state ? g_strdup(state) : g_build_filename(g_get_user_data_dir(), GROUP, NULL);
     }
-    return resolve_token(settings, error) && resolve_embedder(settings, error) ? g_steal_pointer(&settings)
-                                                                               : NULL;
+    return secrets_load_tokens(settings, error) && resolve_embedder(settings, error)
+               ? g_steal_pointer(&settings)
+               : NULL;
 }
 
 void settings_free(Settings *settings)
@@ -333,6 +319,8 @@ void settings_free(Settings *settings)
     for (const Setting *setting = table; settings && setting < table + SETTING_COUNT; setting++)
         if (setting->type == TEXT)
             g_free(TEXT_OF(settings, setting));
+    if (settings && settings->tokens)
+        tokens_unref(settings->tokens);
     g_free(settings);
 }
 

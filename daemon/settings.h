@@ -2,10 +2,13 @@
  * the configuration file, its help and its default. A flag overrides a variable, which overrides the file. */
 #pragma once
 
+#include "api/tokens.h"
 #include "core/base/error.h"
 
 typedef struct {
-    char *listen, *data_dir, *token, *token_file, *log_level, *cors_origins;
+    char *listen, *data_dir, *log_level, *cors_origins;
+    char *token, *token_file, *read_token, *read_token_file;
+    Tokens *tokens; /* from those four, or from systemd's credentials */
     size_t max_body, max_uploads, max_connections, idle_timeout, cache_size;
     size_t threads, job_memory, registry_size, ledger_size, versions_kept, jobs_kept;
     size_t disk_reserve, max_database, max_series;
@@ -27,8 +30,7 @@ bool flags_parse(char **arguments, Flags *flags, GError **error);
 void flags_clear(Flags *flags);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Flags, flags_clear)
 
-/* Reads the file and the token afresh. `token` is then the token from either source, or NULL, and so is
- * `embedder_key`. */
+/* Reads the file and the secrets afresh. `embedder_key` is then the key from any source, or NULL. */
 Settings *settings_load(const Flags *flags, GError **error);
 void settings_free(Settings *settings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Settings, settings_free)

@@ -120,7 +120,18 @@ static void assert_private(const char *path)
     assert_int_equal(status.st_mode & (S_IRWXG | S_IRWXO), 0);
 }
 
-static void test_files_are_private(void **state)
+static void assert_all_private(const char *directory)
+{
+    g_autoptr(GDir) listing = g_dir_open(directory, 0, NULL);
+    size_t files = 0;
+    for (const char *name; (name = g_dir_read_name(listing)); files++) {
+        g_autofree char *path = g_build_filename(directory, name, NULL);
+        assert_private(path);
+    }
+    assert_true(files >= 2);
+}
+
+static void test_files_are_private_also_when_restored(void **state)
 {
     Daemon *daemon = *state;
     mode_t usual = umask(0);
@@ -129,13 +140,15 @@ static void test_files_are_private(void **state)
     http_expect(daemon, 200, "POST", "/v1/datasets/d/points", "time,y\n2024-01-01,1\n");
     g_autofree char *data = g_build_filename(daemon->directory, "data", NULL);
     assert_private(data);
-    g_autoptr(GDir) listing = g_dir_open(data, 0, NULL);
-    size_t files = 0;
-    for (const char *name; (name = g_dir_read_name(listing)); files++) {
-        g_autofree char *path = g_build_filename(data, name, NULL);
-        assert_private(path);
-    }
-    assert_true(files > 0);
+    assert_all_private(data);
+
+    daemon_stop(daemon);
+    g_autofree char *database = g_build_filename(data, "forecastd.db", NULL);
+    assert_return_code(chmod(database, 0644) | chmod(data, 0777), 0);
+    daemon_start(daemon);
+    http_expect(daemon, 200, "POST", "/v1/datasets/d/points", "time,y\n2024-01-02,1\n");
+    assert_all_private(data);
+    daemon_await_log(daemon, "all users can put files in");
 }
 
 static void test_users_text_cannot_forge_a_line_of_the_journal(void **state)
@@ -213,7 +226,7 @@ int main(void)
         UNSTARTED_DAEMON_TEST(test_a_passed_socket_keeps_clients_through_a_restart),
         DAEMON_TEST(test_a_stop_answers_waiting_requests_and_drops_idle_ones),
         DAEMON_TEST(test_a_second_daemon_leaves_the_first_alone),
-        UNSTARTED_DAEMON_TEST(test_files_are_private),
+        UNSTARTED_DAEMON_TEST(test_files_are_private_also_when_restored),
         UNSTARTED_DAEMON_TEST(test_users_text_cannot_forge_a_line_of_the_journal),
         DAEMON_TEST(test_memory_starts_small_and_goes_back),
         UNSTARTED_DAEMON_TEST(test_the_units_are_valid_and_hardened),

@@ -29,7 +29,7 @@ static void test_flags_override_variables_which_override_the_file(void **state)
     assert_int_equal(settings->cache_size, (size_t)5 << 30);
     assert_string_equal(settings->data_dir, "/srv/donn\u00e9es");
     assert_string_equal(settings->listen, "127.0.0.1:8642");
-    assert_null(settings->token);
+    assert_false(tokens_are_set(settings->tokens));
 }
 
 static void assert_refused(Daemon *daemon, const char *const *flags, const char *words)
@@ -46,6 +46,8 @@ static void test_wrong_flags_are_named(void **state)
     assert_refused(*state, WORDS("--lisen", "x"), "--lisen");
     assert_refused(*state, WORDS("start"), "unexpected argument \"start\"");
     assert_refused(*state, WORDS("--token", "secret-secret-secret"), "--token");
+    assert_refused(*state, WORDS("--read-token=secret-secret-secret"), "--read-token");
+    assert_refused(*state, WORDS("--token-file", "secret-secret-secret"), "cannot read token-file: No such");
     assert_refused(*state, WORDS("--listen", "8642"), "HOST:PORT");
     assert_refused(*state, WORDS("--listen", "127.0.0.1:65536"), "HOST:PORT");
     assert_refused(*state, WORDS("--threads", "0"), "threads must be a whole number from 1");

@@ -40,7 +40,7 @@ static GHashTable *facts_of_routes(void)
         g_hash_table_add(facts, g_strdup_printf("%s %s", route->method, route->path));
         add_params(facts, route, route->endpoint->params);
         add_params(facts, route, route->endpoint->repeatable);
-        if (route->open)
+        if (route->needs == RIGHT_OPEN)
             g_hash_table_add(facts, g_strdup_printf("%s %s is open", route->method, route->path));
     }
     return facts;

@@ -1,0 +1,12 @@
+/* Tokens and keys, from a setting, a file or a systemd credential. No message quotes one, nor the name of a
+ * file that is not there, which may be a secret that was given to the wrong setting. */
+#pragma once
+
+#include "daemon/settings.h"
+
+/* Sets `tokens`. */
+bool secrets_load_tokens(Settings *settings, GError **error);
+/* Sets `embedder_key`, if any source has one. */
+bool secrets_load_embedder_key(Settings *settings, GError **error);
+/* Logs a warning if all users may read or change this file. */
+void secrets_warn_if_exposed(const char *path);
