@@ -11,6 +11,7 @@ import ingest
 import instant
 import outcomes
 import scale
+import soak
 import speed
 import statistical
 import tactis_experiments
@@ -43,6 +44,7 @@ def main() -> None:
         "first_version": lambda given: instant.first_version(given.data),
         "statistical": lambda given: statistical.run(given.data),
         "scale": lambda _: scale.run(),
+        "soak": lambda given: soak.run(given.minutes),
         "totals": lambda given: totals.run(given.data, given.kinds or USUAL_KINDS),
         "tactis": lambda given: tactis_experiments.run(given.data, given.budget_scale),
         "waveform": lambda given: waveform_experiments.run(given.data, given.budget_scale),
@@ -74,6 +76,7 @@ def main() -> None:
     )
     parser.add_argument("--embedder-model", default="all-MiniLM-L6-v2", help="the model to ask that server for")
     parser.add_argument("--budget-scale", type=float, default=1, help="times the budgets of the experiments")
+    parser.add_argument("--minutes", type=float, default=soak.MINUTES, help="the length of the soak")
     given = parser.parse_args()
     for name in given.only:
         benchmarks[name](given)

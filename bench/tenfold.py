@@ -1,0 +1,209 @@
+"""Grows one dimension at a time by ten, and fails if the daemon's CPU time or peak memory grows much faster."""
+
+import base64
+import http.client
+import math
+import random
+import re
+import time
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass, replace
+from typing import Any
+
+from client import Daemon, as_csv, show, show_header
+
+# Sorting, and outgrowing the processor's caches, take a linear job a little past ten.
+MOST_RATIO = 16
+# A smaller cost is mostly noise, and counts as this.
+LEAST_SECONDS = 0.005
+LEAST_MEGABYTES = 2
+FLAGS = ["--versions-kept", "10000", "--jobs-kept", "10000"]
+STEPS_A_POST = 100
+
+
+@dataclass(frozen=True)
+class Shape:
+    points: int = 100
+    items: int = 4
+    fields: int = 1
+    attributes: int = 2
+    documents: int = 10
+    width: int = 8
+    datasets: int = 1
+    models: int = 1
+    versions: int = 1
+    backtests: int = 1
+    horizon: int = 4
+    samples: int = 5
+    live_steps: int = 2
+
+
+# What grows, by its name in Shape, from which usual shape.
+DIMENSIONS = {
+    "Points a series": ("points", Shape(points=25000)),
+    "Series, with attributes": ("items", Shape(items=2000, points=40)),
+    "Fields": ("fields", Shape(fields=300, items=2, points=40)),
+    "Attributes an item": ("attributes", Shape(attributes=50, items=200)),
+    "Documents": ("documents", Shape(documents=5000)),
+    "Embedding width": ("width", Shape(width=384, documents=500)),
+    "Datasets": ("datasets", Shape(datasets=100)),
+    "Models": ("models", Shape(models=30)),
+    "Versions": ("versions", Shape(versions=50)),
+    "Finished jobs": ("backtests", Shape(backtests=100)),
+    "Horizon": ("horizon", Shape(horizon=100, points=6000, items=10)),
+    "Samples": ("samples", Shape(samples=1000, horizon=12, items=10)),
+    "Ledger entries": ("live_steps", Shape(live_steps=100, items=20)),
+}
+
+
+class Work:
+    """The operations, in the order in which they run. All but the first dataset are only stored and listed."""
+
+    def __init__(self, daemon: Daemon, shape: Shape) -> None:
+        self.daemon, self.shape = daemon, shape
+        self.datasets = [f"/v1/datasets/d{number}" for number in range(shape.datasets)]
+        self.models = [f"/v1/models/m{number}" for number in range(shape.models)]
+        self.items = [f"item{number}" for number in range(shape.items)]
+
+    def table(self, steps: range) -> bytes:
+        fields = range(self.shape.fields)
+        rows = (
+            (step, item, *(round(50 + 9 * math.sin(step * math.tau / 7) + random.random(), 2) for _ in fields))
+            for step in steps
+            for item in self.items
+        )
+        return as_csv([("step", "item", *(f"y{field}" for field in fields)), *rows])
+
+    def read_pages(self, path: str) -> None:
+        with closing(http.client.HTTPConnection("127.0.0.1", self.daemon.port)) as connection:
+            paths = [path]
+            while paths:
+                connection.request("GET", paths[0])
+                reply = connection.getresponse()
+                content = reply.read()
+                if reply.status != 200:
+                    raise RuntimeError(f"GET {paths[0]}: {content.decode()}")
+                paths = re.findall(r"<(.*)>", reply.headers.get("Link", ""))
+
+    def await_job(self, method: str, path: str, body: Any = None) -> None:
+        reply = self.daemon.call(method, path, body, wait="true")
+        if reply.get("job", reply)["state"] != "succeeded":
+            raise RuntimeError(str(reply))
+
+    def await_ledgers(self) -> None:
+        """Asks about no time at all, so that waiting costs next to nothing."""
+        for model in self.models:
+            while not self.daemon.call("GET", f"{model}/accuracy", to=-1)["up_to_date"]:
+                time.sleep(0.2)
+
+    def ingest(self) -> None:
+        shape = self.shape
+        points = self.table(range(shape.points))
+        names = ["item", "region", *(f"a{number}" for number in range(1, shape.attributes))]
+        rows = ([item, f"r{number // 2}", *[number] * (shape.attributes - 1)] for number, item in enumerate(self.items))
+        attributes = as_csv([names, *rows])
+        vector = base64.b64encode(b"\0\0\x80\x3f" * shape.width).decode()
+        news = [{"step": n % shape.points, "text": f"Report {n}", "embedding": vector} for n in range(shape.documents)]
+        for dataset in self.datasets:
+            self.daemon.send("POST", f"{dataset}/points", points)
+            self.daemon.send("POST", f"{dataset}/attributes", attributes)
+            self.daemon.send("POST", f"{dataset}/documents", news)
+
+    def read_back(self) -> None:
+        for dataset in self.datasets:
+            for part in "points", "attributes", "documents":
+                self.read_pages(f"{dataset}/{part}")
+
+    def train(self) -> None:
+        spec = {"dataset": "d0", "kind": "seasonal_naive", "horizon": self.shape.horizon, "retrain": False}
+        for model in self.models:
+            self.await_job("PUT", model, spec)
+        for _ in range(1, self.shape.versions):
+            self.await_job("POST", f"{self.models[0]}/train")
+        for _ in range(self.shape.backtests):
+            self.await_job("POST", f"{self.models[0]}/backtest")
+        self.await_ledgers()
+
+    def forecast(self) -> None:
+        for model in self.models:
+            self.read_pages(f"{model}/forecast?samples={self.shape.samples}")
+
+    def where_and_by(self) -> None:
+        for query in "where=region:r0", "sum=items&by=region":
+            self.read_pages(f"{self.models[0]}/forecast?{query}")
+
+    def go_on(self) -> None:
+        end = self.shape.points + self.shape.live_steps
+        for first in range(self.shape.points, end, STEPS_A_POST):
+            self.daemon.send("POST", f"{self.datasets[0]}/points", self.table(range(first, end)[:STEPS_A_POST]))
+            self.await_ledgers()
+
+    def summarise(self) -> None:
+        parts = (f"{self.models[0]}/{part}" for part in ("versions", "accuracy", "anomalies"))
+        for path in self.datasets[0], "/v1/datasets", "/v1/models", "/v1/jobs", "/metrics", *parts:
+            self.read_pages(path)
+
+    def correct(self) -> None:
+        """The oldest step of all, and the oldest that the ledger has scored."""
+        for step in 0, self.shape.points:
+            self.daemon.send("POST", f"{self.datasets[0]}/points", self.table(range(step, step + 1)))
+        self.await_ledgers()
+
+    def back_up(self) -> None:
+        self.daemon.send("GET", "/v1/backup")
+
+    def restart(self) -> None:
+        self.daemon.restart()
+        self.daemon.send("GET", f"{self.models[0]}/forecast", item=self.items[0])
+
+    def delete(self) -> None:
+        for model in self.models:
+            self.daemon.send("DELETE", model)
+        for dataset in self.datasets:
+            self.daemon.send("DELETE", f"{dataset}/points", to=self.shape.points // 2)
+            self.daemon.send("DELETE", f"{dataset}/points", item=self.items[0])
+            self.daemon.send("DELETE", dataset)
+
+
+OPERATIONS: dict[str, Callable[[Work], None]] = {
+    "Ingest": Work.ingest,
+    "Read back": Work.read_back,
+    "Train": Work.train,
+    "Forecast": Work.forecast,
+    "`where`, `by`": Work.where_and_by,
+    "Score": Work.go_on,
+    "Summaries": Work.summarise,
+    "Correct": Work.correct,
+    "Back up": Work.back_up,
+    "Restart": Work.restart,
+    "Delete": Work.delete,
+}
+
+
+def measure(shape: Shape) -> list[float]:
+    """Each operation's CPU milliseconds, and then the peak megabytes beyond a fresh daemon's."""
+    with Daemon(*FLAGS) as daemon:
+        work, costs = Work(daemon, shape), []
+        fresh = peak = daemon.megabytes()
+        for operation in OPERATIONS.values():
+            before = 0 if operation is Work.restart else daemon.cpu_seconds()
+            operation(work)
+            costs.append(1e3 * max(daemon.cpu_seconds() - before, LEAST_SECONDS))
+            peak = max(peak, daemon.megabytes("VmHWM"))
+        return [*costs, max(peak - fresh, LEAST_MEGABYTES)]
+
+
+def run() -> None:
+    random.seed(1)
+    columns, faults = [*OPERATIONS, "Memory, MB"], []
+    print("\nCPU milliseconds at the larger size, and in brackets as a multiple of those at the usual one.")
+    show_header("What grows", "To", *columns)
+    for name, (key, usual) in DIMENSIONS.items():
+        size = 10 * getattr(usual, key)
+        small, large = measure(usual), measure(replace(usual, **{key: size}))
+        ratios = [cost / usual_cost for usual_cost, cost in zip(small, large, strict=True)]
+        show(name, size, *(f"{cost:.0f} ({ratio:.1f})" for cost, ratio in zip(large, ratios, strict=True)))
+        faults += [f"{name}: {column}" for column, ratio in zip(columns, ratios, strict=True) if ratio > MOST_RATIO]
+    if faults:
+        raise RuntimeError(f"over {MOST_RATIO} times the cost: {'; '.join(faults)}")
