@@ -61,16 +61,25 @@ def process_cpu_seconds(pid: int) -> float:
 class Daemon:
     def __init__(self, *flags: str) -> None:
         self.directory = Path(tempfile.mkdtemp(prefix="forecastd-bench-"))
+        self.flags = flags
+        self.start()
+
+    def start(self) -> None:
         log = self.directory / "log"
         program = os.environ.get("FORECASTD", str(ROOT / "build/forecastd"))
         with log.open("w") as stderr:
-            command = [program, "--data-dir", str(self.directory / "data"), "--listen", "127.0.0.1:0", *flags]
-            self.process = subprocess.Popen(command, stderr=stderr)
+            command = [program, "--data-dir", str(self.directory / "data"), "--listen", "127.0.0.1:0"]
+            self.process = subprocess.Popen([*command, *self.flags], stderr=stderr)
         while not (found := re.search(r"listening on http://127.0.0.1:(\d+)\D", log.read_text())):
             if self.process.poll() is not None:
                 raise RuntimeError(log.read_text())
             time.sleep(0.005)
         self.port = int(found[1])
+
+    def restart(self) -> None:
+        self.process.terminate()
+        self.process.wait()
+        self.start()
 
     def __enter__(self) -> "Daemon":
         return self

@@ -15,6 +15,7 @@ import soak
 import speed
 import statistical
 import tactis_experiments
+import tenfold
 import text
 import text_speed
 import totals
@@ -45,6 +46,7 @@ def main() -> None:
         "statistical": lambda given: statistical.run(given.data),
         "scale": lambda _: scale.run(),
         "soak": lambda given: soak.run(given.minutes),
+        "tenfold": lambda _: tenfold.run(),
         "totals": lambda given: totals.run(given.data, given.kinds or USUAL_KINDS),
         "tactis": lambda given: tactis_experiments.run(given.data, given.budget_scale),
         "waveform": lambda given: waveform_experiments.run(given.data, given.budget_scale),

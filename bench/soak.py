@@ -30,7 +30,7 @@ HEADLINES = ["Rail strike called", "Heat wave ahead", "Festival opens", "Roads c
 MODELS: dict[str, dict[str, Any]] = {
     "naive": {"kind": "seasonal_naive", "retrain": {"every": "5s"}},
     "theta": {"kind": "theta", "retrain": {"after_points": 4000}},
-    "linear": {"kind": "linear", "where": ["region:r0"], "retrain": {"every": "20s"}},
+    "linear": {"kind": "linear", "where": {"region": ["r0"]}, "retrain": {"every": "20s"}},
 }
 READ_SECONDS = 0.3
 BACKUP_SECONDS = 20

@@ -31,7 +31,7 @@ static int copy_to_new_file(Store *store, Sql *source)
     return file;
 }
 
-int store_backup(Store *store, uint64_t *size, GError **error)
+static int build(Store *store, uint64_t *size, GError **error)
 {
     Sql *sql = readers_take(&store->readers);
     *size = SQL_NUMBER(sql, "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size");
@@ -44,4 +44,27 @@ int store_backup(Store *store, uint64_t *size, GError **error)
     if (file >= 0)
         close(file);
     return -1;
+}
+
+static void do_nothing(Store *store G_GNUC_UNUSED, void *unused G_GNUC_UNUSED)
+{
+}
+
+/* The writer looks after the WAL between any two writes. */
+static void await_upkeep(Store *store)
+{
+    for (int i = 0; i < 2; i++)
+        store_write_and_undo(store, do_nothing, NULL, NULL);
+}
+
+/* One at a time: copies that overlapped would count on the same free space, and never let go of the WAL. */
+int store_backup(Store *store, uint64_t *size, GError **error)
+{
+    pthread_mutex_lock(&store->backup_lock);
+    await_upkeep(store);
+    store->is_copying = true;
+    int file = build(store, size, error);
+    store->is_copying = false;
+    pthread_mutex_unlock(&store->backup_lock);
+    return file;
 }

@@ -1,6 +1,8 @@
 /* The parts of a Store, and how the files of storage/ read and write through it. Private to storage/. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "core/series/selection.h"
 #include "storage/kept_documents.h"
 #include "storage/log.h"
@@ -11,6 +13,7 @@ typedef struct Write Write;
 /* What the writer does between commits, and when; times are monotonic. */
 typedef struct {
     size_t wal_pages, checkpointed_pages;
+    size_t vain_waits, next_wait_pages; /* for readers, since the WAL last started over */
     int64_t next_retention, next_truncation, next_attempt, next_measure;
 } Upkeep;
 
@@ -21,6 +24,8 @@ struct Store {
     Mirror mirror;
     Readers readers;
     KeptDocuments *kept_documents;
+    pthread_mutex_t backup_lock; /* held while a backup is built */
+    atomic_bool is_copying;      /* for a backup: a read too long for the writer to wait for */
 
     /* The writer thread's own. */
     Sql *sql;

@@ -4,10 +4,7 @@
 
 void readers_init(Readers *readers, const char *path)
 {
-    *readers = (Readers){.path = path,
-                         .lock = PTHREAD_MUTEX_INITIALIZER,
-                         .changed = PTHREAD_COND_INITIALIZER,
-                         .idle = g_ptr_array_new()};
+    *readers = (Readers){.path = path, .lock = PTHREAD_MUTEX_INITIALIZER, .idle = g_ptr_array_new()};
 }
 
 void readers_clear(Readers *readers)
@@ -20,9 +17,6 @@ void readers_clear(Readers *readers)
 Sql *readers_take(Readers *readers)
 {
     pthread_mutex_lock(&readers->lock);
-    while (readers->paused)
-        pthread_cond_wait(&readers->changed, &readers->lock);
-    readers->lent++;
     Sql *sql = readers->idle->len ? g_ptr_array_steal_index(readers->idle, readers->idle->len - 1) : NULL;
     pthread_mutex_unlock(&readers->lock);
     if (!sql) {
@@ -44,28 +38,8 @@ bool readers_return(Readers *readers, Sql *sql, GError **error)
     pthread_mutex_lock(&readers->lock);
     if (sound)
         g_ptr_array_add(readers->idle, sql);
-    if (--readers->lent == 0 && readers->paused)
-        pthread_cond_broadcast(&readers->changed);
     pthread_mutex_unlock(&readers->lock);
     return ok;
 }
 
-bool readers_pause(Readers *readers, int64_t microseconds)
-{
-    int64_t deadline = g_get_monotonic_time() + microseconds;
-    pthread_mutex_lock(&readers->lock);
-    readers->paused = true;
-    while (readers->lent && wait_until(&readers->changed, &readers->lock, deadline))
-        continue;
-    bool drained = readers->lent == 0;
-    pthread_mutex_unlock(&readers->lock);
-    return drained;
-}
-
-void readers_resume(Readers *readers)
-{
-    pthread_mutex_lock(&readers->lock);
-    readers->paused = false;
-    pthread_cond_broadcast(&readers->changed);
-    pthread_mutex_unlock(&readers->lock);
 }

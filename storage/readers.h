@@ -8,10 +8,7 @@
 typedef struct {
     const char *path;
     pthread_mutex_t lock;
-    pthread_cond_t changed;
     GPtrArray *idle;
-    size_t lent;
-    bool paused;
 } Readers;
 
 /* Borrows `path`. */
@@ -23,6 +20,3 @@ Sql *readers_take(Readers *readers);
 /* Ends the transaction and takes the connection back. False, with the error, if anything failed on it. */
 bool readers_return(Readers *readers, Sql *sql, GError **error);
 
-/* Makes new reads wait until readers_resume. True if those under way ended within that time. */
-bool readers_pause(Readers *readers, int64_t microseconds);
-void readers_resume(Readers *readers);

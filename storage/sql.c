@@ -4,6 +4,7 @@
 #include <jansson.h>
 
 #define BUSY_MILLISECONDS 5000
+#define POLL_MICROSECONDS 10000
 
 static void finalize(void *statement)
 {
@@ -105,10 +106,18 @@ void sql_rollback(Sql *sql)
     sql->error = earlier;
 }
 
-bool sql_truncate_wal(Sql *sql)
+/* SQLite's own waiting is for a reader's slot to be free, which never happens if newer readers take it over.
+ */
+bool sql_truncate_wal(Sql *sql, int64_t patience)
 {
+    int64_t deadline = g_get_monotonic_time() + patience;
     sqlite3_busy_timeout(sql->handle, 0);
-    int status = sqlite3_wal_checkpoint_v2(sql->handle, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    int status;
+    for (;; g_usleep(POLL_MICROSECONDS)) {
+        status = sqlite3_wal_checkpoint_v2(sql->handle, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+        if (status != SQLITE_BUSY || g_get_monotonic_time() >= deadline)
+            break;
+    }
     sqlite3_busy_timeout(sql->handle, BUSY_MILLISECONDS);
     return status == SQLITE_OK;
 }

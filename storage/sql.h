@@ -36,8 +36,9 @@ bool sql_take_error(Sql *sql, GError **error);
 bool sql_script(Sql *sql, const char *text);
 /* Ends the open transaction, if there is one, even after a failure. */
 void sql_rollback(Sql *sql);
-/* Copies the WAL into the file and empties it. False, at once, if any program is still reading it. */
-bool sql_truncate_wal(Sql *sql);
+/* Copies the WAL into the file and empties it. False if that fails, or if any program still reads it after
+ * `patience` microseconds. */
+bool sql_truncate_wal(Sql *sql, int64_t patience);
 
 /* A parameter. Text and blobs are borrowed until the query ends, and NULL ones bind as NULL. */
 typedef struct {

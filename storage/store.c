@@ -79,6 +79,7 @@ Store *store_open(const char *directory, const StoreOptions *options, GError **e
         .directory = g_canonicalize_filename(directory, NULL),
         .directory_fd = -1,
         .options = options ? *options : (StoreOptions){0},
+        .backup_lock = PTHREAD_MUTEX_INITIALIZER,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .wake = PTHREAD_COND_INITIALIZER,
         .listener_lock = PTHREAD_MUTEX_INITIALIZER,

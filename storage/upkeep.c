@@ -15,13 +15,14 @@
 #define USUAL_WAL_BYTES (2 * CHECKPOINT_PAGES * PAGE_BYTES)
 #define TRUNCATE_PAGES 16384
 #define PAUSE_MICROSECONDS 100000
+#define MOST_DOUBLINGS 3
 #define VACUUM_PAGES 256
 
 static int note_wal_size(void *data, sqlite3 *handle G_GNUC_UNUSED, const char *name G_GNUC_UNUSED, int pages)
 {
     Upkeep *upkeep = data;
     if ((size_t)pages <= upkeep->wal_pages)
-        upkeep->checkpointed_pages = 0;
+        upkeep->checkpointed_pages = upkeep->vain_waits = 0;
     upkeep->wal_pages = pages;
     return SQLITE_OK;
 }
@@ -76,17 +77,29 @@ void upkeep_init(Store *store)
     sqlite3_wal_hook(store->sql->handle, note_wal_size, &store->upkeep);
 }
 
-/* Overlapping readers can keep the WAL from ever starting over, so new ones wait a moment. A long one, such
- * as a backup, is not waited for. */
-static void truncate_wal(Store *store)
+/* Overlapping readers keep the WAL from ever starting over while commits go on. So writes wait: first for the
+ * reads of older commits, and then for those that began before the WAL was copied. No read waits. */
+static bool truncate_wal(Store *store, int64_t patience)
 {
     Upkeep *upkeep = &store->upkeep;
-    if (readers_pause(&store->readers, PAUSE_MICROSECONDS) && sql_truncate_wal(store->sql))
-        upkeep->wal_pages = upkeep->checkpointed_pages = 0;
+    bool emptied = sql_truncate_wal(store->sql, patience);
+    if (emptied)
+        upkeep->wal_pages = upkeep->checkpointed_pages = upkeep->vain_waits = 0;
     else
-        upkeep->next_truncation = g_get_monotonic_time() + 10 * PAUSE_MICROSECONDS;
-    readers_resume(&store->readers);
+        upkeep->next_truncation = g_get_monotonic_time() + G_USEC_PER_SEC;
     upkeep_measure(store);
+    return emptied;
+}
+
+/* A wait in vain is followed by a longer one once the WAL has grown by half, so that a read which never ends
+ * costs the writes little. */
+static void outwait_readers(Store *store)
+{
+    Upkeep *upkeep = &store->upkeep;
+    if (truncate_wal(store, G_USEC_PER_SEC << MIN(upkeep->vain_waits, MOST_DOUBLINGS)))
+        return;
+    upkeep->vain_waits++;
+    upkeep->next_wait_pages = upkeep->wal_pages + upkeep->wal_pages / 2;
 }
 
 /* A checkpoint that fails loses nothing, and is tried again. */
@@ -101,9 +114,12 @@ static void checkpoint(Store *store, bool idle)
     /* A large write, even one that failed, leaves a large file, which otherwise shrinks only at a later one.
      */
     bool wasteful = store->counted.wal_bytes > USUAL_WAL_BYTES && (idle || is_short_of_space(store));
-    if ((wasteful || upkeep->wal_pages >= TRUNCATE_PAGES) &&
-        g_get_monotonic_time() >= upkeep->next_truncation)
-        truncate_wal(store);
+    if (store->is_copying)
+        return;
+    if (upkeep->wal_pages >= (upkeep->vain_waits ? upkeep->next_wait_pages : TRUNCATE_PAGES))
+        outwait_readers(store);
+    else if (wasteful && g_get_monotonic_time() >= upkeep->next_truncation)
+        truncate_wal(store, PAUSE_MICROSECONDS);
 }
 
 static void fold_slice(Store *store, void *unused G_GNUC_UNUSED)

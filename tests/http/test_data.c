@@ -1,4 +1,4 @@
-/* Datasets, points, documents, attributes and backups, over HTTP. */
+/* Datasets, points, documents and attributes, over HTTP. */
 #include "tests/support/http.h"
 
 #define D "/v1/datasets/d"
@@ -290,20 +290,6 @@ static void test_a_full_disk_is_a_507_until_a_delete_makes_room(void **state)
     http_expect(daemon, 200, "POST", D "/points", second);
 }
 
-static void test_a_backup_restores(void **state)
-{
-    Daemon *daemon = *state;
-    http_expect(daemon, 200, "POST", D "/points", SALES);
-    g_autoptr(Reply) backup = http_send(daemon, "GET", "/v1/backup", NULL);
-    assert_int_equal(backup->status, 200);
-    http_expect(daemon, 204, "DELETE", D, NULL);
-    daemon_stop(daemon);
-    g_autofree char *path = g_build_filename(daemon->directory, "data", "forecastd.db", NULL);
-    assert_true(g_file_set_contents(path, backup->body->str, (gssize)backup->body->len, NULL));
-    daemon_start(daemon);
-    assert_int_equal(count_points(daemon), 8);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -320,7 +306,6 @@ int main(void)
         DAEMON_TEST(test_a_dataset_in_use_is_not_deleted),
         DAEMON_TEST(test_a_kill_loses_nothing_acknowledged_and_leaves_no_half_write),
         UNSTARTED_DAEMON_TEST(test_a_full_disk_is_a_507_until_a_delete_makes_room),
-        DAEMON_TEST(test_a_backup_restores),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

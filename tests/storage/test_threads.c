@@ -159,7 +159,7 @@ static void *read_slowly(void *data)
     for (; !shared->done; shared->reads++) {
         Sql *sql = readers_take(&shared->store->readers);
         shared->faults += SQL_NUMBER(sql, "SELECT count(*) FROM datasets") != 1;
-        g_usleep(g_random_int_range(10000, 30000));
+        g_usleep(g_random_int_range(120000, 180000));
         shared->faults += !readers_return(&shared->store->readers, sql, NULL);
     }
     return NULL;
@@ -184,8 +184,6 @@ static void test_the_wal_is_emptied_although_readers_overlap(void **state)
         for (size_t i = 0; i < table->series->count; i++)
             table->series->values[i]++;
         shared.faults += !store_write_points(shared.store, "d", table, NULL, NULL);
-        /* Leaves time for further attempts, should a busy machine spoil the first. */
-        g_usleep(largest > 64 << 20 ? 200000 : 0);
     }
     shared.done = true;
     for (size_t i = 0; i < G_N_ELEMENTS(threads); i++)
