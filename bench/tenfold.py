@@ -104,7 +104,8 @@ class Work:
         rows = ([item, f"r{number // 2}", *[number] * (shape.attributes - 1)] for number, item in enumerate(self.items))
         attributes = as_csv([names, *rows])
         vector = base64.b64encode(b"\0\0\x80\x3f" * shape.width).decode()
-        news = [{"step": n % shape.points, "text": f"Report {n}", "embedding": vector} for n in range(shape.documents)]
+        steps = (number * shape.points // shape.documents for number in range(shape.documents))
+        news = [{"step": step, "text": f"Report {number}", "embedding": vector} for number, step in enumerate(steps)]
         for dataset in self.datasets:
             self.daemon.send("POST", f"{dataset}/points", points)
             self.daemon.send("POST", f"{dataset}/attributes", attributes)

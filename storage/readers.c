@@ -1,7 +1,5 @@
 #include "storage/readers.h"
 
-#include "core/base/waiting.h"
-
 void readers_init(Readers *readers, const char *path)
 {
     *readers = (Readers){.path = path, .lock = PTHREAD_MUTEX_INITIALIZER, .idle = g_ptr_array_new()};
@@ -40,6 +38,4 @@ bool readers_return(Readers *readers, Sql *sql, GError **error)
         g_ptr_array_add(readers->idle, sql);
     pthread_mutex_unlock(&readers->lock);
     return ok;
-}
-
 }

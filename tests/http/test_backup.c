@@ -10,7 +10,7 @@
 #define D "/v1/datasets/d"
 #define M "/v1/models/m"
 #define BUSY "/v1/datasets/busy/points"
-#define AT_ONCE 3
+#define AT_ONCE 4
 
 static char *data_path(const Daemon *daemon, const char *name)
 {
@@ -180,6 +180,7 @@ static void test_clients_that_stall_hold_no_wal_and_leave_no_file(void **state)
         char first;
         assert_int_equal(read(clients[c], &first, 1), 1);
     }
+    http_problem(daemon, 503, "GET", "/v1/backup", NULL, "backups are under way");
     post_steps(daemon, 0, 10);
     await_true(can_empty_wal(daemon));
     assert_int_equal(count_open_copies(daemon), AT_ONCE);
@@ -187,6 +188,7 @@ static void test_clients_that_stall_hold_no_wal_and_leave_no_file(void **state)
     for (size_t c = 0; c < AT_ONCE; c++)
         close(clients[c]);
     await_true(count_open_copies(daemon) == 0);
+    http_expect(daemon, 200, "GET", "/v1/backup", NULL);
 }
 
 static void test_a_backup_that_runs_out_of_room_is_a_507_and_leaves_no_file(void **state)
