@@ -298,9 +298,9 @@ libtestsupport_a_SOURCES = \
 THREADED_TESTS = \
 	tests/base/test_crew \
 	tests/compose/test_kinds \
-	tests/http/test_adaptation tests/http/test_daemon tests/http/test_data tests/http/test_embedder \
-	tests/http/test_feeds tests/http/test_forecast tests/http/test_instant tests/http/test_jobs \
-	tests/http/test_ledger tests/http/test_models tests/http/test_models_versions \
+	tests/http/test_adaptation tests/http/test_backup tests/http/test_daemon tests/http/test_data \
+	tests/http/test_embedder tests/http/test_feeds tests/http/test_forecast tests/http/test_instant \
+	tests/http/test_jobs tests/http/test_ledger tests/http/test_models tests/http/test_models_versions \
 	tests/http/test_negotiation tests/http/test_provisional tests/http/test_schedules tests/http/test_server \
 	tests/http/test_server_lanes \
 	tests/models/test_attentional tests/models/test_mixer tests/models/test_table_learners \
@@ -372,10 +372,10 @@ EXTRA_DIST = \
 	bench/accuracy.py bench/client.py bench/covariates.py bench/datasets.py bench/experiments.py \
 	bench/feeds.py bench/ingest.py bench/instant.py bench/outcomes.py bench/peer_torch.py \
 	bench/recurrent_speed.c bench/recurrent_torch.py bench/requirements.txt bench/run.py bench/scale.py \
-	bench/speed.py bench/statistical.py bench/statistical_peer.py bench/summaries_peer.py \
+	bench/soak.py bench/speed.py bench/statistical.py bench/statistical_peer.py bench/summaries_peer.py \
 	bench/tactis_copula.c bench/tactis_experiments.py bench/tactis_speed.c bench/tactis_torch.py \
-	bench/text.py bench/text_hashing_peer.py bench/text_ridge_peer.py bench/text_sets.py bench/text_speed.py \
-	bench/timing.h bench/totals.py bench/tsmixer_speed.c bench/tsmixer_torch.py \
+	bench/tenfold.py bench/text.py bench/text_hashing_peer.py bench/text_ridge_peer.py bench/text_sets.py \
+	bench/text_speed.py bench/timing.h bench/totals.py bench/tsmixer_speed.c bench/tsmixer_torch.py \
 	bench/waveform_experiments.py bench/waveform_speed.c bench/waveform_torch.py \
 	debian/changelog debian/control debian/copyright debian/postrm debian/prerm debian/rules \
 	debian/source/format debian/source/options \
