@@ -2,15 +2,16 @@
 
 libforecastd_a_SOURCES = \
 	api/about.c api/accuracy.c api/accuracy.h api/anomalies.c api/attributes.c api/backup.c api/cache.c \
-	api/cache.h api/cors.c api/cors.h api/data.c api/data.h api/datasets.c api/dispatch.c api/dispatch.h \
-	api/documents.c api/dry_run.c api/dry_run.h api/embed.h api/endpoints.h api/exchange.h api/explain.c \
-	api/features.c api/forecast.c api/forecast_query.c api/forecast_query.h api/forecast_reply.c \
-	api/forecast_reply.h api/guard.c api/guard.h api/gzip.c api/gzip.h api/instant.c api/jobs.c api/jobs.h \
-	api/metrics.c api/model_metrics.c api/model_metrics.h api/models.c api/page.c api/page.h api/points.c \
-	api/predictions.c api/query.c api/reply.c api/reply.h api/request.c api/request.h api/routes.c \
-	api/routes.h api/server.c api/server.h api/spec_query.c api/spec_query.h api/summary.c api/summary.h \
-	api/tokens.c api/tokens.h api/traffic.c api/traffic.h api/upload.c api/upload.h api/versions.c \
-	api/what_if.c \
+	api/cache.h api/clients.c api/clients.h api/cors.c api/cors.h api/data.c api/data.h api/datasets.c \
+	api/dispatch.c api/dispatch.h api/documents.c api/downloads.c api/downloads.h api/dry_run.c \
+	api/dry_run.h api/embed.h api/endpoints.h api/exchange.h api/explain.c api/features.c api/forecast.c \
+	api/forecast_query.c api/forecast_query.h api/forecast_reply.c api/forecast_reply.h api/guard.c \
+	api/guard.h api/gzip.c api/gzip.h api/handshakes.c api/handshakes.h api/instant.c api/intake.c \
+	api/intake.h api/jobs.c api/jobs.h api/metrics.c api/model_metrics.c api/model_metrics.h api/models.c \
+	api/page.c api/page.h api/points.c api/predictions.c api/query.c api/reply.c api/reply.h api/request.c \
+	api/request.h api/routes.c api/routes.h api/server.c api/server.h api/sockets.c api/sockets.h \
+	api/spec_query.c api/spec_query.h api/summary.c api/summary.h api/tls.c api/tls.h api/tokens.c \
+	api/tokens.h api/traffic.c api/traffic.h api/upload.c api/upload.h api/versions.c api/what_if.c \
 	api/feeds/batch.c api/feeds/batch.h api/feeds/delivery.c api/feeds/delivery.h api/feeds/influx.c \
 	api/feeds/line_protocol.c api/feeds/line_protocol.h api/feeds/prometheus.c api/feeds/protobuf.h \
 	api/feeds/remote_write.c api/feeds/remote_write.h api/feeds/telegraf_counters.c \
@@ -326,8 +327,8 @@ OTHER_TESTS = \
 	tests/http/test_attributes tests/http/test_categorical tests/http/test_closed_hours \
 	tests/http/test_daemon_settings tests/http/test_dashboards tests/http/test_documents_at_work \
 	tests/http/test_explain tests/http/test_impute tests/http/test_offsets tests/http/test_openapi \
-	tests/http/test_posting tests/http/test_predictions tests/http/test_server_access tests/http/test_stored \
-	tests/http/test_what_if \
+	tests/http/test_posting tests/http/test_predictions tests/http/test_server_access \
+	tests/http/test_server_tls tests/http/test_stored tests/http/test_what_if \
 	tests/models/test_additive tests/models/test_arima tests/models/test_attentional_learning \
 	tests/models/test_boosted tests/models/test_document_effects tests/models/test_effects \
 	tests/models/test_ets tests/models/test_grove tests/models/test_intermittent tests/models/test_linear \

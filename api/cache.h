@@ -23,7 +23,8 @@ typedef struct {
 typedef struct {
     Rendering rendering;
     GError *error;
-    GSList *waiters; /* the requests that are parked until it is done */
+    struct Request *maker; /* the request that computes it */
+    GSList *waiters;       /* the requests that are parked until it is done */
 
     /* The cache's own. */
     size_t references, cost;

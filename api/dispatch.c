@@ -2,12 +2,16 @@
 
 #include <pthread.h>
 
+#include "api/clients.h"
 #include "api/exchange.h"
+#include "api/sockets.h"
 
 /* Writers mostly sleep until a commit, and the more of them wait together, the more share it. */
 #define WRITE_THREADS 16
 /* For work that the daemon queues itself. */
 #define SPARE_THREADS 1
+/* Some clients end their side right after the request. One that gives up does so after a while. */
+#define GIVE_UP_MILLISECONDS 1000
 
 struct Dispatcher {
     Answered *answered;
@@ -16,6 +20,8 @@ struct Dispatcher {
         size_t width, running;
         GQueue waiting;
     } lanes[LANE_COUNT];
+    size_t most_queued;
+    GError *closure; /* why the lanes take no more; NULL while they do */
     GQueue parked;
     uint64_t runs;
 
@@ -90,6 +96,18 @@ static bool settle(Dispatcher *dispatcher, Request *request)
     return false;
 }
 
+/* For a request with an error, whose handler will not run. True if it is answered. */
+static bool refuse(Dispatcher *dispatcher, Request *request)
+{
+    if (request->if_refused) {
+        request->lane = LANE_LOOP;
+        request->handler = request->if_refused;
+        request->if_refused = NULL;
+        run_handler(request);
+    }
+    return settle(dispatcher, request);
+}
+
 static void start_waiting(Dispatcher *dispatcher, Lane lane);
 
 static void work_in_pool(uv_work_t *work)
@@ -108,15 +126,53 @@ static void after_work(uv_work_t *work, int status G_GNUC_UNUSED)
         dispatcher->answered(request, dispatcher->context);
 }
 
+static void start(Dispatcher *dispatcher, Request *request)
+{
+    request->stage = STAGE_RUNNING;
+    request->is_admitted = true;
+    dispatcher->lanes[request->lane].running++;
+    uv_queue_work(dispatcher->wake.loop, &request->work, work_in_pool, after_work);
+}
+
+static bool is_still_wanted(const Dispatcher *dispatcher, const Request *request, GError **error)
+{
+    bool has_waited = uv_now(dispatcher->wake.loop) - request->queued_at >= GIVE_UP_MILLISECONDS;
+    return request->serves_others || !request->client ||
+           !socket_is_abandoned(request->client->socket, has_waited) ||
+           FAIL(error, ERROR_UNAVAILABLE, "the client closed its connection while the request was queued");
+}
+
 static void start_waiting(Dispatcher *dispatcher, Lane lane)
 {
     GQueue *waiting = &dispatcher->lanes[lane].waiting;
     while (waiting->length && dispatcher->lanes[lane].running < dispatcher->lanes[lane].width) {
         Request *request = g_queue_pop_head_link(waiting)->data;
-        request->stage = STAGE_RUNNING;
-        dispatcher->lanes[lane].running++;
-        uv_queue_work(dispatcher->wake.loop, &request->work, work_in_pool, after_work);
+        if (is_still_wanted(dispatcher, request, &request->error))
+            start(dispatcher, request);
+        else if (refuse(dispatcher, request))
+            dispatcher->answered(request, dispatcher->context);
     }
+}
+
+bool request_may_wait(const Request *request, GError **error)
+{
+    return !request->must_not_wait ||
+           FAIL(error, ERROR_UNAVAILABLE,
+                "the daemon is overloaded: the connections that max-connections allows are busy; try again "
+                "shortly");
+}
+
+static bool has_room(const Dispatcher *dispatcher, const Request *request, GError **error)
+{
+    if (dispatcher->closure) {
+        g_propagate_error(error, g_error_copy(dispatcher->closure));
+        return false;
+    }
+    if (dispatcher->lanes[request->lane].waiting.length >= dispatcher->most_queued)
+        return FAIL(error, ERROR_UNAVAILABLE,
+                    "the daemon is overloaded: %zu requests are queued in the lane \"%s\"; try again shortly",
+                    dispatcher->most_queued, lane_name(request->lane));
+    return request_may_wait(request, error);
 }
 
 bool dispatcher_run(Dispatcher *dispatcher, Request *request, Lane lane, Handler handler)
@@ -127,9 +183,17 @@ bool dispatcher_run(Dispatcher *dispatcher, Request *request, Lane lane, Handler
         run_handler(request);
         return settle(dispatcher, request);
     }
+    /* A request comes to the embedding lane from another, but with all its work still ahead. */
+    bool is_new = !request->is_admitted || lane == LANE_EMBED;
+    if (is_new && !has_room(dispatcher, request, &request->error))
+        return refuse(dispatcher, request);
+    if (dispatcher->lanes[lane].running < dispatcher->lanes[lane].width) {
+        start(dispatcher, request);
+        return false;
+    }
     request->stage = STAGE_QUEUED;
+    request->queued_at = uv_now(dispatcher->wake.loop);
     g_queue_push_tail_link(&dispatcher->lanes[lane].waiting, &request->link);
-    start_waiting(dispatcher, lane);
     return false;
 }
 
@@ -171,15 +235,19 @@ static void run_resumed(uv_async_t *wake)
             continue;
         }
         g_queue_unlink(&dispatcher->parked, &request->link);
-        if (dispatcher_run(dispatcher, request, request->next.lane, request->next.handler))
+        if (request->is_dismissed ||
+            dispatcher_run(dispatcher, request, request->next.lane, request->next.handler))
             dispatcher->answered(request, dispatcher->context);
     }
 }
 
-Dispatcher *dispatcher_new(uv_loop_t *loop, Answered *answered, void *context)
+Dispatcher *dispatcher_new(uv_loop_t *loop, size_t most_queued, Answered *answered, void *context)
 {
     Dispatcher *dispatcher = g_new(Dispatcher, 1);
-    *dispatcher = (Dispatcher){.answered = answered, .context = context, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *dispatcher = (Dispatcher){.answered = answered,
+                               .context = context,
+                               .most_queued = most_queued,
+                               .lock = PTHREAD_MUTEX_INITIALIZER};
     for (Lane lane = 0; lane < LANE_COUNT; lane++)
         dispatcher->lanes[lane].width = lane_width(lane);
     uv_async_init(loop, &dispatcher->wake, run_resumed);
@@ -189,7 +257,9 @@ Dispatcher *dispatcher_new(uv_loop_t *loop, Answered *answered, void *context)
 
 static void free_dispatcher(uv_handle_t *wake)
 {
-    g_free(wake->data);
+    Dispatcher *dispatcher = wake->data;
+    g_clear_error(&dispatcher->closure);
+    g_free(dispatcher);
 }
 
 void dispatcher_close(Dispatcher *dispatcher)
@@ -205,6 +275,20 @@ bool dispatcher_is_idle(Dispatcher *dispatcher)
     for (Lane lane = 0; lane < LANE_COUNT; lane++)
         busy += dispatcher->lanes[lane].running;
     return busy == 0;
+}
+
+void dispatcher_close_lanes(Dispatcher *dispatcher, const GError *error)
+{
+    dispatcher->closure = g_error_copy(error);
+    for (Lane lane = 0; lane < LANE_COUNT; lane++) {
+        GQueue waiting = dispatcher->lanes[lane].waiting;
+        g_queue_init(&dispatcher->lanes[lane].waiting);
+        while (waiting.length) {
+            Request *request = g_queue_pop_head_link(&waiting)->data;
+            if (dispatcher_run(dispatcher, request, lane, request->handler))
+                dispatcher->answered(request, dispatcher->context);
+        }
+    }
 }
 
 void dispatcher_fail_parked(Dispatcher *dispatcher, const GError *error)

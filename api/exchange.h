@@ -16,6 +16,7 @@ typedef struct {
     struct Dispatcher *dispatcher;
     struct Cache *cache;
     struct Traffic *traffic;
+    bool uses_tls; /* never changes */
 } Api;
 
 typedef struct {
@@ -27,8 +28,10 @@ typedef enum { STAGE_RECEIVING, STAGE_QUEUED, STAGE_RUNNING, STAGE_PARKED, STAGE
 struct Request {
     const Api *api;
     struct MHD_Connection *connection;
-    uint64_t started; /* uv_hrtime */
+    struct Client *client; /* NULL once a parked request has outlived its connection */
+    uint64_t started;      /* uv_hrtime */
     bool headers_seen, takes_gzip;
+    bool closes;              /* its reply is the last on the connection */
     const char *named_origin; /* its Origin, if cors-origins names that; else NULL */
 
     const Route *route; /* NULL if none matches */
@@ -42,6 +45,13 @@ struct Request {
     size_t bytes_received, bytes_held, body_limit;
     GBytes *body;
 
+    /* What the dispatcher is told, on the loop. */
+    bool must_not_wait; /* too many do already */
+    bool serves_others; /* so its work is done even if its own client has left */
+    bool is_dismissed;  /* no further handler is run */
+    Handler
+        if_refused; /* if set, runs on the loop with the error, in place of a handler that a lane refuses */
+
     /* The dispatcher's. The loop owns all but the last two rows, which request_park and request_resume set.
      */
     Stage stage;
@@ -49,6 +59,8 @@ struct Request {
     Handler handler;
     GList link;
     uv_work_t work;
+    uint64_t queued_at; /* uv_now */
+    bool is_admitted;   /* a handler has been started in the pool */
     bool resumed_early;
     bool parks;
     struct {
@@ -61,6 +73,7 @@ struct Request {
     unsigned status;
     struct MHD_Response *response;
     bool borrows_response;
+    size_t borrowed_size, bytes_offered; /* of the body; the second as downloads.h has counted it */
     GBytes *content;        /* the response's body, which it owns; NULL if that is a file or nothing */
     const char *media_type; /* of `content` */
     bool is_packed;         /* `content` is gzipped */
@@ -77,6 +90,8 @@ Request *request_new(const Api *api, struct MHD_Connection *connection, const ch
 void request_free(Request *request);
 /* Collects the query's parameters, and checks them against the route's endpoint. */
 bool request_read_query(Request *request, GError **error);
+/* Fails with a 503 if the request must not wait. */
+bool request_may_wait(const Request *request, GError **error);
 
 /* Gzips the reply that has been set, if that is wanted and worth while. On the event loop, it parks a request
  * with a large reply for the pool to do so. */
@@ -85,6 +100,6 @@ void reply_pack(Request *request);
  * for the event loop. */
 struct MHD_Response *reply_detach(Request *request, size_t *size);
 /* Answers with a response that the caller keeps alive until the request ends. */
-bool reply_borrow(Request *request, unsigned status, struct MHD_Response *response);
+bool reply_borrow(Request *request, unsigned status, struct MHD_Response *response, size_t size);
 /* Queues the reply, or the problem document if the request has an error. On the event loop. */
 enum MHD_Result reply_send(Request *request);

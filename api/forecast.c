@@ -30,7 +30,8 @@ static bool answer_from(Request *request, const CacheEntry *entry, GError **erro
     }
     const char *held = request_header(request, MHD_HTTP_HEADER_IF_NONE_MATCH);
     bool unchanged = held && (strstr(held, entry->rendering.etag) || g_str_equal(held, "*"));
-    return reply_borrow(request, unchanged ? MHD_HTTP_NOT_MODIFIED : MHD_HTTP_OK, entry->rendering.response);
+    return reply_borrow(request, unchanged ? MHD_HTTP_NOT_MODIFIED : MHD_HTTP_OK, entry->rendering.response,
+                        entry->rendering.size);
 }
 
 static bool answer_after_waiting(Request *request, GError **error)
@@ -44,11 +45,19 @@ static bool share_result(Request *request, GError **error)
     CacheEntry *entry = computation->entry;
     entry->rendering = computation->rendering;
     entry->error = computation->error;
+    entry->maker = NULL;
     cache_finish(request->api->cache, entry);
     for (GSList *waiter = entry->waiters; waiter; waiter = waiter->next)
         request_resume(waiter->data, LANE_LOOP, answer_after_waiting);
     g_clear_slist(&entry->waiters, NULL);
     return answer_from(request, entry, error);
+}
+
+static bool share_refusal(Request *request, GError **error)
+{
+    Computation *computation = request_data(request);
+    computation->error = g_steal_pointer(error);
+    return share_result(request, error);
 }
 
 /* Sets the whole reply, and returns a reference to its body. */
@@ -103,6 +112,16 @@ static bool compute(Request *request, GError **error G_GNUC_UNUSED)
     return request_move(request, LANE_LOOP, share_result);
 }
 
+static bool begin_computation(Request *request, CacheEntry *entry, int64_t version)
+{
+    Computation *computation = g_new(Computation, 1);
+    *computation = (Computation){.entry = entry, .version = version};
+    entry->maker = request;
+    request_set_data(request, computation, computation_free);
+    request->if_refused = share_refusal;
+    return request_move(request, LANE_FORECAST, compute);
+}
+
 /* A kept response has its encoding and its CORS headers built in. NULL if it has neither. */
 static char *variant_key(const Request *request)
 {
@@ -132,15 +151,15 @@ static bool get_forecast(Request *request, GError **error)
     else
         stamp = (ForecastStamp){.version_id = -1}; /* matches no request that comes later */
 
-    if (!entry) {
-        Computation *computation = g_new(Computation, 1);
-        *computation = (Computation){.entry = cache_begin(cache, key, &stamp), .version = version};
-        request_set_data(request, computation, computation_free);
-        return request_move(request, LANE_FORECAST, compute);
-    }
+    if (!entry)
+        return request_may_wait(request, error) &&
+               begin_computation(request, cache_begin(cache, key, &stamp), version);
     request_set_data(request, entry, cache_entry_unref);
     if (entry->rendering.response)
         return answer_from(request, entry, error);
+    if (!request_may_wait(request, error))
+        return false;
+    entry->maker->serves_others = true;
     request_park(request);
     entry->waiters = g_slist_prepend(entry->waiters, request);
     return true;

@@ -22,6 +22,7 @@ static void drop_response(Request *request)
         MHD_destroy_response(request->response);
     request->response = NULL;
     request->content = NULL;
+    request->borrowed_size = 0;
     request->borrows_response = request->is_packed = false;
 }
 
@@ -58,6 +59,14 @@ static bool keep_reply(Request *request G_GNUC_UNUSED, GError **error G_GNUC_UNU
     return true;
 }
 
+/* Metrics are wanted most when the lanes are full. */
+static bool send_unpacked(Request *request, GError **error)
+{
+    g_clear_error(error);
+    request->takes_gzip = false;
+    return true;
+}
+
 void reply_pack(Request *request)
 {
     size_t size = request->content ? g_bytes_get_size(request->content) : 0;
@@ -65,6 +74,7 @@ void reply_pack(Request *request)
         request->status == MHD_HTTP_NOT_MODIFIED)
         return;
     if (request->lane == LANE_LOOP && size > MOST_PACKED_ON_LOOP) {
+        request->if_refused = send_unpacked;
         request_move(request, LANE_READ, keep_reply);
         return;
     }
@@ -113,9 +123,10 @@ bool reply_nothing(Request *request)
                         MHD_create_response_from_buffer(0, NULL, MHD_RESPMEM_PERSISTENT));
 }
 
-bool reply_borrow(Request *request, unsigned status, struct MHD_Response *response)
+bool reply_borrow(Request *request, unsigned status, struct MHD_Response *response, size_t size)
 {
     set_response(request, status, NULL, response);
+    request->borrowed_size = size;
     request->borrows_response = true;
     return true;
 }
@@ -215,6 +226,8 @@ enum MHD_Result reply_send(Request *request)
         g_set_error(&request->error, FORECASTD_ERROR, ERROR_INTERNAL, "the reply could not be built");
     if (request->error)
         reply_problem(request);
+    if (request->closes)
+        reply_header(request, MHD_HTTP_HEADER_CONNECTION, "close");
     apply_headers(request);
     return request->response ? MHD_queue_response(request->connection, request->status, request->response)
                              : MHD_NO;

@@ -5,13 +5,16 @@
 
 #include "api/request.h"
 #include "api/tokens.h"
+#include "api/tls.h"
 
 typedef struct Server Server;
 
 typedef struct {
     Tokens *tokens;           /* the server takes a reference */
     const char *cors_origins; /* as cors_origins_parse accepts; NULL for none */
-    size_t body_bytes, upload_bytes, cache_bytes;
+    TlsIdentity *identity;    /* NULL for none; only the start decides whether TLS is spoken */
+    size_t body_bytes, upload_bytes, reply_bytes, cache_bytes;
+    size_t least_rate; /* bytes a second */
     bool log_requests;
     /* These two are read only at the start. */
     size_t connections, idle_seconds;
@@ -23,6 +26,6 @@ Server *server_start(uv_loop_t *loop, int listener, Store *store, Service *servi
 void server_configure(Server *server, const ServerSettings *settings);
 /* Changes whenever the server may have freed a good deal of memory. */
 uint64_t server_activity(const Server *server);
-/* Takes no more requests, finishes those that it has, gives their clients a few seconds to read, and frees
- * itself, after which it no longer keeps the loop running. The service must have been stopped. */
+/* Takes no more requests, finishes those that it has begun, gives their clients a few seconds to read, and
+ * frees itself, after which it no longer keeps the loop running. The service must have been stopped. */
 void server_stop(Server *server);

@@ -16,8 +16,8 @@
 #include "storage/store.h"
 
 #define TRIM_MILLISECONDS 1000
-/* For the database and its readers, backups and the loop. */
-#define SPARE_DESCRIPTORS 256
+/* For the database and its readers, backups, the loop, and the server's spare connections. */
+#define SPARE_DESCRIPTORS 320
 
 typedef struct {
     const Flags *flags;
@@ -42,7 +42,10 @@ static size_t make_room_for_connections(size_t wanted)
     struct rlimit raised = {CLAMP(wanted + SPARE_DESCRIPTORS, files.rlim_cur, files.rlim_max),
                             files.rlim_max};
     size_t limit = setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : files.rlim_cur;
-    return MIN(wanted, limit - MIN(SPARE_DESCRIPTORS, limit / 2));
+    size_t fitting = limit - MIN(SPARE_DESCRIPTORS, limit / 2);
+    if (fitting < wanted)
+        g_warning("max-connections is lowered to %zu, since only %zu files may be open", fitting, limit);
+    return MIN(wanted, fitting);
 }
 
 static ServerSettings server_settings(const Settings *settings)
@@ -52,6 +55,9 @@ static ServerSettings server_settings(const Settings *settings)
         .cors_origins = settings->cors_origins,
         .body_bytes = settings->max_body,
         .upload_bytes = settings->max_uploads,
+        .reply_bytes = settings->max_replies,
+        .least_rate = settings->min_rate,
+        .identity = settings->tls_identity,
         .cache_bytes = settings->cache_size,
         .log_requests = log_shows_debug(),
         .connections = settings->max_connections,
@@ -168,6 +174,7 @@ static void close_handle(uv_handle_t *handle, void *context G_GNUC_UNUSED)
 static bool start(Daemon *daemon, GError **error)
 {
     const Settings *settings = daemon->at_start;
+    daemon->listener.uses_tls = settings->tls_identity;
     if (!listener_open(settings->listen, tokens_are_set(settings->tokens), &daemon->listener, error))
         return false;
     ServiceSettings for_service = service_settings(settings);

@@ -27,15 +27,16 @@ static bool is_local(const Address *address)
 static void describe(Listener *listener, const Address *address)
 {
     char host[NI_MAXHOST], port[NI_MAXSERV];
+    const char *scheme = listener->uses_tls ? "https" : "http";
     listener->is_local = is_local(address);
     if (address->any.sa_family == AF_UNIX ||
         getnameinfo(&address->any, sizeof *address, host, sizeof host, port, sizeof port,
                     NI_NUMERICHOST | NI_NUMERICSERV) != 0)
         g_strlcpy(listener->url, "the passed socket", sizeof listener->url);
     else if (address->any.sa_family == AF_INET6)
-        g_snprintf(listener->url, sizeof listener->url, "http://[%s]:%s", host, port);
+        g_snprintf(listener->url, sizeof listener->url, "%s://[%s]:%s", scheme, host, port);
     else
-        g_snprintf(listener->url, sizeof listener->url, "http://%s:%s", host, port);
+        g_snprintf(listener->url, sizeof listener->url, "%s://%s:%s", scheme, host, port);
 }
 
 static bool adopt(Listener *listener, int descriptor, GError **error)

@@ -6,6 +6,7 @@
 #define LISTENER_URL_SIZE 128
 
 typedef struct {
+    bool uses_tls; /* set before it is opened */
     int descriptor;
     bool is_local; /* loopback, or a Unix socket */
     char url[LISTENER_URL_SIZE];

@@ -112,3 +112,15 @@ bool secrets_load_embedder_key(Settings *settings, GError **error)
     return (!*end && end > settings->embedder_key) ||
            FAIL(error, ERROR_INVALID, "the embedder's key must be ASCII characters without spaces");
 }
+
+bool secrets_load_tls(Settings *settings, GError **error)
+{
+    g_autofree char *chain =
+        settings->tls_certificate ? g_strdup(settings->tls_certificate) : credential_path("tls-certificate");
+    g_autofree char *key = settings->tls_key ? g_strdup(settings->tls_key) : credential_path("tls-key");
+    if (!chain || !key)
+        return (!chain && !key) || FAIL(error, ERROR_INVALID, "set both tls-certificate and tls-key, or neither");
+    secrets_warn_if_exposed(key);
+    settings->tls_identity = tls_identity_load(chain, key, error);
+    return settings->tls_identity;
+}

@@ -44,6 +44,9 @@ static const Setting table[] = {
      "Bearer token that allows only reading and forecasting"},
     {"read-token-file", AT(read_token_file), TEXT, 0, "FILE", NULL, 0, 0,
      "File of read tokens, one on each line (default: systemd's credential read-token)"},
+    {"tls-certificate", AT(tls_certificate), TEXT, 0, "FILE", NULL, 0, 0,
+     "Serve HTTPS with this chain in PEM (default: systemd's credential tls-certificate)"},
+    {"tls-key", AT(tls_key), TEXT, 0, "FILE", NULL, 0, 0, "That certificate's private key in PEM (default: systemd's credential tls-key)"},
     {"cors-origins", AT(cors_origins), TEXT, 0, "ORIGINS", NULL, 0, 0,
      "Origins whose web pages may call, such as https://app.example.com, with commas (default: none)"},
     {"log-level", AT(log_level), TEXT, 0, "LEVEL", "info", 0, 0,
@@ -52,10 +55,14 @@ static const Setting table[] = {
      "Largest request body, also once decompressed (default: 1/8 of memory, up to 256M)"},
     {"max-uploads", AT(max_uploads), BYTES, 0, "SIZE", NULL, 1 << 10, MOST_BYTES,
      "Most memory for all request bodies together (default: 1/8 of memory, up to 512M)"},
+    {"max-replies", AT(max_replies), BYTES, 0, "SIZE", NULL, 1 << 10, MOST_BYTES,
+     "Most memory for replies that clients have yet to read (default: as for max-uploads)"},
     {"max-connections", AT(max_connections), COUNT, AT_START, "N", "4096", 1, 1000000,
-     "Most open connections; further clients wait"},
+     "Most open connections; idle ones give way to new ones"},
     {"idle-timeout", AT(idle_timeout), COUNT, AT_START, "SECONDS", "60", 1, 86400,
-     "Close a connection whose client is silent for this long"},
+     "Close a connection whose client is silent for this long, or this far behind min-rate"},
+    {"min-rate", AT(min_rate), BYTES, 0, "SIZE", "1K", 1, MOST_BYTES,
+     "Least that a client must send of a body, or read of a reply, in a second on average"},
     {"cache-size", AT(cache_size), BYTES, 0, "SIZE", NULL, 0, MOST_BYTES,
      "Memory for rendered forecasts (default: 1/32 of memory, up to 64M)"},
     {"threads", AT(threads), COUNT, AT_START, "N", NULL, 1, 1024, "Cores for training (default: all)"},
@@ -286,7 +293,7 @@ Settings *settings_load(const Flags *flags, GError **error)
 
     g_autoptr(Settings) settings = g_new0(Settings, 1);
     settings->max_body = memory_share(SHARE_BODY);
-    settings->max_uploads = memory_share(SHARE_UPLOADS);
+    settings->max_uploads = settings->max_replies = memory_share(SHARE_UPLOADS);
     settings->cache_size = memory_share(SHARE_REPLIES);
     for (const Setting *setting = table; setting < table + SETTING_COUNT; setting++) {
         g_autofree char *text = choose(setting, flags, file);
@@ -309,7 +316,7 @@ Settings *settings_load(const Flags *flags, GError **error)
         const char *state = g_getenv("STATE_DIRECTORY");
         settings->data_dir = state ? g_strdup(state) : g_build_filename(g_get_user_data_dir(), GROUP, NULL);
     }
-    return secrets_load_tokens(settings, error) && resolve_embedder(settings, error)
+    return secrets_load_tokens(settings, error) && secrets_load_tls(settings, error) && resolve_embedder(settings, error)
                ? g_steal_pointer(&settings)
                : NULL;
 }
@@ -321,6 +328,8 @@ void settings_free(Settings *settings)
             g_free(TEXT_OF(settings, setting));
     if (settings && settings->tokens)
         tokens_unref(settings->tokens);
+    if (settings)
+        g_clear_pointer(&settings->tls_identity, tls_identity_unref);
     g_free(settings);
 }
 
@@ -333,6 +342,8 @@ void settings_warn_of_restart(const Settings *at_start, const Settings *now)
         if (differs && setting->traits & AT_START)
             g_warning("the change of %s takes a restart", setting->name);
     }
+    if (!at_start->tls_identity != !now->tls_identity)
+        g_warning("turning TLS on or off takes a restart");
 }
 
 char *settings_sample(void)

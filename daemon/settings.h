@@ -2,6 +2,7 @@
  * the configuration file, its help and its default. A flag overrides a variable, which overrides the file. */
 #pragma once
 
+#include "api/tls.h"
 #include "api/tokens.h"
 #include "core/base/error.h"
 
@@ -9,6 +10,9 @@ typedef struct {
     char *listen, *data_dir, *log_level, *cors_origins;
     char *token, *token_file, *read_token, *read_token_file;
     Tokens *tokens; /* from those four, or from systemd's credentials */
+    char *tls_certificate, *tls_key;
+    TlsIdentity *tls_identity; /* from those two, or from systemd's credentials; NULL for none */
+    size_t max_replies, min_rate;
     size_t max_body, max_uploads, max_connections, idle_timeout, cache_size;
     size_t threads, job_memory, registry_size, ledger_size, versions_kept, jobs_kept;
     size_t disk_reserve, max_database, max_series;

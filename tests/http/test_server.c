@@ -213,22 +213,6 @@ static void test_an_abandoned_upload_is_dropped_at_once(void **state)
     assert_contains(whole, " 200 ");
 }
 
-static void test_silent_clients_time_out_and_make_room(void **state)
-{
-    Daemon *daemon = *state;
-    daemon_set_flags(daemon, WORDS("--idle-timeout", "1", "--max-connections", "2"));
-    daemon_start(daemon);
-    int mute = http_connect(daemon), halting = http_connect(daemon);
-    http_write(halting, "POST " POINTS " HTTP/1.1\r\nHost: localhost\r\nContent-Length: 100\r\n\r\ntime,");
-    http_expect(daemon, 200, "GET", "/healthz", NULL);
-    struct pollfd closed[] = {{mute, POLLIN, 0}, {halting, POLLIN, 0}};
-    assert_true(poll(closed, G_N_ELEMENTS(closed), 0) >= 1);
-
-    g_autofree char *to_mute = http_read_to_end(mute), *to_halting = http_read_to_end(halting);
-    assert_string_equal(to_mute, "");
-    assert_string_equal(to_halting, "");
-}
-
 static void test_clients_that_leave_early_do_no_harm(void **state)
 {
     Daemon *daemon = *state;
@@ -283,7 +267,6 @@ int main(void)
         UNSTARTED_DAEMON_TEST(test_a_body_over_the_cap_gets_413_however_it_is_sent),
         UNSTARTED_DAEMON_TEST(test_uploads_share_a_cap_that_spares_small_ones),
         DAEMON_TEST(test_an_abandoned_upload_is_dropped_at_once),
-        UNSTARTED_DAEMON_TEST(test_silent_clients_time_out_and_make_room),
         UNSTARTED_DAEMON_TEST(test_clients_that_leave_early_do_no_harm),
         DAEMON_TEST(test_metrics_count_by_route_and_quote_no_request),
     };

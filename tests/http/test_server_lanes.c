@@ -25,7 +25,7 @@ static int set_up(void **state)
 {
     Bench *bench = *state = g_new0(Bench, 1);
     uv_loop_init(&bench->loop);
-    bench->api.dispatcher = dispatcher_new(&bench->loop, count_answer, bench);
+    bench->api.dispatcher = dispatcher_new(&bench->loop, CROWD, count_answer, bench);
     bench->requests = g_ptr_array_new_with_free_func((GDestroyNotify)request_free);
     return sem_init(&bench->gate, 0, 0);
 }

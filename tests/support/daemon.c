@@ -135,7 +135,7 @@ void daemon_start(Daemon *daemon)
         fail_msg("the daemon did not start");
     }
     g_autofree char *log = daemon_log(daemon);
-    g_auto(GStrv) parts = g_regex_split_simple(LISTENING "http://\\S+:(\\d+)", log, 0, 0);
+    g_auto(GStrv) parts = g_regex_split_simple(LISTENING "https?://\\S+:(\\d+)", log, 0, 0);
     daemon->port = parts[1] ? (int)g_ascii_strtoll(parts[1], NULL, 10) : 0;
 }
 

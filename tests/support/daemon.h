@@ -21,6 +21,7 @@ typedef struct {
     int passed_socket; /* handed over as systemd would, if not -1 */
     GPid pid;          /* 0 while it is not running */
     int port;
+    const char *authority; /* if set, calls use HTTPS and trust the certificates in this file */
 } Daemon;
 
 /* daemon_prepare leaves it to the test to start the daemon. The teardown stops it as daemon_stop does. */

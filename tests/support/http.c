@@ -39,13 +39,16 @@ Reply *http_call(const Daemon *daemon, Call call)
 {
     Reply *reply = g_new(Reply, 1);
     *reply = (Reply){.headers = g_string_new(NULL), .body = g_string_new(NULL)};
-    g_autofree char *url = g_strdup_printf("http://127.0.0.1:%d%s", daemon->port, call.path);
+    g_autofree char *url =
+        g_strdup_printf("%s://127.0.0.1:%d%s", daemon->authority ? "https" : "http", daemon->port, call.path);
     struct curl_slist *headers = NULL;
     for (const char *const *header = call.headers; header && *header; header++)
         headers = curl_slist_append(headers, *header);
 
     CURL *curl = curl_easy_init();
     curl_easy_setopt(curl, CURLOPT_URL, url);
+    if (daemon->authority)
+        curl_easy_setopt(curl, CURLOPT_CAINFO, daemon->authority);
     curl_easy_setopt(curl, CURLOPT_PROXY, "");
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_TIMEOUT, TIMEOUT_SECONDS);
