@@ -324,11 +324,11 @@ OTHER_TESTS = \
 	tests/formats/test_dialects tests/formats/test_documents tests/formats/test_exports \
 	tests/formats/test_feed_protocols tests/formats/test_tables tests/formats/test_time_spellings \
 	tests/formats/test_times tests/formats/test_writers \
-	tests/http/test_attributes tests/http/test_categorical tests/http/test_closed_hours \
-	tests/http/test_daemon_settings tests/http/test_dashboards tests/http/test_documents_at_work \
-	tests/http/test_explain tests/http/test_impute tests/http/test_offsets tests/http/test_openapi \
-	tests/http/test_posting tests/http/test_predictions tests/http/test_server_access \
-	tests/http/test_server_tls tests/http/test_stored tests/http/test_what_if \
+	tests/http/test_attributes tests/http/test_awkward_texts tests/http/test_categorical \
+	tests/http/test_closed_hours tests/http/test_daemon_settings tests/http/test_dashboards \
+	tests/http/test_documents_at_work tests/http/test_explain tests/http/test_impute tests/http/test_offsets \
+	tests/http/test_openapi tests/http/test_posting tests/http/test_predictions \
+	tests/http/test_server_access tests/http/test_server_tls tests/http/test_stored tests/http/test_what_if \
 	tests/models/test_additive tests/models/test_arima tests/models/test_attentional_learning \
 	tests/models/test_boosted tests/models/test_document_effects tests/models/test_effects \
 	tests/models/test_ets tests/models/test_grove tests/models/test_intermittent tests/models/test_linear \

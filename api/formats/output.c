@@ -107,12 +107,24 @@ void output_json_string(Output *output, const char *text)
     output_char(output, '"');
 }
 
+/* An import may trim spaces, and East Asian spreadsheets take the full-width signs too. */
+static bool starts_formula(const char *at, const char *end)
+{
+    if (at < end && (*at == '\t' || *at == '\r'))
+        return true;
+    while (at < end && g_ascii_isspace(*at))
+        at++;
+    gunichar first = at < end ? g_utf8_get_char_validated(at, end - at) : 0;
+    return first == '=' || first == '+' || first == '-' || first == '@' || first == U'＝' || first == U'＋' ||
+           first == U'－' || first == U'＠';
+}
+
 ptrdiff_t output_formula_guards(const char *text, size_t length)
 {
     size_t guards = 0;
     while (guards < length && text[guards] == '\'')
         guards++;
-    return guards < length && strchr("=+-@\t\r", text[guards]) ? (ptrdiff_t)guards : -1;
+    return starts_formula(text + guards, text + length) ? (ptrdiff_t)guards : -1;
 }
 
 void output_csv_cell(Output *output, const char *text)

@@ -22,7 +22,8 @@ typedef struct {
 
 static bool add_name(CsvReader *reader, const char *text, size_t length)
 {
-    Cell name = cell_trim((Cell){.text = text, .length = length, .type = CELL_TEXT});
+    Cell name =
+        sheet_unguard(reader->sheet, cell_trim((Cell){.text = text, .length = length, .type = CELL_TEXT}));
     if (name.length)
         reader->needed = reader->position + 1;
     if (sheet_add_column(reader->sheet, name.text, name.length, &reader->error))

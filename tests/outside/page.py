@@ -32,6 +32,14 @@ DROP = """([name, text]) => {
     document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
 }"""
 
+LOAD = """([tag, src]) => new Promise((resolve) => {
+    const report = (event) => resolve(event.type);
+    document.body.append(Object.assign(document.createElement(tag), { src, onload: report, onerror: report }));
+})"""
+SUBMIT = """(action) => {
+    document.body.appendChild(Object.assign(document.createElement("form"), { action, method: "POST" })).submit();
+}"""
+
 
 def setUpModule() -> None:
     global browser, daemon
@@ -279,6 +287,45 @@ class PageTest(unittest.TestCase):
         self.assertNotIn(TOKEN, str([self.page.content(), self.requests, self.context.storage_state()]))
         self.page.get_by_role("button", name="Forget the token").click()
         self.sees("needs its token")
+
+    def test_a_read_token_shows_all_and_changes_nothing(self) -> None:
+        guarded = self.enterContext(data.running(TOKEN))
+        self.origin, self.refusals = guarded.url, ["401", "403"]
+        guarded.post("few", "points", [{"step": s, "y": s % 5} for s in range(40)])
+        guarded.train("few", kind="seasonal_naive", horizon=2)
+        self.open("models/few")
+        expect(self.page.get_by_label("Token")).to_be_focused()
+        self.page.keyboard.type(f"{data.READ_TOKEN}\n")
+        self.sees("Median")
+        self.click("Train now")
+        self.sees("needs a write token", "Median")
+        self.assertEqual(len(guarded.call("GET", "jobs")), 1)
+
+    def test_a_page_of_another_origin_gets_nothing(self) -> None:
+        """The page is on another port of loopback."""
+        stranger = self.context.new_page()
+        site = self.enterContext(data.other_site())
+        stranger.goto(site)
+        chart, points = (
+            f"{daemon.url}/v1/{path}" for path in ("models/shops/forecast?format=svg", "datasets/x/points")
+        )
+        self.assertEqual(stranger.evaluate(LOAD, ["img", chart]), "error")
+        self.assertEqual(stranger.evaluate("url => fetch(url).then(() => 'read', () => 'refused')", chart), "refused")
+        stranger.evaluate("url => fetch(url, {method: 'POST', mode: 'no-cors', body: 'step,y\\n1,1'})", points)
+        self.assertNotIn("x", [dataset["name"] for dataset in daemon.call("GET", "datasets")])
+        stranger.evaluate(LOAD, ["iframe", f"{daemon.url}/"])
+        self.assertEqual(stranger.frames[1].locator(".top nav").count(), 0)
+        for script, url, status in (
+            (f"url => ({LOAD})(['iframe', url])", chart, 403),
+            (SUBMIT, points, 403),
+            ("url => { location = url }", f"{daemon.url}/v1/backup", 403),
+            ("url => { location = url }", chart, 200),
+        ):
+            stranger = self.context.new_page()
+            stranger.goto(site)
+            with stranger.expect_response(url) as reply:
+                stranger.evaluate(script, url)
+            self.assertEqual(reply.value.status, status, url)
 
 
 if __name__ == "__main__":

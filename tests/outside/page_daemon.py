@@ -2,6 +2,8 @@
 
 import contextlib
 import datetime
+import functools
+import http.server
 import json
 import math
 import os
@@ -9,6 +11,7 @@ import random
 import re
 import subprocess
 import tempfile
+import threading
 import time
 import urllib.request
 from collections.abc import Iterator
@@ -16,6 +19,7 @@ from pathlib import Path
 from typing import Any
 
 MARKUP = "<img src=x onerror=alert(1)>'$(false)\"&"
+READ_TOKEN = "a-token-that-only-reads"
 DAYS = 400
 ANOMALY_DAY = DAYS - 10
 STRIKE = "Rail strike called for tomorrow"
@@ -53,7 +57,7 @@ class Daemon:
 @contextlib.contextmanager
 def running(token: str = "") -> Iterator[Daemon]:
     environment = {name: value for name, value in os.environ.items() if not name.startswith("FORECASTD_")}
-    environment |= {"FORECASTD_TOKEN": token} if token else {}
+    environment |= {"FORECASTD_TOKEN": token, "FORECASTD_READ_TOKEN": READ_TOKEN} if token else {}
     with tempfile.TemporaryDirectory() as folder, (log := Path(folder, "log")).open("w") as output:
         command = ["build/forecastd", "--listen", "127.0.0.1:0", "--data-dir", f"{folder}/data"]
         with subprocess.Popen(command, stdout=output, stderr=output, env=environment) as process:
@@ -64,6 +68,19 @@ def running(token: str = "") -> Iterator[Daemon]:
                 yield Daemon(found[1], token)
             finally:
                 process.terminate()
+
+
+@contextlib.contextmanager
+def other_site() -> Iterator[str]:
+    """The address of a page that lists an empty folder."""
+    with tempfile.TemporaryDirectory() as folder:
+        handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=folder)
+        with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+            threading.Thread(target=server.serve_forever).start()
+            try:
+                yield f"http://127.0.0.1:{server.server_port}/"
+            finally:
+                server.shutdown()
 
 
 def add_shops(daemon: Daemon) -> None:
