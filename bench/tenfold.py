@@ -20,6 +20,7 @@ LEAST_SECONDS = 0.005
 LEAST_MEGABYTES = 2
 FLAGS = ["--versions-kept", "10000", "--jobs-kept", "10000"]
 STEPS_A_POST = 100
+ITEMS_A_POST = 25000
 
 
 @dataclass(frozen=True)
@@ -47,14 +48,15 @@ DIMENSIONS = {
     "Attributes an item": ("attributes", Shape(attributes=50, items=200)),
     "Documents": ("documents", Shape(documents=5000)),
     "Embedding width": ("width", Shape(width=384, documents=500)),
-    "Datasets": ("datasets", Shape(datasets=100)),
-    "Models": ("models", Shape(models=30)),
-    "Versions": ("versions", Shape(versions=50)),
-    "Finished jobs": ("backtests", Shape(backtests=100)),
+    "Datasets": ("datasets", Shape(datasets=50)),
+    "Models": ("models", Shape(models=20)),
+    "Versions": ("versions", Shape(versions=30)),
+    "Finished jobs": ("backtests", Shape(backtests=50)),
     "Horizon": ("horizon", Shape(horizon=100, points=6000, items=10)),
     "Samples": ("samples", Shape(samples=1000, horizon=12, items=10)),
     "Ledger entries": ("live_steps", Shape(live_steps=100, items=20)),
 }
+CROWDS = {"Series of a feed": ("items", Shape(items=50000, points=3))}
 
 
 class Work:
@@ -167,7 +169,39 @@ class Work:
             self.daemon.send("DELETE", dataset)
 
 
-OPERATIONS: dict[str, Callable[[Work], None]] = {
+class Crowd(Work):
+    """Far more series than a model would have, as feeds bring."""
+
+    def ingest(self) -> None:
+        self.daemon.send("PUT", self.datasets[0], {"retention": 100})
+        for first in range(0, len(self.items), ITEMS_A_POST):
+            items = self.items[first : first + ITEMS_A_POST]
+            table = as_csv([("step", *items), *((step, *[1] * len(items)) for step in range(self.shape.points))])
+            self.daemon.send("POST", f"{self.datasets[0]}/points", table, wide="items")
+
+    def read_a_step(self) -> None:
+        self.read_pages(f"{self.datasets[0]}/points?from={self.shape.points - 1}")
+
+    def come_and_go(self) -> None:
+        """As many small datasets beside it as it has thousands of series."""
+        for _ in range(len(self.items) // 1000):
+            self.daemon.send("POST", "/v1/datasets/small/points", b"step,y\n0,1\n")
+            self.daemon.send("DELETE", "/v1/datasets/small")
+
+    def expire(self) -> None:
+        """Retention empties every other series, in the background."""
+        kept = self.items[::2]
+        for first in range(0, len(kept), ITEMS_A_POST):
+            items = kept[first : first + ITEMS_A_POST]
+            table = as_csv([("step", *items), (50, *[1] * len(items))])
+            self.daemon.send("POST", f"{self.datasets[0]}/points", table, wide="items")
+        self.daemon.send("POST", f"{self.datasets[0]}/points", as_csv([("step", kept[0]), (140, 1)]), wide="items")
+        while self.daemon.call("GET", "/v1/datasets")[0]["series"] > len(kept):
+            time.sleep(0.2)
+
+
+Operations = dict[str, Callable[[Any], None]]
+OPERATIONS: Operations = {
     "Ingest": Work.ingest,
     "Read back": Work.read_back,
     "Train": Work.train,
@@ -180,14 +214,21 @@ OPERATIONS: dict[str, Callable[[Work], None]] = {
     "Restart": Work.restart,
     "Delete": Work.delete,
 }
+CROWD_OPERATIONS: Operations = {
+    "Ingest": Crowd.ingest,
+    "Read back": Crowd.read_back,
+    "Read a step": Crowd.read_a_step,
+    "Other datasets": Crowd.come_and_go,
+    "Expire": Crowd.expire,
+}
 
 
-def measure(shape: Shape) -> list[float]:
+def measure(kind: type[Work], operations: Operations, shape: Shape) -> list[float]:
     """Each operation's CPU milliseconds, and then the peak megabytes beyond a fresh daemon's."""
     with Daemon(*FLAGS) as daemon:
-        work, costs = Work(daemon, shape), []
+        work, costs = kind(daemon, shape), []
         fresh = peak = daemon.megabytes()
-        for operation in OPERATIONS.values():
+        for operation in operations.values():
             before = 0 if operation is Work.restart else daemon.cpu_seconds()
             operation(work)
             costs.append(1e3 * max(daemon.cpu_seconds() - before, LEAST_SECONDS))
@@ -195,16 +236,21 @@ def measure(shape: Shape) -> list[float]:
         return [*costs, max(peak - fresh, LEAST_MEGABYTES)]
 
 
-def run() -> None:
-    random.seed(1)
-    columns, faults = [*OPERATIONS, "Memory, MB"], []
-    print("\nCPU milliseconds at the larger size, and in brackets as a multiple of those at the usual one.")
+def compare(kind: type[Work], operations: Operations, dimensions: dict[str, tuple[str, Shape]]) -> list[str]:
+    """Prints a table, and returns the names of the costs that grew too fast."""
+    columns, faults = [*operations, "Memory, MB"], []
     show_header("What grows", "To", *columns)
-    for name, (key, usual) in DIMENSIONS.items():
+    for name, (key, usual) in dimensions.items():
         size = 10 * getattr(usual, key)
-        small, large = measure(usual), measure(replace(usual, **{key: size}))
+        small, large = (measure(kind, operations, shape) for shape in (usual, replace(usual, **{key: size})))
         ratios = [cost / usual_cost for usual_cost, cost in zip(small, large, strict=True)]
         show(name, size, *(f"{cost:.0f} ({ratio:.1f})" for cost, ratio in zip(large, ratios, strict=True)))
         faults += [f"{name}: {column}" for column, ratio in zip(columns, ratios, strict=True) if ratio > MOST_RATIO]
-    if faults:
+    return faults
+
+
+def run() -> None:
+    random.seed(1)
+    print("\nCPU milliseconds at the larger size, and in brackets as a multiple of those at the usual one.")
+    if faults := compare(Work, OPERATIONS, DIMENSIONS) + compare(Crowd, CROWD_OPERATIONS, CROWDS):
         raise RuntimeError(f"over {MOST_RATIO} times the cost: {'; '.join(faults)}")

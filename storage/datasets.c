@@ -126,21 +126,28 @@ static bool check_unused(Sql *sql, const char *name)
     return sql_ok(sql);
 }
 
+/* By their ids, since a search by dataset would read the series of all the others. */
+static void delete_series(Sql *sql, const Dataset *dataset)
+{
+    for (size_t i = 0; i < dataset->series->len && sql_ok(sql); i++) {
+        const StoredSeries *series = dataset->series->pdata[i];
+        if (series->now.chunks.count)
+            SQL_RUN(sql, "DELETE FROM chunks WHERE series = ?", SQL_INT(series->id));
+        SQL_RUN(sql, "DELETE FROM series WHERE id = ?", SQL_INT(series->id));
+    }
+}
+
 static void delete_dataset(Store *store, void *name)
 {
     static const char *const deletions[] = {
-        "DELETE FROM chunks WHERE series IN (SELECT id FROM series WHERE dataset = ?)",
-        "DELETE FROM series WHERE dataset = ?",
-        "DELETE FROM documents WHERE dataset = ?",
-        "DELETE FROM attributes WHERE dataset = ?",
-        "DELETE FROM categories WHERE dataset = ?",
-        "DELETE FROM fed_fields WHERE dataset = ?",
-        "DELETE FROM readings WHERE dataset = ?",
-        "DELETE FROM datasets WHERE id = ?",
+        "DELETE FROM documents WHERE dataset = ?",  "DELETE FROM attributes WHERE dataset = ?",
+        "DELETE FROM categories WHERE dataset = ?", "DELETE FROM fed_fields WHERE dataset = ?",
+        "DELETE FROM readings WHERE dataset = ?",   "DELETE FROM datasets WHERE id = ?",
     };
     Dataset *dataset = access_existing(store, name);
     if (!dataset || !check_unused(store->sql, name))
         return;
+    delete_series(store->sql, dataset);
     for (size_t i = 0; i < G_N_ELEMENTS(deletions); i++)
         SQL_RUN(store->sql, deletions[i], SQL_INT(dataset->id));
     store->log.next.holds_deleted |= store->log.next.size.rows > 0;

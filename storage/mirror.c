@@ -142,9 +142,9 @@ size_t dataset_seek(const Dataset *dataset, const char *item, const char *field)
 
 /* Adds the series from `start` on, while they are of `item` if that is not NULL. */
 static void match_from(const Dataset *dataset, size_t start, const char *item, const char *const *fields,
-                       GPtrArray *matches)
+                       size_t most, GPtrArray *matches)
 {
-    for (size_t i = start; i < dataset->series->len; i++) {
+    for (size_t i = start; i < dataset->series->len && matches->len < most; i++) {
         StoredSeries *series = dataset->series->pdata[i];
         if (item && strcmp(series->item, item) != 0)
             return;
@@ -153,11 +153,11 @@ static void match_from(const Dataset *dataset, size_t start, const char *item, c
     }
 }
 
-GPtrArray *dataset_match(const Dataset *dataset, const Filter *filter, size_t start)
+GPtrArray *dataset_match(const Dataset *dataset, const Filter *filter, size_t start, size_t most)
 {
     GPtrArray *matches = g_ptr_array_new();
     if (!filter->items) {
-        match_from(dataset, start, NULL, filter->names, matches);
+        match_from(dataset, start, NULL, filter->names, most, matches);
         return matches;
     }
     size_t count = g_strv_length((char **)filter->items);
@@ -166,7 +166,7 @@ GPtrArray *dataset_match(const Dataset *dataset, const Filter *filter, size_t st
     for (size_t i = 0; i < count; i++) {
         size_t first = dataset_seek(dataset, items[i], "");
         if (i == 0 || strcmp(items[i], items[i - 1]) != 0)
-            match_from(dataset, MAX(start, first), items[i], filter->names, matches);
+            match_from(dataset, MAX(start, first), items[i], filter->names, most, matches);
     }
     return matches;
 }

@@ -64,6 +64,7 @@ struct Dataset {
     GHashTable *next_categories; /* the writer's; NULL unless the open transaction changes them */
     GHashTable *fed_fields, *next_fed_fields; /* likewise, as in fed_kind; never changed once committed */
     int64_t next_search, next_warning;        /* the writer's, for the cap on series; monotonic */
+    size_t swept; /* the writer's: the place in `series` that the sweep for retention has reached */
     bool staged;
 };
 
@@ -89,8 +90,8 @@ void mirror_clear(Mirror *mirror);
 Dataset *mirror_find(const Mirror *mirror, const char *name, GError **error);
 /* The place in `series` of the first one that is not before this name. */
 size_t dataset_seek(const Dataset *dataset, const char *item, const char *field);
-/* The dataset's series that the filter's items and fields admit, from the place `start` on, in order. */
-GPtrArray *dataset_match(const Dataset *dataset, const Filter *filter, size_t start);
+/* Up to `most` series that the filter's items and fields admit, from the place `start` on, in order. */
+GPtrArray *dataset_match(const Dataset *dataset, const Filter *filter, size_t start, size_t most);
 int64_t dataset_newest(const Dataset *dataset, const char *const *fields);
 
 /* For the writer. Each of these stages what it adds or changes. */

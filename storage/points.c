@@ -33,7 +33,7 @@ static void delete_points(Store *store, void *argument)
     Dataset *dataset = access_existing(store, deletion->dataset);
     if (!dataset)
         return;
-    g_autoptr(GPtrArray) matches = dataset_match(dataset, filter, 0);
+    g_autoptr(GPtrArray) matches = dataset_match(dataset, filter, 0, SIZE_MAX);
     for (size_t i = 0; i < matches->len && sql_ok(store->sql); i++)
         deletion->deleted += log_delete(&store->log, matches->pdata[i], filter->from, filter->to);
     if (deletion->deleted) {

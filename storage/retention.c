@@ -6,6 +6,9 @@
 /* In the background, a series is trimmed once this share of the retention is overdue, so that its oldest
  * chunk is not rewritten at every sweep. */
 #define SLACK_SHARE (1.0 / 16)
+/* A commit that empties a series looks at all of the dataset's, so a slice runs about that much longer. */
+#define SERIES_A_MICROSECOND 10
+#define ALL_SWEPT SIZE_MAX
 
 bool retention_check(Sql *sql, const char *dataset, const DatasetFacts *facts)
 {
@@ -50,14 +53,14 @@ int64_t retention_cutoff(const Dataset *dataset, int64_t arriving)
     return period_add(timeline, MIN(newest, now), dataset->next.retention, -1);
 }
 
-/* False if the deadline cut it short. */
+/* Goes on from `swept`. False if the deadline cut it short. */
 static bool trim(Store *store, Dataset *dataset, double slack_share, int64_t deadline)
 {
     int64_t cutoff = retention_cutoff(dataset, TIME_EARLIEST);
     if (cutoff == TIME_EARLIEST)
         return true;
     double slack = slack_share * period_length(dataset->next.retention);
-    size_t deleted = documents_expire(store, dataset, cutoff), i = 0;
+    size_t deleted = documents_expire(store, dataset, cutoff), i = dataset->swept, emptied = 0;
     while (i < dataset->series->len && sql_ok(store->sql)) {
         StoredSeries *series = dataset->series->pdata[i++];
         Extent extent = series_extent(&series->next);
@@ -65,8 +68,10 @@ static bool trim(Store *store, Dataset *dataset, double slack_share, int64_t dea
             (extent.last >= cutoff && (double)cutoff - (double)extent.first < slack))
             continue;
         deleted += log_delete(&store->log, series, TIME_EARLIEST, cutoff - 1);
-        if (extent.last < cutoff)
+        if (extent.last < cutoff) {
             feeds_forget_item(store, dataset, series);
+            emptied++;
+        }
         if (g_get_monotonic_time() > deadline)
             break;
     }
@@ -74,12 +79,16 @@ static bool trim(Store *store, Dataset *dataset, double slack_share, int64_t dea
         categories_drop_unused(store, dataset);
         mirror_revise(&store->mirror, dataset);
     }
-    return i == dataset->series->len;
+    bool is_done = i >= dataset->series->len;
+    dataset->swept = is_done ? ALL_SWEPT : i - emptied; /* the commit takes the emptied ones out */
+    return is_done;
 }
 
 void retention_apply(Store *store, Dataset *dataset)
 {
+    dataset->swept = 0;
     trim(store, dataset, 0, INT64_MAX);
+    dataset->swept = 0;
 }
 
 bool retention_sweep(Store *store, int64_t deadline)
@@ -88,8 +97,12 @@ bool retention_sweep(Store *store, int64_t deadline)
     Dataset *dataset;
     g_hash_table_iter_init(&each, store->mirror.datasets);
     while (g_hash_table_iter_next(&each, NULL, (void **)&dataset)) {
-        if (!trim(store, dataset, SLACK_SHARE, deadline))
+        int64_t longer = (int64_t)(dataset->series->len / SERIES_A_MICROSECOND);
+        if (dataset->swept != ALL_SWEPT && !trim(store, dataset, SLACK_SHARE, deadline + longer))
             return false;
     }
+    g_hash_table_iter_init(&each, store->mirror.datasets);
+    while (g_hash_table_iter_next(&each, NULL, (void **)&dataset))
+        dataset->swept = 0;
     return true;
 }

@@ -7,6 +7,8 @@
 #include "storage/internal.h"
 #include "storage/points.h"
 
+#define MATCHED_AT_ONCE 1024
+
 static GHashTable *share_fed_fields(const Dataset *dataset)
 {
     return dataset->fed_fields ? g_hash_table_ref(dataset->fed_fields) : NULL;
@@ -45,7 +47,7 @@ Catalog *store_catalog(Store *store, const char *name, const char *const *items,
     pthread_rwlock_rdlock(&store->mirror.lock);
     const Dataset *dataset = mirror_find(&store->mirror, name, error);
     g_autoptr(GPtrArray) series =
-        dataset ? dataset_match(dataset, &(Filter){.items = items ? with_shared : NULL}, 0) : NULL;
+        dataset ? dataset_match(dataset, &(Filter){.items = items ? with_shared : NULL}, 0, SIZE_MAX) : NULL;
     Catalog *catalog = series ? catalog_of(store, dataset, series, error) : NULL;
     pthread_rwlock_unlock(&store->mirror.lock);
     return catalog;
@@ -192,26 +194,39 @@ Snapshot *store_snapshot(Store *store, const char *dataset, const Selection *sel
     return view_finish(&view, snapshot, error);
 }
 
-/* The series that a page can reach: it ends once those before are sure to fill it. */
+/* Adds the series if a page can show any of it. Returns how many points it is sure to give. */
+static size_t add_to_page(View *view, GArray *sources, const StoredSeries *series, const Filter *filter,
+                          const PointKey *after)
+{
+    SeriesRange range = {.from = filter->from, .to = filter->to};
+    Extent whole = series_extent(&series->now);
+    if (after && series_name_compare(series->item, series->field, after->item, after->field) == 0) {
+        if (after->time >= whole.last)
+            return 0;
+        range.from = MAX(range.from, after->time + 1);
+    }
+    if (whole.last < range.from || whole.first > range.to)
+        return 0;
+    add_source(view, sources, series, &range);
+    if (whole.first >= range.from && whole.last <= range.to)
+        return MAX(series->now.chunks.count, series->now.tail.count);
+    return whole.first >= range.from || whole.last <= range.to;
+}
+
+/* The series that a page can reach: it ends once those before are sure to fill it. They are matched a few at
+ * a time, so that a page does not pay for all the series after it. */
 static GArray *page_sources(View *view, const Filter *filter, const PointKey *after, size_t limit)
 {
     GArray *sources = sources_new();
     size_t start = after ? dataset_seek(view->dataset, after->item, after->field) : 0, certain = 0;
-    g_autoptr(GPtrArray) matches = dataset_match(view->dataset, filter, start);
-    for (size_t i = 0; i < matches->len && certain <= limit; i++) {
-        const StoredSeries *series = matches->pdata[i];
-        SeriesRange range = {.from = filter->from, .to = filter->to};
-        Extent whole = series_extent(&series->now);
-        if (after && series_name_compare(series->item, series->field, after->item, after->field) == 0) {
-            if (after->time >= whole.last)
-                continue;
-            range.from = MAX(range.from, after->time + 1);
-        }
-        if (whole.last < range.from || whole.first > range.to)
-            continue;
-        add_source(view, sources, series, &range);
-        if (whole.first >= range.from && whole.last <= range.to)
-            certain += MAX(series->now.chunks.count, series->now.tail.count);
+    while (certain <= limit) {
+        g_autoptr(GPtrArray) matches = dataset_match(view->dataset, filter, start, MATCHED_AT_ONCE);
+        for (size_t i = 0; i < matches->len && certain <= limit; i++)
+            certain += add_to_page(view, sources, matches->pdata[i], filter, after);
+        if (matches->len < MATCHED_AT_ONCE)
+            break;
+        const StoredSeries *last = matches->pdata[matches->len - 1];
+        start = dataset_seek(view->dataset, last->item, last->field) + 1;
     }
     return sources;
 }

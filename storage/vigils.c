@@ -53,7 +53,9 @@ void vigils_assign(Sql *sql, const ModelRecord *model, int64_t number, const New
 
 void vigils_prune(Sql *sql, int64_t model)
 {
-    SQL_RUN(sql, "DELETE FROM vigils WHERE model = ? AND id NOT IN (SELECT vigil FROM version_vigils)",
+    SQL_RUN(sql,
+            "DELETE FROM vigils WHERE model = ?1 AND id NOT IN (SELECT vigil FROM version_vigils"
+            " WHERE version IN (SELECT id FROM versions WHERE model = ?1))",
             SQL_INT(model));
 }
 

@@ -1,6 +1,7 @@
 /* Datasets' settings and counters, documents and attributes. */
 #include "storage/attributes.h"
 #include "storage/documents.h"
+#include "storage/internal.h"
 #include "tests/storage/fixture.h"
 #include "tests/support/daemon.h"
 
@@ -210,6 +211,63 @@ static void test_attributes_keep_their_type_and_page_by_item(void **state)
     assert_true(deleted == 2 && record->attributes == 2 && !record->has_times);
 }
 
+enum { CROWD = 3000 };
+
+/* Every series has the step 0, and every third also the step 50. */
+static void write_crowd(Store *store, const char *dataset)
+{
+    g_autoptr(Snapshot) table = snapshot_new(STEPS);
+    for (int s = 0; s < CROWD; s++) {
+        g_autofree char *item = g_strdup_printf("%04d", s);
+        Series *series = table_add(table, item, "y", s % 3 ? 1 : 2);
+        for (size_t p = 0; p < series->count; p++) {
+            series->times[p] = 50 * (int64_t)p;
+            series->values[p] = s;
+        }
+    }
+    assert_succeeds(store_write_points(store, dataset, table, NULL, &error));
+}
+
+static void test_pages_of_many_series_miss_and_repeat_none(void **state)
+{
+    Store *store = ((Fixture *)*state)->store;
+    write_crowd(store, "d");
+    Filter filter = {.from = 1, .to = TIME_LATEST};
+    bool more;
+    g_autoptr(Snapshot) first = store_list_points(store, "d", &filter, NULL, 700, &more, NULL);
+    assert_true(more);
+    assert_int_equal(first->series_count, 700);
+    PointKey after = {first->series[699].item, first->series[699].field, 50};
+    g_autoptr(Snapshot) second = store_list_points(store, "d", &filter, &after, 700, &more, NULL);
+    assert_false(more);
+    assert_int_equal(second->series_count, CROWD / 3 - 700);
+    for (size_t s = 0; s < CROWD / 3; s++)
+        assert_int_equal((s < 700 ? &first->series[s] : &second->series[s - 700])->values[0], 3 * s);
+}
+
+static void sweep_briefly(Store *store, void *is_done)
+{
+    *(bool *)is_done = retention_sweep(store, g_get_monotonic_time() + 1000);
+}
+
+static void test_a_sweep_in_slices_passes_over_no_series(void **state)
+{
+    Fixture *fixture = *state;
+    write_crowd(fixture->store, "d");
+    write_crowd(fixture->store, "other");
+    assert_succeeds(set_retention(fixture->store, PERIOD_STEPS, 100, &error));
+    for (int64_t newest = 140; newest < 300; newest += 100) {
+        assert_succeeds(write_steps(fixture->store, "z", newest, 1, &error));
+        for (bool is_done = false; !is_done;)
+            assert_succeeds(store_write_alone(fixture->store, sweep_briefly, &is_done, &error));
+        assert_int_equal(count_points(fixture->store, "d"), newest == 140 ? CROWD / 3 + 1 : 2);
+    }
+    assert_succeeds(store_tidy(fixture->store, &error));
+    assert_succeeds(store_delete_dataset(fixture->store, "other", &error));
+    assert_int_equal(fixture_sql(fixture, "SELECT count(*) FROM series"), 1);
+    assert_int_equal(fixture_sql(fixture, "SELECT count(DISTINCT series) FROM chunks"), 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -221,6 +279,8 @@ int main(void)
         STORE_TEST(test_a_snapshot_admits_only_documents_known_by_then),
         STORE_TEST(test_a_forecast_never_reads_a_stale_document),
         STORE_TEST(test_attributes_keep_their_type_and_page_by_item),
+        STORE_TEST(test_pages_of_many_series_miss_and_repeat_none),
+        STORE_TEST(test_a_sweep_in_slices_passes_over_no_series),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
