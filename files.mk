@@ -105,7 +105,7 @@ libforecastd_a_SOURCES = \
 	core/features/wavelet.h core/features/window.c core/features/window.h \
 	core/models/explanation.c core/models/explanation.h core/models/marginal.c core/models/marginal.h \
 	core/models/model.c core/models/model.h core/models/question.h core/models/seasonal_naive.c \
-	core/models/seasonal_naive.h \
+	core/models/seasonal_naive.h core/models/wild_values.c core/models/wild_values.h \
 	core/models/additive/additive.c core/models/additive/additive.h core/models/additive/carry.c \
 	core/models/additive/carry.h core/models/additive/curve.c core/models/additive/curve.h \
 	core/models/additive/design.c core/models/additive/design.h core/models/additive/lasso.c \
@@ -258,19 +258,20 @@ libforecastd_a_SOURCES = \
 	daemon/log.c daemon/log.h daemon/privacy.c daemon/privacy.h daemon/secrets.c daemon/secrets.h \
 	daemon/settings.c daemon/settings.h \
 	service/accuracy.c service/accuracy.h service/adaptation.c service/adaptation.h service/alarm.c \
-	service/alarm.h service/catalogs.c service/catalogs.h service/embedder.c service/embedder.h \
-	service/embedding_batch.c service/embedding_batch.h service/embedding_client.c \
-	service/embedding_client.h service/embedding_reply.c service/embedding_reply.h service/forecasts.c \
-	service/forecasts.h service/held.h service/instant.c service/instant.h service/items.c service/items.h \
-	service/jobs.c service/jobs.h service/ledger.c service/ledger.h service/ledger_pass.c \
-	service/ledger_pass.h service/ledger_record.c service/ledger_survey.c service/machine.c \
-	service/machine.h service/memory_shares.c service/memory_shares.h service/models.c service/models.h \
-	service/outcomes.c service/outcomes.h service/queue.c service/queue.h service/reembedding.c \
-	service/reembedding.h service/registry.c service/registry.h service/roster.c service/roster.h \
-	service/runner.c service/runner.h service/schedule.c service/schedule.h service/scheduler.c \
-	service/scheduler.h service/service.c service/service.h service/state.h service/stored.c \
-	service/stored.h service/surroundings.c service/surroundings.h service/views.h service/what_if.c \
-	service/what_if.h service/workers.c service/workers.h \
+	service/alarm.h service/attempts.c service/attempts.h service/catalogs.c service/catalogs.h \
+	service/embedder.c service/embedder.h service/embedding_batch.c service/embedding_batch.h \
+	service/embedding_client.c service/embedding_client.h service/embedding_reply.c \
+	service/embedding_reply.h service/forecasts.c service/forecasts.h service/held.h service/instant.c \
+	service/instant.h service/items.c service/items.h service/jobs.c service/jobs.h service/ledger.c \
+	service/ledger.h service/ledger_pass.c service/ledger_pass.h service/ledger_record.c \
+	service/ledger_survey.c service/machine.c service/machine.h service/memory_shares.c \
+	service/memory_shares.h service/models.c service/models.h service/outcomes.c service/outcomes.h \
+	service/queue.c service/queue.h service/reembedding.c service/reembedding.h service/registry.c \
+	service/registry.h service/roster.c service/roster.h service/runner.c service/runner.h \
+	service/schedule.c service/schedule.h service/scheduler.c service/scheduler.h service/service.c \
+	service/service.h service/state.h service/stored.c service/stored.h service/surroundings.c \
+	service/surroundings.h service/views.h service/what_if.c service/what_if.h service/workers.c \
+	service/workers.h \
 	storage/access.c storage/attributes.c storage/attributes.h storage/backup.c storage/categories.c \
 	storage/chunks.c storage/chunks.h storage/datasets.c storage/datasets.h storage/documents.c \
 	storage/documents.h storage/feeds.c storage/feeds.h storage/filter.h storage/internal.h storage/jobs.c \
@@ -281,7 +282,7 @@ libforecastd_a_SOURCES = \
 	storage/rows.c storage/rows.h storage/run.c storage/run.h storage/schema.c storage/schema.h \
 	storage/select.c storage/select.h storage/select_documents.c storage/series_cap.c storage/sql.c \
 	storage/sql.h storage/store.c storage/store.h storage/upkeep.c storage/vectors.c storage/vectors.h \
-	storage/vigils.c storage/vigils.h storage/writer.c
+	storage/vigils.c storage/vigils.h storage/wary_clock.c storage/wary_clock.h storage/writer.c
 
 libtestsupport_a_SOURCES = \
 	tests/formats/tables.c tests/formats/tables.h \
@@ -305,7 +306,7 @@ THREADED_TESTS = \
 	tests/http/test_negotiation tests/http/test_provisional tests/http/test_schedules tests/http/test_server \
 	tests/http/test_server_lanes \
 	tests/models/test_attentional tests/models/test_mixer tests/models/test_table_learners \
-	tests/service/test_commits tests/service/test_workers \
+	tests/service/test_commits tests/service/test_faults tests/service/test_workers \
 	tests/storage/test_threads \
 	tests/tensor/test_training
 

@@ -1743,7 +1743,7 @@ components:
       description: "`forecastd-` and the release."
       schema: { type: string }
     RetryAfter:
-      description: With a 503, the seconds to wait.
+      description: With a 429 or a 503, the seconds to wait.
       schema: { type: integer }
     Authenticate:
       description: With a 401, how to send the token.
@@ -1816,7 +1816,7 @@ components:
         The request was refused, and changed nothing. 400 is wrong input; 401 a missing or wrong token; 403 a
         read token on a write, or a foreign web page;
         404 something unknown; 409 a state that forbids it; 413 something too large; 422 data
-        that cannot support it; 503 overload or a stop, with `Retry-After`; 507 a full disk.
+        that cannot support it; 429 too many jobs and 503 overload or a stop, with `Retry-After`; 507 a full disk.
       headers:
         Retry-After: { $ref: "#/components/headers/RetryAfter" }
         WWW-Authenticate: { $ref: "#/components/headers/Authenticate" }

@@ -73,6 +73,7 @@ static ServiceSettings service_settings(const Settings *settings)
         .registry_bytes = settings->registry_size,
         .ledger_bytes = settings->ledger_size,
         .versions_kept = settings->versions_kept,
+        .most_jobs = settings->max_jobs,
         .jobs_kept = settings->jobs_kept,
         .embedder = {settings->embedder_url, settings->embedder_model, settings->embedder_key,
                      settings->embedder_timeout},

@@ -66,6 +66,8 @@ static const Setting table[] = {
     {"cache-size", AT(cache_size), BYTES, 0, "SIZE", NULL, 0, MOST_BYTES,
      "Memory for rendered forecasts (default: 1/32 of memory, up to 64M)"},
     {"threads", AT(threads), COUNT, AT_START, "N", NULL, 1, 1024, "Cores for training (default: all)"},
+    {"max-jobs", AT(max_jobs), COUNT, 0, "N", G_STRINGIFY(SERVICE_MOST_JOBS), 1, 1000000,
+     "Most jobs that wait or run; requests for more are refused"},
     {"job-memory", AT(job_memory), BYTES, 0, "SIZE", NULL, 1, MOST_BYTES,
      "Memory for running jobs (default: half of RAM, or of the cgroup's limit)"},
     {"registry-size", AT(registry_size), BYTES, 0, "SIZE", NULL, 1, MOST_BYTES,

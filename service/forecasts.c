@@ -10,6 +10,7 @@
 #include "core/series/overlay.h"
 #include "service/catalogs.h"
 #include "service/models.h"
+#include "service/roster.h"
 #include "service/state.h"
 #include "storage/select.h"
 #include "storage/vigils.h"
@@ -68,9 +69,8 @@ static Loaded *load_or_retrain(Service *service, const char *model, int64_t numb
 {
     bool damaged = false;
     Loaded *loaded = registry_get(service->registry, model, number, &damaged, error);
-    g_autoptr(GError) failure = NULL;
-    if (damaged && !service_train(service, model, TRIGGER_DAMAGED, &failure))
-        g_warning("cannot queue the training of model %s: %s", model, failure->message);
+    if (damaged)
+        roster_note_damage(service, model);
     return loaded;
 }
 

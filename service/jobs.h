@@ -9,7 +9,6 @@
 /* Why a training was queued, besides the triggers in schedule.h. */
 #define TRIGGER_SPEC "spec"
 #define TRIGGER_REQUEST "request"
-#define TRIGGER_DAMAGED "damaged"
 #define TRIGGER_EMBEDDINGS "embeddings"
 
 typedef struct {

@@ -14,12 +14,13 @@
 
 /* One model. Only the thread changes it, under the lock. Times are monotonic. */
 typedef struct {
-    int64_t id, active;
+    int64_t id, active, active_id;
     uint64_t round; /* the last in which the model existed */
     char *dataset;
     int64_t kept_version, kept_revision;
     int64_t rested, audit_at;
     bool owes_audit, failing;
+    bool survived; /* a pass, since the start */
     LedgerFigures figures;
 } Kept;
 
@@ -75,6 +76,7 @@ static size_t follow_roster(Ledger *ledger)
         }
         kept->round = ledger->round;
         kept->active = record->active;
+        kept->active_id = record->active_id;
         kept->figures.training_failures = (double)record->schedule.failures;
     }
     g_hash_table_foreach_remove(ledger->models, is_gone, ledger);
@@ -108,6 +110,17 @@ static void take_result(Ledger *ledger, Kept *kept, LedgerPass *pass)
     kept->figures = pass->figures;
 }
 
+/* A pass that kills the daemon is still due at the next start, so only the first ones need be counted. */
+static bool run_pass(Kept *kept, LedgerPass *pass, GError **error)
+{
+    g_auto(Attempt) attempt = {0};
+    if (!kept->survived &&
+        !attempt_begin(&attempt, pass->service->attempts, "ledger", kept->active_id, error))
+        return false;
+    kept->survived = true;
+    return ledger_pass_run(pass, error);
+}
+
 /* Returns what it cost. */
 static int64_t keep(Ledger *ledger, Kept *kept, size_t most_bytes, bool *trimmed)
 {
@@ -115,9 +128,9 @@ static int64_t keep(Ledger *ledger, Kept *kept, size_t most_bytes, bool *trimmed
     g_auto(LedgerPass) pass = {ledger->service,   kept->id,         kept->active,
                                &ledger->stopping, .audits = audits, .figures = kept->figures};
     g_autoptr(GError) error = NULL;
-    bool ok = ledger_pass_run(&pass, &error) &&
+    bool ok = run_pass(kept, &pass, &error) &&
               store_ledger_trim(ledger->service->store, most_bytes, trimmed, &error);
-    int64_t cost = ledger_pass_cost(&pass), now = g_get_monotonic_time();
+    int64_t cost = kept->survived ? ledger_pass_cost(&pass) : 0, now = g_get_monotonic_time();
     bool overtaken = g_error_matches(error, FORECASTD_ERROR, ERROR_NOT_FOUND) ||
                      g_error_matches(error, FORECASTD_ERROR, ERROR_CANCELLED);
     if (ok)

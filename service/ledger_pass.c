@@ -195,7 +195,7 @@ static bool load_active(LedgerPass *pass, GError **error)
     const char *model = pass->figures.model;
     pass->loaded = registry_peek(pass->service->registry, model, VERSION_ACTIVE);
     if (!pass->loaded)
-        pass->loaded = service_load_version(pass->service, model, pass->active, error);
+        pass->loaded = service_load_version(pass->service, model, VERSION_ACTIVE, error);
     if (!pass->loaded || pass->loaded->number == pass->record->number)
         return pass->loaded;
     version_record_free(pass->record);

@@ -28,6 +28,9 @@ bool service_put_model(Service *service, const char *name, const json_t *json, i
         *training = job ? job->id : 0;
         return true;
     }
+    /* A new spec's training takes the place of the model's jobs. */
+    if ((!model || !model->jobs.length) && !queue_has_room(service, error))
+        return false;
     g_autofree char *text = stored_text(spec_to_json(spec));
     ModelOrder order = {.name = name, .dataset = spec->dataset, .spec = text, .trigger = TRIGGER_SPEC};
     bool changed;

@@ -9,7 +9,6 @@
 #include "service/runner.h"
 #include "service/stored.h"
 
-#define MOST_ATTEMPTS 3
 #define MOST_JOBS_OF_A_MODEL 16
 
 typedef struct {
@@ -122,6 +121,10 @@ static void conclude(Job *job, const JobEnd *end)
         model->ended = g_get_real_time();
         model->took = job->started ? g_get_monotonic_time() - job->started : 0;
     }
+    if (job->type == JOB_TRAIN && end->state != JOB_FAILED)
+        model->damaged = false;
+    if (job->type == JOB_TRAIN && end->state != JOB_CANCELLED)
+        model->crashes = end->error && g_str_has_prefix(end->error, GIVEN_UP);
     log_end(job, end);
     service->counts.ended[end->state]++;
     service->jobs_ended = true;
@@ -271,6 +274,14 @@ void queue_put_back(Job *job)
     job->progress = 0;
 }
 
+bool queue_has_room(const Service *service, GError **error)
+{
+    size_t pending = service->counts.pending;
+    return pending < service->settings.most_jobs ||
+           FAIL(error, ERROR_TOO_MANY, "%zu jobs wait or run; let some end, cancel some, or raise max-jobs",
+                pending);
+}
+
 Job *queue_add(Service *service, Model *model, JobType type, size_t folds, const char *trigger,
                GError **error)
 {
@@ -280,9 +291,10 @@ Job *queue_add(Service *service, Model *model, JobType type, size_t folds, const
             return job;
     }
     if (type == JOB_BACKTEST && model->jobs.length >= MOST_JOBS_OF_A_MODEL)
-        return FAIL_NULL(error, ERROR_UNAVAILABLE,
-                         "model %s has %u jobs waiting; let some end, or cancel them", model->record->name,
-                         model->jobs.length);
+        return FAIL_NULL(error, ERROR_TOO_MANY, "model %s has %u jobs waiting; let some end, or cancel them",
+                         model->record->name, model->jobs.length);
+    if (g_str_equal(trigger, TRIGGER_REQUEST) && !queue_has_room(service, error))
+        return NULL;
     queue_store_ends(service); /* or storage might hand back a training that has failed, as one that waits */
     g_autofree char *request = type == JOB_BACKTEST ? stored_backtest_request(folds) : NULL;
     g_autoptr(JobRecord) record =
@@ -328,9 +340,12 @@ bool queue_recover(Service *service, GError **error)
         if (!model)
             return false;
         Job *job = enter(service, model, record->id, record->type, stored_folds(record), record->trigger);
+        job->task.suspect = record->attempts > 0;
         if (record->attempts >= MOST_ATTEMPTS)
-            record_failure(job, "given up: the daemon died each of the " G_STRINGIFY(
-                                    MOST_ATTEMPTS) " times that this job ran; its log may say why");
+            record_failure(job,
+                           GIVEN_UP "the daemon died each of the " G_STRINGIFY(
+                               MOST_ATTEMPTS) " times that this job ran, and its log may say why; a model "
+                                              "whose training is given up trains again only on request");
         submit_first(service, model);
     }
     return records;

@@ -9,6 +9,9 @@ bool queue_recover(Service *service, GError **error);
 /* Records the running jobs as queued, and forgets everyone who waits. No job starts or ends afterwards. */
 void queue_suspend(Service *service);
 
+/* Whether a request may add a job. The daemon's own triggers always may, since they add one to a model at
+ * most. */
+bool queue_has_room(const Service *service, GError **error);
 /* Queues a job, or gives the one that is already waiting to do the same. `folds` is 0 for a training. */
 Job *queue_add(Service *service, Model *model, JobType type, size_t folds, const char *trigger,
                GError **error);

@@ -19,6 +19,7 @@ typedef struct {
 
 struct Registry {
     Store *store;
+    Attempts *attempts;
     atomic_uint_fast64_t loads, load_failures;
 
     pthread_mutex_t lock; /* guards what follows */
@@ -112,10 +113,11 @@ static void shelf_free(void *data)
     g_free(shelf);
 }
 
-Registry *registry_new(Store *store, size_t most_bytes)
+Registry *registry_new(Store *store, Attempts *attempts, size_t most_bytes)
 {
     Registry *registry = g_new(Registry, 1);
     *registry = (Registry){.store = store,
+                           .attempts = attempts,
                            .lock = PTHREAD_MUTEX_INITIALIZER,
                            .shelves = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, shelf_free),
                            .most_bytes = most_bytes};
@@ -181,20 +183,28 @@ Loaded *registry_peek(Registry *registry, const char *model, int64_t number)
     return look_up(registry, model, number, &standing);
 }
 
+static Version *read_version(Registry *registry, int64_t id, GError **error)
+{
+    g_auto(Attempt) attempt = {0};
+    if (!attempt_begin(&attempt, registry->attempts, "load", id, error))
+        return NULL;
+    g_autoptr(GBytes) bytes = store_version_bytes(registry->store, id, error);
+    return bytes ? version_load(bytes, error) : NULL;
+}
+
 static Loaded *load(Registry *registry, const char *model, int64_t number, GError **error)
 {
     g_autoptr(VersionRecord) record = store_version(registry->store, model, number, error);
-    g_autoptr(GBytes) bytes = record ? store_version_bytes(registry->store, record->id, error) : NULL;
-    if (!bytes)
+    if (!record)
         return NULL;
-    g_autoptr(Version) version = version_load(bytes, error);
+    g_autoptr(Version) version = read_version(registry, record->id, error);
     if (!version) {
         registry->load_failures++;
         g_prefix_error(error, "version %" PRId64 " of model %s does not load: ", number, model);
         return NULL;
     }
     registry->loads++;
-    return loaded_new(version, record->id, number, record->dataset, g_bytes_get_size(bytes));
+    return loaded_new(version, record->id, number, record->dataset, record->size);
 }
 
 static Loaded *load_stand_in(Registry *registry, const char *model, int64_t active)

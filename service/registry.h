@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 
 #include "core/compose/version.h"
+#include "service/attempts.h"
 #include "service/forecasts.h"
 #include "storage/models.h"
 
@@ -35,7 +36,7 @@ Loaded *loaded_ref(Loaded *loaded);
 void loaded_unref(Loaded *loaded);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Loaded, loaded_unref)
 
-Registry *registry_new(Store *store, size_t most_bytes);
+Registry *registry_new(Store *store, Attempts *attempts, size_t most_bytes);
 void registry_set_cap(Registry *registry, size_t most_bytes);
 void registry_free(Registry *registry);
 
@@ -47,8 +48,9 @@ void registry_forget(Registry *registry, const char *model);
 /* `number` may be VERSION_ACTIVE. NULL if that version is not in memory. Never blocks. */
 Loaded *registry_peek(Registry *registry, const char *model, int64_t number);
 
-/* Loads the version if need be. If VERSION_ACTIVE is asked for and its bytes are damaged, the nearest version
- * that loads stands in, an older one first, and the first caller to find that out gets *damaged set
+/* Loads the version if need be. If VERSION_ACTIVE is asked for and its bytes are damaged, or loading it kills
+ * the daemon, the nearest version that loads stands in, an older one first, and the first caller to find that
+ * out gets *damaged set
  * (`damaged` may be NULL). ERROR_CONFLICT if the model has no version yet. */
 Loaded *registry_get(Registry *registry, const char *model, int64_t number, bool *damaged, GError **error);
 

@@ -14,6 +14,13 @@ GHashTable *roster_new(void)
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, model_free);
 }
 
+/* No training takes longer, whatever a clock that was set meanwhile says. */
+static int64_t budget_of(const Model *model)
+{
+    g_autoptr(Spec) spec = stored_spec_parse(model->record->spec, NULL);
+    return spec ? (int64_t)(spec->budget_seconds * G_USEC_PER_SEC) : 0;
+}
+
 /* So that a restart does not cut short the rest between trainings. */
 static bool recall_last_training(Service *service, Model *model, GError **error)
 {
@@ -26,7 +33,8 @@ static bool recall_last_training(Service *service, Model *model, GError **error)
         const JobRecord *job = jobs->pdata[0];
         model->ended = job->ended;
         /* A failed job's span may hold the time that the daemon was down. */
-        model->took = job->state == JOB_SUCCEEDED ? job->ended - job->started : 0;
+        model->took = job->state == JOB_SUCCEEDED ? MIN(job->ended - job->started, budget_of(model)) : 0;
+        model->crashes = job->error && g_str_has_prefix(job->error, GIVEN_UP);
     }
     return jobs;
 }
@@ -54,6 +62,7 @@ Model *roster_update(Service *service, ModelRecord *record, Loaded *active)
 {
     Model *model = g_hash_table_lookup(service->models, record->name);
     if (model) {
+        model->damaged &= model->record->active == record->active;
         model_record_free(model->record);
     } else {
         model = g_new0(Model, 1);
@@ -84,6 +93,15 @@ void roster_remove(Service *service, Model *model)
     g_hash_table_remove(service->models, model->record->name);
 }
 
+void roster_note_damage(Service *service, const char *name)
+{
+    HOLD(&service->lock);
+    Model *model = roster_find(service, name, NULL);
+    if (model)
+        model->damaged = true;
+    alarm_ring(&service->alarm);
+}
+
 Job *model_training(const Model *model)
 {
     for (const GList *link = model->jobs.tail; link; link = link->prev)
@@ -98,7 +116,9 @@ Due roster_due(Service *service, const Model *model, int64_t now)
                            .last = model->record->schedule,
                            .ordered = model->record->updated,
                            .ended = model->ended,
-                           .took = model->took};
+                           .took = model->took,
+                           .damaged = model->damaged,
+                           .crashes = model->crashes};
     if (!model->record->pinned)
         facts.drifted = model->adaptation.called;
     if (model_training(model) || !store_dataset_state(service->store, model->record->dataset, &facts.dataset))

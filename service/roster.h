@@ -19,3 +19,6 @@ void roster_remove(Service *service, Model *model);
 Due roster_due(Service *service, const Model *model, int64_t now);
 /* The newest training that has not ended, or NULL. */
 Job *model_training(const Model *model);
+
+/* Has the scheduler retrain a model whose active version does not load. Takes the service's lock itself. */
+void roster_note_damage(Service *service, const char *name);

@@ -68,6 +68,12 @@ static void note_progress(void *context, double done, double loss)
 
 static bool estimate(const Run *run, const Spec *spec, TaskCost *cost, GError **error)
 {
+    /* Storage counts a job's attempts only from its start, which comes after this. */
+    g_auto(Attempt) attempt = {0};
+    if (!attempt_begin(&attempt, run->job->service->attempts, "plan", run->job->id, error)) {
+        g_prefix_error(error, GIVEN_UP);
+        return false;
+    }
     g_autoptr(Catalog) catalog = service_spec_catalog(run->store, spec, false, error);
     g_autoptr(Plan) plan = catalog ? plan_new(spec, catalog, error) : NULL;
     if (!plan)

@@ -7,10 +7,10 @@
 #define FIRST_BACKOFF (10 * G_TIME_SPAN_SECOND)
 #define MOST_BACKOFF (6 * G_TIME_SPAN_HOUR)
 
-/* A time well ahead of now was read from a clock that has since been corrected, and would stall the model. */
+/* A time ahead of now was read from a clock that has since been set back, and would stall the model. */
 static int64_t believable(int64_t time, int64_t now)
 {
-    return time > now + G_TIME_SPAN_HOUR ? 0 : time;
+    return time > now + G_TIME_SPAN_MINUTE ? 0 : time;
 }
 
 /* GLib gives each date one instant for this minute: the end of the gap if summer time skips it, and one of
@@ -64,8 +64,12 @@ static void consider_data(Due *due, const ScheduleFacts *facts, int64_t now)
 Due schedule_next(const ScheduleFacts *facts, int64_t now)
 {
     Due due = {TIME_LATEST, NULL};
+    if (facts->crashes)
+        return due;
     consider_clock(&due, facts, now);
     consider_data(&due, facts, now);
+    if (facts->damaged)
+        consider(&due, 0, "damaged");
     if (facts->last.failures > 0) {
         int64_t backoff = MIN(FIRST_BACKOFF << MIN(facts->last.failures - 1, 20), MOST_BACKOFF);
         due.time = MAX(due.time, believable(facts->last.failed, now) + backoff);

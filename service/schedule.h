@@ -14,11 +14,13 @@ typedef struct {
     int64_t ordered;      /* when the spec was stored */
     int64_t ended, took;  /* of the last training; 0 if there was none */
     int64_t drifted;      /* when drift last called for a training that could still help; else 0 */
+    bool damaged;         /* the active version does not load */
+    bool crashes;         /* the last training was given up for killing the daemon */
 } ScheduleFacts;
 
 typedef struct {
     int64_t time;        /* may be past; TIME_LATEST if nothing is due until the facts change */
-    const char *trigger; /* every, at, after_points, drift or new_data */
+    const char *trigger; /* every, at, after_points, drift, new_data or damaged */
 } Due;
 
 Due schedule_next(const ScheduleFacts *facts, int64_t now);

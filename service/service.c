@@ -19,6 +19,7 @@ static ServiceSettings with_defaults(const ServiceSettings *settings)
         .registry_bytes = or_default(settings->registry_bytes, memory_share(SHARE_VERSIONS)),
         .ledger_bytes = or_default(settings->ledger_bytes, (size_t)SERVICE_LEDGER_MEGABYTES << 20),
         .versions_kept = or_default(settings->versions_kept, SERVICE_VERSIONS_KEPT),
+        .most_jobs = or_default(settings->most_jobs, SERVICE_MOST_JOBS),
         .jobs_kept = or_default(settings->jobs_kept, SERVICE_JOBS_KEPT)};
 }
 
@@ -31,9 +32,11 @@ static bool recover(Service *service, GError **error)
 Service *service_start(Store *store, const ServiceSettings *settings, GError **error)
 {
     ServiceSettings resolved = with_defaults(settings);
+    Attempts *attempts = attempts_new(store_directory(store));
     g_autoptr(Service) service = g_new(Service, 1);
     *service = (Service){.store = store,
-                         .registry = registry_new(store, resolved.registry_bytes),
+                         .attempts = attempts,
+                         .registry = registry_new(store, attempts, resolved.registry_bytes),
                          .workers = workers_new(resolved.threads, resolved.memory_bytes),
                          .alarm = ALARM_INIT,
                          .change_lock = PTHREAD_MUTEX_INITIALIZER,
@@ -88,6 +91,7 @@ void service_free(Service *service)
     embedder_free(service->embedder);
     workers_free(service->workers);
     registry_free(service->registry);
+    attempts_free(service->attempts);
     g_free(service);
 }
 

@@ -16,12 +16,14 @@ typedef struct {
     size_t registry_bytes; /* for loaded versions; default: SHARE_VERSIONS */
     size_t versions_kept;  /* the newest of each model, and the active one; default: SERVICE_VERSIONS_KEPT */
     size_t jobs_kept;      /* finished jobs of each model; default: SERVICE_JOBS_KEPT */
+    size_t most_jobs;      /* that have not ended, past which requests add none; default: SERVICE_MOST_JOBS */
     size_t ledger_bytes;   /* for all models' past forecasts; default: SERVICE_LEDGER_MEGABYTES */
     EmbeddingServer embedder; /* read only at the start; the store must have been opened with its name */
 } ServiceSettings;
 
 #define SERVICE_VERSIONS_KEPT 10
 #define SERVICE_JOBS_KEPT 100
+#define SERVICE_MOST_JOBS 10000
 #define SERVICE_LEDGER_MEGABYTES 256
 
 /* Reads the models, queues again the jobs that a stop or a crash cut short, and starts the threads. The store

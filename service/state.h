@@ -9,6 +9,7 @@
 
 #include "service/adaptation.h"
 #include "service/alarm.h"
+#include "service/attempts.h"
 #include "service/embedder.h"
 #include "service/held.h"
 #include "service/jobs.h"
@@ -24,13 +25,17 @@ typedef struct {
     size_t width;
 } Vetted;
 
+/* How the error of a job begins that is given up for killing the daemon. Stored jobs are known by it. */
+#define GIVEN_UP "given up: "
+
 typedef struct {
     ModelRecord *record;
     Vetted vetted;
     Retrain retrain;
     Adaptation adaptation;
-    int64_t ended, took; /* of the last training, in microseconds */
-    GQueue jobs;         /* of Job, in the order that they will run; only the first is with the workers */
+    int64_t ended, took;   /* of the last training, in microseconds */
+    bool damaged, crashes; /* as in ScheduleFacts */
+    GQueue jobs;           /* of Job, in the order that they will run; only the first is with the workers */
 } Model;
 
 /* A job that has not ended. Counted: its model holds a reference, and so do the workers. */
@@ -77,6 +82,7 @@ typedef struct {
 
 struct Service {
     Store *store;
+    Attempts *attempts;
     Registry *registry;
     Workers *workers;
     Embedder *embedder;

@@ -91,10 +91,19 @@ static bool has_its_turn(const Workers *workers, const Task *task)
     return true;
 }
 
+static bool would_join_a_suspect(const Workers *workers, const Task *task)
+{
+    for (size_t i = 0; task->suspect && i < workers->running->len; i++)
+        if (((const Task *)workers->running->pdata[i])->suspect)
+            return true;
+    return false;
+}
+
 /* `task` is not among the running. */
 static bool may_start(const Workers *workers, const Task *task)
 {
-    return has_cores(workers, task) && has_memory(workers, task) && has_its_turn(workers, task);
+    return has_cores(workers, task) && has_memory(workers, task) && has_its_turn(workers, task) &&
+           !would_join_a_suspect(workers, task);
 }
 
 static int by_order(const void *a, const void *b, G_GNUC_UNUSED void *context)

@@ -27,6 +27,8 @@ struct Task {
     /* Called once, under no lock, when the workers let go of the task: after `run`, or without it. */
     void (*release)(Task *task);
     bool awaited; /* by a client, who should not queue behind jobs */
+    bool suspect; /* it ran when the daemon died. No two such run together, so the next death has one to blame
+                   */
 
     /* Private to workers.c. */
     Workers *workers;

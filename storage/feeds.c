@@ -111,7 +111,7 @@ static void admit(Store *store, Dataset *dataset, const Feed *feed, Snapshot *ta
     int64_t newest = TIME_EARLIEST;
     for (size_t i = 0; i < feed->series_count; i++)
         newest = MAX(newest, feed->series[i].times[feed->series[i].count - 1]);
-    int64_t cutoff = retention_cutoff(dataset, newest);
+    int64_t cutoff = retention_cutoff(store, dataset, newest);
     size_t room = series_cap_room_for_feed(store, dataset, feed->series_count);
     bool fits = room >= feed->series_count;
     GHashTable *categories = dataset_next_categories(dataset);

@@ -7,6 +7,7 @@
 #include "storage/kept_documents.h"
 #include "storage/log.h"
 #include "storage/readers.h"
+#include "storage/wary_clock.h"
 
 typedef struct Write Write;
 
@@ -31,6 +32,7 @@ struct Store {
     Sql *sql;
     Log log;
     Upkeep upkeep;
+    WaryClock clock;
     StoreFigures counted;
 
     pthread_t thread;
@@ -80,7 +82,7 @@ void retention_apply(Store *store, Dataset *dataset);
 /* The same for all datasets, but only where enough is overdue, and until `deadline`. False if cut short. */
 bool retention_sweep(Store *store, int64_t deadline);
 /* The oldest time to keep, once the dataset also has a point at `arriving`. */
-int64_t retention_cutoff(const Dataset *dataset, int64_t arriving);
+int64_t retention_cutoff(Store *store, const Dataset *dataset, int64_t arriving);
 /* Refuses a table with points or documents that a retention would delete which no user has chosen. */
 bool retention_check_table(Sql *sql, const Dataset *dataset, const Snapshot *table);
 bool retention_check(Sql *sql, const char *dataset, const DatasetFacts *facts);

@@ -1,5 +1,6 @@
 /* Retention is counted back from the earlier of now and the dataset's newest point, so that neither a feed
- * that stops nor a point far in the future can empty a dataset. */
+ * that stops nor a point far in the future can empty a dataset. Nor can a clock that jumps: see wary_clock.h.
+ */
 #include "storage/feeds.h"
 #include "storage/internal.h"
 
@@ -40,7 +41,7 @@ bool retention_check_table(Sql *sql, const Dataset *dataset, const Snapshot *tab
                dataset->name, FEED_RETENTION_DAYS);
 }
 
-int64_t retention_cutoff(const Dataset *dataset, int64_t arriving)
+int64_t retention_cutoff(Store *store, const Dataset *dataset, int64_t arriving)
 {
     const Timeline *timeline = &dataset->next.state.timeline;
     if (!dataset->next.retention.count)
@@ -49,14 +50,14 @@ int64_t retention_cutoff(const Dataset *dataset, int64_t arriving)
     newest = MAX(newest, arriving);
     if (newest == TIME_EARLIEST)
         return TIME_EARLIEST;
-    int64_t now = timeline->counts_steps ? TIME_LATEST : g_get_real_time();
+    int64_t now = timeline->counts_steps ? TIME_LATEST : wary_clock_now(&store->clock);
     return period_add(timeline, MIN(newest, now), dataset->next.retention, -1);
 }
 
 /* Goes on from `swept`. False if the deadline cut it short. */
 static bool trim(Store *store, Dataset *dataset, double slack_share, int64_t deadline)
 {
-    int64_t cutoff = retention_cutoff(dataset, TIME_EARLIEST);
+    int64_t cutoff = retention_cutoff(store, dataset, TIME_EARLIEST);
     if (cutoff == TIME_EARLIEST)
         return true;
     double slack = slack_share * period_length(dataset->next.retention);

@@ -31,7 +31,7 @@ static size_t room_for(const Store *store, const Dataset *dataset, size_t wanted
 
 static void end_silent_series(Store *store, Dataset *dataset)
 {
-    int64_t newest = MIN(dataset_newest(dataset, NULL), g_get_real_time());
+    int64_t newest = MIN(dataset_newest(dataset, NULL), wary_clock_now(&store->clock));
     for (size_t i = 0; i < dataset->series->len; i++) {
         StoredSeries *series = dataset->series->pdata[i];
         int64_t last = series_extent(&series->next).last;

@@ -85,6 +85,7 @@ Store *store_open(const char *directory, const StoreOptions *options, GError **e
         .listener_lock = PTHREAD_MUTEX_INITIALIZER,
     };
     store->path = g_build_filename(store->directory, STORE_FILE, NULL);
+    store->clock = wary_clock_since(store->path);
     store->options.embedder = g_intern_string(store->options.embedder);
     if (!store->options.reserve_bytes)
         store->options.reserve_bytes = DEFAULT_RESERVE_BYTES;
@@ -102,6 +103,11 @@ Store *store_open(const char *directory, const StoreOptions *options, GError **e
     if (!claim_directory(store, error) || !load(store, error) || !writer_start(store, error))
         return NULL;
     return g_steal_pointer(&store);
+}
+
+const char *store_directory(const Store *store)
+{
+    return store->directory;
 }
 
 void store_close(Store *store)

@@ -31,6 +31,7 @@ Store *store_open(const char *directory, const StoreOptions *options, GError **e
 /* No other call may be running. */
 void store_close(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
+const char *store_directory(const Store *store);
 
 /* Called on the writer thread after each commit that gives a dataset a new revision or deletes it. It must
  * be brief, and may make only the calls that never block. Once store_on_change has returned, the previous

@@ -65,9 +65,15 @@ static size_t channels_of(const Catalog *catalog, const char *field)
     return CLAMP(catalog_categories(catalog, field), 1, INDICATORS_MOST + 1);
 }
 
+/* Only the points tell whether a feed's field is a counter. */
+static bool may_become_rates(const Spec *spec, const Catalog *catalog, const char *field)
+{
+    return spec->transform || (catalog->fed_fields && g_hash_table_contains(catalog->fed_fields, field));
+}
+
 /* Fills the shape's counts, and adds what the data itself takes to the plan. */
-static void measure(const Catalog *catalog, const Layout *layout, GHashTable *channels, Period frequency,
-                    FitShape *shape, Plan *plan)
+static void measure(const Spec *spec, const Catalog *catalog, const Layout *layout, GHashTable *channels,
+                    Period frequency, FitShape *shape, Plan *plan)
 {
     const char *item = NULL;
     for (const CatalogEntry *entry = catalog->entries; entry < catalog->entries + catalog->count; entry++) {
@@ -79,6 +85,8 @@ static void measure(const Catalog *catalog, const Layout *layout, GHashTable *ch
         /* Judging a retrained version lays the data out a second time. */
         plan->bytes += 16 * (double)entry->count +
                        (BYTES_PER_SERIES + 2 * 8 * steps) * (double)channels_of(catalog, entry->field);
+        if (may_become_rates(spec, catalog, entry->field))
+            plan->bytes += 2 * 8 * (double)entry->count;
         plan->seconds += SECONDS_PER_POINT * (double)entry->count;
         if (channel >= layout->target_count)
             continue;
@@ -122,7 +130,7 @@ Plan *plan_new(const Spec *spec, const Catalog *catalog, GError **error)
                       .horizon = lengths.horizon,
                       .lookback = lengths.lookback,
                       .params = spec->params};
-    measure(catalog, &layout, channels, frequency, &shape, plan);
+    measure(spec, catalog, &layout, channels, frequency, &shape, plan);
     shape.seconds = resolve_fit_seconds(spec, shape.steps);
     FitCost cost = document_proof_cost(spec->kind, &shape);
     plan->bytes += cost.bytes + EVALUATION_BYTES;

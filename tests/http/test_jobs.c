@@ -117,6 +117,44 @@ static void deleting_a_model_stops_its_job_and_answers_those_who_wait(void **sta
     await_true(http_metric(daemon, "forecastd_job_memory_bytes") == 0);
 }
 
+static void a_job_of_a_deleted_model_leaves_nothing_to_its_namesake(void **state)
+{
+    Daemon *daemon = *state;
+    post_large_dataset(daemon);
+    put_running(daemon, "m", SLOW_SPEC(""));
+    http_problem(daemon, 409, "DELETE", "/v1/datasets/large", NULL, "delete them first: m");
+    http_expect(daemon, 204, "DELETE", "/v1/models/m", NULL);
+    http_expect(daemon, 204, "DELETE", "/v1/datasets/large", NULL);
+    http_expect(daemon, 200, "POST", "/v1/datasets/large/points",
+                "t,a\n2024-01-01,7\n2024-01-02,7\n2024-01-03,7\n");
+    json_decref(
+        put_trained(daemon, "m", "{\"dataset\": \"large\", \"kind\": \"seasonal_naive\", \"horizon\": 1}"));
+    await_true(http_metric(daemon, "forecastd_job_memory_bytes") == 0);
+    assert_int_equal(get_count(daemon, "/v1/jobs"), 1);
+    assert_int_equal(get_count(daemon, "/v1/models/m/versions"), 1);
+    json_auto_t *forecast = http_json(daemon, 200, "GET", "/v1/models/m/forecast", NULL);
+    assert_near(json_number_value(json_at(forecast, "forecasts.0.mean.0")), 7, 0);
+}
+
+static void a_full_queue_refuses_new_jobs_only(void **state)
+{
+    Daemon *daemon = *state;
+    daemon_set_flags(daemon, WORDS("--max-jobs", "2"));
+    daemon_start(daemon);
+    post_large_dataset(daemon);
+    post_hours(daemon, 0, 100);
+    put_running(daemon, "m", SLOW_SPEC(""));
+    int64_t queued = post_job(daemon, "/v1/models/m/train", "job.id");
+    assert_int_equal(post_job(daemon, "/v1/models/m/train", "job.id"), queued);
+    g_autoptr(Reply) refused = http_send(daemon, "POST", "/v1/models/m/backtest", NULL);
+    assert_problem(refused, 429, "max-jobs");
+    assert_contains(refused->headers->str, "Retry-After: ");
+    http_problem(daemon, 429, "PUT", "/v1/models/new", MANUAL_SPEC, "max-jobs");
+    http_expect(daemon, 404, "GET", "/v1/models/new", NULL);
+    json_decref(put_trained(daemon, "m", MANUAL_SPEC));
+    json_decref(put_trained(daemon, "new", MANUAL_SPEC));
+}
+
 static void a_job_outlives_stops_and_is_given_up_after_three_crashes(void **state)
 {
     Daemon *daemon = *state;
@@ -229,6 +267,8 @@ int main(void)
         DAEMON_TEST(waiting_holds_no_thread),
         DAEMON_TEST(rival_puts_that_wait_all_show_an_ended_job),
         DAEMON_TEST(deleting_a_model_stops_its_job_and_answers_those_who_wait),
+        DAEMON_TEST(a_job_of_a_deleted_model_leaves_nothing_to_its_namesake),
+        UNSTARTED_DAEMON_TEST(a_full_queue_refuses_new_jobs_only),
         DAEMON_TEST(a_job_outlives_stops_and_is_given_up_after_three_crashes),
         DAEMON_TEST(a_job_that_reaches_its_budget_succeeds),
         DAEMON_TEST(a_job_that_lacks_memory_fails_and_the_active_version_serves),

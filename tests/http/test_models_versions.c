@@ -141,6 +141,111 @@ static void a_damaged_pinned_version_is_retrained_once(void **state)
     assert_int_equal(get_count(daemon, "/v1/jobs"), 2);
 }
 
+static bool serves(const Daemon *daemon)
+{
+    g_autoptr(Reply) reply = http_send(daemon, "GET", FORECAST, NULL);
+    return reply->status == 200;
+}
+
+static void a_model_whose_every_version_is_damaged_is_retrained_until_that_succeeds(void **state)
+{
+    Daemon *daemon = *state;
+    train_versions(daemon, 2);
+    daemon_set_flags(daemon, WORDS("--job-memory", "1"));
+    restart_after_sql(
+        daemon, "UPDATE versions SET bytes = CAST(substr(bytes, 1, length(bytes) / 2) || zeroblob(64) ||"
+                " substr(bytes, length(bytes) / 2 + 65) AS BLOB)");
+    http_problem(daemon, 500, "GET", FORECAST, NULL, "does not load");
+    await_true(get_count(daemon, "/v1/jobs?state=failed") == 1);
+    json_auto_t *model = http_json(daemon, 200, "GET", "/v1/models/m", NULL);
+    assert_true(json_is_string(json_at(model, "next_training")) || integer_at(model, "job.id") > 3);
+
+    daemon_set_flags(daemon, NULL);
+    restart_after_sql(daemon, "UPDATE models SET failed = 1");
+    await_true(serves(daemon));
+    assert_int_equal(get_integer(daemon, FORECAST, "version"), 3);
+}
+
+static void damage_is_found_when_an_evicted_version_is_loaded_again(void **state)
+{
+    Daemon *daemon = *state;
+    daemon_set_flags(daemon, WORDS("--registry-size", "1", "--cache-size", "0"));
+    daemon_start(daemon);
+    train_versions(daemon, 2);
+    run_sql(daemon, DAMAGE " WHERE number = 2");
+    assert_int_equal(get_integer(daemon, FORECAST "?version=1", "version"), 1);
+    await_true(get_integer(daemon, FORECAST, "version") == 3);
+    daemon_await_log(daemon, "another version stands in");
+}
+
+static void assert_forecast_between(const Daemon *daemon, double low, double high)
+{
+    json_auto_t *forecast = http_json(daemon, 200, "GET", FORECAST, NULL);
+    const json_t *means = json_at(forecast, "forecasts.0.mean");
+    for (size_t step = 0; step < json_array_size(means); step++) {
+        assert_true(json_is_number(json_array_get(means, step)));
+        assert_between(json_number_value(json_array_get(means, step)), low, high);
+    }
+}
+
+/* Overwrites the dataset with a wave between 40 and 60 times `unit`, whose last but two points is `odd` if
+ * given. */
+static void post_scaled(const Daemon *daemon, double unit, double odd)
+{
+    g_autoptr(GString) table = g_string_new("timestamp,load\n");
+    for (int hour = 0; hour < 120; hour++)
+        g_string_append_printf(
+            table, "%d,%.6g\n", FIRST_HOUR + 3600 * hour,
+            hour == 117 && odd ? odd : unit * (50 + 9 * sin(hour * G_PI / 6) + sin(hour * hour)));
+    http_expect(daemon, 200, "POST", "/v1/datasets/d/points", table->str);
+}
+
+static void assert_training_fails(const Daemon *daemon, const char *words)
+{
+    int64_t active = get_integer(daemon, "/v1/models/m", "active_version");
+    json_auto_t *model = http_json(daemon, 200, "POST", "/v1/models/m/train?wait=true", NULL);
+    assert_contains(text_at(model, "job.error"), words);
+    assert_int_equal(integer_at(model, "active_version"), active);
+}
+
+#define RASH "\"learning_rate\": 1"
+#define BRIEF RASH ", \"steps\": 12"
+
+static void no_kind_serves_a_training_that_diverged(void **state)
+{
+    Daemon *daemon = *state;
+    const struct {
+        const char *kind, *params;
+        bool is_network;
+    } cases[] = {{"tsmixer", BRIEF, true},  {"air", BRIEF, true},    {"seq2seq", BRIEF, true},
+                 {"waveform", BRIEF, true}, {"tactis", BRIEF, true}, {"boosted", RASH, false},
+                 {"auto", "", false}};
+    for (size_t c = 0; c < G_N_ELEMENTS(cases); c++) {
+        g_autofree char *spec =
+            g_strdup_printf("{\"dataset\": \"d\", \"kind\": \"%s\", \"params\": {%s}, \"horizon\": 2, "
+                            "\"lookback\": 12, \"retrain\": false}",
+                            cases[c].kind, cases[c].params);
+        post_scaled(daemon, 5e36, 0);
+        json_decref(put_trained(daemon, "m", spec));
+        assert_forecast_between(daemon, 1e38, 4e38);
+        post_scaled(daemon, 1e-320, 0);
+        json_decref(retrain(daemon, "m"));
+        assert_forecast_between(daemon, -1e-6, 1e-6);
+        post_scaled(daemon, 1, 0);
+        json_decref(retrain(daemon, "m"));
+
+        post_scaled(daemon, 1, 3.4e38);
+        if (cases[c].is_network)
+            assert_training_fails(daemon, "reaches 3.4e+38");
+        else
+            json_decref(retrain(daemon, "m"));
+        assert_forecast_between(daemon, 20, 80);
+        post_scaled(daemon, 1, 1e308);
+        assert_training_fails(daemon, "holds 1e+308");
+        http_problem(daemon, 422, "GET", FORECAST, NULL, "holds 1e+308");
+    }
+}
+
 /* Hourly data up to now, where each hour's news tells whether the next is high or low. */
 static void post_series_with_news(const Daemon *daemon, int64_t now)
 {
@@ -238,6 +343,9 @@ int main(void)
         UNSTARTED_DAEMON_TEST(old_versions_and_jobs_are_pruned_but_not_the_active_one),
         DAEMON_TEST(a_damaged_version_gives_way_to_the_previous_one),
         DAEMON_TEST(a_damaged_pinned_version_is_retrained_once),
+        DAEMON_TEST(a_model_whose_every_version_is_damaged_is_retrained_until_that_succeeds),
+        UNSTARTED_DAEMON_TEST(damage_is_found_when_an_evicted_version_is_loaded_again),
+        DAEMON_TEST(no_kind_serves_a_training_that_diverged),
         DAEMON_TEST(a_cached_forecast_expires_when_a_future_document_comes_due),
         UNSTARTED_DAEMON_TEST(swaps_and_evictions_fail_no_request),
     };

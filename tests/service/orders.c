@@ -127,14 +127,20 @@ json_t *cancel_job(const Daemon *daemon, int64_t id)
     return ask_job(daemon, "DELETE", id);
 }
 
-void restart_after_sql(Daemon *daemon, const char *sql)
+void run_sql(const Daemon *daemon, const char *sql)
 {
-    daemon_stop(daemon);
     g_autofree char *path = g_build_filename(daemon->directory, "data", STORE_FILE, NULL);
     sqlite3 *database;
     assert_int_equal(sqlite3_open(path, &database), SQLITE_OK);
+    sqlite3_busy_timeout(database, 60000);
     assert_int_equal(sqlite3_exec(database, sql, NULL, NULL, NULL), SQLITE_OK);
     assert_true(sqlite3_changes(database) > 0);
     sqlite3_close(database);
+}
+
+void restart_after_sql(Daemon *daemon, const char *sql)
+{
+    daemon_stop(daemon);
+    run_sql(daemon, sql);
     daemon_start(daemon);
 }

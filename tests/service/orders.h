@@ -36,5 +36,6 @@ json_t *get_job(const Daemon *daemon, int64_t id);
 bool job_is(const Daemon *daemon, int64_t id, const char *state);
 json_t *cancel_job(const Daemon *daemon, int64_t id);
 
-/* Stops the daemon, changes its database as time or a bad disk would, and starts it again. */
+/* Changes the database as time or a bad disk would; the second while the daemon is stopped. */
+void run_sql(const Daemon *daemon, const char *sql);
 void restart_after_sql(Daemon *daemon, const char *sql);

@@ -92,7 +92,10 @@ static void spawn(Daemon *daemon)
     if (passes)
         g_strv_builder_add_many(builder, "/bin/sh", "-c", "LISTEN_FDS=1 LISTEN_PID=$$ exec \"$@\"", "sh",
                                 NULL);
-    g_strv_builder_add_many(builder, DAEMON_PROGRAM, "--data-dir", data, "--listen", "127.0.0.1:0", NULL);
+    /* For a test that is its own daemon, to stand in for library calls there. */
+    const char *program = g_environ_getenv(daemon->environment, "TESTED_PROGRAM");
+    g_strv_builder_add_many(builder, program ? program : DAEMON_PROGRAM, "--data-dir", data, "--listen",
+                            "127.0.0.1:0", NULL);
     if (daemon->flags)
         g_strv_builder_addv(builder, (const char **)daemon->flags);
     g_auto(GStrv) command = g_strv_builder_end(builder);

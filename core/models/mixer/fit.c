@@ -4,6 +4,7 @@
 
 #include "core/features/panel_traits.h"
 #include "core/models/mixer/search.h"
+#include "core/models/wild_values.h"
 #include "core/series/calendar.h"
 
 enum { UNCHECKED_EPOCHS = 40, FEWEST_REFIT_STEPS = 10, MOST_JUDGED_COVARIATES = 16 };
@@ -216,6 +217,8 @@ static void read_tables(Search *search)
 
 bool mixer_fit(const FitTask *task, MixerPlan planned, Mixer *mixer, GError **error)
 {
+    if (!wild_values_refuse(task->panel, error))
+        return false;
     if (task->previous)
         return refit(task, task->previous, mixer, error);
     g_auto(Search) search = {.task = task, .mixer = mixer, .plan = planned};

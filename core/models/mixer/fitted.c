@@ -4,6 +4,7 @@
 
 #include "core/base/memory.h"
 #include "core/models/mixer/pass.h"
+#include "core/models/wild_values.h"
 
 enum { MOST_CHANNELS = 1 << 24 };
 
@@ -112,6 +113,7 @@ bool mixer_predict_net(const Mixer *mixer, const Panel *panel, const DocumentSco
                     mean + done * horizon);
         }
     }
+    wild_values_void(panel, origins, count, design->window.lookback, horizon, mean);
     return true;
 }
 

@@ -6,6 +6,7 @@
 #include "core/models/tactis/course.h"
 #include "core/models/tactis/frames_fit.h"
 #include "core/models/tactis/plan.h"
+#include "core/models/wild_values.h"
 
 enum { FEWEST_SPANS = 4, UNCHECKED_STEPS = 200, FEWEST_REFIT_STEPS = 10 };
 #define CLIP 5.0
@@ -89,6 +90,8 @@ static bool widen(const Fit *fit, GError **error)
 
 bool tactis_fit(const FitTask *task, Tactis *tactis, GError **error)
 {
+    if (!wild_values_refuse(task->panel, error))
+        return false;
     traits_learn_of_panel(&tactis->traits, task->panel);
     /* A refit has the same shape, and so comes to the same plan. */
     g_auto(Fit) fit = {task, task->previous, tactis,

@@ -1,6 +1,7 @@
 #include "core/models/tactis/inquiry.h"
 
 #include "core/base/memory.h"
+#include "core/models/wild_values.h"
 
 /* Seconds on one modest core. */
 #define PER_WEIGHT 5e-11
@@ -105,6 +106,21 @@ static void find_sides(const Inquiry *inquiry)
     }
 }
 
+static void void_after_wild_values(const Tactis *tactis, const Question *question, Answer *answer)
+{
+    bool wild = false;
+    for (size_t u = 0; u < question->count; u++) {
+        const Track *track = question->unknowns[u].track;
+        int64_t last_seen = MIN(question->until, track_end(track) - 1);
+        if (u == 0 || track != question->unknowns[u - 1].track)
+            wild = wild_values_precede(track, last_seen, tactis->design.lookback);
+        for (size_t k = 0;
+             wild && question->unknowns[u].place > last_seen && k < G_N_ELEMENTS(answer->marginals->knots);
+             k++)
+            answer->marginals[u].knots[k] = NAN;
+    }
+}
+
 bool tactis_infer(const Tactis *tactis, const Panel *panel, const Question *question, Answer *answer,
                   GError **error)
 {
@@ -122,5 +138,9 @@ bool tactis_infer(const Tactis *tactis, const Panel *panel, const Question *ques
     find_sides(&inquiry);
     answer->groups = 0;
     /* The draws come first, since they are the likelier to be refused. */
-    return (question->paths == 0 || inquiry_draw(&inquiry, error)) && inquiry_find_marginals(&inquiry, error);
+    if ((question->paths > 0 && !inquiry_draw(&inquiry, error)) || !inquiry_find_marginals(&inquiry, error))
+        return false;
+    if (!panel->layout->irregular)
+        void_after_wild_values(tactis, question, answer);
+    return true;
 }

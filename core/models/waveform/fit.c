@@ -7,6 +7,7 @@
 #include "core/models/waveform/parts.h"
 #include "core/models/waveform/pass.h"
 #include "core/models/waveform/plan.h"
+#include "core/models/wild_values.h"
 
 enum { UNCHECKED_EPOCHS = 20, FEWEST_REFIT_STEPS = 10 };
 #define MOST_GRADIENT 5
@@ -258,5 +259,7 @@ static bool refit(const FitTask *task, const Waveform *previous, Waveform *model
 
 bool waveform_fit(const FitTask *task, void *model, GError **error)
 {
+    if (!wild_values_refuse(task->panel, error))
+        return false;
     return task->previous ? refit(task, task->previous, model, error) : fit_afresh(task, model, error);
 }

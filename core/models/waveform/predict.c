@@ -2,6 +2,7 @@
 #include "core/models/waveform/nodes.h"
 #include "core/models/waveform/parts.h"
 #include "core/models/waveform/pass.h"
+#include "core/models/wild_values.h"
 
 typedef struct {
     const Waveform *model;
@@ -72,5 +73,6 @@ bool waveform_predict(const void *state, const Panel *panel, const Origin *origi
     for (size_t c = 0; c < model->cohort_count && predicted; c++)
         predicted = predict_cohort(&request, &model->cohorts[c], error);
     denormals_restore(mode);
+    wild_values_void(panel, origins, count, model->design.window.lookback, horizon, mean);
     return predicted;
 }
