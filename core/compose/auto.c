@@ -7,7 +7,11 @@
 #include "core/models/effects/documents/document_effects.h"
 
 /* A candidate's backtest, and the models that wait for the blend. */
-#define BYTES_PER_CANDIDATE 6e6
+static double bytes_per_candidate(const FitShape *shape)
+{
+    double steps = (double)shape_origins(shape) * (double)shape->horizon;
+    return fmin(1e6 + 15 * steps + 2000 * (double)shape->series, 6e6);
+}
 
 static FitCost cost(const FitShape *shape)
 {
@@ -18,10 +22,13 @@ static FitCost cost(const FitShape *shape)
     Candidate candidates[MOST_CANDIDATES];
     size_t count = candidates_list(&assumed, candidates);
     FitCost total = document_effects_cost(shape);
-    for (size_t c = 0; c < count; c++)
+    size_t fitted = 0;
+    for (size_t c = 0; c < count; c++) {
         total = (FitCost){fmax(total.bytes, candidates[c].cost.bytes),
                           total.seconds + candidates[c].cost.seconds};
-    total.bytes += (double)count * BYTES_PER_CANDIDATE;
+        fitted += !candidates[c].skipped;
+    }
+    total.bytes += (double)fitted * bytes_per_candidate(shape);
     return total;
 }
 

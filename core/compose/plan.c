@@ -6,8 +6,6 @@
 #include "core/compose/resolve.h"
 #include "core/series/indicators.h"
 
-/* Backtests and calibration work on bounded samples. */
-#define EVALUATION_BYTES 48e6
 #define BYTES_PER_SERIES 600
 #define BYTES_PER_DOCUMENT 150
 #define BYTES_PER_ATTRIBUTE 130
@@ -108,6 +106,13 @@ static void measure(const Spec *spec, const Catalog *catalog, const Layout *layo
     plan->bytes += (double)shape->documents * (BYTES_PER_DOCUMENT + 4 * (double)shape->embedding_width);
 }
 
+/* Backtests and calibration work on bounded samples. */
+static double evaluation_bytes(const FitShape *shape)
+{
+    double steps = (double)shape_origins(shape) * (double)shape->horizon;
+    return fmin(8e6 + 200 * steps + 2000 * (double)shape->series, 48e6);
+}
+
 Plan *plan_new(const Spec *spec, const Catalog *catalog, GError **error)
 {
     if (spec->task != SPEC_FORECAST)
@@ -133,7 +138,7 @@ Plan *plan_new(const Spec *spec, const Catalog *catalog, GError **error)
     measure(spec, catalog, &layout, channels, frequency, &shape, plan);
     shape.seconds = resolve_fit_seconds(spec, shape.steps);
     FitCost cost = document_proof_cost(spec->kind, &shape);
-    plan->bytes += cost.bytes + EVALUATION_BYTES;
+    plan->bytes += cost.bytes + evaluation_bytes(&shape);
     plan->seconds += cost.seconds;
     return g_steal_pointer(&plan);
 }

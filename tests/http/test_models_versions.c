@@ -217,8 +217,12 @@ static void no_kind_serves_a_training_that_diverged(void **state)
     const struct {
         const char *kind, *params;
         bool is_network;
-    } cases[] = {{"tsmixer", BRIEF, true},  {"air", BRIEF, true},    {"seq2seq", BRIEF, true},
-                 {"waveform", BRIEF, true}, {"tactis", BRIEF, true}, {"boosted", RASH, false},
+    } cases[] = {{"tsmixer", BRIEF, true},
+                 {"air", BRIEF, true},
+                 {"seq2seq", BRIEF, true},
+                 {"waveform", BRIEF, true},
+                 {"tactis", RASH ", \"steps\": 4, \"flow_layers\": 1, \"flow_units\": 2", true},
+                 {"boosted", RASH, false},
                  {"auto", "", false}};
     for (size_t c = 0; c < G_N_ELEMENTS(cases); c++) {
         g_autofree char *spec =
@@ -270,12 +274,15 @@ static bool forecast_is(const Daemon *daemon, const char *expected)
 static void a_cached_forecast_expires_when_a_future_document_comes_due(void **state)
 {
     Daemon *daemon = *state;
-    post_series_with_news(daemon, g_get_real_time() / G_TIME_SPAN_HOUR * 3600);
+    int64_t hour = g_get_real_time() / G_TIME_SPAN_HOUR * 3600;
+    post_series_with_news(daemon, hour);
     json_decref(put_trained(daemon, "m",
                             "{\"dataset\": \"d\", \"kind\": \"linear\", \"horizon\": 1, \"lookback\": 4}"));
     g_autofree char *before = http_text(daemon, 200, "GET", FORECAST, NULL);
     int64_t due = g_get_real_time() / 1000 + 700;
-    g_autofree char *document = g_strdup_printf("{\"time\": %" PRId64 ", \"embedding\": [1, 0]}", due);
+    /* Past the half hour it would otherwise be about the next step, which tells nothing of this one. */
+    g_autofree char *document = g_strdup_printf(
+        "{\"time\": %" PRId64 ", \"about\": %" PRId64 ", \"embedding\": [1, 0]}", due, 1000 * hour);
     http_expect(daemon, 200, "POST", "/v1/datasets/d/documents?time_unit=ms", document);
     await_true(!forecast_is(daemon, before));
     assert_true(g_get_real_time() / 1000 >= due);
