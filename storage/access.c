@@ -3,6 +3,7 @@
 
 #define VIEW_PATIENCE_MICROSECONDS (10 * G_USEC_PER_SEC)
 #define VIEW_RETRY_MICROSECONDS 20
+#define LARGEST_PIECE (1 << 22)
 
 Dataset *access_existing(Store *store, const char *name)
 {
@@ -62,13 +63,27 @@ void access_count_write(Store *store, Dataset *dataset)
     dataset->next.state.writes++;
 }
 
-bool access_delete(Store *store, Operation *operation, const char *dataset, const Filter *filter,
+/* The WAL takes a copy of each page that a deletion empties, so a large one needs much room. */
+bool access_delete(Store *store, Operation *operation, const char *name, const Filter *filter,
                    size_t *deleted, GError **error)
 {
-    Deletion deletion = {dataset, filter, 0};
-    bool ok = store_write_alone(store, operation, &deletion, error);
-    *deleted = ok ? deletion.deleted : 0;
-    return ok;
+    *deleted = 0;
+    for (size_t most = WHOLE_DELETION;;) {
+        g_autoptr(GError) failure = NULL;
+        Deletion deletion = {name, filter, most, 0, false};
+        if (store_write_to_free(store, operation, &deletion, &failure)) {
+            *deleted += deletion.deleted;
+            if (!deletion.unfinished)
+                return true;
+        } else if (g_error_matches(failure, FORECASTD_ERROR, ERROR_NO_SPACE) && most > 1) {
+            most = MIN(most / 4, LARGEST_PIECE);
+        } else {
+            if (*deleted)
+                g_prefix_error(&failure, "only a part was deleted, so send this again; of the rest: ");
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return false;
+        }
+    }
 }
 
 /* While the mirror is locked it cannot advance, and the file is at most one commit ahead of it: for the

@@ -56,8 +56,8 @@ static char *filtered(const char *before, const Filter *filter, const char *afte
 static Attribute attribute_of(const Query *query)
 {
     bool is_category = query_int(query, 2);
-    return (Attribute){query_copy(query, 0), query_copy(query, 1), is_category ? query_copy(query, 3) : NULL,
-                       is_category ? 0 : query_real(query, 3)};
+    return (Attribute){g_strdup(query_name(query, 0)), g_strdup(query_name(query, 1)),
+                       is_category ? query_copy(query, 3) : NULL, is_category ? 0 : query_real(query, 3)};
 }
 
 /* Returns whether there are more. */
@@ -106,16 +106,20 @@ Snapshot *store_list_attributes(Store *store, const char *dataset, const Filter 
     return view_finish(&view, snapshot, error);
 }
 
-static void delete_attributes(Store *store, void *argument)
+void attributes_delete(Store *store, void *argument)
 {
     Deletion *deletion = argument;
     const Filter *filter = deletion->filter;
-    Dataset *dataset = access_existing(store, deletion->dataset);
+    Dataset *dataset = access_existing(store, deletion->name);
     if (!dataset)
         return;
-    g_autofree char *text = filtered("DELETE", filter, "");
+    g_autofree char *text =
+        filtered("DELETE FROM attributes WHERE dataset = ?1 AND (item, name) IN (SELECT item, name", filter,
+                 " LIMIT ?4)");
     g_autofree char *items = sql_list(filter->items), *names = sql_list(filter->names);
-    deletion->deleted = SQL_RUN(store->sql, text, SQL_INT(dataset->id), SQL_TEXT(items), SQL_TEXT(names));
+    deletion->deleted = SQL_RUN(store->sql, text, SQL_INT(dataset->id), SQL_TEXT(items), SQL_TEXT(names),
+                                SQL_INT(deletion->most));
+    deletion->unfinished = deletion->deleted == deletion->most;
     if (deletion->deleted) {
         access_count_write(store, dataset);
         dataset->next.attributes -= deletion->deleted;
@@ -125,5 +129,5 @@ static void delete_attributes(Store *store, void *argument)
 bool store_delete_attributes(Store *store, const char *dataset, const Filter *filter, size_t *deleted,
                              GError **error)
 {
-    return access_delete(store, delete_attributes, dataset, filter, deleted, error);
+    return access_delete(store, attributes_delete, dataset, filter, deleted, error);
 }

@@ -4,14 +4,14 @@
 
 #include "core/base/memory.h"
 #include "storage/internal.h"
+#include "storage/rows.h"
 
 void categories_load(Sql *sql, Mirror *mirror)
 {
     g_auto(Query) query = QUERY(sql, "SELECT name, field, count(*) FROM categories"
                                      " JOIN datasets ON id = dataset GROUP BY dataset, field");
-    while (query_next(&query))
-        mirror_count_categories(mirror, g_hash_table_lookup(mirror->datasets, query_text(&query, 0)),
-                                query_text(&query, 1), query_int(&query, 2));
+    for (Dataset *dataset; query_next(&query) && (dataset = rows_dataset(&query, mirror));)
+        mirror_count_categories(mirror, dataset, query_name(&query, 1), query_int(&query, 2));
 }
 
 /* In the open transaction. */
@@ -125,7 +125,7 @@ static const Dictionary *read_dictionary(View *view, const char *field, Snapshot
         QUERY(view->sql, "SELECT text FROM categories WHERE dataset = ? AND field = ? ORDER BY code",
               SQL_INT(view->id), SQL_TEXT(field));
     while (query_next(&query))
-        dictionary_add(dictionary, query_text(&query, 0));
+        dictionary_add(dictionary, query_name(&query, 0));
     return dictionary;
 }
 

@@ -1,9 +1,11 @@
 /* The `data` of a chunk of n points depends on its `encoding`:
  *   0  n times (int64), then n values (float64)
- *   1  n values (float64), at times evenly spaced from `first` to `last` */
+ *   1  n values (float64), at times evenly spaced from `first` to `last`
+ * Its `checksum` is the CRC-32 of `first` and `last` (int64) and then `data`. */
 #include "storage/chunks.h"
 
 #include <string.h>
+#include <zlib.h>
 
 enum { ENCODING_TIMES, ENCODING_EVEN };
 
@@ -19,6 +21,7 @@ typedef struct {
 } Chunk;
 
 #define CHUNK_COLUMNS "SELECT id, first, last, count"
+#define WHOLE_CHUNK CHUNK_COLUMNS ", encoding, data, checksum"
 
 static Chunk chunk_of(const Query *query)
 {
@@ -30,7 +33,13 @@ static uint64_t even_step(Extent extent)
     return extent.count > 1 ? ((uint64_t)extent.last - (uint64_t)extent.first) / (extent.count - 1) : 0;
 }
 
-/* Appends the chunk of a row that holds CHUNK_COLUMNS, encoding and data. */
+static uint32_t checksum(int64_t first, int64_t last, const void *data, size_t size)
+{
+    const int64_t span[] = {first, last};
+    return crc32_z(crc32_z(0, (const void *)span, sizeof span), data, size);
+}
+
+/* Appends the chunk of a row of WHOLE_CHUNK. */
 static bool decode(const Query *query, Run *run)
 {
     Chunk chunk = chunk_of(query);
@@ -38,7 +47,8 @@ static bool decode(const Query *query, Run *run)
     size_t size, count = chunk.extent.count, point_size = encoding == ENCODING_EVEN ? 8 : 16;
     const char *data = query_blob(query, 5, &size);
     if ((encoding != ENCODING_TIMES && encoding != ENCODING_EVEN) || count == 0 || count > size ||
-        size != count * point_size)
+        size != count * point_size ||
+        !query_agrees(query, 6, checksum(chunk.extent.first, chunk.extent.last, data, size)))
         return sql_check(query->sql, SQLITE_CORRUPT);
     if (!run_reserve(run, run->count + count, &query->sql->error))
         return false;
@@ -57,15 +67,16 @@ static bool decode(const Query *query, Run *run)
 
 static void load(Sql *sql, int64_t id, Run *run)
 {
-    g_auto(Query) query = QUERY(sql, CHUNK_COLUMNS ", encoding, data FROM chunks WHERE id = ?", SQL_INT(id));
+    g_auto(Query) query = QUERY(sql, WHOLE_CHUNK " FROM chunks WHERE id = ?", SQL_INT(id));
     if (query_next(&query))
         decode(&query, run);
+    else
+        sql_check(sql, SQLITE_CORRUPT);
 }
 
 void chunks_read(Sql *sql, int64_t series, int64_t from, int64_t to, size_t limit, Run *run)
 {
-    g_auto(Query) query =
-        QUERY(sql, CHUNK_COLUMNS ", encoding, data" REACHING, SQL_INT(series), SQL_INT(from), SQL_INT(to));
+    g_auto(Query) query = QUERY(sql, WHOLE_CHUNK REACHING, SQL_INT(series), SQL_INT(from), SQL_INT(to));
     while (run->count < limit && query_next(&query) && decode(&query, run)) {
         if (run->times[0] < from)
             run_drop_front(run, run_count_before(*run, from));
@@ -92,6 +103,18 @@ void chunks_read_back(Sql *sql, int64_t series, int64_t from, int64_t to, size_t
         chunks_read(sql, series, start, to, SIZE_MAX, run);
 }
 
+int64_t chunks_reach(Sql *sql, int64_t series, int64_t from, int64_t to, size_t count)
+{
+    g_auto(Query) query = QUERY(sql, CHUNK_COLUMNS REACHING, SQL_INT(series), SQL_INT(from), SQL_INT(to));
+    for (size_t held = 0; query_next(&query);) {
+        Extent extent = chunk_of(&query).extent;
+        held += extent.count;
+        if (held >= count)
+            return MIN(extent.last, to);
+    }
+    return to;
+}
+
 static bool is_even(Run run)
 {
     uint64_t step = run.count > 1 ? (uint64_t)run.times[1] - (uint64_t)run.times[0] : 0, uneven = 0;
@@ -110,10 +133,15 @@ static void insert(Sql *sql, int64_t series, Run run)
         memcpy(both, run.times, half);
         memcpy(both + half, run.values, half);
     }
-    SQL_RUN(sql, "INSERT INTO chunks (series, first, last, count, encoding, data) VALUES (?, ?, ?, ?, ?, ?)",
-            SQL_INT(series), SQL_INT(run.times[0]), SQL_INT(run.times[run.count - 1]), SQL_INT(run.count),
-            SQL_INT(even ? ENCODING_EVEN : ENCODING_TIMES),
-            even ? SQL_BLOB(run.values, half) : SQL_BLOB(both, 2 * half));
+    const void *data = even ? (const void *)run.values : both;
+    size_t size = even ? half : 2 * half;
+    int64_t first = run.times[0], last = run.times[run.count - 1];
+    SQL_RUN(sql,
+            "INSERT INTO chunks (series, first, last, count, encoding, data, checksum)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?)",
+            SQL_INT(series), SQL_INT(first), SQL_INT(last), SQL_INT(run.count),
+            SQL_INT(even ? ENCODING_EVEN : ENCODING_TIMES), SQL_BLOB(data, size),
+            SQL_INT(checksum(first, last, data, size)));
 }
 
 static void insert_pieces(Sql *sql, int64_t series, Run run, size_t piece)

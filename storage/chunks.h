@@ -18,6 +18,10 @@ void chunks_read(Sql *sql, int64_t series, int64_t from, int64_t to, size_t limi
 /* As chunks_read, reaching back before `from` until `run` holds `at_least` points or a few more. */
 void chunks_read_back(Sql *sql, int64_t series, int64_t from, int64_t to, size_t at_least, Run *run);
 
+/* The time by which the chunks from `from` on hold about `count` points, or `to` if that is earlier. They
+ * hold at least one by then. */
+int64_t chunks_reach(Sql *sql, int64_t series, int64_t from, int64_t to, size_t count);
+
 /* These keep `extent` up to date. */
 void chunks_upsert(Sql *sql, int64_t series, Extent *extent, Run run);
 void chunks_delete(Sql *sql, int64_t series, Extent *extent, int64_t from, int64_t to);

@@ -89,6 +89,7 @@ GPtrArray *store_datasets(Store *store)
 typedef struct {
     const char *name;
     const DatasetSettings *settings;
+    bool leaves_to_sweep;
 } Configuration;
 
 static void configure(Store *store, void *argument)
@@ -105,13 +106,20 @@ static void configure(Store *store, void *argument)
         dataset->next.retention = settings->retention;
         dataset->next.retention_is_default = false;
     }
-    if (retention_check(store->sql, dataset->name, &dataset->next))
+    if (retention_check(store->sql, dataset->name, &dataset->next) && !configuration->leaves_to_sweep)
         retention_apply(store, dataset);
 }
 
 bool store_configure_dataset(Store *store, const char *name, const DatasetSettings *settings, GError **error)
 {
-    return store_write_alone(store, configure, &(Configuration){name, settings}, error);
+    g_autoptr(GError) failure = NULL;
+    if (store_write_alone(store, configure, &(Configuration){name, settings, false}, &failure))
+        return true;
+    /* The sweeps delete in slices, which need less room. */
+    if (settings->sets_retention && g_error_matches(failure, FORECASTD_ERROR, ERROR_NO_SPACE))
+        return store_write_to_free(store, configure, &(Configuration){name, settings, true}, error);
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return false;
 }
 
 static bool check_unused(Sql *sql, const char *name)
@@ -137,15 +145,28 @@ static void delete_series(Sql *sql, const Dataset *dataset)
     }
 }
 
-static void delete_dataset(Store *store, void *name)
+/* Returns whether the dataset had any rows. */
+static bool delete_piece(Store *store, Deletion *deletion)
+{
+    Operation *const kinds[] = {points_delete, documents_delete, attributes_delete};
+    deletion->deleted = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds) && !deletion->deleted; i++)
+        kinds[i](store, deletion);
+    deletion->unfinished = deletion->deleted > 0;
+    return deletion->unfinished;
+}
+
+static void delete_dataset(Store *store, void *argument)
 {
     static const char *const deletions[] = {
         "DELETE FROM documents WHERE dataset = ?",  "DELETE FROM attributes WHERE dataset = ?",
         "DELETE FROM categories WHERE dataset = ?", "DELETE FROM fed_fields WHERE dataset = ?",
         "DELETE FROM readings WHERE dataset = ?",   "DELETE FROM datasets WHERE id = ?",
     };
-    Dataset *dataset = access_existing(store, name);
-    if (!dataset || !check_unused(store->sql, name))
+    Deletion *deletion = argument;
+    Dataset *dataset = access_existing(store, deletion->name);
+    if (!dataset || !check_unused(store->sql, deletion->name) ||
+        (deletion->most < WHOLE_DELETION && delete_piece(store, deletion)))
         return;
     delete_series(store->sql, dataset);
     for (size_t i = 0; i < G_N_ELEMENTS(deletions); i++)
@@ -156,5 +177,5 @@ static void delete_dataset(Store *store, void *name)
 
 bool store_delete_dataset(Store *store, const char *name, GError **error)
 {
-    return store_write_alone(store, delete_dataset, (void *)name, error);
+    return access_delete(store, delete_dataset, name, &FILTER_ALL, &(size_t){0}, error);
 }

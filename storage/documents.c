@@ -156,18 +156,21 @@ static char *filtered(const char *before, const Filter *filter, const char *afte
                        filter->names ? " AND name IN (SELECT value FROM json_each(?5))" : "", after, NULL);
 }
 
-static void delete_documents(Store *store, void *argument)
+void documents_delete(Store *store, void *argument)
 {
     Deletion *deletion = argument;
     const Filter *filter = deletion->filter;
-    Dataset *dataset = access_existing(store, deletion->dataset);
+    Dataset *dataset = access_existing(store, deletion->name);
     if (!dataset)
         return;
-    g_autofree char *text = filtered("DELETE", filter, COUNTED);
+    g_autofree char *text =
+        filtered("DELETE FROM documents WHERE id IN (SELECT id", filter, " LIMIT ?6)" COUNTED);
     g_autofree char *items = sql_list(filter->items), *ids = sql_list(filter->names);
-    deletion->deleted = run_deletion(store, dataset, text,
-                                     SQL_VALUES(SQL_INT(dataset->id), SQL_INT(filter->from),
-                                                SQL_INT(filter->to), SQL_TEXT(items), SQL_TEXT(ids)));
+    deletion->deleted =
+        run_deletion(store, dataset, text,
+                     SQL_VALUES(SQL_INT(dataset->id), SQL_INT(filter->from), SQL_INT(filter->to),
+                                SQL_TEXT(items), SQL_TEXT(ids), SQL_INT(deletion->most)));
+    deletion->unfinished = deletion->deleted == deletion->most;
     if (deletion->deleted)
         access_count_write(store, dataset);
 }
@@ -175,7 +178,7 @@ static void delete_documents(Store *store, void *argument)
 bool store_delete_documents(Store *store, const char *dataset, const Filter *filter, size_t *deleted,
                             GError **error)
 {
-    return access_delete(store, delete_documents, dataset, filter, deleted, error);
+    return access_delete(store, documents_delete, dataset, filter, deleted, error);
 }
 
 size_t documents_expire(Store *store, Dataset *dataset, int64_t time)
@@ -225,6 +228,8 @@ Snapshot *store_list_documents(Store *store, const char *dataset, const Filter *
         document.text = query_copy(&query, 5);
         g_array_append_val(documents, document);
         page->last = (DocumentKey){document.time, query_int(&query, 6)};
+        if (sql_ok(view.sql) && digest_of(&document, view.facts.width) != page->last.digest)
+            sql_check(view.sql, SQLITE_CORRUPT);
         bytes += document_size(&document, view.facts.width);
     }
     query_end(&query);

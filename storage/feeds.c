@@ -5,6 +5,7 @@
 #include "core/base/memory.h"
 #include "core/series/item_labels.h"
 #include "storage/internal.h"
+#include "storage/rows.h"
 
 typedef struct {
     const char *dataset;
@@ -38,9 +39,8 @@ void feeds_load(Sql *sql, Mirror *mirror)
 {
     g_auto(Query) query =
         QUERY(sql, "SELECT name, field, kind FROM fed_fields JOIN datasets ON id = dataset");
-    while (query_next(&query))
-        set_kind(mirror, g_hash_table_lookup(mirror->datasets, query_text(&query, 0)), query_text(&query, 1),
-                 query_int(&query, 2));
+    for (Dataset *dataset; query_next(&query) && (dataset = rows_dataset(&query, mirror));)
+        set_kind(mirror, dataset, query_name(&query, 1), query_int(&query, 2));
 }
 
 static void raise_kind(Store *store, Dataset *dataset, const char *field, FedKind kind)

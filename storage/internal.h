@@ -62,8 +62,11 @@ bool store_write(Store *store, Operation *operation, void *argument, GError **er
 bool store_write_alone(Store *store, Operation *operation, void *argument, GError **error);
 /* The same, rolled back even if it succeeds. */
 bool store_write_and_undo(Store *store, Operation *operation, void *argument, GError **error);
-/* For the writer thread: one transaction, at once. */
-bool writer_transact(Store *store, Operation *operation, void *argument, GError **error);
+/* As store_write_alone, for an operation that frees space, and so may use the spare file's. */
+bool store_write_to_free(Store *store, Operation *operation, void *argument, GError **error);
+/* For the writer thread: one transaction, at once. `frees` is as in store_write_to_free, and `error` is not
+ * NULL. */
+bool writer_transact(Store *store, Operation *operation, bool frees, GError **error);
 
 /* upkeep.c, for the writer thread */
 
@@ -72,6 +75,16 @@ void upkeep_init(Store *store);
 bool upkeep_step(Store *store, bool idle);
 /* Sets the figures that describe the disk. */
 void upkeep_measure(Store *store);
+/* Gives up the spare file and the WAL's space. Not within a transaction. */
+void upkeep_make_room(Store *store);
+
+/* space.c */
+
+uint64_t space_free(const Store *store);
+bool space_has_spare(const Store *store);
+/* Grows the spare file to its size, or as far as the disk allows. */
+void space_keep_spare(const Store *store);
+void space_release_spare(const Store *store);
 /* Fails with ERROR_NO_SPACE unless that many bytes leave the reserve free. Safe on any thread. */
 bool upkeep_require_space(const Store *store, Sql *sql, uint64_t bytes);
 
@@ -109,12 +122,20 @@ void access_count_write(Store *store, Dataset *dataset);
 
 /* A deletion on its way to the writer. */
 typedef struct {
-    const char *dataset;
+    const char *name; /* of the dataset or the model */
     const Filter *filter;
+    size_t most; /* about how many rows or points this transaction may delete; WHOLE_DELETION for all */
     size_t deleted;
+    bool unfinished; /* it stopped at `most` */
 } Deletion;
 
-bool access_delete(Store *store, Operation *operation, const char *dataset, const Filter *filter,
+#define WHOLE_DELETION ((size_t)INT64_MAX)
+
+/* The operations that delete a dataset's rows of each kind. They take a Deletion. */
+Operation points_delete, documents_delete, attributes_delete;
+
+/* Runs an operation that takes a Deletion: in one transaction, or in several if the disk is too full. */
+bool access_delete(Store *store, Operation *operation, const char *name, const Filter *filter,
                    size_t *deleted, GError **error);
 
 /* A read of one dataset, with the file and the mirror at the same commit. */

@@ -38,7 +38,7 @@ static JobRecord *job_of(const Query *query)
     JobRecord *record = g_new(JobRecord, 1);
     *record = (JobRecord){
         .id = query_int(query, 0),
-        .model = query_copy(query, 1),
+        .model = g_strdup(query_name(query, 1)),
         .type = query_int(query, 2),
         .trigger = query_copy(query, 3),
         .request = query_copy(query, 4),

@@ -21,10 +21,17 @@ static LedgerState read_state(Sql *sql, int64_t model)
               SQL_INT(model), SQL_INT(TIME_LATEST));
     if (!query_next(&query))
         return (LedgerState){.newest = TIME_EARLIEST, .oldest = TIME_LATEST};
-    return (LedgerState){query_copy(&query, 0), query_int(&query, 1),  query_int(&query, 2),
-                         query_int(&query, 3),  query_int(&query, 4),  query_int(&query, 5),
-                         query_real(&query, 6), query_copy(&query, 7), query_int(&query, 8),
-                         query_int(&query, 9),  query_int(&query, 10)};
+    return (LedgerState){g_strdup(query_name(&query, 0)),
+                         query_int(&query, 1),
+                         query_int(&query, 2),
+                         query_int(&query, 3),
+                         query_int(&query, 4),
+                         query_int(&query, 5),
+                         query_real(&query, 6),
+                         query_copy(&query, 7),
+                         query_int(&query, 8),
+                         query_int(&query, 9),
+                         query_int(&query, 10)};
 }
 
 bool store_ledger_state(Store *store, int64_t model, LedgerState *state, GError **error)
@@ -49,8 +56,12 @@ static void read_series(Sql *sql, int64_t model, GArray *list)
                                 "model = ? ORDER BY item, field",
                                 SQL_INT(model));
     while (query_next(&query)) {
-        LedgerSeries series = {query_int(&query, 0), query_copy(&query, 1), query_copy(&query, 2),
-                               query_int(&query, 3), query_int(&query, 4),  query_int(&query, 5)};
+        LedgerSeries series = {query_int(&query, 0),
+                               g_strdup(query_name(&query, 1)),
+                               g_strdup(query_name(&query, 2)),
+                               query_int(&query, 3),
+                               query_int(&query, 4),
+                               query_int(&query, 5)};
         g_array_append_val(list, series);
     }
 }

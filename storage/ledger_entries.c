@@ -106,8 +106,8 @@ bool store_ledger_settle(Store *store, int64_t model, const LedgerActual *actual
 static bool read_entry(const Query *query, LedgerEntry *entry)
 {
     *entry = (LedgerEntry){.series = query_int(query, 0),
-                           .item = query_text(query, 1),
-                           .field = query_text(query, 2),
+                           .item = query_name(query, 1),
+                           .field = query_name(query, 2),
                            .time = query_int(query, 3),
                            .lead = query_int(query, 4),
                            .version = query_int(query, 5),
@@ -155,6 +155,17 @@ typedef struct {
     size_t dropped;
 } Trim;
 
+size_t ledger_drop_oldest(Sql *sql, int64_t model, size_t count)
+{
+    size_t dropped =
+        SQL_RUN(sql,
+                "DELETE FROM ledger_entries WHERE (model, time, series, lead) IN (SELECT model, time,"
+                " series, lead FROM ledger_entries WHERE model = ? ORDER BY time LIMIT ?)",
+                SQL_INT(model), SQL_INT(count));
+    ledger_count_entries(sql, model, -(int64_t)dropped);
+    return dropped;
+}
+
 /* The largest gives way, so that a model that is fed every second does not push out a monthly one. */
 static void drop_oldest(Store *store, void *argument)
 {
@@ -164,12 +175,7 @@ static void drop_oldest(Store *store, void *argument)
     int64_t model = SQL_NUMBER(sql, "SELECT model FROM ledgers ORDER BY entries DESC LIMIT 1");
     int64_t entries = SQL_NUMBER(sql, "SELECT max(entries) FROM ledgers");
     int64_t count = excess > 0 ? MIN(MIN(excess / LEDGER_ENTRY_BYTES, entries / 4) + 1, BATCH) : 0;
-    trim->dropped =
-        SQL_RUN(sql,
-                "DELETE FROM ledger_entries WHERE (model, time, series, lead) IN (SELECT model, time,"
-                " series, lead FROM ledger_entries WHERE model = ? ORDER BY time LIMIT ?)",
-                SQL_INT(model), SQL_INT(count));
-    ledger_count_entries(sql, model, -(int64_t)trim->dropped);
+    trim->dropped = ledger_drop_oldest(sql, model, count);
 }
 
 bool store_ledger_trim(Store *store, size_t most_bytes, bool *dropped, GError **error)

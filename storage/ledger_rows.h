@@ -1,4 +1,4 @@
-/* What ledger.c and ledger_entries.c share. Private to storage/; failures stick to `sql`. */
+/* The rows of ledgers. Private to storage/; failures stick to `sql`. */
 #pragma once
 
 #include "storage/ledger.h"
@@ -16,3 +16,5 @@ typedef struct {
 /* Fails with ERROR_NOT_FOUND if the model was deleted while its ledger was being kept. */
 bool ledger_require_model(Sql *sql, int64_t model);
 void ledger_count_entries(Sql *sql, int64_t model, int64_t added);
+/* Deletes up to `count` entries, and returns how many. */
+size_t ledger_drop_oldest(Sql *sql, int64_t model, size_t count);

@@ -1,6 +1,7 @@
 #include "storage/log.h"
 
 #include <string.h>
+#include <zlib.h>
 
 #include "core/base/memory.h"
 #include "storage/rows.h"
@@ -13,7 +14,7 @@
 #define ROW_POINTS 8
 
 /* A row's `entries` are these, end to end. A later entry wins over an earlier one, and over any chunk. One is
- * void if its series has no row, or has been folded up to its row. */
+ * void if its series has no row, or has been folded up to its row. A row's `checksum` is their CRC-32. */
 typedef struct {
     int64_t series, time;
     double value;
@@ -38,12 +39,14 @@ void log_replay(Log *log, int64_t last_folded)
 {
     LogSize *size = &log->next.size;
     size->last_id = last_folded;
-    g_auto(Query) query = QUERY(log->sql, "SELECT id, entries FROM log ORDER BY id");
+    g_auto(Query) query = QUERY(log->sql, "SELECT id, entries, checksum FROM log ORDER BY id");
     while (query_next(&query)) {
         int64_t id = query_int(&query, 0);
         size_t bytes;
         const char *entries = query_blob(&query, 1, &bytes);
-        sql_check(log->sql, bytes % sizeof(Entry) ? SQLITE_CORRUPT : SQLITE_OK);
+        bool whole =
+            bytes % sizeof(Entry) == 0 && query_agrees(&query, 2, crc32_z(0, (const void *)entries, bytes));
+        sql_check(log->sql, whole ? SQLITE_OK : SQLITE_CORRUPT);
         replay_row(log, id, entries, bytes / sizeof(Entry));
         *size = (LogSize){MAX(size->last_id, id), size->rows + 1, size->points + bytes / sizeof(Entry)};
     }
@@ -110,8 +113,9 @@ void log_write(Log *log, Dataset *dataset, const Snapshot *table)
         return;
     LogSize *size = &log->next.size;
     *size = (LogSize){size->last_id + 1, size->rows + 1, size->points + count};
-    SQL_RUN(log->sql, "INSERT INTO log (id, entries) VALUES (?, ?)", SQL_INT(size->last_id),
-            SQL_BLOB(entries, count * sizeof *entries));
+    SQL_RUN(log->sql, "INSERT INTO log (id, entries, checksum) VALUES (?, ?, ?)", SQL_INT(size->last_id),
+            SQL_BLOB(entries, count * sizeof *entries),
+            SQL_INT(crc32_z(0, (const void *)entries, count * sizeof *entries)));
 }
 
 size_t log_delete(Log *log, StoredSeries *series, int64_t from, int64_t to)

@@ -2,6 +2,7 @@
 
 #include "core/base/memory.h"
 #include "storage/internal.h"
+#include "storage/ledger_rows.h"
 #include "storage/records.h"
 
 #define MODELS \
@@ -28,9 +29,9 @@ static ModelRecord *model_of(const Query *query)
     ModelRecord *record = g_new(ModelRecord, 1);
     *record = (ModelRecord){
         .id = query_int(query, 0),
-        .name = query_copy(query, 1),
-        .dataset = query_copy(query, 2),
-        .spec = query_copy(query, 3),
+        .name = g_strdup(query_name(query, 1)),
+        .dataset = g_strdup(query_name(query, 2)),
+        .spec = g_strdup(query_name(query, 3)),
         .generation = query_int(query, 4),
         .created = query_int(query, 5),
         .updated = query_int(query, 6),
@@ -125,15 +126,20 @@ ModelRecord *store_put_model(Store *store, const ModelOrder *order, bool *change
 
 static void delete_model(Store *store, void *argument)
 {
-    Change *change = argument;
-    if (reload(store->sql, change))
-        SQL_RUN(store->sql, "DELETE FROM models WHERE id = ?", SQL_INT(change->record->id));
+    Deletion *deletion = argument;
+    g_autoptr(ModelRecord) model = models_find(store->sql, deletion->name);
+    if (!model)
+        return;
+    if (deletion->most < WHOLE_DELETION)
+        deletion->deleted = ledger_drop_oldest(store->sql, model->id, deletion->most);
+    deletion->unfinished = deletion->deleted == deletion->most;
+    if (!deletion->unfinished)
+        SQL_RUN(store->sql, "DELETE FROM models WHERE id = ?", SQL_INT(model->id));
 }
 
 bool store_delete_model(Store *store, const char *name, GError **error)
 {
-    g_autoptr(ModelRecord) record = apply(store, delete_model, &(Change){.name = name}, error);
-    return record != NULL;
+    return access_delete(store, delete_model, name, NULL, &(size_t){0}, error);
 }
 
 void models_set_schedule(Sql *sql, int64_t model, const ScheduleState *schedule)
@@ -165,10 +171,10 @@ static VersionRecord *version_of(const Query *query)
         .generation = query_int(query, 2),
         .created = query_int(query, 3),
         .job = query_int(query, 4),
-        .dataset = query_copy(query, 5),
-        .kind = query_copy(query, 6),
-        .spec = query_copy(query, 7),
-        .report = query_copy(query, 8),
+        .dataset = g_strdup(query_name(query, 5)),
+        .kind = g_strdup(query_name(query, 6)),
+        .spec = g_strdup(query_name(query, 7)),
+        .report = g_strdup(query_name(query, 8)),
         .size = query_int(query, 9),
         .provisional = query_int(query, 10),
     };

@@ -26,16 +26,25 @@ bool store_write_points(Store *store, const char *dataset, const Snapshot *table
     return store_write(store, write_points, &(Post){dataset, table, reading, 0}, error);
 }
 
-static void delete_points(Store *store, void *argument)
+void points_delete(Store *store, void *argument)
 {
     Deletion *deletion = argument;
     const Filter *filter = deletion->filter;
-    Dataset *dataset = access_existing(store, deletion->dataset);
+    Dataset *dataset = access_existing(store, deletion->name);
     if (!dataset)
         return;
     g_autoptr(GPtrArray) matches = dataset_match(dataset, filter, 0, SIZE_MAX);
-    for (size_t i = 0; i < matches->len && sql_ok(store->sql); i++)
-        deletion->deleted += log_delete(&store->log, matches->pdata[i], filter->from, filter->to);
+    deletion->deleted = 0;
+    deletion->unfinished = false;
+    for (size_t i = 0; i < matches->len && sql_ok(store->sql) && !deletion->unfinished; i++) {
+        StoredSeries *series = matches->pdata[i];
+        size_t left = deletion->most - deletion->deleted;
+        int64_t to = filter->to;
+        if (series->next.chunks.count > left)
+            to = chunks_reach(store->sql, series->id, filter->from, to, left);
+        deletion->deleted += log_delete(&store->log, series, filter->from, to);
+        deletion->unfinished = to < filter->to || deletion->deleted >= deletion->most;
+    }
     if (deletion->deleted) {
         categories_drop_unused(store, dataset);
         access_count_write(store, dataset);
@@ -46,5 +55,5 @@ static void delete_points(Store *store, void *argument)
 bool store_delete_points(Store *store, const char *dataset, const Filter *filter, size_t *deleted,
                          GError **error)
 {
-    return access_delete(store, delete_points, dataset, filter, deleted, error);
+    return access_delete(store, points_delete, dataset, filter, deleted, error);
 }

@@ -33,8 +33,10 @@ static void load_datasets(Sql *sql, Mirror *mirror, GHashTable *by_id)
              " points_written, writes, documents, embedded, width, attributes,"
              " embedder, made_width, made, refused, offsets, over_cap, retention_is_default FROM datasets");
     while (query_next(&query)) {
-        Dataset *dataset =
-            mirror_add_dataset(mirror, query_int(&query, 0), query_text(&query, 1), query_int(&query, 2));
+        const char *name = query_name(&query, 1);
+        if (!sql_check(sql, g_hash_table_contains(mirror->datasets, name) ? SQLITE_CORRUPT : SQLITE_OK))
+            break;
+        Dataset *dataset = mirror_add_dataset(mirror, query_int(&query, 0), name, query_int(&query, 2));
         load_facts(&query, &dataset->next);
         mirror->last_revision = MAX(mirror->last_revision, dataset->next.state.revision);
         g_hash_table_insert(by_id, &dataset->id, dataset);
@@ -53,16 +55,23 @@ int64_t rows_load(Sql *sql, Mirror *mirror)
         QUERY(sql, "SELECT id, dataset, item, field, first, last, count, folded, ended FROM series");
     while (query_next(&query)) {
         Dataset *dataset = g_hash_table_lookup(datasets, &(int64_t){query_int(&query, 1)});
-        if (!sql_check(sql, dataset ? SQLITE_OK : SQLITE_CORRUPT))
+        const char *item = query_name(&query, 2), *field = query_name(&query, 3);
+        if (!sql_check(sql,
+                       dataset && !dataset_find_series(dataset, item, field) ? SQLITE_OK : SQLITE_CORRUPT))
             break;
-        StoredSeries *series = mirror_add_series(mirror, dataset, query_int(&query, 0), query_text(&query, 2),
-                                                 query_text(&query, 3));
+        StoredSeries *series = mirror_add_series(mirror, dataset, query_int(&query, 0), item, field);
         series->next.chunks = (Extent){query_int(&query, 4), query_int(&query, 5), query_int(&query, 6)};
         series->next.folded = query_int(&query, 7);
         series->next.ended = query_int(&query, 8);
         folded = MAX(folded, series->next.folded);
     }
     return folded;
+}
+
+Dataset *rows_dataset(const Query *query, const Mirror *mirror)
+{
+    Dataset *dataset = g_hash_table_lookup(mirror->datasets, query_name(query, 0));
+    return sql_check(query->sql, dataset ? SQLITE_OK : SQLITE_CORRUPT) ? dataset : NULL;
 }
 
 static void save_dataset(Sql *sql, int64_t id, const DatasetFacts *facts)

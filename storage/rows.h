@@ -7,6 +7,8 @@
 int64_t rows_load(Sql *sql, Mirror *mirror);
 
 /* Saves every staged dataset with a new stamp, just before a commit. */
+/* While loading: the dataset that a row's first column names. NULL if the file is damaged, which sticks. */
+Dataset *rows_dataset(const Query *query, const Mirror *mirror);
 void rows_save_datasets(Sql *sql, Mirror *mirror);
 void rows_save_series(Sql *sql, const StoredSeries *series);
 void rows_delete_series(Sql *sql, const StoredSeries *series);

@@ -131,8 +131,14 @@ static const char format_3[] =
     "CREATE INDEX documents_plain ON documents (dataset, latest, time, digest, item) WHERE embedding IS NULL;"
     "CREATE INDEX documents_waiting ON documents (dataset) WHERE embedding IS NULL AND made IS NULL;";
 
+static const char format_4[] =
+    /* SQLite notices damage to its own structures, but not to the bytes of a blob. chunks.c and log.c
+       describe these. They are NULL in older rows. */
+    "ALTER TABLE chunks ADD COLUMN checksum INTEGER;"
+    "ALTER TABLE log ADD COLUMN checksum INTEGER;";
+
 /* Step n takes a file from user_version n to n + 1. A step that has been released never changes. */
-static const char *const steps[] = {format_1, format_2, format_3};
+static const char *const steps[] = {format_1, format_2, format_3, format_4};
 #define FORMAT ((int64_t)G_N_ELEMENTS(steps))
 
 static bool check_identity(Sql *sql, int64_t format)
@@ -149,16 +155,19 @@ static bool check_identity(Sql *sql, int64_t format)
     return sql_ok(sql);
 }
 
+void schema_stamp(Sql *sql)
+{
+    g_autofree char *stamp = g_strdup_printf("PRAGMA user_version = %d", (int)FORMAT);
+    sql_script(sql, stamp);
+}
+
 static void migrate(Sql *sql, int64_t format)
 {
-    g_autofree char *identity =
-        g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d", APPLICATION_ID, (int)FORMAT);
-    sql_script(sql, "BEGIN IMMEDIATE");
+    g_autofree char *identity = g_strdup_printf("PRAGMA application_id = %d", APPLICATION_ID);
     for (int64_t step = format; step < FORMAT; step++)
         sql_script(sql, steps[step]);
     sql_script(sql, identity);
-    sql_script(sql, "COMMIT");
-    sql_rollback(sql);
+    schema_stamp(sql);
 }
 
 bool schema_prepare(Sql *sql)
@@ -171,6 +180,7 @@ bool schema_prepare(Sql *sql)
     /* Debian's secure_delete would write every freed page once more, and folds free pages all the time. */
     sql_script(sql, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
                     "PRAGMA secure_delete = FAST; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -4096");
+    sql_script(sql, "BEGIN");
     if (format < FORMAT)
         migrate(sql, format);
     return sql_ok(sql);

@@ -17,6 +17,7 @@ Sql *sql_open(const char *path, int flags)
     sql->statements = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, finalize);
     if (sql_check(sql, sqlite3_open_v2(path, &sql->handle, flags | SQLITE_OPEN_NOMUTEX, NULL)))
         sqlite3_busy_timeout(sql->handle, BUSY_MILLISECONDS);
+    sql_script(sql, "PRAGMA cell_size_check = ON");
     return sql;
 }
 
@@ -47,13 +48,12 @@ static bool fail_full(Sql *sql)
                     "the disk is full, and nothing was changed: free some space or delete old data");
 }
 
-static bool fail_io(Sql *sql)
+static bool fail_io(Sql *sql, const char *what, int cause)
 {
-    int cause = sqlite3_system_errno(sql->handle);
     if (cause == ENOSPC || cause == EDQUOT || cause == EFBIG)
         return fail_full(sql);
-    return sql_fail(sql, ERROR_UNAVAILABLE, "%s (%s): check the data directory and its disk",
-                    sqlite3_errmsg(sql->handle), g_strerror(cause));
+    return sql_fail(sql, ERROR_UNAVAILABLE, "%s (%s): check the data directory and its disk", what,
+                    g_strerror(cause));
 }
 
 bool sql_check(Sql *sql, int status)
@@ -68,7 +68,7 @@ bool sql_check(Sql *sql, int status)
     case SQLITE_IOERR:
     case SQLITE_CANTOPEN:
     case SQLITE_READONLY:
-        return fail_io(sql);
+        return fail_io(sql, sqlite3_errmsg(sql->handle), sqlite3_system_errno(sql->handle));
     case SQLITE_CORRUPT:
     case SQLITE_NOTADB:
         return sql_fail(sql, ERROR_DAMAGED, "the database is damaged (%s): restore it from a backup",
@@ -83,6 +83,15 @@ bool sql_check(Sql *sql, int status)
     }
 }
 
+/* For a call before which errno was cleared. SQLite keeps no cause for a commit that failed, and reports a
+ * read that failed with EIO as damage, though the file may well be whole. */
+static bool check_with_errno(Sql *sql, int status)
+{
+    if ((status == SQLITE_IOERR && errno) || (status == SQLITE_CORRUPT && errno == EIO))
+        return fail_io(sql, sqlite3_errstr(SQLITE_IOERR), errno);
+    return sql_check(sql, status);
+}
+
 bool sql_take_error(Sql *sql, GError **error)
 {
     if (sql_ok(sql))
@@ -93,7 +102,8 @@ bool sql_take_error(Sql *sql, GError **error)
 
 bool sql_script(Sql *sql, const char *text)
 {
-    return sql_ok(sql) && sql_check(sql, sqlite3_exec(sql->handle, text, NULL, NULL, NULL));
+    errno = 0;
+    return sql_ok(sql) && check_with_errno(sql, sqlite3_exec(sql->handle, text, NULL, NULL, NULL));
 }
 
 void sql_rollback(Sql *sql)
@@ -125,8 +135,9 @@ bool sql_truncate_wal(Sql *sql, int64_t patience)
 static sqlite3_stmt *prepare(Sql *sql, const char *text)
 {
     sqlite3_stmt *statement = g_hash_table_lookup(sql->statements, text);
-    if (!statement && sql_check(sql, sqlite3_prepare_v3(sql->handle, text, -1, SQLITE_PREPARE_PERSISTENT,
-                                                        &statement, NULL)))
+    errno = 0;
+    if (!statement && check_with_errno(sql, sqlite3_prepare_v3(sql->handle, text, -1,
+                                                               SQLITE_PREPARE_PERSISTENT, &statement, NULL)))
         g_hash_table_insert(sql->statements, g_strdup(text), statement);
     return statement;
 }
@@ -158,8 +169,9 @@ bool query_next(Query *query)
 {
     if (!sql_ok(query->sql))
         return false;
+    errno = 0;
     int status = sqlite3_step(query->statement);
-    return sql_check(query->sql, status) && status == SQLITE_ROW;
+    return check_with_errno(query->sql, status) && status == SQLITE_ROW;
 }
 
 void query_end(Query *query)
@@ -180,6 +192,19 @@ double query_real(const Query *query, int column)
 const char *query_text(const Query *query, int column)
 {
     return (const char *)sqlite3_column_text(query->statement, column);
+}
+
+const char *query_name(const Query *query, int column)
+{
+    const char *text = query_text(query, column);
+    sql_check(query->sql, text ? SQLITE_OK : SQLITE_CORRUPT);
+    return text ? text : "";
+}
+
+bool query_agrees(const Query *query, int column, uint32_t checksum)
+{
+    return sqlite3_column_type(query->statement, column) == SQLITE_NULL ||
+           query_int(query, column) == checksum;
 }
 
 const void *query_blob(const Query *query, int column, size_t *size)

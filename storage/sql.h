@@ -71,6 +71,10 @@ int64_t query_int(const Query *query, int column);
 double query_real(const Query *query, int column);
 /* Borrowed until the next row; NULL for NULL. */
 const char *query_text(const Query *query, int column);
+/* For a column that is never NULL: if it is, the file is damaged, which sticks, and this gives "". */
+const char *query_name(const Query *query, int column);
+/* Whether a column holds this checksum, or is NULL, as in rows from before there were any. */
+bool query_agrees(const Query *query, int column, uint32_t checksum);
 const void *query_blob(const Query *query, int column, size_t *size);
 /* For g_free. */
 char *query_copy(const Query *query, int column);

@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "storage/internal.h"
@@ -25,6 +26,29 @@ static void sync_parent(int directory)
     }
 }
 
+/* -1 if there is no such file. */
+static off_t size_of(const Store *store, const char *name)
+{
+    struct stat status;
+    return fstatat(store->directory_fd, name, &status, 0) == 0 ? status.st_size : -1;
+}
+
+/* SQLite would go on without a word in either case, and in the first would delete the WAL. */
+static bool check_files(const Store *store, GError **error)
+{
+    off_t wal = size_of(store, STORE_FILE "-wal");
+    if (wal > 0 && size_of(store, STORE_FILE) <= 0)
+        return FAIL(
+            error, ERROR_DAMAGED,
+            "%s is missing or empty, but its -wal file is not: put it back, or empty the directory to "
+            "restore a backup or to start afresh",
+            store->path);
+    if (wal < 0 && size_of(store, STORE_FILE "-shm") >= 0)
+        g_warning("%s-wal has been removed: the last writes before the daemon died may be missing",
+                  store->path);
+    return true;
+}
+
 static bool claim_directory(Store *store, GError **error)
 {
     if (g_mkdir_with_parents(store->directory, 0700) != 0)
@@ -38,6 +62,8 @@ static bool claim_directory(Store *store, GError **error)
                           "another forecastd is using %s: stop it or choose another data directory",
                           store->directory)
                    : fail_with_errno(error, "lock the data directory", store->directory);
+    if (!check_files(store, error))
+        return false;
     /* SQLite would make the file readable by all. It gives the WAL the same permissions. */
     int file = open(store->path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (file < 0)
@@ -60,6 +86,10 @@ static bool load(Store *store, GError **error)
         categories_load(sql, &store->mirror);
         feeds_load(sql, &store->mirror);
     }
+    SQL_RUN(sql, "COMMIT");
+    /* For the next attempt. */
+    if (g_error_matches(sql->error, FORECASTD_ERROR, ERROR_NO_SPACE))
+        space_release_spare(store);
     if (!sql_take_error(sql, error)) {
         g_prefix_error(error, "cannot use %s: ", store->path);
         return false;
@@ -68,11 +98,12 @@ static bool load(Store *store, GError **error)
     g_autoptr(GPtrArray) revised = g_ptr_array_new_with_free_func(g_free);
     mirror_commit(&store->mirror, revised);
     store->log.now = store->log.next;
+    space_keep_spare(store);
     upkeep_measure(store);
     return true;
 }
 
-Store *store_open(const char *directory, const StoreOptions *options, GError **error)
+static Store *try_open(const char *directory, const StoreOptions *options, GError **error)
 {
     g_autoptr(Store) store = g_new(Store, 1);
     *store = (Store){
@@ -110,6 +141,24 @@ const char *store_directory(const Store *store)
     return store->directory;
 }
 
+Store *store_open(const char *directory, const StoreOptions *options, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    Store *store = try_open(directory, options, &failure);
+    if (g_error_matches(failure, FORECASTD_ERROR, ERROR_NO_SPACE))
+        return try_open(directory, options, error);
+    if (failure)
+        g_propagate_error(error, g_steal_pointer(&failure));
+    return store;
+}
+
+/* The WAL and its index then keep the room that the next start needs. */
+static void keep_wal(Store *store)
+{
+    sqlite3_wal_checkpoint_v2(store->sql->handle, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
+    sqlite3_db_config(store->sql->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+}
+
 void store_close(Store *store)
 {
     if (!store)
@@ -117,6 +166,8 @@ void store_close(Store *store)
     writer_stop(store);
     /* The last connection to close copies the WAL into the file, which only the writer's can do. */
     readers_clear(&store->readers);
+    if (store->started && !space_has_spare(store))
+        keep_wal(store);
     sql_close(store->sql);
     mirror_clear(&store->mirror);
     kept_documents_free(store->kept_documents);

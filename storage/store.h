@@ -3,7 +3,8 @@
  * These rules hold for every header in storage/. Calls are safe on any thread and block, so the event loop
  * makes only those marked "never blocks". A write is all or nothing, shares its commit with the writes of
  * other threads, and returns once it is durable. A read sees one commit, and every write that has returned.
- * Any write may fail with ERROR_NO_SPACE. Arguments are borrowed; results belong to the caller. */
+ * Any write may fail with ERROR_NO_SPACE; a deletion that a full disk has no room for is made in several
+ * commits. Arguments are borrowed; results belong to the caller. */
 #pragma once
 
 #include <stdint.h>
@@ -11,6 +12,7 @@
 #include "core/base/error.h"
 
 #define STORE_FILE "forecastd.db"
+#define STORE_SPARE_FILE "forecastd.spare"
 #define STORE_MOST_SERIES 2000000
 
 typedef struct Store Store;

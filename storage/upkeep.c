@@ -1,7 +1,6 @@
 /* What the writer does between commits: checkpoints, folds, retention, and giving space back to the disk.
  * Each step is short, so that writes wait little for it. */
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 
 #include "storage/internal.h"
 
@@ -17,6 +16,7 @@
 #define PAUSE_MICROSECONDS 100000
 #define MOST_DOUBLINGS 3
 #define VACUUM_PAGES 256
+#define FEWEST_VACUUM_PAGES 8
 
 static int note_wal_size(void *data, sqlite3 *handle G_GNUC_UNUSED, const char *name G_GNUC_UNUSED, int pages)
 {
@@ -27,33 +27,11 @@ static int note_wal_size(void *data, sqlite3 *handle G_GNUC_UNUSED, const char *
     return SQLITE_OK;
 }
 
-static uint64_t free_bytes(const Store *store)
-{
-    struct statvfs disk;
-    /* Some file systems tell no sizes. A write to them still fails cleanly when they are full. */
-    if (fstatvfs(store->directory_fd, &disk) != 0 || disk.f_blocks == 0)
-        return INT64_MAX;
-    return (uint64_t)disk.f_bavail * disk.f_frsize;
-}
-
-bool upkeep_require_space(const Store *store, Sql *sql, uint64_t bytes)
-{
-    uint64_t available = free_bytes(store), reserve = store->options.reserve_bytes;
-    if (available >= reserve && available - reserve >= bytes)
-        return sql_ok(sql);
-    g_autofree char *has = g_format_size(available), *needs = g_format_size(bytes);
-    g_autofree char *keeps = g_format_size(reserve);
-    return sql_fail(sql, ERROR_NO_SPACE,
-                    "the disk has %s free, and this needs %s beyond the reserve of %s: free some space or "
-                    "delete old data",
-                    has, needs, keeps);
-}
-
 void upkeep_measure(Store *store)
 {
     struct stat wal;
     store->counted.file_bytes = PAGE_BYTES * SQL_NUMBER(store->sql, "PRAGMA page_count");
-    store->counted.free_bytes = free_bytes(store);
+    store->counted.free_bytes = space_free(store);
     store->counted.wal_bytes =
         fstatat(store->directory_fd, STORE_FILE "-wal", &wal, 0) == 0 ? wal.st_size : 0;
     store->upkeep.next_measure = g_get_monotonic_time() + MEASURE_MICROSECONDS;
@@ -122,6 +100,12 @@ static void checkpoint(Store *store, bool idle)
         truncate_wal(store, PAUSE_MICROSECONDS);
 }
 
+void upkeep_make_room(Store *store)
+{
+    space_release_spare(store);
+    truncate_wal(store);
+}
+
 static void fold_slice(Store *store, void *unused G_GNUC_UNUSED)
 {
     log_fold(&store->log, g_get_monotonic_time() + SLICE_MICROSECONDS);
@@ -134,9 +118,13 @@ static void retention_slice(Store *store, void *unused G_GNUC_UNUSED)
         store->upkeep.next_retention = now + RETENTION_MICROSECONDS;
 }
 
+/* The pages that it moves pass through the WAL, with those that point to them. */
 static void vacuum_slice(Store *store, void *unused G_GNUC_UNUSED)
 {
-    sql_script(store->sql, "PRAGMA incremental_vacuum(" G_STRINGIFY(VACUUM_PAGES) ")");
+    uint64_t fit = space_free(store) / PAGE_BYTES / 4;
+    g_autofree char *vacuum =
+        g_strdup_printf("PRAGMA incremental_vacuum(%d)", (int)CLAMP(fit, FEWEST_VACUUM_PAGES, VACUUM_PAGES));
+    sql_script(store->sql, vacuum);
 }
 
 /* Free pages are soon used again while data comes in, so they are given back only when none does, or when
@@ -153,6 +141,9 @@ static Operation *due_operation(Store *store, bool idle)
     int64_t now = g_get_monotonic_time();
     if (now < store->upkeep.next_attempt)
         return NULL;
+    /* First, since on a full disk the others may fail until it is done. */
+    if (wants_vacuum(store, false))
+        return vacuum_slice;
     if (now >= store->upkeep.next_retention)
         return retention_slice;
     if (log_wants_folding(&store->log))
@@ -164,13 +155,16 @@ bool upkeep_step(Store *store, bool idle)
 {
     g_autoptr(GError) error = NULL;
     Operation *operation = due_operation(store, idle);
-    if (operation && !writer_transact(store, operation, NULL, &error)) {
+    if (operation && !writer_transact(store, operation, operation != fold_slice, &error)) {
         g_warning("storage upkeep failed, and will be tried again: %s", error->message);
         store->upkeep.next_attempt = g_get_monotonic_time() + RETRY_MICROSECONDS;
     }
-    if (idle || g_get_monotonic_time() >= store->upkeep.next_measure)
+    if (idle || g_get_monotonic_time() >= store->upkeep.next_measure) {
+        space_keep_spare(store);
         upkeep_measure(store);
-    checkpoint(store, idle && !operation);
+    }
+    /* The file shrinks only at a checkpoint, and clients that are refused may never leave an idle moment. */
+    checkpoint(store, (idle && !operation) || (operation == vacuum_slice && is_short_of_space(store)));
     kept_documents_expire(store->kept_documents);
     return operation && !error;
 }

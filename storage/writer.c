@@ -4,6 +4,7 @@
 #include "core/base/waiting.h"
 #include "storage/internal.h"
 #include "storage/rows.h"
+#include "storage/schema.h"
 
 #define IDLE_MICROSECONDS G_USEC_PER_SEC
 
@@ -11,7 +12,7 @@
 struct Write {
     Operation *operation;
     void *argument;
-    bool alone, undoes, done;
+    bool alone, undoes, frees, done;
     GError *error;
     pthread_cond_t finished;
     Write *next;
@@ -40,6 +41,17 @@ static void publish(Store *store)
     announce(store, revised);
 }
 
+/* A commit that fails late, as at its fsync, is whole in the WAL, and a restart would take it for good. The
+ * next commit overwrites it. */
+static void bury_failed_commit(Sql *sql)
+{
+    GError *failure = g_steal_pointer(&sql->error);
+    schema_stamp(sql);
+    sql_rollback(sql);
+    g_clear_error(&sql->error);
+    sql->error = failure;
+}
+
 /* Runs the writes from `first` up to `end` in one transaction. */
 static bool transact(Store *store, const Write *first, const Write *end, GError **error)
 {
@@ -49,22 +61,36 @@ static bool transact(Store *store, const Write *first, const Write *end, GError 
     for (const Write *write = first; write != end && sql_ok(sql); write = write->next)
         write->operation(store, write->argument);
     rows_save_datasets(sql, &store->mirror);
-    if (!first->undoes)
+    bool commits = sql_ok(sql) && !first->undoes;
+    if (commits)
         SQL_RUN(sql, "COMMIT");
     store->counted.commit_seconds += (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
-    if (sql_ok(sql) && !first->undoes) {
+    if (commits && sql_ok(sql)) {
         publish(store);
     } else {
         sql_rollback(sql);
+        if (commits)
+            bury_failed_commit(sql);
         mirror_rollback(&store->mirror);
         store->log.next = store->log.now;
     }
     return sql_take_error(sql, error);
 }
 
-bool writer_transact(Store *store, Operation *operation, void *argument, GError **error)
+static bool transact_one(Store *store, const Write *write, GError **error)
 {
-    return transact(store, &(Write){.operation = operation, .argument = argument}, NULL, error);
+    if (transact(store, write, write->next, error))
+        return true;
+    if (!write->frees || !g_error_matches(*error, FORECASTD_ERROR, ERROR_NO_SPACE))
+        return false;
+    g_clear_error(error);
+    upkeep_make_room(store);
+    return transact(store, write, write->next, error);
+}
+
+bool writer_transact(Store *store, Operation *operation, bool frees, GError **error)
+{
+    return transact_one(store, &(Write){.operation = operation, .frees = frees}, error);
 }
 
 /* If any write of a group fails, each is run again by itself, so that only the guilty ones fail. */
@@ -73,7 +99,7 @@ static void run_group(Store *store, Write *group)
     if (group->next && transact(store, group, NULL, NULL))
         return;
     for (Write *write = group; write; write = write->next) {
-        if (!transact(store, write, write->next, &write->error) && error_status(write->error) >= 500)
+        if (!transact_one(store, write, &write->error) && error_status(write->error) >= 500)
             store->counted.failed_writes++;
     }
 }
@@ -180,6 +206,12 @@ bool store_write(Store *store, Operation *operation, void *argument, GError **er
 bool store_write_alone(Store *store, Operation *operation, void *argument, GError **error)
 {
     return submit(store, &(Write){.operation = operation, .argument = argument, .alone = true}, error);
+}
+
+bool store_write_to_free(Store *store, Operation *operation, void *argument, GError **error)
+{
+    return submit(store, &(Write){.operation = operation, .argument = argument, .alone = true, .frees = true},
+                  error);
 }
 
 bool store_write_and_undo(Store *store, Operation *operation, void *argument, GError **error)

@@ -275,15 +275,18 @@ static void test_the_stored_format_reads_as_documented(void **state)
 {
     Fixture *fixture = *state;
     fixture_close(fixture);
-    fixture_sql(fixture,
-                "INSERT INTO datasets (id, name, created, steps, revision) VALUES (1, 'd', 0, 1, 1);"
-                "INSERT INTO series VALUES (7, 1, '', 'y', 10, 31, 4, 1, 0);"
-                "INSERT INTO chunks VALUES (1, 7, 10, 20, 2, 1, x'000000000000f03f0000000000000040');"
-                "INSERT INTO chunks VALUES (2, 7, 30, 31, 2, 0, x'1e000000000000001f00000000000000"
-                "00000000000008400000000000001040');"
-                "INSERT INTO log VALUES (1, x'07000000000000000a000000000000000000000000002240');"
-                "INSERT INTO log VALUES (2, x'070000000000000014000000000000000000000000001440"
-                "080000000000000015000000000000000000000000001440')");
+    fixture_sql(
+        fixture,
+        "INSERT INTO datasets (id, name, created, steps, revision) VALUES (1, 'd', 0, 1, 1);"
+        "INSERT INTO series VALUES (7, 1, '', 'y', 10, 31, 4, 1, 0);"
+        "INSERT INTO chunks (id, series, first, last, count, encoding, data) VALUES (1, 7, 10, 20, 2, 1, "
+        "x'000000000000f03f0000000000000040');"
+        "INSERT INTO chunks (id, series, first, last, count, encoding, data) VALUES (2, 7, 30, 31, 2, 0, "
+        "x'1e000000000000001f00000000000000"
+        "00000000000008400000000000001040');"
+        "INSERT INTO log (id, entries) VALUES (1, x'07000000000000000a000000000000000000000000002240');"
+        "INSERT INTO log (id, entries) VALUES (2, x'070000000000000014000000000000000000000000001440"
+        "080000000000000015000000000000000000000000001440')");
     fixture_reopen(fixture);
     g_autoptr(Snapshot) points = all_points(fixture->store, "d");
     assert_int_equal(snapshot_point_count(points), 4);

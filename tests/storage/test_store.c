@@ -36,7 +36,7 @@ static void test_only_its_owner_and_one_daemon_may_use_a_directory(void **state)
 
     g_autofree char *directory = g_build_filename(fixture->directory, "new", NULL);
     g_autofree char *path = g_build_filename(directory, STORE_FILE, NULL);
-    store_close(store_open(directory, NULL, NULL));
+    store_close(store_open(directory, &fixture->options, NULL));
     GStatBuf status;
     assert_true(g_stat(directory, &status) == 0 && (status.st_mode & 0777) == 0700);
     assert_true(g_stat(path, &status) == 0 && (status.st_mode & 0777) == 0600);
