@@ -122,9 +122,9 @@ class Trainer:
     acknowledged: int = 0
 
     def begin(self, daemon: Daemon) -> None:
-        rows = [(item, step, step % 24 + step * 7 % 5) for item in "abc" for step in range(480)]
+        rows = [(item, step, step % 24 + step * 7 % 5) for item in "ab" for step in range(120)]
         daemon.post_points([("item", "time", "y"), *rows], time_unit="step")
-        daemon.train(kind="linear", horizon=12)
+        daemon.train(kind="linear", horizon=4)
         self.forecast = daemon.forecast(quantiles="")
 
     def write(self, daemon: Daemon) -> None:
@@ -154,15 +154,21 @@ def cut_commit(data: Path) -> dict[int, bytes]:
     return pages
 
 
-def note_hits(data: Path, roots: dict[str, int], counts: Counter[str]) -> None:
+def checkpoint_marks(data: Path) -> tuple[int, ...]:
+    """How many frames of the WAL have been copied, and how many the last checkpoint or recovery set out with."""
+    with (data / "forecastd.db-shm").open("rb") as index:
+        return struct.unpack_from("I28xI", index.read(136), 96)
+
+
+def note_hits(data: Path, roots: dict[str, int], recovered: int, counts: Counter[str]) -> None:
     """Reads what a kill hit from the files that it left, without changing them."""
     pages = cut_commit(data)
-    copied, attempted = struct.unpack_from("I28xI", (data / "forecastd.db-shm").read_bytes(), 96)
+    copied, attempted = checkpoint_marks(data)
     log_is_emptied = roots["log"] in pages and pages[roots["log"]][3:5] == b"\0\0"
     counts["Kills within a commit"] += bool(pages)
     counts["Kills within the commit of a fold"] += log_is_emptied
     counts["Kills within the commit of a promotion"] += roots["version_vigils"] in pages
-    counts["Kills within a checkpoint"] += attempted > copied
+    counts["Kills within a checkpoint"] += copied < attempted != recovered
 
 
 def root_pages(daemon: Daemon) -> dict[str, int]:
@@ -204,10 +210,14 @@ def run(kills: int = 1000) -> None:
         for writer in writers:
             writer.write(daemon)
         roots, data = root_pages(daemon), daemon.directory / "data"
+        recovered = 0
         for _ in range(kills):
-            kill_under_load(daemon, writers, chance.uniform(0, LONGEST_LIFE))
-            note_hits(data, roots, counts)
+            # With fewer streams at times, the trainer's commits are a larger share of all.
+            busy = [trainer, *chance.sample(writers[:-1], chance.randint(1, len(writers) - 1))]
+            kill_under_load(daemon, busy, chance.uniform(0, LONGEST_LIFE))
+            note_hits(data, roots, recovered, counts)
             daemon.start()
+            recovered = checkpoint_marks(data)[1]
             for writer in writers:
                 writer.check(daemon, counts)
         with closing(sqlite3.connect(data / "forecastd.db")) as database:

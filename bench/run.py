@@ -9,6 +9,7 @@ import covariates
 import feeds
 import ingest
 import instant
+import kills
 import outcomes
 import scale
 import soak
@@ -44,6 +45,7 @@ def main() -> None:
         "instant": lambda given: instant.latency(given.data),
         "first_version": lambda given: instant.first_version(given.data),
         "statistical": lambda given: statistical.run(given.data),
+        "kills": lambda _: kills.run(),
         "scale": lambda _: scale.run(),
         "soak": lambda given: soak.run(given.minutes),
         "tenfold": lambda _: tenfold.run(),

@@ -103,7 +103,7 @@ static void checkpoint(Store *store, bool idle)
 void upkeep_make_room(Store *store)
 {
     space_release_spare(store);
-    truncate_wal(store);
+    truncate_wal(store, PAUSE_MICROSECONDS);
 }
 
 static void fold_slice(Store *store, void *unused G_GNUC_UNUSED)

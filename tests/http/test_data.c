@@ -1,5 +1,7 @@
 /* Datasets, points, documents and attributes, over HTTP. */
-#include "tests/support/http.h"
+#include <sys/resource.h>
+
+#include "tests/service/orders.h"
 
 #define D "/v1/datasets/d"
 #define SALES \
@@ -277,6 +279,25 @@ static void test_a_kill_loses_nothing_acknowledged_and_leaves_no_half_write(void
     }
 }
 
+static void test_forecasts_go_on_while_the_system_refuses_every_write(void **state)
+{
+    Daemon *daemon = *state;
+    const char *later = "time,y\n2025-01-01T00:00:00Z,1\n";
+    post_hours(daemon, 0, 100);
+    json_decref(put_trained(daemon, "m", MANUAL_SPEC));
+    struct rlimit usual;
+    assert_int_equal(getrlimit(RLIMIT_FSIZE, &usual), 0);
+    assert_int_equal(prlimit(daemon->pid, RLIMIT_FSIZE, &(struct rlimit){4096, usual.rlim_max}, NULL), 0);
+    http_problem(daemon, 507, "POST", "/v1/datasets/later/points", later, "disk is full");
+    http_expect(daemon, 404, "GET", "/v1/datasets/later", NULL);
+    http_expect(daemon, 200, "GET", "/v1/models/m/forecast", NULL);
+    assert_int_equal(prlimit(daemon->pid, RLIMIT_FSIZE, &usual, NULL), 0);
+    http_expect(daemon, 200, "POST", "/v1/datasets/later/points", later);
+    daemon_kill(daemon);
+    daemon_start(daemon);
+    assert_int_equal(get_integer(daemon, "/v1/datasets/later", "points"), 1);
+}
+
 static void test_a_full_disk_is_a_507_until_a_delete_makes_room(void **state)
 {
     Daemon *daemon = *state;
@@ -305,6 +326,7 @@ int main(void)
         DAEMON_TEST(test_attributes_are_paged_by_item),
         DAEMON_TEST(test_a_dataset_in_use_is_not_deleted),
         DAEMON_TEST(test_a_kill_loses_nothing_acknowledged_and_leaves_no_half_write),
+        DAEMON_TEST(test_forecasts_go_on_while_the_system_refuses_every_write),
         UNSTARTED_DAEMON_TEST(test_a_full_disk_is_a_507_until_a_delete_makes_room),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
