@@ -280,16 +280,18 @@ libforecastd_a_SOURCES = \
 	storage/mirror.h storage/models.c storage/models.h storage/points.c storage/points.h storage/readers.c \
 	storage/readers.h storage/records.h storage/rehearsal.c storage/rehearsal.h storage/retention.c \
 	storage/rows.c storage/rows.h storage/run.c storage/run.h storage/schema.c storage/schema.h \
-	storage/select.c storage/select.h storage/select_documents.c storage/series_cap.c storage/sql.c \
-	storage/sql.h storage/store.c storage/store.h storage/upkeep.c storage/vectors.c storage/vectors.h \
-	storage/vigils.c storage/vigils.h storage/wary_clock.c storage/wary_clock.h storage/writer.c
+	storage/select.c storage/select.h storage/select_documents.c storage/series_cap.c storage/space.c \
+	storage/sql.c storage/sql.h storage/store.c storage/store.h storage/upkeep.c storage/vectors.c \
+	storage/vectors.h storage/vigils.c storage/vigils.h storage/wary_clock.c storage/wary_clock.h \
+	storage/writer.c
 
 libtestsupport_a_SOURCES = \
 	tests/formats/tables.c tests/formats/tables.h \
 	tests/models/mixer_world.c tests/models/mixer_world.h tests/models/wave_rig.c tests/models/wave_rig.h \
 	tests/series/grids.h tests/series/times.h \
 	tests/service/orders.c tests/service/orders.h \
-	tests/storage/fixture.c tests/storage/fixture.h \
+	tests/storage/bad_disk.c tests/storage/bad_disk.h tests/storage/fixture.c tests/storage/fixture.h \
+	tests/storage/workload.c tests/storage/workload.h \
 	tests/support/bridge_kind.c tests/support/bridge_kind.h tests/support/check.h tests/support/daemon.c \
 	tests/support/daemon.h tests/support/embedding_server.c tests/support/embedding_server.h \
 	tests/support/explanations.c tests/support/explanations.h tests/support/http.c tests/support/http.h \
@@ -307,7 +309,7 @@ THREADED_TESTS = \
 	tests/http/test_server_lanes \
 	tests/models/test_attentional tests/models/test_mixer tests/models/test_table_learners \
 	tests/service/test_commits tests/service/test_faults tests/service/test_workers \
-	tests/storage/test_threads \
+	tests/storage/test_faults tests/storage/test_threads \
 	tests/tensor/test_training
 
 OTHER_TESTS = \
@@ -351,9 +353,9 @@ OTHER_TESTS = \
 MANUAL = \
 	CHANGELOG.md README.md openapi.yaml \
 	docs/README.md docs/api.md docs/architecture.md docs/benchmarks.md docs/choosing.md docs/concepts.md \
-	docs/dashboards.md docs/data.md docs/documents.md docs/feeds.md docs/forecast.svg docs/jobs.md \
-	docs/limits.md docs/models.md docs/monitoring.md docs/networks.md docs/operations.md docs/outcomes.md \
-	docs/page.md docs/security.md docs/storage.md docs/tutorial.md \
+	docs/dashboards.md docs/data.md docs/documents.md docs/faults.md docs/feeds.md docs/forecast.svg \
+	docs/jobs.md docs/limits.md docs/models.md docs/monitoring.md docs/networks.md docs/operations.md \
+	docs/outcomes.md docs/page.md docs/security.md docs/storage.md docs/tutorial.md \
 	docs/kinds/additive.md docs/kinds/air.md docs/kinds/arima.md docs/kinds/boosted.md \
 	docs/kinds/document-effects.md docs/kinds/effects.md docs/kinds/ets.md docs/kinds/intermittent.md \
 	docs/kinds/mstl.md docs/kinds/profile.md docs/kinds/seq2seq.md docs/kinds/tactis.md docs/kinds/theta.md \
@@ -372,7 +374,7 @@ EXTRA_DIST = \
 	api/ui/picker.js api/ui/report.js api/ui/series.js api/ui/token.js api/ui/versions.js api/ui/widgets.js \
 	api/ui/words.js \
 	bench/accuracy.py bench/client.py bench/covariates.py bench/datasets.py bench/experiments.py \
-	bench/feeds.py bench/ingest.py bench/instant.py bench/outcomes.py bench/peer_torch.py \
+	bench/feeds.py bench/ingest.py bench/instant.py bench/kills.py bench/outcomes.py bench/peer_torch.py \
 	bench/recurrent_speed.c bench/recurrent_torch.py bench/requirements.txt bench/run.py bench/scale.py \
 	bench/soak.py bench/speed.py bench/statistical.py bench/statistical_peer.py bench/summaries_peer.py \
 	bench/tactis_copula.c bench/tactis_experiments.py bench/tactis_speed.c bench/tactis_torch.py \
