@@ -112,7 +112,10 @@ static void start_waiting(Dispatcher *dispatcher, Lane lane);
 
 static void work_in_pool(uv_work_t *work)
 {
-    run_handler(work->data);
+    Request *request = work->data;
+    account_enter(&request->account);
+    run_handler(request);
+    account_leave();
 }
 
 static void after_work(uv_work_t *work, int status G_GNUC_UNUSED)

@@ -6,6 +6,7 @@
 
 #include "api/formats/output.h"
 #include "api/routes.h"
+#include "core/base/account.h"
 
 #define NAME_MAX_LENGTH 64
 
@@ -16,7 +17,8 @@ typedef struct {
     struct Dispatcher *dispatcher;
     struct Cache *cache;
     struct Traffic *traffic;
-    bool uses_tls; /* never changes */
+    bool uses_tls;        /* never changes */
+    MemoryBudget *memory; /* safe on any thread */
 } Api;
 
 typedef struct {
@@ -69,6 +71,7 @@ struct Request {
         GList link;
     } next;
 
+    MemoryAccount account; /* entered while a handler runs in the pool */
     GError *error;
     unsigned status;
     struct MHD_Response *response;

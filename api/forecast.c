@@ -109,6 +109,7 @@ static bool compute(Request *request, GError **error G_GNUC_UNUSED)
 {
     Computation *computation = request_data(request);
     render(request, computation->version, &computation->rendering, &computation->error);
+    account_settle(&request->account, computation->rendering.size);
     return request_move(request, LANE_LOOP, share_result);
 }
 

@@ -65,6 +65,7 @@ static bool post_forecast(Request *request, GError **error)
     posted->order = (InstantOrder){.spec = posted->spec,
                                    .table = posted->table->snapshot,
                                    .query = &posted->params.query,
+                                   .account = account_leave(),
                                    .done = resume,
                                    .context = request};
     request_park(request);

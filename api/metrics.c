@@ -85,6 +85,12 @@ static void write_server(Output *text, const Api *api)
     write_metric(text, "forecastd_http_requests_parked", lanes.parked,
                  "Requests that wait for a job or for an identical forecast.");
 
+    MemoryBudgetFigures memory = memory_budget_figures(api->memory);
+    write_metric(text, "forecastd_request_memory_bytes", memory.granted, "Memory that large requests hold.");
+    write_metric(text, "forecastd_request_memory_budget_bytes", memory.capacity,
+                 "The setting request-memory.");
+    write_metric(text, "forecastd_request_memory_waiting", memory.waiting, "Requests that wait for memory.");
+
     CacheFigures cache = cache_figures(api->cache);
     write_metric(text, "forecastd_cache_hits_total", cache.hits, "Forecasts that needed no computation.");
     write_metric(text, "forecastd_cache_misses_total", cache.misses, "Forecasts computed.");

@@ -106,7 +106,11 @@ static bool reply_json_as(Request *request, unsigned status, const char *media_t
 
 bool reply_json(Request *request, unsigned status, json_t *json)
 {
-    return reply_json_as(request, status, MEDIA_JSON, json);
+    /* It may acknowledge a write, which a lack of room must not turn into a failure. */
+    MemoryAccount *account = account_leave();
+    reply_json_as(request, status, MEDIA_JSON, json);
+    account_enter(account);
+    return true;
 }
 
 bool reply_file(Request *request, const char *media_type, int descriptor, uint64_t size)
@@ -228,6 +232,8 @@ enum MHD_Result reply_send(Request *request)
         reply_problem(request);
     if (request->closes)
         reply_header(request, MHD_HTTP_HEADER_CONNECTION, "close");
+    if (!request->borrows_response)
+        account_settle(&request->account, request->content ? g_bytes_get_size(request->content) : 0);
     apply_headers(request);
     return request->response ? MHD_queue_response(request->connection, request->status, request->response)
                              : MHD_NO;

@@ -1,4 +1,5 @@
 #include "api/exchange.h"
+#include "api/formats/json_size.h"
 
 #define JSON_MAX_BYTES (1 << 20)
 
@@ -7,6 +8,7 @@ Request *request_new(const Api *api, struct MHD_Connection *connection, const ch
     size_t size = strlen(target) + 1;
     Request *request = g_malloc(sizeof *request + size);
     *request = (Request){.api = api, .connection = connection, .started = uv_hrtime()};
+    request->account.budget = api->memory;
     request->link.data = request->next.link.data = request->work.data = request;
     memcpy(request->target, target, size);
     return request;
@@ -23,6 +25,7 @@ void request_free(Request *request)
     g_clear_pointer(&request->body, g_bytes_unref);
     g_clear_error(&request->error);
     output_clear(&request->upload);
+    account_settle(&request->account, 0);
     g_strfreev(request->pairs);
     g_free(request->params);
     g_free(request);
@@ -73,6 +76,9 @@ json_t *request_json(Request *request, GError **error)
         return json_object();
     if (size > JSON_MAX_BYTES)
         return FAIL_NULL(error, ERROR_TOO_LARGE, "this call takes at most %d bytes of JSON", JSON_MAX_BYTES);
+
+    if (!account_charge(size * JSON_SWELLING, error))
+        return NULL;
 
     /* Windows editors save JSON with a byte order mark. */
     size_t mark = size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;

@@ -13,6 +13,7 @@
 #include "api/sockets.h"
 #include "api/traffic.h"
 
+#define MEMORY_PATIENCE (2 * G_TIME_SPAN_SECOND)
 #define SWEEP_MILLISECONDS 10000
 #define STOP_POLL_MILLISECONDS 5
 #define STOP_GRACE_MILLISECONDS 5000
@@ -202,6 +203,7 @@ Server *server_start(uv_loop_t *loop, int listener, Store *store, Service *servi
         .dispatcher = dispatcher_new(loop, MAX(settings->connections / 4, 1), on_answered, server),
         .cache = cache_new(),
         .traffic = traffic_new(),
+        .memory = memory_budget_new(settings->request_bytes, MEMORY_PATIENCE),
         .uses_tls = settings->identity,
     };
     server_configure(server, settings);
@@ -225,6 +227,7 @@ void server_configure(Server *server, const ServerSettings *settings)
         server->identity = tls_identity_ref(settings->identity);
     }
     server->intake.log_requests = settings->log_requests;
+    memory_budget_resize(server->intake.api.memory, settings->request_bytes);
     cache_set_capacity(server->intake.api.cache, settings->cache_bytes);
 }
 
@@ -246,6 +249,7 @@ static void on_handle_closed(uv_handle_t *handle)
     cache_free(server->intake.api.cache);
     g_strfreev(server->intake.cors_origins);
     g_free(server->intake.api.traffic);
+    memory_budget_free(server->intake.api.memory);
     g_free(server);
 }
 

@@ -4,8 +4,8 @@
 #include <uv.h>
 
 #include "api/request.h"
-#include "api/tokens.h"
 #include "api/tls.h"
+#include "api/tokens.h"
 
 typedef struct Server Server;
 
@@ -13,7 +13,7 @@ typedef struct {
     Tokens *tokens;           /* the server takes a reference */
     const char *cors_origins; /* as cors_origins_parse accepts; NULL for none */
     TlsIdentity *identity;    /* NULL for none; only the start decides whether TLS is spoken */
-    size_t body_bytes, upload_bytes, reply_bytes, cache_bytes;
+    size_t body_bytes, upload_bytes, reply_bytes, cache_bytes, request_bytes;
     size_t least_rate; /* bytes a second */
     bool log_requests;
     /* These two are read only at the start. */

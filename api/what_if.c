@@ -7,6 +7,7 @@
 #include "api/forecast_reply.h"
 #include "api/formats/envelope.h"
 #include "api/formats/mask.h"
+#include "core/base/account.h"
 
 /* The parameters of a table that do not name its columns, which the dataset remembers. */
 #define TABLE_PARAMS "timezone", "time_unit", "date_order", "first_year", "decimal", "units", "duplicates"
@@ -119,9 +120,11 @@ static bool has_documents(Request *request)
 {
     g_auto(Changes) changes = {0};
     g_autofree char *charset = data_charset(request);
-    return envelope_split(request_body(request), request_body_limit(request), charset,
-                          NAMES("points", "documents"), changes.parts, NULL) &&
-           changes.parts[1];
+    size_t used = account_used();
+    bool is_split = envelope_split(request_body(request), request_body_limit(request), charset,
+                                   NAMES("points", "documents"), changes.parts, NULL);
+    account_refund(account_used() - used);
+    return is_split && changes.parts[1];
 }
 
 /* A slow embedding server must not hold the threads of other forecasts. */

@@ -10,6 +10,7 @@ import feeds
 import ingest
 import instant
 import kills
+import limits
 import outcomes
 import scale
 import soak
@@ -46,6 +47,7 @@ def main() -> None:
         "first_version": lambda given: instant.first_version(given.data),
         "statistical": lambda given: statistical.run(given.data),
         "kills": lambda _: kills.run(),
+        "limits": lambda _: limits.run([]),
         "scale": lambda _: scale.run(),
         "soak": lambda given: soak.run(given.minutes),
         "tenfold": lambda _: tenfold.run(),

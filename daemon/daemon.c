@@ -58,6 +58,7 @@ static ServerSettings server_settings(const Settings *settings)
         .reply_bytes = settings->max_replies,
         .least_rate = settings->min_rate,
         .identity = settings->tls_identity,
+        .request_bytes = settings->request_memory,
         .cache_bytes = settings->cache_size,
         .log_requests = log_shows_debug(),
         .connections = settings->max_connections,

@@ -46,7 +46,8 @@ static const Setting table[] = {
      "File of read tokens, one on each line (default: systemd's credential read-token)"},
     {"tls-certificate", AT(tls_certificate), TEXT, 0, "FILE", NULL, 0, 0,
      "Serve HTTPS with this chain in PEM (default: systemd's credential tls-certificate)"},
-    {"tls-key", AT(tls_key), TEXT, 0, "FILE", NULL, 0, 0, "That certificate's private key in PEM (default: systemd's credential tls-key)"},
+    {"tls-key", AT(tls_key), TEXT, 0, "FILE", NULL, 0, 0,
+     "That certificate's private key in PEM (default: systemd's credential tls-key)"},
     {"cors-origins", AT(cors_origins), TEXT, 0, "ORIGINS", NULL, 0, 0,
      "Origins whose web pages may call, such as https://app.example.com, with commas (default: none)"},
     {"log-level", AT(log_level), TEXT, 0, "LEVEL", "info", 0, 0,
@@ -57,6 +58,8 @@ static const Setting table[] = {
      "Most memory for all request bodies together (default: 1/8 of memory, up to 512M)"},
     {"max-replies", AT(max_replies), BYTES, 0, "SIZE", NULL, 1 << 10, MOST_BYTES,
      "Most memory for replies that clients have yet to read (default: as for max-uploads)"},
+    {"request-memory", AT(request_memory), BYTES, 0, "SIZE", NULL, 1 << 20, MOST_BYTES,
+     "Memory for reading tables, computing forecasts and holding replies (default: 1/4 of memory)"},
     {"max-connections", AT(max_connections), COUNT, AT_START, "N", "4096", 1, 1000000,
      "Most open connections; idle ones give way to new ones"},
     {"idle-timeout", AT(idle_timeout), COUNT, AT_START, "SECONDS", "60", 1, 86400,
@@ -296,6 +299,7 @@ Settings *settings_load(const Flags *flags, GError **error)
     g_autoptr(Settings) settings = g_new0(Settings, 1);
     settings->max_body = memory_share(SHARE_BODY);
     settings->max_uploads = settings->max_replies = memory_share(SHARE_UPLOADS);
+    settings->request_memory = memory_share(SHARE_REQUESTS);
     settings->cache_size = memory_share(SHARE_REPLIES);
     for (const Setting *setting = table; setting < table + SETTING_COUNT; setting++) {
         g_autofree char *text = choose(setting, flags, file);
@@ -318,7 +322,8 @@ Settings *settings_load(const Flags *flags, GError **error)
         const char *state = g_getenv("STATE_DIRECTORY");
         settings->data_dir = state ? g_strdup(state) : g_build_filename(g_get_user_data_dir(), GROUP, NULL);
     }
-    return secrets_load_tokens(settings, error) && secrets_load_tls(settings, error) && resolve_embedder(settings, error)
+    return secrets_load_tokens(settings, error) && secrets_load_tls(settings, error) &&
+                   resolve_embedder(settings, error)
                ? g_steal_pointer(&settings)
                : NULL;
 }

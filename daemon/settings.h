@@ -14,7 +14,8 @@ typedef struct {
     TlsIdentity *tls_identity; /* from those two, or from systemd's credentials; NULL for none */
     size_t max_replies, min_rate;
     size_t max_body, max_uploads, max_connections, idle_timeout, cache_size;
-    size_t threads, job_memory, registry_size, ledger_size, versions_kept, jobs_kept, max_jobs;
+    size_t threads, job_memory, request_memory, registry_size, ledger_size, versions_kept, jobs_kept,
+        max_jobs;
     size_t disk_reserve, max_database, max_series;
     char *embedder_url, *embedder_model, *embedder_key, *embedder_key_file;
     size_t embedder_timeout;

@@ -47,7 +47,9 @@ static void run(Task *task)
     } else if (version) {
         ForecastQuery query = *order->query;
         query.now = g_get_real_time();
+        account_enter(order->account);
         order->forecast = in_memory_forecast(version, order->table, &query, &order->error);
+        account_leave();
     }
 }
 

@@ -1,6 +1,7 @@
 /* A forecast from a table alone: a worker trains on it and forecasts, and nothing is stored. */
 #pragma once
 
+#include "core/base/account.h"
 #include "core/compose/forecast.h"
 #include "core/compose/spec.h"
 #include "service/service.h"
@@ -13,6 +14,7 @@ typedef struct {
     const Spec *spec;
     const Snapshot *table;
     const ForecastQuery *query; /* its `now` is ignored: the service reads the clock */
+    MemoryAccount *account;     /* is charged for the forecast; may be NULL */
     /* Called once, on any thread, even if the service stops. It must not call the service. */
     void (*done)(void *context);
     void *context;

@@ -1,6 +1,9 @@
 /* How operations and reads get at a dataset. */
 #include "storage/internal.h"
 
+/* Each stays in memory, and all are listed in one reply. */
+#define MOST_DATASETS 100000
+
 #define VIEW_PATIENCE_MICROSECONDS (10 * G_USEC_PER_SEC)
 #define VIEW_RETRY_MICROSECONDS 20
 #define LARGEST_PIECE (1 << 22)
@@ -16,6 +19,12 @@ Dataset *access_or_create(Store *store, const char *name)
     Dataset *dataset = g_hash_table_lookup(store->mirror.datasets, name);
     if (dataset)
         return dataset;
+    if (g_hash_table_size(store->mirror.datasets) >= MOST_DATASETS) {
+        sql_fail(store->sql, ERROR_UNPROCESSABLE,
+                 "there may be at most %d datasets; delete some, or keep related series in one, as items",
+                 MOST_DATASETS);
+        return NULL;
+    }
     int64_t now = g_get_real_time();
     if (!SQL_RUN(store->sql, "INSERT INTO datasets (name, created) VALUES (?, ?)", SQL_TEXT(name),
                  SQL_INT(now)))

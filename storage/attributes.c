@@ -2,9 +2,12 @@
 
 #include <string.h>
 
+#include "core/base/account.h"
 #include "storage/internal.h"
 
 #define ROW_BYTES 64
+/* In memory, with the allocator's share of its strings. */
+#define BYTES_BESIDE_TEXTS 130
 
 static void upsert(Sql *sql, Dataset *dataset, const Attribute *attribute, size_t *changed)
 {
@@ -81,6 +84,10 @@ static bool read_attributes(View *view, const Filter *filter, const char *after,
         Attribute attribute = attribute_of(&query);
         g_array_append_val(attributes, attribute);
         item = attribute.item;
+        size_t texts =
+            strlen(item) + strlen(attribute.name) + (attribute.category ? strlen(attribute.category) : 0);
+        if (!account_charge(BYTES_BESIDE_TEXTS + texts, &view->sql->error))
+            break;
     }
     query_end(&query);
 

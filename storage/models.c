@@ -5,6 +5,9 @@
 #include "storage/ledger_rows.h"
 #include "storage/records.h"
 
+/* The scheduler keeps each in memory, and all are listed in one reply. */
+#define MOST_MODELS 100000
+
 #define MODELS \
     "SELECT m.id, name, m.dataset, m.spec, m.generation, m.created, updated, active, v.id, v.generation," \
     " pinned, last_number, trained, points_written, writes, failed, failures, v.provisional" \
@@ -97,11 +100,20 @@ static ModelRecord *apply(Store *store, Operation *operation, Change *change, GE
     return change->record;
 }
 
+static bool check_room_for_model(Sql *sql, const char *name)
+{
+    return SQL_NUMBER(sql, "SELECT count(*) FROM models WHERE name = ?", SQL_TEXT(name)) ||
+           SQL_NUMBER(sql, "SELECT count(*) FROM models") < MOST_MODELS ||
+           sql_fail(sql, ERROR_UNPROCESSABLE,
+                    "there may be at most %d models; delete some, or let one forecast many items",
+                    MOST_MODELS);
+}
+
 static void put_model(Store *store, void *argument)
 {
     Change *change = argument;
     const ModelOrder *order = change->order;
-    if (!access_existing(store, order->dataset))
+    if (!access_existing(store, order->dataset) || !check_room_for_model(store->sql, order->name))
         return;
     change->changed = SQL_RUN(
         store->sql,

@@ -2,10 +2,16 @@
  * afterwards, in a transaction at the same commit, and lays the tails over them. */
 #include "storage/select.h"
 
+#include "core/base/account.h"
 #include "core/base/memory.h"
 #include "storage/feeds.h"
 #include "storage/internal.h"
 #include "storage/points.h"
+
+/* What a read takes for a series beside its points and names, from the catalog to the reply. */
+#define BYTES_PER_ENTRY 160
+#define BYTES_PER_SERIES 500
+#define BYTES_PER_POINT (sizeof(int64_t) + sizeof(double))
 
 #define MATCHED_AT_ONCE 1024
 
@@ -37,6 +43,15 @@ static Catalog *catalog_of(const Store *store, const Dataset *dataset, const GPt
     return g_steal_pointer(&catalog);
 }
 
+/* Only once it is made, since a charge may wait and the mirror must not. */
+static bool charge_catalog(const Catalog *catalog, GError **error)
+{
+    size_t bytes = catalog->count * BYTES_PER_ENTRY;
+    for (const CatalogEntry *entry = catalog->entries; entry < catalog->entries + catalog->count; entry++)
+        bytes += strlen(entry->item) + strlen(entry->field);
+    return account_charge(bytes, error);
+}
+
 Catalog *store_catalog(Store *store, const char *name, const char *const *items, GError **error)
 {
     size_t count = items ? g_strv_length((char **)items) : 0;
@@ -48,9 +63,9 @@ Catalog *store_catalog(Store *store, const char *name, const char *const *items,
     const Dataset *dataset = mirror_find(&store->mirror, name, error);
     g_autoptr(GPtrArray) series =
         dataset ? dataset_match(dataset, &(Filter){.items = items ? with_shared : NULL}, 0, SIZE_MAX) : NULL;
-    Catalog *catalog = series ? catalog_of(store, dataset, series, error) : NULL;
+    g_autoptr(Catalog) catalog = series ? catalog_of(store, dataset, series, error) : NULL;
     pthread_rwlock_unlock(&store->mirror.lock);
-    return catalog;
+    return catalog && charge_catalog(catalog, error) ? g_steal_pointer(&catalog) : NULL;
 }
 
 int64_t store_newest(Store *store, const char *name, const char *const *fields)
@@ -127,7 +142,9 @@ static Snapshot *snapshot_for(View *view, const GArray *sources)
 /* Takes the source's names and the run's points, unless it has none. */
 static void add_series(View *view, Snapshot *snapshot, Source *source, Run *run)
 {
-    if (run->count == 0)
+    size_t bytes =
+        BYTES_PER_SERIES + strlen(source->item) + strlen(source->field) + run->count * BYTES_PER_POINT;
+    if (run->count == 0 || !account_charge(bytes, &view->sql->error))
         return;
     if (source->is_counter)
         snapshot_add_counter(snapshot, source->field);
@@ -152,6 +169,12 @@ static void read_range(View *view, Source *source, Snapshot *snapshot)
 {
     Sql *sql = view->sql;
     g_auto(Run) run = {0};
+    /* A series that is read whole may be too long to be read first and charged afterwards. */
+    bool is_whole = source->from <= source->chunks.first && source->to >= source->chunks.last;
+    size_t expected = is_whole ? source->chunks.count * BYTES_PER_POINT : 0;
+    if (!account_charge(expected, &sql->error))
+        return;
+    account_refund(expected);
     if (needs_chunks(source))
         chunks_read_back(sql, source->id, source->from, source->to, source->at_least, &run);
     if (!run_overlay(&run, source->tail, &sql->error))

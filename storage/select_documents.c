@@ -1,4 +1,5 @@
 /* Reading documents for a model, each with the embedding that EmbeddingState describes. */
+#include "core/base/account.h"
 #include "core/base/memory.h"
 #include "core/features/hashed_text.h"
 #include "storage/internal.h"
@@ -97,6 +98,8 @@ void documents_select(View *view, const Selection *selection, Snapshot *snapshot
     /* A training, whose selection has no end, would only push out what forecasts need. */
     bool keeps = selection->has_documents_end && !selection->document_texts &&
                  kept_documents_can_hold(view->store->kept_documents, rows->len, state.width);
+    if (!account_charge(rows->len * (sizeof(Document) + state.width * sizeof(float)), &view->sql->error))
+        return;
     snapshot->documents = TRY_NEW(Document, rows->len, &view->sql->error);
     for (size_t i = 0; i < rows->len && sql_ok(view->sql); i++) {
         const SelectedRow *row = &g_array_index(rows, SelectedRow, i);
@@ -110,6 +113,8 @@ void documents_select(View *view, const Selection *selection, Snapshot *snapshot
             add_hashed(view, row->id, selection->document_texts, snapshot);
         else
             add_stored(view, row->id, state.width, selection->document_texts, snapshot);
+        if (next->text)
+            account_charge(strlen(next->text), &view->sql->error);
         if (keeps && next->embedding)
             kept_documents_put(view->store->kept_documents, key, next);
     }

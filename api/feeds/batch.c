@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "api/formats/output.h"
+#include "core/base/account.h"
 #include "core/base/memory.h"
 #include "core/base/text_hash.h"
 
@@ -86,12 +87,18 @@ void feed_batch_free(FeedBatch *batch)
 
 static bool is_full(const FeedBatch *batch)
 {
-    return batch->name_bytes > MOST_NAME_BYTES;
+    return batch->name_bytes > MOST_NAME_BYTES || batch->samples.failed;
+}
+
+static void count_name(FeedBatch *batch, size_t bytes)
+{
+    batch->name_bytes += bytes;
+    batch->samples.failed |= !account_charge(bytes, NULL);
 }
 
 static char *keep(FeedBatch *batch, const GString *name)
 {
-    batch->name_bytes += name->len + NAME_OVERHEAD;
+    count_name(batch, name->len + NAME_OVERHEAD);
     return is_full(batch) ? "" : g_string_chunk_insert_len(batch->names, name->str, (gssize)name->len);
 }
 
@@ -159,7 +166,7 @@ static Gathered *find_series(FeedBatch *batch)
         return series;
     key.item = kept_item(batch);
     series = g_memdup2(&key, sizeof key);
-    batch->name_bytes += NAME_OVERHEAD;
+    count_name(batch, NAME_OVERHEAD);
     g_hash_table_add(batch->by_name, series);
     g_ptr_array_add(batch->gathered, series);
     return series;
@@ -222,6 +229,9 @@ static bool put_in_order(Series *series, GError **error)
         ascending++;
     if (ascending == count)
         return true;
+    size_t scratch = count * (2 * sizeof(int64_t *) + sizeof(Sample)); /* qsort takes a copy */
+    if (!account_charge(scratch, error))
+        return false;
     g_autofree const int64_t **order = TRY_NEW(const int64_t *, count, error);
     g_autofree Sample *sorted = TRY_NEW(Sample, count, error);
     if (!order || !sorted)
@@ -237,12 +247,16 @@ static bool put_in_order(Series *series, GError **error)
         series->values[series->count] = sorted[i].value;
         series->count += i + 1 == count || sorted[i + 1].time != sorted[i].time;
     }
+    account_refund(scratch);
     return true;
 }
 
 static bool lay_out(FeedBatch *batch, GError **error)
 {
     size_t count = batch->samples.length / sizeof(Sample), start = 0;
+    if (!account_charge(batch->gathered->len * sizeof(Series) + count * (sizeof(int64_t) + sizeof(double)),
+                        error))
+        return false;
     batch->series = TRY_NEW(Series, batch->gathered->len, error);
     batch->times = TRY_NEW(int64_t, count, error);
     batch->values = TRY_NEW(double, count, error);
@@ -269,8 +283,12 @@ static bool lay_out(FeedBatch *batch, GError **error)
 
 bool feed_batch_finish(FeedBatch *batch, FeedReading *reading, GError **error)
 {
-    if (is_full(batch) || batch->samples.failed || batch->ends.failed)
-        return FAIL(error, ERROR_TOO_LARGE, "the request has too many series; send it in parts");
+    if (!account_check(error))
+        return false;
+    if (is_full(batch) || batch->ends.failed)
+        return FAIL(error, ERROR_TOO_LARGE,
+                    "the request has too many series, whose names may take %d MB; send it in parts",
+                    MOST_NAME_BYTES >> 20);
     if (!lay_out(batch, error))
         return false;
     Feed feed = {batch->series, batch->gathered->len, (const FeedEnd *)batch->ends.data,

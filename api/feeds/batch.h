@@ -39,7 +39,7 @@ typedef struct {
     const char *first_fault; /* NULL if nothing was invalid */
 } FeedReading;
 
-/* Once, at the end. The reading borrows from the batch. Fails only with ERROR_TOO_LARGE. */
+/* Once, at the end. The reading borrows from the batch. Fails only for lack of memory. */
 bool feed_batch_finish(FeedBatch *batch, FeedReading *reading, GError **error);
 
 static inline bool label_text_is(LabelText text, const char *word)

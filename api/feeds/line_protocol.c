@@ -5,6 +5,7 @@
 #include "api/feeds/telegraf_counters.h"
 #include "api/formats/decimal.h"
 #include "api/formats/output.h"
+#include "core/base/account.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define BILLION INT64_C(1000000000)
@@ -284,7 +285,7 @@ void line_protocol_read(const char *text, size_t size, int64_t unit_nanoseconds,
                    .unescaped = g_string_chunk_new(256)};
     if (size >= strlen(BYTE_ORDER_MARK) && memcmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
         lines.at += strlen(BYTE_ORDER_MARK);
-    for (size_t number = 1; lines.at < lines.end; number++) {
+    for (size_t number = 1; lines.at < lines.end && account_check(NULL); number++) {
         skip_blanks(&lines);
         const char *fault = at_line_end(&lines) || *lines.at == '#' ? NULL : read_line(&lines);
         if (fault)

@@ -3,6 +3,7 @@
 #include <snappy-c.h>
 
 #include "api/feeds/protobuf.h"
+#include "core/base/account.h"
 
 #define STALE_MARKER UINT64_C(0x7ff0000000000002)
 #define LONGEST_NAME_SHOWN 200
@@ -150,6 +151,8 @@ bool remote_write_read(const char *body, size_t size, size_t most_bytes, FeedBat
     size_t length;
     if (snappy_uncompressed_length(body, size, &length) != SNAPPY_OK)
         return refuse_compression(error);
+    if (length <= most_bytes && !account_charge(length, error))
+        return false;
     g_autofree char *bytes = length <= most_bytes ? g_try_malloc(length + 1) : NULL;
     if (!bytes)
         return FAIL(error, ERROR_TOO_LARGE,

@@ -5,6 +5,8 @@
 #include "api/formats/time_names.h"
 
 #define MOST_RECORDS 64
+/* Records are scanned several times over, which must not take long where they are huge. */
+#define MOST_BYTES (16 << 20)
 
 /* On a tie the first wins: a comma is the likeliest to stand inside cells. */
 static const char separators[] = "\t;|,";
@@ -189,6 +191,7 @@ static size_t choose_separator(const char *text, const Record *records, size_t c
 
 CsvLayout csv_layout_find(const char *text, size_t size)
 {
+    size = MIN(size, MOST_BYTES);
     CsvLayout start = stated_layout(text, size);
     if (start.separator && !strchr(separators, start.separator))
         return start;

@@ -3,8 +3,11 @@
 #include <yajl/yajl_parse.h>
 
 #include "api/formats/sheet.h"
+#include "core/base/account.h"
 
 #define LONGEST_KEY_SHOWN 64
+/* The parser takes memory for each level. An embedding in a row of a table lies at the fourth. */
+#define MOST_DEPTH 32
 
 typedef struct {
     yajl_handle parser;
@@ -54,7 +57,9 @@ static int on_array(void *context)
     Splitter *splitter = context;
     if (splitter->depth++ == 1)
         splitter->start = yajl_get_bytes_consumed(splitter->parser) - 1;
-    return true;
+    if (splitter->depth > MOST_DEPTH)
+        NOTE(splitter, "the body is nested more than %d deep; send flat tables", MOST_DEPTH);
+    return splitter->depth <= MOST_DEPTH;
 }
 
 static int on_object(void *context)
@@ -126,6 +131,9 @@ bool envelope_split(GBytes *body, size_t max_size, const char *charset, const ch
                          &splitter.text, error))
         return false;
     bool is_object = cell_trim(splitter.text).text[0] == '{';
+    /* For the parts, which are copies. */
+    if ((is_object || charset) && !account_charge(splitter.text.length, error))
+        return false;
     if (is_object)
         scan(&splitter);
     /* A table may have a column called "points", but then it has one for the time as well. */

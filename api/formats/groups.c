@@ -1,8 +1,10 @@
 #include "api/formats/groups.h"
 
+#include "core/base/account.h"
 #include "core/base/memory.h"
 
 #define MOST_GROUPS 2000000
+#define BYTES_BESIDE_KEY 48
 /* No UTF-8 text has this byte, so it can stand between the item and the field in a key. */
 #define KEY_BREAK '\xff'
 
@@ -72,9 +74,10 @@ static bool find_group(Grouper *grouper, uint32_t *number)
     size_t found = key->failed ? 0 : GPOINTER_TO_SIZE(g_hash_table_lookup(grouper->numbers, key->data));
     if (!found) {
         found = grouper->groups.length / sizeof(Group) + 1;
-        if (key->failed || found > MOST_GROUPS || !output_reserve(&grouper->groups, sizeof(Group)))
+        if (key->failed || found > MOST_GROUPS || !account_charge(key->length + BYTES_BESIDE_KEY, NULL) ||
+            !output_reserve(&grouper->groups, sizeof(Group)))
             return FAIL(grouper->reading->error, ERROR_TOO_LARGE,
-                        "the table names too many series; post it in parts");
+                        "the table names too many series, as the limit is %d; post it in parts", MOST_GROUPS);
         Group group = {.item = g_strdup(key->data)};
         output_bytes(&grouper->groups, &group, sizeof group);
         g_hash_table_insert(grouper->numbers, group.item, GSIZE_TO_POINTER(found));

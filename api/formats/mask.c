@@ -2,6 +2,9 @@
 
 #include <jansson.h>
 
+#include "api/formats/json_size.h"
+#include "core/base/account.h"
+
 #define MOST_BYTES (1 << 20)
 #define MOST_RULES 10000
 #define EXAMPLE "[{\"field\": \"sales\", \"from\": \"2024-05-01\", \"to\": \"2024-05-07\"}]"
@@ -91,6 +94,8 @@ bool mask_read(Mask *mask, GBytes *text, const Timeline *timeline, GError **erro
     if (size > MOST_BYTES)
         return FAIL(error, ERROR_TOO_LARGE, "mask may have at most %d bytes; join its times with from and to",
                     MOST_BYTES);
+    if (!account_charge(size * JSON_SWELLING, error))
+        return false;
     json_auto_t *json = json_loadb(g_bytes_get_data(text, NULL), size, JSON_REJECT_DUPLICATES, NULL);
     if (!json)
         return FAIL(error, ERROR_INVALID,

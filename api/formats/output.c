@@ -4,17 +4,26 @@
 #include <stdio.h>
 
 #include "api/formats/decimal.h"
+#include "core/base/account.h"
+
+/* Past this, room grows by less, since all of it is charged and the system moves it without copying. */
+#define LARGE_OUTPUT (4 << 20)
 
 void output_clear(Output *output)
 {
+    account_refund(output->capacity);
     g_free(output->data);
     *output = (Output){0};
 }
 
 bool output_grow(Output *output, size_t size)
 {
-    size_t capacity = MAX(2 * output->capacity, output->length + size + 64);
-    char *data = output->failed || size > SIZE_MAX / 4 ? NULL : g_try_realloc(output->data, capacity);
+    if (output->failed)
+        return false;
+    size_t step = output->capacity < LARGE_OUTPUT ? output->capacity : output->capacity / 4;
+    size_t capacity = MAX(output->capacity + step, output->length + size + 64);
+    bool has_room = size <= SIZE_MAX / 4 && account_charge(capacity - output->capacity, NULL);
+    char *data = has_room ? g_try_realloc(output->data, capacity) : NULL;
     if (!data) {
         output_clear(output);
         output->failed = true;
@@ -28,12 +37,18 @@ bool output_grow(Output *output, size_t size)
 GBytes *output_finish(Output *output, GError **error)
 {
     char *end = output_reserve(output, 1);
+    bool is_whole =
+        account_check(error) &&
+        ((end && !output->failed) ||
+         FAIL(error, ERROR_TOO_LARGE, "there is no room for a reply this large; ask for less at a time"));
+    if (!is_whole) {
+        output_clear(output);
+        return NULL;
+    }
+    *end = '\0';
     Output done = *output;
     *output = (Output){0};
-    if (!end)
-        return FAIL_NULL(error, ERROR_TOO_LARGE,
-                         "there is no room for a reply this large; ask for less at a time");
-    *end = '\0';
+    account_refund(done.capacity - done.length);
     /* A body may be cached, and is counted by its length. */
     char *fitted = g_try_realloc(done.data, done.length + 1);
     return g_bytes_new_take(fitted ? fitted : done.data, done.length);

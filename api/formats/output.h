@@ -1,5 +1,6 @@
-/* The text of a reply as it is built. A zeroed Output is empty. When memory runs out the failure sticks:
- * later calls do nothing and output_finish reports it, so a writer checks once, at the end. */
+/* The text of a reply as it is built. A zeroed Output is empty. Its room is charged to the thread's account.
+ * When memory runs out the failure sticks: later calls do nothing and output_finish reports it, so a writer
+ * checks once, at the end. */
 #pragma once
 
 #include <stddef.h>
@@ -16,7 +17,7 @@ typedef struct {
 void output_clear(Output *output);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Output, output_clear)
 
-/* Takes the text and leaves `output` empty. A NUL follows the bytes. NULL with ERROR_TOO_LARGE if memory ran
+/* Takes the text and leaves `output` empty. A NUL follows the bytes. NULL with an error if memory ran
  * out on the way. */
 GBytes *output_finish(Output *output, GError **error);
 

@@ -1,5 +1,7 @@
 #include "api/formats/reading.h"
 
+#include "core/base/account.h"
+
 #define MOST_NOTED_COLUMNS 10000
 #define MOST_SETS_OF_A_ROLE 8
 #define MOST_LISTED 1000
@@ -184,10 +186,15 @@ void reading_suggest_categories(Reading *reading, const char *name)
 
 bool reading_charge_names(Reading *reading, const char *item, const char *name)
 {
-    reading->name_bytes += strlen(item) + strlen(name) + BYTES_BESIDE_NAMES;
-    return reading->name_bytes <= MOST_NAME_BYTES ||
-           FAIL(reading->error, ERROR_TOO_LARGE,
-                "the table has too many pairs of item and column; post it in parts");
+    size_t bytes = strlen(item) + strlen(name) + BYTES_BESIDE_NAMES;
+    reading->name_bytes += bytes;
+    if (reading->name_bytes > MOST_NAME_BYTES)
+        return FAIL(
+            reading->error, ERROR_TOO_LARGE,
+            "the table has too many pairs of item and column, whose names would take over %d MB; post it "
+            "in parts",
+            MOST_NAME_BYTES >> 20);
+    return account_charge(bytes, reading->error);
 }
 
 void reading_report(Reading *reading, const char *key, const char *value)

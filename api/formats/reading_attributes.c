@@ -7,6 +7,7 @@
 #include "api/formats/groups.h"
 #include "api/formats/number_column.h"
 #include "api/formats/roles.h"
+#include "core/base/account.h"
 #include "core/base/memory.h"
 
 /* With fewer numbers than this, a column holds categories such as 1, 2 and XL. */
@@ -96,7 +97,7 @@ static bool add(AttributesTable *table, const Column *column, Cell cell, double 
                READING_FAIL(reading, column, cell.row,
                             "an earlier row gives the item \"%s\" another value; keep one row for each item",
                             group->item);
-    if (!reading_charge_names(reading, group->item, name))
+    if (!reading_charge_names(reading, group->item, name) || !account_charge(cell.length, reading->error))
         return false;
     *written = &reading->snapshot->attributes[reading->snapshot->attribute_count++];
     **written = (Attribute){g_strdup(group->item), g_strdup(name), g_steal_pointer(&category),

@@ -3,9 +3,16 @@
 #include "api/formats/groups.h"
 #include "api/formats/roles.h"
 #include "api/formats/time_column.h"
+#include "core/base/account.h"
 #include "core/base/memory.h"
 #include "core/series/calendar.h"
 #include "core/series/period.h"
+
+/* A table is one transaction, for which all other writes wait. */
+#define MOST_DOCUMENTS 2000000
+#define LONGEST_TEXT (16 << 20)
+/* With its digest, and the allocator's share of its strings. */
+#define BYTES_PER_DOCUMENT (sizeof(Document) + 100)
 
 typedef struct {
     Joined time, about, item, text;
@@ -106,9 +113,12 @@ static bool read_items(Reading *reading, const Joined *item)
     g_auto(Groups) groups = {0};
     if (!groups_find(reading, item, &(Joined){0}, &groups))
         return false;
-    for (const Group *group = groups.groups; group < groups.groups + groups.count; group++)
+    for (const Group *group = groups.groups; group < groups.groups + groups.count; group++) {
+        if (!account_charge(group->count * strlen(group->item), reading->error))
+            return false;
         for (size_t i = 0; *group->item && i < group->count; i++)
             reading->snapshot->documents[groups.rows[group->start + i]].item = g_strdup(group->item);
+    }
     return true;
 }
 
@@ -119,6 +129,11 @@ static bool append_text(const Reading *reading, const Column *column, Cell cell,
         return READING_FAIL(reading, column, cell.row, "this is a list; give text");
     cell = sheet_unguard(reading->sheet, cell);
     size_t before = *text ? strlen(*text) + 1 : 0;
+    if (before + cell.length > LONGEST_TEXT)
+        return READING_FAIL(reading, column, cell.row,
+                            "a document's text may take at most %d bytes; split it", LONGEST_TEXT);
+    if (!account_charge(cell.length, reading->error))
+        return false;
     char *longer = TRY_NEW(char, before + cell.length + 1, reading->error);
     if (!longer)
         return false;
@@ -166,6 +181,8 @@ static bool read_embeddings(Reading *reading, const Column *column)
                 "this embedding has %zu numbers and those above have %zu; make them all with one model",
                 width, snapshot->embedding_width);
         snapshot->embedding_width = width;
+        if (!account_charge(floats.length, reading->error))
+            return false;
         float *embedding = snapshot->documents[cell.row].embedding = TRY_NEW(float, width, reading->error);
         if (!embedding)
             return false;
@@ -180,7 +197,11 @@ bool reading_documents(Reading *reading)
 {
     DocumentRoles roles;
     Snapshot *snapshot = reading->snapshot;
+    if (reading->sheet->rows > MOST_DOCUMENTS)
+        return FAIL(reading->error, ERROR_TOO_LARGE,
+                    "a table may hold at most %d documents; post it in parts", MOST_DOCUMENTS);
     if (!settle_roles(reading, &roles) ||
+        !account_charge(reading->sheet->rows * BYTES_PER_DOCUMENT, reading->error) ||
         !(snapshot->documents = TRY_NEW(Document, reading->sheet->rows, reading->error)))
         return false;
     snapshot->document_count = reading->sheet->rows;

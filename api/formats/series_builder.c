@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "api/formats/item_columns.h"
+#include "core/base/account.h"
 #include "core/base/memory.h"
 
 void series_builder_clear(SeriesBuilder *builder)
@@ -139,7 +140,8 @@ static Series *append_series(SeriesBuilder *builder, const char *item, const cha
 {
     Snapshot *snapshot = builder->reading->snapshot;
     GError **error = builder->reading->error;
-    if (!reading_charge_names(builder->reading, item, field))
+    if (!reading_charge_names(builder->reading, item, field) ||
+        !account_charge(points * (sizeof(int64_t) + sizeof(double)), error))
         return NULL;
     if (snapshot->series_count == builder->capacity) {
         Series *grown = g_try_realloc_n(snapshot->series, 2 * builder->capacity + 8, sizeof *grown);

@@ -3,8 +3,11 @@
 #include <zlib.h>
 
 #include "api/formats/sheet.h"
+#include "core/base/account.h"
 
 #define INFLATE_STEP (1 << 16)
+/* A byte of another charset may take this many in UTF-8. */
+#define CHARSET_SWELLING 3
 
 static bool starts_with(const char *bytes, size_t size, const char *prefix)
 {
@@ -31,10 +34,12 @@ static bool gunzip(const char *bytes, size_t size, size_t max_size, Output *text
             status = inflateReset(&stream);
     }
     inflateEnd(&stream);
+    if (!account_check(error))
+        return false;
     if (text->length > max_size || status == Z_MEM_ERROR)
         return FAIL(error, ERROR_TOO_LARGE,
-                    "the table is too large once decompressed (the limit is %zu bytes); post "
-                    "it in parts",
+                    "the body is too large once decompressed (the limit is %zu bytes); send it in parts, or "
+                    "raise max-body",
                     max_size);
     return status == Z_STREAM_END ||
            FAIL(error, ERROR_INVALID,
@@ -66,9 +71,12 @@ static bool check_utf8(const char *text, size_t size, GError **error)
 static bool convert(const char *charset, Output *buffer, Cell *text, GError **error)
 {
     g_autoptr(GError) failure = NULL;
-    size_t taken = 0, length = 0;
+    size_t taken = 0, length = 0, most = CHARSET_SWELLING * text->length;
+    if (!account_charge(most, error))
+        return false;
     g_autofree char *converted =
         g_convert(text->text, (gssize)text->length, "UTF-8", charset, &taken, &length, &failure);
+    account_refund(most);
     if (failure && failure->code != G_CONVERT_ERROR_ILLEGAL_SEQUENCE)
         return FAIL(
             error, ERROR_INVALID,
@@ -78,11 +86,10 @@ static bool convert(const char *charset, Output *buffer, Cell *text, GError **er
     if (!converted || taken < text->length)
         return refuse_text(text->text, text->text + taken,
                            "this is not in the charset that Content-Type names", error);
-    buffer->length = 0;
-    output_bytes(buffer, converted, length);
+    output_clear(buffer);
+    *buffer = (Output){g_steal_pointer(&converted), length, .capacity = length + 1};
     *text = text_of(buffer);
-    return !buffer->failed ||
-           FAIL(error, ERROR_TOO_LARGE, "there is no room for a table this large; post it in parts");
+    return account_charge(buffer->capacity, error);
 }
 
 bool sheet_body_bytes(const void *body, size_t size, size_t max_size, Output *buffer, Cell *bytes,

@@ -4,6 +4,7 @@
 
 #include "api/formats/csv_aside.h"
 #include "api/formats/csv_layout.h"
+#include "core/base/account.h"
 
 /* A footer is looked for only this near the end. */
 #define LONGEST_FOOTER 2048
@@ -182,7 +183,7 @@ static inline bool skip_line(CsvReader *reader, const char *at, const char *stop
 static void read_lines(CsvReader *reader, const char *at, const char *end)
 {
     const char *feed = NULL, *carriage = NULL, *quote = NULL;
-    for (; at < end && !reader->error; reader->line++) {
+    for (; at < end && !reader->error && account_check(&reader->error); reader->line++) {
         find_next(&feed, at, end, '\n');
         find_next(&carriage, at, end, '\r');
         const char *stop = MIN(feed, carriage), *next = stop == end ? end : stop + 1;

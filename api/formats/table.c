@@ -3,9 +3,13 @@
 #include <stdlib.h>
 
 #include "api/formats/reading.h"
+#include "core/base/account.h"
 
 /* Reading takes time for every row of every column, and JSON can name many columns and fill few. */
 #define MOST_CELLS 4e8
+/* What reading takes beside the cells: a row's time, group, order and value, and a column's notes. */
+#define BYTES_PER_ROW 28
+#define BYTES_PER_COLUMN 400
 
 static const struct {
     const char *name; /* its key in the memory, which is stored */
@@ -79,17 +83,19 @@ static bool read_sheet(Reading *reading)
     if ((double)sheet->rows * sheet->columns->len > MOST_CELLS)
         return FAIL(
             reading->error, ERROR_TOO_LARGE,
-            "%zu rows by %u columns are too many cells; post the table in parts, or with one value in each "
-            "row under field and value",
-            sheet->rows, sheet->columns->len);
+            "%zu rows by %u columns are too many cells, as the limit is %.0f; post the table in parts, or "
+            "with one value in each row under field and value",
+            sheet->rows, sheet->columns->len, MOST_CELLS);
     if (sheet->format == SHEET_CSV && sheet->rows == 0)
         return FAIL(reading->error, ERROR_INVALID, "the table has a header on line %zu but no rows under it",
                     sheet->header_line);
     if (sheet->format == SHEET_NDJSON && sheet->rows == 0)
         return FAIL(reading->error, ERROR_INVALID, "the object is empty; give it a key for each column");
     report_layout(reading);
-    if (sheet->rows && !kinds[request->kind].read(reading))
+    size_t scratch = sheet->rows * BYTES_PER_ROW + (size_t)sheet->columns->len * BYTES_PER_COLUMN;
+    if (!account_charge(scratch, reading->error) || (sheet->rows && !kinds[request->kind].read(reading)))
         return false;
+    account_refund(scratch);
     reading_list(reading, "ignored", NULL);
     reading_list(reading, "warnings", NULL);
     return true;
@@ -140,7 +146,8 @@ Table *table_read(const TableRequest *request, GError **error)
                        .read_as = table->read_as,
                        .error = error,
                        .has_times = request->has_times};
-    if (!read_sheet(&reading))
+    bool is_read = read_sheet(&reading);
+    if (!account_check(error) || !is_read)
         return NULL;
     table->memory = memory_patch(memory, before, kind);
     return g_steal_pointer(&table);

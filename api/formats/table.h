@@ -39,7 +39,8 @@ typedef struct {
     char *memory;    /* a JSON merge patch (RFC 7396) for the dataset's; NULL if nothing changed */
 } Table;
 
-/* ERROR_INVALID names the line, the column, the cause and the remedy; ERROR_TOO_LARGE is for size. */
+/* ERROR_INVALID names the line, the column, the cause and the remedy; ERROR_TOO_LARGE is for size. The table
+ * stays charged to the thread's account. */
 Table *table_read(const TableRequest *request, GError **error);
 void table_free(Table *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)

@@ -2,6 +2,7 @@
  * probabilities of events come from joint sample paths. */
 #include <string.h>
 
+#include "core/base/account.h"
 #include "core/base/memory.h"
 #include "core/base/random.h"
 #include "core/base/statistics.h"
@@ -19,6 +20,10 @@
 /* A kind's own draw costs about a nanosecond for each pair of unknowns. This many pairs are affordable. */
 #define PATH_PAIRS 2e8
 #define MOST_OWN_PATHS 2000
+/* A number of a reply: as a double, and as text with room to grow. */
+#define BYTES_PER_VALUE 24
+/* A step of the outlook: its mean and doubt, and a copy of both in the order that the model takes. */
+#define BYTES_PER_STEP (4 * sizeof(double))
 
 typedef struct {
     const ForecastQuery *query;
@@ -32,6 +37,7 @@ typedef struct {
     int64_t *places;      /* [place_count] */
     Marginal *marginals;  /* [place_count] of the series at hand */
     size_t path_count;    /* 0 if no paths are needed */
+    size_t charged;       /* for what only the assembly holds */
     PathSampler *sampler; /* NULL if no series needs the copula */
     double *paths;        /* [place_count][path_count] of the entry at hand */
 } Assembly;
@@ -52,6 +58,7 @@ static void assembly_clear(Assembly *assembly)
     g_free(assembly->places);
     g_free(assembly->marginals);
     g_free(assembly->paths);
+    account_refund(assembly->charged);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Assembly, assembly_clear)
 
@@ -93,6 +100,26 @@ static bool start_paths(Assembly *assembly, GError **error)
     return assembly->sampler != NULL;
 }
 
+/* Before the model is asked, so that a request that will not fit has cost little. */
+static bool admit(Assembly *assembly, GError **error)
+{
+    const ForecastQuery *query = assembly->query;
+    const Scope *scope = &assembly->scope;
+    size_t paths = assembly->path_count, series = scope->count + scope->request->newcomer_count;
+    if (!forecast_check_work(assembly->version, series, assembly->most_places, paths, error))
+        return false;
+    size_t bytes =
+        scope->count * assembly->version->horizon * BYTES_PER_STEP +
+        paths * assembly->most_places * (sizeof(double) + (COPULA_MAX_FACTORS + 2) * sizeof(float));
+    if (assembly->version->main.model.kind->infer)
+        bytes += scope->places * (2 * sizeof(Marginal) + 2 * paths * sizeof(float));
+    size_t shown = query->sum ? 0 : scope->places * (2 + query->level_count + query->samples);
+    if (!account_expect(bytes + shown * BYTES_PER_VALUE, error) || !account_charge(bytes, error))
+        return false;
+    assembly->charged = bytes;
+    return true;
+}
+
 static bool assembly_start(Assembly *assembly, GError **error)
 {
     const ForecastQuery *query = assembly->query;
@@ -102,7 +129,7 @@ static bool assembly_start(Assembly *assembly, GError **error)
     assembly->outlook =
         (Outlook){assembly->version, scope->panel, scope->origins, scope->count, .imputes = query->imputes};
     Asking asking = scope_asking(scope, assembly->path_count);
-    if (!outlook_ask(&assembly->outlook, &asking, NULL, error))
+    if (!admit(assembly, error) || !outlook_ask(&assembly->outlook, &asking, NULL, error))
         return false;
     assembly->level_scores = TRY_NEW(double, query->level_count, error);
     assembly->places = TRY_NEW(int64_t, assembly->most_places, error);
@@ -134,6 +161,9 @@ static bool entry_start(ForecastEntry *entry, Assembly *assembly, Members member
     entry->is_rate = layout_is_rate(scope->panel->layout, wanted->channel);
     for (size_t member = members.first; member < members.end; member++)
         entry->is_rate &= layout_is_rate(scope->panel->layout, scope->wanted[member]->channel);
+    size_t values = assembly->place_count + steps * (1 + query->level_count + query->samples);
+    if (!account_charge(sizeof *entry + values * sizeof(double), error))
+        return false;
     entry->times = TRY_NEW(int64_t, assembly->place_count, error);
     entry->mean = TRY_NEW(double, steps, error);
     entry->quantiles = TRY_NEW(double, (query->level_count * steps), error);

@@ -9,6 +9,10 @@
 /* The most values in one reply, and in the paths of one entry. */
 #define MOST_VALUES 30000000
 #define MOST_PATH_VALUES 4000000
+/* The most steps that are forecast for one reply, and the most draws for its paths. Each takes some seconds.
+ */
+#define MOST_STEPS 2e8
+#define MOST_DRAWS 2e9
 /* The most values that a kind with `infer` is asked about at once. */
 #define MOST_UNKNOWNS 500000
 /* The share of absent rows above which a total depends on what they mean. */
@@ -77,6 +81,23 @@ bool forecast_check_size(const ForecastQuery *query, size_t entries, size_t plac
     return query->samples * most_places <= MOST_PATH_VALUES ||
            FAIL(error, ERROR_UNPROCESSABLE, "at most %zu samples of %zu steps can be drawn; ask for fewer",
                 MOST_PATH_VALUES / most_places, most_places);
+}
+
+bool forecast_check_work(const Version *version, size_t series, size_t places, size_t paths, GError **error)
+{
+    double draws = (double)series * (double)places * (double)paths;
+    if ((double)series * (double)version->horizon > MOST_STEPS)
+        return FAIL(
+            error, ERROR_UNPROCESSABLE,
+            "%zu series by the model's horizon of %zu are too many steps, as the limit is %.0f; ask for "
+            "fewer series with item=, where= or limit=",
+            series, version->horizon, MOST_STEPS);
+    return draws <= MOST_DRAWS ||
+           FAIL(error, ERROR_UNPROCESSABLE,
+                "%zu paths of %zu series over %zu steps are too many draws, as the limit is %.0f; ask for "
+                "fewer "
+                "samples, a shorter horizon, or fewer series with item=, where= or limit=",
+                paths, series, places, MOST_DRAWS);
 }
 
 static bool check_unknowns(const Scope *scope, GError **error)

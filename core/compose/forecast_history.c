@@ -1,11 +1,14 @@
 #include "core/compose/forecast_history.h"
 
+#include "core/base/account.h"
 #include "core/base/memory.h"
 #include "core/series/local_clock.h"
 #include "core/series/track.h"
 
 static bool make_room(ForecastEntry *entry, size_t count, GError **error)
 {
+    if (!account_charge(count * (sizeof(int64_t) + sizeof(double)), error))
+        return false;
     entry->history_count = count;
     entry->history_times = TRY_NEW(int64_t, count, error);
     entry->history_values = TRY_NEW(double, count, error);
@@ -46,6 +49,7 @@ static bool read_actuals(const Scope *scope, size_t position, size_t count, doub
     g_autofree double *values = NULL;
     if (local_clock_has_steps(&track.grid)) {
         values = track_lay_steps(&track, track.series, panel->layout, panel->until, error);
+        account_refund(track.length * sizeof *values);
         if (!values)
             return false;
     }

@@ -1,5 +1,6 @@
 #include "core/compose/forecast_scope.h"
 
+#include "core/base/account.h"
 #include "core/base/memory.h"
 #include "core/series/local_clock.h"
 #include "core/series/overlay.h"
@@ -266,8 +267,10 @@ static void take_imputed_page(Scope *scope)
 
 bool scope_start(Scope *scope, const ForecastRequest *request, const Snapshot *snapshot, GError **error)
 {
+    size_t used = account_used();
     *scope = (Scope){request, version_lay_out(request->version, snapshot, request->until, error),
                      .more = request->more};
+    scope->charged = account_used() - used;
     if (!scope->panel || !find_origins(scope, error))
         return false;
     if (request->query->imputes)
@@ -284,6 +287,7 @@ bool scope_start(Scope *scope, const ForecastRequest *request, const Snapshot *s
 void scope_clear(Scope *scope)
 {
     panel_free(scope->panel);
+    account_refund(scope->charged);
     g_free(scope->origins);
     g_free(scope->wanted);
 }

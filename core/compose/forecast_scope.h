@@ -13,6 +13,7 @@ typedef struct {
     const Wanted **wanted;      /* [count] */
     size_t places, most_places; /* of all series, and of any one */
     int64_t until;              /* as Question.until */
+    size_t charged;             /* for the panel */
     bool more;                  /* there is a next page */
 } Scope;
 

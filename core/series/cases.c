@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/base/account.h"
 #include "core/base/memory.h"
 #include "core/series/indicators.h"
 
@@ -240,6 +241,8 @@ Cases *cases_new(const Snapshot *snapshot, const char *const *items, const char 
     size_t count = g_strv_length((char **)items), width = g_strv_length((char **)fields), attributes = 0;
     for (size_t c = 0; c < count; c++)
         attributes += snapshot_attributes(snapshot, items[c]).count;
+    if (!account_charge(count * width * sizeof(Chart) + attributes * sizeof(Attribute), error))
+        return NULL;
     OwnedCases *owned = g_new(OwnedCases, 1);
     *owned = (OwnedCases){{snapshot->timeline, fields, width, TRY_NEW(Case, count, error), count},
                           TRY_NEW(Chart, count * width, error),

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/base/account.h"
 #include "core/base/memory.h"
 #include "core/series/local_clock.h"
 #include "core/series/rates.h"
@@ -120,7 +121,8 @@ double *track_lay_steps(Track *track, const Series *series, const Layout *layout
     int64_t last = last_index(track, series, layout, until);
     track->first = first_index(&track->grid, series, layout, last);
     track->length = (size_t)MAX(last + 1 - track->first, 0);
-    double *values = check_magnitude(series, error) ? TRY_NEW(double, track->length, error) : NULL;
+    bool is_sound = check_magnitude(series, error) && account_charge(track->length * sizeof(double), error);
+    double *values = is_sound ? TRY_NEW(double, track->length, error) : NULL;
     if (!values)
         return NULL;
     fill_cells(track, series, layout, values);
