@@ -25,11 +25,11 @@ libforecastd_a_SOURCES = \
 	api/formats/forecast_gauges.c api/formats/forecast_gauges.h api/formats/forecast_rows.c \
 	api/formats/forecast_rows.h api/formats/forecast_window.h api/formats/format.c api/formats/format.h \
 	api/formats/gauge_labels.c api/formats/gauge_labels.h api/formats/groups.c api/formats/groups.h \
-	api/formats/item_columns.c api/formats/item_columns.h api/formats/listing.c api/formats/listing.h \
-	api/formats/mask.c api/formats/mask.h api/formats/number_cell.c api/formats/number_cell.h \
-	api/formats/number_column.c api/formats/number_column.h api/formats/number_unit.c \
-	api/formats/number_unit.h api/formats/output.c api/formats/output.h api/formats/prediction_body.c \
-	api/formats/prediction_body.h api/formats/reading.c api/formats/reading.h \
+	api/formats/item_columns.c api/formats/item_columns.h api/formats/json_size.h api/formats/listing.c \
+	api/formats/listing.h api/formats/mask.c api/formats/mask.h api/formats/number_cell.c \
+	api/formats/number_cell.h api/formats/number_column.c api/formats/number_column.h \
+	api/formats/number_unit.c api/formats/number_unit.h api/formats/output.c api/formats/output.h \
+	api/formats/prediction_body.c api/formats/prediction_body.h api/formats/reading.c api/formats/reading.h \
 	api/formats/reading_attributes.c api/formats/reading_documents.c api/formats/reading_points.c \
 	api/formats/roles.c api/formats/roles.h api/formats/rows.c api/formats/rows.h \
 	api/formats/series_builder.c api/formats/series_builder.h api/formats/sheet.c api/formats/sheet.h \
@@ -37,10 +37,11 @@ libforecastd_a_SOURCES = \
 	api/formats/table.h api/formats/time_cell.c api/formats/time_cell.h api/formats/time_column.c \
 	api/formats/time_column.h api/formats/time_join.c api/formats/time_names.c api/formats/time_names.h \
 	api/formats/time_repeats.c api/formats/time_role.c api/formats/time_style.c api/formats/time_unit.c \
-	core/base/archive.c core/base/archive.h core/base/crew.c core/base/crew.h core/base/crew_try.c \
-	core/base/crew_try.h core/base/error.c core/base/error.h core/base/memory.c core/base/memory.h \
-	core/base/order.c core/base/order.h core/base/precompiled.h core/base/random.h core/base/simd.h \
-	core/base/statistics.c core/base/statistics.h core/base/text_hash.h core/base/waiting.h core/base/work.h \
+	core/base/account.c core/base/account.h core/base/archive.c core/base/archive.h core/base/crew.c \
+	core/base/crew.h core/base/crew_try.c core/base/crew_try.h core/base/error.c core/base/error.h \
+	core/base/memory.c core/base/memory.h core/base/order.c core/base/order.h core/base/precompiled.h \
+	core/base/random.h core/base/simd.h core/base/statistics.c core/base/statistics.h core/base/text_hash.h \
+	core/base/waiting.h core/base/work.h \
 	core/compose/actuals.c core/compose/actuals.h core/compose/auto.c core/compose/auto.h \
 	core/compose/auto_explanation.c core/compose/auto_explanation.h core/compose/candidates.c \
 	core/compose/candidates.h core/compose/contest.c core/compose/contest.h core/compose/document_arms.c \
@@ -300,13 +301,13 @@ libtestsupport_a_SOURCES = \
 
 # These start threads, and so also run under ThreadSanitizer.
 THREADED_TESTS = \
-	tests/base/test_crew \
+	tests/base/test_account tests/base/test_crew \
 	tests/compose/test_kinds \
 	tests/http/test_adaptation tests/http/test_backup tests/http/test_daemon tests/http/test_data \
 	tests/http/test_embedder tests/http/test_feeds tests/http/test_forecast tests/http/test_instant \
-	tests/http/test_jobs tests/http/test_ledger tests/http/test_models tests/http/test_models_versions \
-	tests/http/test_negotiation tests/http/test_provisional tests/http/test_schedules tests/http/test_server \
-	tests/http/test_server_lanes \
+	tests/http/test_jobs tests/http/test_ledger tests/http/test_limits tests/http/test_models \
+	tests/http/test_models_versions tests/http/test_negotiation tests/http/test_provisional \
+	tests/http/test_schedules tests/http/test_server tests/http/test_server_lanes \
 	tests/models/test_attentional tests/models/test_mixer tests/models/test_table_learners \
 	tests/service/test_commits tests/service/test_faults tests/service/test_workers \
 	tests/storage/test_faults tests/storage/test_threads \
@@ -374,13 +375,14 @@ EXTRA_DIST = \
 	api/ui/picker.js api/ui/report.js api/ui/series.js api/ui/token.js api/ui/versions.js api/ui/widgets.js \
 	api/ui/words.js \
 	bench/accuracy.py bench/client.py bench/covariates.py bench/datasets.py bench/experiments.py \
-	bench/feeds.py bench/ingest.py bench/instant.py bench/kills.py bench/outcomes.py bench/peer_torch.py \
-	bench/recurrent_speed.c bench/recurrent_torch.py bench/requirements.txt bench/run.py bench/scale.py \
-	bench/soak.py bench/speed.py bench/statistical.py bench/statistical_peer.py bench/summaries_peer.py \
-	bench/tactis_copula.c bench/tactis_experiments.py bench/tactis_speed.c bench/tactis_torch.py \
-	bench/tenfold.py bench/text.py bench/text_hashing_peer.py bench/text_ridge_peer.py bench/text_sets.py \
-	bench/text_speed.py bench/timing.h bench/totals.py bench/tsmixer_speed.c bench/tsmixer_torch.py \
-	bench/waveform_experiments.py bench/waveform_speed.c bench/waveform_torch.py \
+	bench/feeds.py bench/ingest.py bench/instant.py bench/kills.py bench/limit_trials.py bench/limits.py \
+	bench/outcomes.py bench/peer_torch.py bench/recurrent_speed.c bench/recurrent_torch.py \
+	bench/requirements.txt bench/run.py bench/scale.py bench/soak.py bench/speed.py bench/statistical.py \
+	bench/statistical_peer.py bench/summaries_peer.py bench/tactis_copula.c bench/tactis_experiments.py \
+	bench/tactis_speed.c bench/tactis_torch.py bench/tenfold.py bench/text.py bench/text_hashing_peer.py \
+	bench/text_ridge_peer.py bench/text_sets.py bench/text_speed.py bench/timing.h bench/totals.py \
+	bench/tsmixer_speed.c bench/tsmixer_torch.py bench/waveform_experiments.py bench/waveform_speed.c \
+	bench/waveform_torch.py \
 	debian/changelog debian/control debian/copyright debian/postrm debian/prerm debian/rules \
 	debian/source/format debian/source/options \
 	examples/demo.sh \
