@@ -6,7 +6,7 @@ import math
 import random
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any
@@ -172,12 +172,21 @@ class Work:
 class Crowd(Work):
     """Far more series than a model would have, as feeds bring."""
 
+    def post(self, items: list[str], steps: Sequence[int]) -> None:
+        for first in range(0, len(items), ITEMS_A_POST):
+            rows = ((step, item, 1) for item in items[first : first + ITEMS_A_POST] for step in steps)
+            self.daemon.send("POST", f"{self.datasets[0]}/points", as_csv([("step", "item", "y"), *rows]))
+
     def ingest(self) -> None:
         self.daemon.send("PUT", self.datasets[0], {"retention": 100})
-        for first in range(0, len(self.items), ITEMS_A_POST):
-            items = self.items[first : first + ITEMS_A_POST]
-            table = as_csv([("step", *items), *((step, *[1] * len(items)) for step in range(self.shape.points))])
-            self.daemon.send("POST", f"{self.datasets[0]}/points", table, wide="items")
+        self.post(self.items, range(self.shape.points))
+
+    def post_wide(self) -> None:
+        """Two tables with a column for each item, all of which the dataset remembers."""
+        for first in 0, 1:
+            items = self.items[first::20]
+            table = as_csv([("step", *items), (0, *[1] * len(items))])
+            self.daemon.send("POST", "/v1/datasets/wide/points", table, wide="items")
 
     def read_a_step(self) -> None:
         self.read_pages(f"{self.datasets[0]}/points?from={self.shape.points - 1}")
@@ -191,11 +200,8 @@ class Crowd(Work):
     def expire(self) -> None:
         """Retention empties every other series, in the background."""
         kept = self.items[::2]
-        for first in range(0, len(kept), ITEMS_A_POST):
-            items = kept[first : first + ITEMS_A_POST]
-            table = as_csv([("step", *items), (50, *[1] * len(items))])
-            self.daemon.send("POST", f"{self.datasets[0]}/points", table, wide="items")
-        self.daemon.send("POST", f"{self.datasets[0]}/points", as_csv([("step", kept[0]), (140, 1)]), wide="items")
+        self.post(kept, [50])
+        self.post(kept[:1], [140])
         while self.daemon.call("GET", "/v1/datasets")[0]["series"] > len(kept):
             time.sleep(0.2)
 
@@ -220,6 +226,7 @@ CROWD_OPERATIONS: Operations = {
     "Read a step": Crowd.read_a_step,
     "Other datasets": Crowd.come_and_go,
     "Expire": Crowd.expire,
+    "Wide tables": Crowd.post_wide,
 }
 
 

@@ -1,4 +1,7 @@
 /* How operations and reads get at a dataset. */
+#include <jansson.h>
+#include <stdlib.h>
+
 #include "storage/internal.h"
 
 /* Each stays in memory, and all are listed in one reply. */
@@ -49,6 +52,26 @@ static bool settle_timeline(Store *store, Dataset *dataset, const Timeline *post
     return retention_check(store->sql, dataset->name, facts);
 }
 
+/* For free. SQLite's json_patch takes the product of the two numbers of keys: minutes, for wide tables. */
+static char *merge_readings(const char *stored, const char *changes)
+{
+    json_auto_t *whole = json_loads(stored, 0, NULL);
+    json_auto_t *patch = json_loads(changes, 0, NULL);
+    return json_object_update_recursive(whole, patch) == 0 ? json_dumps(whole, JSON_COMPACT) : NULL;
+}
+
+static void remember_reading(Sql *sql, int64_t dataset, const char *changes)
+{
+    Query query = QUERY(sql, "SELECT reading FROM readings WHERE dataset = ?", SQL_INT(dataset));
+    char *merged = NULL;
+    if (query_next(&query) && !(merged = merge_readings(query_text(&query, 0), changes)))
+        sql_fail(sql, ERROR_INTERNAL, "cannot update what the dataset remembers of its columns");
+    query_end(&query);
+    SQL_RUN(sql, "INSERT OR REPLACE INTO readings (dataset, reading) VALUES (?, ?)", SQL_INT(dataset),
+            SQL_TEXT(merged ? merged : changes));
+    free(merged);
+}
+
 Dataset *access_for_post(Store *store, const Post *post, uint64_t bytes)
 {
     /* Data is on the disk twice until the WAL has been copied into the file. */
@@ -59,10 +82,7 @@ Dataset *access_for_post(Store *store, const Post *post, uint64_t bytes)
     if (!dataset || (has_times && !settle_timeline(store, dataset, &post->table->timeline)))
         return NULL;
     if (post->reading)
-        SQL_RUN(store->sql,
-                "INSERT INTO readings (dataset, reading) VALUES (?1, ?2)"
-                " ON CONFLICT DO UPDATE SET reading = json_patch(reading, ?2)",
-                SQL_INT(dataset->id), SQL_TEXT(post->reading));
+        remember_reading(store->sql, dataset->id, post->reading);
     return sql_ok(store->sql) ? dataset : NULL;
 }
 

@@ -8,7 +8,7 @@
 /* Upserts the table's series, creating the dataset if need be. The first table with times decides whether
  * the dataset counts steps, and gives it its zone unless one was set; a later one of the other kind is
  * ERROR_CONFLICT, as is a field of numbers for one of categories or the reverse. `reading`, unless NULL, is a
- * JSON merge patch for what the dataset remembers of its tables.
+ * JSON object that is merged, key by key at every depth, into what the dataset remembers of its tables.
  */
 bool store_write_points(Store *store, const char *dataset, const Snapshot *table, const char *reading,
                         GError **error);
