@@ -30,6 +30,9 @@ core/tensor/wide_avx512.$(OBJEXT): CFLAGS += -DALWAYS_UNROLL -fno-sanitize=undef
 # Flags for the code that does little arithmetic. ./dev optimises it less under the sanitizers, to compile sooner.
 api/%.o daemon/%.o service/%.o storage/%.o core/compose/%.o tests/%.o: CFLAGS += $(PLUMBING_CFLAGS)
 
+# ./dev fuzz spares the kernels its counters: they branch on sizes alone, and would run several times slower.
+core/tensor/%.o: CFLAGS += $(KERNEL_CFLAGS)
+
 bin_PROGRAMS = forecastd
 forecastd_SOURCES = daemon/main.c
 # The whole archive, since the linker would otherwise take the first of two functions of one name without a word.
@@ -73,6 +76,10 @@ LDADD = libtestsupport.a $(PRODUCT_LIBS) $(TEST_LIBS)
 check-threaded: all $(check_LIBRARIES)
 	$(MAKE) $(AM_MAKEFLAGS) check check_PROGRAMS='$(THREADED_TESTS)'
 
+# For ./dev fuzz. libFuzzer has the main(), which calls tests/fuzz/fuzzer.c.
+fuzzer: libtestsupport.a libforecastd.a
+	$(AM_V_CCLD)$(LINK) -fsanitize=fuzzer $(LDADD)
+
 EXTRA_PROGRAMS = bench/tsmixer_speed bench/tactis_copula bench/tactis_speed bench/waveform_speed \
 	bench/recurrent_speed
 bench_recurrent_speed_LDADD = $(PRODUCT_LIBS)
@@ -82,7 +89,7 @@ bench_tactis_speed_LDADD = $(PRODUCT_LIBS)
 bench_waveform_speed_LDADD = $(PRODUCT_LIBS)
 bench-programs: $(EXTRA_PROGRAMS)
 
-CLEANFILES = $(BUILT_SOURCES) $(EXTRA_PROGRAMS) systemd/forecastd.service man/forecastd.8
+CLEANFILES = $(BUILT_SOURCES) $(EXTRA_PROGRAMS) fuzzer systemd/forecastd.service man/forecastd.8
 # configure stops tidying up when it fails to remove the folder core/, which it takes for a core dump.
 DISTCLEANFILES = confdefs.h conftest*
 

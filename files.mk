@@ -288,6 +288,9 @@ libforecastd_a_SOURCES = \
 
 libtestsupport_a_SOURCES = \
 	tests/formats/tables.c tests/formats/tables.h \
+	tests/fuzz/feeds.c tests/fuzz/fuzz.c tests/fuzz/fuzz.h tests/fuzz/fuzzer.c tests/fuzz/models.c \
+	tests/fuzz/query.c tests/fuzz/specs.c tests/fuzz/tables.c tests/fuzz/times.c tests/fuzz/tiny_models.c \
+	tests/fuzz/tiny_models.h \
 	tests/models/mixer_world.c tests/models/mixer_world.h tests/models/wave_rig.c tests/models/wave_rig.h \
 	tests/series/grids.h tests/series/times.h \
 	tests/service/orders.c tests/service/orders.h \
@@ -328,6 +331,7 @@ OTHER_TESTS = \
 	tests/formats/test_dialects tests/formats/test_documents tests/formats/test_exports \
 	tests/formats/test_feed_protocols tests/formats/test_tables tests/formats/test_time_spellings \
 	tests/formats/test_times tests/formats/test_writers \
+	tests/fuzz/test_seeds \
 	tests/http/test_attributes tests/http/test_awkward_texts tests/http/test_categorical \
 	tests/http/test_closed_hours tests/http/test_daemon_settings tests/http/test_dashboards \
 	tests/http/test_documents_at_work tests/http/test_explain tests/http/test_impute tests/http/test_offsets \
@@ -389,6 +393,10 @@ EXTRA_DIST = \
 	man/forecastd.8.in man/settings.awk \
 	systemd/forecastd.service.in \
 	tests/tsan.supp \
+	tests/fuzz/seeds/feeds.txt tests/fuzz/seeds/specs.txt tests/fuzz/seeds/tables.txt \
+	tests/fuzz/seeds/times.txt \
+	tests/fuzz/words/feeds.dict tests/fuzz/words/models.dict tests/fuzz/words/specs.dict \
+	tests/fuzz/words/tables.dict tests/fuzz/words/times.dict \
 	tests/oracles/additive.py tests/oracles/arima.py tests/oracles/effects.py tests/oracles/ets.py \
 	tests/oracles/mstl.py tests/oracles/theta.py tests/oracles/wavelet.py \
 	tests/outside/alerts.yml tests/outside/gauges.sh tests/outside/links.sh tests/outside/openapi.py \

@@ -146,7 +146,8 @@ static inline __attribute__((always_inline)) bool finish_stamp(Cursor cursor, Da
         return false;
     stamp->value += time_of_day - offset;
     stamp->minutes = (int)(offset / MINUTE);
-    return cursor.at == cursor.end && stamp->value >= CALENDAR_FIRST && stamp->value <= CALENDAR_LAST;
+    /* The instant may lie outside the calendar by its offset, as that of a local time may. */
+    return cursor.at == cursor.end && stamp->value + offset <= CALENDAR_LAST;
 }
 
 bool stamp_parse(const char *text, size_t length, Stamp *stamp)

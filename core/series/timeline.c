@@ -8,6 +8,8 @@
 #include "core/series/spelling.h"
 #include "core/series/zone.h"
 
+#define LARGEST_OFFSET (DAY - MINUTE)
+
 bool timeline_set_zone(Timeline *timeline, const char *name, GError **error)
 {
     return zone_open(name, &timeline->zone, error);
@@ -79,12 +81,20 @@ static inline char *put_digits(char *at, char before, unsigned value, int count)
     return at + count;
 }
 
+/* Moves it by whole minutes, so that another offset writes the same instant in the years 1 to 9999. */
+static inline int64_t clock_in_calendar(int64_t clock)
+{
+    if (clock < CALENDAR_FIRST)
+        return CALENDAR_FIRST + floor_modulo(clock, MINUTE);
+    return clock > CALENDAR_LAST ? CALENDAR_LAST + 1 - MINUTE + floor_modulo(clock, MINUTE) : clock;
+}
+
 size_t timeline_format(const Timeline *timeline, int64_t time, char text[TIME_TEXT_SIZE])
 {
     if (timeline->counts_steps)
         return (size_t)snprintf(text, TIME_TEXT_SIZE, "%" PRId64, time);
-    time = CLAMP(time, CALENDAR_FIRST - DAY, CALENDAR_LAST);
-    int64_t clock = MIN(zone_clock(timeline->zone, time), CALENDAR_LAST), offset = (clock - time) / MINUTE;
+    time = CLAMP(time, CALENDAR_FIRST - LARGEST_OFFSET, CALENDAR_LAST + LARGEST_OFFSET);
+    int64_t clock = clock_in_calendar(zone_clock(timeline->zone, time)), offset = (clock - time) / MINUTE;
     Date date = date_of_day(floor_divide(clock, DAY));
     unsigned second = floor_modulo(clock, DAY) / SECOND, fraction = floor_modulo(clock, SECOND);
     char *at = put_digits(text, 0, date.year, 4);

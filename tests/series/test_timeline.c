@@ -51,6 +51,23 @@ static void changes_of_the_clock_are_seen(void **state G_GNUC_UNUSED)
     assert_fails(timeline_parse(&berlin, "2024-03-31 02:30", &time, &error), ERROR_INVALID, "skipped");
 }
 
+static void the_ends_of_the_calendar_read_back_in_any_zone(void **state G_GNUC_UNUSED)
+{
+    static const struct {
+        const char *zone, *given, *written;
+    } cases[] = {
+        {"Europe/Berlin", "0001-01-01", "0001-01-01T00:00:00+00:53"},
+        {"-05:00", "0001-01-01T00:00:30Z", "0001-01-01T00:00:30Z"},
+        {"-05:00", "9999-12-31 23:59:59", "9999-12-31T23:59:59-05:00"},
+        {"+09:00", "9999-12-31T23:00:00Z", "9999-12-31T23:59:00+00:59"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        Timeline timeline = in_zone(cases[i].zone);
+        assert_time(&timeline, at(&timeline, cases[i].given), cases[i].written);
+        assert_int_equal(at(&timeline, cases[i].written), at(&timeline, cases[i].given));
+    }
+}
+
 static void queries_take_dates_epochs_and_steps(void **state G_GNUC_UNUSED)
 {
     Timeline utc = {0}, steps = {.counts_steps = true};
@@ -86,6 +103,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(local_times_agree_with_glibc),
         cmocka_unit_test(changes_of_the_clock_are_seen),
+        cmocka_unit_test(the_ends_of_the_calendar_read_back_in_any_zone),
         cmocka_unit_test(queries_take_dates_epochs_and_steps),
         cmocka_unit_test(only_real_zones_are_taken),
     };
