@@ -251,4 +251,6 @@ def run(minutes: float) -> None:
             raise RuntimeError("; ".join(faults))
         trainings = sum(daemon.call("GET", f"/v1/models/{name}/versions")[0]["version"] for name in MODELS)
         show_header("Requests", "Trainings", "Backups checked", "Longest post, s", "Peak memory, MB", "CPU, s")
-        show(load.requests, trainings, load.backups, load.longest_write, daemon.megabytes("VmHWM"), daemon.cpu_seconds())
+        show(
+            load.requests, trainings, load.backups, load.longest_write, daemon.megabytes("VmHWM"), daemon.cpu_seconds()
+        )
