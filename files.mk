@@ -336,7 +336,8 @@ OTHER_TESTS = \
 	tests/http/test_closed_hours tests/http/test_daemon_settings tests/http/test_dashboards \
 	tests/http/test_documents_at_work tests/http/test_explain tests/http/test_impute tests/http/test_offsets \
 	tests/http/test_openapi tests/http/test_posting tests/http/test_predictions \
-	tests/http/test_server_access tests/http/test_server_tls tests/http/test_stored tests/http/test_what_if \
+	tests/http/test_server_access tests/http/test_server_load tests/http/test_server_tls \
+	tests/http/test_stored tests/http/test_what_if \
 	tests/models/test_additive tests/models/test_arima tests/models/test_attentional_learning \
 	tests/models/test_boosted tests/models/test_document_effects tests/models/test_effects \
 	tests/models/test_ets tests/models/test_grove tests/models/test_intermittent tests/models/test_linear \
@@ -380,7 +381,7 @@ EXTRA_DIST = \
 	api/ui/words.js \
 	bench/accuracy.py bench/client.py bench/covariates.py bench/datasets.py bench/experiments.py \
 	bench/feeds.py bench/ingest.py bench/instant.py bench/kills.py bench/limit_trials.py bench/limits.py \
-	bench/outcomes.py bench/peer_torch.py bench/recurrent_speed.c bench/recurrent_torch.py \
+	bench/outcomes.py bench/overload.py bench/peer_torch.py bench/recurrent_speed.c bench/recurrent_torch.py \
 	bench/requirements.txt bench/run.py bench/scale.py bench/soak.py bench/speed.py bench/statistical.py \
 	bench/statistical_peer.py bench/summaries_peer.py bench/tactis_copula.c bench/tactis_experiments.py \
 	bench/tactis_speed.c bench/tactis_torch.py bench/tenfold.py bench/text.py bench/text_hashing_peer.py \

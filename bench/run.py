@@ -12,6 +12,7 @@ import instant
 import kills
 import limits
 import outcomes
+import overload
 import scale
 import soak
 import speed
@@ -49,6 +50,7 @@ def main() -> None:
         "kills": lambda _: kills.run(),
         "limits": lambda _: limits.run([]),
         "scale": lambda _: scale.run(),
+        "overload": lambda _: overload.run(),
         "soak": lambda given: soak.run(given.minutes),
         "tenfold": lambda _: tenfold.run(),
         "totals": lambda given: totals.run(given.data, given.kinds or USUAL_KINDS),

@@ -152,14 +152,24 @@ int daemon_start_in_vain(Daemon *daemon)
     return WEXITSTATUS(status);
 }
 
-static bool stops_cleanly(Daemon *daemon)
+static bool ends_cleanly(Daemon *daemon)
 {
-    kill(daemon->pid, SIGTERM);
     int status = reap(daemon);
     bool clean = status == 0 && !log_has(daemon, "assertion") && !log_has(daemon, "Sanitizer");
     if (!clean)
         print_log(daemon);
     return clean;
+}
+
+static bool stops_cleanly(Daemon *daemon)
+{
+    kill(daemon->pid, SIGTERM);
+    return ends_cleanly(daemon);
+}
+
+void daemon_await_exit(Daemon *daemon)
+{
+    assert_true(ends_cleanly(daemon));
 }
 
 void daemon_stop(Daemon *daemon)

@@ -42,6 +42,8 @@ void daemon_start(Daemon *daemon);
 int daemon_start_in_vain(Daemon *daemon);
 /* SIGTERM. The test fails unless it exits with 0, so a sanitizer's report in the daemon counts. */
 void daemon_stop(Daemon *daemon);
+/* The same, for one that has had its SIGTERM. */
+void daemon_await_exit(Daemon *daemon);
 /* SIGKILL. The test fails if it had died before. */
 void daemon_kill(Daemon *daemon);
 void daemon_restart(Daemon *daemon);
