@@ -66,7 +66,7 @@ static void note_progress(void *context, double done, double loss)
         job->loss = loss;
 }
 
-static bool estimate(const Run *run, const Spec *spec, TaskCost *cost, GError **error)
+static bool estimate(const Run *run, Spec *spec, TaskCost *cost, GError **error)
 {
     /* Storage counts a job's attempts only from its start, which comes after this. */
     g_auto(Attempt) attempt = {0};
@@ -75,7 +75,8 @@ static bool estimate(const Run *run, const Spec *spec, TaskCost *cost, GError **
         return false;
     }
     g_autoptr(Catalog) catalog = service_spec_catalog(run->store, spec, false, error);
-    g_autoptr(Plan) plan = catalog ? plan_new(spec, catalog, error) : NULL;
+    double bytes = workers_memory(run->job->service->workers).budget;
+    g_autoptr(Plan) plan = catalog ? plan_within(spec, catalog, bytes, error) : NULL;
     if (!plan)
         return false;
     double budget = spec->budget_seconds;
@@ -91,6 +92,8 @@ static bool start(Run *run, TaskCost shown, GError **error)
     CHANGE(job->service);
     if (!queue_holds(job))
         return false;
+    if (run->spec->halvings)
+        g_message("job %" PRId64 " plans a lighter model to fit in job-memory", job->id);
     job->cost = shown;
     run->active = job->model->record->active;
     return queue_start(job, error);
@@ -243,7 +246,7 @@ static bool awaits_first_version(const Run *run)
     return !active || !stored_version_follows(active, run->spec);
 }
 
-static bool wants_provisional(const Run *run, const Spec *hurried, TaskCost *cost)
+static bool wants_provisional(const Run *run, Spec *hurried, TaskCost *cost)
 {
     bool blends = run->spec->kind == &auto_kind || run->spec->task != SPEC_FORECAST;
     return run->job->type == JOB_TRAIN && !run->job->hurried && blends &&

@@ -9,6 +9,7 @@
 #define BYTES_PER_SERIES 600
 #define BYTES_PER_DOCUMENT 150
 #define BYTES_PER_ATTRIBUTE 130
+#define LEAST_BUDGET_SECONDS 1
 #define SECONDS_PER_POINT 1e-7
 
 static bool select_series(const Spec *spec, const Catalog *catalog, const Layout *layout,
@@ -141,6 +142,17 @@ Plan *plan_new(const Spec *spec, const Catalog *catalog, GError **error)
     plan->bytes += cost.bytes + evaluation_bytes(&shape);
     plan->seconds += cost.seconds;
     return g_steal_pointer(&plan);
+}
+
+Plan *plan_within(Spec *spec, const Catalog *catalog, double bytes, GError **error)
+{
+    for (;; spec->halvings++) {
+        Plan *plan = plan_new(spec, catalog, error);
+        if (!plan || plan->bytes <= bytes ||
+            ldexp(spec->budget_seconds, -spec->halvings - 1) < LEAST_BUDGET_SECONDS)
+            return plan;
+        plan_free(plan);
+    }
 }
 
 void plan_free(Plan *plan)

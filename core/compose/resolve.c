@@ -179,6 +179,6 @@ bool resolve_lengths(const Spec *spec, const Grid *grid, Lengths *lengths, GErro
 
 double resolve_fit_seconds(const Spec *spec, size_t steps)
 {
-    double seconds = 0.7 * spec->budget_seconds;
+    double seconds = ldexp(0.7 * spec->budget_seconds, -spec->halvings);
     return spec->hurries ? fmin(seconds, fmin(0.08 + 3e-5 * (double)steps, 4)) : seconds;
 }

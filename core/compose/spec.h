@@ -48,6 +48,7 @@ typedef struct {
     double budget_seconds;
     uint64_t seed;
     const Grid *fold_grid; /* borrowed: the grid with closed time that a backtest fixes; never stored */
+    int halvings;          /* of the time that fitting plans for: see plan_within; never stored */
     bool hurries;          /* see spec_hurry; never stored */
 } Spec;
 

@@ -204,6 +204,17 @@ static void a_job_that_lacks_memory_fails_and_the_active_version_serves(void **s
     http_problem(daemon, 409, "GET", "/v1/models/new/forecast", NULL, "failed: this needs about");
 }
 
+static void a_job_plans_a_lighter_model_to_fit_its_memory(void **state)
+{
+    Daemon *daemon = *state;
+    daemon_set_flags(daemon, WORDS("--job-memory", "112M")); /* the default under a cap of 256 MB */
+    daemon_start(daemon);
+    post_large_dataset(daemon);
+    int64_t id = put_queued(daemon, "m", "{\"dataset\": \"large\", \"horizon\": 24}");
+    daemon_await_log(daemon, "job 1 plans a lighter model");
+    assert_false(job_is(daemon, id, "failed"));
+}
+
 static void limit_files(const Daemon *daemon, bool full)
 {
     struct rlimit limit;
@@ -272,6 +283,7 @@ int main(void)
         DAEMON_TEST(a_job_outlives_stops_and_is_given_up_after_three_crashes),
         DAEMON_TEST(a_job_that_reaches_its_budget_succeeds),
         DAEMON_TEST(a_job_that_lacks_memory_fails_and_the_active_version_serves),
+        UNSTARTED_DAEMON_TEST(a_job_plans_a_lighter_model_to_fit_its_memory),
         DAEMON_TEST(a_job_that_ends_on_a_full_disk_fails_for_good_and_the_active_version_serves),
         DAEMON_TEST(a_backtest_leaves_a_report_and_no_version),
     };
