@@ -2,9 +2,12 @@
 
 import base64
 import gzip
+import json
 import math
+import sqlite3
 import struct
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
@@ -76,6 +79,20 @@ def stored(table: Callable[[], bytes], later: bytes = b"", **model: Any) -> Setu
     return setup
 
 
+def crowded(insertion: str) -> Setup:
+    """Writes 100,000 rows straight into the database, since posting them would take minutes."""
+
+    def setup(daemon: Daemon) -> None:
+        daemon.send("POST", "/v1/datasets/d/points", seconds())
+        daemon.process.terminate()
+        daemon.process.wait()
+        with closing(sqlite3.connect(daemon.directory / "data/forecastd.db")) as database, database:
+            database.executemany(insertion, ((f"n{k}",) for k in range(100_000)))
+        daemon.start()
+
+    return setup
+
+
 def bodies() -> Iterator[Trial]:
     small = stored(seconds, kind="seasonal_naive")
     what_if = f"POST {MODEL}/forecast"
@@ -135,7 +152,20 @@ def models() -> Iterator[Trial]:
     yield Trial("A season of a billion", TRAIN, spec(kind="ets", params={"season": 10**9}), 400, "season", small)
     yield Trial("A validation of 100 million", TRAIN, spec(validation=10**8), 200, SUCCEEDED, small)
     yield Trial("An issue lag of a century", TRAIN, spec(issue_lag="100y"), 200, SUCCEEDED, small)
-    yield Trial("A network a million wide", TRAIN, spec(kind="tsmixer", params={"hidden": MILLION}), 400, "hidden", small)
+    yield Trial(
+        "A network a million wide", TRAIN, spec(kind="tsmixer", params={"hidden": MILLION}), 400, "hidden", small
+    )
+
+
+def counts() -> Iterator[Trial]:
+    datasets = crowded("INSERT INTO datasets (name, created, revision) VALUES (?, 1, 1)")
+    many = crowded(
+        f"INSERT INTO models (name, dataset, spec, created, updated) VALUES (?, 'd', '{json.dumps(spec())}', 1, 1)"
+    )
+    yield Trial("A dataset after 100,000", "PUT /v1/datasets/e", {}, 422, "100000", datasets)
+    yield Trial("A list of 100,000 datasets", "GET /v1/datasets", None, 200, "n0", datasets)
+    yield Trial("A model after 100,000", TRAIN, spec(), 422, "100000", many)
+    yield Trial("A list of 100,000 models", "GET /v1/models", None, 200, "n0", many)
 
 
 def largest_models() -> Iterator[Trial]:
@@ -146,7 +176,14 @@ def largest_models() -> Iterator[Trial]:
     for kind in kinds:
         sizes = {param["name"]: int(param["max"]) for param in kind["params"] if param["type"] == "integer"}
         usual = spec(kind=kind["name"], budget_seconds=1)
-        yield Trial(f"Longest windows: {kind['name']}", TRAIN, usual | {"horizon": 10_000, "lookback": 20_000}, 200, "", long)
+        yield Trial(
+            f"Longest windows: {kind['name']}", TRAIN, usual | {"horizon": 10_000, "lookback": 20_000}, 200, "", long
+        )
+        if "steps" in sizes:
+            longer = usual | {"horizon": 1000, "lookback": 2000}
+            yield Trial(f"Long windows: {kind['name']}", TRAIN, longer, 200, "", long)
+            halves = {name: max(size // 2, 1) for name, size in sizes.items()}
+            yield Trial(f"Large params: {kind['name']}", TRAIN, usual | {"params": halves}, 200, "", long)
         if sizes:
             yield Trial(f"Largest params: {kind['name']}", TRAIN, usual | {"params": sizes}, 200, "", long)
 
@@ -164,12 +201,12 @@ def forecasts() -> Iterator[Trial]:
     yield Trial("3,000 items x 1,000 steps x 4,000 samples", get + "samples=4000", None, 422, "30000000", many)
     yield Trial("The total of those samples", get + "samples=4000&sum=items", None, 422, "draws", many)
     yield Trial("The same over time", get + "samples=4000&sum=time", None, 422, "draws", many)
-    yield Trial(
-        "8 forecasts of 15 million values at once", get + "format=rows&offset=#", None, 200, "", many, 8
-    )
+    yield Trial("8 forecasts of 15 million values at once", get + "format=rows&offset=#", None, 200, "", many, 8)
     named = stored(lambda: panel(300, 8).replace(b"\ni", b"\n" + b"x" * 1000), kind="seasonal_naive", horizon=10_000)
     yield Trial("3 million rows with long names", get + "format=csv", None, 413, "memory", named)
-    yield Trial("The same from a table", "POST /v1/forecast?horizon=10000&kind=seasonal_naive", panel(3000, 8), 422, "30000000")
+    yield Trial(
+        "The same from a table", "POST /v1/forecast?horizon=10000&kind=seasonal_naive", panel(3000, 8), 422, "30000000"
+    )
 
 
 def centuries() -> Iterator[Trial]:
@@ -213,5 +250,5 @@ def reads() -> Iterator[Trial]:
 
 
 def trials() -> list[Trial]:
-    parts = bodies, tables, documents, models, largest_models, forecasts, centuries, reads
+    parts = bodies, tables, documents, models, counts, largest_models, forecasts, centuries, reads
     return [trial for part in parts for trial in part()]

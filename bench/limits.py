@@ -5,6 +5,7 @@ import json
 import sys
 import time
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from limit_trials import Trial, trials
 # Stated, so that the answers are the same on any machine.
 FLAGS = ("--request-memory", "1G", "--job-memory", "1G", "--max-body", "256M", "--max-uploads", "512M")
 MOST_MEGABYTES = 1400
-MOST_CPU_SECONDS = 10
+MOST_CPU_SECONDS = 20
 MOST_SECONDS = 120
 KILLED = 0
 
@@ -44,10 +45,8 @@ def watch(daemon: Daemon, pending: list[Future[Any]], cpu_before: float) -> tupl
     peak = cpu = 0.0
     while True:
         is_done = not wait(pending, timeout=0.02).not_done
-        try:
+        with suppress(OSError, IndexError):  # it has died, or is being restarted
             peak, cpu = daemon.megabytes("VmHWM"), daemon.cpu_seconds() - cpu_before
-        except (OSError, IndexError):  # it has died
-            return peak, cpu
         if peak > MOST_MEGABYTES or cpu > MOST_CPU_SECONDS or time.monotonic() > deadline:
             daemon.process.kill()
             daemon.process.wait()

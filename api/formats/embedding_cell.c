@@ -14,7 +14,7 @@ static bool parse_list(Cell cell, Output *floats)
     const char *at = cell.text + 1, *end = cell.text + cell.length - 1;
     if (*end != ']')
         return false;
-    for (size_t commas = 0; at < end;) {
+    for (size_t commas = 0; at < end && floats->length <= EMBEDDING_MAX_WIDTH * sizeof(float);) {
         const char *start = at;
         while (at < end && !is_separator(*at))
             at++;

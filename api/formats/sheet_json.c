@@ -5,6 +5,7 @@
 
 #include "api/formats/decimal.h"
 #include "api/formats/sheet.h"
+#include "api/formats/embedding_cell.h"
 
 typedef enum { AT_TOP, IN_ROWS, IN_ROW, IN_COLUMNS, IN_COLUMN, IN_VECTOR } Place;
 
@@ -85,6 +86,9 @@ static int on_number(void *context, const char *text, size_t length)
     JsonReader *reader = context;
     if (reader->place != IN_VECTOR)
         return add_value(reader, CELL_NUMBER, text, length);
+    /* One number too many is enough for whoever reads the list to refuse it. */
+    if (reader->vector.length > EMBEDDING_MAX_WIDTH * sizeof(float))
+        return true;
     double value;
     float single = decimal_parse(text, length, &value) ? (float)value : NAN;
     output_bytes(&reader->vector, &single, sizeof single);
