@@ -103,7 +103,7 @@ static void a_large_request_waits_for_the_memory_of_an_unread_reply(void **state
     http_expect(*state, 200, "GET", D "/points?limit=16000", NULL);
 }
 
-static void work_behind_a_small_reply_is_bounded(void **state)
+static void draws_nesting_texts_and_embeddings_are_bounded(void **state)
 {
     train_on_items(*state, 600);
     http_problem(*state, 422, "GET", M "/forecast?sum=items&samples=10000", NULL, "too many draws");
@@ -112,6 +112,9 @@ static void work_behind_a_small_reply_is_bounded(void **state)
     g_autofree char *text = g_strnfill((16 << 20) + 1, 'a'),
                     *table = g_strconcat("step,text\n1,", text, NULL);
     http_problem(*state, 400, "POST", D "/documents", table, "at most 16777216 bytes");
+    g_autofree char *numbers = repeated("[{\"step\":1,\"embedding\":[", "1,", 70000);
+    g_autofree char *wide = g_strconcat(numbers, "1]}]", NULL);
+    http_problem(*state, 400, "POST", D "/documents", wide, "at most 65536 numbers");
 }
 
 static void two_points_a_century_apart_are_forecast_on_a_grid_of_seconds(void **state)
@@ -129,7 +132,7 @@ int main(void)
         UNSTARTED_DAEMON_TEST(a_body_that_swells_past_the_budget_stores_nothing),
         UNSTARTED_DAEMON_TEST(a_reply_that_could_never_fit_is_refused),
         UNSTARTED_DAEMON_TEST(a_large_request_waits_for_the_memory_of_an_unread_reply),
-        DAEMON_TEST(work_behind_a_small_reply_is_bounded),
+        DAEMON_TEST(draws_nesting_texts_and_embeddings_are_bounded),
         UNSTARTED_DAEMON_TEST(two_points_a_century_apart_are_forecast_on_a_grid_of_seconds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
