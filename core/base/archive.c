@@ -79,6 +79,13 @@ void archive_size(Archive *archive, size_t *value, size_t most)
         *value = archive_require(archive, wide <= most) ? wide : 0;
 }
 
+void archive_horizon(Archive *archive, size_t *horizon, size_t most)
+{
+    archive_size(archive, horizon, most);
+    archive_require(archive, *horizon > 0);
+    ARCHIVE_REQUIRE_SHARED(archive, *horizon == archive->shared->horizon);
+}
+
 void archive_count(Archive *archive, size_t *count)
 {
     archive_size(archive, count, archive->loading ? bytes_left(archive) : SIZE_MAX);

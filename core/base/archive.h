@@ -12,12 +12,19 @@
 /* The format that is saved. */
 #define ARCHIVE_FORMAT 3
 
+/* The sizes that the parts of one model share. Each part stores its own copy, and indexes the others' arrays
+ * by it. */
+typedef struct {
+    size_t horizon, channels, targets, known;
+} SharedSizes;
+
 typedef struct {
     bool loading, failed;
     uint32_t
         format; /* of the bytes: a field that a later format added is transferred only from that one on */
     uint8_t *bytes;
     size_t position, size;
+    const SharedSizes *shared; /* set by the whole while its parts are loaded; otherwise NULL */
 } Archive;
 
 Archive archive_for_saving(void);
@@ -33,6 +40,15 @@ static inline bool archive_ok(const Archive *archive)
 
 /* Fails the archive unless what was loaded makes sense. Returns archive_ok. */
 bool archive_require(Archive *archive, bool condition);
+/* The same for a condition on `archive->shared`, which holds where there are none. */
+#define ARCHIVE_REQUIRE_SHARED(archive, condition) \
+    archive_require((archive), !(archive)->shared || (condition))
+
+/* Whether a loaded time or index is small enough to add and subtract. Any real one is. */
+static inline bool archive_time_fits(int64_t time)
+{
+    return time >= -(INT64_C(1) << 60) && time <= INT64_C(1) << 60;
+}
 
 void archive_raw(Archive *archive, void *data, size_t size);
 /* For a number of fixed width, or a fixed array of them. Not for structs, bools, enums or pointers. */
@@ -48,6 +64,8 @@ void archive_size(Archive *archive, size_t *value, size_t most);
         if ((archive)->loading) \
             (value) = number_; \
     } while (0)
+/* Loading fails on 0, on a value above `most`, and on any but the shared horizon. */
+void archive_horizon(Archive *archive, size_t *horizon, size_t most);
 /* The number of things that follow: loading fails if the bytes left could not hold that many. */
 void archive_count(Archive *archive, size_t *count);
 

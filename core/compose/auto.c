@@ -116,15 +116,13 @@ static json_t *report(const void *state)
 static void transfer(Archive *archive, void *state)
 {
     Auto *model = state;
-    archive_size(archive, &model->horizon, MODEL_MAX_HORIZON);
+    archive_horizon(archive, &model->horizon, MODEL_MAX_HORIZON);
     blend_transfer(archive, &model->blend);
     for (size_t m = 0; m < model->blend.members; m++)
         kind_transfer_model(archive, &model->members[m]);
     archive_string(archive, &model->candidates);
     if (archive->format >= 2)
         steadying_transfer(archive, &model->steadying);
-    archive_require(archive,
-                    !steadying_acts(&model->steadying) || model->steadying.horizon == model->horizon);
 }
 
 static void clear(void *state)

@@ -109,6 +109,7 @@ void last_year_transfer(Archive *archive, LastYear *last_year)
     if (last_year->year > 0)
         ARCHIVE_ARRAY(archive, last_year->course, last_year->fields * last_year->length);
     archive_require(archive, last_year->year > 0 || last_year->length == 0);
+    archive_require(archive, archive_time_fits(last_year->first));
 }
 
 void last_year_clear(LastYear *last_year)

@@ -135,7 +135,7 @@ void steadying_transfer(Archive *archive, Steadying *steadying)
     ARCHIVE_VALUE(archive, steadying->echo);
     if (!steadying_acts(steadying))
         return;
-    archive_size(archive, &steadying->horizon, MODEL_MAX_HORIZON);
+    archive_horizon(archive, &steadying->horizon, MODEL_MAX_HORIZON);
     peers_transfer(archive, &steadying->peers);
     last_year_transfer(archive, &steadying->last_year);
 }

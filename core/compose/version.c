@@ -171,23 +171,22 @@ static void transfer_series(Archive *archive, Version *version)
     for (size_t s = 0; s < version->series_count && archive_ok(archive); s++) {
         KnownSeries *known = &version->series[s];
         archive_string(archive, &known->item);
-        archive_size(archive, &known->channel, version->layout.channel_count);
+        archive_size(archive, &known->channel, version->layout.channel_count - 1);
         ARCHIVE_VALUE(archive, known->centre);
         ARCHIVE_VALUE(archive, known->scale);
         ARCHIVE_VALUE(archive, known->newest);
         archive_bool(archive, &known->has_been_negative);
-        archive_require(archive, known->item != NULL);
+        archive_require(archive, known->item && archive_time_fits(known->newest));
     }
 }
 
-static void transfer_forecaster(Archive *archive, const Version *version, Forecaster *forecaster)
+static void transfer_forecaster(Archive *archive, Forecaster *forecaster)
 {
     kind_transfer_model(archive, &forecaster->model);
     calibration_transfer(archive, &forecaster->calibration);
     ARCHIVE_VALUE(archive, forecaster->squeeze);
     if (archive->format >= 3)
         ARCHIVE_VALUE(archive, forecaster->document_doubt);
-    archive_require(archive, forecaster->calibration.horizon == version->horizon);
 }
 
 static void transfer_bound(Archive *archive, Bound *bound)
@@ -199,16 +198,20 @@ static void transfer_bound(Archive *archive, Bound *bound)
 static void transfer_forecasting(Archive *archive, Version *version)
 {
     layout_transfer(archive, &version->layout);
-    archive_size(archive, &version->horizon, MODEL_MAX_HORIZON);
+    archive_horizon(archive, &version->horizon, MODEL_MAX_HORIZON);
     ARCHIVE_VALUE(archive, version->newest);
+    archive_require(archive, archive_time_fits(version->newest));
     transfer_bound(archive, &version->min);
     transfer_bound(archive, &version->max);
     archive_bool(archive, &version->absent_is_stated);
     archive_bool(archive, &version->reads_documents);
     ARCHIVE_VALUE(archive, version->seed);
     transfer_series(archive, version);
-    transfer_forecaster(archive, version, &version->main);
-    transfer_forecaster(archive, version, &version->fallback);
+    const Layout *layout = &version->layout;
+    SharedSizes shared = {version->horizon, layout->channel_count, layout->target_count, layout->known_count};
+    archive->shared = archive->loading ? &shared : NULL;
+    transfer_forecaster(archive, &version->main);
+    transfer_forecaster(archive, &version->fallback);
     ARCHIVE_VALUE(archive, version->own_shares);
     copula_transfer(archive, &version->copula);
     if (archive->format >= 2)
@@ -217,7 +220,7 @@ static void transfer_forecasting(Archive *archive, Version *version)
         repertoire_transfer(archive, &version->repertoire);
     archive_require(archive,
                     !version->likeness.targets || version->likeness.targets == version->layout.target_count);
-    archive_require(archive, version->horizon > 0 && version->copula.horizon == version->horizon);
+    archive->shared = NULL;
 }
 
 static void version_transfer(Archive *archive, Version *version)

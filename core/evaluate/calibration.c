@@ -261,7 +261,7 @@ bool calibration_fit(Calibration *calibration, const Backtest *backtest, Points 
 
 void calibration_transfer(Archive *archive, Calibration *calibration)
 {
-    archive_size(archive, &calibration->horizon, MODEL_MAX_HORIZON);
+    archive_horizon(archive, &calibration->horizon, MODEL_MAX_HORIZON);
     archive_size(archive, &calibration->season, MODEL_MAX_LOOKBACK);
     archive_count(archive, &calibration->track_count);
     ARCHIVE_VALUE(archive, calibration->weights);

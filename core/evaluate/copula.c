@@ -117,7 +117,7 @@ bool copula_fit(Copula *copula, const Backtest *backtest, const float *scores, G
 
 void copula_transfer(Archive *archive, Copula *copula)
 {
-    archive_size(archive, &copula->horizon, MODEL_MAX_HORIZON);
+    archive_horizon(archive, &copula->horizon, MODEL_MAX_HORIZON);
     archive_count(archive, &copula->track_count);
     archive_size(archive, &copula->factors, COPULA_MAX_FACTORS);
     ARCHIVE_VALUE(archive, copula->lasting);

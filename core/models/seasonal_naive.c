@@ -76,7 +76,7 @@ static json_t *describe(const void *state)
 static void transfer(Archive *archive, void *state)
 {
     SeasonalNaive *model = state;
-    archive_size(archive, &model->horizon, MODEL_MAX_HORIZON);
+    archive_horizon(archive, &model->horizon, MODEL_MAX_HORIZON);
     archive_size(archive, &model->season, MODEL_MAX_LOOKBACK);
     archive_require(archive, model->season > 0);
 }

@@ -63,6 +63,7 @@ void layout_transfer(Archive *archive, Layout *layout)
     archive_bool(archive, &layout->has_issue_lag);
     ARCHIVE_ENUM(archive, layout->issue_lag.unit, PERIOD_MONTHS);
     ARCHIVE_VALUE(archive, layout->issue_lag.count);
+    archive_require(archive, layout->issue_lag.count >= 0);
     archive_count(archive, &layout->channel_count);
     archive_size(archive, &layout->target_count, layout->channel_count);
     if (archive->format >= 2) {

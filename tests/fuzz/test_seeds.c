@@ -1,7 +1,10 @@
 /* Replays the fuzz targets' seeds and findings. A target aborts if a promise is broken. */
+#include "api/formats/sheet.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/tiny_models.h"
 #include "tests/support/check.h"
+
+#define DAMAGED SOURCE_DIR "/tests/fuzz/damaged"
 
 static bool replay(const FuzzTarget *target, GBytes *input)
 {
@@ -32,9 +35,28 @@ static void a_model_is_accepted(void **state G_GNUC_UNUSED)
     assert_true(replay(&fuzz_models, hourly) && replay(&fuzz_models, counts));
 }
 
+/* Each file of damaged/ is a gzipped input on which the target once failed. */
+static void damaged_models_are_refused(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(GDir) folder = g_dir_open(DAMAGED, 0, NULL);
+    size_t count = 0;
+    for (const char *name; (name = g_dir_read_name(folder)); count++) {
+        g_autofree char *path = g_build_filename(DAMAGED, name, NULL), *packed = NULL;
+        size_t size = 0;
+        assert_succeeds(g_file_get_contents(path, &packed, &size, &error));
+        g_auto(Output) buffer = {0};
+        Cell input = {0};
+        assert_succeeds(sheet_body_bytes(packed, size, 1 << 20, &buffer, &input, &error));
+        if (fuzz_models.run(input.text, input.length))
+            fail_msg("%s is accepted", name);
+    }
+    assert_true(count > 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(seeds_are_accepted),
-                                       cmocka_unit_test(a_model_is_accepted)};
+                                       cmocka_unit_test(a_model_is_accepted),
+                                       cmocka_unit_test(damaged_models_are_refused)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

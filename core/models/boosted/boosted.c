@@ -82,10 +82,12 @@ static void transfer_design(Archive *archive, Design *design)
         archive_size(archive, &design->lags.seasons[s], MODEL_MAX_LOOKBACK);
         archive_require(archive, design->lags.seasons[s] > 0);
     }
-    archive_size(archive, &design->horizon, MODEL_MAX_HORIZON);
+    archive_horizon(archive, &design->horizon, MODEL_MAX_HORIZON);
     archive_size(archive, &design->covariates, DESIGN_MOST_COVARIATES);
     archive_size(archive, &design->calendar, UINT8_MAX);
-    archive_require(archive, design->lags.lookback > 0 && design->horizon > 0);
+    archive_require(archive, design->lags.lookback > 0);
+    ARCHIVE_REQUIRE_SHARED(archive,
+                           design->covariates <= archive->shared->channels - archive->shared->targets);
     bool has_linear = design->linear.kind != NULL;
     archive_bool(archive, &has_linear);
     if (has_linear && archive->loading)

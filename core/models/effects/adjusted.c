@@ -130,8 +130,6 @@ void adjusted_transfer(const ModelKind *plain, Archive *archive, Adjusted *model
         effects_transfer(archive, &model->effects);
     if (archive->format >= 3)
         document_effects_transfer(archive, &model->documents);
-    archive_require(archive, model->documents.count == 0 || model->effects.field_count == 0 ||
-                                 model->documents.horizon == model->effects.rhythm.horizon);
 }
 
 void adjusted_clear(void *state)

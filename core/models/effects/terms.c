@@ -30,7 +30,7 @@ Rhythm rhythm_of(const FitTask *task)
 
 void rhythm_transfer(Archive *archive, Rhythm *rhythm)
 {
-    archive_size(archive, &rhythm->horizon, MODEL_MAX_HORIZON);
+    archive_horizon(archive, &rhythm->horizon, MODEL_MAX_HORIZON);
     for (size_t s = 0; s < G_N_ELEMENTS(rhythm->seasons); s++) {
         archive_size(archive, &rhythm->seasons[s], MODEL_MAX_LOOKBACK);
         archive_require(archive, rhythm->seasons[s] > 0);
@@ -267,6 +267,7 @@ void effect_terms_fill(const Rhythm *rhythm, const EffectTerm *terms, size_t cou
 void effect_term_transfer(Archive *archive, EffectTerm *term)
 {
     archive_size(archive, &term->source.channel, SIZE_MAX);
+    ARCHIVE_REQUIRE_SHARED(archive, term->source.channel < archive->shared->channels);
     archive_bool(archive, &term->source.is_flag);
     ARCHIVE_VALUE(archive, term->source.centre);
     ARCHIVE_VALUE(archive, term->source.scale);

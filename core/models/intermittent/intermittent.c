@@ -171,7 +171,7 @@ static void transfer(Archive *archive, void *state)
 {
     Intermittent *model = state;
     ARCHIVE_ENUM(archive, model->method, METHOD_TSB);
-    archive_size(archive, &model->horizon, MODEL_MAX_HORIZON);
+    archive_horizon(archive, &model->horizon, MODEL_MAX_HORIZON);
     transfer_settings(archive, &model->settings);
     ARCHIVE_VALUE(archive, model->rates.size);
     ARCHIVE_VALUE(archive, model->rates.occurrence);

@@ -241,23 +241,44 @@ json_t *local_report(const void *state)
     return json_pack("{so}", "forms", commonest);
 }
 
-void local_transfer(const LocalMethod *method, Archive *archive, LocalModel *model)
+/* Methods count and index with these. */
+static bool param_is_in_reach(const Param *param, double value)
 {
-    LocalSettings *settings = &model->settings;
-    archive_size(archive, &settings->horizon, MODEL_MAX_HORIZON);
+    if (isnan(value) || param->type == PARAM_NUMBER || param->type == PARAM_BOOLEAN)
+        return true;
+    return value >= 0 && value <= (param->choices ? g_strv_length((char **)param->choices) - 1 : param->high);
+}
+
+static void transfer_settings(const ModelKind *kind, Archive *archive, LocalSettings *settings)
+{
+    archive_horizon(archive, &settings->horizon, MODEL_MAX_HORIZON);
     archive_size(archive, &settings->lookback, MODEL_MAX_LOOKBACK);
     archive_size(archive, &settings->season_count, GRID_MAX_SEASONS);
-    for (size_t s = 0; s < settings->season_count; s++)
+    for (size_t s = 0; s < settings->season_count; s++) {
         archive_size(archive, &settings->seasons[s], MODEL_MAX_LOOKBACK);
+        archive_require(archive, settings->seasons[s] > 0);
+    }
     ARCHIVE_VALUE(archive, settings->params);
+    for (size_t p = 0; p < kind->param_count; p++)
+        archive_require(archive, param_is_in_reach(&kind->params[p], settings->params[p]));
+}
+
+void local_transfer(const LocalMethod *method, const ModelKind *kind, Archive *archive, LocalModel *model)
+{
+    LocalSettings *settings = &model->settings;
+    transfer_settings(kind, archive, settings);
     archive_count(archive, &model->sizes.record);
     archive_size(archive, &model->sizes.fitted, SIZE_MAX);
     archive_size(archive, &model->sizes.lookback, MODEL_MAX_LOOKBACK);
+    archive_require(archive, model->sizes.lookback > 0);
     archive_count(archive, &model->track_count);
     G_STATIC_ASSERT(sizeof(Extent) == 32);
     ARCHIVE_ARRAY(archive, model->extents, model->track_count);
     ARCHIVE_ARRAY(archive, model->is_fitted, model->track_count);
     ARCHIVE_ARRAY(archive, model->records, model->track_count * model->sizes.record);
+    for (size_t t = 0; t < model->track_count && archive_ok(archive); t++)
+        archive_require(archive, archive_time_fits(model->extents[t].first) &&
+                                     archive_time_fits(model->extents[t].end));
     if (archive->loading && archive_ok(archive)) {
         model->method = method;
         archive_require(archive, method->sizes(settings).record == model->sizes.record);

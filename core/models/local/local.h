@@ -69,7 +69,7 @@ typedef struct {
 
 FitCost local_cost(const LocalMethod *method, const FitShape *shape);
 bool local_fit(const LocalMethod *method, const FitTask *task, LocalModel *model, GError **error);
-void local_transfer(const LocalMethod *method, Archive *archive, LocalModel *model);
+void local_transfer(const LocalMethod *method, const ModelKind *kind, Archive *archive, LocalModel *model);
 size_t local_lookback(const void *model);
 bool local_predict(const void *model, const Panel *panel, const Origin *origins, size_t count, double *mean,
                    GError **error);
@@ -80,6 +80,7 @@ void local_clear(void *model);
 /* Defines `const ModelKind kind` from a method, and from designated initialisers of its name, summary and
  * params. The method sees each series without the effects of its known covariates. */
 #define LOCAL_KIND(kind, method, ...) \
+    extern const ModelKind kind; \
     static FitCost method##_cost(const FitShape *shape) \
     { \
         return local_cost(&(method), shape); \
@@ -90,7 +91,7 @@ void local_clear(void *model);
     } \
     static void method##_transfer(Archive *archive, void *model) \
     { \
-        local_transfer(&(method), archive, model); \
+        local_transfer(&(method), &(kind), archive, model); \
     } \
     static const ModelKind method##_kind = {.model_size = sizeof(LocalModel), \
                                             .cost = method##_cost, \

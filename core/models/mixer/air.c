@@ -144,9 +144,6 @@ static void transfer(Archive *archive, void *state)
     mixer_transfer(archive, model->plain.state);
     if (archive->format >= 3)
         document_effects_transfer(archive, &model->documents);
-    archive_require(archive,
-                    model->documents.count == 0 ||
-                        model->documents.horizon == mixer_of(model)->networks->design.window.horizon);
 }
 
 const ModelKind air_kind = {

@@ -138,20 +138,23 @@ static bool design_transfer(Archive *archive, Design *design)
 {
     archive_size(archive, &design->channels, MOST_CHANNELS);
     archive_size(archive, &design->targets, design->channels);
+    ARCHIVE_REQUIRE_SHARED(archive, design->channels == archive->shared->channels &&
+                                        design->targets == archive->shared->targets);
     archive_size(archive, &design->window.lookback, MODEL_MAX_LOOKBACK);
-    archive_size(archive, &design->window.horizon, MODEL_MAX_HORIZON);
+    archive_horizon(archive, &design->window.horizon, MODEL_MAX_HORIZON);
     archive_bool(archive, &design->window.normalised);
     archive_size(archive, &design->blocks, NETWORK_MOST_BLOCKS);
     archive_size(archive, &design->hidden, NETWORK_MOST_HIDDEN);
     archive_size(archive, &design->latents, design->window.lookback);
     ARCHIVE_VALUE(archive, design->dropout);
-    return archive_require(archive, design->targets && design->window.lookback && design->window.horizon &&
-                                        design->hidden && (design->latents || !design->components));
+    return archive_require(archive, design->targets && design->window.lookback && design->hidden &&
+                                        (design->latents || !design->components));
 }
 
 static bool decoding_transfer(Archive *archive, Mixer *mixer, Design *design)
 {
     archive_size(archive, &design->known, design->channels - design->targets);
+    ARCHIVE_REQUIRE_SHARED(archive, design->known <= archive->shared->known);
     ARCHIVE_ARRAY(archive, mixer->scales, design->known);
     traits_transfer(archive, &mixer->traits);
     design->traits = mixer->traits.count ? &mixer->traits : NULL;

@@ -96,7 +96,7 @@ static bool predict(const void *state, const Panel *panel, const Origin *origins
 static void transfer(Archive *archive, void *state)
 {
     Profile *model = state;
-    archive_size(archive, &model->horizon, MODEL_MAX_HORIZON);
+    archive_horizon(archive, &model->horizon, MODEL_MAX_HORIZON);
     archive_size(archive, &model->season, MODEL_MAX_LOOKBACK);
     archive_size(archive, &model->lookback, MODEL_MAX_LOOKBACK);
     archive_size(archive, &model->fields, UINT32_MAX);

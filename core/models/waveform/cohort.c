@@ -89,7 +89,7 @@ static void transfer_positive(Archive *archive, size_t *value, size_t most)
 void wave_design_transfer(Archive *archive, WaveDesign *design)
 {
     transfer_positive(archive, &design->window.lookback, MODEL_MAX_LOOKBACK);
-    transfer_positive(archive, &design->window.horizon, MODEL_MAX_HORIZON);
+    archive_horizon(archive, &design->window.horizon, MODEL_MAX_HORIZON);
     archive_bool(archive, &design->window.normalised);
     transfer_positive(archive, &design->order, WAVELET_MOST_ORDER);
     archive_size(archive, &design->levels, WAVE_MOST_BANDS - 1);

@@ -42,8 +42,6 @@ static void transfer_linear(Archive *archive, Waveform *model)
     if (archive->loading)
         model->linear = (Fitted){&plain_linear_kind, g_malloc0(plain_linear_kind.model_size)};
     plain_linear_kind.transfer(archive, model->linear.state);
-    archive_require(archive,
-                    ((const LinearMap *)model->linear.state)->horizon == model->design.window.horizon);
 }
 
 void waveform_transfer(Archive *archive, void *state)

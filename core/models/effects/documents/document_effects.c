@@ -189,7 +189,7 @@ void document_effects_transfer(Archive *archive, DocumentEffects *effects)
     if (effects->count == 0)
         return;
     archive_count(archive, &effects->width);
-    archive_size(archive, &effects->horizon, MODEL_MAX_HORIZON);
+    archive_horizon(archive, &effects->horizon, MODEL_MAX_HORIZON);
     archive_count(archive, &effects->season);
     archive_count(archive, &effects->track_count);
     archive_require(archive, effects->width > 0 && effects->season > 0);
