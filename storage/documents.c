@@ -181,11 +181,12 @@ bool store_delete_documents(Store *store, const char *dataset, const Filter *fil
     return access_delete(store, documents_delete, dataset, filter, deleted, error);
 }
 
-size_t documents_expire(Store *store, Dataset *dataset, int64_t time)
+size_t documents_expire(Store *store, Dataset *dataset, int64_t time, size_t most)
 {
     return run_deletion(store, dataset,
-                        "DELETE FROM documents WHERE dataset = ?1 AND time < ?2 AND about < ?2" COUNTED,
-                        SQL_VALUES(SQL_INT(dataset->id), SQL_INT(time)));
+                        "DELETE FROM documents WHERE id IN (SELECT id FROM documents"
+                        " WHERE dataset = ?1 AND time < ?2 AND about < ?2 LIMIT ?3)" COUNTED,
+                        SQL_VALUES(SQL_INT(dataset->id), SQL_INT(time), SQL_INT(most)));
 }
 
 Document documents_read(const Query *query, size_t width, Snapshot *snapshot)

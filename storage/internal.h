@@ -204,5 +204,5 @@ void attributes_select(View *view, const Selection *selection, Snapshot *snapsho
 Document documents_read(const Query *query, size_t width, Snapshot *snapshot);
 /* Fails the transaction unless the dataset can take embeddings of this width, which is 0 for none. */
 bool documents_check_width(Store *store, const Dataset *dataset, size_t width);
-/* Deletes those whose `time` and `about` are both before `time`. Returns how many. */
-size_t documents_expire(Store *store, Dataset *dataset, int64_t time);
+/* Deletes up to `most` of those whose `time` and `about` are both before `time`. Returns how many. */
+size_t documents_expire(Store *store, Dataset *dataset, int64_t time, size_t most);

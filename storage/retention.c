@@ -9,6 +9,9 @@
 #define SLACK_SHARE (1.0 / 16)
 /* A commit that empties a series looks at all of the dataset's, so a slice runs about that much longer. */
 #define SERIES_A_MICROSECOND 10
+/* A deletion passes through the WAL, so a slice takes no more than the disk surely has room for. */
+#define ROOM_FOR_A_POINT 64
+#define DOCUMENT_POINTS 250
 #define ALL_SWEPT SIZE_MAX
 
 bool retention_check(Sql *sql, const char *dataset, const DatasetFacts *facts)
@@ -54,24 +57,36 @@ int64_t retention_cutoff(Store *store, const Dataset *dataset, int64_t arriving)
     return period_add(timeline, MIN(newest, now), dataset->next.retention, -1);
 }
 
-/* Goes on from `swept`. False if the deadline cut it short. */
-static bool trim(Store *store, Dataset *dataset, double slack_share, int64_t deadline)
+/* Deletes about `most` points at most, and returns how many. */
+static size_t trim_series(Store *store, StoredSeries *series, int64_t cutoff, size_t most)
+{
+    int64_t to = cutoff - 1;
+    if (series->next.chunks.count > most)
+        to = chunks_reach(store->sql, series->id, TIME_EARLIEST, to, most);
+    return log_delete(&store->log, series, TIME_EARLIEST, to);
+}
+
+/* Goes on from `swept`. False if the deadline cut it short, or the count of points that it may delete. */
+static bool trim(Store *store, Dataset *dataset, double slack_share, int64_t deadline, size_t most)
 {
     int64_t cutoff = retention_cutoff(store, dataset, TIME_EARLIEST);
     if (cutoff == TIME_EARLIEST)
         return true;
     double slack = slack_share * period_length(dataset->next.retention);
-    size_t deleted = documents_expire(store, dataset, cutoff), i = dataset->swept, emptied = 0;
-    while (i < dataset->series->len && sql_ok(store->sql)) {
+    size_t deleted = DOCUMENT_POINTS * documents_expire(store, dataset, cutoff, most / DOCUMENT_POINTS + 1);
+    size_t i = dataset->swept, emptied = 0;
+    while (i < dataset->series->len && deleted < most && sql_ok(store->sql)) {
         StoredSeries *series = dataset->series->pdata[i++];
         Extent extent = series_extent(&series->next);
         if (extent.first >= cutoff ||
             (extent.last >= cutoff && (double)cutoff - (double)extent.first < slack))
             continue;
-        deleted += log_delete(&store->log, series, TIME_EARLIEST, cutoff - 1);
-        if (extent.last < cutoff) {
+        deleted += trim_series(store, series, cutoff, most - deleted);
+        if (!series_extent(&series->next).count) {
             feeds_forget_item(store, dataset, series);
             emptied++;
+        } else if (deleted >= most) {
+            i--;
         }
         if (g_get_monotonic_time() > deadline)
             break;
@@ -80,7 +95,7 @@ static bool trim(Store *store, Dataset *dataset, double slack_share, int64_t dea
         categories_drop_unused(store, dataset);
         mirror_revise(&store->mirror, dataset);
     }
-    bool is_done = i >= dataset->series->len;
+    bool is_done = i >= dataset->series->len && deleted < most;
     dataset->swept = is_done ? ALL_SWEPT : i - emptied; /* the commit takes the emptied ones out */
     return is_done;
 }
@@ -88,18 +103,19 @@ static bool trim(Store *store, Dataset *dataset, double slack_share, int64_t dea
 void retention_apply(Store *store, Dataset *dataset)
 {
     dataset->swept = 0;
-    trim(store, dataset, 0, INT64_MAX);
+    trim(store, dataset, 0, INT64_MAX, WHOLE_DELETION);
     dataset->swept = 0;
 }
 
 bool retention_sweep(Store *store, int64_t deadline)
 {
+    size_t most = MAX(space_free(store) / ROOM_FOR_A_POINT, CHUNK_POINTS);
     GHashTableIter each;
     Dataset *dataset;
     g_hash_table_iter_init(&each, store->mirror.datasets);
     while (g_hash_table_iter_next(&each, NULL, (void **)&dataset)) {
         int64_t longer = (int64_t)(dataset->series->len / SERIES_A_MICROSECOND);
-        if (dataset->swept != ALL_SWEPT && !trim(store, dataset, SLACK_SHARE, deadline + longer))
+        if (dataset->swept != ALL_SWEPT && !trim(store, dataset, SLACK_SHARE, deadline + longer, most))
             return false;
     }
     g_hash_table_iter_init(&each, store->mirror.datasets);

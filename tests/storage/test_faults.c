@@ -267,21 +267,24 @@ static void test_without_a_free_byte_everything_can_be_deleted(void **state)
     assert_int_equal(fixture_sql(fixture, "SELECT count(*) FROM chunks"), 0);
 }
 
-static void test_without_a_free_byte_a_long_ledger_goes_and_a_retention_is_set(void **state)
+static void test_without_a_free_byte_a_long_ledger_goes_and_a_retention_applies(void **state)
 {
     Fixture *fixture = *state;
     assert_succeeds(write_steps(fixture->store, "a", 0, 1, &error));
     assert_succeeds(workload_step(fixture->store, STEP_MODEL, &error));
     fixture_close(fixture);
-    fixture_sql(fixture, "INSERT INTO ledgers (model, basis, entries) VALUES (1, '', 3000);"
-                         "WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 3000) INSERT INTO ledger_entries"
-                         " SELECT 1, i, 1, 1, 1, 0, 0, 0, 0, 0, 0, zeroblob(168) FROM n");
+    fixture_sql(fixture,
+                "INSERT INTO ledgers (model, basis, entries) VALUES (1, '', 3000);"
+                "WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 3000) INSERT INTO ledger_entries"
+                " SELECT 1, i, 1, 1, 1, 0, 0, 0, 0, 0, 0, zeroblob(168) FROM n");
     fill_with_data(fixture);
     DatasetSettings settings = {.sets_retention = true, .retention = {PERIOD_STEPS, 10}};
     assert_succeeds(store_configure_dataset(fixture->store, "d", &settings, &error));
     assert_succeeds(store_delete_model(fixture->store, "m", &error));
     assert_int_equal(fixture_sql(fixture, "SELECT count(*) FROM ledger_entries"), 0);
-    assert_int_equal(fixture_sql(fixture, "SELECT retention IS NOT NULL FROM datasets"), 1);
+    /* A start sweeps at once. */
+    fixture_reopen(fixture);
+    await_true(store_figures(fixture->store).points == 11 && !store_figures(fixture->store).documents);
 }
 
 static void assert_refused_untouched(Fixture *fixture, const char *words)
@@ -385,7 +388,7 @@ int main(void)
         FAULT_TEST(test_a_failed_read_is_not_taken_for_damage),
         FAULT_TEST(test_without_a_free_byte_it_starts_deletes_and_then_takes_data_again),
         FAULT_TEST(test_without_a_free_byte_everything_can_be_deleted),
-        FAULT_TEST(test_without_a_free_byte_a_long_ledger_goes_and_a_retention_is_set),
+        FAULT_TEST(test_without_a_free_byte_a_long_ledger_goes_and_a_retention_applies),
         FAULT_TEST(test_a_refused_database_keeps_its_wal_and_its_format),
         FAULT_TEST(test_a_wal_that_is_cut_short_leaves_an_earlier_state_whole),
         FAULT_TEST(test_a_lost_page_gives_an_error_and_no_wrong_answer),
