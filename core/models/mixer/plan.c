@@ -105,10 +105,8 @@ static TrainingCost design_cost(Design design)
     return cost;
 }
 
-static double run_seconds(MixerPlan *plan, TrainingCost cost, double steps)
+static double run_seconds(const MixerPlan *plan, TrainingCost cost, double steps)
 {
-    plan->steps = (size_t)steps;
-    plan->held_out_shards = CLAMP(plan->steps / STEPS_PER_HELD_OUT_SHARD, ADAM_SHARDS, MOST_HELD_OUT_SHARDS);
     double checks = (double)plan->held_out_shards * cost.shard_seconds;
     return (plan->design.codes ? 1 + CODE_RUNS : 1) * (steps * cost.step_seconds + checks);
 }
@@ -136,6 +134,10 @@ void mixer_plan_fit_into_budget(MixerPlan *plan, const FitShape *shape)
             *trials[t] = false;
     double runs = runs_with_refit(plan);
     double steps = param_or(shape, MIXER_STEPS, CLAMP(affordable / runs, FEWEST_USEFUL_STEPS, wanted));
+    plan->steps = (size_t)steps;
+    /* The deadline cuts no check short, so stated steps that will never be taken must not enlarge them. */
+    size_t taken = (size_t)fmin(steps, fmax(affordable, FEWEST_USEFUL_STEPS));
+    plan->held_out_shards = CLAMP(taken / STEPS_PER_HELD_OUT_SHARD, ADAM_SHARDS, MOST_HELD_OUT_SHARDS);
     plan->cost = (FitCost){cost.bytes, runs * run_seconds(plan, cost, steps)};
     if (plan->design.components)
         plan->cost.bytes += embedding_basis_bytes(shape->documents, shape->embedding_width) +

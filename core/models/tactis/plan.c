@@ -181,7 +181,9 @@ static void fit_into_budget(TactisPlan *plan, const FitShape *shape, Tactis *tac
     /* A guided copula settles soon, unless it has many series' loadings to learn. */
     bool settles = tactis->network.shape.copula.guided && isnan(shape->params[TACTIS_STEPS]);
     tactis->stages[1].planned = settles ? MIN(steps, LEAST_STEPS + 2 * shape->series) : steps;
-    plan->held_out_shards = CLAMP(steps / STEPS_PER_HELD_OUT_SHARD, ADAM_SHARDS, MOST_HELD_OUT_SHARDS);
+    /* The deadline cuts no check short, so stated steps that will never be taken must not enlarge them. */
+    size_t taken = (size_t)CLAMP(seconds / step.seconds, 1, (double)steps);
+    plan->held_out_shards = CLAMP(taken / STEPS_PER_HELD_OUT_SHARD, ADAM_SHARDS, MOST_HELD_OUT_SHARDS);
     plan->cost = (FitCost){step.bytes + frames_fit_bytes(&tactis->design, shape->series, plan->frame_samples),
                            frames + (double)steps * step.seconds};
 }

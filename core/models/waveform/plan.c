@@ -210,7 +210,9 @@ static void fit_into_budget(WavePlan *plan, const FitShape *shape, size_t nodes)
     double wanted = CLAMP(EPOCHS * epoch, LEAST_STEPS, MOST_STEPS);
     plan->steps =
         (size_t)param_or(shape, WAVE_STEPS, CLAMP(affordable / step_seconds, FEWEST_USEFUL_STEPS, wanted));
-    plan->held_out_shards = CLAMP(plan->steps / STEPS_PER_HELD_OUT_SHARD, ADAM_SHARDS, MOST_HELD_OUT_SHARDS);
+    /* The deadline cuts no check short, so stated steps that will never be taken must not enlarge them. */
+    size_t taken = (size_t)fmin((double)plan->steps, fmax(affordable / step_seconds, FEWEST_USEFUL_STEPS));
+    plan->held_out_shards = CLAMP(taken / STEPS_PER_HELD_OUT_SHARD, ADAM_SHARDS, MOST_HELD_OUT_SHARDS);
     double seconds =
         (double)plan->steps * cost.step_seconds + (double)plan->held_out_shards * cost.shard_seconds;
     plan->cost = (FitCost){cost.bytes + start.bytes, runs * seconds + start.seconds};
