@@ -84,7 +84,9 @@ def main() -> None:
     )
     parser.add_argument("--embedder-model", default="all-MiniLM-L6-v2", help="the model to ask that server for")
     parser.add_argument("--budget-scale", type=float, default=1, help="times the budgets of the experiments")
-    parser.add_argument("--minutes", type=float, default=soak.MINUTES, help="the length of the soak")
+    parser.add_argument(
+        "--minutes", type=float, default=soak.MINUTES, help="for soak; under 4, warm-up looks like growth"
+    )
     given = parser.parse_args()
     for name in given.only:
         benchmarks[name](given)

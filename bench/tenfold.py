@@ -56,7 +56,7 @@ DIMENSIONS = {
     "Samples": ("samples", Shape(samples=1000, horizon=12, items=10)),
     "Ledger entries": ("live_steps", Shape(live_steps=100, items=20)),
 }
-CROWDS = {"Series of a feed": ("items", Shape(items=50000, points=3))}
+CROWDS = {"Series of a feed": ("items", Shape(items=25000, points=3))}
 
 
 class Work:
@@ -184,7 +184,7 @@ class Crowd(Work):
     def post_wide(self) -> None:
         """Two tables with a column for each item, all of which the dataset remembers."""
         for first in 0, 1:
-            items = self.items[first::20]
+            items = self.items[first::10]
             table = as_csv([("step", *items), (0, *[1] * len(items))])
             self.daemon.send("POST", "/v1/datasets/wide/points", table, wide="items")
 
@@ -192,10 +192,12 @@ class Crowd(Work):
         self.read_pages(f"{self.datasets[0]}/points?from={self.shape.points - 1}")
 
     def come_and_go(self) -> None:
-        """As many small datasets beside it as it has thousands of series."""
-        for _ in range(len(self.items) // 1000):
+        """Deleting a dataset also has the log folded, so that both sizes are then read from chunks alike."""
+        for _ in range(10):
             self.daemon.send("POST", "/v1/datasets/small/points", b"step,y\n0,1\n")
             self.daemon.send("DELETE", "/v1/datasets/small")
+            while b"_log_points 0\n" not in self.daemon.send("GET", "/metrics"):
+                time.sleep(0.1)
 
     def expire(self) -> None:
         """Retention empties every other series, in the background."""
@@ -222,9 +224,9 @@ OPERATIONS: Operations = {
 }
 CROWD_OPERATIONS: Operations = {
     "Ingest": Crowd.ingest,
+    "Fold": Crowd.come_and_go,
     "Read back": Crowd.read_back,
     "Read a step": Crowd.read_a_step,
-    "Other datasets": Crowd.come_and_go,
     "Expire": Crowd.expire,
     "Wide tables": Crowd.post_wide,
 }
