@@ -394,8 +394,10 @@ EXTRA_DIST = \
 	man/forecastd.8.in man/settings.awk \
 	systemd/forecastd.service.in \
 	tests/tsan.supp \
-	tests/fuzz/damaged/local-horizon.gz tests/fuzz/damaged/local-lookback.gz \
-	tests/fuzz/damaged/naive-horizon.gz \
+	tests/fuzz/damaged/harmless-additive-start.gz tests/fuzz/damaged/irregular-without-inference.gz \
+	tests/fuzz/damaged/joint-with-documents.gz tests/fuzz/damaged/local-horizon.gz \
+	tests/fuzz/damaged/local-lookback.gz tests/fuzz/damaged/naive-horizon.gz \
+	tests/fuzz/damaged/text-not-utf8.gz \
 	tests/fuzz/seeds/feeds.txt tests/fuzz/seeds/specs.txt tests/fuzz/seeds/tables.txt \
 	tests/fuzz/seeds/times.txt \
 	tests/fuzz/words/feeds.dict tests/fuzz/words/models.dict tests/fuzz/words/specs.dict \

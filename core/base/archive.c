@@ -110,6 +110,8 @@ void archive_string(Archive *archive, char **text)
     if (size == 0)
         return;
     archive_array(archive, text, size, 1);
-    if (archive->loading && *text)
+    if (archive->loading && *text) {
         (*text)[size - 1] = '\0';
+        archive_require(archive, g_utf8_validate(*text, -1, NULL));
+    }
 }

@@ -118,8 +118,10 @@ static void transfer(Archive *archive, void *state)
     Auto *model = state;
     archive_horizon(archive, &model->horizon, MODEL_MAX_HORIZON);
     blend_transfer(archive, &model->blend);
-    for (size_t m = 0; m < model->blend.members; m++)
+    for (size_t m = 0; m < model->blend.members; m++) {
         kind_transfer_model(archive, &model->members[m]);
+        archive_require(archive, model->members[m].kind && model->members[m].kind->predict);
+    }
     archive_string(archive, &model->candidates);
     if (archive->format >= 2)
         steadying_transfer(archive, &model->steadying);

@@ -195,6 +195,14 @@ static void transfer_bound(Archive *archive, Bound *bound)
     ARCHIVE_VALUE(archive, bound->value);
 }
 
+/* Only a joint kind takes irregular times, and only the others read documents or stand in for a model. */
+static bool kinds_suit(const Version *version)
+{
+    const ModelKind *kind = version->main.model.kind;
+    return (kind->infer || !version->layout.irregular) && (kind->predict || !version->reads_documents) &&
+           version->fallback.model.kind->predict;
+}
+
 static void transfer_forecasting(Archive *archive, Version *version)
 {
     layout_transfer(archive, &version->layout);
@@ -221,6 +229,7 @@ static void transfer_forecasting(Archive *archive, Version *version)
     archive_require(archive,
                     !version->likeness.targets || version->likeness.targets == version->layout.target_count);
     archive->shared = NULL;
+    archive_require(archive, archive_ok(archive) && kinds_suit(version));
 }
 
 static void version_transfer(Archive *archive, Version *version)

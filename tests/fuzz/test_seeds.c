@@ -35,8 +35,9 @@ static void a_model_is_accepted(void **state G_GNUC_UNUSED)
     assert_true(replay(&fuzz_models, hourly) && replay(&fuzz_models, counts));
 }
 
-/* Each file of damaged/ is a gzipped input on which the target once failed. */
-static void damaged_models_are_refused(void **state G_GNUC_UNUSED)
+/* Each file of damaged/ is a gzipped input on which the target once failed. Those named harmless-* still
+ * give a forecast. */
+static void damaged_models_do_no_harm(void **state G_GNUC_UNUSED)
 {
     g_autoptr(GDir) folder = g_dir_open(DAMAGED, 0, NULL);
     size_t count = 0;
@@ -47,8 +48,9 @@ static void damaged_models_are_refused(void **state G_GNUC_UNUSED)
         g_auto(Output) buffer = {0};
         Cell input = {0};
         assert_succeeds(sheet_body_bytes(packed, size, 1 << 20, &buffer, &input, &error));
-        if (fuzz_models.run(input.text, input.length))
-            fail_msg("%s is accepted", name);
+        bool accepted = fuzz_models.run(input.text, input.length);
+        if (accepted != g_str_has_prefix(name, "harmless-"))
+            fail_msg("%s is %s", name, accepted ? "accepted" : "refused");
     }
     assert_true(count > 0);
 }
@@ -57,6 +59,6 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(seeds_are_accepted),
                                        cmocka_unit_test(a_model_is_accepted),
-                                       cmocka_unit_test(damaged_models_are_refused)};
+                                       cmocka_unit_test(damaged_models_do_no_harm)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -19,6 +19,15 @@ static const struct {
      "'steps': 2, 'layers': 1, 'levels': 1, 'channels': 4, 'skip_channels': 2, 'head_channels': 2"},
 };
 
+/* What changes the layout. */
+static const struct {
+    const char *kind, *keys;
+} variants[] = {
+    {"tactis", "'frequency': 'irregular'"},
+    {"theta", "'frequency': '12h', 'issue_lag': '1h', 'min': 0, 'max': 200"},
+    {"seasonal_naive", "'transform': 'rate', 'where': {'region': 'north'}, 'absent': 'zero'"},
+};
+
 static const char *const outcome_specs[] = {
     "'task': 'classify', 'params': {'features': 'windows', 'folds': 2}",
     "'task': 'regress', 'params': {'features': 'heuristics', 'folds': 2}",
@@ -76,7 +85,7 @@ static GBytes *save(TinyWorld world, const char *keys)
     return g_string_free_to_bytes(seed);
 }
 
-GBytes *tiny_model_seed(const char *kind, TinyWorld world)
+static GBytes *save_kind(const char *kind, const char *more_keys, TinyWorld world)
 {
     const char *params = "";
     for (size_t s = 0; s < G_N_ELEMENTS(shrunk); s++)
@@ -84,9 +93,14 @@ GBytes *tiny_model_seed(const char *kind, TinyWorld world)
             params = shrunk[s].params;
     g_autofree char *keys =
         g_strdup_printf("'kind': '%s', 'params': {%s}, 'horizon': 3, 'lookback': 12, 'targets': 'y', "
-                        "'past': 'past', 'known': 'known', 'budget_seconds': 1",
-                        kind, params);
+                        "'budget_seconds': 1, %s",
+                        kind, params, more_keys);
     return save(world, keys);
+}
+
+GBytes *tiny_model_seed(const char *kind, TinyWorld world)
+{
+    return save_kind(kind, "'past': 'past', 'known': 'known'", world);
 }
 
 void tiny_model_seeds(GPtrArray *seeds)
@@ -95,6 +109,8 @@ void tiny_model_seeds(GPtrArray *seeds)
         g_ptr_array_add(seeds, tiny_model_seed(model_kinds[k]->name, WORLD_HOURS));
         g_ptr_array_add(seeds, tiny_model_seed(model_kinds[k]->name, WORLD_COUNTS));
     }
+    for (size_t v = 0; v < G_N_ELEMENTS(variants); v++)
+        g_ptr_array_add(seeds, save_kind(variants[v].kind, variants[v].keys, WORLD_HOURS));
     for (size_t s = 0; s < G_N_ELEMENTS(outcome_specs); s++) {
         g_autofree char *keys =
             g_strconcat(outcome_specs[s], ", 'label': 'outcome', 'budget_seconds': 1", NULL);

@@ -61,7 +61,9 @@ static bool fit(const LocalSettings *settings, Stretch series, const double *pre
 
 static Design design_of(const LocalSettings *settings, const Record *record, const Grid *grid)
 {
-    return design_choose(settings, grid, (int64_t)record->first, stored_count(record->span, MOST_STEPS),
+    /* The record may come from a damaged file. */
+    int64_t first = fabs(record->first) <= 0x1p60 ? (int64_t)record->first : 0;
+    return design_choose(settings, grid, first, stored_count(record->span, MOST_STEPS),
                          stored_count(record->present, MOST_STEPS));
 }
 
