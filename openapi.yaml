@@ -2687,6 +2687,7 @@ components:
         loss: { type: [number, "null"] }
         seconds_left: { type: [number, "null"] }
         out_of_time: { type: boolean, description: Its budget cut it short. }
+        lightened: { type: boolean, description: It trained a lighter model than usual to fit in `job-memory`. }
         version: { type: [integer, "null"], description: What a training left. }
         promoted: { type: [boolean, "null"], description: Whether that version became active. }
         reason: { type: [string, "null"], description: Why it did or did not. }

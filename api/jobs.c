@@ -45,14 +45,16 @@ json_t *job_to_json(const JobView *view)
         return json_null();
     const JobRecord *job = view->record;
     g_autofree char *error = job->error ? g_utf8_make_valid(job->error, -1) : NULL;
-    json_t *json = json_pack("{s:I, s:s, s:s, s:s, s:s, s:s?, s:o, s:o, s:o, s:I, s:o?, s:o?, s:o?, s:b}",
-                             "id", (json_int_t)job->id, "model", job->model, "type", job_type_name(job->type),
-                             "trigger", job->trigger, "state", job_state_name(job->state), "error", error,
-                             "created", moment_to_json(job->created), "started", moment_to_json(job->started),
-                             "ended", moment_to_json(job->ended), "attempts", (json_int_t)job->attempts,
-                             "progress", rounded(job->state == JOB_SUCCEEDED ? 1 : view->progress, 1000),
-                             "loss", json_real(view->loss), "seconds_left", rounded(view->seconds_left, 10),
-                             "out_of_time", json_is_true(json_object_get(view->result, "out_of_time")));
+    json_t *json =
+        json_pack("{s:I, s:s, s:s, s:s, s:s, s:s?, s:o, s:o, s:o, s:I, s:o?, s:o?, s:o?, s:b, s:b}", "id",
+                  (json_int_t)job->id, "model", job->model, "type", job_type_name(job->type), "trigger",
+                  job->trigger, "state", job_state_name(job->state), "error", error, "created",
+                  moment_to_json(job->created), "started", moment_to_json(job->started), "ended",
+                  moment_to_json(job->ended), "attempts", (json_int_t)job->attempts, "progress",
+                  rounded(job->state == JOB_SUCCEEDED ? 1 : view->progress, 1000), "loss",
+                  json_real(view->loss), "seconds_left", rounded(view->seconds_left, 10), "out_of_time",
+                  json_is_true(json_object_get(view->result, "out_of_time")), "lightened",
+                  json_is_true(json_object_get(view->result, "lightened")));
     json_object_update_new(json, outcome_to_json(view));
     return json;
 }

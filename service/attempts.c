@@ -61,7 +61,8 @@ bool attempt_begin(Attempt *attempt, Attempts *attempts, const char *work, int64
     HOLD(&attempts->lock);
     if (!is_under_way(attempts, path) && !count_attempt(path))
         return FAIL(error, ERROR_DAMAGED,
-                    "the daemon died each of the last %d times that it tried, perhaps for lack of memory",
+                    "the daemon died each of the last %d times that it tried, perhaps for lack of memory; "
+                    "a clean restart lets it try again",
                     MOST_ATTEMPTS);
     *attempt = (Attempt){attempts, g_steal_pointer(&path)};
     g_ptr_array_add(attempts->under_way, attempt->path);

@@ -93,6 +93,9 @@ Loaded *service_load_version(Service *service, const char *model, int64_t number
             return FAIL_NULL(error, ERROR_CONFLICT, "model %s has no version yet: %s", model, why);
         }
         if (view->active == active) {
+            if (number == VERSION_ACTIVE && g_error_matches(miss, FORECASTD_ERROR, ERROR_DAMAGED) &&
+                roster_is_mending(service, model))
+                return FAIL_NULL(error, ERROR_UNAVAILABLE, "%s; a new one is being trained", miss->message);
             g_propagate_error(error, g_steal_pointer(&miss));
             return NULL;
         }

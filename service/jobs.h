@@ -13,7 +13,7 @@
 
 typedef struct {
     JobRecord *record;
-    json_t *result;                      /* "reason" or "report", and "out_of_time"; else JSON's null */
+    json_t *result;                      /* "reason" or "report", "out_of_time", "lightened"; or null */
     size_t folds;                        /* of a backtest */
     double progress, loss, seconds_left; /* NaN unless it is running, and where it is not known */
 } JobView;

@@ -124,7 +124,7 @@ static void conclude(Job *job, const JobEnd *end)
     if (job->type == JOB_TRAIN && end->state != JOB_FAILED)
         model->damaged = false;
     if (job->type == JOB_TRAIN && end->state != JOB_CANCELLED)
-        model->crashes = end->error && g_str_has_prefix(end->error, GIVEN_UP);
+        model->given_up = says_given_up(end->error) ? model->given_up + 1 : 0;
     log_end(job, end);
     service->counts.ended[end->state]++;
     service->jobs_ended = true;
@@ -330,6 +330,15 @@ void queue_await(Job *job, JobEnded *ended, void *context)
     job->waiters = g_slist_prepend(job->waiters, g_memdup2(&(Waiter){ended, context}, sizeof(Waiter)));
 }
 
+static void give_up(Job *job)
+{
+    g_autofree char *message = g_strdup_printf(
+        GIVEN_UP "the daemon died each of the %d times that this job ran, and its log may say why; POST "
+                 "/v1/models/%s/%s tries again",
+        MOST_ATTEMPTS, job->name, job_type_name(job->type));
+    record_failure(job, message);
+}
+
 bool queue_recover(Service *service, GError **error)
 {
     JobFilter filter = {.states = 1 << JOB_QUEUED | 1 << JOB_RUNNING};
@@ -342,10 +351,7 @@ bool queue_recover(Service *service, GError **error)
         Job *job = enter(service, model, record->id, record->type, stored_folds(record), record->trigger);
         job->task.suspect = record->attempts > 0;
         if (record->attempts >= MOST_ATTEMPTS)
-            record_failure(job,
-                           GIVEN_UP "the daemon died each of the " G_STRINGIFY(
-                               MOST_ATTEMPTS) " times that this job ran, and its log may say why; a model "
-                                              "whose training is given up trains again only on request");
+            give_up(job);
         submit_first(service, model);
     }
     return records;

@@ -28,7 +28,7 @@ static bool take_turn(Store *store, Model *model)
 {
     const ModelRecord *record = model->record;
     EmbeddingState state = store_embedding_state(store, record->dataset);
-    if (!record->active || record->pinned || model->crashes || !state.embedded || state.waiting ||
+    if (!record->active || record->pinned || model->given_up || !state.embedded || state.waiting ||
         model_training(model))
         return false;
     bool is_news = model->vetted.active != record->active || model->vetted.width != state.width ||

@@ -27,15 +27,17 @@ static bool recall_last_training(Service *service, Model *model, GError **error)
     JobFilter filter = {.model = model->record->name,
                         .states = 1 << JOB_SUCCEEDED | 1 << JOB_FAILED,
                         .types = 1 << JOB_TRAIN,
-                        .limit = 1};
+                        .limit = MOST_GIVEN_UP};
     g_autoptr(GPtrArray) jobs = store_jobs(service->store, &filter, NULL, error);
     if (jobs && jobs->len) {
         const JobRecord *job = jobs->pdata[0];
         model->ended = job->ended;
         /* A failed job's span may hold the time that the daemon was down. */
         model->took = job->state == JOB_SUCCEEDED ? MIN(job->ended - job->started, budget_of(model)) : 0;
-        model->crashes = job->error && g_str_has_prefix(job->error, GIVEN_UP);
     }
+    while (jobs && model->given_up < jobs->len &&
+           says_given_up(((const JobRecord *)jobs->pdata[model->given_up])->error))
+        model->given_up++;
     return jobs;
 }
 
@@ -102,6 +104,13 @@ void roster_note_damage(Service *service, const char *name)
     alarm_ring(&service->alarm);
 }
 
+bool roster_is_mending(Service *service, const char *name)
+{
+    HOLD(&service->lock);
+    const Model *model = roster_find(service, name, NULL);
+    return model && (model_training(model) || (model->damaged && !model->record->schedule.failures));
+}
+
 Job *model_training(const Model *model)
 {
     for (const GList *link = model->jobs.tail; link; link = link->prev)
@@ -118,7 +127,7 @@ Due roster_due(Service *service, const Model *model, int64_t now)
                            .ended = model->ended,
                            .took = model->took,
                            .damaged = model->damaged,
-                           .crashes = model->crashes};
+                           .given_up = model->given_up};
     if (!model->record->pinned)
         facts.drifted = model->adaptation.called;
     if (model_training(model) || !store_dataset_state(service->store, model->record->dataset, &facts.dataset))

@@ -22,3 +22,5 @@ Job *model_training(const Model *model);
 
 /* Has the scheduler retrain a model whose active version does not load. Takes the service's lock itself. */
 void roster_note_damage(Service *service, const char *name);
+/* Whether a training of such a model is under way, or about to be. Also takes the lock. */
+bool roster_is_mending(Service *service, const char *name);

@@ -127,7 +127,8 @@ static Snapshot *read_data(Run *run, GError **error)
 static char *result_text(const Run *run, const char *key, json_t *value)
 {
     bool out_of_time = work_signal(&run->work) == WORK_OUT_OF_TIME;
-    return stored_text(json_pack("{s:o?, s:b}", key, value, "out_of_time", out_of_time));
+    return stored_text(json_pack("{s:o?, s:b, s:b}", key, value, "out_of_time", out_of_time, "lightened",
+                                 run->spec->halvings > 0));
 }
 
 static bool is_fed_alike(const Loaded *rival, EmbeddingsSeen seen)

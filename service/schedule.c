@@ -64,14 +64,16 @@ static void consider_data(Due *due, const ScheduleFacts *facts, int64_t now)
 Due schedule_next(const ScheduleFacts *facts, int64_t now)
 {
     Due due = {TIME_LATEST, NULL};
-    if (facts->crashes)
+    if (facts->given_up >= MOST_GIVEN_UP)
         return due;
     consider_clock(&due, facts, now);
     consider_data(&due, facts, now);
     if (facts->damaged)
         consider(&due, 0, "damaged");
     if (facts->last.failures > 0) {
-        int64_t backoff = MIN(FIRST_BACKOFF << MIN(facts->last.failures - 1, 20), MOST_BACKOFF);
+        int64_t backoff = facts->given_up
+                              ? MOST_BACKOFF
+                              : MIN(FIRST_BACKOFF << MIN(facts->last.failures - 1, 20), MOST_BACKOFF);
         due.time = MAX(due.time, believable(facts->last.failed, now) + backoff);
     }
     return due;

@@ -15,8 +15,11 @@ typedef struct {
     int64_t ended, took;  /* of the last training; 0 if there was none */
     int64_t drifted;      /* when drift last called for a training that could still help; else 0 */
     bool damaged;         /* the active version does not load */
-    bool crashes;         /* the last training was given up for killing the daemon */
+    size_t given_up;      /* the last trainings in a row that were, for killing the daemon */
 } ScheduleFacts;
+
+/* The first may be the fault of a power cut or of another program, so the schedule tries once more. */
+#define MOST_GIVEN_UP 2
 
 typedef struct {
     int64_t time;        /* may be past; TIME_LATEST if nothing is due until the facts change */

@@ -28,14 +28,20 @@ typedef struct {
 /* How the error of a job begins that is given up for killing the daemon. Stored jobs are known by it. */
 #define GIVEN_UP "given up: "
 
+static inline bool says_given_up(const char *error)
+{
+    return error && g_str_has_prefix(error, GIVEN_UP);
+}
+
 typedef struct {
     ModelRecord *record;
     Vetted vetted;
     Retrain retrain;
     Adaptation adaptation;
-    int64_t ended, took;   /* of the last training, in microseconds */
-    bool damaged, crashes; /* as in ScheduleFacts */
-    GQueue jobs;           /* of Job, in the order that they will run; only the first is with the workers */
+    int64_t ended, took; /* of the last training, in microseconds */
+    bool damaged;        /* as in ScheduleFacts */
+    size_t given_up;     /* likewise */
+    GQueue jobs;         /* of Job, in the order that they will run; only the first is with the workers */
 } Model;
 
 /* A job that has not ended. Counted: its model holds a reference, and so do the workers. */

@@ -3,7 +3,8 @@
  *   a model's spec       the canonical spec
  *   a version's spec     {"stated": the canonical spec, "resolved": the same with the defaults it chose}
  *   a backtest's request {"folds": 3}
- *   a job's result       {"reason": "...", "out_of_time": false}; a backtest has "report" for "reason"
+ *   a job's result       {"reason": "...", "out_of_time": false, "lightened": false}; a backtest has "report"
+ *                        for "reason"
  */
 #pragma once
 

@@ -9,17 +9,14 @@
 #define WARY_CLOCK_DOUBT G_TIME_SPAN_DAY
 
 typedef struct {
-    int64_t offset;    /* of the believed time from the monotonic clock */
-    int64_t doubt_end; /* on the monotonic clock; 0 while the wall clock is believed */
+    int64_t offset;    /* of the believed time from the uptime, which includes sleep */
+    int64_t doubted;   /* the least offset that the wall clock has shown since the doubt began */
+    int64_t doubt_end; /* an uptime; 0 while the wall clock is believed */
 } WaryClock;
 
 /* Starts from when this file was last written, since the clock may have been set while the daemon was down.
  */
 WaryClock wary_clock_since(const char *path);
 /* The time to believe, given these readings of the two clocks. */
-int64_t wary_clock_judge(WaryClock *clock, int64_t wall, int64_t monotonic);
-
-static inline int64_t wary_clock_now(WaryClock *clock)
-{
-    return wary_clock_judge(clock, g_get_real_time(), g_get_monotonic_time());
-}
+int64_t wary_clock_judge(WaryClock *clock, int64_t wall, int64_t uptime);
+int64_t wary_clock_now(WaryClock *clock);

@@ -93,6 +93,7 @@ export async function jobView({ parts: [, id], signal }) {
         ["Took", took(job)],
         ["Loss", job.loss],
         ["Budget", job.out_of_time && "used up"],
+        ["Memory", job.lightened && "too little for the usual model, so it trained a lighter one"],
       ]),
       !job.report && html("div", {}, result(job, outlet)),
     ),

@@ -2,9 +2,10 @@
 
 #include <math.h>
 
-#define LEAST_WILD 1e12 /* or a sale among the residues of rounding would be one */
-#define GAP 1e9         /* from the ordinary values */
-#define FEW 3           /* or one in a hundred */
+#define LEAST_WILD 1e12    /* or a sale among the residues of rounding would be one */
+#define LEAST_REFUSED 1e16 /* a smaller one may be real, as the bytes of a backup among heartbeats are */
+#define GAP 1e9            /* from the ordinary values */
+#define FEW 3              /* or one in a hundred */
 
 /* 0 if there is none. */
 static double find_wild(const double *values, size_t count)
@@ -26,7 +27,7 @@ bool wild_values_refuse(const Panel *panel, GError **error)
 {
     for (const Track *track = panel->tracks; track < panel->tracks + panel->track_count; track++) {
         double wild = find_wild(track->values, track->length);
-        if (wild != 0)
+        if (fabs(wild) >= LEAST_REFUSED)
             return FAIL(error, ERROR_UNPROCESSABLE,
                         "the field \"%s\" of the item \"%s\" reaches %g, over %g times its usual values, on "
                         "which a network diverges; delete that point, or use the kind auto",

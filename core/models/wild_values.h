@@ -4,7 +4,7 @@
 
 #include "core/series/panel.h"
 
-/* For a network's `fit`: ERROR_UNPROCESSABLE, naming the value, if any track has one. */
+/* For a network's `fit`: ERROR_UNPROCESSABLE, naming the value, if any track has one too large to be real. */
 bool wild_values_refuse(const Panel *panel, GError **error);
 /* Whether one lies in the `lookback` steps up to `index`. */
 bool wild_values_precede(const Track *track, int64_t index, size_t lookback);

@@ -207,12 +207,14 @@ static void a_job_that_lacks_memory_fails_and_the_active_version_serves(void **s
 static void a_job_plans_a_lighter_model_to_fit_its_memory(void **state)
 {
     Daemon *daemon = *state;
-    daemon_set_flags(daemon, WORDS("--job-memory", "112M")); /* the default under a cap of 256 MB */
+    daemon_set_flags(daemon, WORDS("--job-memory", "60M"));
     daemon_start(daemon);
     post_large_dataset(daemon);
-    int64_t id = put_queued(daemon, "m", "{\"dataset\": \"large\", \"horizon\": 24}");
-    daemon_await_log(daemon, "job 1 plans a lighter model");
-    assert_false(job_is(daemon, id, "failed"));
+    json_auto_t *light = put_trained(daemon, "m", "{\"dataset\": \"large\", \"horizon\": 24}");
+    assert_true(json_is_true(json_at(light, "job.lightened")));
+    post_hours(daemon, 0, 240);
+    json_auto_t *usual = put_trained(daemon, "small", MANUAL_SPEC);
+    assert_true(json_is_false(json_at(usual, "job.lightened")));
 }
 
 static void limit_files(const Daemon *daemon, bool full)

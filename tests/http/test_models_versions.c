@@ -135,16 +135,30 @@ static void a_damaged_pinned_version_is_retrained_once(void **state)
     restart_after_sql(daemon, DAMAGE);
     g_autoptr(Reply) first = http_send(daemon, "GET", FORECAST, NULL);
     if (first->status != 200)
-        assert_problem(first, 500, "does not load");
+        assert_problem(first, first->status == 500 ? 500 : 503,
+                       "does not load"); /* the training may just have ended */
     await_true(get_count(daemon, VERSIONS) == 2);
     assert_int_equal(get_integer(daemon, FORECAST, "version"), 2);
     assert_int_equal(get_count(daemon, "/v1/jobs"), 2);
 }
 
-static bool serves(const Daemon *daemon)
+static long forecast_status(const Daemon *daemon)
 {
     g_autoptr(Reply) reply = http_send(daemon, "GET", FORECAST, NULL);
-    return reply->status == 200;
+    return reply->status;
+}
+
+static void a_forecast_is_put_off_while_the_only_version_is_replaced(void **state)
+{
+    Daemon *daemon = *state;
+    train_versions(daemon, 1);
+    post_large_dataset(daemon);
+    put_running(daemon, "m", SLOW_SPEC(""));
+    restart_after_sql(daemon, DAMAGE);
+    g_autoptr(Reply) reply = http_send(daemon, "GET", FORECAST, NULL);
+    assert_problem(reply, 503, "a new one is being trained");
+    assert_contains(reply->headers->str, "Retry-After: ");
+    http_problem(daemon, 500, "GET", FORECAST "?version=1", NULL, "does not load");
 }
 
 static void a_model_whose_every_version_is_damaged_is_retrained_until_that_succeeds(void **state)
@@ -155,14 +169,15 @@ static void a_model_whose_every_version_is_damaged_is_retrained_until_that_succe
     restart_after_sql(
         daemon, "UPDATE versions SET bytes = CAST(substr(bytes, 1, length(bytes) / 2) || zeroblob(64) ||"
                 " substr(bytes, length(bytes) / 2 + 65) AS BLOB)");
-    http_problem(daemon, 500, "GET", FORECAST, NULL, "does not load");
-    await_true(get_count(daemon, "/v1/jobs?state=failed") == 1);
+    assert_int_not_equal(forecast_status(daemon), 200);
+    await_true(get_count(daemon, "/v1/jobs?state=failed") >= 1);
+    await_true(forecast_status(daemon) == 500);
     json_auto_t *model = http_json(daemon, 200, "GET", "/v1/models/m", NULL);
     assert_true(json_is_string(json_at(model, "next_training")) || integer_at(model, "job.id") > 3);
 
     daemon_set_flags(daemon, NULL);
     restart_after_sql(daemon, "UPDATE models SET failed = 1");
-    await_true(serves(daemon));
+    await_true(forecast_status(daemon) == 200);
     assert_int_equal(get_integer(daemon, FORECAST, "version"), 3);
 }
 
@@ -206,6 +221,16 @@ static void assert_training_fails(const Daemon *daemon, const char *words)
     json_auto_t *model = http_json(daemon, 200, "POST", "/v1/models/m/train?wait=true", NULL);
     assert_contains(text_at(model, "job.error"), words);
     assert_int_equal(integer_at(model, "active_version"), active);
+}
+
+static void a_network_trains_on_a_real_spike(void **state)
+{
+    Daemon *daemon = *state;
+    post_scaled(daemon, 10, 4e12); /* the bytes of a backup among those of heartbeats */
+    json_decref(put_trained(daemon, "m",
+                            "{\"dataset\": \"d\", \"kind\": \"tsmixer\", \"params\": {\"steps\": 12}, "
+                            "\"horizon\": 2, \"lookback\": 12}"));
+    assert_forecast_between(daemon, 200, 800);
 }
 
 #define RASH "\"learning_rate\": 1"
@@ -352,7 +377,9 @@ int main(void)
         DAEMON_TEST(a_damaged_pinned_version_is_retrained_once),
         DAEMON_TEST(a_model_whose_every_version_is_damaged_is_retrained_until_that_succeeds),
         UNSTARTED_DAEMON_TEST(damage_is_found_when_an_evicted_version_is_loaded_again),
+        DAEMON_TEST(a_forecast_is_put_off_while_the_only_version_is_replaced),
         DAEMON_TEST(no_kind_serves_a_training_that_diverged),
+        DAEMON_TEST(a_network_trains_on_a_real_spike),
         DAEMON_TEST(a_cached_forecast_expires_when_a_future_document_comes_due),
         UNSTARTED_DAEMON_TEST(swaps_and_evictions_fail_no_request),
     };

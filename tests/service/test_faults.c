@@ -159,6 +159,16 @@ static void a_jump_that_stands_for_a_day_is_believed(G_GNUC_UNUSED void **state)
     assert_int_equal(wary_clock_judge(&clock, start, 4 * day), start);
 }
 
+/* Any start after a night's rest begins with such a doubt. */
+static void a_second_jump_is_not_believed_along_with_the_first(G_GNUC_UNUSED void **state)
+{
+    const int64_t day = WARY_CLOCK_DOUBT, start = 20000 * day, night = day / 2, jump = 400 * day;
+    WaryClock clock = {.offset = start - night};
+    assert_int_equal(wary_clock_judge(&clock, start, 0), start - night);
+    assert_int_equal(wary_clock_judge(&clock, start + jump + day, day), start + day);
+    assert_int_equal(wary_clock_judge(&clock, start + jump + 2 * day, 2 * day), start + jump + 2 * day);
+}
+
 static bool has_died(const Daemon *daemon)
 {
     siginfo_t ended = {0};
@@ -207,7 +217,17 @@ static void a_ledger_that_kills_the_daemon_is_left_until_a_clean_restart(void **
     daemon_kill(daemon);
 }
 
-static void a_job_that_kills_the_daemon_takes_no_other_with_it_and_is_not_queued_again(void **state)
+static void kill_until_given_up(Daemon *daemon, int64_t id)
+{
+    for (int death = 0; death < 3; death++) {
+        await_true(job_is(daemon, id, "running"));
+        daemon_kill(daemon);
+        daemon_start(daemon);
+    }
+    assert_true(job_is(daemon, id, "failed"));
+}
+
+static void a_job_that_kills_the_daemon_takes_no_other_with_it_and_gets_one_more_chance(void **state)
 {
     Daemon *daemon = *state;
     daemon_set_flags(daemon, WORDS("--threads", "4"));
@@ -215,14 +235,20 @@ static void a_job_that_kills_the_daemon_takes_no_other_with_it_and_is_not_queued
     post_large_dataset(daemon);
     const char *spec = SLOW_SPEC(", \"retrain\": {\"every\": \"1s\"}");
     const int64_t ids[] = {put_running(daemon, "a", spec), put_running(daemon, "b", spec)};
-    for (int death = 0; death < 3; death++) {
-        await_true(job_is(daemon, ids[0], "running"));
-        daemon_kill(daemon);
-        daemon_start(daemon);
-    }
-    assert_true(job_is(daemon, ids[0], "failed"));
+    kill_until_given_up(daemon, ids[0]);
+    daemon_await_log(daemon, "POST /v1/models/a/train tries again");
     await_true(job_is(daemon, ids[1], "running"));
     assert_int_equal(get_integer(daemon, "/v1/models/b", "job.attempts"), 2);
+    http_expect(daemon, 204, "DELETE", "/v1/models/b", NULL);
+
+    daemon_restart(daemon);
+    json_auto_t *resting = http_json(daemon, 200, "GET", "/v1/models/a", NULL);
+    g_autoptr(GDateTime) next = g_date_time_new_from_iso8601(text_at(resting, "next_training"), NULL);
+    assert_between(g_date_time_to_unix(next) - time(NULL), 5 * HOUR, 6 * HOUR);
+    set_clock(daemon, 7 * HOUR);
+    await_true(get_integer(daemon, "/v1/models/a", "job.id") > ids[0]);
+    kill_until_given_up(daemon, get_integer(daemon, "/v1/models/a", "job.id"));
+    assert_int_equal(get_integer(daemon, "/v1/models/a", "next_training"), 0);
 
     set_clock(daemon, YEAR);
     daemon_restart(daemon);
@@ -242,9 +268,10 @@ int main(int count, char **arguments)
         FAULT_TEST(a_jump_neither_spends_nor_stretches_a_budget),
         FAULT_TEST(a_clock_far_ahead_deletes_no_data),
         cmocka_unit_test(a_jump_that_stands_for_a_day_is_believed),
+        cmocka_unit_test(a_second_jump_is_not_believed_along_with_the_first),
         FAULT_TEST(a_version_whose_loading_kills_the_daemon_is_replaced),
         FAULT_TEST(a_ledger_that_kills_the_daemon_is_left_until_a_clean_restart),
-        FAULT_TEST(a_job_that_kills_the_daemon_takes_no_other_with_it_and_is_not_queued_again),
+        FAULT_TEST(a_job_that_kills_the_daemon_takes_no_other_with_it_and_gets_one_more_chance),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
