@@ -40,8 +40,8 @@ libforecastd_a_SOURCES = \
 	core/base/account.c core/base/account.h core/base/archive.c core/base/archive.h core/base/crew.c \
 	core/base/crew.h core/base/crew_try.c core/base/crew_try.h core/base/error.c core/base/error.h \
 	core/base/memory.c core/base/memory.h core/base/order.c core/base/order.h core/base/precompiled.h \
-	core/base/random.h core/base/simd.h core/base/statistics.c core/base/statistics.h core/base/text_hash.h \
-	core/base/waiting.h core/base/work.h \
+	core/base/random.h core/base/simd.h core/base/statistics.c core/base/statistics.h core/base/text_hash.c \
+	core/base/text_hash.h core/base/waiting.h core/base/work.h \
 	core/compose/actuals.c core/compose/actuals.h core/compose/auto.c core/compose/auto.h \
 	core/compose/auto_explanation.c core/compose/auto_explanation.h core/compose/candidates.c \
 	core/compose/candidates.h core/compose/contest.c core/compose/contest.h core/compose/document_arms.c \

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "core/base/text_hash.h"
+
 /* The response, its headers and the table's slot. */
 #define ENTRY_OVERHEAD 1024
 /* No one reply may take more than this share of the cache. */
@@ -30,7 +32,7 @@ void cache_entry_unref(void *data)
 Cache *cache_new(void)
 {
     Cache *cache = g_new0(Cache, 1);
-    cache->entries = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, cache_entry_unref);
+    cache->entries = g_hash_table_new_full(string_hash, g_str_equal, NULL, cache_entry_unref);
     return cache;
 }
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "core/base/order.h"
+#include "core/base/text_hash.h"
 #include "core/compose/json_values.h"
 #include "core/series/grid.h"
 #include "storage/select.h"
@@ -51,9 +51,8 @@ json_t *summary_brief(const DatasetRecord *dataset)
 
 static void add_names(json_t *summary, const char *count_key, const char *key, GHashTable *names)
 {
-    unsigned count;
-    g_autofree const char **sorted = (const char **)g_hash_table_get_keys_as_array(names, &count);
-    qsort(sorted, count, sizeof *sorted, order_strings);
+    unsigned count = g_hash_table_size(names);
+    g_autofree const char **sorted = string_keys_in_order(names);
     json_t *array = json_array();
     for (size_t i = 0; i < MIN(count, MOST_NAMES); i++)
         json_array_append_new(array, json_string(sorted[i]));
@@ -63,8 +62,8 @@ static void add_names(json_t *summary, const char *count_key, const char *key, G
 
 static void add_items_and_fields(json_t *summary, const Catalog *catalog)
 {
-    g_autoptr(GHashTable) items = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) fields = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) items = g_hash_table_new(string_hash, g_str_equal);
+    g_autoptr(GHashTable) fields = g_hash_table_new(string_hash, g_str_equal);
     for (size_t i = 0; i < catalog->count; i++) {
         g_hash_table_add(items, catalog->entries[i].item);
         g_hash_table_add(fields, catalog->entries[i].field);

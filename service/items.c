@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "core/base/memory.h"
+#include "core/base/order.h"
+#include "core/base/text_hash.h"
 #include "core/series/cases.h"
 #include "service/catalogs.h"
 #include "storage/select.h"
@@ -43,7 +45,7 @@ static bool roll_call(Roll *roll, Store *store, const char *dataset, const char 
 
 static bool roll_has(const Roll *roll, const char *item)
 {
-    return bsearch(&item, roll->items, roll->count, sizeof item, cases_compare_names) != NULL;
+    return bsearch(&item, roll->items, roll->count, sizeof item, order_strings) != NULL;
 }
 
 /* Reads the items that are left on the roll. */
@@ -112,8 +114,8 @@ bool item_page_read(ItemPage *page, Store *store, const char *dataset, const Ite
 /* A new set of items. */
 static GHashTable *holders_of_fields(const Catalog *catalog)
 {
-    GHashTable *items = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
+    GHashTable *items = g_hash_table_new(string_hash, g_str_equal);
+    g_autoptr(GHashTable) counts = g_hash_table_new(string_hash, g_str_equal);
     for (const CatalogEntry *entry = catalog->entries; entry < catalog->entries + catalog->count; entry++) {
         size_t seen = GPOINTER_TO_SIZE(g_hash_table_lookup(counts, entry->field));
         if (seen == HOLDERS_OF_A_FIELD)

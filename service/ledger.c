@@ -1,5 +1,6 @@
 #include "service/ledger.h"
 
+#include "core/base/text_hash.h"
 #include "service/ledger_pass.h"
 
 #define DEBOUNCE (100 * G_TIME_SPAN_MILLISECOND)
@@ -189,7 +190,7 @@ Ledger *ledger_new(Service *service)
     *ledger = (Ledger){.service = service,
                        .alarm = ALARM_INIT,
                        .lock = PTHREAD_MUTEX_INITIALIZER,
-                       .models = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, kept_free)};
+                       .models = g_hash_table_new_full(string_hash, g_str_equal, NULL, kept_free)};
     return ledger;
 }
 

@@ -1,6 +1,7 @@
 /* Which series a pass watches, and what came true of them. */
 #include <stdlib.h>
 
+#include "core/base/text_hash.h"
 #include "service/catalogs.h"
 #include "service/ledger_pass.h"
 #include "storage/select.h"
@@ -12,22 +13,17 @@
 #define RECHECKED_STEPS 64
 #define MOST_ACTUALS 4000000
 
-static const char **distinct(GHashTable *names)
-{
-    return (const char **)g_hash_table_get_keys_as_array(names, NULL);
-}
-
 static void name_sample(LedgerPass *pass)
 {
-    g_autoptr(GHashTable) items = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) fields = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) items = g_hash_table_new(string_hash, g_str_equal);
+    g_autoptr(GHashTable) fields = g_hash_table_new(string_hash, g_str_equal);
     for (size_t s = 0; s < pass->sample->len; s++) {
         const CatalogEntry *entry = pass->sample->pdata[s];
         g_hash_table_add(items, entry->item);
         g_hash_table_add(fields, entry->field);
     }
-    pass->items = distinct(items);
-    pass->fields = distinct(fields);
+    pass->items = string_keys_in_order(items);
+    pass->fields = string_keys_in_order(fields);
 }
 
 bool ledger_survey(LedgerPass *pass, GError **error)

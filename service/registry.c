@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "core/base/text_hash.h"
 #include "service/held.h"
 
 /* Where a model stands. A load works from a copy, and its result is kept only if the epoch is unchanged. */
@@ -119,7 +120,7 @@ Registry *registry_new(Store *store, Attempts *attempts, size_t most_bytes)
     *registry = (Registry){.store = store,
                            .attempts = attempts,
                            .lock = PTHREAD_MUTEX_INITIALIZER,
-                           .shelves = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, shelf_free),
+                           .shelves = g_hash_table_new_full(string_hash, g_str_equal, g_free, shelf_free),
                            .most_bytes = most_bytes};
     return registry;
 }

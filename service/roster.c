@@ -1,5 +1,6 @@
 #include "service/roster.h"
 
+#include "core/base/text_hash.h"
 #include "service/stored.h"
 
 static void model_free(void *data)
@@ -11,7 +12,7 @@ static void model_free(void *data)
 
 GHashTable *roster_new(void)
 {
-    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, model_free);
+    return g_hash_table_new_full(string_hash, g_str_equal, g_free, model_free);
 }
 
 /* No training takes longer, whatever a clock that was set meanwhile says. */

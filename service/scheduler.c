@@ -1,5 +1,6 @@
 #include "service/scheduler.h"
 
+#include "core/base/order.h"
 #include "service/queue.h"
 #include "service/reembedding.h"
 #include "service/roster.h"
@@ -41,6 +42,7 @@ static GPtrArray *find_due(Service *service, int64_t *next)
         else
             *next = MIN(*next, time);
     }
+    g_ptr_array_sort(names, order_strings);
     return names;
 }
 

@@ -1,5 +1,6 @@
 #include "service/what_if.h"
 
+#include "core/base/text_hash.h"
 #include "core/compose/overlay_review.h"
 #include "core/compose/version_embedder.h"
 #include "service/state.h"
@@ -41,7 +42,7 @@ bool service_embed_overlay(Service *service, const char *model, int64_t version,
 /* NULL-terminated, for g_free; the names are borrowed. */
 static const char **items_named(const Overlay *overlay)
 {
-    g_autoptr(GHashTable) items = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) items = g_hash_table_new(string_hash, g_str_equal);
     for (size_t s = 0; overlay->points && s < overlay->points->series_count; s++)
         g_hash_table_add(items, overlay->points->series[s].item);
     for (size_t r = 0; r < overlay->mask_count; r++)

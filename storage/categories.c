@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/base/memory.h"
+#include "core/base/text_hash.h"
 #include "storage/internal.h"
 #include "storage/rows.h"
 
@@ -86,7 +87,7 @@ const Snapshot *categories_encode(Store *store, Dataset *dataset, const Snapshot
     coded->series = TRY_NEW(Series, table->series_count, &sql->error);
     g_ptr_array_add(owned, coded);
     g_ptr_array_add(owned, coded->series);
-    g_autoptr(GHashTable) codes = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    g_autoptr(GHashTable) codes = g_hash_table_new_full(string_hash, g_str_equal, NULL, g_free);
     for (size_t s = 0; s < table->series_count && sql_ok(sql); s++) {
         Series *series = &coded->series[s];
         *series = table->series[s];

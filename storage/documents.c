@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "core/base/memory.h"
+#include "core/base/text_hash.h"
 #include "storage/internal.h"
 #include "storage/select.h"
 
@@ -134,7 +135,7 @@ bool store_write_documents(Store *store, const char *dataset, const Snapshot *ta
     if (!digests || !superseded)
         return false;
     DocumentPost prepared = {{dataset, table, reading, 0}, 0, digests, superseded};
-    g_autoptr(GHashTable) ids = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) ids = g_hash_table_new(string_hash, g_str_equal);
     for (size_t i = table->document_count; i-- > 0;) {
         const Document *document = &table->documents[i];
         digests[i] = digest_of(document, table->embedding_width);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/base/memory.h"
+#include "core/base/text_hash.h"
 #include "core/series/item_labels.h"
 #include "storage/internal.h"
 #include "storage/rows.h"
@@ -28,7 +29,7 @@ static void set_kind(Mirror *mirror, Dataset *dataset, const char *field, FedKin
 {
     mirror_stage(mirror, dataset);
     if (!dataset->next_fed_fields) {
-        dataset->next_fed_fields = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        dataset->next_fed_fields = g_hash_table_new_full(string_hash, g_str_equal, g_free, NULL);
         if (dataset->fed_fields)
             g_hash_table_foreach(dataset->fed_fields, copy_kind, dataset->next_fed_fields);
     }
@@ -55,12 +56,11 @@ static void raise_kind(Store *store, Dataset *dataset, const char *field, FedKin
 /* Declarations come apart from the points, and often before them, so they too are held to the cap. */
 static void raise_kinds(Store *store, Dataset *dataset, GHashTable *kinds)
 {
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, kinds);
-    for (void *field, *kind; g_hash_table_iter_next(&each, &field, &kind);) {
+    g_autofree const char **fields = string_keys_in_order(kinds);
+    for (size_t f = 0; fields[f]; f++) {
         GHashTable *known = kinds_of(dataset);
-        if (!known || g_hash_table_size(known) < store->options.most_series || fed_kind(known, field))
-            raise_kind(store, dataset, field, GPOINTER_TO_INT(kind));
+        if (!known || g_hash_table_size(known) < store->options.most_series || fed_kind(known, fields[f]))
+            raise_kind(store, dataset, fields[f], fed_kind(kinds, fields[f]));
     }
 }
 
@@ -85,7 +85,7 @@ static void describe_item(Sql *sql, Dataset *dataset, const char *item)
 /* For the series that were staged from the place `start` on. */
 static void describe_new_series(Store *store, Dataset *dataset, size_t start, GHashTable *kinds)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) seen = g_hash_table_new(string_hash, g_str_equal);
     for (size_t i = start; i < dataset->staged_series->len; i++) {
         const StoredSeries *series = dataset->staged_series->pdata[i];
         if (series->now.chunks.count || series->now.tail.count)

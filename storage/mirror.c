@@ -100,7 +100,7 @@ void mirror_init(Mirror *mirror)
     *mirror = (Mirror){
         .lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
         .brief = PTHREAD_MUTEX_INITIALIZER,
-        .datasets = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, dataset_free),
+        .datasets = g_hash_table_new_full(string_hash, g_str_equal, NULL, dataset_free),
         .series_by_id = g_hash_table_new(g_int64_hash, g_int64_equal),
         .staged = g_ptr_array_new(),
     };
@@ -206,7 +206,7 @@ Dataset *mirror_add_dataset(Mirror *mirror, int64_t id, const char *name, int64_
         .created = created,
         .name = g_strdup(name),
         .series = g_ptr_array_new(),
-        .newest = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .newest = g_hash_table_new_full(string_hash, g_str_equal, g_free, g_free),
         .by_name = g_hash_table_new_full(series_hash, series_equal, series_free, NULL),
         .staged_series = g_ptr_array_new(),
     };

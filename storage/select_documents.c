@@ -1,6 +1,7 @@
 /* Reading documents for a model, each with the embedding that EmbeddingState describes. */
 #include "core/base/account.h"
 #include "core/base/memory.h"
+#include "core/base/text_hash.h"
 #include "core/features/hashed_text.h"
 #include "storage/internal.h"
 
@@ -28,7 +29,7 @@ static int compare_rows(const void *left, const void *right)
 /* Of SelectedRow, by time, from the index alone. That is in order already unless the notice varies. */
 static GArray *selected_rows(View *view, const Selection *selection)
 {
-    g_autoptr(GHashTable) items = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) items = g_hash_table_new(string_hash, g_str_equal);
     for (size_t i = 0; i < selection->count; i++)
         g_hash_table_add(items, (char *)selection->ranges[i].item);
     GArray *rows = g_array_new(false, false, sizeof(SelectedRow));

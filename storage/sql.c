@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <jansson.h>
 
+#include "core/base/text_hash.h"
+
 #define BUSY_MILLISECONDS 5000
 #define POLL_MICROSECONDS 10000
 
@@ -14,7 +16,7 @@ static void finalize(void *statement)
 Sql *sql_open(const char *path, int flags)
 {
     Sql *sql = g_new0(Sql, 1);
-    sql->statements = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, finalize);
+    sql->statements = g_hash_table_new_full(string_hash, g_str_equal, g_free, finalize);
     if (sql_check(sql, sqlite3_open_v2(path, &sql->handle, flags | SQLITE_OPEN_NOMUTEX, NULL)))
         sqlite3_busy_timeout(sql->handle, BUSY_MILLISECONDS);
     sql_script(sql, "PRAGMA cell_size_check = ON");

@@ -62,7 +62,7 @@ FeedBatch *feed_batch_new(int64_t now)
                          .item = g_string_new(NULL),
                          .field = g_string_new(NULL),
                          .names = g_string_chunk_new(1 << 15),
-                         .kinds = g_hash_table_new(g_str_hash, g_str_equal),
+                         .kinds = g_hash_table_new(string_hash, g_str_equal),
                          .by_name = g_hash_table_new(gathered_hash, gathered_equal),
                          .gathered = g_ptr_array_new_with_free_func(g_free)};
     return batch;

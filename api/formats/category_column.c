@@ -5,6 +5,7 @@
 #include "api/formats/number_cell.h"
 #include "api/formats/number_column.h"
 #include "core/base/memory.h"
+#include "core/base/text_hash.h"
 
 static FieldType stored_type(const Reading *reading, const char *field)
 {
@@ -160,16 +161,16 @@ static bool find_named_fields(Reading *reading, GHashTable *fields, GHashTable *
 /* Adds the groups' fields of categories to the set `found`. */
 static bool find_fields(Reading *reading, const Groups *groups, GHashTable *found)
 {
-    g_autoptr(GHashTable) fields = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) named = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) fields = g_hash_table_new(string_hash, g_str_equal);
+    g_autoptr(GHashTable) named = g_hash_table_new(string_hash, g_str_equal);
     for (size_t g = 0; g < groups->count; g++)
         g_hash_table_add(fields, (char *)groups->groups[g].field);
     if (!find_named_fields(reading, fields, named))
         return false;
-    GHashTableIter each;
-    char *field;
-    g_hash_table_iter_init(&each, fields);
-    while (g_hash_table_iter_next(&each, (void **)&field, NULL)) {
+    for (size_t g = 0; g < groups->count; g++) {
+        char *field = (char *)groups->groups[g].field;
+        if (!g_hash_table_remove(fields, field))
+            continue;
         bool has_categories;
         if (!settle_field(reading, field, g_hash_table_contains(named, field), &has_categories))
             return false;
@@ -194,7 +195,7 @@ static const char **fields_by_row(const Reading *reading, const Groups *groups, 
 
 bool category_rows_take(Reading *reading, Column *column, const Groups *groups, double *codes, bool *found)
 {
-    g_autoptr(GHashTable) of_categories = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) of_categories = g_hash_table_new(string_hash, g_str_equal);
     if (!find_fields(reading, groups, of_categories))
         return false;
     *found = g_hash_table_size(of_categories) > 0;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "api/formats/decimal.h"
+#include "core/base/text_hash.h"
 
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
 
@@ -51,7 +52,7 @@ static const char *make_name(const char *given, AttributeRow row, GHashTable *ma
 
 static void write_attributes(Output *output, AttributeRow row)
 {
-    g_autoptr(GHashTable) made = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) made = g_hash_table_new_full(string_hash, g_str_equal, g_free, NULL);
     for (size_t a = 0; a < row.count; a++) {
         const Attribute *attribute = &row.attributes[a];
         char number[DECIMAL_TEXT_SIZE + 1] = "";

@@ -2,6 +2,7 @@
 
 #include "core/base/account.h"
 #include "core/base/memory.h"
+#include "core/base/text_hash.h"
 
 #define MOST_GROUPS 2000000
 #define BYTES_BESIDE_KEY 48
@@ -125,7 +126,7 @@ bool groups_find(Reading *reading, const Joined *item, const Joined *field, Grou
     memcpy(grouper.columns + item->count, field->columns, field->count * sizeof *field->columns);
     g_autofree uint32_t *numbers = TRY_NEW(uint32_t, reading->sheet->rows, reading->error);
     groups->rows = TRY_NEW(uint32_t, reading->sheet->rows, reading->error);
-    grouper.numbers = g_hash_table_new(g_str_hash, g_str_equal);
+    grouper.numbers = g_hash_table_new(string_hash, g_str_equal);
     bool done = numbers && groups->rows && number_rows(&grouper, numbers);
     g_hash_table_unref(grouper.numbers);
     output_clear(&grouper.key);

@@ -4,6 +4,7 @@
 #include "api/formats/roles.h"
 #include "api/formats/series_builder.h"
 #include "core/base/memory.h"
+#include "core/base/text_hash.h"
 
 /* A column with fewer numbers than this is taken for notes. */
 #define LEAST_SHARE_OF_NUMBERS 0.2
@@ -212,7 +213,7 @@ static bool read_categories(PointsTable *table, SeriesBuilder *builder, double *
 
 static void report_fields(Reading *reading)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) seen = g_hash_table_new(string_hash, g_str_equal);
     reading_list(reading, "fields", NULL);
     for (size_t i = 0; i < reading->snapshot->series_count; i++) {
         char *field = reading->snapshot->series[i].field;

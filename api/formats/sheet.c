@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "core/base/text_hash.h"
+
 typedef struct {
     uint32_t row, line;
 } Mark;
@@ -18,7 +20,7 @@ Sheet *sheet_new(void)
 {
     Sheet *sheet = g_new0(Sheet, 1);
     sheet->columns = g_ptr_array_new_with_free_func(column_free);
-    sheet->by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    sheet->by_name = g_hash_table_new(string_hash, g_str_equal);
     return sheet;
 }
 

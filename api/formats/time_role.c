@@ -4,6 +4,7 @@
 #include "api/formats/roles.h"
 #include "api/formats/time_cell.h"
 #include "api/formats/time_names.h"
+#include "core/base/text_hash.h"
 
 static const char *const *const time_names = WORDS("timestamp", "time", "ds", "date", "datetime", "ts");
 static const char *const *const time_of_day_names =
@@ -78,7 +79,7 @@ static Column *find_part(const Reading *reading, TimeName name)
  */
 static bool splits_times(const Joined *time, const Column *column)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(string_hash, g_str_equal, g_free, g_free);
     g_autoptr(GString) key = g_string_new("");
     Cell cursors[READING_MAX_JOINED] = {0};
     for (size_t i = 0; i < time->count; i++)

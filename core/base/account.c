@@ -5,6 +5,7 @@
 /* An account of up to this share of the budget may overdraw it, so that large requests never hold it up. */
 #define SMALL_SHARE 32
 #define OVERDRAFT_SHARE 4
+#define UNGUESSED_SHARE 4
 /* Waiting takes a thread, and some must stay free for small requests. */
 #define MOST_NEWCOMERS_WAITING 2
 /* Two that both hold memory could be waiting for each other. */
@@ -89,7 +90,9 @@ static bool grant(MemoryAccount *account, size_t needed, size_t hoped)
                     "this request needs more than the %.4g MB that the setting request-memory gives all "
                     "requests together; send it in parts, or ask for less at a time, as with limit=",
                     (double)budget->capacity / MEGABYTE);
-    size_t wanted = MIN(hoped, budget->capacity);
+    /* A mere guess must not wait for the whole budget, which is never free while smaller requests come. */
+    size_t most_guessed = budget->capacity - budget->capacity / UNGUESSED_SHARE;
+    size_t wanted = MIN(hoped, MAX(needed, most_guessed));
     if (wanted <= account->granted)
         return true;
     if (!await_room(account, wanted))

@@ -1,21 +1,13 @@
-/* A hash for tables in memory whose keys are long, as the names of metrics' items are. It takes eight bytes
- * at a step, where g_str_hash takes one. */
+/* The hash for tables in memory that are keyed by texts. Its key is drawn anew by each process, so that
+ * nobody can choose names that collide. Hence no result may depend on a hash, or on the order of such a
+ * table. Use g_str_hash only for a number that must be the same in every run. */
 #pragma once
 
-#include <stdint.h>
-#include <string.h>
+#include <glib.h>
 
 /* `seed` may be the hash of another part of the key. */
-static inline unsigned text_hash(const char *text, size_t length, unsigned seed)
-{
-    const uint64_t golden = UINT64_C(0x9e3779b97f4a7c15);
-    uint64_t hash = (uint64_t)seed << 32 ^ length, word;
-    for (; length >= sizeof word; text += sizeof word, length -= sizeof word) {
-        memcpy(&word, text, sizeof word);
-        hash = (hash ^ word) * golden;
-        hash ^= hash >> 32;
-    }
-    for (word = 0; length > 0; length--)
-        word = word << 8 | (uint8_t)*text++;
-    return (hash ^ word) * golden >> 32;
-}
+unsigned text_hash(const char *text, size_t length, unsigned seed);
+/* A GHashFunc, to go with g_str_equal. */
+unsigned string_hash(const void *string);
+/* The keys of a table of strings, borrowed, ascending and NULL-terminated. For g_free. */
+const char **string_keys_in_order(GHashTable *table);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/base/memory.h"
+#include "core/base/text_hash.h"
 #include "core/compose/forecast_newcomers.h"
 
 typedef struct {
@@ -24,7 +25,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Choice, choice_clear)
 /* NULL for no filter. */
 static GHashTable *filter_new(const char *const *names)
 {
-    GHashTable *filter = names ? g_hash_table_new(g_str_hash, g_str_equal) : NULL;
+    GHashTable *filter = names ? g_hash_table_new(string_hash, g_str_equal) : NULL;
     for (; names && *names; names++)
         g_hash_table_insert(filter, (char *)*names, NULL);
     return filter;

@@ -5,6 +5,7 @@
 
 #include "core/base/memory.h"
 #include "core/base/random.h"
+#include "core/base/text_hash.h"
 
 /* A peer this much further than the nearest has a thousandth of its weight. */
 #define FURTHEST 7
@@ -49,7 +50,7 @@ bool newcomers_list(ForecastRequest *request, const Catalog *catalog, GHashTable
         if (channel < targets && !is_reported[channel])
             is_reported[channel] = can_stand_in(request, entry);
     }
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) seen = g_hash_table_new(string_hash, g_str_equal);
     for (char **item = (char **)query->items; *item; item++) {
         if (!**item || !g_hash_table_add(seen, *item) || has_target(version, catalog, *item) ||
             forecast_attributes(query, *item).count == 0)

@@ -1,5 +1,6 @@
 /* What a forecast must read. */
 #include "core/base/memory.h"
+#include "core/base/text_hash.h"
 #include "core/compose/forecast_request.h"
 #include "core/series/overlay.h"
 
@@ -156,7 +157,7 @@ bool forecast_select_ranges(ForecastRequest *request, const Catalog *catalog, GH
     unsigned reads = model_reads(&version->main.model);
     bool whole_items = reads & (USES_PAST_COVARIATES | USES_KNOWN_COVARIATES);
     g_autoptr(GHashTable) reaches =
-        whole_items ? g_hash_table_new(g_str_hash, g_str_equal) : g_hash_table_new(NULL, NULL);
+        whole_items ? g_hash_table_new(string_hash, g_str_equal) : g_hash_table_new(NULL, NULL);
     Needs needs = {request, &version->layout, reads,         whole_items, reaches,
                    room,    {TIME_LATEST, 0}, request->until};
     size_t span = MAX(version_lookback(version), request->query->history);

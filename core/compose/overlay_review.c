@@ -1,5 +1,6 @@
 #include "core/compose/overlay_review.h"
 
+#include "core/base/text_hash.h"
 #include "core/compose/explanation_documents.h"
 
 #define NAMES_TO_LIST 8
@@ -28,7 +29,7 @@ static bool refuse_field(const Review *review, const char *key, const char *fiel
 
 static bool review_mask(const Review *review, const Overlay *overlay, GError **error)
 {
-    g_autoptr(GHashTable) items = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) items = g_hash_table_new(string_hash, g_str_equal);
     for (size_t e = 0; e < review->catalog->count; e++)
         g_hash_table_add(items, review->catalog->entries[e].item);
     for (size_t r = 0; r < overlay->mask_count; r++) {
@@ -101,7 +102,7 @@ static void review_categories(const Review *review, const char *field, const Dic
 
 static bool review_fields(const Review *review, const Snapshot *points, GError **error)
 {
-    g_autoptr(GHashTable) newest = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) newest = g_hash_table_new(string_hash, g_str_equal);
     bool is_read = points->series_count == 0;
     for (const Series *series = points->series; series < points->series + points->series_count; series++) {
         int64_t *time = &series->times[series->count - 1],

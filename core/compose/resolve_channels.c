@@ -5,6 +5,7 @@
 #include "core/compose/resolve.h"
 
 #include "core/base/order.h"
+#include "core/base/text_hash.h"
 
 #define FIELDS_TO_LIST 8
 /* A field of numbers with points at fewer of its steps than this would leave gaps in most horizons. */
@@ -39,7 +40,7 @@ static void fields_mark(Fields *fields, char *name, unsigned flag)
 
 static Fields fields_of(const Catalog *catalog)
 {
-    Fields fields = {g_ptr_array_new(), g_hash_table_new(g_str_hash, g_str_equal), false};
+    Fields fields = {g_ptr_array_new(), g_hash_table_new(string_hash, g_str_equal), false};
     for (const CatalogEntry *entry = catalog->entries; entry < catalog->entries + catalog->count; entry++) {
         unsigned type = catalog_categories(catalog, entry->field) ? OF_CATEGORIES : 0;
         bool is_fed = catalog->fed_fields && g_hash_table_contains(catalog->fed_fields, entry->field);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/base/text_hash.h"
 #include "core/compose/auto.h"
 #include "core/compose/json_values.h"
 #include "core/compose/kinds.h"
@@ -117,7 +118,7 @@ static bool parse_names(const Entry *entry, GError **error)
     bool single = json_is_string(entry->json);
     size_t count = single ? 1 : json_array_size(entry->json);
     char **names = *(char ***)entry->member = g_new0(char *, count + 1);
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) seen = g_hash_table_new(string_hash, g_str_equal);
     for (size_t k = 0; k < count; k++) {
         names[k] = g_strdup(json_string_value(single ? entry->json : json_array_get(entry->json, k)));
         if (!names[k])

@@ -1,5 +1,6 @@
 #include "core/compose/transform.h"
 
+#include "core/base/text_hash.h"
 #include "core/compose/json_values.h"
 
 #define FEWEST_TELLING_FALLS 10
@@ -40,7 +41,7 @@ static gboolean wanders(void *field G_GNUC_UNUSED, void *value, void *data G_GNU
 
 GHashTable *transform_find_counters(const Snapshot *snapshot)
 {
-    GHashTable *counters = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    GHashTable *counters = g_hash_table_new_full(string_hash, g_str_equal, NULL, g_free);
     for (const Series *series = snapshot->series; series < snapshot->series + snapshot->series_count;
          series++) {
         if (!snapshot_is_counter(snapshot, series->field))

@@ -1,5 +1,6 @@
 #include "core/compose/what_if_documents.h"
 
+#include "core/base/text_hash.h"
 #include "core/compose/forecast_request.h"
 #include "core/compose/version_embedder.h"
 #include "core/series/overlay.h"
@@ -37,7 +38,7 @@ static DocumentReach reach_of(const Document *document, const Selection *selecti
 static void warn_of_unreached(const Version *version, const Snapshot *posted, const Selection *selection,
                               bool moved, GPtrArray *warnings)
 {
-    g_autoptr(GHashTable) items = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) items = g_hash_table_new(string_hash, g_str_equal);
     for (size_t r = 0; r < selection->count; r++)
         g_hash_table_add(items, (char *)selection->ranges[r].item);
     size_t counts[REACH_COUNT] = {0};

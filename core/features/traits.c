@@ -6,6 +6,7 @@
 
 #include "core/base/order.h"
 #include "core/base/statistics.h"
+#include "core/base/text_hash.h"
 
 enum { LEAST_ROWS = 2 };
 #define FURTHEST 1e6       /* deviations */
@@ -53,7 +54,7 @@ static void tally_add(Tally *tally, const Attribute *attribute)
 static GPtrArray *tally_all(const AttributeRow *rows, size_t count, const char *const *excluded)
 {
     GPtrArray *tallies = g_ptr_array_new_with_free_func(tally_free);
-    g_autoptr(GHashTable) index = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) index = g_hash_table_new(string_hash, g_str_equal);
     for (const AttributeRow *row = rows; row < rows + count; row++) {
         for (size_t a = 0; a < row->count; a++) {
             const Attribute *attribute = &row->attributes[a];
@@ -63,7 +64,7 @@ static GPtrArray *tally_all(const AttributeRow *rows, size_t count, const char *
             if (!tally) {
                 tally = g_new(Tally, 1);
                 *tally = (Tally){attribute->name, .values = g_array_new(false, false, sizeof(double)),
-                                 .counts = g_hash_table_new(g_str_hash, g_str_equal)};
+                                 .counts = g_hash_table_new(string_hash, g_str_equal)};
                 g_hash_table_insert(index, attribute->name, tally);
                 g_ptr_array_add(tallies, tally);
             }

@@ -5,6 +5,7 @@
 
 #include "core/base/account.h"
 #include "core/base/memory.h"
+#include "core/base/text_hash.h"
 #include "core/series/indicators.h"
 
 /* Of a shared field, a case has this many of the newest points, or more if its span holds more. */
@@ -70,11 +71,6 @@ static bool read_cutoff(const Snapshot *snapshot, const char *item, int64_t *tim
                 cause->message);
 }
 
-int cases_compare_names(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 /* `fields` has NULL for one of numbers, and else how often each code occurs. */
 static void collect_fields(GHashTable *fields, const Snapshot *snapshot, SeriesRow row, int64_t until)
 {
@@ -91,7 +87,7 @@ static void collect_fields(GHashTable *fields, const Snapshot *snapshot, SeriesR
 
 static char **name_charts(GHashTable *fields, const Snapshot *snapshot)
 {
-    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) names = g_hash_table_new_full(string_hash, g_str_equal, g_free, NULL);
     GHashTableIter each;
     const char *field;
     size_t *counts, seen;
@@ -104,10 +100,8 @@ static char **name_charts(GHashTable *fields, const Snapshot *snapshot)
         if (!texts)
             g_hash_table_add(names, g_strdup(field));
     }
-    unsigned count;
-    g_autofree char **sorted = (char **)g_hash_table_get_keys_as_array(names, &count);
-    qsort(sorted, count, sizeof *sorted, cases_compare_names);
-    return g_strdupv(sorted);
+    g_autofree const char **sorted = string_keys_in_order(names);
+    return g_strdupv((char **)sorted);
 }
 
 static int64_t newest_point(SeriesRow row, const char *label)
@@ -121,7 +115,7 @@ static int64_t newest_point(SeriesRow row, const char *label)
 
 char **cases_fields(const Snapshot *snapshot, const char *const *items, const char *label, GError **error)
 {
-    g_autoptr(GHashTable) fields = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    g_autoptr(GHashTable) fields = g_hash_table_new_full(string_hash, g_str_equal, NULL, g_free);
     int64_t latest = TIME_EARLIEST;
     for (; *items; items++) {
         SeriesRow row = series_of(snapshot, *items);

@@ -49,5 +49,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cases, cases_free)
  * on these, lest years of weather make them too coarse for items that last a day. */
 Chart case_chart_in_span(const Case *one, size_t field);
 size_t cases_point_count(const Cases *cases);
-/* For qsort and bsearch: the order of items, and of fields. */
-int cases_compare_names(const void *left, const void *right);

@@ -1,10 +1,12 @@
 #include "core/series/dictionary.h"
 
+#include "core/base/text_hash.h"
+
 Dictionary *dictionary_new(void)
 {
     Dictionary *dictionary = g_new(Dictionary, 1);
     *dictionary =
-        (Dictionary){g_ptr_array_new_with_free_func(g_free), g_hash_table_new(g_str_hash, g_str_equal)};
+        (Dictionary){g_ptr_array_new_with_free_func(g_free), g_hash_table_new(string_hash, g_str_equal)};
     return dictionary;
 }
 
@@ -39,7 +41,7 @@ size_t category_counts_get(GHashTable *counts, const char *field)
 void category_counts_set(GHashTable **counts, const char *field, size_t count)
 {
     if (!*counts)
-        *counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        *counts = g_hash_table_new_full(string_hash, g_str_equal, g_free, NULL);
     if (count)
         g_hash_table_insert(*counts, g_strdup(field), GSIZE_TO_POINTER(count));
     else

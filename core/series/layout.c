@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/base/text_hash.h"
 #include "core/series/local_clock.h"
 
 void layout_clear(Layout *layout)
@@ -103,7 +104,7 @@ bool layout_matches(const Layout *a, const Layout *b)
 
 GHashTable *layout_index_channels(const Layout *layout)
 {
-    GHashTable *index = g_hash_table_new(g_str_hash, g_str_equal);
+    GHashTable *index = g_hash_table_new(string_hash, g_str_equal);
     for (size_t c = layout->channel_count; c-- > 0;)
         g_hash_table_insert(index, layout->channels[c], GSIZE_TO_POINTER(c + 1));
     return index;

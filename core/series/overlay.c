@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/base/memory.h"
+#include "core/base/text_hash.h"
 
 static bool check_times(const Snapshot *posted, size_t count, const Catalog *catalog, GError **error)
 {
@@ -191,7 +192,7 @@ static int compare_times(const void *left, const void *right)
 /* Borrowed from both snapshots, by time. */
 static GPtrArray *choose_documents(const Snapshot *posted, const Selection *selection, const Snapshot *stored)
 {
-    g_autoptr(GHashTable) by_id = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) by_id = g_hash_table_new(string_hash, g_str_equal);
     for (size_t d = 0; d < posted->document_count; d++)
         if (posted->documents[d].id)
             g_hash_table_insert(by_id, posted->documents[d].id, &posted->documents[d]);

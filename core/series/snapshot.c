@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/base/text_hash.h"
+
 Snapshot *snapshot_new(Timeline timeline)
 {
     Snapshot *snapshot = g_new0(Snapshot, 1);
@@ -81,7 +83,7 @@ Dictionary *snapshot_add_dictionary(Snapshot *snapshot, const char *field)
 {
     if (!snapshot->dictionaries)
         snapshot->dictionaries =
-            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)dictionary_free);
+            g_hash_table_new_full(string_hash, g_str_equal, g_free, (GDestroyNotify)dictionary_free);
     if (!g_hash_table_contains(snapshot->dictionaries, field))
         g_hash_table_insert(snapshot->dictionaries, g_strdup(field), dictionary_new());
     return g_hash_table_lookup(snapshot->dictionaries, field);
@@ -95,7 +97,7 @@ bool snapshot_is_counter(const Snapshot *snapshot, const char *field)
 void snapshot_add_counter(Snapshot *snapshot, const char *field)
 {
     if (!snapshot->counters)
-        snapshot->counters = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        snapshot->counters = g_hash_table_new_full(string_hash, g_str_equal, g_free, NULL);
     g_hash_table_add(snapshot->counters, g_strdup(field));
 }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/base/error.h"
+#include "core/base/text_hash.h"
 
 enum { MOST_TERMS = 100000, MOST_LISTED = 8 };
 
@@ -126,7 +127,7 @@ static int term_presence(const WhereTerm *term, const Snapshot *attributes)
 /* The first few values of the attribute `name`, or the first few names if that is NULL. For g_free. */
 static char *list_examples(const Snapshot *attributes, const char *name)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(string_hash, g_str_equal, g_free, NULL);
     GString *list = g_string_new(NULL);
     for (size_t a = 0; a < attributes->attribute_count && g_hash_table_size(seen) <= MOST_LISTED; a++) {
         const Attribute *attribute = &attributes->attributes[a];

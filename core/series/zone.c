@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "core/base/text_hash.h"
+
 /* A look-up in GLib takes 90 ns, so each thread keeps the offsets of spans of 48 days. */
 #define SPAN_BITS 22
 #define KEPT_SPANS 256
@@ -42,7 +44,7 @@ static GTimeZone *find_or_open(const char *name)
     static GHashTable *opened;
     pthread_mutex_lock(&lock);
     if (!opened)
-        opened = g_hash_table_new(g_str_hash, g_str_equal);
+        opened = g_hash_table_new(string_hash, g_str_equal);
     GTimeZone *zone = g_hash_table_lookup(opened, name);
     if (!zone && (is_offset(name) || is_listed(name))) {
         zone = g_time_zone_new_identifier(name);

@@ -61,6 +61,19 @@ static void a_refusal_replaces_the_errors_that_follow_from_it(void **state G_GNU
     memory_budget_free(account.budget);
 }
 
+static void a_guess_beyond_the_budget_runs_beside_a_small_request(void **state G_GNUC_UNUSED)
+{
+    MemoryBudget *budget = memory_budget_new(CAPACITY, 0);
+    MemoryAccount small = {.budget = budget}, hopeful = {.budget = budget};
+    assert_int_equal(charge(&small, 5), 200);
+    account_enter(&hopeful);
+    assert_true(account_expect(2 * CAPACITY, NULL));
+    assert_int_equal(charge(&hopeful, 300), 200);
+    account_settle(&hopeful, 0);
+    account_settle(&small, 0);
+    memory_budget_free(budget);
+}
+
 static void *charge_much(void *account)
 {
     return GUINT_TO_POINTER(charge(account, 100));
@@ -90,6 +103,7 @@ int main(void)
         cmocka_unit_test(a_thread_without_an_account_is_never_refused),
         cmocka_unit_test(refuses_for_now_or_for_good_and_lets_small_requests_by),
         cmocka_unit_test(a_refusal_replaces_the_errors_that_follow_from_it),
+        cmocka_unit_test(a_guess_beyond_the_budget_runs_beside_a_small_request),
         cmocka_unit_test(of_two_that_hold_memory_one_waits_and_the_other_gives_way),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "api/gzip.h"
+#include "core/base/text_hash.h"
 #include "tests/support/http.h"
 
 #define D "/v1/datasets/d"
@@ -126,6 +127,33 @@ static void two_points_a_century_apart_are_forecast_on_a_grid_of_seconds(void **
     assert_contains(reply, "2024-01-01T00:00:02Z");
 }
 
+static size_t count_hashes(GHashFunc hash, const char *const blocks[2], unsigned count)
+{
+    g_autoptr(GHashTable) hashes = g_hash_table_new(NULL, NULL);
+    for (unsigned choices = 0; choices < 1U << count; choices++) {
+        g_autoptr(GString) name = g_string_new(NULL);
+        for (unsigned b = 0; b < count; b++)
+            g_string_append(name, blocks[choices >> b & 1]);
+        g_hash_table_add(hashes, GUINT_TO_POINTER(hash(name->str)));
+    }
+    return g_hash_table_size(hashes);
+}
+
+/* Of 1,024 random hashes, two are equal about once in 8,000 runs, so a few may be. */
+static void names_that_are_made_to_collide_do_not(void **state G_GNUC_UNUSED)
+{
+    static const char *const blocks[][2] = {
+        {"Ab", "BA"},
+        {"a", "b"},
+        /* These cancel in any hash that multiplies words modulo 2^64 and shifts by 32, whatever its seed. */
+        {"aaaaaaaaaaaaaaaa", "aaaaaaa\341aaa\341aaa\341"},
+    };
+    assert_int_equal(count_hashes(g_str_hash, blocks[0], 10), 1);
+    for (size_t b = 0; b < G_N_ELEMENTS(blocks); b++)
+        for (unsigned count = 1; count <= 10; count++)
+            assert_true(count_hashes(string_hash, blocks[b], count) >= 0.99 * (1U << count));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -134,6 +162,7 @@ int main(void)
         UNSTARTED_DAEMON_TEST(a_large_request_waits_for_the_memory_of_an_unread_reply),
         DAEMON_TEST(draws_nesting_texts_and_embeddings_are_bounded),
         UNSTARTED_DAEMON_TEST(two_points_a_century_apart_are_forecast_on_a_grid_of_seconds),
+        cmocka_unit_test(names_that_are_made_to_collide_do_not),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

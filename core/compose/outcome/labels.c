@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/base/order.h"
+#include "core/base/text_hash.h"
 #include "core/compose/json_values.h"
 #include "core/evaluate/outcome_scores.h"
 
@@ -18,7 +20,7 @@ static const char *label_text(const Attribute *label, char buffer[G_ASCII_DTOSTR
 static int compare_as_numbers(const void *left, const void *right)
 {
     double a = g_ascii_strtod(*(char *const *)left, NULL), b = g_ascii_strtod(*(char *const *)right, NULL);
-    return (a > b) - (a < b);
+    return a != b ? (a > b) - (a < b) : order_strings(left, right);
 }
 
 static bool learn_scale(Labelling *labelling, const Attribute *const *labels, size_t count, GError **error)
@@ -69,7 +71,7 @@ static void keep_classes(Labelling *labelling, GHashTable *tally, json_t *warnin
 {
     unsigned count;
     g_autofree char **names = (char **)g_hash_table_get_keys_as_array(tally, &count);
-    qsort(names, count, sizeof *names, labelling->numeric ? compare_as_numbers : cases_compare_names);
+    qsort(names, count, sizeof *names, labelling->numeric ? compare_as_numbers : order_strings);
     labelling->classes = g_new0(char *, count + 1);
     for (size_t k = 0; k < count; k++) {
         if (GPOINTER_TO_SIZE(g_hash_table_lookup(tally, names[k])) > 1)
@@ -83,7 +85,7 @@ static void keep_classes(Labelling *labelling, GHashTable *tally, json_t *warnin
 static bool learn_classes(Labelling *labelling, const Attribute *const *labels, size_t count,
                           json_t *warnings, GError **error)
 {
-    g_autoptr(GHashTable) tally = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) tally = g_hash_table_new_full(string_hash, g_str_equal, g_free, NULL);
     char buffer[G_ASCII_DTOSTR_BUF_SIZE];
     bool fractional = false;
     labelling->numeric = true;

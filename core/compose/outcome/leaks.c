@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "core/base/random.h"
+#include "core/base/text_hash.h"
 #include "core/compose/outcome/study.h"
 #include "core/features/traits.h"
 
@@ -49,7 +50,7 @@ static double roughness(const Study *study, const char *name, Witness *witnesses
 
 void study_warn_of_leaks(const Study *study)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) seen = g_hash_table_new(string_hash, g_str_equal);
     g_autofree Witness *witnesses = g_new(Witness, MOST_CASES);
     double by_chance = roughness(study, NULL, witnesses);
     for (size_t c = 0; c < study->cases->count; c++) {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/base/memory.h"
+#include "core/base/order.h"
 
 void outcome_member_clear(OutcomeMember *member)
 {
@@ -80,7 +81,7 @@ void outcome_transfer(Archive *archive, Outcome *outcome)
 
 bool outcome_trained_on(const Outcome *outcome, const char *item)
 {
-    return bsearch(&item, outcome->items, outcome->item_count, sizeof item, cases_compare_names) != NULL;
+    return bsearch(&item, outcome->items, outcome->item_count, sizeof item, order_strings) != NULL;
 }
 
 Cases *outcome_cases(const Outcome *outcome, const Snapshot *snapshot, const char *const *items,

@@ -1,4 +1,5 @@
 #include "core/base/memory.h"
+#include "core/base/text_hash.h"
 #include "core/compose/outcome/lineup.h"
 #include "core/compose/outcome/training.h"
 #include "core/series/indicators.h"
@@ -20,7 +21,7 @@ static size_t flag_charts(const Catalog *catalog, const char *field)
 static OutcomeShape guess_shape(const Spec *spec, const Catalog *catalog)
 {
     OutcomeShape shape = {.classes = spec->task == SPEC_CLASSIFY ? USUAL_CLASSES : 0};
-    g_autoptr(GHashTable) fields = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) fields = g_hash_table_new(string_hash, g_str_equal);
     size_t shared = 0;
     for (size_t e = 0; e < catalog->count; e++) {
         const CatalogEntry *entry = &catalog->entries[e];
