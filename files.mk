@@ -274,17 +274,17 @@ libforecastd_a_SOURCES = \
 	service/surroundings.h service/views.h service/what_if.c service/what_if.h service/workers.c \
 	service/workers.h \
 	storage/access.c storage/attributes.c storage/attributes.h storage/backup.c storage/categories.c \
-	storage/chunks.c storage/chunks.h storage/datasets.c storage/datasets.h storage/documents.c \
-	storage/documents.h storage/feeds.c storage/feeds.h storage/filter.h storage/internal.h storage/jobs.c \
-	storage/jobs.h storage/kept_documents.c storage/kept_documents.h storage/ledger.c storage/ledger.h \
-	storage/ledger_entries.c storage/ledger_rows.h storage/log.c storage/log.h storage/mirror.c \
-	storage/mirror.h storage/models.c storage/models.h storage/points.c storage/points.h storage/readers.c \
-	storage/readers.h storage/records.h storage/rehearsal.c storage/rehearsal.h storage/retention.c \
-	storage/rows.c storage/rows.h storage/run.c storage/run.h storage/schema.c storage/schema.h \
-	storage/select.c storage/select.h storage/select_documents.c storage/series_cap.c storage/space.c \
-	storage/sql.c storage/sql.h storage/store.c storage/store.h storage/upkeep.c storage/vectors.c \
-	storage/vectors.h storage/vigils.c storage/vigils.h storage/wary_clock.c storage/wary_clock.h \
-	storage/writer.c
+	storage/chunks.c storage/chunks.h storage/datasets.c storage/datasets.h storage/deletion.c \
+	storage/documents.c storage/documents.h storage/feeds.c storage/feeds.h storage/filter.h \
+	storage/internal.h storage/jobs.c storage/jobs.h storage/kept_documents.c storage/kept_documents.h \
+	storage/ledger.c storage/ledger.h storage/ledger_entries.c storage/ledger_rows.h storage/log.c \
+	storage/log.h storage/mirror.c storage/mirror.h storage/mirror_search.c storage/mirror_series.c \
+	storage/models.c storage/models.h storage/points.c storage/points.h storage/readers.c storage/readers.h \
+	storage/records.h storage/rehearsal.c storage/rehearsal.h storage/retention.c storage/rows.c \
+	storage/rows.h storage/run.c storage/run.h storage/schema.c storage/schema.h storage/select.c \
+	storage/select.h storage/select_documents.c storage/series_cap.c storage/space.c storage/sql.c \
+	storage/sql.h storage/store.c storage/store.h storage/upkeep.c storage/vectors.c storage/vectors.h \
+	storage/vigils.c storage/vigils.h storage/wary_clock.c storage/wary_clock.h storage/writer.c
 
 libtestsupport_a_SOURCES = \
 	tests/formats/tables.c tests/formats/tables.h \

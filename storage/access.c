@@ -9,19 +9,29 @@
 
 #define VIEW_PATIENCE_MICROSECONDS (10 * G_USEC_PER_SEC)
 #define VIEW_RETRY_MICROSECONDS 20
-#define LARGEST_PIECE (1 << 22)
+
+static bool check_open(Sql *sql, const char *name, const DatasetFacts *facts)
+{
+    return !facts->is_closed ||
+           sql_fail(
+               sql, ERROR_UNAVAILABLE,
+               "a delete in dataset \"%s\" is unfinished, as the disk was full: try again, and free some "
+               "space if this lasts",
+               name);
+}
 
 Dataset *access_existing(Store *store, const char *name)
 {
     Dataset *dataset = g_hash_table_lookup(store->mirror.datasets, name);
-    return dataset ? dataset : mirror_find(&store->mirror, name, &store->sql->error);
+    if (!dataset)
+        return mirror_find(&store->mirror, name, &store->sql->error);
+    return check_open(store->sql, name, &dataset->next) ? dataset : NULL;
 }
 
 Dataset *access_or_create(Store *store, const char *name)
 {
-    Dataset *dataset = g_hash_table_lookup(store->mirror.datasets, name);
-    if (dataset)
-        return dataset;
+    if (g_hash_table_contains(store->mirror.datasets, name))
+        return access_existing(store, name);
     if (g_hash_table_size(store->mirror.datasets) >= MOST_DATASETS) {
         sql_fail(store->sql, ERROR_UNPROCESSABLE,
                  "there may be at most %d datasets; delete some, or keep related series in one, as items",
@@ -75,7 +85,7 @@ static void remember_reading(Sql *sql, int64_t dataset, const char *changes)
 Dataset *access_for_post(Store *store, const Post *post, uint64_t bytes)
 {
     /* Data is on the disk twice until the WAL has been copied into the file. */
-    if (!upkeep_require_space(store, store->sql, 2 * bytes))
+    if (!space_require(store, store->sql, 2 * bytes))
         return NULL;
     Dataset *dataset = access_or_create(store, post->dataset);
     bool has_times = post->table->series_count || post->table->document_count;
@@ -92,29 +102,6 @@ void access_count_write(Store *store, Dataset *dataset)
     dataset->next.state.writes++;
 }
 
-/* The WAL takes a copy of each page that a deletion empties, so a large one needs much room. */
-bool access_delete(Store *store, Operation *operation, const char *name, const Filter *filter,
-                   size_t *deleted, GError **error)
-{
-    *deleted = 0;
-    for (size_t most = WHOLE_DELETION;;) {
-        g_autoptr(GError) failure = NULL;
-        Deletion deletion = {name, filter, most, 0, false};
-        if (store_write_to_free(store, operation, &deletion, &failure)) {
-            *deleted += deletion.deleted;
-            if (!deletion.unfinished)
-                return true;
-        } else if (g_error_matches(failure, FORECASTD_ERROR, ERROR_NO_SPACE) && most > 1) {
-            most = MIN(most / 4, LARGEST_PIECE);
-        } else {
-            if (*deleted)
-                g_prefix_error(&failure, "only a part was deleted, so send this again; of the rest: ");
-            g_propagate_error(error, g_steal_pointer(&failure));
-            return false;
-        }
-    }
-}
-
 /* While the mirror is locked it cannot advance, and the file is at most one commit ahead of it: for the
  * moment between a commit and its publication. */
 static bool try_view(View *view, const char *name)
@@ -122,8 +109,9 @@ static bool try_view(View *view, const char *name)
     Mirror *mirror = &view->store->mirror;
     pthread_rwlock_rdlock(&mirror->lock);
     const Dataset *dataset = sql_ok(view->sql) ? mirror_find(mirror, name, &view->sql->error) : NULL;
-    if (dataset && SQL_NUMBER(view->sql, "SELECT stamp FROM datasets WHERE id = ?", SQL_INT(dataset->id)) ==
-                       dataset->now.stamp) {
+    if (dataset && check_open(view->sql, name, &dataset->now) &&
+        SQL_NUMBER(view->sql, "SELECT stamp FROM datasets WHERE id = ?", SQL_INT(dataset->id)) ==
+            dataset->now.stamp) {
         *view = (View){view->store, view->sql, dataset->id, dataset->now, dataset};
         return true;
     }

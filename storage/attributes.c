@@ -136,5 +136,5 @@ void attributes_delete(Store *store, void *argument)
 bool store_delete_attributes(Store *store, const char *dataset, const Filter *filter, size_t *deleted,
                              GError **error)
 {
-    return access_delete(store, attributes_delete, dataset, filter, deleted, error);
+    return deletion_run(store, DELETE_ATTRIBUTES, dataset, filter, deleted, error);
 }

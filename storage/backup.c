@@ -35,7 +35,7 @@ static int build(Store *store, uint64_t *size, GError **error)
 {
     Sql *sql = readers_take(&store->readers);
     *size = SQL_NUMBER(sql, "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size");
-    int file = upkeep_require_space(store, sql, *size) ? copy_to_new_file(store, sql) : -1;
+    int file = space_require(store, sql, *size) ? copy_to_new_file(store, sql) : -1;
     if (readers_return(&store->readers, sql, error)) {
         *size = lseek(file, 0, SEEK_END);
         lseek(file, 0, SEEK_SET);

@@ -146,17 +146,16 @@ static void delete_series(Sql *sql, const Dataset *dataset)
 }
 
 /* Returns whether the dataset had any rows. */
-static bool delete_piece(Store *store, Deletion *deletion)
+static bool delete_some_rows(Store *store, Deletion *deletion)
 {
     Operation *const kinds[] = {points_delete, documents_delete, attributes_delete};
-    deletion->deleted = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(kinds) && !deletion->deleted; i++)
         kinds[i](store, deletion);
     deletion->unfinished = deletion->deleted > 0;
     return deletion->unfinished;
 }
 
-static void delete_dataset(Store *store, void *argument)
+void datasets_delete(Store *store, void *argument)
 {
     static const char *const deletions[] = {
         "DELETE FROM documents WHERE dataset = ?",  "DELETE FROM attributes WHERE dataset = ?",
@@ -166,7 +165,7 @@ static void delete_dataset(Store *store, void *argument)
     Deletion *deletion = argument;
     Dataset *dataset = access_existing(store, deletion->name);
     if (!dataset || !check_unused(store->sql, deletion->name) ||
-        (deletion->most < WHOLE_DELETION && delete_piece(store, deletion)))
+        (deletion->most < WHOLE_DELETION && delete_some_rows(store, deletion)))
         return;
     delete_series(store->sql, dataset);
     for (size_t i = 0; i < G_N_ELEMENTS(deletions); i++)
@@ -177,5 +176,5 @@ static void delete_dataset(Store *store, void *argument)
 
 bool store_delete_dataset(Store *store, const char *name, GError **error)
 {
-    return access_delete(store, delete_dataset, name, &FILTER_ALL, &(size_t){0}, error);
+    return deletion_run(store, DELETE_DATASET, name, &FILTER_ALL, &(size_t){0}, error);
 }

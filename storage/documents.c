@@ -179,7 +179,7 @@ void documents_delete(Store *store, void *argument)
 bool store_delete_documents(Store *store, const char *dataset, const Filter *filter, size_t *deleted,
                             GError **error)
 {
-    return access_delete(store, documents_delete, dataset, filter, deleted, error);
+    return deletion_run(store, DELETE_DOCUMENTS, dataset, filter, deleted, error);
 }
 
 size_t documents_expire(Store *store, Dataset *dataset, int64_t time, size_t most)

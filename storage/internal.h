@@ -15,7 +15,8 @@ typedef struct Write Write;
 typedef struct {
     size_t wal_pages, checkpointed_pages;
     size_t vain_waits, next_wait_pages; /* for readers, since the WAL last started over */
-    int64_t next_retention, next_truncation, next_attempt, next_measure;
+    int64_t next_retention, next_truncation, next_attempt, next_measure, next_deletion;
+    bool may_owe_deletion;
 } Upkeep;
 
 struct Store {
@@ -64,9 +65,11 @@ bool store_write_alone(Store *store, Operation *operation, void *argument, GErro
 bool store_write_and_undo(Store *store, Operation *operation, void *argument, GError **error);
 /* As store_write_alone, for an operation that frees space, and so may use the spare file's. */
 bool store_write_to_free(Store *store, Operation *operation, void *argument, GError **error);
+/* Runs the operation outside any transaction, for it to call writer_transact. Other writes wait. */
+bool store_write_in_steps(Store *store, Operation *operation, void *argument, GError **error);
 /* For the writer thread: one transaction, at once. `frees` is as in store_write_to_free, and `error` is not
  * NULL. */
-bool writer_transact(Store *store, Operation *operation, bool frees, GError **error);
+bool writer_transact(Store *store, Operation *operation, void *argument, bool frees, GError **error);
 
 /* upkeep.c, for the writer thread */
 
@@ -86,7 +89,7 @@ bool space_has_spare(const Store *store);
 void space_keep_spare(const Store *store);
 void space_release_spare(const Store *store);
 /* Fails with ERROR_NO_SPACE unless that many bytes leave the reserve free. Safe on any thread. */
-bool upkeep_require_space(const Store *store, Sql *sql, uint64_t bytes);
+bool space_require(const Store *store, Sql *sql, uint64_t bytes);
 
 /* retention.c, for the writer thread, alone in a transaction */
 
@@ -120,24 +123,6 @@ Dataset *access_for_post(Store *store, const Post *post, uint64_t bytes);
 /* Notes that the dataset's content has changed. */
 void access_count_write(Store *store, Dataset *dataset);
 
-/* A deletion on its way to the writer. */
-typedef struct {
-    const char *name; /* of the dataset or the model */
-    const Filter *filter;
-    size_t most; /* about how many rows or points this transaction may delete; WHOLE_DELETION for all */
-    size_t deleted;
-    bool unfinished; /* it stopped at `most` */
-} Deletion;
-
-#define WHOLE_DELETION ((size_t)INT64_MAX)
-
-/* The operations that delete a dataset's rows of each kind. They take a Deletion. */
-Operation points_delete, documents_delete, attributes_delete;
-
-/* Runs an operation that takes a Deletion: in one transaction, or in several if the disk is too full. */
-bool access_delete(Store *store, Operation *operation, const char *name, const Filter *filter,
-                   size_t *deleted, GError **error);
-
 /* A read of one dataset, with the file and the mirror at the same commit. */
 typedef struct {
     Store *store;
@@ -154,6 +139,39 @@ void view_unlock(View *view);
 bool view_close(View *view, GError **error);
 /* view_close that gives `snapshot`, or frees it and gives NULL. */
 Snapshot *view_finish(View *view, Snapshot *snapshot, GError **error);
+
+/* deletion.c */
+
+/* These numbers are stored. */
+typedef enum {
+    DELETE_POINTS,
+    DELETE_DOCUMENTS,
+    DELETE_ATTRIBUTES,
+    DELETE_DATASET,
+    DELETE_MODEL
+} DeletionKind;
+
+typedef struct {
+    DeletionKind kind;
+    const char *name; /* of the dataset or the model */
+    const Filter *filter;
+    bool is_begun; /* a piece has been committed */
+    size_t total;  /* of the committed pieces */
+    /* Of one transaction: */
+    size_t most; /* about how many rows or points it may delete; WHOLE_DELETION for all */
+    size_t deleted;
+    bool unfinished; /* it stopped at `most` */
+} Deletion;
+
+#define WHOLE_DELETION ((size_t)INT64_MAX)
+
+/* The operation of each kind. They take a Deletion. */
+Operation points_delete, documents_delete, attributes_delete, datasets_delete, models_delete;
+
+bool deletion_run(Store *store, DeletionKind kind, const char *name, const Filter *filter, size_t *deleted,
+                  GError **error);
+/* For the writer thread, outside a transaction: finishes one that was cut short. It fails on store->sql. */
+void deletion_resume(Store *store);
 
 /* categories.c */
 

@@ -32,7 +32,7 @@ static void record_entries(Store *store, void *argument)
     const LedgerEntry *entries = batch->rows;
     Sql *sql = store->sql;
     ledger_require_model(sql, batch->model);
-    upkeep_require_space(store, sql, batch->count * LEDGER_ENTRY_BYTES);
+    space_require(store, sql, batch->count * LEDGER_ENTRY_BYTES);
     int64_t added = 0;
     for (const LedgerEntry *entry = entries; entry < entries + batch->count; entry++) {
         const SqlValue *values = SQL_VALUES(

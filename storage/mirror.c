@@ -2,55 +2,7 @@
 
 #include <string.h>
 
-#include "core/base/order.h"
 #include "core/base/text_hash.h"
-
-Extent series_extent(const SeriesState *state)
-{
-    const Run *tail = &state->tail;
-    if (tail->count == 0)
-        return state->chunks;
-    Extent extent = {tail->times[0], tail->times[tail->count - 1], tail->count + state->chunks.count};
-    if (state->chunks.count) {
-        extent.first = MIN(extent.first, state->chunks.first);
-        extent.last = MAX(extent.last, state->chunks.last);
-    }
-    return extent;
-}
-
-bool series_is_live(const SeriesState *state)
-{
-    return (state->tail.count || state->chunks.count) &&
-           (!state->ended || series_extent(state).last > state->ended);
-}
-
-static bool shares_tail(const StoredSeries *series)
-{
-    return series->next.tail.times == series->now.tail.times;
-}
-
-void series_clear_tail(StoredSeries *series)
-{
-    if (!shares_tail(series))
-        run_clear(&series->next.tail);
-    series->next.tail = (Run){0};
-}
-
-bool series_add_to_tail(StoredSeries *series, Run run, GError **error)
-{
-    Run *tail = &series->next.tail;
-    size_t count = tail->count + run.count;
-    /* Readers see only the first `now.tail.count` points, so those after them may be written in place. */
-    bool appends = count <= tail->capacity && run.times[0] > tail->times[tail->count - 1];
-    if (appends || !shares_tail(series))
-        return run_overlay(tail, run, error);
-    g_auto(Run) copy = {0};
-    if (!run_reserve(&copy, 2 * count, error) || !run_merge(&copy, *tail, run, error))
-        return false;
-    *tail = copy;
-    copy = (Run){0};
-    return true;
-}
 
 static void series_free(void *data)
 {
@@ -111,77 +63,6 @@ void mirror_clear(Mirror *mirror)
     g_ptr_array_unref(mirror->staged);
     g_hash_table_destroy(mirror->series_by_id);
     g_hash_table_destroy(mirror->datasets);
-}
-
-Dataset *mirror_find(const Mirror *mirror, const char *name, GError **error)
-{
-    Dataset *dataset = g_hash_table_lookup(mirror->datasets, name);
-    if (!dataset || !dataset->now.state.revision)
-        return FAIL_NULL(error, ERROR_NOT_FOUND, "there is no dataset \"%s\": post data to it first", name);
-    return dataset;
-}
-
-static size_t seek(const GPtrArray *sorted, size_t end, const char *item, const char *field)
-{
-    size_t low = 0;
-    while (low < end) {
-        size_t middle = low + (end - low) / 2;
-        const StoredSeries *series = sorted->pdata[middle];
-        if (series_name_compare(series->item, series->field, item, field) < 0)
-            low = middle + 1;
-        else
-            end = middle;
-    }
-    return low;
-}
-
-size_t dataset_seek(const Dataset *dataset, const char *item, const char *field)
-{
-    return seek(dataset->series, dataset->series->len, item, field);
-}
-
-/* Adds the series from `start` on, while they are of `item` if that is not NULL. */
-static void match_from(const Dataset *dataset, size_t start, const char *item, const char *const *fields,
-                       size_t most, GPtrArray *matches)
-{
-    for (size_t i = start; i < dataset->series->len && matches->len < most; i++) {
-        StoredSeries *series = dataset->series->pdata[i];
-        if (item && strcmp(series->item, item) != 0)
-            return;
-        if (!fields || g_strv_contains(fields, series->field))
-            g_ptr_array_add(matches, series);
-    }
-}
-
-GPtrArray *dataset_match(const Dataset *dataset, const Filter *filter, size_t start, size_t most)
-{
-    GPtrArray *matches = g_ptr_array_new();
-    if (!filter->items) {
-        match_from(dataset, start, NULL, filter->names, most, matches);
-        return matches;
-    }
-    size_t count = g_strv_length((char **)filter->items);
-    g_autofree const char **items = g_memdup2(filter->items, (count + 1) * sizeof *items);
-    qsort(items, count, sizeof *items, order_strings);
-    for (size_t i = 0; i < count; i++) {
-        size_t first = dataset_seek(dataset, items[i], "");
-        if (i == 0 || strcmp(items[i], items[i - 1]) != 0)
-            match_from(dataset, MAX(start, first), items[i], filter->names, most, matches);
-    }
-    return matches;
-}
-
-int64_t dataset_newest(const Dataset *dataset, const char *const *fields)
-{
-    g_autofree const char **all =
-        fields ? NULL : (const char **)g_hash_table_get_keys_as_array(dataset->newest, NULL);
-    int64_t newest = TIME_EARLIEST;
-    for (const char *const *field = fields ? fields : all; *field; field++) {
-        const int64_t *time = g_hash_table_lookup(dataset->newest, *field);
-        if (time)
-            newest = MAX(newest, *time);
-    }
-    return newest;
 }
 
 void mirror_stage(Mirror *mirror, Dataset *dataset)
@@ -309,7 +190,7 @@ static void insert_sorted(GPtrArray *sorted, GPtrArray *added)
     g_ptr_array_set_size(sorted, (int)(end + added->len));
     for (size_t left = added->len; left > 0; left--) {
         StoredSeries *series = added->pdata[left - 1];
-        size_t place = seek(sorted, end, series->item, series->field);
+        size_t place = series_seek(sorted, end, series->item, series->field);
         memmove(sorted->pdata + place + left, sorted->pdata + place, (end - place) * sizeof(void *));
         sorted->pdata[place + left - 1] = series;
         end = place;
@@ -342,7 +223,7 @@ static void commit_series(Mirror *mirror, Dataset *dataset)
         StoredSeries *series = dataset->staged_series->pdata[i];
         Extent before = series_extent(&series->now), after = series_extent(&series->next);
         dataset->next.live_series += series_is_live(&series->next) - series_is_live(&series->now);
-        if (!shares_tail(series))
+        if (!series_shares_tail(series))
             run_clear(&series->now.tail);
         series->now = series->next;
         series->staged = false;

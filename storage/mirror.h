@@ -43,6 +43,7 @@ typedef struct {
     DatasetState state; /* a revision of 0 for a dataset that does not exist */
     int64_t stamp;      /* as in its row, so that a reader can tell that both are at the same commit */
     bool has_times;
+    bool is_closed; /* between the pieces of a deletion */
     Period retention;
     bool retention_is_default; /* a feed set it, and no user has chosen one since */
     size_t points_over_cap;
@@ -88,7 +89,9 @@ void mirror_clear(Mirror *mirror);
 
 /* NULL with ERROR_NOT_FOUND; `error` may be NULL. */
 Dataset *mirror_find(const Mirror *mirror, const char *name, GError **error);
-/* The place in `series` of the first one that is not before this name. */
+/* The place of the first of `end` sorted StoredSeries that is not before this name. */
+size_t series_seek(const GPtrArray *sorted, size_t end, const char *item, const char *field);
+/* The same in all of `series`. */
 size_t dataset_seek(const Dataset *dataset, const char *item, const char *field);
 /* Up to `most` series that the filter's items and fields admit, from the place `start` on, in order. */
 GPtrArray *dataset_match(const Dataset *dataset, const Filter *filter, size_t start, size_t most);
@@ -116,6 +119,7 @@ StoredSeries *dataset_find_series(const Dataset *dataset, const char *item, cons
 /* Adds the series if it is new. */
 StoredSeries *mirror_series(Mirror *mirror, Dataset *dataset, const char *item, const char *field);
 void mirror_stage_series(Mirror *mirror, StoredSeries *series);
+bool series_shares_tail(const StoredSeries *series);
 /* For a staged series. */
 bool series_add_to_tail(StoredSeries *series, Run run, GError **error);
 void series_clear_tail(StoredSeries *series);

@@ -136,7 +136,7 @@ ModelRecord *store_put_model(Store *store, const ModelOrder *order, bool *change
     return record;
 }
 
-static void delete_model(Store *store, void *argument)
+void models_delete(Store *store, void *argument)
 {
     Deletion *deletion = argument;
     g_autoptr(ModelRecord) model = models_find(store->sql, deletion->name);
@@ -151,7 +151,7 @@ static void delete_model(Store *store, void *argument)
 
 bool store_delete_model(Store *store, const char *name, GError **error)
 {
-    return access_delete(store, delete_model, name, NULL, &(size_t){0}, error);
+    return deletion_run(store, DELETE_MODEL, name, NULL, &(size_t){0}, error);
 }
 
 void models_set_schedule(Sql *sql, int64_t model, const ScheduleState *schedule)
@@ -229,7 +229,7 @@ int64_t models_add_version(Store *store, const ModelRecord *model, int64_t job, 
             active = version->promote && !model->pinned ? number : model->active;
     size_t size;
     const void *bytes = g_bytes_get_data(version->bytes, &size);
-    upkeep_require_space(store, sql, size);
+    space_require(store, sql, size);
     SQL_RUN(sql,
             "INSERT INTO versions (model, number, generation, created, job, dataset, provisional, kind, spec,"
             " report, bytes) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",

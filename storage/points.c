@@ -34,8 +34,6 @@ void points_delete(Store *store, void *argument)
     if (!dataset)
         return;
     g_autoptr(GPtrArray) matches = dataset_match(dataset, filter, 0, SIZE_MAX);
-    deletion->deleted = 0;
-    deletion->unfinished = false;
     for (size_t i = 0; i < matches->len && sql_ok(store->sql) && !deletion->unfinished; i++) {
         StoredSeries *series = matches->pdata[i];
         size_t left = deletion->most - deletion->deleted;
@@ -55,5 +53,5 @@ void points_delete(Store *store, void *argument)
 bool store_delete_points(Store *store, const char *dataset, const Filter *filter, size_t *deleted,
                          GError **error)
 {
-    return access_delete(store, points_delete, dataset, filter, deleted, error);
+    return deletion_run(store, DELETE_POINTS, dataset, filter, deleted, error);
 }

@@ -20,6 +20,7 @@ static void load_facts(const Query *query, DatasetFacts *facts)
         .offsets = offsets_parse(query_text(query, 19)),
         .points_over_cap = query_int(query, 20),
         .retention_is_default = query_int(query, 21),
+        .is_closed = query_int(query, 22),
     };
     if ((zone && !timeline_set_zone(&facts->state.timeline, zone, &sql->error)) ||
         (retention && !period_parse(retention, &facts->retention, &sql->error)))
@@ -28,10 +29,11 @@ static void load_facts(const Query *query, DatasetFacts *facts)
 
 static void load_datasets(Sql *sql, Mirror *mirror, GHashTable *by_id)
 {
-    g_auto(Query) query = QUERY(
-        sql, "SELECT id, name, created, steps IS NOT NULL, steps, zone, retention, stamp, revision,"
-             " points_written, writes, documents, embedded, width, attributes,"
-             " embedder, made_width, made, refused, offsets, over_cap, retention_is_default FROM datasets");
+    g_auto(Query) query =
+        QUERY(sql, "SELECT id, name, created, steps IS NOT NULL, steps, zone, retention, stamp, revision,"
+                   " points_written, writes, documents, embedded, width, attributes,"
+                   " embedder, made_width, made, refused, offsets, over_cap, retention_is_default,"
+                   " deleting IS NOT NULL FROM datasets");
     while (query_next(&query)) {
         const char *name = query_name(&query, 1);
         if (!sql_check(sql, g_hash_table_contains(mirror->datasets, name) ? SQLITE_CORRUPT : SQLITE_OK))

@@ -135,7 +135,9 @@ static const char format_4[] =
     /* SQLite notices damage to its own structures, but not to the bytes of a blob. chunks.c and log.c
        describe these. They are NULL in older rows. */
     "ALTER TABLE chunks ADD COLUMN checksum INTEGER;"
-    "ALTER TABLE log ADD COLUMN checksum INTEGER;";
+    "ALTER TABLE log ADD COLUMN checksum INTEGER;"
+    /* NULL unless a deletion is unfinished. deletion.c describes it. */
+    "ALTER TABLE datasets ADD COLUMN deleting TEXT;";
 
 /* Step n takes a file from user_version n to n + 1. A step that has been released never changes. */
 static const char *const steps[] = {format_1, format_2, format_3, format_4};

@@ -19,7 +19,7 @@ uint64_t space_free(const Store *store)
     return (uint64_t)disk.f_bavail * disk.f_frsize;
 }
 
-bool upkeep_require_space(const Store *store, Sql *sql, uint64_t bytes)
+bool space_require(const Store *store, Sql *sql, uint64_t bytes)
 {
     uint64_t available = space_free(store), reserve = store->options.reserve_bytes;
     if (available >= reserve && available - reserve >= bytes)

@@ -53,6 +53,7 @@ void upkeep_init(Store *store)
     sql_script(store->sql, limits);
     /* This replaces SQLite's own checkpoints, which run inside a commit and so delay its reply. */
     sqlite3_wal_hook(store->sql->handle, note_wal_size, &store->upkeep);
+    store->upkeep.may_owe_deletion = true;
 }
 
 /* Overlapping readers keep the WAL from ever starting over while commits go on. So writes wait: first for the
@@ -151,11 +152,25 @@ static Operation *due_operation(Store *store, bool idle)
     return wants_vacuum(store, idle) ? vacuum_slice : NULL;
 }
 
+/* It has a pause of its own, so that other upkeep can make the room that it lacks. */
+static void finish_deletion(Store *store)
+{
+    if (!store->upkeep.may_owe_deletion || g_get_monotonic_time() < store->upkeep.next_deletion)
+        return;
+    g_autoptr(GError) error = NULL;
+    deletion_resume(store);
+    if (sql_take_error(store->sql, &error))
+        return;
+    g_warning("a delete is unfinished, and will be tried again: %s", error->message);
+    store->upkeep.next_deletion = g_get_monotonic_time() + RETRY_MICROSECONDS;
+}
+
 bool upkeep_step(Store *store, bool idle)
 {
+    finish_deletion(store);
     g_autoptr(GError) error = NULL;
     Operation *operation = due_operation(store, idle);
-    if (operation && !writer_transact(store, operation, operation != fold_slice, &error)) {
+    if (operation && !writer_transact(store, operation, NULL, operation != fold_slice, &error)) {
         g_warning("storage upkeep failed, and will be tried again: %s", error->message);
         store->upkeep.next_attempt = g_get_monotonic_time() + RETRY_MICROSECONDS;
     }

@@ -97,7 +97,7 @@ static void write_vectors(Store *store, void *argument)
     const Delivery *delivery = argument;
     size_t size = delivery->width * sizeof(float);
     Dataset *dataset = access_existing(store, delivery->dataset);
-    if (!dataset || !upkeep_require_space(store, store->sql, 2 * size * delivery->texts->len))
+    if (!dataset || !space_require(store, store->sql, 2 * size * delivery->texts->len))
         return;
     access_count_write(store, dataset);
     adopt_embedder(store, dataset, delivery);

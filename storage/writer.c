@@ -12,7 +12,7 @@
 struct Write {
     Operation *operation;
     void *argument;
-    bool alone, undoes, frees, done;
+    bool alone, undoes, frees, has_steps, done;
     GError *error;
     pthread_cond_t finished;
     Write *next;
@@ -79,6 +79,10 @@ static bool transact(Store *store, const Write *first, const Write *end, GError 
 
 static bool transact_one(Store *store, const Write *write, GError **error)
 {
+    if (write->has_steps) {
+        write->operation(store, write->argument);
+        return sql_take_error(store->sql, error);
+    }
     if (transact(store, write, write->next, error))
         return true;
     if (!write->frees || !g_error_matches(*error, FORECASTD_ERROR, ERROR_NO_SPACE))
@@ -88,9 +92,9 @@ static bool transact_one(Store *store, const Write *write, GError **error)
     return transact(store, write, write->next, error);
 }
 
-bool writer_transact(Store *store, Operation *operation, bool frees, GError **error)
+bool writer_transact(Store *store, Operation *operation, void *argument, bool frees, GError **error)
 {
-    return transact_one(store, &(Write){.operation = operation, .frees = frees}, error);
+    return transact_one(store, &(Write){.operation = operation, .argument = argument, .frees = frees}, error);
 }
 
 /* If any write of a group fails, each is run again by itself, so that only the guilty ones fail. */
@@ -211,6 +215,13 @@ bool store_write_alone(Store *store, Operation *operation, void *argument, GErro
 bool store_write_to_free(Store *store, Operation *operation, void *argument, GError **error)
 {
     return submit(store, &(Write){.operation = operation, .argument = argument, .alone = true, .frees = true},
+                  error);
+}
+
+bool store_write_in_steps(Store *store, Operation *operation, void *argument, GError **error)
+{
+    return submit(store,
+                  &(Write){.operation = operation, .argument = argument, .alone = true, .has_steps = true},
                   error);
 }
 

@@ -267,6 +267,50 @@ static void test_without_a_free_byte_everything_can_be_deleted(void **state)
     assert_int_equal(fixture_sql(fixture, "SELECT count(*) FROM chunks"), 0);
 }
 
+static void fail_later_syncs(const char *dataset G_GNUC_UNUSED, void *context G_GNUC_UNUSED)
+{
+    bad_disk_fail(DISK_SYNC, 0, EIO);
+}
+
+/* The disk fails after the first piece, and is mended by a restart. Without a filter, the dataset goes. */
+static void cut_deletion_short(Fixture *fixture, const Filter *filter)
+{
+    fill_with_data(fixture);
+    store_on_change(fixture->store, fail_later_syncs, NULL);
+    assert_fails(filter ? store_delete_points(fixture->store, "d", filter, &(size_t){0}, &error)
+                        : store_delete_dataset(fixture->store, "d", &error),
+                 ERROR_UNAVAILABLE, "a part is deleted");
+    assert_fails(store_dataset(fixture->store, "d", &error), ERROR_UNAVAILABLE, "unfinished");
+    /* The rest of the deletion would take this write with it. */
+    bad_disk_fill(NULL, 0);
+    assert_fails(write_steps(fixture->store, "a", 500000, 1, &error), ERROR_UNAVAILABLE, "unfinished");
+    assert_fails(workload_step(fixture->store, STEP_MODEL, &error), ERROR_UNAVAILABLE, "unfinished");
+    fixture_close(fixture);
+    bad_disk_mend();
+    fixture_reopen(fixture);
+    await_true(write_steps(fixture->store, "a", 500000, 1, NULL));
+    fixture_reopen(fixture);
+}
+
+static void test_a_deletion_of_points_that_is_cut_short_is_hidden_and_then_finished(void **state)
+{
+    Fixture *fixture = *state;
+    /* A chunk that is cut is written again, which takes more room than dropping it. */
+    for (char item[] = "A"; item[0] <= 'Z'; item[0]++)
+        assert_succeeds(write_steps(fixture->store, item, 0, 1000, &error));
+    cut_deletion_short(fixture, &(Filter){NULL, LIST("y"), 900, TIME_LATEST});
+    assert_int_equal(count_points(fixture->store, "d"), 27 * 900 + 10 + 1);
+    assert_int_equal(store_figures(fixture->store).documents, 100);
+}
+
+static void test_a_deletion_of_a_dataset_that_is_cut_short_is_hidden_and_then_finished(void **state)
+{
+    Fixture *fixture = *state;
+    cut_deletion_short(fixture, NULL);
+    assert_int_equal(count_points(fixture->store, "d"), 1);
+    assert_int_equal(store_figures(fixture->store).documents, 0);
+}
+
 static void test_without_a_free_byte_a_long_ledger_goes_and_a_retention_applies(void **state)
 {
     Fixture *fixture = *state;
@@ -313,8 +357,9 @@ static void test_a_refused_database_keeps_its_wal_and_its_format(void **state)
     assert_refused_untouched(fixture, "newer release");
     change_and_die(fixture, "UPDATE log SET entries = zeroblob(length(entries))");
     assert_refused_untouched(fixture, "damaged");
-    change_and_die(fixture, "ALTER TABLE log DROP COLUMN checksum; ALTER TABLE chunks DROP COLUMN checksum;"
-                            "PRAGMA user_version = 3; DELETE FROM datasets");
+    change_and_die(
+        fixture, "ALTER TABLE log DROP COLUMN checksum; ALTER TABLE chunks DROP COLUMN checksum;"
+                 "ALTER TABLE datasets DROP COLUMN deleting; PRAGMA user_version = 3; DELETE FROM datasets");
     assert_refused_untouched(fixture, "damaged");
     unlink(fixture->path);
     assert_refused_untouched(fixture, "missing or empty");
@@ -388,6 +433,8 @@ int main(void)
         FAULT_TEST(test_a_failed_read_is_not_taken_for_damage),
         FAULT_TEST(test_without_a_free_byte_it_starts_deletes_and_then_takes_data_again),
         FAULT_TEST(test_without_a_free_byte_everything_can_be_deleted),
+        FAULT_TEST(test_a_deletion_of_points_that_is_cut_short_is_hidden_and_then_finished),
+        FAULT_TEST(test_a_deletion_of_a_dataset_that_is_cut_short_is_hidden_and_then_finished),
         FAULT_TEST(test_without_a_free_byte_a_long_ledger_goes_and_a_retention_applies),
         FAULT_TEST(test_a_refused_database_keeps_its_wal_and_its_format),
         FAULT_TEST(test_a_wal_that_is_cut_short_leaves_an_earlier_state_whole),
