@@ -12,6 +12,7 @@
 #include "api/intake.h"
 #include "api/sockets.h"
 #include "api/traffic.h"
+#include "service/lender.h"
 
 #define MEMORY_PATIENCE (2 * G_TIME_SPAN_SECOND)
 #define SWEEP_MILLISECONDS 10000
@@ -228,6 +229,8 @@ void server_configure(Server *server, const ServerSettings *settings)
     }
     server->intake.log_requests = settings->log_requests;
     memory_budget_resize(server->intake.api.memory, settings->request_bytes);
+    memory_budget_set_lender(server->intake.api.memory,
+                             service_lender(server->intake.api.service, settings->loan_bytes));
     cache_set_capacity(server->intake.api.cache, settings->cache_bytes);
 }
 

@@ -14,6 +14,7 @@ typedef struct {
     const char *cors_origins; /* as cors_origins_parse accepts; NULL for none */
     TlsIdentity *identity;    /* NULL for none; only the start decides whether TLS is spoken */
     size_t body_bytes, upload_bytes, reply_bytes, cache_bytes, request_bytes;
+    size_t loan_bytes; /* what requests may borrow from jobs */
     size_t least_rate; /* bytes a second */
     bool log_requests;
     /* These two are read only at the start. */

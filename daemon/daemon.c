@@ -50,6 +50,7 @@ static size_t make_room_for_connections(size_t wanted)
 
 static ServerSettings server_settings(const Settings *settings)
 {
+    size_t share = memory_share(SHARE_REQUESTS);
     return (ServerSettings){
         .tokens = settings->tokens,
         .cors_origins = settings->cors_origins,
@@ -58,7 +59,8 @@ static ServerSettings server_settings(const Settings *settings)
         .reply_bytes = settings->max_replies,
         .least_rate = settings->min_rate,
         .identity = settings->tls_identity,
-        .request_bytes = settings->request_memory,
+        .request_bytes = settings->request_memory ? settings->request_memory : share,
+        .loan_bytes = settings->request_memory || settings->job_memory ? 0 : share,
         .cache_bytes = settings->cache_size,
         .log_requests = log_shows_debug(),
         .connections = settings->max_connections,

@@ -299,7 +299,6 @@ Settings *settings_load(const Flags *flags, GError **error)
     g_autoptr(Settings) settings = g_new0(Settings, 1);
     settings->max_body = memory_share(SHARE_BODY);
     settings->max_uploads = settings->max_replies = memory_share(SHARE_UPLOADS);
-    settings->request_memory = memory_share(SHARE_REQUESTS);
     settings->cache_size = memory_share(SHARE_REPLIES);
     for (const Setting *setting = table; setting < table + SETTING_COUNT; setting++) {
         g_autofree char *text = choose(setting, flags, file);

@@ -28,7 +28,7 @@ struct Workers {
     GPtrArray *running;   /* of Task */
     GArray *ended;        /* of pthread_t, to be joined */
     size_t threads;       /* started and not yet joined */
-    size_t memory_bytes;
+    size_t memory_bytes, lent_bytes;
     uint64_t submitted;
     bool stopping;
 };
@@ -53,7 +53,7 @@ static TaskLane lane_of(const Task *task)
 
 static double memory_reserved(const Workers *workers)
 {
-    double bytes = 0;
+    double bytes = workers->lent_bytes;
     for (size_t i = 0; i < workers->running->len; i++)
         bytes += ((const Task *)workers->running->pdata[i])->cost.bytes;
     return bytes;
@@ -263,6 +263,27 @@ WorkersMemory workers_memory(Workers *workers)
 {
     HOLD(&workers->lock);
     return (WorkersMemory){memory_reserved(workers), workers->memory_bytes};
+}
+
+bool workers_lend(void *context, size_t bytes)
+{
+    Workers *workers = context;
+    HOLD(&workers->lock);
+    for (const GList *link = workers->waiting.head; link; link = link->next)
+        if (has_cores(workers, link->data) && !has_memory(workers, link->data))
+            return false;
+    if (memory_reserved(workers) + bytes > workers->memory_bytes)
+        return false;
+    workers->lent_bytes += bytes;
+    return true;
+}
+
+void workers_repay(void *context, size_t bytes)
+{
+    Workers *workers = context;
+    HOLD(&workers->lock);
+    workers->lent_bytes -= bytes;
+    alarm_ring(&workers->alarm);
 }
 
 void workers_submit(Workers *workers, Task *task)

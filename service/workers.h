@@ -52,6 +52,9 @@ typedef struct {
     size_t reserved, budget;
 } WorkersMemory;
 WorkersMemory workers_memory(Workers *workers);
+/* For a MemoryLender whose context is the Workers. Lends only what no task holds or waits for. */
+bool workers_lend(void *context, size_t bytes);
+void workers_repay(void *context, size_t bytes);
 
 void workers_submit(Workers *workers, Task *task);
 /* Raises WORK_CANCELLED. A task that is still waiting will not run. */

@@ -16,7 +16,8 @@ struct MemoryBudget {
     int64_t patience;
     pthread_mutex_t lock;
     pthread_cond_t freed;
-    size_t capacity, granted, newcomers_waiting, holders_waiting;
+    size_t capacity, granted, borrowed, newcomers_waiting, holders_waiting;
+    MemoryLender lender;
 };
 
 static _Thread_local MemoryAccount *current;
@@ -42,6 +43,13 @@ void memory_budget_resize(MemoryBudget *budget, size_t bytes)
     pthread_mutex_unlock(&budget->lock);
 }
 
+void memory_budget_set_lender(MemoryBudget *budget, MemoryLender lender)
+{
+    pthread_mutex_lock(&budget->lock);
+    budget->lender = lender;
+    pthread_mutex_unlock(&budget->lock);
+}
+
 MemoryBudgetFigures memory_budget_figures(MemoryBudget *budget)
 {
     pthread_mutex_lock(&budget->lock);
@@ -57,17 +65,26 @@ static size_t owed(size_t used)
 }
 
 /* These three run under the budget's lock. `wanted` is what the account is to have been granted in all. */
-static bool has_room(const MemoryAccount *account, size_t wanted)
+static bool find_room(MemoryAccount *account, size_t wanted)
 {
-    const MemoryBudget *budget = account->budget;
+    MemoryBudget *budget = account->budget;
     size_t overdraft = wanted <= budget->capacity / SMALL_SHARE ? budget->capacity / OVERDRAFT_SHARE : 0;
-    return budget->granted - account->granted + wanted <= budget->capacity + overdraft;
+    size_t total = budget->granted - account->granted + wanted;
+    size_t lacking = total - MIN(total, budget->capacity + budget->borrowed + overdraft);
+    if (lacking == 0)
+        return true;
+    if (budget->borrowed + lacking > budget->lender.most ||
+        !budget->lender.lend(budget->lender.context, lacking))
+        return false;
+    budget->borrowed += lacking;
+    account->borrowed += lacking;
+    return true;
 }
 
 static bool await_room(MemoryAccount *account, size_t wanted)
 {
     MemoryBudget *budget = account->budget;
-    if (has_room(account, wanted))
+    if (find_room(account, wanted))
         return true;
     bool holds = account->granted > budget->capacity / SMALL_SHARE;
     size_t *waiting = holds ? &budget->holders_waiting : &budget->newcomers_waiting;
@@ -75,30 +92,32 @@ static bool await_room(MemoryAccount *account, size_t wanted)
         return false;
     int64_t start = g_get_monotonic_time(), deadline = start + budget->patience - account->waited;
     ++*waiting;
-    for (bool in_time = true; in_time && !has_room(account, wanted);)
+    for (bool in_time = true; in_time && !find_room(account, wanted);)
         in_time = wait_until(&budget->freed, &budget->lock, deadline);
     --*waiting;
     account->waited += g_get_monotonic_time() - start;
-    return has_room(account, wanted);
+    return find_room(account, wanted);
 }
 
 static bool grant(MemoryAccount *account, size_t needed, size_t hoped)
 {
     MemoryBudget *budget = account->budget;
-    if (needed > budget->capacity)
+    size_t most = budget->capacity + budget->lender.most;
+    if (needed > most)
         return FAIL(&account->refusal, ERROR_TOO_LARGE,
                     "this request needs more than the %.4g MB that the setting request-memory gives all "
                     "requests together; send it in parts, or ask for less at a time, as with limit=",
-                    (double)budget->capacity / MEGABYTE);
+                    (double)most / MEGABYTE);
     /* A mere guess must not wait for the whole budget, which is never free while smaller requests come. */
     size_t most_guessed = budget->capacity - budget->capacity / UNGUESSED_SHARE;
-    size_t wanted = MIN(hoped, MAX(needed, most_guessed));
+    size_t wanted = MIN(MIN(hoped, most), MAX(needed + ACCOUNT_FREE_BYTES, most_guessed));
     if (wanted <= account->granted)
         return true;
     if (!await_room(account, wanted))
         return FAIL(&account->refusal, ERROR_UNAVAILABLE,
-                    "other requests are using the %.4g MB of the setting request-memory; try again shortly",
-                    (double)budget->capacity / MEGABYTE);
+                    "other requests are using the %.4g MB of the setting request-memory%s; try again shortly",
+                    (double)budget->capacity / MEGABYTE,
+                    budget->lender.most ? ", or jobs have no more to lend" : "");
     budget->granted += wanted - account->granted;
     account->granted = wanted;
     return true;
@@ -125,11 +144,16 @@ static void return_spare(MemoryAccount *account)
 {
     MemoryBudget *budget = account->budget;
     size_t kept = owed(account->used);
-    if (account->granted <= kept)
+    if (account->granted <= kept && !account->borrowed)
         return;
     pthread_mutex_lock(&budget->lock);
     budget->granted -= account->granted - kept;
     account->granted = kept;
+    /* A loan that lasted while the request waits for a job or for its client could hold up jobs for ever. */
+    if (account->borrowed)
+        budget->lender.repay(budget->lender.context, account->borrowed);
+    budget->borrowed -= account->borrowed;
+    account->borrowed = 0;
     pthread_cond_broadcast(&budget->freed);
     pthread_mutex_unlock(&budget->lock);
 }

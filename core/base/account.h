@@ -16,6 +16,17 @@ MemoryBudget *memory_budget_new(size_t bytes, int64_t patience);
 void memory_budget_free(MemoryBudget *budget);
 void memory_budget_resize(MemoryBudget *budget, size_t bytes);
 
+/* Where an account that finds no room may borrow it, until its thread leaves it. Neither call may wait. */
+typedef struct {
+    bool (*lend)(void *context, size_t bytes);
+    void (*repay)(void *context, size_t bytes);
+    void *context;
+    size_t most; /* for all accounts together */
+} MemoryLender;
+
+/* Only `most` may differ from one call to the next. */
+void memory_budget_set_lender(MemoryBudget *budget, MemoryLender lender);
+
 typedef struct {
     size_t capacity, granted, waiting;
 } MemoryBudgetFigures;
@@ -25,7 +36,7 @@ MemoryBudgetFigures memory_budget_figures(MemoryBudget *budget);
 /* Starts zeroed but for its budget. For one thread at a time. */
 typedef struct {
     MemoryBudget *budget;
-    size_t used, granted;
+    size_t used, granted, borrowed;
     int64_t waited;
     GError *refusal;
 } MemoryAccount;

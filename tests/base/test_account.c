@@ -74,6 +74,38 @@ static void a_guess_beyond_the_budget_runs_beside_a_small_request(void **state G
     memory_budget_free(budget);
 }
 
+static bool lend(void *spare, size_t bytes)
+{
+    bool has_enough = bytes <= *(size_t *)spare;
+    *(size_t *)spare -= has_enough ? bytes : 0;
+    return has_enough;
+}
+
+static void repay(void *spare, size_t bytes)
+{
+    *(size_t *)spare += bytes;
+}
+
+static void a_large_request_borrows_while_its_thread_works(void **state G_GNUC_UNUSED)
+{
+    size_t spare = 200 * MB;
+    MemoryBudget *budget = memory_budget_new(CAPACITY, 0);
+    memory_budget_set_lender(budget, (MemoryLender){lend, repay, &spare, CAPACITY});
+    MemoryAccount account = {.budget = budget};
+    account_enter(&account);
+    assert_true(account_charge(500 * MB, NULL));
+    assert_in_range(spare, 20 * MB, 21 * MB);
+    account_leave();
+    assert_int_equal(spare, 200 * MB);
+    account_settle(&account, 0);
+    assert_int_equal(charge(&account, 600), 503);
+    account_settle(&account, 0);
+    assert_int_equal(charge(&account, 642), 413);
+    account_settle(&account, 0);
+    assert_int_equal(memory_budget_figures(budget).granted, 0);
+    memory_budget_free(budget);
+}
+
 static void *charge_much(void *account)
 {
     return GUINT_TO_POINTER(charge(account, 100));
@@ -104,6 +136,7 @@ int main(void)
         cmocka_unit_test(refuses_for_now_or_for_good_and_lets_small_requests_by),
         cmocka_unit_test(a_refusal_replaces_the_errors_that_follow_from_it),
         cmocka_unit_test(a_guess_beyond_the_budget_runs_beside_a_small_request),
+        cmocka_unit_test(a_large_request_borrows_while_its_thread_works),
         cmocka_unit_test(of_two_that_hold_memory_one_waits_and_the_other_gives_way),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -101,6 +101,21 @@ static void a_task_waits_for_memory_and_keeps_its_turn(G_GNUC_UNUSED void **stat
     workers_free(workers);
 }
 
+static void lends_only_memory_that_no_task_holds_or_waits_for(G_GNUC_UNUSED void **state)
+{
+    Workers *workers = workers_new(4, MEMORY);
+    Probe holder, large;
+    size_t tenth = MEMORY / 10;
+    assert_true(starts(workers, &holder, 300, 0.3 * MEMORY));
+    assert_false(workers_lend(workers, 8 * tenth));
+    assert_true(workers_lend(workers, 4 * tenth));
+    assert_false(starts(workers, &large, 300, 0.5 * MEMORY));
+    assert_false(workers_lend(workers, tenth));
+    workers_repay(workers, 4 * tenth);
+    await_true(large.started);
+    workers_free(workers);
+}
+
 static void a_task_beyond_the_budget_is_refused_with_the_figures(G_GNUC_UNUSED void **state)
 {
     Workers *workers = workers_new(4, MEMORY);
@@ -158,6 +173,7 @@ int main(void)
         cmocka_unit_test(a_long_task_holds_up_only_long_ones),
         cmocka_unit_test(a_task_that_was_thought_quick_makes_way),
         cmocka_unit_test(a_task_waits_for_memory_and_keeps_its_turn),
+        cmocka_unit_test(lends_only_memory_that_no_task_holds_or_waits_for),
         cmocka_unit_test(a_task_beyond_the_budget_is_refused_with_the_figures),
         cmocka_unit_test(a_task_is_niced_and_told_when_its_time_is_up),
         cmocka_unit_test(cancelling_and_stopping_release_every_task),
