@@ -255,9 +255,10 @@ libforecastd_a_SOURCES = \
 	core/tensor/weights.h core/tensor/wide.h core/tensor/wide_attention.h core/tensor/wide_avx2.c \
 	core/tensor/wide_avx512.c core/tensor/wide_cells.h core/tensor/wide_gemm.h core/tensor/wide_in_place.h \
 	core/tensor/wide_norm.h core/tensor/wide_portable.c core/tensor/wide_table.h core/tensor/wide_vector.h \
-	daemon/daemon.c daemon/daemon.h daemon/heap.c daemon/heap.h daemon/listener.c daemon/listener.h \
-	daemon/log.c daemon/log.h daemon/privacy.c daemon/privacy.h daemon/secrets.c daemon/secrets.h \
-	daemon/settings.c daemon/settings.h \
+	daemon/config_file.c daemon/config_file.h daemon/daemon.c daemon/daemon.h daemon/flags.c daemon/flags.h \
+	daemon/heap.c daemon/heap.h daemon/listener.c daemon/listener.h daemon/log.c daemon/log.h \
+	daemon/privacy.c daemon/privacy.h daemon/secrets.c daemon/secrets.h daemon/setting_table.c \
+	daemon/setting_table.h daemon/settings.c daemon/settings.h \
 	service/accuracy.c service/accuracy.h service/adaptation.c service/adaptation.h service/alarm.c \
 	service/alarm.h service/attempts.c service/attempts.h service/catalogs.c service/catalogs.h \
 	service/embedder.c service/embedder.h service/embedding_batch.c service/embedding_batch.h \

@@ -29,6 +29,11 @@ size_t clients_most_waiting(const Clients *clients)
     return clients->most - clients->most / 4;
 }
 
+size_t clients_most_alike(const Clients *clients)
+{
+    return clients->most - clients->most / 2;
+}
+
 void clients_set_turn(Clients *clients, Client *client, Turn turn)
 {
     if (client->turn == TURN_NONE)

@@ -56,6 +56,8 @@ size_t clients_spare(size_t most);
 bool clients_is_spare(const Clients *clients, Client *client);
 /* How many may be in TURN_WAIT, which leaves the others for what is answered at once. */
 size_t clients_most_waiting(const Clients *clients);
+/* How many of those may wait for one lane, or for jobs, which leaves room for other kinds of work. */
+size_t clients_most_alike(const Clients *clients);
 
 /* If there is no room for the newcomer, a client that dawdles is cut off. */
 Client *clients_add(Clients *clients, struct MHD_Connection *connection);

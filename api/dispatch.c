@@ -21,7 +21,6 @@ struct Dispatcher {
         GQueue waiting;
     } lanes[LANE_COUNT];
     size_t most_queued;
-    GError *closure; /* why the lanes take no more; NULL while they do */
     GQueue parked;
     uint64_t runs;
 
@@ -137,10 +136,11 @@ static void start(Dispatcher *dispatcher, Request *request)
     uv_queue_work(dispatcher->wake.loop, &request->work, work_in_pool, after_work);
 }
 
+/* A write has its use even if nobody reads the reply. */
 static bool is_still_wanted(const Dispatcher *dispatcher, const Request *request, GError **error)
 {
     bool has_waited = uv_now(dispatcher->wake.loop) - request->queued_at >= GIVE_UP_MILLISECONDS;
-    return request->serves_others || !request->client ||
+    return request->serves_others || !request->client || request->route->needs == RIGHT_WRITE ||
            !socket_is_abandoned(request->client->socket, has_waited) ||
            FAIL(error, ERROR_UNAVAILABLE, "the client closed its connection while the request was queued");
 }
@@ -167,15 +167,17 @@ bool request_may_wait(const Request *request, GError **error)
 
 static bool has_room(const Dispatcher *dispatcher, const Request *request, GError **error)
 {
-    if (dispatcher->closure) {
-        g_propagate_error(error, g_error_copy(dispatcher->closure));
-        return false;
-    }
     if (dispatcher->lanes[request->lane].waiting.length >= dispatcher->most_queued)
         return FAIL(error, ERROR_UNAVAILABLE,
                     "the daemon is overloaded: %zu requests are queued in the lane \"%s\"; try again shortly",
                     dispatcher->most_queued, lane_name(request->lane));
     return request_may_wait(request, error);
+}
+
+/* A request comes to the embedding lane from another, but with all its work still ahead. */
+static bool is_unbegun(const Request *request)
+{
+    return !request->is_admitted || request->lane == LANE_EMBED;
 }
 
 bool dispatcher_run(Dispatcher *dispatcher, Request *request, Lane lane, Handler handler)
@@ -186,9 +188,7 @@ bool dispatcher_run(Dispatcher *dispatcher, Request *request, Lane lane, Handler
         run_handler(request);
         return settle(dispatcher, request);
     }
-    /* A request comes to the embedding lane from another, but with all its work still ahead. */
-    bool is_new = !request->is_admitted || lane == LANE_EMBED;
-    if (is_new && !has_room(dispatcher, request, &request->error))
+    if (is_unbegun(request) && !has_room(dispatcher, request, &request->error))
         return refuse(dispatcher, request);
     if (dispatcher->lanes[lane].running < dispatcher->lanes[lane].width) {
         start(dispatcher, request);
@@ -260,9 +260,7 @@ Dispatcher *dispatcher_new(uv_loop_t *loop, size_t most_queued, Answered *answer
 
 static void free_dispatcher(uv_handle_t *wake)
 {
-    Dispatcher *dispatcher = wake->data;
-    g_clear_error(&dispatcher->closure);
-    g_free(dispatcher);
+    g_free(wake->data);
 }
 
 void dispatcher_close(Dispatcher *dispatcher)
@@ -280,15 +278,18 @@ bool dispatcher_is_idle(Dispatcher *dispatcher)
     return busy == 0;
 }
 
-void dispatcher_close_lanes(Dispatcher *dispatcher, const GError *error)
+void dispatcher_fail_queued(Dispatcher *dispatcher, const GError *error)
 {
-    dispatcher->closure = g_error_copy(error);
     for (Lane lane = 0; lane < LANE_COUNT; lane++) {
-        GQueue waiting = dispatcher->lanes[lane].waiting;
-        g_queue_init(&dispatcher->lanes[lane].waiting);
-        while (waiting.length) {
-            Request *request = g_queue_pop_head_link(&waiting)->data;
-            if (dispatcher_run(dispatcher, request, lane, request->handler))
+        GQueue *waiting = &dispatcher->lanes[lane].waiting;
+        for (size_t left = waiting->length; left > 0; left--) {
+            Request *request = g_queue_pop_head_link(waiting)->data;
+            if (!is_unbegun(request)) {
+                g_queue_push_tail_link(waiting, &request->link);
+                continue;
+            }
+            request->error = g_error_copy(error);
+            if (refuse(dispatcher, request))
                 dispatcher->answered(request, dispatcher->context);
         }
     }

@@ -15,7 +15,7 @@ void dispatcher_size_pool(void);
 typedef void Answered(Request *request, void *context);
 
 /* `most_queued` requests may wait for the threads of each lane. Further ones get a 503, unless some of their
- * work is done already. So does one whose client has left by its turn. */
+ * work is done already. So does a read whose client has left by its turn. */
 Dispatcher *dispatcher_new(uv_loop_t *loop, size_t most_queued, Answered *answered, void *context);
 /* It must be idle, with nothing parked. The loop frees it on its next turn. */
 void dispatcher_close(Dispatcher *dispatcher);
@@ -24,8 +24,8 @@ void dispatcher_close(Dispatcher *dispatcher);
 bool dispatcher_run(Dispatcher *dispatcher, Request *request, Lane lane, Handler handler);
 /* Whether no handler is running or waiting to run. */
 bool dispatcher_is_idle(Dispatcher *dispatcher);
-/* Fails the requests that wait for their first thread with a copy of `error`, and likewise all later ones. */
-void dispatcher_close_lanes(Dispatcher *dispatcher, const GError *error);
+/* Fails the requests that wait for a thread with a copy of `error`, unless some of their work is done. */
+void dispatcher_fail_queued(Dispatcher *dispatcher, const GError *error);
 /* Fails every parked request with a copy of `error`. Nobody may resume them afterwards. */
 void dispatcher_fail_parked(Dispatcher *dispatcher, const GError *error);
 

@@ -32,7 +32,7 @@ struct Request {
     struct MHD_Connection *connection;
     struct Client *client; /* NULL once a parked request has outlived its connection */
     uint64_t started;      /* uv_hrtime */
-    bool headers_seen, takes_gzip;
+    bool headers_seen, end_seen, takes_gzip;
     bool closes;              /* its reply is the last on the connection */
     const char *named_origin; /* its Origin, if cors-origins names that; else NULL */
 

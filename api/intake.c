@@ -12,6 +12,8 @@
 #define BULK_BYTES (256 << 10)
 /* How far past max-body a refused body is read and dropped, so that its sender gets to see the refusal. */
 #define DISCARD_BYTES (64 << 20)
+/* A dismissed request stays parked, without a connection, until its job ends. This bounds their memory. */
+#define PARKED_PER_CONNECTION 2
 
 void *intake_begin(void *context, const char *target, struct MHD_Connection *connection)
 {
@@ -111,6 +113,22 @@ static bool is_too_much_to_discard(const Intake *intake, uint64_t size)
     return size > intake->uploads.most_each + DISCARD_BYTES;
 }
 
+static bool asks_to_await_job(const Request *request)
+{
+    bool wait = false;
+    return request_flag(request, "wait", &wait, NULL) && wait;
+}
+
+/* A job may take hours, so those who wait for one are turned away first, and before it is queued. */
+static bool has_place_to_wait(const Intake *intake, const Request *request)
+{
+    const Clients *clients = &intake->clients;
+    if (!asks_to_await_job(request))
+        return clients->waiting < clients_most_waiting(clients);
+    return clients->waiting < clients_most_alike(clients) &&
+           dispatcher_figures(intake->api.dispatcher).parked < PARKED_PER_CONNECTION * clients->most;
+}
+
 /* True if the request is answered already. */
 static bool handle(Intake *intake, Request *request)
 {
@@ -122,7 +140,7 @@ static bool handle(Intake *intake, Request *request)
         request->stage = STAGE_ANSWERED;
         return true;
     }
-    request->must_not_wait |= intake->clients.waiting >= clients_most_waiting(&intake->clients);
+    request->must_not_wait |= !has_place_to_wait(intake, request);
     const Endpoint *endpoint = request->route->endpoint;
     bool reads_body = endpoint->lane == LANE_WRITE || endpoint->lane == LANE_FORECAST;
     Lane lane = reads_body && request->bytes_held > BULK_BYTES ? LANE_BULK : endpoint->lane;
@@ -188,6 +206,17 @@ static enum MHD_Result take_data(Intake *intake, Request *request, const char *d
     return is_too_much_to_discard(intake, request->bytes_received) ? MHD_NO : MHD_YES;
 }
 
+/* A connection that is suspended in the call that ends its request is read again when it is resumed, and
+ * closed unanswered if the client has ended its side. After a call that does nothing, libmicrohttpd stops
+ * reading and calls again at once. What the loop answers itself is spared that turn. */
+static bool takes_a_turn_first(Request *request)
+{
+    bool is_first = !request->end_seen;
+    request->end_seen = true;
+    return is_first && request->stage == STAGE_RECEIVING && request->route &&
+           request->route->endpoint->lane != LANE_LOOP;
+}
+
 enum MHD_Result intake_continue(void *context, struct MHD_Connection *connection G_GNUC_UNUSED,
                                 const char *path G_GNUC_UNUSED, const char *method,
                                 const char *version G_GNUC_UNUSED, const char *data, size_t *size,
@@ -205,7 +234,7 @@ enum MHD_Result intake_continue(void *context, struct MHD_Connection *connection
         *size = 0;
         return take_data(intake, request, data, taken);
     }
-    return take_end(intake, request, method);
+    return takes_a_turn_first(request) ? MHD_YES : take_end(intake, request, method);
 }
 
 void intake_resume(Intake *intake, Request *request)
@@ -228,13 +257,12 @@ static void dismiss(Intake *intake, Client *client)
 
 void intake_dismiss_absent(Intake *intake)
 {
-    if (intake->clients.waiting < clients_most_waiting(&intake->clients) / 2)
+    if (intake->clients.waiting < clients_most_alike(&intake->clients) / 2)
         return;
     for (GList *link = intake->clients.all.head; link; link = link->next) {
         Client *client = link->data;
         const Request *request = client->request;
-        /* One that must hear of a refusal has work to finish on the loop. */
-        if (request && request->stage == STAGE_PARKED && !request->if_refused &&
+        if (request && request->stage == STAGE_PARKED && asks_to_await_job(request) &&
             socket_is_abandoned(client->socket, true))
             dismiss(intake, client);
     }

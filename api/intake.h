@@ -32,7 +32,7 @@ void intake_end(void *context, struct MHD_Connection *connection, void **state,
 /* These two resume connections, so the library must run afterwards. */
 /* For a request that the dispatcher has answered after all. */
 void intake_resume(Intake *intake, Request *request);
-/* If places are short, frees those of parked requests whose clients have left. */
+/* If places are short, frees those of clients that waited for a job and have left. */
 void intake_dismiss_absent(Intake *intake);
 
 GError *intake_stopping_error(void);

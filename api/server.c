@@ -17,6 +17,7 @@
 #define MEMORY_PATIENCE (2 * G_TIME_SPAN_SECOND)
 #define SWEEP_MILLISECONDS 10000
 #define STOP_POLL_MILLISECONDS 5
+/* At a stop, queued requests have this long to begin, and then clients as long to read. */
 #define STOP_GRACE_MILLISECONDS 5000
 
 struct Server {
@@ -29,7 +30,7 @@ struct Server {
     uv_timer_t timeout, chores, patrol;
     uv_idle_t soon;
     int open_handles;
-    uint64_t give_up_at; /* uv_now */
+    uint64_t refuse_queued_at, give_up_at; /* uv_now */
 };
 
 static void pump(Server *server);
@@ -201,7 +202,7 @@ Server *server_start(uv_loop_t *loop, int listener, Store *store, Service *servi
     server->intake.api = (Api){
         .store = store,
         .service = service,
-        .dispatcher = dispatcher_new(loop, MAX(settings->connections / 4, 1), on_answered, server),
+        .dispatcher = dispatcher_new(loop, clients_most_alike(&server->intake.clients), on_answered, server),
         .cache = cache_new(),
         .traffic = traffic_new(),
         .memory = memory_budget_new(settings->request_bytes, MEMORY_PATIENCE),
@@ -274,10 +275,12 @@ static void close_server(Server *server)
 static void stop_once_drained(uv_timer_t *handle)
 {
     Server *server = handle->data;
+    g_autoptr(GError) error = intake_stopping_error();
+    if (uv_now(handle->loop) >= server->refuse_queued_at)
+        dispatcher_fail_queued(server->intake.api.dispatcher, error);
     if (!dispatcher_is_idle(server->intake.api.dispatcher))
         return;
     if (!server->give_up_at) {
-        g_autoptr(GError) error = intake_stopping_error();
         dispatcher_fail_parked(server->intake.api.dispatcher, error);
         server->give_up_at = uv_now(handle->loop) + STOP_GRACE_MILLISECONDS;
     }
@@ -288,8 +291,8 @@ static void stop_once_drained(uv_timer_t *handle)
 void server_stop(Server *server)
 {
     server->intake.stopping = true;
-    g_autoptr(GError) error = intake_stopping_error();
-    dispatcher_close_lanes(server->intake.api.dispatcher, error);
+    uv_update_time(server->chores.loop);
+    server->refuse_queued_at = uv_now(server->chores.loop) + STOP_GRACE_MILLISECONDS;
     /* Taken back so that it is not shut down: systemd may hold it too, and queue clients for the next start.
      */
     MHD_socket listener = MHD_quiesce_daemon(server->http);

@@ -27,6 +27,7 @@ Server *server_start(uv_loop_t *loop, int listener, Store *store, Service *servi
 void server_configure(Server *server, const ServerSettings *settings);
 /* Changes whenever the server may have freed a good deal of memory. */
 uint64_t server_activity(const Server *server);
-/* Takes no more requests, finishes those that it has begun, gives their clients a few seconds to read, and
- * frees itself, after which it no longer keeps the loop running. The service must have been stopped. */
+/* Takes no more requests, finishes those that it can begin within a few seconds, gives their clients as long
+ * to read, and frees itself, after which it no longer keeps the loop running. The service must have been
+ * stopped. */
 void server_stop(Server *server);

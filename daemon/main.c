@@ -1,6 +1,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "daemon/config_file.h"
 #include "daemon/daemon.h"
 #include "daemon/log.h"
 
@@ -29,7 +30,7 @@ int main(int count G_GNUC_UNUSED, char **arguments)
     if (flags.command == COMMAND_SERVE)
         return serve(&flags);
 
-    g_autofree char *sample = settings_sample();
+    g_autofree char *sample = config_file_sample();
     fputs(flags.command == COMMAND_HELP            ? flags.help
           : flags.command == COMMAND_SAMPLE_CONFIG ? sample
                                                    : PACKAGE_STRING "\n",

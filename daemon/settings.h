@@ -1,10 +1,10 @@
-/* The daemon's settings. One table in settings.c gives each its flag, its FORECASTD_* variable, its key in
- * the configuration file, its help and its default. A flag overrides a variable, which overrides the file. */
+/* The daemon's settings, as setting_table.h lists them. A flag overrides a variable, which overrides the
+ * file. */
 #pragma once
 
 #include "api/tls.h"
 #include "api/tokens.h"
-#include "core/base/error.h"
+#include "daemon/flags.h"
 
 typedef struct {
     char *listen, *data_dir, *log_level, *cors_origins;
@@ -21,20 +21,6 @@ typedef struct {
     size_t embedder_timeout;
 } Settings;
 
-typedef enum { COMMAND_SERVE, COMMAND_HELP, COMMAND_VERSION, COMMAND_SAMPLE_CONFIG } Command;
-
-/* The command line, kept so that a reload can lay it over the file again. */
-typedef struct {
-    Command command;
-    char *config;  /* NULL if not given */
-    char **values; /* a slot for each setting, NULL where it was not given */
-    char *help;
-} Flags;
-
-bool flags_parse(char **arguments, Flags *flags, GError **error);
-void flags_clear(Flags *flags);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Flags, flags_clear)
-
 /* Reads the file and the secrets afresh. `embedder_key` is then the key from any source, or NULL. */
 Settings *settings_load(const Flags *flags, GError **error);
 void settings_free(Settings *settings);
@@ -42,5 +28,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Settings, settings_free)
 
 /* Logs a warning for each difference that only a restart can apply. */
 void settings_warn_of_restart(const Settings *at_start, const Settings *now);
-/* A configuration file with every setting explained and commented out. */
-char *settings_sample(void);

@@ -1,7 +1,9 @@
 /* The dispatcher by itself, with handlers that block and park on cue. */
 #include <semaphore.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
+#include "api/clients.h"
 #include "api/dispatch.h"
 #include "api/exchange.h"
 #include "tests/support/check.h"
@@ -132,6 +134,54 @@ static void test_a_resume_waits_for_the_handler_that_parked(void **state)
     assert_int_equal(request->status, 200);
 }
 
+/* Returns how many it took to leave no thread free. */
+static size_t block_lane(Bench *bench, Lane lane)
+{
+    size_t count = 1;
+    while (submit(bench, lane, block)->stage == STAGE_RUNNING)
+        count++;
+    return count;
+}
+
+static void unblock_and_finish(Bench *bench, size_t blocked)
+{
+    for (size_t i = 0; i < blocked; i++)
+        sem_post(&bench->gate);
+    run_until_answered(bench, bench->requests->len);
+}
+
+static void test_a_stop_fails_only_queued_requests_that_are_unbegun(void **state)
+{
+    Bench *bench = *state;
+    size_t blocked = block_lane(bench, LANE_READ);
+    Request *begun = submit(bench, LANE_READ, succeed), *unbegun = submit(bench, LANE_READ, succeed);
+    begun->is_admitted = true;
+    g_autoptr(GError) error = g_error_new_literal(FORECASTD_ERROR, ERROR_UNAVAILABLE, "stopping");
+    dispatcher_fail_queued(bench->api.dispatcher, error);
+    assert_string_equal(unbegun->error->message, "stopping");
+    unblock_and_finish(bench, blocked);
+    assert_int_equal(begun->status, 200);
+    assert_int_equal(unbegun->status, 0);
+}
+
+static void test_of_a_client_who_left_the_write_is_run_and_the_read_is_not(void **state)
+{
+    Bench *bench = *state;
+    int ends[2];
+    assert_return_code(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+    close(ends[1]);
+    size_t blocked = block_lane(bench, LANE_BULK);
+    Request *reading = submit(bench, LANE_BULK, succeed), *writing = submit(bench, LANE_BULK, succeed);
+    reading->client = writing->client = &(Client){.socket = ends[0]};
+    reading->route = &(Route){.needs = RIGHT_READ};
+    writing->route = &(Route){.needs = RIGHT_WRITE};
+    unblock_and_finish(bench, blocked);
+    close(ends[0]);
+    assert_int_equal(writing->status, 200);
+    assert_int_equal(reading->status, 0);
+    assert_contains(reading->error->message, "closed its connection");
+}
+
 int main(void)
 {
     dispatcher_size_pool();
@@ -140,6 +190,8 @@ int main(void)
         cmocka_unit_test_setup_teardown(test_a_lane_runs_while_all_others_are_blocked, set_up, tear_down),
         cmocka_unit_test_setup_teardown(test_parked_requests_hold_no_thread, set_up, tear_down),
         cmocka_unit_test_setup_teardown(test_a_resume_waits_for_the_handler_that_parked, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(test_a_stop_fails_only_queued_requests_that_are_unbegun, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(test_of_a_client_who_left_the_write_is_run_and_the_read_is_not, set_up, tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
