@@ -259,21 +259,21 @@ libforecastd_a_SOURCES = \
 	daemon/heap.c daemon/heap.h daemon/listener.c daemon/listener.h daemon/log.c daemon/log.h \
 	daemon/privacy.c daemon/privacy.h daemon/secrets.c daemon/secrets.h daemon/setting_table.c \
 	daemon/setting_table.h daemon/settings.c daemon/settings.h \
-	service/accuracy.c service/accuracy.h service/adaptation.c service/adaptation.h service/alarm.c \
-	service/alarm.h service/attempts.c service/attempts.h service/catalogs.c service/catalogs.h \
-	service/embedder.c service/embedder.h service/embedding_batch.c service/embedding_batch.h \
-	service/embedding_client.c service/embedding_client.h service/embedding_reply.c \
-	service/embedding_reply.h service/forecasts.c service/forecasts.h service/held.h service/instant.c \
-	service/instant.h service/items.c service/items.h service/jobs.c service/jobs.h service/ledger.c \
-	service/ledger.h service/ledger_pass.c service/ledger_pass.h service/ledger_record.c \
-	service/ledger_survey.c service/lender.c service/lender.h service/machine.c service/machine.h \
-	service/memory_shares.c service/memory_shares.h service/models.c service/models.h service/outcomes.c \
-	service/outcomes.h service/queue.c service/queue.h service/reembedding.c service/reembedding.h \
-	service/registry.c service/registry.h service/roster.c service/roster.h service/runner.c \
-	service/runner.h service/schedule.c service/schedule.h service/scheduler.c service/scheduler.h \
-	service/service.c service/service.h service/state.h service/stored.c service/stored.h \
-	service/surroundings.c service/surroundings.h service/views.h service/what_if.c service/what_if.h \
-	service/workers.c service/workers.h \
+	service/accuracy.c service/accuracy.h service/adaptation.c service/adaptation.h service/admission.c \
+	service/admission.h service/alarm.c service/alarm.h service/attempts.c service/attempts.h \
+	service/catalogs.c service/catalogs.h service/embedder.c service/embedder.h service/embedding_batch.c \
+	service/embedding_batch.h service/embedding_client.c service/embedding_client.h \
+	service/embedding_reply.c service/embedding_reply.h service/forecasts.c service/forecasts.h \
+	service/held.h service/instant.c service/instant.h service/items.c service/items.h service/jobs.c \
+	service/jobs.h service/ledger.c service/ledger.h service/ledger_pass.c service/ledger_pass.h \
+	service/ledger_record.c service/ledger_survey.c service/line.c service/line.h service/machine.c \
+	service/machine.h service/memory_shares.c service/memory_shares.h service/models.c service/models.h \
+	service/outcomes.c service/outcomes.h service/packed.c service/packed.h service/queue.c service/queue.h \
+	service/reembedding.c service/reembedding.h service/registry.c service/registry.h service/rival.c \
+	service/rival.h service/roster.c service/roster.h service/runner.c service/runner.h service/schedule.c \
+	service/schedule.h service/scheduler.c service/scheduler.h service/service.c service/service.h \
+	service/state.h service/stored.c service/stored.h service/surroundings.c service/surroundings.h \
+	service/what_if.c service/what_if.h service/workers.c service/workers.h \
 	storage/access.c storage/attributes.c storage/attributes.h storage/backup.c storage/categories.c \
 	storage/chunks.c storage/chunks.h storage/datasets.c storage/datasets.h storage/deletion.c \
 	storage/documents.c storage/documents.h storage/feeds.c storage/feeds.h storage/filter.h \
@@ -294,13 +294,13 @@ libtestsupport_a_SOURCES = \
 	tests/fuzz/tiny_models.h \
 	tests/models/mixer_world.c tests/models/mixer_world.h tests/models/wave_rig.c tests/models/wave_rig.h \
 	tests/series/grids.h tests/series/times.h \
-	tests/service/orders.c tests/service/orders.h \
 	tests/storage/bad_disk.c tests/storage/bad_disk.h tests/storage/fixture.c tests/storage/fixture.h \
 	tests/storage/workload.c tests/storage/workload.h \
 	tests/support/bridge_kind.c tests/support/bridge_kind.h tests/support/check.h tests/support/daemon.c \
 	tests/support/daemon.h tests/support/embedding_server.c tests/support/embedding_server.h \
 	tests/support/explanations.c tests/support/explanations.h tests/support/http.c tests/support/http.h \
-	tests/support/made_up.c tests/support/made_up.h tests/support/outcomes.c tests/support/outcomes.h \
+	tests/support/json_path.c tests/support/json_path.h tests/support/made_up.c tests/support/made_up.h \
+	tests/support/orders.c tests/support/orders.h tests/support/outcomes.c tests/support/outcomes.h \
 	tests/support/write_request.c tests/support/write_request.h
 
 # These start threads, and so also run under ThreadSanitizer.

@@ -4,7 +4,6 @@
 #include "api/request.h"
 
 #define MEDIA_JSON "application/json"
-#define MEDIA_CSV "text/csv; charset=utf-8"
 #define MEDIA_TEXT "text/plain; charset=utf-8"
 
 /* Takes the reference to `json`. NULL, as from a failed json_pack, gives a 500. */

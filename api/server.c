@@ -12,7 +12,7 @@
 #include "api/intake.h"
 #include "api/sockets.h"
 #include "api/traffic.h"
-#include "service/lender.h"
+#include "service/service.h"
 
 #define MEMORY_PATIENCE (2 * G_TIME_SPAN_SECOND)
 #define SWEEP_MILLISECONDS 10000

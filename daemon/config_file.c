@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-#include "daemon/secrets.h"
+#include "api/tokens.h"
+#include "daemon/privacy.h"
 #include "daemon/setting_table.h"
 
 static bool is_setting(const char *name)
@@ -49,7 +50,7 @@ bool config_file_read(GKeyFile *file, const char *path, GError **error)
         if (!is_setting(*key))
             return refuse_key(path, *key, error);
     if (holds_secret(file))
-        secrets_warn_if_exposed(path);
+        privacy_warn_if_exposed(path);
     return true;
 }
 

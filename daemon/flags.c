@@ -4,10 +4,33 @@
 
 #include "daemon/setting_table.h"
 
+#define EPILOGUE \
+    "Each setting is also a variable, such as FORECASTD_DATA_DIR, and a key of the configuration\n" \
+    "file. Flags override variables, which override the file. FORECASTD_TOKEN,\n" \
+    "FORECASTD_READ_TOKEN and FORECASTD_EMBEDDER_KEY give those secrets themselves.\n" \
+    "A SIZE is in bytes, or ends in K, M, G or T."
+
 static char *help_of(const Setting *setting)
 {
     return setting->fallback ? g_strdup_printf("%s (default: %s)", setting->help, setting->fallback)
                              : g_strdup(setting->help);
+}
+
+/* One for each setting that is no secret. They borrow their texts from `helps`. */
+static GOptionEntry *setting_entries(Flags *flags, GPtrArray *helps)
+{
+    GOptionEntry *entries = g_new0(GOptionEntry, setting_count + 1), *next = entries;
+    for (size_t i = 0; i < setting_count; i++) {
+        const Setting *setting = &setting_table[i];
+        if (setting->traits & SECRET)
+            continue;
+        char *help = help_of(setting);
+        g_ptr_array_add(helps, help);
+        /* As file names, values are taken as they are, whatever the locale. */
+        *next++ = (GOptionEntry){setting->name,       0, 0, G_OPTION_ARG_FILENAME, &flags->values[i], help,
+                                 setting->placeholder};
+    }
+    return entries;
 }
 
 bool flags_parse(char **arguments, Flags *flags, GError **error)
@@ -22,28 +45,10 @@ bool flags_parse(char **arguments, Flags *flags, GError **error)
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(GPtrArray) helps = g_ptr_array_new_with_free_func(g_free);
-    g_autofree GOptionEntry *entries = g_new0(GOptionEntry, setting_count + 1);
-    for (size_t i = 0; i < setting_count; i++) {
-        if (setting_table[i].traits & SECRET)
-            continue;
-        /* As file names, values are taken as they are, whatever the locale. */
-        entries[helps->len] = (GOptionEntry){setting_table[i].name,
-                                             0,
-                                             0,
-                                             G_OPTION_ARG_FILENAME,
-                                             &flags->values[i],
-                                             help_of(&setting_table[i]),
-                                             setting_table[i].placeholder};
-        g_ptr_array_add(helps, (char *)entries[helps->len].description);
-    }
+    g_autofree GOptionEntry *entries = setting_entries(flags, helps);
     g_autoptr(GOptionContext) context = g_option_context_new("- serve probabilistic forecasts over HTTP");
     g_option_context_set_help_enabled(context, false);
-    g_option_context_set_description(
-        context,
-        "Each setting is also a variable, such as FORECASTD_DATA_DIR, and a key of the configuration\n"
-        "file. Flags override variables, which override the file. FORECASTD_TOKEN,\n"
-        "FORECASTD_READ_TOKEN and FORECASTD_EMBEDDER_KEY give those secrets themselves.\n"
-        "A SIZE is in bytes, or ends in K, M, G or T.");
+    g_option_context_set_description(context, EPILOGUE);
     g_option_context_add_main_entries(context, entries, NULL);
     g_option_context_add_main_entries(context, commands, NULL);
 

@@ -1,5 +1,6 @@
 /* Writes what g_message, g_warning and g_debug say to standard error, a line each: with a priority if that is
- * the journal, otherwise with the time. Control characters are escaped, so no message can forge a line. */
+ * the journal, otherwise with the time. Control characters are escaped, so no message can forge a line.
+ * Any thread may log once log_start has returned. */
 #pragma once
 
 #include <stdbool.h>

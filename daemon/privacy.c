@@ -32,3 +32,11 @@ void privacy_protect(const char *data_directory)
     if (stat(data_directory, &status) == 0 && status.st_mode & S_IWOTH)
         g_warning("all users can put files in %s; chmod o= closes it", data_directory);
 }
+
+/* A group is no cause for a warning: that is how a file of root's is shared with a service. */
+void privacy_warn_if_exposed(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_mode & (S_IROTH | S_IWOTH))
+        g_warning("%s holds a token or key, but is open to all users; chmod o= closes it", path);
+}

@@ -2,18 +2,11 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#define WHITESPACE " \t\r\n"
+#include "daemon/privacy.h"
 
-/* A group is no cause for a warning: that is how a file of root's is shared with a service. */
-void secrets_warn_if_exposed(const char *path)
-{
-    struct stat status;
-    if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_mode & (S_IROTH | S_IWOTH))
-        g_warning("%s holds a token or key, but is open to all users; chmod o= closes it", path);
-}
+#define WHITESPACE " \t\r\n"
 
 static bool read_secret_file(const char *name, const char *path, char **text, GError **error)
 {
@@ -25,7 +18,7 @@ static bool read_secret_file(const char *name, const char *path, char **text, GE
         return false;
     if (strlen(bytes) < size)
         return FAIL(error, ERROR_INVALID, "%s must be plain text, not UTF-16 or binary", path);
-    secrets_warn_if_exposed(path);
+    privacy_warn_if_exposed(path);
     *text = g_strdup(bytes + (g_str_has_prefix(bytes, "\ufeff") ? strlen("\ufeff") : 0));
     return true;
 }
@@ -119,8 +112,9 @@ bool secrets_load_tls(Settings *settings, GError **error)
         settings->tls_certificate ? g_strdup(settings->tls_certificate) : credential_path("tls-certificate");
     g_autofree char *key = settings->tls_key ? g_strdup(settings->tls_key) : credential_path("tls-key");
     if (!chain || !key)
-        return (!chain && !key) || FAIL(error, ERROR_INVALID, "set both tls-certificate and tls-key, or neither");
-    secrets_warn_if_exposed(key);
+        return (!chain && !key) ||
+               FAIL(error, ERROR_INVALID, "set both tls-certificate and tls-key, or neither");
+    privacy_warn_if_exposed(key);
     settings->tls_identity = tls_identity_load(chain, key, error);
     return settings->tls_identity;
 }

@@ -10,5 +10,3 @@ bool secrets_load_tokens(Settings *settings, GError **error);
 bool secrets_load_embedder_key(Settings *settings, GError **error);
 /* Sets `tls_identity`, if any source has a certificate. */
 bool secrets_load_tls(Settings *settings, GError **error);
-/* Logs a warning if all users may read or change this file. */
-void secrets_warn_if_exposed(const char *path);

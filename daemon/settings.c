@@ -87,6 +87,36 @@ static bool resolve_embedder(Settings *settings, GError **error)
     return settings->embedder_url && secrets_load_embedder_key(settings, error);
 }
 
+static bool read_table(Settings *settings, const Flags *flags, GKeyFile *file, GError **error)
+{
+    for (const Setting *setting = setting_table; setting < setting_table + setting_count; setting++) {
+        g_autofree char *text = choose(setting, flags, file);
+        /* Most likely a variable that a script failed to fill, so the default would be a surprise. */
+        if (text && !*text)
+            return FAIL(error, ERROR_INVALID, "%s is empty; give it a value or leave it out", setting->name);
+        if (setting->type == TEXT)
+            TEXT_OF(settings, setting) = g_steal_pointer(&text);
+        else if (text && !parse_number(setting, text, &NUMBER_OF(settings, setting), error))
+            return false;
+    }
+    return true;
+}
+
+static bool check_texts(const Settings *settings, GError **error)
+{
+    if (!log_is_level(settings->log_level))
+        return FAIL(error, ERROR_INVALID, "log-level must be warning, info or debug, not \"%s\"",
+                    settings->log_level);
+    g_auto(GStrv) origins = settings->cors_origins ? cors_origins_parse(settings->cors_origins, error) : NULL;
+    return origins || !settings->cors_origins;
+}
+
+static char *default_data_dir(void)
+{
+    const char *state = g_getenv("STATE_DIRECTORY");
+    return state ? g_strdup(state) : g_build_filename(g_get_user_data_dir(), "forecastd", NULL);
+}
+
 Settings *settings_load(const Flags *flags, GError **error)
 {
     warn_of_unknown_variables();
@@ -98,45 +128,25 @@ Settings *settings_load(const Flags *flags, GError **error)
     g_autoptr(Settings) settings = g_new0(Settings, 1);
     settings->max_body = memory_share(SHARE_BODY);
     settings->max_uploads = settings->max_replies = memory_share(SHARE_UPLOADS);
-    settings->cache_size = memory_share(SHARE_REPLIES);
-    for (const Setting *setting = setting_table; setting < setting_table + setting_count; setting++) {
-        g_autofree char *text = choose(setting, flags, file);
-        /* Most likely a variable that a script failed to fill, so the default would be a surprise. */
-        if (text && !*text)
-            return FAIL_NULL(error, ERROR_INVALID, "%s is empty; give it a value or leave it out",
-                             setting->name);
-        if (setting->type == TEXT)
-            TEXT_OF(settings, setting) = g_steal_pointer(&text);
-        else if (text && !parse_number(setting, text, &NUMBER_OF(settings, setting), error))
-            return NULL;
-    }
-    if (!log_is_level(settings->log_level))
-        return FAIL_NULL(error, ERROR_INVALID, "log-level must be warning, info or debug, not \"%s\"",
-                         settings->log_level);
-    g_auto(GStrv) origins = settings->cors_origins ? cors_origins_parse(settings->cors_origins, error) : NULL;
-    if (settings->cors_origins && !origins)
+    settings->cache_size = memory_share(SHARE_CACHE);
+    if (!read_table(settings, flags, file, error) || !check_texts(settings, error) ||
+        !secrets_load_tokens(settings, error) || !secrets_load_tls(settings, error) ||
+        !resolve_embedder(settings, error))
         return NULL;
-    if (!settings->data_dir) {
-        const char *state = g_getenv("STATE_DIRECTORY");
-        settings->data_dir =
-            state ? g_strdup(state) : g_build_filename(g_get_user_data_dir(), "forecastd", NULL);
-    }
-    return secrets_load_tokens(settings, error) && secrets_load_tls(settings, error) &&
-                   resolve_embedder(settings, error)
-               ? g_steal_pointer(&settings)
-               : NULL;
+    if (!settings->data_dir)
+        settings->data_dir = default_data_dir();
+    return g_steal_pointer(&settings);
 }
 
 void settings_free(Settings *settings)
 {
-    for (const Setting *setting = setting_table; settings && setting < setting_table + setting_count;
-         setting++)
+    if (!settings)
+        return;
+    for (const Setting *setting = setting_table; setting < setting_table + setting_count; setting++)
         if (setting->type == TEXT)
             g_free(TEXT_OF(settings, setting));
-    if (settings && settings->tokens)
-        tokens_unref(settings->tokens);
-    if (settings)
-        g_clear_pointer(&settings->tls_identity, tls_identity_unref);
+    g_clear_pointer(&settings->tokens, tokens_unref);
+    g_clear_pointer(&settings->tls_identity, tls_identity_unref);
     g_free(settings);
 }
 

@@ -12,10 +12,9 @@ typedef struct {
     Tokens *tokens; /* from those four, or from systemd's credentials */
     char *tls_certificate, *tls_key;
     TlsIdentity *tls_identity; /* from those two, or from systemd's credentials; NULL for none */
-    size_t max_replies, min_rate;
-    size_t max_body, max_uploads, max_connections, idle_timeout, cache_size;
-    size_t threads, job_memory, request_memory, registry_size, ledger_size, versions_kept, jobs_kept,
-        max_jobs;
+    size_t max_connections, idle_timeout, min_rate, max_body, max_uploads, max_replies;
+    size_t request_memory, job_memory, registry_size, cache_size;
+    size_t threads, max_jobs, jobs_kept, versions_kept, ledger_size;
     size_t disk_reserve, max_database, max_series;
     char *embedder_url, *embedder_model, *embedder_key, *embedder_key_file;
     size_t embedder_timeout;

@@ -1,4 +1,5 @@
-/* Gets all that can be had of a batch of texts, all from one model, when the server refuses some or dies. */
+/* Gets all that can be had of a batch of texts, all from one model, when the server refuses some or dies.
+ * Blocks, on the thread that has the client. */
 #pragma once
 
 #include "service/embedding_client.h"

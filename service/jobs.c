@@ -6,7 +6,6 @@
 #include "service/queue.h"
 #include "service/roster.h"
 #include "service/stored.h"
-#include "service/views.h"
 
 #define UNENDED (1U << JOB_QUEUED | 1U << JOB_RUNNING)
 #define TELLING_PROGRESS 0.05 /* from here on, the pace so far is a better guide than the estimate */
@@ -135,7 +134,7 @@ static bool join_waiters(Service *service, int64_t id, JobEnded *ended, void *co
     HOLD(&service->lock);
     Job *job = g_hash_table_lookup(service->jobs, &id);
     if (job && !service->stopping)
-        queue_await(job, ended, context);
+        job_await(job, ended, context);
     return job;
 }
 

@@ -29,8 +29,7 @@ JobView *service_job(Service *service, int64_t id, GError **error);
 /* Of JobView, newest first. The filter must have a limit. */
 GPtrArray *service_jobs(Service *service, const JobFilter *filter, bool *more, GError **error);
 /* The job has ended when this returns, and leaves at most a provisional version. ERROR_CONFLICT if it had
- * succeeded or failed.
- */
+ * succeeded or failed. */
 bool service_cancel_job(Service *service, int64_t id, GError **error);
 
 /* Calls `ended` once, when the job has ended or its model is deleted: at once if that is so already, and

@@ -190,7 +190,7 @@ static bool follow_data(LedgerPass *pass, GError **error)
 }
 
 /* The version that answers requests, which is not the active one if that is damaged. */
-static bool load_active(LedgerPass *pass, GError **error)
+static bool load_serving(LedgerPass *pass, GError **error)
 {
     const char *model = pass->figures.model;
     pass->loaded = registry_peek(pass->service->registry, model, VERSION_ACTIVE);
@@ -205,7 +205,7 @@ static bool load_active(LedgerPass *pass, GError **error)
 
 static bool catch_up(LedgerPass *pass, int64_t revision, GError **error)
 {
-    if (!load_active(pass, error) || !adopt_basis(pass, error))
+    if (!load_serving(pass, error) || !adopt_basis(pass, error))
         return false;
     pass->replayer = load_replayer(pass, revision);
     g_clear_pointer(&pass->state.note, g_free);

@@ -1,4 +1,4 @@
-/* What this process may use of the machine. */
+/* What this process may use of the machine. Each call reads files, and is safe on any thread. */
 #pragma once
 
 #include <stddef.h>

@@ -12,9 +12,9 @@
 static const struct {
     size_t divisor, most;
 } shares[] = {
-    [SHARE_JOBS] = {2, SIZE_MAX},          [SHARE_REQUESTS] = {4, SIZE_MAX},
-    [SHARE_VERSIONS] = {16, SIZE_MAX},     [SHARE_UPLOADS] = {8, 512 * MEGABYTE},
-    [SHARE_REPLIES] = {32, 64 * MEGABYTE}, [SHARE_DOCUMENTS] = {32, 160 * MEGABYTE},
+    [SHARE_JOBS] = {2, SIZE_MAX},        [SHARE_REQUESTS] = {4, SIZE_MAX},
+    [SHARE_VERSIONS] = {16, SIZE_MAX},   [SHARE_UPLOADS] = {8, 512 * MEGABYTE},
+    [SHARE_CACHE] = {32, 64 * MEGABYTE}, [SHARE_DOCUMENTS] = {32, 160 * MEGABYTE},
     [SHARE_BODY] = {8, 256 * MEGABYTE},
 };
 

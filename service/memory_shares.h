@@ -9,7 +9,7 @@ typedef enum {
     SHARE_REQUESTS,  /* parsing, reads, forecasts and their replies */
     SHARE_VERSIONS,  /* the registry */
     SHARE_UPLOADS,   /* request bodies as they came */
-    SHARE_REPLIES,   /* the cache of rendered forecasts */
+    SHARE_CACHE,     /* the cache of rendered forecasts */
     SHARE_DOCUMENTS, /* the vectors that storage keeps for forecasts */
     SHARE_BODY,      /* the largest body, which is a part of SHARE_UPLOADS */
 } MemoryShare;

@@ -5,7 +5,6 @@
 #include "service/queue.h"
 #include "service/roster.h"
 #include "service/stored.h"
-#include "service/views.h"
 
 static bool suits_its_dataset(Store *store, const Spec *spec, GError **error)
 {
@@ -48,7 +47,7 @@ bool service_delete_model(Service *service, const char *name, GError **error)
     Model *model = roster_find(service, name, error);
     if (!model || !COMMIT(service, store_delete_model(service->store, name, error)))
         return false;
-    queue_drop_all(model);
+    line_drop_all(model);
     roster_remove(service, model);
     return true;
 }

@@ -1,107 +1,12 @@
 #include "service/queue.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
-#include "service/reembedding.h"
 #include "service/roster.h"
-#include "service/runner.h"
 #include "service/stored.h"
 
 #define MOST_JOBS_OF_A_MODEL 16
-
-typedef struct {
-    JobEnded *ended;
-    void *context;
-} Waiter;
-
-static void job_unref(Task *task)
-{
-    Job *job = (Job *)task;
-    if (--job->references > 0)
-        return;
-    g_free(job->name);
-    g_free(job->spec);
-    g_free(job->trigger);
-    g_free(job);
-}
-
-static Job *enter(Service *service, Model *model, int64_t id, JobType type, size_t folds, const char *trigger)
-{
-    Job *job = g_new(Job, 1);
-    *job = (Job){.task = {.run = runner_run, .release = job_unref},
-                 .references = 1,
-                 .service = service,
-                 .id = id,
-                 .generation = model->record->generation,
-                 .type = type,
-                 .folds = folds,
-                 .name = g_strdup(model->record->name),
-                 .spec = g_strdup(model->record->spec),
-                 .trigger = g_strdup(trigger),
-                 .queued = g_get_monotonic_time(),
-                 .loss = NAN,
-                 .model = model};
-    store_dataset_state(service->store, model->record->dataset, &job->dataset);
-    g_queue_push_tail(&model->jobs, job);
-    g_hash_table_replace(service->jobs, &job->id, job);
-    g_hash_table_remove(service->unstored, &job->id);
-    service->counts.pending++;
-    return job;
-}
-
-static void submit_first(Service *service, Model *model)
-{
-    Job *job = g_queue_peek_head(&model->jobs);
-    if (!job || job->submitted || service->stopping)
-        return;
-    if (reembedding_holds(job)) {
-        service->jobs_held = true;
-        alarm_ring(&service->alarm);
-        return;
-    }
-    job->submitted = true;
-    job->references++;
-    workers_submit(service->workers, &job->task);
-}
-
-void queue_release_held(Service *service)
-{
-    if (!service->jobs_held)
-        return;
-    service->jobs_held = false;
-    GHashTableIter models;
-    g_hash_table_iter_init(&models, service->models);
-    for (void *model; g_hash_table_iter_next(&models, NULL, &model);)
-        submit_first(service, model);
-}
-
-static void stop_clock(Job *job)
-{
-    if (!job->started)
-        return;
-    job->service->counts.running--;
-    job->service->counts.microseconds += g_get_monotonic_time() - job->started;
-    job->started = 0;
-}
-
-static void leave(Job *job)
-{
-    Service *service = job->service;
-    stop_clock(job);
-    service->counts.pending--;
-    g_hash_table_remove(service->jobs, &job->id);
-    g_queue_remove(&job->model->jobs, job);
-    job->model = NULL;
-    workers_cancel(service->workers, &job->task);
-    for (const GSList *link = job->waiters; link; link = link->next) {
-        const Waiter *waiter = link->data;
-        waiter->ended(waiter->context);
-    }
-    g_clear_slist(&job->waiters, g_free);
-    job_unref(&job->task);
-}
 
 static void log_end(const Job *job, const JobEnd *end)
 {
@@ -129,7 +34,7 @@ static void conclude(Job *job, const JobEnd *end)
     service->counts.ended[end->state]++;
     service->jobs_ended = true;
     alarm_ring(&service->alarm);
-    leave(job);
+    line_leave(job);
 }
 
 /* Swaps in the version that storage has just taken, if it became the active one. */
@@ -167,7 +72,7 @@ bool queue_end(Job *job, const JobEnd *end, Version *version, GError **error)
     if (end->version)
         publish(service, job->name, version, end->version);
     conclude(job, end);
-    submit_first(service, model);
+    line_advance(service, model);
     return true;
 }
 
@@ -246,7 +151,7 @@ void queue_fail(Job *job, const char *message)
     Service *service = job->service;
     Model *model = job->model;
     record_failure(job, message);
-    submit_first(service, model);
+    line_advance(service, model);
 }
 
 bool queue_holds(const Job *job)
@@ -270,7 +175,7 @@ void queue_put_back(Job *job)
     g_autoptr(GError) error = NULL;
     if (job->started && !COMMIT(service, store_requeue_job(service->store, job->id, &error)))
         g_warning("cannot put job %" PRId64 " back in the queue: %s", job->id, error->message);
-    stop_clock(job);
+    job_stop_clock(job);
     job->progress = 0;
 }
 
@@ -301,8 +206,8 @@ Job *queue_add(Service *service, Model *model, JobType type, size_t folds, const
         COMMIT(service, store_add_job(service->store, model->record->name, type, trigger, request, error));
     if (!record)
         return NULL;
-    Job *job = enter(service, model, record->id, type, folds, trigger);
-    submit_first(service, model);
+    Job *job = line_enter(service, model, record->id, type, folds, trigger);
+    line_advance(service, model);
     return job;
 }
 
@@ -311,23 +216,12 @@ void queue_respecify(Service *service, Model *model, int64_t training)
     Job *queued = g_hash_table_lookup(service->jobs, &training);
     GSList *waiters = queued ? g_steal_pointer(&queued->waiters) : NULL;
     if (queued)
-        leave(queued);
+        line_leave(queued);
     /* First, so that readers find it while the others are being cancelled. */
-    enter(service, model, training, JOB_TRAIN, 0, TRIGGER_SPEC)->waiters = waiters;
+    line_enter(service, model, training, JOB_TRAIN, 0, TRIGGER_SPEC)->waiters = waiters;
     for (Job *job; (job = g_queue_peek_head(&model->jobs))->id != training;)
         end_regardless(job, &(JobEnd){.state = JOB_CANCELLED, .error = "the model's spec has changed"});
-    submit_first(service, model);
-}
-
-void queue_drop_all(Model *model)
-{
-    for (Job *job; (job = g_queue_peek_tail(&model->jobs));)
-        leave(job);
-}
-
-void queue_await(Job *job, JobEnded *ended, void *context)
-{
-    job->waiters = g_slist_prepend(job->waiters, g_memdup2(&(Waiter){ended, context}, sizeof(Waiter)));
+    line_advance(service, model);
 }
 
 static void give_up(Job *job)
@@ -348,11 +242,12 @@ bool queue_recover(Service *service, GError **error)
         Model *model = roster_find(service, record->model, error);
         if (!model)
             return false;
-        Job *job = enter(service, model, record->id, record->type, stored_folds(record), record->trigger);
+        Job *job =
+            line_enter(service, model, record->id, record->type, stored_folds(record), record->trigger);
         job->task.suspect = record->attempts > 0;
         if (record->attempts >= MOST_ATTEMPTS)
             give_up(job);
-        submit_first(service, model);
+        line_advance(service, model);
     }
     return records;
 }

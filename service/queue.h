@@ -1,8 +1,8 @@
-/* The life of a job, from being queued to its end. A model's jobs run one at a time, in order. Every call
- * but queue_await must be within a CHANGE, and keeps storage and memory in step. */
+/* The life of a job, from being queued to its end. Every call must be within a CHANGE, and keeps storage and
+ * the lines in memory in step. */
 #pragma once
 
-#include "service/state.h"
+#include "service/line.h"
 
 /* Takes up the jobs that storage holds as queued or running, at the start. */
 bool queue_recover(Service *service, GError **error);
@@ -17,11 +17,6 @@ Job *queue_add(Service *service, Model *model, JobType type, size_t folds, const
                GError **error);
 /* Follows a change of the spec, for which storage queued `training`: cancels the model's other jobs. */
 void queue_respecify(Service *service, Model *model, int64_t training);
-/* Stops the model's jobs and leaves storage alone, as after the model was deleted. */
-void queue_drop_all(Model *model);
-
-/* Starts the jobs that need wait for embeddings no longer. While others do, it rings the alarm again. */
-void queue_release_held(Service *service);
 
 /* Whether the job may still start or end. */
 bool queue_holds(const Job *job);
@@ -39,6 +34,3 @@ bool queue_cancel(Job *job, GError **error);
 void queue_fail(Job *job, const char *message);
 /* Tries again to record such ends. False if some remain. */
 bool queue_store_ends(Service *service);
-
-/* Needs the service's lock. */
-void queue_await(Job *job, JobEnded *ended, void *context);

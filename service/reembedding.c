@@ -50,7 +50,7 @@ static GPtrArray *models_to_vet(Service *service)
 }
 
 /* Leaves a damaged version for a forecast to find, by loading the active one by its number. */
-static Loaded *load_active(Service *service, const char *name)
+static Loaded *load_without_stand_in(Service *service, const char *name)
 {
     g_autoptr(ModelRecord) record = store_model(service->store, name, NULL);
     return record && record->active ? registry_get(service->registry, name, record->active, NULL, NULL)
@@ -62,7 +62,7 @@ void reembedding_retrain(Service *service)
     g_autoptr(GPtrArray) names = models_to_vet(service);
     for (size_t i = 0; i < names->len; i++) {
         const char *name = names->pdata[i];
-        g_autoptr(Loaded) loaded = load_active(service, name);
+        g_autoptr(Loaded) loaded = load_without_stand_in(service, name);
         g_autoptr(GError) error = NULL;
         if (loaded && is_outdated(service->store, loaded) &&
             !service_train(service, name, TRIGGER_EMBEDDINGS, &error))

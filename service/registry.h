@@ -50,8 +50,7 @@ Loaded *registry_peek(Registry *registry, const char *model, int64_t number);
 
 /* Loads the version if need be. If VERSION_ACTIVE is asked for and its bytes are damaged, or loading it kills
  * the daemon, the nearest version that loads stands in, an older one first, and the first caller to find that
- * out gets *damaged set
- * (`damaged` may be NULL). ERROR_CONFLICT if the model has no version yet. */
+ * out gets *damaged set (`damaged` may be NULL). ERROR_CONFLICT if the model has no version yet. */
 Loaded *registry_get(Registry *registry, const char *model, int64_t number, bool *damaged, GError **error);
 
 /* Fills in the registry's own figures. */

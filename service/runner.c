@@ -8,7 +8,9 @@
 #include "core/compose/train.h"
 #include "core/compose/version_embedder.h"
 #include "service/catalogs.h"
+#include "service/packed.h"
 #include "service/queue.h"
+#include "service/rival.h"
 #include "service/stored.h"
 #include "storage/select.h"
 
@@ -25,36 +27,6 @@ typedef struct {
     int64_t active;     /* the number of the active version at the start */
     ScheduleState seen; /* what the snapshot is sure to hold */
 } Run;
-
-/* A version as it is stored, and as it loads from that. */
-typedef struct {
-    GBytes *bytes;
-    Version *version;
-    char *spec, *report;
-} Packed;
-
-static void packed_clear(Packed *packed)
-{
-    g_clear_pointer(&packed->bytes, g_bytes_unref);
-    g_clear_pointer(&packed->version, version_unref);
-    g_free(packed->spec);
-    g_free(packed->report);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Packed, packed_clear)
-
-/* What serves is what was loaded from the bytes, so a restart cannot change a forecast, and a version that
- * would not load never replaces one that does. */
-static bool pack(const Spec *spec, Version *version, EmbeddingsSeen seen, Packed *packed, GError **error)
-{
-    version_note_embeddings(version, seen);
-    packed->bytes = version_save(version, error);
-    packed->version = packed->bytes ? version_load(packed->bytes, error) : NULL;
-    if (!packed->version)
-        return false;
-    packed->spec = stored_version_spec(spec, version);
-    packed->report = stored_text(version_report(version));
-    return true;
-}
 
 static void note_progress(void *context, double done, double loss)
 {
@@ -131,38 +103,6 @@ static char *result_text(const Run *run, const char *key, json_t *value)
                                  run->spec->halvings > 0));
 }
 
-static bool is_fed_alike(const Loaded *rival, EmbeddingsSeen seen)
-{
-    if (!seen.embedder && !seen.width) /* there are no documents to feed it */
-        return true;
-    return version_takes_embeddings(rival->version, seen.embedder, seen.width) &&
-           (embeddings_seen_fall_short(seen) || !version_missed_documents(rival->version));
-}
-
-/* The version that a new one has to match. If there is none, *why_none says so, unless this is the first. */
-static Loaded *find_rival(const Run *run, EmbeddingsSeen seen, const char **why_none)
-{
-    if (!run->active)
-        return NULL;
-    g_autoptr(VersionRecord) record = store_version(run->store, run->job->name, run->active, NULL);
-    if (record && !stored_version_follows(record, run->spec)) {
-        *why_none = "the active version was trained on another spec";
-        return NULL;
-    }
-    if (record && record->provisional) {
-        *why_none = "the active version was provisional";
-        return NULL;
-    }
-    Loaded *rival = registry_get(run->job->service->registry, run->job->name, run->active, NULL, NULL);
-    if (!rival)
-        *why_none = "the active version does not load";
-    if (rival && !is_fed_alike(rival, seen)) {
-        *why_none = "the active version was trained on other embeddings";
-        g_clear_pointer(&rival, loaded_unref);
-    }
-    return rival;
-}
-
 static bool succeed(Job *job, const JobEnd *end, Version *version, GError **error)
 {
     if (queue_end(job, end, version, error))
@@ -204,12 +144,13 @@ static bool run_training(Run *run, Snapshot *snapshot, GError **error)
 {
     const char *why_none = NULL;
     EmbeddingsSeen seen = embeddings_seen_in(snapshot);
-    g_autoptr(Loaded) rival = find_rival(run, seen, &why_none);
+    g_autoptr(Loaded) rival =
+        rival_find(run->job->service, run->job->name, run->active, run->spec, seen, &why_none);
     g_auto(Trained) trained = {0};
     g_auto(Packed) packed = {0};
     bool fitted = train(run->spec, snapshot, rival ? rival->version : NULL, &run->work, &trained, error);
     snapshot_free(snapshot);
-    return fitted && pack(run->spec, trained.version, seen, &packed, error) &&
+    return fitted && pack_version(run->spec, trained.version, seen, &packed, error) &&
            hand_in(run, &packed, trained.promote, why_none ? why_none : trained.reason, error);
 }
 
@@ -261,7 +202,7 @@ static bool publish_provisional(Job *job, const Spec *hurried, const Snapshot *s
     g_auto(Trained) trained = {0};
     g_auto(Packed) packed = {0};
     if (!train(hurried, snapshot, NULL, work, &trained, error) ||
-        !pack(hurried, trained.version, embeddings_seen_in(snapshot), &packed, error))
+        !pack_version(hurried, trained.version, embeddings_seen_in(snapshot), &packed, error))
         return false;
     CHANGE(job->service);
     NewVersion version = to_store(job, &packed, true);

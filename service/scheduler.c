@@ -81,7 +81,7 @@ static int64_t prune_jobs(Service *service, int64_t *rested)
 static bool tend_queue(Service *service)
 {
     CHANGE(service);
-    queue_release_held(service);
+    line_release_held(service);
     return queue_store_ends(service);
 }
 

@@ -83,7 +83,7 @@ void service_free(Service *service)
     if (!service)
         return;
     service_stop(service);
-    g_list_free_full(g_hash_table_get_values(service->models), (GDestroyNotify)queue_drop_all);
+    g_list_free_full(g_hash_table_get_values(service->models), (GDestroyNotify)line_drop_all);
     g_hash_table_unref(service->jobs);
     g_hash_table_unref(service->unstored);
     g_hash_table_unref(service->models);
@@ -93,6 +93,11 @@ void service_free(Service *service)
     registry_free(service->registry);
     attempts_free(service->attempts);
     g_free(service);
+}
+
+MemoryLender service_lender(Service *service, size_t most)
+{
+    return (MemoryLender){workers_lend, workers_repay, service->workers, most};
 }
 
 void service_await_embeddings(Service *service, const char *dataset, size_t posted)

@@ -4,6 +4,7 @@
 
 #include <stdint.h>
 
+#include "core/base/account.h"
 #include "service/embedding_client.h"
 
 typedef struct Service Service;
@@ -37,6 +38,9 @@ void service_stop(Service *service);
 /* Stops the service if that has not been done. No other call may be under way. */
 void service_free(Service *service);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Service, service_free)
+
+/* Lends requests up to `most` bytes of the memory that jobs are not using. */
+MemoryLender service_lender(Service *service, size_t most);
 
 /* After a post that changed `posted` documents: gives the embedding server a few seconds for them. */
 void service_await_embeddings(Service *service, const char *dataset, size_t posted);

@@ -1,4 +1,4 @@
-/* The JSON texts that the service keeps in storage's records.
+/* The JSON texts that the service keeps in storage's records. Pure.
  *
  *   a model's spec       the canonical spec
  *   a version's spec     {"stated": the canonical spec, "resolved": the same with the defaults it chose}

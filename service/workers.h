@@ -27,10 +27,10 @@ struct Task {
     /* Called once, under no lock, when the workers let go of the task: after `run`, or without it. */
     void (*release)(Task *task);
     bool awaited; /* by a client, who should not queue behind jobs */
-    bool suspect; /* it ran when the daemon died. No two such run together, so the next death has one to blame
-                   */
+    /* It ran when the daemon died. No two such run together, so the next death has one to blame. */
+    bool suspect;
 
-    /* Private to workers.c. */
+    /* Private to workers.c and admission.c. */
     Workers *workers;
     atomic_int signal;
     TaskCost cost;

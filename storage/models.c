@@ -9,8 +9,8 @@
 #define MOST_MODELS 100000
 
 #define MODELS \
-    "SELECT m.id, name, m.dataset, m.spec, m.generation, m.created, updated, active, v.id, v.generation," \
-    " pinned, last_number, trained, points_written, writes, failed, failures, v.provisional" \
+    "SELECT m.id, name, m.dataset, m.spec, m.generation, m.created, updated, active, v.id, v.provisional," \
+    " pinned, last_number, trained, points_written, writes, failed, failures" \
     " FROM models m LEFT JOIN versions v ON v.model = m.id AND v.number = active"
 
 #define VERSIONS \
@@ -40,8 +40,7 @@ static ModelRecord *model_of(const Query *query)
         .updated = query_int(query, 6),
         .active = query_int(query, 7),
         .active_id = query_int(query, 8),
-        .active_generation = query_int(query, 9),
-        .active_provisional = query_int(query, 17),
+        .active_provisional = query_int(query, 9),
         .pinned = query_int(query, 10),
         .last_number = query_int(query, 11),
         .schedule = {query_int(query, 12), query_int(query, 13), query_int(query, 14), query_int(query, 15),

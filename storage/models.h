@@ -18,7 +18,6 @@ typedef struct {
     int64_t generation; /* 1 at first, and one more with each change of the spec */
     int64_t created, updated;
     int64_t active, active_id; /* the active version's number and id; 0 for none */
-    int64_t active_generation; /* of the spec that the active version was trained on */
     bool active_provisional;
     bool pinned;
     int64_t last_number; /* of any version so far, pruned or not */

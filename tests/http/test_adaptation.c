@@ -1,5 +1,5 @@
 /* A series whose regime changes, fed to a daemon that nobody helps. */
-#include "tests/service/orders.h"
+#include "tests/support/orders.h"
 
 #define SPEC(more) "{\"dataset\": \"d\", \"kind\": \"linear\", \"horizon\": 4, \"lookback\": 48" more "}"
 #define TRAINED 600

@@ -31,13 +31,6 @@ static int with_table(void **state)
     return 0;
 }
 
-static void assert_reply_has(const Daemon *daemon, const char *method, const char *path, const char *body,
-                             const char *words)
-{
-    g_autofree char *reply = http_text(daemon, 200, method, path, body);
-    assert_contains(reply, words);
-}
-
 static void assert_means(const Daemon *daemon, const char *path, const char *body, double first,
                          double second)
 {
@@ -60,8 +53,8 @@ static void test_categories_come_back_as_posted(void **state)
     http_expect(*state, 200, "POST", "/v1/datasets/copy/points?categories=promotion", csv);
     g_autofree char *copy = http_text(*state, 200, "GET", "/v1/datasets/copy/points", NULL);
     assert_string_equal(copy, json);
-    assert_reply_has(*state, "GET", "/v1/datasets/d", NULL, "\"gaps\":0");
-    assert_reply_has(*state, "GET", "/v1/datasets/d", NULL, "\"categories\":{\"promotion\":5}");
+    http_contains(*state, "GET", "/v1/datasets/d", NULL, "\"gaps\":0");
+    http_contains(*state, "GET", "/v1/datasets/d", NULL, "\"categories\":{\"promotion\":5}");
 }
 
 static void test_a_field_has_one_type(void **state)
@@ -75,26 +68,25 @@ static void test_a_field_has_one_type(void **state)
                  "{\"dataset\":\"d\",\"horizon\":2,\"known\":\"holiday\"}", "categories=holiday");
     http_expect(*state, 200, "DELETE", POINTS "?field=promotion", NULL);
     http_expect(*state, 200, "POST", POINTS "?categories=", "t,promotion\n1,07\n");
-    assert_reply_has(*state, "GET", POINTS "?field=promotion", NULL, "\"value\":7}");
+    http_contains(*state, "GET", POINTS "?field=promotion", NULL, "\"value\":7}");
 }
 
 static void test_a_model_learns_each_category_and_speaks_of_the_field(void **state)
 {
-    assert_reply_has(*state, "PUT", "/v1/models/m?wait=true",
-                     "{\"dataset\":\"d\",\"horizon\":2,\"kind\":\"linear\"}",
-                     "\"targets\":[\"sales\"],\"past\":[],\"known\":[\"promotion\"]");
+    http_contains(*state, "PUT", "/v1/models/m?wait=true",
+                  "{\"dataset\":\"d\",\"horizon\":2,\"kind\":\"linear\"}",
+                  "\"targets\":[\"sales\"],\"past\":[],\"known\":[\"promotion\"]");
     daemon_restart(*state);
-    assert_reply_has(*state, "GET", "/v1/models/m/versions", NULL,
-                     "\"learned\":[\"bogo\",\"flyer\",\"none\"]");
+    http_contains(*state, "GET", "/v1/models/m/versions", NULL, "\"learned\":[\"bogo\",\"flyer\",\"none\"]");
     assert_means(*state, FORECAST, NULL, 50, 50);
     assert_means(*state, FORECAST, "{\"points\":{\"t\":[300,301],\"promotion\":[\"bogo\",\"flyer\"]}}", 80,
                  60);
-    assert_reply_has(*state, "POST", FORECAST, "{\"points\":[{\"t\":300,\"promotion\":\"radio\"}]}",
-                     "no effect of the category \\\"radio\\\"");
+    http_contains(*state, "POST", FORECAST, "{\"points\":[{\"t\":300,\"promotion\":\"radio\"}]}",
+                  "no effect of the category \\\"radio\\\"");
     g_autofree char *explanation = http_text(*state, 200, "GET", "/v1/models/m/explain", NULL);
     g_auto(GStrv) around_parts = g_strsplit(explanation, "\"name\":\"promotion\"", -1);
     assert_int_equal(g_strv_length(around_parts), 2);
-    assert_reply_has(*state, "POST", "/v1/models/m/backtest?wait=true", NULL, "\"succeeded\"");
+    http_contains(*state, "POST", "/v1/models/m/backtest?wait=true", NULL, "\"succeeded\"");
     http_expect(*state, 200, "DELETE", POINTS "?from=301", NULL);
     http_problem(*state, 422, "GET", FORECAST, NULL,
                  "\"promotion\" of the item \"\" lacks values from 301 to 301");
@@ -147,9 +139,9 @@ static void test_a_new_item_follows_its_own_known_covariates(void **state)
 
 static void test_an_item_may_have_no_events(void **state)
 {
-    assert_reply_has(*state, "POST", "/v1/models/m/backtest?wait=true", NULL, "\"succeeded\"");
+    http_contains(*state, "POST", "/v1/models/m/backtest?wait=true", NULL, "\"succeeded\"");
     assert_means(*state, FORECAST "?item=d", "item,t,promotion\nd,300,bogo\n", 60, 50);
-    assert_reply_has(*state, "POST", FORECAST, "item,t,promotion\nd,300,bogo\n", "\"warnings\":[]");
+    http_contains(*state, "POST", FORECAST, "item,t,promotion\nd,300,bogo\n", "\"warnings\":[]");
     http_expect(*state, 200, "POST", "/v1/datasets/d/attributes", "item,size\nd,3\n");
     http_problem(*state, 422, "PUT", "/v1/models/m",
                  "{\"dataset\":\"d\",\"horizon\":2,\"known\":\"promotion\",\"where\":{\"size\":3}}",

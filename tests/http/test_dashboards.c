@@ -29,10 +29,8 @@ static void post_ramp(const Daemon *daemon, const char *item, int hours)
 
 static void train(const Daemon *daemon)
 {
-    g_autofree char *model =
-        http_text(daemon, 200, "PUT", "/v1/models/m?wait=true",
-                  "{\"dataset\":\"d\",\"kind\":\"ets\",\"horizon\":12,\"retrain\":false}");
-    assert_contains(model, "\"succeeded\"");
+    json_decref(
+        put_trained(daemon, "m", "{\"dataset\":\"d\",\"kind\":\"ets\",\"horizon\":12,\"retrain\":false}"));
 }
 
 static int with_model(void **state)

@@ -1,7 +1,7 @@
 /* Datasets, points, documents and attributes, over HTTP. */
 #include <sys/resource.h>
 
-#include "tests/service/orders.h"
+#include "tests/support/orders.h"
 
 #define D "/v1/datasets/d"
 #define SALES \

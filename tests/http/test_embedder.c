@@ -58,12 +58,6 @@ static bool says(const Daemon *daemon, const char *path, const char *words)
     return strstr(reply->body->str, words);
 }
 
-static void assert_says(const Daemon *daemon, const char *path, const char *words)
-{
-    g_autofree char *text = http_text(daemon, 200, "GET", path, NULL);
-    assert_contains(text, words);
-}
-
 static void assert_headline_acts(const Daemon *daemon)
 {
     assert_near(mean_of(daemon, "{\"documents\":{\"time\":300,\"text\":\"Orders slump again\"}}"), 9, 0.5);
@@ -78,7 +72,8 @@ static void test_plain_text_needs_no_server(void **state)
 {
     start_with(*state, NULL);
     post_news(*state);
-    assert_says(*state, DATASET, "\"embedding_width\":256,\"embedder\":{\"name\":\"builtin:hashed-1\"");
+    http_contains(*state, "GET", DATASET, NULL,
+                  "\"embedding_width\":256,\"embedder\":{\"name\":\"builtin:hashed-1\"");
     http_expect(*state, 200, "PUT", MODEL "?wait=true", SPEC);
     assert_headline_acts(*state);
     http_problem(*state, 400, "POST", FORECAST, "{\"documents\":{\"time\":300,\"embedding\":[1,2]}}",
@@ -108,7 +103,7 @@ static void test_a_server_embeds_and_documents_wait_while_it_is_down(void **stat
     await_true(says(daemon, DATASET, "\"waiting\":1,\"refused\":0,\"ignored\":0,\"error\":\"the embedding"));
     assert_near(http_metric(daemon, "forecastd_documents_waiting"), 1, 0);
     assert_near(http_metric(daemon, "forecastd_embedder_failing"), 1, 0);
-    assert_says(daemon, FORECAST, "lacks documents that wait");
+    http_contains(daemon, "GET", FORECAST, NULL, "lacks documents that wait");
 
     mock->status = 0;
     await_true(!says(daemon, FORECAST, "lacks"));
@@ -125,10 +120,10 @@ static void test_a_bad_text_blocks_no_other(void **state)
         g_string_append_printf(table, "\n%d,2024-01-02,fine", i);
     http_expect(*state, 200, "POST", DOCUMENTS, table->str);
     await_true(says(*state, DATASET, "\"waiting\":0,\"refused\":1"));
-    assert_says(*state, DATASET, "\"embedded_documents\":41");
+    http_contains(*state, "GET", DATASET, NULL, "\"embedded_documents\":41");
     http_expect(*state, 200, "POST", DOCUMENTS, "id,time,text\np,2024-01-01,cured\n");
     await_true(says(*state, DATASET, "\"waiting\":0,\"refused\":0"));
-    assert_says(*state, DATASET, "\"embedded_documents\":42");
+    http_contains(*state, "GET", DATASET, NULL, "\"embedded_documents\":42");
 }
 
 static void test_a_text_that_crashes_the_server_blocks_no_other(void **state)
@@ -136,7 +131,7 @@ static void test_a_text_that_crashes_the_server_blocks_no_other(void **state)
     start_with(*state, "a");
     http_expect(*state, 200, "POST", DOCUMENTS, "time,text\n2024-01-01,fine\n2024-01-02,crash\n");
     await_true(says(*state, DATASET, "\"waiting\":0,\"refused\":1"));
-    assert_says(*state, DATASET, "\"embedded_documents\":1");
+    http_contains(*state, "GET", DATASET, NULL, "\"embedded_documents\":1");
 }
 
 static void test_a_model_swapped_under_its_name_is_noticed(void **state)
@@ -148,10 +143,10 @@ static void test_a_model_swapped_under_its_name_is_noticed(void **state)
     mock->swapped = true;
     http_expect(daemon, 200, "POST", DOCUMENTS, SURGE);
     await_true(says(daemon, FORECAST, "\"version\":2"));
-    assert_says(daemon, DATASET,
-                "\"embedded_documents\":301,\"embedding_width\":4,\"embedder\":{\"name\":\"server:a #2\"");
+    http_contains(daemon, "GET", DATASET, NULL,
+                  "\"embedded_documents\":301,\"embedding_width\":4,\"embedder\":{\"name\":\"server:a #2\"");
     assert_near(mean_of(daemon, NULL), 11, 0.5);
-    assert_says(daemon, FORECAST "?version=1", "trained with another embedder");
+    http_contains(daemon, "GET", FORECAST "?version=1", NULL, "trained with another embedder");
 
     mock->swapped = false;
     start_with(daemon, "a");
@@ -231,17 +226,17 @@ static void test_a_version_keeps_to_its_embedder(void **state)
     start_with(daemon, "b");
     await_true(says(daemon, FORECAST, "\"version\":2"));
     assert_near(mean_of(daemon, NULL), 11, 0.5);
-    assert_says(daemon, "/v1/jobs", "\"trigger\":\"embeddings\"");
-    assert_says(daemon, FORECAST "?version=1", "trained with another embedder");
+    http_contains(daemon, "GET", "/v1/jobs", NULL, "\"trigger\":\"embeddings\"");
+    http_contains(daemon, "GET", FORECAST "?version=1", NULL, "trained with another embedder");
     g_autofree char *with = http_text(daemon, 200, "GET", FORECAST "?version=1&format=csv", NULL);
     http_expect(daemon, 200, "DELETE", DOCUMENTS "?from=300", NULL);
-    assert_says(daemon, FORECAST "?version=1&format=csv", with);
+    http_contains(daemon, "GET", FORECAST "?version=1&format=csv", NULL, with);
 
     size_t texts = mock->texts;
     start_with(daemon, NULL);
     await_true(says(daemon, FORECAST, "\"version\":3"));
     start_with(daemon, "b");
-    assert_says(daemon, DATASET, "\"name\":\"server:b\",\"waiting\":0");
+    http_contains(daemon, "GET", DATASET, NULL, "\"name\":\"server:b\",\"waiting\":0");
     assert_int_equal(mock->texts, texts);
 }
 
@@ -255,7 +250,7 @@ static void test_a_training_waits_for_a_time_and_is_then_made_good(void **state)
     post_news(daemon);
     http_expect(daemon, 200, "PUT", MODEL "?wait=true", SPEC);
     assert_true(g_get_monotonic_time() - start >= G_TIME_SPAN_SECOND);
-    assert_says(daemon, MODEL "/versions", "\"documents_waiting\":300");
+    http_contains(daemon, "GET", MODEL "/versions", NULL, "\"documents_waiting\":300");
     mock->status = 0;
     start_with(daemon, "a");
     await_true(says(daemon, FORECAST, "\"version\":2"));
@@ -271,8 +266,8 @@ static void test_own_embeddings_stay_and_stand_alone(void **state)
                   "{\"id\":\"k\",\"time\":\"2024-01-02\",\"text\":\"x\",\"embedding\":[3,4]}");
     assert_contains(posted, "have only text: 1");
     start_with(*state, "b");
-    assert_says(*state, DATASET, "\"name\":\"own\",\"waiting\":0,\"refused\":0,\"ignored\":1");
-    assert_says(*state, DOCUMENTS, "[3,4]");
+    http_contains(*state, "GET", DATASET, NULL, "\"name\":\"own\",\"waiting\":0,\"refused\":0,\"ignored\":1");
+    http_contains(*state, "GET", DOCUMENTS, NULL, "[3,4]");
     http_expect(*state, 200, "DELETE", DOCUMENTS "?id=k", NULL);
     await_true(says(*state, DATASET, "\"name\":\"server:b\",\"waiting\":0"));
 }

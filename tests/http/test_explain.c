@@ -14,12 +14,10 @@ static double season_at(int t)
 
 static void train(const Daemon *daemon, const char *dataset, const char *kind, int horizon)
 {
-    g_autofree char *path = g_strdup_printf("/v1/models/%s?wait=true", kind);
     g_autofree char *spec = g_strdup_printf(
         "{\"dataset\":\"%s\",\"kind\":\"%s\",\"horizon\":%d,\"budget_seconds\":1,\"retrain\":false}", dataset,
         kind, horizon);
-    g_autofree char *model = http_text(daemon, 200, "PUT", path, spec);
-    assert_contains(model, "\"succeeded\"");
+    json_decref(put_trained(daemon, kind, spec));
 }
 
 static const char *const kinds[] = {"auto", "linear", "additive", "mstl", "ets", "theta", "seasonal_naive"};

@@ -20,12 +20,6 @@ static void remote_write(const Daemon *daemon, GString *request, long status)
     g_string_truncate(request, 0);
 }
 
-static void assert_text(const Daemon *daemon, const char *path, const char *part)
-{
-    g_autofree char *text = http_text(daemon, 200, "GET", path, NULL);
-    assert_contains(text, part);
-}
-
 static json_int_t figure(const Daemon *daemon, const char *key)
 {
     json_auto_t *summary = http_json(daemon, 200, "GET", DATASET, NULL);
@@ -46,9 +40,10 @@ static void test_remote_write_is_durable_and_idempotent(void **state)
         assert_int_equal(figure(daemon, "points"), 1);
         assert_int_equal(figure(daemon, "attributes"), 1);
     }
-    assert_text(daemon, DATASET "/points?format=csv", "job=node,load,2023-11-14T22:14:00Z,1.5");
-    assert_text(daemon, DATASET "/attributes?format=csv", "job=node,job,node");
-    assert_text(daemon, DATASET, "\"30d\"");
+    http_contains(daemon, "GET", DATASET "/points?format=csv", NULL,
+                  "job=node,load,2023-11-14T22:14:00Z,1.5");
+    http_contains(daemon, "GET", DATASET "/attributes?format=csv", NULL, "job=node,job,node");
+    http_contains(daemon, "GET", DATASET, NULL, "\"30d\"");
     g_autoptr(Reply) newer = http_call(
         daemon, (Call){"POST", DATASET "/prometheus", "x", 0,
                        WORDS("Content-Type: application/x-protobuf;proto=io.prometheus.write.v2.Request")});
@@ -109,7 +104,7 @@ static void test_retention(void **state)
     Daemon *daemon = *state;
     http_expect(daemon, 200, "PUT", DATASET, "{}");
     http_expect(daemon, 204, "POST", WRITE, "m,pod=old x=1 1600000000\nm,pod=new x=2 1700000000");
-    assert_text(daemon, DATASET, "\"retention\":null");
+    http_contains(daemon, "GET", DATASET, NULL, "\"retention\":null");
     http_expect(daemon, 200, "PUT", DATASET, "{\"retention\": \"1d\"}");
     assert_int_equal(figure(daemon, "attributes"), 1);
     http_problem(daemon, 400, "POST", WRITE, "m,pod=old x=1 1600000000\nm,pod=new x=2 1700000001",
@@ -162,7 +157,7 @@ static void test_a_total_outlasts_an_outage(void **state)
     http_expect(daemon, 204, "POST", WRITE, lines->str);
     http_expect(daemon, 200, "PUT", "/v1/models/m?wait=true",
                 "{\"dataset\": \"d\", \"horizon\": 2, \"kind\": \"seasonal_naive\"}");
-    assert_text(daemon, "/v1/models/m/forecast?sum=items", "\"mean\":[3,3]");
+    http_contains(daemon, "GET", "/v1/models/m/forecast?sum=items", NULL, "\"mean\":[3,3]");
 }
 
 static void test_the_cap_on_series(void **state)

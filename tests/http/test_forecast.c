@@ -26,8 +26,7 @@ static void define_model(const Daemon *daemon, int horizon)
 {
     g_autofree char *spec = g_strdup_printf(
         "{\"dataset\":\"d\",\"kind\":\"seasonal_naive\",\"horizon\":%d,\"retrain\":false}", horizon);
-    g_autofree char *model = http_text(daemon, 200, "PUT", "/v1/models/m?wait=true", spec);
-    assert_contains(model, "\"succeeded\"");
+    json_decref(put_trained(daemon, "m", spec));
 }
 
 static int with_model(void **state)

@@ -13,10 +13,8 @@
 
 static void train(const Daemon *daemon, const char *name, const char *keys)
 {
-    g_autofree char *path = g_strdup_printf("/v1/models/%s?wait=true", name);
     g_autofree char *spec = g_strdup_printf("{" TINY ",%s}", keys);
-    g_autofree char *model = http_text(daemon, 200, "PUT", path, spec);
-    assert_contains(model, "\"succeeded\"");
+    json_decref(put_trained(daemon, name, spec));
 }
 
 /* Two random walks from 0, of which b has a gap, a flag that is known six steps ahead, and c, which is 10
@@ -66,29 +64,23 @@ static int with_models(void **state)
     return 0;
 }
 
-static void assert_reply_has(const Daemon *daemon, const char *path, const char *body, const char *words)
-{
-    g_autofree char *reply = http_text(daemon, 200, body ? "POST" : "GET", path, body);
-    assert_contains(reply, words);
-}
-
 /* Of the first entry's first time. */
 static double first_mean(const Daemon *daemon, const char *path, const char *body)
 {
     json_auto_t *reply = http_json(daemon, 200, body ? "POST" : "GET", path, body);
-    const json_t *entry = json_array_get(json_object_get(reply, "forecasts"), 0);
-    const json_t *mean = json_array_get(json_object_get(entry, "mean"), 0);
+    const json_t *mean = json_at(reply, "forecasts.0.mean.0");
     assert_true(json_is_number(mean));
     return json_number_value(mean);
 }
 
 static void test_only_unobserved_times_are_imputed(void **state)
 {
-    assert_reply_has(*state, WALKS "/impute?field=b&from=370&to=390", NULL, "\"time\":[380,381,382,383,384]");
-    assert_reply_has(*state, WALKS "/impute?field=b", NULL, "\"time\":[380,381,382,383,384]");
-    assert_reply_has(*state, WALKS "/impute?field=b&at=383,381&at=383", NULL, "\"time\":[381,383]");
-    assert_reply_has(*state, WALKS "/impute?field=a&from=-2&to=3&samples=2", NULL, "\"time\":[-2,-1]");
-    assert_reply_has(*state, WALKS "/impute?field=b&to=381&format=csv", NULL, "\n,b,381,,");
+    http_contains(*state, "GET", WALKS "/impute?field=b&from=370&to=390", NULL,
+                  "\"time\":[380,381,382,383,384]");
+    http_contains(*state, "GET", WALKS "/impute?field=b", NULL, "\"time\":[380,381,382,383,384]");
+    http_contains(*state, "GET", WALKS "/impute?field=b&at=383,381&at=383", NULL, "\"time\":[381,383]");
+    http_contains(*state, "GET", WALKS "/impute?field=a&from=-2&to=3&samples=2", NULL, "\"time\":[-2,-1]");
+    http_contains(*state, "GET", WALKS "/impute?field=b&to=381&format=csv", NULL, "\n,b,381,,");
 }
 
 static void test_an_imputation_is_cached(void **state)
@@ -106,8 +98,8 @@ static void test_a_mask_hides_points_from_its_own_request_alone(void **state)
     const char *path = WALKS "/impute?field=b&from=370&to=390", *points = "/v1/datasets/walks/points";
     g_autofree char *stored = http_text(*state, 200, "GET", points, NULL);
     double before = first_mean(*state, path, NULL);
-    assert_reply_has(
-        *state, path,
+    http_contains(
+        *state, "POST", path,
         "{\"mask\":[{\"field\":\"b\",\"from\":378,\"to\":379},{\"time\":[372,388]},"
         "{\"field\":\"a\",\"time\":375}],\"points\":[{\"time\":382,\"b\":0},{\"time\":388,\"b\":0}]}",
         "\"time\":[372,378,379,380,381,383,384]");
@@ -133,9 +125,9 @@ static void test_a_missing_known_covariate_is_named_and_can_be_given(void **stat
     const char *later = "time,a,b\n400,1,1\n401,1,1\n";
     for (const char *const *words = WORDS("\"flag\"", "406", "407"); *words; words++)
         http_problem(*state, 422, "POST", WALKS "/forecast", later, *words);
-    assert_reply_has(*state, WALKS "/forecast", "time,a,b,flag\n400,1,1,\n401,1,1,\n406,,,0\n407,,,1\n",
-                     "\"time\":[402,403,404,405,406,407]");
-    assert_reply_has(*state, "/v1/models/plain/forecast", later, "\"time\":[402,403,404,405,406,407]");
+    http_contains(*state, "POST", WALKS "/forecast", "time,a,b,flag\n400,1,1,\n401,1,1,\n406,,,0\n407,,,1\n",
+                  "\"time\":[402,403,404,405,406,407]");
+    http_contains(*state, "POST", "/v1/models/plain/forecast", later, "\"time\":[402,403,404,405,406,407]");
 }
 
 static void test_a_known_covariate_acts_on_its_own_step(void **state)
@@ -173,20 +165,20 @@ static void test_an_irregular_model_answers_at_any_time(void **state)
     const json_t *spec = json_object_get(model, "spec");
     assert_string_equal(json_string_value(json_object_get(spec, "kind")), "tactis");
     assert_string_equal(json_string_value(json_object_get(spec, "frequency")), "irregular");
-    assert_reply_has(*state, "/v1/models/uneven/forecast", NULL, "\"frequency\":\"irregular\"");
-    assert_reply_has(*state,
-                     "/v1/models/uneven/forecast?as_of=2024-01-01T12:00:00Z"
-                     "&at=2024-01-01T13:17:03+01:00,2024-01-01T12:00:41Z",
-                     NULL, "\"time\":[\"2024-01-01T12:00:41Z\",\"2024-01-01T12:17:03Z\"]");
-    assert_reply_has(*state, "/v1/models/uneven/impute?at=2024-01-01T06:00:00.5Z", NULL, "T06:00:00.5");
+    http_contains(*state, "GET", "/v1/models/uneven/forecast", NULL, "\"frequency\":\"irregular\"");
+    http_contains(*state, "GET",
+                  "/v1/models/uneven/forecast?as_of=2024-01-01T12:00:00Z"
+                  "&at=2024-01-01T13:17:03+01:00,2024-01-01T12:00:41Z",
+                  NULL, "\"time\":[\"2024-01-01T12:00:41Z\",\"2024-01-01T12:17:03Z\"]");
+    http_contains(*state, "GET", "/v1/models/uneven/impute?at=2024-01-01T06:00:00.5Z", NULL, "T06:00:00.5");
 }
 
 static void test_an_uneven_table_is_forecast_once_it_is_called_irregular(void **state)
 {
     g_autofree char *table = uneven_table();
     http_problem(*state, 422, "POST", "/v1/forecast?horizon=3", table, "\"irregular\"");
-    assert_reply_has(*state, "/v1/forecast?horizon=15m&frequency=irregular", table,
-                     "{\"kind\":\"tactis\",\"frequency\":\"irregular\"");
+    http_contains(*state, "POST", "/v1/forecast?horizon=15m&frequency=irregular", table,
+                  "{\"kind\":\"tactis\",\"frequency\":\"irregular\"");
 }
 
 /* The picture has the actuals before, between and after the gaps: a dot begins each stretch of them. */

@@ -1,6 +1,6 @@
 /* POST /v1/forecast. */
 #include "service/instant.h"
-#include "tests/service/orders.h"
+#include "tests/support/orders.h"
 
 #define CALL "/v1/forecast?horizon=3"
 #define NAIVE CALL "&kind=seasonal_naive&params.season=1"

@@ -1,6 +1,6 @@
 #include <sys/resource.h>
 
-#include "tests/service/orders.h"
+#include "tests/support/orders.h"
 
 #define WAITERS 24 /* more than the server has threads */
 

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "tests/service/orders.h"
+#include "tests/support/orders.h"
 
 #define MODEL "/v1/models/m"
 #define POINTS "/v1/datasets/d/points"

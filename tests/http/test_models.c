@@ -1,4 +1,4 @@
-#include "tests/service/orders.h"
+#include "tests/support/orders.h"
 
 static void a_put_trains_and_shows_the_resolved_spec(void **state)
 {

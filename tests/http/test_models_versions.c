@@ -2,7 +2,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "tests/service/orders.h"
+#include "tests/support/orders.h"
 
 #define FORECAST "/v1/models/m/forecast"
 #define ACTIVE "/v1/models/m/active"
@@ -142,12 +142,6 @@ static void a_damaged_pinned_version_is_retrained_once(void **state)
     assert_int_equal(get_count(daemon, "/v1/jobs"), 2);
 }
 
-static long forecast_status(const Daemon *daemon)
-{
-    g_autoptr(Reply) reply = http_send(daemon, "GET", FORECAST, NULL);
-    return reply->status;
-}
-
 static void a_forecast_is_put_off_while_the_only_version_is_replaced(void **state)
 {
     Daemon *daemon = *state;
@@ -169,15 +163,15 @@ static void a_model_whose_every_version_is_damaged_is_retrained_until_that_succe
     restart_after_sql(
         daemon, "UPDATE versions SET bytes = CAST(substr(bytes, 1, length(bytes) / 2) || zeroblob(64) ||"
                 " substr(bytes, length(bytes) / 2 + 65) AS BLOB)");
-    assert_int_not_equal(forecast_status(daemon), 200);
+    assert_int_not_equal(http_get_status(daemon, FORECAST), 200);
     await_true(get_count(daemon, "/v1/jobs?state=failed") >= 1);
-    await_true(forecast_status(daemon) == 500);
+    await_true(http_get_status(daemon, FORECAST) == 500);
     json_auto_t *model = http_json(daemon, 200, "GET", "/v1/models/m", NULL);
     assert_true(json_is_string(json_at(model, "next_training")) || integer_at(model, "job.id") > 3);
 
     daemon_set_flags(daemon, NULL);
     restart_after_sql(daemon, "UPDATE models SET failed = 1");
-    await_true(forecast_status(daemon) == 200);
+    await_true(http_get_status(daemon, FORECAST) == 200);
     assert_int_equal(get_integer(daemon, FORECAST, "version"), 3);
 }
 

@@ -29,12 +29,6 @@ static void post_loans(const Daemon *daemon)
     http_expect(daemon, 200, "POST", "/v1/datasets/d/attributes", table->str);
 }
 
-static void train(const Daemon *daemon, const char *spec)
-{
-    g_autofree char *reply = http_text(daemon, 200, "PUT", MODEL "?wait=true", spec);
-    assert_contains(reply, "\"state\":\"succeeded\"");
-}
-
 static json_t *predictions_at(const Daemon *daemon, const char *path)
 {
     json_auto_t *reply = http_json(daemon, 200, "GET", path, NULL);
@@ -45,12 +39,6 @@ static double number_of(const json_t *object, const char *key)
 {
     assert_true(json_is_number(json_object_get(object, key)));
     return json_number_value(json_object_get(object, key));
-}
-
-static void assert_replies(const Daemon *daemon, const char *path, const char *part)
-{
-    g_autofree char *text = http_text(daemon, 200, "GET", path, NULL);
-    assert_contains(text, part);
 }
 
 static void assert_header(const Daemon *daemon, const char *path, const char *name, const char *part)
@@ -64,16 +52,17 @@ static void test_items_are_scored_from_their_data_up_to_their_cutoffs(void **sta
 {
     Daemon *daemon = *state;
     post_loans(daemon);
-    train(daemon, SPEC("classify", "late", "\"ignore\": [\"grade\", \"loss\"],"));
+    json_decref(put_trained(daemon, "m", SPEC("classify", "late", "\"ignore\": [\"grade\", \"loss\"],")));
     json_auto_t *listed = predictions_at(daemon, MODEL "/predictions");
     assert_int_equal(json_array_size(listed), 6);
     assert_between(number_of(json_array_get(listed, 1), "value"), 0, 0.2);
     assert_between(number_of(json_array_get(listed, 5), "value"), 0.8, 1);
-    assert_replies(daemon, MODEL "/predictions?item=l01", "\"actual\":0,\"trained_on\":true}]");
+    http_contains(daemon, "GET", MODEL "/predictions?item=l01", NULL, "\"actual\":0,\"trained_on\":true}]");
     assert_header(daemon, MODEL "/predictions?limit=2", "Link", "after=l10");
-    assert_replies(daemon, MODEL "/predictions?after=l10&format=csv",
-                   "probability_1,actual,trained_on\nl20,");
-    assert_replies(daemon, MODEL "/predictions?after=l10&format=csv&all=true", "trained_on\nl11,");
+    http_contains(daemon, "GET", MODEL "/predictions?after=l10&format=csv", NULL,
+                  "probability_1,actual,trained_on\nl20,");
+    http_contains(daemon, "GET", MODEL "/predictions?after=l10&format=csv&all=true", NULL,
+                  "trained_on\nl11,");
 
     http_expect(daemon, 200, "POST", "/v1/datasets/d/points", "item,time,balance\nl10,2024-05-06,900\n");
     daemon_restart(daemon);
@@ -86,7 +75,7 @@ static void test_items_are_scored_from_their_data_up_to_their_cutoffs(void **sta
     json_auto_t *fresh = predictions_at(daemon, MODEL "/predictions?item=new");
     assert_between(number_of(json_array_get(fresh, 0), "value"), 0.8, 1);
     http_expect(daemon, 200, "POST", "/v1/datasets/d/attributes", "item,region\nbare,north\n");
-    assert_replies(daemon, MODEL "/predictions?limit=1", "\"item\":\"bare\"");
+    http_contains(daemon, "GET", MODEL "/predictions?limit=1", NULL, "\"item\":\"bare\"");
     http_problem(daemon, 400, "GET", MODEL "/predictions?quantiles=0.5", NULL, "for regress");
 }
 
@@ -94,10 +83,10 @@ static void test_versions_of_different_tasks_stand_side_by_side(void **state)
 {
     Daemon *daemon = *state;
     post_loans(daemon);
-    train(daemon, SPEC("classify", "grade", ""));
-    assert_replies(daemon, MODEL "/predictions?item=l50", "\"value\":\"=c\"");
-    assert_replies(daemon, MODEL "/predictions?item=l50&format=csv",
-                   ",\"probability_b,\"\"2\",actual,trained_on\nl50,'=c,");
+    json_decref(put_trained(daemon, "m", SPEC("classify", "grade", "")));
+    http_contains(daemon, "GET", MODEL "/predictions?item=l50", NULL, "\"value\":\"=c\"");
+    http_contains(daemon, "GET", MODEL "/predictions?item=l50&format=csv", NULL,
+                  ",\"probability_b,\"\"2\",actual,trained_on\nl50,'=c,");
     json_auto_t *rows = http_json(daemon, 200, "GET", MODEL "/predictions?item=l50&format=rows", NULL);
     assert_between(number_of(json_array_get(rows, 0), "probability_b,\"2"), 0, 0.5);
     http_problem(daemon, 422, "GET", MODEL "/forecast", NULL, "use GET " MODEL "/predictions");
@@ -108,19 +97,20 @@ static void test_versions_of_different_tasks_stand_side_by_side(void **state)
                  "/predictions");
     http_problem(daemon, 400, "GET", MODEL "/explain?horizon=1", NULL, "horizon is for forecasts");
 
-    train(daemon, "{\"dataset\": \"d\", \"horizon\": 1, \"kind\": \"seasonal_naive\"}");
+    json_decref(
+        put_trained(daemon, "m", "{\"dataset\": \"d\", \"horizon\": 1, \"kind\": \"seasonal_naive\"}"));
     http_problem(daemon, 422, "GET", MODEL "/predictions", NULL, "use GET " MODEL "/forecast");
-    assert_replies(daemon, MODEL "/predictions?version=1", "\"label\":\"grade\"");
+    http_contains(daemon, "GET", MODEL "/predictions?version=1", NULL, "\"label\":\"grade\"");
     http_expect(daemon, 200, "PUT", MODEL "/active", "{\"version\": 1}");
-    assert_replies(daemon, MODEL "/predictions", "\"version\":1,\"task\":\"classify\"");
-    assert_replies(daemon, "/v1/kinds?task=regress", "\"name\":\"features\"");
+    http_contains(daemon, "GET", MODEL "/predictions", NULL, "\"version\":1,\"task\":\"classify\"");
+    http_contains(daemon, "GET", "/v1/kinds?task=regress", NULL, "\"name\":\"features\"");
 }
 
 static void test_a_regression_has_quantiles_an_explanation_and_a_backtest(void **state)
 {
     Daemon *daemon = *state;
     post_loans(daemon);
-    train(daemon, SPEC("regress", "loss", "\"ignore\": [\"grade\", \"late\"],"));
+    json_decref(put_trained(daemon, "m", SPEC("regress", "loss", "\"ignore\": [\"grade\", \"late\"],")));
     json_auto_t *listed = predictions_at(daemon, MODEL "/predictions?item=l20&quantiles=0.05,0.95");
     const json_t *row = json_array_get(listed, 0), *quantiles = json_object_get(row, "quantiles");
     assert_between(number_of(quantiles, "0.05"), 45, 58);
@@ -133,7 +123,7 @@ static void test_a_regression_has_quantiles_an_explanation_and_a_backtest(void *
     assert_near(number_of(parts, "base") + number_of(json_array_get(features, 0), "contribution") +
                     number_of(json_array_get(features, 1), "contribution") + number_of(parts, "others"),
                 number_of(row, "value"), 1e-3);
-    assert_replies(daemon, MODEL "/explain", "\"importances\":[{\"name\":");
+    http_contains(daemon, "GET", MODEL "/explain", NULL, "\"importances\":[{\"name\":");
 
     json_auto_t *job = http_json(daemon, 200, "POST", MODEL "/backtest?wait=true&folds=2", NULL);
     const json_t *report = json_object_get(job, "report");
@@ -145,21 +135,22 @@ static void test_new_labels_are_new_data(void **state)
 {
     Daemon *daemon = *state;
     post_loans(daemon);
-    train(daemon, SPEC("classify", "late", ""));
-    assert_replies(daemon, MODEL, "\"next_training\":null");
+    json_decref(put_trained(daemon, "m", SPEC("classify", "late", "")));
+    http_contains(daemon, "GET", MODEL, NULL, "\"next_training\":null");
     http_expect(daemon, 200, "POST", "/v1/datasets/d/attributes", "item,late\nl10,0\n");
-    assert_replies(daemon, MODEL, "\"next_training\":\"");
-    assert_replies(daemon, MODEL "/predictions?item=l10", "\"actual\":0,\"trained_on\":false");
+    http_contains(daemon, "GET", MODEL, NULL, "\"next_training\":\"");
+    http_contains(daemon, "GET", MODEL "/predictions?item=l10", NULL, "\"actual\":0,\"trained_on\":false");
 }
 
 static void test_where_chooses_the_items(void **state)
 {
     Daemon *daemon = *state;
     post_loans(daemon);
-    train(daemon, SPEC("classify", "late", "\"where\": {\"region\": \"south\"},"));
-    assert_replies(daemon, MODEL "/versions", "\"items\":27,");
-    assert_replies(daemon, MODEL "/predictions?format=csv", "trained_on\nl30,");
-    assert_replies(daemon, MODEL "/predictions?format=csv&all=true&where=grade:a", "trained_on\nl35,");
+    json_decref(put_trained(daemon, "m", SPEC("classify", "late", "\"where\": {\"region\": \"south\"},")));
+    http_contains(daemon, "GET", MODEL "/versions", NULL, "\"items\":27,");
+    http_contains(daemon, "GET", MODEL "/predictions?format=csv", NULL, "trained_on\nl30,");
+    http_contains(daemon, "GET", MODEL "/predictions?format=csv&all=true&where=grade:a", NULL,
+                  "trained_on\nl35,");
     http_problem(daemon, 404, "GET", MODEL "/predictions?item=l00", NULL, "the model's where");
 }
 
@@ -176,7 +167,7 @@ static void test_features_are_a_paged_table_that_honours_cutoffs(void **state)
     assert_true(json_is_null(json_object_get(json_array_get(page, 0), "y_last")));
     assert_header(daemon, "/v1/datasets/d/features?limit=1", "Link", "after=a");
     assert_header(daemon, "/v1/datasets/d/features?windows=4,2", "Forecastd-Windows", "4,2");
-    assert_replies(daemon, "/v1/datasets/d/features?after=a&format=csv", "\nb,5");
+    http_contains(daemon, "GET", "/v1/datasets/d/features?after=a&format=csv", NULL, "\nb,5");
     http_problem(daemon, 400, "GET", "/v1/datasets/d/features?windows=2,4", NULL, "longest first");
     http_expect(daemon, 200, "POST", "/v1/datasets/d/attributes", "item,cutoff\nb,1.5\n");
     http_problem(daemon, 422, "GET", "/v1/datasets/d/features", NULL, "cutoff of the item \"b\"");

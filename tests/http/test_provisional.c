@@ -1,5 +1,5 @@
 /* The version that a new `auto` model serves while its training goes on. */
-#include "tests/service/orders.h"
+#include "tests/support/orders.h"
 
 /* Needs post_large_dataset. All that the tests assume of it is that it is long enough to get a provisional
  * version; one target keeps that quick. */

@@ -1,4 +1,4 @@
-#include "tests/service/orders.h"
+#include "tests/support/orders.h"
 
 #define MODEL "/v1/models/m"
 #define THREE_DAYS_PASS "UPDATE models SET trained = trained - 3 * 86400000000"

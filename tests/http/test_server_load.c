@@ -76,12 +76,6 @@ static int status_of(int connection)
     return status;
 }
 
-static long get_status(const Daemon *daemon, const char *path)
-{
-    g_autoptr(Reply) reply = http_send(daemon, "GET", path, NULL);
-    return reply->status;
-}
-
 /* Writes wait until this connection is closed, for at most 5 s. */
 static sqlite3 *block_writes(const Daemon *daemon)
 {
@@ -194,7 +188,7 @@ static void test_those_who_wait_for_jobs_leave_room_for_others(void **state)
     /* Those who leave give up their places. */
     for (size_t i = 0; i < WAITERS; i++)
         close(waiters[i]);
-    await_true(get_status(daemon, "/v1/jobs/2?wait=true") == 404);
+    await_true(http_get_status(daemon, "/v1/jobs/2?wait=true") == 404);
     assert_near(http_metric(daemon, PARKED), WAITERS, 0);
     http_expect(daemon, 204, "DELETE", "/v1/models/m", NULL);
     await_true(http_metric(daemon, PARKED) == 0);
@@ -261,7 +255,7 @@ static void test_drips_are_cut_off_and_slow_links_are_not(void **state)
     daemon_restart(daemon);
     /* A busy machine can stall the test until it is a drip itself, so it may try again. */
     await_true(slow_links_outlive_drips(daemon));
-    await_true(get_status(daemon, "/v1/datasets/drip") == 404);
+    await_true(http_get_status(daemon, "/v1/datasets/drip") == 404);
 }
 
 static void test_a_stop_finishes_what_has_arrived_and_closes_the_rest(void **state)
@@ -279,7 +273,7 @@ static void test_a_stop_finishes_what_has_arrived_and_closes_the_rest(void **sta
     await_true(http_metric(daemon, QUEUED_WRITES) == WRITERS - WRITE_THREADS);
 
     kill(daemon->pid, SIGTERM);
-    await_true(get_status(daemon, "/healthz") != 200);
+    await_true(http_get_status(daemon, "/healthz") != 200);
     sqlite3_close(block);
     for (int i = 0; i < WRITERS; i++)
         assert_int_equal(status_of(writers[i]), 200);
@@ -307,7 +301,7 @@ static void test_idle_clients_give_way_when_descriptors_run_out(void **state)
         idle[i] = connect_and_write(daemon, "GET /");
     http_expect(daemon, 200, "GET", "/healthz", NULL);
     http_expect(daemon, 200, "GET", FORECAST, NULL);
-    await_true(get_status(daemon, "/v1/datasets/d/points") == 200);
+    await_true(http_get_status(daemon, "/v1/datasets/d/points") == 200);
     size_t closed = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(idle); i++) {
         closed += reports(idle[i], POLLRDHUP);

@@ -4,7 +4,7 @@
 
 #include "service/models.h"
 #include "service/roster.h"
-#include "tests/service/orders.h"
+#include "tests/support/orders.h"
 
 #define PATIENCE_SECONDS 60
 

@@ -9,7 +9,7 @@
 #include "daemon/daemon.h"
 #include "daemon/log.h"
 #include "storage/wary_clock.h"
-#include "tests/service/orders.h"
+#include "tests/support/orders.h"
 
 #define SCRATCH "FAULTS_SCRATCH"
 #define DEADLY_SQL "FAULTS_DEADLY_SQL"

@@ -89,7 +89,8 @@ static void test_a_result_is_dropped_if_its_model_changed_or_went(void **state)
 
     job_record_free(succeed(store, second, 2, true, NULL));
     g_autoptr(ModelRecord) old = store_model(store, "m", NULL);
-    assert_true(old->active_generation == 2 && old->schedule.trained == second);
+    g_autoptr(VersionRecord) active = store_version(store, "m", old->active, NULL);
+    assert_true(active->generation == 2 && old->schedule.trained == second);
     int64_t third = start(store, "m", JOB_TRAIN);
     assert_succeeds(store_delete_model(store, "m", &error));
     assert_true(put(store, "m", "2") > third);

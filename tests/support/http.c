@@ -75,6 +75,12 @@ Reply *http_send(const Daemon *daemon, const char *method, const char *path, con
     return http_call(daemon, (Call){.method = method, .path = path, .body = body});
 }
 
+long http_get_status(const Daemon *daemon, const char *path)
+{
+    g_autoptr(Reply) reply = http_send(daemon, "GET", path, NULL);
+    return reply->status;
+}
+
 char *http_text(const Daemon *daemon, long status, const char *method, const char *path, const char *body)
 {
     g_autoptr(Reply) reply = http_send(daemon, method, path, body);
@@ -86,6 +92,13 @@ char *http_text(const Daemon *daemon, long status, const char *method, const cha
 void http_expect(const Daemon *daemon, long status, const char *method, const char *path, const char *body)
 {
     g_free(http_text(daemon, status, method, path, body));
+}
+
+void http_contains(const Daemon *daemon, const char *method, const char *path, const char *body,
+                   const char *words)
+{
+    g_autofree char *reply = http_text(daemon, 200, method, path, body);
+    assert_contains(reply, words);
 }
 
 static json_t *parse(const char *text)
@@ -119,6 +132,26 @@ void http_problem(const Daemon *daemon, long status, const char *method, const c
 {
     g_autoptr(Reply) reply = http_send(daemon, method, path, body);
     assert_problem(reply, status, words);
+}
+
+static json_t *trained(const Daemon *daemon, const char *method, const char *url, const char *body)
+{
+    json_t *model = http_json(daemon, 200, method, url, body);
+    if (!g_str_equal(text_at(model, "job.state"), "succeeded"))
+        fail_msg("the training did not succeed: %s", json_dumps(model, 0));
+    return model;
+}
+
+json_t *put_trained(const Daemon *daemon, const char *model, const char *spec)
+{
+    g_autofree char *url = g_strdup_printf("/v1/models/%s?wait=true", model);
+    return trained(daemon, "PUT", url, spec);
+}
+
+json_t *retrain(const Daemon *daemon, const char *model)
+{
+    g_autofree char *url = g_strdup_printf("/v1/models/%s/train?wait=true", model);
+    return trained(daemon, "POST", url, NULL);
 }
 
 double http_metric(const Daemon *daemon, const char *name)

@@ -1,9 +1,8 @@
 /* Requests to a test's daemon. A path includes its query, already percent-encoded. */
 #pragma once
 
-#include <jansson.h>
-
 #include "tests/support/daemon.h"
+#include "tests/support/json_path.h"
 
 typedef struct {
     long status; /* 0 if no reply came */
@@ -22,18 +21,26 @@ typedef struct {
     const char *const *headers; /* WORDS("Name: value", ...), or NULL */
 } Call;
 
-/* These two assert nothing, so any thread may use them. */
+/* These three assert nothing, so any thread may use them. */
 Reply *http_call(const Daemon *daemon, Call call);
 Reply *http_send(const Daemon *daemon, const char *method, const char *path, const char *body);
+long http_get_status(const Daemon *daemon, const char *path);
 
 /* Each of these fails the test unless the reply has this status. */
 void http_expect(const Daemon *daemon, long status, const char *method, const char *path, const char *body);
 char *http_text(const Daemon *daemon, long status, const char *method, const char *path, const char *body);
 json_t *http_json(const Daemon *daemon, long status, const char *method, const char *path, const char *body);
+/* The reply must be a 200 that has these words. */
+void http_contains(const Daemon *daemon, const char *method, const char *path, const char *body,
+                   const char *words);
 /* The reply must be a problem document whose detail has these words. */
 void http_problem(const Daemon *daemon, long status, const char *method, const char *path, const char *body,
                   const char *words);
 void assert_problem(const Reply *reply, long status, const char *words);
+
+/* These wait for the training, which must succeed, and return the model. */
+json_t *put_trained(const Daemon *daemon, const char *model, const char *spec);
+json_t *retrain(const Daemon *daemon, const char *model);
 
 /* The value of a line of /metrics, named with its labels; NaN if there is none. */
 double http_metric(const Daemon *daemon, const char *name);

@@ -1,4 +1,4 @@
-#include "tests/service/orders.h"
+#include "tests/support/orders.h"
 
 #include <inttypes.h>
 #include <sqlite3.h>
@@ -32,32 +32,6 @@ void post_large_dataset(const Daemon *daemon)
     http_expect(daemon, 200, "POST", "/v1/datasets/large/points", table->str);
 }
 
-json_t *json_at(const json_t *json, const char *path)
-{
-    g_auto(GStrv) keys = g_strsplit(path, ".", -1);
-    const json_t *value = json;
-    for (char **key = keys; *key; key++)
-        value = json_is_array(value) ? json_array_get(value, g_ascii_strtoull(*key, NULL, 10))
-                                     : json_object_get(value, *key);
-    if (!value)
-        fail_msg("there is no %s in %s", path, json_dumps(json, 0));
-    return (json_t *)value;
-}
-
-int64_t integer_at(const json_t *json, const char *path)
-{
-    if (!json_is_integer(json_at(json, path)))
-        fail_msg("%s is no integer in %s", path, json_dumps(json, 0));
-    return json_integer_value(json_at(json, path));
-}
-
-const char *text_at(const json_t *json, const char *path)
-{
-    if (!json_is_string(json_at(json, path)))
-        fail_msg("%s is no string in %s", path, json_dumps(json, 0));
-    return json_string_value(json_at(json, path));
-}
-
 int64_t get_integer(const Daemon *daemon, const char *url, const char *path)
 {
     json_auto_t *json = http_json(daemon, 200, "GET", url, NULL);
@@ -69,26 +43,6 @@ size_t get_count(const Daemon *daemon, const char *url)
     json_auto_t *json = http_json(daemon, 200, "GET", url, NULL);
     assert_true(json_is_array(json));
     return json_array_size(json);
-}
-
-static json_t *trained(const Daemon *daemon, const char *method, const char *url, const char *body)
-{
-    json_t *model = http_json(daemon, 200, method, url, body);
-    if (!g_str_equal(text_at(model, "job.state"), "succeeded"))
-        fail_msg("the training did not succeed: %s", json_dumps(model, 0));
-    return model;
-}
-
-json_t *put_trained(const Daemon *daemon, const char *model, const char *spec)
-{
-    g_autofree char *url = g_strdup_printf("/v1/models/%s?wait=true", model);
-    return trained(daemon, "PUT", url, spec);
-}
-
-json_t *retrain(const Daemon *daemon, const char *model)
-{
-    g_autofree char *url = g_strdup_printf("/v1/models/%s/train?wait=true", model);
-    return trained(daemon, "POST", url, NULL);
 }
 
 int64_t put_queued(const Daemon *daemon, const char *model, const char *spec)

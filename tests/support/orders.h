@@ -17,17 +17,10 @@ void post_wave(const Daemon *daemon, int first, int end, double height);
 void post_hours(const Daemon *daemon, int first, int end);
 void post_large_dataset(const Daemon *daemon);
 
-/* The value at a path of keys and indices such as "0.job.id". The test fails if it is not of that type. */
-json_t *json_at(const json_t *json, const char *path);
-int64_t integer_at(const json_t *json, const char *path);
-const char *text_at(const json_t *json, const char *path);
 /* Of the reply to a GET; null reads as 0. */
 int64_t get_integer(const Daemon *daemon, const char *url, const char *path);
 size_t get_count(const Daemon *daemon, const char *url);
 
-/* These wait for the training, which must succeed, and return the model. */
-json_t *put_trained(const Daemon *daemon, const char *model, const char *spec);
-json_t *retrain(const Daemon *daemon, const char *model);
 /* These return the id of the job; the second once it runs. */
 int64_t put_queued(const Daemon *daemon, const char *model, const char *spec);
 int64_t put_running(const Daemon *daemon, const char *model, const char *spec);
