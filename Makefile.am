@@ -1,7 +1,7 @@
 include files.mk
 
-SOURCE_FLAGS = -D_GNU_SOURCE -I$(srcdir) -DSOURCE_DIR='"$(abs_srcdir)"' -DBUILD_DIR='"$(abs_builddir)"' \
-	$(DEPS_CFLAGS)
+SOURCE_FLAGS = -D_GNU_SOURCE -I$(srcdir) $(DEPS_CFLAGS)
+FOLDER_FLAGS = -DSOURCE_DIR='"$(abs_srcdir)"' -DBUILD_DIR='"$(abs_builddir)"'
 AM_CPPFLAGS = $(SOURCE_FLAGS) -include core/base/precompiled.h
 AM_CFLAGS = -std=gnu11 -pthread -fno-math-errno -fno-trapping-math -fopenmp-simd \
 	-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla $(WERROR)
@@ -21,6 +21,10 @@ PRODUCT_LIBS = libforecastd.a $(DEPS_LIBS) -lm
 # The assembler includes these, which the compiler's dependency tracking does not see.
 api/about.$(OBJEXT): $(srcdir)/openapi.yaml
 api/page.$(OBJEXT): $(srcdir)/api/ui/*
+
+# Only these know where the tree is, so that a compiler's cache serves the rest to any checkout.
+api/about.$(OBJEXT) api/page.$(OBJEXT): CPPFLAGS += $(FOLDER_FLAGS)
+tests/%.o: CPPFLAGS += $(FOLDER_FLAGS)
 
 # Networks spend their time here, and under a sanitizer several times as much unless the sums stay in registers.
 # Unrolled, it would take minutes to compile with UBSan, which checks the same source as wide_avx2.c.
@@ -95,6 +99,6 @@ DISTCLEANFILES = confdefs.h conftest*
 
 # For clang-tidy.
 print-compile-flags:
-	@printf '%s\n' $(DEFS) $(SOURCE_FLAGS) $(AM_CFLAGS)
+	@printf '%s\n' $(DEFS) $(SOURCE_FLAGS) $(FOLDER_FLAGS) $(AM_CFLAGS)
 
 .PHONY: bench-programs check-threaded print-compile-flags
