@@ -3,6 +3,7 @@
  * Documents with the same time and digest are the same document. */
 #include "storage/documents.h"
 
+#include <gnutls/crypto.h>
 #include <string.h>
 
 #include "core/base/memory.h"
@@ -29,24 +30,27 @@ static size_t document_size(const Document *document, size_t width)
     return ROW_BYTES + text_size(document->text) + embedding_size(document, width);
 }
 
-static void digest_part(GChecksum *checksum, const void *data, size_t size)
+static void digest_part(gnutls_hash_hd_t hash, const void *data, size_t size)
 {
     int64_t length = data ? (int64_t)size : -1;
-    g_checksum_update(checksum, (const guchar *)&length, sizeof length);
+    gnutls_hash(hash, &length, sizeof length);
     if (data)
-        g_checksum_update(checksum, data, (gssize)size);
+        gnutls_hash(hash, data, size);
 }
 
+/* GnuTLS uses the processor's SHA instructions, which GLib does not. */
 static int64_t digest_of(const Document *document, size_t width)
 {
-    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    gnutls_hash_hd_t hash;
+    if (gnutls_hash_init(&hash, GNUTLS_DIG_SHA256) < 0)
+        g_error("GnuTLS cannot start a SHA-256");
     int64_t times[] = {document->time, document->about}, digest[4];
-    g_checksum_update(checksum, (const guchar *)times, sizeof times);
-    digest_part(checksum, document->id, text_size(document->id));
-    digest_part(checksum, document->item, text_size(document->item));
-    digest_part(checksum, document->text, text_size(document->text));
-    digest_part(checksum, document->embedding, embedding_size(document, width));
-    g_checksum_get_digest(checksum, (guint8 *)digest, &(gsize){sizeof digest});
+    gnutls_hash(hash, times, sizeof times);
+    digest_part(hash, document->id, text_size(document->id));
+    digest_part(hash, document->item, text_size(document->item));
+    digest_part(hash, document->text, text_size(document->text));
+    digest_part(hash, document->embedding, embedding_size(document, width));
+    gnutls_hash_deinit(hash, digest);
     return digest[0];
 }
 
@@ -68,19 +72,32 @@ static size_t run_deletion(Store *store, Dataset *dataset, const char *text, con
     return count;
 }
 
+/* False if its id is taken, or it is there already. */
+static bool insert(Sql *sql, const Dataset *dataset, const Document *document, size_t width, int64_t digest)
+{
+    return SQL_RUN(
+        sql,
+        "INSERT OR IGNORE INTO documents (dataset, name, item, time, about, latest, digest, embedding, text)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        SQL_INT(dataset->id), SQL_TEXT(document->id), SQL_TEXT(document->item), SQL_INT(document->time),
+        SQL_INT(document->about), SQL_INT(MAX(document->time, document->about)), SQL_INT(digest),
+        SQL_BLOB(document->embedding, embedding_size(document, width)), SQL_TEXT(document->text));
+}
+
+/* Whether another document had its id. */
+static bool displace(Store *store, Dataset *dataset, const Document *document, int64_t digest)
+{
+    return document->id &&
+           run_deletion(store, dataset,
+                        "DELETE FROM documents WHERE dataset = ? AND name = ? AND digest != ?" COUNTED,
+                        SQL_VALUES(SQL_INT(dataset->id), SQL_TEXT(document->id), SQL_INT(digest)));
+}
+
 /* False if the document was there already. */
 static bool upsert(Store *store, Dataset *dataset, const Document *document, size_t width, int64_t digest)
 {
-    if (document->id)
-        run_deletion(store, dataset,
-                     "DELETE FROM documents WHERE dataset = ? AND name = ? AND digest != ?" COUNTED,
-                     SQL_VALUES(SQL_INT(dataset->id), SQL_TEXT(document->id), SQL_INT(digest)));
-    if (!SQL_RUN(store->sql,
-                 "INSERT INTO documents (dataset, name, item, time, about, latest, digest, embedding, text)"
-                 " VALUES (?1, ?2, ?3, ?4, ?5, max(?4, ?5), ?6, ?7, ?8) ON CONFLICT DO NOTHING",
-                 SQL_INT(dataset->id), SQL_TEXT(document->id), SQL_TEXT(document->item),
-                 SQL_INT(document->time), SQL_INT(document->about), SQL_INT(digest),
-                 SQL_BLOB(document->embedding, embedding_size(document, width)), SQL_TEXT(document->text)))
+    if (!insert(store->sql, dataset, document, width, digest) &&
+        !(displace(store, dataset, document, digest) && insert(store->sql, dataset, document, width, digest)))
         return false;
     mirror_stage(&store->mirror, dataset);
     dataset->next.documents++;

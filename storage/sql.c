@@ -8,6 +8,12 @@
 #define BUSY_MILLISECONDS 5000
 #define POLL_MICROSECONDS 10000
 
+/* Or every allocation of every connection takes one lock, to be counted. */
+__attribute__((constructor)) static void stop_counting_memory(void)
+{
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
 static void finalize(void *statement)
 {
     sqlite3_finalize(statement);

@@ -66,6 +66,9 @@ static void test_retention_counts_back_from_the_newest_step(void **state)
     Document documents[] = {{.time = 5, .about = 5, .text = "old"},
                             {.time = 5, .about = 9000, .text = "ahead"}};
     write_documents(fixture->store, documents, 2, 0);
+    /* By Python's hashlib. Stored digests must go on matching. */
+    assert_int_equal(fixture_sql(fixture, "SELECT digest FROM documents WHERE text = 'old'"),
+                     INT64_C(7564823726839955953));
     assert_succeeds(set_retention(fixture->store, PERIOD_STEPS, 100, &error));
     assert_int_equal(count_points(fixture->store, "d"), 101);
     assert_int_equal(store_figures(fixture->store).documents, 1);
