@@ -1,68 +1,124 @@
-"""How fast a posted CSV file is read and stored, beside the sqlite3 shell's .import of the same file."""
+"""How fast posted tables are read and stored, beside the sqlite3 shell's .import of the same rows."""
 
-import random
-import resource
+import http.client
+import json
+import sqlite3
+import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
-from datetime import datetime, timedelta
+from contextlib import closing
 from pathlib import Path
+from urllib.parse import urlencode
 
 from client import Daemon, show, show_header
+from ingest_tables import HEADER, LONG, Table, hours, lines, tables
 
 RUNS = 3
-POINTS = 1_000_000
-ITEMS = 100
+SMALL_POSTS = 200
+CSV_MARK = 5
+JSON_MARK = 1 / 3
+JSON_MEMORY_MARK = 4
+DURABLE = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL"
 
 
-def hours(pattern: str) -> list[str]:
-    return [(datetime(2020, 1, 1) + timedelta(hours=k)).strftime(pattern) for k in range(POINTS // ITEMS)]
+def connect(daemon: Daemon) -> closing[http.client.HTTPConnection]:
+    return closing(http.client.HTTPConnection("127.0.0.1", daemon.port))
 
 
-def tables() -> Iterator[tuple[str, list[str]]]:
-    draw = random.Random(1).uniform
-    iso = hours("%Y-%m-%dT%H:%M:%SZ")
-    rows = [f"s{item},{hour},{draw(0, 5000):.2f}" for item in range(ITEMS) for hour in iso]
-    yield "long", ["series,timestamp,value", *rows]
-    names = [f"s{item}" for item in range(ITEMS)]
-    rows = [",".join([hour, *(f"{draw(0, 5000):.2f}" for _ in names)]) for hour in iso]
-    yield "wide", [",".join(["timestamp", *names]), *rows]
-    swap, local = str.maketrans(",.", ".,"), hours("%d.%m.%Y %H:%M")
-    rows = [f"{name};{hour};" + f"{draw(0, 5000):,.2f}".translate(swap) for name in names for hour in local]
-    yield "long, European", ["series;timestamp;value", *rows]
+def post(connection: http.client.HTTPConnection, table: Table, body: bytes) -> float:
+    """Seconds until the reply."""
+    path = f"/v1/datasets/d/{table.resource}?{urlencode(table.query)}"
+    started = time.perf_counter()
+    connection.request("POST", path, body, {"Content-Type": f"text/plain; charset={table.charset}"})
+    reply = json.load(connection.getresponse())
+    seconds = time.perf_counter() - started
+    if reply.get(table.resource) != table.count:
+        raise RuntimeError(f"{table.name}: {reply}")
+    return seconds
 
 
-def post(body: bytes) -> tuple[float, float]:
-    """Seconds until the reply, and seconds of the daemon's CPU."""
+def ingest(table: Table) -> tuple[float, float]:
+    """Seconds, and the growth of peak memory as a multiple of the body."""
     with Daemon() as daemon:
-        started, used = time.perf_counter(), daemon.cpu_seconds()
-        points = daemon.call("POST", "/v1/datasets/d/points", body)["points"]
-        if points != POINTS:
-            raise RuntimeError(f"{points} points were stored")
-        return time.perf_counter() - started, daemon.cpu_seconds() - used
+        if table.before:
+            with connect(daemon) as connection:
+                post(connection, table, table.before)
+            daemon.restart()
+        idle = daemon.megabytes()
+        with connect(daemon) as connection:
+            seconds = post(connection, table, table.body)
+        return seconds, (daemon.megabytes("VmHWM") - idle) * 1e6 / len(table.plain or table.body)
 
 
-def children_cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
-def sqlite_import(body: bytes, separator: str) -> tuple[float, float]:
-    """The same. It keeps the cells as text, with no index."""
+def sqlite_import(table: Table) -> float:
+    """Seconds until the commit. The checkpoint is left out, as forecastd's follows its reply."""
     with tempfile.TemporaryDirectory() as folder:
-        (Path(folder) / "table.csv").write_bytes(body)
-        started, used = time.perf_counter(), children_cpu_seconds()
-        command = ["sqlite3", "db", ".mode csv", f".separator {separator}", ".import table.csv points"]
-        subprocess.run(command, cwd=folder, check=True)
-        return time.perf_counter() - started, children_cpu_seconds() - used
+
+        def shell(*commands: str) -> float:
+            started = time.perf_counter()
+            subprocess.run(["sqlite3", "-bail", "db", DURABLE, *commands], cwd=folder, check=True, capture_output=True)
+            return time.perf_counter() - started
+
+        def load(body: bytes) -> list[str]:
+            (Path(folder) / "table.csv").write_bytes(body)
+            return [".mode csv", f".separator {table.separator}", ".import --skip 1 table.csv t"]
+
+        shell(table.schema.replace("time))", "time) ON CONFLICT REPLACE)") if table.before else table.schema)
+        if table.before:
+            shell(*load(table.before))
+        return shell("PRAGMA wal_autocheckpoint = 0", ".dbconfig no_ckpt_on_close on", *load(table.plain or table.body))
+
+
+def verdict(is_met: bool) -> str:
+    return "met" if is_met else "missed"
+
+
+def bulk() -> None:
+    show_header("Table", "MB", "ms", "Million a second", "Memory, x body", "Beside", "Its ms", "Ratio", "Mark")
+    times: dict[str, float] = {}
+    for table in tables():
+        runs = [ingest(table) for _ in range(RUNS)]
+        seconds = times[table.name] = min(seconds for seconds, _ in runs)
+        memory = max(memory for _, memory in runs)
+        peer = times[table.beside] if table.beside else sqlite_import(table)
+        ratio = peer / seconds
+        if table.beside:
+            mark = verdict(ratio >= JSON_MARK and memory < JSON_MEMORY_MARK)
+        else:
+            mark = verdict(ratio >= CSV_MARK)
+        figures = round(len(table.body) / 1e6), round(seconds * 1e3), round(table.count / 1e6 / seconds, 2)
+        show(
+            table.name, *figures, round(memory, 1), table.beside or "sqlite3", round(peer * 1e3), round(ratio, 2), mark
+        )
+
+
+def sqlite_commits(posts: list[list[tuple[str, str, str]]]) -> float:
+    """The median seconds of a durable insert in this process, which no server that syncs can much improve on."""
+    with tempfile.TemporaryDirectory() as folder, closing(sqlite3.connect(Path(folder) / "db")) as database:
+        database.executescript(f"{DURABLE}; {LONG.format('TEXT')}")
+        times = []
+        for rows in posts:
+            started = time.perf_counter()
+            with database:
+                database.executemany("INSERT INTO t VALUES (?, ?, ?)", rows)
+            times.append(time.perf_counter() - started)
+        return statistics.median(times)
+
+
+def small() -> None:
+    show_header("Rows in a post", "CSV, ms", "JSON, ms", "SQLite in the client's process, ms")
+    for count in (1, 100):
+        posts = [[(f"s{k}", hour, f"{k}.5") for k in range(count)] for hour in hours(SMALL_POSTS)]
+        as_csv = [lines(HEADER, rows) for rows in posts]
+        as_json = [json.dumps([dict(zip(HEADER, row, strict=True)) for row in rows]).encode() for rows in posts]
+        medians = []
+        for bodies in (as_csv, as_json):
+            with Daemon() as daemon, connect(daemon) as connection:
+                medians.append(statistics.median(post(connection, Table("small", b, count), b) for b in bodies))
+        show(count, *(round(seconds * 1e3, 2) for seconds in (*medians, sqlite_commits(posts))))
 
 
 def run() -> None:
-    show_header("Table", "MB", "MB/s", "Million points/s", "CPU, s", "sqlite3, MB/s", "sqlite3 CPU, s")
-    for name, lines in tables():
-        body = "\n".join([*lines, ""]).encode()
-        megabytes = len(body) / 1e6
-        seconds, cpu = min(post(body) for _ in range(RUNS))
-        peer, peer_cpu = min(sqlite_import(body, ";" if ";" in lines[0] else ",") for _ in range(RUNS))
-        show(name, megabytes, megabytes / seconds, POINTS / 1e6 / seconds, cpu, megabytes / peer, peer_cpu)
+    bulk()
+    small()
