@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "api/exchange.h"
 #include "api/reply.h"
 #include "storage/select.h"
 
@@ -39,6 +40,12 @@ static FieldType field_type(void *context, const char *field)
     return store_field_type(request_storage(posting->request), posting->dataset->name, field);
 }
 
+static void release_body(void *context)
+{
+    const Posting *posting = context;
+    g_clear_pointer(&posting->request->body, g_bytes_unref);
+}
+
 char *data_charset(const Request *request)
 {
     static const char key[] = "charset=";
@@ -53,6 +60,7 @@ char *data_charset(const Request *request)
     return g_strv_contains(NAMES("", "utf-8", "utf8", "utf-8-sig"), name) ? NULL : g_steal_pointer(&name);
 }
 
+/* Without a `part`, it reads the request's body and uses it up. */
 static Table *read_bytes(Request *request, GBytes *part, const char *charset, TableKind kind,
                          const DatasetRecord *dataset, const char *const *params, GError **error)
 {
@@ -61,8 +69,9 @@ static Table *read_bytes(Request *request, GBytes *part, const char *charset, Ta
                           .charset = charset,
                           .max_size = request_body_limit(request),
                           .parameter = joined_parameter,
+                          .release_body = part ? NULL : release_body,
                           .context = &(Posting){request, dataset, params, joined}};
-    table.body = g_bytes_get_data(part, &table.size);
+    table.body = g_bytes_get_data(part ? part : request_body(request), &table.size);
     if (dataset) {
         table.timeline = dataset->state.timeline;
         table.has_times = dataset->has_times;
@@ -83,7 +92,7 @@ Table *data_read_part(Request *request, GBytes *part, TableKind kind, const Data
 static Table *read_body(Request *request, TableKind kind, const DatasetRecord *dataset, GError **error)
 {
     g_autofree char *charset = data_charset(request);
-    return read_bytes(request, request_body(request), charset, kind, dataset, NULL, error);
+    return read_bytes(request, NULL, charset, kind, dataset, NULL, error);
 }
 
 Table *data_read_lone_table(Request *request, GError **error)

@@ -18,7 +18,7 @@
 
 /* The charset that Content-Type names, for g_free; NULL for none, and for UTF-8. */
 char *data_charset(const Request *request);
-/* Reads the body as a table of points that belongs to no dataset. */
+/* These two use the body up. The first reads it as a table of points that belongs to no dataset. */
 Table *data_read_lone_table(Request *request, GError **error);
 /* Reads the body as the dataset has had its tables read so far. */
 Table *data_read_table(Request *request, TableKind kind, GError **error);

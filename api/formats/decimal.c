@@ -102,9 +102,37 @@ static bool parse_slowly(const char *text, size_t length, double *value)
     return true;
 }
 
+/* Four to eight digits, of which one may be a point instead, in the lanes of one word. A loop over them would
+ * mispredict where each number ends. */
+static inline bool parse_short(const char *text, size_t length, double *size)
+{
+    uint32_t head, tail;
+    memcpy(&head, text, sizeof head);
+    memcpy(&tail, text + length - sizeof tail, sizeof tail);
+    uint64_t word = (uint64_t)(GUINT32_FROM_LE(head) ^ 0x30303030U) << (64 - 8 * length) |
+                    (uint64_t)(GUINT32_FROM_LE(tail) ^ 0x30303030U) << 32;
+    uint64_t others = ((word + 0x7676767676767676U) | word) & 0x8080808080808080U;
+    int decimals = 0;
+    if (others) {
+        decimals = __builtin_clzll(others) / 8;
+        if ((others & (others - 1)) || text[length - 1 - decimals] != '.')
+            return false;
+        uint64_t before = (others >> 7) - 1;
+        word = (word & before) << 8 | (word & ~before << 8);
+    }
+    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ffU;
+    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffffU;
+    *size = (uint32_t)(word * 10000 + (word >> 32)) / powers_of_ten[decimals];
+    return true;
+}
+
 bool decimal_parse(const char *text, size_t length, double *value)
 {
     const char *end = text + length, *first = text + (length && (*text == '-' || *text == '+'));
+    if (end - first >= 4 && end - first <= 8 && parse_short(first, (size_t)(end - first), value)) {
+        *value = *text == '-' ? -*value : *value;
+        return true;
+    }
     uint64_t digits = 0;
     const char *at = take_digits(first, end, &digits);
     int64_t count = at - first, decimals = 0, exponent = 0;

@@ -38,9 +38,15 @@ static bool parse_base64(Cell cell, Output *floats)
     size_t length = cell.length;
     while (length && cell.length - length < 2 && cell.text[length - 1] == '=')
         length--;
-    for (size_t i = 0; i < length; i++)
-        if (!g_ascii_isalnum(cell.text[i]) && cell.text[i] != '+' && cell.text[i] != '/')
-            return false;
+    unsigned char strays = 0;
+    for (size_t i = 0; i < length; i++) {
+        unsigned char byte = (unsigned char)cell.text[i];
+        /* Without a branch, so that it is vectorised. The slash stands just before the digits. */
+        strays |= ((unsigned char)((byte | ' ') - 'a') > 'z' - 'a') &
+                  ((unsigned char)(byte - '/') > '9' - '/') & (byte != '+');
+    }
+    if (strays)
+        return false;
     guchar *room = (guchar *)output_reserve(floats, cell.length);
     int state = 0;
     unsigned saved = 0;

@@ -10,12 +10,25 @@
 #define KEY_BREAK '\xff'
 
 typedef struct {
+    const char *text;
+    size_t length;
+} Spelt;
+
+/* Tables are mostly sorted by series or by time. Either way, a group is followed by the one that followed it
+ * last, which spares the search. */
+typedef struct {
+    uint32_t successor;
+    Spelt cells[]; /* of the group's first row */
+} Trail;
+
+typedef struct {
     Reading *reading;
     Column *columns[2 * READING_MAX_JOINED]; /* the item's, then the field's */
-    Cell cursors[2 * READING_MAX_JOINED], cells[2 * READING_MAX_JOINED];
+    Cell cursors[2 * READING_MAX_JOINED];
     size_t item_count, count;
     Output key;
     Output groups;       /* of Group, each with its key for an item */
+    Output trails;       /* a Trail for each */
     GHashTable *numbers; /* by key, counted from 1 */
 } Grouper;
 
@@ -27,22 +40,48 @@ void groups_clear(Groups *groups)
     g_free(groups->rows);
 }
 
-/* Moves on to the row. Gives whether its cells are those of the row before. */
-static inline bool advance(Grouper *grouper, size_t row)
+static inline size_t trail_size(const Grouper *grouper)
 {
-    bool same = row > 0;
-    for (size_t i = 0; i < grouper->count; i++) {
-        Cell cell = cell_seek(&grouper->cursors[i], row), *last = &grouper->cells[i];
-        same = same && cell_equals(cell, *last);
-        *last = cell;
-    }
-    return same;
+    return sizeof(Trail) + grouper->count * sizeof(Spelt);
 }
 
-static bool append_name(Grouper *grouper, size_t from, size_t to)
+static inline Trail *trail_of(const Grouper *grouper, size_t group)
+{
+    return (Trail *)(grouper->trails.data + group * trail_size(grouper));
+}
+
+static bool add_trail(Grouper *grouper, size_t row, uint32_t group)
+{
+    Trail *trail = (Trail *)output_reserve(&grouper->trails, trail_size(grouper));
+    if (!trail)
+        return false;
+    grouper->trails.length += trail_size(grouper);
+    trail->successor = group;
+    for (size_t i = 0; i < grouper->count; i++) {
+        Cell cell = cell_seek(&grouper->cursors[i], row);
+        trail->cells[i] = (Spelt){cell.text, cell.length};
+    }
+    return true;
+}
+
+static inline bool row_belongs_to(Grouper *grouper, size_t row, uint32_t group)
+{
+    const Spelt *spelt = trail_of(grouper, group)->cells;
+    for (size_t i = 0; i < grouper->count; i++) {
+        Cell *cursor = &grouper->cursors[i];
+        while (cursor->row < row)
+            cell_next(cursor);
+        size_t length = cursor->row == row ? cursor->length : 0;
+        if (length != spelt[i].length || (length && memcmp(cursor->text, spelt[i].text, length) != 0))
+            return false;
+    }
+    return true;
+}
+
+static bool append_name(Grouper *grouper, size_t row, size_t from, size_t to)
 {
     for (size_t i = from; i < to; i++) {
-        Cell cell = sheet_unguard(grouper->reading->sheet, grouper->cells[i]);
+        Cell cell = sheet_unguard(grouper->reading->sheet, cell_seek(&grouper->cursors[i], row));
         if (cell.type == CELL_VECTOR || cell.length > SHEET_MAX_NAME)
             return READING_FAIL(grouper->reading, grouper->columns[i], cell.row,
                                 "%s cannot be a name; use text of at most %d bytes", cell_excerpt(cell).text,
@@ -62,21 +101,21 @@ static bool append_name(Grouper *grouper, size_t from, size_t to)
     return true;
 }
 
-static bool find_group(Grouper *grouper, uint32_t *number)
+static bool find_group(Grouper *grouper, size_t row, uint32_t *number)
 {
     Output *key = &grouper->key;
     key->length = 0;
-    if (!append_name(grouper, 0, grouper->item_count))
+    if (!append_name(grouper, row, 0, grouper->item_count))
         return false;
     output_char(key, KEY_BREAK);
-    if (!append_name(grouper, grouper->item_count, grouper->count))
+    if (!append_name(grouper, row, grouper->item_count, grouper->count))
         return false;
     output_char(key, '\0');
     size_t found = key->failed ? 0 : GPOINTER_TO_SIZE(g_hash_table_lookup(grouper->numbers, key->data));
     if (!found) {
         found = grouper->groups.length / sizeof(Group) + 1;
         if (key->failed || found > MOST_GROUPS || !account_charge(key->length + BYTES_BESIDE_KEY, NULL) ||
-            !output_reserve(&grouper->groups, sizeof(Group)))
+            !output_reserve(&grouper->groups, sizeof(Group)) || !add_trail(grouper, row, (uint32_t)found - 1))
             return FAIL(grouper->reading->error, ERROR_TOO_LARGE,
                         "the table names too many series, as the limit is %d; post it in parts", MOST_GROUPS);
         Group group = {.item = g_strdup(key->data)};
@@ -91,11 +130,15 @@ static bool number_rows(Grouper *grouper, uint32_t *numbers)
 {
     for (size_t i = 0; i < grouper->count; i++)
         grouper->cursors[i] = column_first(grouper->columns[i]);
-    for (size_t row = 0; row < grouper->reading->sheet->rows; row++) {
-        if (advance(grouper, row))
-            numbers[row] = numbers[row - 1];
-        else if (!find_group(grouper, &numbers[row]))
+    if (grouper->reading->sheet->rows && !find_group(grouper, 0, &numbers[0]))
+        return false;
+    for (size_t row = 1; row < grouper->reading->sheet->rows; row++) {
+        numbers[row] = trail_of(grouper, numbers[row - 1])->successor;
+        if (row_belongs_to(grouper, row, numbers[row]))
+            continue;
+        if (!find_group(grouper, row, &numbers[row]))
             return false;
+        trail_of(grouper, numbers[row - 1])->successor = numbers[row];
     }
     return true;
 }
@@ -130,6 +173,7 @@ bool groups_find(Reading *reading, const Joined *item, const Joined *field, Grou
     bool done = numbers && groups->rows && number_rows(&grouper, numbers);
     g_hash_table_unref(grouper.numbers);
     output_clear(&grouper.key);
+    output_clear(&grouper.trails);
     groups->groups = (Group *)grouper.groups.data;
     groups->count = grouper.groups.length / sizeof(Group);
     if (done)

@@ -35,7 +35,7 @@ static bool is_unit(Cell unit, bool touches)
         return true;
     if (touches && g_ascii_isupper(unit.text[unit.length - 1]))
         return false;
-    return is_listed(currency_codes, unit) || is_listed(local_signs, unit);
+    return (unit.length == 3 && is_listed(currency_codes, unit)) || is_listed(local_signs, unit);
 }
 
 static bool is_minus(gunichar character)
@@ -90,6 +90,9 @@ bool amount_split(Cell cell, Amount *amount)
     const char *end = cell.text + cell.length, *first = cell.text, *last = end;
     while (first < end && !g_ascii_isdigit(*first))
         first++;
+    /* A plain word, as in every cell of a column of names. */
+    if (first == end && cell.length && g_ascii_isalpha(*cell.text) && g_ascii_isalpha(end[-1]))
+        return false;
     while (last > first && !g_ascii_isdigit(last[-1]))
         last--;
     /* The point of $.50 belongs to the number, and that of Rs.50 does not. */

@@ -8,6 +8,7 @@
 #define INFLATE_STEP (1 << 16)
 /* A byte of another charset may take this many in UTF-8. */
 #define CHARSET_SWELLING 3
+#define CHECKED_AT_ONCE 256
 
 static bool starts_with(const char *bytes, size_t size, const char *prefix)
 {
@@ -60,10 +61,26 @@ static bool refuse_text(const char *text, const char *fault, const char *cause, 
                 line, column, cause);
 }
 
+/* Of CHECKED_AT_ONCE bytes. It has no early exit, so that it is vectorised. */
+static bool is_ascii_without_nul(const char *text)
+{
+    unsigned char highest = 0;
+    for (size_t i = 0; i < CHECKED_AT_ONCE; i++)
+        highest = MAX(highest, (unsigned char)(text[i] - 1));
+    return highest < 127;
+}
+
+/* GLib takes a byte at a time, so it is spared the stretches of plain ASCII. */
 static bool check_utf8(const char *text, size_t size, GError **error)
 {
-    const char *fault;
-    return g_utf8_validate_len(text, size, &fault) ||
+    const char *at = text, *end = text + size, *fault;
+    for (; end - at >= CHECKED_AT_ONCE; at = fault) {
+        fault = at + CHECKED_AT_ONCE;
+        /* A character that the stretch cuts in two starts the next. */
+        if (!is_ascii_without_nul(at) && !g_utf8_validate_len(at, CHECKED_AT_ONCE, &fault) && fault == at)
+            break;
+    }
+    return g_utf8_validate_len(at, (size_t)(end - at), &fault) ||
            refuse_text(text, fault,
                        *fault ? "this is not UTF-8 text" : "this is a NUL byte, which text never has", error);
 }

@@ -1,5 +1,5 @@
-/* CSV into a sheet. libcsv reads the records that hold a quote. The others only need cutting at the
- * separator, which takes a third of the time. */
+/* CSV into a sheet. Most cells only need cutting at the separator, or out of their quotes. libcsv, which
+ * takes several times as long, reads a record from the first cell on that needs more. */
 #include <csv.h>
 
 #include "api/formats/csv_aside.h"
@@ -8,10 +8,14 @@
 
 /* A footer is looked for only this near the end. */
 #define LONGEST_FOOTER 2048
+#define LINES_PER_CHECK 64
+#define EACH_BYTE UINT64_C(0x0101010101010101)
 
 typedef struct {
     Sheet *sheet;
     GError *error;
+    const char *end;   /* of the text */
+    const char *quote; /* see find_next */
     struct csv_parser parser;
     bool has_header, in_record, is_filled, lacks_footer;
     size_t line, record_line, blank_line;
@@ -44,7 +48,7 @@ static bool refuse_extra_cell(CsvReader *reader, const char *text, size_t length
         reader->sheet->columns->len, reader->sheet->header_line);
 }
 
-static inline void add_cell(CsvReader *reader, const char *text, size_t length)
+static inline __attribute__((always_inline)) void add_cell(CsvReader *reader, const char *text, size_t length)
 {
     Sheet *sheet = reader->sheet;
     if (reader->error)
@@ -87,23 +91,6 @@ static void on_record(int terminator G_GNUC_UNUSED, void *reader)
     end_record(reader);
 }
 
-static void cut_record(CsvReader *reader, const char *at, const char *end)
-{
-    for (;;) {
-        const char *separator = memchr(at, reader->sheet->separator, (size_t)(end - at));
-        const char *last = separator ? separator : end;
-        while (at < last && (*at == ' ' || *at == '\t'))
-            at++;
-        while (at < last && (last[-1] == ' ' || last[-1] == '\t'))
-            last--;
-        add_cell(reader, at, (size_t)(last - at));
-        if (!separator)
-            break;
-        at = separator + 1;
-    }
-    end_record(reader);
-}
-
 static bool refuse_quote(CsvReader *reader, const char *cause)
 {
     if (reader->error)
@@ -125,6 +112,59 @@ static inline const char *find_next(const char **known, const char *at, const ch
         *known = *known ? *known : end;
     }
     return *known;
+}
+
+/* The first `character` before `stop`, or `stop`. Eight bytes at a time, as cells are too short for memchr.
+ */
+static inline const char *find_near(const char *at, const char *stop, const char *end, char character)
+{
+    for (; at < stop && end - at >= 8; at += 8) {
+        uint64_t word;
+        memcpy(&word, at, sizeof word);
+        word = GUINT64_FROM_LE(word) ^ EACH_BYTE * (unsigned char)character;
+        uint64_t zeros = (word - EACH_BYTE) & ~word & EACH_BYTE << 7;
+        if (zeros)
+            return MIN(at + __builtin_ctzll(zeros) / 8, stop);
+    }
+    while (at < stop && *at != character)
+        at++;
+    return MIN(at, stop);
+}
+
+static inline void add_trimmed_cell(CsvReader *reader, const char *at, const char *last)
+{
+    while (at < last && (*at == ' ' || *at == '\t'))
+        at++;
+    while (at < last && (last[-1] == ' ' || last[-1] == '\t'))
+        last--;
+    add_cell(reader, at, (size_t)(last - at));
+}
+
+/* Reads the line that ends at `stop`. Gives NULL if that was the whole record, or else the first cell that
+ * has a quote other than one at each end. */
+static inline const char *cut_record(CsvReader *reader, const char *at, const char *stop)
+{
+    const char *end = reader->end, *quote = find_next(&reader->quote, at, end, '"');
+    for (char separator = reader->sheet->separator;; at++) {
+        if (at == quote && at < stop) {
+            const char *closing = memchr(at + 1, '"', (size_t)(stop - at - 1));
+            if (!closing || (closing + 1 < stop && closing[1] != separator))
+                return at;
+            add_cell(reader, at + 1, (size_t)(closing - at - 1));
+            at = closing + 1;
+            quote = find_next(&reader->quote, at, end, '"');
+        } else {
+            const char *last = find_near(at, stop, end, separator);
+            if (quote < last)
+                return at;
+            add_trimmed_cell(reader, at, last);
+            at = last;
+        }
+        if (at == stop)
+            break;
+    }
+    end_record(reader);
+    return NULL;
 }
 
 /* Files that were joined repeat the header, each perhaps with its byte order mark. */
@@ -182,8 +222,10 @@ static inline bool skip_line(CsvReader *reader, const char *at, const char *stop
 
 static void read_lines(CsvReader *reader, const char *at, const char *end)
 {
-    const char *feed = NULL, *carriage = NULL, *quote = NULL;
-    for (; at < end && !reader->error && account_check(&reader->error); reader->line++) {
+    const char *feed = NULL, *carriage = NULL;
+    for (; at < end && !reader->error; reader->line++) {
+        if (reader->line % LINES_PER_CHECK == 0 && !account_check(&reader->error))
+            break;
         find_next(&feed, at, end, '\n');
         find_next(&carriage, at, end, '\r');
         const char *stop = MIN(feed, carriage), *next = stop == end ? end : stop + 1;
@@ -194,13 +236,12 @@ static void read_lines(CsvReader *reader, const char *at, const char *end)
             at = next;
             continue;
         }
-        if (reader->in_record || find_next(&quote, at, end, '"') < stop) {
+        const char *rest = reader->in_record ? at : cut_record(reader, at, stop);
+        if (rest) {
+            size_t length = (size_t)(next - rest);
             reader->in_record = true;
-            if (csv_parse(&reader->parser, at, (size_t)(next - at), on_cell, on_record, reader) <
-                (size_t)(next - at))
+            if (csv_parse(&reader->parser, rest, length, on_cell, on_record, reader) < length)
                 refuse_quote(reader, "a double quote is out of place");
-        } else {
-            cut_record(reader, at, stop);
         }
         at = next;
     }
@@ -218,7 +259,7 @@ bool sheet_read_csv(Sheet *sheet, const char *text, size_t size, GError **error)
     sheet->format = SHEET_CSV;
     sheet->separator = layout.separator;
     sheet->header_line = layout.header_line;
-    CsvReader reader = {.sheet = sheet, .line = layout.header_line};
+    CsvReader reader = {.sheet = sheet, .end = text + size, .line = layout.header_line};
     csv_init(&reader.parser, CSV_STRICT | CSV_STRICT_FINI);
     csv_set_delim(&reader.parser, (unsigned char)layout.separator);
     csv_set_blk_size(&reader.parser, 1 << 16);

@@ -80,6 +80,8 @@ static bool read_sheet(Reading *reading)
     if (!check_parameters(reading) || !sheet_read_body(sheet, request->body, request->size, request->max_size,
                                                        request->charset, reading->error))
         return false;
+    if (request->release_body)
+        request->release_body(request->context);
     if ((double)sheet->rows * sheet->columns->len > MOST_CELLS)
         return FAIL(
             reading->error, ERROR_TOO_LARGE,

@@ -22,6 +22,8 @@ typedef struct {
     Snapshot *(*newest)(void *context, const char *item, const char *field, GError **error);
     /* What the dataset holds in a field. May be NULL. */
     FieldType (*field_type)(void *context, const char *field);
+    /* Called when the body is no longer needed, before the most memory is. May be NULL. */
+    void (*release_body)(void *context);
     void *context;
     Timeline timeline;   /* the dataset's; zeroed for a new one */
     bool has_times;      /* the dataset holds points or documents, so `counts_steps` is settled */

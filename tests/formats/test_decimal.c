@@ -43,6 +43,22 @@ static void parsing_agrees_with_strtod(void **state G_GNUC_UNUSED)
         assert_false(decimal_parse(*text, strlen(*text), &value));
 }
 
+static void short_texts_are_numbers_when_strtod_takes_them_whole(void **state G_GNUC_UNUSED)
+{
+    static const char alphabet[] = "012345678901234567890123456789..-+e/:,\xb9\xff";
+    Random random = {2};
+    for (size_t round = 0; round < ROUNDS; round++) {
+        char text[11] = "", *end;
+        size_t length = 1 + random_below(&random, sizeof text - 1);
+        for (size_t i = 0; i < length; i++)
+            text[i] = alphabet[random_below(&random, sizeof alphabet - 1)];
+        double value, expected = strtod(text, &end);
+        assert_int_equal(decimal_parse(text, length, &value), !*end);
+        if (!*end)
+            assert_memory_equal(&value, &expected, sizeof value);
+    }
+}
+
 static void written_numbers_read_back_exactly(void **state G_GNUC_UNUSED)
 {
     Random random = {2};
@@ -85,6 +101,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(parsing_agrees_with_strtod),
+        cmocka_unit_test(short_texts_are_numbers_when_strtod_takes_them_whole),
         cmocka_unit_test(written_numbers_read_back_exactly),
         cmocka_unit_test(rounding_keeps_order_and_small_waves),
     };

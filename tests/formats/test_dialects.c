@@ -1,6 +1,8 @@
 /* Any table, written in any dialect, reads back as the numbers that it was made from. */
+#include <csv.h>
 #include <stdlib.h>
 
+#include "api/formats/sheet.h"
 #include "core/base/random.h"
 #include "tests/formats/tables.h"
 
@@ -155,8 +157,72 @@ static void any_table_in_any_dialect_reads_back(void **state G_GNUC_UNUSED)
     }
 }
 
+static void note_cell(void *text, size_t length, void *cells)
+{
+    g_string_append_printf(cells, "%.*s|", (int)length, length ? (char *)text : "");
+}
+
+static void cells_are_cut_as_libcsv_cuts_them(void **state G_GNUC_UNUSED)
+{
+    for (uint64_t seed = 0; seed < 4000; seed++) {
+        Random random = random_stream(9, seed);
+        g_autoptr(GString) text = g_string_new("item,b,c\n");
+        g_autoptr(GString) expected = g_string_new("");
+        g_autoptr(GString) got = g_string_new("");
+        size_t header = text->len;
+        for (size_t i = 0; i < 6; i++)
+            g_string_append_printf(text, "%s%s",
+                                   i == 0   ? "1"
+                                   : i == 3 ? PICK(&random, "2", "\"2\"")
+                                            : PICK(&random, "", "7", " 7 ", "1234567", "12345678",
+                                                   "12345678901234567", "\"\"", "\" 7 \"", "\"7,7\"",
+                                                   " \"7\" ", "\"7\"\"7\"", "\"7\n7\"", "7\"7", "\"7\"7"),
+                                   i % 3 < 2 ? ","
+                                   : i == 2  ? PICK(&random, "\n", "\r\n")
+                                             : PICK(&random, "\n", ""));
+        struct csv_parser parser;
+        csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI);
+        size_t length = text->len - header;
+        bool is_valid = csv_parse(&parser, text->str + header, length, note_cell, NULL, expected) == length &&
+                        csv_fini(&parser, note_cell, NULL, expected) == 0;
+        csv_free(&parser);
+        g_autoptr(Sheet) sheet = sheet_new();
+        sheet->is_timeless = true;
+        assert_int_equal(sheet_read_csv(sheet, text->str, text->len, NULL), is_valid);
+        for (size_t i = 0; is_valid && i < 6; i++) {
+            Cell cursor = column_first(sheet_column(sheet, i % 3)), cell = cell_seek(&cursor, i / 3);
+            note_cell((void *)cell.text, cell.length, got);
+        }
+        if (is_valid)
+            assert_string_equal(got->str, expected->str);
+    }
+}
+
+static void a_stray_byte_is_found_wherever_it_stands(void **state G_GNUC_UNUSED)
+{
+    char body[800];
+    Output unused = {0};
+    Cell text;
+    for (size_t at = 0; at + 4 < sizeof body; at++) {
+        memset(body, 'a', sizeof body);
+        g_utf8_strncpy(body + at, "\U0001f600", 1);
+        body[at + 4] = 'a';
+        assert_true(sheet_body_text(body, sizeof body, sizeof body, NULL, &unused, &text, NULL));
+        memset(body + at, 'a', 4);
+        body[at] = "\0\x80\xf0"[at % 3];
+        g_autoptr(GError) error = NULL;
+        g_autofree char *place = g_strdup_printf("character %zu:", at + 1);
+        assert_false(sheet_body_text(body, sizeof body, sizeof body, NULL, &unused, &text, &error));
+        assert_non_null(strstr(error->message, place));
+    }
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(any_table_in_any_dialect_reads_back)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(any_table_in_any_dialect_reads_back),
+        cmocka_unit_test(cells_are_cut_as_libcsv_cuts_them),
+        cmocka_unit_test(a_stray_byte_is_found_wherever_it_stands),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
