@@ -26,17 +26,18 @@ libforecastd_a_SOURCES = \
 	api/formats/forecast_rows.h api/formats/forecast_window.h api/formats/format.c api/formats/format.h \
 	api/formats/gauge_labels.c api/formats/gauge_labels.h api/formats/groups.c api/formats/groups.h \
 	api/formats/item_columns.c api/formats/item_columns.h api/formats/json_size.h api/formats/listing.c \
-	api/formats/listing.h api/formats/mask.c api/formats/mask.h api/formats/number_cell.c \
-	api/formats/number_cell.h api/formats/number_column.c api/formats/number_column.h \
-	api/formats/number_unit.c api/formats/number_unit.h api/formats/output.c api/formats/output.h \
-	api/formats/prediction_body.c api/formats/prediction_body.h api/formats/reading.c api/formats/reading.h \
-	api/formats/reading_attributes.c api/formats/reading_documents.c api/formats/reading_points.c \
-	api/formats/roles.c api/formats/roles.h api/formats/rows.c api/formats/rows.h \
-	api/formats/series_builder.c api/formats/series_builder.h api/formats/sheet.c api/formats/sheet.h \
-	api/formats/sheet_body.c api/formats/sheet_csv.c api/formats/sheet_json.c api/formats/table.c \
-	api/formats/table.h api/formats/time_cell.c api/formats/time_cell.h api/formats/time_column.c \
-	api/formats/time_column.h api/formats/time_join.c api/formats/time_names.c api/formats/time_names.h \
-	api/formats/time_repeats.c api/formats/time_role.c api/formats/time_style.c api/formats/time_unit.c \
+	api/formats/listing.h api/formats/mask.c api/formats/mask.h api/formats/metric.c api/formats/metric.h \
+	api/formats/number_cell.c api/formats/number_cell.h api/formats/number_column.c \
+	api/formats/number_column.h api/formats/number_unit.c api/formats/number_unit.h api/formats/output.c \
+	api/formats/output.h api/formats/prediction_body.c api/formats/prediction_body.h api/formats/reading.c \
+	api/formats/reading.h api/formats/reading_attributes.c api/formats/reading_documents.c \
+	api/formats/reading_points.c api/formats/roles.c api/formats/roles.h api/formats/rows.c \
+	api/formats/rows.h api/formats/series_builder.c api/formats/series_builder.h api/formats/sheet.c \
+	api/formats/sheet.h api/formats/sheet_body.c api/formats/sheet_csv.c api/formats/sheet_json.c \
+	api/formats/table.c api/formats/table.h api/formats/time_cell.c api/formats/time_cell.h \
+	api/formats/time_column.c api/formats/time_column.h api/formats/time_join.c api/formats/time_names.c \
+	api/formats/time_names.h api/formats/time_repeats.c api/formats/time_role.c api/formats/time_style.c \
+	api/formats/time_unit.c \
 	core/base/account.c core/base/account.h core/base/archive.c core/base/archive.h core/base/crew.c \
 	core/base/crew.h core/base/crew_try.c core/base/crew_try.h core/base/error.c core/base/error.h \
 	core/base/memory.c core/base/memory.h core/base/order.c core/base/order.h core/base/precompiled.h \

@@ -7,22 +7,11 @@
 #include "api/endpoints.h"
 #include "api/exchange.h"
 #include "api/feeds/delivery.h"
+#include "api/formats/metric.h"
 #include "api/model_metrics.h"
 #include "api/reply.h"
 #include "api/traffic.h"
 #include "storage/store.h"
-
-void metric_describe(Output *text, const char *name, const char *help)
-{
-    output_printf(text, "# HELP %s %s\n# TYPE %s %s\n", name, help, name,
-                  g_str_has_suffix(name, "_total") ? "counter" : "gauge");
-}
-
-static void write_metric(Output *text, const char *name, double value, const char *help)
-{
-    metric_describe(text, name, help);
-    output_printf(text, "%s %.15g\n", name, value);
-}
 
 static char *route_labels(size_t index)
 {
@@ -77,72 +66,72 @@ static void write_server(Output *text, const Api *api)
 {
     write_requests(text, api->traffic);
     write_durations(text, api->traffic);
-    write_metric(text, "forecastd_http_connections", api->traffic->connections, "Open connections.");
+    metric_write(text, "forecastd_http_connections", api->traffic->connections, "Open connections.");
 
     DispatcherFigures lanes = dispatcher_figures(api->dispatcher);
     write_by_lane(text, "forecastd_http_requests_running", lanes.running, "Requests that hold a thread.");
     write_by_lane(text, "forecastd_http_requests_queued", lanes.waiting, "Requests that wait for a thread.");
-    write_metric(text, "forecastd_http_requests_parked", lanes.parked,
+    metric_write(text, "forecastd_http_requests_parked", lanes.parked,
                  "Requests that wait for a job or for an identical forecast.");
 
     MemoryBudgetFigures memory = memory_budget_figures(api->memory);
-    write_metric(text, "forecastd_request_memory_bytes", memory.granted, "Memory that large requests hold.");
-    write_metric(text, "forecastd_request_memory_budget_bytes", memory.capacity,
+    metric_write(text, "forecastd_request_memory_bytes", memory.granted, "Memory that large requests hold.");
+    metric_write(text, "forecastd_request_memory_budget_bytes", memory.capacity,
                  "The setting request-memory.");
-    write_metric(text, "forecastd_request_memory_waiting", memory.waiting, "Requests that wait for memory.");
+    metric_write(text, "forecastd_request_memory_waiting", memory.waiting, "Requests that wait for memory.");
 
     CacheFigures cache = cache_figures(api->cache);
-    write_metric(text, "forecastd_cache_hits_total", cache.hits, "Forecasts that needed no computation.");
-    write_metric(text, "forecastd_cache_misses_total", cache.misses, "Forecasts computed.");
-    write_metric(text, "forecastd_cache_evictions_total", cache.evictions,
+    metric_write(text, "forecastd_cache_hits_total", cache.hits, "Forecasts that needed no computation.");
+    metric_write(text, "forecastd_cache_misses_total", cache.misses, "Forecasts computed.");
+    metric_write(text, "forecastd_cache_evictions_total", cache.evictions,
                  "Forecasts dropped for room or age.");
-    write_metric(text, "forecastd_cache_entries", cache.entries, "Forecasts in the cache.");
-    write_metric(text, "forecastd_cache_bytes", cache.bytes, "Size of the cache.");
+    metric_write(text, "forecastd_cache_entries", cache.entries, "Forecasts in the cache.");
+    metric_write(text, "forecastd_cache_bytes", cache.bytes, "Size of the cache.");
 }
 
 static void write_store(Output *text, StoreFigures store)
 {
-    write_metric(text, "forecastd_datasets", store.datasets, "Datasets stored.");
-    write_metric(text, "forecastd_series", store.series, "Series stored.");
-    write_metric(text, "forecastd_points", store.points, "Points stored; a rewritten one may count twice.");
-    write_metric(text, "forecastd_documents", store.documents, "Documents stored.");
-    write_metric(text, "forecastd_documents_waiting", store.documents_waiting,
+    metric_write(text, "forecastd_datasets", store.datasets, "Datasets stored.");
+    metric_write(text, "forecastd_series", store.series, "Series stored.");
+    metric_write(text, "forecastd_points", store.points, "Points stored; a rewritten one may count twice.");
+    metric_write(text, "forecastd_documents", store.documents, "Documents stored.");
+    metric_write(text, "forecastd_documents_waiting", store.documents_waiting,
                  "Texts that wait for the embedding server.");
-    write_metric(text, "forecastd_documents_refused", store.documents_refused, "Texts that it refused.");
-    write_metric(text, "forecastd_points_written_total", store.points_written, "Points written.");
-    write_metric(text, "forecastd_storage_log_points", store.log_points,
+    metric_write(text, "forecastd_documents_refused", store.documents_refused, "Texts that it refused.");
+    metric_write(text, "forecastd_points_written_total", store.points_written, "Points written.");
+    metric_write(text, "forecastd_storage_log_points", store.log_points,
                  "Points not yet folded into chunks.");
-    write_metric(text, "forecastd_storage_folds_total", store.folds, "Folds of the log into chunks.");
-    write_metric(text, "forecastd_storage_file_bytes", store.file_bytes, "Size of the database.");
-    write_metric(text, "forecastd_storage_wal_bytes", store.wal_bytes, "Size of its write-ahead log.");
-    write_metric(text, "forecastd_storage_free_bytes", store.free_bytes, "Free space on its disk.");
-    write_metric(text, "forecastd_storage_commits_total", store.commits, "Commits.");
-    write_metric(text, "forecastd_storage_commit_seconds_total", store.commit_seconds,
+    metric_write(text, "forecastd_storage_folds_total", store.folds, "Folds of the log into chunks.");
+    metric_write(text, "forecastd_storage_file_bytes", store.file_bytes, "Size of the database.");
+    metric_write(text, "forecastd_storage_wal_bytes", store.wal_bytes, "Size of its write-ahead log.");
+    metric_write(text, "forecastd_storage_free_bytes", store.free_bytes, "Free space on its disk.");
+    metric_write(text, "forecastd_storage_commits_total", store.commits, "Commits.");
+    metric_write(text, "forecastd_storage_commit_seconds_total", store.commit_seconds,
                  "Time spent committing.");
-    write_metric(text, "forecastd_storage_failed_writes_total", store.failed_writes, "Writes that failed.");
+    metric_write(text, "forecastd_storage_failed_writes_total", store.failed_writes, "Writes that failed.");
 }
 
 static void write_service(Output *text, ServiceFigures service)
 {
-    write_metric(text, "forecastd_models", service.models, "Models defined.");
-    write_metric(text, "forecastd_jobs_queued", service.jobs_queued, "Jobs that wait for a worker.");
-    write_metric(text, "forecastd_jobs_running", service.jobs_running, "Jobs under way.");
+    metric_write(text, "forecastd_models", service.models, "Models defined.");
+    metric_write(text, "forecastd_jobs_queued", service.jobs_queued, "Jobs that wait for a worker.");
+    metric_write(text, "forecastd_jobs_running", service.jobs_running, "Jobs under way.");
     metric_describe(text, "forecastd_jobs_total", "Jobs ended.");
     output_printf(text,
                   "forecastd_jobs_total{state=\"succeeded\"} %" PRIu64 "\n"
                   "forecastd_jobs_total{state=\"failed\"} %" PRIu64 "\n"
                   "forecastd_jobs_total{state=\"cancelled\"} %" PRIu64 "\n",
                   service.jobs_succeeded, service.jobs_failed, service.jobs_cancelled);
-    write_metric(text, "forecastd_job_seconds_total", service.job_seconds, "Time that ended jobs ran for.");
-    write_metric(text, "forecastd_job_memory_bytes", service.memory_reserved,
+    metric_write(text, "forecastd_job_seconds_total", service.job_seconds, "Time that ended jobs ran for.");
+    metric_write(text, "forecastd_job_memory_bytes", service.memory_reserved,
                  "Memory set aside for running jobs.");
-    write_metric(text, "forecastd_job_memory_budget_bytes", service.memory_budget,
+    metric_write(text, "forecastd_job_memory_budget_bytes", service.memory_budget,
                  "Memory that jobs may use.");
-    write_metric(text, "forecastd_registry_versions", service.versions_loaded, "Versions in memory.");
-    write_metric(text, "forecastd_registry_bytes", service.registry_bytes, "Size of those versions.");
-    write_metric(text, "forecastd_registry_loads_total", service.version_loads,
+    metric_write(text, "forecastd_registry_versions", service.versions_loaded, "Versions in memory.");
+    metric_write(text, "forecastd_registry_bytes", service.registry_bytes, "Size of those versions.");
+    metric_write(text, "forecastd_registry_loads_total", service.version_loads,
                  "Versions read from storage.");
-    write_metric(text, "forecastd_registry_load_failures_total", service.version_load_failures,
+    metric_write(text, "forecastd_registry_load_failures_total", service.version_load_failures,
                  "Versions that could not be read.");
 }
 
@@ -152,8 +141,8 @@ static void write_process(Output *text)
     output_text(text, "forecastd_build_info{version=\"" PACKAGE_VERSION "\"} 1\n");
     size_t resident;
     if (uv_resident_set_memory(&resident) == 0)
-        write_metric(text, "process_resident_memory_bytes", resident, "Resident memory.");
-    write_metric(text, "process_cpu_seconds_total", (double)clock() / CLOCKS_PER_SEC, "CPU time used.");
+        metric_write(text, "process_resident_memory_bytes", resident, "Resident memory.");
+    metric_write(text, "process_cpu_seconds_total", (double)clock() / CLOCKS_PER_SEC, "CPU time used.");
 }
 
 static bool get_metrics(Request *request, GError **error)
@@ -164,7 +153,7 @@ static bool get_metrics(Request *request, GError **error)
     feed_write_metrics(&text);
     write_service(&text, service_figures(request_service(request)));
     g_autofree char *failure = service_embedder_failure(request_service(request));
-    write_metric(&text, "forecastd_embedder_failing", failure != NULL,
+    metric_write(&text, "forecastd_embedder_failing", failure != NULL,
                  "1 while attempts to embed waiting texts fail; a dataset's summary has the cause.");
     model_metrics_write(&text, request_service(request));
     write_process(&text);

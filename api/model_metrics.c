@@ -1,5 +1,6 @@
 #include "api/model_metrics.h"
 
+#include "api/formats/metric.h"
 #include "service/ledger.h"
 
 #define FIGURE(name, member, help) \

@@ -5,6 +5,3 @@
 #include "service/service.h"
 
 void model_metrics_write(Output *text, Service *service);
-
-/* A metric's HELP and TYPE. The type follows from the name, as Prometheus' conventions have it. */
-void metric_describe(Output *text, const char *name, const char *help);

@@ -7,8 +7,8 @@
 #include "daemon/log.h"
 #include "daemon/secrets.h"
 #include "daemon/setting_table.h"
+#include "service/embedding_client.h"
 #include "service/memory_shares.h"
-#include "service/service.h"
 
 #define PREFIX "FORECASTD_"
 #define TEXT_OF(settings, setting) G_STRUCT_MEMBER(char *, (settings), (setting)->offset)

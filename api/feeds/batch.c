@@ -5,6 +5,7 @@
 #include "api/formats/output.h"
 #include "core/base/account.h"
 #include "core/base/memory.h"
+#include "core/base/order.h"
 #include "core/base/text_hash.h"
 
 /* GLib's tables abort when memory runs out, so a request's names are bounded. */
@@ -215,13 +216,12 @@ void feed_batch_refuse(FeedBatch *batch, const char *format, ...)
     batch->first_fault = g_utf8_make_valid(message, -1);
 }
 
-/* By time, and then by place, so that the order of equal times stays. */
-static int compare_pointed_times(const void *left, const void *right)
+static int64_t time_at(const void *times, size_t position)
 {
-    const int64_t *a = *(const int64_t *const *)left, *b = *(const int64_t *const *)right;
-    return *a != *b ? (*a > *b) - (*a < *b) : (a > b) - (a < b);
+    return ((const int64_t *)times)[position];
 }
 
+/* Of the samples at one time, the last to come stays. */
 static bool put_in_order(Series *series, GError **error)
 {
     size_t count = series->count, ascending = 1;
@@ -229,23 +229,19 @@ static bool put_in_order(Series *series, GError **error)
         ascending++;
     if (ascending == count)
         return true;
-    size_t scratch = count * (2 * sizeof(int64_t *) + sizeof(Sample)); /* qsort takes a copy */
+    size_t scratch = count * (2 * sizeof(Ranked) + sizeof(double)); /* qsort takes a copy */
     if (!account_charge(scratch, error))
         return false;
-    g_autofree const int64_t **order = TRY_NEW(const int64_t *, count, error);
-    g_autofree Sample *sorted = TRY_NEW(Sample, count, error);
-    if (!order || !sorted)
+    g_autofree Ranked *order = order_by_key(count, time_at, series->times, error);
+    g_autofree double *values = TRY_NEW(double, count, error);
+    if (!order || !values)
         return false;
-    for (size_t i = 0; i < count; i++)
-        order[i] = &series->times[i];
-    qsort(order, count, sizeof *order, compare_pointed_times);
-    for (size_t i = 0; i < count; i++)
-        sorted[i] = (Sample){.time = *order[i], .value = series->values[order[i] - series->times]};
+    memcpy(values, series->values, count * sizeof *values);
     series->count = 0;
     for (size_t i = 0; i < count; i++) {
-        series->times[series->count] = sorted[i].time;
-        series->values[series->count] = sorted[i].value;
-        series->count += i + 1 == count || sorted[i + 1].time != sorted[i].time;
+        series->times[series->count] = order[i].key;
+        series->values[series->count] = values[order[i].position];
+        series->count += i + 1 == count || order[i + 1].key != order[i].key;
     }
     account_refund(scratch);
     return true;

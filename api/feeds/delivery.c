@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 
+#include "api/formats/metric.h"
 #include "api/reply.h"
 
 typedef enum { STORED, SKIPPED, INVALID, EXPIRED, OVER_CAP, FATES } Fate;
@@ -11,8 +12,7 @@ static _Atomic size_t samples[FATES];
 void feed_write_metrics(Output *text)
 {
     static const char *const names[FATES] = {"stored", "skipped", "invalid", "expired", "over_cap"};
-    output_text(text, "# HELP forecastd_feed_samples_total Samples from remote write and line protocol.\n"
-                      "# TYPE forecastd_feed_samples_total counter\n");
+    metric_describe(text, "forecastd_feed_samples_total", "Samples from remote write and line protocol.");
     for (Fate fate = 0; fate < FATES; fate++)
         output_printf(text, "forecastd_feed_samples_total{outcome=\"%s\"} %zu\n", names[fate],
                       atomic_load(&samples[fate]));

@@ -12,11 +12,6 @@
 #define BUSY "/v1/datasets/busy/points"
 #define AT_ONCE 4
 
-static char *data_path(const Daemon *daemon, const char *name)
-{
-    return g_build_filename(daemon->directory, "data", name, NULL);
-}
-
 static void post_steps(const Daemon *daemon, int first, int end)
 {
     g_autoptr(GString) table = g_string_new("step,item,y\n");
@@ -81,7 +76,7 @@ static void restore(Daemon *daemon, const Reply *backup)
 {
     assert_int_equal(backup->status, 200);
     daemon_stop(daemon);
-    g_autofree char *path = data_path(daemon, "forecastd.db");
+    g_autofree char *path = daemon_data_path(daemon, "forecastd.db");
     assert_true(g_file_set_contents(path, backup->body->str, (gssize)backup->body->len, NULL));
     daemon_start(daemon);
 }
@@ -151,13 +146,13 @@ static size_t count_open_copies(const Daemon *daemon)
 
 static size_t count_named_copies(const Daemon *daemon)
 {
-    g_autofree char *folder = data_path(daemon, NULL);
+    g_autofree char *folder = daemon_data_path(daemon, NULL);
     return count_copies(folder);
 }
 
 static bool can_empty_wal(const Daemon *daemon)
 {
-    g_autofree char *path = data_path(daemon, "forecastd.db");
+    g_autofree char *path = daemon_data_path(daemon, "forecastd.db");
     sqlite3 *database;
     bool emptied =
         sqlite3_open(path, &database) == SQLITE_OK &&

@@ -55,10 +55,7 @@ static void test_systemd_is_told_of_every_state(void **state)
 static void test_a_passed_socket_keeps_clients_through_a_restart(void **state)
 {
     Daemon *daemon = *state;
-    struct sockaddr_in loopback = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    daemon->passed_socket = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    assert_return_code(bind(daemon->passed_socket, (struct sockaddr *)&loopback, sizeof loopback), 0);
-    assert_return_code(listen(daemon->passed_socket, 8), 0);
+    daemon_pass_socket(daemon);
     daemon_start(daemon);
     http_expect(daemon, 200, "GET", "/readyz", NULL);
     daemon_stop(daemon);
@@ -106,7 +103,7 @@ static void test_a_second_daemon_leaves_the_first_alone(void **state)
     assert_int_equal(daemon_start_in_vain(second), 1);
     daemon_await_log(second, "already in use");
 
-    g_autofree char *data = g_build_filename(first->directory, "data", NULL);
+    g_autofree char *data = daemon_data_path(first, NULL);
     daemon_set_flags(second, WORDS("--data-dir", data));
     assert_int_equal(daemon_start_in_vain(second), 1);
     daemon_teardown(&second);
@@ -138,7 +135,7 @@ static void test_files_are_private_also_when_restored(void **state)
     daemon_start(daemon);
     umask(usual);
     http_expect(daemon, 200, "POST", "/v1/datasets/d/points", "time,y\n2024-01-01,1\n");
-    g_autofree char *data = g_build_filename(daemon->directory, "data", NULL);
+    g_autofree char *data = daemon_data_path(daemon, NULL);
     assert_private(data);
     assert_all_private(data);
 

@@ -43,14 +43,6 @@ static int with_model(void **state)
     return 0;
 }
 
-static size_t count_of(const char *text, const char *part)
-{
-    size_t count = 0;
-    for (; (text = strstr(text, part)); text++)
-        count++;
-    return count;
-}
-
 /* NaN if there is none. */
 static double gauge(const char *text, const char *name, const char *item, const char *labels)
 {
@@ -85,7 +77,7 @@ static void test_leads_count_from_the_clock(void **state)
 
     g_autofree char *chosen =
         http_text(*state, 200, "GET", GAUGES "&item=a&lead=120m,9h&lead=9h&below=-5", NULL);
-    assert_int_equal(count_of(chosen, "\nforecastd_forecast_mean{"), 2);
+    assert_int_equal(occurrences(chosen, "\nforecastd_forecast_mean{"), 2);
     assert_near(gauge(chosen, "mean", "a", ",lead=\"120m\""), 101, 0.3);
     assert_true(isinf(gauge(chosen, "crossing_seconds", "a", ",below=\"-5\"")));
 }
@@ -177,8 +169,8 @@ static void test_a_chart_keeps_names_as_text_and_shows_gaps(void **state)
     assert_contains(svg, "offset=1");
     const char *actuals = strstr(svg, "<path class=\"actual\" d=");
     assert_non_null(actuals);
-    assert_int_equal(count_of(actuals, "M"), 2);
-    assert_int_equal(count_of(actuals, "L"), 42 - 1 - 2);
+    assert_int_equal(occurrences(actuals, "M"), 2);
+    assert_int_equal(occurrences(actuals, "L"), 42 - 1 - 2);
 
     for (const char *const *path =
              WORDS(CHART "&sum=time", CHART "&quantiles=&horizon=1&history=0", CHART "&to=2001-01-01",

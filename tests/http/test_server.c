@@ -25,14 +25,6 @@ static char *exchange(const Daemon *daemon, const char *text)
     return http_read_to_end(connection);
 }
 
-static size_t occurrences(const char *text, const char *part)
-{
-    size_t count = 0;
-    for (; (text = strstr(text, part)); text++)
-        count++;
-    return count;
-}
-
 static void test_unknown_paths_and_methods_are_problems(void **state)
 {
     Daemon *daemon = *state;

@@ -79,7 +79,7 @@ static int status_of(int connection)
 /* Writes wait until this connection is closed, for at most 5 s. */
 static sqlite3 *block_writes(const Daemon *daemon)
 {
-    g_autofree char *path = g_build_filename(daemon->directory, "data", "forecastd.db", NULL);
+    g_autofree char *path = daemon_data_path(daemon, "forecastd.db");
     sqlite3 *database;
     assert_int_equal(sqlite3_open(path, &database), SQLITE_OK);
     await_true(sqlite3_exec(database, "BEGIN IMMEDIATE", NULL, NULL, NULL) == SQLITE_OK);

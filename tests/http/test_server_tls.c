@@ -136,10 +136,7 @@ static bool loop_sleeps(const Daemon *daemon)
 static void test_everything_works_with_socket_and_credentials_from_systemd(void **state)
 {
     Daemon *daemon = *state;
-    struct sockaddr_in loopback = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    daemon->passed_socket = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    assert_return_code(bind(daemon->passed_socket, (struct sockaddr *)&loopback, sizeof loopback), 0);
-    assert_return_code(listen(daemon->passed_socket, 8), 0);
+    daemon_pass_socket(daemon);
     issue(daemon);
     daemon_set_flags(daemon, NULL);
     daemon_set_variable(daemon, "CREDENTIALS_DIRECTORY", daemon->directory);

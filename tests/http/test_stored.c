@@ -48,7 +48,7 @@ static void assert_replies_of_format(const Daemon *daemon, int format, size_t co
 static char *copy_format(const Daemon *daemon, int format)
 {
     g_autofree char *stored = g_strdup_printf("%s/tests/stored/format%d.db", SOURCE_DIR, format);
-    g_autofree char *folder = g_build_filename(daemon->directory, "data", NULL), *bytes = NULL;
+    g_autofree char *folder = daemon_data_path(daemon, NULL), *bytes = NULL;
     g_autofree char *file = g_build_filename(folder, "forecastd.db", NULL);
     gsize size = 0;
     assert_int_equal(g_mkdir_with_parents(folder, 0700), 0);

@@ -77,7 +77,7 @@ static void questions_are_answered_while_a_change_waits_for_its_commit(void **st
     json_decref(put_trained(daemon, "m", MANUAL_SPEC));
     json_decref(put_trained(daemon, "doomed", MANUAL_SPEC));
     daemon_stop(daemon);
-    g_autofree char *directory = g_build_filename(daemon->directory, "data", NULL);
+    g_autofree char *directory = daemon_data_path(daemon, NULL);
     g_autoptr(Store) store = store_open(directory, NULL, NULL);
     g_autoptr(Service) service = service_start(store, &(ServiceSettings){.threads = 1}, NULL);
 
@@ -122,7 +122,7 @@ static void a_model_that_is_being_deleted_is_not_shown_without_its_job(void **st
     post_hours(daemon, 0, 480);
     json_decref(put_trained(daemon, "m", MANUAL_SPEC));
     daemon_stop(daemon);
-    g_autofree char *directory = g_build_filename(daemon->directory, "data", NULL);
+    g_autofree char *directory = daemon_data_path(daemon, NULL);
     g_autoptr(Store) store = store_open(directory, NULL, NULL);
     g_autoptr(Service) service = service_start(store, &(ServiceSettings){.threads = 1}, NULL);
     pthread_t asking;

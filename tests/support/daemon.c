@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <ftw.h>
+#include <netinet/in.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -46,6 +47,19 @@ void daemon_set_variable(Daemon *daemon, const char *name, const char *value)
     daemon->environment = g_environ_setenv(daemon->environment, name, value, true);
 }
 
+void daemon_pass_socket(Daemon *daemon)
+{
+    struct sockaddr_in loopback = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    daemon->passed_socket = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    assert_return_code(bind(daemon->passed_socket, (struct sockaddr *)&loopback, sizeof loopback), 0);
+    assert_return_code(listen(daemon->passed_socket, 8), 0);
+}
+
+char *daemon_data_path(const Daemon *daemon, const char *name)
+{
+    return g_build_filename(daemon->directory, "data", name, NULL);
+}
+
 char *daemon_write_file(const Daemon *daemon, const char *name, const char *text)
 {
     char *path = g_build_filename(daemon->directory, name, NULL);
@@ -87,7 +101,7 @@ static void spawn(Daemon *daemon)
 {
     assert_int_equal(daemon->pid, 0);
     bool passes = daemon->passed_socket >= 0;
-    g_autofree char *data = g_build_filename(daemon->directory, "data", NULL);
+    g_autofree char *data = daemon_data_path(daemon, NULL);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     if (passes)
         g_strv_builder_add_many(builder, "/bin/sh", "-c", "LISTEN_FDS=1 LISTEN_PID=$$ exec \"$@\"", "sh",

@@ -33,6 +33,10 @@ int daemon_teardown(void **state);
 
 void daemon_set_flags(Daemon *daemon, const char *const *flags);
 void daemon_set_variable(Daemon *daemon, const char *name, const char *value);
+/* Listens on a free loopback port, and hands that socket to each start. */
+void daemon_pass_socket(Daemon *daemon);
+/* For g_free: a file of the data directory, or with NULL the directory. */
+char *daemon_data_path(const Daemon *daemon, const char *name);
 /* Writes a file in the scratch directory, and returns its path. */
 char *daemon_write_file(const Daemon *daemon, const char *name, const char *text);
 

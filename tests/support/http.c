@@ -154,6 +154,14 @@ json_t *retrain(const Daemon *daemon, const char *model)
     return trained(daemon, "POST", url, NULL);
 }
 
+size_t occurrences(const char *text, const char *part)
+{
+    size_t count = 0;
+    for (; (text = strstr(text, part)); text++)
+        count++;
+    return count;
+}
+
 double http_metric(const Daemon *daemon, const char *name)
 {
     g_autofree char *text = http_text(daemon, 200, "GET", "/metrics", NULL);

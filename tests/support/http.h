@@ -42,6 +42,8 @@ void assert_problem(const Reply *reply, long status, const char *words);
 json_t *put_trained(const Daemon *daemon, const char *model, const char *spec);
 json_t *retrain(const Daemon *daemon, const char *model);
 
+/* How often `part` is in a reply's text. */
+size_t occurrences(const char *text, const char *part);
 /* The value of a line of /metrics, named with its labels; NaN if there is none. */
 double http_metric(const Daemon *daemon, const char *name);
 

@@ -83,7 +83,7 @@ json_t *cancel_job(const Daemon *daemon, int64_t id)
 
 void run_sql(const Daemon *daemon, const char *sql)
 {
-    g_autofree char *path = g_build_filename(daemon->directory, "data", STORE_FILE, NULL);
+    g_autofree char *path = daemon_data_path(daemon, STORE_FILE);
     sqlite3 *database;
     assert_int_equal(sqlite3_open(path, &database), SQLITE_OK);
     sqlite3_busy_timeout(database, 60000);
