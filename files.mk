@@ -384,12 +384,13 @@ EXTRA_DIST = \
 	bench/accuracy.py bench/client.py bench/covariates.py bench/datasets.py bench/experiments.py \
 	bench/feeds.py bench/ingest.py bench/ingest_tables.py bench/instant.py bench/kills.py \
 	bench/limit_trials.py bench/limits.py bench/outcomes.py bench/overload.py bench/peer_torch.py \
-	bench/recurrent_speed.c bench/recurrent_torch.py bench/requirements.txt bench/run.py bench/scale.py \
-	bench/soak.py bench/speed.py bench/statistical.py bench/statistical_peer.py bench/summaries_peer.py \
-	bench/tactis_copula.c bench/tactis_experiments.py bench/tactis_speed.c bench/tactis_torch.py \
-	bench/tenfold.py bench/text.py bench/text_hashing_peer.py bench/text_ridge_peer.py bench/text_sets.py \
-	bench/text_speed.py bench/timing.h bench/totals.py bench/tsmixer_speed.c bench/tsmixer_torch.py \
-	bench/waveform_experiments.py bench/waveform_speed.c bench/waveform_torch.py \
+	bench/reads.py bench/recurrent_speed.c bench/recurrent_torch.py bench/requirements.txt bench/run.py \
+	bench/scale.py bench/soak.py bench/speed.py bench/startup.py bench/statistical.py \
+	bench/statistical_peer.py bench/summaries_peer.py bench/tactis_copula.c bench/tactis_experiments.py \
+	bench/tactis_speed.c bench/tactis_torch.py bench/tenfold.py bench/text.py bench/text_hashing_peer.py \
+	bench/text_ridge_peer.py bench/text_sets.py bench/text_speed.py bench/timing.h bench/totals.py \
+	bench/tsmixer_speed.c bench/tsmixer_torch.py bench/waveform_experiments.py bench/waveform_speed.c \
+	bench/waveform_torch.py \
 	debian/changelog debian/control debian/copyright debian/postrm debian/prerm debian/rules \
 	debian/source/format debian/source/options \
 	examples/demo.sh \

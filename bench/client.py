@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -56,6 +57,11 @@ def process_cpu_seconds(pid: int) -> float:
     clock = ctypes.c_int()
     ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock))
     return time.clock_gettime(clock.value)
+
+
+def process_megabytes(pid: int, key: str) -> float:
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(re.findall(rf"{key}:\s*(\d+)", status)[0]) * 1024 / 1e6
 
 
 class Daemon:
@@ -105,6 +111,19 @@ class Daemon:
     def call(self, method: str, path: str, body: Any = None, **query: Any) -> Any:
         return json.loads(self.send(method, path, body, **query))
 
+    def follow_pages(self, path: str, method: str = "GET") -> None:
+        """Reads a reply and all of its later pages, and keeps none."""
+        with closing(http.client.HTTPConnection("127.0.0.1", self.port)) as connection:
+            paths = [path]
+            while paths:
+                connection.request(method, paths[0])
+                reply = connection.getresponse()
+                if reply.status >= 300:
+                    raise RuntimeError(f"{method} {paths[0]}: {reply.read().decode()}")
+                while reply.read(1 << 18):
+                    pass
+                paths = re.findall(r"<(.*)>", reply.headers.get("Link", ""))
+
     def post_points(self, rows: Iterable[Sequence[Any]], **query: Any) -> None:
         self.send("POST", "/v1/datasets/d/points", as_csv(rows), **query)
 
@@ -128,8 +147,7 @@ class Daemon:
 
     def megabytes(self, key: str = "VmRSS") -> float:
         """Resident memory now, or with VmHWM at its peak."""
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(re.findall(rf"{key}:\s*(\d+)", status)[0]) * 1024 / 1e6
+        return process_megabytes(self.process.pid, key)
 
     def cpu_seconds(self) -> float:
         return process_cpu_seconds(self.process.pid)

@@ -13,9 +13,11 @@ import kills
 import limits
 import outcomes
 import overload
+import reads
 import scale
 import soak
 import speed
+import startup
 import statistical
 import tactis_experiments
 import tenfold
@@ -44,6 +46,8 @@ def main() -> None:
         "memory": lambda given: speed.memory(given.data),
         "ingest": lambda _: ingest.run(),
         "feeds": lambda _: feeds.run(),
+        "reads": lambda _: reads.run(),
+        "startup": lambda _: startup.run(),
         "instant": lambda given: instant.latency(given.data),
         "first_version": lambda given: instant.first_version(given.data),
         "statistical": lambda given: statistical.run(given.data),

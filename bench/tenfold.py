@@ -1,13 +1,10 @@
 """Grows one dimension at a time by ten, and fails if the daemon's CPU time or peak memory grows much faster."""
 
 import base64
-import http.client
 import math
 import random
-import re
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -77,17 +74,6 @@ class Work:
         )
         return as_csv([("step", "item", *(f"y{field}" for field in fields)), *rows])
 
-    def read_pages(self, path: str) -> None:
-        with closing(http.client.HTTPConnection("127.0.0.1", self.daemon.port)) as connection:
-            paths = [path]
-            while paths:
-                connection.request("GET", paths[0])
-                reply = connection.getresponse()
-                content = reply.read()
-                if reply.status != 200:
-                    raise RuntimeError(f"GET {paths[0]}: {content.decode()}")
-                paths = re.findall(r"<(.*)>", reply.headers.get("Link", ""))
-
     def await_job(self, method: str, path: str, body: Any = None) -> None:
         reply = self.daemon.call(method, path, body, wait="true")
         if reply.get("job", reply)["state"] != "succeeded":
@@ -106,7 +92,7 @@ class Work:
         rows = ([item, f"r{number // 2}", *[number] * (shape.attributes - 1)] for number, item in enumerate(self.items))
         attributes = as_csv([names, *rows])
         vector = base64.b64encode(b"\0\0\x80\x3f" * shape.width).decode()
-        steps = (number * shape.points // shape.documents for number in range(shape.documents))
+        steps = (random.randrange(shape.points) for _ in range(shape.documents))
         news = [{"step": step, "text": f"Report {number}", "embedding": vector} for number, step in enumerate(steps)]
         for dataset in self.datasets:
             self.daemon.send("POST", f"{dataset}/points", points)
@@ -116,7 +102,7 @@ class Work:
     def read_back(self) -> None:
         for dataset in self.datasets:
             for part in "points", "attributes", "documents":
-                self.read_pages(f"{dataset}/{part}")
+                self.daemon.follow_pages(f"{dataset}/{part}")
 
     def train(self) -> None:
         spec = {"dataset": "d0", "kind": "seasonal_naive", "horizon": self.shape.horizon, "retrain": False}
@@ -130,11 +116,11 @@ class Work:
 
     def forecast(self) -> None:
         for model in self.models:
-            self.read_pages(f"{model}/forecast?samples={self.shape.samples}")
+            self.daemon.follow_pages(f"{model}/forecast?samples={self.shape.samples}")
 
     def where_and_by(self) -> None:
         for query in "where=region:r0", "sum=items&by=region":
-            self.read_pages(f"{self.models[0]}/forecast?{query}")
+            self.daemon.follow_pages(f"{self.models[0]}/forecast?{query}")
 
     def go_on(self) -> None:
         end = self.shape.points + self.shape.live_steps
@@ -145,7 +131,7 @@ class Work:
     def summarise(self) -> None:
         parts = (f"{self.models[0]}/{part}" for part in ("versions", "accuracy", "anomalies"))
         for path in self.datasets[0], "/v1/datasets", "/v1/models", "/v1/jobs", "/metrics", *parts:
-            self.read_pages(path)
+            self.daemon.follow_pages(path)
 
     def correct(self) -> None:
         """The oldest step of all, and the oldest that the ledger has scored."""
@@ -189,7 +175,7 @@ class Crowd(Work):
             self.daemon.send("POST", "/v1/datasets/wide/points", table, wide="items")
 
     def read_a_step(self) -> None:
-        self.read_pages(f"{self.datasets[0]}/points?from={self.shape.points - 1}")
+        self.daemon.follow_pages(f"{self.datasets[0]}/points?from={self.shape.points - 1}")
 
     def come_and_go(self) -> None:
         """Deleting a dataset also has the log folded, so that both sizes are then read from chunks alike."""

@@ -148,17 +148,23 @@ static bool survey(Reading *reading, Store *store, const Loaded *loaded, const c
                    ForecastQuery *query, GError **error)
 {
     reading_clear(reading);
-    reading->catalog = store_catalog(store, loaded->dataset, items, error);
+    const char *dataset = loaded->dataset;
+    const Where *where = version_where(loaded->version);
+    if (where->count && !(reading->attributes = service_read_attributes(store, dataset, items, error)))
+        return false;
+    reading->catalog = items ? store_catalog(store, dataset, items, error)
+                             : service_admitted_catalog(store, dataset, where, reading->attributes, error);
     if (!reading->catalog || (query->overlay && !overlay_catalog(query->overlay, reading->catalog, error)))
         return false;
-    const Where *where = version_where(loaded->version);
     query->attributes = NULL;
-    if (!where->count && !query->where && !query->by &&
-        !forecast_names_new_item(loaded->version, reading->catalog, query))
-        return true;
-    query->attributes = reading->attributes = service_read_attributes(store, loaded->dataset, items, error);
-    if (reading->attributes)
+    if (where->count)
         where_narrow(where, reading->attributes, reading->catalog);
+    else if (!query->where && !query->by &&
+             !forecast_names_new_item(loaded->version, reading->catalog, query))
+        return true;
+    else
+        reading->attributes = service_read_attributes(store, dataset, items, error);
+    query->attributes = reading->attributes;
     return reading->attributes != NULL;
 }
 

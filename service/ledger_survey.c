@@ -31,13 +31,11 @@ bool ledger_survey(LedgerPass *pass, GError **error)
     Store *store = pass->service->store;
     const Version *version = pass->loaded->version;
     const Where *where = version_where(version);
-    if (!(pass->catalog = store_catalog(store, pass->record->dataset, NULL, error)))
+    const char *dataset = pass->record->dataset;
+    if (where->count && !(pass->attributes = service_read_attributes(store, dataset, NULL, error)))
         return false;
-    if (where->count) {
-        if (!(pass->attributes = service_read_attributes(store, pass->record->dataset, NULL, error)))
-            return false;
-        where_narrow(where, pass->attributes, pass->catalog);
-    }
+    if (!(pass->catalog = service_admitted_catalog(store, dataset, where, pass->attributes, error)))
+        return false;
     pass->state.newest = catalog_newest(pass->catalog, forecast_targets(version));
     size_t most = CLAMP(MOST_STEPS / pass->frame.horizon, 1, MOST_SERIES);
     pass->sample = actuals_sample(version, pass->catalog, most, &pass->state.series);

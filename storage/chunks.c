@@ -9,11 +9,12 @@
 
 enum { ENCODING_TIMES, ENCODING_EVEN };
 
-/* The chunks of series ?1 that have a point at or after ?2, and one at or before ?3. The subquery finds where
- * in the index they start. */
-#define REACHING \
-    " FROM chunks WHERE series = ?1 AND last >= ?2 AND first <= ?3 AND first >= coalesce((SELECT max(first)" \
-    " FROM chunks WHERE series = ?1 AND first <= ?2), ?2) ORDER BY first"
+/* So short a series has few chunks, and passing over them costs less than a search. */
+#define SHORT_SERIES 128
+
+/* The chunks of series ?1 that have a point at or after ?2, and one at or before ?3. None begins before ?4.
+ */
+#define REACHING " FROM chunks WHERE series = ?1 AND last >= ?2 AND first BETWEEN ?4 AND ?3 ORDER BY first"
 
 typedef struct {
     int64_t id;
@@ -74,9 +75,21 @@ static void load(Sql *sql, int64_t id, Run *run)
         sql_check(sql, SQLITE_CORRUPT);
 }
 
-void chunks_read(Sql *sql, int64_t series, int64_t from, int64_t to, size_t limit, Run *run)
+/* `text` ends in REACHING. */
+static Query query_reaching(Sql *sql, const char *text, int64_t series, Extent extent, int64_t from,
+                            int64_t to)
 {
-    g_auto(Query) query = QUERY(sql, WHOLE_CHUNK REACHING, SQL_INT(series), SQL_INT(from), SQL_INT(to));
+    int64_t start = extent.first;
+    if (from > start && extent.count > SHORT_SERIES)
+        start =
+            SQL_NUMBER(sql, "SELECT coalesce(max(first), ?2) FROM chunks WHERE series = ?1 AND first <= ?2",
+                       SQL_INT(series), SQL_INT(from));
+    return QUERY(sql, text, SQL_INT(series), SQL_INT(from), SQL_INT(to), SQL_INT(start));
+}
+
+void chunks_read(Sql *sql, int64_t series, Extent extent, int64_t from, int64_t to, size_t limit, Run *run)
+{
+    g_auto(Query) query = query_reaching(sql, WHOLE_CHUNK REACHING, series, extent, from, to);
     while (run->count < limit && query_next(&query) && decode(&query, run)) {
         if (run->times[0] < from)
             run_drop_front(run, run_count_before(*run, from));
@@ -84,7 +97,8 @@ void chunks_read(Sql *sql, int64_t series, int64_t from, int64_t to, size_t limi
     run->count = times_count_until(run->times, run->count, to);
 }
 
-void chunks_read_back(Sql *sql, int64_t series, int64_t from, int64_t to, size_t at_least, Run *run)
+/* The newest chunks up to `to` that reach back to `from` and are sure to hold `at_least` points by `to`. */
+static Extent survey_back(Sql *sql, int64_t series, int64_t from, int64_t to, size_t at_least)
 {
     g_auto(Query) query =
         QUERY(sql, CHUNK_COLUMNS " FROM chunks WHERE series = ? AND first <= ? ORDER BY first DESC",
@@ -99,18 +113,26 @@ void chunks_read_back(Sql *sql, int64_t series, int64_t from, int64_t to, size_t
         room += extent.count;
         start = extent.first;
     }
-    if (room && run_reserve(run, room, &sql->error))
-        chunks_read(sql, series, start, to, SIZE_MAX, run);
+    return (Extent){start, to, room};
 }
 
-int64_t chunks_reach(Sql *sql, int64_t series, int64_t from, int64_t to, size_t count)
+void chunks_read_back(Sql *sql, int64_t series, Extent extent, int64_t from, int64_t to, size_t at_least,
+                      Run *run)
 {
-    g_auto(Query) query = QUERY(sql, CHUNK_COLUMNS REACHING, SQL_INT(series), SQL_INT(from), SQL_INT(to));
+    if (extent.count > SHORT_SERIES)
+        extent = survey_back(sql, series, from, to, at_least);
+    if (extent.count && run_reserve(run, extent.count, &sql->error))
+        chunks_read(sql, series, extent, extent.first, to, SIZE_MAX, run);
+}
+
+int64_t chunks_reach(Sql *sql, int64_t series, Extent extent, int64_t from, int64_t to, size_t count)
+{
+    g_auto(Query) query = query_reaching(sql, CHUNK_COLUMNS REACHING, series, extent, from, to);
     for (size_t held = 0; query_next(&query);) {
-        Extent extent = chunk_of(&query).extent;
-        held += extent.count;
+        Extent chunk = chunk_of(&query).extent;
+        held += chunk.count;
         if (held >= count)
-            return MIN(extent.last, to);
+            return MIN(chunk.last, to);
     }
     return to;
 }
@@ -191,9 +213,9 @@ static void append(Sql *sql, int64_t series, bool has_chunks, Run run)
 
 /* The oldest chunk with a point at or after `from` and one at or before `to`; its id is 0 if there is none.
  */
-static Chunk find(Sql *sql, int64_t series, int64_t from, int64_t to)
+static Chunk find(Sql *sql, int64_t series, Extent extent, int64_t from, int64_t to)
 {
-    g_auto(Query) query = QUERY(sql, CHUNK_COLUMNS REACHING, SQL_INT(series), SQL_INT(from), SQL_INT(to));
+    g_auto(Query) query = query_reaching(sql, CHUNK_COLUMNS REACHING, series, extent, from, to);
     return query_next(&query) ? chunk_of(&query) : (Chunk){0};
 }
 
@@ -219,9 +241,10 @@ void chunks_upsert(Sql *sql, int64_t series, Extent *extent, Run run)
     if (run.count == 0)
         return;
     Extent old = *extent;
+    extent->first = old.count ? MIN(old.first, run.times[0]) : run.times[0];
     size_t done = 0;
     while (old.count && done < run.count && run.times[done] <= old.last) {
-        Chunk chunk = find(sql, series, run.times[done], TIME_LATEST);
+        Chunk chunk = find(sql, series, *extent, run.times[done], TIME_LATEST);
         if (!sql_check(sql, chunk.id ? SQLITE_OK : SQLITE_CORRUPT))
             return;
         size_t end = times_count_until(run.times, run.count, chunk.extent.last);
@@ -233,37 +256,48 @@ void chunks_upsert(Sql *sql, int64_t series, Extent *extent, Run run)
         extent->count += run.count - done;
         extent->last = run.times[run.count - 1];
     }
-    extent->first = old.count ? MIN(old.first, run.times[0]) : run.times[0];
 }
 
-/* Takes the points from `from` to `to` out of a chunk that has others too. Returns how many they were. */
-static size_t cut(Sql *sql, int64_t series, int64_t id, int64_t from, int64_t to)
+/* Takes the points from `from` to `to` out of a chunk that has others too, and keeps `whole` up to date. */
+static void cut(Sql *sql, int64_t series, Extent *whole, int64_t id, int64_t from, int64_t to)
 {
     g_auto(Run) old = {0}, kept = {0};
     load(sql, id, &old);
     run_append(&kept, run_slice(old, 0, run_count_before(old, from)), &sql->error);
     run_append(&kept, run_slice(old, times_count_until(old.times, old.count, to), old.count), &sql->error);
-    if (kept.count < old.count) {
-        drop(sql, id);
-        insert_pieces(sql, series, kept, CHUNK_POINTS);
-    }
-    return old.count - kept.count;
+    if (kept.count == old.count || kept.count == 0)
+        return;
+    drop(sql, id);
+    insert_pieces(sql, series, kept, CHUNK_POINTS);
+    whole->count -= old.count - kept.count;
+    if (whole->first >= from)
+        whole->first = kept.times[0];
+    if (whole->last == old.times[old.count - 1])
+        whole->last = kept.times[kept.count - 1];
 }
 
 void chunks_delete(Sql *sql, int64_t series, Extent *extent, int64_t from, int64_t to)
 {
-    for (Chunk chunk = find(sql, series, from, to); chunk.id;
-         chunk = find(sql, series, chunk.extent.last + 1, to)) {
+    if (from <= extent->first && to >= extent->last) {
+        SQL_RUN(sql, "DELETE FROM chunks WHERE series = ?", SQL_INT(series));
+        *extent = (Extent){0};
+        return;
+    }
+    for (Chunk chunk = find(sql, series, *extent, from, to); chunk.id;
+         chunk = find(sql, series, *extent, chunk.extent.last + 1, to)) {
         if (chunk.extent.first >= from && chunk.extent.last <= to) {
             drop(sql, chunk.id);
             extent->count -= chunk.extent.count;
         } else {
-            extent->count -= cut(sql, series, chunk.id, from, to);
+            cut(sql, series, extent, chunk.id, from, to);
         }
         if (chunk.extent.last >= to)
             break;
     }
-    extent->first = SQL_NUMBER(sql, "SELECT min(first) FROM chunks WHERE series = ?", SQL_INT(series));
-    extent->last =
-        SQL_NUMBER(sql, "SELECT last FROM chunks WHERE series = ? ORDER BY first DESC", SQL_INT(series));
+    /* An end that is still among the deleted times went with a whole chunk. */
+    if (extent->first >= from && extent->first <= to)
+        extent->first = SQL_NUMBER(sql, "SELECT min(first) FROM chunks WHERE series = ?", SQL_INT(series));
+    if (extent->last >= from && extent->last <= to)
+        extent->last =
+            SQL_NUMBER(sql, "SELECT last FROM chunks WHERE series = ? ORDER BY first DESC", SQL_INT(series));
 }

@@ -1,5 +1,7 @@
 #include <string.h>
 
+#include "core/base/memory.h"
+#include "core/series/spacing.h"
 #include "storage/internal.h"
 
 bool store_dataset_state(Store *store, const char *name, DatasetState *state)
@@ -134,14 +136,23 @@ static bool check_unused(Sql *sql, const char *name)
     return sql_ok(sql);
 }
 
-/* By their ids, since a search by dataset would read the series of all the others. */
+/* By their ids, since a search by dataset would read the series of all the others. Most ids come in runs. */
 static void delete_series(Sql *sql, const Dataset *dataset)
 {
-    for (size_t i = 0; i < dataset->series->len && sql_ok(sql); i++) {
-        const StoredSeries *series = dataset->series->pdata[i];
-        if (series->now.chunks.count)
-            SQL_RUN(sql, "DELETE FROM chunks WHERE series = ?", SQL_INT(series->id));
-        SQL_RUN(sql, "DELETE FROM series WHERE id = ?", SQL_INT(series->id));
+    size_t count = dataset->series->len;
+    g_autofree int64_t *ids = TRY_NEW(int64_t, count, &sql->error);
+    if (!ids)
+        return;
+    for (size_t i = 0; i < count; i++)
+        ids[i] = ((const StoredSeries *)dataset->series->pdata[i])->id;
+    integers_sort(ids, count);
+    for (size_t first = 0, i = 0; i < count; i++) {
+        if (i + 1 < count && ids[i + 1] == ids[i] + 1)
+            continue;
+        const SqlValue *run = SQL_VALUES(SQL_INT(ids[first]), SQL_INT(ids[i]));
+        sql_run(sql, "DELETE FROM chunks WHERE series BETWEEN ? AND ?", run);
+        sql_run(sql, "DELETE FROM series WHERE id BETWEEN ? AND ?", run);
+        first = i + 1;
     }
 }
 

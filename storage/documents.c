@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "core/base/memory.h"
+#include "core/base/order.h"
 #include "core/base/text_hash.h"
 #include "storage/internal.h"
 #include "storage/select.h"
@@ -114,6 +115,7 @@ typedef struct {
     uint64_t bytes;
     int64_t *digests; /* [document_count] */
     bool *superseded; /* [document_count]: a later row of the table has the same id */
+    Ranked *by_time;  /* [document_count]: rows that lie in this order are read back with few pages */
 } DocumentPost;
 
 bool documents_check_width(Store *store, const Dataset *dataset, size_t width)
@@ -136,7 +138,8 @@ static void write_documents(Store *store, void *argument)
         !documents_check_width(store, dataset, width))
         return;
     post->changed = 0;
-    for (size_t i = 0; i < post->table->document_count && sql_ok(store->sql); i++) {
+    for (size_t k = 0; k < post->table->document_count && sql_ok(store->sql); k++) {
+        size_t i = prepared->by_time[k].position;
         if (!prepared->superseded[i])
             post->changed += upsert(store, dataset, &post->table->documents[i], width, prepared->digests[i]);
     }
@@ -144,14 +147,20 @@ static void write_documents(Store *store, void *argument)
         access_count_write(store, dataset);
 }
 
+static int64_t time_of(const void *documents, size_t position)
+{
+    return ((const Document *)documents)[position].time;
+}
+
 bool store_write_documents(Store *store, const char *dataset, const Snapshot *table, const char *reading,
                            size_t *changed, GError **error)
 {
     g_autofree int64_t *digests = TRY_NEW(int64_t, table->document_count, error);
     g_autofree bool *superseded = TRY_NEW(bool, table->document_count, error);
-    if (!digests || !superseded)
+    g_autofree Ranked *by_time = order_by_key(table->document_count, time_of, table->documents, error);
+    if (!digests || !superseded || !by_time)
         return false;
-    DocumentPost prepared = {{dataset, table, reading, 0}, 0, digests, superseded};
+    DocumentPost prepared = {{dataset, table, reading, 0}, 0, digests, superseded, by_time};
     g_autoptr(GHashTable) ids = g_hash_table_new(string_hash, g_str_equal);
     for (size_t i = table->document_count; i-- > 0;) {
         const Document *document = &table->documents[i];

@@ -4,6 +4,7 @@
 #include <zlib.h>
 
 #include "core/base/memory.h"
+#include "core/series/spacing.h"
 #include "storage/rows.h"
 
 /* So many points of one series are worth a chunk of their own. */
@@ -29,7 +30,7 @@ static void replay_row(Log *log, int64_t id, const char *entries, size_t count)
         Entry entry;
         memcpy(&entry, entries + i * sizeof entry, sizeof entry);
         if (!series || series->id != entry.series)
-            series = g_hash_table_lookup(log->mirror->series_by_id, &entry.series);
+            series = mirror_series_by_id(log->mirror, entry.series);
         if (series && id > series->next.folded)
             series_add_to_tail(series, (Run){&entry.time, &entry.value, 1, 0}, &log->sql->error);
     }
@@ -83,7 +84,7 @@ static size_t count_for_log(const Log *log, const Snapshot *table)
 
 static void add_to_tail(Log *log, StoredSeries *series, Run run, Entry *entries)
 {
-    if (!series_extent(&series->next).count) {
+    if (!series->next.tail.count && !series->next.chunks.count) {
         /* Earlier rows may speak of a deleted series that had the same id. */
         series->next.folded = log->next.size.last_id;
         rows_save_series(log->sql, series);
@@ -140,24 +141,16 @@ bool log_wants_folding(const Log *log)
            (state->holds_deleted && state->size.rows);
 }
 
-static int compare_ids(const void *left, const void *right)
-{
-    int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
-    return (a > b) - (a < b);
-}
-
 static void begin_round(Log *log)
 {
     GHashTableIter each;
     StoredSeries *series;
     g_array_set_size(log->waiting, 0);
-    g_hash_table_iter_init(&each, log->mirror->series_by_id);
-    while (g_hash_table_iter_next(&each, NULL, (void **)&series)) {
-        if (series->next.tail.count)
-            g_array_append_val(log->waiting, series->id);
-    }
+    g_hash_table_iter_init(&each, log->mirror->tailed);
+    while (g_hash_table_iter_next(&each, (void **)&series, NULL))
+        g_array_append_val(log->waiting, series->id);
     /* In the order of the tables' keys, a slice dirties few pages. */
-    g_array_sort(log->waiting, compare_ids);
+    integers_sort((int64_t *)log->waiting->data, log->waiting->len);
     log->next = (LogState){.size = log->next.size, .folding = true, .round = log->next.size};
 }
 
@@ -175,8 +168,8 @@ void log_fold(Log *log, int64_t deadline)
     if (!log->next.folding)
         begin_round(log);
     while (log->next.done < log->waiting->len && sql_ok(log->sql)) {
-        const int64_t *id = &g_array_index(log->waiting, int64_t, log->next.done++);
-        StoredSeries *series = g_hash_table_lookup(log->mirror->series_by_id, id);
+        int64_t id = g_array_index(log->waiting, int64_t, log->next.done++);
+        StoredSeries *series = mirror_series_by_id(log->mirror, id);
         if (series && series->next.tail.count && series->next.folded < log->next.round.last_id) {
             fold(log, series, (Run){0});
             rows_save_series(log->sql, series);

@@ -36,5 +36,6 @@ void log_write(Log *log, Dataset *dataset, const Snapshot *table);
 size_t log_delete(Log *log, StoredSeries *series, int64_t from, int64_t to);
 
 bool log_wants_folding(const Log *log);
-/* Begins a round or goes on with it, until it ends or the monotonic clock passes `deadline`. */
+/* Begins a round or goes on with it, until it ends or the monotonic clock passes `deadline`. It must be alone
+ * in its transaction. */
 void log_fold(Log *log, int64_t deadline);

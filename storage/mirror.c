@@ -53,7 +53,8 @@ void mirror_init(Mirror *mirror)
         .lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
         .brief = PTHREAD_MUTEX_INITIALIZER,
         .datasets = g_hash_table_new_full(string_hash, g_str_equal, NULL, dataset_free),
-        .series_by_id = g_hash_table_new(g_int64_hash, g_int64_equal),
+        .series_by_id = g_hash_table_new(NULL, NULL),
+        .tailed = g_hash_table_new(NULL, NULL),
         .staged = g_ptr_array_new(),
     };
 }
@@ -62,6 +63,7 @@ void mirror_clear(Mirror *mirror)
 {
     g_ptr_array_unref(mirror->staged);
     g_hash_table_destroy(mirror->series_by_id);
+    g_hash_table_destroy(mirror->tailed);
     g_hash_table_destroy(mirror->datasets);
 }
 
@@ -135,10 +137,15 @@ StoredSeries *mirror_add_series(Mirror *mirror, Dataset *dataset, int64_t id, co
                              .item = memcpy(names, item, item_size),
                              .field = memcpy(names + item_size, field, field_size)};
     g_hash_table_add(dataset->by_name, series);
-    g_hash_table_insert(mirror->series_by_id, &series->id, series);
+    g_hash_table_insert(mirror->series_by_id, GSIZE_TO_POINTER(series->id), series);
     mirror->last_series = MAX(mirror->last_series, id);
     mirror_stage_series(mirror, series);
     return series;
+}
+
+StoredSeries *mirror_series_by_id(const Mirror *mirror, int64_t id)
+{
+    return g_hash_table_lookup(mirror->series_by_id, GSIZE_TO_POINTER(id));
 }
 
 StoredSeries *dataset_find_series(const Dataset *dataset, const char *item, const char *field)
@@ -158,15 +165,18 @@ StoredSeries *mirror_series(Mirror *mirror, Dataset *dataset, const char *item, 
 
 static void forget_series(Mirror *mirror, StoredSeries *series)
 {
-    g_hash_table_remove(mirror->series_by_id, &series->id);
+    g_hash_table_remove(mirror->series_by_id, GSIZE_TO_POINTER(series->id));
     g_hash_table_remove(series->dataset->by_name, series);
 }
 
 /* The caller holds `lock`. */
 static void forget_dataset(Mirror *mirror, Dataset *dataset)
 {
-    for (size_t i = 0; i < dataset->series->len; i++)
-        g_hash_table_remove(mirror->series_by_id, &((StoredSeries *)dataset->series->pdata[i])->id);
+    for (size_t i = 0; i < dataset->series->len; i++) {
+        const StoredSeries *series = dataset->series->pdata[i];
+        g_hash_table_remove(mirror->series_by_id, GSIZE_TO_POINTER(series->id));
+        g_hash_table_remove(mirror->tailed, series);
+    }
     pthread_mutex_lock(&mirror->brief);
     g_hash_table_steal(mirror->datasets, dataset->name);
     pthread_mutex_unlock(&mirror->brief);
@@ -223,6 +233,10 @@ static void commit_series(Mirror *mirror, Dataset *dataset)
         StoredSeries *series = dataset->staged_series->pdata[i];
         Extent before = series_extent(&series->now), after = series_extent(&series->next);
         dataset->next.live_series += series_is_live(&series->next) - series_is_live(&series->now);
+        if (series->next.tail.count && !series->now.tail.count)
+            g_hash_table_add(mirror->tailed, series);
+        else if (series->now.tail.count && !series->next.tail.count)
+            g_hash_table_remove(mirror->tailed, series);
         if (!series_shares_tail(series))
             run_clear(&series->now.tail);
         series->now = series->next;

@@ -77,6 +77,7 @@ typedef struct {
     GHashTable *datasets; /* by name */
     /* The writer's own: */
     GHashTable *series_by_id;
+    GHashTable *tailed; /* a set of the series that had a tail at the last commit */
     GPtrArray *staged;
     int64_t last_series;
     uint64_t last_revision;
@@ -114,7 +115,8 @@ void mirror_count_categories(Mirror *mirror, Dataset *dataset, const char *field
 
 StoredSeries *mirror_add_series(Mirror *mirror, Dataset *dataset, int64_t id, const char *item,
                                 const char *field);
-/* NULL if there is none. Stages nothing. */
+/* NULL if there is none. These two stage nothing. */
+StoredSeries *mirror_series_by_id(const Mirror *mirror, int64_t id);
 StoredSeries *dataset_find_series(const Dataset *dataset, const char *item, const char *field);
 /* Adds the series if it is new. */
 StoredSeries *mirror_series(Mirror *mirror, Dataset *dataset, const char *item, const char *field);

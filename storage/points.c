@@ -39,7 +39,7 @@ void points_delete(Store *store, void *argument)
         size_t left = deletion->most - deletion->deleted;
         int64_t to = filter->to;
         if (series->next.chunks.count > left)
-            to = chunks_reach(store->sql, series->id, filter->from, to, left);
+            to = chunks_reach(store->sql, series->id, series->next.chunks, filter->from, to, left);
         deletion->deleted += log_delete(&store->log, series, filter->from, to);
         deletion->unfinished = to < filter->to || deletion->deleted >= deletion->most;
     }

@@ -62,7 +62,7 @@ static size_t trim_series(Store *store, StoredSeries *series, int64_t cutoff, si
 {
     int64_t to = cutoff - 1;
     if (series->next.chunks.count > most)
-        to = chunks_reach(store->sql, series->id, TIME_EARLIEST, to, most);
+        to = chunks_reach(store->sql, series->id, series->next.chunks, TIME_EARLIEST, to, most);
     return log_delete(&store->log, series, TIME_EARLIEST, to);
 }
 

@@ -139,11 +139,15 @@ static Snapshot *snapshot_for(View *view, const GArray *sources)
     return snapshot;
 }
 
+static size_t series_bytes(const char *item, const char *field, size_t points)
+{
+    return BYTES_PER_SERIES + strlen(item) + strlen(field) + points * BYTES_PER_POINT;
+}
+
 /* Takes the source's names and the run's points, unless it has none. */
 static void add_series(View *view, Snapshot *snapshot, Source *source, Run *run)
 {
-    size_t bytes =
-        BYTES_PER_SERIES + strlen(source->item) + strlen(source->field) + run->count * BYTES_PER_POINT;
+    size_t bytes = series_bytes(source->item, source->field, run->count);
     if (run->count == 0 || !account_charge(bytes, &view->sql->error))
         return;
     if (source->is_counter)
@@ -176,7 +180,7 @@ static void read_range(View *view, Source *source, Snapshot *snapshot)
         return;
     account_refund(expected);
     if (needs_chunks(source))
-        chunks_read_back(sql, source->id, source->from, source->to, source->at_least, &run);
+        chunks_read_back(sql, source->id, source->chunks, source->from, source->to, source->at_least, &run);
     if (!run_overlay(&run, source->tail, &sql->error))
         return;
     size_t spare = run.count - MIN(run.count, source->at_least), early = run_count_before(run, source->from);
@@ -236,43 +240,52 @@ static size_t add_to_page(View *view, GArray *sources, const StoredSeries *serie
     return whole.first >= range.from || whole.last <= range.to;
 }
 
+typedef struct {
+    const Filter *filter;
+    const PointKey *after;
+    size_t limit, most_series;
+    bool is_cut;   /* short of the last series, by `most_series` */
+    bool has_more; /* points */
+} PointPage;
+
 /* The series that a page can reach: it ends once those before are sure to fill it. They are matched a few at
  * a time, so that a page does not pay for all the series after it. */
-static GArray *page_sources(View *view, const Filter *filter, const PointKey *after, size_t limit)
+static GArray *page_sources(View *view, PointPage *page)
 {
     GArray *sources = sources_new();
+    const PointKey *after = page->after;
     size_t start = after ? dataset_seek(view->dataset, after->item, after->field) : 0, certain = 0;
-    while (certain <= limit) {
-        g_autoptr(GPtrArray) matches = dataset_match(view->dataset, filter, start, MATCHED_AT_ONCE);
-        for (size_t i = 0; i < matches->len && certain <= limit; i++)
-            certain += add_to_page(view, sources, matches->pdata[i], filter, after);
+    page->is_cut = false;
+    while (certain <= page->limit && !page->is_cut) {
+        g_autoptr(GPtrArray) matches = dataset_match(view->dataset, page->filter, start, MATCHED_AT_ONCE);
+        for (size_t i = 0; i < matches->len && certain <= page->limit; i++)
+            certain += add_to_page(view, sources, matches->pdata[i], page->filter, after);
         if (matches->len < MATCHED_AT_ONCE)
             break;
         const StoredSeries *last = matches->pdata[matches->len - 1];
         start = dataset_seek(view->dataset, last->item, last->field) + 1;
+        page->is_cut = sources->len > page->most_series;
     }
     return sources;
 }
 
-Snapshot *store_list_points(Store *store, const char *dataset, const Filter *filter, const PointKey *after,
-                            size_t limit, bool *more, GError **error)
+static Snapshot *read_page(Store *store, const char *dataset, PointPage *page, GError **error)
 {
     View view;
     if (!view_open(&view, store, dataset, error))
         return NULL;
-    size_t left = MIN(limit, SIZE_MAX - 1);
-    g_autoptr(GArray) sources = page_sources(&view, filter, after, left);
+    g_autoptr(GArray) sources = page_sources(&view, page);
     view_unlock(&view);
 
     Snapshot *snapshot = snapshot_for(&view, sources);
-    *more = false;
-    for (size_t i = 0; i < sources->len && !*more && sql_ok(view.sql); i++) {
+    size_t left = page->limit;
+    for (size_t i = 0; i < sources->len && !page->has_more && sql_ok(view.sql); i++) {
         Source *source = &g_array_index(sources, Source, i);
         g_auto(Run) run = {0};
         if (needs_chunks(source))
-            chunks_read(view.sql, source->id, source->from, source->to, left + 1, &run);
+            chunks_read(view.sql, source->id, source->chunks, source->from, source->to, left + 1, &run);
         run_overlay(&run, source->tail, &view.sql->error);
-        *more = run.count > left;
+        page->has_more = run.count > left;
         run.count = MIN(run.count, left);
         left -= run.count;
         add_series(&view, snapshot, source, &run);
@@ -280,12 +293,36 @@ Snapshot *store_list_points(Store *store, const char *dataset, const Filter *fil
     return view_finish(&view, snapshot, error);
 }
 
+static void discard_page(Snapshot *snapshot)
+{
+    for (const Series *one = snapshot->series; one < snapshot->series + snapshot->series_count; one++)
+        account_refund(series_bytes(one->item, one->field, one->count));
+    snapshot_free(snapshot);
+}
+
+/* The mirror cannot tell whether a series has a point in a span within its own. Most do, so a page tries as
+ * many series as it has points, and starts over with more while that leaves it short. */
+Snapshot *store_list_points(Store *store, const char *dataset, const Filter *filter, const PointKey *after,
+                            size_t limit, bool *more, GError **error)
+{
+    limit = MIN(limit, SIZE_MAX - 1);
+    PointPage page = {filter, after, limit, .most_series = limit};
+    Snapshot *snapshot;
+    while ((snapshot = read_page(store, dataset, &page, error)) && page.is_cut && !page.has_more) {
+        discard_page(snapshot);
+        page.most_series = 4 * MAX(page.most_series, MATCHED_AT_ONCE);
+    }
+    *more = page.has_more;
+    return snapshot;
+}
+
 /* How many points of the tail stand in for one of a chunk. */
 static size_t count_rewritten(Sql *sql, const Source *source)
 {
     const Run *tail = &source->tail;
     g_auto(Run) run = {0};
-    chunks_read(sql, source->id, tail->times[0], tail->times[tail->count - 1], SIZE_MAX, &run);
+    chunks_read(sql, source->id, source->chunks, tail->times[0], tail->times[tail->count - 1], SIZE_MAX,
+                &run);
     size_t apart = run.count + tail->count;
     return run_overlay(&run, *tail, &sql->error) ? apart - run.count : 0;
 }

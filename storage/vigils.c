@@ -106,6 +106,17 @@ typedef struct {
     bool widened;
 } VigilWrite;
 
+/* Those that were replaced before the oldest point that retention keeps can serve no `as_of`. */
+static void prune_widenings(Store *store, int64_t version, const char *name)
+{
+    const Dataset *dataset = mirror_find(&store->mirror, name, NULL);
+    if (dataset)
+        SQL_RUN(store->sql,
+                "DELETE FROM widenings WHERE vigil = " VIGIL_OF_VERSION " AND since < (SELECT max(since)"
+                " FROM widenings WHERE vigil = " VIGIL_OF_VERSION " AND since <= ?2)",
+                SQL_INT(version), SQL_INT(retention_cutoff(store, dataset, TIME_EARLIEST)));
+}
+
 static void put_vigil(Store *store, void *argument)
 {
     VigilWrite *write = argument;
@@ -126,6 +137,7 @@ static void put_vigil(Store *store, void *argument)
         return;
     SQL_RUN(sql, "INSERT OR REPLACE INTO widenings VALUES (" VIGIL_OF_VERSION ", ?2, ?3)",
             SQL_INT(write->version), SQL_INT(since), SQL_BLOB(&widening, sizeof widening));
+    prune_widenings(store, write->version, write->data->dataset);
     write->widened = true;
 }
 

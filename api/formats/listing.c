@@ -2,23 +2,33 @@
 
 #include "api/formats/rows.h"
 
+/* `names` is scratch, where the item and the field are spelt once for all of the rows. */
+static void write_series(Rows *rows, const Series *series, const Dictionary *dictionary, Output *names)
+{
+    void (*spell)(Output *, const char *) = rows->is_csv ? output_csv_cell : output_json_string;
+    names->length = 0;
+    spell(names, series->item);
+    size_t item_length = names->length;
+    spell(names, series->field);
+    rows->output.failed |= !output_reserve(names, 1);
+    for (size_t i = 0; i < series->count && !rows->output.failed; i++) {
+        output_bytes(rows_cell(rows), names->data, item_length);
+        output_bytes(rows_cell(rows), names->data + item_length, names->length - item_length);
+        rows_time(rows, series->times[i]);
+        if (dictionary)
+            rows_text(rows, dictionary_text(dictionary, series->values[i]));
+        else
+            rows_number(rows, series->values[i], output_exact);
+    }
+}
+
 GBytes *listing_points(const Snapshot *snapshot, Format format, GError **error)
 {
     Rows rows =
         rows_begin(format, &snapshot->timeline, (const char *[]){"item", "field", "time", "value", NULL});
-    for (size_t s = 0; s < snapshot->series_count; s++) {
-        const Series *series = &snapshot->series[s];
-        const Dictionary *dictionary = snapshot_dictionary(snapshot, series->field);
-        for (size_t i = 0; i < series->count; i++) {
-            rows_text(&rows, series->item);
-            rows_text(&rows, series->field);
-            rows_time(&rows, series->times[i]);
-            if (dictionary)
-                rows_text(&rows, dictionary_text(dictionary, series->values[i]));
-            else
-                rows_number(&rows, series->values[i], output_exact);
-        }
-    }
+    g_auto(Output) names = {0};
+    for (size_t s = 0; s < snapshot->series_count; s++)
+        write_series(&rows, &snapshot->series[s], snapshot_dictionary(snapshot, snapshot->series[s].field), &names);
     return rows_finish(&rows, error);
 }
 

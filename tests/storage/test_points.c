@@ -270,6 +270,37 @@ static void test_a_catalog_of_items_includes_the_shared_item(void **state)
     assert_fails(store_catalog(store, "other", NULL, &error), ERROR_NOT_FOUND, "\"other\"");
 }
 
+/* Every series spans the step, and one in a thousand has it. */
+static void test_pages_of_one_step_reach_past_the_series_that_lack_it(void **state)
+{
+    enum { COUNT = 6000, SPACING = 1000, LIMIT = 2 };
+    Store *store = ((Fixture *)*state)->store;
+    g_autoptr(Snapshot) table = snapshot_new(STEPS);
+    for (int i = 0; i < COUNT; i++) {
+        g_autofree char *item = g_strdup_printf("%04d", i);
+        Series *series = table_add(table, item, "y", 3);
+        for (int k = 0; k < 3; k++) {
+            series->times[k] = 2 * k + (k == 1 && i % SPACING != SPACING - 1);
+            series->values[k] = i;
+        }
+    }
+    assert_succeeds(store_write_points(store, "d", table, NULL, &error));
+    assert_succeeds(store_tidy(store, &error));
+    assert_int_equal(fixture_sql(*state, "SELECT sum(count) FROM chunks"), 3 * COUNT);
+    PointKey after = {"", "y", 2};
+    for (int found = 0; found < COUNT / SPACING;) {
+        bool more;
+        g_autoptr(Snapshot) page = NULL;
+        assert_succeeds(page = store_list_points(store, "d", &(Filter){.from = 2, .to = 2}, &after, LIMIT,
+                                                 &more, &error));
+        assert_int_equal(page->series_count, LIMIT);
+        for (size_t i = 0; i < LIMIT; i++)
+            assert_int_equal(page->series[i].values[0], ++found * SPACING - 1);
+        assert_int_equal(more, found < COUNT / SPACING);
+        after.item = table->series[found * SPACING - 1].item;
+    }
+}
+
 /* The bytes of the first format, written out here so that a change of the code cannot go unnoticed. */
 static void test_the_stored_format_reads_as_documented(void **state)
 {
@@ -308,6 +339,7 @@ int main(void)
         STORE_TEST(test_trickle_bulk_delete_fold_and_restart_agree_with_a_map),
         STORE_TEST(test_small_folds_merge_into_few_chunks),
         STORE_TEST(test_a_catalog_of_items_includes_the_shared_item),
+        STORE_TEST(test_pages_of_one_step_reach_past_the_series_that_lack_it),
         STORE_TEST(test_the_stored_format_reads_as_documented),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,6 @@
 /* Models, versions and jobs. */
 #include "storage/jobs.h"
+#include "storage/vigils.h"
 #include "tests/storage/fixture.h"
 
 /* Returns the id of the training that this queued, or 0. */
@@ -101,6 +102,30 @@ static void test_a_result_is_dropped_if_its_model_changed_or_went(void **state)
     assert_true(new->id > old->id &&new->active == 1 && new->active_id > old->active_id);
 }
 
+static void test_widenings_go_with_the_points_that_they_served(void **state)
+{
+    Fixture *fixture = *state;
+    Store *store = fixture->store;
+    put(store, "m", "1");
+    train(store, true);
+    g_autoptr(ModelRecord) model = store_model(store, "m", NULL);
+    DatasetSettings settings = {.sets_retention = true, .retention = {PERIOD_STEPS, 25}};
+    assert_succeeds(store_configure_dataset(store, "d", &settings, &error));
+    Grid steps = {.timeline = STEPS, .period = {PERIOD_STEPS, 1}};
+    for (int round = 1; round <= 9; round++) {
+        VigilRecord record = {0};
+        bool widened;
+        record.vigil.coverage.pooled.bins[COVERAGE_BINS - 1] = (float)(round % 2 * 100);
+        assert_succeeds(write_steps(store, "", 10 * round, 1, &error));
+        assert_succeeds(store_put_vigil(store, model->active_id, &record, &(VigilData){"d", NULL, &steps},
+                                        &widened, &error));
+        assert_true(widened);
+    }
+    /* The steps from 65 on are kept, and the widening of step 61 holds for the first of them. */
+    assert_int_equal(fixture_sql(fixture, "SELECT min(since) FROM widenings"), 61);
+    assert_int_equal(fixture_sql(fixture, "SELECT count(*) FROM widenings"), 4);
+}
+
 static void test_a_model_needs_its_dataset(void **state)
 {
     Store *store = ((Fixture *)*state)->store;
@@ -160,6 +185,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         STORE_TEST(test_pruning_spares_the_active_version_and_a_pin_holds),
         STORE_TEST(test_a_result_is_dropped_if_its_model_changed_or_went),
+        STORE_TEST(test_widenings_go_with_the_points_that_they_served),
         STORE_TEST(test_a_model_needs_its_dataset),
         STORE_TEST(test_a_crash_counts_as_an_attempt_and_a_clean_stop_does_not),
         STORE_TEST(test_jobs_are_listed_by_filter_and_only_ended_ones_are_pruned),
