@@ -84,13 +84,11 @@ check-threaded: all $(check_LIBRARIES)
 fuzzer: libtestsupport.a libforecastd.a
 	$(AM_V_CCLD)$(LINK) -fsanitize=fuzzer $(LDADD)
 
-EXTRA_PROGRAMS = bench/tsmixer_speed bench/tactis_copula bench/tactis_speed bench/waveform_speed \
-	bench/recurrent_speed
-bench_recurrent_speed_LDADD = $(PRODUCT_LIBS)
-bench_tsmixer_speed_LDADD = $(PRODUCT_LIBS)
+EXTRA_PROGRAMS = bench/tactis_copula bench/training_speed
 bench_tactis_copula_LDADD = $(PRODUCT_LIBS)
-bench_tactis_speed_LDADD = $(PRODUCT_LIBS)
-bench_waveform_speed_LDADD = $(PRODUCT_LIBS)
+bench_training_speed_SOURCES = bench/training_speed.c bench/training_mixer.c bench/training_recurrent.c \
+	bench/training_tactis.c bench/training_waveform.c
+bench_training_speed_LDADD = $(PRODUCT_LIBS)
 bench-programs: $(EXTRA_PROGRAMS)
 
 CLEANFILES = $(BUILT_SOURCES) $(EXTRA_PROGRAMS) fuzzer systemd/forecastd.service man/forecastd.8

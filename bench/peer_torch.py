@@ -1,30 +1,37 @@
 """What the peers that run on PyTorch share."""
 
-import os
-import sys
-import time
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import torch
+from torch import Tensor, nn
 
-# Without these, glibc hands large tensors back to the kernel at every step, which slows PyTorch.
-MALLOC_SETTINGS = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "4000000000"}
-
-
-def start(threads: int) -> None:
-    """Gives PyTorch its fastest settings, which may start the program again."""
-    if not MALLOC_SETTINGS.keys() <= os.environ.keys():
-        os.execve(sys.executable, [sys.executable, *sys.argv], {**os.environ, **MALLOC_SETTINGS})
-    torch.set_num_threads(threads)
-    torch.set_flush_denormal(True)
-    torch.manual_seed(0)
+BATCH = 32
+CELLS: dict[str, type[nn.LSTM] | type[nn.GRU]] = {"lstm": nn.LSTM, "gru": nn.GRU}
 
 
-def calls_a_second(step: Callable[[], object], warm_up_calls: int, seconds: float) -> float:
-    for _ in range(warm_up_calls):
-        step()
-    calls, began = 0, time.perf_counter()
-    while time.perf_counter() - began < seconds:
-        step()
-        calls += 1
-    return calls / (time.perf_counter() - began)
+@dataclass
+class Peer:
+    step: Callable[[], None]
+    weights: int | None = None  # that forecastd's network must have
+    samples: int = BATCH  # in a step
+
+
+def count_weights(network: nn.Module) -> int:
+    """A recurrent layer has two biases for each gate. forecastd keeps their sums, which come to four for a unit."""
+    spare = sum(2 * len(m.bias_hh_l0) - 4 * m.hidden_size for m in network.modules() if isinstance(m, nn.RNNBase))
+    return int(sum(weights.numel() for weights in network.parameters()) - spare)
+
+
+def trainer(network: nn.Module, loss: Callable[[], Tensor], clip: float = 0) -> Peer:
+    trained = [weights for weights in network.parameters() if weights.requires_grad]
+    optimiser = torch.optim.AdamW(trained, lr=1e-3, fused=True)
+
+    def step() -> None:
+        optimiser.zero_grad()
+        torch.autograd.backward(loss())
+        if clip:
+            nn.utils.clip_grad_norm_(trained, clip)
+        optimiser.step()
+
+    return Peer(step, count_weights(network))

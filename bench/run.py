@@ -24,6 +24,7 @@ import tenfold
 import text
 import text_speed
 import totals
+import training
 import waveform_experiments
 from datasets import DATA_SETS
 from text_sets import TEXT_SETS
@@ -38,10 +39,7 @@ def chosen_sets(given: argparse.Namespace, names: Iterable[str]) -> list[str]:
 
 def main() -> None:
     benchmarks: dict[str, Callable[[argparse.Namespace], None]] = {
-        "tsmixer": lambda _: speed.tsmixer(),
-        "tactis_speed": lambda _: speed.tactis(),
-        "waveform_speed": lambda _: speed.waveform(),
-        "recurrent_speed": lambda _: speed.recurrent(),
+        "training": lambda _: training.run(),
         "first_forecast": lambda given: speed.first_forecast(given.data),
         "memory": lambda given: speed.memory(given.data),
         "ingest": lambda _: ingest.run(),

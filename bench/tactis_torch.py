@@ -1,15 +1,13 @@
-"""Times tactis_speed.c's tasks in the authors' `tactis` package, and prints the same figures."""
-
-import argparse
+"""training_tactis.c's tasks in the authors' `tactis` package."""
 
 import torch
 from tactis.model.tactis import TACTiS
 from torch import Tensor
 
-import peer_torch
+from peer_torch import BATCH, Peer, trainer
 
 SERIES, LENGTH, HISTORY, HORIZON = 107, 728, 12, 12
-BATCH, BAG, PATHS, WARM_UP_STEPS = 32, 20, 100, 3
+BAG, PATHS = 20, 100
 
 
 def build() -> TACTiS:
@@ -55,40 +53,19 @@ def draw(walks: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     return times[:, :HISTORY], values[:, :, :HISTORY], times[:, HISTORY:], values[:, :, HISTORY:]
 
 
-def samples_a_second(network: TACTiS, walks: Tensor, seconds: float) -> float:
-    trained = [weights for weights in network.parameters() if weights.requires_grad]
-    optimiser = torch.optim.Adam(trained, lr=1e-3, fused=True)
-
-    def step() -> None:
-        log_density, copula_loss = network.loss(*draw(walks, BATCH))
-        optimiser.zero_grad()
-        torch.autograd.backward((copula_loss if network.stage == 2 else -log_density).mean())
-        torch.nn.utils.clip_grad_norm_(trained, 1000)
-        optimiser.step()
-
-    return BATCH * peer_torch.calls_a_second(step, WARM_UP_STEPS, seconds)
-
-
-def forecasts_a_second(network: TACTiS, walks: Tensor, seconds: float) -> float:
-    network.eval()
-    with torch.inference_mode():
-        return peer_torch.calls_a_second(lambda: network.sample(PATHS, *draw(walks, 1)[:3]), 1, seconds)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("task", choices=["marginals", "copula", "sample"])
-    parser.add_argument("threads", type=int)
-    parser.add_argument("seconds", type=float)
-    arguments = parser.parse_args()
-    peer_torch.start(arguments.threads)
-    network = build()
-    if arguments.task != "marginals":
+def peer(stage: str) -> Peer:
+    network, walks = build(), torch.randn(SERIES, LENGTH).cumsum(1)
+    if stage != "marginals":
         network.requires_grad_(False)
         network.initialize_stage2()
-    speed = forecasts_a_second if arguments.task == "sample" else samples_a_second
-    print(f"{speed(network, torch.randn(SERIES, LENGTH).cumsum(1), arguments.seconds):.6g}")
 
+    def loss() -> Tensor:
+        log_density, copula_loss = network.loss(*draw(walks, BATCH))
+        losses: Tensor = copula_loss if stage == "copula" else -log_density
+        return losses.mean()
 
-if __name__ == "__main__":
-    main()
+    def sample() -> None:
+        with torch.inference_mode():
+            network.eval().sample(PATHS, *draw(walks, 1)[:3])
+
+    return Peer(sample, samples=1) if stage == "sample" else Peer(trainer(network, loss, clip=1000).step)

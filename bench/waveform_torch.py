@@ -1,16 +1,14 @@
-"""Times the training of waveform_speed.c's networks in PyTorch, and prints samples a second."""
+"""training_waveform.c's networks in PyTorch."""
 
-import argparse
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 
-import peer_torch
+from peer_torch import BATCH, Peer, trainer
 
 BANDS, KERNELS, HOPS, RETAINED, DROPOUT = (12, 12, 24, 48), (2, 3, 6, 7), 2, 0.05, 0.3
 NODE_WIDTH, NEIGHBOURS, SATURATION = 40, 6, 3
-BATCH, WARM_UP_STEPS = 32, 2
 
 
 @dataclass
@@ -19,14 +17,7 @@ class Shape:
     channels: int
     skip: int
     head: int
-    released: bool = False
-
-
-SHAPES = {
-    "released": Shape(3, 32, 64, 128, released=True),
-    "small": Shape(2, 16, 32, 64),
-    "narrow": Shape(2, 8, 32, 64),
-}
+    released: bool
 
 
 def reach(layers: int) -> int:
@@ -96,34 +87,14 @@ class Band(nn.Module):
         return predicted
 
 
-def samples_a_second(shape: Shape, series: int, seconds: float) -> float:
+def peer(series: int, layers: int, channels: int, skip: int, head: int, released: bool = False) -> Peer:
+    shape = Shape(layers, channels, skip, head, released)
     graph, bands = Graph(series), nn.ModuleList(Band(shape, series, size) for size in BANDS)
-    parameters = [*graph.parameters(), *bands.parameters()]
-    assert not shape.released or sum(p.numel() for p in parameters) == 812_912 + 17_168 * series
-    optimiser = torch.optim.AdamW(parameters, lr=1e-3, fused=True)
     data = [torch.randn(2, 8 * BATCH, series, size) for size in BANDS]
 
-    def step() -> None:
+    def loss() -> Tensor:
         operators, drawn = graph(), torch.randint(8 * BATCH, (BATCH,))
         pairs = zip(bands, data, strict=True)
-        losses = [nn.functional.mse_loss(band(x[0, drawn], operators), x[1, drawn]) for band, x in pairs]
-        optimiser.zero_grad()
-        torch.autograd.backward(torch.stack(losses).sum())
-        optimiser.step()
+        return torch.stack([nn.functional.mse_loss(f(x[0, drawn], operators), x[1, drawn]) for f, x in pairs]).sum()
 
-    return BATCH * peer_torch.calls_a_second(step, WARM_UP_STEPS, seconds)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("task", help="a configuration and a number of series, such as released-7")
-    parser.add_argument("threads", type=int)
-    parser.add_argument("seconds", type=float)
-    arguments = parser.parse_args()
-    name, series = arguments.task.split("-")
-    peer_torch.start(arguments.threads)
-    print(f"{samples_a_second(SHAPES[name], int(series), arguments.seconds):.1f}")
-
-
-if __name__ == "__main__":
-    main()
+    return trainer(nn.ModuleList([graph, bands]), loss)

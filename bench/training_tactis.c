@@ -1,15 +1,12 @@
-/* Times TACTiS-2 in its paper's FRED-MD configuration. Prints training samples a second in one stage, or
- * forecasts a second, each of 100 joint samples of all series. tactis_torch.py is its peer.
- *
- * usage: tactis_speed marginals|copula|sample THREADS SECONDS */
-
-#include "bench/timing.h"
+/* TACTiS-2 in its paper's FRED-MD configuration: training in one stage, or forecasts, each of 100 joint
+ * samples of all series. tactis_torch.py is its peer. */
+#include "bench/training.h"
 #include "core/base/statistics.h"
 #include "core/models/marginal.h"
 #include "core/models/tactis/network.h"
 
 enum { SERIES = 107, LENGTH = 728, HISTORY = 12, HORIZON = 12, STEPS = HISTORY + HORIZON, FEATURES = 2 };
-enum { BATCH = 32, BAG = 20, PATHS = 100, CELLS = SERIES * HORIZON };
+enum { BAG = 20, PATHS = 100, CELLS = SERIES * HORIZON };
 
 static const TactisShape shape = {
     .encoder = {.rows = SERIES,
@@ -29,7 +26,7 @@ typedef struct {
     float walks[SERIES][LENGTH];
 } Problem;
 
-enum { MOST_SERIES = MAX(SERIES, BATCH / ADAM_SHARDS * BAG), MOST_TOKENS = MOST_SERIES * STEPS };
+enum { MOST_SERIES = MAX(SERIES, SHARD_SAMPLES * BAG), MOST_TOKENS = MOST_SERIES * STEPS };
 
 typedef struct {
     Tokens tokens;
@@ -89,7 +86,7 @@ static void draw_windows(Windows *windows, Tokens tokens, const Problem *problem
 static Tensor *loss(const void *context, Tape *tape, Shard shard)
 {
     const Problem *problem = context;
-    Tokens sizes = sizes_of(BATCH / ADAM_SHARDS, BAG);
+    Tokens sizes = sizes_of(SHARD_SAMPLES, BAG);
     Windows *windows = (Windows *)tape_take(tape, sizeof(Windows) / sizeof(float));
     if (windows)
         draw_windows(windows, sizes, problem, &shard.random);
@@ -97,17 +94,12 @@ static Tensor *loss(const void *context, Tape *tape, Shard shard)
                                1 / (float)sizes.hidden_count);
 }
 
-static double time_stage(Problem *problem, TactisStage stage, Crew *crew, double seconds, GError **error)
+static bool time_stage(Timing *timing, Problem *problem, GError **error)
 {
-    problem->stage = stage;
-    tactis_network_enter(&problem->network, stage);
-    Training training = {.weights = &problem->network.weights,
-                         .loss = loss,
-                         .context = problem,
-                         .rate = 1e-3,
-                         .clip = 1000,
-                         .work.crew = crew};
-    return BATCH * steps_a_second(training, seconds, error);
+    problem->stage = task_is(timing, "stage", "copula") ? TACTIS_COPULA : TACTIS_MARGINALS;
+    tactis_network_enter(&problem->network, problem->stage);
+    Training training = {.weights = &problem->network.weights, .loss = loss, .context = problem, .clip = 1000};
+    return time_training(timing, training, error);
 }
 
 typedef struct {
@@ -139,18 +131,20 @@ static bool sample(Sampling *sampling, const Problem *problem, Crew *crew, Rando
     return true;
 }
 
-static double time_sampling(const Problem *problem, Crew *crew, double seconds, GError **error)
+static bool time_sampling(Timing *timing, const Problem *problem, GError **error)
 {
     static Sampling sampling;
     Random random = {1};
     size_t forecasts = 0;
     gint64 start = g_get_monotonic_time();
-    while (seconds_since(start) < seconds && sample(&sampling, problem, crew, &random, error))
-        forecasts++;
-    return (double)forecasts / seconds_since(start);
+    for (; seconds_since(start) < timing->seconds; forecasts++)
+        if (!sample(&sampling, problem, timing->crew, &random, error))
+            return false;
+    timing->speed = (double)forecasts / seconds_since(start);
+    return true;
 }
 
-static double time_task(const char *task, Crew *crew, double seconds, GError **error)
+bool time_tactis(Timing *timing, GError **error)
 {
     static Problem problem;
     Random random = {0};
@@ -158,18 +152,9 @@ static double time_task(const char *task, Crew *crew, double seconds, GError **e
         for (size_t t = 1; t < LENGTH; t++)
             problem.walks[s][t] = problem.walks[s][t - 1] + (float)random_normal(&random);
     tactis_network_declare(&problem.network, shape);
-    double speed = NAN;
-    if (weights_draw(&problem.network.weights, 0, error))
-        speed = g_str_equal(task, "sample")
-                    ? time_sampling(&problem, crew, seconds, error)
-                    : time_stage(&problem, g_str_equal(task, "copula") ? TACTIS_COPULA : TACTIS_MARGINALS,
-                                 crew, seconds, error);
+    bool timed = weights_draw(&problem.network.weights, 0, error) &&
+                 (task_is(timing, "stage", "sample") ? time_sampling(timing, &problem, error)
+                                                     : time_stage(timing, &problem, error));
     tactis_network_clear(&problem.network);
-    return speed;
-}
-
-int main(int count, char **arguments)
-{
-    static const char *const tasks[] = {"marginals", "copula", "sample", NULL};
-    return timing_main(count, arguments, tasks, time_task);
+    return timed;
 }
