@@ -50,19 +50,21 @@ static inline float mean_gradient(const Adam *adam, size_t i)
     return gradient;
 }
 
-VECTORISED double adam_gradient_norm(const Adam *adam)
+VECTORISED double adam_gradient_squares(const Adam *adam, size_t part, size_t parts)
 {
+    size_t first = part * adam->weights->size / parts, last = (part + 1) * adam->weights->size / parts;
     double squares = 0;
     for (size_t p = 0; p < adam->weights->count; p++) {
         const Parameter *parameter = &adam->weights->parameters[p];
-        size_t end = parameter->offset + (parameter->frozen ? 0 : shape_size(parameter->shape));
+        size_t from = MAX(first, parameter->offset);
+        size_t to = MIN(last, parameter->offset + (parameter->frozen ? 0 : shape_size(parameter->shape)));
 #pragma omp simd reduction(+ : squares)
-        for (size_t i = parameter->offset; i < end; i++) {
+        for (size_t i = from; i < to; i++) {
             double gradient = mean_gradient(adam, i);
             squares += gradient * gradient;
         }
     }
-    return sqrt(squares);
+    return squares;
 }
 
 void adam_start_step(Adam *adam, double rate, double gradient_scale)

@@ -24,8 +24,8 @@ bool adam_init(Adam *adam, const Weights *weights, GError **error);
 void adam_restart(Adam *adam);
 void adam_clear(Adam *adam);
 
-/* Of the mean of the shards' gradients. */
-double adam_gradient_norm(const Adam *adam);
+/* The squared norm of one of `parts` parts of the shards' mean gradient. */
+double adam_gradient_squares(const Adam *adam, size_t part, size_t parts);
 
 /* A step is adam_start_step, then adam_update of every piece, in any order and on any threads. It leaves
  * frozen parameters alone. */

@@ -4,7 +4,6 @@
 
 /* Rows are taken in bands of this many, so that each stays in the cache for all the passes over it. */
 enum { BAND = 192 };
-enum { SMALL_WEIGHT = 48 * 3 * 48, MANY_ROWS = 2 * BAND };
 
 /* The values or gradient of a tensor, as rows of features that lie on its outer or its inner axis. */
 static Matrix rows_of(const Tensor *tensor, float *data, bool on_outer)
@@ -57,22 +56,12 @@ static void forward(Tensor *self, bool relu)
     }
 }
 
-/* Short dot products are slow, so a small weight that many rows pass through is worth a transposed copy. */
-static Matrix transposed_weight(const Tensor *self, size_t rows, float copy[SMALL_WEIGHT])
-{
-    Matrix weight = weight_view(self, self->inputs[1]->value);
-    if (self->mode != DENSE_INNER || rows < MANY_ROWS || weight.rows * weight.columns > SMALL_WEIGHT)
-        return matrix_transpose(weight);
-    return wide_kernels()->transposed_copy(copy, weight);
-}
-
 static void backward(Tensor *self, bool relu)
 {
     Tensor *x = self->inputs[0], *weight = self->inputs[1], *bias = self->inputs[2];
     Matrix dy = y_view(self, self->gradient);
     bool add_to_x = tensor_reach(x);
-    float copy[SMALL_WEIGHT];
-    Matrix back = transposed_weight(self, dy.rows, copy);
+    Matrix back = matrix_transpose(weight_view(self, weight->value));
     for (size_t first = 0; first < dy.rows; first += BAND) {
         Matrix band = matrix_rows(dy, first, MIN(BAND, dy.rows - first));
         if (relu)

@@ -18,7 +18,7 @@ typedef struct {
     /* A shard takes the first free tape, so that few threads keep few arenas in the cache. */
     Tape tapes[ADAM_SHARDS];
     atomic_bool tape_taken[ADAM_SHARDS];
-    double losses[ADAM_SHARDS];
+    double losses[ADAM_SHARDS], squares[ADAM_SHARDS];
     double rate;
     size_t restarts, skips, idle_checks;
     double loss_to_beat;
@@ -41,12 +41,12 @@ static void spread(Run *run, size_t count, void (*task)(void *run, size_t index)
     crew_run(run->training->work.crew, count, run_without_denormals, run);
 }
 
-static double mean_loss(const Run *run, size_t shards)
+static double sum_shards(const double values[ADAM_SHARDS])
 {
     double sum = 0;
     for (size_t i = 0; i < ADAM_SHARDS; i++)
-        sum += run->losses[i];
-    return sum / (double)shards;
+        sum += values[i];
+    return sum;
 }
 
 static size_t take_tape(Run *run)
@@ -69,6 +69,18 @@ static void learn_shard(void *context, size_t index)
     tape_backward(tape, loss);
     run->losses[index] = loss->value[0];
     run->tape_taken[taken] = false;
+}
+
+static void square_gradients(void *context, size_t index)
+{
+    Run *run = context;
+    run->squares[index] = adam_gradient_squares(&run->adam, index, ADAM_SHARDS);
+}
+
+static double gradient_norm(Run *run)
+{
+    spread(run, ADAM_SHARDS, square_gradients);
+    return sqrt(sum_shards(run->squares));
 }
 
 static void update_piece(void *context, size_t index)
@@ -98,7 +110,7 @@ static double held_out_loss(Run *run)
     if (run->training->held_out_shards == 0)
         return NAN;
     spread(run, ADAM_SHARDS, score_shards);
-    return mean_loss(run, run->training->held_out_shards);
+    return sum_shards(run->losses) / (double)run->training->held_out_shards;
 }
 
 static void restart(Run *run)
@@ -113,8 +125,8 @@ static void step(Run *run)
 {
     spread(run, ADAM_SHARDS, learn_shard);
     double done = (double)run->result.steps++ / (double)run->training->steps;
-    double clip = run->training->clip, norm = clip > 0 ? adam_gradient_norm(&run->adam) : 0;
-    if (!isfinite(mean_loss(run, ADAM_SHARDS) + norm)) {
+    double clip = run->training->clip, norm = clip > 0 ? gradient_norm(run) : 0;
+    if (!isfinite(sum_shards(run->losses) + norm)) {
         if (clip == 0 || ++run->skips > MOST_SKIPS)
             restart(run);
         return;

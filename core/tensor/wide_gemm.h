@@ -19,7 +19,7 @@ INLINE size_t tile_height(size_t left, size_t most)
     return left <= most ? left : MIN(most, (left + 1) / 2);
 }
 
-/* When b's rows are contiguous: a panel of b is copied to the stack, and each element of `a` scales a row. */
+/* A panel of b is copied to the stack, and each element of `a` scales a row. */
 typedef struct {
     Vector rows[PANEL_DEPTH][TILE_VECTORS];
     Vector bias[TILE_VECTORS];
@@ -77,6 +77,23 @@ INLINE void panel_tiles(Matrix c, Matrix a, const Panel *panel, size_t vectors)
     }
 }
 
+/* For a transposed b. What lands beyond its edges reaches no result. */
+TARGET static void copy_columns(Panel *panel, Matrix b)
+{
+    _Static_assert(PANEL_DEPTH % LANES == 0, "whole blocks are written");
+    for (size_t j = 0; j < b.columns; j += LANES)
+        for (size_t p = 0; p < b.rows; p += LANES) {
+            Vector block[LANES];
+            UNROLL (16)
+                for (size_t k = 0; k < LANES; k++)
+                    block[k] = load(b.data + MIN(j + k, b.columns - 1) * b.stride + p, b.rows - p);
+            transpose(block, block);
+            UNROLL (16)
+                for (size_t k = 0; k < LANES; k++)
+                    panel->rows[p + k][j / LANES] = block[k];
+        }
+}
+
 TARGET static void multiply_panel(Matrix c, Matrix a, Matrix b, GemmEnding ending)
 {
     Panel panel;
@@ -85,11 +102,13 @@ TARGET static void multiply_panel(Matrix c, Matrix a, Matrix b, GemmEnding endin
     panel.ending = ending;
     panel.ahead = a.stride * (a.transposed ? b.rows : 64);
     panel.pace = a.transposed ? a.stride : TILE_ROWS;
+    if (b.transposed)
+        copy_columns(&panel, b);
     UNROLL (8)
         for (size_t vectors = 1; vectors <= TILE_VECTORS; vectors++) {
             if (vectors != (b.columns + LANES - 1) / LANES)
                 continue;
-            for (size_t p = 0; p < b.rows; p++)
+            for (size_t p = 0; !b.transposed && p < b.rows; p++)
                 UNROLL (8)
                     for (size_t v = 0; v < vectors; v++)
                         panel.rows[p][v] = load(b.data + p * b.stride + v * LANES, b.columns - v * LANES);
@@ -169,9 +188,15 @@ TARGET static void multiply_by_dots(Matrix c, Matrix a, Matrix b, bool accumulat
 TARGET void GEMM_NAME(Matrix c, Matrix a, Matrix b, GemmEnding ending)
 {
     enum { BAND = 128 }; /* rows of `a` that stay in the second cache while b passes */
-    if (!b.transposed)
+    if (b.transposed)
+        ending = (GemmEnding){ending.accumulate, NULL, -INFINITY};
+    /* A thin result neither repays a transposed panel nor fills its vectors, but short dots are slower still.
+     */
+    size_t thinness = MIN(c.rows, c.columns);
+    bool by_dots = b.transposed && thinness < LANES && b.rows >= 4 * thinness;
+    if (!by_dots)
         multiply_by_panels(c, a, b, ending);
-    for (size_t i = 0; b.transposed && i < c.rows; i += BAND) {
+    for (size_t i = 0; by_dots && i < c.rows; i += BAND) {
         size_t rows = MIN(BAND, c.rows - i);
         multiply_by_dots(matrix_rows(c, i, rows), matrix_rows(a, i, rows), b, ending.accumulate);
     }
