@@ -203,16 +203,16 @@ libforecastd_a_SOURCES = \
 	core/models/tactis/encoder.c core/models/tactis/encoder.h core/models/tactis/fit.c \
 	core/models/tactis/fit.h core/models/tactis/flow.c core/models/tactis/flow.h \
 	core/models/tactis/flow_block.c core/models/tactis/flow_block.h core/models/tactis/flow_inverse.c \
-	core/models/tactis/frames.c core/models/tactis/frames.h core/models/tactis/frames_fit.c \
-	core/models/tactis/frames_fit.h core/models/tactis/inquiry.c core/models/tactis/inquiry.h \
-	core/models/tactis/inquiry_draws.c core/models/tactis/inquiry_marginals.c core/models/tactis/lessons.c \
-	core/models/tactis/lessons.h core/models/tactis/network.c core/models/tactis/network.h \
-	core/models/tactis/network_saved.c core/models/tactis/outline.c core/models/tactis/outline.h \
-	core/models/tactis/parts.h core/models/tactis/plan.c core/models/tactis/plan.h \
-	core/models/tactis/scene.c core/models/tactis/scene.h core/models/tactis/strata.c \
-	core/models/tactis/strata.h core/models/tactis/tactis.c core/models/tactis/tactis.h \
-	core/models/tactis/tokens.h core/models/tactis/widening.c core/models/tactis/widening.h \
-	core/models/tactis/window.h \
+	core/models/tactis/frame_samples.c core/models/tactis/frame_samples.h core/models/tactis/frames.c \
+	core/models/tactis/frames.h core/models/tactis/frames_fit.c core/models/tactis/frames_fit.h \
+	core/models/tactis/inquiry.c core/models/tactis/inquiry.h core/models/tactis/inquiry_draws.c \
+	core/models/tactis/inquiry_marginals.c core/models/tactis/lessons.c core/models/tactis/lessons.h \
+	core/models/tactis/network.c core/models/tactis/network.h core/models/tactis/network_saved.c \
+	core/models/tactis/outline.c core/models/tactis/outline.h core/models/tactis/parts.h \
+	core/models/tactis/plan.c core/models/tactis/plan.h core/models/tactis/scene.c \
+	core/models/tactis/scene.h core/models/tactis/strata.c core/models/tactis/strata.h \
+	core/models/tactis/tactis.c core/models/tactis/tactis.h core/models/tactis/tokens.h \
+	core/models/tactis/widening.c core/models/tactis/widening.h core/models/tactis/window.h \
 	core/models/theta/lines.c core/models/theta/lines.h core/models/theta/theta.c core/models/theta/theta.h \
 	core/models/waveform/band.c core/models/waveform/band.h core/models/waveform/band_gate.c \
 	core/models/waveform/band_kernel.c core/models/waveform/band_mix.c core/models/waveform/band_narrow.c \
@@ -383,14 +383,14 @@ EXTRA_DIST = \
 	api/ui/words.js \
 	bench/accuracy.py bench/client.py bench/covariates.py bench/datasets.py bench/experiments.py \
 	bench/feeds.py bench/ingest.py bench/ingest_tables.py bench/instant.py bench/kills.py \
-	bench/limit_trials.py bench/limits.py bench/outcomes.py bench/overload.py bench/peer_torch.py \
-	bench/reads.py bench/recurrent_speed.c bench/recurrent_torch.py bench/requirements.txt bench/run.py \
+	bench/limit_trials.py bench/limits.py bench/mixer_torch.py bench/outcomes.py bench/overload.py \
+	bench/peer_torch.py bench/reads.py bench/recurrent_torch.py bench/requirements.txt bench/run.py \
 	bench/scale.py bench/soak.py bench/speed.py bench/startup.py bench/statistical.py \
 	bench/statistical_peer.py bench/summaries_peer.py bench/tactis_copula.c bench/tactis_experiments.py \
-	bench/tactis_speed.c bench/tactis_torch.py bench/tenfold.py bench/text.py bench/text_hashing_peer.py \
-	bench/text_ridge_peer.py bench/text_sets.py bench/text_speed.py bench/timing.h bench/totals.py \
-	bench/tsmixer_speed.c bench/tsmixer_torch.py bench/waveform_experiments.py bench/waveform_speed.c \
-	bench/waveform_torch.py \
+	bench/tactis_torch.py bench/tenfold.py bench/text.py bench/text_hashing_peer.py bench/text_ridge_peer.py \
+	bench/text_sets.py bench/text_speed.py bench/totals.py bench/training.h bench/training.py \
+	bench/training_mixer.c bench/training_race.py bench/training_recurrent.c bench/training_speed.c \
+	bench/training_tactis.c bench/training_waveform.c bench/waveform_experiments.py bench/waveform_torch.py \
 	debian/changelog debian/control debian/copyright debian/postrm debian/prerm debian/rules \
 	debian/source/format debian/source/options \
 	examples/demo.sh \

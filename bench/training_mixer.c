@@ -43,7 +43,8 @@ static Panel *panel_of_noise(Noise *noise, size_t channels, GError **error)
                                  .documents = noise->documents,
                                  .document_count = DOCUMENTS,
                                  .embedding_width = EMBEDDING_WIDTH};
-    noise->layout = (Layout){.channels = noise->channels, .channel_count = channels, .target_count = channels};
+    noise->layout =
+        (Layout){.channels = noise->channels, .channel_count = channels, .target_count = channels};
     const Series *first = noise->series;
     return grid_infer(&noise->snapshot.timeline, &first, 1, NULL, &noise->layout.grid, error)
                ? panel_new(&noise->snapshot, &noise->layout, error)

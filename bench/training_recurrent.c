@@ -33,7 +33,8 @@ static Tensor *loss_of(const void *context, Tape *tape, Shard shard)
 bool time_recurrent(Timing *timing, GError **error)
 {
     SequenceDesign design = {task_is(timing, "cell", "lstm") ? SEQUENCE_LSTM : SEQUENCE_GRU, POOL_LAST,
-                             task_size(timing, "inputs"), task_size(timing, "units"), task_size(timing, "steps")};
+                             task_size(timing, "inputs"), task_size(timing, "units"),
+                             task_size(timing, "steps")};
     size_t size = SEQUENCES * design.steps * design.inputs;
     g_autofree float *sequences = g_new(float, size);
     Random random = {0};

@@ -62,16 +62,16 @@ enum { CHAINS = 12, ROUNDS = 1 << 20 };
             _Pragma("GCC unroll 12") for (size_t i = 0; i < CHAINS; i++) sums[i] += sums[i] * factor; \
         for (size_t i = 0; i < CHAINS; i++) \
             unknown = sums[i]; \
-        return 2.0 * (lanes) * CHAINS * ROUNDS; \
+        return 2.0 * (lanes)*CHAINS * ROUNDS; \
     }
 
 MULTIPLY_ADDS(multiply_adds_portable, 4)
 #ifdef __x86_64__
-__attribute__((target("avx2,fma"))) MULTIPLY_ADDS(multiply_adds_avx2, 8)
-__attribute__((target("avx512f"))) MULTIPLY_ADDS(multiply_adds_avx512, 16)
+__attribute__((target("avx2,fma"))) MULTIPLY_ADDS(multiply_adds_avx2, 8) __attribute__((target("avx512f")))
+MULTIPLY_ADDS(multiply_adds_avx512, 16)
 #endif
 
-static double multiply_adds(void)
+    static double multiply_adds(void)
 {
 #ifdef __x86_64__
     if (gemm_best_kernels() != GEMM_BLAS)

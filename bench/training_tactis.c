@@ -26,7 +26,7 @@ typedef struct {
     float walks[SERIES][LENGTH];
 } Problem;
 
-enum { MOST_SERIES = MAX(SERIES, SHARD_SAMPLES * BAG), MOST_TOKENS = MOST_SERIES * STEPS };
+enum { MOST_SERIES = MAX(SERIES, SHARD_SAMPLES *BAG), MOST_TOKENS = MOST_SERIES * STEPS };
 
 typedef struct {
     Tokens tokens;
@@ -98,7 +98,8 @@ static bool time_stage(Timing *timing, Problem *problem, GError **error)
 {
     problem->stage = task_is(timing, "stage", "copula") ? TACTIS_COPULA : TACTIS_MARGINALS;
     tactis_network_enter(&problem->network, problem->stage);
-    Training training = {.weights = &problem->network.weights, .loss = loss, .context = problem, .clip = 1000};
+    Training training = {
+        .weights = &problem->network.weights, .loss = loss, .context = problem, .clip = 1000};
     return time_training(timing, training, error);
 }
 

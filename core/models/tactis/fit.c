@@ -104,7 +104,8 @@ bool tactis_fit(const FitTask *task, Tactis *tactis, GError **error)
             "tactis needs at least %d windows to learn from, and the data gives %zu; post more history",
             FEWEST_SPANS, lessons_size(&fit.lessons, false));
     double prior = fit.previous ? fit.previous->frames.prior : NAN;
-    if (!frames_fit(&tactis->frames, &fit.lessons, fit.plan.frame_samples, prior, task->seed, error) ||
+    if (!frames_fit(&tactis->frames, &fit.lessons, fit.plan.frame_samples, prior, task->seed, task->work.crew,
+                    error) ||
         !start_weights(&fit, error))
         return false;
     for (size_t stage = 0; stage < TACTIS_STAGES && tactis_stage(tactis, stage); stage++)

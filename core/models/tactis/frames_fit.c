@@ -1,13 +1,14 @@
 #include "core/models/tactis/frames_fit.h"
 
 #include <lapacke.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "core/base/memory.h"
 #include "core/base/statistics.h"
+#include "core/models/tactis/frame_samples.h"
 
-enum { ROUNDS = 4, CHANGES_READ = 512, HELD_OUT_SHARE = 3, FROM_ONE_WINDOW = 12 };
+enum { ROUNDS = 4, CHANGES_READ = 512, HELD_OUT_SHARE = 3 };
+enum { PARTS = 16 }; /* of the samples, for the crew */
 /* In windows' worth of data: the pull of the shared weights toward a random walk. */
 #define SHARED_PRIOR 2.0
 #define COVARIATE_PRIOR 1.0
@@ -24,27 +25,24 @@ enum { ROUNDS = 4, CHANGES_READ = 512, HELD_OUT_SHARE = 3, FROM_ONE_WINDOW = 12 
 #define DEFAULT_PRIOR 100.0
 
 typedef struct {
-    Guide guide;
-    size_t row;
-    float target, weight;
-} Sample;
-
-typedef struct {
-    Sample *samples; /* by row */
-    size_t count;
+    Frames *frames;
+    const Lessons *lessons;
+    Crew *crew;
+    FrameSamples fitted, held;
     double unexplained; /* the share of the targets' variance that the centres leave; priors matter less as it
                            falls */
-} Samples;
+} Fitting;
 
-static void samples_clear(Samples *samples)
+static void fitting_clear(Fitting *fitting)
 {
-    g_free(samples->samples);
+    frame_samples_clear(&fitting->fitted);
+    frame_samples_clear(&fitting->held);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Samples, samples_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Fitting, fitting_clear)
 
 double frames_fit_bytes(const WindowDesign *design, size_t series, size_t most)
 {
-    return 1.5 * (double)(most + design->horizon) * sizeof(Sample) + (double)(series * sizeof(Guide));
+    return frame_samples_bytes(3 * (most + design->horizon) / 2) + (double)(series * sizeof(Guide));
 }
 
 /* The median of the changes that are not 0, which neither spikes nor long flat stretches move. */
@@ -60,46 +58,6 @@ static double usual_change(Readings readings)
     }
     sort_doubles(changes, count);
     return count ? sorted_quantile(changes, count, 0.5) : 0;
-}
-
-static int compare_rows(const void *left, const void *right)
-{
-    const Sample *a = left, *b = right;
-    return (a->row > b->row) - (a->row < b->row);
-}
-
-/* A long span's values say much the same, so only some are kept. */
-static void keep_some(Samples *samples, size_t most, const Scene *scene, Random *random)
-{
-    size_t stride = (scene->size.span_tokens + FROM_ONE_WINDOW - 1) / FROM_ONE_WINDOW;
-    for (size_t h = random_below(random, stride); h < scene->tokens.hidden_count && samples->count < most;
-         h += stride) {
-        const Guide *guide = &scene->guides[h];
-        double target = (scene->marks[h].actual - guide->walk.centre) / guide->walk.scale;
-        samples->samples[samples->count++] =
-            (Sample){*guide, scene->marks[h].slot->track->id, (float)CLAMP(target, -1e4, 1e4), 1};
-    }
-}
-
-static bool collect(Samples *samples, const Frames *frames, const Lessons *lessons, bool held_out,
-                    size_t most, uint64_t seed, GError **error)
-{
-    Scene scene = {lessons->design, frames, lessons->panel,
-                   .size = {1, 1, window_span_tokens(lessons->design)}};
-    g_autofree char *memory = TRY_NEW(char, scene_measure(&scene), error);
-    g_autofree Guide *guides = memory ? TRY_NEW(Guide, scene_capacity(scene.size), error) : NULL;
-    if (!guides || !(samples->samples = TRY_NEW(Sample, most, error)))
-        return false;
-    scene.guides = guides;
-    Random random = random_stream(seed, held_out);
-    for (size_t w = 0; w < MIN(most, 8 * lessons_size(lessons, held_out)) && samples->count < most; w++) {
-        Slot slot;
-        scene_start(&scene, memory);
-        lessons_draw(lessons, held_out, &random, &slot, &scene);
-        keep_some(samples, most, &scene, &random);
-    }
-    qsort(samples->samples, samples->count, sizeof(Sample), compare_rows);
-    return true;
 }
 
 /* Normal equations, as means over the samples. */
@@ -133,12 +91,52 @@ static void equations_solve(Equations equations, const Equations *sizes, double 
         memcpy(solution, equations.moments, equations.width * sizeof *solution);
 }
 
-static Equations hint_equations(const Frames *frames, const Sample *samples, size_t count)
+/* What a pass over the samples adds up. */
+typedef struct {
+    Equations equations;
+    double misses, targets;
+} Sums;
+
+typedef struct {
+    const Frames *frames;
+    const FrameSamples *samples;
+    void (*add)(const Frames *frames, FrameSample *sample, Sums *sums);
+    Sums parts[PARTS];
+} Summing;
+
+static void sum_part(void *context, size_t part)
 {
-    Equations equations = {.width = frames->hints};
-    for (const Sample *sample = samples; sample < samples + count; sample++)
-        equations_add(&equations, sample->guide.hints, sample->target, sample->weight);
-    return equations;
+    Summing *summing = context;
+    size_t count = summing->samples->count;
+    for (size_t s = part * count / PARTS; s < (part + 1) * count / PARTS; s++)
+        summing->add(summing->frames, &summing->samples->of[s], &summing->parts[part]);
+}
+
+static void sums_merge(Sums *sums, const Sums *part)
+{
+    Equations *equations = &sums->equations;
+    for (size_t i = 0; i < equations->width; i++) {
+        for (size_t j = 0; j <= i; j++)
+            equations->gram[i][j] += part->equations.gram[i][j];
+        equations->moments[i] += part->equations.moments[i];
+    }
+    equations->weight += part->equations.weight;
+    sums->misses += part->misses;
+    sums->targets += part->targets;
+}
+
+/* `width` is that of the equations. */
+static Sums sum_over(const Fitting *fitting, const FrameSamples *samples, size_t width,
+                     void (*add)(const Frames *frames, FrameSample *sample, Sums *sums))
+{
+    g_autofree Summing *summing = g_new(Summing, 1);
+    *summing = (Summing){fitting->frames, samples, .add = add};
+    for (size_t part = 0; part < PARTS; part++)
+        summing->parts[part].equations.width = width;
+    crew_run(fitting->crew, PARTS, sum_part, summing);
+    for (size_t part = 1; part < PARTS; part++)
+        sums_merge(summing->parts, &summing->parts[part]);
+    return summing->parts[0];
 }
 
 static void set_row(Frames *frames, size_t row, const double *weights)
@@ -162,90 +160,108 @@ static void fit_own(const Frames *frames, Equations own, Equations sizes, double
     equations_solve(own, &sizes, prior / windows, weights);
 }
 
-static void fit_centres(Frames *frames, const Lessons *lessons, const Samples *fitted)
+typedef struct {
+    const Fitting *fitting;
+    const Equations *all;
+    double windows, shared[FRAME_MOST_HINTS];
+} Centres;
+
+/* The rows whose first sample lies in this part. */
+static void fit_rows(void *context, size_t part)
 {
-    const Sample *samples = fitted->samples;
-    double shared[FRAME_MOST_HINTS] = {0}, own[FRAME_MOST_HINTS];
-    double per_window = (double)MIN(lessons->design->horizon, FROM_ONE_WINDOW);
-    double windows = fmin(independent_windows(lessons), 1 + (double)fitted->count / per_window);
-    windows /= fitted->unexplained;
-    Equations all = hint_equations(frames, samples, fitted->count);
-    equations_solve(all, &all, SHARED_PRIOR / windows, shared);
-    for (size_t row = 0; row < frames->rows; row++)
-        set_row(frames, row, shared);
-    bool differ = isfinite(frames->prior) || frames->hints > FRAME_OWN_HINTS;
-    for (size_t first = 0, end = 0; first < fitted->count && differ; first = end) {
-        while (end < fitted->count && samples[end].row == samples[first].row)
-            end++;
-        memcpy(own, shared, sizeof own);
-        double share = (double)(end - first) / (double)fitted->count;
-        fit_own(frames, hint_equations(frames, samples + first, end - first), all, share * windows, own);
+    const Centres *centres = context;
+    Frames *frames = centres->fitting->frames;
+    const FrameSample *samples = centres->fitting->fitted.of;
+    size_t count = centres->fitting->fitted.count;
+    for (size_t first = part * count / PARTS; first < (part + 1) * count / PARTS; first++) {
+        if (first > 0 && samples[first].row == samples[first - 1].row)
+            continue;
+        Equations equations = {.width = frames->hints};
+        size_t end = first;
+        for (; end < count && samples[end].row == samples[first].row; end++)
+            equations_add(&equations, samples[end].guide.hints, samples[end].target, samples[end].weight);
+        double own[FRAME_MOST_HINTS], share = (double)(end - first) / (double)count;
+        memcpy(own, centres->shared, sizeof own);
+        fit_own(frames, equations, *centres->all, share * centres->windows, own);
         set_row(frames, samples[first].row, own);
+        first = end - 1;
     }
 }
 
+/* `all` are the equations of the hints, over all rows. */
+static void fit_centres(const Fitting *fitting, const Equations *all)
+{
+    Frames *frames = fitting->frames;
+    double per_window = (double)MIN(fitting->lessons->design->horizon, FRAME_SAMPLES_PER_WINDOW);
+    double windows =
+        fmin(independent_windows(fitting->lessons), 1 + (double)fitting->fitted.count / per_window);
+    Centres centres = {fitting, all, .windows = windows / fitting->unexplained};
+    equations_solve(*all, all, SHARED_PRIOR / centres.windows, centres.shared);
+    for (size_t row = 0; row < frames->rows; row++)
+        set_row(frames, row, centres.shared);
+    if (isfinite(frames->prior) || frames->hints > FRAME_OWN_HINTS)
+        crew_run(fitting->crew, PARTS, fit_rows, &centres);
+}
+
 /* In the walk's frame. */
-static Frame frame_of(const Frames *frames, const Sample *sample)
+static Frame frame_of(const Frames *frames, const FrameSample *sample)
 {
     Guide guide = sample->guide;
     guide.walk = (Frame){0, 1};
     return frames_apply(frames, sample->row, &guide);
 }
 
-static void fit_scales(Frames *frames, const Lessons *lessons, const Samples *fitted)
+static void add_cues(const Frames *frames, FrameSample *sample, Sums *sums)
 {
-    Equations equations = {.width = FRAME_CUES};
-    for (const Sample *sample = fitted->samples; sample < fitted->samples + fitted->count; sample++) {
-        Frame frame = frame_of(frames, sample);
-        double size = log(fabs(sample->target - frame.centre) + ERROR_FLOOR * frame.scale) + LOG_ERROR_OFFSET;
-        equations_add(&equations, sample->guide.cues, size, 1);
-    }
+    Frame frame = frame_of(frames, sample);
+    double size = log(fabs(sample->target - frame.centre) + ERROR_FLOOR * frame.scale) + LOG_ERROR_OFFSET;
+    equations_add(&sums->equations, sample->guide.cues, size, 1);
+}
+
+static void fit_scales(const Fitting *fitting)
+{
+    Sums cues = sum_over(fitting, &fitting->fitted, FRAME_CUES, add_cues);
+    Frames *frames = fitting->frames;
     memset(frames->cue_weights, 0, sizeof frames->cue_weights);
-    equations_solve(equations, &equations, CUE_PRIOR / independent_windows(lessons) / 10,
+    equations_solve(cues.equations, &cues.equations, CUE_PRIOR / independent_windows(fitting->lessons) / 10,
                     frames->cue_weights);
 }
 
-/* Against outliers among the values, and among the hints. */
-static void reweigh(const Frames *frames, Samples *fitted)
+/* First weighs the sample anew: against outliers among the values, and among the hints. */
+static void add_hints(const Frames *frames, FrameSample *sample, Sums *sums)
 {
-    double left = 0, whole = 0;
-    for (Sample *sample = fitted->samples; sample < fitted->samples + fitted->count; sample++) {
-        Frame frame = frame_of(frames, sample);
-        double miss = fabs(sample->target - frame.centre) / frame.scale, reach = 0;
-        for (size_t h = 0; h < FRAME_OWN_HINTS; h++)
-            reach += sample->guide.hints[h] * sample->guide.hints[h];
-        sample->weight = (float)(HUBER / fmax(miss, HUBER) / (1 + reach / FAR_HINTS));
-        left += sample->weight * pow(sample->target - frame.centre, 2);
-        whole += sample->weight * pow(sample->target, 2);
-    }
-    fitted->unexplained = whole > 0 ? CLAMP(left / whole, 0.02, 1) : 1;
+    Frame frame = frame_of(frames, sample);
+    double miss = fabs(sample->target - frame.centre) / frame.scale, reach = 0;
+    for (size_t h = 0; h < FRAME_OWN_HINTS; h++)
+        reach += sample->guide.hints[h] * sample->guide.hints[h];
+    sample->weight = (float)(HUBER / fmax(miss, HUBER) / (1 + reach / FAR_HINTS));
+    sums->misses += sample->weight * pow(sample->target - frame.centre, 2);
+    sums->targets += sample->weight * pow(sample->target, 2);
+    equations_add(&sums->equations, sample->guide.hints, sample->target, sample->weight);
 }
 
-static double mean_miss(const Frames *frames, const Samples *held)
+static void add_miss(const Frames *frames, FrameSample *sample, Sums *sums)
 {
-    double sum = 0;
-    for (const Sample *sample = held->samples; sample < held->samples + held->count; sample++)
-        sum += fmin(fabs(sample->target - frame_of(frames, sample).centre), 10);
-    return sum / (double)held->count;
+    sums->misses += fmin(fabs(sample->target - frame_of(frames, sample).centre), 10);
 }
 
-static double choose_prior(Frames *frames, const Lessons *lessons, const Samples *fitted, const Samples *held)
+static double choose_prior(const Fitting *fitting, const Equations *all)
 {
     static const double priors[] = {INFINITY, 300, 100, 30, 10, 3};
     double best = DEFAULT_PRIOR, least = INFINITY;
-    for (size_t p = 0; p < G_N_ELEMENTS(priors) && held->count > 0; p++) {
-        frames->prior = priors[p];
-        fit_centres(frames, lessons, fitted);
-        double miss = mean_miss(frames, held);
-        if (miss < 0.998 * least) {
+    for (size_t p = 0; p < G_N_ELEMENTS(priors) && fitting->held.count > 0; p++) {
+        fitting->frames->prior = priors[p];
+        fit_centres(fitting, all);
+        double misses = sum_over(fitting, &fitting->held, 0, add_miss).misses;
+        if (misses < 0.998 * least) {
             best = priors[p];
-            least = miss;
+            least = misses;
         }
     }
     return best;
 }
 
-bool frames_fit(Frames *frames, const Lessons *lessons, size_t most, double prior, uint64_t seed,
+bool frames_fit(Frames *frames, const Lessons *lessons, size_t most, double prior, uint64_t seed, Crew *crew,
                 GError **error)
 {
     *frames =
@@ -256,16 +272,18 @@ bool frames_fit(Frames *frames, const Lessons *lessons, size_t most, double prio
     for (size_t t = 0; t < lessons->count; t++)
         frames->usual[lessons->targets[t]->id] =
             usual_change(readings_of(lessons->panel, lessons->targets[t], lessons->splits[t] - 1));
-    g_auto(Samples) fitted = {0}, held = {0};
-    if (!collect(&fitted, frames, lessons, false, most, seed, error) ||
-        !collect(&held, frames, lessons, true, most / HELD_OUT_SHARE, seed, error))
+    g_auto(Fitting) fitting = {frames, lessons, .crew = crew};
+    if (!frame_samples_collect(&fitting.fitted, frames, lessons, false, most, seed, crew, error) ||
+        !frame_samples_collect(&fitting.held, frames, lessons, true, most / HELD_OUT_SHARE, seed, crew,
+                               error))
         return false;
     for (size_t round = 0; round < ROUNDS; round++) {
-        reweigh(frames, &fitted);
+        Sums hints = sum_over(&fitting, &fitting.fitted, frames->hints, add_hints);
+        fitting.unexplained = hints.targets > 0 ? CLAMP(hints.misses / hints.targets, 0.02, 1) : 1;
         if (round + 1 == ROUNDS)
-            frames->prior = isnan(prior) ? choose_prior(frames, lessons, &fitted, &held) : prior;
-        fit_centres(frames, lessons, &fitted);
-        fit_scales(frames, lessons, &fitted);
+            frames->prior = isnan(prior) ? choose_prior(&fitting, &hints.equations) : prior;
+        fit_centres(&fitting, &hints.equations);
+        fit_scales(&fitting);
     }
     return true;
 }

@@ -217,16 +217,25 @@ static void shuffle_slots(Random *random, Slot *slots, size_t count)
     }
 }
 
-void lessons_draw(const Lessons *lessons, bool held_out, Random *random, Slot *slots, Scene *scene)
+size_t lessons_pick(const Lessons *lessons, bool held_out, Random *random, Slot *slots, size_t most,
+                    Span *span)
 {
     Draw draw = {lessons, held_out, .random = random};
     size_t lead = draw_lead(&draw);
     draw_mask(&draw);
-    size_t count = fill_bag(&draw, lead, slots, scene->size.series);
+    size_t count = fill_bag(&draw, lead, slots, most);
     /* On irregular times a request's other series have no tokens where they are not seen. */
     if (lessons->design->irregular && happens(&draw, 0.3))
         for (size_t s = 1; s < count; s++)
             slots[s].scored_from = INT64_MAX;
     shuffle_slots(random, slots, count);
-    scene_add(scene, draw.span, slots, count);
+    *span = draw.span;
+    return count;
+}
+
+void lessons_draw(const Lessons *lessons, bool held_out, Random *random, Slot *slots, Scene *scene)
+{
+    Span span;
+    size_t count = lessons_pick(lessons, held_out, random, slots, scene->size.series, &span);
+    scene_add(scene, span, slots, count);
 }

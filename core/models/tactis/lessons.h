@@ -28,5 +28,8 @@ static inline size_t lessons_size(const Lessons *lessons, bool held_out)
     return lessons->count ? lessons->totals[held_out][lessons->count - 1] : 0;
 }
 
-/* Adds a window to the scene, with its slots in slots[scene->size.series]. That part must not be empty. */
+/* Chooses a window's span and 1 to `most` slots, and returns how many. That part must not be empty. */
+size_t lessons_pick(const Lessons *lessons, bool held_out, Random *random, Slot *slots, size_t most,
+                    Span *span);
+/* Adds such a window to the scene, with its slots in slots[scene->size.series]. */
 void lessons_draw(const Lessons *lessons, bool held_out, Random *random, Slot *slots, Scene *scene);
