@@ -19,6 +19,8 @@ import soak
 import speed
 import startup
 import statistical
+import survey_endpoints
+import survey_kinds
 import tactis_experiments
 import tenfold
 import text
@@ -49,6 +51,8 @@ def main() -> None:
         "instant": lambda given: instant.latency(given.data),
         "first_version": lambda given: instant.first_version(given.data),
         "statistical": lambda given: statistical.run(given.data),
+        "endpoints": lambda given: survey_endpoints.run(given.rows),
+        "kinds": lambda given: survey_kinds.run(given.rows),
         "kills": lambda _: kills.run(),
         "limits": lambda _: limits.run([]),
         "scale": lambda _: scale.run(),
@@ -85,6 +89,7 @@ def main() -> None:
         "--embedder-url", help="for text: a server's /v1/embeddings, to try beside the built-in embedder"
     )
     parser.add_argument("--embedder-model", default="all-MiniLM-L6-v2", help="the model to ask that server for")
+    parser.add_argument("--rows", default="", help="for endpoints and kinds: a pattern, such as 'ets large'")
     parser.add_argument("--budget-scale", type=float, default=1, help="times the budgets of the experiments")
     parser.add_argument(
         "--minutes", type=float, default=soak.MINUTES, help="for soak; under 4, warm-up looks like growth"
