@@ -41,8 +41,8 @@ libforecastd_a_SOURCES = \
 	core/base/account.c core/base/account.h core/base/archive.c core/base/archive.h core/base/crew.c \
 	core/base/crew.h core/base/crew_try.c core/base/crew_try.h core/base/error.c core/base/error.h \
 	core/base/memory.c core/base/memory.h core/base/order.c core/base/order.h core/base/precompiled.h \
-	core/base/random.h core/base/simd.h core/base/statistics.c core/base/statistics.h core/base/text_hash.c \
-	core/base/text_hash.h core/base/waiting.h core/base/work.h \
+	core/base/random.h core/base/simd.h core/base/sorting.c core/base/statistics.c core/base/statistics.h \
+	core/base/text_hash.c core/base/text_hash.h core/base/waiting.h core/base/work.h \
 	core/compose/actuals.c core/compose/actuals.h core/compose/auto.c core/compose/auto.h \
 	core/compose/auto_explanation.c core/compose/auto_explanation.h core/compose/candidates.c \
 	core/compose/candidates.h core/compose/contest.c core/compose/contest.h core/compose/document_arms.c \
@@ -96,15 +96,16 @@ libforecastd_a_SOURCES = \
 	core/evaluate/vigil.h core/evaluate/widening.c core/evaluate/widening.h \
 	core/features/calendar_features.c core/features/calendar_features.h core/features/covariate_features.c \
 	core/features/covariate_features.h core/features/decomposition.c core/features/decomposition.h \
-	core/features/document_steps.c core/features/document_steps.h core/features/document_tokens.c \
-	core/features/document_tokens.h core/features/embedding_basis.c core/features/embedding_basis.h \
-	core/features/feature.h core/features/hashed_text.c core/features/hashed_text.h \
-	core/features/lag_features.c core/features/lag_features.h core/features/likeness.c \
-	core/features/likeness.h core/features/origin_pool.c core/features/origin_pool.h \
-	core/features/panel_traits.h core/features/step_tokens.c core/features/step_tokens.h \
-	core/features/summaries.c core/features/summaries.h core/features/trait_layer.c \
-	core/features/trait_layer.h core/features/traits.c core/features/traits.h core/features/wavelet.c \
-	core/features/wavelet.h core/features/window.c core/features/window.h \
+	core/features/document_notes.c core/features/document_notes.h core/features/document_steps.c \
+	core/features/document_steps.h core/features/document_tokens.c core/features/document_tokens.h \
+	core/features/embedding_basis.c core/features/embedding_basis.h core/features/feature.h \
+	core/features/hashed_text.c core/features/hashed_text.h core/features/lag_features.c \
+	core/features/lag_features.h core/features/likeness.c core/features/likeness.h \
+	core/features/origin_pool.c core/features/origin_pool.h core/features/panel_traits.h \
+	core/features/step_tokens.c core/features/step_tokens.h core/features/summaries.c \
+	core/features/summaries.h core/features/trait_layer.c core/features/trait_layer.h core/features/traits.c \
+	core/features/traits.h core/features/wavelet.c core/features/wavelet.h core/features/window.c \
+	core/features/window.h \
 	core/models/explanation.c core/models/explanation.h core/models/marginal.c core/models/marginal.h \
 	core/models/model.c core/models/model.h core/models/question.h core/models/seasonal_naive.c \
 	core/models/seasonal_naive.h core/models/wild_values.c core/models/wild_values.h \
@@ -386,11 +387,12 @@ EXTRA_DIST = \
 	bench/limit_trials.py bench/limits.py bench/mixer_torch.py bench/outcomes.py bench/overload.py \
 	bench/peer_torch.py bench/reads.py bench/recurrent_torch.py bench/requirements.txt bench/run.py \
 	bench/scale.py bench/soak.py bench/speed.py bench/startup.py bench/statistical.py \
-	bench/statistical_peer.py bench/summaries_peer.py bench/tactis_copula.c bench/tactis_experiments.py \
-	bench/tactis_torch.py bench/tenfold.py bench/text.py bench/text_hashing_peer.py bench/text_ridge_peer.py \
-	bench/text_sets.py bench/text_speed.py bench/totals.py bench/training.h bench/training.py \
-	bench/training_mixer.c bench/training_race.py bench/training_recurrent.c bench/training_speed.c \
-	bench/training_tactis.c bench/training_waveform.c bench/waveform_experiments.py bench/waveform_torch.py \
+	bench/statistical_peer.py bench/summaries_peer.py bench/survey.py bench/survey_endpoints.py \
+	bench/survey_kinds.py bench/tactis_copula.c bench/tactis_experiments.py bench/tactis_torch.py \
+	bench/tenfold.py bench/text.py bench/text_hashing_peer.py bench/text_ridge_peer.py bench/text_sets.py \
+	bench/text_speed.py bench/totals.py bench/training.h bench/training.py bench/training_mixer.c \
+	bench/training_race.py bench/training_recurrent.c bench/training_speed.c bench/training_tactis.c \
+	bench/training_waveform.c bench/waveform_experiments.py bench/waveform_torch.py \
 	debian/changelog debian/control debian/copyright debian/postrm debian/prerm debian/rules \
 	debian/source/format debian/source/options \
 	examples/demo.sh \

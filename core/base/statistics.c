@@ -1,14 +1,8 @@
 #include "core/base/statistics.h"
 
-#include <lapacke.h>
 #include <math.h>
 
 #include "core/base/simd.h"
-
-void sort_doubles(double *values, size_t count)
-{
-    LAPACKE_dlasrt_work('I', (int)count, values);
-}
 
 double sorted_quantile(const double *sorted, size_t count, double level)
 {

@@ -28,10 +28,12 @@ typedef struct {
     Marginal *marginals;  /* [steps] */
     GArray *open;         /* of SuspectRun: those that move the forecast */
     size_t tries;
+    Outlook outlook; /* of the last try */
 } Hunt;
 
 static void hunt_clear(Hunt *hunt)
 {
+    outlook_clear(&hunt->outlook);
     g_free(hunt->suspects);
     g_free(hunt->hidden);
     g_free(hunt->marginals);
@@ -122,10 +124,12 @@ static bool forecast_without(Hunt *hunt, size_t first, size_t end, double *mean,
     for (size_t s = 0; s < hunt->found->seen; s++)
         hunt->hidden[hunt->suspects[s].document - hunt->base] = s >= first && s < end;
     thinned_panel_keep(search->thinned, search->origin->track->item, is_shown, hunt);
-    g_auto(Outlook) outlook = {0};
-    if (!outlook_start(&outlook, search->version, &search->thinned->panel, search->origin, 1, NULL, error))
+    Outlook *outlook = &hunt->outlook;
+    if (!(hunt->tries > 0 ? outlook_ask_again(outlook, error)
+                          : outlook_start(outlook, search->version, &search->thinned->panel, search->origin,
+                                          1, NULL, error)))
         return false;
-    outlook_marginals(&outlook, 0, search->steps, hunt->marginals);
+    outlook_marginals(outlook, 0, search->steps, hunt->marginals);
     for (size_t step = 0; step < search->steps; step++)
         mean[step] = marginal_mean(&hunt->marginals[step]);
     hunt->tries++;

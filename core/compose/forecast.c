@@ -11,6 +11,7 @@
 #include "core/compose/forecast_mixture.h"
 #include "core/compose/path_summary.h"
 #include "core/evaluate/paths.h"
+#include "core/features/document_notes.h"
 
 /* Paths behind a total or a probability: as many as this many draws allow, within these bounds. */
 #define PATH_DRAWS 15000000
@@ -129,6 +130,7 @@ static bool assembly_start(Assembly *assembly, GError **error)
     assembly->outlook =
         (Outlook){assembly->version, scope->panel, scope->origins, scope->count, .imputes = query->imputes};
     Asking asking = scope_asking(scope, assembly->path_count);
+    g_autoptr(DocumentNotes) notes = document_notes_open(scope->panel);
     if (!admit(assembly, error) || !outlook_ask(&assembly->outlook, &asking, NULL, error))
         return false;
     assembly->level_scores = TRY_NEW(double, query->level_count, error);

@@ -85,17 +85,29 @@ static bool infer(Outlook *outlook, const Asking *asking, Crew *crew, GError **e
     return true;
 }
 
-static bool measure_moves(Outlook *outlook, const Fitted *model, Crew *crew, GError **error)
+static bool predict_bare(Outlook *outlook, const Fitted *model, Crew *crew, GError **error)
 {
     size_t horizon = outlook->version->horizon, cells = outlook->count * horizon;
     Panel bare = *outlook->panel;
     bare.embedding_width = 0;
     outlook->moved = TRY_NEW(double, cells, error);
-    if (!outlook->moved || !model_predict(model, &bare, outlook->origins, outlook->count, crew,
-                                          (Points){horizon, outlook->moved, NULL}, error))
-        return false;
-    for (size_t cell = 0; cell < cells; cell++)
-        outlook->moved[cell] = fmax(fabs(outlook->mean[cell] - outlook->moved[cell]), 0); /* 0 for NaN */
+    outlook->bare = TRY_NEW(double, cells, error);
+    return outlook->moved && outlook->bare &&
+           model_predict(model, &bare, outlook->origins, outlook->count, crew,
+                         (Points){horizon, outlook->bare, NULL}, error);
+}
+
+/* What follows the model's answers. */
+static bool settle(Outlook *outlook, GError **error)
+{
+    for (size_t cell = 0; cell < outlook->count * outlook->version->horizon && outlook->moved; cell++)
+        outlook->moved[cell] = fmax(fabs(outlook->mean[cell] - outlook->bare[cell]), 0); /* 0 for NaN */
+    for (size_t o = 0; o < outlook->count; o++) {
+        if (outlook->fell_back[o] &&
+            !outlook_predict_baseline(outlook, o, outlook_points(outlook, o).mean, error))
+            return false;
+        hold_if_constant(outlook, o);
+    }
     return true;
 }
 
@@ -116,15 +128,13 @@ bool outlook_ask(Outlook *outlook, const Asking *asking, Crew *crew, GError **er
     if (!make_room(outlook, error) ||
         !(model->kind->infer ? infer(outlook, asking, crew, error) : predict(outlook, model, crew, error)))
         return false;
-    if (outlook->version->reads_documents && !measure_moves(outlook, model, crew, error))
-        return false;
-    for (size_t o = 0; o < outlook->count; o++) {
-        if (outlook->fell_back[o] &&
-            !outlook_predict_baseline(outlook, o, outlook_points(outlook, o).mean, error))
-            return false;
-        hold_if_constant(outlook, o);
-    }
-    return true;
+    return (!outlook->version->reads_documents || predict_bare(outlook, model, crew, error)) &&
+           settle(outlook, error);
+}
+
+bool outlook_ask_again(Outlook *outlook, GError **error)
+{
+    return predict(outlook, &outlook->version->main.model, NULL, error) && settle(outlook, error);
 }
 
 bool outlook_start(Outlook *outlook, const Version *version, const Panel *panel, const Origin *origins,
@@ -162,6 +172,7 @@ void outlook_clear(Outlook *outlook)
     g_free(outlook->mean);
     g_free(outlook->doubt);
     g_free(outlook->moved);
+    g_free(outlook->bare);
     g_free(outlook->own);
     g_free(outlook->ahead);
     g_free(outlook->fell_back);

@@ -15,6 +15,7 @@ typedef struct {
     double *mean;    /* [count][horizon] the model's point forecasts */
     double *doubt;   /* [count][horizon] */
     double *moved;   /* [count][horizon] by how much documents moved them; NULL if the version reads none */
+    double *bare;    /* [count][horizon] the point forecasts without documents; NULL likewise */
     bool *fell_back; /* [count] */
     bool *constant;  /* [count] */
     Inquiry inquiry; /* the answers of a kind with `infer`; zeroed for any other */
@@ -28,6 +29,8 @@ bool outlook_start(Outlook *outlook, const Version *version, const Panel *panel,
 /* The same for one whose first five members are set. `asking` is for a kind with `infer`; where the outlook
  * is stepwise, it must ask for the first steps after each origin. */
 bool outlook_ask(Outlook *outlook, const Asking *asking, Crew *crew, GError **error);
+/* Asks a kind that reads documents again, after the panel's documents have changed. */
+bool outlook_ask_again(Outlook *outlook, GError **error);
 /* As if the model had declined every origin. */
 bool outlook_start_baseline(Outlook *outlook, const Version *version, const Backtest *backtest,
                             GError **error);

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/base/simd.h"
 #include "core/base/statistics.h"
 #include "core/evaluate/lone_jump.h"
 
@@ -43,7 +44,7 @@ static double log_ratio(double measure, double unit)
 
 /* mean_change, but a spike or a jump counts as a few ordinary changes. In a series that mostly stands still,
  * every change is a jump, and all count in full. */
-static double usual_change(const double *values, size_t count, size_t lag, size_t *pairs)
+VECTORISED static double usual_change(const double *values, size_t count, size_t lag, size_t *pairs)
 {
     size_t found;
     double mean = mean_change(values, count, lag, &found);
@@ -184,8 +185,9 @@ double spread_expect(const double *weights, const Volatility *volatility, const 
 }
 
 /* Fisher's information does not depend on the weights here, so it is factored once. */
-static void factor_information(const double *features, size_t count, double worth, const double *precision,
-                               double information[SPREAD_FEATURES][SPREAD_FEATURES])
+VECTORISED static void factor_information(const double *features, size_t count, double worth,
+                                          const double *precision,
+                                          double information[SPREAD_FEATURES][SPREAD_FEATURES])
 {
     for (size_t n = 0; n < count; n++)
         for (size_t i = 0; i < SPREAD_FEATURES; i++)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/base/memory.h"
+#include "core/features/document_notes.h"
 
 #define SHARED_SHELF SIZE_MAX
 
@@ -23,9 +24,14 @@ static void project(const void *basis, const float *embedding, float *out)
     embedding_basis_project(basis, embedding, out);
 }
 
+static bool is_same_basis(const void *basis, const void *other)
+{
+    return basis == other;
+}
+
 DocumentReader document_reader_of_basis(const EmbeddingBasis *basis)
 {
-    return (DocumentReader){basis->width, basis->components, project, basis};
+    return (DocumentReader){basis->width, basis->components, project, basis, is_same_basis};
 }
 
 static void want(DocumentSteps *steps, const Panel *panel, size_t owner, int64_t from, int64_t end)
@@ -47,10 +53,11 @@ static bool sum_shelf(SummedShelf *summed, const DocumentReader *reader, GError 
 {
     DocumentShelf shelf = summed->shelf = shelf_between(summed->shelf, summed->from, summed->end);
     size_t size = reader->size;
+    DocumentPage *page = document_notes_page(reader);
     summed->sums = TRY_NEW(float, (shelf.count * size), error);
     for (size_t d = 0; d < shelf.count && summed->sums && size > 0; d++) {
         float *sum = summed->sums + d * size;
-        reader->read(reader->context, shelf.entries[d].document->embedding, sum);
+        document_page_read(page, reader, shelf.entries[d].document, sum);
         bool follows = d > 0 && shelf.entries[d - 1].step == shelf.entries[d].step;
         for (size_t k = 0; k < size && follows; k++)
             sum[k] += (sum - size)[k];

@@ -11,20 +11,30 @@
 #define LAST (MARGINAL_KNOTS - 1)
 /* Leaves room to add up any number of series without overflow. */
 #define LARGEST (DBL_MAX / 1e12)
+#define SCORES_AT_ONCE 256
 
 const double marginal_levels[MARGINAL_KNOTS] = {0.001, 0.005, 0.01, 0.025, 0.05, 0.1,   0.15,
                                                 0.2,   0.3,   0.4,  0.5,   0.6,  0.7,   0.8,
                                                 0.85,  0.9,   0.95, 0.975, 0.99, 0.995, 0.999};
 
 static double knot_scores[MARGINAL_KNOTS];
+static float least_scores[MARGINAL_KNOTS]; /* the least float that is not below the knot's score */
 static double mean_weights[MARGINAL_KNOTS];
+/* [first][last] the score of a value that these knots share. */
+static double shared_scores[MARGINAL_KNOTS][MARGINAL_KNOTS];
 
 /* Between two knots the quantile is linear in the score, so its integral against the density has a closed
  * form. */
 static void build_tables(void)
 {
-    for (size_t k = 0; k <= LAST; k++)
+    for (size_t k = 0; k <= LAST; k++) {
         knot_scores[k] = normal_score(marginal_levels[k]);
+        float nearest = (float)knot_scores[k];
+        least_scores[k] = nearest < knot_scores[k] ? nextafterf(nearest, INFINITY) : nearest;
+        for (size_t last = k; last <= LAST; last++)
+            shared_scores[k][last] =
+                normal_score(((k ? marginal_levels[k] : 0) + (last == LAST ? 1 : marginal_levels[last])) / 2);
+    }
     for (size_t k = 0; k < LAST; k++) {
         double from = k == 0 ? -INFINITY : knot_scores[k], to = k + 1 == LAST ? INFINITY : knot_scores[k + 1];
         double mass = normal_cdf(to) - normal_cdf(from), moment = normal_density(from) - normal_density(to);
@@ -50,8 +60,8 @@ void marginal_bound(Marginal *marginal, Bounds bounds)
         high = floor(high) + 0.499;
     }
     for (size_t k = 0; k <= LAST; k++) {
-        double knot = marginal->knots[k] > low ? marginal->knots[k] : low;
-        low = marginal->knots[k] = knot < high ? knot : high;
+        low = marginal->knots[k] > low ? marginal->knots[k] : low;
+        marginal->knots[k] = low < high ? low : high;
     }
 }
 
@@ -68,34 +78,39 @@ double marginal_quantile(const Marginal *marginal, Bounds bounds, double score)
                            : CLAMP(value, bounds.low, bounds.high);
 }
 
+/* Three loops, since the compiler vectorises badly one that looks values up. */
 VECTORISED void marginal_quantiles(const Marginal *marginal, Bounds bounds, const float *scores, size_t count,
                                    double *out)
 {
     const double *at = marginal_scores(), *knots = marginal->knots;
-    double slopes[LAST], starts[LAST], values[LAST];
-    for (size_t k = 0; k < LAST; k++) {
+    double slopes[LAST];
+    for (size_t k = 0; k < LAST; k++)
         slopes[k] = (knots[k + 1] - knots[k]) / (at[k + 1] - at[k]);
-        starts[k] = at[k];
-        values[k] = knots[k];
+    for (size_t done = 0; done < count; done += SCORES_AT_ONCE) {
+        size_t part = MIN(count - done, SCORES_AT_ONCE);
+        int segments[SCORES_AT_ONCE];
+        for (size_t n = 0; n < part; n++) {
+            int k = 0;
+            UNROLL (20)
+                for (size_t knot = 1; knot < LAST; knot++)
+                    k += scores[done + n] >= least_scores[knot];
+            segments[n] = k;
+        }
+        for (size_t n = 0; n < part; n++)
+            out[done + n] = knots[segments[n]] + (scores[done + n] - at[segments[n]]) * slopes[segments[n]];
     }
     bool whole = marginal->whole;
     if (whole)
         bounds = (Bounds){ceil(bounds.low), floor(bounds.high)};
 #pragma omp simd
     for (size_t n = 0; n < count; n++) {
-        double score = scores[n];
-        size_t k = 0;
-        UNROLL (20)
-            for (size_t knot = 1; knot < LAST; knot++)
-                k += score >= starts[knot];
-        double value = values[k] + (score - starts[k]) * slopes[k];
-        value = whole ? floor(value + 0.5) : value;
+        double value = whole ? floor(out[n] + 0.5) : out[n];
         value = value > bounds.low ? value : bounds.low;
         out[n] = value < bounds.high ? value : bounds.high;
     }
 }
 
-double marginal_score(const Marginal *marginal, double value)
+VECTORISED double marginal_score(const Marginal *marginal, double value)
 {
     const double *scores = marginal_scores(), *knots = marginal->knots;
     size_t below = 0, not_above = 0;
@@ -104,9 +119,7 @@ double marginal_score(const Marginal *marginal, double value)
         not_above += knots[k] <= value;
     }
     if (not_above > below)
-        return normal_score(
-            ((below ? marginal_levels[below] : 0) + (not_above > LAST ? 1 : marginal_levels[not_above - 1])) /
-            2);
+        return shared_scores[below][not_above - 1];
     if (below == 0 || below > LAST)
         return scores[below ? LAST : 0];
     double share = (value - knots[below - 1]) / (knots[below] - knots[below - 1]);

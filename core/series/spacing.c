@@ -13,14 +13,23 @@ static int compare_integers(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
+/* Most gaps between points are equal, so the values that equal the middle one are kept out of the sort. */
 void integers_sort(int64_t *values, size_t count)
 {
-    for (size_t i = 1; i < count; i++) {
-        if (values[i] < values[i - 1]) {
-            qsort(values, count, sizeof *values, compare_integers);
-            return;
-        }
-    }
+    size_t ordered = 1, others = 0;
+    while (ordered < count && values[ordered] >= values[ordered - 1])
+        ordered++;
+    if (ordered >= count)
+        return;
+    int64_t usual = values[count / 2];
+    for (size_t i = 0; i < count; i++)
+        if (values[i] != usual)
+            values[others++] = values[i];
+    qsort(values, others, sizeof *values, compare_integers);
+    for (; others > 0 && values[others - 1] > usual; others--)
+        values[--count] = values[others - 1];
+    for (size_t i = others; i < count; i++)
+        values[i] = usual;
 }
 
 static int64_t gap_at(Gaps gaps, double rank)

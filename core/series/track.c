@@ -57,6 +57,17 @@ static double fewest_points(const Grid *grid, const Series *series, const Layout
     return fmax(0.55 * due, never_rests ? floor(0.9 * due) : 0);
 }
 
+/* In units of time, if all cells are equally long and adjoin; else 0. */
+static int64_t even_cell_length(const Grid *grid)
+{
+    if (grid_skips(grid) || grid->on_clock || grid->second_day)
+        return 0;
+    if (grid->period.unit == PERIOD_DAYS && !grid->timeline.zone)
+        return grid->period.count * DAY;
+    return grid->period.unit == PERIOD_STEPS || grid->period.unit == PERIOD_MICROSECONDS ? grid->period.count
+                                                                                         : 0;
+}
+
 static void fill_cells(const Track *track, const Series *series, const Layout *layout, double *values)
 {
     double fewest = fewest_points(&track->grid, series, layout);
@@ -64,11 +75,13 @@ static void fill_cells(const Track *track, const Series *series, const Layout *l
                         (layout->aggregate == AGGREGATE_MEAN || layout->aggregate == AGGREGATE_SUM);
     for (size_t k = 0; k < track->length; k++)
         values[k] = layout->absent_is_zero ? 0 : NAN;
+    int64_t length = even_cell_length(&track->grid), index = 0, cell_end = INT64_MIN;
     for (size_t point = points_before(&track->grid, series, track->first); point < series->count;) {
-        int64_t index = grid_index(&track->grid, series->times[point]);
+        bool is_next = length > 0 && series->times[point] < cell_end + length;
+        index = is_next ? index + 1 : grid_index(&track->grid, series->times[point]);
         if (index >= track_end(track))
             break;
-        int64_t cell_end = grid_cell_end(&track->grid, index);
+        cell_end = is_next ? cell_end + length : grid_cell_end(&track->grid, index);
         size_t count = 0;
         while (point + count < series->count && series->times[point + count] < cell_end)
             count++;

@@ -1,3 +1,6 @@
+#include <stdlib.h>
+
+#include "core/base/random.h"
 #include "core/base/statistics.h"
 #include "tests/support/check.h"
 
@@ -22,6 +25,31 @@ static void test_quantiles_interpolate(void **state)
     assert_near(sorted_quantile(values, 4, 1), 40, 0);
 }
 
+static int compare_doubles(const void *left, const void *right)
+{
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+static void test_sorting_agrees_with_qsort(void **state)
+{
+    (void)state;
+    enum { MOST = 700 };
+    Random random = {1};
+    for (size_t count = 0; count < MOST; count += 1 + count / 16) {
+        for (size_t distinct = 1; distinct < MOST * MOST; distinct *= 3) {
+            double values[MOST], expected[MOST];
+            for (size_t k = 0; k < count; k++) {
+                double value = (double)(count % 3 ? random_below(&random, distinct) : k % distinct) - 2;
+                values[k] = expected[k] = value == 5 ? INFINITY : value;
+            }
+            sort_doubles(values, count);
+            qsort(expected, count, sizeof *expected, compare_doubles);
+            assert_memory_equal(values, expected, count * sizeof *values);
+        }
+    }
+}
+
 static void test_mean_change_skips_gaps(void **state)
 {
     (void)state;
@@ -38,6 +66,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_normal_scores_match_the_tables),
         cmocka_unit_test(test_quantiles_interpolate),
+        cmocka_unit_test(test_sorting_agrees_with_qsort),
         cmocka_unit_test(test_mean_change_skips_gaps),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -9,6 +9,7 @@
 #define LEAST_ROWS 8
 #define LEAST_CYCLES 3
 #define ALTERNATIONS 2
+#define LEVEL_SMOOTHERS 3 /* the first ones, which share a lag and have a stride of 1 */
 #define MOST_SMOOTHERS 5
 #define SEASON_RATE 0.5
 
@@ -33,7 +34,7 @@ typedef struct {
 
 static void plan_smoothers(Whitener *filter, const Rhythm *rhythm)
 {
-    static const double rates[] = {1, 0.25, 0.04};
+    static const double rates[LEVEL_SMOOTHERS] = {1, 0.25, 0.04};
     size_t gap = filter->start = products_gap(rhythm, filter->count);
     for (size_t k = 0; k < G_N_ELEMENTS(rates); k++)
         filter->smoothers[filter->smoother_count++] = (Smoother){gap, 1, rates[k]};
@@ -74,19 +75,22 @@ static void centre_used(const Whitener *filter, double *column)
 
 static void foretell(const Whitener *filter, const double *column)
 {
-    size_t count = filter->count;
+    size_t count = filter->count, gap = filter->smoothers[0].lag;
     for (size_t k = 0; k < filter->smoother_count; k++)
         memset(filter->foretold + k * count, 0, filter->smoothers[k].lag * sizeof(double));
     /* Side by side, so that no recursion waits for its own last step. */
-    for (size_t t = 0; t < count; t++)
-        for (size_t k = 0; k < filter->smoother_count; k++) {
-            const Smoother *smoother = &filter->smoothers[k];
-            double *out = filter->foretold + k * count;
-            if (t + smoother->lag >= count)
-                continue;
-            double before = out[t + smoother->lag - smoother->stride];
-            out[t + smoother->lag] = before + filter->rates[k * count + t] * (column[t] - before);
-        }
+    double levels[LEVEL_SMOOTHERS] = {0};
+    for (size_t t = 0; t + gap < count; t++)
+        for (size_t k = 0; k < LEVEL_SMOOTHERS; k++)
+            filter->foretold[k * count + t + gap] = levels[k] +=
+                filter->rates[k * count + t] * (column[t] - levels[k]);
+    for (size_t k = LEVEL_SMOOTHERS; k < filter->smoother_count; k++) {
+        Smoother smoother = filter->smoothers[k];
+        double *out = filter->foretold + k * count + smoother.lag;
+        const double *before = out - smoother.stride, *rates = filter->rates + k * count;
+        for (size_t t = 0; t + smoother.lag < count; t++)
+            out[t] = before[t] + rates[t] * (column[t] - before[t]);
+    }
 }
 
 static void filter_fit(Whitener *filter, const double *errors)

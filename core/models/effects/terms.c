@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/base/simd.h"
 #include "core/base/statistics.h"
 #include "core/features/decomposition.h"
 #include "core/series/spikes.h"
@@ -47,7 +48,7 @@ void rhythm_places(const Rhythm *rhythm, const Grid *grid, int64_t first, size_t
 {
     for (size_t t = 0; t < count; t++) {
         if (rhythm->day_steps == 1 && t > 0) {
-            places[t] = (places[t - 1] + 1) % 7;
+            places[t] = places[t - 1] == 6 ? 0 : places[t - 1] + 1;
             continue;
         }
         int64_t clock = clock_at(grid, first + (int64_t)t), day = floor_divide(clock, DAY);
@@ -180,7 +181,7 @@ static void read_source(Filling *filling, const EffectSource *source)
     filling->channel = source->channel;
 }
 
-static void fill_covariate(Filling *filling, const EffectTerm *term, double *column)
+VECTORISED static void fill_covariate(Filling *filling, const EffectTerm *term, double *column)
 {
     if (term->source.channel != filling->channel)
         read_source(filling, &term->source);
@@ -189,10 +190,18 @@ static void fill_covariate(Filling *filling, const EffectTerm *term, double *col
     double earlier = 0, share = 1 / (double)term->span, side = term->knot < 0 ? -1 : 1;
     for (const double *value = oldest; value < newest; value++)
         earlier += *value;
-    for (size_t t = 0; t < filling->length; t++) {
-        double mean = (earlier + newest[t]) * share, beyond = side * (mean - term->knot);
+    size_t length = filling->length;
+    if (term->span == 1)
+        memcpy(column, newest, length * sizeof *column);
+    for (size_t t = 0; t < length && term->span > 1; t++) {
+        column[t] = (earlier + newest[t]) * share;
         earlier += newest[t] - oldest[t];
-        column[t] = !term->is_hinge ? mean : beyond > 0 ? beyond : 0;
+    }
+    if (!term->is_hinge)
+        return;
+    for (size_t t = 0; t < length; t++) {
+        double beyond = side * (column[t] - term->knot);
+        column[t] = beyond > 0 ? beyond : 0;
     }
 }
 
@@ -217,27 +226,40 @@ static double turn_at(Filling *filling, EffectFactor cycle, size_t t)
     return cycle == TIMES_MONTH_WAVE ? (date_of_day(day).day - 1) / 31.0 : fmod((double)day / 365.2425, 1);
 }
 
-static void multiply_by_wave(Filling *filling, const EffectTerm *term, double *column)
+/* cos(2 pi turns) to 1e-9, by the sine's Taylor series. Unlike libm's, it vectorises with the same result
+ * in every lane, so that a step's value does not depend on where a call starts. */
+static inline double cosine_of_turns(double turns)
+{
+    double x = 2 * G_PI * (0.25 - fabs(turns - rint(turns))), sum = 1;
+    UNROLL (6)
+        for (int power = 13; power > 1; power -= 2)
+            sum = 1 - sum * (x * x * (1.0 / (power * (power - 1))));
+    return x * sum;
+}
+
+VECTORISED static void multiply_by_wave(Filling *filling, const EffectTerm *term, double *column)
 {
     filling->turns = filling->turns ? filling->turns : g_new0(double, filling->length);
     for (size_t t = 0; t < filling->length && filling->turned != term->factor; t++)
         filling->turns[t] = turn_at(filling, term->factor, t);
     filling->turned = term->factor;
     size_t harmonic = term->variant / 2 + 1;
-    float speed = (float)(2 * G_PI * (double)harmonic), delay = term->variant % 2 ? (float)G_PI_2 : 0;
+    double delay = term->variant % 2 ? 0.25 : 0;
     for (size_t t = 0; t < filling->length; t++)
-        if (column[t] != 0)
-            column[t] *= cosf(speed * (float)filling->turns[t] - delay);
+        column[t] *= cosine_of_turns((double)harmonic * filling->turns[t] - delay);
 }
 
 static void multiply_by_other_day(Filling *filling, const EffectTerm *term, double *column)
 {
-    size_t day_steps = filling->rhythm->day_steps;
+    size_t day_steps = filling->rhythm->day_steps, week = rhythm_week(filling->rhythm);
     const size_t *places = places_of(filling);
     const double *other = filling->week + term->variant * day_steps;
+    double changes[7 * EFFECT_MOST_DAY_STEPS];
+    for (size_t day = 0; day < week; day += day_steps)
+        for (size_t step = 0; step < day_steps; step++)
+            changes[day + step] = other[step] - filling->week[day + step];
     for (size_t t = 0; t < filling->length; t++)
-        if (column[t] != 0)
-            column[t] *= other[places[t] % day_steps] - filling->week[places[t]];
+        column[t] *= changes[places[t]];
 }
 
 void effect_terms_fill(const Rhythm *rhythm, const EffectTerm *terms, size_t count,

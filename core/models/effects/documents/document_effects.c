@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "core/base/memory.h"
 #include "core/models/effects/documents/scoring.h"
 #include "core/series/calendar.h"
@@ -45,6 +47,17 @@ static void score_by_terms(const void *context, const float *embedding, float *o
                                 effects->width);
 }
 
+/* Each member of a blend holds a copy of the same terms. */
+static bool score_alike(const void *context, const void *other)
+{
+    const DocumentEffects *a = context, *b = other;
+    bool alike = a->count == b->count && a->width == b->width;
+    for (size_t k = 0; k < a->count && alike; k++)
+        alike = a->terms[k].type == b->terms[k].type &&
+                memcmp(a->terms[k].direction, b->terms[k].direction, (a->width + 1) * sizeof(float)) == 0;
+    return alike;
+}
+
 bool document_scores_start(DocumentScores *scores, const DocumentEffects *effects, const Panel *panel,
                            const DocumentSpan *span, GError **error)
 {
@@ -54,7 +67,7 @@ bool document_scores_start(DocumentScores *scores, const DocumentEffects *effect
     DocumentSpan wider = span ? *span : (DocumentSpan){0};
     wider.back += document_effects_reach(effects);
     wider.ahead += DOCUMENT_LEADS;
-    DocumentReader reader = {effects->width, effects->count, score_by_terms, effects};
+    DocumentReader reader = {effects->width, effects->count, score_by_terms, effects, score_alike};
     return document_steps_start(&scores->steps, &reader, panel, span ? &wider : NULL, error);
 }
 

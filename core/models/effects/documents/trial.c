@@ -56,7 +56,7 @@ bool term_trial_score(const TermTrial *trial, bool filters, GError **error)
     g_autofree Origin *origins = g_new(Origin, readership->count);
     for (size_t r = 0; r < readership->count; r++)
         origins[r] = readership->readers[r].last;
-    DocumentReader scorer = {trial->source->width, DOCUMENT_FITS, score_by_fits, trial};
+    DocumentReader scorer = {trial->source->width, DOCUMENT_FITS, score_by_fits, .context = trial};
     DocumentSpan span = {origins, readership->count, readership->longest, 0};
     if (!document_steps_start(&steps, &scorer, readership->panel, &span, error))
         return false;
