@@ -70,10 +70,6 @@ def sqlite_import(table: Table) -> float:
         return shell("PRAGMA wal_autocheckpoint = 0", ".dbconfig no_ckpt_on_close on", *load(table.plain or table.body))
 
 
-def verdict(is_met: bool) -> str:
-    return "met" if is_met else "missed"
-
-
 def bulk() -> None:
     show_header("Table", "MB", "ms", "Million a second", "Memory, x body", "Beside", "Its ms", "Ratio", "Mark")
     times: dict[str, float] = {}
@@ -83,14 +79,10 @@ def bulk() -> None:
         memory = max(memory for _, memory in runs)
         peer = times[table.beside] if table.beside else sqlite_import(table)
         ratio = peer / seconds
-        if table.beside:
-            mark = verdict(ratio >= JSON_MARK and memory < JSON_MEMORY_MARK)
-        else:
-            mark = verdict(ratio >= CSV_MARK)
+        is_met = ratio >= JSON_MARK and memory < JSON_MEMORY_MARK if table.beside else ratio >= CSV_MARK
         figures = round(len(table.body) / 1e6), round(seconds * 1e3), round(table.count / 1e6 / seconds, 2)
-        show(
-            table.name, *figures, round(memory, 1), table.beside or "sqlite3", round(peer * 1e3), round(ratio, 2), mark
-        )
+        beside = table.beside or "sqlite3", round(peer * 1e3), round(ratio, 2)
+        show(table.name, *figures, round(memory, 1), *beside, "met" if is_met else "missed")
 
 
 def sqlite_commits(posts: list[list[tuple[str, str, str]]]) -> float:

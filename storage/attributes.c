@@ -9,23 +9,31 @@
 /* In memory, with the allocator's share of its strings. */
 #define BYTES_BESIDE_TEXTS 130
 
-static void upsert(Sql *sql, Dataset *dataset, const Attribute *attribute, size_t *changed)
+/* A statement costs about as much to start as a row does to insert. */
+#define BATCH_ROWS 16
+#define ROW_VALUES 4
+#define INSERT "INSERT OR IGNORE INTO attributes (dataset, item, name, value) VALUES "
+#define ROW "(?, ?, ?, ?)"
+#define FOUR(rows) rows "," rows "," rows "," rows
+
+/* `count` is 1 or BATCH_ROWS. Returns how many were new or changed. */
+static size_t upsert(Sql *sql, Dataset *dataset, const Attribute *attributes, size_t count)
 {
-    const SqlValue *values =
-        SQL_VALUES(SQL_INT(dataset->id), SQL_TEXT(attribute->item), SQL_TEXT(attribute->name),
-                   attribute->category ? SQL_TEXT(attribute->category) : SQL_REAL(attribute->number));
-    if (sql_run(
-            sql,
-            "INSERT INTO attributes (dataset, item, name, value) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
-            values)) {
-        dataset->next.attributes++;
-        ++*changed;
-    } else {
-        *changed += sql_run(
+    SqlValue values[BATCH_ROWS * ROW_VALUES], *value = values;
+    for (const Attribute *attribute = attributes; attribute < attributes + count; attribute++) {
+        *value++ = SQL_INT(dataset->id);
+        *value++ = SQL_TEXT(attribute->item);
+        *value++ = SQL_TEXT(attribute->name);
+        *value++ = attribute->category ? SQL_TEXT(attribute->category) : SQL_REAL(attribute->number);
+    }
+    size_t added = sql_run(sql, count == 1 ? INSERT ROW : INSERT FOUR(FOUR(ROW)), values), changed = added;
+    dataset->next.attributes += added;
+    for (size_t i = 0; added < count && i < count; i++)
+        changed += sql_run(
             sql,
             "UPDATE attributes SET value = ?4 WHERE dataset = ?1 AND item = ?2 AND name = ?3 AND value != ?4",
-            values);
-    }
+            values + i * ROW_VALUES);
+    return changed;
 }
 
 static void write_attributes(Store *store, void *argument)
@@ -36,8 +44,10 @@ static void write_attributes(Store *store, void *argument)
         return;
     size_t changed = 0;
     mirror_stage(&store->mirror, dataset);
-    for (size_t i = 0; i < post->table->attribute_count; i++)
-        upsert(store->sql, dataset, &post->table->attributes[i], &changed);
+    for (size_t done = 0, count; done < post->table->attribute_count; done += count) {
+        count = post->table->attribute_count - done < BATCH_ROWS ? 1 : BATCH_ROWS;
+        changed += upsert(store->sql, dataset, post->table->attributes + done, count);
+    }
     if (changed)
         access_count_write(store, dataset);
 }

@@ -110,7 +110,7 @@ bool number_cell_read(Cell cell, char decimal_sign, double *value, Cell *unit)
     if (cell.length >= LONGEST_GROUPED)
         return false;
     if (!amount_split(cell, &amount))
-        return parse_other_digits(cell, decimal_sign, value);
+        return !g_ascii_isalpha(cell.text[0]) && parse_other_digits(cell, decimal_sign, value);
     if (amount.digits.length && !parse_grouped(amount.digits, decimal_sign, value))
         return false;
     *value = amount.is_negative ? -*value : *value;

@@ -214,6 +214,29 @@ static void test_attributes_keep_their_type_and_page_by_item(void **state)
     assert_true(deleted == 2 && record->attributes == 2 && !record->has_times);
 }
 
+static void test_many_attributes_are_added_and_replaced_in_one_post(void **state)
+{
+    Store *store = ((Fixture *)*state)->store;
+    char items[41][4];
+    Attribute attributes[G_N_ELEMENTS(items)];
+    for (size_t i = 0; i < G_N_ELEMENTS(items); i++) {
+        g_snprintf(items[i], sizeof items[i], "%02zu", i);
+        attributes[i] = (Attribute){items[i], "size", NULL, -1};
+    }
+    Snapshot table = {.attributes = attributes + 5, .attribute_count = 20};
+    assert_succeeds(store_write_attributes(store, "d", &table, NULL, &error));
+    for (size_t i = 0; i < G_N_ELEMENTS(items); i++)
+        attributes[i].number = (double)i;
+    table = (Snapshot){.attributes = attributes, .attribute_count = G_N_ELEMENTS(items)};
+    assert_succeeds(store_write_attributes(store, "d", &table, NULL, &error));
+    assert_succeeds(store_write_attributes(store, "d", &table, NULL, &error));
+
+    g_autoptr(DatasetRecord) record = store_dataset(store, "d", NULL);
+    assert_true(record->attributes == G_N_ELEMENTS(items) && state_of(store).writes == 2);
+    assert_int_equal(fixture_sql(*state, "SELECT count(*) FROM attributes WHERE value = item + 0"),
+                     G_N_ELEMENTS(items));
+}
+
 enum { CROWD = 3000 };
 
 /* Every series has the step 0, and every third also the step 50. */
@@ -282,6 +305,7 @@ int main(void)
         STORE_TEST(test_a_snapshot_admits_only_documents_known_by_then),
         STORE_TEST(test_a_forecast_never_reads_a_stale_document),
         STORE_TEST(test_attributes_keep_their_type_and_page_by_item),
+        STORE_TEST(test_many_attributes_are_added_and_replaced_in_one_post),
         STORE_TEST(test_pages_of_many_series_miss_and_repeat_none),
         STORE_TEST(test_a_sweep_in_slices_passes_over_no_series),
     };
