@@ -15,6 +15,8 @@ import outcomes
 import overload
 import reads
 import scale
+import serving
+import serving_fresh
 import soak
 import speed
 import startup
@@ -48,6 +50,9 @@ def main() -> None:
         "feeds": lambda _: feeds.run(),
         "reads": lambda _: reads.run(),
         "startup": lambda _: startup.run(),
+        "serving": lambda _: serving.run(),
+        "fresh": lambda given: serving_fresh.beside_fastapi(given.kinds or serving_fresh.PEER_KINDS),
+        "one_item": lambda _: serving_fresh.by_size(),
         "instant": lambda given: instant.latency(given.data),
         "first_version": lambda given: instant.first_version(given.data),
         "statistical": lambda given: statistical.run(given.data),
@@ -84,7 +89,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=benchmarks, default=list(benchmarks))
     sets = [*DATA_SETS, *TEXT_SETS]
     parser.add_argument("--sets", nargs="+", choices=sets, default=sets, help="for accuracy, embedder and text")
-    parser.add_argument("--kinds", nargs="+", help="for accuracy, totals, covariates, text_scale and text")
+    parser.add_argument("--kinds", nargs="+", help="for accuracy, totals, covariates, fresh, text_scale and text")
     parser.add_argument(
         "--embedder-url", help="for text: a server's /v1/embeddings, to try beside the built-in embedder"
     )
