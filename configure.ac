@@ -11,7 +11,7 @@ AM_PROG_AR
 AC_PROG_RANLIB
 
 PKG_CHECK_MODULES([DEPS], [glib-2.0 >= 2.74 jansson libmicrohttpd >= 0.9.75 libsystemd libuv sqlite3 >= 3.37
-                           gnutls >= 3.6 openblas lapacke libcurl xgboost yajl zlib])
+                           gnutls >= 3.6 openblas lapacke libcurl libdeflate xgboost yajl zlib])
 AC_CHECK_LIB([csv], [csv_init], [DEPS_LIBS="$DEPS_LIBS -lcsv"], [AC_MSG_ERROR([libcsv is required])])
 AC_CHECK_LIB([snappy], [snappy_uncompress], [DEPS_LIBS="$DEPS_LIBS -lsnappy"], [AC_MSG_ERROR([libsnappy is required])])
 # To hold XGBoost to one thread.

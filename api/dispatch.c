@@ -4,12 +4,11 @@
 
 #include "api/clients.h"
 #include "api/exchange.h"
+#include "api/pool.h"
 #include "api/sockets.h"
 
 /* Writers mostly sleep until a commit, and the more of them wait together, the more share it. */
 #define WRITE_THREADS 16
-/* For work that the daemon queues itself. */
-#define SPARE_THREADS 1
 /* Some clients end their side right after the request. One that gives up does so after a while. */
 #define GIVE_UP_MILLISECONDS 1000
 
@@ -20,6 +19,7 @@ struct Dispatcher {
         size_t width, running;
         GQueue waiting;
     } lanes[LANE_COUNT];
+    Pool *pool;
     size_t most_queued;
     GQueue parked;
     uint64_t runs;
@@ -56,15 +56,6 @@ static size_t lane_width(Lane lane)
     }
 }
 
-void dispatcher_size_pool(void)
-{
-    size_t threads = SPARE_THREADS;
-    for (Lane lane = 0; lane < LANE_COUNT; lane++)
-        threads += lane_width(lane);
-    g_autofree char *text = g_strdup_printf("%zu", threads);
-    g_setenv("UV_THREADPOOL_SIZE", text, true);
-}
-
 static void run_handler(Request *request)
 {
     if (request->handler(request, &request->error)) {
@@ -72,7 +63,7 @@ static void run_handler(Request *request)
             reply_pack(request);
         return;
     }
-    request->parks = false;
+    request->parks = request->moves = false;
     if (!request->error)
         g_set_error(&request->error, FORECASTD_ERROR, ERROR_INTERNAL,
                     "the request failed for no stated reason");
@@ -86,6 +77,10 @@ static bool settle(Dispatcher *dispatcher, Request *request)
         return true;
     }
     request->parks = false;
+    if (request->moves) {
+        request->moves = false;
+        return dispatcher_run(dispatcher, request, request->next.lane, request->next.handler);
+    }
     request->stage = STAGE_PARKED;
     g_queue_push_tail_link(&dispatcher->parked, &request->link);
     if (request->resumed_early) {
@@ -109,17 +104,20 @@ static bool refuse(Dispatcher *dispatcher, Request *request)
 
 static void start_waiting(Dispatcher *dispatcher, Lane lane);
 
-static void work_in_pool(uv_work_t *work)
+static void work_in_pool(void *task)
 {
-    Request *request = work->data;
+    Request *request = task;
     account_enter(&request->account);
     run_handler(request);
     account_leave();
+    /* Giving back 100 MB would hold up the loop for milliseconds. */
+    if (!request->parks)
+        g_clear_pointer(&request->body, g_bytes_unref);
 }
 
-static void after_work(uv_work_t *work, int status G_GNUC_UNUSED)
+static void after_work(void *task)
 {
-    Request *request = work->data;
+    Request *request = task;
     Dispatcher *dispatcher = request->api->dispatcher;
     dispatcher->runs++;
     dispatcher->lanes[request->lane].running--;
@@ -133,7 +131,7 @@ static void start(Dispatcher *dispatcher, Request *request)
     request->stage = STAGE_RUNNING;
     request->is_admitted = true;
     dispatcher->lanes[request->lane].running++;
-    uv_queue_work(dispatcher->wake.loop, &request->work, work_in_pool, after_work);
+    pool_run(dispatcher->pool, request);
 }
 
 /* A write has its use even if nobody reads the reply. */
@@ -218,8 +216,9 @@ void request_resume(Request *request, Lane lane, Handler next)
 
 bool request_move(Request *request, Lane lane, Handler next)
 {
-    request_park(request);
-    request_resume(request, lane, next);
+    request->parks = request->moves = true;
+    request->next.lane = lane;
+    request->next.handler = next;
     return true;
 }
 
@@ -244,11 +243,19 @@ static void run_resumed(uv_async_t *wake)
     }
 }
 
-Dispatcher *dispatcher_new(uv_loop_t *loop, size_t most_queued, Answered *answered, void *context)
+Dispatcher *dispatcher_new(uv_loop_t *loop, size_t most_queued, Answered *answered, void *context,
+                           GError **error)
 {
+    size_t threads = 0;
+    for (Lane lane = 0; lane < LANE_COUNT; lane++)
+        threads += lane_width(lane);
+    Pool *pool = pool_new(loop, threads, work_in_pool, after_work, error);
+    if (!pool)
+        return NULL;
     Dispatcher *dispatcher = g_new(Dispatcher, 1);
     *dispatcher = (Dispatcher){.answered = answered,
                                .context = context,
+                               .pool = pool,
                                .most_queued = most_queued,
                                .lock = PTHREAD_MUTEX_INITIALIZER};
     for (Lane lane = 0; lane < LANE_COUNT; lane++)
@@ -265,6 +272,7 @@ static void free_dispatcher(uv_handle_t *wake)
 
 void dispatcher_close(Dispatcher *dispatcher)
 {
+    pool_close(dispatcher->pool);
     uv_close((uv_handle_t *)&dispatcher->wake, free_dispatcher);
 }
 

@@ -1,4 +1,4 @@
-/* Runs handlers in their lanes, and keeps parked requests. libuv's pool has a thread for every place in every
+/* Runs handlers in their lanes, and keeps parked requests. The pool has a thread for every place in every
  * lane, so work in one lane never waits for work in another. All calls are for the event loop. */
 #pragma once
 
@@ -8,15 +8,13 @@
 
 typedef struct Dispatcher Dispatcher;
 
-/* Sizes libuv's pool through the environment, so call it before any thread starts. */
-void dispatcher_size_pool(void);
-
 /* Told of each request that was answered after dispatcher_run had returned. */
 typedef void Answered(Request *request, void *context);
 
 /* `most_queued` requests may wait for the threads of each lane. Further ones get a 503, unless some of their
  * work is done already. So does a read whose client has left by its turn. */
-Dispatcher *dispatcher_new(uv_loop_t *loop, size_t most_queued, Answered *answered, void *context);
+Dispatcher *dispatcher_new(uv_loop_t *loop, size_t most_queued, Answered *answered, void *context,
+                           GError **error);
 /* It must be idle, with nothing parked. The loop frees it on its next turn. */
 void dispatcher_close(Dispatcher *dispatcher);
 

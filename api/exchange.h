@@ -60,11 +60,10 @@ struct Request {
     Lane lane;
     Handler handler;
     GList link;
-    uv_work_t work;
     uint64_t queued_at; /* uv_now */
     bool is_admitted;   /* a handler has been started in the pool */
     bool resumed_early;
-    bool parks;
+    bool parks, moves; /* one that moves goes on to `next` without being resumed */
     struct {
         Lane lane;
         Handler handler;

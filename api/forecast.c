@@ -1,6 +1,9 @@
 /* GET /v1/models/{model}/forecast and /impute. Each starts on the event loop, which answers from the cache if
  * it can. Otherwise the first request with this URL and stamp computes in the pool, comes back to the loop,
  * and shares its result with the identical requests that have been parked meanwhile. */
+#include <gnutls/crypto.h>
+#include <inttypes.h>
+
 #include "api/cache.h"
 #include "api/endpoints.h"
 #include "api/exchange.h"
@@ -91,15 +94,26 @@ static bool answer_afresh(Request *request, GError **error)
     return body != NULL;
 }
 
+/* A tag made from the bytes outlives restarts, and writes that leave this forecast as it was. GnuTLS hashes
+ * with the processor's own instructions, which GLib does not. */
+static bool make_etag(GBytes *body, char etag[ETAG_SIZE])
+{
+    uint64_t digest[4];
+    if (gnutls_hash_fast(GNUTLS_DIG_SHA256, g_bytes_get_data(body, NULL), g_bytes_get_size(body), digest) !=
+        0)
+        return false;
+    g_snprintf(etag, ETAG_SIZE, "\"%016" PRIx64 "%016" PRIx64 "\"", digest[0], digest[1]);
+    return true;
+}
+
 static bool render(Request *request, int64_t version, Rendering *rendering, GError **error)
 {
     g_autoptr(GBytes) body = answer(request, version, &rendering->stamp, error);
     if (!body)
         return false;
 
-    /* A tag made from the bytes outlives restarts, and writes that leave this forecast as it was. */
-    g_autofree char *digest = g_compute_checksum_for_bytes(G_CHECKSUM_MD5, body);
-    g_snprintf(rendering->etag, sizeof rendering->etag, "\"%s\"", digest);
+    if (!make_etag(body, rendering->etag))
+        return FAIL(error, ERROR_INTERNAL, "the reply could not be hashed");
     reply_header(request, MHD_HTTP_HEADER_ETAG, "%s", rendering->etag);
     rendering->response = reply_detach(request, &rendering->size);
     return rendering->response || FAIL(error, ERROR_UNAVAILABLE, "there is no memory for the reply");

@@ -1,12 +1,7 @@
 #include "api/gzip.h"
 
-#include <limits.h>
+#include <libdeflate.h>
 #include <string.h>
-#include <zlib.h>
-
-/* Added to the window's bits, it asks zlib for gzip's wrapper. */
-#define GZIP_WRAPPER 16
-#define MEMORY_LEVEL 8
 
 static bool is_named(const char *coding, const char *name)
 {
@@ -38,13 +33,11 @@ GBytes *gzip_pack(GBytes *plain)
 {
     size_t size;
     const void *data = g_bytes_get_data(plain, &size);
-    g_autofree Bytef *packed = size <= UINT_MAX ? g_try_malloc(size) : NULL;
-    z_stream stream = {.next_in = (Bytef *)data, .avail_in = size, .next_out = packed, .avail_out = size};
-    if (!packed || deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + GZIP_WRAPPER, MEMORY_LEVEL,
-                                Z_DEFAULT_STRATEGY) != Z_OK)
+    g_autofree void *packed = g_try_malloc(size);
+    struct libdeflate_compressor *compressor = packed ? libdeflate_alloc_compressor(1) : NULL;
+    if (!compressor)
         return NULL;
-    bool fits = deflate(&stream, Z_FINISH) == Z_STREAM_END;
-    size = stream.total_out;
-    deflateEnd(&stream);
-    return fits ? g_bytes_new_take(g_realloc(g_steal_pointer(&packed), size), size) : NULL;
+    size = libdeflate_gzip_compress(compressor, data, size, packed, size);
+    libdeflate_free_compressor(compressor);
+    return size ? g_bytes_new_take(g_realloc(g_steal_pointer(&packed), size), size) : NULL;
 }

@@ -9,7 +9,7 @@ Request *request_new(const Api *api, struct MHD_Connection *connection, const ch
     Request *request = g_malloc(sizeof *request + size);
     *request = (Request){.api = api, .connection = connection, .started = uv_hrtime()};
     request->account.budget = api->memory;
-    request->link.data = request->next.link.data = request->work.data = request;
+    request->link.data = request->next.link.data = request;
     memcpy(request->target, target, size);
     return request;
 }

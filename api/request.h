@@ -15,7 +15,7 @@ typedef struct Service Service;
 
 typedef bool (*Handler)(Request *request, GError **error);
 
-/* Where a handler runs. Each lane but the first has threads of its own in libuv's pool, and may block. */
+/* Where a handler runs. Each lane but the first has threads of its own in the pool, and may block. */
 typedef enum {
     LANE_LOOP,     /* on the event loop: no I/O, no long-held lock, under a millisecond */
     LANE_READ,     /* reads storage */
@@ -88,5 +88,5 @@ void request_park(Request *request);
  * thread, under any lock, even before the parking handler has returned. When the daemon stops, requests that
  * are still parked get a 503 after the service has stopped, so the service need not resume them. */
 void request_resume(Request *request, Lane lane, Handler next);
-/* Both at once, for a handler to return. */
+/* Goes on with `next` on `lane` as soon as the handler has returned this. */
 bool request_move(Request *request, Lane lane, Handler next);

@@ -192,8 +192,15 @@ Server *server_start(uv_loop_t *loop, int listener, Store *store, Service *servi
     };
     if (!handshakes_open(&server->handshakes, error))
         return NULL;
+    Dispatcher *dispatcher =
+        dispatcher_new(loop, clients_most_alike(&server->intake.clients), on_answered, server, error);
+    if (!dispatcher) {
+        handshakes_close(&server->handshakes);
+        return NULL;
+    }
     server->http = start_library(server, listener, settings);
     if (!server->http) {
+        dispatcher_close(dispatcher);
         handshakes_close(&server->handshakes);
         return FAIL_NULL(error, ERROR_INTERNAL, "the HTTP server did not start; log-level debug shows why");
     }
@@ -202,7 +209,7 @@ Server *server_start(uv_loop_t *loop, int listener, Store *store, Service *servi
     server->intake.api = (Api){
         .store = store,
         .service = service,
-        .dispatcher = dispatcher_new(loop, clients_most_alike(&server->intake.clients), on_answered, server),
+        .dispatcher = dispatcher,
         .cache = cache_new(),
         .traffic = traffic_new(),
         .memory = memory_budget_new(settings->request_bytes, MEMORY_PATIENCE),

@@ -21,7 +21,7 @@ typedef struct {
     size_t connections, idle_seconds;
 } ServerSettings;
 
-/* Takes the listening socket. dispatcher_size_pool must have been called. */
+/* Takes the listening socket. */
 Server *server_start(uv_loop_t *loop, int listener, Store *store, Service *service,
                      const ServerSettings *settings, GError **error);
 void server_configure(Server *server, const ServerSettings *settings);

@@ -4,13 +4,13 @@
 #include <sys/resource.h>
 #include <systemd/sd-daemon.h>
 
-#include "api/dispatch.h"
 #include "api/server.h"
 #include "core/tensor/blas.h"
 #include "daemon/heap.h"
 #include "daemon/listener.h"
 #include "daemon/log.h"
 #include "daemon/privacy.h"
+#include "daemon/time_slice.h"
 #include "service/memory_shares.h"
 #include "service/service.h"
 #include "storage/store.h"
@@ -211,6 +211,7 @@ static void serve(Daemon *daemon)
     g_message(PACKAGE_STRING " with %s, data in %s", blas_describe(), daemon->at_start->data_dir);
     g_message("listening on %s", daemon->listener.url);
     announce_ready(daemon);
+    time_slice_shorten();
     uv_run(&daemon->loop, UV_RUN_DEFAULT);
 }
 
@@ -222,7 +223,6 @@ bool daemon_run(const Flags *flags, const Settings *settings, GError **error)
     log_set_level(settings->log_level);
     privacy_protect(settings->data_dir);
     heap_configure();
-    dispatcher_size_pool();
     if (!blas_start(error))
         return false;
 

@@ -10,6 +10,8 @@ void heap_configure(void)
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
     mallopt(M_TRIM_THRESHOLD, 2 << 20);
     mallopt(M_ARENA_MAX, (int)uv_available_parallelism() + 2);
+    /* Trimming is all that libuv's pool does. */
+    g_setenv("UV_THREADPOOL_SIZE", "1", true);
 }
 
 static void trim(uv_work_t *work G_GNUC_UNUSED)

@@ -1,4 +1,5 @@
 /* The one thread that writes. Whatever waits when it comes round shares one transaction and one fsync. */
+#include <semaphore.h>
 #include <signal.h>
 
 #include "core/base/waiting.h"
@@ -12,9 +13,9 @@
 struct Write {
     Operation *operation;
     void *argument;
-    bool alone, undoes, frees, has_steps, done;
+    bool alone, undoes, frees, has_steps;
     GError *error;
-    pthread_cond_t finished;
+    sem_t finished;
     Write *next;
 };
 
@@ -126,11 +127,12 @@ static void finish(Store *store, Write *group)
     store->counted.log_points = store->log.now.size.points;
     pthread_mutex_lock(&store->lock);
     store->figures = store->counted;
-    for (Write *write = group; write; write = write->next) {
-        write->done = true;
-        pthread_cond_signal(&write->finished);
-    }
     pthread_mutex_unlock(&store->lock);
+    while (group) {
+        Write *write = group;
+        group = write->next;
+        sem_post(&write->finished);
+    }
 }
 
 static void *run_writer(void *data)
@@ -187,15 +189,16 @@ void writer_stop(Store *store)
 
 static bool submit(Store *store, Write *write, GError **error)
 {
-    pthread_cond_init(&write->finished, NULL);
+    sem_init(&write->finished, 0, 0);
     pthread_mutex_lock(&store->lock);
     *(store->first ? &store->last->next : &store->first) = write;
     store->last = write;
-    pthread_cond_signal(&store->wake);
-    while (!write->done)
-        pthread_cond_wait(&write->finished, &store->lock);
     pthread_mutex_unlock(&store->lock);
-    pthread_cond_destroy(&write->finished);
+    /* Under the lock, the writer would wake only to wait for that. */
+    pthread_cond_signal(&store->wake);
+    while (sem_wait(&write->finished) != 0)
+        continue;
+    sem_destroy(&write->finished);
     if (!write->error)
         return true;
     g_propagate_error(error, write->error);

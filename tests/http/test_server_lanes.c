@@ -27,7 +27,7 @@ static int set_up(void **state)
 {
     Bench *bench = *state = g_new0(Bench, 1);
     uv_loop_init(&bench->loop);
-    bench->api.dispatcher = dispatcher_new(&bench->loop, CROWD, count_answer, bench);
+    bench->api.dispatcher = dispatcher_new(&bench->loop, CROWD, count_answer, bench, NULL);
     bench->requests = g_ptr_array_new_with_free_func((GDestroyNotify)request_free);
     return sem_init(&bench->gate, 0, 0);
 }
@@ -134,6 +134,28 @@ static void test_a_resume_waits_for_the_handler_that_parked(void **state)
     assert_int_equal(request->status, 200);
 }
 
+static bool measure_body(Request *request, GError **error G_GNUC_UNUSED)
+{
+    request->status = g_bytes_get_size(request_body(request));
+    return true;
+}
+
+static bool take_body_and_move(Request *request, GError **error G_GNUC_UNUSED)
+{
+    request->body = g_bytes_new("body", 4);
+    return request_move(request, LANE_EMBED, measure_body);
+}
+
+static void test_a_body_outlives_a_move_and_is_freed_in_the_pool(void **state)
+{
+    Bench *bench = *state;
+    Request *request = submit(bench, LANE_FORECAST, take_body_and_move);
+    run_until_answered(bench, 1);
+    assert_int_equal(request->lane, LANE_EMBED);
+    assert_int_equal(request->status, 4);
+    assert_null(request->body);
+}
+
 /* Returns how many it took to leave no thread free. */
 static size_t block_lane(Bench *bench, Lane lane)
 {
@@ -184,14 +206,17 @@ static void test_of_a_client_who_left_the_write_is_run_and_the_read_is_not(void 
 
 int main(void)
 {
-    dispatcher_size_pool();
     alarm(60); /* a starved lane would wait for ever */
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(test_a_lane_runs_while_all_others_are_blocked, set_up, tear_down),
         cmocka_unit_test_setup_teardown(test_parked_requests_hold_no_thread, set_up, tear_down),
         cmocka_unit_test_setup_teardown(test_a_resume_waits_for_the_handler_that_parked, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(test_a_stop_fails_only_queued_requests_that_are_unbegun, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(test_of_a_client_who_left_the_write_is_run_and_the_read_is_not, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(test_a_body_outlives_a_move_and_is_freed_in_the_pool, set_up,
+                                        tear_down),
+        cmocka_unit_test_setup_teardown(test_a_stop_fails_only_queued_requests_that_are_unbegun, set_up,
+                                        tear_down),
+        cmocka_unit_test_setup_teardown(test_of_a_client_who_left_the_write_is_run_and_the_read_is_not,
+                                        set_up, tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
