@@ -8,10 +8,11 @@ libforecastd_a_SOURCES = \
 	api/forecast_query.c api/forecast_query.h api/forecast_reply.c api/forecast_reply.h api/guard.c \
 	api/guard.h api/gzip.c api/gzip.h api/handshakes.c api/handshakes.h api/instant.c api/intake.c \
 	api/intake.h api/jobs.c api/jobs.h api/metrics.c api/model_metrics.c api/model_metrics.h api/models.c \
-	api/page.c api/page.h api/points.c api/predictions.c api/query.c api/reply.c api/reply.h api/request.c \
-	api/request.h api/routes.c api/routes.h api/server.c api/server.h api/sockets.c api/sockets.h \
-	api/spec_query.c api/spec_query.h api/summary.c api/summary.h api/tls.c api/tls.h api/tokens.c \
-	api/tokens.h api/traffic.c api/traffic.h api/upload.c api/upload.h api/versions.c api/what_if.c \
+	api/page.c api/page.h api/points.c api/pool.c api/pool.h api/predictions.c api/query.c api/reply.c \
+	api/reply.h api/request.c api/request.h api/routes.c api/routes.h api/server.c api/server.h \
+	api/sockets.c api/sockets.h api/spec_query.c api/spec_query.h api/summary.c api/summary.h api/tls.c \
+	api/tls.h api/tokens.c api/tokens.h api/traffic.c api/traffic.h api/upload.c api/upload.h api/versions.c \
+	api/what_if.c \
 	api/feeds/batch.c api/feeds/batch.h api/feeds/delivery.c api/feeds/delivery.h api/feeds/influx.c \
 	api/feeds/line_protocol.c api/feeds/line_protocol.h api/feeds/prometheus.c api/feeds/protobuf.h \
 	api/feeds/remote_write.c api/feeds/remote_write.h api/feeds/telegraf_counters.c \
@@ -260,7 +261,7 @@ libforecastd_a_SOURCES = \
 	daemon/config_file.c daemon/config_file.h daemon/daemon.c daemon/daemon.h daemon/flags.c daemon/flags.h \
 	daemon/heap.c daemon/heap.h daemon/listener.c daemon/listener.h daemon/log.c daemon/log.h \
 	daemon/privacy.c daemon/privacy.h daemon/secrets.c daemon/secrets.h daemon/setting_table.c \
-	daemon/setting_table.h daemon/settings.c daemon/settings.h \
+	daemon/setting_table.h daemon/settings.c daemon/settings.h daemon/time_slice.c daemon/time_slice.h \
 	service/accuracy.c service/accuracy.h service/adaptation.c service/adaptation.h service/admission.c \
 	service/admission.h service/alarm.c service/alarm.h service/attempts.c service/attempts.h \
 	service/catalogs.c service/catalogs.h service/embedder.c service/embedder.h service/embedding_batch.c \
@@ -386,13 +387,14 @@ EXTRA_DIST = \
 	bench/feeds.py bench/ingest.py bench/ingest_tables.py bench/instant.py bench/kills.py \
 	bench/limit_trials.py bench/limits.py bench/mixer_torch.py bench/outcomes.py bench/overload.py \
 	bench/peer_torch.py bench/reads.py bench/recurrent_torch.py bench/requirements.txt bench/run.py \
-	bench/scale.py bench/soak.py bench/speed.py bench/startup.py bench/statistical.py \
-	bench/statistical_peer.py bench/summaries_peer.py bench/survey.py bench/survey_endpoints.py \
-	bench/survey_kinds.py bench/tactis_copula.c bench/tactis_experiments.py bench/tactis_torch.py \
-	bench/tenfold.py bench/text.py bench/text_hashing_peer.py bench/text_ridge_peer.py bench/text_sets.py \
-	bench/text_speed.py bench/totals.py bench/training.h bench/training.py bench/training_mixer.c \
-	bench/training_race.py bench/training_recurrent.c bench/training_speed.c bench/training_tactis.c \
-	bench/training_waveform.c bench/waveform_experiments.py bench/waveform_torch.py \
+	bench/scale.py bench/serving.py bench/serving_data.py bench/serving_fresh.py bench/serving_peer.py \
+	bench/soak.py bench/speed.py bench/startup.py bench/statistical.py bench/statistical_peer.py \
+	bench/summaries_peer.py bench/survey.py bench/survey_endpoints.py bench/survey_kinds.py \
+	bench/tactis_copula.c bench/tactis_experiments.py bench/tactis_torch.py bench/tenfold.py bench/text.py \
+	bench/text_hashing_peer.py bench/text_ridge_peer.py bench/text_sets.py bench/text_speed.py \
+	bench/totals.py bench/training.h bench/training.py bench/training_mixer.c bench/training_race.py \
+	bench/training_recurrent.c bench/training_speed.c bench/training_tactis.c bench/training_waveform.c \
+	bench/waveform_experiments.py bench/waveform_torch.py bench/wrk.lua bench/wrk.py \
 	debian/changelog debian/control debian/copyright debian/postrm debian/prerm debian/rules \
 	debian/source/format debian/source/options \
 	examples/demo.sh \
