@@ -7,7 +7,7 @@ void fuzz_query(const Timeline *timeline, const char *query)
     const Endpoint endpoint = {.params = NAMES("from", "step", "limit", "level", "all", "params.NAME"),
                                .repeatable = NAMES("at")};
     g_autofree char *target = g_strconcat("/?", query, NULL);
-    Request *request = request_new(NULL, NULL, target);
+    Request *request = request_new(&(Api){0}, NULL, target);
     request->route = &(Route){.endpoint = &endpoint};
     const int64_t *times = NULL;
     size_t count = 0;
