@@ -20,6 +20,8 @@ CSV_MARK = 5
 JSON_MARK = 1 / 3
 JSON_MEMORY_MARK = 4
 DURABLE = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL"
+# A cache that holds the whole table, and no checkpoint, since forecastd's follows its reply.
+FAVOURS = "PRAGMA cache_size = -262144; PRAGMA wal_autocheckpoint = 0", ".dbconfig no_ckpt_on_close on"
 
 
 def connect(daemon: Daemon) -> closing[http.client.HTTPConnection]:
@@ -52,7 +54,7 @@ def ingest(table: Table) -> tuple[float, float]:
 
 
 def sqlite_import(table: Table) -> float:
-    """Seconds until the commit. The checkpoint is left out, as forecastd's follows its reply."""
+    """Seconds until the commit."""
     with tempfile.TemporaryDirectory() as folder:
 
         def shell(*commands: str) -> float:
@@ -67,7 +69,7 @@ def sqlite_import(table: Table) -> float:
         shell(table.schema.replace("time))", "time) ON CONFLICT REPLACE)") if table.before else table.schema)
         if table.before:
             shell(*load(table.before))
-        return shell("PRAGMA wal_autocheckpoint = 0", ".dbconfig no_ckpt_on_close on", *load(table.plain or table.body))
+        return shell(*FAVOURS, *load(table.plain or table.body))
 
 
 def bulk() -> None:

@@ -4,8 +4,8 @@
  * Its `checksum` is the CRC-32 of `first` and `last` (int64) and then `data`. */
 #include "storage/chunks.h"
 
+#include <libdeflate.h>
 #include <string.h>
-#include <zlib.h>
 
 enum { ENCODING_TIMES, ENCODING_EVEN };
 
@@ -37,7 +37,7 @@ static uint64_t even_step(Extent extent)
 static uint32_t checksum(int64_t first, int64_t last, const void *data, size_t size)
 {
     const int64_t span[] = {first, last};
-    return crc32_z(crc32_z(0, (const void *)span, sizeof span), data, size);
+    return libdeflate_crc32(libdeflate_crc32(0, span, sizeof span), data, size);
 }
 
 /* Appends the chunk of a row of WHOLE_CHUNK. */

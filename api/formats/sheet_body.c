@@ -1,11 +1,12 @@
 /* From the bytes of a request to the text of a table. */
-#define ZLIB_CONST
-#include <zlib.h>
+#include <libdeflate.h>
 
 #include "api/formats/sheet.h"
 #include "core/base/account.h"
 
-#define INFLATE_STEP (1 << 16)
+/* Gzip seldom packs a table tighter. */
+#define USUAL_SWELLING 16
+#define LEAST_ROOM 4096
 /* A byte of another charset may take this many in UTF-8. */
 #define CHARSET_SWELLING 3
 #define CHECKED_AT_ONCE 256
@@ -21,28 +22,44 @@ static Cell text_of(const Output *buffer)
                         : (Cell){.text = "", .type = CELL_TEXT};
 }
 
+/* Gzip ends with the size of its text, but the data may be cut short, or several files joined. */
+static size_t likely_size(const char *bytes, size_t size)
+{
+    uint32_t stated = 0;
+    if (size >= sizeof stated)
+        memcpy(&stated, bytes + size - sizeof stated, sizeof stated);
+    return MAX(MIN(GUINT32_FROM_LE(stated), USUAL_SWELLING * size), LEAST_ROOM);
+}
+
+/* libdeflate unpacks a file in one go, so one that does not fit is begun again with twice the room. */
 static bool gunzip(const char *bytes, size_t size, size_t max_size, Output *text, GError **error)
 {
-    z_stream stream = {.next_in = (const Bytef *)bytes, .avail_in = (uInt)size};
-    int status = inflateInit2(&stream, MAX_WBITS + 16);
-    while (status == Z_OK && text->length <= max_size) {
-        stream.next_out = (Bytef *)output_reserve(text, INFLATE_STEP);
-        stream.avail_out = INFLATE_STEP;
-        status = stream.next_out ? inflate(&stream, Z_NO_FLUSH) : Z_MEM_ERROR;
-        text->length += INFLATE_STEP - stream.avail_out;
-        /* Files that were gzipped one by one and then joined are one file. */
-        if (status == Z_STREAM_END && stream.avail_in)
-            status = inflateReset(&stream);
+    struct libdeflate_decompressor *unpacker = libdeflate_alloc_decompressor();
+    enum libdeflate_result status = LIBDEFLATE_INSUFFICIENT_SPACE;
+    size_t room = MIN(likely_size(bytes, size), max_size);
+    while (unpacker && size && output_reserve(text, room - text->length)) {
+        size_t taken, made;
+        status = libdeflate_gzip_decompress_ex(unpacker, bytes, size, text->data + text->length,
+                                               room - text->length, &taken, &made);
+        if (status == LIBDEFLATE_SUCCESS) {
+            bytes += taken;
+            size -= taken;
+            text->length += made;
+        } else if (status == LIBDEFLATE_INSUFFICIENT_SPACE && room < max_size) {
+            room = MIN(2 * room, max_size);
+        } else {
+            break;
+        }
     }
-    inflateEnd(&stream);
+    libdeflate_free_decompressor(unpacker);
     if (!account_check(error))
         return false;
-    if (text->length > max_size || status == Z_MEM_ERROR)
+    if (text->failed || status == LIBDEFLATE_INSUFFICIENT_SPACE)
         return FAIL(error, ERROR_TOO_LARGE,
                     "the body is too large once decompressed (the limit is %zu bytes); send it in parts, or "
                     "raise max-body",
                     max_size);
-    return status == Z_STREAM_END ||
+    return status == LIBDEFLATE_SUCCESS ||
            FAIL(error, ERROR_INVALID,
                 "the gzip data is damaged or cut short; with curl, use --data-binary @FILE");
 }

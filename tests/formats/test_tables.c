@@ -154,6 +154,14 @@ static void gzip_is_read_whole_and_within_a_limit(void **state G_GNUC_UNUSED)
     assert_contains(post_bytes(&posts, packed, size - 1, ""), "cut short");
     g_autofree char *blank = g_strnfill(2 << 20, '\n');
     assert_contains(post_bytes(&posts, packed, gzip(blank, packed, sizeof packed), ""), "too large");
+    /* Far more text than its size suggests, and exactly the limit. */
+    static const char rows[] = "ds,y\n2024-01-13,1.5\n2024-01-14,2000\n";
+    size = gzip(rows, packed, sizeof packed);
+    for (size_t cut = 2; cut < size; cut++)
+        assert_contains(post_bytes(&posts, packed, cut, ""), "cut short");
+    blank[(1 << 20) - strlen(rows)] = '\0';
+    size += gzip(blank, packed + size, sizeof packed - size);
+    assert_string_equal(post_bytes(&posts, packed, size, ""), CLEAN);
 }
 
 static void a_listing_posts_back_as_it_was(void **state G_GNUC_UNUSED)
