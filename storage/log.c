@@ -94,14 +94,34 @@ static void add_to_tail(Log *log, StoredSeries *series, Run run, Entry *entries)
         entries[i] = (Entry){series->id, run.times[i], run.values[i]};
 }
 
+/* A sender mostly lists its series in the order in which they were first stored. While the ids run on, trying
+ * the next one spares a hash and the cache misses of a search by name. */
+typedef struct {
+    int64_t last_id;
+    bool runs_on;
+} Trail;
+
+static StoredSeries *series_on_trail(Mirror *mirror, Dataset *dataset, const Series *posted, Trail *trail)
+{
+    StoredSeries *series = trail->runs_on ? mirror_series_by_id(mirror, trail->last_id + 1) : NULL;
+    if (series && series->dataset == dataset &&
+        series_name_compare(series->item, series->field, posted->item, posted->field) == 0)
+        mirror_stage_series(mirror, series);
+    else
+        series = mirror_series(mirror, dataset, posted->item, posted->field);
+    *trail = (Trail){series->id, series->id == trail->last_id + 1};
+    return series;
+}
+
 void log_write(Log *log, Dataset *dataset, const Snapshot *table)
 {
     size_t room = count_for_log(log, table), count = 0;
     g_autofree Entry *entries = TRY_NEW(Entry, room, &log->sql->error);
+    Trail trail = {0};
     for (size_t i = 0; i < table->series_count && sql_ok(log->sql); i++) {
         const Series *posted = &table->series[i];
         Run run = {posted->times, posted->values, posted->count, 0};
-        StoredSeries *series = mirror_series(log->mirror, dataset, posted->item, posted->field);
+        StoredSeries *series = series_on_trail(log->mirror, dataset, posted, &trail);
         if (room && run.count < DIRECT_POINTS && series->next.tail.count + run.count < CHUNK_POINTS) {
             add_to_tail(log, series, run, entries + count);
             count += run.count;

@@ -28,8 +28,21 @@ typedef struct {
     bool staged;
 } StoredSeries;
 
-/* A count of 0 for a series without points; the count takes a rewritten point twice. */
-Extent series_extent(const SeriesState *state);
+/* A count of 0 for a series without points; the count takes a rewritten point twice. Inline, so that a caller
+ * pays no cache miss for an end that it does not use. */
+static inline Extent series_extent(const SeriesState *state)
+{
+    const Run *tail = &state->tail;
+    if (tail->count == 0)
+        return state->chunks;
+    Extent extent = {tail->times[0], tail->times[tail->count - 1], tail->count + state->chunks.count};
+    if (state->chunks.count) {
+        extent.first = MIN(extent.first, state->chunks.first);
+        extent.last = MAX(extent.last, state->chunks.last);
+    }
+    return extent;
+}
+
 /* Whether it has a point, and has not ended since its newest. */
 bool series_is_live(const SeriesState *state);
 

@@ -1,18 +1,5 @@
-/* The span and the tail of one series of the mirror. */
+/* The life and the tail of one series of the mirror. */
 #include "storage/mirror.h"
-
-Extent series_extent(const SeriesState *state)
-{
-    const Run *tail = &state->tail;
-    if (tail->count == 0)
-        return state->chunks;
-    Extent extent = {tail->times[0], tail->times[tail->count - 1], tail->count + state->chunks.count};
-    if (state->chunks.count) {
-        extent.first = MIN(extent.first, state->chunks.first);
-        extent.last = MAX(extent.last, state->chunks.last);
-    }
-    return extent;
-}
 
 bool series_is_live(const SeriesState *state)
 {

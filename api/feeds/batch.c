@@ -11,6 +11,7 @@
 /* GLib's tables abort when memory runs out, so a request's names are bounded. */
 #define MOST_NAME_BYTES (256 << 20)
 #define NAME_OVERHEAD 64
+#define BLOCK_SERIES 256
 #define YEAR (365 * G_TIME_SPAN_DAY)
 
 typedef struct {
@@ -35,7 +36,8 @@ struct FeedBatch {
     GStringChunk *names;
     size_t name_bytes;
     GHashTable *kinds, *by_name;
-    GPtrArray *gathered;  /* owns them, in the order that they came */
+    GPtrArray *gathered;  /* in the order that they came */
+    GPtrArray *blocks;    /* own them, BLOCK_SERIES to each */
     Output samples, ends; /* of Sample and of FeedEnd */
     size_t skipped, invalid;
     char *first_fault;
@@ -65,7 +67,8 @@ FeedBatch *feed_batch_new(int64_t now)
                          .names = g_string_chunk_new(1 << 15),
                          .kinds = g_hash_table_new(string_hash, g_str_equal),
                          .by_name = g_hash_table_new(gathered_hash, gathered_equal),
-                         .gathered = g_ptr_array_new_with_free_func(g_free)};
+                         .gathered = g_ptr_array_new(),
+                         .blocks = g_ptr_array_new_with_free_func(g_free)};
     return batch;
 }
 
@@ -77,6 +80,7 @@ void feed_batch_free(FeedBatch *batch)
     g_hash_table_unref(batch->kinds);
     g_hash_table_unref(batch->by_name);
     g_ptr_array_unref(batch->gathered);
+    g_ptr_array_unref(batch->blocks);
     output_clear(&batch->samples);
     output_clear(&batch->ends);
     g_free(batch->first_fault);
@@ -166,7 +170,11 @@ static Gathered *find_series(FeedBatch *batch)
     if (series)
         return series;
     key.item = kept_item(batch);
-    series = g_memdup2(&key, sizeof key);
+    size_t place = batch->gathered->len % BLOCK_SERIES;
+    if (place == 0)
+        g_ptr_array_add(batch->blocks, g_new(Gathered, BLOCK_SERIES));
+    series = (Gathered *)batch->blocks->pdata[batch->blocks->len - 1] + place;
+    *series = key;
     count_name(batch, NAME_OVERHEAD);
     g_hash_table_add(batch->by_name, series);
     g_ptr_array_add(batch->gathered, series);

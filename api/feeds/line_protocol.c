@@ -29,7 +29,10 @@ typedef struct {
     LabelText measurement;
     ItemLabel tags[FEED_MOST_LABELS];
     size_t tag_count;
-    Output pairs; /* of Pair */
+    LabelText tag_text;  /* all of them, from the first comma */
+    LabelText item_tags; /* the `tag_text` that gave the batch its item; without text if none did */
+    bool has_same_tags;  /* as that, so that they were not read again */
+    Output pairs;        /* of Pair */
     bool has_escapes;
     int64_t time;
     GStringChunk *unescaped;
@@ -98,8 +101,20 @@ static LabelText read_number(Lines *lines)
     return word;
 }
 
+/* Neighbouring lines often have the same tags. */
+static bool skip_same_tags(Lines *lines)
+{
+    LabelText last = lines->item_tags;
+    bool same = last.text && (size_t)(lines->end - lines->at) > last.length &&
+                lines->at[last.length] == ' ' && memcmp(lines->at, last.text, last.length) == 0;
+    lines->at += same ? last.length : 0;
+    return same;
+}
+
 static const char *read_tags(Lines *lines)
 {
+    const char *start = lines->at;
+    lines->has_same_tags = skip_same_tags(lines);
     while (take(lines, ',')) {
         if (lines->tag_count == FEED_MOST_LABELS)
             return "it has more than " G_STRINGIFY(FEED_MOST_LABELS) " tags";
@@ -110,6 +125,7 @@ static const char *read_tags(Lines *lines)
         lines->tags[lines->tag_count] = tag;
         lines->tag_count += tag.value.length > 0;
     }
+    lines->tag_text = (LabelText){start, lines->at - start};
     return NULL;
 }
 
@@ -230,12 +246,19 @@ static LabelText name_field(LabelText measurement, LabelText key, bool is_type, 
     return (LabelText){name, measurement.length + 1 + key.length};
 }
 
-static const char *add_line(Lines *lines)
+static const char *set_item(Lines *lines)
 {
     for (size_t i = 0; lines->has_escapes && i < lines->tag_count; i++)
         lines->tags[i] =
             (ItemLabel){unescape(lines, lines->tags[i].name), unescape(lines, lines->tags[i].value)};
     const char *fault = feed_batch_set_item(lines->batch, lines->tags, lines->tag_count);
+    lines->item_tags = fault ? (LabelText){0} : lines->tag_text;
+    return fault;
+}
+
+static const char *add_line(Lines *lines)
+{
+    const char *fault = lines->has_same_tags ? NULL : set_item(lines);
     LabelText measurement = unescape(lines, lines->measurement);
     const Pair *pairs = (const Pair *)lines->pairs.data;
     size_t count = lines->pairs.length / sizeof(Pair);

@@ -75,6 +75,10 @@ static void test_lines_are_read(void **state G_GNUC_UNUSED)
          NULL,
          " wait_count* 0 1; wait_sum* 0 2; nvidia_smi_memory_total 0 3; docker_container_net_rx_bytes* 0 4;"},
         {"\xef\xbb\xbfm value=1", NULL, " m 0 1;"},
+        {"m,t=1 a=1\nn,t=1 a=2\nm,t=12 a=3\nm,t=1,u=2 a=4\nm,t=1 b=5\nm,t=1\\ 2 a=6\nm a=7", NULL,
+         "t=1 m_a 0 1;t=1 n_a 0 2;t=12 m_a 0 3;t=1,u=2 m_a 0 4;t=1 m_b 0 5;t=1 2 m_a 0 6; m_a 0 7;"},
+        {"m,t=1 a=1\nm,t=2,t=3 a=2\nm,t=2,t=3 b=3\nm,t=1 b=4\nm,t=4 a=\nm,t=4 b=5", NULL,
+         "t=1 m_a 0 1;t=1 m_b 0 4;t=4 m_b 0 5;invalid 3: line 2: two of its labels have the same name"},
         {"a b_c=1\na_b c=2\na_b,t=1 c=3", NULL,
          " a_b_c 0 1;t=1 a_b_c 0 3;invalid 1: line 2: another measurement or key with these tags gives a "
          "field of the same name; rename one"},
