@@ -2,6 +2,9 @@
 
 #include "api/exchange.h"
 
+/* Once this much of a body has come, its declared length is believed. */
+#define EARNEST_BYTES (2 << 20)
+
 uint64_t upload_declared_size(const Request *request)
 {
     const char *length = request_header(request, MHD_HTTP_HEADER_CONTENT_LENGTH);
@@ -27,12 +30,23 @@ bool upload_begin(const Uploads *uploads, const Request *request, GError **error
     return has_room(uploads, request, upload_declared_size(request), error);
 }
 
+/* Growing may copy all that has come, which would hold up the loop. Room takes no memory until it is filled.
+ */
+static void reserve_the_rest(Request *request)
+{
+    uint64_t declared = upload_declared_size(request);
+    if (declared > request->bytes_held)
+        output_reserve(&request->upload, declared - request->bytes_held);
+}
+
 bool upload_append(Uploads *uploads, Request *request, const char *data, size_t size, GError **error)
 {
     if (!has_room(uploads, request, request->bytes_held + size, error)) {
         upload_release(uploads, request);
         return false;
     }
+    if (request->bytes_held < EARNEST_BYTES && request->bytes_held + size >= EARNEST_BYTES)
+        reserve_the_rest(request);
     output_bytes(&request->upload, data, size);
     request->bytes_held += size;
     uploads->held += size;

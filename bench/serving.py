@@ -6,13 +6,13 @@ import socket
 import statistics
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from client import Daemon, process_cpu_seconds, show, show_header
 from serving_data import FORECAST, HOUR, fill, table
-from wrk import Load, Wrk
+from wrk import Wrk
 
 ITEMS, HOURS, HORIZON = 2005, 200, 48
 TRIES, MOST_CHARTED = 5, 48
@@ -100,40 +100,45 @@ def formats(daemon: Daemon) -> None:
         show(name, series, f"{size / 1e6:.2f}", f"{cpu:.1f}", f"{cpu / limits[series]:.1f}")
 
 
-def start_trainings(daemon: Daemon) -> list[int]:
+def start_training(daemon: Daemon) -> int:
+    """A long job, which borrows every core."""
     spec = {"dataset": "d", "kind": "tsmixer", "horizon": HORIZON, "retrain": False, "budget_seconds": 600}
     spec["params"] = {"blocks": 8, "hidden": 256, "steps": 100_000}
-    jobs = [daemon.call("PUT", f"/v1/models/busy{core}", spec)["job"]["id"] for core in os.sched_getaffinity(0)]
+    job: int = daemon.call("PUT", "/v1/models/busy", spec)["job"]["id"]
     time.sleep(1)
-    return jobs
+    return job
+
+
+def watch(daemon: Daemon, case: str, meanwhile: Callable[[], None]) -> None:
+    client = Wrk(daemon.port, f"{FORECAST}?item=i0", 4, 600, "pause")
+    started, before = time.perf_counter(), daemon.cpu_seconds()
+    try:
+        meanwhile()
+    finally:
+        load = client.stop()
+    cores = (daemon.cpu_seconds() - before) / (time.perf_counter() - started)
+    show(case, f"{cores:.1f}", *(f"{ms:.2f}" for ms in (load.median_ms, load.p99_ms, load.longest_ms)))
 
 
 def under_load(daemon: Daemon) -> None:
-    def show_load(case: str, load: Load) -> None:
-        show(case, round(load.requests), *(f"{ms:.2f}" for ms in (load.median_ms, load.p99_ms, load.longest_ms)))
-
-    def client(seconds: int) -> Wrk:
-        return Wrk(daemon.port, f"{FORECAST}?item=i0", 4, seconds, "pause")
-
-    upload = daemon.directory / "upload"
-    content = table(range(3200), 1000, 400_000 * HOUR)
-    upload.write_bytes(content[: content.index(b"\n", UPLOAD_BYTES) + 1])
-    os.sync()
-    daemon.forecast(item="i0")
-    show_header("The daemon", "Requests", "Median, ms", "p99, ms (mark: 5)", "Longest, ms")
-    show_load("Is idle", client(2).wait())
-    jobs = start_trainings(daemon)
-    show_load("Trains on every core", client(2).wait())
-    running = client(600)
-    try:
+    def post_files() -> None:
         for turn in range(ROUNDS):
             url = f"http://127.0.0.1:{daemon.port}/v1/datasets/upload{turn}/points"
             subprocess.run(["curl", "-sSf", "-o", os.devnull, "-X", "POST", "-T", upload, url], check=True)
-    finally:
-        show_load("Trains, and reads 100 MB", running.stop())
-    for job in (daemon.call("GET", f"/v1/jobs/{number}") for number in jobs):
-        if job["state"] != "running":
-            raise RuntimeError(f"a training did not run through the uploads: {job}")
+
+    upload = daemon.directory / "upload"
+    content = table(range(3200), 1000, 400_000 * HOUR)
+    with upload.open("wb") as file:
+        file.write(content[: content.index(b"\n", UPLOAD_BYTES) + 1])
+        os.fsync(file)
+    daemon.forecast(item="i0")
+    show_header("The daemon", "Cores busy", "Median, ms", "p99, ms (mark: 5)", "Longest, ms")
+    watch(daemon, "Is idle", lambda: time.sleep(2))
+    job = start_training(daemon)
+    watch(daemon, "Trains", lambda: time.sleep(2))
+    watch(daemon, "Trains, and reads 100 MB", post_files)
+    if daemon.call("GET", f"/v1/jobs/{job}")["state"] != "running":
+        raise RuntimeError("the training did not last through the uploads")
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "api/formats/chart_axis.h"
+#include "api/formats/decimal.h"
 
 /* In pixels. */
 #define DIGIT_WIDTH 7.0
@@ -128,11 +129,20 @@ static void write_axes(const Canvas *canvas)
     }
 }
 
+/* To a tenth of a pixel. With printf, this would be most of a chart's cost. */
+static void write_coordinate(Output *output, char lead, double pixels)
+{
+    char text[DECIMAL_TEXT_SIZE];
+    output_char(output, lead);
+    output_bytes(output, text, decimal_write_rounded(pixels, 1, 1, text));
+}
+
 /* "h0" shows a lone point as a dot. */
 static void write_point(const Canvas *canvas, bool starts, int64_t time, double value)
 {
-    output_printf(canvas->output, starts ? "M%.1f %.1fh0" : "L%.1f %.1f", x_of(canvas, time),
-                  y_of(canvas, value));
+    write_coordinate(canvas->output, starts ? 'M' : 'L', x_of(canvas, time));
+    write_coordinate(canvas->output, ' ', y_of(canvas, value));
+    output_text(canvas->output, starts ? "h0" : "");
 }
 
 /* Of the points in one column of pixels only the extremes show, so only they are written. */

@@ -158,6 +158,20 @@ static long post_status(const Daemon *daemon, const char *table)
     return reply->status;
 }
 
+/* It sends no body, which could crowd out one that the daemon is still reading. */
+static bool refuses_to_take(const Daemon *daemon, size_t bytes)
+{
+    g_autofree char *head = g_strdup_printf(
+        "POST " POINTS " HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\nContent-Length: %zu\r\n\r\n",
+        bytes);
+    int connection = http_connect(daemon);
+    http_write(connection, head);
+    char status[sizeof "HTTP/1.1 503"] = "";
+    assert_int_equal(recv(connection, status, sizeof status - 1, MSG_WAITALL), sizeof status - 1);
+    close(connection);
+    return g_str_equal(status, "HTTP/1.1 503");
+}
+
 static void test_uploads_share_a_cap_that_spares_small_ones(void **state)
 {
     Daemon *daemon = *state;
@@ -170,7 +184,7 @@ static void test_uploads_share_a_cap_that_spares_small_ones(void **state)
     assert_int_equal(post_status(daemon, table), 200);
 
     http_write(stalled, table);
-    await_true(post_status(daemon, table) == 503);
+    await_true(refuses_to_take(daemon, strlen(table)));
     g_autoptr(Reply) refused = http_send(daemon, "POST", POINTS, table);
     assert_problem(refused, 503, "max-uploads");
     assert_contains(refused->headers->str, "Retry-After: 1\r\n");
