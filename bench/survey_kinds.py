@@ -49,7 +49,7 @@ SUMMARIES, LEARNT = Allowance(trained=10e-6, forecast=0.5e-6), Allowance(trained
 OUTCOMES = [("regress", "windows", SUMMARIES), ("classify", "windows", SUMMARIES)] + [
     ("classify", family, LEARNT) for family in ("heuristics", "encoder", "stepwise", "blend")
 ]
-OUTCOME_BUDGET_SECONDS = 4
+OUTCOME_BUDGET_SECONDS = 3
 
 
 def time_model(survey: Survey, daemon: Daemon, name: str, spec: dict[str, Any], training: float) -> None:

@@ -86,6 +86,12 @@ static void add_hashed(View *view, int64_t id, bool with_text, Snapshot *snapsho
     document->embedding = embedding;
 }
 
+static char *text_of(View *view, int64_t id)
+{
+    g_auto(Query) query = QUERY(view->sql, "SELECT text" BY_ID, SQL_INT(id));
+    return query_next(&query) ? query_copy(&query, 0) : NULL;
+}
+
 void documents_select(View *view, const Selection *selection, Snapshot *snapshot)
 {
     EmbeddingState state = vectors_state(view->store, &view->facts);
@@ -97,7 +103,7 @@ void documents_select(View *view, const Selection *selection, Snapshot *snapshot
     }
     bool hashes = state.embedder && !view->store->options.embedder;
     /* A training, whose selection has no end, would only push out what forecasts need. */
-    bool keeps = selection->has_documents_end && !selection->document_texts &&
+    bool keeps = selection->has_documents_end &&
                  kept_documents_can_hold(view->store->kept_documents, rows->len, state.width);
     if (!account_charge(rows->len * (sizeof(Document) + state.width * sizeof(float)), &view->sql->error))
         return;
@@ -106,17 +112,18 @@ void documents_select(View *view, const Selection *selection, Snapshot *snapshot
         const SelectedRow *row = &g_array_index(rows, SelectedRow, i);
         KeptDocumentKey key = {row->id, row->digest, state.embedder, state.width};
         Document *next = &snapshot->documents[snapshot->document_count];
-        if (keeps && kept_documents_get(view->store->kept_documents, key, next)) {
+        bool is_kept = keeps && kept_documents_get(view->store->kept_documents, key, next);
+        if (is_kept) {
+            next->text = selection->document_texts ? text_of(view, row->id) : NULL;
             snapshot->document_count++;
-            continue;
-        }
-        if (hashes)
+        } else if (hashes) {
             add_hashed(view, row->id, selection->document_texts, snapshot);
-        else
+        } else {
             add_stored(view, row->id, state.width, selection->document_texts, snapshot);
+        }
         if (next->text)
             account_charge(strlen(next->text), &view->sql->error);
-        if (keeps && next->embedding)
+        if (keeps && !is_kept && next->embedding)
             kept_documents_put(view->store->kept_documents, key, next);
     }
     snapshot->embedding_width = snapshot->document_count ? state.width : 0;

@@ -48,13 +48,11 @@ double normal_density(double score)
 
 double normal_score(double level)
 {
-    /* Newton's method on the logarithm of the lower tail, which is concave, so it converges from below. */
-    double tail = fmax(fmin(level, 1 - level), 1e-200), score = -sqrt(-2 * log(2 * tail));
-    for (int round = 0; round < 8; round++) {
-        double reached = normal_cdf(score), step = log(reached / tail) * reached / normal_density(score);
-        score -= step;
-        if (fabs(step) < 1e-9)
-            break;
-    }
-    return level > 0.5 ? -score : score;
+    /* A start within 0.0005 (Abramowitz and Stegun, 26.2.23), and then the inverse's Taylor series there. */
+    double tail = fmax(fmin(level, 1 - level), 1e-200), t = sqrt(-2 * log(tail));
+    double x =
+        (2.515517 + t * (0.802853 + t * 0.010328)) / (1 + t * (1.432788 + t * (0.189269 + t * 0.001308))) - t;
+    double u = (tail - normal_cdf(x)) / normal_density(x);
+    double score = x + u * (1 + u * (x / 2 + u * ((2 * x * x + 1) / 6 + u * x * (6 * x * x + 7) / 24)));
+    return level == 0.5 ? 0 : level > 0.5 ? -score : score;
 }

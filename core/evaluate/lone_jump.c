@@ -40,7 +40,8 @@ static LoneJump find_jump(const double *values, size_t count)
         return (LoneJump){0};
     double before = change_at(values, count, largest - 1), after = change_at(values, count, largest + 1);
     LoneJump jump = {largest - (before > fmax(after, 0)), largest + (after > 0 && after >= fmax(before, 0))};
-    for (size_t k = 1; k < count; k++) {
+    double net = fabs(values[jump.last] - values[jump.first - 1]);
+    for (size_t k = 1; k < count && net > DOMINANCE * rival; k++) {
         double change = change_at(values, count, k);
         if ((k >= jump.first && k <= jump.last) || isnan(change))
             continue;
@@ -48,7 +49,6 @@ static LoneJump find_jump(const double *values, size_t count)
         others++;
     }
     /* A spike comes back, and so moves far less in all than in one step. */
-    double net = fabs(values[jump.last] - values[jump.first - 1]);
     return others >= LEAST_CHANGES && net > DOMINANCE * rival && 2 * net > size ? jump : (LoneJump){0};
 }
 

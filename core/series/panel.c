@@ -182,9 +182,15 @@ static int compare_filed(const void *left, const void *right)
 
 static DocumentShelf shelve(const Grid *grid, const Document **documents, size_t count, FiledDocument *room)
 {
-    for (size_t d = 0; d < count; d++)
-        room[d] = (FiledDocument){grid_index_of_moment(grid, documents[d]->about), documents[d]};
-    qsort(room, count, sizeof *room, compare_filed);
+    bool is_sorted = true;
+    for (size_t d = 0; d < count; d++) {
+        bool repeats = d > 0 && documents[d]->about == documents[d - 1]->about;
+        int64_t step = repeats ? room[d - 1].step : grid_index_of_moment(grid, documents[d]->about);
+        is_sorted &= d == 0 || step >= room[d - 1].step;
+        room[d] = (FiledDocument){step, documents[d]};
+    }
+    if (!is_sorted)
+        qsort(room, count, sizeof *room, compare_filed);
     return (DocumentShelf){room, count};
 }
 

@@ -4,28 +4,17 @@
 #include <math.h>
 #include <stdbool.h>
 
+#include "core/base/statistics.h"
+
 /* A prime, so that the sample seldom falls in step with a season. */
 #define SAMPLE 127
 #define FEWEST_VALUES 12
 #define ONE_IN 20 /* lies in each tail */
-#define MOST_IN_TAIL (SAMPLE / ONE_IN + 1)
 /* How far outside the bulk a spike lies, in its widths. */
 #define SPIKE_WIDTHS 4
 #define LONGEST_SPIKE 3
 /* A value a season away that misses a spike by less than this share of its height is the same event. */
 #define LIKENESS 0.75
-
-/* Keeps the largest values so far in top[0..last], descending. Every forecast measures, and a sort is slower.
- */
-static void keep_largest(double *top, size_t last, double value)
-{
-    if (value <= top[last])
-        return;
-    size_t k = last;
-    for (; k > 0 && value > top[k - 1]; k--)
-        top[k] = top[k - 1];
-    top[k] = value;
-}
 
 Bulk bulk_measure(const double *values, size_t count)
 {
@@ -36,17 +25,13 @@ Bulk bulk_measure(const double *values, size_t count)
     if (present < FEWEST_VALUES)
         return (Bulk){-INFINITY, INFINITY};
     size_t tail = (picks + ONE_IN - 1) / ONE_IN;
-    double highest[MOST_IN_TAIL + 1], lowest[MOST_IN_TAIL + 1];
-    for (size_t k = 0; k <= MOST_IN_TAIL; k++)
-        highest[k] = lowest[k] = -INFINITY;
+    double sample[SAMPLE];
     for (size_t t = 0, seen = 0, taken = 0; taken < picks; t++) {
-        if (isnan(values[t]) || seen++ * picks < taken * present)
-            continue;
-        taken++;
-        keep_largest(highest, tail, values[t]);
-        keep_largest(lowest, tail, -values[t]);
+        sample[taken] = values[t];
+        taken += !isnan(values[t]) && seen++ * picks >= taken * present;
     }
-    return (Bulk){-lowest[tail], highest[tail]};
+    sort_doubles(sample, picks);
+    return (Bulk){sample[tail], sample[picks - 1 - tail]};
 }
 
 /* Where the bulk is all zeros, the exceptions are all there is to forecast. */

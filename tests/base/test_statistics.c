@@ -11,6 +11,8 @@ static void test_normal_scores_match_the_tables(void **state)
     assert_near(normal_score(0.9), 1.2815515655446004, 1e-12);
     assert_near(normal_score(0.025), -1.9599639845400545, 1e-12);
     assert_near(normal_score(1e-10), -6.361340902404056, 1e-9);
+    for (int power = 1; power < 200; power++)
+        assert_near(normal_cdf(normal_score(pow(10, -power))) * pow(10, power), 1, 1e-9);
     for (int k = 1; k < 1000; k++)
         assert_near(normal_cdf(normal_score(k / 1000.0)), k / 1000.0, 1e-13);
 }

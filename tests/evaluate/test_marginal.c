@@ -84,9 +84,27 @@ static void test_a_poisson_count_keeps_its_quantiles_and_mean(void **state)
     assert_near(marginal_mean(&count), 0.7, 0.02);
 }
 
+static void test_many_quantiles_are_those_taken_one_by_one(void **state)
+{
+    (void)state;
+    enum { COUNT = 601 };
+    Marginal bent = {0};
+    for (size_t k = 0; k < MARGINAL_KNOTS; k++)
+        bent.knots[k] = (double)(k * k * k);
+    float scores[COUNT];
+    double many[COUNT];
+    for (size_t n = 0; n < COUNT; n++)
+        scores[n] = n < MARGINAL_KNOTS ? (float)marginal_scores()[n] : (float)n / 75 - 4;
+    Bounds bounds = {0, 9000};
+    marginal_quantiles(&bent, bounds, scores, COUNT, many);
+    for (size_t n = 0; n < COUNT; n++)
+        assert_near(many[n], marginal_quantile(&bent, bounds, scores[n]), 1e-9);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_many_quantiles_are_those_taken_one_by_one),
         cmocka_unit_test(test_a_normal_distribution_is_exact_at_any_level),
         cmocka_unit_test(test_means_match_closed_forms),
         cmocka_unit_test(test_bounding_leaves_finite_ordered_knots),

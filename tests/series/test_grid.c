@@ -1,6 +1,7 @@
 #include "core/base/random.h"
 #include "core/series/calendar.h"
 #include "core/series/grid.h"
+#include "core/series/spacing.h"
 #include "tests/series/grids.h"
 
 #define MOST_POINTS 400
@@ -224,9 +225,18 @@ static void seasons_come_from_the_calendar(void **state G_GNUC_UNUSED)
     assert_int_equal(grid_time(&steps, grid_index(&steps, 23) + 1), 28);
 }
 
+static void gaps_are_sorted_around_the_usual_one(void **state)
+{
+    (void)state;
+    int64_t gaps[] = {9, 5, 2, 5, 5, 7, 1, 5, 9}, sorted[] = {1, 2, 5, 5, 5, 5, 7, 9, 9};
+    integers_sort(gaps, G_N_ELEMENTS(gaps));
+    assert_memory_equal(gaps, sorted, sizeof gaps);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(gaps_are_sorted_around_the_usual_one),
         cmocka_unit_test(a_series_goes_on_as_it_came),
         cmocka_unit_test(the_period_is_found_despite_gaps_and_jitter),
         cmocka_unit_test(index_and_time_round_trip_on_every_grid),
