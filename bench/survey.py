@@ -23,6 +23,7 @@ PER_COMMIT = 2e-3
 
 MOST_REPEATS = 15
 REPEAT_FOR_SECONDS = 0.1
+LEDGER_DELAY_SECONDS = 0.12
 UNCACHED = "--cache-size", "0"
 TOPICS = {"recall": -0.3, "outage": -0.15, "launch": 0.25, "memo": 0}
 
@@ -152,6 +153,7 @@ class Survey:
         while len(cpus) < (1 if call.once else MOST_REPEATS) and sum(cpus) < REPEAT_FOR_SECONDS:
             if call.prepare:
                 call.prepare()
+                time.sleep(LEDGER_DELAY_SECONDS)
             if call.prepare or not cpus:
                 wait_until_idle(daemon)
             cpu, wall = daemon.cpu_seconds(), time.perf_counter()
@@ -160,6 +162,8 @@ class Survey:
             cpus.append(daemon.cpu_seconds() - cpu)
             if call.query and "wait" in call.query and b'"succeeded"' not in reply:
                 raise RuntimeError(f"{name}: {reply.decode()}")
+        if call.once:
+            time.sleep(LEDGER_DELAY_SECONDS)
         limit = PER_REQUEST + PER_BYTE * (len(body or b"") + len(reply)) + call.allowed
         self.rows.append((median(cpus) / limit, name, median(walls), median(cpus), limit))
 
