@@ -94,8 +94,8 @@ Frame window_history(Window window, const Panel *panel, const Origin *origin, si
     return window_of_values(window, panel, track, scratch, out);
 }
 
-void window_future(Window window, const Track *track, int64_t index, Span allowed, Frame frame, float *values,
-                   float *weights)
+VECTORISED void window_future(Window window, const Track *track, int64_t index, Span allowed, Frame frame,
+                              float *values, float *weights)
 {
     memset(values, 0, window.horizon * sizeof *values);
     memset(weights, 0, window.horizon * sizeof *weights);
@@ -107,9 +107,7 @@ void window_future(Window window, const Track *track, int64_t index, Span allowe
     double most = MOST_SURPRISE / fmax(fmin(units, 1), ROUNDING);
     for (int64_t step = first; step < end; step++) {
         double value = (track->values[step - track->first] - frame.centre) * inverse;
-        if (!isnan(value)) {
-            values[step - index - 1] = (float)limit(value, most);
-            weights[step - index - 1] = (float)(units * units);
-        }
+        values[step - index - 1] = isnan(value) ? 0 : (float)limit(value, most);
+        weights[step - index - 1] = isnan(value) ? 0 : (float)(units * units);
     }
 }

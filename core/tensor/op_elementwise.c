@@ -98,37 +98,38 @@ static inline size_t gate_offset(const Tensor *self, size_t outer, size_t middle
     return (self->mode == GATE_BY_OUTER ? outer : middle) * self->shape.inner;
 }
 
-/* out = in * gates, or out += that */
-VECTORISED static void apply_gates(const Tensor *self, float *restrict out, const float *restrict in,
-                                   bool add)
+VECTORISED static void gate_forward(Tensor *self)
 {
     Shape shape = self->shape;
+    const float *restrict x = self->inputs[0]->value;
+    float *restrict y = self->value;
     for (size_t a = 0; a < shape.outer; a++)
-        for (size_t b = 0; b < shape.middle; b++, in += shape.inner, out += shape.inner) {
-            const float *restrict gates = self->inputs[1]->value + gate_offset(self, a, b);
+        for (size_t b = 0; b < shape.middle; b++, x += shape.inner, y += shape.inner) {
+            const float *gates = self->inputs[1]->value + gate_offset(self, a, b);
+#pragma omp simd
             for (size_t i = 0; i < shape.inner; i++)
-                out[i] = (add ? out[i] : 0) + in[i] * gates[i];
+                y[i] = x[i] * gates[i];
         }
 }
 
-static void gate_forward(Tensor *self)
-{
-    apply_gates(self, self->value, self->inputs[0]->value, false);
-}
-
+/* Both gradients in one pass, since x may be larger than the cache. */
 VECTORISED static void gate_backward(Tensor *self)
 {
-    Tensor *x = self->inputs[0];
-    if (x->gradient)
-        apply_gates(self, x->gradient, self->gradient, tensor_reach(x));
-    float *all = tensor_gradient(self->inputs[1]);
-    const float *in = x->value, *dy = self->gradient;
     Shape shape = self->shape;
-    for (size_t a = 0; all && a < shape.outer; a++)
-        for (size_t b = 0; b < shape.middle; b++, in += shape.inner, dy += shape.inner) {
-            float *restrict gates = all + gate_offset(self, a, b);
-            for (size_t i = 0; i < shape.inner; i++)
-                gates[i] += dy[i] * in[i];
+    const float *x = self->inputs[0]->value, *gates = self->inputs[1]->value, *dy = self->gradient;
+    float *dx = self->inputs[0]->gradient, *dgates = tensor_gradient(self->inputs[1]);
+    bool add = tensor_reach(self->inputs[0]);
+    for (size_t a = 0, row = 0; a < shape.outer; a++)
+        for (size_t b = 0; b < shape.middle; b++, row += shape.inner) {
+            size_t first = gate_offset(self, a, b);
+            if (dgates)
+#pragma omp simd
+                for (size_t i = 0; i < shape.inner; i++)
+                    dgates[first + i] += dy[row + i] * x[row + i];
+            if (dx)
+#pragma omp simd
+                for (size_t i = 0; i < shape.inner; i++)
+                    dx[row + i] = (add ? dx[row + i] : 0) + dy[row + i] * gates[first + i];
         }
 }
 

@@ -48,6 +48,7 @@ static void to_signals_forward(Tensor *self)
     for (size_t row = 0; row < stride; row++) {
         const float *column = x->value + row % samples * x->shape.inner + row / samples;
         float mean = 0;
+#pragma omp simd reduction(+ : mean)
         for (size_t t = 0; t < reference; t++)
             mean += column[t * stride];
         mean /= (float)MAX(reference, 1);
@@ -65,6 +66,7 @@ static void to_signals_backward(Tensor *self)
     float sign = self->mode ? -1 : 1, *gradient = tensor_gradient(x);
     for (size_t row = 0; row < stride; row++) {
         float *column = gradient + row % samples * x->shape.inner + row / samples, sum = 0;
+#pragma omp simd reduction(+ : sum)
         for (size_t t = 0; t < count; t++) {
             column[(first + t) * stride] += sign * self->gradient[row * count + t];
             sum += self->gradient[row * count + t];

@@ -11,6 +11,7 @@ enum {
     PANEL_WIDTH = TILE_VECTORS * LANES,
     PANEL_DEPTH = 6144 / PANEL_WIDTH, /* 24 KB, which stays in the first cache */
     DOT_COLUMNS = 4,
+    THIN = 16,
 };
 
 /* Rows for the next tile: the last two tiles share what is left, as a thin tile is slow. */
@@ -50,16 +51,19 @@ INLINE void panel_tile(Matrix c, Matrix a, const Panel *panel, size_t height, si
     }
     size_t last = panel->width - (vectors - 1) * LANES;
     GemmEnding ending = panel->ending;
+    /* All loads come first: one that overlaps the store of a narrow row would wait for it. */
+    if (ending.accumulate)
+        UNROLL (8)
+            for (size_t i = 0; i < height; i++)
+                UNROLL (8)
+                    for (size_t v = 0; v < vectors; v++)
+                        sums[i][v] += load(c.data + i * c.stride + v * LANES, v + 1 < vectors ? LANES : last);
     UNROLL (8)
         for (size_t i = 0; i < height; i++)
             UNROLL (8)
-                for (size_t v = 0; v < vectors; v++) {
-                    float *out = c.data + i * c.stride + v * LANES;
-                    size_t count = v + 1 < vectors ? LANES : last;
-                    Vector sum =
-                        (ending.accumulate ? sums[i][v] + load(out, count) : sums[i][v]) + panel->bias[v];
-                    store(out, count, larger(splat(ending.floor), sum));
-                }
+                for (size_t v = 0; v < vectors; v++)
+                    store(c.data + i * c.stride + v * LANES, v + 1 < vectors ? LANES : last,
+                          larger(splat(ending.floor), sums[i][v] + panel->bias[v]));
 }
 
 INLINE void panel_tiles(Matrix c, Matrix a, const Panel *panel, size_t vectors)
@@ -193,7 +197,7 @@ TARGET void GEMM_NAME(Matrix c, Matrix a, Matrix b, GemmEnding ending)
     /* A thin result neither repays a transposed panel nor fills its vectors, but short dots are slower still.
      */
     size_t thinness = MIN(c.rows, c.columns);
-    bool by_dots = b.transposed && thinness < LANES && b.rows >= 4 * thinness;
+    bool by_dots = b.transposed && thinness < THIN && b.rows >= 4 * thinness;
     if (!by_dots)
         multiply_by_panels(c, a, b, ending);
     for (size_t i = 0; by_dots && i < c.rows; i += BAND) {
