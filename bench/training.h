@@ -12,6 +12,7 @@ typedef struct {
     Crew *crew;
     double seconds; /* to go on for, roughly */
     double speed;   /* the result: samples a second */
+    double flops;   /* of a sample's products, by the tape's estimate */
     size_t weights; /* how many the network has */
 } Timing;
 

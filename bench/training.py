@@ -14,7 +14,7 @@ GAIN_MARK = 1.7
 # Without these, glibc hands large tensors back to the kernel at every step, which slows PyTorch.
 MALLOC_SETTINGS = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "4000000000"}
 FIELDS, HOURS, HORIZON = 9, 5000, 30
-STEPS = {"tsmixer": 500, "air": 400, "seq2seq": 1000, "waveform": 600, "tactis": 300}
+STEPS = dict.fromkeys(["tsmixer", "air", "seq2seq", "waveform", "tactis"], 1000) | {"air": 400}
 
 
 def marked(ratio: float, mark: float) -> str:

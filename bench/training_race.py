@@ -19,7 +19,7 @@ from client import ROOT, show, show_header
 from peer_torch import Peer
 from training import GAIN_MARK, marked
 
-TURNS, SECONDS_PER_TURN = 3, 0.5
+TURNS, SECONDS_PER_TURN = 3, 0.4
 SLOW_SECONDS = 3  # after which a slow peer gets no more turns
 PEERS: dict[str, Callable[..., Peer]] = {
     "mixer": mixer_torch.peer,
@@ -51,12 +51,13 @@ TASKS: list[tuple[str, int, str, Sizes]] = [
 ]
 
 
-def our_speed(task: Sizes, cores: int, weights: int | None = None) -> float:
+def time_ours(task: Sizes, cores: int, weights: int | None = None) -> tuple[float, float]:
+    """Samples a second, and flops a sample."""
     command = [str(ROOT / "build/bench/training_speed"), json.dumps(task), str(cores), str(SECONDS_PER_TURN)]
-    speed, found = subprocess.check_output(command).split()
+    speed, flops, found = subprocess.check_output(command).split()
     if weights and int(found) != weights:
         raise RuntimeError(f"{task}: {int(found)} weights here, and {weights} in PyTorch")
-    return float(speed)
+    return float(speed), float(flops)
 
 
 def peer_speed(peer: Peer) -> float:
@@ -67,14 +68,16 @@ def peer_speed(peer: Peer) -> float:
     return peer.samples * steps / (time.perf_counter() - began)
 
 
-def race(task: Sizes, peer: Peer, cores: int) -> tuple[float, float]:
+def race(task: Sizes, peer: Peer, cores: int) -> tuple[float, float, float]:
+    """Our speed, the peer's, and our flops a sample."""
     torch.set_num_threads(cores)
     ours, theirs, began = [], list[float](), time.perf_counter()
     for _ in range(TURNS):
-        ours.append(our_speed(task, cores, peer.weights))
+        speed, flops = time_ours(task, cores, peer.weights)
+        ours.append(speed)
         if not theirs or time.perf_counter() - began < SLOW_SECONDS:
             theirs.append(peer_speed(peer))
-    return median(ours), max(theirs)
+    return median(ours), max(theirs), flops
 
 
 def flops_per_sample(peer: Peer) -> float:
@@ -92,14 +95,16 @@ def figure(speed: float) -> str:
 def main() -> None:
     torch.set_flush_denormal(True)
     torch.manual_seed(0)
-    peak = our_speed({"network": "peak"}, 1)
+    peak, _ = time_ours({"network": "peak"}, 1)
     sides = ("1 core", "PyTorch", "Ratio", "2 cores", "PyTorch", "Ratio")
     show_header("Samples/s", "Mark", *sides, "Gain", "GFLOP/s, 1 core", f"Of the peak, {peak / 1e9:.0f}")
     for name, mark, network, sizes in TASKS:
         peer, trains = PEERS[network](**sizes), sizes.get("stage") != "sample"
-        flops = flops_per_sample(peer) if trains else 0
+        peer_flops = flops_per_sample(peer) if trains else 0
         one, two = (race({"network": network, **sizes}, peer, cores) for cores in (1, 2))
-        cells = [cell for a, b in (one, two) for cell in (figure(a), figure(b), marked(a / b, mark))]
+        cells = [cell for a, b, _ in (one, two) for cell in (figure(a), figure(b), marked(a / b, mark))]
+        # Each count is too high somewhere: ours has estimates for more than products, and the peer does needless ones.
+        flops = min(one[2], peer_flops)
         work = [marked(two[0] / one[0], GAIN_MARK), figure(one[0] * flops / 1e9), f"{one[0] * flops / peak:.0%}"]
         show(name, mark, *cells, *(work if trains else [""] * len(work)))
 

@@ -1,5 +1,5 @@
-/* Times the product's own training of a network. Prints samples a second, and the number of weights.
- * For the network "peak", prints the flops a second of bare multiply-adds on one core instead.
+/* Times the product's own training of a network. Prints samples a second, flops a sample and the number of
+ * weights. For the network "peak", prints the flops a second of bare multiply-adds on one core instead.
  *
  * usage: training_speed TASK THREADS SECONDS */
 #include <stdio.h>
@@ -27,10 +27,21 @@ static void start_stopwatch(void *context, double done, double loss G_GNUC_UNUSE
         *stopwatch = (Stopwatch){g_get_monotonic_time(), done};
 }
 
+static void measure(Timing *timing, const Training *training)
+{
+    for (size_t p = 0; p < training->weights->count; p++)
+        timing->weights += shape_size(training->weights->parameters[p].shape);
+    g_auto(Tape) tape;
+    tape_init(&tape, training->weights);
+    tape_start_learning(&tape, NULL, NULL, (Random){0});
+    training->loss(training->context, &tape, (Shard){0});
+    /* The tape's unit is three multiply-adds: one forward and two backward. */
+    timing->flops = 6 * tape.multiplications / SHARD_SAMPLES;
+}
+
 bool time_training(Timing *timing, Training training, GError **error)
 {
-    for (size_t p = 0; p < training.weights->count; p++)
-        timing->weights += shape_size(training.weights->parameters[p].shape);
+    measure(timing, &training);
     training.rate = 1e-3;
     double seconds = 0;
     for (double steps = 2; seconds < 0.7 * timing->seconds; steps *= timing->seconds / seconds) {
@@ -120,7 +131,7 @@ int main(int count, char **arguments)
         json_auto_t *task = json_loads(arguments[1], 0, NULL);
         Timing timing = {task, crew_new((size_t)threads - 1, NULL), .seconds = seconds};
         if (time_task(&timing, &error))
-            printf("%.6g %zu\n", timing.speed, timing.weights);
+            printf("%.6g %.6g %zu\n", timing.speed, timing.flops, timing.weights);
         crew_free(timing.crew);
     }
     if (error)

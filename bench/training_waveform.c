@@ -61,6 +61,7 @@ bool time_waveform(Timing *timing, GError **error)
     wave_network_declare(&bench.network, shape_of(timing));
     Training training = {.weights = &bench.network.weights, .loss = loss_on_noise, .context = &bench};
     bool timed = wave_network_draw(&bench.network, 0, error) && time_training(timing, training, error);
+    timing->flops *= 2; /* wave_charge counts half */
     wave_network_clear(&bench.network);
     return timed;
 }
