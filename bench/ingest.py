@@ -41,7 +41,7 @@ def post(connection: http.client.HTTPConnection, table: Table, body: bytes) -> f
 
 
 def ingest(table: Table) -> tuple[float, float]:
-    """Seconds, and the growth of peak memory as a multiple of the body."""
+    """Seconds, and the growth of peak memory as a multiple of the text."""
     with Daemon() as daemon:
         if table.before:
             with connect(daemon) as connection:

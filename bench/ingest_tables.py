@@ -127,7 +127,8 @@ def others(draw: random.Random) -> Iterator[Table]:
     yield from documents("embeddings", "embedding", listed * 10, "{}")
     packed = [base64.b64encode(struct.pack(f"<{WIDTH}f", *vector)).decode() for vector in vectors]
     yield from documents("base64 embeddings", "embedding", packed * 20, '"{}"')
-    rows = [[f"s{k}", draw.choice(words[:20]), draw.choice(words), f"{draw.random():.3f}"] for k in range(100_000)]
+    names = [f"{word}ia" for word in words]  # since "na" or "none" would be read as a gap
+    rows = [[f"s{k}", draw.choice(names[:20]), draw.choice(names), f"{draw.random():.3f}"] for k in range(100_000)]
     schema = "CREATE TABLE t (item TEXT PRIMARY KEY, region TEXT, brand TEXT, size REAL) WITHOUT ROWID"
     yield Table("attributes", lines(["item", "region", "brand", "size"], rows), 300_000, "attributes", schema=schema)
 

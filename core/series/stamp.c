@@ -198,6 +198,9 @@ bool epoch_parse(const char *text, size_t length, Epoch *epoch)
     int64_t whole = 0;
     if (!at_digit(&cursor))
         return false;
+    /* Only a nineteenth digit can overflow. */
+    for (int count = 0; count < 18 && at_digit(&cursor); count++)
+        whole = whole * 10 + (*cursor.at++ - '0');
     while (at_digit(&cursor))
         if (__builtin_mul_overflow(whole, 10, &whole) ||
             __builtin_add_overflow(whole, *cursor.at++ - '0', &whole))
