@@ -41,9 +41,9 @@ libforecastd_a_SOURCES = \
 	api/formats/time_unit.c \
 	core/base/account.c core/base/account.h core/base/archive.c core/base/archive.h core/base/crew.c \
 	core/base/crew.h core/base/crew_try.c core/base/crew_try.h core/base/error.c core/base/error.h \
-	core/base/memory.c core/base/memory.h core/base/order.c core/base/order.h core/base/precompiled.h \
-	core/base/random.h core/base/simd.h core/base/sorting.c core/base/statistics.c core/base/statistics.h \
-	core/base/text_hash.c core/base/text_hash.h core/base/waiting.h core/base/work.h \
+	core/base/integers.h core/base/memory.c core/base/memory.h core/base/order.c core/base/order.h \
+	core/base/precompiled.h core/base/random.h core/base/simd.h core/base/sorting.c core/base/statistics.c \
+	core/base/statistics.h core/base/text_hash.c core/base/text_hash.h core/base/waiting.h core/base/work.h \
 	core/compose/actuals.c core/compose/actuals.h core/compose/auto.c core/compose/auto.h \
 	core/compose/auto_explanation.c core/compose/auto_explanation.h core/compose/candidates.c \
 	core/compose/candidates.h core/compose/contest.c core/compose/contest.h core/compose/document_arms.c \
@@ -146,9 +146,8 @@ libforecastd_a_SOURCES = \
 	core/models/effects/documents/source.c core/models/effects/documents/source.h \
 	core/models/effects/documents/topic.c core/models/effects/documents/topic.h \
 	core/models/effects/documents/trial.c core/models/effects/documents/trial.h \
-	core/models/ets/cycle.c core/models/ets/cycle.h core/models/ets/estimate.c core/models/ets/estimate.h \
-	core/models/ets/ets.c core/models/ets/ets.h core/models/ets/frame.c core/models/ets/frame.h \
-	core/models/ets/lanes.h core/models/ets/mixture.c core/models/ets/mixture.h core/models/ets/recursion.c \
+	core/models/ets/estimate.c core/models/ets/estimate.h core/models/ets/ets.c core/models/ets/ets.h \
+	core/models/ets/mixture.c core/models/ets/mixture.h core/models/ets/recursion.c \
 	core/models/ets/recursion.h core/models/ets/smoothing.c core/models/ets/smoothing.h \
 	core/models/intermittent/classic.c core/models/intermittent/classic.h core/models/intermittent/demand.c \
 	core/models/intermittent/demand.h core/models/intermittent/history.c core/models/intermittent/history.h \
@@ -161,8 +160,9 @@ libforecastd_a_SOURCES = \
 	core/models/linear/linear.c core/models/linear/linear.h core/models/linear/map.c \
 	core/models/linear/map.h core/models/linear/moments.c core/models/linear/moments.h \
 	core/models/linear/ridge.c core/models/linear/ridge.h core/models/linear/search.c \
-	core/models/local/local.c core/models/local/local.h core/models/local/stretch.c \
-	core/models/local/stretch.h \
+	core/models/local/cycle.c core/models/local/cycle.h core/models/local/frame.c core/models/local/frame.h \
+	core/models/local/jumps.c core/models/local/jumps.h core/models/local/lanes.h core/models/local/local.c \
+	core/models/local/local.h core/models/local/stretch.c core/models/local/stretch.h \
 	core/models/mixer/air.c core/models/mixer/attention.c core/models/mixer/attention.h \
 	core/models/mixer/circumstances.c core/models/mixer/circumstances.h core/models/mixer/decoder.c \
 	core/models/mixer/decoder.h core/models/mixer/design.h core/models/mixer/fit.c core/models/mixer/fit.h \
@@ -171,10 +171,9 @@ libforecastd_a_SOURCES = \
 	core/models/mixer/network.c core/models/mixer/network.h core/models/mixer/news.c \
 	core/models/mixer/news.h core/models/mixer/pass.c core/models/mixer/pass.h core/models/mixer/plan.c \
 	core/models/mixer/plan.h core/models/mixer/search.c core/models/mixer/search.h \
-	core/models/mstl/jumps.c core/models/mstl/jumps.h core/models/mstl/loess.c core/models/mstl/loess.h \
-	core/models/mstl/mstl.c core/models/mstl/mstl.h core/models/mstl/outline.c core/models/mstl/outline.h \
-	core/models/mstl/parts.c core/models/mstl/parts.h core/models/mstl/rest.c core/models/mstl/rest.h \
-	core/models/mstl/stl.c core/models/mstl/stl.h \
+	core/models/mstl/loess.c core/models/mstl/loess.h core/models/mstl/mstl.c core/models/mstl/mstl.h \
+	core/models/mstl/outline.c core/models/mstl/outline.h core/models/mstl/parts.c core/models/mstl/parts.h \
+	core/models/mstl/rest.c core/models/mstl/rest.h core/models/mstl/stl.c core/models/mstl/stl.h \
 	core/models/outcome/attribute_columns.c core/models/outcome/attribute_columns.h \
 	core/models/outcome/case_network.c core/models/outcome/case_network.h core/models/outcome/case_steps.c \
 	core/models/outcome/case_steps.h core/models/outcome/column_source.h core/models/outcome/committee.c \

@@ -79,10 +79,15 @@ void archive_size(Archive *archive, size_t *value, size_t most)
         *value = archive_require(archive, wide <= most) ? wide : 0;
 }
 
+void archive_positive(Archive *archive, size_t *value, size_t most)
+{
+    archive_size(archive, value, most);
+    archive_require(archive, *value > 0);
+}
+
 void archive_horizon(Archive *archive, size_t *horizon, size_t most)
 {
-    archive_size(archive, horizon, most);
-    archive_require(archive, *horizon > 0);
+    archive_positive(archive, horizon, most);
     ARCHIVE_REQUIRE_SHARED(archive, *horizon == archive->shared->horizon);
 }
 

@@ -57,6 +57,8 @@ void archive_raw(Archive *archive, void *data, size_t size);
 void archive_bool(Archive *archive, bool *value);
 /* Loading fails on a value above `most`. */
 void archive_size(Archive *archive, size_t *value, size_t most);
+/* The same, and on 0. */
+void archive_positive(Archive *archive, size_t *value, size_t most);
 #define ARCHIVE_ENUM(archive, value, last) \
     do { \
         size_t number_ = (value); \

@@ -8,9 +8,7 @@
 static int compare_ranked(const void *left, const void *right)
 {
     const Ranked *a = left, *b = right;
-    if (a->key != b->key)
-        return a->key < b->key ? -1 : 1;
-    return (a->position > b->position) - (a->position < b->position);
+    return COMPARE(a->key, b->key) ?: COMPARE(a->position, b->position);
 }
 
 Ranked *order_by_key(size_t count, int64_t (*key)(const void *context, size_t position), const void *context,

@@ -13,6 +13,31 @@ double sorted_quantile(const double *sorted, size_t count, double level)
     return sorted[below] + (position - (double)below) * (sorted[below + 1] - sorted[below]);
 }
 
+double quantile_of(double *values, size_t count, double level)
+{
+    sort_doubles(values, count);
+    return count ? sorted_quantile(values, count, level) : NAN;
+}
+
+size_t count_present(const double *values, size_t count)
+{
+    size_t present = 0;
+    for (size_t k = 0; k < count; k++)
+        present += !isnan(values[k]);
+    return present;
+}
+
+void softmax(const double *logs, size_t count, double *weights)
+{
+    double most = -INFINITY, total = 0;
+    for (size_t k = 0; k < count; k++)
+        most = fmax(most, logs[k]);
+    for (size_t k = 0; k < count; k++)
+        total += weights[k] = exp(logs[k] - most);
+    for (size_t k = 0; k < count; k++)
+        weights[k] /= total;
+}
+
 VECTORISED double dot_product(const double *a, const double *b, size_t count)
 {
     double sum = 0;
@@ -34,6 +59,29 @@ VECTORISED double mean_change(const double *values, size_t count, size_t lag, si
     if (pairs)
         *pairs = (size_t)found;
     return found > 0 ? sum / found : NAN;
+}
+
+void solve_normal_equations(double *matrix, double *vector, size_t size)
+{
+    /* L D L', with the reciprocals of D on the diagonal. */
+    for (size_t i = 0; i < size; i++) {
+        double *row = matrix + i * size, pivot = row[i];
+        for (size_t j = 0; j < i; j++)
+            for (size_t k = 0; k < j; k++)
+                row[j] -= row[k] * matrix[j * size + k];
+        for (size_t j = 0; j < i; j++) {
+            double share = row[j] * matrix[j * size + j];
+            pivot -= share * row[j];
+            vector[i] -= share * vector[j];
+            row[j] = share;
+        }
+        row[i] = pivot > 1e-9 * row[i] ? 1 / pivot : 0;
+    }
+    for (size_t i = size; i-- > 0;) {
+        vector[i] *= matrix[i * size + i];
+        for (size_t j = i + 1; j < size; j++)
+            vector[i] -= matrix[j * size + i] * vector[j];
+    }
 }
 
 double normal_cdf(double score)

@@ -1,6 +1,7 @@
 #include "core/compose/actuals.h"
 
 #include "core/base/memory.h"
+#include "core/base/order.h"
 #include "core/base/random.h"
 #include "core/compose/forecast_history.h"
 #include "core/series/local_clock.h"
@@ -28,16 +29,13 @@ typedef struct {
     const CatalogEntry *entry;
     bool ended;
     uint64_t item_rank, field_rank;
-} Ranked;
+} RankedEntry;
 
 static int compare_ranks(const void *left, const void *right)
 {
-    const Ranked *a = left, *b = right;
-    if (a->ended != b->ended)
-        return a->ended - b->ended;
-    if (a->item_rank != b->item_rank)
-        return a->item_rank < b->item_rank ? -1 : 1;
-    return (a->field_rank > b->field_rank) - (a->field_rank < b->field_rank);
+    const RankedEntry *a = left, *b = right;
+    int by_name = COMPARE(a->item_rank, b->item_rank) ?: COMPARE(a->field_rank, b->field_rank);
+    return COMPARE(a->ended, b->ended) ?: by_name;
 }
 
 /* g_str_hash alone would keep names that are numbered in order together. */
@@ -49,19 +47,20 @@ static uint64_t rank(const char *name)
 GPtrArray *actuals_sample(const Version *version, const Catalog *catalog, size_t most, size_t *all)
 {
     g_autoptr(GHashTable) channels = layout_index_channels(&version->layout);
-    g_autoptr(GArray) ranked = g_array_new(false, false, sizeof(Ranked));
+    g_autoptr(GArray) ranked = g_array_new(false, false, sizeof(RankedEntry));
     int64_t newest = catalog_newest(catalog, forecast_targets(version));
     for (const CatalogEntry *entry = catalog->entries; entry < catalog->entries + catalog->count; entry++) {
         if (layout_channel(channels, entry->field) >= version->layout.target_count)
             continue;
-        Ranked next = {entry, forecast_has_ended(version, entry->first, entry->last, entry->count, newest),
-                       rank(entry->item), rank(entry->field)};
+        RankedEntry next = {entry,
+                            forecast_has_ended(version, entry->first, entry->last, entry->count, newest),
+                            rank(entry->item), rank(entry->field)};
         g_array_append_val(ranked, next);
     }
     g_array_sort(ranked, compare_ranks);
     GPtrArray *sample = g_ptr_array_new();
     for (size_t r = 0; r < MIN(most, ranked->len); r++)
-        g_ptr_array_add(sample, (void *)g_array_index(ranked, Ranked, r).entry);
+        g_ptr_array_add(sample, (void *)g_array_index(ranked, RankedEntry, r).entry);
     *all = ranked->len;
     return sample;
 }

@@ -81,8 +81,8 @@ static bool predict_doubting(const void *state, const Panel *panel, const Origin
         const double *own[MOST_CANDIDATES];
         for (size_t m = 0; m < members; m++)
             own[m] = means + m * cells + o * model->horizon;
-        blend_apply_at(&model->blend, &origins[o], own, model->horizon, mean + o * model->horizon,
-                       doubt ? doubt + o * model->horizon : NULL);
+        blend_apply(&model->blend, &origins[o], own, model->horizon, mean + o * model->horizon,
+                    doubt ? doubt + o * model->horizon : NULL);
         steadying_apply(&model->steadying, panel, &origins[o], mean + o * model->horizon);
     }
     return true;

@@ -48,7 +48,7 @@ static void explain_adjustments(const Hearing *hearing, size_t position, const d
     for (size_t m = 0; m < model->blend.members; m++)
         own[m] = hearing->accounts[m * explanation->count + position].point;
     g_autofree double *blended = g_new(double, explanation->horizon);
-    blend_apply_at(&model->blend, &explanation->origins[position], own, explanation->horizon, blended, NULL);
+    blend_apply(&model->blend, &explanation->origins[position], own, explanation->horizon, blended, NULL);
     /* Where the blend declined, the usual course is all that leads away from the last value. */
     if (isnan(blended[0]))
         memcpy(blended, weighted, explanation->steps * sizeof *blended);

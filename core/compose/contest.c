@@ -105,7 +105,7 @@ static bool choose_steadying(Auto *model, const Contest *contest, const size_t *
         const double *own[MOST_CANDIDATES];
         for (size_t m = 0; m < model->blend.members; m++)
             own[m] = contest->means[kept[m]] + o * horizon;
-        blend_apply_at(&model->blend, &backtest->origins[o], own, horizon, blended + o * horizon, NULL);
+        blend_apply(&model->blend, &backtest->origins[o], own, horizon, blended + o * horizon, NULL);
     }
     return blended && steadying_choose(&model->steadying, contest->task, backtest, blended, error);
 }

@@ -3,6 +3,7 @@
 #include "core/compose/document_movers.h"
 
 #include "core/base/memory.h"
+#include "core/base/order.h"
 
 /* Of the forecast's size: what single-precision sums may differ by. */
 #define ROUNDING 1e-7
@@ -57,11 +58,7 @@ static int compare_suspects(const void *left, const void *right)
 {
     const Suspect *a = left, *b = right;
     double first = fmax(a->attention, 0), second = fmax(b->attention, 0);
-    if (first != second)
-        return first > second ? -1 : 1;
-    if (a->distance != b->distance)
-        return a->distance < b->distance ? -1 : 1;
-    return (a->document < b->document) - (a->document > b->document);
+    return COMPARE(second, first) ?: COMPARE(a->distance, b->distance) ?: COMPARE(b->document, a->document);
 }
 
 static void add_suspects(Hunt *hunt, const Document *const *documents, size_t count, GHashTable *attention)
@@ -183,13 +180,13 @@ static bool narrow_down(Hunt *hunt, SuspectRun run, GError **error)
 static int compare_runs(const void *left, const void *right)
 {
     const SuspectRun *a = left, *b = right;
-    return (a->size > b->size) - (a->size < b->size);
+    return COMPARE(a->size, b->size);
 }
 
 static int compare_movers(const void *left, const void *right)
 {
     const DocumentMover *a = left, *b = right;
-    return (a->size < b->size) - (a->size > b->size);
+    return COMPARE(b->size, a->size);
 }
 
 static bool pursue(Hunt *hunt, GError **error)

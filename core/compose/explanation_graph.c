@@ -1,11 +1,13 @@
 #include "core/compose/explanation_graph.h"
 
+#include "core/base/order.h"
+
 #define MOST_LINKS 5000
 
 static int strongest_first(const void *left, const void *right)
 {
     const Link *a = left, *b = right;
-    return (a->weight < b->weight) - (a->weight > b->weight);
+    return COMPARE(b->weight, a->weight);
 }
 
 static json_t *series_to_json(const Version *version, size_t id, bool shared)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/base/memory.h"
+#include "core/base/order.h"
 #include "core/base/text_hash.h"
 #include "core/compose/forecast_newcomers.h"
 
@@ -108,16 +109,6 @@ static bool check_choice(const Choice *choice, GError **error)
                                    : "every series of this total has ended; give as_of");
 }
 
-/* Numbers, then categories, then the lack of either. */
-static int compare_values(const Attribute *a, const Attribute *b)
-{
-    if (!a || !b)
-        return !a - !b;
-    if (a->category || b->category)
-        return g_strcmp0(a->category, b->category);
-    return (a->number > b->number) - (a->number < b->number);
-}
-
 static int compare_by_name(const void *left, const void *right)
 {
     const CatalogEntry *a = ((const Wanted *)left)->entry, *b = ((const Wanted *)right)->entry;
@@ -127,15 +118,12 @@ static int compare_by_name(const void *left, const void *right)
 static int compare_by_total(const void *left, const void *right)
 {
     const Wanted *a = left, *b = right;
-    int order = compare_values(a->by, b->by);
-    if (order || a->channel != b->channel)
-        return order ? order : a->channel < b->channel ? -1 : 1;
-    return compare_by_name(a, b);
+    return attribute_compare(a->by, b->by) ?: COMPARE(a->channel, b->channel) ?: compare_by_name(a, b);
 }
 
 static bool share_entry(const Wanted *a, const Wanted *b, unsigned sum)
 {
-    return (sum & SUM_ITEMS ? compare_values(a->by, b->by) == 0
+    return (sum & SUM_ITEMS ? attribute_compare(a->by, b->by) == 0
                             : strcmp(a->entry->item, b->entry->item) == 0) &&
            ((sum & SUM_FIELDS) || a->channel == b->channel);
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/base/memory.h"
+#include "core/base/order.h"
 #include "core/base/random.h"
 #include "core/base/statistics.h"
 #include "core/compose/forecast_checks.h"
@@ -133,7 +134,7 @@ typedef struct {
 static int compare_atoms(const void *left, const void *right)
 {
     const Atom *a = left, *b = right;
-    return (a->value > b->value) - (a->value < b->value);
+    return COMPARE(a->value, b->value);
 }
 
 /* Fills atoms[count][SCORES], ascending. Returns whether they are all counts. */

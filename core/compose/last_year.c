@@ -41,8 +41,7 @@ static void smooth(const double *sums, const double *counts, size_t length, size
         for (size_t k = t - MIN(t, reach); k < MIN(t + reach + 1, length); k++)
             if (counts[k] >= LEAST_ITEMS)
                 near[count++] = sums[k] / counts[k];
-        sort_doubles(near, count);
-        course[t] = count ? (float)sorted_quantile(near, count, 0.5) : NAN;
+        course[t] = (float)quantile_of(near, count, 0.5);
     }
 }
 

@@ -5,6 +5,7 @@
 #include <zlib.h>
 
 #include "core/base/memory.h"
+#include "core/base/order.h"
 #include "core/compose/kinds.h"
 #include "core/compose/outcome/outcome.h"
 #include "core/compose/outcome/tasks.h"
@@ -118,8 +119,7 @@ bool version_learn_series(Version *version, const Panel *panel, GError **error)
 static int compare_known(const void *left, const void *right)
 {
     const KnownSeries *a = left, *b = right;
-    int order = strcmp(a->item, b->item);
-    return order ? order : (a->channel > b->channel) - (a->channel < b->channel);
+    return strcmp(a->item, b->item) ?: COMPARE(a->channel, b->channel);
 }
 
 const KnownSeries *version_find_series(const Version *version, const char *item, size_t channel)

@@ -112,18 +112,6 @@ static double differentiate(double *errors, size_t count, bool squared)
     return squared ? sqrt(sum) : sum;
 }
 
-/* Weights from their logarithms. */
-static void normalise(const double *logs, size_t count, double *weights)
-{
-    double most = -INFINITY, total = 0;
-    for (size_t c = 0; c < count; c++)
-        most = fmax(most, logs[c]);
-    for (size_t c = 0; c < count; c++)
-        total += weights[c] = exp(logs[c] - most);
-    for (size_t c = 0; c < count; c++)
-        weights[c] /= total;
-}
-
 /* Minimises the logarithm of the blend's loss plus its divergence from the prior, by exponentiated gradient.
  */
 static void fit_common(Errors *errors, double logs[BLEND_MAX_MEMBERS])
@@ -140,7 +128,7 @@ static void fit_common(Errors *errors, double logs[BLEND_MAX_MEMBERS])
     }
     double shrinkage = SHRINKAGE + 1 / (independent + 0.1), rate = 1 / (shrinkage + 0.5);
     for (size_t round = 0; round < ROUNDS; round++) {
-        normalise(logs, task->count, weights);
+        softmax(logs, task->count, weights);
         memset(errors->combined, 0, count * sizeof(double));
         for (size_t c = 0; c < task->count; c++)
             for (size_t n = 0; n < count; n++)
@@ -192,9 +180,9 @@ static void tilt_by_series(Errors *errors, const double *common, double *weights
         double logs[BLEND_MAX_MEMBERS];
         for (size_t c = 0; c < count; c++)
             logs[c] = common[c] - tilt * errors->losses[t * count + c];
-        normalise(logs, count, weights + t * count);
+        softmax(logs, count, weights + t * count);
     }
-    normalise(common, count, weights + tracks * count);
+    softmax(common, count, weights + tracks * count);
 }
 
 /* Every member costs time at each forecast, so one that the series hardly use is dropped. */

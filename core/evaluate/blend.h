@@ -32,11 +32,10 @@ static inline const float *blend_weights(const Blend *blend, size_t id)
     return blend->weights + MIN(id, blend->track_count) * blend->members;
 }
 
-/* Combines means[members], each [horizon], passing over those that are NaN, and gives NaN if all are. Unless
- * it is NULL, doubt[horizon] receives the members' mean distance from the result. */
-void blend_apply(const Blend *blend, size_t id, const double *const *means, size_t horizon, double *out,
-                 double *doubt);
-/* The same for the origin's series. But weights that were earned on ordinary steps say nothing of who reads a
- * lone jump well, so after one this gives the members' plain median, and their median distance from it. */
-void blend_apply_at(const Blend *blend, const Origin *origin, const double *const *means, size_t horizon,
-                    double *out, double *doubt);
+/* Combines the means[members] of one origin, each [horizon], passing over those that are NaN, and gives NaN
+ * if all are. Unless it is NULL, doubt[horizon] receives the members' mean distance from the result.
+ *
+ * Weights that were earned on ordinary steps say nothing of who reads a lone jump well, so after one this
+ * gives the members' plain median, and their median distance from it. */
+void blend_apply(const Blend *blend, const Origin *origin, const double *const *means, size_t horizon,
+                 double *out, double *doubt);

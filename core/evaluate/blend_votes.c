@@ -53,19 +53,18 @@ static double take_median(const Votes *votes, double *doubt)
     for (size_t v = 0; v < votes->count; v++)
         if (votes->weights[v] >= LEAST_VOTE)
             values[count++] = votes->values[v];
-    sort_doubles(values, count);
-    double median = sorted_quantile(values, count, 0.5);
+    double median = quantile_of(values, count, 0.5);
     for (size_t v = 0; v < count; v++)
         values[v] = fabs(values[v] - median);
-    sort_doubles(values, count);
-    *doubt = sorted_quantile(values, count, 0.5);
+    *doubt = quantile_of(values, count, 0.5);
     return median;
 }
 
-static void apply_rule(const Blend *blend, size_t id, double (*rule)(const Votes *, double *),
-                       const double *const *means, size_t horizon, double *out, double *doubt)
+void blend_apply(const Blend *blend, const Origin *origin, const double *const *means, size_t horizon,
+                 double *out, double *doubt)
 {
-    const float *weights = blend_weights(blend, id);
+    bool has_jumped = blend->heeds_jumps && lone_jump_is_recent(origin);
+    const float *weights = blend_weights(blend, origin->track->id);
     const double *answers[BLEND_MAX_MEMBERS];
     Votes votes = {0};
     double total = 0;
@@ -81,21 +80,8 @@ static void apply_rule(const Blend *blend, size_t id, double (*rule)(const Votes
         double apart = 0;
         for (size_t v = 0; v < votes.count; v++)
             votes.values[v] = answers[v][step];
-        out[step] = total > LEAST_ANSWERING ? rule(&votes, &apart) : NAN;
+        out[step] = total > LEAST_ANSWERING ? (has_jumped ? take_median : combine)(&votes, &apart) : NAN;
         if (doubt)
             doubt[step] = apart;
     }
-}
-
-void blend_apply(const Blend *blend, size_t id, const double *const *means, size_t horizon, double *out,
-                 double *doubt)
-{
-    apply_rule(blend, id, combine, means, horizon, out, doubt);
-}
-
-void blend_apply_at(const Blend *blend, const Origin *origin, const double *const *means, size_t horizon,
-                    double *out, double *doubt)
-{
-    bool has_jumped = blend->heeds_jumps && lone_jump_is_recent(origin);
-    apply_rule(blend, origin->track->id, has_jumped ? take_median : combine, means, horizon, out, doubt);
 }

@@ -13,7 +13,6 @@
 #define MOST_ERRORS 60000
 #define ERRORS_PER_GROUP 200
 #define MOST_GROUPS 12
-#define COVERAGE 0.8
 /* The shape is shared, so one series' spike must not drag out the tails, and with them the means, of the
  * rest. */
 #define WILDEST_ERROR 20
@@ -172,9 +171,8 @@ static double conformal_factor(const Marginal *shape, Errors *errors, size_t fro
     if (count == 0)
         return 1;
     double worth = errors->independent * (double)count / (double)errors->count;
-    sort_doubles(errors->scratch, count);
     double factor =
-        sorted_quantile(errors->scratch, count, fmin(COVERAGE * (1 + 1 / errors->independent), 1));
+        quantile_of(errors->scratch, count, fmin(BAND_COVERAGE * (1 + 1 / errors->independent), 1));
     return pow(CLAMP(factor, 0.5, 2), worth / (worth + 20));
 }
 
@@ -262,7 +260,7 @@ bool calibration_fit(Calibration *calibration, const Backtest *backtest, Points 
 void calibration_transfer(Archive *archive, Calibration *calibration)
 {
     archive_horizon(archive, &calibration->horizon, MODEL_MAX_HORIZON);
-    archive_size(archive, &calibration->season, MODEL_MAX_LOOKBACK);
+    archive_positive(archive, &calibration->season, MODEL_MAX_LOOKBACK);
     archive_count(archive, &calibration->track_count);
     ARCHIVE_VALUE(archive, calibration->weights);
     ARCHIVE_ARRAY(archive, calibration->usual_changes, calibration->track_count);
@@ -280,7 +278,6 @@ void calibration_transfer(Archive *archive, Calibration *calibration)
     } else {
         calibration->foreseen = g_new0(float, calibration->track_count);
     }
-    archive_require(archive, calibration->season > 0);
 }
 
 void calibration_clear(Calibration *calibration)

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "core/series/calendar.h"
+#include "core/base/integers.h"
 
 /* Steps this far apart share a slot, which only understates the drift of a backtest so long that it has
  * little. */

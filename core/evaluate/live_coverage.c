@@ -2,7 +2,8 @@
 
 #include <glib.h>
 
-#define COVERAGE 0.8
+#include "core/models/marginal.h"
+
 #define NEUTRAL_BIN WIDENING_NOTCHES_PER_DOUBLING
 #define WIDEST_BIN (COVERAGE_BINS - 2)
 /* In independent errors: how many it takes to forget, and how many the backtest's word counts for. */
@@ -43,12 +44,12 @@ static size_t choose_bin(const CoverageTally *tally, size_t start)
 {
     double total = held_by(tally, COVERAGE_BINS - 1);
     /* Faded errors vary less than their sum says: half as much, once the memory is full. */
-    double variance = COVERAGE * (1 - COVERAGE) * (total * (1 - total / (2 * MEMORY)) + TRUST);
-    double surprise = fabs(held_by(tally, start) - COVERAGE * total) / sqrt(variance);
+    double variance = BAND_COVERAGE * (1 - BAND_COVERAGE) * (total * (1 - total / (2 * MEMORY)) + TRUST);
+    double surprise = fabs(held_by(tally, start) - BAND_COVERAGE * total) / sqrt(variance);
     if (!(surprise > CHANCE))
         return start;
     size_t quantile = 0;
-    while (quantile < WIDEST_BIN && held_by(tally, quantile) < COVERAGE * total)
+    while (quantile < WIDEST_BIN && held_by(tally, quantile) < BAND_COVERAGE * total)
         quantile++;
     double share = (1 - pow(CHANCE / surprise, 4)) * total / (total + TRUST);
     return (size_t)lround((double)start + share * ((double)quantile - (double)start));

@@ -88,7 +88,6 @@ void outcome_errors_transfer(Archive *archive, OutcomeErrors *errors)
     ARCHIVE_VALUE(archive, errors->high);
     ARCHIVE_VALUE(archive, errors->spread_low);
     ARCHIVE_VALUE(archive, errors->spread_high);
-    archive_size(archive, &errors->count, OUTCOME_ERROR_KNOTS);
+    archive_positive(archive, &errors->count, OUTCOME_ERROR_KNOTS);
     archive_raw(archive, errors->knots, errors->count * sizeof *errors->knots);
-    archive_require(archive, errors->count > 0);
 }

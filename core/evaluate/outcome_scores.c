@@ -31,15 +31,9 @@ void outcome_probabilities(const double *outputs, size_t classes, double *probab
     if (classes == 2) {
         probabilities[0] = 1 / (1 + exp(outputs[0]));
         probabilities[1] = 1 / (1 + exp(-outputs[0]));
-        return;
+    } else {
+        softmax(outputs, classes, probabilities);
     }
-    double largest = -INFINITY, sum = 0;
-    for (size_t k = 0; k < classes; k++)
-        largest = fmax(largest, outputs[k]);
-    for (size_t k = 0; k < classes; k++)
-        sum += probabilities[k] = exp(outputs[k] - largest);
-    for (size_t k = 0; k < classes; k++)
-        probabilities[k] /= sum;
 }
 
 double outcome_loss(const double *outputs, size_t classes, double label)

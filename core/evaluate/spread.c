@@ -106,8 +106,7 @@ static void remove_trend(double *values, size_t count, size_t season, double sha
     size_t pairs = squeeze(changes, count - season);
     if (pairs < VOLATILITY_FEW_VALUES)
         return;
-    sort_doubles(changes, pairs);
-    double slope = share * sorted_quantile(changes, pairs, 0.5) / (double)season;
+    double slope = share * quantile_of(changes, pairs, 0.5) / (double)season;
     for (size_t t = 0; t < count; t++)
         values[t] += slope * (double)(count - 1 - t);
 }

@@ -4,7 +4,6 @@
 #include "core/base/statistics.h"
 #include "core/evaluate/totals.h"
 
-#define COVERAGE 0.8
 #define DEPTH_IN_HORIZONS 12
 #define LEAST_DEPTH 200
 #define MOST_STEPS 300000
@@ -69,7 +68,7 @@ static void total_add(Total *total, const Marginal *marginal, const float *loadi
 static double change_needed(const Total *total)
 {
     double shared = dot_product(total->loaded, total->loaded, COPULA_MAX_FACTORS) - total->loaded_squared;
-    double lacking = pow(total->error / normal_score((1 + COVERAGE) / 2), 2) - total->variance - shared;
+    double lacking = pow(total->error / normal_score((1 + BAND_COVERAGE) / 2), 2) - total->variance - shared;
     double per_change = lacking > 0 ? total->gains * total->gains - total->gains_squared : shared;
     return per_change > 0 ? CLAMP(lacking / per_change, -1, 1) : 0;
 }
@@ -135,8 +134,8 @@ bool totals_tune_series(Copula *copula, const Replay *replay, GError **error)
      * takes a large correlation to widen a total a little, and that would distort their joint paths. */
     double few = fmin(FEW_SERIES * (double)g_hash_table_size(indices) / (double)backtest->count, 1);
     double independent = fmax((double)(last - first + 1) / sqrt((double)backtest->horizon), 1);
-    double doubt = sqrt(COVERAGE * (1 - COVERAGE) / independent);
-    double level = fmin(COVERAGE * (1 + 1 / independent), 0.95);
+    double doubt = sqrt(BAND_COVERAGE * (1 - BAND_COVERAGE) / independent);
+    double level = fmin(BAND_COVERAGE * (1 + 1 / independent), 0.95);
     sort_doubles(changes, count);
     apply_change(copula, CLAMP(0, sorted_quantile(changes, count, fmax(level - 2 * doubt * few, 0)),
                                sorted_quantile(changes, count, fmin(level + 1.5 * doubt, 1))));

@@ -1,10 +1,10 @@
 #include <string.h>
 
 #include "core/base/memory.h"
+#include "core/base/statistics.h"
 #include "core/evaluate/paths.h"
 #include "core/evaluate/totals.h"
 
-#define COVERAGE 0.8
 #define PATHS 100
 #define MOST_STEPS 12000
 #define FEWEST_TOTALS 30
@@ -33,10 +33,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Totals, totals_clear)
 
 static size_t known_steps(const Backtest *backtest, size_t position)
 {
-    size_t known = 0;
-    for (size_t step = 0; step < backtest->horizon; step++)
-        known += !isnan(backtest->actual[position * backtest->horizon + step]);
-    return known;
+    return count_present(backtest->actual + position * backtest->horizon, backtest->horizon);
 }
 
 static bool totals_gather(Totals *totals, GError **error)
@@ -78,7 +75,7 @@ static double share_covered(const double *paths, size_t horizon, const double *a
         below += excess < 0;
         up_to += excess <= 0;
     }
-    double low = (PATHS + 1) * (1 - COVERAGE) / 2, high = PATHS + 1 - low;
+    double low = (PATHS + 1) * (1 - BAND_COVERAGE) / 2, high = PATHS + 1 - low;
     double part = fmax(fmin(up_to, high) - fmax(below, low), 0) / (up_to - below);
     return part > 0 && up_to - below > 1 ? part + TIE_BONUS * (1 - part) : part;
 }
@@ -125,16 +122,16 @@ bool totals_tune_steps(Copula *copula, const Replay *replay, GError **error)
                              .links = g_memdup2(copula->links, copula->horizon * sizeof *copula->links)};
     if (!totals_gather(&totals, error) || !measure(copula, &totals, &coverage, error))
         return false;
-    double doubt = sqrt(COVERAGE * (1 - COVERAGE) / fmin(horizons, (double)totals.count));
-    if (totals.count < FEWEST_TOTALS || fabs(coverage - COVERAGE) < 1.5 * doubt)
+    double doubt = sqrt(BAND_COVERAGE * (1 - BAND_COVERAGE) / fmin(horizons, (double)totals.count));
+    if (totals.count < FEWEST_TOTALS || fabs(coverage - BAND_COVERAGE) < 1.5 * doubt)
         return true;
-    bool too_narrow = coverage < COVERAGE;
+    bool too_narrow = coverage < BAND_COVERAGE;
     double low = too_narrow ? 0 : -0.5, high = too_narrow ? 0.95 : 0;
     for (size_t round = 0; round < ROUNDS; round++) {
         apply_change(copula, &totals, (low + high) / 2);
         if (!measure(copula, &totals, &coverage, error))
             return false;
-        *(coverage < COVERAGE + (too_narrow ? 0 : doubt) ? &low : &high) = (low + high) / 2;
+        *(coverage < BAND_COVERAGE + (too_narrow ? 0 : doubt) ? &low : &high) = (low + high) / 2;
     }
     apply_change(copula, &totals, high);
     return true;

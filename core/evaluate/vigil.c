@@ -3,6 +3,8 @@
 #include <glib.h>
 #include <stdlib.h>
 
+#include "core/base/order.h"
+
 /* Any number of series at one time count for no more than this many, since they share shocks. */
 #define MOST_WITNESSES 3.0
 /* The errors of successive steps overlap more, the longer their lead: each is worth lead to this power. */
@@ -36,9 +38,7 @@ Vigil vigil_succeed(const Vigil *earlier)
 static int compare_outcomes(const void *left, const void *right)
 {
     const BandOutcome *a = left, *b = right;
-    if (a->time != b->time)
-        return a->time > b->time ? 1 : -1;
-    return (a->lead > b->lead) - (a->lead < b->lead);
+    return COMPARE(a->time, b->time) ?: COMPARE(a->lead, b->lead);
 }
 
 /* A band without width has no scale to stretch or to measure in. Returns how many are left. */

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "core/base/order.h"
 #include "core/base/random.h"
 
 enum { BANDS = 8, BAND_BITS = 5, BAND = 1 << BAND_BITS, GRAM = 3 };
@@ -149,7 +150,7 @@ static void add_word(float *embedding, const Word *word, float weight)
 static int compare_words(const void *left, const void *right)
 {
     const Word *a = left, *b = right;
-    return (a->hash > b->hash) - (a->hash < b->hash);
+    return COMPARE(a->hash, b->hash);
 }
 
 static void scale_to_unit(float *embedding)

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "core/base/memory.h"
+#include "core/base/order.h"
 #include "core/base/random.h"
 
 enum { MOST_ITEMS = 600, LEAST_ITEMS = 24, PASSES = 2 };
@@ -119,13 +120,13 @@ static double choose_weight(Search *search, double current)
 static int compare_lots(const void *left, const void *right)
 {
     const Member *a = left, *b = right;
-    return (a->lot > b->lot) - (a->lot < b->lot);
+    return COMPARE(a->lot, b->lot);
 }
 
 static int compare_levels(const void *left, const void *right)
 {
     const Member *a = left, *b = right;
-    return a->level == b->level ? compare_lots(a, b) : a->level > b->level ? 1 : -1;
+    return COMPARE(a->level, b->level) ?: compare_lots(a, b);
 }
 
 static void draw_members(Search *search, const Panel *panel, size_t target, size_t most)

@@ -1,6 +1,7 @@
 #include "core/features/origin_pool.h"
 
 #include "core/base/memory.h"
+#include "core/base/order.h"
 
 enum { MOST_DRAWS = 16, FEWEST_ORIGINS = 4 };
 
@@ -63,15 +64,10 @@ void origin_pool_clear(OriginPool *pool)
 /* The last run that starts at or before this origin's number, and this item. */
 static const OriginRun *find_run(const OriginPool *pool, size_t number, size_t item)
 {
-    size_t low = 0, high = pool->run_count;
-    while (high - low > 1) {
-        size_t middle = low + (high - low) / 2;
-        if (pool->runs[middle].before <= number && pool->runs[middle].track->item <= item)
-            low = middle;
-        else
-            high = middle;
-    }
-    return &pool->runs[low];
+    const OriginRun *runs = pool->runs;
+    size_t started =
+        COUNT_LEADING(k, pool->run_count, runs[k].before <= number && runs[k].track->item <= item);
+    return &runs[MAX(started, 1) - 1];
 }
 
 static bool has_target_at(const Panel *panel, const PanelItem *item, int64_t index)

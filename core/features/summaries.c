@@ -125,9 +125,8 @@ Summaries summaries_choose(const Cases *cases)
 void summaries_transfer(Archive *archive, Summaries *summaries)
 {
     archive_bool(archive, &summaries->counts_steps);
-    archive_size(archive, &summaries->window_count, SUMMARY_MOST_WINDOWS);
+    archive_positive(archive, &summaries->window_count, SUMMARY_MOST_WINDOWS);
     ARCHIVE_VALUE(archive, summaries->lengths);
-    archive_require(archive, summaries->window_count > 0);
     for (size_t w = 0; w < summaries->window_count; w++)
         archive_require(archive, summaries->lengths[w] > 0 &&
                                      (w == 0 || summaries->lengths[w] < summaries->lengths[w - 1]));

@@ -77,7 +77,7 @@ static GPtrArray *tally_all(const AttributeRow *rows, size_t count, const char *
 static int commonest_category_first(const void *a, const void *b, void *tally)
 {
     size_t left = tally_count(tally, *(char *const *)a), right = tally_count(tally, *(char *const *)b);
-    return left != right ? (left > right ? -1 : 1) : order_strings(a, b);
+    return COMPARE(right, left) ?: order_strings(a, b);
 }
 
 /* These two return whether the attribute tells any of the `rows` apart. */
@@ -119,7 +119,7 @@ static int commonest_tally_first(const void *left, const void *right)
 {
     const Tally *a = *(Tally *const *)left, *b = *(Tally *const *)right;
     size_t in_a = a->numbers + a->words, in_b = b->numbers + b->words;
-    return in_a != in_b ? (in_a > in_b ? -1 : 1) : strcmp(a->name, b->name);
+    return COMPARE(in_b, in_a) ?: strcmp(a->name, b->name);
 }
 
 static int compare_traits(const void *left, const void *right)

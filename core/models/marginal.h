@@ -12,6 +12,8 @@
 /* The knots of the 0.1 and 0.9 quantiles. */
 #define MARGINAL_LOW 5
 #define MARGINAL_HIGH (MARGINAL_KNOTS - 1 - MARGINAL_LOW)
+/* The share of values between those two. */
+#define BAND_COVERAGE 0.8
 
 /* marginal_mean rounds a count only over a narrower range than this. Over a wider one that hardly matters. */
 #define MARGINAL_ROUNDED_RANGE 32

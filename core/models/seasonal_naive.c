@@ -77,8 +77,7 @@ static void transfer(Archive *archive, void *state)
 {
     SeasonalNaive *model = state;
     archive_horizon(archive, &model->horizon, MODEL_MAX_HORIZON);
-    archive_size(archive, &model->season, MODEL_MAX_LOOKBACK);
-    archive_require(archive, model->season > 0);
+    archive_positive(archive, &model->season, MODEL_MAX_LOOKBACK);
 }
 
 const ModelKind seasonal_naive_kind = {

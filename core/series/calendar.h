@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "core/base/integers.h"
+
 #define MILLISECOND INT64_C(1000)
 #define SECOND (1000 * MILLISECOND)
 #define MINUTE (60 * SECOND)
@@ -20,18 +22,6 @@
 typedef struct {
     int year, month, day; /* the month and the day count from 1 */
 } Date;
-
-/* `divisor` is positive. */
-static inline int64_t floor_divide(int64_t value, int64_t divisor)
-{
-    return value / divisor - (value % divisor < 0);
-}
-
-static inline int64_t floor_modulo(int64_t value, int64_t divisor)
-{
-    int64_t rest = value % divisor;
-    return rest < 0 ? rest + divisor : rest;
-}
 
 static inline int month_length(int year, int month)
 {

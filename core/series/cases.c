@@ -5,6 +5,7 @@
 
 #include "core/base/account.h"
 #include "core/base/memory.h"
+#include "core/base/order.h"
 #include "core/base/text_hash.h"
 #include "core/series/indicators.h"
 
@@ -26,14 +27,8 @@ typedef struct {
 
 static SeriesRow series_of(const Snapshot *snapshot, const char *item)
 {
-    size_t first = 0, count = 0;
-    for (size_t end = snapshot->series_count; first < end;) {
-        size_t middle = first + (end - first) / 2;
-        if (strcmp(snapshot->series[middle].item, item) < 0)
-            first = middle + 1;
-        else
-            end = middle;
-    }
+    size_t first = COUNT_LEADING(k, snapshot->series_count, strcmp(snapshot->series[k].item, item) < 0);
+    size_t count = 0;
     while (first + count < snapshot->series_count && strcmp(snapshot->series[first + count].item, item) == 0)
         count++;
     return (SeriesRow){count ? snapshot->series + first : NULL, count};

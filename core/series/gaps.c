@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "core/base/statistics.h"
+
 #define SMOOTHING 0.5
 #define FADING 0.9
 
@@ -23,9 +25,7 @@ static void fill_forward(double *values, size_t count, size_t season)
 
 size_t gaps_fill(double *values, size_t count, size_t season)
 {
-    size_t present = 0, first = 0;
-    for (size_t t = 0; t < count; t++)
-        present += !isnan(values[t]);
+    size_t present = count_present(values, count), first = 0;
     if (present == 0 || present == count)
         return present;
     while (isnan(values[first]))

@@ -151,7 +151,7 @@ int64_t grid_due(const Grid *grid, int64_t time, int64_t points)
     return period_add(&grid->timeline, time, grid->native, next - slot);
 }
 
-bool grid_is_daily_or_coarser(const Grid *grid)
+static bool grid_is_daily_or_coarser(const Grid *grid)
 {
     return grid->period.unit != PERIOD_STEPS && period_length(grid->period) >= DAY;
 }

@@ -80,8 +80,6 @@ double grid_steps_in(const Grid *grid, Period duration);
 /* The first and last label of each open stretch, as "Mon 09:00 to Mon 16:00, Tue 09:00 to ...", for g_free.
  * NULL unless the grid skips. */
 char *grid_describe_open(const Grid *grid);
-/* Whether the period is a day or longer. */
-bool grid_is_daily_or_coarser(const Grid *grid);
 /* When a forecast from this origin is made unless a lag is stated: the last moment of the label's local day
  * on daily and coarser grids, else the label itself. */
 int64_t grid_issue_time(const Grid *grid, int64_t index);

@@ -3,7 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "core/base/integers.h"
 #include "core/base/memory.h"
+#include "core/base/order.h"
 #include "core/base/statistics.h"
 
 /* Independent horizons that pin an 80% band down to a few points of coverage. */
@@ -18,9 +20,8 @@ size_t holdout_choose(const Panel *panel, size_t horizon)
             lengths[series++] = (double)panel->tracks[t].length;
     if (series == 0)
         return horizon;
-    sort_doubles(lengths, series);
-    size_t length = (size_t)sorted_quantile(lengths, series, 0.5);
-    size_t wanted = horizon * ((HORIZONS_WANTED + series - 1) / series);
+    size_t length = (size_t)quantile_of(lengths, series, 0.5);
+    size_t wanted = horizon * ceil_divide(HORIZONS_WANTED, series);
     return MAX(horizon, CLAMP(wanted, length / 10, length / 5));
 }
 
@@ -59,7 +60,7 @@ static int compare_origins(const void *left, const void *right)
     const Origin *a = left, *b = right;
     if (a->track->item == b->track->item && a->index != b->index)
         return a->index < b->index ? -1 : 1;
-    return (a->track > b->track) - (a->track < b->track);
+    return COMPARE(a->track, b->track);
 }
 
 Origin *holdout_origins(const Panel *panel, const int64_t *splits, size_t most, size_t *count, GError **error)
@@ -69,8 +70,8 @@ Origin *holdout_origins(const Panel *panel, const int64_t *splits, size_t most, 
         series += held_out(panel, splits, t) > 0;
         steps += held_out(panel, splits, t);
     }
-    size_t stride = MAX(avoid_seasons((steps + most - 1) / most), 1);
-    size_t skip = MAX((series + most - 1) / most, 1);
+    size_t stride = MAX(avoid_seasons(ceil_divide(steps, most)), 1);
+    size_t skip = MAX(ceil_divide(series, most), 1);
     Origin *origins = TRY_NEW(Origin, steps / stride + series, error);
     if (!origins)
         return NULL;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/base/order.h"
 #include "core/series/calendar.h"
 #include "core/series/indicators.h"
 #include "core/series/zone.h"
@@ -32,7 +33,7 @@ static int compare_texts(const void *left, const void *right)
 static int compare_counts(const void *left, const void *right)
 {
     const Tally *a = left, *b = right;
-    return a->count != b->count ? (a->count < b->count) - (a->count > b->count) : compare_texts(a, b);
+    return COMPARE(b->count, a->count) ?: compare_texts(a, b);
 }
 
 GPtrArray *indicators_commonest(const Dictionary *dictionary, const size_t *counts, size_t *seen)

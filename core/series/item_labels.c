@@ -3,11 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/base/order.h"
+
 static int compare_labels(const void *left, const void *right)
 {
     LabelText a = ((const ItemLabel *)left)->name, b = ((const ItemLabel *)right)->name;
-    int order = memcmp(a.text, b.text, MIN(a.length, b.length));
-    return order ? order : (a.length > b.length) - (a.length < b.length);
+    return memcmp(a.text, b.text, MIN(a.length, b.length)) ?: COMPARE(a.length, b.length);
 }
 
 static bool ascend(const ItemLabel *labels, size_t count)

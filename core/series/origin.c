@@ -1,6 +1,7 @@
 /* What may be seen from an origin. */
 #include <math.h>
 
+#include "core/base/order.h"
 #include "core/series/panel.h"
 
 Origin origin_at(const Panel *panel, const Track *track, int64_t index)
@@ -36,15 +37,7 @@ bool origin_rewind(const Origin *origin, Origin *rewound)
 
 static size_t count_published(const Document *const *documents, size_t count, int64_t time)
 {
-    size_t low = 0, high = count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (documents[middle]->time <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return COUNT_LEADING(k, count, documents[k]->time <= time);
 }
 
 size_t origin_documents(const Panel *panel, const Origin *origin, size_t steps, size_t most,
@@ -73,16 +66,10 @@ size_t origin_documents(const Panel *panel, const Origin *origin, size_t steps, 
 /* How many entries are about earlier steps, or about this one and published by `time`. */
 static size_t count_filed(DocumentShelf shelf, int64_t step, int64_t time)
 {
-    size_t low = 0, high = shelf.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        const FiledDocument *entry = &shelf.entries[middle];
-        if (entry->step < step || (entry->step == step && entry->document->time <= time))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    const FiledDocument *entries = shelf.entries;
+    return COUNT_LEADING(k, shelf.count,
+                         entries[k].step < step ||
+                             (entries[k].step == step && entries[k].document->time <= time));
 }
 
 DocumentShelf shelf_between(DocumentShelf shelf, int64_t from, int64_t end)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/base/memory.h"
+#include "core/base/order.h"
 #include "core/base/text_hash.h"
 
 static bool check_times(const Snapshot *posted, size_t count, const Catalog *catalog, GError **error)
@@ -186,7 +187,7 @@ static bool is_stored(const Document *document, const Snapshot *snapshot)
 static int compare_times(const void *left, const void *right)
 {
     const Document *a = *(const Document *const *)left, *b = *(const Document *const *)right;
-    return (a->time > b->time) - (a->time < b->time);
+    return COMPARE(a->time, b->time);
 }
 
 /* Borrowed from both snapshots, by time. */

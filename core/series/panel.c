@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/base/memory.h"
+#include "core/base/order.h"
 #include "core/series/indicators.h"
 #include "core/series/rates.h"
 #include "core/series/track.h"
@@ -20,7 +21,7 @@ typedef struct {
 static int compare_channels(const void *left, const void *right)
 {
     const Track *a = left, *b = right;
-    return (a->channel > b->channel) - (a->channel < b->channel);
+    return COMPARE(a->channel, b->channel);
 }
 
 bool panel_lay_track(Panel *panel, const Snapshot *snapshot, Track *track, GError **error)
@@ -174,10 +175,8 @@ static PanelItem *owner_of(const Panel *panel, const Document *document, PanelIt
 static int compare_filed(const void *left, const void *right)
 {
     const FiledDocument *a = left, *b = right;
-    if (a->step != b->step)
-        return a->step < b->step ? -1 : 1;
     /* The snapshot's array is in order of time. */
-    return (a->document > b->document) - (a->document < b->document);
+    return COMPARE(a->step, b->step) ?: COMPARE(a->document, b->document);
 }
 
 static DocumentShelf shelve(const Grid *grid, const Document **documents, size_t count, FiledDocument *room)

@@ -152,8 +152,7 @@ static double sample_evidence(const Sample *sample, size_t period, size_t most_s
     size_t count = 0;
     for (size_t s = 0; s < sample->count; s += sample->count / (most_series + 1) + 1)
         evidence[count++] = season_evidence(sample->values[s], sample->lengths[s], period);
-    sort_doubles(evidence, count);
-    return sorted_quantile(evidence, count, 1 - FAIR_SHARE);
+    return quantile_of(evidence, count, 1 - FAIR_SHARE);
 }
 
 /* Adds the autocorrelation of the series' newest steps at lags below `lags`. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/base/order.h"
 #include "core/base/text_hash.h"
 
 Snapshot *snapshot_new(Timeline timeline)
@@ -56,8 +57,7 @@ void snapshot_free(Snapshot *snapshot)
 
 int series_name_compare(const char *item_a, const char *field_a, const char *item_b, const char *field_b)
 {
-    int order = strcmp(item_a, item_b);
-    return order ? order : strcmp(field_a, field_b);
+    return strcmp(item_a, item_b) ?: strcmp(field_a, field_b);
 }
 
 static int compare_series(const void *left, const void *right)
@@ -103,14 +103,9 @@ void snapshot_add_counter(Snapshot *snapshot, const char *field)
 
 AttributeRow snapshot_attributes(const Snapshot *snapshot, const char *item)
 {
-    size_t first = 0, count = 0;
-    for (size_t end = snapshot->attribute_count; first < end;) {
-        size_t middle = first + (end - first) / 2;
-        if (strcmp(snapshot->attributes[middle].item, item) < 0)
-            first = middle + 1;
-        else
-            end = middle;
-    }
+    size_t first =
+        COUNT_LEADING(k, snapshot->attribute_count, strcmp(snapshot->attributes[k].item, item) < 0);
+    size_t count = 0;
     while (first + count < snapshot->attribute_count &&
            strcmp(snapshot->attributes[first + count].item, item) == 0)
         count++;
@@ -128,6 +123,15 @@ const Attribute *attribute_find(AttributeRow row, const char *name)
                      : NULL;
 }
 
+int attribute_compare(const Attribute *a, const Attribute *b)
+{
+    if (!a || !b)
+        return !a - !b;
+    if (a->category || b->category)
+        return g_strcmp0(a->category, b->category);
+    return COMPARE(a->number, b->number);
+}
+
 size_t snapshot_point_count(const Snapshot *snapshot)
 {
     size_t count = 0;
@@ -138,13 +142,5 @@ size_t snapshot_point_count(const Snapshot *snapshot)
 
 size_t times_count_until(const int64_t *times, size_t count, int64_t time)
 {
-    size_t low = 0, high = count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (times[middle] <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return COUNT_LEADING(k, count, times[k] <= time);
 }

@@ -72,6 +72,8 @@ void snapshot_add_counter(Snapshot *snapshot, const char *field);
 AttributeRow snapshot_attributes(const Snapshot *snapshot, const char *item);
 /* NULL if there is none. */
 const Attribute *attribute_find(AttributeRow row, const char *name);
+/* By value: numbers, then categories, then NULL. */
+int attribute_compare(const Attribute *a, const Attribute *b);
 size_t snapshot_point_count(const Snapshot *snapshot);
 
 /* How many of these ascending times are at or before `time`. */

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "core/base/order.h"
+
 /* Where absent points are common, the spacing is among the shortest gaps. */
 static const double candidate_ranks[] = {0.5, 0.25, 0.1, 0.02, 0};
 #define CANDIDATES (sizeof candidate_ranks / sizeof *candidate_ranks)
@@ -10,7 +12,7 @@ static const double candidate_ranks[] = {0.5, 0.25, 0.1, 0.02, 0};
 static int compare_integers(const void *left, const void *right)
 {
     int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
-    return (a > b) - (a < b);
+    return COMPARE(a, b);
 }
 
 /* Most gaps between points are equal, so the values that equal the middle one are kept out of the sort. */

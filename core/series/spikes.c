@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdbool.h>
 
+#include "core/base/integers.h"
 #include "core/base/statistics.h"
 
 /* A prime, so that the sample seldom falls in step with a season. */
@@ -18,13 +19,11 @@
 
 Bulk bulk_measure(const double *values, size_t count)
 {
-    size_t present = 0;
-    for (size_t t = 0; t < count; t++)
-        present += !isnan(values[t]);
+    size_t present = count_present(values, count);
     size_t picks = MIN(present, SAMPLE);
     if (present < FEWEST_VALUES)
         return (Bulk){-INFINITY, INFINITY};
-    size_t tail = (picks + ONE_IN - 1) / ONE_IN;
+    size_t tail = ceil_divide(picks, ONE_IN);
     double sample[SAMPLE];
     for (size_t t = 0, seen = 0, taken = 0; taken < picks; t++) {
         sample[taken] = values[t];

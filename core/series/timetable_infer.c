@@ -146,9 +146,8 @@ static double miss_rate(const Attendance *seen, double *used)
         for (size_t k = first; k < count; k++)
             rates[k] = empty / all;
     }
-    sort_doubles(rates, count);
     *used = (double)count;
-    return count ? sorted_quantile(rates, count, 0.9) : 1;
+    return count ? quantile_of(rates, count, 0.9) : 1;
 }
 
 /* Returns how many slots it closed. A long stretch of empty ones is less likely an accident than one. */

@@ -1,3 +1,4 @@
+/* Finds the closed hours and weekdays of a set of series. */
 #pragma once
 
 #include "core/series/snapshot.h"

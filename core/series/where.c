@@ -16,7 +16,8 @@ static char *number_to_text(double number)
     return g_strdup(g_ascii_strtod(text, NULL) == number ? text : g_ascii_dtostr(text, sizeof text, number));
 }
 
-char *attribute_to_text(const Attribute *attribute)
+/* The value as where_read takes it. For g_free. */
+static char *attribute_to_text(const Attribute *attribute)
 {
     return attribute->category ? g_strdup(attribute->category) : number_to_text(attribute->number);
 }

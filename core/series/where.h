@@ -34,9 +34,6 @@ bool where_admits(const Where *where, AttributeRow row);
 /* Drops the series of the items that are not admitted. Those of the item "" stay. */
 void where_narrow(const Where *where, const Snapshot *attributes, Catalog *catalog);
 
-/* The value as where_read takes it. For g_free. */
-char *attribute_to_text(const Attribute *attribute);
-
 void where_copy(Where *copy, const Where *where);
 void where_transfer(Archive *archive, Where *where);
 void where_clear(Where *where);

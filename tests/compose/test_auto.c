@@ -9,8 +9,7 @@ static Forecast *forecast_values(const char *keys, const double *values, size_t 
     g_autoptr(Snapshot) snapshot = snapshot_new((Timeline){0});
     add_series(snapshot, "", "y", 0, G_TIME_SPAN_DAY, values, count);
     g_autoptr(Version) version = train_on(keys, snapshot);
-    ForecastQuery query = usual_query();
-    return forecast_from(version, snapshot, &query);
+    return forecast_all(version, snapshot);
 }
 
 static const Candidate *find_candidate(const Candidate *candidates, size_t count, const char *kind)
@@ -140,8 +139,7 @@ static void test_a_season_of_minutes_is_followed(void **state)
     g_autoptr(Snapshot) snapshot = snapshot_new((Timeline){0});
     add_series(snapshot, "", "y", 0, G_TIME_SPAN_MINUTE, values, count);
     g_autoptr(Version) version = train_on("'budget_seconds': 1, 'horizon': 720", snapshot);
-    ForecastQuery query = usual_query();
-    g_autoptr(Forecast) forecast = forecast_from(version, snapshot, &query);
+    g_autoptr(Forecast) forecast = forecast_all(version, snapshot);
     assert_near(forecast->entries->mean[360], 130, 3);
 }
 
@@ -181,8 +179,7 @@ static void test_one_series_spike_leaves_the_others_means_alone(void **state)
         add_series(snapshot, item, "y", 0, 1, values, 200);
     }
     g_autoptr(Version) version = train_on(QUICK "'horizon': 14", snapshot);
-    ForecastQuery query = usual_query();
-    g_autoptr(Forecast) forecast = forecast_from(version, snapshot, &query);
+    g_autoptr(Forecast) forecast = forecast_all(version, snapshot);
     assert_near(forecast->entries->mean[3], 100, 4);
     assert_between(band_width(forecast->entries, 3), 5, 16);
 }
@@ -199,8 +196,7 @@ static void test_a_series_that_leaves_its_range_is_fitted_anew(void **state)
     series->count = 400;
     g_autoptr(Version) version = train_on("'kind': 'ets', 'horizon': 3", snapshot);
     series->count = 420;
-    ForecastQuery query = usual_query();
-    g_autoptr(Forecast) forecast = forecast_from(version, snapshot, &query);
+    g_autoptr(Forecast) forecast = forecast_all(version, snapshot);
     assert_near(forecast->entries->mean[2], 300, 12);
 }
 

@@ -38,7 +38,6 @@ static json_t *verdict_of(const Version *version)
 static void test_noise_leaves_the_model_that_no_documents_give(void **state G_GNUC_UNUSED)
 {
     g_autoptr(Snapshot) snapshot = make_events(1, 2, STEPS, 0);
-    ForecastQuery query = usual_query();
     for (size_t k = 0; k < model_kind_count; k++) {
         if (!(model_kinds[k]->uses & USES_DOCUMENTS))
             continue;
@@ -49,8 +48,7 @@ static void test_noise_leaves_the_model_that_no_documents_give(void **state G_GN
         json_auto_t *verdict = verdict_of(offered), *report = version_report(plain);
         assert_true(json_is_false(json_object_get(verdict, "used")));
         assert_null(json_object_get(report, "documents"));
-        g_autoptr(Forecast) ours = forecast_from(offered, snapshot, &query),
-                            theirs = forecast_from(plain, snapshot, &query);
+        g_autoptr(Forecast) ours = forecast_all(offered, snapshot), theirs = forecast_all(plain, snapshot);
         assert_memory_equal(ours->entries->quantiles, theirs->entries->quantiles, 6 * sizeof(double));
     }
 }
@@ -169,8 +167,7 @@ static void test_bands_widen_by_the_doubt_in_an_event_alone(void **state G_GNUC_
     g_autoptr(Snapshot) snapshot = make_storms();
     g_autoptr(Version) version = train_on("'kind': 'linear', 'horizon': 2", snapshot);
     add_document(snapshot, NULL, STEPS - 1, STEPS + 1, 1);
-    ForecastQuery query = usual_query();
-    g_autoptr(Forecast) forecast = forecast_from(version, snapshot, &query);
+    g_autoptr(Forecast) forecast = forecast_all(version, snapshot);
     assert_between(band_width(forecast->entries, 0), 2, band_width(forecast->entries, 1) / 1.5);
     assert_between(band_width(forecast->entries, 1), 20, 50); /* the true one is 31 */
 }
@@ -181,13 +178,12 @@ static void test_a_document_unlike_any_in_training_changes_nothing(void **state 
     g_autoptr(Version) trained = train_on(LINEAR, snapshot);
     g_autoptr(GBytes) saved = version_save(trained, NULL);
     g_autoptr(Version) version = version_load(saved, NULL);
-    ForecastQuery query = usual_query();
-    g_autoptr(Forecast) before = forecast_from(version, snapshot, &query);
+    g_autoptr(Forecast) before = forecast_all(version, snapshot);
     add_document(snapshot, NULL, STEPS - 1, STEPS, -1);
-    g_autoptr(Forecast) unlike = forecast_from(version, snapshot, &query);
+    g_autoptr(Forecast) unlike = forecast_all(version, snapshot);
     assert_near(unlike->entries->mean[0], before->entries->mean[0], 0);
     add_document(snapshot, NULL, STEPS - 1, STEPS, 0.2F);
-    g_autoptr(Forecast) akin = forecast_from(version, snapshot, &query);
+    g_autoptr(Forecast) akin = forecast_all(version, snapshot);
     assert_near(akin->entries->mean[0], before->entries->mean[0] - 40, 8);
 }
 

@@ -133,8 +133,7 @@ static void test_a_series_too_short_for_the_kind_says_what_stood_in(void **state
     add_series(snapshot, "long", "y", 0, 1, values, 300);
     add_series(snapshot, "short", "y", 298, 1, (double[]){7, 8}, 2);
     g_autoptr(Version) version = train_on("'kind': 'linear', 'horizon': 5", snapshot);
-    ForecastQuery query = usual_query();
-    g_autoptr(Forecast) forecast = forecast_from(version, snapshot, &query);
+    g_autoptr(Forecast) forecast = forecast_all(version, snapshot);
     assert_null(forecast->entries[0].fallback);
     assert_string_equal(forecast->entries[1].fallback, "seasonal_naive");
 }

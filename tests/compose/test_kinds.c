@@ -51,8 +51,7 @@ static void assert_sound(const ForecastEntry *entry, size_t levels, double low, 
 
 static void check_follows_the_season(const Version *version, const Snapshot *snapshot)
 {
-    ForecastQuery query = usual_query();
-    g_autoptr(Forecast) forecast = forecast_from(version, snapshot, &query);
+    g_autoptr(Forecast) forecast = forecast_all(version, snapshot);
     assert_int_equal(forecast->count, 3);
     for (size_t e = 0; e < 3; e++) {
         assert_null(forecast->entries[e].fallback);
@@ -115,9 +114,7 @@ static void check_saving_changes_nothing(const Version *version, const Snapshot 
     g_autoptr(GBytes) bytes = version_save(version, NULL);
     g_autoptr(Version) loaded = NULL;
     assert_succeeds(loaded = version_load(bytes, &error));
-    ForecastQuery query = usual_query();
-    g_autoptr(Forecast) before = forecast_from(version, snapshot, &query),
-                        after = forecast_from(loaded, snapshot, &query);
+    g_autoptr(Forecast) before = forecast_all(version, snapshot), after = forecast_all(loaded, snapshot);
     assert_same_forecasts(before, after);
 }
 
@@ -127,9 +124,8 @@ static void check_threads_change_nothing(const Version *version, const Spec *spe
     g_auto(Trained) trained = {0};
     assert_succeeds(train(spec, snapshot, NULL, &work, &trained, &error));
     crew_free(work.crew);
-    ForecastQuery query = usual_query();
-    g_autoptr(Forecast) alone = forecast_from(version, snapshot, &query),
-                        helped = forecast_from(trained.version, snapshot, &query);
+    g_autoptr(Forecast) alone = forecast_all(version, snapshot),
+                        helped = forecast_all(trained.version, snapshot);
     assert_same_forecasts(alone, helped);
 }
 
@@ -141,8 +137,7 @@ static void check_signals_are_heeded(const Spec *spec, const Snapshot *snapshot)
     assert_fails(train(spec, snapshot, NULL, &work, &trained, &error), ERROR_CANCELLED, "cancel");
     signal = WORK_OUT_OF_TIME;
     assert_succeeds(train(spec, snapshot, NULL, &work, &trained, &error));
-    ForecastQuery query = usual_query();
-    g_autoptr(Forecast) forecast = forecast_from(trained.version, snapshot, &query);
+    g_autoptr(Forecast) forecast = forecast_all(trained.version, snapshot);
     assert_sound(forecast->entries, 3, 0, 1000);
 }
 

@@ -181,8 +181,7 @@ static void test_a_season_that_ignores_the_clock_is_left_alone(void **state G_GN
     g_autoptr(Snapshot) snapshot = make_peaks(NULL, SPRING, last, HOUR);
     g_autoptr(Version) version = train_on("'kind': 'seasonal_naive', 'horizon': 24", snapshot);
     g_autoptr(Snapshot) later = make_peaks(NULL, AUTUMN, AUTUMN - 5 * HOUR, HOUR);
-    ForecastQuery query = usual_query();
-    g_autoptr(Forecast) forecast = forecast_from(version, later, &query);
+    g_autoptr(Forecast) forecast = forecast_all(version, later);
     assert_peaks(forecast->entries, NULL, AUTUMN - 5 * HOUR, HOUR);
 }
 
@@ -206,8 +205,7 @@ static void test_a_brief_forecast_of_a_smooth_season_does_not_jump(void **state 
     g_autoptr(Snapshot) snapshot = snapshot_new(berlin());
     add_series(snapshot, "", "y", SPRING - 6 * DAY, 5 * MINUTE, wave, 6 * day);
     g_autoptr(Version) version = train_on("'kind': 'seasonal_naive', 'horizon': 6", snapshot);
-    ForecastQuery query = usual_query();
-    g_autoptr(Forecast) forecast = forecast_from(version, snapshot, &query);
+    g_autoptr(Forecast) forecast = forecast_all(version, snapshot);
     for (size_t k = 0; k < 6; k++)
         assert_near(forecast->entries[0].mean[k], wave[6 * day + k], 0.6);
 }
@@ -224,8 +222,7 @@ static void check_hours_apart(GTimeZone *zone, int hours, int64_t change, int64_
     g_autoptr(Snapshot) snapshot = snapshot_new(berlin());
     add_series(snapshot, "", "y", first, HOUR, values, G_N_ELEMENTS(values));
     g_autoptr(Version) version = train_on("'kind': 'seasonal_naive', 'horizon': 8", snapshot);
-    ForecastQuery query = usual_query();
-    g_autoptr(Forecast) forecast = forecast_from(version, snapshot, &query);
+    g_autoptr(Forecast) forecast = forecast_all(version, snapshot);
     const ForecastEntry *entry = forecast->entries;
     assert_true(entry->times[7] > change);
     for (size_t k = 0; k < 8; k++)

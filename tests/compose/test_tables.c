@@ -23,12 +23,6 @@ static Version *train_kind(const ModelKind *kind, const char *more, const Snapsh
     return train_on(keys, snapshot);
 }
 
-static Forecast *forecast_all(const Version *version, const Snapshot *snapshot)
-{
-    ForecastQuery query = usual_query();
-    return forecast_from(version, snapshot, &query);
-}
-
 typedef struct {
     size_t sale_step;              /* the one step ahead with a sale */
     size_t sale_ahead, moon_ahead; /* how far the covariates reach */

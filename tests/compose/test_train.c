@@ -98,8 +98,7 @@ static void test_too_little_data_is_refused_by_a_kind_but_not_by_auto(void **sta
     g_auto(Trained) trained = {0};
     assert_fails(try_training(LINEAR, snapshot, NULL, &trained, &error), ERROR_UNPROCESSABLE, "too short");
     g_autoptr(Version) version = train_on("'horizon': 12", snapshot);
-    ForecastQuery query = usual_query();
-    g_autoptr(Forecast) forecast = forecast_from(version, snapshot, &query);
+    g_autoptr(Forecast) forecast = forecast_all(version, snapshot);
     assert_between(band_width(forecast->entries, 0), 8, 60);
 }
 

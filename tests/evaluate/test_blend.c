@@ -63,7 +63,7 @@ static void test_a_member_that_declines_or_strays_does_not_carry_the_blend(void 
     const double *means[] = {(double[]){10, 10}, (double[]){12, 12}, (double[]){NAN, NAN},
                              (double[]){14, 1e6}};
     double out[2], doubt[2];
-    blend_apply(&blend, TRACK_UNKNOWN, means, 2, out, doubt);
+    blend_apply(&blend, &(Origin){.track = &(Track){.id = TRACK_UNKNOWN}}, means, 2, out, doubt);
     assert_near(out[0], (4 + 4.8 + 1.4) / 0.9, 1e-6);
     assert_between(out[1], 10, 13);
     assert_near(doubt[1], 1e6 / 9, 10);

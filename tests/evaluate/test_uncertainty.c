@@ -136,8 +136,7 @@ static void test_bands_cover_what_they_claim_on_many_short_series(void **state)
         memcpy(futures + s * AHEAD, values + SEEN, AHEAD * sizeof *values);
     }
     g_autoptr(Version) version = train_on("'kind': 'linear', 'horizon': 6, 'min': null", snapshot);
-    ForecastQuery query = usual_query();
-    g_autoptr(Forecast) forecast = forecast_from(version, snapshot, &query);
+    g_autoptr(Forecast) forecast = forecast_all(version, snapshot);
     double covered = 0;
     for (size_t k = 0; k < SERIES * AHEAD; k++) {
         const ForecastEntry *entry = &forecast->entries[k / AHEAD];

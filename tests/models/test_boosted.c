@@ -89,8 +89,7 @@ static void test_a_wild_spike_is_not_carried_forward(void **state)
     Series *series = add_series(snapshot, "", "y", 0, 1, values, 400);
     g_autoptr(Version) version = train_on("'kind': 'boosted', 'horizon': 7", snapshot);
     series->values[399] = 1e6;
-    ForecastQuery query = usual_query();
-    g_autoptr(Forecast) forecast = forecast_from(version, snapshot, &query);
+    g_autoptr(Forecast) forecast = forecast_all(version, snapshot);
     assert_near(quantile_at(forecast->entries, 1, 6), 100, 8);
 }
 
@@ -102,8 +101,7 @@ static void test_a_short_lookback_is_not_left_to_seasonal_naive(void **state G_G
     g_autoptr(Snapshot) snapshot = snapshot_new(COUNTS_STEPS);
     add_series(snapshot, "", "y", 0, 1, values, 300);
     g_autoptr(Version) version = train_on("'kind': 'boosted', 'horizon': 2, 'lookback': 4", snapshot);
-    ForecastQuery query = usual_query();
-    g_autoptr(Forecast) forecast = forecast_from(version, snapshot, &query);
+    g_autoptr(Forecast) forecast = forecast_all(version, snapshot);
     assert_null(forecast->entries->fallback);
 }
 

@@ -179,8 +179,7 @@ static void test_documents_act_beside_a_covariate_and_across_gaps(void **state)
     g_free(snapshot->documents[snapshot->document_count].embedding);
     g_autoptr(Version) version = train_on("'kind': 'theta', 'horizon': 1, 'known': 'sale'", snapshot);
     add_text(snapshot, &world, &random, 0, LENGTH - 1, "strike");
-    ForecastQuery query = usual_query();
-    g_autoptr(Forecast) forecast = forecast_from(version, snapshot, &query);
+    g_autoptr(Forecast) forecast = forecast_all(version, snapshot);
     assert_near(quantile_at(forecast->entries, 1, 0), 128, 1.5);
 }
 
@@ -205,8 +204,7 @@ static void test_noise_gets_few_terms(void **state)
 
 static double mean_at(const Version *version, const Snapshot *snapshot, size_t step)
 {
-    ForecastQuery query = usual_query();
-    g_autoptr(Forecast) forecast = forecast_from(version, snapshot, &query);
+    g_autoptr(Forecast) forecast = forecast_all(version, snapshot);
     return quantile_at(forecast->entries, 1, step);
 }
 

@@ -13,12 +13,6 @@ static double draw(int64_t *seed)
     return (double)*seed / 2147483647 - 0.5;
 }
 
-static Forecast *forecast_all(const Version *version, const Snapshot *snapshot)
-{
-    ForecastQuery query = usual_query();
-    return forecast_from(version, snapshot, &query);
-}
-
 /* Of the first series, at a step. */
 static double part_of(const Version *version, const Snapshot *snapshot, const char *name, size_t step)
 {

@@ -1,8 +1,8 @@
-#include "core/models/ets/cycle.h"
 #include "core/models/ets/estimate.h"
 #include "core/models/ets/ets.h"
 #include "core/models/ets/mixture.h"
 #include "core/models/ets/smoothing.h"
+#include "core/models/local/cycle.h"
 #include "tests/support/made_up.h"
 
 #define PERIOD 4

@@ -92,8 +92,7 @@ static void test_it_learns_an_autoregression(void **state)
     add_series(snapshot, "", "y", 0, 1, values, 20000);
     g_autoptr(Version) version =
         train_on("'kind': 'linear', 'horizon': 4, 'lookback': 100, 'params': {'penalty': 0.001}", snapshot);
-    ForecastQuery query = usual_query();
-    g_autoptr(Forecast) forecast = forecast_from(version, snapshot, &query);
+    g_autoptr(Forecast) forecast = forecast_all(version, snapshot);
     for (size_t step = 0; step < 4; step++)
         assert_near(forecast->entries->mean[step], 6 * pow(0.8, step + 1), 0.45);
 }

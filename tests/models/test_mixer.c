@@ -3,7 +3,6 @@
 #include "core/base/random.h"
 #include "core/models/effects/adjusted.h"
 #include "core/models/mixer/fitted.h"
-#include "core/tensor/blas.h"
 #include "tests/models/mixer_world.h"
 #include "tests/support/made_up.h"
 
@@ -391,11 +390,6 @@ static void plans_within_the_budget_and_bounded_memory(void **state G_GNUC_UNUSE
         }
 }
 
-static int start_blas(void **state G_GNUC_UNUSED)
-{
-    return !blas_start(NULL);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -416,5 +410,5 @@ int main(void)
 #ifdef __SANITIZE_THREAD__
     cmocka_set_test_filter("*threads*"); /* the others start none, and would take a minute */
 #endif
-    return cmocka_run_group_tests(tests, start_blas, NULL);
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,5 @@
 /* STL against statsmodels, and the kind on made-up series. */
-#include "core/models/mstl/jumps.h"
+#include "core/models/local/jumps.h"
 #include "core/models/mstl/loess.h"
 #include "core/models/mstl/mstl.h"
 #include "core/models/mstl/stl.h"

@@ -36,13 +36,6 @@ static MadeTask *quick_task(const Snapshot *snapshot, size_t classes, double sec
     return made;
 }
 
-static void *fitted(const Learner *learner, const MadeTask *made)
-{
-    void *model = g_malloc0(learner->model_size);
-    assert_succeeds(learner->fit(&made->task, model, made->held_out, &error));
-    return model;
-}
-
 static void discard(const Learner *learner, void *model)
 {
     learner->clear(model);
@@ -51,7 +44,7 @@ static void discard(const Learner *learner, void *model)
 
 static double held_out_auroc(const Learner *learner, const MadeTask *made)
 {
-    discard(learner, fitted(learner, made));
+    discard(learner, made_task_fit(learner, made));
     return made_task_auroc(made, made->held_out);
 }
 
@@ -97,14 +90,14 @@ static void numbers_are_told_from_series_and_attributes(void **state G_GNUC_UNUS
     const Learner *learners[] = {&encoder_learner, &stepwise_learner, &embedding_learner};
     const double most[] = {0.2, 0.2, 0.4};
     for (size_t i = 0; i < G_N_ELEMENTS(learners); i++) {
-        discard(learners[i], fitted(learners[i], made));
+        discard(learners[i], made_task_fit(learners[i], made));
         assert_near(mean_squared_error(made), 0, most[i]);
     }
 }
 
 static void check_reloading(const Learner *learner, const MadeTask *made, size_t width)
 {
-    void *model = fitted(learner, made), *loaded = g_malloc0(learner->model_size);
+    void *model = made_task_fit(learner, made), *loaded = g_malloc0(learner->model_size);
     Archive saving = archive_for_saving();
     learner->transfer(&saving, model, made->cases->field_count, width);
     g_autoptr(GBytes) bytes = archive_finish(&saving);
@@ -144,7 +137,7 @@ static void without_time_only_the_first_fold_is_reached(void **state G_GNUC_UNUS
     g_autoptr(MadeTask) made = quick_task(snapshot, 2, 60);
     atomic_int signal = WORK_OUT_OF_TIME;
     made->task.work.signal = &signal;
-    discard(&encoder_learner, fitted(&encoder_learner, made));
+    discard(&encoder_learner, made_task_fit(&encoder_learner, made));
     for (size_t k = 0; k < made->cases->count; k++)
         assert_true((isfinite(made->held_out[k]) != 0) == (made->folds[k] == 0));
 }

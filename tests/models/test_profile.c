@@ -26,8 +26,7 @@ static void test_gaps_are_skipped_and_an_unseen_day_is_like_the_others(void **st
 {
     g_autoptr(Snapshot) snapshot = make_shops();
     g_autoptr(Version) version = train_on("'kind': 'profile', 'horizon': 7", snapshot);
-    ForecastQuery query = usual_query();
-    g_autoptr(Forecast) forecast = forecast_from(version, snapshot, &query);
+    g_autoptr(Forecast) forecast = forecast_all(version, snapshot);
     for (size_t i = 1; i < SHOPS; i++)
         for (size_t day = 0; day < WEEKDAYS; day++)
             assert_near(forecast->entries[i].mean[day], 100 + 10 * (double)i + week[day], 1.5);

@@ -5,7 +5,6 @@
 #include "core/models/mixer/mixer.h"
 #include "core/models/mixer/pass.h"
 #include "core/series/calendar.h"
-#include "core/tensor/blas.h"
 #include "tests/models/mixer_world.h"
 #include "tests/support/made_up.h"
 #include "tests/support/outcomes.h"
@@ -251,11 +250,6 @@ static void tsmixer_takes_the_calendar_where_it_helps(void **state G_GNUC_UNUSED
     }
 }
 
-static int start_blas(void **state G_GNUC_UNUSED)
-{
-    return !blas_start(NULL);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -264,5 +258,5 @@ int main(void)
         cmocka_unit_test(an_unseen_category_falls_between_the_seen),
         cmocka_unit_test(tsmixer_takes_the_calendar_where_it_helps),
     };
-    return cmocka_run_group_tests(tests, start_blas, NULL);
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,13 +6,6 @@
 
 static const Learner *const learners[] = {&windows_learner, &windows_linear_learner, &heuristics_learner};
 
-static void *fit(const Learner *learner, MadeTask *made)
-{
-    void *model = g_malloc0(learner->model_size);
-    assert_succeeds(learner->fit(&made->task, model, made->held_out, &error));
-    return model;
-}
-
 static void release(const Learner *learner, void *model)
 {
     learner->clear(model);
@@ -84,7 +77,7 @@ static void test_sixty_items_teach_classes_and_numbers_that_are_explained_and_st
                             fresh = made_task_new(others, tasks[t].classes);
         made->task.shape.seconds = 0.2;
         for (size_t l = 0; l < G_N_ELEMENTS(learners); l++) {
-            void *model = fit(learners[l], made);
+            void *model = made_task_fit(learners[l], made);
             g_autofree float *outputs = predict(learners[l], model, fresh);
             assert_between(skill(made, made->held_out), tasks[t].least, 1);
             assert_between(skill(fresh, outputs), tasks[t].least, 1);
@@ -102,7 +95,7 @@ static void test_labels_that_belong_to_other_items_teach_nothing(void **state)
     g_autoptr(MadeTask) made = made_task_new(other, 2), charts = made_task_new(ward, 2);
     made->task.cases = charts->cases;
     for (size_t l = 0; l < 2; l++) {
-        release(learners[l], fit(learners[l], made));
+        release(learners[l], made_task_fit(learners[l], made));
         assert_near(made_task_auroc(made, made->held_out), 0.5, 0.08);
     }
 }
@@ -113,14 +106,14 @@ static void test_items_beyond_the_budget_are_still_scored_whatever_the_threads(v
     g_autoptr(Snapshot) ward = make_ward(1300, 0, 1);
     g_autoptr(MadeTask) made = made_task_new(ward, 0);
     made->task.shape.seconds = 0;
-    void *model = fit(&windows_linear_learner, made);
+    void *model = made_task_fit(&windows_linear_learner, made);
     json_auto_t *report = windows_linear_learner.report(model);
     assert_int_equal(json_integer_value(json_object_get(report, "items_fitted")), 1000);
     assert_between(skill(made, made->held_out), 0.85, 0.97);
     release(&windows_linear_learner, model);
     g_autofree float *alone = g_memdup2(made->held_out, made->cases->count * sizeof(float));
     made->task.work.crew = crew_new(2, NULL);
-    release(&windows_linear_learner, fit(&windows_linear_learner, made));
+    release(&windows_linear_learner, made_task_fit(&windows_linear_learner, made));
     crew_free(made->task.work.crew);
     assert_memory_equal(alone, made->held_out, made->cases->count * sizeof(float));
 }
@@ -138,7 +131,7 @@ static void test_with_no_columns_or_no_time_the_outputs_are_finite(void **state)
         const Learner *learner = learners[run % 2];
         bool late = run >= 2;
         signal = late ? WORK_OUT_OF_TIME : WORK_GO_ON;
-        void *model = fit(learner, made);
+        void *model = made_task_fit(learner, made);
         g_autofree float *outputs = predict(learner, model, made);
         assert_int_equal(isnan(made->held_out[0]) != 0, late);
         assert_near(outputs[0], late ? 0 : log(0.25), 0.4);

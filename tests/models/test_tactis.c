@@ -243,8 +243,7 @@ static void test_a_known_covariate_moves_the_forecast(void **state)
     add_series(snapshot, "", "sales", 0, 1, sales, G_N_ELEMENTS(sales));
     g_autoptr(Version) version = train_on(
         "'kind': 'tactis', 'horizon': 6, 'known': 'promotion', 'params': {" SMALL ", 'steps': 30}", snapshot);
-    ForecastQuery query = usual_query();
-    g_autoptr(Forecast) forecast = forecast_from(version, snapshot, &query);
+    g_autoptr(Forecast) forecast = forecast_all(version, snapshot);
     for (size_t step = 0; step < 6; step++)
         assert_near(forecast->entries->mean[step], step == 2 ? 70 : 50, 2);
 }

@@ -165,8 +165,7 @@ static void test_many_series_are_cut_into_cohorts(void **state)
         "}",
         snapshot);
     assert_int_equal(model_of(version)->cohort_count, 2);
-    ForecastQuery query = usual_query();
-    g_autoptr(Forecast) forecast = forecast_from(version, snapshot, &query);
+    g_autoptr(Forecast) forecast = forecast_all(version, snapshot);
     assert_int_equal(forecast->count, COHORT_MOST_SERIES + 1);
     for (size_t e = 0; e < forecast->count; e++)
         assert_follows_wave(&forecast->entries[e], 100 * (double)(e + 1), 5);

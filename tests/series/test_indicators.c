@@ -23,15 +23,6 @@ static Snapshot *with_target(size_t steps)
     return snapshot;
 }
 
-static Panel *lay(const Snapshot *snapshot, const char *keys, Layout *layout)
-{
-    g_autoptr(Spec) spec = try_spec(keys, NULL);
-    Panel *panel = NULL;
-    assert_succeeds(resolve_layout(spec, snapshot, layout, &error));
-    assert_succeeds(panel = panel_new(snapshot, layout, &error));
-    return panel;
-}
-
 /* `expected` has a digit for each step from 0, or a dot for NaN. */
 static void assert_channel(const Panel *panel, size_t channel, const char *category, const char *expected)
 {
@@ -50,7 +41,7 @@ static void test_each_category_seen_with_the_targets_gets_a_channel(void **state
     g_autoptr(Snapshot) snapshot = with_target(8);
     add_letters(snapshot, "a", "promo", "nnbn nbnbX");
     g_auto(Layout) layout = {0};
-    g_autoptr(Panel) panel = lay(snapshot, "'horizon': 2", &layout);
+    g_autoptr(Panel) panel = lay_panel(snapshot, "'horizon': 2", &layout);
     assert_int_equal(layout.channel_count, 3);
     assert_int_equal(layout.known_count, 2);
     assert_channel(panel, 1, "b", "0010.01010.");
@@ -63,7 +54,7 @@ static void test_rare_categories_share_a_channel(void **state)
     g_autoptr(Snapshot) snapshot = with_target(20);
     add_letters(snapshot, "", "c", "zzyxabcdefghijklmnoa");
     g_auto(Layout) layout = {0};
-    g_autoptr(Panel) panel = lay(snapshot, "'horizon': 2", &layout);
+    g_autoptr(Panel) panel = lay_panel(snapshot, "'horizon': 2", &layout);
     assert_int_equal(layout.channel_count, 1 + INDICATORS_MOST + 1);
     assert_int_equal(layout.known_count, 0);
     assert_channel(panel, INDICATORS_MOST, "z", "11000000000000000000");
@@ -76,7 +67,7 @@ static void test_a_step_without_an_event_is_zero(void **state)
     g_autoptr(Snapshot) snapshot = with_target(12);
     add_letters(snapshot, "", "holiday", "  E   C      C");
     g_auto(Layout) layout = {0};
-    g_autoptr(Panel) panel = lay(snapshot, "'horizon': 4", &layout);
+    g_autoptr(Panel) panel = lay_panel(snapshot, "'horizon': 4", &layout);
     assert_channel(panel, 1, "C", "0000001000000100.");
     assert_channel(panel, 2, "E", "0010000000000000.");
 }
@@ -88,7 +79,7 @@ static void test_an_item_without_any_event_has_zeros(void **state)
     add_letters(snapshot, "b", "promotion", "  E   E      E");
     add_series(snapshot, "b", "y", 0, 1, snapshot->series[0].values, 12);
     g_auto(Layout) layout = {0};
-    g_autoptr(Panel) panel = lay(snapshot, "'horizon': 4", &layout);
+    g_autoptr(Panel) panel = lay_panel(snapshot, "'horizon': 4", &layout);
     assert_channel(panel, 1, "E", "0000000000000000.");
 }
 
@@ -104,7 +95,7 @@ static void test_numbers_with_regular_gaps_are_not_known_by_default(void **state
     add_series(snapshot, "", "daily", 0, 1, daily, 70);
     add_series(snapshot, "", "weekdays", 0, 1, weekdays, 70);
     g_auto(Layout) layout = {0};
-    G_GNUC_UNUSED g_autoptr(Panel) panel = lay(snapshot, "'horizon': 7", &layout);
+    G_GNUC_UNUSED g_autoptr(Panel) panel = lay_panel(snapshot, "'horizon': 7", &layout);
     assert_int_equal(layout.known_count, 1);
     assert_string_equal(layout.channels[2], "daily");
 }
@@ -115,9 +106,10 @@ static void test_folding_gives_shares_and_irregular_times_keep_their_points(void
     g_autoptr(Snapshot) snapshot = with_target(12);
     add_letters(snapshot, "a", "promo", "nnnbbbnnnnnn");
     g_auto(Layout) folded = {0}, irregular = {0};
-    g_autoptr(Panel) shares = lay(snapshot, "'horizon': 1, 'frequency': 4, 'aggregate': 'sum'", &folded);
+    g_autoptr(Panel) shares =
+        lay_panel(snapshot, "'horizon': 1, 'frequency': 4, 'aggregate': 'sum'", &folded);
     assert_memory_equal(shares->tracks[1].values, ((double[]){0.25, 0.5, 0}), 3 * sizeof(double));
-    g_autoptr(Panel) points = lay(snapshot, "'horizon': 1, 'frequency': 'irregular'", &irregular);
+    g_autoptr(Panel) points = lay_panel(snapshot, "'horizon': 1, 'frequency': 'irregular'", &irregular);
     Readings readings = readings_of(points, &points->tracks[2], TIME_LATEST);
     assert_memory_equal(readings.values, ((double[]){1, 1, 1, 0, 0, 0, 1}), 7 * sizeof(double));
 }
@@ -130,7 +122,7 @@ static void test_a_saved_version_knows_categories_by_their_text(void **state)
     add_letters(recoded, "a", "promo", "Xbbnnbnn");
     add_series(numeric, "a", "promo", 0, 1, (double[]){1, 2}, 2);
     g_auto(Layout) layout = {0}, loaded = {0};
-    panel_free(lay(before, "'horizon': 2", &layout));
+    panel_free(lay_panel(before, "'horizon': 2", &layout));
     Archive archive = archive_for_saving();
     layout_transfer(&archive, &layout);
     g_autoptr(GBytes) bytes = archive_finish(&archive);

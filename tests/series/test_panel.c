@@ -4,15 +4,6 @@
 #include "core/series/seasons.h"
 #include "tests/support/made_up.h"
 
-static Panel *lay(const Snapshot *snapshot, const char *keys, Layout *layout)
-{
-    g_autoptr(Spec) spec = try_spec(keys, NULL);
-    Panel *panel = NULL;
-    assert_succeeds(resolve_layout(spec, snapshot, layout, &error));
-    assert_succeeds(panel = panel_new(snapshot, layout, &error));
-    return panel;
-}
-
 static void test_an_absent_row_is_missing_or_zero(void **state)
 {
     (void)state;
@@ -20,11 +11,11 @@ static void test_an_absent_row_is_missing_or_zero(void **state)
     add_series(snapshot, "a", "y", 10, 1, (double[]){1, 2, NAN, 4}, 4);
     add_series(snapshot, "b", "y", 10, 1, (double[]){1, 1, 1, 1, 1, 1}, 6);
     g_auto(Layout) as_missing = {0}, as_zero = {0};
-    g_autoptr(Panel) missing = lay(snapshot, "'horizon': 1", &as_missing);
+    g_autoptr(Panel) missing = lay_panel(snapshot, "'horizon': 1", &as_missing);
     assert_int_equal(missing->tracks[0].length, 4);
     assert_true(isnan(missing->tracks[0].values[2]));
 
-    g_autoptr(Panel) zero = lay(snapshot, "'horizon': 1, 'absent': 'zero'", &as_zero);
+    g_autoptr(Panel) zero = lay_panel(snapshot, "'horizon': 1, 'absent': 'zero'", &as_zero);
     assert_int_equal(zero->tracks[0].length, 6);
     assert_memory_equal(zero->tracks[0].values, ((double[]){1, 2, 0, 4, 0, 0}), 6 * sizeof(double));
 }
@@ -38,7 +29,8 @@ static void test_folding_leaves_out_periods_that_are_not_full(void **state)
     g_autoptr(Snapshot) snapshot = snapshot_new((Timeline){0});
     add_series(snapshot, "", "y", 22 * G_TIME_SPAN_HOUR, G_TIME_SPAN_HOUR, ones, G_N_ELEMENTS(ones));
     g_auto(Layout) layout = {0};
-    g_autoptr(Panel) panel = lay(snapshot, "'horizon': 1, 'frequency': '1d', 'aggregate': 'sum'", &layout);
+    g_autoptr(Panel) panel =
+        lay_panel(snapshot, "'horizon': 1, 'frequency': '1d', 'aggregate': 'sum'", &layout);
     assert_int_equal(panel->tracks[0].length, 3);
     assert_memory_equal(panel->tracks[0].values, ((double[]){24, 24, 24}), 3 * sizeof(double));
     assert_int_equal(grid_time(&layout.grid, panel->tracks[0].first), G_TIME_SPAN_DAY);
@@ -50,7 +42,7 @@ static void test_a_stray_point_does_not_stretch_the_grid(void **state)
     g_autoptr(Snapshot) snapshot = snapshot_new(COUNTS_STEPS);
     add_series(snapshot, "", "y", 0, 1, (double[]){1, 2, 3, 4, 5, 6}, 6)->times[0] = -3000000000;
     g_auto(Layout) layout = {0};
-    g_autoptr(Panel) panel = lay(snapshot, "'horizon': 1", &layout);
+    g_autoptr(Panel) panel = lay_panel(snapshot, "'horizon': 1", &layout);
     assert_int_equal(panel->tracks[0].length, 5);
     assert_near(panel->tracks[0].values[0], 2, 0);
 }
@@ -63,7 +55,7 @@ static void test_the_shared_items_fields_are_every_items_covariates(void **state
     add_series(snapshot, "a", "y", 0, 1, (double[]){1, 2, 3}, 3);
     add_series(snapshot, "b", "y", 0, 1, (double[]){4, 5, 6}, 3);
     g_auto(Layout) layout = {0};
-    g_autoptr(Panel) panel = lay(snapshot, "'horizon': 1", &layout);
+    g_autoptr(Panel) panel = lay_panel(snapshot, "'horizon': 1", &layout);
     assert_int_equal(panel->item_count, 2);
     assert_int_equal(layout.target_count, 1);
 
@@ -82,7 +74,8 @@ static void test_a_known_covariate_keeps_its_future_and_its_last_cell(void **sta
     add_series(snapshot, "", "holiday", 0, G_TIME_SPAN_DAY, (double[]){0, 0, 1, 2}, 4);
     add_series(snapshot, "a", "y", 0, G_TIME_SPAN_HOUR, hours, 30);
     g_auto(Layout) layout = {0};
-    g_autoptr(Panel) panel = lay(snapshot, "'horizon': 2, 'frequency': '1d', 'absent': 'zero'", &layout);
+    g_autoptr(Panel) panel =
+        lay_panel(snapshot, "'horizon': 2, 'frequency': '1d', 'absent': 'zero'", &layout);
     /* `heat` ends after the target, but in the same step. */
     assert_int_equal(layout.known_count, 1);
     assert_string_equal(layout.channels[2], "holiday");
@@ -105,7 +98,7 @@ static void test_an_origin_sees_its_own_and_shared_documents_once_published(void
     add_document(snapshot, "a", 20, 20, 5);
     add_document(snapshot, NULL, 21, 20, 6); /* not yet published */
     g_auto(Layout) layout = {0};
-    g_autoptr(Panel) panel = lay(snapshot, "'horizon': 1", &layout);
+    g_autoptr(Panel) panel = lay_panel(snapshot, "'horizon': 1", &layout);
     Origin origin = origin_at(panel, &panel->tracks[0], grid_index(&layout.grid, 20));
     const Document *seen[8];
     assert_int_equal(origin_documents(panel, &origin, 5, 8, seen), 3);
@@ -126,7 +119,7 @@ static size_t find_seasons(Timeline timeline, int64_t spacing, const double *val
     g_autoptr(Snapshot) snapshot = snapshot_new(timeline);
     add_series(snapshot, "", "y", 0, spacing, values, count);
     g_auto(Layout) layout = {0};
-    g_autoptr(Panel) panel = lay(snapshot, "'horizon': 1", &layout);
+    g_autoptr(Panel) panel = lay_panel(snapshot, "'horizon': 1", &layout);
     return seasons_find(panel, seasons);
 }
 
@@ -187,7 +180,8 @@ static void test_a_sum_that_lacks_many_points_is_no_slump(void **state)
     add_series(snapshot, "ahead", "y", 0, G_TIME_SPAN_HOUR, ones, G_N_ELEMENTS(ones));
     add_series(snapshot, "behind", "y", 0, G_TIME_SPAN_HOUR, ones, 24 * 3 + 20);
     g_auto(Layout) layout = {0};
-    g_autoptr(Panel) panel = lay(snapshot, "'horizon': 1, 'frequency': '1d', 'aggregate': 'sum'", &layout);
+    g_autoptr(Panel) panel =
+        lay_panel(snapshot, "'horizon': 1, 'frequency': '1d', 'aggregate': 'sum'", &layout);
     assert_true(panel->tracks[0].length == 10 && isnan(panel->tracks[0].values[4]));
     assert_int_equal(panel->tracks[1].length, 3);
 }

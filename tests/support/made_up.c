@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/compose/in_memory.h"
+#include "core/compose/resolve.h"
 #include "core/tensor/blas.h"
 
 /* As the daemon does, so that OpenBLAS keeps to the calling thread. */
@@ -106,4 +107,19 @@ Forecast *forecast_from(const Version *version, const Snapshot *snapshot, const 
     Forecast *forecast = NULL;
     assert_succeeds(forecast = try_forecast(version, snapshot, query, &error));
     return forecast;
+}
+
+Forecast *forecast_all(const Version *version, const Snapshot *snapshot)
+{
+    ForecastQuery query = usual_query();
+    return forecast_from(version, snapshot, &query);
+}
+
+Panel *lay_panel(const Snapshot *snapshot, const char *keys, Layout *layout)
+{
+    g_autoptr(Spec) spec = try_spec(keys, NULL);
+    Panel *panel = NULL;
+    assert_succeeds(resolve_layout(spec, snapshot, layout, &error));
+    assert_succeeds(panel = panel_new(snapshot, layout, &error));
+    return panel;
 }

@@ -4,6 +4,7 @@
 #include "core/base/random.h"
 #include "core/compose/forecast.h"
 #include "core/compose/train.h"
+#include "core/series/panel.h"
 #include "tests/support/check.h"
 
 #define COUNTS_STEPS ((Timeline){.counts_steps = true})
@@ -25,6 +26,8 @@ Spec *try_spec(const char *keys, GError **error);
 bool try_training(const char *keys, const Snapshot *snapshot, const Version *active, Trained *trained,
                   GError **error);
 Version *train_on(const char *keys, const Snapshot *snapshot);
+/* As a training would lay it out. The panel borrows `layout`, which this fills. */
+Panel *lay_panel(const Snapshot *snapshot, const char *keys, Layout *layout);
 
 /* The deciles 0.1, 0.5 and 0.9 of every series. */
 ForecastQuery usual_query(void);
@@ -32,6 +35,8 @@ ForecastQuery usual_query(void);
 Forecast *try_forecast(const Version *version, const Snapshot *snapshot, const ForecastQuery *query,
                        GError **error);
 Forecast *forecast_from(const Version *version, const Snapshot *snapshot, const ForecastQuery *query);
+/* With usual_query. */
+Forecast *forecast_all(const Version *version, const Snapshot *snapshot);
 
 static inline double quantile_at(const ForecastEntry *entry, size_t level, size_t step)
 {

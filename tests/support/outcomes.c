@@ -96,3 +96,10 @@ double made_task_auroc(const MadeTask *made, const float *outputs)
         scores[c] = outputs[c];
     return outcome_auroc(scores, 1, made->labels, 1, made->cases->count);
 }
+
+void *made_task_fit(const Learner *learner, const MadeTask *made)
+{
+    void *model = g_malloc0(learner->model_size);
+    assert_succeeds(learner->fit(&made->task, model, made->held_out, &error));
+    return model;
+}

@@ -32,5 +32,7 @@ MadeTask *made_task_new(const Snapshot *snapshot, size_t classes);
 void made_task_free(MadeTask *made);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MadeTask, made_task_free)
 
+/* The learner's model, to clear and g_free. Fills `held_out`. */
+void *made_task_fit(const Learner *learner, const MadeTask *made);
 /* Of outputs[cases] for two classes. */
 double made_task_auroc(const MadeTask *made, const float *outputs);

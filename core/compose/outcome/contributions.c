@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "core/base/order.h"
+
 enum { SAMPLE = 100, HURRIED_SAMPLE = 10, MOST_IMPORTANCES = 30 };
 
 static double number_at(const json_t *object, const char *key)
@@ -63,7 +65,7 @@ static int compare_sizes(const void *left, const void *right, void *key)
 {
     double a = fabs(number_at(*(json_t *const *)left, key)),
            b = fabs(number_at(*(json_t *const *)right, key));
-    return (a < b) - (a > b);
+    return COMPARE(b, a);
 }
 
 /* A new array of the members whose `key` is largest in size and not 0. *rest is the sum of the others'. */

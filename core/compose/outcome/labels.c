@@ -20,7 +20,7 @@ static const char *label_text(const Attribute *label, char buffer[G_ASCII_DTOSTR
 static int compare_as_numbers(const void *left, const void *right)
 {
     double a = g_ascii_strtod(*(char *const *)left, NULL), b = g_ascii_strtod(*(char *const *)right, NULL);
-    return a != b ? (a > b) - (a < b) : order_strings(left, right);
+    return COMPARE(a, b) ?: order_strings(left, right);
 }
 
 static bool learn_scale(Labelling *labelling, const Attribute *const *labels, size_t count, GError **error)

@@ -3,6 +3,7 @@
  * That holds for numbers and categories alike, and for an attribute whose mere presence tells. */
 #include <stdlib.h>
 
+#include "core/base/order.h"
 #include "core/base/random.h"
 #include "core/base/text_hash.h"
 #include "core/compose/outcome/study.h"
@@ -21,12 +22,7 @@ typedef struct {
 static int compare_witnesses(const void *left, const void *right)
 {
     const Witness *a = left, *b = right;
-    const Attribute *x = a->attribute, *y = b->attribute;
-    int order = !x - !y;
-    if (x && y)
-        order = x->category || y->category ? g_strcmp0(x->category, y->category)
-                                           : (x->number > y->number) - (x->number < y->number);
-    return order ? order : (a->lot > b->lot) - (a->lot < b->lot);
+    return attribute_compare(a->attribute, b->attribute) ?: COMPARE(a->lot, b->lot);
 }
 
 /* How much neighbours differ in the order of that attribute; with NULL, in a random order. */

@@ -1,9 +1,10 @@
 #include "core/models/additive/additive.h"
 
+#include "core/base/statistics.h"
 #include "core/models/additive/carry.h"
 #include "core/models/additive/curve.h"
-#include "core/models/ets/frame.h"
-#include "core/models/mstl/jumps.h"
+#include "core/models/local/jumps.h"
+#include "core/models/local/stretch.h"
 
 /* Two weeks of minutes, or two years of hours. */
 #define MOST_STEPS 21000
@@ -45,7 +46,7 @@ static bool fit(const LocalSettings *settings, Stretch series, const double *pre
     Record *record = (Record *)doubles;
     *record = (Record){(double)series.first, (double)series.count, .least_jump = jumps_limit(series)};
     g_autofree double *values = jumps_remove(record->least_jump, settings, series);
-    record->present = (double)values_present(stretch_with(series, values));
+    record->present = (double)count_present(values, series.count);
     if (record->present < LEAST_VALUES)
         return false;
     const double *given = settings->params;

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "core/base/statistics.h"
 #include "core/models/arima/filter.h"
 #include "core/models/arima/fit.h"
-#include "core/models/ets/frame.h"
 #include "core/models/local/stretch.h"
 #include "core/series/gaps.h"
 
@@ -99,8 +99,7 @@ static void restrain(const double *values, size_t count, size_t steps, double *m
 /* One gap makes the filter many times slower. A few, not among the newest steps, hardly move a forecast. */
 static void bridge_few_gaps(double *values, size_t count, size_t period)
 {
-    size_t newest = MIN(count, ARIMA_MAX_ORDER),
-           gaps = count - values_present((Stretch){values, .count = count});
+    size_t newest = MIN(count, ARIMA_MAX_ORDER), gaps = count - count_present(values, count);
     if ((double)gaps <= FEW_GAPS * (double)count && !has_gaps(values + count - newest, newest))
         gaps_fill(values, count, period);
 }

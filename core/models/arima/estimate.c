@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "core/base/simd.h"
+#include "core/base/statistics.h"
 
 #define MOST_PARAMETERS (2 * ARIMA_MAX_ORDER + 2 * ARIMA_MAX_SEASONAL_ORDER + 1)
 #define NUDGES_PER_PASS (LANES - 1)
@@ -34,29 +35,6 @@ void arima_sample_clear(ArimaSample *sample)
     g_free(sample->values);
     g_free(sample->ramp);
     lanes_release(&sample->work);
-}
-
-void solve_normal_equations(double *matrix, double *vector, size_t size)
-{
-    /* L D L', with the reciprocals of D on the diagonal. */
-    for (size_t i = 0; i < size; i++) {
-        double *row = matrix + i * size, pivot = row[i];
-        for (size_t j = 0; j < i; j++)
-            for (size_t k = 0; k < j; k++)
-                row[j] -= row[k] * matrix[j * size + k];
-        for (size_t j = 0; j < i; j++) {
-            double share = row[j] * matrix[j * size + j];
-            pivot -= share * row[j];
-            vector[i] -= share * vector[j];
-            row[j] = share;
-        }
-        row[i] = pivot > 1e-9 * row[i] ? 1 / pivot : 0;
-    }
-    for (size_t i = size; i-- > 0;) {
-        vector[i] *= matrix[i * size + i];
-        for (size_t j = i + 1; j < size; j++)
-            vector[i] -= matrix[j * size + i] * vector[j];
-    }
 }
 
 /* A form with the quadratic model of its deviance. The parameters are the partials, then the constant. */

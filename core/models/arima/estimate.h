@@ -26,7 +26,3 @@ typedef struct {
 Likelihood arima_likelihood(const ArimaSample *sample, const ArimaForm *form);
 /* Improves the form's coefficients until a step would gain less deviance than `tolerance`. */
 Likelihood arima_estimate(const ArimaSample *sample, ArimaForm *form, double tolerance);
-
-/* Solves a symmetric positive definite system, of which it reads and spoils the lower triangle of
- * matrix[size][size]. An unknown that the earlier ones make redundant gets 0. */
-void solve_normal_equations(double *matrix, double *vector, size_t size);

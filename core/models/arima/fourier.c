@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/base/order.h"
 #include "core/base/simd.h"
 #include "core/base/statistics.h"
 
@@ -118,7 +119,7 @@ static double wave_size(const Wave *wave)
 static int compare_sizes(const void *left, const void *right)
 {
     double a = wave_size(left), b = wave_size(right);
-    return (a < b) - (a > b);
+    return COMPARE(b, a);
 }
 
 Fourier fourier_choose(const LocalSettings *settings, Stretch series, size_t covered)

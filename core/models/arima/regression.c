@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "core/base/statistics.h"
-#include "core/models/arima/estimate.h"
+#include "core/models/arima/filter.h"
 
 /* Replaces each of rows[height][count] with its innovations, and returns their length. */
 static size_t whiten_rows(const ArimaForm *form, const double *values, double *rows, size_t height,

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/base/order.h"
+
 #define MOST_FORMS 64
 #define TOLERANCE 0.1
 #define DIMENSIONS (FACTOR_COUNT + 1)
@@ -58,7 +60,7 @@ static bool try_move(Search *search, ArimaForm form, const int move[DIMENSIONS])
 static int compare_scores(const void *left, const void *right)
 {
     double a = ((const ScoredForm *)left)->score, b = ((const ScoredForm *)right)->score;
-    return (a > b) - (a < b);
+    return COMPARE(a, b);
 }
 
 size_t arima_search(const ArimaSample *sample, const ArimaForm *shape, const SearchRanges *ranges,

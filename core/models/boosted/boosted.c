@@ -77,15 +77,12 @@ static json_t *describe(const void *state)
 
 static void transfer_design(Archive *archive, Design *design)
 {
-    archive_size(archive, &design->lags.lookback, MODEL_MAX_LOOKBACK);
-    for (size_t s = 0; s < LAGS_SEASONS; s++) {
-        archive_size(archive, &design->lags.seasons[s], MODEL_MAX_LOOKBACK);
-        archive_require(archive, design->lags.seasons[s] > 0);
-    }
+    archive_positive(archive, &design->lags.lookback, MODEL_MAX_LOOKBACK);
+    for (size_t s = 0; s < LAGS_SEASONS; s++)
+        archive_positive(archive, &design->lags.seasons[s], MODEL_MAX_LOOKBACK);
     archive_horizon(archive, &design->horizon, MODEL_MAX_HORIZON);
     archive_size(archive, &design->covariates, DESIGN_MOST_COVARIATES);
     archive_size(archive, &design->calendar, UINT8_MAX);
-    archive_require(archive, design->lags.lookback > 0);
     ARCHIVE_REQUIRE_SHARED(archive,
                            design->covariates <= archive->shared->channels - archive->shared->targets);
     bool has_linear = design->linear.kind != NULL;

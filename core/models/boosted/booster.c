@@ -49,8 +49,7 @@ static float typical_target(const Examples *examples)
     double sizes[501];
     for (size_t k = 0; k < G_N_ELEMENTS(sizes); k++)
         sizes[k] = fabsf(examples->targets[k * examples->count / G_N_ELEMENTS(sizes)]);
-    sort_doubles(sizes, G_N_ELEMENTS(sizes));
-    return (float)fmax(sorted_quantile(sizes, G_N_ELEMENTS(sizes), 0.5), 0.01);
+    return (float)fmax(quantile_of(sizes, G_N_ELEMENTS(sizes), 0.5), 0.01);
 }
 
 static bool growth_start(Growth *growth, GError **error)

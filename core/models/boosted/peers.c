@@ -2,11 +2,11 @@
 
 #include <string.h>
 
+#include "core/base/integers.h"
 #include "core/base/memory.h"
 #include "core/base/statistics.h"
 #include "core/features/feature.h"
 #include "core/features/panel_traits.h"
-#include "core/series/calendar.h"
 
 /* A category is drawn toward all items as if it had this many more members. */
 #define PRIOR_MEMBERS 3
@@ -73,7 +73,7 @@ static void measure_habit(const Peers *peers, const Track *track, int64_t split,
                change = t < season ? NAN : track->values[t] - track->values[t - season];
         if (isnan(value))
             continue;
-        size_t cell = HABIT_PROFILE + (size_t)floor_modulo(track->first + (int64_t)t, (int64_t)season);
+        size_t cell = HABIT_PROFILE + season_phase(track->first + (int64_t)t, season);
         habit[cell] += value;
         told[cell]++;
         level += value;
@@ -154,7 +154,7 @@ float *peers_features(const Peers *peers, const float *codes, size_t field, cons
         const float *habit = habit_at(peers, row + (size_t)codes[c], field);
         *out++ = feature_of(habit[HABIT_LEVEL] - asinh(level));
         *out++ = feature_of(habit[HABIT_DRIFT]);
-        *out++ = feature_of(habit[HABIT_PROFILE + floor_modulo(index, (int64_t)peers->season)] +
+        *out++ = feature_of(habit[HABIT_PROFILE + season_phase(index, peers->season)] +
                             (level - base) / lags->scale);
     }
     return out;
@@ -194,7 +194,7 @@ bool peers_expect(const Peers *peers, const Panel *panel, const Origin *origin, 
         return false;
     double *sums = habit + habit_size(peers), *weights = sums + season, sum = 0, total = 0, present = 0;
     double weight = 1, fading = exp2(-HALVINGS / (double)count);
-    size_t last = (size_t)floor_modulo(origin->index, (int64_t)season);
+    size_t last = season_phase(origin->index, season);
     for (size_t t = count, place = last; t-- > 0; weight *= fading, place = (place ? place : season) - 1) {
         if (isnan(values[t]))
             continue;
@@ -222,9 +222,8 @@ void peers_transfer(Archive *archive, Peers *peers)
     traits_transfer(archive, &peers->traits);
     if (peers->traits.count == 0)
         return;
-    archive_size(archive, &peers->fields, UINT32_MAX);
-    archive_size(archive, &peers->season, MODEL_MAX_LOOKBACK);
-    archive_require(archive, peers->fields > 0 && peers->season > 0);
+    archive_positive(archive, &peers->fields, UINT32_MAX);
+    archive_positive(archive, &peers->season, MODEL_MAX_LOOKBACK);
     ARCHIVE_ARRAY(archive, peers->habits, habit_count(peers) * habit_size(peers));
 }
 

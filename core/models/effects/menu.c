@@ -6,7 +6,8 @@
 #define LONG_SEASON 16
 #define LEAST_MONTHS 6
 
-bool effect_source_measure(const Panel *panel, size_t channel, EffectSource *source)
+/* Measured over all the items. False if the channel never varies. */
+static bool effect_source_measure(const Panel *panel, size_t channel, EffectSource *source)
 {
     double items = 0, centre = 0, between = 0, within = 0, low = INFINITY, high = -INFINITY;
     bool is_flag = true;

@@ -18,6 +18,3 @@ void menu_of_past(const Rhythm *rhythm, const Panel *panel, GArray *offers);
 void menu_of_calendar(const Grid *grid, size_t steps, GArray *offers);
 /* Finer forms of a known covariate's term that has been taken. */
 void menu_of_refinements(const Rhythm *rhythm, const EffectTerm *taken, GArray *offers);
-
-/* Measured over all the items. False if the channel never varies. */
-bool effect_source_measure(const Panel *panel, size_t channel, EffectSource *source);

@@ -3,8 +3,8 @@
 #include <cblas.h>
 #include <string.h>
 
+#include "core/base/integers.h"
 #include "core/base/statistics.h"
-#include "core/models/arima/estimate.h"
 
 #define LEAST_ROWS 8
 #define LEAST_CYCLES 3
@@ -39,7 +39,7 @@ static void plan_smoothers(Whitener *filter, const Rhythm *rhythm)
     for (size_t k = 0; k < G_N_ELEMENTS(rates); k++)
         filter->smoothers[filter->smoother_count++] = (Smoother){gap, 1, rates[k]};
     for (size_t s = 0; s < G_N_ELEMENTS(rhythm->seasons); s++) {
-        size_t season = rhythm->seasons[s], lag = (gap + season - 1) / season * season;
+        size_t season = rhythm->seasons[s], lag = ceil_divide(gap, season) * season;
         if (season == 1 || lag > filter->count / 6)
             continue;
         filter->smoothers[filter->smoother_count++] = (Smoother){lag, season, SEASON_RATE};

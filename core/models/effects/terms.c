@@ -32,10 +32,8 @@ Rhythm rhythm_of(const FitTask *task)
 void rhythm_transfer(Archive *archive, Rhythm *rhythm)
 {
     archive_horizon(archive, &rhythm->horizon, MODEL_MAX_HORIZON);
-    for (size_t s = 0; s < G_N_ELEMENTS(rhythm->seasons); s++) {
-        archive_size(archive, &rhythm->seasons[s], MODEL_MAX_LOOKBACK);
-        archive_require(archive, rhythm->seasons[s] > 0);
-    }
+    for (size_t s = 0; s < G_N_ELEMENTS(rhythm->seasons); s++)
+        archive_positive(archive, &rhythm->seasons[s], MODEL_MAX_LOOKBACK);
     archive_size(archive, &rhythm->day_steps, EFFECT_MOST_DAY_STEPS);
 }
 

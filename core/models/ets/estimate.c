@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "core/models/ets/frame.h"
+#include "core/base/integers.h"
 
 #define NUDGE 1e-7
 #define MOST_PASSES 30
@@ -227,7 +227,7 @@ static void start_states(const Search *search, size_t most, Point *point)
 {
     const Form *form = search->form;
     double count = 0, times = 0, values = 0, squares = 0, products = 0;
-    size_t p = stretch_phase(search->series, form->period);
+    size_t p = season_phase(search->series.first, form->period);
     for (size_t t = 0; t < search->series.count && count < (double)most;
          t++, p = p + 1 < form->period ? p + 1 : 0) {
         double value = search->series.values[t], time = (double)t + 1;

@@ -2,8 +2,10 @@
 
 #include <string.h>
 
-#include "core/models/ets/cycle.h"
+#include "core/base/statistics.h"
 #include "core/models/ets/estimate.h"
+#include "core/models/local/cycle.h"
+#include "core/models/local/stretch.h"
 
 #define FORM_COUNT ((size_t)ERROR_FORMS * TREND_FORMS * SEASON_FORMS)
 /* Akaike's weights have 2 here. They judge one step ahead, and are too sure of themselves for longer
@@ -167,13 +169,13 @@ static bool choose_members(Contest *contest, Member *members)
 
 bool mixture_fit(const Menu *menu, Stretch series, Mixture *mixture)
 {
-    if (values_present(series) == 0)
+    if (count_present(series.values, series.count) == 0)
         return false;
     bool keep_ratios = (menu->errors >> ERROR_MULTIPLIED | menu->seasons >> SEASON_MULTIPLIED) & 1;
     *mixture = (Mixture){.frame = frame_choose(series, keep_ratios), .first = (double)series.first};
     g_autofree double *framed = frame_apply(&mixture->frame, series);
     Contest contest = {.menu = menu, .series = stretch_with(series, framed)};
-    contest.present = values_present(contest.series);
+    contest.present = count_present(contest.series.values, contest.series.count);
     contest.is_positive = mixture->frame.offset == 0 && values_are_positive(series);
     size_t period = choose_period(&contest);
     mixture->period = (double)period;

@@ -1,8 +1,8 @@
 /* The best few ETS forms of one series, weighted by AICc. */
 #pragma once
 
-#include "core/models/ets/frame.h"
 #include "core/models/ets/recursion.h"
+#include "core/models/local/frame.h"
 
 #define MIXTURE_MEMBERS 6
 #define ANY_FORM (~0U)
@@ -23,7 +23,7 @@ typedef struct {
 
 /* Made of doubles, for it lies in a LocalMethod's record. */
 typedef struct {
-    Frame frame;
+    LocalFrame frame;
     double first; /* the grid index at which the members' first states hold */
     double period;
     Member members[MIXTURE_MEMBERS]; /* heaviest first */

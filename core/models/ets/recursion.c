@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "core/base/integers.h"
 #include "core/base/simd.h"
-#include "core/models/ets/frame.h"
 
 /* Errors below this, in a series of a size near 1, are rounding: forms that fit exactly then tie. */
 #define LEAST_VARIANCE 1e-20
@@ -88,7 +88,7 @@ G_ALWAYS_INLINE static inline void measure(ErrorForm error, SeasonForm season, s
     Errors errors = {0};
     Product sizes = {0};
     lanes_fill(sizes.mantissa, 1);
-    for (size_t t = 0, p = stretch_phase(series, period); t < series.count;
+    for (size_t t = 0, p = season_phase(series.first, period); t < series.count;
          t++, p = p + 1 < period ? p + 1 : 0) {
         double value = series.values[t];
         FOR_LANES
@@ -149,7 +149,7 @@ VECTORISED void recursion_forecast(const Form *form, const double params[ETS_PAR
                                    bool is_from_start, double weight, size_t steps, double *mean)
 {
     SeasonForm season = form->season;
-    size_t period = form->period, p = stretch_phase(series, period);
+    size_t period = form->period, p = season_phase(series.first, period);
     g_autofree double *seasons =
         season == SEASON_NONE ? g_new0(double, 1) : g_memdup2(form->indices, period * sizeof(double));
     Gains gains = {params[ETS_ALPHA], params[ETS_BETA], params[ETS_GAMMA]};

@@ -2,12 +2,12 @@
  * move on as forecast, and the likelihood has no term. */
 #pragma once
 
-#include "core/models/ets/lanes.h"
+#include "core/models/local/cycle.h"
+#include "core/models/local/lanes.h"
 #include "core/models/local/local.h"
 
 typedef enum { ERROR_ADDED, ERROR_MULTIPLIED, ERROR_FORMS } ErrorForm;
 typedef enum { TREND_NONE, TREND_STRAIGHT, TREND_DAMPED, TREND_FORMS } TrendForm;
-typedef enum { SEASON_NONE, SEASON_ADDED, SEASON_MULTIPLIED, SEASON_FORMS } SeasonForm;
 
 typedef struct {
     ErrorForm error;

@@ -1,5 +1,6 @@
 #include "core/models/intermittent/history.h"
 
+#include "core/base/integers.h"
 #include "core/base/simd.h"
 
 static const double kept[HISTORY_RATES] = {0.6, 0.85, 0.95, 0.985};
@@ -116,9 +117,9 @@ static inline Usual shared_usual(const History *history, size_t phase)
 Usual history_usual(const History *history, int64_t index, size_t seasons)
 {
     const HistorySettings *settings = history->settings;
-    Usual usual = shared_usual(history, phase_of(index, settings->shared.period));
+    Usual usual = shared_usual(history, season_phase(index, settings->shared.period));
     for (size_t s = 0; s < seasons; s++) {
-        size_t phase = phase_of(index, settings->seasons[s]);
+        size_t phase = season_phase(index, settings->seasons[s]);
         usual.chance = move_chance(history, usual.chance, history->chance_effects[s][phase]);
         usual.factor *= factor_of(history->amount_effects[s][phase]);
     }
@@ -157,7 +158,7 @@ static void apply_shared_season(History *history)
     history->variation = variation_of(history, squares);
     size_t period = history->settings->shared.period;
     for (size_t start = 0; start < MIN(period, history->count); start++) {
-        Usual usual = shared_usual(history, phase_of(history->first + (int64_t)start, period));
+        Usual usual = shared_usual(history, season_phase(history->first + (int64_t)start, period));
         for (size_t t = start; t < history->count; t += period) {
             history->chances[t] = usual.chance;
             history->factors[t] = usual.factor;
@@ -175,7 +176,7 @@ static void apply_own_season(History *history, size_t season)
     for (size_t t = 0; t < count; t++)
         history->residuals[t] = (history->values[t] > 0 ? 1 : history->values[t]) - history->chances[t];
     profile_estimate(history->residuals, count, history->first, period, chance_effects);
-    for (size_t t = 0, phase = phase_of(history->first, period); t < count; t++) {
+    for (size_t t = 0, phase = season_phase(history->first, period); t < count; t++) {
         history->chances[t] = move_chance(history, history->chances[t], chance_effects[phase]);
         history->factors[t] *= factor_of(amount_effects[phase]);
         phase = phase + 1 == period ? 0 : phase + 1;

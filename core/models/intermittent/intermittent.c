@@ -155,14 +155,11 @@ static json_t *describe(const void *state)
 
 static void transfer_settings(Archive *archive, HistorySettings *settings)
 {
-    archive_size(archive, &settings->lookback, MODEL_MAX_LOOKBACK);
+    archive_positive(archive, &settings->lookback, MODEL_MAX_LOOKBACK);
     archive_size(archive, &settings->season_count, HISTORY_SEASONS);
-    for (size_t s = 0; s < settings->season_count; s++) {
-        archive_size(archive, &settings->seasons[s], HISTORY_LONGEST_SEASON);
-        archive_require(archive, settings->seasons[s] > 0);
-    }
-    archive_size(archive, &settings->shared.period, HISTORY_LONGEST_SEASON);
-    archive_require(archive, settings->lookback > 0 && settings->shared.period > 0);
+    for (size_t s = 0; s < settings->season_count; s++)
+        archive_positive(archive, &settings->seasons[s], HISTORY_LONGEST_SEASON);
+    archive_positive(archive, &settings->shared.period, HISTORY_LONGEST_SEASON);
     ARCHIVE_ARRAY(archive, settings->shared.odds, settings->shared.period);
     ARCHIVE_ARRAY(archive, settings->shared.sizes, settings->shared.period);
 }

@@ -1,5 +1,6 @@
 #include "core/models/intermittent/profile.h"
 
+#include "core/base/integers.h"
 #include "core/series/seasons.h"
 
 /* With fewer series, what they share is mostly each one's own profile again. */
@@ -12,7 +13,7 @@ void profile_estimate(const double *residuals, size_t count, int64_t first, size
 {
     g_autofree double *counts = g_new(double, period);
     double total = 0, squares = 0, present = 0, between = 0, phases = 0;
-    for (size_t start = 0, phase = phase_of(first, period); start < period; start++) {
+    for (size_t start = 0, phase = season_phase(first, period); start < period; start++) {
         double sum = 0, seen = 0;
         for (size_t t = start; t < count; t += period) {
             double residual = isnan(residuals[t]) ? 0 : residuals[t];

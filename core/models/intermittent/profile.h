@@ -3,12 +3,6 @@
 
 #include "core/models/model.h"
 
-static inline size_t phase_of(int64_t index, size_t period)
-{
-    int64_t phase = index % (int64_t)period;
-    return (size_t)(phase < 0 ? phase + (int64_t)period : phase);
-}
-
 /* Fills effects[period] with how far each phase lies from the residuals' mean, as random effects in a one-way
  * analysis of variance. residuals[0] is at the grid index `first`, and NaNs are skipped. */
 void profile_estimate(const double *residuals, size_t count, int64_t first, size_t period, double *effects);

@@ -166,14 +166,13 @@ static json_t *describe(const void *state)
 static void transfer(Archive *archive, void *state)
 {
     LinearMap *map = state;
-    archive_size(archive, &map->lookback, MODEL_MAX_LOOKBACK);
+    archive_positive(archive, &map->lookback, MODEL_MAX_LOOKBACK);
     archive_horizon(archive, &map->horizon, MODEL_MAX_HORIZON);
     archive_size(archive, &map->season, MODEL_MAX_LOOKBACK);
     archive_bool(archive, &map->logs);
     ARCHIVE_ENUM(archive, map->anchor, ANCHOR_LAST);
     ARCHIVE_VALUE(archive, map->penalty);
     ARCHIVE_ARRAY(archive, map->weights, (map->lookback + 1) * map->horizon);
-    archive_require(archive, map->lookback > 0);
 }
 
 static void clear(void *state)

@@ -62,7 +62,6 @@ void moments_add(Moments *moments, const double *values, size_t count, double *s
     if (count < width)
         return;
     size_t windows = count - width + 1;
-    moments->windows += windows;
     window_deviations(values, windows, moments->lookback, scratch);
     moments->spread_squared += dot_product(scratch, scratch, windows);
     for (size_t j = 0; j < width; j++) {

@@ -10,9 +10,8 @@
 
 typedef struct {
     size_t lookback, width; /* width = lookback + horizon */
-    size_t windows;
-    double *gram;   /* [lookback][width]; valid after moments_finish */
-    double *spread; /* [width] each position times the deviation of its window's inputs */
+    double *gram;           /* [lookback][width]; valid after moments_finish */
+    double *spread;         /* [width] each position times the deviation of its window's inputs */
     double spread_squared;
     double *edges; /* private: starts and ends of series that are not yet in `gram` */
     size_t edge_count;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/base/integers.h"
 #include "core/base/memory.h"
 
 #define SERIES_PER_TASK 4
@@ -104,7 +105,7 @@ bool local_fit(const LocalMethod *method, const FitTask *task, LocalModel *model
     model->records = TRY_NEW(double, model->track_count * model->sizes.record, error);
     if (!model->extents || !model->is_fitted || !model->records)
         return false;
-    size_t tasks = (model->track_count + SERIES_PER_TASK - 1) / SERIES_PER_TASK;
+    size_t tasks = ceil_divide(model->track_count, SERIES_PER_TASK);
     crew_run(task->work.crew, tasks, fit_tracks, &(Fitting){task, model, 0});
     return true;
 }
@@ -254,10 +255,8 @@ static void transfer_settings(const ModelKind *kind, Archive *archive, LocalSett
     archive_horizon(archive, &settings->horizon, MODEL_MAX_HORIZON);
     archive_size(archive, &settings->lookback, MODEL_MAX_LOOKBACK);
     archive_size(archive, &settings->season_count, GRID_MAX_SEASONS);
-    for (size_t s = 0; s < settings->season_count; s++) {
-        archive_size(archive, &settings->seasons[s], MODEL_MAX_LOOKBACK);
-        archive_require(archive, settings->seasons[s] > 0);
-    }
+    for (size_t s = 0; s < settings->season_count; s++)
+        archive_positive(archive, &settings->seasons[s], MODEL_MAX_LOOKBACK);
     ARCHIVE_VALUE(archive, settings->params);
     for (size_t p = 0; p < kind->param_count; p++)
         archive_require(archive, param_is_in_reach(&kind->params[p], settings->params[p]));
@@ -269,8 +268,7 @@ void local_transfer(const LocalMethod *method, const ModelKind *kind, Archive *a
     transfer_settings(kind, archive, settings);
     archive_count(archive, &model->sizes.record);
     archive_size(archive, &model->sizes.fitted, SIZE_MAX);
-    archive_size(archive, &model->sizes.lookback, MODEL_MAX_LOOKBACK);
-    archive_require(archive, model->sizes.lookback > 0);
+    archive_positive(archive, &model->sizes.lookback, MODEL_MAX_LOOKBACK);
     archive_count(archive, &model->track_count);
     G_STATIC_ASSERT(sizeof(Extent) == 32);
     ARCHIVE_ARRAY(archive, model->extents, model->track_count);

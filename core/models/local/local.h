@@ -51,6 +51,12 @@ typedef struct {
                            size_t steps, double *mean);
 } LocalMethod;
 
+/* A count kept in a record, which may come from a damaged file. */
+static inline size_t stored_count(double stored, size_t most)
+{
+    return stored >= 0 && stored <= (double)most ? (size_t)stored : 0;
+}
+
 /* What training saw of a series, held-out steps included. */
 typedef struct {
     int64_t first, end;

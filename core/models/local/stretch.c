@@ -1,5 +1,13 @@
 #include "core/models/local/stretch.h"
 
+bool values_are_positive(Stretch series)
+{
+    for (size_t t = 0; t < series.count; t++)
+        if (series.values[t] <= 0)
+            return false;
+    return true;
+}
+
 /* For the value at one end, the one a season `inward` (1 or -1), or else the nearest. */
 static void stand_in(const LocalSettings *settings, double *end, size_t count, ptrdiff_t inward)
 {

@@ -1,5 +1,6 @@
 #include "core/models/mixer/decoder.h"
 
+#include "core/base/integers.h"
 #include "core/models/mixer/circumstances.h"
 #include "core/tensor/transpose.h"
 
@@ -23,8 +24,7 @@ static size_t cue_width(const Design *design)
 /* A long lookback is read several values at a time, which is faster and easier to remember. */
 static SignalCut encoder_cut(const Design *design)
 {
-    size_t lookback = design->window.lookback,
-           patch = (lookback + MOST_ENCODER_STEPS - 1) / MOST_ENCODER_STEPS;
+    size_t lookback = design->window.lookback, patch = ceil_divide(lookback, MOST_ENCODER_STEPS);
     return (SignalCut){design->channels, lookback % patch, lookback / patch, patch};
 }
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/base/integers.h"
 #include "core/tensor/quantise.h"
 
 enum { CODE_ROUNDS = 3, SHARDS_FOR_CODES = 128 };
@@ -41,7 +42,7 @@ static Lessons lessons_of(const Search *search, const Network *network)
                      .fitted = &search->fitted,
                      .held_out = &search->held_out,
                      .held_out_shards =
-                         MIN(plan->held_out_shards, (search->held_out.size + samples - 1) / samples),
+                         MIN(plan->held_out_shards, ceil_divide(search->held_out.size, samples)),
                      .judges_arrivals = design_favours_arrivals(&plan->design)};
 }
 

@@ -3,8 +3,9 @@
  * future. */
 #include "core/models/mstl/mstl.h"
 
-#include "core/models/ets/frame.h"
-#include "core/models/mstl/jumps.h"
+#include "core/base/statistics.h"
+#include "core/models/local/jumps.h"
+#include "core/models/local/stretch.h"
 #include "core/models/mstl/parts.h"
 #include "core/models/mstl/rest.h"
 #include "core/series/seasons.h"
@@ -166,7 +167,7 @@ static bool fit(const LocalSettings *settings, Stretch series, const double *pre
 {
     (void)previous;
     Record *record = (Record *)doubles;
-    if (values_present(series) < LEAST_VALUES)
+    if (count_present(series.values, series.count) < LEAST_VALUES)
         return false;
     record->least_jump = jumps_limit(series);
     g_autofree double *values = jumps_remove(record->least_jump, settings, series);

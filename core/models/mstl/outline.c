@@ -1,10 +1,10 @@
 #include "core/models/mstl/outline.h"
 
-#include "core/models/ets/frame.h"
+#include "core/base/integers.h"
 
 void outline_draw(const double *cycle, int64_t first, size_t period, double knots[OUTLINE_KNOTS])
 {
-    size_t start = stretch_phase((Stretch){.first = first}, period);
+    size_t start = season_phase(first, period);
     for (size_t k = 0; k < OUTLINE_KNOTS; k++) {
         size_t from = k * period / OUTLINE_KNOTS, to = (k + 1) * period / OUTLINE_KNOTS;
         double sum = 0;
@@ -17,7 +17,7 @@ void outline_draw(const double *cycle, int64_t first, size_t period, double knot
 void outline_add(const double knots[OUTLINE_KNOTS], size_t period, double times, int64_t first, size_t count,
                  double *values)
 {
-    size_t phase = stretch_phase((Stretch){.first = first}, period);
+    size_t phase = season_phase(first, period);
     double pace = OUTLINE_KNOTS / (double)period;
     for (size_t t = 0; t < count; t++, phase = phase + 1 == period ? 0 : phase + 1) {
         /* A knot stands in the middle of its part; a whole turn more keeps the place positive. */

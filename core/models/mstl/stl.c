@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "core/base/integers.h"
 #include "core/base/simd.h"
 #include "core/models/mstl/loess.h"
 
@@ -15,7 +16,7 @@
 
 static void smooth_line(const double *values, size_t count, size_t window, double *out)
 {
-    Loess loess = {window, .degree = 1, .jump = (window + FITS_PER_WINDOW - 1) / FITS_PER_WINDOW};
+    Loess loess = {window, .degree = 1, .jump = ceil_divide(window, FITS_PER_WINDOW)};
     loess_smooth(&loess, (Lanes){values, count, 1, 1}, out);
 }
 
@@ -45,7 +46,7 @@ static void smooth_phases(const double *values, size_t count, StlSeason season, 
     Loess loess = {season.window, .jump = 1, .margin = 1};
     bool has_unseen_phase = false;
     for (size_t phase = 0; phase < period; phase = ends[phase]) {
-        Lanes lanes = {values + phase, (count - phase + period - 1) / period, ends[phase] - phase, period};
+        Lanes lanes = {values + phase, ceil_divide(count - phase, period), ends[phase] - phase, period};
         loess_smooth(&loess, lanes, cycles + phase);
         has_unseen_phase |= isnan(cycles[phase]);
     }

@@ -42,9 +42,8 @@ bool case_steps_choose(CaseSteps *plan, const Cases *cases, size_t most_steps, G
         span_count += spans[span_count] > 0;
         gap_count += isfinite(gaps[gap_count]) != 0;
     }
-    sort_doubles(spans, span_count);
     sort_doubles(gaps, gap_count);
-    double span = span_count ? sorted_quantile(spans, span_count, COVERED_SHARE) : 0;
+    double span = span_count ? quantile_of(spans, span_count, COVERED_SHARE) : 0;
     double gap = gap_count ? fmax(gaps[gap_count / 2], 1) : 1, points = round(span / gap) + 1;
     double together = ceil(points / (double)most_steps);
     plan->length = together * gap;

@@ -2,6 +2,7 @@
 #include "core/models/outcome/committee.h"
 
 #include "core/base/crew_try.h"
+#include "core/base/integers.h"
 #include "core/models/outcome/params.h"
 
 enum { CHUNK_CASES = 256, PASS_CASES = 8 };
@@ -87,7 +88,7 @@ bool committee_run(const Committee *committee, const Cases *cases, const uint8_t
     size_t width = committee->design.outputs;
     for (size_t k = 0; k < cases->count * width; k++)
         outputs[k] = folds && folds[k / width] >= committee->count ? NAN : 0;
-    return crew_try(crew, (cases->count + CHUNK_CASES - 1) / CHUNK_CASES, run_chunk,
+    return crew_try(crew, ceil_divide(cases->count, CHUNK_CASES), run_chunk,
                     &(Sitting){committee, cases, folds, outputs}, error);
 }
 
@@ -106,10 +107,9 @@ static void design_transfer(Archive *archive, CaseDesign *design)
     ARCHIVE_ENUM(archive, design->role, CASE_AUTOENCODER);
     ARCHIVE_ENUM(archive, design->cell, SEQUENCE_CNN_LSTM);
     ARCHIVE_ENUM(archive, design->pooling, POOL_ATTENTION);
-    archive_size(archive, &design->units, CASE_MOST_UNITS);
-    archive_size(archive, &design->outputs, UINT16_MAX);
+    archive_positive(archive, &design->units, CASE_MOST_UNITS);
+    archive_positive(archive, &design->outputs, UINT16_MAX);
     archive_bool(archive, &design->regresses);
-    archive_require(archive, design->units > 0 && design->outputs > 0);
 }
 
 void committee_transfer(Archive *archive, Committee *committee, size_t fields)

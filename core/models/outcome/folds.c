@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/base/memory.h"
+#include "core/base/order.h"
 #include "core/base/random.h"
 
 typedef struct {
@@ -14,8 +15,7 @@ typedef struct {
 static int compare_cards(const void *left, const void *right)
 {
     const Card *a = left, *b = right;
-    return a->label != b->label ? (a->label > b->label) - (a->label < b->label)
-                                : (a->lot > b->lot) - (a->lot < b->lot);
+    return COMPARE(a->label, b->label) ?: COMPARE(a->lot, b->lot);
 }
 
 uint8_t *outcome_folds_deal(const double *labels, size_t count, size_t folds, uint64_t seed, GError **error)

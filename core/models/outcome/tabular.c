@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/base/crew_try.h"
+#include "core/base/integers.h"
 #include "core/base/memory.h"
 #include "core/models/outcome/params.h"
 
@@ -96,7 +97,7 @@ bool tabular_run(const Tabular *model, const ColumnRequest *request, size_t coun
                  GError **error)
 {
     memset(outputs, 0, request->cases->count * model->outputs * sizeof *outputs);
-    return crew_try(request->crew, (request->cases->count + CHUNK_CASES - 1) / CHUNK_CASES, score_chunk,
+    return crew_try(request->crew, ceil_divide(request->cases->count, CHUNK_CASES), score_chunk,
                     &(Scoring){model, request, count, outputs}, error);
 }
 

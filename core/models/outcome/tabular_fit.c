@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "core/base/crew_try.h"
+#include "core/base/integers.h"
 #include "core/base/memory.h"
 #include "core/base/random.h"
 #include "core/models/outcome/params.h"
@@ -134,7 +135,7 @@ static bool fill_source(const Making *making, size_t member, float **out, GError
 {
     size_t rows = making->plan.rows;
     *out = TRY_NEW(float, rows * making->model->source->width(making->model->state), error);
-    return *out && crew_try(making->task->work.crew, (rows + CHUNK_CASES - 1) / CHUNK_CASES, fill_chunk,
+    return *out && crew_try(making->task->work.crew, ceil_divide(rows, CHUNK_CASES), fill_chunk,
                             &(Filling){making, member, *out}, error);
 }
 

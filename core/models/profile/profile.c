@@ -97,11 +97,10 @@ static void transfer(Archive *archive, void *state)
 {
     Profile *model = state;
     archive_horizon(archive, &model->horizon, MODEL_MAX_HORIZON);
-    archive_size(archive, &model->season, MODEL_MAX_LOOKBACK);
-    archive_size(archive, &model->lookback, MODEL_MAX_LOOKBACK);
+    archive_positive(archive, &model->season, MODEL_MAX_LOOKBACK);
+    archive_positive(archive, &model->lookback, MODEL_MAX_LOOKBACK);
     archive_size(archive, &model->fields, UINT32_MAX);
     ARCHIVE_ARRAY(archive, model->pooled, model->fields * model->season);
-    archive_require(archive, model->season > 0 && model->lookback > 0);
 }
 
 static void clear(void *state)

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "core/base/integers.h"
 #include "core/base/memory.h"
-#include "core/series/calendar.h"
 #include "core/series/spikes.h"
 
 /* Half-lives in cycles: of a value's weight in the long-run level and the profile, of its weight in the level
@@ -143,8 +143,7 @@ bool profile_read(ProfileReading *reading, const Panel *panel, const Origin *ori
 {
     origin_history(panel, origin, origin->track->channel, reading->count, reading->values);
     spikes_blank(reading->values, reading->count, &reading->season, reading->season > 1);
-    reading->first_place =
-        (size_t)floor_modulo(origin->index + 1 - (int64_t)reading->count, (int64_t)reading->season);
+    reading->first_place = season_phase(origin->index + 1 - (int64_t)reading->count, reading->season);
     if (measure(reading) < 2)
         return false;
     for (size_t round = 0; round < ROUNDS; round++) {

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "core/base/statistics.h"
-#include "core/models/tactis/attentional_roster.h"
 #include "core/models/tactis/attentional_score.h"
 
 #define LEAST_TAIL 1e-6     /* of a level: a float holds little more next to 1 */

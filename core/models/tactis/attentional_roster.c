@@ -1,8 +1,10 @@
 #include "core/models/tactis/attentional_roster.h"
 
+#include "core/base/integers.h"
+
 static size_t groups_per_window(const Tokens *tokens, size_t series)
 {
-    return (tokens->series + series - 1) / series;
+    return ceil_divide(tokens->series, series);
 }
 
 static RosterGroup *group_of(const Roster *roster, const Tokens *tokens, size_t series, size_t token)

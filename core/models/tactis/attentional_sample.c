@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "core/base/integers.h"
 #include "core/models/tactis/attentional_attend.h"
 #include "core/models/tactis/attentional_bins.h"
 #include "core/models/tactis/attentional_guide.h"
@@ -233,7 +234,7 @@ bool attentional_sample(const Attentional *copula, const Weights *weights, const
     if (!tape_reserve(&tape, error))
         return false;
     prepare(&sampler, &tape, codes, levels);
-    crew_run(draws.crew, (draws.paths + LANES - 1) / LANES, draw_block, &sampler);
+    crew_run(draws.crew, ceil_divide(draws.paths, LANES), draw_block, &sampler);
     return !sampler.short_of_memory ||
            FAIL(error, ERROR_TOO_LARGE, "there is not enough memory to draw these sample paths");
 }

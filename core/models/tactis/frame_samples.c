@@ -4,6 +4,7 @@
 
 #include "core/base/crew_try.h"
 #include "core/base/memory.h"
+#include "core/base/order.h"
 
 /* Windows are picked in turn, a round at a time, and then read by the crew. */
 enum { WINDOWS_PER_TASK = 32, WINDOWS_PER_ROUND = 16 * WINDOWS_PER_TASK };
@@ -61,7 +62,7 @@ static bool read_windows(void *context, size_t task, GError **error)
 static int compare_rows(const void *left, const void *right)
 {
     const FrameSample *a = left, *b = right;
-    return (a->row > b->row) - (a->row < b->row);
+    return COMPARE(a->row, b->row);
 }
 
 bool frame_samples_collect(FrameSamples *samples, const Frames *frames, const Lessons *lessons, bool held_out,

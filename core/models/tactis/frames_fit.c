@@ -56,8 +56,7 @@ static double usual_change(Readings readings)
             changes[count++] = change;
         last = isnan(readings.values[k]) ? last : readings.values[k];
     }
-    sort_doubles(changes, count);
-    return count ? sorted_quantile(changes, count, 0.5) : 0;
+    return count ? quantile_of(changes, count, 0.5) : 0;
 }
 
 /* Normal equations, as means over the samples. */

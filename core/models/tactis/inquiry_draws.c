@@ -2,7 +2,9 @@
  * slow; then its series are drawn in groups. */
 #include <stdlib.h>
 
+#include "core/base/integers.h"
 #include "core/base/memory.h"
+#include "core/base/order.h"
 #include "core/models/tactis/inquiry.h"
 #include "core/models/tactis/strata.h"
 
@@ -48,21 +50,19 @@ typedef struct {
 static int compare_places(const void *left, const void *right)
 {
     const Entry *a = left, *b = right;
-    return (a->place > b->place) - (a->place < b->place);
+    return COMPARE(a->place, b->place);
 }
 
 static int compare_chains(const void *left, const void *right)
 {
     const Entry *a = left, *b = right;
-    return a->chain != b->chain ? (a->chain < b->chain ? -1 : 1) : compare_places(a, b);
+    return COMPARE(a->chain, b->chain) ?: compare_places(a, b);
 }
 
 static int compare_entries(const void *left, const void *right)
 {
     const Entry *a = left, *b = right;
-    if (a->stretch != b->stretch)
-        return a->stretch < b->stretch ? -1 : 1;
-    return a->rank != b->rank ? (a->rank < b->rank ? -1 : 1) : compare_places(a, b);
+    return COMPARE(a->stretch, b->stretch) ?: COMPARE(a->rank, b->rank) ?: compare_places(a, b);
 }
 
 /* A cut inside a chain would make a path jump, and a total over its steps too sure. The entries are in the
@@ -155,7 +155,7 @@ static size_t series_that_fit(const Schedule *schedule, const Stretch *stretch)
 static size_t group_count(const Schedule *schedule, const Stretch *stretch)
 {
     size_t most = CLAMP(series_that_fit(schedule, stretch), 1, schedule->group);
-    return (stretch->run_count + most - 1) / most;
+    return ceil_divide(stretch->run_count, most);
 }
 
 /* Series that are not asked about still inform the draws, where they are few. */
@@ -173,7 +173,7 @@ static double schedule_seconds(const Schedule *schedule)
     double seconds = 0;
     for (const Stretch *stretch = schedule->stretches;
          stretch < schedule->stretches + schedule->stretch_count; stretch++) {
-        size_t groups = group_count(schedule, stretch), asked = (stretch->run_count + groups - 1) / groups;
+        size_t groups = group_count(schedule, stretch), asked = ceil_divide(stretch->run_count, groups);
         size_t series = MAX(asked, onlookers(schedule, stretch));
         seconds += (double)groups *
                    (2 * inquiry_encoding_seconds(inquiry, series, span_tokens(schedule, stretch)) +

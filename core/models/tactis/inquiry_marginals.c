@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "core/base/memory.h"
+#include "core/base/order.h"
 #include "core/models/tactis/inquiry.h"
-#include "core/series/zone.h"
 
 typedef struct {
     Span span;
@@ -51,18 +51,14 @@ static size_t cut_pieces(const Inquiry *inquiry, Piece *pieces)
 
 static int compare_windows(const Piece *a, const Piece *b)
 {
-    if (a->cohort != b->cohort)
-        return a->cohort < b->cohort ? -1 : 1;
-    if (a->span.from != b->span.from)
-        return a->span.from < b->span.from ? -1 : 1;
-    return (int)a->span.side - (int)b->span.side;
+    int by_span = COMPARE(a->span.from, b->span.from) ?: COMPARE(a->span.side, b->span.side);
+    return COMPARE(a->cohort, b->cohort) ?: by_span;
 }
 
 static int compare_pieces(const void *left, const void *right)
 {
     const Piece *a = left, *b = right;
-    int order = compare_windows(a, b);
-    return order ? order : (a->run.rank > b->run.rank) - (a->run.rank < b->run.rank);
+    return compare_windows(a, b) ?: COMPARE(a->run.rank, b->run.rank);
 }
 
 /* On irregular times the tokens of one series would change the codes of the next, so none share a window. */

@@ -1,6 +1,7 @@
 #include "core/models/tactis/lessons.h"
 
 #include "core/base/memory.h"
+#include "core/base/order.h"
 
 /* Shares of the windows. The rest are forecasts. */
 #define GAPS 0.25
@@ -86,24 +87,18 @@ static size_t draw_lead(Draw *draw)
 {
     const Lessons *lessons = draw->lessons;
     const size_t *totals = lessons->totals[draw->held_out];
-    size_t pick = random_below(draw->random, lessons_size(lessons, draw->held_out)), low = 0, first;
-    for (size_t high = lessons->count - 1; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (totals[middle] <= pick)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    starts(lessons, low, draw->held_out, &first);
-    Readings readings = readings_of(lessons->panel, lessons->targets[low], INT64_MAX);
-    size_t start = first + pick - (low ? totals[low - 1] : 0);
+    size_t pick = random_below(draw->random, lessons_size(lessons, draw->held_out)), first;
+    size_t lead = COUNT_LEADING(k, lessons->count - 1, totals[k] <= pick);
+    starts(lessons, lead, draw->held_out, &first);
+    Readings readings = readings_of(lessons->panel, lessons->targets[lead], INT64_MAX);
+    size_t start = first + pick - (lead ? totals[lead - 1] : 0);
     draw->span.from = readings_place(&readings, start);
     /* A request's span starts at no point in particular, or just after the newest. */
     if (lessons->design->irregular && start > 0)
         draw->span.from =
             readings_place(&readings, start - 1) + 1 + (happens(draw, 0.5) ? some_steps(draw, 1) : 0);
     draw->span.to = draw->span.from + window_places(lessons->panel, lessons->design->horizon) - 1;
-    return low;
+    return lead;
 }
 
 /* A gap may be all of the span, a part of it, longer than it, or riddled with seen points. */

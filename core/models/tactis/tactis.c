@@ -72,21 +72,18 @@ static json_t *report(const void *model)
 static bool design_transfer(Archive *archive, WindowDesign *design)
 {
     archive_size(archive, &design->lookback, MODEL_MAX_LOOKBACK);
-    archive_size(archive, &design->context, design->lookback);
+    archive_positive(archive, &design->context, design->lookback);
     archive_horizon(archive, &design->horizon, MODEL_MAX_HORIZON);
     archive_size(archive, &design->season_count, WINDOW_MOST_SEASONS);
-    for (size_t s = 0; s < design->season_count; s++) {
-        archive_size(archive, &design->seasons[s], MODEL_MAX_LOOKBACK);
-        archive_require(archive, design->seasons[s] > 0);
-    }
+    for (size_t s = 0; s < design->season_count; s++)
+        archive_positive(archive, &design->seasons[s], MODEL_MAX_LOOKBACK);
     archive_size(archive, &design->covariates, MOST_COVARIATES);
     archive_size(archive, &design->known, design->covariates);
     archive_bool(archive, &design->irregular);
     archive_bool(archive, &design->anchored);
-    ARCHIVE_REQUIRE_SHARED(archive,
-                           design->covariates == archive->shared->channels - archive->shared->targets &&
-                               design->known == archive->shared->known);
-    return archive_require(archive, design->context > 0);
+    return ARCHIVE_REQUIRE_SHARED(archive, design->covariates ==
+                                                   archive->shared->channels - archive->shared->targets &&
+                                               design->known == archive->shared->known);
 }
 
 static void transfer(Archive *archive, void *model)

@@ -62,8 +62,7 @@ static void choose_factors(double factors[BANDS], const Misses *misses, bool bet
     double evidence = fmin(spans, (double)count), trust = evidence / (evidence + CAUTION);
     for (size_t band = BANDS; band-- > WIDEST_MEASURED;) {
         double *needs = needs_of(misses, between, band);
-        sort_doubles(needs, count);
-        double need = count ? sorted_quantile(needs, count, 1 - 2 * marginal_levels[band]) : 1;
+        double need = count ? quantile_of(needs, count, 1 - 2 * marginal_levels[band]) : 1;
         factors[band] = pow(CLAMP(need, 0.25, 10), trust) * pow(CAUTIOUS_FACTOR, 1 - trust);
     }
     for (size_t band = 0; band < WIDEST_MEASURED; band++)

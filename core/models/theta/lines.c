@@ -3,7 +3,7 @@
 #include "core/models/theta/lines.h"
 
 #include "core/base/simd.h"
-#include "core/models/ets/lanes.h"
+#include "core/models/local/lanes.h"
 
 #define LOWEST_ALPHA 0.1
 #define HIGHEST_ALPHA 0.99

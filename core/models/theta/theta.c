@@ -2,9 +2,10 @@
 
 #include <string.h>
 
-#include "core/models/ets/cycle.h"
-#include "core/models/ets/frame.h"
-#include "core/models/ets/recursion.h"
+#include "core/base/integers.h"
+#include "core/base/statistics.h"
+#include "core/models/local/cycle.h"
+#include "core/models/local/frame.h"
 #include "core/models/local/stretch.h"
 #include "core/models/theta/lines.h"
 
@@ -32,7 +33,7 @@ static const Param params[] = {
 /* Holds no state: the season's shape, the line and the level all come from the steps that a forecast is
  * given. */
 typedef struct {
-    Frame frame;
+    LocalFrame frame;
     double period;   /* 0 without a season */
     double ratios;   /* 1 if the season multiplies */
     Theta models[2]; /* static and dynamic */
@@ -115,7 +116,8 @@ static void forecast_adjusted(const LocalSettings *settings, const Record *recor
 {
     double weight = isnan(settings->params[THETA_DYNAMIC]) ? 0.5 : 1;
     memset(mean, 0, steps * sizeof *mean);
-    bool is_level = isnan(settings->params[THETA_THETA]) && values_present(adjusted) < FEWEST_FOR_SLOPE;
+    bool is_level = isnan(settings->params[THETA_THETA]) &&
+                    count_present(adjusted.values, adjusted.count) < FEWEST_FOR_SLOPE;
     for (size_t dynamic = 0; dynamic < 2; dynamic++) {
         Theta model = {record->models[dynamic].alpha, is_level ? 0 : record->models[dynamic].drift};
         if (is_used(settings, dynamic))
@@ -139,7 +141,7 @@ static void theta_forecast(const LocalSettings *settings, const double *doubles,
         cycle_estimate(recent, period, ratios, CYCLE_LATEST, indices);
         cycle_remove(recent, period, ratios, indices, framed);
         forecast_adjusted(settings, record, recent, steps, mean);
-        size_t p = (stretch_phase(recent, period) + recent.count) % period;
+        size_t p = (season_phase(recent.first, period) + recent.count) % period;
         for (size_t step = 0; step < steps; step++, p = p + 1 < period ? p + 1 : 0)
             mean[step] = ratios ? mean[step] * indices[p] : mean[step] + indices[p];
     } else {

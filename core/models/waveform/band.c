@@ -5,7 +5,8 @@
 
 #define SERIES_VECTOR_PACE 3
 
-size_t wave_reach(const WaveShape *shape, size_t layers)
+/* The positions that this many layers read for one of theirs. */
+static size_t wave_reach(const WaveShape *shape, size_t layers)
 {
     return 1 + (shape->kernels[shape->branches - 1] - 1) * (((size_t)1 << layers) - 1);
 }

@@ -3,9 +3,6 @@
 
 #include "core/models/waveform/network.h"
 
-/* The positions that this many layers read for one of theirs. */
-size_t wave_reach(const WaveShape *shape, size_t layers);
-
 WaveBand wave_band_declare(Weights *weights, const WaveShape *shape, size_t band);
 /* Glorot's spread for these fans, in and out together, and a bias between 0 and 1. */
 void wave_start_as_released(Weights *weights, Dense dense, size_t fans);

@@ -80,30 +80,24 @@ void cohort_clear(Cohort *cohort)
     wave_network_clear(&cohort->network);
 }
 
-static void transfer_positive(Archive *archive, size_t *value, size_t most)
-{
-    archive_size(archive, value, most);
-    archive_require(archive, *value > 0);
-}
-
 void wave_design_transfer(Archive *archive, WaveDesign *design)
 {
-    transfer_positive(archive, &design->window.lookback, MODEL_MAX_LOOKBACK);
+    archive_positive(archive, &design->window.lookback, MODEL_MAX_LOOKBACK);
     archive_horizon(archive, &design->window.horizon, MODEL_MAX_HORIZON);
     archive_bool(archive, &design->window.normalised);
-    transfer_positive(archive, &design->order, WAVELET_MOST_ORDER);
+    archive_positive(archive, &design->order, WAVELET_MOST_ORDER);
     archive_size(archive, &design->levels, WAVE_MOST_BANDS - 1);
-    transfer_positive(archive, &design->layers, WAVE_MOST_LAYERS);
-    transfer_positive(archive, &design->channels, WAVE_MOST_CHANNELS);
-    transfer_positive(archive, &design->skip_channels, WAVE_MOST_WIDTH);
-    transfer_positive(archive, &design->head_channels, WAVE_MOST_WIDTH);
+    archive_positive(archive, &design->layers, WAVE_MOST_LAYERS);
+    archive_positive(archive, &design->channels, WAVE_MOST_CHANNELS);
+    archive_positive(archive, &design->skip_channels, WAVE_MOST_WIDTH);
+    archive_positive(archive, &design->head_channels, WAVE_MOST_WIDTH);
     ARCHIVE_ENUM(archive, design->graph, WAVE_GRAPH_SEEDED);
-    transfer_positive(archive, &design->hops, WAVE_MOST_HOPS);
-    transfer_positive(archive, &design->neighbours, WAVE_MOST_NEIGHBOURS);
-    transfer_positive(archive, &design->node_width, WAVE_MOST_WIDTH);
+    archive_positive(archive, &design->hops, WAVE_MOST_HOPS);
+    archive_positive(archive, &design->neighbours, WAVE_MOST_NEIGHBOURS);
+    archive_positive(archive, &design->node_width, WAVE_MOST_WIDTH);
     ARCHIVE_VALUE(archive, design->dropout);
     archive_size(archive, &design->context, WAVE_MOST_WIDTH);
-    transfer_positive(archive, &design->samples, COHORT_MOST_SAMPLES);
+    archive_positive(archive, &design->samples, COHORT_MOST_SAMPLES);
     archive_bool(archive, &design->released);
     archive_require(archive, design->channels % WAVE_MOST_BRANCHES == 0 && design->dropout >= 0 &&
                                  (float)design->dropout < 1);

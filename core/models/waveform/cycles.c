@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/base/integers.h"
 #include "core/base/memory.h"
 #include "core/series/seasons.h"
 #include "core/series/spikes.h"
@@ -132,10 +133,8 @@ void cycles_read(const Cycles *cycles, size_t series, int64_t from, size_t count
 void cycles_transfer(Archive *archive, Cycles *cycles)
 {
     archive_size(archive, &cycles->count, GRID_MAX_SEASONS);
-    for (size_t s = 0; s < cycles->count; s++) {
-        archive_size(archive, &cycles->seasons[s], MODEL_MAX_LOOKBACK);
-        archive_require(archive, cycles->seasons[s] > 0);
-    }
+    for (size_t s = 0; s < cycles->count; s++)
+        archive_positive(archive, &cycles->seasons[s], MODEL_MAX_LOOKBACK);
     ARCHIVE_ARRAY(archive, cycles->values, cycles_size(cycles));
 }
 

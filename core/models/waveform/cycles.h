@@ -22,10 +22,3 @@ void cycles_read(const Cycles *cycles, size_t series, int64_t from, size_t count
 /* `series` must be set. */
 void cycles_transfer(Archive *archive, Cycles *cycles);
 void cycles_clear(Cycles *cycles);
-
-static inline size_t season_phase(int64_t index, size_t season)
-{
-    g_assert(season > 0);
-    int64_t phase = index % (int64_t)season;
-    return (size_t)(phase < 0 ? phase + (int64_t)season : phase);
-}

@@ -1,4 +1,5 @@
 /* How a waveform model comes about: a linear map for all series, then each cohort in turn. */
+#include "core/base/integers.h"
 #include "core/base/memory.h"
 #include "core/features/origin_pool.h"
 #include "core/models/linear/linear.h"
@@ -131,7 +132,7 @@ static bool train(const FitTask *task, Cohort *cohort, WaveLessons *lessons, Tra
     size_t samples = cohort->design.samples;
     bool idle = lessons->fitted.count == 0 || work_signal(&task->work) == WORK_OUT_OF_TIME;
     lessons->held_out_shards = training.held_out_shards =
-        MIN(training.held_out_shards, ((size_t)lessons->held_out.longest + samples - 1) / samples);
+        MIN(training.held_out_shards, ceil_divide((size_t)lessons->held_out.longest, samples));
     training.weights = &cohort->network.weights;
     training.loss = wave_lessons_loss;
     training.context = lessons;

@@ -56,7 +56,7 @@ static bool has_sound_graph(const WaveShape *shape)
             (shape->graph == WAVE_GRAPH_SEEDED || is_count(shape->node_width, WAVE_MOST_WIDTH)));
 }
 
-bool wave_shape_is_sound(const WaveShape *shape)
+static bool wave_shape_is_sound(const WaveShape *shape)
 {
     return is_count(shape->series, WAVE_MOST_SERIES) && has_sound_bands(shape) && has_sound_layers(shape) &&
            has_sound_graph(shape) && is_count(shape->skip_channels, WAVE_MOST_WIDTH) &&

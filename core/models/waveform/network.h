@@ -46,7 +46,6 @@ typedef struct {
 
 /* The published configuration: lookback and horizon 96, in three levels of Haar. Bands are a3, d3, d2, d1. */
 WaveShape wave_shape_released(size_t series);
-bool wave_shape_is_sound(const WaveShape *shape);
 
 /* Numbers of parameters. */
 typedef struct {

@@ -1,6 +1,7 @@
 #include "core/models/waveform/nodes.h"
 
 #include "core/base/memory.h"
+#include "core/base/order.h"
 
 static bool is_shared(const Panel *panel, const Track *track)
 {
@@ -42,14 +43,10 @@ void wave_nodes_adopt(Cohort *cohort, const Panel *panel, const size_t *ids, siz
 
 size_t wave_node_of(const Cohort *cohort, size_t id)
 {
-    size_t low = 0, high = cohort->count;
-    if (id < cohort->ids[0] || id > cohort->ids[high - 1])
+    if (id < cohort->ids[0] || id > cohort->ids[cohort->count - 1])
         return SIZE_MAX;
-    while (high - low > 1) {
-        size_t middle = low + (high - low) / 2;
-        *(cohort->ids[middle] <= id ? &low : &high) = middle;
-    }
-    return cohort->ids[low] == id ? low : SIZE_MAX;
+    size_t node = COUNT_LEADING(k, cohort->count, cohort->ids[k] < id);
+    return cohort->ids[node] == id ? node : SIZE_MAX;
 }
 
 bool wave_node_is_shared(const Cohort *cohort, size_t node)

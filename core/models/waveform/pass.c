@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/base/integers.h"
 #include "core/models/waveform/synthesis.h"
 
 enum { MOST_DRAWS = 16 };

@@ -1,5 +1,6 @@
 #include "core/models/waveform/plan.h"
 
+#include "core/base/integers.h"
 #include "core/models/linear/linear.h"
 #include "core/models/linear/map.h"
 #include "core/models/waveform/pass.h"
@@ -220,8 +221,8 @@ static void fit_into_budget(WavePlan *plan, const FitShape *shape, size_t nodes)
 
 WavePlan wave_plan(const FitShape *shape, size_t nodes)
 {
-    WavePlan plan = {.cohorts = (nodes + COHORT_MOST_SERIES - 1) / COHORT_MOST_SERIES};
-    nodes = (nodes + plan.cohorts - 1) / plan.cohorts;
+    WavePlan plan = {.cohorts = ceil_divide(nodes, COHORT_MOST_SERIES)};
+    nodes = ceil_divide(nodes, plan.cohorts);
     plan.design = choose_design(shape, nodes);
     plan.cycles = plan.design.released ? (Cycles){0} : cycles_choose(shape, nodes);
     plan.rate = param_or(shape, WAVE_RATE, plan.design.released ? 0.001 : 0.002);

@@ -2,7 +2,6 @@
 
 #include "core/base/memory.h"
 #include "core/models/linear/linear.h"
-#include "core/models/linear/map.h"
 #include "core/models/waveform/parts.h"
 #include "core/models/waveform/plan.h"
 

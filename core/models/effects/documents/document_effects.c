@@ -1,8 +1,8 @@
 #include <string.h>
 
+#include "core/base/integers.h"
 #include "core/base/memory.h"
 #include "core/models/effects/documents/scoring.h"
-#include "core/series/calendar.h"
 
 #define MOST_CORRECTIONS 4
 
@@ -107,8 +107,7 @@ static void pool_scores(const DocumentEffects *effects, size_t k, const Stretch 
         const float *row = stretch->rows + t * (1 + effects->count);
         int64_t step = stretch->first + (int64_t)t;
         float pending = *pending_at(effects, term->scope, step - stretch->present), score = row[1 + k];
-        float expected =
-            pending > 0 ? usual + term->profile[floor_modulo(step, (int64_t)effects->season)] : 0;
+        float expected = pending > 0 ? usual + term->profile[season_phase(step, effects->season)] : 0;
         if (row[0] > 0 && term->pooling != POOLED_BY_SUM)
             score = score * pooling_factor(term->pooling, row[0]) +
                     (term->pooling == POOLED_BY_ROOT ? (1 - sqrtf(1 - pending)) * expected : 0);
@@ -145,7 +144,7 @@ bool document_scores_add(const DocumentScores *scores, const Origin *origin, int
     }
     for (size_t t = 0; t < count && effects->seasonal; t++)
         room[t] *= effects->seasonal[row_of(effects, track) * effects->season +
-                                     (size_t)floor_modulo(from + (int64_t)t, (int64_t)effects->season)];
+                                     season_phase(from + (int64_t)t, effects->season)];
     for (size_t t = 0; t < count; t++)
         values[t] += sign * track->scale * room[t];
     return true;

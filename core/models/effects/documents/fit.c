@@ -1,11 +1,11 @@
 /* Adds terms one at a time, and fits each again to what the others leave. */
 #include <string.h>
 
+#include "core/base/integers.h"
 #include "core/base/memory.h"
 #include "core/models/effects/documents/search.h"
 #include "core/models/effects/documents/seasonal.h"
 #include "core/models/effects/documents/source.h"
-#include "core/series/calendar.h"
 
 enum { SCOPES = 2, LEAST_DOCUMENTS = 5 };
 #define SECONDS_PER_FLOAT 1e-7

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "core/base/integers.h"
 #include "core/base/memory.h"
-#include "core/models/arima/estimate.h"
-#include "core/series/calendar.h"
+#include "core/base/statistics.h"
 
 enum { MOST_STEPS = 300000, LONGEST = 16384, ALWAYS_READ = 256, LEAST_STEPS = 12, LEAST_CYCLES = 6 };
 enum { BLOCKS = 4 * DOCUMENT_FOLDS, FLOATS_PER_STEP = 3 + DOCUMENT_FITS, FIRST_STEPS = 8 };

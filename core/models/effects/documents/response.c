@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "core/base/statistics.h"
-#include "core/models/arima/estimate.h"
 
 enum { LATEST_ONSET = DOCUMENT_LEADS + 32, MOST_SHAPES = 5, HALF_LIVES_KEPT = 6 };
 /* What a further shape must explain: in variances of the noise, which the best of the menu reaches by chance

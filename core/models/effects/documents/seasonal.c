@@ -1,7 +1,7 @@
 #include "core/models/effects/documents/seasonal.h"
 
+#include "core/base/integers.h"
 #include "core/base/memory.h"
-#include "core/series/calendar.h"
 
 #define LEAST_EVIDENCE 4.0
 /* An effect that is a fixed share has a strength of 1. */
@@ -9,7 +9,7 @@
 
 static size_t place_of(const Reader *reader, size_t t)
 {
-    return (size_t)floor_modulo(reader->first + (int64_t)t, (int64_t)reader->season);
+    return season_phase(reader->first + (int64_t)t, reader->season);
 }
 
 /* Fills shape[season] with each place's mean over the mean of all, less 1. False unless all are positive. */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "core/series/calendar.h"
+#include "core/base/integers.h"
 
 /* Errors of one step go together, since series may share their shocks. */
 enum { CLUSTERS = 4096 };

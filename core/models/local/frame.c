@@ -1,8 +1,8 @@
-#include "core/models/ets/frame.h"
+#include "core/models/local/frame.h"
 
 #define LEAST_RELATIVE_RANGE 1e-3
 
-Frame frame_choose(Stretch series, bool keep_ratios)
+LocalFrame frame_choose(Stretch series, bool keep_ratios)
 {
     double low = INFINITY, high = -INFINITY;
     for (size_t t = 0; t < series.count; t++) {
@@ -11,11 +11,11 @@ Frame frame_choose(Stretch series, bool keep_ratios)
     }
     double range = high - low, middle = low + range / 2;
     if (keep_ratios && low > 0 && range > LEAST_RELATIVE_RANGE * middle)
-        return (Frame){0, middle};
-    return (Frame){middle, range > 0 ? range : 1};
+        return (LocalFrame){0, middle};
+    return (LocalFrame){middle, range > 0 ? range : 1};
 }
 
-double *frame_apply(const Frame *frame, Stretch series)
+double *frame_apply(const LocalFrame *frame, Stretch series)
 {
     double *framed = g_new(double, series.count), shrink = 1 / frame->scale;
     for (size_t t = 0; t < series.count; t++)
@@ -23,24 +23,8 @@ double *frame_apply(const Frame *frame, Stretch series)
     return framed;
 }
 
-void frame_undo(const Frame *frame, double *values, size_t count)
+void frame_undo(const LocalFrame *frame, double *values, size_t count)
 {
     for (size_t t = 0; t < count; t++)
         values[t] = frame->offset + frame->scale * values[t];
-}
-
-bool values_are_positive(Stretch series)
-{
-    for (size_t t = 0; t < series.count; t++)
-        if (series.values[t] <= 0)
-            return false;
-    return true;
-}
-
-size_t values_present(Stretch series)
-{
-    size_t present = 0;
-    for (size_t t = 0; t < series.count; t++)
-        present += !isnan(series.values[t]);
-    return present;
 }

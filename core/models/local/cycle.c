@@ -1,8 +1,10 @@
-#include "core/models/ets/cycle.h"
+#include "core/models/local/cycle.h"
 
+#include "core/base/integers.h"
 #include "core/base/simd.h"
-#include "core/models/ets/frame.h"
-#include "core/models/ets/lanes.h"
+#include "core/base/statistics.h"
+#include "core/models/local/lanes.h"
+#include "core/models/local/stretch.h"
 
 /* What a cycle weighs beside its neighbour nearer the end that counts. */
 static const Lanes discounts = {1, 0.95, 0.9, 0.82, 0.74, 0.65, 0.55, 0.4};
@@ -14,7 +16,8 @@ typedef struct {
 
 bool cycle_is_possible(Stretch series, size_t period)
 {
-    return period > 1 && series.count >= 2 * period && 2 * values_present(series) >= 3 * period + 4;
+    return period > 1 && series.count >= 2 * period &&
+           2 * count_present(series.values, series.count) >= 3 * period + 4;
 }
 
 /* Centred on each step from period / 2 to as many before the end. NaN where a window is empty. */
@@ -59,7 +62,7 @@ VECTORISED static size_t gather_phases(Stretch deviations, size_t period, CycleE
 {
     Lanes missed = {0};
     bool forward = end == CYCLE_LATEST;
-    size_t p = (stretch_phase(deviations, period) + (forward ? 0 : deviations.count - 1)) % period;
+    size_t p = (season_phase(deviations.first, period) + (forward ? 0 : deviations.count - 1)) % period;
     for (size_t k = 0; k < deviations.count; k++) {
         double value = deviations.values[forward ? k : deviations.count - 1 - k];
         Phase *phase = &phases[p];
@@ -126,7 +129,7 @@ double cycle_estimate(Stretch series, size_t period, bool ratios, CycleEnd end, 
     g_autofree double *deviations = g_new0(double, series.count);
     find_deviations(series, series.values, period, ratios, deviations);
     double evidence = summarise(stretch_with(series, deviations), period, ratios, end, indices);
-    if (values_present(series) == series.count)
+    if (count_present(series.values, series.count) == series.count)
         return evidence;
     /* An average over a cycle with gaps keeps some of the season, so average again without it. */
     g_autofree double *adjusted = g_new0(double, series.count);
@@ -137,7 +140,7 @@ double cycle_estimate(Stretch series, size_t period, bool ratios, CycleEnd end, 
 
 void cycle_remove(Stretch series, size_t period, bool ratios, const double *indices, double *adjusted)
 {
-    for (size_t t = 0, p = stretch_phase(series, period); t < series.count;
+    for (size_t t = 0, p = season_phase(series.first, period); t < series.count;
          t++, p = p + 1 < period ? p + 1 : 0)
         adjusted[t] = ratios ? series.values[t] / indices[p] : series.values[t] - indices[p];
 }

@@ -4,6 +4,8 @@
 
 #include "core/models/local/local.h"
 
+typedef enum { SEASON_NONE, SEASON_ADDED, SEASON_MULTIPLIED, SEASON_FORMS } SeasonForm;
+
 /* Where the shape drifts, which cycles count most. */
 typedef enum { CYCLE_EARLIEST, CYCLE_LATEST } CycleEnd;
 

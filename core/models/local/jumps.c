@@ -1,4 +1,4 @@
-#include "core/models/mstl/jumps.h"
+#include "core/models/local/jumps.h"
 
 #include "core/models/local/stretch.h"
 
