@@ -265,7 +265,7 @@ static void cut(Sql *sql, int64_t series, Extent *whole, int64_t id, int64_t fro
     load(sql, id, &old);
     run_append(&kept, run_slice(old, 0, run_count_before(old, from)), &sql->error);
     run_append(&kept, run_slice(old, times_count_until(old.times, old.count, to), old.count), &sql->error);
-    if (kept.count == old.count || kept.count == 0)
+    if (kept.count >= old.count || kept.count == 0)
         return;
     drop(sql, id);
     insert_pieces(sql, series, kept, CHUNK_POINTS);
