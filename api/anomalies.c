@@ -2,7 +2,6 @@
 #include "api/accuracy.h"
 #include "api/data.h"
 #include "api/endpoints.h"
-#include "api/forecast_reply.h"
 #include "api/formats/rows.h"
 #include "api/reply.h"
 
@@ -117,7 +116,7 @@ static bool get_anomalies(Request *request, GError **error)
                         search.listed.series);
     g_autofree char *note = accuracy_note(&view);
     json_auto_t *warnings = json_pack("[s*]", format == FORMAT_JSON ? NULL : note);
-    forecast_add_warnings(request, warnings);
+    reply_warnings(request, warnings);
     GBytes *body =
         format == FORMAT_JSON ? wrap(request, &view, note, search.level, rows, error) : g_bytes_ref(rows);
     return body && reply_bytes(request, 200, format_content_type(format), body);

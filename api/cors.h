@@ -1,5 +1,5 @@
 /* Calls from web pages of the origins that the operator has named. A token is still needed where one is set.
- */
+ * On the event loop, except that cors_origins_parse and cors_share run anywhere. */
 #pragma once
 
 #include <microhttpd.h>

@@ -4,28 +4,6 @@
 #include "api/reply.h"
 #include "service/surroundings.h"
 
-#define WARNING_HEADER "Forecastd-Warning"
-/* Proxies allow a reply's headers about 4 KB. */
-#define WARNING_BYTES 3000
-
-/* The flat formats have no place for them in the body. Each is a JSON string in ASCII, as it quotes the
- * request. */
-void forecast_add_warnings(Request *request, const json_t *warnings)
-{
-    size_t count = json_array_size(warnings), bytes = 0;
-    for (size_t i = 0; i < count; i++) {
-        char text[WARNING_BYTES];
-        size_t length =
-            json_dumpb(json_array_get(warnings, i), text, sizeof text, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
-        bytes += length + sizeof WARNING_HEADER;
-        if (bytes > WARNING_BYTES) {
-            reply_header(request, WARNING_HEADER, "\"%zu more; format=json has them all\"", count - i);
-            return;
-        }
-        reply_header(request, WARNING_HEADER, "%.*s", (int)length, text);
-    }
-}
-
 static bool reaches_back(const Request *request, const ForecastParams *params)
 {
     return params->has_range && request_param(request, "from") && !request_param(request, "history");
@@ -84,7 +62,7 @@ GBytes *forecast_render(Request *request, const Forecast *forecast, const Foreca
     shown.warning = cut ? cut : source->warning;
     json_auto_t *warnings = json_pack("[s*]", shown.warning);
     json_array_extend(warnings, json_object_get(source->read_as, "warnings"));
-    forecast_add_warnings(request, warnings);
+    reply_warnings(request, warnings);
     if (forecast->sample_groups > 1)
         reply_header(request, "Forecastd-Sample-Groups", "%zu", forecast->sample_groups);
     if (forecast->more)

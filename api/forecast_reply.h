@@ -11,8 +11,6 @@ bool forecast_serve(Request *request, int64_t version, ForecastParams *params, S
 /* Adds the reply's headers, and returns its body for reply_bytes. */
 GBytes *forecast_render(Request *request, const Forecast *forecast, const ForecastParams *params,
                         const ForecastSource *source, GError **error);
-/* A header for each of these strings. */
-void forecast_add_warnings(Request *request, const json_t *warnings);
 /* Sets the whole reply. */
 bool forecast_reply(Request *request, const Forecast *forecast, const ForecastParams *params,
                     const ForecastSource *source, GError **error);

@@ -10,6 +10,9 @@
 #define LEAST_PACKED_BYTES 1024
 /* Packing this much takes a fraction of a millisecond. */
 #define MOST_PACKED_ON_LOOP (16 << 10)
+#define WARNING_HEADER "Forecastd-Warning"
+/* Proxies allow a reply's headers about 4 KB. */
+#define WARNING_BYTES 3000
 
 static void release_bytes(void *bytes)
 {
@@ -144,6 +147,24 @@ void reply_header(Request *request, const char *name, const char *format, ...)
     g_ptr_array_add(request->headers, g_strdup(name));
     g_ptr_array_add(request->headers, g_strdup_vprintf(format, arguments));
     va_end(arguments);
+}
+
+/* The flat formats have no place for them in the body. Each is a JSON string in ASCII, as it quotes the
+ * request. */
+void reply_warnings(Request *request, const json_t *warnings)
+{
+    size_t count = json_array_size(warnings), bytes = 0;
+    for (size_t i = 0; i < count; i++) {
+        char text[WARNING_BYTES];
+        size_t length =
+            json_dumpb(json_array_get(warnings, i), text, sizeof text, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+        bytes += length + sizeof WARNING_HEADER;
+        if (bytes > WARNING_BYTES) {
+            reply_header(request, WARNING_HEADER, "\"%zu more; format=json has them all\"", count - i);
+            return;
+        }
+        reply_header(request, WARNING_HEADER, "%.*s", (int)length, text);
+    }
 }
 
 static void append_param(GString *url, const char *name, const char *value)

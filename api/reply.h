@@ -17,5 +17,7 @@ bool reply_nothing(Request *request);
 
 /* These add to the reply, before or after its body is set. A problem document drops them. */
 void reply_header(Request *request, const char *name, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* A Forecastd-Warning for each string of this array, which is borrowed. */
+void reply_warnings(Request *request, const json_t *warnings);
 /* `Link: <...>; rel="next"`: this request's URL, with one parameter set to a value, which this escapes. */
 void reply_next_page(Request *request, const char *name, const char *format, ...) G_GNUC_PRINTF(3, 4);

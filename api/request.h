@@ -32,8 +32,8 @@ typedef enum {
 typedef struct {
     Handler handle;
     Lane lane;
-    const char *const *params, *const
-                                   *repeatable; /* NAMES(...), or NULL for none; "x.NAME" admits any "x.y" */
+    /* NAMES(...), or NULL for none; "x.NAME" admits any "x.y". */
+    const char *const *params, *const *repeatable;
 } Endpoint;
 
 Store *request_storage(const Request *request);

@@ -1,4 +1,4 @@
-/* The one table of routes. A test holds openapi.yaml to it. */
+/* The one table of routes. A test holds openapi.yaml to it. It never changes, so any thread may read it. */
 #pragma once
 
 #include "api/request.h"

@@ -1,4 +1,4 @@
-/* What the server asks the kernel about its clients' sockets, which libmicrohttpd owns. */
+/* What the server asks the kernel about its clients' sockets, which libmicrohttpd owns. On the event loop. */
 #pragma once
 
 #include <stdbool.h>

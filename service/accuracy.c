@@ -2,6 +2,7 @@
 
 #include "core/compose/actuals.h"
 #include "core/compose/outcome/predictions.h"
+#include "service/lookup.h"
 #include "service/roster.h"
 
 static bool identify(Service *service, const char *name, LedgerView *view, GError **error)

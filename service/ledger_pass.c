@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "core/compose/outcome/predictions.h"
+#include "service/lookup.h"
 #include "service/stored.h"
 #include "storage/select.h"
 

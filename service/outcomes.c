@@ -1,6 +1,6 @@
 #include "service/outcomes.h"
 
-#include "service/state.h"
+#include "service/lookup.h"
 
 bool service_has_label(Service *service, const char *model, int64_t version, bool *has_label, GError **error)
 {

@@ -152,8 +152,3 @@ static inline void change_await(Service *service)
 
 /* Takes the record. Needs the service's lock. */
 JobView *job_view_new(Service *service, JobRecord *record);
-
-/* Blocks. `number` may be VERSION_ACTIVE; the errors are those of service_forecast. */
-Loaded *service_load_version(Service *service, const char *model, int64_t number, GError **error);
-/* The same, but it refuses a version that does not forecast. */
-Loaded *service_find_version(Service *service, const char *model, int64_t number, GError **error);

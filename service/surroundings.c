@@ -5,7 +5,7 @@
 #include "core/compose/forecast_since.h"
 #include "core/series/overlay.h"
 #include "service/catalogs.h"
-#include "service/state.h"
+#include "service/lookup.h"
 #include "storage/select.h"
 
 #define LEAST_STEPS_AROUND 24

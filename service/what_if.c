@@ -3,7 +3,7 @@
 #include "core/base/text_hash.h"
 #include "core/compose/overlay_review.h"
 #include "core/compose/version_embedder.h"
-#include "service/state.h"
+#include "service/lookup.h"
 #include "storage/select.h"
 
 char *service_model_dataset(Service *service, const char *model, int64_t version, GError **error)

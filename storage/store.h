@@ -52,9 +52,6 @@ typedef struct {
 /* Never blocks. */
 StoreFigures store_figures(Store *store);
 
-/* Folds the log into chunks and applies retention now, which the writer otherwise does when they are due. */
-bool store_tidy(Store *store, GError **error);
-
 /* A consistent copy of the database, taken while writes go on: a descriptor of a file that has no name and is
  * gone once closed. -1 on failure. */
 int store_backup(Store *store, uint64_t *size, GError **error);

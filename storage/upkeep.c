@@ -183,25 +183,3 @@ bool upkeep_step(Store *store, bool idle)
     kept_documents_expire(store->kept_documents);
     return operation && !error;
 }
-
-static void apply_retention(Store *store, void *unused G_GNUC_UNUSED)
-{
-    GHashTableIter each;
-    Dataset *dataset;
-    g_hash_table_iter_init(&each, store->mirror.datasets);
-    while (g_hash_table_iter_next(&each, NULL, (void **)&dataset))
-        retention_apply(store, dataset);
-}
-
-static void fold_all(Store *store, void *unused G_GNUC_UNUSED)
-{
-    /* A round that is under way is given up for one that covers the whole log. */
-    store->log.now.folding = store->log.next.folding = false;
-    log_fold(&store->log, INT64_MAX);
-}
-
-bool store_tidy(Store *store, GError **error)
-{
-    return store_write_alone(store, apply_retention, NULL, error) &&
-           store_write_alone(store, fold_all, NULL, error);
-}

@@ -3,6 +3,8 @@
 #include <glib/gstdio.h>
 #include <sqlite3.h>
 
+#include "storage/internal.h"
+
 int fixture_setup(void **state)
 {
     Fixture *fixture = *state = g_new0(Fixture, 1);
@@ -96,4 +98,26 @@ size_t count_points(Store *store, const char *dataset)
 {
     g_autoptr(Snapshot) points = all_points(store, dataset);
     return snapshot_point_count(points);
+}
+
+static void apply_retention(Store *store, void *unused G_GNUC_UNUSED)
+{
+    GHashTableIter each;
+    Dataset *dataset;
+    g_hash_table_iter_init(&each, store->mirror.datasets);
+    while (g_hash_table_iter_next(&each, NULL, (void **)&dataset))
+        retention_apply(store, dataset);
+}
+
+static void fold_all(Store *store, void *unused G_GNUC_UNUSED)
+{
+    /* A round that is under way is given up for one that covers the whole log. */
+    store->log.now.folding = store->log.next.folding = false;
+    log_fold(&store->log, INT64_MAX);
+}
+
+bool store_tidy(Store *store, GError **error)
+{
+    return store_write_alone(store, apply_retention, NULL, error) &&
+           store_write_alone(store, fold_all, NULL, error);
 }

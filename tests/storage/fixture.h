@@ -33,3 +33,6 @@ bool write_steps(Store *store, const char *item, int64_t first, size_t count, GE
 
 Snapshot *all_points(Store *store, const char *dataset);
 size_t count_points(Store *store, const char *dataset);
+
+/* Folds the log into chunks and applies retention now, which the writer otherwise does when they are due. */
+bool store_tidy(Store *store, GError **error);
