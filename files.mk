@@ -268,14 +268,15 @@ libforecastd_a_SOURCES = \
 	service/embedding_reply.c service/embedding_reply.h service/forecasts.c service/forecasts.h \
 	service/held.h service/instant.c service/instant.h service/items.c service/items.h service/jobs.c \
 	service/jobs.h service/ledger.c service/ledger.h service/ledger_pass.c service/ledger_pass.h \
-	service/ledger_record.c service/ledger_survey.c service/line.c service/line.h service/machine.c \
-	service/machine.h service/memory_shares.c service/memory_shares.h service/models.c service/models.h \
-	service/outcomes.c service/outcomes.h service/packed.c service/packed.h service/queue.c service/queue.h \
-	service/reembedding.c service/reembedding.h service/registry.c service/registry.h service/rival.c \
-	service/rival.h service/roster.c service/roster.h service/runner.c service/runner.h service/schedule.c \
-	service/schedule.h service/scheduler.c service/scheduler.h service/service.c service/service.h \
-	service/state.h service/stored.c service/stored.h service/surroundings.c service/surroundings.h \
-	service/what_if.c service/what_if.h service/workers.c service/workers.h \
+	service/ledger_record.c service/ledger_survey.c service/line.c service/line.h service/lookup.c \
+	service/lookup.h service/machine.c service/machine.h service/memory_shares.c service/memory_shares.h \
+	service/models.c service/models.h service/outcomes.c service/outcomes.h service/packed.c \
+	service/packed.h service/queue.c service/queue.h service/reembedding.c service/reembedding.h \
+	service/registry.c service/registry.h service/rival.c service/rival.h service/roster.c service/roster.h \
+	service/runner.c service/runner.h service/schedule.c service/schedule.h service/scheduler.c \
+	service/scheduler.h service/service.c service/service.h service/state.h service/stored.c \
+	service/stored.h service/surroundings.c service/surroundings.h service/what_if.c service/what_if.h \
+	service/workers.c service/workers.h \
 	storage/access.c storage/attributes.c storage/attributes.h storage/backup.c storage/categories.c \
 	storage/chunks.c storage/chunks.h storage/datasets.c storage/datasets.h storage/deletion.c \
 	storage/documents.c storage/documents.h storage/feeds.c storage/feeds.h storage/filter.h \
