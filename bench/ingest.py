@@ -59,7 +59,10 @@ def sqlite_import(table: Table) -> float:
 
         def shell(*commands: str) -> float:
             started = time.perf_counter()
-            subprocess.run(["sqlite3", "-bail", "db", DURABLE, *commands], cwd=folder, check=True, capture_output=True)
+            done = subprocess.run(["sqlite3", "-bail", "db", DURABLE, *commands], cwd=folder, capture_output=True)
+            # It only warns of a row that it misreads or refuses, and the warnings would slow it.
+            if done.returncode or done.stderr:
+                raise RuntimeError(f"{table.name}: {done.stderr[:500].decode()}")
             return time.perf_counter() - started
 
         def load(body: bytes) -> list[str]:
@@ -77,7 +80,7 @@ def bulk() -> None:
     times: dict[str, float] = {}
     for table in tables():
         runs = [ingest(table) for _ in range(RUNS)]
-        seconds = times[table.name] = min(seconds for seconds, _ in runs)
+        seconds = times[table.name] = statistics.median(seconds for seconds, _ in runs)
         memory = max(memory for _, memory in runs)
         peer = times[table.beside] if table.beside else sqlite_import(table)
         ratio = peer / seconds

@@ -130,7 +130,8 @@ def main() -> None:
     app = make_app(forecaster, history[-given.lookback :], database)
     listener = socket.create_server(("127.0.0.1", 0))
     print(listener.getsockname()[1], flush=True)
-    uvicorn.Server(uvicorn.Config(app, loop="uvloop", http="httptools", log_level="warning")).run([listener])
+    settings = uvicorn.Config(app, loop="uvloop", http="httptools", log_level="warning", access_log=False)
+    uvicorn.Server(settings).run([listener])
 
 
 if __name__ == "__main__":

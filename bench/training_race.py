@@ -101,6 +101,7 @@ def main() -> None:
     for name, mark, network, sizes in TASKS:
         peer, trains = PEERS[network](**sizes), sizes.get("stage") != "sample"
         peer_flops = flops_per_sample(peer) if trains else 0
+        peer.step()  # to touch its memory, as forecastd has: a slow peer is timed only once
         one, two = (race({"network": network, **sizes}, peer, cores) for cores in (1, 2))
         cells = [cell for a, b, _ in (one, two) for cell in (figure(a), figure(b), marked(a / b, mark))]
         # Each count is too high somewhere: ours has estimates for more than products, and the peer does needless ones.
