@@ -1,18 +1,13 @@
 # The lists of files that Makefile.am builds and ships.
 
 libforecastd_a_SOURCES = \
-	api/about.c api/accuracy.c api/accuracy.h api/anomalies.c api/attributes.c api/backup.c api/cache.c \
-	api/cache.h api/clients.c api/clients.h api/cors.c api/cors.h api/data.c api/data.h api/datasets.c \
-	api/dispatch.c api/dispatch.h api/documents.c api/downloads.c api/downloads.h api/dry_run.c \
-	api/dry_run.h api/embed.h api/endpoints.h api/exchange.h api/explain.c api/features.c api/forecast.c \
-	api/forecast_query.c api/forecast_query.h api/forecast_reply.c api/forecast_reply.h api/guard.c \
-	api/guard.h api/gzip.c api/gzip.h api/handshakes.c api/handshakes.h api/instant.c api/intake.c \
-	api/intake.h api/jobs.c api/jobs.h api/metrics.c api/model_metrics.c api/model_metrics.h api/models.c \
-	api/page.c api/page.h api/points.c api/pool.c api/pool.h api/predictions.c api/query.c api/reply.c \
-	api/reply.h api/request.c api/request.h api/routes.c api/routes.h api/server.c api/server.h \
-	api/sockets.c api/sockets.h api/spec_query.c api/spec_query.h api/summary.c api/summary.h api/tls.c \
-	api/tls.h api/tokens.c api/tokens.h api/traffic.c api/traffic.h api/upload.c api/upload.h api/versions.c \
-	api/what_if.c \
+	api/about.c api/accuracy.c api/accuracy.h api/anomalies.c api/attributes.c api/backup.c api/data.c \
+	api/data.h api/datasets.c api/documents.c api/dry_run.c api/dry_run.h api/embed.h api/endpoints.h \
+	api/explain.c api/features.c api/forecast.c api/forecast_query.c api/forecast_query.h \
+	api/forecast_reply.c api/forecast_reply.h api/instant.c api/jobs.c api/jobs.h api/metrics.c \
+	api/model_metrics.c api/model_metrics.h api/models.c api/page.c api/page.h api/points.c \
+	api/predictions.c api/routes.c api/routes.h api/spec_query.c api/spec_query.h api/summary.c \
+	api/summary.h api/versions.c api/what_if.c \
 	api/feeds/batch.c api/feeds/batch.h api/feeds/delivery.c api/feeds/delivery.h api/feeds/influx.c \
 	api/feeds/line_protocol.c api/feeds/line_protocol.h api/feeds/prometheus.c api/feeds/protobuf.h \
 	api/feeds/remote_write.c api/feeds/remote_write.h api/feeds/telegraf_counters.c \
@@ -39,6 +34,14 @@ libforecastd_a_SOURCES = \
 	api/formats/time_column.c api/formats/time_column.h api/formats/time_join.c api/formats/time_names.c \
 	api/formats/time_names.h api/formats/time_repeats.c api/formats/time_role.c api/formats/time_style.c \
 	api/formats/time_unit.c \
+	api/server/cache.c api/server/cache.h api/server/clients.c api/server/clients.h api/server/cors.c \
+	api/server/cors.h api/server/dispatch.c api/server/dispatch.h api/server/downloads.c \
+	api/server/downloads.h api/server/exchange.h api/server/guard.c api/server/guard.h api/server/gzip.c \
+	api/server/gzip.h api/server/handshakes.c api/server/handshakes.h api/server/intake.c \
+	api/server/intake.h api/server/pool.c api/server/pool.h api/server/query.c api/server/reply.c \
+	api/server/reply.h api/server/request.c api/server/request.h api/server/server.c api/server/server.h \
+	api/server/sockets.c api/server/sockets.h api/server/tls.c api/server/tls.h api/server/tokens.c \
+	api/server/tokens.h api/server/traffic.c api/server/traffic.h api/server/upload.c api/server/upload.h \
 	core/base/account.c core/base/account.h core/base/archive.c core/base/archive.h core/base/crew.c \
 	core/base/crew.h core/base/crew_try.c core/base/crew_try.h core/base/error.c core/base/error.h \
 	core/base/integers.h core/base/memory.c core/base/memory.h core/base/order.c core/base/order.h \

@@ -4,8 +4,8 @@
 #include "api/embed.h"
 #include "api/endpoints.h"
 #include "api/page.h"
-#include "api/reply.h"
 #include "api/routes.h"
+#include "api/server/reply.h"
 
 EMBED_TEXT(openapi_text, "openapi.yaml");
 

@@ -3,7 +3,7 @@
 
 #include "api/data.h"
 #include "api/endpoints.h"
-#include "api/reply.h"
+#include "api/server/reply.h"
 #include "service/adaptation.h"
 
 #define DEFAULT_BUCKETS 50

@@ -1,7 +1,7 @@
 /* What /accuracy and /anomalies share. */
 #pragma once
 
-#include "api/request.h"
+#include "api/server/request.h"
 #include "service/accuracy.h"
 
 /* Finds the path's model, and reads item, field, from and to. The caller clears `view`, even on failure. */

@@ -3,7 +3,7 @@
 #include "api/data.h"
 #include "api/endpoints.h"
 #include "api/formats/rows.h"
-#include "api/reply.h"
+#include "api/server/reply.h"
 
 #define DEFAULT_LIMIT 1000
 /* The widest band that the ledger's quantiles give. */

@@ -1,7 +1,7 @@
 #include <stdatomic.h>
 
 #include "api/endpoints.h"
-#include "api/reply.h"
+#include "api/server/reply.h"
 #include "storage/store.h"
 
 /* Each is a copy of the database on the disk, until its client has read it. */

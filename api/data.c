@@ -2,8 +2,8 @@
 
 #include <errno.h>
 
-#include "api/exchange.h"
-#include "api/reply.h"
+#include "api/server/exchange.h"
+#include "api/server/reply.h"
 #include "storage/select.h"
 
 #define LONGEST_CHARSET 40

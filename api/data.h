@@ -3,7 +3,7 @@
 
 #include "api/formats/format.h"
 #include "api/formats/table.h"
-#include "api/request.h"
+#include "api/server/request.h"
 #include "storage/datasets.h"
 #include "storage/filter.h"
 

@@ -2,7 +2,7 @@
 
 #include "api/data.h"
 #include "api/endpoints.h"
-#include "api/reply.h"
+#include "api/server/reply.h"
 #include "api/summary.h"
 #include "service/service.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/formats/table.h"
-#include "api/request.h"
+#include "api/server/request.h"
 
 /* Answers a dry run with how the body would be read, or fails as the post would. Hands any other request on
  * to `post`. */

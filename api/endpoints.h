@@ -1,7 +1,7 @@
 /* Every endpoint. Each is defined in the handler file of its resource, and routed in routes.c. */
 #pragma once
 
-#include "api/request.h"
+#include "api/server/request.h"
 
 extern const Endpoint datasets_list_endpoint;     /* GET    /v1/datasets */
 extern const Endpoint dataset_get_endpoint;       /* GET    /v1/datasets/{dataset} */

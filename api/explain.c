@@ -1,7 +1,7 @@
 /* GET /v1/models/{model}/explain */
 #include "api/endpoints.h"
 #include "api/forecast_query.h"
-#include "api/reply.h"
+#include "api/server/reply.h"
 #include "service/outcomes.h"
 
 enum { USUAL_TOP = 20, MOST_TOP = 1000000 };

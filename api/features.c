@@ -2,7 +2,7 @@
 #include "api/data.h"
 #include "api/endpoints.h"
 #include "api/formats/rows.h"
-#include "api/reply.h"
+#include "api/server/reply.h"
 #include "core/features/summaries.h"
 #include "service/items.h"
 

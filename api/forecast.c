@@ -4,11 +4,11 @@
 #include <gnutls/crypto.h>
 #include <inttypes.h>
 
-#include "api/cache.h"
 #include "api/endpoints.h"
-#include "api/exchange.h"
 #include "api/forecast_reply.h"
-#include "api/reply.h"
+#include "api/server/cache.h"
+#include "api/server/exchange.h"
+#include "api/server/reply.h"
 
 /* The state of the request that computes. The pool fills `rendering` or `error`, and leaves `entry` alone. */
 typedef struct {

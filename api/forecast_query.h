@@ -4,7 +4,7 @@
 #include "api/formats/forecast_gauges.h"
 #include "api/formats/forecast_window.h"
 #include "api/formats/format.h"
-#include "api/request.h"
+#include "api/server/request.h"
 #include "core/compose/forecast.h"
 
 /* Those that mean the same for a model and for a posted table. */

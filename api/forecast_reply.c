@@ -1,7 +1,7 @@
 #include "api/forecast_reply.h"
 
 #include "api/formats/forecast_chart.h"
-#include "api/reply.h"
+#include "api/server/reply.h"
 #include "service/surroundings.h"
 
 static bool reaches_back(const Request *request, const ForecastParams *params)

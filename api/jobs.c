@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "api/endpoints.h"
-#include "api/reply.h"
+#include "api/server/reply.h"
 #include "core/compose/train.h"
 
 json_t *moment_to_json(int64_t time)

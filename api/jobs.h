@@ -1,7 +1,7 @@
 /* What the handlers of models, versions and jobs share. */
 #pragma once
 
-#include "api/request.h"
+#include "api/server/request.h"
 #include "service/jobs.h"
 
 #define LIST_PAGE 10000

@@ -2,15 +2,15 @@
 #include <inttypes.h>
 #include <time.h>
 
-#include "api/cache.h"
-#include "api/dispatch.h"
 #include "api/endpoints.h"
-#include "api/exchange.h"
 #include "api/feeds/delivery.h"
 #include "api/formats/metric.h"
 #include "api/model_metrics.h"
-#include "api/reply.h"
-#include "api/traffic.h"
+#include "api/server/cache.h"
+#include "api/server/dispatch.h"
+#include "api/server/exchange.h"
+#include "api/server/reply.h"
+#include "api/server/traffic.h"
 #include "storage/store.h"
 
 static char *route_labels(size_t index)

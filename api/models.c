@@ -3,7 +3,7 @@
 
 #include "api/endpoints.h"
 #include "api/jobs.h"
-#include "api/reply.h"
+#include "api/server/reply.h"
 #include "core/compose/kinds.h"
 #include "core/compose/outcome/tasks.h"
 #include "service/models.h"

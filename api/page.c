@@ -5,7 +5,7 @@
 
 #include "api/embed.h"
 #include "api/endpoints.h"
-#include "api/reply.h"
+#include "api/server/reply.h"
 
 /* clang-format off */
 #define PAGE_FILES(FILE) \

@@ -4,7 +4,7 @@
 #include "api/dry_run.h"
 #include "api/endpoints.h"
 #include "api/formats/listing.h"
-#include "api/reply.h"
+#include "api/server/reply.h"
 
 static bool write_points(Request *request, GError **error)
 {

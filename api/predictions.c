@@ -3,7 +3,7 @@
 #include "api/endpoints.h"
 #include "api/forecast_query.h"
 #include "api/formats/prediction_body.h"
-#include "api/reply.h"
+#include "api/server/reply.h"
 #include "service/outcomes.h"
 
 static bool get_predictions(Request *request, GError **error)

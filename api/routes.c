@@ -1,7 +1,7 @@
 #include "api/routes.h"
 
 #include "api/endpoints.h"
-#include "api/exchange.h"
+#include "api/server/exchange.h"
 
 #define NAME_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_.-"
 

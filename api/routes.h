@@ -1,8 +1,8 @@
 /* The one table of routes. A test holds openapi.yaml to it. It never changes, so any thread may read it. */
 #pragma once
 
-#include "api/request.h"
-#include "api/tokens.h"
+#include "api/server/request.h"
+#include "api/server/tokens.h"
 
 typedef struct {
     const char *method;

@@ -1,7 +1,7 @@
 /* A spec that is given as query parameters, for a table that no dataset holds. */
 #pragma once
 
-#include "api/request.h"
+#include "api/server/request.h"
 #include "core/compose/spec.h"
 
 /* It hurries unless `budget_seconds` is given, and `as_of` stands in for a missing `train_until`. */

@@ -1,7 +1,7 @@
 /* A model's versions, and which of them is active. */
 #include "api/endpoints.h"
 #include "api/jobs.h"
-#include "api/reply.h"
+#include "api/server/reply.h"
 #include "service/models.h"
 
 #define ACTIVE_USAGE "send {\"version\": 3} to pin that version, or {\"version\": null} to unpin"

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "api/tokens.h"
+#include "api/server/tokens.h"
 #include "daemon/privacy.h"
 #include "daemon/setting_table.h"
 

@@ -4,7 +4,7 @@
 #include <sys/resource.h>
 #include <systemd/sd-daemon.h>
 
-#include "api/server.h"
+#include "api/server/server.h"
 #include "core/tensor/blas.h"
 #include "daemon/heap.h"
 #include "daemon/listener.h"

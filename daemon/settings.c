@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "api/cors.h"
+#include "api/server/cors.h"
 #include "daemon/config_file.h"
 #include "daemon/log.h"
 #include "daemon/secrets.h"

@@ -2,8 +2,8 @@
  * file. */
 #pragma once
 
-#include "api/tls.h"
-#include "api/tokens.h"
+#include "api/server/tls.h"
+#include "api/server/tokens.h"
 #include "daemon/flags.h"
 
 typedef struct {

@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 
 #include "api/formats/metric.h"
-#include "api/reply.h"
+#include "api/server/reply.h"
 
 typedef enum { STORED, SKIPPED, INVALID, EXPIRED, OVER_CAP, FATES } Fate;
 

@@ -3,7 +3,7 @@
 
 #include "api/feeds/batch.h"
 #include "api/formats/output.h"
-#include "api/request.h"
+#include "api/server/request.h"
 
 /* Answers 204, or 400 if a part was refused, once the rest is durable. No sender repeats a 400. */
 bool feed_deliver(Request *request, const char *dataset, FeedBatch *batch, GError **error);

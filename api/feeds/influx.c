@@ -3,8 +3,8 @@
 #include "api/feeds/delivery.h"
 #include "api/feeds/line_protocol.h"
 #include "api/formats/sheet.h"
-#include "api/reply.h"
 #include "api/routes.h"
+#include "api/server/reply.h"
 #include "storage/datasets.h"
 
 #define LONGEST_FORM 4096

@@ -1,5 +1,5 @@
 /* The part of the target `times` that reads a query string. */
-#include "api/exchange.h"
+#include "api/server/exchange.h"
 #include "tests/fuzz/fuzz.h"
 
 void fuzz_query(const Timeline *timeline, const char *query)

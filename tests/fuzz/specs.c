@@ -7,7 +7,7 @@
 #include "api/formats/envelope.h"
 #include "api/formats/mask.h"
 #include "api/formats/table.h"
-#include "api/request.h"
+#include "api/server/request.h"
 #include "core/compose/spec.h"
 #include "service/embedding_reply.h"
 #include "tests/fuzz/fuzz.h"

@@ -3,7 +3,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "api/gzip.h"
+#include "api/server/gzip.h"
 #include "core/base/text_hash.h"
 #include "tests/support/http.h"
 

@@ -3,9 +3,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "api/clients.h"
-#include "api/dispatch.h"
-#include "api/exchange.h"
+#include "api/server/clients.h"
+#include "api/server/dispatch.h"
+#include "api/server/exchange.h"
 #include "tests/support/check.h"
 
 #define CROWD 64

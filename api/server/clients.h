@@ -8,7 +8,7 @@
 #include <microhttpd.h>
 #include <uv.h>
 
-#include "api/request.h"
+#include "api/server/request.h"
 
 #define CLIENTS_SWEEP_MILLISECONDS 250
 

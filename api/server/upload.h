@@ -1,7 +1,7 @@
 /* Receives request bodies into memory, under a cap on each and a cap on all together. On the event loop. */
 #pragma once
 
-#include "api/request.h"
+#include "api/server/request.h"
 
 /* A body up to this size is always taken, so that big uploads do not shut out trickling ones. */
 #define UPLOAD_SMALL_BYTES (64 << 10)

@@ -1,4 +1,4 @@
-#include "api/gzip.h"
+#include "api/server/gzip.h"
 
 #include <libdeflate.h>
 #include <string.h>

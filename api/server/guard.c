@@ -1,8 +1,8 @@
-#include "api/guard.h"
+#include "api/server/guard.h"
 
 #include <string.h>
 
-#include "api/exchange.h"
+#include "api/server/exchange.h"
 
 /* What follows the scheme; NULL if the header has another. */
 static const char *credentials_of(const char *authorization, const char *scheme)

@@ -1,17 +1,17 @@
 /* libmicrohttpd has no thread of its own here. The loop watches its epoll descriptor and "pumps" it. A
  * request whose handler cannot answer at once is suspended, and resumed on the loop when the answer is there.
  */
-#include "api/server.h"
+#include "api/server/server.h"
 
 #include <unistd.h>
 
-#include "api/cache.h"
-#include "api/cors.h"
-#include "api/dispatch.h"
-#include "api/handshakes.h"
-#include "api/intake.h"
-#include "api/sockets.h"
-#include "api/traffic.h"
+#include "api/server/cache.h"
+#include "api/server/cors.h"
+#include "api/server/dispatch.h"
+#include "api/server/handshakes.h"
+#include "api/server/intake.h"
+#include "api/server/sockets.h"
+#include "api/server/traffic.h"
 #include "service/service.h"
 
 #define MEMORY_PATIENCE (2 * G_TIME_SPAN_SECOND)

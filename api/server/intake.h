@@ -2,11 +2,11 @@
  * with an Intake as its context. On the event loop. */
 #pragma once
 
-#include "api/clients.h"
-#include "api/downloads.h"
-#include "api/exchange.h"
-#include "api/guard.h"
-#include "api/upload.h"
+#include "api/server/clients.h"
+#include "api/server/downloads.h"
+#include "api/server/exchange.h"
+#include "api/server/guard.h"
+#include "api/server/upload.h"
 
 typedef struct {
     Api api;

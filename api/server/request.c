@@ -1,5 +1,5 @@
-#include "api/exchange.h"
 #include "api/formats/json_size.h"
+#include "api/server/exchange.h"
 
 #define JSON_MAX_BYTES (1 << 20)
 

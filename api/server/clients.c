@@ -1,6 +1,6 @@
-#include "api/clients.h"
+#include "api/server/clients.h"
 
-#include "api/sockets.h"
+#include "api/server/sockets.h"
 
 /* How far behind a client may be, in milliseconds, while others need its connection or its memory. */
 #define DAWDLING_ASK 1000

@@ -4,7 +4,7 @@
 
 #include <microhttpd.h>
 
-#include "api/request.h"
+#include "api/server/request.h"
 
 /* From a list with commas, to each origin as a browser would send it; for g_strfreev. */
 char **cors_origins_parse(const char *list, GError **error);

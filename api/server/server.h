@@ -3,9 +3,9 @@
 
 #include <uv.h>
 
-#include "api/request.h"
-#include "api/tls.h"
-#include "api/tokens.h"
+#include "api/server/request.h"
+#include "api/server/tls.h"
+#include "api/server/tokens.h"
 
 typedef struct Server Server;
 

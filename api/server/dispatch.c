@@ -1,11 +1,11 @@
-#include "api/dispatch.h"
+#include "api/server/dispatch.h"
 
 #include <pthread.h>
 
-#include "api/clients.h"
-#include "api/exchange.h"
-#include "api/pool.h"
-#include "api/sockets.h"
+#include "api/server/clients.h"
+#include "api/server/exchange.h"
+#include "api/server/pool.h"
+#include "api/server/sockets.h"
 
 /* Writers mostly sleep until a commit, and the more of them wait together, the more share it. */
 #define WRITE_THREADS 16

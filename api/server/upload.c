@@ -1,6 +1,6 @@
-#include "api/upload.h"
+#include "api/server/upload.h"
 
-#include "api/exchange.h"
+#include "api/server/exchange.h"
 
 /* Once this much of a body has come, its declared length is believed. */
 #define EARNEST_BYTES (2 << 20)

@@ -1,10 +1,10 @@
-#include "api/handshakes.h"
+#include "api/server/handshakes.h"
 
 #include <errno.h>
 #include <sys/epoll.h>
 #include <unistd.h>
 
-#include "api/tls.h"
+#include "api/server/tls.h"
 
 /* Each costs up to a few milliseconds of the loop, and other clients get their turn in between. */
 #define WOKEN_AT_ONCE 8

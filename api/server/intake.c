@@ -1,12 +1,12 @@
-#include "api/intake.h"
+#include "api/server/intake.h"
 
 #include <sys/socket.h>
 
-#include "api/cors.h"
-#include "api/dispatch.h"
-#include "api/gzip.h"
-#include "api/sockets.h"
-#include "api/traffic.h"
+#include "api/server/cors.h"
+#include "api/server/dispatch.h"
+#include "api/server/gzip.h"
+#include "api/server/sockets.h"
+#include "api/server/traffic.h"
 
 /* A larger body takes long enough to read that its request belongs in the bulk lane. */
 #define BULK_BYTES (256 << 10)

@@ -1,4 +1,4 @@
-#include "api/traffic.h"
+#include "api/server/traffic.h"
 
 const double traffic_bounds[TRAFFIC_BUCKETS] = {0.0001, 0.001, 0.01, 0.1, 1, 10, 100};
 

@@ -1,7 +1,7 @@
 /* A handler's answer. The functions that set a body return true, so that a handler can end with one. */
 #pragma once
 
-#include "api/request.h"
+#include "api/server/request.h"
 
 #define MEDIA_JSON "application/json"
 #define MEDIA_TEXT "text/plain; charset=utf-8"

@@ -1,4 +1,4 @@
-#include "api/cache.h"
+#include "api/server/cache.h"
 
 #include <string.h>
 

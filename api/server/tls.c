@@ -1,4 +1,4 @@
-#include "api/tls.h"
+#include "api/server/tls.h"
 
 #include <errno.h>
 #include <gnutls/gnutls.h>

@@ -3,8 +3,8 @@
  * that is what is refused, unless cors-origins names its origin. */
 #pragma once
 
-#include "api/request.h"
-#include "api/tokens.h"
+#include "api/server/request.h"
+#include "api/server/tokens.h"
 
 /* Every request passes here once its route has been looked up, and before any handler or cache sees it. */
 bool guard_admit(const Tokens *tokens, const Request *request, GError **error);

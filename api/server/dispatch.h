@@ -4,7 +4,7 @@
 
 #include <uv.h>
 
-#include "api/request.h"
+#include "api/server/request.h"
 
 typedef struct Dispatcher Dispatcher;
 

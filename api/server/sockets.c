@@ -1,4 +1,4 @@
-#include "api/sockets.h"
+#include "api/server/sockets.h"
 
 /* The C library's tcp_info is older, and clashes with this one in any file that includes libuv. */
 #include <linux/tcp.h>

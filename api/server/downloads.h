@@ -1,7 +1,7 @@
 /* Counts the memory of replies that are being sent, under a cap on all together. On the event loop. */
 #pragma once
 
-#include "api/request.h"
+#include "api/server/request.h"
 
 /* A reply up to this size is always sent, and mostly leaves for the kernel at once. */
 #define DOWNLOAD_SMALL_BYTES (64 << 10)

@@ -1,5 +1,5 @@
 /* The query string of a request: checked once against its endpoint, then read by name. */
-#include "api/exchange.h"
+#include "api/server/exchange.h"
 
 #include <math.h>
 

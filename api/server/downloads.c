@@ -1,6 +1,6 @@
-#include "api/downloads.h"
+#include "api/server/downloads.h"
 
-#include "api/exchange.h"
+#include "api/server/exchange.h"
 
 static size_t readers_of(const Downloads *downloads, const Request *request)
 {

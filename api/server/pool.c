@@ -1,4 +1,4 @@
-#include "api/pool.h"
+#include "api/server/pool.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
-#include "api/cors.h"
+#include "api/server/cors.h"
 
-#include "api/exchange.h"
-#include "api/reply.h"
+#include "api/server/exchange.h"
+#include "api/server/reply.h"
 
 #define PREFLIGHT_SECONDS 600
 

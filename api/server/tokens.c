@@ -1,4 +1,4 @@
-#include "api/tokens.h"
+#include "api/server/tokens.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
-#include "api/reply.h"
+#include "api/server/reply.h"
 
 #include <unistd.h>
 
-#include "api/cors.h"
-#include "api/exchange.h"
-#include "api/gzip.h"
+#include "api/server/cors.h"
+#include "api/server/exchange.h"
+#include "api/server/gzip.h"
 
 /* A smaller body fits into one packet anyway. */
 #define LEAST_PACKED_BYTES 1024
