@@ -48,34 +48,29 @@ libforecastd_a_SOURCES = \
 	core/base/precompiled.h core/base/random.h core/base/simd.h core/base/sorting.c core/base/statistics.c \
 	core/base/statistics.h core/base/text_hash.c core/base/text_hash.h core/base/waiting.h core/base/work.h \
 	core/compose/actuals.c core/compose/actuals.h core/compose/auto.c core/compose/auto.h \
-	core/compose/auto_explanation.c core/compose/auto_explanation.h core/compose/candidates.c \
-	core/compose/candidates.h core/compose/contest.c core/compose/contest.h core/compose/document_arms.c \
-	core/compose/document_arms.h core/compose/document_doubt.c core/compose/document_doubt.h \
-	core/compose/document_movers.c core/compose/document_movers.h core/compose/document_proof.c \
-	core/compose/document_proof.h core/compose/draft.c core/compose/draft.h core/compose/evaluation.c \
-	core/compose/evaluation.h core/compose/explanation.c core/compose/explanation.h \
-	core/compose/explanation_documents.c core/compose/explanation_documents.h \
-	core/compose/explanation_graph.c core/compose/explanation_graph.h core/compose/explanation_peers.c \
-	core/compose/explanation_peers.h core/compose/forecast.c core/compose/forecast.h \
-	core/compose/forecast_checks.c core/compose/forecast_checks.h core/compose/forecast_choice.c \
-	core/compose/forecast_choice.h core/compose/forecast_history.c core/compose/forecast_history.h \
-	core/compose/forecast_mixture.c core/compose/forecast_mixture.h core/compose/forecast_newcomers.c \
-	core/compose/forecast_newcomers.h core/compose/forecast_plans.c core/compose/forecast_plans.h \
-	core/compose/forecast_request.c core/compose/forecast_request.h core/compose/forecast_scope.c \
-	core/compose/forecast_scope.h core/compose/forecast_selection.c core/compose/forecast_since.c \
-	core/compose/forecast_since.h core/compose/in_memory.c core/compose/in_memory.h \
-	core/compose/json_values.c core/compose/json_values.h core/compose/kinds.c core/compose/kinds.h \
-	core/compose/last_year.c core/compose/last_year.h core/compose/outlook.c core/compose/outlook.h \
-	core/compose/outlook_marginals.c core/compose/overlay_review.c core/compose/overlay_review.h \
-	core/compose/params.c core/compose/params.h core/compose/path_summary.c core/compose/path_summary.h \
-	core/compose/plan.c core/compose/plan.h core/compose/promotion.c core/compose/promotion.h \
-	core/compose/repertoire.c core/compose/repertoire.h core/compose/report.c core/compose/report.h \
-	core/compose/resolve.c core/compose/resolve.h core/compose/resolve_channels.c core/compose/retrain.c \
-	core/compose/retrain.h core/compose/spec.c core/compose/spec.h core/compose/steadying.c \
-	core/compose/steadying.h core/compose/train.c core/compose/train.h core/compose/transform.c \
-	core/compose/transform.h core/compose/trial.c core/compose/version.c core/compose/version.h \
-	core/compose/version_embedder.c core/compose/version_embedder.h core/compose/version_parts.h \
+	core/compose/explanation.c core/compose/explanation.h core/compose/forecast.c core/compose/forecast.h \
+	core/compose/forecast_since.c core/compose/forecast_since.h core/compose/in_memory.c \
+	core/compose/in_memory.h core/compose/json_values.c core/compose/json_values.h core/compose/kinds.c \
+	core/compose/kinds.h core/compose/overlay_review.c core/compose/overlay_review.h core/compose/plan.c \
+	core/compose/plan.h core/compose/retrain.c core/compose/retrain.h core/compose/spec.c \
+	core/compose/spec.h core/compose/train.c core/compose/train.h core/compose/version.c \
+	core/compose/version.h core/compose/version_embedder.c core/compose/version_embedder.h \
 	core/compose/what_if_documents.c core/compose/what_if_documents.h \
+	core/compose/auto/candidates.c core/compose/auto/candidates.h core/compose/auto/contest.c \
+	core/compose/auto/contest.h core/compose/auto/explanation.c core/compose/auto/explanation.h \
+	core/compose/auto/last_year.c core/compose/auto/last_year.h core/compose/auto/steadying.c \
+	core/compose/auto/steadying.h \
+	core/compose/explanation/document_movers.c core/compose/explanation/document_movers.h \
+	core/compose/explanation/documents.c core/compose/explanation/documents.h \
+	core/compose/explanation/graph.c core/compose/explanation/graph.h core/compose/explanation/peers.c \
+	core/compose/explanation/peers.h \
+	core/compose/forecast/checks.c core/compose/forecast/checks.h core/compose/forecast/choice.c \
+	core/compose/forecast/choice.h core/compose/forecast/history.c core/compose/forecast/history.h \
+	core/compose/forecast/mixture.c core/compose/forecast/mixture.h core/compose/forecast/newcomers.c \
+	core/compose/forecast/newcomers.h core/compose/forecast/path_summary.c \
+	core/compose/forecast/path_summary.h core/compose/forecast/plans.c core/compose/forecast/plans.h \
+	core/compose/forecast/request.c core/compose/forecast/request.h core/compose/forecast/scope.c \
+	core/compose/forecast/scope.h core/compose/forecast/selection.c \
 	core/compose/outcome/contributions.c core/compose/outcome/contributions.h core/compose/outcome/fit.c \
 	core/compose/outcome/fit.h core/compose/outcome/labels.c core/compose/outcome/labels.h \
 	core/compose/outcome/leaks.c core/compose/outcome/lineup.c core/compose/outcome/lineup.h \
@@ -83,6 +78,17 @@ libforecastd_a_SOURCES = \
 	core/compose/outcome/predictions.c core/compose/outcome/predictions.h core/compose/outcome/study.c \
 	core/compose/outcome/study.h core/compose/outcome/tasks.c core/compose/outcome/tasks.h \
 	core/compose/outcome/train.c core/compose/outcome/training.h core/compose/outcome/trial.c \
+	core/compose/spec/params.c core/compose/spec/params.h core/compose/spec/resolve.c \
+	core/compose/spec/resolve.h core/compose/spec/resolve_channels.c core/compose/spec/transform.c \
+	core/compose/spec/transform.h \
+	core/compose/training/document_arms.c core/compose/training/document_arms.h \
+	core/compose/training/document_proof.c core/compose/training/document_proof.h \
+	core/compose/training/draft.c core/compose/training/draft.h core/compose/training/evaluation.c \
+	core/compose/training/evaluation.h core/compose/training/promotion.c core/compose/training/promotion.h \
+	core/compose/training/report.c core/compose/training/report.h core/compose/training/trial.c \
+	core/compose/version/document_doubt.c core/compose/version/document_doubt.h \
+	core/compose/version/outlook.c core/compose/version/outlook.h core/compose/version/outlook_marginals.c \
+	core/compose/version/parts.h core/compose/version/repertoire.c core/compose/version/repertoire.h \
 	core/evaluate/backtest.c core/evaluate/backtest.h core/evaluate/band_outcome.h core/evaluate/blend.c \
 	core/evaluate/blend.h core/evaluate/blend_votes.c core/evaluate/calibration.c \
 	core/evaluate/calibration.h core/evaluate/copula.c core/evaluate/copula.h core/evaluate/drift.c \

@@ -3,7 +3,7 @@
 #include "core/base/memory.h"
 #include "core/base/order.h"
 #include "core/base/random.h"
-#include "core/compose/forecast_history.h"
+#include "core/compose/forecast/history.h"
 #include "core/series/local_clock.h"
 
 ForecastFrame version_frame(const Version *version)

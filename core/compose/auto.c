@@ -1,8 +1,8 @@
 #include "core/compose/auto.h"
 
 #include "core/base/memory.h"
-#include "core/compose/auto_explanation.h"
-#include "core/compose/contest.h"
+#include "core/compose/auto/contest.h"
+#include "core/compose/auto/explanation.h"
 #include "core/compose/kinds.h"
 #include "core/models/effects/documents/document_effects.h"
 

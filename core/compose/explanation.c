@@ -1,10 +1,10 @@
 #include "core/compose/explanation.h"
 
 #include "core/base/memory.h"
-#include "core/compose/explanation_documents.h"
-#include "core/compose/explanation_graph.h"
-#include "core/compose/explanation_peers.h"
-#include "core/compose/forecast_checks.h"
+#include "core/compose/explanation/documents.h"
+#include "core/compose/explanation/graph.h"
+#include "core/compose/explanation/peers.h"
+#include "core/compose/forecast/checks.h"
 #include "core/compose/json_values.h"
 #include "core/features/document_notes.h"
 

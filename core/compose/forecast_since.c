@@ -1,6 +1,6 @@
 #include "core/compose/forecast_since.h"
 
-#include "core/compose/version_parts.h"
+#include "core/compose/version/parts.h"
 
 /* For a cell that is not full at either end. */
 #define SPARE_STEPS 2

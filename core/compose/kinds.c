@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "core/compose/auto.h"
-#include "core/compose/params.h"
+#include "core/compose/spec/params.h"
 #include "core/models/additive/additive.h"
 #include "core/models/arima/arima.h"
 #include "core/models/boosted/boosted.h"

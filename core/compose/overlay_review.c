@@ -1,7 +1,7 @@
 #include "core/compose/overlay_review.h"
 
 #include "core/base/text_hash.h"
-#include "core/compose/explanation_documents.h"
+#include "core/compose/explanation/documents.h"
 
 #define NAMES_TO_LIST 8
 

@@ -1,9 +1,9 @@
 #include "core/compose/plan.h"
 
 #include "core/base/memory.h"
-#include "core/compose/document_proof.h"
 #include "core/compose/outcome/training.h"
-#include "core/compose/resolve.h"
+#include "core/compose/spec/resolve.h"
+#include "core/compose/training/document_proof.h"
 #include "core/series/indicators.h"
 
 #define BYTES_PER_SERIES 600

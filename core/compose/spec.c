@@ -7,9 +7,9 @@
 #include "core/compose/json_values.h"
 #include "core/compose/kinds.h"
 #include "core/compose/outcome/tasks.h"
-#include "core/compose/params.h"
 #include "core/compose/retrain.h"
-#include "core/compose/transform.h"
+#include "core/compose/spec/params.h"
+#include "core/compose/spec/transform.h"
 
 #define DEFAULT_BUDGET 300
 #define LONGEST_BUDGET (7 * 86400)

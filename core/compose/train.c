@@ -1,10 +1,10 @@
 #include "core/compose/train.h"
 
-#include "core/compose/document_proof.h"
 #include "core/compose/json_values.h"
 #include "core/compose/outcome/training.h"
-#include "core/compose/promotion.h"
-#include "core/compose/transform.h"
+#include "core/compose/spec/transform.h"
+#include "core/compose/training/document_proof.h"
+#include "core/compose/training/promotion.h"
 
 /* Where the refit starts, as a share of the job's progress. */
 #define EVALUATED 0.85

@@ -1,4 +1,4 @@
-#include "core/compose/version_parts.h"
+#include "core/compose/version/parts.h"
 
 #include <stdlib.h>
 #include <string.h>

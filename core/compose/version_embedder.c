@@ -1,6 +1,6 @@
 #include "core/compose/version_embedder.h"
 
-#include "core/compose/version_parts.h"
+#include "core/compose/version/parts.h"
 
 void embeddings_seen_report(EmbeddingsSeen seen, json_t *report)
 {

@@ -1,7 +1,7 @@
 #include "core/compose/what_if_documents.h"
 
 #include "core/base/text_hash.h"
-#include "core/compose/forecast_request.h"
+#include "core/compose/forecast/request.h"
 #include "core/compose/version_embedder.h"
 #include "core/series/overlay.h"
 

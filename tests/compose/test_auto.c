@@ -1,4 +1,4 @@
-#include "core/compose/candidates.h"
+#include "core/compose/auto/candidates.h"
 #include "core/compose/kinds.h"
 #include "tests/support/made_up.h"
 

@@ -1,6 +1,6 @@
 #include "core/compose/auto.h"
-#include "core/compose/contest.h"
-#include "core/compose/explanation_graph.h"
+#include "core/compose/auto/contest.h"
+#include "core/compose/explanation/graph.h"
 #include "tests/support/explanations.h"
 #include "tests/support/made_up.h"
 

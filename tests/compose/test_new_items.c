@@ -1,5 +1,5 @@
 /* Items that have attributes and no points, forecast from the items like them. */
-#include "core/compose/version_parts.h"
+#include "core/compose/version/parts.h"
 #include "tests/support/made_up.h"
 #include "tests/support/outcomes.h"
 

@@ -1,5 +1,5 @@
 /* The sums of each step, against a plain loop over all documents. */
-#include "core/compose/version_parts.h"
+#include "core/compose/version/parts.h"
 #include "core/features/document_steps.h"
 #include "core/series/calendar.h"
 #include "tests/support/made_up.h"

@@ -1,7 +1,7 @@
 /* Effects that are planted in made-up texts must be found, and none where there are none. */
 #include "core/compose/explanation.h"
 #include "core/compose/in_memory.h"
-#include "core/compose/version_parts.h"
+#include "core/compose/version/parts.h"
 #include "core/features/hashed_text.h"
 #include "core/models/effects/adjusted.h"
 #include "tests/support/explanations.h"

@@ -1,5 +1,5 @@
 /* Against sums by hand, and against the distributions that made the data. */
-#include "core/compose/version_parts.h"
+#include "core/compose/version/parts.h"
 #include "core/models/intermittent/demand.h"
 #include "core/models/intermittent/intermittent.h"
 #include "core/series/holdout.h"

@@ -1,6 +1,6 @@
 /* Which series a waveform's graph holds, and over which steps it compares them. */
-#include "core/compose/explanation_graph.h"
-#include "core/compose/version_parts.h"
+#include "core/compose/explanation/graph.h"
+#include "core/compose/version/parts.h"
 #include "core/models/waveform/parts.h"
 #include "tests/support/explanations.h"
 #include "tests/support/made_up.h"

@@ -1,6 +1,6 @@
 /* The kind waveform, from a snapshot to its forecasts and their explanation. */
-#include "core/compose/candidates.h"
-#include "core/compose/version_parts.h"
+#include "core/compose/auto/candidates.h"
+#include "core/compose/version/parts.h"
 #include "core/models/waveform/parts.h"
 #include "core/models/waveform/synthesis.h"
 #include "core/models/waveform/waveform.h"

@@ -1,5 +1,5 @@
 /* Covariates of categories, from a snapshot to a version. */
-#include "core/compose/resolve.h"
+#include "core/compose/spec/resolve.h"
 #include "core/series/cases.h"
 #include "core/series/indicators.h"
 #include "core/series/readings.h"

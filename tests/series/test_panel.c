@@ -1,4 +1,4 @@
-#include "core/compose/resolve.h"
+#include "core/compose/spec/resolve.h"
 #include "core/series/gaps.h"
 #include "core/series/holdout.h"
 #include "core/series/seasons.h"

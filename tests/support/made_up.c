@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "core/compose/in_memory.h"
-#include "core/compose/resolve.h"
+#include "core/compose/spec/resolve.h"
 #include "core/tensor/blas.h"
 
 /* As the daemon does, so that OpenBLAS keeps to the calling thread. */

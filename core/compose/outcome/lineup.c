@@ -1,6 +1,6 @@
 #include "core/compose/outcome/lineup.h"
 
-#include "core/compose/resolve.h"
+#include "core/compose/spec/resolve.h"
 
 #define DEFAULT_FOLDS 5
 

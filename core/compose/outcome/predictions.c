@@ -2,7 +2,7 @@
 
 #include "core/base/memory.h"
 #include "core/compose/outcome/contributions.h"
-#include "core/compose/version_parts.h"
+#include "core/compose/version/parts.h"
 
 const char *version_label(const Version *version)
 {

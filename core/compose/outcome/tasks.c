@@ -1,6 +1,6 @@
 #include "core/compose/outcome/tasks.h"
 
-#include "core/compose/params.h"
+#include "core/compose/spec/params.h"
 #include "core/models/outcome/learners.h"
 
 const char *const task_names[] = {

@@ -5,8 +5,8 @@
 #include "core/compose/outcome/lineup.h"
 #include "core/compose/outcome/study.h"
 #include "core/compose/outcome/training.h"
-#include "core/compose/promotion.h"
-#include "core/compose/version_parts.h"
+#include "core/compose/training/promotion.h"
+#include "core/compose/version/parts.h"
 
 #define LEAST_FRESH_ITEMS 20
 
