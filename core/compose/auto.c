@@ -119,7 +119,7 @@ static void transfer(Archive *archive, void *state)
     archive_horizon(archive, &model->horizon, MODEL_MAX_HORIZON);
     blend_transfer(archive, &model->blend);
     for (size_t m = 0; m < model->blend.members; m++) {
-        kind_transfer_model(archive, &model->members[m]);
+        kind_transfer_model(archive, &model->members[m], &auto_kind);
         archive_require(archive, model->members[m].kind && model->members[m].kind->predict);
     }
     archive_string(archive, &model->candidates);

@@ -42,16 +42,17 @@ char *kinds_that_infer(void)
     return g_string_free(names, false);
 }
 
-void kind_transfer_model(Archive *archive, Fitted *model)
+void kind_transfer_model(Archive *archive, Fitted *model, const ModelKind *holder)
 {
     g_autofree char *name = archive->loading ? NULL : g_strdup(model->kind->name);
     archive_string(archive, &name);
     if (archive->loading) {
-        model->kind = name ? kind_find(name) : NULL;
-        if (!model->kind) {
+        const ModelKind *kind = name ? kind_find(name) : NULL;
+        if (!kind || kind == holder) {
             archive_require(archive, false);
             return;
         }
+        model->kind = kind;
         model->state = g_malloc0(model->kind->model_size);
     }
     model->kind->transfer(archive, model->state);

@@ -182,7 +182,7 @@ static void transfer_series(Archive *archive, Version *version)
 
 static void transfer_forecaster(Archive *archive, Forecaster *forecaster)
 {
-    kind_transfer_model(archive, &forecaster->model);
+    kind_transfer_model(archive, &forecaster->model, NULL);
     calibration_transfer(archive, &forecaster->calibration);
     ARCHIVE_VALUE(archive, forecaster->squeeze);
     if (archive->format >= 3)

@@ -1,5 +1,6 @@
 /* Replays the fuzz targets' seeds and findings. A target aborts if a promise is broken. */
 #include "api/formats/sheet.h"
+#include "core/compose/kinds.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/tiny_models.h"
 #include "tests/support/check.h"
@@ -55,10 +56,23 @@ static void damaged_models_do_no_harm(void **state G_GNUC_UNUSED)
     assert_true(count > 0);
 }
 
+static void a_model_nested_in_its_own_kind_is_not_read(void **state G_GNUC_UNUSED)
+{
+    Archive saved = archive_for_saving();
+    archive_string(&saved, &(char *){"auto"});
+    g_autoptr(GBytes) bytes = archive_finish(&saved);
+    Archive loaded = archive_for_loading(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+    Fitted member = {0};
+    kind_transfer_model(&loaded, &member, kind_find("auto"));
+    assert_false(archive_ok(&loaded));
+    assert_null(member.state);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(seeds_are_accepted),
                                        cmocka_unit_test(a_model_is_accepted),
-                                       cmocka_unit_test(damaged_models_do_no_harm)};
+                                       cmocka_unit_test(damaged_models_do_no_harm),
+                                       cmocka_unit_test(a_model_nested_in_its_own_kind_is_not_read)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
