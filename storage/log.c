@@ -1,7 +1,7 @@
 #include "storage/log.h"
 
+#include <libdeflate.h>
 #include <string.h>
-#include <zlib.h>
 
 #include "core/base/memory.h"
 #include "core/series/spacing.h"
@@ -46,7 +46,7 @@ void log_replay(Log *log, int64_t last_folded)
         size_t bytes;
         const char *entries = query_blob(&query, 1, &bytes);
         bool whole =
-            bytes % sizeof(Entry) == 0 && query_agrees(&query, 2, crc32_z(0, (const void *)entries, bytes));
+            bytes % sizeof(Entry) == 0 && query_agrees(&query, 2, libdeflate_crc32(0, entries, bytes));
         sql_check(log->sql, whole ? SQLITE_OK : SQLITE_CORRUPT);
         replay_row(log, id, entries, bytes / sizeof(Entry));
         *size = (LogSize){MAX(size->last_id, id), size->rows + 1, size->points + bytes / sizeof(Entry)};
@@ -136,7 +136,7 @@ void log_write(Log *log, Dataset *dataset, const Snapshot *table)
     *size = (LogSize){size->last_id + 1, size->rows + 1, size->points + count};
     SQL_RUN(log->sql, "INSERT INTO log (id, entries, checksum) VALUES (?, ?, ?)", SQL_INT(size->last_id),
             SQL_BLOB(entries, count * sizeof *entries),
-            SQL_INT(crc32_z(0, (const void *)entries, count * sizeof *entries)));
+            SQL_INT(libdeflate_crc32(0, entries, count * sizeof *entries)));
 }
 
 size_t log_delete(Log *log, StoredSeries *series, int64_t from, int64_t to)

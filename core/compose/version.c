@@ -1,8 +1,8 @@
 #include "core/compose/version/parts.h"
 
+#include <libdeflate.h>
 #include <stdlib.h>
 #include <string.h>
-#include <zlib.h>
 
 #include "core/base/memory.h"
 #include "core/base/order.h"
@@ -262,7 +262,7 @@ GBytes *version_save(const Version *version, GError **error)
     archive_raw(&archive, MAGIC, MAGIC_SIZE);
     ARCHIVE_VALUE(&archive, archive.format);
     version_transfer(&archive, (Version *)version);
-    uint32_t checksum = crc32_z(0, archive.bytes, archive.position);
+    uint32_t checksum = libdeflate_crc32(0, archive.bytes, archive.position);
     ARCHIVE_VALUE(&archive, checksum);
     GBytes *bytes = archive_finish(&archive);
     return bytes ? bytes : FAIL_NULL(error, ERROR_TOO_LARGE, "there is not enough memory to save the model");
@@ -277,7 +277,7 @@ Version *version_load(GBytes *bytes, GError **error)
         return FAIL_NULL(error, ERROR_DAMAGED, "the stored bytes are not a model");
     size -= sizeof checksum;
     memcpy(&checksum, data + size, sizeof checksum);
-    if (checksum != crc32_z(0, data, size))
+    if (checksum != libdeflate_crc32(0, data, size))
         return FAIL_NULL(error, ERROR_DAMAGED, "the stored model fails its checksum");
 
     Archive archive = archive_for_loading(data + MAGIC_SIZE, size - MAGIC_SIZE);
