@@ -292,12 +292,13 @@ libforecastd_a_SOURCES = \
 	storage/internal.h storage/jobs.c storage/jobs.h storage/kept_documents.c storage/kept_documents.h \
 	storage/ledger.c storage/ledger.h storage/ledger_entries.c storage/ledger_rows.h storage/log.c \
 	storage/log.h storage/mirror.c storage/mirror.h storage/mirror_search.c storage/mirror_series.c \
-	storage/models.c storage/models.h storage/points.c storage/points.h storage/readers.c storage/readers.h \
-	storage/records.h storage/rehearsal.c storage/rehearsal.h storage/retention.c storage/rows.c \
-	storage/rows.h storage/run.c storage/run.h storage/schema.c storage/schema.h storage/select.c \
-	storage/select.h storage/select_documents.c storage/series_cap.c storage/space.c storage/sql.c \
-	storage/sql.h storage/store.c storage/store.h storage/upkeep.c storage/vectors.c storage/vectors.h \
-	storage/vigils.c storage/vigils.h storage/wary_clock.c storage/wary_clock.h storage/writer.c
+	storage/models.c storage/models.h storage/packing.c storage/packing.h storage/points.c storage/points.h \
+	storage/readers.c storage/readers.h storage/records.h storage/rehearsal.c storage/rehearsal.h \
+	storage/retention.c storage/rows.c storage/rows.h storage/run.c storage/run.h storage/schema.c \
+	storage/schema.h storage/select.c storage/select.h storage/select_documents.c storage/series_cap.c \
+	storage/space.c storage/sql.c storage/sql.h storage/store.c storage/store.h storage/upkeep.c \
+	storage/vectors.c storage/vectors.h storage/vigils.c storage/vigils.h storage/wary_clock.c \
+	storage/wary_clock.h storage/writer.c
 
 libtestsupport_a_SOURCES = \
 	tests/formats/tables.c tests/formats/tables.h \

@@ -1,13 +1,18 @@
 /* The `data` of a chunk of n points depends on its `encoding`:
  *   0  n times (int64), then n values (float64)
  *   1  n values (float64), at times evenly spaced from `first` to `last`
- * Its `checksum` is the CRC-32 of `first` and `last` (int64) and then `data`. */
+ *   2  as 0, and 3 as 1, but with the values as in packing.c
+ * Its `checksum` is the CRC-32 of `first` and `last` (int64), with packed values also of `count` and
+ * `encoding` (int64), and then of `data`. */
 #include "storage/chunks.h"
 
 #include <libdeflate.h>
 #include <string.h>
 
-enum { ENCODING_TIMES, ENCODING_EVEN };
+#include "storage/packing.h"
+
+/* The bits of an encoding. */
+enum { ENCODING_EVEN = 1, ENCODING_PACKED = 2 };
 
 /* So short a series has few chunks, and passing over them costs less than a search. */
 #define SHORT_SERIES 128
@@ -34,10 +39,22 @@ static uint64_t even_step(Extent extent)
     return extent.count > 1 ? ((uint64_t)extent.last - (uint64_t)extent.first) / (extent.count - 1) : 0;
 }
 
-static uint32_t checksum(int64_t first, int64_t last, const void *data, size_t size)
+/* The size of a packing does not settle its count. */
+static uint32_t checksum(Extent extent, int64_t encoding, const void *data, size_t size)
 {
-    const int64_t span[] = {first, last};
-    return libdeflate_crc32(libdeflate_crc32(0, span, sizeof span), data, size);
+    const int64_t facts[] = {extent.first, extent.last, (int64_t)extent.count, encoding};
+    size_t covered = encoding & ENCODING_PACKED ? sizeof facts : 2 * sizeof *facts;
+    return libdeflate_crc32(libdeflate_crc32(0, facts, covered), data, size);
+}
+
+static bool decode_values(int64_t encoding, const char *data, size_t size, size_t count, double *values)
+{
+    if (encoding & ENCODING_PACKED)
+        return packing_decode(data, size, count, values);
+    if (size != count * sizeof *values)
+        return false;
+    memcpy(values, data, size);
+    return true;
 }
 
 /* Appends the chunk of a row of WHOLE_CHUNK. */
@@ -45,23 +62,24 @@ static bool decode(const Query *query, Run *run)
 {
     Chunk chunk = chunk_of(query);
     int64_t encoding = query_int(query, 4);
-    size_t size, count = chunk.extent.count, point_size = encoding == ENCODING_EVEN ? 8 : 16;
+    size_t size, count = chunk.extent.count;
+    size_t time_bytes = encoding & ENCODING_EVEN ? 0 : count * sizeof *run->times;
     const char *data = query_blob(query, 5, &size);
-    if ((encoding != ENCODING_TIMES && encoding != ENCODING_EVEN) || count == 0 || count > size ||
-        size != count * point_size ||
-        !query_agrees(query, 6, checksum(chunk.extent.first, chunk.extent.last, data, size)))
+    if ((encoding & ~(ENCODING_EVEN | ENCODING_PACKED)) || count == 0 || count > CHUNK_POINTS ||
+        size <= time_bytes || !query_agrees(query, 6, checksum(chunk.extent, encoding, data, size)))
         return sql_check(query->sql, SQLITE_CORRUPT);
     if (!run_reserve(run, run->count + count, &query->sql->error))
         return false;
+    if (!decode_values(encoding, data + time_bytes, size - time_bytes, count, run->values + run->count))
+        return sql_check(query->sql, SQLITE_CORRUPT);
     int64_t *times = run->times + run->count;
-    if (encoding == ENCODING_EVEN) {
+    if (encoding & ENCODING_EVEN) {
         uint64_t time = chunk.extent.first, step = even_step(chunk.extent);
         for (size_t i = 0; i < count; i++, time += step)
             times[i] = (int64_t)time;
     } else {
-        memcpy(times, data, count * sizeof *times);
+        memcpy(times, data, time_bytes);
     }
-    memcpy(run->values + run->count, data + size - count * sizeof(double), count * sizeof(double));
     run->count += count;
     return true;
 }
@@ -148,22 +166,21 @@ static bool is_even(Run run)
 static void insert(Sql *sql, int64_t series, Run run)
 {
     g_assert(run.count > 0 && run.times && run.values);
-    char both[CHUNK_POINTS * (sizeof *run.times + sizeof *run.values)];
-    size_t half = run.count * sizeof *run.values;
+    char data[CHUNK_POINTS * (sizeof *run.times + sizeof *run.values)];
     bool even = is_even(run);
-    if (!even) {
-        memcpy(both, run.times, half);
-        memcpy(both + half, run.values, half);
-    }
-    const void *data = even ? (const void *)run.values : both;
-    size_t size = even ? half : 2 * half;
-    int64_t first = run.times[0], last = run.times[run.count - 1];
+    size_t time_bytes = even ? 0 : run.count * sizeof *run.times, plain = run.count * sizeof *run.values;
+    memcpy(data, run.times, time_bytes);
+    size_t packed = packing_encode(run.values, run.count, data + time_bytes);
+    if (!packed)
+        memcpy(data + time_bytes, run.values, plain);
+    size_t size = time_bytes + (packed ? packed : plain);
+    int64_t encoding = (even ? ENCODING_EVEN : 0) | (packed ? ENCODING_PACKED : 0);
+    Extent extent = {run.times[0], run.times[run.count - 1], run.count};
     SQL_RUN(sql,
             "INSERT INTO chunks (series, first, last, count, encoding, data, checksum)"
             " VALUES (?, ?, ?, ?, ?, ?, ?)",
-            SQL_INT(series), SQL_INT(first), SQL_INT(last), SQL_INT(run.count),
-            SQL_INT(even ? ENCODING_EVEN : ENCODING_TIMES), SQL_BLOB(data, size),
-            SQL_INT(checksum(first, last, data, size)));
+            SQL_INT(series), SQL_INT(extent.first), SQL_INT(extent.last), SQL_INT(run.count),
+            SQL_INT(encoding), SQL_BLOB(data, size), SQL_INT(checksum(extent, encoding, data, size)));
 }
 
 static void insert_pieces(Sql *sql, int64_t series, Run run, size_t piece)

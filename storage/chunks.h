@@ -4,7 +4,7 @@
 #include "storage/run.h"
 #include "storage/sql.h"
 
-/* A full chunk of either encoding fills its pages almost exactly. */
+/* A full chunk whose values are not packed fills its pages almost exactly. */
 #define CHUNK_POINTS 1000
 
 /* What the chunks of a series hold together. The times mean nothing if `count` is 0. */

@@ -81,6 +81,17 @@ static inline char *cell_put_header(char *at, size_t length, CellType type)
     return at;
 }
 
+/* Most cells are so short that two moves which overlap cost less than a call. */
+static inline void cell_copy(char *to, const char *from, size_t length)
+{
+    if (length >= 4 && length <= 8) {
+        memcpy(to, from, 4);
+        memcpy(to + length - 4, from + length - 4, 4);
+    } else {
+        memcpy(to, from, length);
+    }
+}
+
 /* Rows must ascend. */
 static inline void column_add(Column *column, size_t row, CellType type, const void *bytes, size_t length)
 {
@@ -90,7 +101,7 @@ static inline void column_add(Column *column, size_t row, CellType type, const v
     if (row > column->rows)
         at = cell_put_header(at, row - column->rows, CELL_GAP);
     at = cell_put_header(at, length, type);
-    memcpy(at, bytes, length);
+    cell_copy(at, bytes, length);
     column->cells.length = (size_t)(at - column->cells.data) + length;
     column->rows = row + 1;
 }

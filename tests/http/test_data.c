@@ -245,11 +245,12 @@ static void test_a_dataset_in_use_is_not_deleted(void **state)
 }
 
 /* `count` steps from `first` on, in two fields. */
+/* Thirds are not packed, so a point takes 8 bytes. */
 static char *steps(int first, int count)
 {
     GString *table = g_string_new("time,x,y\n");
     for (int step = first; step < first + count; step++)
-        g_string_append_printf(table, "%d,%d,%d\n", step, step, -step);
+        g_string_append_printf(table, "%d,%.17g,%.17g\n", step, step / 3.0, -step / 3.0);
     return g_string_free(table, false);
 }
 

@@ -74,7 +74,7 @@ Snapshot *table_of_steps(const char *item, int64_t first, size_t count)
     Series *series = table_add(table, item, "y", count);
     for (size_t i = 0; i < count; i++) {
         series->times[i] = first + (int64_t)i;
-        series->values[i] = (double)series->times[i];
+        series->values[i] = (double)series->times[i] + 1 / 3.0;
     }
     return table;
 }

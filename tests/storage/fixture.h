@@ -26,7 +26,8 @@ int64_t fixture_sql(const Fixture *fixture, const char *text);
 
 /* Adds a series with room for `count` points. The caller keeps the series in order. */
 Series *table_add(Snapshot *table, const char *item, const char *field, size_t count);
-/* The field "y" of an item at the steps from `first` on, each with its step as its value. */
+/* The field "y" of an item at the steps from `first` on, each with its step and a third as its value. That is
+ * not packed, so a point takes 8 bytes. */
 Snapshot *table_of_steps(const char *item, int64_t first, size_t count);
 /* Writes that table to the dataset "d". */
 bool write_steps(Store *store, const char *item, int64_t first, size_t count, GError **error);

@@ -44,7 +44,7 @@ static bool is_whole(const Snapshot *snapshot, const char *item, size_t at_least
         return !y && !z && at_least == 0;
     bool whole = y->count == z->count && y->count >= at_least;
     for (size_t i = 0; whole && i < y->count; i++)
-        whole = y->times[i] == (int64_t)i && z->values[i] == (double)i;
+        whole = y->times[i] == (int64_t)i && z->values[i] == (double)i + 1 / 3.0;
     return whole;
 }
 
