@@ -130,7 +130,7 @@ static bool assembly_start(Assembly *assembly, GError **error)
     assembly->outlook =
         (Outlook){assembly->version, scope->panel, scope->origins, scope->count, .imputes = query->imputes};
     Asking asking = scope_asking(scope, assembly->path_count);
-    g_autoptr(DocumentNotes) notes = document_notes_open(scope->panel);
+    g_autoptr(DocumentNotes) notes G_GNUC_UNUSED = document_notes_open(scope->panel);
     if (!admit(assembly, error) || !outlook_ask(&assembly->outlook, &asking, NULL, error))
         return false;
     assembly->level_scores = TRY_NEW(double, query->level_count, error);

@@ -44,7 +44,7 @@ static void test_a_step_sums_what_was_published(void **state)
                      k / 10 + (int64_t)random_below(&random, 9) - 4, (float)random_below(&random, 100));
     g_autoptr(Version) version = train_on("'kind': 'seasonal_naive', 'horizon': 1", snapshot);
     g_autoptr(Panel) panel = version_lay_out(version, snapshot, STEPS - 1, NULL);
-    DocumentReader reader = {2, 1, read_value, NULL};
+    DocumentReader reader = {.width = 2, .size = 1, .read = read_value};
     for (int64_t index = 0; index < STEPS; index++) {
         Origin origin = origin_at(panel, panel->tracks, index);
         DocumentSpan span = {&origin, 1, BACK, AHEAD};

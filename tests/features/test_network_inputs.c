@@ -166,8 +166,8 @@ static void step_tokens_hold_all_that_is_published_about_the_nearest_steps(void 
     world_add_document(&world, NOW + 1, NOW + 1, (float[]){5}, 1);
     world_lay(&world, 0);
     g_auto(DocumentSteps) sums = {0};
-    assert_succeeds(document_steps_start(&sums, &(DocumentReader){1, 1, copy_embedding, NULL}, world.panel,
-                                         NULL, &error));
+    assert_succeeds(document_steps_start(
+        &sums, &(DocumentReader){.width = 1, .size = 1, .read = copy_embedding}, world.panel, NULL, &error));
     Origin origin = origin_at(world.panel, world.panel->tracks, NOW);
     NewsSteps near = news_steps_near(world.panel, &origin, (Window){.lookback = 30, .horizon = 4});
     assert_int_equal(near.count, DOCUMENT_TOKENS_MOST);
