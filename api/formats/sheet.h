@@ -98,6 +98,8 @@ static inline void column_add(Column *column, size_t row, CellType type, const v
     char *at = length ? output_reserve(&column->cells, length + 20) : NULL;
     if (!at)
         return;
+    /* The processor follows only a few columns by itself. */
+    __builtin_prefetch(at + 64, 1);
     if (row > column->rows)
         at = cell_put_header(at, row - column->rows, CELL_GAP);
     at = cell_put_header(at, length, type);
