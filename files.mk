@@ -65,9 +65,9 @@ libforecastd_a_SOURCES = \
 	core/compose/explanation/graph.c core/compose/explanation/graph.h core/compose/explanation/peers.c \
 	core/compose/explanation/peers.h \
 	core/compose/forecast/checks.c core/compose/forecast/checks.h core/compose/forecast/choice.c \
-	core/compose/forecast/choice.h core/compose/forecast/history.c core/compose/forecast/history.h \
-	core/compose/forecast/mixture.c core/compose/forecast/mixture.h core/compose/forecast/newcomers.c \
-	core/compose/forecast/newcomers.h core/compose/forecast/path_summary.c \
+	core/compose/forecast/choice.h core/compose/forecast/cohorts.c core/compose/forecast/history.c \
+	core/compose/forecast/history.h core/compose/forecast/mixture.c core/compose/forecast/mixture.h \
+	core/compose/forecast/newcomers.c core/compose/forecast/newcomers.h core/compose/forecast/path_summary.c \
 	core/compose/forecast/path_summary.h core/compose/forecast/plans.c core/compose/forecast/plans.h \
 	core/compose/forecast/request.c core/compose/forecast/request.h core/compose/forecast/scope.c \
 	core/compose/forecast/scope.h core/compose/forecast/selection.c \

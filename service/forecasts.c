@@ -99,7 +99,7 @@ static bool survey(Reading *reading, Store *store, const Loaded *loaded, const c
     return reading->attributes != NULL;
 }
 
-/* Whether a survey of the named items falls short: one is to be forecast from the others, or one of those may
+/* Whether a survey of some items falls short: one is to be forecast from the others, or one of those may
  * have the newest point of all that the model covers. */
 static bool needs_the_others(const Reading *reading, const Version *version, const ForecastQuery *query,
                              int64_t newest)
@@ -132,8 +132,7 @@ static bool read_for(Reading *reading, Store *store, const Loaded *loaded, Forec
                      GError **error)
 {
     const Version *version = loaded->version;
-    const char *const *items =
-        query->where || query->by || forecast_reads_all_series(version) ? NULL : query->items;
+    g_autofree const char **items = forecast_items_read(version, query);
     if (!survey(reading, store, loaded, items, query, error))
         return false;
     const Overlay none = {0}, *overlay = query->overlay ? query->overlay : &none;

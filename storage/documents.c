@@ -218,8 +218,8 @@ size_t documents_expire(Store *store, Dataset *dataset, int64_t time, size_t mos
 
 Document documents_read(const Query *query, size_t width, Snapshot *snapshot)
 {
-    Document document = {
-        query_copy(query, 0), query_copy(query, 1), query_int(query, 2), query_int(query, 3), NULL, NULL};
+    Document document = {query_copy(query, 0), query_copy(query, 1), query_int(query, 2), query_int(query, 3),
+                         .text = NULL};
     size_t size;
     const void *embedding = query_blob(query, 4, &size);
     if (!embedding || !sql_check(query->sql, size == width * sizeof(float) ? SQLITE_OK : SQLITE_CORRUPT))

@@ -8,9 +8,11 @@
 enum { SLOTS = 1 << 17, BYTES_BESIDE_VECTOR = 200 };
 #define IDLE_MICROSECONDS (10 * G_TIME_SPAN_MINUTE)
 
+/* A Document.box. It never changes, and outlives its slot while a snapshot refers to it. */
 typedef struct {
     KeptDocumentKey key;
     Document document;
+    float embedding[]; /* [key.width], and then the id and the item */
 } KeptDocument;
 
 struct KeptDocuments {
@@ -26,15 +28,24 @@ static size_t bytes_of(size_t width)
     return BYTES_BESIDE_VECTOR + width * sizeof(float);
 }
 
-static bool copy_document(const Document *document, size_t width, Document *out)
+static size_t text_size(const char *text)
 {
-    float *embedding = g_try_new(float, width);
-    if (!embedding)
-        return false;
-    memcpy(embedding, document->embedding, width * sizeof *embedding);
-    *out = (Document){g_strdup(document->id), g_strdup(document->item), document->time, document->about,
-                      .embedding = embedding};
-    return true;
+    return text ? strlen(text) + 1 : 0;
+}
+
+static KeptDocument *box_document(KeptDocumentKey key, const Document *document)
+{
+    size_t vector = key.width * sizeof(float), id = text_size(document->id), item = text_size(document->item);
+    KeptDocument *box = g_atomic_rc_box_alloc(sizeof *box + vector + id + item);
+    char *names = (char *)(box->embedding + key.width);
+    box->key = key;
+    box->document = (Document){id ? memcpy(names, document->id, id) : NULL,
+                               item ? memcpy(names + id, document->item, item) : NULL,
+                               document->time,
+                               document->about,
+                               .embedding = memcpy(box->embedding, document->embedding, vector),
+                               .box = box};
+    return box;
 }
 
 static void forget(KeptDocuments *kept, size_t slot)
@@ -43,10 +54,7 @@ static void forget(KeptDocuments *kept, size_t slot)
     if (!old)
         return;
     kept->bytes -= bytes_of(old->key.width);
-    g_free(old->document.id);
-    g_free(old->document.item);
-    g_free(old->document.embedding);
-    g_free(old);
+    g_atomic_rc_box_release(old);
 }
 
 static void forget_all(KeptDocuments *kept)
@@ -91,20 +99,18 @@ bool kept_documents_get(KeptDocuments *kept, KeptDocumentKey key, Document *out)
 {
     pthread_mutex_lock(&kept->lock);
     kept->was_asked = true;
-    const KeptDocument *found = kept->slots[(size_t)key.row % SLOTS];
+    KeptDocument *found = kept->slots[(size_t)key.row % SLOTS];
     bool is_kept = found && found->key.row == key.row && found->key.digest == key.digest &&
-                   found->key.embedder == key.embedder && found->key.width == key.width &&
-                   copy_document(&found->document, key.width, out);
+                   found->key.embedder == key.embedder && found->key.width == key.width;
+    if (is_kept)
+        *out = g_atomic_rc_box_acquire(found)->document;
     pthread_mutex_unlock(&kept->lock);
     return is_kept;
 }
 
 void kept_documents_put(KeptDocuments *kept, KeptDocumentKey key, const Document *document)
 {
-    g_autofree KeptDocument *fresh = g_new(KeptDocument, 1);
-    fresh->key = key;
-    if (!copy_document(document, key.width, &fresh->document))
-        return;
+    KeptDocument *fresh = box_document(key, document);
     size_t slot = (size_t)key.row % SLOTS;
     pthread_mutex_lock(&kept->lock);
     forget(kept, slot);
@@ -112,6 +118,6 @@ void kept_documents_put(KeptDocuments *kept, KeptDocumentKey key, const Document
     if (kept->bytes + bytes_of(key.width) > kept->most_bytes)
         forget_all(kept);
     kept->bytes += bytes_of(key.width);
-    kept->slots[slot] = g_steal_pointer(&fresh);
+    kept->slots[slot] = fresh;
     pthread_mutex_unlock(&kept->lock);
 }

@@ -23,7 +23,7 @@ void kept_documents_expire(KeptDocuments *kept);
 
 /* Whether so many can be kept at once. */
 bool kept_documents_can_hold(const KeptDocuments *kept, size_t count, size_t width);
-/* Gives `out` a copy, without the text. False if the document is not kept, or memory is short. */
+/* Gives `out` the document, without its text, in a box that is shared. False if it is not kept. */
 bool kept_documents_get(KeptDocuments *kept, KeptDocumentKey key, Document *out);
 /* Copies a document that has an embedding. Others may be forgotten for it. */
 void kept_documents_put(KeptDocuments *kept, KeptDocumentKey key, const Document *document);

@@ -65,6 +65,19 @@ static bool reads_known(const void *state, size_t channel)
     return is_read;
 }
 
+static TrackIds trained_cohort(const void *state, size_t id)
+{
+    const Auto *model = state;
+    TrackIds all = {id, id + 1};
+    for (const Fitted *member = model->members; member < model->members + model->blend.members; member++) {
+        if (!member->kind->trained_cohort)
+            continue;
+        TrackIds own = member->kind->trained_cohort(member->state, id);
+        all = (TrackIds){MIN(all.first, own.first), MAX(all.end, own.end)};
+    }
+    return all;
+}
+
 static bool predict_doubting(const void *state, const Panel *panel, const Origin *origins, size_t count,
                              double *mean, double *doubt, GError **error)
 {
@@ -147,6 +160,7 @@ const ModelKind auto_kind = {
     .lookback = lookback,
     .reads = reads,
     .reads_known = reads_known,
+    .trained_cohort = trained_cohort,
     .predict = predict,
     .predict_doubting = predict_doubting,
     .distribute = distribute,

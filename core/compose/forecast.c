@@ -63,16 +63,11 @@ static void assembly_clear(Assembly *assembly)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Assembly, assembly_clear)
 
-static bool asks_event(const ForecastQuery *query)
-{
-    return !isnan(query->above) || !isnan(query->below);
-}
-
 static size_t count_paths(const Assembly *assembly)
 {
     const ForecastQuery *query = assembly->query;
     const Scope *scope = &assembly->scope;
-    if (!query->sum && !asks_event(query))
+    if (!query->sum && !forecast_asks_event(query))
         return query->samples;
     size_t steps = MAX(assembly->most_places, query->imputes ? 1 : scope->request->steps);
     size_t affordable = MIN(PATH_DRAWS / MAX(scope->count, 1), MOST_ENTRY_DRAWS) / steps;
@@ -281,7 +276,7 @@ static bool fill_entry(ForecastEntry *entry, Assembly *assembly, Members members
         for (size_t k = 0; k < count; k++)
             assembly->paths[k] += assembly->paths[row + k];
     summarise_samples(entry, query, assembly->paths, count);
-    if (asks_event(query) && !summarise_event(entry, query, assembly->paths, count, error))
+    if (forecast_asks_event(query) && !summarise_event(entry, query, assembly->paths, count, error))
         return false;
     if (query->sum)
         summarise_quantiles(entry, query, assembly->paths, count);

@@ -86,8 +86,8 @@ typedef struct {
     size_t sample_groups;
 } Forecast;
 
-/* `catalog` holds the query's items and the item "", or everything, as it must if forecast_reads_all_series
- * or a new item that it names has attributes. `newest` is the time of the newest target point of all the
+/* `catalog` holds the items of forecast_items_read and the item "", or everything, as it must if a new item
+ * that the query names has attributes. `newest` is the time of the newest target point of all the
  * items that the version covers. ERROR_NOT_FOUND names an unknown item or field. */
 typedef struct ForecastRequest ForecastRequest;
 ForecastRequest *forecast_select(const Version *version, const Catalog *catalog, int64_t newest,
@@ -105,7 +105,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Forecast, forecast_free)
 const char *const *forecast_targets(const Version *version);
 /* Whether documents, and so the query's `now`, can change this version's forecasts. */
 bool forecast_reads_documents(const Version *version);
-/* Whether the forecast of one item depends on the series of the others. */
-bool forecast_reads_all_series(const Version *version);
+/* The items that the query names and those that their forecasts read, or NULL if it takes all. The list is
+ * NULL-terminated and for g_free; its names are borrowed. */
+const char **forecast_items_read(const Version *version, const ForecastQuery *query);
 /* Whether the query names an item that has no point of any target. */
 bool forecast_names_new_item(const Version *version, const Catalog *catalog, const ForecastQuery *query);

@@ -75,19 +75,32 @@ DocumentPage *document_notes_page(const DocumentReader *reader)
     return page;
 }
 
-void document_page_read(DocumentPage *page, const DocumentReader *reader, const Document *document,
-                        float *out)
+/* [reader->size] on the page or, where that has no place for the document, in `spare`. */
+static const float *read_once(DocumentPage *page, const DocumentReader *reader, const Document *document,
+                              float *spare)
 {
     uintptr_t address = (uintptr_t)document;
     if (!page || address < page->range.first || address >= page->range.end) {
-        reader->read(reader->context, document->embedding, out);
-        return;
+        reader->read(reader->context, document->embedding, spare);
+        return spare;
     }
     size_t position = (address - page->range.first) / sizeof *document;
     float *noted = page->values + position * reader->size;
-    if (!page->is_read[position])
+    if (!page->is_read[position]) {
         reader->read(reader->context, document->embedding, noted);
-    page->is_read[position] = true;
-    for (size_t k = 0; k < reader->size; k++)
-        out[k] = noted[k];
+        page->is_read[position] = true;
+    }
+    return noted;
+}
+
+void document_page_sum(DocumentPage *page, const DocumentReader *reader, DocumentShelf shelf, float *sums)
+{
+    size_t size = reader->size;
+    for (size_t d = 0; d < shelf.count && size > 0; d++) {
+        float *sum = sums + d * size;
+        const float *own = read_once(page, reader, shelf.entries[d].document, sum);
+        bool follows = d > 0 && shelf.entries[d - 1].step == shelf.entries[d].step;
+        for (size_t k = 0; k < size; k++)
+            sum[k] = follows ? own[k] + (sum - size)[k] : own[k];
+    }
 }

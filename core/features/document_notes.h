@@ -17,6 +17,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DocumentNotes, document_notes_close)
 
 /* The reader's page in this thread's open notes. NULL if there can be none. */
 DocumentPage *document_notes_page(const DocumentReader *reader);
-/* Fills out[reader->size]. `page` may be NULL, and the document of another panel. */
-void document_page_read(DocumentPage *page, const DocumentReader *reader, const Document *document,
-                        float *out);
+/* Fills sums[shelf.count][reader->size] with the sum of each document and those before it in its step. `page`
+ * may be NULL, and the shelf another panel's. */
+void document_page_sum(DocumentPage *page, const DocumentReader *reader, DocumentShelf shelf, float *sums);

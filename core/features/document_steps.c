@@ -52,16 +52,9 @@ static void want(DocumentSteps *steps, const Panel *panel, size_t owner, int64_t
 static bool sum_shelf(SummedShelf *summed, const DocumentReader *reader, GError **error)
 {
     DocumentShelf shelf = summed->shelf = shelf_between(summed->shelf, summed->from, summed->end);
-    size_t size = reader->size;
-    DocumentPage *page = document_notes_page(reader);
-    summed->sums = TRY_NEW(float, (shelf.count * size), error);
-    for (size_t d = 0; d < shelf.count && summed->sums && size > 0; d++) {
-        float *sum = summed->sums + d * size;
-        document_page_read(page, reader, shelf.entries[d].document, sum);
-        bool follows = d > 0 && shelf.entries[d - 1].step == shelf.entries[d].step;
-        for (size_t k = 0; k < size && follows; k++)
-            sum[k] += (sum - size)[k];
-    }
+    summed->sums = TRY_NEW(float, (shelf.count * reader->size), error);
+    if (summed->sums)
+        document_page_sum(document_notes_page(reader), reader, shelf, summed->sums);
     return summed->sums != NULL;
 }
 

@@ -77,6 +77,11 @@ typedef struct {
     const struct Effects *effects;
 } FitTask;
 
+/* The series whose Track.id lies in [first, end). */
+typedef struct {
+    size_t first, end;
+} TrackIds;
+
 typedef struct {
     const char *name;
     const char *summary;
@@ -96,6 +101,12 @@ typedef struct {
     unsigned (*reads)(const void *model);
     /* Optional, for a model that reads known covariates: whether it needs this one over the horizon. */
     bool (*reads_known)(const void *model, size_t channel);
+    /* With USES_ALL_SERIES, either may tell that a forecast reads only a cohort of them. The first gives that
+     * of a series that training saw; any other then stands alone and informs none. With the second, cohorts
+     * are runs of so many of the panel's targets, and bound what marginals read, but not draws. A member
+     * of a blend must have the first. */
+    TrackIds (*trained_cohort)(const void *model, size_t id);
+    size_t (*cohort_size)(const void *model);
     /* Fills mean[count][horizon], with NaN at the first step for an origin that has too little history.
      * Origins with the same item and index come together; with USES_ALL_SERIES, all with the same index do.
      * The panel has the layout of training, but any items. */

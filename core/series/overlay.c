@@ -252,7 +252,10 @@ bool overlay_snapshot(const Overlay *overlay, const Selection *selection, Snapsh
 
 void snapshot_drop_embeddings(Snapshot *snapshot)
 {
-    for (size_t d = 0; d < snapshot->document_count; d++)
-        g_clear_pointer(&snapshot->documents[d].embedding, g_free);
+    for (size_t d = 0; d < snapshot->document_count; d++) {
+        float *embedding = g_steal_pointer(&snapshot->documents[d].embedding);
+        if (!snapshot->documents[d].box)
+            g_free(embedding);
+    }
     snapshot->embedding_width = 0;
 }

@@ -23,9 +23,13 @@ static void series_clear(Series *series)
 
 static void document_clear(Document *document)
 {
+    g_free(document->text);
+    if (document->box) {
+        g_atomic_rc_box_release(document->box);
+        return;
+    }
     g_free(document->id);
     g_free(document->item);
-    g_free(document->text);
     g_free(document->embedding);
 }
 

@@ -1,6 +1,7 @@
 /* Series, documents and attributes in memory. A reader makes one from a posted table and storage makes one
  * from a Selection; it is the only way that a model sees data. Once built it is immutable, and any number of
- * threads may read it. It owns all that it points to, and every piece is freed with g_free. */
+ * threads may read it. It owns all that it points to, and every piece but a Document.box is freed with
+ * g_free. */
 #pragma once
 
 #include "core/series/dictionary.h"
@@ -22,6 +23,9 @@ typedef struct {
     int64_t about;    /* when it applies */
     char *text;       /* may be NULL */
     float *embedding; /* [embedding_width], or NULL */
+    /* NULL, or a reference to the g_atomic_rc_box that `id`, `item` and `embedding` lie in, and which other
+     * snapshots may share. */
+    void *box;
 } Document;
 
 typedef struct {

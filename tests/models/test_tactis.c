@@ -1,4 +1,5 @@
 /* The kind `tactis` on data whose true distribution is known. */
+#include "core/compose/in_memory.h"
 #include "tests/support/made_up.h"
 
 #define LENGTH 1500
@@ -270,6 +271,45 @@ static void test_the_papers_forms_train_and_sample(void **state)
     }
 }
 
+static size_t series_read(const Version *version, const Snapshot *snapshot, const ForecastQuery *query)
+{
+    g_autoptr(Catalog) catalog = in_memory_catalog(snapshot, NULL);
+    int64_t newest = catalog_newest(catalog, forecast_targets(version));
+    g_autoptr(ForecastRequest) request = forecast_select(version, catalog, newest, query, NULL);
+    return forecast_selection(request)->count;
+}
+
+/* Cohorts of 128 cut through items of three fields, and the first cohort trails the others. */
+static void test_an_item_reads_its_cohorts_and_is_forecast_as_among_all(void **state)
+{
+    Random random = {5};
+    g_autoptr(Snapshot) snapshot = snapshot_new(COUNTS_STEPS);
+    for (size_t s = 0; s < 300; s++) {
+        g_autofree char *item = g_strdup_printf("i%02zu", s / 3);
+        g_autofree double *walk = make_walk(&random, 80);
+        size_t length = s == 0 ? 60 : s < 128 ? 70 : 80;
+        add_series(snapshot, item, (char[]){(char)('a' + s % 3), 0}, 0, 1, walk, length);
+    }
+    g_autoptr(Forecast) all = forecast_all(*state, snapshot);
+    static const size_t items[] = {0, 42, 50, 85, 99}, reads[] = {256, 256, 128, 172, 44};
+    ForecastQuery query = usual_query();
+    for (size_t k = 0; k < G_N_ELEMENTS(items); k++) {
+        const ForecastEntry *among = all->entries + 3 * items[k];
+        query.items = (const char *[]){among->item, NULL};
+        assert_int_equal(series_read(*state, snapshot, &query), reads[k]);
+        g_autoptr(Forecast) alone = forecast_from(*state, snapshot, &query);
+        for (size_t field = 0; field < 3; field++) {
+            assert_null(among[field].fallback);
+            for (size_t step = 0; step < 8; step++)
+                assert_near(quantile_at(&alone->entries[field], 2, step), quantile_at(&among[field], 2, step),
+                            1e-4);
+        }
+    }
+    query.items = (const char *[]){"i99", NULL};
+    query.samples = 1;
+    assert_int_equal(series_read(*state, snapshot, &query), 300);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -278,6 +318,7 @@ int main(void)
         cmocka_unit_test(test_a_backcast_spreads_away_from_the_first_point),
         cmocka_unit_test(test_a_shift_in_time_changes_nothing),
         cmocka_unit_test(test_a_series_quantiles_do_not_depend_on_what_else_is_asked),
+        cmocka_unit_test(test_an_item_reads_its_cohorts_and_is_forecast_as_among_all),
         cmocka_unit_test(test_a_long_gap_is_one_bridge_whatever_part_is_asked),
         cmocka_unit_test(test_no_series_path_is_cut_where_ends_are_ragged),
         cmocka_unit_test(test_history_does_not_change_an_ended_series),

@@ -169,6 +169,19 @@ static void test_many_series_are_cut_into_cohorts(void **state)
     assert_int_equal(forecast->count, COHORT_MOST_SERIES + 1);
     for (size_t e = 0; e < forecast->count; e++)
         assert_follows_wave(&forecast->entries[e], 100 * (double)(e + 1), 5);
+
+    ForecastQuery query = usual_query();
+    query.items = (const char *[]){"i1000", NULL};
+    g_autofree const char **items = forecast_items_read(version, &query);
+    size_t count = model_of(version)->cohorts[1].count;
+    assert_int_equal(g_strv_length((char **)items), count);
+    Snapshot cohort = *snapshot;
+    cohort.series += cohort.series_count - count;
+    cohort.series_count = count;
+    for (size_t s = 0; s < count; s++)
+        assert_true(g_strv_contains(items, cohort.series[s].item));
+    g_autoptr(Forecast) alone = forecast_from(version, &cohort, &query);
+    assert_memory_equal(alone->entries[0].quantiles, forecast->entries[1000].quantiles, 9 * sizeof(double));
 }
 
 static void test_cycles_ignore_trends_error_codes_and_noise(void **state)

@@ -1,4 +1,5 @@
 /* Datasets' settings and counters, documents and attributes. */
+#include "core/series/overlay.h"
 #include "storage/attributes.h"
 #include "storage/documents.h"
 #include "storage/internal.h"
@@ -123,7 +124,7 @@ static void test_documents_page_through_ties_and_delete_by_filter(void **state)
     Store *store = ((Fixture *)*state)->store;
     for (int i = 0; i < 30; i++) {
         g_autofree char *id = g_strdup_printf("%d", i);
-        write_documents(store, &(Document){id, i % 2 ? "odd" : NULL, i / 10, i, "text", NULL}, 1, 0);
+        write_documents(store, &(Document){id, i % 2 ? "odd" : NULL, i / 10, i, .text = "text"}, 1, 0);
     }
     uint64_t seen = 0, count = 0;
     DocumentPage page = {.more = true};
@@ -150,13 +151,13 @@ static void test_documents_page_through_ties_and_delete_by_filter(void **state)
 static void test_a_snapshot_admits_only_documents_known_by_then(void **state)
 {
     Store *store = ((Fixture *)*state)->store;
-    Document documents[] = {{NULL, "a", 20, 20, "for the item", (float[]){3}},
-                            {NULL, NULL, 1, 12, "announced early", (float[]){1}},
-                            {NULL, NULL, 10, 2, "reported late", (float[]){2}},
-                            {NULL, NULL, 9, 9, "too old", (float[]){0}},
-                            {NULL, NULL, 21, 15, "not yet known", (float[]){0}},
-                            {NULL, "b", 15, 15, "another item's", (float[]){0}},
-                            {NULL, NULL, 15, 15, "no embedding", NULL}};
+    Document documents[] = {{NULL, "a", 20, 20, "for the item", .embedding = (float[]){3}},
+                            {NULL, NULL, 1, 12, "announced early", .embedding = (float[]){1}},
+                            {NULL, NULL, 10, 2, "reported late", .embedding = (float[]){2}},
+                            {NULL, NULL, 9, 9, "too old", .embedding = (float[]){0}},
+                            {NULL, NULL, 21, 15, "not yet known", .embedding = (float[]){0}},
+                            {NULL, "b", 15, 15, "another item's", .embedding = (float[]){0}},
+                            {NULL, NULL, 15, 15, .text = "no embedding"}};
     write_documents(store, documents, G_N_ELEMENTS(documents), 1);
     Selection selection = {&(SeriesRange){"a", "y", 0, 20, 0}, 1, true, 10, .documents_to = 20};
     g_autoptr(Snapshot) snapshot = store_snapshot(store, "d", &selection, NULL);
@@ -175,7 +176,8 @@ static void test_a_forecast_never_reads_a_stale_document(void **state)
     Selection selection = {&(SeriesRange){"a", "y", 0, 20, 0}, 1, true, 0, 20, true, .documents_end = 20};
     /* Each takes the row of the one that it replaces, and is then read afresh and as it was kept. */
     for (size_t turn = 0; turn < 3; turn++) {
-        write_documents(store, &(Document){"same", "a", 5, 7, "text", (float[]){(float)turn, 1}}, 1, 2);
+        write_documents(store, &(Document){"same", "a", 5, 7, "text", .embedding = (float[]){(float)turn, 1}},
+                        1, 2);
         for (size_t again = 0; again < 2; again++) {
             g_autoptr(Snapshot) snapshot = store_snapshot(store, "d", &selection, NULL);
             const Document *read = snapshot->documents;
@@ -185,6 +187,22 @@ static void test_a_forecast_never_reads_a_stale_document(void **state)
             assert_string_equal(read->item, "a");
         }
     }
+}
+
+static void test_a_shared_document_outlives_its_replacement(void **state)
+{
+    Store *store = ((Fixture *)*state)->store;
+    Selection selection = {&(SeriesRange){"a", "y", 0, 20, 0}, 1, true, 0, 20, true, .documents_end = 20};
+    write_documents(store, &(Document){"same", "a", 5, 7, "text", .embedding = (float[]){3, 1}}, 1, 2);
+    snapshot_free(store_snapshot(store, "d", &selection, NULL));
+    g_autoptr(Snapshot) first = store_snapshot(store, "d", &selection, NULL);
+    g_autoptr(Snapshot) second = store_snapshot(store, "d", &selection, NULL);
+    assert_ptr_equal(first->documents->embedding, second->documents->embedding);
+    snapshot_drop_embeddings(second);
+    write_documents(store, &(Document){"same", "a", 5, 7, "text", .embedding = (float[]){4, 1}}, 1, 2);
+    g_autoptr(Snapshot) third = store_snapshot(store, "d", &selection, NULL);
+    assert_true(first->documents->embedding[0] == 3 && third->documents->embedding[0] == 4);
+    assert_string_equal(first->documents->id, "same");
 }
 
 static void test_attributes_keep_their_type_and_page_by_item(void **state)
@@ -304,6 +322,7 @@ int main(void)
         STORE_TEST(test_documents_page_through_ties_and_delete_by_filter),
         STORE_TEST(test_a_snapshot_admits_only_documents_known_by_then),
         STORE_TEST(test_a_forecast_never_reads_a_stale_document),
+        STORE_TEST(test_a_shared_document_outlives_its_replacement),
         STORE_TEST(test_attributes_keep_their_type_and_page_by_item),
         STORE_TEST(test_many_attributes_are_added_and_replaced_in_one_post),
         STORE_TEST(test_pages_of_many_series_miss_and_repeat_none),

@@ -20,11 +20,6 @@ bool forecast_reads_documents(const Version *version)
     return version->reads_documents;
 }
 
-bool forecast_reads_all_series(const Version *version)
-{
-    return model_reads(&version->main.model) & USES_ALL_SERIES;
-}
-
 bool forecast_has_ended(const Version *version, int64_t first, int64_t last, size_t count, int64_t newest)
 {
     const Grid *grid = &version->layout.grid;

@@ -53,6 +53,16 @@ int64_t forecast_issue_time(const ForecastRequest *request);
 bool forecast_select_ranges(ForecastRequest *request, const Catalog *catalog, GHashTable *channels,
                             GError **error);
 
+/* Sets skipped[catalog->count] for the targets that a kind with `cohort_size` can do without. It sets none if
+ * a target began after the time `settled`. */
+bool forecast_skip_cohorts(const ForecastRequest *request, const Catalog *catalog, GHashTable *channels,
+                           int64_t settled, bool *skipped, GError **error);
+
+static inline bool forecast_asks_event(const ForecastQuery *query)
+{
+    return !isnan(query->above) || !isnan(query->below);
+}
+
 static inline AttributeRow forecast_attributes(const ForecastQuery *query, const char *item)
 {
     return query->attributes ? snapshot_attributes(query->attributes, item) : (AttributeRow){0};

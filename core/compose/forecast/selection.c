@@ -67,15 +67,17 @@ static void need(Needs *needs, const CatalogEntry *entry, size_t span, int64_t n
     needs->earliest = MIN(needs->earliest, newest);
 }
 
-/* The same whichever series are wanted. A series that trails by up to a horizon finds the others beside it.
+/* The same whichever series of a cohort are wanted. A series that trails by up to a horizon finds the others
+ * beside it.
  */
-static void need_all_series(Needs *needs, const Catalog *catalog, GHashTable *channels)
+static void need_all_series(Needs *needs, const Catalog *catalog, GHashTable *channels, const bool *skipped)
 {
     const Version *version = needs->request->version;
     int64_t common = reach_out(&needs->layout->grid, needs->request->until,
                                -(int64_t)(model_lookback(&version->main.model) + version->horizon));
     for (const CatalogEntry *entry = catalog->entries; entry < catalog->entries + catalog->count; entry++)
-        if (layout_channel(channels, entry->field) < needs->layout->target_count)
+        if (!skipped[entry - catalog->entries] &&
+            layout_channel(channels, entry->field) < needs->layout->target_count)
             need(needs, entry, version_lookback(version), common);
 }
 
@@ -151,7 +153,8 @@ bool forecast_select_ranges(ForecastRequest *request, const Catalog *catalog, GH
     Selection *selection = request->selection;
     g_autofree Reach *room = TRY_NEW(Reach, catalog->count + request->newcomer_count, error);
     selection->ranges = TRY_NEW(SeriesRange, catalog->count, error);
-    if (!room || !selection->ranges)
+    g_autofree bool *skipped = TRY_NEW(bool, catalog->count, error);
+    if (!room || !selection->ranges || !skipped)
         return false;
 
     unsigned reads = model_reads(&version->main.model);
@@ -167,10 +170,16 @@ bool forecast_select_ranges(ForecastRequest *request, const Catalog *catalog, GH
         need(&needs, request->peers[p].entry, version_lookback(version), TIME_LATEST);
     for (size_t n = 0; n < request->newcomer_count; n++)
         need(&needs, request->newcomers[n].wanted.entry, 1, TIME_LATEST);
-    if (reads & USES_ALL_SERIES)
-        need_all_series(&needs, catalog, channels);
+    if (reads & USES_ALL_SERIES) {
+        int64_t settled = reach_out(&version->layout.grid, request->until, -1);
+        if (!forecast_skip_cohorts(request, catalog, channels, settled, skipped, error))
+            return false;
+        need_all_series(&needs, catalog, channels, skipped);
+    }
 
     for (const CatalogEntry *entry = catalog->entries; entry < catalog->entries + catalog->count; entry++) {
+        if (skipped[entry - catalog->entries])
+            continue;
         size_t channel = layout_channel(channels, entry->field);
         bool is_shared = whole_items && !*entry->item && channel >= version->layout.target_count;
         const Reach *reach = is_shared ? &needs.widest : g_hash_table_lookup(reaches, key_of(&needs, entry));

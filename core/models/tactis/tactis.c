@@ -33,6 +33,11 @@ static unsigned reads(const void *model)
     return ALWAYS_READ | (tactis_traits(model) ? USES_ATTRIBUTES : 0);
 }
 
+static size_t cohort_size(const void *model)
+{
+    return ((const Tactis *)model)->cohort;
+}
+
 static bool infer(const void *model, const Panel *panel, const Question *question, Answer *answer,
                   GError **error)
 {
@@ -130,6 +135,7 @@ const ModelKind tactis_kind = {
     .fit = fit,
     .lookback = lookback,
     .reads = reads,
+    .cohort_size = cohort_size,
     .infer = infer,
     .describe = describe,
     .report = report,

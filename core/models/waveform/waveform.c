@@ -2,6 +2,7 @@
 
 #include "core/base/memory.h"
 #include "core/models/linear/linear.h"
+#include "core/models/waveform/nodes.h"
 #include "core/models/waveform/parts.h"
 #include "core/models/waveform/plan.h"
 
@@ -13,6 +14,15 @@ static FitCost cost(const FitShape *shape)
 static size_t lookback(const void *state)
 {
     return ((const Waveform *)state)->design.window.lookback;
+}
+
+static TrackIds trained_cohort(const void *state, size_t id)
+{
+    const Waveform *model = state;
+    for (const Cohort *cohort = model->cohorts; cohort < model->cohorts + model->cohort_count; cohort++)
+        if (wave_node_of(cohort, id) != SIZE_MAX)
+            return (TrackIds){cohort->ids[0], cohort->ids[cohort->count - 1] + 1};
+    return (TrackIds){id, id + 1};
 }
 
 static json_t *describe(const void *state)
@@ -83,6 +93,7 @@ const ModelKind waveform_kind = {
     .cost = cost,
     .fit = waveform_fit,
     .lookback = lookback,
+    .trained_cohort = trained_cohort,
     .predict = waveform_predict,
     .describe = describe,
     .report = report,
