@@ -9,24 +9,21 @@
 /* In memory, with the allocator's share of its strings. */
 #define BYTES_BESIDE_TEXTS 130
 
-/* A statement costs about as much to start as a row does to insert. */
-#define BATCH_ROWS 16
 #define ROW_VALUES 4
 #define INSERT "INSERT OR IGNORE INTO attributes (dataset, item, name, value) VALUES "
 #define ROW "(?, ?, ?, ?)"
-#define FOUR(rows) rows "," rows "," rows "," rows
 
-/* `count` is 1 or BATCH_ROWS. Returns how many were new or changed. */
+/* `count` is 1 or SQL_BATCH_ROWS. Returns how many were new or changed. */
 static size_t upsert(Sql *sql, Dataset *dataset, const Attribute *attributes, size_t count)
 {
-    SqlValue values[BATCH_ROWS * ROW_VALUES], *value = values;
+    SqlValue values[SQL_BATCH_ROWS * ROW_VALUES], *value = values;
     for (const Attribute *attribute = attributes; attribute < attributes + count; attribute++) {
         *value++ = SQL_INT(dataset->id);
         *value++ = SQL_TEXT(attribute->item);
         *value++ = SQL_TEXT(attribute->name);
         *value++ = attribute->category ? SQL_TEXT(attribute->category) : SQL_REAL(attribute->number);
     }
-    size_t added = sql_run(sql, count == 1 ? INSERT ROW : INSERT FOUR(FOUR(ROW)), values), changed = added;
+    size_t added = sql_run(sql, count == 1 ? INSERT ROW : INSERT SQL_BATCH(ROW), values), changed = added;
     dataset->next.attributes += added;
     for (size_t i = 0; added < count && i < count; i++)
         changed += sql_run(
@@ -45,7 +42,7 @@ static void write_attributes(Store *store, void *argument)
     size_t changed = 0;
     mirror_stage(&store->mirror, dataset);
     for (size_t done = 0, count; done < post->table->attribute_count; done += count) {
-        count = post->table->attribute_count - done < BATCH_ROWS ? 1 : BATCH_ROWS;
+        count = post->table->attribute_count - done < SQL_BATCH_ROWS ? 1 : SQL_BATCH_ROWS;
         changed += upsert(store->sql, dataset, post->table->attributes + done, count);
     }
     if (changed)

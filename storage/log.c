@@ -117,6 +117,7 @@ void log_write(Log *log, Dataset *dataset, const Snapshot *table)
 {
     size_t room = count_for_log(log, table), count = 0;
     g_autofree Entry *entries = TRY_NEW(Entry, room, &log->sql->error);
+    g_autoptr(GPtrArray) folded = g_ptr_array_new();
     Trail trail = {0};
     for (size_t i = 0; i < table->series_count && sql_ok(log->sql); i++) {
         const Series *posted = &table->series[i];
@@ -127,9 +128,10 @@ void log_write(Log *log, Dataset *dataset, const Snapshot *table)
             count += run.count;
         } else {
             fold(log, series, run);
-            rows_save_series(log->sql, series);
+            g_ptr_array_add(folded, series);
         }
     }
+    rows_save_many_series(log->sql, folded);
     if (count == 0)
         return;
     LogSize *size = &log->next.size;

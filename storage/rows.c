@@ -1,5 +1,7 @@
 #include "storage/rows.h"
 
+#include <string.h>
+
 static void load_facts(const Query *query, DatasetFacts *facts)
 {
     Sql *sql = query->sql;
@@ -106,16 +108,41 @@ void rows_save_datasets(Sql *sql, Mirror *mirror)
     }
 }
 
-void rows_save_series(Sql *sql, const StoredSeries *series)
+#define SERIES_VALUES 9
+#define SERIES_ROW "(?,?,?,?,?,?,?,?,?)"
+#define SAVE_SERIES(rows) \
+    "INSERT INTO series (id, dataset, item, field, first, last, count, folded, ended) VALUES " rows \
+    " ON CONFLICT DO UPDATE SET first = excluded.first, last = excluded.last, count = excluded.count," \
+    " folded = excluded.folded, ended = excluded.ended"
+
+static void list_values(const StoredSeries *series, SqlValue *values)
 {
     const SeriesState *state = &series->next;
-    SQL_RUN(sql,
-            "INSERT INTO series (id, dataset, item, field, first, last, count, folded, ended)"
-            " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)"
-            " ON CONFLICT DO UPDATE SET first = ?5, last = ?6, count = ?7, folded = ?8, ended = ?9",
-            SQL_INT(series->id), SQL_INT(series->dataset->id), SQL_TEXT(series->item),
-            SQL_TEXT(series->field), SQL_INT(state->chunks.first), SQL_INT(state->chunks.last),
-            SQL_INT(state->chunks.count), SQL_INT(state->folded), SQL_INT(state->ended));
+    const SqlValue row[SERIES_VALUES] = {
+        SQL_INT(series->id),          SQL_INT(series->dataset->id), SQL_TEXT(series->item),
+        SQL_TEXT(series->field),      SQL_INT(state->chunks.first), SQL_INT(state->chunks.last),
+        SQL_INT(state->chunks.count), SQL_INT(state->folded),       SQL_INT(state->ended)};
+    memcpy(values, row, sizeof row);
+}
+
+void rows_save_series(Sql *sql, const StoredSeries *series)
+{
+    SqlValue values[SERIES_VALUES];
+    list_values(series, values);
+    sql_run(sql, SAVE_SERIES(SERIES_ROW), values);
+}
+
+void rows_save_many_series(Sql *sql, const GPtrArray *series)
+{
+    SqlValue values[SQL_BATCH_ROWS * SERIES_VALUES];
+    size_t done = 0;
+    for (; series->len - done >= SQL_BATCH_ROWS; done += SQL_BATCH_ROWS) {
+        for (size_t i = 0; i < SQL_BATCH_ROWS; i++)
+            list_values(series->pdata[done + i], values + i * SERIES_VALUES);
+        sql_run(sql, SAVE_SERIES(SQL_BATCH(SERIES_ROW)), values);
+    }
+    for (; done < series->len; done++)
+        rows_save_series(sql, series->pdata[done]);
 }
 
 void rows_delete_series(Sql *sql, const StoredSeries *series)

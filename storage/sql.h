@@ -54,6 +54,11 @@ typedef struct {
 #define SQL_BLOB(value, size) ((SqlValue){.type = SQLITE_BLOB, .integer = (int64_t)(size), .data = (value)})
 #define SQL_VALUES(...) ((const SqlValue[]){__VA_ARGS__ __VA_OPT__(, ){0}})
 
+/* A statement costs about as much to start as a row does to insert, so many rows go in batches. */
+#define SQL_BATCH_ROWS 16
+#define SQL_FOUR(rows) rows "," rows "," rows "," rows
+#define SQL_BATCH(row) SQL_FOUR(SQL_FOUR(row))
+
 /* Two queries with the same text cannot be open at once. */
 typedef struct {
     Sql *sql;

@@ -306,6 +306,29 @@ static void test_pages_of_one_step_reach_past_the_series_that_lack_it(void **sta
     }
 }
 
+/* Two batches of rows and a rest, first new and then changed. */
+static void test_a_bulk_write_of_many_series_outlasts_a_restart(void **state)
+{
+    Fixture *fixture = *state;
+    for (int64_t start = 0; start >= -50; start -= 50) {
+        g_autoptr(Snapshot) table = snapshot_new(STEPS);
+        for (size_t s = 0; s < 2 * SQL_BATCH_ROWS + 3; s++) {
+            g_autofree char *item = g_strdup_printf("%02zu", s);
+            Series *series = table_add(table, item, "y", 200 + s - 2 * start);
+            for (size_t i = 0; i < series->count; i++) {
+                series->times[i] = start + (int64_t)(s + i);
+                series->values[i] = (double)s;
+            }
+        }
+        assert_succeeds(store_write_points(fixture->store, "d", table, NULL, &error));
+        fixture_reopen(fixture);
+        assert_int_equal(count_points(fixture->store, "d"), snapshot_point_count(table));
+        const char *agreeing = "SELECT count(*) FROM series s WHERE (first, last, count) ="
+                               " (SELECT min(first), max(last), sum(count) FROM chunks WHERE series = s.id)";
+        assert_int_equal(fixture_sql(fixture, agreeing), table->series_count);
+    }
+}
+
 /* The bytes of the first format, written out here so that a change of the code cannot go unnoticed. */
 static void test_the_stored_format_reads_as_documented(void **state)
 {
@@ -430,6 +453,7 @@ int main(void)
         STORE_TEST(test_small_folds_merge_into_few_chunks),
         STORE_TEST(test_a_catalog_of_items_includes_the_shared_item),
         STORE_TEST(test_pages_of_one_step_reach_past_the_series_that_lack_it),
+        STORE_TEST(test_a_bulk_write_of_many_series_outlasts_a_restart),
         STORE_TEST(test_the_stored_format_reads_as_documented),
         STORE_TEST(test_packed_chunks_read_as_documented),
         STORE_TEST(test_a_wrong_count_of_packed_values_is_damage),
