@@ -211,6 +211,20 @@ static GPtrArray *choose_documents(const Snapshot *posted, const Selection *sele
     return chosen;
 }
 
+static Document copy_document(const Document *document, size_t width, bool with_text)
+{
+    Document copy = *document;
+    copy.text = with_text ? g_strdup(document->text) : NULL;
+    if (copy.box) {
+        g_atomic_rc_box_acquire(copy.box);
+        return copy;
+    }
+    copy.id = g_strdup(document->id);
+    copy.item = g_strdup(document->item);
+    copy.embedding = g_memdup2(document->embedding, width * sizeof(float));
+    return copy;
+}
+
 static bool lay_documents(const Snapshot *posted, const Selection *selection, Snapshot *snapshot,
                           GError **error)
 {
@@ -226,16 +240,9 @@ static bool lay_documents(const Snapshot *posted, const Selection *selection, Sn
     laid->documents = TRY_NEW(Document, chosen->len, error);
     if (!laid->documents)
         return false;
-    for (size_t d = 0; d < chosen->len; d++) {
-        const Document *document = chosen->pdata[d];
+    for (size_t d = 0; d < chosen->len; d++)
         laid->documents[laid->document_count++] =
-            (Document){g_strdup(document->id),
-                       g_strdup(document->item),
-                       document->time,
-                       document->about,
-                       .text = selection->document_texts ? g_strdup(document->text) : NULL,
-                       .embedding = g_memdup2(document->embedding, width * sizeof(float))};
-    }
+            copy_document(chosen->pdata[d], width, selection->document_texts);
     SWAP(snapshot->documents, laid->documents);
     SWAP(snapshot->document_count, laid->document_count);
     snapshot->embedding_width = snapshot->document_count ? width : snapshot->embedding_width;
