@@ -412,9 +412,9 @@ EXTRA_DIST = \
 	systemd/forecastd.service.in \
 	tests/tsan.supp \
 	tests/fuzz/damaged/harmless-additive-start.gz tests/fuzz/damaged/irregular-without-inference.gz \
-	tests/fuzz/damaged/joint-with-documents.gz tests/fuzz/damaged/local-horizon.gz \
-	tests/fuzz/damaged/local-lookback.gz tests/fuzz/damaged/naive-horizon.gz \
-	tests/fuzz/damaged/text-not-utf8.gz \
+	tests/fuzz/damaged/joint-with-documents.gz tests/fuzz/damaged/local-boolean.gz \
+	tests/fuzz/damaged/local-horizon.gz tests/fuzz/damaged/local-lookback.gz \
+	tests/fuzz/damaged/naive-horizon.gz tests/fuzz/damaged/text-not-utf8.gz \
 	tests/fuzz/seeds/feeds.txt tests/fuzz/seeds/specs.txt tests/fuzz/seeds/tables.txt \
 	tests/fuzz/seeds/times.txt \
 	tests/fuzz/words/feeds.dict tests/fuzz/words/models.dict tests/fuzz/words/specs.dict \

@@ -245,8 +245,10 @@ json_t *local_report(const void *state)
 /* Methods count and index with these. */
 static bool param_is_in_reach(const Param *param, double value)
 {
-    if (isnan(value) || param->type == PARAM_NUMBER || param->type == PARAM_BOOLEAN)
+    if (isnan(value) || param->type == PARAM_NUMBER)
         return true;
+    if (param->type == PARAM_BOOLEAN)
+        return value == 0 || value == 1;
     return value >= 0 && value <= (param->choices ? g_strv_length((char **)param->choices) - 1 : param->high);
 }
 
