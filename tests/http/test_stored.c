@@ -113,6 +113,13 @@ static void test_format_3_opens_whole(void **state)
     assert_replies_of_format(*state, 3, 12);
 }
 
+/* It has a chunk in each encoding, and a point in the log. */
+static void test_format_4_opens_whole(void **state)
+{
+    start_on_format(*state, 4);
+    assert_replies_of_format(*state, 4, 5);
+}
+
 static void test_text_that_an_earlier_release_stored_is_embedded(void **state)
 {
     start_on_changed_format(
@@ -129,9 +136,11 @@ static void test_text_that_an_earlier_release_stored_is_embedded(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        UNSTARTED_DAEMON_TEST(test_format_1_opens_whole), UNSTARTED_DAEMON_TEST(test_format_2_opens_whole),
+        UNSTARTED_DAEMON_TEST(test_format_1_opens_whole),
+        UNSTARTED_DAEMON_TEST(test_format_2_opens_whole),
         UNSTARTED_DAEMON_TEST(test_the_old_default_schedule_alone_gains_drift),
         UNSTARTED_DAEMON_TEST(test_format_3_opens_whole),
+        UNSTARTED_DAEMON_TEST(test_format_4_opens_whole),
         UNSTARTED_DAEMON_TEST(test_text_that_an_earlier_release_stored_is_embedded)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
