@@ -19,4 +19,3 @@ void readers_clear(Readers *readers);
 Sql *readers_take(Readers *readers);
 /* Ends the transaction and takes the connection back. False, with the error, if anything failed on it. */
 bool readers_return(Readers *readers, Sql *sql, GError **error);
-

@@ -169,13 +169,16 @@ bool groups_find(Reading *reading, const Joined *item, const Joined *field, Grou
     memcpy(grouper.columns + item->count, field->columns, field->count * sizeof *field->columns);
     g_autofree uint32_t *numbers = TRY_NEW(uint32_t, reading->sheet->rows, reading->error);
     groups->rows = TRY_NEW(uint32_t, reading->sheet->rows, reading->error);
-    grouper.numbers = g_hash_table_new(string_hash, g_str_equal);
+    grouper.numbers = g_hash_table_new_full(string_hash, g_str_equal, g_free, NULL);
     bool done = numbers && groups->rows && number_rows(&grouper, numbers);
+    /* The table owns the names until now, since an Output that fails to grow drops what it holds. */
+    if (done)
+        g_hash_table_steal_all(grouper.numbers);
     g_hash_table_unref(grouper.numbers);
     output_clear(&grouper.key);
     output_clear(&grouper.trails);
     groups->groups = (Group *)grouper.groups.data;
-    groups->count = grouper.groups.length / sizeof(Group);
+    groups->count = done ? grouper.groups.length / sizeof(Group) : 0;
     if (done)
         gather(groups, numbers, reading->sheet->rows);
     return done;

@@ -28,7 +28,8 @@ GBytes *listing_points(const Snapshot *snapshot, Format format, GError **error)
         rows_begin(format, &snapshot->timeline, (const char *[]){"item", "field", "time", "value", NULL});
     g_auto(Output) names = {0};
     for (size_t s = 0; s < snapshot->series_count; s++)
-        write_series(&rows, &snapshot->series[s], snapshot_dictionary(snapshot, snapshot->series[s].field), &names);
+        write_series(&rows, &snapshot->series[s], snapshot_dictionary(snapshot, snapshot->series[s].field),
+                     &names);
     return rows_finish(&rows, error);
 }
 

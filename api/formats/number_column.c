@@ -161,7 +161,8 @@ static bool is_text(const Column *column, double least_share)
         if (is_new)
             words[word_count++] = cell;
         size_t left = column->rows - next.row - 1;
-        if (word_count > MOST_STATUS_WORDS && (double)(resembling + left) < least_share * (double)(count + left))
+        if (word_count > MOST_STATUS_WORDS &&
+            (double)(resembling + left) < least_share * (double)(count + left))
             return true;
     }
     return (double)resembling < least_share * (double)count && (!numbers || word_count > MOST_STATUS_WORDS);

@@ -4,8 +4,8 @@
 #include <yajl/yajl_parse.h>
 
 #include "api/formats/decimal.h"
-#include "api/formats/sheet.h"
 #include "api/formats/embedding_cell.h"
+#include "api/formats/sheet.h"
 
 typedef enum { AT_TOP, IN_ROWS, IN_ROW, IN_COLUMNS, IN_COLUMN, IN_VECTOR } Place;
 

@@ -120,8 +120,8 @@ static void what_was_served_is_scored_and_survives_a_crash(void **state)
 
     assert_score(accuracy, "overall.wql", http_metric(daemon, "forecastd_model_wql{model=\"m\"}"));
     assert_true(http_metric(daemon, "forecastd_model_actuals_total{model=\"m\"}") == 2);
-    assert_float_equal(http_metric(daemon, "forecastd_model_data_age_seconds{model=\"m\"}"),
-                       (double)g_get_real_time() / 1e6 - hour_time(TRAINED + 3), 60);
+    assert_near(http_metric(daemon, "forecastd_model_data_age_seconds{model=\"m\"}"),
+                (double)g_get_real_time() / 1e6 - hour_time(TRAINED + 3), 60);
     assert_true(http_metric(daemon, "forecastd_model_version_age_seconds{model=\"m\"}") < 600);
 }
 
