@@ -1,5 +1,6 @@
 #include "core/models/arima/regression.h"
 
+#include <glib.h>
 #include <string.h>
 
 #include "core/base/statistics.h"

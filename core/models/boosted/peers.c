@@ -210,7 +210,7 @@ bool peers_expect(const Peers *peers, const Panel *panel, const Origin *origin, 
            prior = PROFILE_PRIOR * total / present;
     double level = shrink_level(habit, own, present);
     for (size_t step = 0; step < horizon; step++) {
-        size_t place = (last + 1 + step) % season;
+        size_t place = season_phase((int64_t)(last + 1 + step), season);
         double theirs = isnan(unit) ? 0 : unit * habit[HABIT_PROFILE + place];
         out[step] = level + (sums[place] - weights[place] * own + prior * theirs) / (weights[place] + prior);
     }

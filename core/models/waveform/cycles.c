@@ -73,9 +73,10 @@ static void measure_season(Rest rest, size_t season, double *level_free, Tally *
     for (size_t t = 0; t < rest.count; t++) {
         if (!isfinite(level_free[t]))
             continue;
+        size_t half = t / season % 2;
         Tally *tally = &tallies[season_phase(rest.first + (int64_t)t, season)];
-        tally->sums[t / season % 2] += level_free[t];
-        tally->counts[t / season % 2]++;
+        tally->sums[half] += level_free[t];
+        tally->counts[half]++;
     }
     double share = reliability(tallies, season);
     for (size_t phase = 0; phase < season; phase++) {
