@@ -6,7 +6,6 @@
 #include "core/compose/explanation/peers.h"
 #include "core/compose/forecast/checks.h"
 #include "core/compose/json_values.h"
-#include "core/features/document_notes.h"
 
 /* Each step of a series has a number for every part, and in a blend for every part of every member. */
 #define PAGE_STEPS 20000
@@ -16,7 +15,6 @@ typedef struct {
     Scope scope;
     Outlook outlook;
     PeerForecasts peers;
-    DocumentNotes *notes;
     Account *accounts;   /* [scope.count] */
     int64_t *places;     /* [steps] of the series at hand, as are the next two */
     Marginal *marginals; /* [steps] */
@@ -27,7 +25,6 @@ typedef struct {
 
 static void telling_clear(Telling *telling)
 {
-    document_notes_close(telling->notes);
     outlook_clear(&telling->outlook);
     peer_forecasts_clear(&telling->peers);
     scope_clear(&telling->scope);
@@ -55,7 +52,6 @@ static bool telling_start(Telling *telling, const ForecastRequest *request, cons
     if (!scope_start(&telling->scope, request, snapshot, error) || !forecast_check_scope(scope, error) ||
         !peer_forecasts_start(&telling->peers, request, snapshot, error))
         return false;
-    telling->notes = document_notes_open(scope->panel);
     telling->outlook = (Outlook){request->version, scope->panel, scope->origins, .count = scope->count};
     telling->accounts = TRY_NEW(Account, scope->count, error);
     telling->places = TRY_NEW(int64_t, request->steps, error);

@@ -11,7 +11,6 @@
 #include "core/compose/forecast/mixture.h"
 #include "core/compose/forecast/path_summary.h"
 #include "core/evaluate/paths.h"
-#include "core/features/document_notes.h"
 
 /* Paths behind a total or a probability: as many as this many draws allow, within these bounds. */
 #define PATH_DRAWS 15000000
@@ -125,7 +124,6 @@ static bool assembly_start(Assembly *assembly, GError **error)
     assembly->outlook =
         (Outlook){assembly->version, scope->panel, scope->origins, scope->count, .imputes = query->imputes};
     Asking asking = scope_asking(scope, assembly->path_count);
-    g_autoptr(DocumentNotes) notes G_GNUC_UNUSED = document_notes_open(scope->panel);
     if (!admit(assembly, error) || !outlook_ask(&assembly->outlook, &asking, NULL, error))
         return false;
     assembly->level_scores = TRY_NEW(double, query->level_count, error);

@@ -49,12 +49,12 @@ static void want(DocumentSteps *steps, const Panel *panel, size_t owner, int64_t
     summed->end = MAX(summed->end, end);
 }
 
-static bool sum_shelf(SummedShelf *summed, const DocumentReader *reader, GError **error)
+static bool sum_shelf(SummedShelf *summed, const DocumentReader *reader, DocumentNotes *notes, GError **error)
 {
     DocumentShelf shelf = summed->shelf = shelf_between(summed->shelf, summed->from, summed->end);
     summed->sums = TRY_NEW(float, (shelf.count * reader->size), error);
     if (summed->sums)
-        document_page_sum(document_notes_page(reader), reader, shelf, summed->sums);
+        document_notes_sum(notes, reader, shelf, summed->sums);
     return summed->sums != NULL;
 }
 
@@ -73,7 +73,7 @@ bool document_steps_start(DocumentSteps *steps, const DocumentReader *reader, co
     GHashTableIter each;
     g_hash_table_iter_init(&each, steps->shelves);
     for (void *summed; g_hash_table_iter_next(&each, NULL, &summed);)
-        if (!sum_shelf(summed, reader, error))
+        if (!sum_shelf(summed, reader, panel->notes, error))
             return false;
     return true;
 }

@@ -12,7 +12,7 @@ typedef struct {
     size_t width, size; /* a panel whose embeddings are of another width counts as having no documents */
     void (*read)(const void *context, const float *embedding, float *out);
     const void *context;
-    /* Whether another context reads the same. If it is set, what is read is kept in the thread's open
+    /* Whether another context reads the same. If it is set, what is read is kept in the panel's
      * DocumentNotes, which the context must outlive. */
     bool (*agrees)(const void *context, const void *other);
 } DocumentReader;

@@ -179,14 +179,17 @@ static int compare_filed(const void *left, const void *right)
     return COMPARE(a->step, b->step) ?: COMPARE(a->document, b->document);
 }
 
-static DocumentShelf shelve(const Grid *grid, const Document **documents, size_t count, FiledDocument *room)
+/* Files them from all[first] on. */
+static DocumentShelf shelve(const Grid *grid, const Document **documents, size_t count, FiledDocument *all,
+                            size_t first)
 {
+    FiledDocument *room = all + first;
     bool is_sorted = true;
     for (size_t d = 0; d < count; d++) {
         bool repeats = d > 0 && documents[d]->about == documents[d - 1]->about;
         int64_t step = repeats ? room[d - 1].step : grid_index_of_moment(grid, documents[d]->about);
         is_sorted &= d == 0 || step >= room[d - 1].step;
-        room[d] = (FiledDocument){step, documents[d]};
+        room[d] = (FiledDocument){step, documents[d], first + d};
     }
     if (!is_sorted)
         qsort(room, count, sizeof *room, compare_filed);
@@ -200,11 +203,12 @@ static bool add_shelves(Panel *panel, size_t documents, GError **error)
         return false;
     g_ptr_array_add(panel->buffers, room);
     const Grid *grid = &panel->layout->grid;
+    size_t filed = 0;
     for (PanelItem *item = panel->items; item < panel->items + panel->item_count; item++) {
-        item->shelf = shelve(grid, item->documents, item->document_count, room);
-        room += item->document_count;
+        item->shelf = shelve(grid, item->documents, item->document_count, room, filed);
+        filed += item->document_count;
     }
-    panel->shelf = shelve(grid, panel->documents, panel->document_count, room);
+    panel->shelf = shelve(grid, panel->documents, panel->document_count, room, filed);
     return true;
 }
 

@@ -30,6 +30,7 @@ typedef struct {
 typedef struct {
     int64_t step; /* of the layout's grid, that the document is about */
     const Document *document;
+    size_t number; /* among the documents of all the panel's shelves, from 0 */
 } FiledDocument;
 
 /* Documents by the step that they are about, then by time. */
@@ -61,6 +62,8 @@ typedef struct {
     int64_t longest_notice; /* the most by which any document is published ahead of its `about` */
     GPtrArray *buffers;     /* owns the values */
     DocumentShelf shelf;    /* of `documents` */
+    /* NULL, or lent by the panel's owner. Reading then writes to them, so only one thread may read. */
+    struct DocumentNotes *notes;
 } Panel;
 
 /* Each track's id is its position, its centre 0 and its scale 1. Items without a target are left out. */

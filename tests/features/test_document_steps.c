@@ -1,15 +1,21 @@
 /* The sums of each step, against a plain loop over all documents. */
 #include "core/compose/version/parts.h"
-#include "core/features/document_steps.h"
+#include "core/features/document_notes.h"
 #include "core/series/calendar.h"
 #include "tests/support/made_up.h"
 
 enum { STEPS = 60, BACK = 9, AHEAD = 5, SPAN = BACK + AHEAD };
 
+/* The context counts the reads. */
 static void read_value(const void *context, const float *embedding, float *out)
 {
-    (void)context;
+    ++*(size_t *)context;
     out[0] = embedding[0];
+}
+
+static bool is_same(const void *context, const void *other)
+{
+    return context == other;
 }
 
 static void check_origin(const DocumentSteps *steps, const Snapshot *snapshot, const Origin *origin,
@@ -31,6 +37,22 @@ static void check_origin(const DocumentSteps *steps, const Snapshot *snapshot, c
     }
 }
 
+/* Returns how many times a document was read. */
+static size_t check_origins(const Panel *panel, const Snapshot *snapshot)
+{
+    size_t reads = 0;
+    DocumentReader reader = {.width = 2, .size = 1, read_value, &reads, is_same};
+    for (int64_t index = 0; index < STEPS; index++) {
+        Origin origin = origin_at(panel, panel->tracks, index);
+        DocumentSpan span = {&origin, 1, BACK, AHEAD};
+        g_auto(DocumentSteps) steps = {0};
+        assert_true(document_steps_start(&steps, &reader, panel, index % 2 ? &span : NULL, NULL));
+        for (DocumentScope scope = DOCUMENTS_OWN; scope <= DOCUMENTS_ALL; scope++)
+            check_origin(&steps, snapshot, &origin, scope);
+    }
+    return reads;
+}
+
 static void test_a_step_sums_what_was_published(void **state)
 {
     (void)state;
@@ -44,15 +66,10 @@ static void test_a_step_sums_what_was_published(void **state)
                      k / 10 + (int64_t)random_below(&random, 9) - 4, (float)random_below(&random, 100));
     g_autoptr(Version) version = train_on("'kind': 'seasonal_naive', 'horizon': 1", snapshot);
     g_autoptr(Panel) panel = version_lay_out(version, snapshot, STEPS - 1, NULL);
-    DocumentReader reader = {.width = 2, .size = 1, .read = read_value};
-    for (int64_t index = 0; index < STEPS; index++) {
-        Origin origin = origin_at(panel, panel->tracks, index);
-        DocumentSpan span = {&origin, 1, BACK, AHEAD};
-        g_auto(DocumentSteps) steps = {0};
-        assert_true(document_steps_start(&steps, &reader, panel, index % 2 ? &span : NULL, NULL));
-        for (DocumentScope scope = DOCUMENTS_OWN; scope <= DOCUMENTS_ALL; scope++)
-            check_origin(&steps, snapshot, &origin, scope);
-    }
+    assert_true(check_origins(panel, snapshot) > snapshot->document_count);
+    panel->notes = document_notes_new(panel);
+    assert_int_equal(check_origins(panel, snapshot), snapshot->document_count);
+    document_notes_free(panel->notes);
 }
 
 static void test_a_late_evening_belongs_to_its_own_day(void **state)

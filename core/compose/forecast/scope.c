@@ -2,6 +2,7 @@
 
 #include "core/base/account.h"
 #include "core/base/memory.h"
+#include "core/features/document_notes.h"
 #include "core/series/local_clock.h"
 #include "core/series/overlay.h"
 
@@ -273,6 +274,7 @@ bool scope_start(Scope *scope, const ForecastRequest *request, const Snapshot *s
     scope->charged = account_used() - used;
     if (!scope->panel || !find_origins(scope, error))
         return false;
+    scope->panel->notes = document_notes_new(scope->panel);
     if (request->query->imputes)
         take_imputed_page(scope);
     scope->until = newest_place_seen(scope);
@@ -286,6 +288,8 @@ bool scope_start(Scope *scope, const ForecastRequest *request, const Snapshot *s
 
 void scope_clear(Scope *scope)
 {
+    if (scope->panel)
+        document_notes_free(scope->panel->notes);
     panel_free(scope->panel);
     account_refund(scope->charged);
     g_free(scope->origins);
