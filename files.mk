@@ -78,9 +78,9 @@ libforecastd_a_SOURCES = \
 	core/compose/outcome/predictions.c core/compose/outcome/predictions.h core/compose/outcome/study.c \
 	core/compose/outcome/study.h core/compose/outcome/tasks.c core/compose/outcome/tasks.h \
 	core/compose/outcome/train.c core/compose/outcome/training.h core/compose/outcome/trial.c \
-	core/compose/spec/params.c core/compose/spec/params.h core/compose/spec/resolve.c \
-	core/compose/spec/resolve.h core/compose/spec/resolve_channels.c core/compose/spec/transform.c \
-	core/compose/spec/transform.h \
+	core/compose/spec/params.c core/compose/spec/params.h core/compose/spec/parse.c \
+	core/compose/spec/resolve.c core/compose/spec/resolve.h core/compose/spec/resolve_channels.c \
+	core/compose/spec/transform.c core/compose/spec/transform.h \
 	core/compose/training/document_arms.c core/compose/training/document_arms.h \
 	core/compose/training/document_proof.c core/compose/training/document_proof.h \
 	core/compose/training/draft.c core/compose/training/draft.h core/compose/training/evaluation.c \
@@ -143,8 +143,8 @@ libforecastd_a_SOURCES = \
 	core/models/effects/audition.c core/models/effects/audition.h core/models/effects/effects.c \
 	core/models/effects/effects.h core/models/effects/fit.c core/models/effects/menu.c \
 	core/models/effects/menu.h core/models/effects/net_origins.c core/models/effects/net_origins.h \
-	core/models/effects/products.c core/models/effects/products.h core/models/effects/terms.c \
-	core/models/effects/terms.h \
+	core/models/effects/products.c core/models/effects/products.h core/models/effects/rhythm.c \
+	core/models/effects/rhythm.h core/models/effects/terms.c core/models/effects/terms.h \
 	core/models/effects/documents/direction.c core/models/effects/documents/direction.h \
 	core/models/effects/documents/document_effects.c core/models/effects/documents/document_effects.h \
 	core/models/effects/documents/fit.c core/models/effects/documents/readership.c \
@@ -195,7 +195,8 @@ libforecastd_a_SOURCES = \
 	core/models/outcome/rank_ridge.c core/models/outcome/rank_ridge.h core/models/outcome/rank_ridge_fit.c \
 	core/models/outcome/rank_ridge_parts.h core/models/outcome/screen.c core/models/outcome/screen.h \
 	core/models/outcome/stand_ins.c core/models/outcome/stand_ins.h core/models/outcome/table_loss.c \
-	core/models/outcome/table_loss.h core/models/outcome/tabular.c core/models/outcome/tabular.h \
+	core/models/outcome/table_loss.h core/models/outcome/table_plan.c core/models/outcome/table_plan.h \
+	core/models/outcome/tabular.c core/models/outcome/tabular.h \
 	core/models/outcome/tabular_fit.c core/models/outcome/trees.c core/models/outcome/trees.h \
 	core/models/outcome/windows.c core/models/outcome/windows.h \
 	core/models/profile/profile.c core/models/profile/profile.h core/models/profile/reading.c \

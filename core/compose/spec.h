@@ -70,5 +70,7 @@ static inline void spec_hurry(Spec *spec)
 
 /* The names of the Aggregate values, NULL-terminated. */
 extern const char *const aggregate_names[];
+/* The same by `absent_is_zero`. */
+extern const char *const absent_names[];
 /* A new integer for steps, or a string for a duration. */
 json_t *period_to_json(Period period);

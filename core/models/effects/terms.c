@@ -3,117 +3,13 @@
 #include <string.h>
 
 #include "core/base/simd.h"
-#include "core/base/statistics.h"
 #include "core/features/decomposition.h"
-#include "core/series/spikes.h"
 #include "core/series/zone.h"
 
-#define LONGEST_SEASON 2100
 /* The steps from which a past covariate is forecast. */
 #define LEAST_FORESIGHT 64
 #define FORESIGHT_CYCLES 4
 #define MOST_VARIANT 63
-
-Rhythm rhythm_of(const FitTask *task)
-{
-    const FitShape *shape = &task->shape;
-    Rhythm rhythm = {shape->horizon, .seasons = {1, 1}};
-    Period period = task->panel->layout->grid.period;
-    double per_day = period.unit == PERIOD_STEPS ? 0 : (double)DAY / period_length(period);
-    for (size_t s = 0; s < MIN(shape->season_count, 2) && shape->seasons[s] <= LONGEST_SEASON; s++) {
-        rhythm.seasons[s] = shape->seasons[s];
-        if (per_day == floor(per_day) && per_day <= EFFECT_MOST_DAY_STEPS &&
-            (double)shape->seasons[s] == 7 * per_day)
-            rhythm.day_steps = (size_t)per_day;
-    }
-    return rhythm;
-}
-
-void rhythm_transfer(Archive *archive, Rhythm *rhythm)
-{
-    archive_horizon(archive, &rhythm->horizon, MODEL_MAX_HORIZON);
-    for (size_t s = 0; s < G_N_ELEMENTS(rhythm->seasons); s++)
-        archive_positive(archive, &rhythm->seasons[s], MODEL_MAX_LOOKBACK);
-    archive_size(archive, &rhythm->day_steps, EFFECT_MOST_DAY_STEPS);
-}
-
-static int64_t clock_at(const Grid *grid, int64_t index)
-{
-    return zone_clock(grid->timeline.zone, grid_time(grid, index));
-}
-
-void rhythm_places(const Rhythm *rhythm, const Grid *grid, int64_t first, size_t count, size_t *places)
-{
-    for (size_t t = 0; t < count; t++) {
-        if (rhythm->day_steps == 1 && t > 0) {
-            places[t] = places[t - 1] == 6 ? 0 : places[t - 1] + 1;
-            continue;
-        }
-        int64_t clock = clock_at(grid, first + (int64_t)t), day = floor_divide(clock, DAY);
-        places[t] = (size_t)day_to_weekday(day) * rhythm->day_steps +
-                    (size_t)((clock - day * DAY) * (int64_t)rhythm->day_steps / DAY);
-    }
-}
-
-static int64_t first_index(const Surroundings *around)
-{
-    return around->origin.index + 1 - (int64_t)around->back;
-}
-
-/* A spike stays where a known covariate is out of the ordinary too: it is then the very effect. */
-static void blank_spikes(const Rhythm *rhythm, const Surroundings *around, double *values)
-{
-    const Layout *layout = around->panel->layout;
-    size_t count = around->back, seasons = (rhythm->seasons[0] > 1) + (rhythm->seasons[1] > 1);
-    g_autofree double *whole = g_memdup2(values, count * sizeof *values);
-    if (!spikes_blank(values, count, rhythm->seasons, seasons))
-        return;
-    g_autofree double *known = g_new(double, count);
-    for (size_t c = layout->channel_count - layout->known_count; c < layout->channel_count; c++) {
-        origin_history(around->panel, &around->origin, c, count, known);
-        Bulk bulk = bulk_measure(known, count);
-        double margin = (bulk.high - bulk.low) / 2;
-        for (size_t t = 0; t < count; t++)
-            if (known[t] > bulk.high + margin || known[t] < bulk.low - margin)
-                values[t] = whole[t];
-    }
-}
-
-static void measure_week(const Rhythm *rhythm, const Surroundings *around, const double *values, double unit,
-                         double *week)
-{
-    size_t length = rhythm_week(rhythm);
-    g_autofree size_t *places = g_new(size_t, around->back);
-    g_autofree double *seen = g_new0(double, length);
-    rhythm_places(rhythm, &around->origin.track->grid, first_index(around), around->back, places);
-    double sum = 0, present = 0;
-    for (size_t t = 0; t < around->back; t++) {
-        if (isnan(values[t]))
-            continue;
-        week[places[t]] += values[t];
-        seen[places[t]]++;
-        sum += values[t];
-        present++;
-    }
-    /* One more value, at the mean, steadies a place that is seldom seen. */
-    for (size_t p = 0; p < length; p++)
-        week[p] = (week[p] - seen[p] * sum / present) / (seen[p] + 1) / unit;
-}
-
-double effect_target_read(const Rhythm *rhythm, const Surroundings *around, double *values, double *week)
-{
-    origin_history(around->panel, &around->origin, around->origin.track->channel, around->back, values);
-    blank_spikes(rhythm, around, values);
-    for (size_t p = 0; p < rhythm_week(rhythm); p++)
-        week[p] = 0;
-    double unit = mean_change(values, around->back, rhythm->seasons[0], NULL);
-    unit = unit > 0 ? unit : mean_change(values, around->back, 1, NULL);
-    if (!isnormal(unit))
-        return 0;
-    if (rhythm->day_steps)
-        measure_week(rhythm, around, values, unit, week);
-    return unit;
-}
 
 static size_t foresight(const Rhythm *rhythm)
 {
@@ -207,20 +103,22 @@ static const size_t *places_of(Filling *filling)
 {
     if (!filling->places) {
         filling->places = g_new(size_t, filling->length);
-        rhythm_places(filling->rhythm, &filling->around->origin.track->grid, first_index(filling->around),
-                      filling->length, filling->places);
+        rhythm_places(filling->rhythm, &filling->around->origin.track->grid,
+                      surroundings_first(filling->around), filling->length, filling->places);
     }
     return filling->places;
 }
 
 static double turn_at(Filling *filling, EffectFactor cycle, size_t t)
 {
-    int64_t index = first_index(filling->around) + (int64_t)t, season = (int64_t)filling->rhythm->seasons[0];
+    int64_t index = surroundings_first(filling->around) + (int64_t)t,
+            season = (int64_t)filling->rhythm->seasons[0];
     if (cycle == TIMES_SEASON_WAVE) {
         int64_t place = filling->rhythm->day_steps ? (int64_t)places_of(filling)[t] : index;
         return (double)floor_modulo(place, season) / (double)season;
     }
-    int64_t day = floor_divide(clock_at(&filling->around->origin.track->grid, index), DAY);
+    const Grid *grid = &filling->around->origin.track->grid;
+    int64_t day = floor_divide(zone_clock(grid->timeline.zone, grid_time(grid, index)), DAY);
     return cycle == TIMES_MONTH_WAVE ? (date_of_day(day).day - 1) / 31.0 : fmod((double)day / 365.2425, 1);
 }
 
