@@ -288,6 +288,8 @@ libforecastd_a_SOURCES = \
 	service/stored.h service/surroundings.c service/surroundings.h service/what_if.c service/what_if.h \
 	service/workers.c service/workers.h \
 	storage/access.c storage/attributes.c storage/attributes.h storage/backup.c storage/categories.c \
+	storage/chunk_rows.c storage/chunk_rows.h storage/chunk_scan.c storage/chunk_scan.h \
+	storage/eraser.c storage/eraser.h \
 	storage/chunks.c storage/chunks.h storage/datasets.c storage/datasets.h storage/deletion.c \
 	storage/documents.c storage/documents.h storage/feeds.c storage/feeds.h storage/filter.h \
 	storage/internal.h storage/jobs.c storage/jobs.h storage/kept_documents.c storage/kept_documents.h \

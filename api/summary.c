@@ -49,27 +49,32 @@ json_t *summary_brief(const DatasetRecord *dataset)
         "embedder", embedder_json(&dataset->embedding), "attributes", (json_int_t)dataset->attributes);
 }
 
-static void add_names(json_t *summary, const char *count_key, const char *key, GHashTable *names)
+/* `sorted` need hold no more than MOST_NAMES. */
+static void add_names(json_t *summary, const char *count_key, const char *key, const char **sorted,
+                      size_t count)
 {
-    unsigned count = g_hash_table_size(names);
-    g_autofree const char **sorted = string_keys_in_order(names);
     json_t *array = json_array();
     for (size_t i = 0; i < MIN(count, MOST_NAMES); i++)
         json_array_append_new(array, json_string(sorted[i]));
-    json_object_set_new(summary, count_key, json_integer(count));
+    json_object_set_new(summary, count_key, json_integer((json_int_t)count));
     json_object_set_new(summary, key, array);
 }
 
 static void add_items_and_fields(json_t *summary, const Catalog *catalog)
 {
-    g_autoptr(GHashTable) items = g_hash_table_new(string_hash, g_str_equal);
+    const char *items[MOST_NAMES];
+    size_t item_count = 0;
     g_autoptr(GHashTable) fields = g_hash_table_new(string_hash, g_str_equal);
     for (size_t i = 0; i < catalog->count; i++) {
-        g_hash_table_add(items, catalog->entries[i].item);
-        g_hash_table_add(fields, catalog->entries[i].field);
+        const CatalogEntry *entry = &catalog->entries[i];
+        if ((i == 0 || strcmp(entry->item, entry[-1].item) != 0) && item_count++ < MOST_NAMES)
+            items[item_count - 1] = entry->item;
+        if (i == 0 || strcmp(entry->field, entry[-1].field) != 0)
+            g_hash_table_add(fields, entry->field);
     }
-    add_names(summary, "item_count", "items", items);
-    add_names(summary, "field_count", "fields", fields);
+    add_names(summary, "item_count", "items", items, item_count);
+    g_autofree const char **sorted_fields = string_keys_in_order(fields);
+    add_names(summary, "field_count", "fields", sorted_fields, g_hash_table_size(fields));
     const json_t *listed = json_object_get(summary, "fields");
     json_auto_t *categories = json_object();
     for (size_t i = 0; i < json_array_size(listed); i++) {

@@ -1,94 +1,16 @@
-/* The `data` of a chunk of n points depends on its `encoding`:
- *   0  n times (int64), then n values (float64)
- *   1  n values (float64), at times evenly spaced from `first` to `last`
- *   2  as 0, and 3 as 1, but with the values as in packing.c
- * Its `checksum` is the CRC-32 of `first` and `last` (int64), with packed values also of `count` and
- * `encoding` (int64), and then of `data`. */
 #include "storage/chunks.h"
 
-#include <libdeflate.h>
 #include <string.h>
-
-#include "storage/packing.h"
-
-/* The bits of an encoding. */
-enum { ENCODING_EVEN = 1, ENCODING_PACKED = 2 };
-
-/* So short a series has few chunks, and passing over them costs less than a search. */
-#define SHORT_SERIES 128
 
 /* The chunks of series ?1 that have a point at or after ?2, and one at or before ?3. None begins before ?4.
  */
 #define REACHING " FROM chunks WHERE series = ?1 AND last >= ?2 AND first BETWEEN ?4 AND ?3 ORDER BY first"
 
-typedef struct {
-    int64_t id;
-    Extent extent;
-} Chunk;
-
-#define CHUNK_COLUMNS "SELECT id, first, last, count"
-#define WHOLE_CHUNK CHUNK_COLUMNS ", encoding, data, checksum"
-
-static Chunk chunk_of(const Query *query)
-{
-    return (Chunk){query_int(query, 0), {query_int(query, 1), query_int(query, 2), query_int(query, 3)}};
-}
-
-static uint64_t even_step(Extent extent)
-{
-    return extent.count > 1 ? ((uint64_t)extent.last - (uint64_t)extent.first) / (extent.count - 1) : 0;
-}
-
-/* The size of a packing does not settle its count. */
-static uint32_t checksum(Extent extent, int64_t encoding, const void *data, size_t size)
-{
-    const int64_t facts[] = {extent.first, extent.last, (int64_t)extent.count, encoding};
-    size_t covered = encoding & ENCODING_PACKED ? sizeof facts : 2 * sizeof *facts;
-    return libdeflate_crc32(libdeflate_crc32(0, facts, covered), data, size);
-}
-
-static bool decode_values(int64_t encoding, const char *data, size_t size, size_t count, double *values)
-{
-    if (encoding & ENCODING_PACKED)
-        return packing_decode(data, size, count, values);
-    if (size != count * sizeof *values)
-        return false;
-    memcpy(values, data, size);
-    return true;
-}
-
-/* Appends the chunk of a row of WHOLE_CHUNK. */
-static bool decode(const Query *query, Run *run)
-{
-    Chunk chunk = chunk_of(query);
-    int64_t encoding = query_int(query, 4);
-    size_t size, count = chunk.extent.count;
-    size_t time_bytes = encoding & ENCODING_EVEN ? 0 : count * sizeof *run->times;
-    const char *data = query_blob(query, 5, &size);
-    if ((encoding & ~(ENCODING_EVEN | ENCODING_PACKED)) || count == 0 || count > CHUNK_POINTS ||
-        size <= time_bytes || !query_agrees(query, 6, checksum(chunk.extent, encoding, data, size)))
-        return sql_check(query->sql, SQLITE_CORRUPT);
-    if (!run_reserve(run, run->count + count, &query->sql->error))
-        return false;
-    if (!decode_values(encoding, data + time_bytes, size - time_bytes, count, run->values + run->count))
-        return sql_check(query->sql, SQLITE_CORRUPT);
-    int64_t *times = run->times + run->count;
-    if (encoding & ENCODING_EVEN) {
-        uint64_t time = chunk.extent.first, step = even_step(chunk.extent);
-        for (size_t i = 0; i < count; i++, time += step)
-            times[i] = (int64_t)time;
-    } else {
-        memcpy(times, data, time_bytes);
-    }
-    run->count += count;
-    return true;
-}
-
 static void load(Sql *sql, int64_t id, Run *run)
 {
     g_auto(Query) query = QUERY(sql, WHOLE_CHUNK " FROM chunks WHERE id = ?", SQL_INT(id));
     if (query_next(&query))
-        decode(&query, run);
+        chunk_decode(&query, run);
     else
         sql_check(sql, SQLITE_CORRUPT);
 }
@@ -108,7 +30,7 @@ static Query query_reaching(Sql *sql, const char *text, int64_t series, Extent e
 void chunks_read(Sql *sql, int64_t series, Extent extent, int64_t from, int64_t to, size_t limit, Run *run)
 {
     g_auto(Query) query = query_reaching(sql, WHOLE_CHUNK REACHING, series, extent, from, to);
-    while (run->count < limit && query_next(&query) && decode(&query, run)) {
+    while (run->count < limit && query_next(&query) && chunk_decode(&query, run)) {
         if (run->times[0] < from)
             run_drop_front(run, run_count_before(*run, from));
     }
@@ -155,38 +77,10 @@ int64_t chunks_reach(Sql *sql, int64_t series, Extent extent, int64_t from, int6
     return to;
 }
 
-static bool is_even(Run run)
+static void insert_pieces(ChunkBatch *batch, int64_t series, Run run, size_t piece)
 {
-    uint64_t step = run.count > 1 ? (uint64_t)run.times[1] - (uint64_t)run.times[0] : 0, uneven = 0;
-    for (size_t i = 2; i < run.count; i++)
-        uneven |= ((uint64_t)run.times[i] - (uint64_t)run.times[i - 1]) ^ step;
-    return !uneven;
-}
-
-static void insert(Sql *sql, int64_t series, Run run)
-{
-    g_assert(run.count > 0 && run.times && run.values);
-    char data[CHUNK_POINTS * (sizeof *run.times + sizeof *run.values)];
-    bool even = is_even(run);
-    size_t time_bytes = even ? 0 : run.count * sizeof *run.times, plain = run.count * sizeof *run.values;
-    memcpy(data, run.times, time_bytes);
-    size_t packed = packing_encode(run.values, run.count, data + time_bytes);
-    if (!packed)
-        memcpy(data + time_bytes, run.values, plain);
-    size_t size = time_bytes + (packed ? packed : plain);
-    int64_t encoding = (even ? ENCODING_EVEN : 0) | (packed ? ENCODING_PACKED : 0);
-    Extent extent = {run.times[0], run.times[run.count - 1], run.count};
-    SQL_RUN(sql,
-            "INSERT INTO chunks (series, first, last, count, encoding, data, checksum)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?)",
-            SQL_INT(series), SQL_INT(extent.first), SQL_INT(extent.last), SQL_INT(run.count),
-            SQL_INT(encoding), SQL_BLOB(data, size), SQL_INT(checksum(extent, encoding, data, size)));
-}
-
-static void insert_pieces(Sql *sql, int64_t series, Run run, size_t piece)
-{
-    for (size_t start = 0; start < run.count && sql_ok(sql); start += piece)
-        insert(sql, series, run_slice(run, start, MIN(start + piece, run.count)));
+    for (size_t start = 0; start < run.count && sql_ok(batch->sql); start += piece)
+        chunk_batch_add(batch, 0, series, run_slice(run, start, MIN(start + piece, run.count)));
 }
 
 static void drop(Sql *sql, int64_t id)
@@ -217,15 +111,16 @@ static void take_small_chunks(Sql *sql, int64_t series, size_t following, Run *t
     }
 }
 
-static void append(Sql *sql, int64_t series, bool has_chunks, Run run)
+static void append(ChunkBatch *batch, int64_t series, bool has_chunks, Run run)
 {
+    Sql *sql = batch->sql;
     g_auto(Run) head = {0};
     if (has_chunks)
         take_small_chunks(sql, series, run.count, &head);
     size_t filling = MIN(run.count, (CHUNK_POINTS - head.count % CHUNK_POINTS) % CHUNK_POINTS);
     run_append(&head, run_slice(run, 0, filling), &sql->error);
-    insert_pieces(sql, series, head, CHUNK_POINTS);
-    insert_pieces(sql, series, run_slice(run, filling, run.count), CHUNK_POINTS);
+    insert_pieces(batch, series, head, CHUNK_POINTS);
+    insert_pieces(batch, series, run_slice(run, filling, run.count), CHUNK_POINTS);
 }
 
 /* The oldest chunk with a point at or after `from` and one at or before `to`; its id is 0 if there is none.
@@ -237,8 +132,9 @@ static Chunk find(Sql *sql, int64_t series, Extent extent, int64_t from, int64_t
 }
 
 /* Returns how many of the points are new. */
-static size_t merge_into(Sql *sql, int64_t series, int64_t id, Run run)
+static size_t merge_into(ChunkBatch *batch, int64_t series, int64_t id, Run run)
 {
+    Sql *sql = batch->sql;
     g_auto(Run) old = {0}, merged = {0};
     load(sql, id, &old);
     if (!old.count || !run_merge(&merged, old, run, &sql->error))
@@ -249,12 +145,14 @@ static size_t merge_into(Sql *sql, int64_t series, int64_t id, Run run)
     /* Equal pieces, or points that trickle into a full chunk would each split off one of their own. */
     size_t pieces = (merged.count - 1) / CHUNK_POINTS + 1;
     drop(sql, id);
-    insert_pieces(sql, series, merged, (merged.count - 1) / pieces + 1);
+    insert_pieces(batch, series, merged, (merged.count - 1) / pieces + 1);
+    chunk_batch_flush(batch);
     return merged.count - old.count;
 }
 
-void chunks_upsert(Sql *sql, int64_t series, Extent *extent, Run run)
+void chunks_upsert(ChunkBatch *batch, int64_t series, Extent *extent, Run run)
 {
+    Sql *sql = batch->sql;
     if (run.count == 0)
         return;
     Extent old = *extent;
@@ -265,27 +163,28 @@ void chunks_upsert(Sql *sql, int64_t series, Extent *extent, Run run)
         if (!sql_check(sql, chunk.id ? SQLITE_OK : SQLITE_CORRUPT))
             return;
         size_t end = times_count_until(run.times, run.count, chunk.extent.last);
-        extent->count += merge_into(sql, series, chunk.id, run_slice(run, done, end));
+        extent->count += merge_into(batch, series, chunk.id, run_slice(run, done, end));
         done = end;
     }
     if (done < run.count) {
-        append(sql, series, old.count > 0, run_slice(run, done, run.count));
+        append(batch, series, old.count > 0, run_slice(run, done, run.count));
         extent->count += run.count - done;
         extent->last = run.times[run.count - 1];
     }
 }
 
 /* Takes the points from `from` to `to` out of a chunk that has others too, and keeps `whole` up to date. */
-static void cut(Sql *sql, int64_t series, Extent *whole, int64_t id, int64_t from, int64_t to)
+static void cut(ChunkBatch *batch, int64_t series, Extent *whole, int64_t id, int64_t from, int64_t to)
 {
+    Sql *sql = batch->sql;
     g_auto(Run) old = {0}, kept = {0};
     load(sql, id, &old);
-    run_append(&kept, run_slice(old, 0, run_count_before(old, from)), &sql->error);
-    run_append(&kept, run_slice(old, times_count_until(old.times, old.count, to), old.count), &sql->error);
+    run_append(&kept, old, &sql->error);
+    run_remove(&kept, from, to);
     if (kept.count >= old.count || kept.count == 0)
         return;
-    drop(sql, id);
-    insert_pieces(sql, series, kept, CHUNK_POINTS);
+    chunk_batch_add(batch, id, series, kept);
+    chunk_batch_flush(batch);
     whole->count -= old.count - kept.count;
     if (whole->first >= from)
         whole->first = kept.times[0];
@@ -293,20 +192,16 @@ static void cut(Sql *sql, int64_t series, Extent *whole, int64_t id, int64_t fro
         whole->last = kept.times[kept.count - 1];
 }
 
-void chunks_delete(Sql *sql, int64_t series, Extent *extent, int64_t from, int64_t to)
+void chunks_delete(ChunkBatch *batch, int64_t series, Extent *extent, int64_t from, int64_t to)
 {
-    if (from <= extent->first && to >= extent->last) {
-        SQL_RUN(sql, "DELETE FROM chunks WHERE series = ?", SQL_INT(series));
-        *extent = (Extent){0};
-        return;
-    }
+    Sql *sql = batch->sql;
     for (Chunk chunk = find(sql, series, *extent, from, to); chunk.id;
          chunk = find(sql, series, *extent, chunk.extent.last + 1, to)) {
         if (chunk.extent.first >= from && chunk.extent.last <= to) {
             drop(sql, chunk.id);
             extent->count -= chunk.extent.count;
         } else {
-            cut(sql, series, extent, chunk.id, from, to);
+            cut(batch, series, extent, chunk.id, from, to);
         }
         if (chunk.extent.last >= to)
             break;

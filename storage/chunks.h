@@ -1,17 +1,7 @@
 /* A series' points at rest, in chunks that do not overlap. Private to storage/; failures stick to `sql`. */
 #pragma once
 
-#include "storage/run.h"
-#include "storage/sql.h"
-
-/* A full chunk whose values are not packed fills its pages almost exactly. */
-#define CHUNK_POINTS 1000
-
-/* What the chunks of a series hold together. The times mean nothing if `count` is 0. */
-typedef struct {
-    int64_t first, last;
-    size_t count;
-} Extent;
+#include "storage/chunk_rows.h"
 
 /* `extent` is that of all the series' chunks. */
 
@@ -25,6 +15,7 @@ void chunks_read_back(Sql *sql, int64_t series, Extent extent, int64_t from, int
  * hold at least one by then. */
 int64_t chunks_reach(Sql *sql, int64_t series, Extent extent, int64_t from, int64_t to, size_t count);
 
-/* These keep `extent` up to date. */
-void chunks_upsert(Sql *sql, int64_t series, Extent *extent, Run run);
-void chunks_delete(Sql *sql, int64_t series, Extent *extent, int64_t from, int64_t to);
+/* These keep `extent` up to date. The batch must hold no chunk of the series, and may do so afterwards. */
+void chunks_upsert(ChunkBatch *batch, int64_t series, Extent *extent, Run run);
+/* The series must have a point outside the span. */
+void chunks_delete(ChunkBatch *batch, int64_t series, Extent *extent, int64_t from, int64_t to);

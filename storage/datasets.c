@@ -2,6 +2,7 @@
 
 #include "core/base/memory.h"
 #include "core/series/spacing.h"
+#include "storage/eraser.h"
 #include "storage/internal.h"
 
 bool store_dataset_state(Store *store, const char *name, DatasetState *state)
@@ -137,23 +138,20 @@ static bool check_unused(Sql *sql, const char *name)
 }
 
 /* By their ids, since a search by dataset would read the series of all the others. Most ids come in runs. */
-static void delete_series(Sql *sql, const Dataset *dataset)
+static void delete_series(Store *store, const Dataset *dataset)
 {
     size_t count = dataset->series->len;
-    g_autofree int64_t *ids = TRY_NEW(int64_t, count, &sql->error);
+    g_autofree int64_t *ids = TRY_NEW(int64_t, count, &store->sql->error);
     if (!ids)
         return;
     for (size_t i = 0; i < count; i++)
         ids[i] = ((const StoredSeries *)dataset->series->pdata[i])->id;
     integers_sort(ids, count);
-    for (size_t first = 0, i = 0; i < count; i++) {
-        if (i + 1 < count && ids[i + 1] == ids[i] + 1)
-            continue;
-        const SqlValue *run = SQL_VALUES(SQL_INT(ids[first]), SQL_INT(ids[i]));
-        sql_run(sql, "DELETE FROM chunks WHERE series BETWEEN ? AND ?", run);
-        sql_run(sql, "DELETE FROM series WHERE id BETWEEN ? AND ?", run);
-        first = i + 1;
-    }
+    Eraser eraser;
+    eraser_begin(&eraser, &store->log);
+    for (size_t i = 0; i < count; i++)
+        eraser_drop(&eraser, ids[i]);
+    eraser_finish(&eraser);
 }
 
 /* Returns whether the dataset had any rows. */
@@ -178,7 +176,7 @@ void datasets_delete(Store *store, void *argument)
     if (!dataset || !check_unused(store->sql, deletion->name) ||
         (deletion->most < WHOLE_DELETION && delete_some_rows(store, deletion)))
         return;
-    delete_series(store->sql, dataset);
+    delete_series(store, dataset);
     for (size_t i = 0; i < G_N_ELEMENTS(deletions); i++)
         SQL_RUN(store->sql, deletions[i], SQL_INT(dataset->id));
     store->log.next.holds_deleted |= store->log.next.size.rows > 0;

@@ -9,10 +9,16 @@
 
 #define LARGEST_PIECE (1 << 22)
 
-static Operation *const operations[] = {
-    [DELETE_POINTS] = points_delete,         [DELETE_DOCUMENTS] = documents_delete,
-    [DELETE_ATTRIBUTES] = attributes_delete, [DELETE_DATASET] = datasets_delete,
-    [DELETE_MODEL] = models_delete,
+static const struct {
+    Operation *operation;
+    bool closes_dataset; /* between the pieces, so that upkeep finishes what is left */
+} kinds[] = {
+    [DELETE_POINTS] = {points_delete, true},
+    [DELETE_DOCUMENTS] = {documents_delete, true},
+    [DELETE_ATTRIBUTES] = {attributes_delete, true},
+    [DELETE_DATASET] = {datasets_delete, true},
+    /* A model loses only the oldest rows of its ledger before the last piece, and so stays whole. */
+    [DELETE_MODEL] = {models_delete, false},
 };
 
 static void close_dataset(Store *store, Dataset *dataset, const Deletion *deletion)
@@ -36,14 +42,13 @@ static void open_dataset(Store *store, Dataset *dataset)
 static void delete_piece(Store *store, void *argument)
 {
     Deletion *deletion = argument;
-    /* A model loses only the oldest rows of its ledger before the last piece, and so stays whole. */
     Dataset *dataset =
-        deletion->kind == DELETE_MODEL ? NULL : mirror_find(&store->mirror, deletion->name, NULL);
+        kinds[deletion->kind].closes_dataset ? mirror_find(&store->mirror, deletion->name, NULL) : NULL;
     if (dataset && dataset->next.is_closed && (deletion->is_begun || deletion->kind == DELETE_DATASET))
         open_dataset(store, dataset);
     deletion->deleted = 0;
     deletion->unfinished = false;
-    operations[deletion->kind](store, deletion);
+    kinds[deletion->kind].operation(store, deletion);
     if (dataset && deletion->unfinished)
         close_dataset(store, dataset, deletion);
 }
@@ -63,7 +68,7 @@ static void delete_all(Store *store, void *argument)
         } else if (g_error_matches(failure, FORECASTD_ERROR, ERROR_NO_SPACE) && deletion->most > 1) {
             deletion->most = MIN(deletion->most / 4, LARGEST_PIECE);
         } else {
-            if (deletion->is_begun && deletion->kind != DELETE_MODEL)
+            if (deletion->is_begun && kinds[deletion->kind].closes_dataset)
                 g_prefix_error(&failure, "a part is deleted, and the rest will be as soon as it can: ");
             g_propagate_error(&store->sql->error, g_steal_pointer(&failure));
             return;
@@ -95,7 +100,7 @@ static void resume(Store *store, const char *name, const char *text)
     json_t *item_array, *name_array;
     json_int_t kind, from, to;
     if (json_unpack(order, "[IIIoo!]", &kind, &from, &to, &item_array, &name_array) != 0 || kind < 0 ||
-        kind > DELETE_DATASET) {
+        kind >= (json_int_t)G_N_ELEMENTS(kinds) || !kinds[kind].closes_dataset) {
         sql_check(store->sql, SQLITE_CORRUPT);
         return;
     }

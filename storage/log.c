@@ -53,15 +53,14 @@ void log_replay(Log *log, int64_t last_folded)
     }
 }
 
-/* Moves the tail, and `newer` over it, into the chunks. The caller saves the series' row. */
-static void fold(Log *log, StoredSeries *series, Run newer)
+void log_fold_series(Log *log, ChunkBatch *batch, StoredSeries *series, Run newer)
 {
     SeriesState *state = &series->next;
     g_auto(Run) merged = {0};
     mirror_stage_series(log->mirror, series);
     if (state->tail.count)
         run_merge(&merged, state->tail, newer, &log->sql->error);
-    chunks_upsert(log->sql, series->id, &state->chunks, state->tail.count ? merged : newer);
+    chunks_upsert(batch, series->id, &state->chunks, state->tail.count ? merged : newer);
     series_clear_tail(series);
     state->folded = log->next.size.last_id;
 }
@@ -119,6 +118,8 @@ void log_write(Log *log, Dataset *dataset, const Snapshot *table)
     g_autofree Entry *entries = TRY_NEW(Entry, room, &log->sql->error);
     g_autoptr(GPtrArray) folded = g_ptr_array_new();
     Trail trail = {0};
+    ChunkBatch batch;
+    chunk_batch_begin(&batch, log->sql);
     for (size_t i = 0; i < table->series_count && sql_ok(log->sql); i++) {
         const Series *posted = &table->series[i];
         Run run = {posted->times, posted->values, posted->count, 0};
@@ -127,10 +128,11 @@ void log_write(Log *log, Dataset *dataset, const Snapshot *table)
             add_to_tail(log, series, run, entries + count);
             count += run.count;
         } else {
-            fold(log, series, run);
+            log_fold_series(log, &batch, series, run);
             g_ptr_array_add(folded, series);
         }
     }
+    chunk_batch_flush(&batch);
     rows_save_many_series(log->sql, folded);
     if (count == 0)
         return;
@@ -139,21 +141,6 @@ void log_write(Log *log, Dataset *dataset, const Snapshot *table)
     SQL_RUN(log->sql, "INSERT INTO log (id, entries, checksum) VALUES (?, ?, ?)", SQL_INT(size->last_id),
             SQL_BLOB(entries, count * sizeof *entries),
             SQL_INT(libdeflate_crc32(0, entries, count * sizeof *entries)));
-}
-
-size_t log_delete(Log *log, StoredSeries *series, int64_t from, int64_t to)
-{
-    Extent whole = series_extent(&series->next), *chunks = &series->next.chunks;
-    if (from > to || whole.last < from || whole.first > to)
-        return 0;
-    fold(log, series, (Run){0});
-    size_t before = chunks->count;
-    chunks_delete(log->sql, series->id, chunks, from, to);
-    if (chunks->count)
-        rows_save_series(log->sql, series);
-    else
-        rows_delete_series(log->sql, series);
-    return before - chunks->count;
 }
 
 bool log_wants_folding(const Log *log)
@@ -189,15 +176,19 @@ void log_fold(Log *log, int64_t deadline)
 {
     if (!log->next.folding)
         begin_round(log);
-    while (log->next.done < log->waiting->len && sql_ok(log->sql)) {
+    ChunkBatch batch;
+    chunk_batch_begin(&batch, log->sql);
+    bool is_late = false;
+    while (log->next.done < log->waiting->len && sql_ok(log->sql) && !is_late) {
         int64_t id = g_array_index(log->waiting, int64_t, log->next.done++);
         StoredSeries *series = mirror_series_by_id(log->mirror, id);
         if (series && series->next.tail.count && series->next.folded < log->next.round.last_id) {
-            fold(log, series, (Run){0});
+            log_fold_series(log, &batch, series, (Run){0});
             rows_save_series(log->sql, series);
         }
-        if (g_get_monotonic_time() > deadline)
-            return;
+        is_late = g_get_monotonic_time() > deadline;
     }
-    end_round(log);
+    chunk_batch_flush(&batch);
+    if (!is_late)
+        end_round(log);
 }

@@ -32,8 +32,9 @@ typedef struct {
 void log_replay(Log *log, int64_t last_folded);
 
 void log_write(Log *log, Dataset *dataset, const Snapshot *table);
-/* Returns how many points were deleted. */
-size_t log_delete(Log *log, StoredSeries *series, int64_t from, int64_t to);
+/* Moves the tail, and `newer` over it, into the chunks. The caller flushes the batch and saves the series'
+ * row. */
+void log_fold_series(Log *log, ChunkBatch *batch, StoredSeries *series, Run newer);
 
 bool log_wants_folding(const Log *log);
 /* Begins a round or goes on with it, until it ends or the monotonic clock passes `deadline`. It must be alone

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "core/base/simd.h"
-#include "storage/chunks.h"
+#include "storage/chunk_rows.h"
 
 /* Any sum or difference of two such integers is exact as a double, and fits a word at any bit of a byte. */
 #define LARGEST_DIGITS 0x1p50

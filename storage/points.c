@@ -1,5 +1,6 @@
 #include "storage/points.h"
 
+#include "storage/eraser.h"
 #include "storage/internal.h"
 
 static void write_points(Store *store, void *argument)
@@ -34,15 +35,18 @@ void points_delete(Store *store, void *argument)
     if (!dataset)
         return;
     g_autoptr(GPtrArray) matches = dataset_match(dataset, filter, 0, SIZE_MAX);
+    Eraser eraser;
+    eraser_begin(&eraser, &store->log);
     for (size_t i = 0; i < matches->len && sql_ok(store->sql) && !deletion->unfinished; i++) {
         StoredSeries *series = matches->pdata[i];
         size_t left = deletion->most - deletion->deleted;
         int64_t to = filter->to;
         if (series->next.chunks.count > left)
             to = chunks_reach(store->sql, series->id, series->next.chunks, filter->from, to, left);
-        deletion->deleted += log_delete(&store->log, series, filter->from, to);
+        deletion->deleted += eraser_delete(&eraser, series, filter->from, to);
         deletion->unfinished = to < filter->to || deletion->deleted >= deletion->most;
     }
+    eraser_finish(&eraser);
     if (deletion->deleted) {
         categories_drop_unused(store, dataset);
         access_count_write(store, dataset);

@@ -1,6 +1,7 @@
 /* Retention is counted back from the earlier of now and the dataset's newest point, so that neither a feed
  * that stops nor a point far in the future can empty a dataset. Nor can a clock that jumps: see wary_clock.h.
  */
+#include "storage/eraser.h"
 #include "storage/feeds.h"
 #include "storage/internal.h"
 
@@ -58,12 +59,12 @@ int64_t retention_cutoff(Store *store, const Dataset *dataset, int64_t arriving)
 }
 
 /* Deletes about `most` points at most, and returns how many. */
-static size_t trim_series(Store *store, StoredSeries *series, int64_t cutoff, size_t most)
+static size_t trim_series(Eraser *eraser, StoredSeries *series, int64_t cutoff, size_t most)
 {
     int64_t to = cutoff - 1;
     if (series->next.chunks.count > most)
-        to = chunks_reach(store->sql, series->id, series->next.chunks, TIME_EARLIEST, to, most);
-    return log_delete(&store->log, series, TIME_EARLIEST, to);
+        to = chunks_reach(eraser->log->sql, series->id, series->next.chunks, TIME_EARLIEST, to, most);
+    return eraser_delete(eraser, series, TIME_EARLIEST, to);
 }
 
 /* Goes on from `swept`. False if the deadline cut it short, or the count of points that it may delete. */
@@ -75,13 +76,15 @@ static bool trim(Store *store, Dataset *dataset, double slack_share, int64_t dea
     double slack = slack_share * period_length(dataset->next.retention);
     size_t deleted = DOCUMENT_POINTS * documents_expire(store, dataset, cutoff, most / DOCUMENT_POINTS + 1);
     size_t i = dataset->swept, emptied = 0;
+    Eraser eraser;
+    eraser_begin(&eraser, &store->log);
     while (i < dataset->series->len && deleted < most && sql_ok(store->sql)) {
         StoredSeries *series = dataset->series->pdata[i++];
         Extent extent = series_extent(&series->next);
         if (extent.first >= cutoff ||
             (extent.last >= cutoff && (double)cutoff - (double)extent.first < slack))
             continue;
-        deleted += trim_series(store, series, cutoff, most - deleted);
+        deleted += trim_series(&eraser, series, cutoff, most - deleted);
         if (!series_extent(&series->next).count) {
             feeds_forget_item(store, dataset, series);
             emptied++;
@@ -91,6 +94,7 @@ static bool trim(Store *store, Dataset *dataset, double slack_share, int64_t dea
         if (g_get_monotonic_time() > deadline)
             break;
     }
+    eraser_finish(&eraser);
     if (deleted) {
         categories_drop_unused(store, dataset);
         mirror_revise(&store->mirror, dataset);

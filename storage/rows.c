@@ -144,8 +144,3 @@ void rows_save_many_series(Sql *sql, const GPtrArray *series)
     for (; done < series->len; done++)
         rows_save_series(sql, series->pdata[done]);
 }
-
-void rows_delete_series(Sql *sql, const StoredSeries *series)
-{
-    SQL_RUN(sql, "DELETE FROM series WHERE id = ?", SQL_INT(series->id));
-}

@@ -13,4 +13,3 @@ void rows_save_datasets(Sql *sql, Mirror *mirror);
 void rows_save_series(Sql *sql, const StoredSeries *series);
 /* The same for each StoredSeries, in less time. */
 void rows_save_many_series(Sql *sql, const GPtrArray *series);
-void rows_delete_series(Sql *sql, const StoredSeries *series);

@@ -79,11 +79,27 @@ bool run_overlay(Run *run, Run newer, GError **error)
     return run_append(run, merged, error);
 }
 
+static void close_up(Run *run, size_t start, size_t end)
+{
+    if (start >= end)
+        return;
+    memmove(run->times + start, run->times + end, (run->count - end) * sizeof *run->times);
+    memmove(run->values + start, run->values + end, (run->count - end) * sizeof *run->values);
+    run->count -= end - start;
+}
+
+void run_remove(Run *run, int64_t from, int64_t to)
+{
+    close_up(run, run_count_before(*run, from), times_count_until(run->times, run->count, to));
+}
+
+void run_keep(Run *run, int64_t from, int64_t to)
+{
+    run->count = times_count_until(run->times, run->count, to);
+    close_up(run, 0, run_count_before(*run, from));
+}
+
 void run_drop_front(Run *run, size_t start)
 {
-    if (start == 0)
-        return;
-    run->count -= start;
-    memmove(run->times, run->times + start, run->count * sizeof *run->times);
-    memmove(run->values, run->values + start, run->count * sizeof *run->values);
+    close_up(run, 0, start);
 }

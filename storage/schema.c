@@ -26,7 +26,7 @@ static const char format_1[] =
     " field TEXT NOT NULL, first INTEGER NOT NULL, last INTEGER NOT NULL, count INTEGER NOT NULL,"
     " folded INTEGER NOT NULL) STRICT;"
 
-    /* A series' chunks do not overlap. chunks.c describes `data`. */
+    /* A series' chunks do not overlap. chunk_rows.c describes `data`. */
     "CREATE TABLE chunks (id INTEGER PRIMARY KEY, series INTEGER NOT NULL, first INTEGER NOT NULL,"
     " last INTEGER NOT NULL, count INTEGER NOT NULL, encoding INTEGER NOT NULL, data BLOB NOT NULL) STRICT;"
     "CREATE INDEX chunks_by_time ON chunks (series, first, last, count);"
@@ -132,7 +132,7 @@ static const char format_3[] =
     "CREATE INDEX documents_waiting ON documents (dataset) WHERE embedding IS NULL AND made IS NULL;";
 
 static const char format_4[] =
-    /* SQLite notices damage to its own structures, but not to the bytes of a blob. chunks.c and log.c
+    /* SQLite notices damage to its own structures, but not to the bytes of a blob. chunk_rows.c and log.c
        describe these. They are NULL in older rows. */
     "ALTER TABLE chunks ADD COLUMN checksum INTEGER;"
     "ALTER TABLE log ADD COLUMN checksum INTEGER;"

@@ -4,6 +4,7 @@
 
 #include "core/base/account.h"
 #include "core/base/memory.h"
+#include "storage/chunk_scan.h"
 #include "storage/feeds.h"
 #include "storage/internal.h"
 #include "storage/points.h"
@@ -279,17 +280,23 @@ static Snapshot *read_page(Store *store, const char *dataset, PointPage *page, G
 
     Snapshot *snapshot = snapshot_for(&view, sources);
     size_t left = page->limit;
+    ChunkScan scan = {.query.sql = view.sql};
     for (size_t i = 0; i < sources->len && !page->has_more && sql_ok(view.sql); i++) {
         Source *source = &g_array_index(sources, Source, i);
         g_auto(Run) run = {0};
-        if (needs_chunks(source))
+        if (needs_chunks(source) && source->chunks.count <= SHORT_SERIES) {
+            chunk_scan_read(&scan, source->id, source->chunks.count, &run);
+            run_keep(&run, source->from, source->to);
+        } else if (needs_chunks(source)) {
             chunks_read(view.sql, source->id, source->chunks, source->from, source->to, left + 1, &run);
+        }
         run_overlay(&run, source->tail, &view.sql->error);
         page->has_more = run.count > left;
         run.count = MIN(run.count, left);
         left -= run.count;
         add_series(&view, snapshot, source, &run);
     }
+    chunk_scan_end(&scan);
     return view_finish(&view, snapshot, error);
 }
 
