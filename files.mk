@@ -96,7 +96,8 @@ libforecastd_a_SOURCES = \
 	core/evaluate/held_points.h core/evaluate/inquiry.c core/evaluate/inquiry.h \
 	core/evaluate/ledger_scores.c core/evaluate/ledger_scores.h core/evaluate/live_coverage.c \
 	core/evaluate/live_coverage.h core/evaluate/live_error.c core/evaluate/live_error.h \
-	core/evaluate/lone_jump.c core/evaluate/lone_jump.h core/evaluate/outcome_errors.c \
+	core/evaluate/lone_jump.c core/evaluate/lone_jump.h core/evaluate/origin_blocks.c \
+	core/evaluate/origin_blocks.h core/evaluate/outcome_errors.c \
 	core/evaluate/outcome_errors.h core/evaluate/outcome_scores.c core/evaluate/outcome_scores.h \
 	core/evaluate/outcome_stack.c core/evaluate/outcome_stack.h core/evaluate/paired_gain.c \
 	core/evaluate/paired_gain.h core/evaluate/paths.c core/evaluate/paths.h core/evaluate/scores.c \

@@ -22,6 +22,18 @@ void scores_add(Scores *scores, const Marginal *forecast, double actual, double 
     }
 }
 
+void scores_merge(Scores *scores, const Scores *other)
+{
+    scores->count += other->count;
+    scores->covered += other->covered;
+    scores->absolute += other->absolute;
+    scores->squared += other->squared;
+    scores->pinball += other->pinball;
+    scores->size += other->size;
+    scores->scaled += other->scaled;
+    scores->scaled_count += other->scaled_count;
+}
+
 json_t *score_to_json(double score)
 {
     char text[G_ASCII_DTOSTR_BUF_SIZE];

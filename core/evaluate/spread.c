@@ -1,5 +1,6 @@
 #include "core/evaluate/spread.h"
 
+#include <cblas.h>
 #include <lapacke.h>
 #include <math.h>
 #include <string.h>
@@ -179,20 +180,17 @@ void spread_features(const Volatility *volatility, size_t step, double mean, dou
 double spread_expect(const double *weights, const Volatility *volatility, const double *features)
 {
     double fitted = spread_log(weights, features), wandering = WANDERING_LEAD * features[LEAD];
-    return fitted +
-           fmax(wandering - fitted, 0) * fmax(1 - (double)volatility->count / VOLATILITY_FEW_VALUES, 0);
+    if (volatility->count >= VOLATILITY_FEW_VALUES)
+        return fitted;
+    return fitted + fmax(wandering - fitted, 0) * (1 - (double)volatility->count / VOLATILITY_FEW_VALUES);
 }
 
 /* Fisher's information does not depend on the weights here, so it is factored once. */
-VECTORISED static void factor_information(const double *features, size_t count, double worth,
-                                          const double *precision,
-                                          double information[SPREAD_FEATURES][SPREAD_FEATURES])
+static void factor_information(const double *features, size_t count, double worth, const double *precision,
+                               double information[SPREAD_FEATURES][SPREAD_FEATURES])
 {
-    for (size_t n = 0; n < count; n++)
-        for (size_t i = 0; i < SPREAD_FEATURES; i++)
-            for (size_t j = 0; j < SPREAD_FEATURES; j++)
-                information[i][j] +=
-                    worth * features[n * SPREAD_FEATURES + i] * features[n * SPREAD_FEATURES + j];
+    cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, SPREAD_FEATURES, (int)count, worth, features,
+                SPREAD_FEATURES, 0, information[0], SPREAD_FEATURES);
     for (size_t i = 0; i < SPREAD_FEATURES; i++)
         information[i][i] += precision[i];
     LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', SPREAD_FEATURES, information[0], SPREAD_FEATURES);

@@ -3,15 +3,17 @@
  * changes the copula only as far as the evidence goes. */
 #pragma once
 
+#include "core/base/crew.h"
 #include "core/evaluate/copula.h"
 #include "core/models/marginal.h"
 
 /* A backtest together with its forecasts. */
 typedef struct {
     const Backtest *backtest;
-    /* Fills out[horizon] for the origin at this position. */
+    /* Fills out[horizon] for the origin at this position, on any thread. */
     Bounds (*marginals)(const void *context, size_t position, Marginal *out);
     const void *context;
+    Crew *crew; /* may be NULL */
 } Replay;
 
 /* Adjusts the dependence between steps, for totals over time. */

@@ -2,6 +2,7 @@
  * paths. */
 #include "core/base/memory.h"
 #include "core/base/statistics.h"
+#include "core/evaluate/origin_blocks.h"
 #include "core/evaluate/totals.h"
 
 #define DEPTH_IN_HORIZONS 12
@@ -9,6 +10,7 @@
 #define MOST_STEPS 300000
 #define FEWEST_TOTALS 5
 #define FEW_SERIES 10
+#define MOST_TASKS 8 /* since each looks every origin up */
 
 bool totals_start_backtest(Backtest *deep, const Backtest *held, int64_t *splits, GError **error)
 {
@@ -87,23 +89,38 @@ static void apply_change(Copula *copula, double change)
     }
 }
 
-/* Fills totals[origins][horizon], where `indices` lists the distinct origins. */
-static void add_up(const Copula *copula, const Replay *replay, GHashTable *indices, Marginal *marginals,
-                   Total *totals)
+typedef struct {
+    const Copula *copula;
+    const Replay *replay;
+    GHashTable *indices; /* numbers the distinct origins */
+    Total *totals;       /* [indices][horizon] */
+    size_t tasks;
+} Tally;
+
+/* Each total is left to one task, which adds its series in their order. */
+static bool add_up(void *context, size_t task, GError **error)
 {
-    const Backtest *backtest = replay->backtest;
+    const Tally *tally = context;
+    const Copula *copula = tally->copula;
+    const Backtest *backtest = tally->replay->backtest;
+    g_autofree Marginal *marginals = TRY_NEW(Marginal, backtest->horizon, error);
+    if (!marginals)
+        return false;
     for (size_t o = 0; o < backtest->count; o++) {
         const Origin *origin = &backtest->origins[o];
-        Total *own =
-            totals + GPOINTER_TO_SIZE(g_hash_table_lookup(indices, &origin->index)) * backtest->horizon;
+        size_t number = GPOINTER_TO_SIZE(g_hash_table_lookup(tally->indices, &origin->index));
+        if (number % tally->tasks != task)
+            continue;
+        Total *own = tally->totals + number * backtest->horizon;
         const double *actual = backtest->actual + o * backtest->horizon;
-        replay->marginals(replay->context, o, marginals);
+        tally->replay->marginals(tally->replay->context, o, marginals);
         for (size_t step = 0; step < backtest->horizon; step++)
             if (!isnan(actual[step]))
                 total_add(&own[step], &marginals[step],
                           copula->loadings + origin->track->id * copula->factors, copula->factors,
                           actual[step]);
     }
+    return true;
 }
 
 bool totals_tune_series(Copula *copula, const Replay *replay, GError **error)
@@ -119,11 +136,11 @@ bool totals_tune_series(Copula *copula, const Replay *replay, GError **error)
     }
     size_t cells = g_hash_table_size(indices) * backtest->horizon, count = 0;
     g_autofree Total *totals = TRY_NEW(Total, cells, error);
-    g_autofree Marginal *marginals = TRY_NEW(Marginal, backtest->horizon, error);
     g_autofree double *changes = TRY_NEW(double, cells, error);
-    if (!totals || !marginals || !changes)
+    Tally tally = {copula, replay, indices, totals,
+                   MIN(origin_blocks_count(backtest->count, backtest->horizon), MOST_TASKS)};
+    if (!totals || !changes || !crew_try(replay->crew, tally.tasks, add_up, &tally, error))
         return false;
-    add_up(copula, replay, indices, marginals, totals);
     for (size_t cell = 0; cell < cells; cell++)
         if (totals[cell].series > 1)
             changes[count++] = change_needed(&totals[cell]);

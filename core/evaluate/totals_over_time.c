@@ -2,6 +2,7 @@
 
 #include "core/base/memory.h"
 #include "core/base/statistics.h"
+#include "core/evaluate/origin_blocks.h"
 #include "core/evaluate/paths.h"
 #include "core/evaluate/totals.h"
 
@@ -14,18 +15,19 @@
 /* A sample of the origins of which most steps are known. Totals run over those steps. */
 typedef struct {
     const Replay *replay;
+    const Copula *copula;
     size_t count;
     size_t *positions;
     Bounds *bounds;
     Marginal *marginals; /* [count][horizon] */
-    double *paths;       /* [horizon][PATHS] scratch */
+    double *covered;     /* [count] as share_covered last gave it */
     double *links;       /* [horizon] as they were fitted */
     double lasting;      /* likewise */
 } Totals;
 
 static void totals_clear(Totals *totals)
 {
-    void *owned[] = {totals->positions, totals->bounds, totals->marginals, totals->paths, totals->links};
+    void *owned[] = {totals->positions, totals->bounds, totals->marginals, totals->covered, totals->links};
     for (size_t k = 0; k < G_N_ELEMENTS(owned); k++)
         g_free(owned[k]);
 }
@@ -44,8 +46,8 @@ static bool totals_gather(Totals *totals, GError **error)
     totals->positions = TRY_NEW(size_t, most, error);
     totals->bounds = TRY_NEW(Bounds, most, error);
     totals->marginals = TRY_NEW(Marginal, (most * horizon), error);
-    totals->paths = TRY_NEW(double, (horizon * PATHS), error);
-    if (!totals->positions || !totals->bounds || !totals->marginals || !totals->paths)
+    totals->covered = TRY_NEW(double, most, error);
+    if (!totals->positions || !totals->bounds || !totals->marginals || !totals->covered)
         return false;
     for (size_t o = 0; o < backtest->count; o++)
         fullest = MAX(fullest, known_steps(backtest, o));
@@ -88,28 +90,40 @@ static void apply_change(Copula *copula, const Totals *totals, double change)
         copula->links[step] = totals->links[step] * (1 + fmin(change, 0));
 }
 
-static bool measure(const Copula *copula, Totals *totals, double *coverage, GError **error)
+static bool measure_block(void *context, OriginBlock block, GError **error)
 {
+    const Totals *totals = context;
     const Backtest *backtest = totals->replay->backtest;
     size_t horizon = backtest->horizon;
+    g_autofree double *paths = TRY_NEW(double, (horizon * PATHS), error);
+    if (!paths)
+        return false;
     /* One series' own dependence between steps does not involve the common factors. */
-    Copula alone = *copula;
+    Copula alone = *totals->copula;
     alone.factors = 0;
-    *coverage = 0;
-    for (size_t n = 0; n < totals->count; n++) {
+    for (size_t n = block.first; n < block.end; n++) {
         g_autoptr(PathSampler) sampler = path_sampler_new(&alone, n, PATHS, horizon, error);
         if (!sampler)
             return false;
-        memset(totals->paths, 0, horizon * PATHS * sizeof *totals->paths);
+        memset(paths, 0, horizon * PATHS * sizeof *paths);
         const float *draws =
             path_sampler_draw(sampler, backtest->panel, backtest->origins[totals->positions[n]].track);
         for (size_t step = 0; step < horizon; step++)
             paths_add(&totals->marginals[n * horizon + step], totals->bounds[n], draws + step * PATHS, PATHS,
-                      totals->paths + step * PATHS);
-        *coverage +=
-            share_covered(totals->paths, horizon, backtest->actual + totals->positions[n] * horizon) /
-            (double)totals->count;
+                      paths + step * PATHS);
+        totals->covered[n] = share_covered(paths, horizon, backtest->actual + totals->positions[n] * horizon);
     }
+    return true;
+}
+
+static bool measure(Totals *totals, double *coverage, GError **error)
+{
+    if (!origin_blocks_try(totals->replay->crew, totals->count, totals->copula->horizon, measure_block,
+                           totals, error))
+        return false;
+    *coverage = 0;
+    for (size_t n = 0; n < totals->count; n++)
+        *coverage += totals->covered[n] / (double)totals->count;
     return true;
 }
 
@@ -118,9 +132,9 @@ bool totals_tune_steps(Copula *copula, const Replay *replay, GError **error)
     double horizons = replay->backtest->independent / sqrt((double)copula->horizon), coverage;
     if (copula->horizon < 2 || horizons < FEWEST_TOTALS)
         return true;
-    g_auto(Totals) totals = {replay, .lasting = copula->lasting,
+    g_auto(Totals) totals = {replay, copula, .lasting = copula->lasting,
                              .links = g_memdup2(copula->links, copula->horizon * sizeof *copula->links)};
-    if (!totals_gather(&totals, error) || !measure(copula, &totals, &coverage, error))
+    if (!totals_gather(&totals, error) || !measure(&totals, &coverage, error))
         return false;
     double doubt = sqrt(BAND_COVERAGE * (1 - BAND_COVERAGE) / fmin(horizons, (double)totals.count));
     if (totals.count < FEWEST_TOTALS || fabs(coverage - BAND_COVERAGE) < 1.5 * doubt)
@@ -129,7 +143,7 @@ bool totals_tune_steps(Copula *copula, const Replay *replay, GError **error)
     double low = too_narrow ? 0 : -0.5, high = too_narrow ? 0.95 : 0;
     for (size_t round = 0; round < ROUNDS; round++) {
         apply_change(copula, &totals, (low + high) / 2);
-        if (!measure(copula, &totals, &coverage, error))
+        if (!measure(&totals, &coverage, error))
             return false;
         *(coverage < BAND_COVERAGE + (too_narrow ? 0 : doubt) ? &low : &high) = (low + high) / 2;
     }

@@ -1,6 +1,7 @@
 #include "core/compose/training/evaluation.h"
 
 #include "core/base/memory.h"
+#include "core/evaluate/origin_blocks.h"
 #include "core/evaluate/totals.h"
 
 static Bounds replay_marginals(const void *context, size_t position, Marginal *out)
@@ -9,11 +10,22 @@ static Bounds replay_marginals(const void *context, size_t position, Marginal *o
     return outlook_marginals(outlook, position, outlook->version->horizon, out);
 }
 
-static bool calibrate_baseline(Version *version, const Backtest *held, GError **error)
+/* The two calibrations of a version, which do not read each other. */
+typedef struct {
+    Version *version;
+    const Outlook *outlook; /* the model's, from the origins of `own` */
+    const Backtest *own, *held;
+} Calibrations;
+
+static bool calibrate_one(void *context, size_t index, GError **error)
 {
+    const Calibrations *both = context;
+    Version *version = both->version;
+    if (index == 0)
+        return outlook_calibrate(both->outlook, &version->main, both->own, error);
     g_auto(Outlook) outlook = {0};
-    return outlook_start_baseline(&outlook, version, held, error) &&
-           outlook_calibrate(&outlook, &version->fallback, held, error);
+    return outlook_start_baseline(&outlook, version, both->held, NULL, error) &&
+           outlook_calibrate(&outlook, &version->fallback, both->held, error);
 }
 
 /* The copula then serves only the series that fall back, and is not worth tuning. */
@@ -22,19 +34,20 @@ static bool draws_own_paths(const Version *version)
     return version->main.model.kind->infer;
 }
 
-static bool fit_held_out(Version *version, const Backtest *held, Crew *crew, Report *report, GError **error)
+static bool fit_held_out(Version *version, const Backtest *own, const Backtest *held, Crew *crew,
+                         Report *report, GError **error)
 {
     g_auto(Outlook) outlook = {0};
-    g_autofree float *scores = TRY_NEW(float, (held->count * held->horizon), error);
-    if (!scores || !outlook_start(&outlook, version, held->panel, held->origins, held->count, crew, error) ||
-        !outlook_calibrate(&outlook, &version->main, held, error))
-        return false;
-    if (outlook_is_stepwise(&outlook))
-        outlook_choose_own_shares(&outlook, held->actual, version->own_shares);
-    return report_add(report, &outlook, held->scales, scores, error) &&
-           copula_fit(&version->copula, held, scores, error) &&
+    g_autofree float *scores = TRY_NEW(float, (own->count * own->horizon), error);
+    Crew *helpers = origin_blocks_count(own->count, own->horizon) > 1 ? crew : NULL;
+    return scores && outlook_start(&outlook, version, own->panel, own->origins, own->count, crew, error) &&
+           crew_try(helpers, 2, calibrate_one, &(Calibrations){version, &outlook, own, held}, error) &&
+           (!outlook_is_stepwise(&outlook) ||
+            outlook_choose_own_shares(&outlook, own->actual, version->own_shares, error)) &&
+           report_add(report, &outlook, own->scales, scores, error) &&
+           copula_fit(&version->copula, own, scores, error) &&
            (draws_own_paths(version) ||
-            totals_tune_steps(&version->copula, &(Replay){held, replay_marginals, &outlook}, error));
+            totals_tune_steps(&version->copula, &(Replay){own, replay_marginals, &outlook, crew}, error));
 }
 
 static bool tune_totals_over_series(Version *version, const Backtest *held, Crew *crew, GError **error)
@@ -44,9 +57,9 @@ static bool tune_totals_over_series(Version *version, const Backtest *held, Crew
     g_auto(Outlook) outlook = {0};
     return splits && totals_start_backtest(&deep, held, splits, error) &&
            (version->main.model.kind->memorises
-                ? outlook_start_baseline(&outlook, version, &deep, error)
+                ? outlook_start_baseline(&outlook, version, &deep, crew, error)
                 : outlook_start(&outlook, version, held->panel, deep.origins, deep.count, crew, error)) &&
-           totals_tune_series(&version->copula, &(Replay){&deep, replay_marginals, &outlook}, error);
+           totals_tune_series(&version->copula, &(Replay){&deep, replay_marginals, &outlook, crew}, error);
 }
 
 bool evaluation_run(Version *version, const Backtest *held, Crew *crew, Report *report, GError **error)
@@ -57,6 +70,6 @@ bool evaluation_run(Version *version, const Backtest *held, Crew *crew, Report *
     if (together && !backtest_roll_together(&shared, held, model, error))
         return false;
     const Backtest *own = together ? &shared : held;
-    return calibrate_baseline(version, held, error) && fit_held_out(version, own, crew, report, error) &&
+    return fit_held_out(version, own, held, crew, report, error) &&
            (draws_own_paths(version) || tune_totals_over_series(version, own, crew, error));
 }

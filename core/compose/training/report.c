@@ -2,10 +2,20 @@
 
 #include "core/base/memory.h"
 #include "core/evaluate/held_points.h"
+#include "core/evaluate/origin_blocks.h"
 
-bool report_add(Report *report, const Outlook *outlook, const double *scales, float *normal_scores,
-                GError **error)
+typedef struct {
+    const Outlook *outlook;
+    const double *scales;
+    float *normal_scores; /* may be NULL, as may the next */
+    double *losses;
+    Scores model[MOST_ORIGIN_BLOCKS], baseline[MOST_ORIGIN_BLOCKS];
+} Scoring;
+
+static bool score_block(void *context, OriginBlock block, GError **error)
 {
+    Scoring *scoring = context;
+    const Outlook *outlook = scoring->outlook;
     size_t horizon = outlook->version->horizon, most = held_points_most(horizon);
     g_autofree Marginal *model = TRY_NEW(Marginal, most + horizon, error);
     g_autofree double *actual = TRY_NEW(double, most, error);
@@ -13,24 +23,42 @@ bool report_add(Report *report, const Outlook *outlook, const double *scales, fl
     if (!model || !actual || !places)
         return false;
     Marginal *baseline = model + most;
-    for (size_t cell = 0; normal_scores && cell < outlook->count * horizon; cell++)
-        normal_scores[cell] = NAN;
-    for (size_t o = 0; o < outlook->count; o++) {
+    Scores of_model = {0}, of_baseline = {0};
+    for (size_t o = block.first; o < block.end; o++) {
         const Origin *origin = &outlook->origins[o];
         size_t count = held_points(outlook->panel, origin, horizon, places, actual);
         outlook_at(outlook, o, places, count, model);
         if (!outlook_baseline(outlook, o, horizon, baseline, error))
             return false;
-        double scale = scales[origin->track - outlook->panel->tracks], before = report->model.pinball;
+        double scale = scoring->scales[origin->track - outlook->panel->tracks], before = of_model.pinball;
         for (size_t k = 0; k < count; k++) {
             size_t step = outlook_step(outlook, o, places[k]);
-            scores_add(&report->model, &model[k], actual[k], scale);
-            scores_add(&report->baseline, &baseline[step], actual[k], scale);
-            if (normal_scores && !isnan(actual[k]))
-                normal_scores[o * horizon + step] = (float)marginal_score(&model[k], actual[k]);
+            scores_add(&of_model, &model[k], actual[k], scale);
+            scores_add(&of_baseline, &baseline[step], actual[k], scale);
+            if (scoring->normal_scores && !isnan(actual[k]))
+                scoring->normal_scores[o * horizon + step] = (float)marginal_score(&model[k], actual[k]);
         }
-        if (report->losses)
-            report->losses[report->origins + o] = scale > 0 ? (report->model.pinball - before) / scale : 0;
+        if (scoring->losses)
+            scoring->losses[o] = scale > 0 ? (of_model.pinball - before) / scale : 0;
+    }
+    scoring->model[block.number] = of_model;
+    scoring->baseline[block.number] = of_baseline;
+    return true;
+}
+
+bool report_add(Report *report, const Outlook *outlook, const double *scales, float *normal_scores,
+                GError **error)
+{
+    size_t horizon = outlook->version->horizon;
+    for (size_t cell = 0; normal_scores && cell < outlook->count * horizon; cell++)
+        normal_scores[cell] = NAN;
+    Scoring scoring = {outlook, scales, normal_scores,
+                       .losses = report->losses ? report->losses + report->origins : NULL};
+    if (!origin_blocks_try(outlook->crew, outlook->count, horizon, score_block, &scoring, error))
+        return false;
+    for (size_t block = 0; block < MOST_ORIGIN_BLOCKS; block++) {
+        scores_merge(&report->model, &scoring.model[block]);
+        scores_merge(&report->baseline, &scoring.baseline[block]);
     }
     report->origins += outlook->count;
     return true;

@@ -51,10 +51,7 @@ static bool make_room(Outlook *outlook, GError **error)
     outlook->doubt = TRY_NEW(double, (count * horizon), error);
     outlook->fell_back = TRY_NEW(bool, count, error);
     outlook->constant = TRY_NEW(bool, count, error);
-    outlook->own = TRY_NEW(Marginal, horizon, error);
-    outlook->ahead = TRY_NEW(Marginal, horizon, error);
-    return outlook->mean && outlook->doubt && outlook->fell_back && outlook->constant && outlook->own &&
-           outlook->ahead;
+    return outlook->mean && outlook->doubt && outlook->fell_back && outlook->constant;
 }
 
 static bool predict(Outlook *outlook, const Fitted *model, Crew *crew, GError **error)
@@ -111,11 +108,11 @@ static bool settle(Outlook *outlook, GError **error)
     return true;
 }
 
-bool outlook_start_baseline(Outlook *outlook, const Version *version, const Backtest *backtest,
+bool outlook_start_baseline(Outlook *outlook, const Version *version, const Backtest *backtest, Crew *crew,
                             GError **error)
 {
-    *outlook = (Outlook){version, backtest->panel, backtest->origins, .count = backtest->count};
-    if (!make_room(outlook, error) || !predict(outlook, &version->fallback.model, NULL, error))
+    *outlook = (Outlook){version, backtest->panel, backtest->origins, .count = backtest->count, .crew = crew};
+    if (!make_room(outlook, error) || !predict(outlook, &version->fallback.model, crew, error))
         return false;
     for (size_t o = 0; o < outlook->count; o++)
         outlook->fell_back[o] = true;
@@ -125,6 +122,7 @@ bool outlook_start_baseline(Outlook *outlook, const Version *version, const Back
 bool outlook_ask(Outlook *outlook, const Asking *asking, Crew *crew, GError **error)
 {
     const Fitted *model = &outlook->version->main.model;
+    outlook->crew = crew;
     if (!make_room(outlook, error) ||
         !(model->kind->infer ? infer(outlook, asking, crew, error) : predict(outlook, model, crew, error)))
         return false;
@@ -173,8 +171,6 @@ void outlook_clear(Outlook *outlook)
     g_free(outlook->doubt);
     g_free(outlook->moved);
     g_free(outlook->bare);
-    g_free(outlook->own);
-    g_free(outlook->ahead);
     g_free(outlook->fell_back);
     g_free(outlook->constant);
     inquiry_clear(&outlook->inquiry);

@@ -1,5 +1,6 @@
 /* A version's forecasts from a set of origins. Reports, comparisons and live forecasts all come through here,
- * so what is scored is what is served. Places are as in question.h. Private to core/compose. */
+ * so what is scored is what is served. Places are as in question.h. Once it is asked, any thread may read an
+ * outlook. Private to core/compose. */
 #pragma once
 
 #include "core/compose/version/parts.h"
@@ -19,7 +20,7 @@ typedef struct {
     bool *fell_back; /* [count] */
     bool *constant;  /* [count] */
     Inquiry inquiry; /* the answers of a kind with `infer`; zeroed for any other */
-    Marginal *own, *ahead; /* [horizon] scratch, which keeps an outlook to one thread */
+    Crew *crew;      /* that it was asked with, for later passes over its origins */
 } Outlook;
 
 /* For a backtest: each origin sees nothing after it, and is asked for its held_points. Borrows its arguments.
@@ -32,7 +33,7 @@ bool outlook_ask(Outlook *outlook, const Asking *asking, Crew *crew, GError **er
 /* Asks a kind that reads documents again, after the panel's documents have changed. */
 bool outlook_ask_again(Outlook *outlook, GError **error);
 /* As if the model had declined every origin. */
-bool outlook_start_baseline(Outlook *outlook, const Version *version, const Backtest *backtest,
+bool outlook_start_baseline(Outlook *outlook, const Version *version, const Backtest *backtest, Crew *crew,
                             GError **error);
 void outlook_clear(Outlook *outlook);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Outlook, outlook_clear)
@@ -67,7 +68,8 @@ Bounds outlook_marginals(const Outlook *outlook, size_t position, size_t steps, 
 bool outlook_calibrate(const Outlook *outlook, Forecaster *forecaster, const Backtest *backtest,
                        GError **error);
 /* Finds the Version.own_shares with the least pinball loss on actual[count][horizon]. */
-void outlook_choose_own_shares(const Outlook *outlook, const double *actual, double own_shares[2]);
+bool outlook_choose_own_shares(const Outlook *outlook, const double *actual, double own_shares[2],
+                               GError **error);
 /* As outlook_marginals, for seasonal naive. */
 bool outlook_baseline(const Outlook *outlook, size_t position, size_t steps, Marginal *out, GError **error);
 

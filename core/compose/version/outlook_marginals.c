@@ -1,8 +1,10 @@
 /* From an outlook's point forecasts and answers to bounded distributions. */
 #include <string.h>
 
+#include "core/base/memory.h"
 #include "core/compose/version/document_doubt.h"
 #include "core/compose/version/outlook.h"
+#include "core/evaluate/origin_blocks.h"
 
 #define FULL_BITE 0.2
 #define MOST_SQUEEZE 0.5
@@ -37,7 +39,7 @@ static double bite(const Marginal *marginal, Bounds bounds)
     double mass = 0;
     for (size_t k = 0; k < MARGINAL_KNOTS && marginal->knots[k] <= bounds.low; k++)
         mass = marginal_levels[k];
-    return fmin(mass / FULL_BITE, 1);
+    return MIN(mass / FULL_BITE, 1);
 }
 
 static Bounds apply(const Outlook *outlook, const Forecaster *forecaster, size_t position, Points points,
@@ -68,49 +70,61 @@ static Bounds calibrate(const Outlook *outlook, size_t position, size_t steps, M
                  outlook_points(outlook, position), steps, out);
 }
 
-bool outlook_calibrate(const Outlook *outlook, Forecaster *forecaster, const Backtest *backtest,
-                       GError **error)
+static double fit_squeeze(const Outlook *outlook, const Forecaster *forecaster, const Backtest *backtest)
 {
     size_t horizon = backtest->horizon;
-    if (!calibration_fit(&forecaster->calibration, backtest, outlook_points(outlook, 0), error))
-        return false;
-    if (outlook->moved && !document_doubt_fit(&forecaster->document_doubt, &forecaster->calibration, backtest,
-                                              outlook_points(outlook, 0), outlook->moved, error))
-        return false;
+    g_autofree Marginal *marginals = g_new(Marginal, horizon);
     /* Series count by their size, as in a total, but no single one may outweigh the rest. */
     double excess = 0, room = 0, bitten = 0, usual_scale = 0;
     for (size_t o = 0; o < outlook->count; o++)
         usual_scale += log(outlook->origins[o].track->scale) / (double)outlook->count;
     for (size_t o = 0; o < outlook->count; o++) {
+        if (isinf(bounds_of(outlook, &outlook->origins[o]).low))
+            continue;
         const double *actual = backtest->actual + o * horizon;
-        Bounds bounds = apply(outlook, forecaster, o, outlook_points(outlook, o), horizon, outlook->own);
+        double scale = fmax(outlook->origins[o].track->scale, 5 * exp(usual_scale));
+        Bounds bounds = apply(outlook, forecaster, o, outlook_points(outlook, o), horizon, marginals);
         for (size_t step = 0; step < horizon; step++) {
-            double weight = bite(&outlook->own[step], bounds);
+            double weight = bite(&marginals[step], bounds);
             if (weight == 0 || isnan(actual[step]))
                 continue;
-            double mean = marginal_mean(&outlook->own[step]),
-                   scale = fmax(outlook->origins[o].track->scale, 5 * exp(usual_scale));
+            double mean = marginal_mean(&marginals[step]);
             excess += (mean - actual[step]) / scale;
             room += weight * (mean - bounds.low) / scale;
             bitten += weight * backtest->independent / (double)(outlook->count * horizon);
         }
     }
-    forecaster->squeeze = room > 0 ? CLAMP(excess / room, 0, MOST_SQUEEZE) * bitten / (bitten + 50) : 0;
+    return room > 0 ? CLAMP(excess / room, 0, MOST_SQUEEZE) * bitten / (bitten + 50) : 0;
+}
+
+bool outlook_calibrate(const Outlook *outlook, Forecaster *forecaster, const Backtest *backtest,
+                       GError **error)
+{
+    if (!calibration_fit(&forecaster->calibration, backtest, outlook_points(outlook, 0), error))
+        return false;
+    if (outlook->moved && !document_doubt_fit(&forecaster->document_doubt, &forecaster->calibration, backtest,
+                                              outlook_points(outlook, 0), outlook->moved, error))
+        return false;
+    forecaster->squeeze = fit_squeeze(outlook, forecaster, backtest);
     return true;
 }
 
-/* Fills outlook->own. */
-static bool distribute(const Outlook *outlook, size_t position)
+/* The kind's own marginals [horizon], for g_free. NULL if it has none. */
+static Marginal *distribute(const Outlook *outlook, size_t position)
 {
     const Fitted *model = &outlook->version->main.model;
     const Inquiry *inquiry = &outlook->inquiry;
-    if (inquiry->slices && !outlook->fell_back[position] && !outlook->constant[position]) {
+    bool answered = inquiry->slices && !outlook->fell_back[position] && !outlook->constant[position];
+    if (!answered && !model->kind->distribute)
+        return NULL;
+    g_autofree Marginal *own = g_new0(Marginal, outlook->version->horizon);
+    if (answered) {
         Slice slice = inquiry->slices[position];
-        memcpy(outlook->own, inquiry->marginals + slice.first, slice.count * sizeof(Marginal));
-        return true;
+        memcpy(own, inquiry->marginals + slice.first, slice.count * sizeof *own);
+    } else if (!model->kind->distribute(model->state, outlook->panel, &outlook->origins[position], own)) {
+        return NULL;
     }
-    return model->kind->distribute &&
-           model->kind->distribute(model->state, outlook->panel, &outlook->origins[position], outlook->own);
+    return g_steal_pointer(&own);
 }
 
 static Marginal mix(const Marginal *calibrated, const Marginal *own, double share, Bounds bounds)
@@ -123,27 +137,26 @@ static Marginal mix(const Marginal *calibrated, const Marginal *own, double shar
 }
 
 /* The answers of a kind with `infer` may be of a series that crosses zero rather than rests on it. */
-static bool is_often_zero(const Outlook *outlook, Bounds bounds)
+static bool is_often_zero(const Outlook *outlook, const Marginal *own, Bounds bounds)
 {
-    return marginal_at(outlook->own, MARGINAL_MEDIAN - 2) <= 0 &&
-           (!outlook->inquiry.slices || bounds.low == 0);
+    return marginal_at(own, MARGINAL_MEDIAN - 2) <= 0 && (!outlook->inquiry.slices || bounds.low == 0);
 }
 
 Bounds outlook_marginals(const Outlook *outlook, size_t position, size_t steps, Marginal *out)
 {
     Bounds bounds = calibrate(outlook, position, steps, out);
-    double share =
-        distribute(outlook, position) ? outlook->version->own_shares[is_often_zero(outlook, bounds)] : 0;
+    g_autofree Marginal *own = distribute(outlook, position);
+    double share = own ? outlook->version->own_shares[is_often_zero(outlook, own, bounds)] : 0;
     for (size_t step = 0; step < steps && share > 0; step++)
-        out[step] = mix(&out[step], &outlook->own[step], share, bounds);
+        out[step] = mix(&out[step], &own[step], share, bounds);
     return bounds;
 }
 
-/* The calibrated fallback in outlook->ahead. Beyond the horizon it widens as a random walk does. */
-static Marginal stand_in(const Outlook *outlook, size_t position, int64_t place)
+/* The calibrated fallback in ahead[horizon]. Beyond the horizon it widens as a random walk does. */
+static Marginal stand_in(const Outlook *outlook, const Marginal *ahead, size_t position, int64_t place)
 {
     size_t step = outlook_step(outlook, position, place);
-    Marginal marginal = outlook->ahead[step];
+    Marginal marginal = ahead[step];
     double median = marginal.knots[MARGINAL_MEDIAN];
     double widening = sqrt((double)(outlook_distance(outlook, position, place) + 1) / (double)(step + 1));
     for (size_t k = 0; k < MARGINAL_KNOTS; k++)
@@ -155,12 +168,13 @@ static Bounds own_marginals(const Outlook *outlook, size_t position, const int64
                             Marginal *out)
 {
     const Marginal *own = outlook->inquiry.marginals + outlook->inquiry.slices[position].first;
+    g_autofree Marginal *ahead = g_new0(Marginal, outlook->version->horizon);
     Bounds bounds = outlook->fell_back[position]
-                        ? calibrate(outlook, position, outlook->version->horizon, outlook->ahead)
+                        ? calibrate(outlook, position, outlook->version->horizon, ahead)
                         : bounds_of(outlook, &outlook->origins[position]);
     for (size_t k = 0; k < count; k++) {
         const Marginal *answer = &own[outlook_answer(outlook, position, places, k)];
-        out[k] = outlook_can_use(answer) ? *answer : stand_in(outlook, position, places[k]);
+        out[k] = outlook_can_use(answer) ? *answer : stand_in(outlook, ahead, position, places[k]);
         marginal_bound(&out[k], bounds);
     }
     return bounds;
@@ -201,9 +215,10 @@ Bounds outlook_at(const Outlook *outlook, size_t position, const int64_t *places
     bool on_clock = outlook->version->layout.grid.on_clock;
     if (steps == count && !on_clock)
         return outlook_marginals(outlook, position, steps, out);
-    Bounds bounds = outlook_marginals(outlook, position, steps, outlook->ahead);
+    g_autofree Marginal *ahead = g_new(Marginal, steps);
+    Bounds bounds = outlook_marginals(outlook, position, steps, ahead);
     for (size_t k = 0; k < count; k++) {
-        out[k] = outlook->ahead[outlook_step(outlook, position, places[k])];
+        out[k] = ahead[outlook_step(outlook, position, places[k])];
         if (on_clock)
             carry_on(outlook, position, places[k], bounds, &out[k]);
     }
@@ -217,31 +232,61 @@ void outlook_widen(const Outlook *outlook, Widening widening, size_t position, c
         widening_apply(widening, outlook_step(outlook, position, places[k]) + 1, bounds, &marginals[k]);
 }
 
-void outlook_choose_own_shares(const Outlook *outlook, const double *actual, double own_shares[2])
+static const double shares[] = {1, 0.75, 0.5, 0.25, 0};
+
+typedef struct {
+    const Outlook *outlook;
+    const double *actual;
+    double losses[MOST_ORIGIN_BLOCKS][2][G_N_ELEMENTS(shares)];
+} ShareTrial;
+
+static bool try_shares(void *context, OriginBlock block, GError **error)
 {
-    static const double shares[] = {1, 0.75, 0.5, 0.25, 0};
-    double losses[2][G_N_ELEMENTS(shares)] = {0};
+    ShareTrial *trial = context;
+    const Outlook *outlook = trial->outlook;
     size_t horizon = outlook->version->horizon;
-    g_autofree Marginal *calibrated = g_new(Marginal, horizon);
-    for (size_t o = 0; o < outlook->count; o++, actual += horizon) {
-        if (!distribute(outlook, o))
+    double losses[2][G_N_ELEMENTS(shares)] = {0};
+    g_autofree Marginal *calibrated = TRY_NEW(Marginal, horizon, error);
+    if (!calibrated)
+        return false;
+    for (size_t o = block.first; o < block.end; o++) {
+        g_autofree Marginal *own = distribute(outlook, o);
+        if (!own)
             continue;
         Bounds bounds = calibrate(outlook, o, horizon, calibrated);
-        double *sums = losses[is_often_zero(outlook, bounds)], scale = outlook->origins[o].track->scale;
+        const double *actual = trial->actual + o * horizon;
+        double *sums = losses[is_often_zero(outlook, own, bounds)], scale = outlook->origins[o].track->scale;
         for (size_t step = 0; step < horizon; step++) {
             for (size_t s = 0; s < G_N_ELEMENTS(shares) && !isnan(actual[step]); s++) {
-                Marginal mixed = mix(&calibrated[step], &outlook->own[step], shares[s], bounds);
-                sums[s] += marginal_pinball(shares[s] > 0 ? &mixed : &calibrated[step], actual[step]) / scale;
+                Marginal mixed =
+                    shares[s] > 0 ? mix(&calibrated[step], &own[step], shares[s], bounds) : calibrated[step];
+                sums[s] += marginal_pinball(&mixed, actual[step]) / scale;
             }
         }
     }
+    memcpy(trial->losses[block.number], losses, sizeof losses);
+    return true;
+}
+
+bool outlook_choose_own_shares(const Outlook *outlook, const double *actual, double own_shares[2],
+                               GError **error)
+{
+    ShareTrial trial = {outlook, .actual = actual};
+    if (!origin_blocks_try(outlook->crew, outlook->count, outlook->version->horizon, try_shares, &trial,
+                           error))
+        return false;
     for (size_t often = 0; often < 2; often++) {
-        /* The calibrated quantiles were fitted to these very errors, so they must win clearly. */
+        double losses[G_N_ELEMENTS(shares)] = {0};
         size_t best = 0;
-        for (size_t s = 1; s < G_N_ELEMENTS(shares); s++)
-            best = losses[often][s] < 0.995 * losses[often][best] ? s : best;
+        for (size_t s = 0; s < G_N_ELEMENTS(shares); s++) {
+            for (size_t block = 0; block < MOST_ORIGIN_BLOCKS; block++)
+                losses[s] += trial.losses[block][often][s];
+            /* The calibrated quantiles were fitted to these very errors, so they must win clearly. */
+            best = losses[s] < 0.995 * losses[best] ? s : best;
+        }
         own_shares[often] = shares[best];
     }
+    return true;
 }
 
 bool outlook_baseline(const Outlook *outlook, size_t position, size_t steps, Marginal *out, GError **error)
