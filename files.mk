@@ -288,6 +288,8 @@ libforecastd_a_SOURCES = \
 	service/scheduler.h service/service.c service/service.h service/state.h service/stored.c \
 	service/stored.h service/surroundings.c service/surroundings.h service/what_if.c service/what_if.h \
 	service/workers.c service/workers.h \
+	storage/attribute_blocks.c storage/attribute_blocks.h storage/attribute_changes.c \
+	storage/attribute_changes.h \
 	storage/access.c storage/attributes.c storage/attributes.h storage/backup.c storage/categories.c \
 	storage/chunk_rows.c storage/chunk_rows.h storage/chunk_scan.c storage/chunk_scan.h \
 	storage/eraser.c storage/eraser.h \
@@ -369,6 +371,7 @@ OTHER_TESTS = \
 	tests/series/test_overlay tests/series/test_panel tests/series/test_period tests/series/test_timeline \
 	tests/series/test_timetable \
 	tests/service/test_machine tests/service/test_schedule \
+	tests/storage/test_attribute_blocks tests/storage/test_upgrade \
 	tests/storage/test_datasets tests/storage/test_dictionaries tests/storage/test_points \
 	tests/storage/test_records tests/storage/test_store \
 	tests/tensor/test_gemm tests/tensor/test_ops tests/tensor/test_quantise tests/tensor/test_recurrent \

@@ -1,51 +1,25 @@
 #include "storage/attributes.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/base/account.h"
+#include "core/base/order.h"
+#include "storage/attribute_blocks.h"
+#include "storage/attribute_changes.h"
 #include "storage/internal.h"
 
-#define ROW_BYTES 64
-/* In memory, with the allocator's share of its strings. */
-#define BYTES_BESIDE_TEXTS 130
-
-#define ROW_VALUES 4
-#define INSERT "INSERT OR IGNORE INTO attributes (dataset, item, name, value) VALUES "
-#define ROW "(?, ?, ?, ?)"
-
-/* `count` is 1 or SQL_BATCH_ROWS. Returns how many were new or changed. */
-static size_t upsert(Sql *sql, Dataset *dataset, const Attribute *attributes, size_t count)
-{
-    SqlValue values[SQL_BATCH_ROWS * ROW_VALUES], *value = values;
-    for (const Attribute *attribute = attributes; attribute < attributes + count; attribute++) {
-        *value++ = SQL_INT(dataset->id);
-        *value++ = SQL_TEXT(attribute->item);
-        *value++ = SQL_TEXT(attribute->name);
-        *value++ = attribute->category ? SQL_TEXT(attribute->category) : SQL_REAL(attribute->number);
-    }
-    size_t added = sql_run(sql, count == 1 ? INSERT ROW : INSERT SQL_BATCH(ROW), values), changed = added;
-    dataset->next.attributes += added;
-    for (size_t i = 0; added < count && i < count; i++)
-        changed += sql_run(
-            sql,
-            "UPDATE attributes SET value = ?4 WHERE dataset = ?1 AND item = ?2 AND name = ?3 AND value != ?4",
-            values + i * ROW_VALUES);
-    return changed;
-}
+#define STORED_BYTES 64
 
 static void write_attributes(Store *store, void *argument)
 {
     const Post *post = argument;
-    Dataset *dataset = access_for_post(store, post, post->table->attribute_count * ROW_BYTES);
+    const Snapshot *table = post->table;
+    Dataset *dataset = access_for_post(store, post, table->attribute_count * STORED_BYTES);
     if (!dataset)
         return;
-    size_t changed = 0;
     mirror_stage(&store->mirror, dataset);
-    for (size_t done = 0, count; done < post->table->attribute_count; done += count) {
-        count = post->table->attribute_count - done < SQL_BATCH_ROWS ? 1 : SQL_BATCH_ROWS;
-        changed += upsert(store->sql, dataset, post->table->attributes + done, count);
-    }
-    if (changed)
+    if (attributes_change(store->sql, dataset, ATTRIBUTES_SET, table->attributes, table->attribute_count))
         access_count_write(store, dataset);
 }
 
@@ -55,52 +29,204 @@ bool store_write_attributes(Store *store, const char *dataset, const Snapshot *t
     return store_write(store, write_attributes, &(Post){dataset, table, reading, 0}, error);
 }
 
-/* The condition on dataset ?1, items ?2 and names ?3. */
-static char *filtered(const char *before, const Filter *filter, const char *after)
+/* A filter's list, sorted. */
+typedef struct {
+    const char **texts; /* NULL admits all */
+    size_t count;
+} Choice;
+
+static Choice choice_of(const char *const *texts)
 {
-    return g_strconcat(before, " FROM attributes WHERE dataset = ?1",
-                       filter->items ? " AND item IN (SELECT value FROM json_each(?2))" : "",
-                       filter->names ? " AND name IN (SELECT value FROM json_each(?3))" : "", after, NULL);
+    if (!texts)
+        return (Choice){0};
+    size_t count = g_strv_length((char **)texts);
+    const char **sorted = g_memdup2(texts, (count + 1) * sizeof *texts);
+    qsort(sorted, count, sizeof *sorted, order_strings);
+    return (Choice){sorted, count};
 }
 
-static Attribute attribute_of(const Query *query)
+/* The first of a list that is not before `text`; NULL if there is none. */
+static const char *choice_from(const Choice *choice, const char *text)
 {
-    bool is_category = query_int(query, 2);
-    return (Attribute){g_strdup(query_name(query, 0)), g_strdup(query_name(query, 1)),
-                       is_category ? query_copy(query, 3) : NULL, is_category ? 0 : query_real(query, 3)};
+    return choice->texts[COUNT_LEADING(k, choice->count, strcmp(choice->texts[k], text) < 0)];
+}
+
+static bool choice_admits(const Choice *choice, const char *text)
+{
+    return !choice->texts || g_strcmp0(choice_from(choice, text), text) == 0;
+}
+
+/* Goes through the blocks that may hold what a filter admits. Its query may be ended between blocks. */
+typedef struct {
+    Sql *sql;
+    int64_t dataset;
+    Choice items, names;
+    const char *start; /* the first item of interest */
+    Query query;
+    AttributeBlock block;
+    const char *judged; /* the item in `block` that `is_admitted` speaks of */
+    bool is_admitted;
+} Walk;
+
+static Walk walk_begin(Sql *sql, int64_t dataset, const Filter *filter, const char *start)
+{
+    return (Walk){sql, dataset, choice_of(filter->items), choice_of(filter->names), .start = start};
+}
+
+static void walk_clear(Walk *walk)
+{
+    query_end(&walk->query);
+    attribute_block_clear(&walk->block);
+    g_free(walk->items.texts);
+    g_free(walk->names.texts);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Walk, walk_clear)
+
+/* Reads the first block that ends at or after this item and name. */
+static bool walk_seek(Walk *walk, const char *item, const char *name)
+{
+    query_end(&walk->query);
+    walk->query = attribute_blocks_from(walk->sql, walk->dataset, item, name);
+    while (attribute_blocks_next(&walk->query, &walk->block)) {
+        const Attribute *last = &walk->block.attributes[walk->block.count - 1];
+        if (series_name_compare(last->item, last->name, item, name) >= 0)
+            return true;
+    }
+    return false;
+}
+
+static bool walk_next(Walk *walk)
+{
+    const Attribute *last = walk->block.count ? &walk->block.attributes[walk->block.count - 1] : NULL;
+    const char *reached = last ? last->item : walk->start;
+    const char *wanted = walk->items.texts ? choice_from(&walk->items, reached) : reached;
+    walk->judged = NULL;
+    if (!wanted)
+        return false;
+    if (!last || strcmp(wanted, reached) != 0)
+        return walk_seek(walk, wanted, "");
+    if (walk->query.statement)
+        return attribute_blocks_next(&walk->query, &walk->block);
+    /* No name lies between one and the same with this byte added. */
+    g_autofree char *item = g_strdup(last->item), *name = g_strconcat(last->name, "\x01", NULL);
+    return walk_seek(walk, item, name);
+}
+
+static bool walk_admits(Walk *walk, const Attribute *attribute)
+{
+    if (attribute->item != walk->judged) {
+        walk->judged = attribute->item;
+        walk->is_admitted = choice_admits(&walk->items, attribute->item);
+    }
+    return walk->is_admitted && choice_admits(&walk->names, attribute->name);
+}
+
+/* Attributes as they are read. Their texts move as they grow, so places stand for pointers. */
+typedef struct {
+    size_t item, name, category; /* 0 for none */
+    double number;
+} Placed;
+G_STATIC_ASSERT(sizeof(Placed) == sizeof(Attribute));
+
+typedef struct {
+    Placed *placed;
+    char *texts;
+    size_t count, size, most_count, most_size, items;
+} Haul;
+
+static bool grow(void *pointer, size_t *capacity, size_t needed, size_t unit, GError **error)
+{
+    if (needed <= *capacity)
+        return true;
+    size_t larger = needed + needed / 4;
+    if (!account_charge((larger - *capacity) * unit, error))
+        return false;
+    void *moved = g_try_realloc_n(*(void **)pointer, larger, unit);
+    if (!moved)
+        return FAIL(error, ERROR_TOO_LARGE, "there is no memory for so many attributes");
+    *(void **)pointer = moved;
+    *capacity = larger;
+    return true;
+}
+
+static size_t haul_text(Haul *haul, const char *text)
+{
+    size_t place = haul->size;
+    haul->size = (size_t)(stpcpy(haul->texts + place, text) + 1 - haul->texts);
+    return place;
+}
+
+static bool haul_has_item(const Haul *haul, const char *item)
+{
+    return haul->count && strcmp(haul->texts + haul->placed[haul->count - 1].item, item) == 0;
+}
+
+/* Takes what the block has of the first `limit` items after `after`. False if it has more, or on a failure.
+ */
+static bool haul_block(Haul *haul, Walk *walk, const char *after, size_t limit)
+{
+    enum { RECENT = 61 };
+    struct {
+        const char *name;
+        size_t place;
+    } recent[RECENT] = {0};
+    const AttributeBlock *block = &walk->block;
+    if (!grow(&haul->placed, &haul->most_count, haul->count + block->count, sizeof(Placed),
+              &walk->sql->error))
+        return false;
+    const char *item = NULL;
+    size_t first = after ? COUNT_LEADING(k, block->count, strcmp(block->attributes[k].item, after) <= 0) : 0;
+    for (const Attribute *each = block->attributes + first; each < block->attributes + block->count; each++) {
+        if (!walk_admits(walk, each))
+            continue;
+        bool is_new = item ? each->item != item : !haul_has_item(haul, each->item);
+        if ((is_new && haul->items++ == limit) ||
+            !grow(&haul->texts, &haul->most_size, haul->size + block->capacity, 1, &walk->sql->error))
+            return false;
+        item = each->item;
+        typeof(*recent) *name = &recent[(size_t)(each->name - block->data) % RECENT];
+        if (name->name != each->name)
+            *name = (typeof(*recent)){each->name, haul_text(haul, each->name)};
+        Placed *placed = &haul->placed[haul->count++];
+        placed->item = is_new ? haul_text(haul, item) : placed[-1].item;
+        placed->name = name->place;
+        placed->category = each->category ? haul_text(haul, each->category) : 0;
+        placed->number = each->number;
+    }
+    return true;
+}
+
+/* Joins the attributes and their texts in one block, for the snapshot. */
+static void haul_deliver(Haul *haul, Snapshot *snapshot, GError **error)
+{
+    size_t needed = haul->count + haul->size / sizeof(Placed) + 1;
+    if (!haul->count || !grow(&haul->placed, &haul->most_count, needed, sizeof(Placed), error))
+        return;
+    char *texts = memcpy(haul->placed + haul->count, haul->texts, haul->size);
+    for (size_t i = 0; i < haul->count; i++) {
+        Placed placed = haul->placed[i];
+        Attribute attribute = {texts + placed.item, texts + placed.name,
+                               placed.category ? texts + placed.category : NULL, placed.number};
+        memcpy(&haul->placed[i], &attribute, sizeof attribute);
+    }
+    snapshot->attribute_count = haul->count;
+    snapshot->attributes = (Attribute *)g_steal_pointer(&haul->placed);
 }
 
 /* Returns whether there are more. */
 static bool read_attributes(View *view, const Filter *filter, const char *after, size_t limit,
                             Snapshot *snapshot)
 {
-    g_autofree char *text = filtered("SELECT item, name, typeof(value) = 'text', value", filter,
-                                     after ? " AND item > ?4 ORDER BY item, name" : " ORDER BY item, name");
-    g_autofree char *items = sql_list(filter->items), *names = sql_list(filter->names);
-    Query query =
-        QUERY(view->sql, text, SQL_INT(view->id), SQL_TEXT(items), SQL_TEXT(names), SQL_TEXT(after));
-
-    GArray *attributes = g_array_new(false, false, sizeof(Attribute));
-    const char *item = NULL;
-    bool more = false;
-    for (size_t item_count = 0; query_next(&query);) {
-        item_count += g_strcmp0(item, query_text(&query, 0)) != 0;
-        more = item_count > limit;
-        if (more)
-            break;
-        Attribute attribute = attribute_of(&query);
-        g_array_append_val(attributes, attribute);
-        item = attribute.item;
-        size_t texts =
-            strlen(item) + strlen(attribute.name) + (attribute.category ? strlen(attribute.category) : 0);
-        if (!account_charge(BYTES_BESIDE_TEXTS + texts, &view->sql->error))
-            break;
-    }
-    query_end(&query);
-
-    snapshot->attribute_count = attributes->len;
-    snapshot->attributes = (Attribute *)g_array_free(attributes, false);
-    return more;
+    g_auto(Walk) walk = walk_begin(view->sql, view->id, filter, after ?: "");
+    Haul haul = {0};
+    while (walk_next(&walk) && haul_block(&haul, &walk, after, limit))
+        continue;
+    if (sql_ok(view->sql))
+        haul_deliver(&haul, snapshot, &view->sql->error);
+    g_free(haul.placed);
+    g_free(haul.texts);
+    account_refund(haul.most_size);
+    return haul.items > limit;
 }
 
 void attributes_select(View *view, const Selection *selection, Snapshot *snapshot)
@@ -120,20 +246,36 @@ Snapshot *store_list_attributes(Store *store, const char *dataset, const Filter 
     return view_finish(&view, snapshot, error);
 }
 
+/* Deletes what the filter admits of the walk's block. Returns how many. */
+static size_t thin_block(Walk *walk)
+{
+    const AttributeBlock *block = &walk->block;
+    size_t doomed = 0;
+    for (size_t i = 0; i < block->count; i++)
+        doomed += walk_admits(walk, &block->attributes[i]);
+    if (!doomed)
+        return 0;
+    query_end(&walk->query);
+    attribute_block_delete(walk->sql, block);
+    AttributePacker packer = {.sql = walk->sql, .dataset = walk->dataset};
+    for (size_t i = 0, left = block->count - doomed; left > 0; i++)
+        if (!walk_admits(walk, &block->attributes[i]))
+            attribute_packer_add(&packer, &block->attributes[i], --left);
+    attribute_packer_finish(&packer);
+    return doomed;
+}
+
 void attributes_delete(Store *store, void *argument)
 {
     Deletion *deletion = argument;
-    const Filter *filter = deletion->filter;
     Dataset *dataset = access_existing(store, deletion->name);
     if (!dataset)
         return;
-    g_autofree char *text =
-        filtered("DELETE FROM attributes WHERE dataset = ?1 AND (item, name) IN (SELECT item, name", filter,
-                 " LIMIT ?4)");
-    g_autofree char *items = sql_list(filter->items), *names = sql_list(filter->names);
-    deletion->deleted = SQL_RUN(store->sql, text, SQL_INT(dataset->id), SQL_TEXT(items), SQL_TEXT(names),
-                                SQL_INT(deletion->most));
-    deletion->unfinished = deletion->deleted == deletion->most;
+    g_auto(Walk) walk = walk_begin(store->sql, dataset->id, deletion->filter, "");
+    deletion->deleted = 0;
+    while (deletion->deleted < deletion->most && walk_next(&walk))
+        deletion->deleted += thin_block(&walk);
+    deletion->unfinished = deletion->deleted >= deletion->most;
     if (deletion->deleted) {
         access_count_write(store, dataset);
         dataset->next.attributes -= deletion->deleted;

@@ -167,7 +167,7 @@ static bool delete_some_rows(Store *store, Deletion *deletion)
 void datasets_delete(Store *store, void *argument)
 {
     static const char *const deletions[] = {
-        "DELETE FROM documents WHERE dataset = ?",  "DELETE FROM attributes WHERE dataset = ?",
+        "DELETE FROM documents WHERE dataset = ?",  "DELETE FROM attribute_blocks WHERE dataset = ?",
         "DELETE FROM categories WHERE dataset = ?", "DELETE FROM fed_fields WHERE dataset = ?",
         "DELETE FROM readings WHERE dataset = ?",   "DELETE FROM datasets WHERE id = ?",
     };

@@ -31,27 +31,62 @@ static size_t document_size(const Document *document, size_t width)
     return ROW_BYTES + text_size(document->text) + embedding_size(document, width);
 }
 
-static void digest_part(gnutls_hash_hd_t hash, const void *data, size_t size)
+/* GnuTLS uses the processor's SHA instructions, which GLib does not. Each call to it costs as much as hashing
+ * many bytes, so short parts are gathered first. */
+typedef struct {
+    gnutls_hash_hd_t hash;
+    size_t size;
+    char gathered[1024];
+} Digester;
+
+static void digester_init(Digester *digester)
 {
-    int64_t length = data ? (int64_t)size : -1;
-    gnutls_hash(hash, &length, sizeof length);
-    if (data)
-        gnutls_hash(hash, data, size);
+    digester->size = 0;
+    if (gnutls_hash_init(&digester->hash, GNUTLS_DIG_SHA256) < 0)
+        g_error("GnuTLS cannot start a SHA-256");
 }
 
-/* GnuTLS uses the processor's SHA instructions, which GLib does not. */
-static int64_t digest_of(const Document *document, size_t width)
+static void digester_clear(Digester *digester)
 {
-    gnutls_hash_hd_t hash;
-    if (gnutls_hash_init(&hash, GNUTLS_DIG_SHA256) < 0)
-        g_error("GnuTLS cannot start a SHA-256");
+    gnutls_hash_deinit(digester->hash, NULL);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Digester, digester_clear)
+
+static void digest_gathered(Digester *digester)
+{
+    gnutls_hash(digester->hash, digester->gathered, digester->size);
+    digester->size = 0;
+}
+
+static void digest_bytes(Digester *digester, const void *data, size_t size)
+{
+    if (size <= sizeof digester->gathered - digester->size) {
+        memcpy(digester->gathered + digester->size, data, size);
+        digester->size += size;
+        return;
+    }
+    digest_gathered(digester);
+    gnutls_hash(digester->hash, data, size);
+}
+
+static void digest_part(Digester *digester, const void *data, size_t size)
+{
+    int64_t length = data ? (int64_t)size : -1;
+    digest_bytes(digester, &length, sizeof length);
+    if (data)
+        digest_bytes(digester, data, size);
+}
+
+static int64_t digest_of(Digester *digester, const Document *document, size_t width)
+{
     int64_t times[] = {document->time, document->about}, digest[4];
-    gnutls_hash(hash, times, sizeof times);
-    digest_part(hash, document->id, text_size(document->id));
-    digest_part(hash, document->item, text_size(document->item));
-    digest_part(hash, document->text, text_size(document->text));
-    digest_part(hash, document->embedding, embedding_size(document, width));
-    gnutls_hash_deinit(hash, digest);
+    digest_bytes(digester, times, sizeof times);
+    digest_part(digester, document->id, text_size(document->id));
+    digest_part(digester, document->item, text_size(document->item));
+    digest_part(digester, document->text, text_size(document->text));
+    digest_part(digester, document->embedding, embedding_size(document, width));
+    digest_gathered(digester);
+    gnutls_hash_output(digester->hash, digest);
     return digest[0];
 }
 
@@ -73,16 +108,46 @@ static size_t run_deletion(Store *store, Dataset *dataset, const char *text, con
     return count;
 }
 
-/* False if its id is taken, or it is there already. */
-static bool insert(Sql *sql, const Dataset *dataset, const Document *document, size_t width, int64_t digest)
+#define ROW_VALUES 9
+#define INSERT \
+    "INSERT OR IGNORE INTO documents (dataset, name, item, time, about, latest, digest, embedding, text) " \
+    "VALUES "
+#define ROW "(?,?,?,?,?,?,?,?,?)"
+
+/* Documents that all have an embedding, or all have none. */
+typedef struct {
+    size_t count, width;
+    const Document *documents[SQL_BATCH_ROWS];
+    int64_t digests[SQL_BATCH_ROWS];
+} Batch;
+
+/* `count` is 1 or SQL_BATCH_ROWS. Passes over those whose id is taken, or that are there already. */
+static size_t insert(Store *store, Dataset *dataset, const Batch *batch, size_t first, size_t count)
 {
-    return SQL_RUN(
-        sql,
-        "INSERT OR IGNORE INTO documents (dataset, name, item, time, about, latest, digest, embedding, text)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        SQL_INT(dataset->id), SQL_TEXT(document->id), SQL_TEXT(document->item), SQL_INT(document->time),
-        SQL_INT(document->about), SQL_INT(MAX(document->time, document->about)), SQL_INT(digest),
-        SQL_BLOB(document->embedding, embedding_size(document, width)), SQL_TEXT(document->text));
+    SqlValue values[SQL_BATCH_ROWS][ROW_VALUES];
+    for (size_t i = 0; i < count; i++) {
+        const Document *document = batch->documents[first + i];
+        const SqlValue row[ROW_VALUES] = {SQL_INT(dataset->id),
+                                          SQL_TEXT(document->id),
+                                          SQL_TEXT(document->item),
+                                          SQL_INT(document->time),
+                                          SQL_INT(document->about),
+                                          SQL_INT(MAX(document->time, document->about)),
+                                          SQL_INT(batch->digests[first + i]),
+                                          SQL_BLOB(document->embedding, batch->width * sizeof(float)),
+                                          SQL_TEXT(document->text)};
+        memcpy(values[i], row, sizeof row);
+    }
+    size_t added = sql_run(store->sql, count == 1 ? INSERT ROW : INSERT SQL_BATCH(ROW), (SqlValue *)values);
+    if (!added)
+        return 0;
+    mirror_stage(&store->mirror, dataset);
+    dataset->next.documents += added;
+    if (batch->width) {
+        dataset->next.embedded += added;
+        dataset->next.width = batch->width;
+    }
+    return added;
 }
 
 /* Whether another document had its id. */
@@ -94,19 +159,17 @@ static bool displace(Store *store, Dataset *dataset, const Document *document, i
                         SQL_VALUES(SQL_INT(dataset->id), SQL_TEXT(document->id), SQL_INT(digest)));
 }
 
-/* False if the document was there already. */
-static bool upsert(Store *store, Dataset *dataset, const Document *document, size_t width, int64_t digest)
+/* Empties the batch. Returns how many were not there already. */
+static size_t upsert(Store *store, Dataset *dataset, Batch *batch)
 {
-    if (!insert(store->sql, dataset, document, width, digest) &&
-        !(displace(store, dataset, document, digest) && insert(store->sql, dataset, document, width, digest)))
-        return false;
-    mirror_stage(&store->mirror, dataset);
-    dataset->next.documents++;
-    if (document->embedding) {
-        dataset->next.embedded++;
-        dataset->next.width = width;
-    }
-    return true;
+    size_t step = batch->count == SQL_BATCH_ROWS ? SQL_BATCH_ROWS : 1, changed = 0;
+    for (size_t i = 0; i < batch->count; i += step)
+        changed += insert(store, dataset, batch, i, step);
+    for (size_t i = 0; i < batch->count && changed < batch->count; i++)
+        if (displace(store, dataset, batch->documents[i], batch->digests[i]))
+            changed += insert(store, dataset, batch, i, 1);
+    batch->count = 0;
+    return changed;
 }
 
 /* What can be worked out before the writer's turn. */
@@ -138,11 +201,20 @@ static void write_documents(Store *store, void *argument)
         !documents_check_width(store, dataset, width))
         return;
     post->changed = 0;
+    Batch batch = {0};
     for (size_t k = 0; k < post->table->document_count && sql_ok(store->sql); k++) {
         size_t i = prepared->by_time[k].position;
-        if (!prepared->superseded[i])
-            post->changed += upsert(store, dataset, &post->table->documents[i], width, prepared->digests[i]);
+        const Document *document = &post->table->documents[i];
+        size_t own_width = document->embedding ? width : 0;
+        if (prepared->superseded[i])
+            continue;
+        if (batch.count == SQL_BATCH_ROWS || batch.width != own_width)
+            post->changed += upsert(store, dataset, &batch);
+        batch.width = own_width;
+        batch.documents[batch.count] = document;
+        batch.digests[batch.count++] = prepared->digests[i];
     }
+    post->changed += upsert(store, dataset, &batch);
     if (post->changed)
         access_count_write(store, dataset);
 }
@@ -162,9 +234,11 @@ bool store_write_documents(Store *store, const char *dataset, const Snapshot *ta
         return false;
     DocumentPost prepared = {{dataset, table, reading, 0}, 0, digests, superseded, by_time};
     g_autoptr(GHashTable) ids = g_hash_table_new(string_hash, g_str_equal);
+    g_auto(Digester) digester;
+    digester_init(&digester);
     for (size_t i = table->document_count; i-- > 0;) {
         const Document *document = &table->documents[i];
-        digests[i] = digest_of(document, table->embedding_width);
+        digests[i] = digest_of(&digester, document, table->embedding_width);
         superseded[i] = document->id && !g_hash_table_add(ids, document->id);
         prepared.bytes += document_size(document, table->embedding_width);
     }
@@ -174,12 +248,13 @@ bool store_write_documents(Store *store, const char *dataset, const Snapshot *ta
 }
 
 /* The condition on dataset ?1, times ?2 to ?3, items ?4 and ids ?5. With ids, the `+` steers SQLite from the
- * index of times to that of names. */
+ * index of times to that of names. The item is spelt as in the former, so that no other item's row is read.
+ */
 static char *filtered(const char *before, const Filter *filter, const char *after)
 {
     return g_strconcat(before, " FROM documents WHERE dataset = ?1 AND ", filter->names ? "+" : "",
                        "time BETWEEN ?2 AND ?3",
-                       filter->items ? " AND item IN (SELECT value FROM json_each(?4))" : "",
+                       filter->items ? " AND ifnull(item, 0) IN (SELECT value FROM json_each(?4))" : "",
                        filter->names ? " AND name IN (SELECT value FROM json_each(?5))" : "", after, NULL);
 }
 
@@ -248,6 +323,8 @@ Snapshot *store_list_documents(Store *store, const char *dataset, const Filter *
 
     Snapshot *snapshot = snapshot_new(view.facts.state.timeline);
     GArray *documents = g_array_new(false, false, sizeof(Document));
+    g_auto(Digester) digester;
+    digester_init(&digester);
     for (size_t bytes = 0; query_next(&query);) {
         page->more = documents->len == limit || bytes >= PAGE_BYTES;
         if (page->more)
@@ -256,7 +333,7 @@ Snapshot *store_list_documents(Store *store, const char *dataset, const Filter *
         document.text = query_copy(&query, 5);
         g_array_append_val(documents, document);
         page->last = (DocumentKey){document.time, query_int(&query, 6)};
-        if (sql_ok(view.sql) && digest_of(&document, view.facts.width) != page->last.digest)
+        if (sql_ok(view.sql) && digest_of(&digester, &document, view.facts.width) != page->last.digest)
             sql_check(view.sql, SQLITE_CORRUPT);
         bytes += document_size(&document, view.facts.width);
     }

@@ -4,7 +4,7 @@
 
 #include "core/base/memory.h"
 #include "core/base/text_hash.h"
-#include "core/series/item_labels.h"
+#include "storage/attribute_changes.h"
 #include "storage/internal.h"
 #include "storage/rows.h"
 
@@ -71,29 +71,20 @@ static bool has_item(const Dataset *dataset, const char *item)
            strcmp(((const StoredSeries *)dataset->series->pdata[place])->item, item) == 0;
 }
 
-/* An attribute that a user has set stays. */
-static void describe_item(Sql *sql, Dataset *dataset, const char *item)
-{
-    g_autoptr(GString) name = g_string_new(NULL), value = g_string_new(NULL);
-    for (const char *rest = item; item_labels_next(&rest, name, value);)
-        dataset->next.attributes += SQL_RUN(
-            sql,
-            "INSERT INTO attributes (dataset, item, name, value) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
-            SQL_INT(dataset->id), SQL_TEXT(item), SQL_TEXT(name->str), SQL_TEXT(value->str));
-}
-
-/* For the series that were staged from the place `start` on. */
+/* For the series that were staged from the place `start` on. An attribute that a user has set stays. */
 static void describe_new_series(Store *store, Dataset *dataset, size_t start, GHashTable *kinds)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(string_hash, g_str_equal);
+    g_autoptr(GPtrArray) items = g_ptr_array_new();
     for (size_t i = start; i < dataset->staged_series->len; i++) {
         const StoredSeries *series = dataset->staged_series->pdata[i];
         if (series->now.chunks.count || series->now.tail.count)
             continue;
         raise_kind(store, dataset, series->field, fed_kind(kinds, series->field));
         if (g_hash_table_add(seen, series->item) && !has_item(dataset, series->item))
-            describe_item(store->sql, dataset, series->item);
+            g_ptr_array_add(items, series->item);
     }
+    attributes_change_labels(store->sql, dataset, ATTRIBUTES_ADD, (const char **)items->pdata, items->len);
 }
 
 static void end_series(Store *store, Dataset *dataset, const Feed *feed)
@@ -194,9 +185,5 @@ void feeds_forget_item(Store *store, Dataset *dataset, const StoredSeries *empti
         if (series_extent(&series->next).count)
             return;
     }
-    g_autoptr(GString) name = g_string_new(NULL), value = g_string_new(NULL);
-    for (const char *rest = emptied->item; item_labels_next(&rest, name, value);)
-        dataset->next.attributes -= SQL_RUN(
-            store->sql, "DELETE FROM attributes WHERE dataset = ? AND item = ? AND name = ? AND value = ?",
-            SQL_INT(dataset->id), SQL_TEXT(emptied->item), SQL_TEXT(name->str), SQL_TEXT(value->str));
+    attributes_change_labels(store->sql, dataset, ATTRIBUTES_WITHDRAW, (const char *[]){emptied->item}, 1);
 }

@@ -1,5 +1,7 @@
 #include "storage/schema.h"
 
+#include "storage/attribute_blocks.h"
+
 #define APPLICATION_ID 0x66637364 /* "fcsd" */
 
 G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN); /* blobs hold numbers as they lie in memory */
@@ -139,8 +141,53 @@ static const char format_4[] =
     /* NULL unless a deletion is unfinished. deletion.c describes it. */
     "ALTER TABLE datasets ADD COLUMN deleting TEXT;";
 
+static const char format_5[] =
+    /* These take the place of `attributes`. attribute_blocks.c describes them. */
+    "CREATE TABLE attribute_blocks (id INTEGER PRIMARY KEY, dataset INTEGER NOT NULL, item TEXT NOT NULL,"
+    " name TEXT NOT NULL, checksum INTEGER NOT NULL, data BLOB NOT NULL) STRICT;"
+    "CREATE UNIQUE INDEX attribute_blocks_in_order ON attribute_blocks (dataset, item, name);"
+    /* One index serves listings and forecasts. No column of it is NULL, which would void its uniqueness. The
+     * other holds only the documents that were known before they applied. */
+    "DROP INDEX documents_embedded; DROP INDEX documents_plain; DROP INDEX documents_by_time;"
+    "CREATE UNIQUE INDEX documents_by_time ON documents"
+    " (dataset, time, digest, about, ifnull(item, 0), embedding IS NULL);"
+    "CREATE INDEX documents_ahead ON documents"
+    " (dataset, latest, time, digest, about, ifnull(item, 0), embedding IS NULL) WHERE latest > time;";
+
+static void pack_attributes(Sql *sql)
+{
+    AttributePacker packer = {.sql = sql};
+    Query query = QUERY(sql, "SELECT dataset, item, name, typeof(value) = 'text', value FROM attributes"
+                             " ORDER BY dataset, item, name");
+    while (query_next(&query)) {
+        if (query_int(&query, 0) != packer.dataset)
+            attribute_packer_finish(&packer);
+        packer.dataset = query_int(&query, 0);
+        bool is_category = query_int(&query, 3);
+        Attribute attribute = {(char *)query_name(&query, 1), (char *)query_name(&query, 2),
+                               is_category ? (char *)query_name(&query, 4) : NULL,
+                               is_category ? 0 : query_real(&query, 4)};
+        attribute_packer_add(&packer, &attribute, SIZE_MAX);
+    }
+    attribute_packer_finish(&packer);
+    query_end(&query);
+    sql_script(sql, "DROP TABLE attributes");
+}
+
+static void finish_format_5(Sql *sql)
+{
+    pack_attributes(sql);
+    /* vectors.c makes it once an embedding server has answered. */
+    if (!SQL_NUMBER(sql, "SELECT count(embedder) FROM datasets"))
+        sql_script(sql, "DROP INDEX documents_waiting");
+}
+
 /* Step n takes a file from user_version n to n + 1. A step that has been released never changes. */
-static const char *const steps[] = {format_1, format_2, format_3, format_4};
+static const struct {
+    const char *script;
+    void (*then)(Sql *sql); /* what SQL cannot do; may be NULL */
+} steps[] = {
+    {format_1, NULL}, {format_2, NULL}, {format_3, NULL}, {format_4, NULL}, {format_5, finish_format_5}};
 #define FORMAT ((int64_t)G_N_ELEMENTS(steps))
 
 static bool check_identity(Sql *sql, int64_t format)
@@ -166,8 +213,11 @@ void schema_stamp(Sql *sql)
 static void migrate(Sql *sql, int64_t format)
 {
     g_autofree char *identity = g_strdup_printf("PRAGMA application_id = %d", APPLICATION_ID);
-    for (int64_t step = format; step < FORMAT; step++)
-        sql_script(sql, steps[step]);
+    for (int64_t step = format; step < FORMAT; step++) {
+        sql_script(sql, steps[step].script);
+        if (steps[step].then)
+            steps[step].then(sql);
+    }
     sql_script(sql, identity);
     schema_stamp(sql);
 }

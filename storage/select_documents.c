@@ -5,10 +5,13 @@
 #include "core/features/hashed_text.h"
 #include "storage/internal.h"
 
+/* Its expressions are spelt as in the indexes, so that no row is read. */
 #define IDS_FROM(index, condition) \
-    "SELECT id, item, time, digest FROM documents INDEXED BY " index \
-    " WHERE dataset = ? AND latest >= ? AND time <= ?" \
-    " AND (time <= ?4 OR about <= ?4) AND " condition
+    "SELECT id, nullif(ifnull(item, 0), 0), time, digest FROM documents INDEXED BY " index \
+    " WHERE dataset = ?1 AND time <= ?3 AND (time <= ?4 OR about <= ?4) AND (embedding IS NULL) = ?5" \
+    " AND " condition
+#define KNOWN_EARLIER IDS_FROM("documents_ahead", "latest > time AND latest >= ?2 AND time < ?2")
+#define KNOWN_WITHIN IDS_FROM("documents_by_time", "time >= ?2")
 #define BY_ID " FROM documents WHERE id = ?1"
 #define TEXT_IF_WANTED ", iif(?2, text, NULL)"
 
@@ -26,7 +29,7 @@ static int compare_rows(const void *left, const void *right)
     return (a->digest > b->digest) - (a->digest < b->digest);
 }
 
-/* Of SelectedRow, by time, from the index alone. That is in order already unless the notice varies. */
+/* Of SelectedRow, by time, from the indexes alone. That is in order already unless the notice varies. */
 static GArray *selected_rows(View *view, const Selection *selection)
 {
     g_autoptr(GHashTable) items = g_hash_table_new(string_hash, g_str_equal);
@@ -35,12 +38,9 @@ static GArray *selected_rows(View *view, const Selection *selection)
     GArray *rows = g_array_new(false, false, sizeof(SelectedRow));
     SelectedRow last = {0, INT64_MIN, INT64_MIN};
     bool is_sorted = true;
-    g_auto(Query) query =
-        QUERY(view->sql,
-              view->facts.embedded ? IDS_FROM("documents_embedded", "embedding IS NOT NULL")
-                                   : IDS_FROM("documents_plain", "embedding IS NULL"),
-              SQL_INT(view->id), SQL_INT(selection->documents_from), SQL_INT(selection->documents_to),
-              SQL_INT(selection_documents_end(selection)));
+    g_auto(Query) query = QUERY(view->sql, KNOWN_EARLIER " UNION ALL " KNOWN_WITHIN, SQL_INT(view->id),
+                                SQL_INT(selection->documents_from), SQL_INT(selection->documents_to),
+                                SQL_INT(selection_documents_end(selection)), SQL_INT(!view->facts.embedded));
     while (query_next(&query)) {
         const char *item = query_text(&query, 1);
         if (item && !g_hash_table_contains(items, item))

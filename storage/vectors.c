@@ -48,8 +48,8 @@ static void read_waiting(View *view, size_t limit, size_t most_bytes, GArray *te
     bool afresh = !is_servers(view->store, &view->facts.made);
     g_auto(Query) query =
         QUERY(view->sql,
-              afresh ? "SELECT id, digest, text FROM documents INDEXED BY documents_plain WHERE dataset = ?"
-                       " AND embedding IS NULL ORDER BY latest DESC LIMIT ?"
+              afresh ? "SELECT id, digest, text FROM documents INDEXED BY documents_by_time WHERE dataset = ?"
+                       " ORDER BY time DESC LIMIT ?"
                      : "SELECT id, digest, text FROM documents INDEXED BY documents_waiting WHERE dataset = ?"
                        " AND embedding IS NULL AND made IS NULL ORDER BY id DESC LIMIT ?",
               SQL_INT(view->id), SQL_INT(limit));
@@ -87,6 +87,9 @@ static void adopt_embedder(Store *store, Dataset *dataset, const Delivery *deliv
     MadeVectors *made = &dataset->next.made;
     if (g_strcmp0(made->embedder, delivery->embedder) == 0)
         return;
+    /* Not before, since every text that is posted pays for it. */
+    sql_script(store->sql, "CREATE INDEX IF NOT EXISTS documents_waiting ON documents (dataset)"
+                           " WHERE embedding IS NULL AND made IS NULL");
     SQL_RUN(store->sql, "UPDATE documents SET made = NULL WHERE dataset = ? AND made IS NOT NULL",
             SQL_INT(dataset->id));
     *made = (MadeVectors){.embedder = delivery->embedder, .width = delivery->width};

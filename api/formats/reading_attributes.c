@@ -1,6 +1,5 @@
 /* A table of attributes: a row for each item, or as they are listed, a row for each item and name. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "api/formats/csv_aside.h"
 #include "api/formats/decimal.h"
@@ -9,16 +8,29 @@
 #include "api/formats/roles.h"
 #include "core/base/account.h"
 #include "core/base/memory.h"
+#include "core/base/order.h"
 
 /* With fewer numbers than this, a column holds categories such as 1, 2 and XL. */
 #define LEAST_SHARE_OF_NUMBERS 0.6
 
+/* A group has one for each column in which it has a cell. */
+typedef struct {
+    uint32_t first, count;
+    uint32_t last_column; /* counted from 1 */
+    char *item;           /* the snapshot's copy */
+} Slots;
+
 typedef struct {
     Reading *reading;
     Groups groups;
-    uint32_t *group_of;  /* [rows] */
-    Attribute **written; /* [groups]: what the current column has given each */
-    double *numbers;     /* [rows] */
+    uint32_t *group_of; /* [rows] */
+    /* Each attribute has its slot from the start, so that they need no sorting. */
+    Slots *slots;       /* [groups] */
+    uint32_t *places;   /* [cells], column by column: which of its group's slots each has */
+    size_t *first_cell; /* [columns] in `places` */
+    size_t slot_count;
+    char *texts;     /* the room left for them, behind the slots */
+    double *numbers; /* [rows] */
     GPtrArray *columns, *categories;
     bool is_listing;
 } AttributesTable;
@@ -27,7 +39,9 @@ static void attributes_table_clear(AttributesTable *table)
 {
     groups_clear(&table->groups);
     g_free(table->group_of);
-    g_free(table->written);
+    g_free(table->slots);
+    g_free(table->places);
+    g_free(table->first_cell);
     g_free(table->numbers);
     g_ptr_array_unref(table->columns);
     g_ptr_array_unref(table->categories);
@@ -58,50 +72,152 @@ static bool settle_roles(AttributesTable *table)
            groups_find(reading, &item, &name, &table->groups);
 }
 
+static int compare_columns(const void *left, const void *right, void *columns)
+{
+    Column *const *all = columns;
+    return strcmp(all[*(const size_t *)left]->name, all[*(const size_t *)right]->name);
+}
+
+/* Gives each cell its place among those of its group, by the name of its column. */
+static void place_cells(AttributesTable *table)
+{
+    size_t count = table->columns->len;
+    g_autofree size_t *order = g_new(size_t, count);
+    for (size_t c = 0; c < count; c++)
+        order[c] = c;
+    g_qsort_with_data(order, (int)count, sizeof *order, compare_columns, table->columns->pdata);
+    for (size_t c = 0; c < count; c++) {
+        uint32_t *place = table->places + table->first_cell[order[c]];
+        for (Cell cell = column_first(table->columns->pdata[order[c]]); cell.text; cell_next(&cell)) {
+            Slots *slots = &table->slots[table->group_of[cell.row]];
+            slots->count += slots->last_column != c + 1;
+            slots->last_column = (uint32_t)c + 1;
+            *place++ = slots->count - 1;
+        }
+    }
+}
+
+/* The first eight bytes of an item, as a number that sorts as they do. */
+static int64_t group_prefix(const void *groups, size_t position)
+{
+    const char *item = ((const Group *)groups)[position].item;
+    uint64_t prefix = 0;
+    for (size_t i = 0; i < sizeof prefix && item[i]; i++)
+        prefix |= (uint64_t)(unsigned char)item[i] << (56 - 8 * i);
+    return (int64_t)(prefix ^ (uint64_t)INT64_MIN);
+}
+
+static int compare_groups(const void *left, const void *right, void *groups)
+{
+    const Group *a = (Group *)groups + ((const Ranked *)left)->position;
+    const Group *b = (Group *)groups + ((const Ranked *)right)->position;
+    return series_name_compare(a->item, a->field, b->item, b->field);
+}
+
+static bool place_groups(AttributesTable *table)
+{
+    size_t count = table->groups.count;
+    g_autofree Ranked *order = order_by_key(count, group_prefix, table->groups.groups, table->reading->error);
+    if (!order)
+        return false;
+    for (size_t first = 0, end = 1; end <= count; end++) {
+        if (end < count && order[end].key == order[first].key)
+            continue;
+        if (end - first > 1)
+            g_qsort_with_data(order + first, (int)(end - first), sizeof *order, compare_groups,
+                              table->groups.groups);
+        first = end;
+    }
+    for (size_t g = 0; g < count; g++) {
+        Slots *slots = &table->slots[order[g].position];
+        slots->first = (uint32_t)table->slot_count;
+        table->slot_count += slots->count;
+    }
+    return true;
+}
+
+/* Returns how many bytes the texts may take. */
+static size_t count_cells(AttributesTable *table, size_t *cells)
+{
+    size_t bytes = 0;
+    for (size_t c = 0; c < table->columns->len; c++) {
+        const Column *column = table->columns->pdata[c];
+        table->first_cell[c] = *cells;
+        bytes += strlen(column->name) + 1;
+        for (Cell cell = column_first(column); cell.text; cell_next(&cell), ++*cells)
+            bytes += MIN(cell.length, SHEET_MAX_NAME) + 1;
+    }
+    for (const Group *group = table->groups.groups; group < table->groups.groups + table->groups.count;
+         group++)
+        bytes += strlen(group->item) + strlen(group->field) + 2;
+    return bytes;
+}
+
 static bool allocate(AttributesTable *table)
 {
     Reading *reading = table->reading;
     size_t cells = 0;
-    for (size_t i = 0; i < table->columns->len; i++)
-        for (Cell cell = column_first(table->columns->pdata[i]); cell.text; cell_next(&cell))
-            cells++;
-    reading->snapshot->attributes = TRY_NEW(Attribute, cells, reading->error);
+    table->first_cell = g_new(size_t, table->columns->len);
+    size_t bytes = count_cells(table, &cells);
     table->group_of = TRY_NEW(uint32_t, reading->sheet->rows, reading->error);
-    table->written = TRY_NEW(Attribute *, table->groups.count, reading->error);
+    table->slots = TRY_NEW(Slots, table->groups.count, reading->error);
+    table->places = TRY_NEW(uint32_t, cells, reading->error);
     table->numbers = TRY_NEW(double, reading->sheet->rows, reading->error);
-    if (!reading->snapshot->attributes || !table->group_of || !table->written || !table->numbers)
+    if (!table->group_of || !table->slots || !table->places || !table->numbers ||
+        !account_charge(cells * sizeof *table->places, reading->error))
         return false;
     for (size_t g = 0; g < table->groups.count; g++)
         for (size_t i = 0; i < table->groups.groups[g].count; i++)
             table->group_of[table->groups.rows[table->groups.groups[g].start + i]] = (uint32_t)g;
+    place_cells(table);
+    if (!place_groups(table) || !(reading->snapshot->attributes = memory_take(
+                                      1, table->slot_count * sizeof(Attribute) + bytes, reading->error)))
+        return false;
+    table->texts = (char *)(reading->snapshot->attributes + table->slot_count);
     return true;
 }
 
-/* A category unless `number` is one. */
-static bool add(AttributesTable *table, const Column *column, Cell cell, double number)
+static char *keep_text(AttributesTable *table, const char *text, size_t length)
+{
+    char *kept = memcpy(table->texts, text, length);
+    table->texts += length + 1;
+    return kept;
+}
+
+static bool has_value(const Attribute *attribute, Cell cell, double number)
+{
+    if (!attribute->category)
+        return attribute->number == number;
+    return isnan(number) && strlen(attribute->category) == cell.length &&
+           memcmp(attribute->category, cell.text, cell.length) == 0;
+}
+
+/* A category unless `number` is one. `name` is the snapshot's copy of the column's, or NULL in a listing. */
+static bool add(AttributesTable *table, const Column *column, char *name, uint32_t place, Cell cell,
+                double number)
 {
     Reading *reading = table->reading;
     const Group *group = &table->groups.groups[table->group_of[cell.row]];
-    const char *name = table->is_listing ? group->field : column->name;
-    if (cell.type == CELL_VECTOR || cell.length > SHEET_MAX_NAME || !*name)
+    if (cell.type == CELL_VECTOR || cell.length > SHEET_MAX_NAME || !*(name ?: group->field))
         return READING_FAIL(
             reading, column, cell.row,
             "%s cannot be an attribute; give a name and a number, or text of at most %d bytes",
             cell_excerpt(cell).text, SHEET_MAX_NAME);
     cell = sheet_unguard(reading->sheet, cell);
-    g_autofree char *category = isnan(number) ? g_strndup(cell.text, cell.length) : NULL;
-    Attribute **written = &table->written[table->group_of[cell.row]];
-    if (*written)
-        return (g_strcmp0((*written)->category, category) == 0 &&
-                (category || (*written)->number == number)) ||
+    Slots *slots = &table->slots[table->group_of[cell.row]];
+    Attribute *attribute = &reading->snapshot->attributes[slots->first + place];
+    if (attribute->item)
+        return has_value(attribute, cell, number) ||
                READING_FAIL(reading, column, cell.row,
                             "an earlier row gives the item \"%s\" another value; keep one row for each item",
                             group->item);
-    if (!reading_charge_names(reading, group->item, name) || !account_charge(cell.length, reading->error))
+    if (!reading_charge_names(reading, group->item, name ?: group->field) ||
+        !account_charge(cell.length, reading->error))
         return false;
-    *written = &reading->snapshot->attributes[reading->snapshot->attribute_count++];
-    **written = (Attribute){g_strdup(group->item), g_strdup(name), g_steal_pointer(&category),
-                            isnan(number) ? 0 : number};
+    attribute->item = slots->item = slots->item ?: keep_text(table, group->item, strlen(group->item));
+    attribute->name = name ?: keep_text(table, group->field, strlen(group->field));
+    attribute->category = isnan(number) ? keep_text(table, cell.text, cell.length) : NULL;
+    attribute->number = isnan(number) ? 0 : number;
     return true;
 }
 
@@ -138,7 +254,7 @@ static ColumnContent read_content(AttributesTable *table, const Column *column)
     return content;
 }
 
-static bool read_column(AttributesTable *table, const Column *column)
+static bool read_column(AttributesTable *table, const Column *column, const uint32_t *place)
 {
     ColumnContent content = read_content(table, column);
     if (content == COLUMN_REFUSED || content == COLUMN_EMPTY)
@@ -147,35 +263,38 @@ static bool read_column(AttributesTable *table, const Column *column)
     const char *sentinels = reading_setting(table->reading, column, "missing");
     reading_note(table->reading, column, "as", is_text ? "category" : "number");
     reading_list(table->reading, is_text ? "categories" : "numbers", column->name);
-    memset(table->written, 0, table->groups.count * sizeof *table->written);
-    for (Cell cell = column_first(column); cell.text; cell_next(&cell)) {
+    char *name = keep_text(table, column->name, strlen(column->name));
+    for (Cell cell = column_first(column); cell.text; cell_next(&cell), place++) {
         bool is_missing = !is_text ? isnan(table->numbers[cell.row])
                                    : (cell_is_missing(cell) && !(keeps_na && cell.length == 2)) ||
                                          number_column_is_sentinel(sentinels, cell);
-        if (!is_missing && !add(table, column, cell, is_text ? NAN : table->numbers[cell.row]))
+        if (!is_missing && !add(table, column, name, *place, cell, is_text ? NAN : table->numbers[cell.row]))
             return false;
     }
     return true;
 }
 
 /* In a listing each row has its own type, which JSON shows and CSV does not. */
-static bool read_listing(AttributesTable *table, const Column *column)
+static bool read_listing(AttributesTable *table, const Column *column, const uint32_t *place)
 {
-    for (Cell cell = column_first(column); cell.text; cell_next(&cell)) {
+    for (Cell cell = column_first(column); cell.text; cell_next(&cell), place++) {
         double number;
         bool is_number = (cell.type == CELL_NUMBER || table->reading->sheet->format == SHEET_CSV) &&
                          !has_leading_zero(cell) && decimal_parse(cell.text, cell.length, &number) &&
                          isfinite(number);
-        if (!add(table, column, cell, is_number ? number : NAN))
+        if (!add(table, column, NULL, *place, cell, is_number ? number : NAN))
             return false;
     }
     return true;
 }
 
-static int compare_attributes(const void *left, const void *right)
+/* Missing values leave their slots empty. */
+static void close_gaps(const AttributesTable *table)
 {
-    const Attribute *a = left, *b = right;
-    return series_name_compare(a->item, a->name, b->item, b->name);
+    Snapshot *snapshot = table->reading->snapshot;
+    for (size_t i = 0; i < table->slot_count; i++)
+        if (snapshot->attributes[i].item)
+            snapshot->attributes[snapshot->attribute_count++] = snapshot->attributes[i];
 }
 
 /* It is kept, since points may have such an item too. */
@@ -199,9 +318,9 @@ bool reading_attributes(Reading *reading)
     suspect_total(&table);
     number_columns_survey(reading, table.columns);
     for (size_t i = 0; i < table.columns->len; i++)
-        if (!(table.is_listing ? read_listing : read_column)(&table, table.columns->pdata[i]))
+        if (!(table.is_listing ? read_listing : read_column)(&table, table.columns->pdata[i],
+                                                             table.places + table.first_cell[i]))
             return false;
-    qsort(reading->snapshot->attributes, reading->snapshot->attribute_count, sizeof(Attribute),
-          compare_attributes);
+    close_gaps(&table);
     return true;
 }

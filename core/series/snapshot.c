@@ -33,13 +33,6 @@ static void document_clear(Document *document)
     g_free(document->embedding);
 }
 
-static void attribute_clear(Attribute *attribute)
-{
-    g_free(attribute->item);
-    g_free(attribute->name);
-    g_free(attribute->category);
-}
-
 void snapshot_free(Snapshot *snapshot)
 {
     if (!snapshot)
@@ -48,8 +41,6 @@ void snapshot_free(Snapshot *snapshot)
         series_clear(&snapshot->series[i]);
     for (size_t i = 0; i < snapshot->document_count; i++)
         document_clear(&snapshot->documents[i]);
-    for (size_t i = 0; i < snapshot->attribute_count; i++)
-        attribute_clear(&snapshot->attributes[i]);
     g_clear_pointer(&snapshot->fed_fields, g_hash_table_unref);
     g_free(snapshot->series);
     g_free(snapshot->documents);

@@ -51,7 +51,7 @@ typedef struct {
     /* What made the embeddings: a name that lasts as long as the process, or NULL if users gave them. */
     const char *embedder;
     size_t documents_waiting; /* selected, but left out until the embedder has done them */
-    Attribute *attributes;    /* by item, then name */
+    Attribute *attributes;    /* by item, then name; their texts lie behind them, in the same piece */
     size_t attribute_count;
     GHashTable *dictionaries; /* of Dictionary, by field; NULL if all fields hold numbers */
     Offsets offsets;          /* that the points were posted with */

@@ -148,6 +148,51 @@ static void test_documents_page_through_ties_and_delete_by_filter(void **state)
     assert_int_equal(store_figures(store).documents, 23);
 }
 
+static void test_many_documents_are_added_replaced_and_repeated_in_one_post(void **state)
+{
+    enum { COUNT = 100 };
+    Store *store = ((Fixture *)*state)->store;
+    char ids[COUNT][4];
+    float vector[] = {1};
+    Document documents[COUNT];
+    for (int i = 0; i < COUNT; i++) {
+        g_snprintf(ids[i], sizeof ids[i], "%d", i);
+        documents[i] =
+            (Document){i % 5 ? ids[i] : NULL, NULL, i, i, "old", .embedding = i < 40 ? vector : NULL};
+    }
+    assert_int_equal(write_documents(store, documents + 10, 80, 1), 80);
+    for (int i = 21; i < 90; i += 10)
+        documents[i] = (Document){ids[i], NULL, i, i, "new", .embedding = i < 30 ? vector : NULL};
+    assert_int_equal(write_documents(store, documents, COUNT, 1), 20 + 7);
+    assert_int_equal(write_documents(store, documents, COUNT, 1), 0);
+    g_autoptr(DatasetRecord) record = store_dataset(store, "d", NULL);
+    assert_true(record->documents == COUNT && record->embedding.embedded == 39);
+    assert_int_equal(fixture_sql(*state, "SELECT count(*) FROM documents"), COUNT);
+    assert_int_equal(fixture_sql(*state, "SELECT count(*) FROM documents WHERE text = 'new'"), 7);
+}
+
+static void test_a_selection_takes_each_document_by_both_of_its_times(void **state)
+{
+    enum { TIMES = 5, COUNT = TIMES * TIMES };
+    Store *store = ((Fixture *)*state)->store;
+    Document documents[COUNT];
+    float vector[] = {1};
+    for (int i = 0; i < COUNT; i++)
+        documents[i] = (Document){.time = i / TIMES, .about = i % TIMES, .embedding = vector};
+    write_documents(store, documents, COUNT, 1);
+    for (int i = 0; i < COUNT * TIMES; i++) {
+        Selection selection = {NULL, 0, true, i / COUNT, i / TIMES % TIMES, true, .documents_end = i % TIMES};
+        g_autoptr(Snapshot) snapshot = store_snapshot(store, "d", &selection, NULL);
+        size_t expected = 0;
+        for (size_t d = 0; d < COUNT; d++)
+            expected += selection_takes_document(&selection, &documents[d]);
+        assert_int_equal(snapshot->document_count, expected);
+        for (size_t d = 0; d < expected; d++)
+            assert_true(selection_takes_document(&selection, &snapshot->documents[d]) &&
+                        (d == 0 || snapshot->documents[d - 1].time <= snapshot->documents[d].time));
+    }
+}
+
 static void test_a_snapshot_admits_only_documents_known_by_then(void **state)
 {
     Store *store = ((Fixture *)*state)->store;
@@ -251,8 +296,11 @@ static void test_many_attributes_are_added_and_replaced_in_one_post(void **state
 
     g_autoptr(DatasetRecord) record = store_dataset(store, "d", NULL);
     assert_true(record->attributes == G_N_ELEMENTS(items) && state_of(store).writes == 2);
-    assert_int_equal(fixture_sql(*state, "SELECT count(*) FROM attributes WHERE value = item + 0"),
-                     G_N_ELEMENTS(items));
+    g_autoptr(Snapshot) all =
+        store_list_attributes(store, "d", &FILTER_ALL, NULL, SIZE_MAX, &(bool){0}, NULL);
+    assert_int_equal(all->attribute_count, G_N_ELEMENTS(items));
+    for (size_t i = 0; i < G_N_ELEMENTS(items); i++)
+        assert_true(g_str_equal(all->attributes[i].item, items[i]) && all->attributes[i].number == (double)i);
 }
 
 enum { CROWD = 3000 };
@@ -320,6 +368,8 @@ int main(void)
         STORE_TEST(test_a_point_in_the_future_does_not_expire_the_present),
         STORE_TEST(test_a_document_is_replaced_by_id_and_never_stored_twice),
         STORE_TEST(test_documents_page_through_ties_and_delete_by_filter),
+        STORE_TEST(test_many_documents_are_added_replaced_and_repeated_in_one_post),
+        STORE_TEST(test_a_selection_takes_each_document_by_both_of_its_times),
         STORE_TEST(test_a_snapshot_admits_only_documents_known_by_then),
         STORE_TEST(test_a_forecast_never_reads_a_stale_document),
         STORE_TEST(test_a_shared_document_outlives_its_replacement),

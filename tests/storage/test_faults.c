@@ -234,7 +234,7 @@ static void fill_with_data(Fixture *fixture)
     assert_succeeds(write_steps(fixture->store, "a", 0, 400000, &error));
     assert_succeeds(write_steps(fixture->store, "kept", 0, 10, &error));
     assert_succeeds(workload_documents(fixture->store, 100, &error));
-    assert_succeeds(workload_attributes(fixture->store, 400, &error));
+    assert_succeeds(workload_attributes(fixture->store, 2500, &error));
     restart_on_full_disk(fixture);
     assert_fails(write_steps(fixture->store, "kept", 10, 1, &error), ERROR_NO_SPACE, "free some space");
 }
@@ -259,7 +259,7 @@ static void test_without_a_free_byte_everything_can_be_deleted(void **state)
     fill_with_data(fixture);
     size_t deleted;
     assert_succeeds(store_delete_attributes(fixture->store, "d", &FILTER_ALL, &deleted, &error));
-    assert_int_equal(deleted, 400);
+    assert_int_equal(deleted, 2500);
     assert_succeeds(store_delete_documents(fixture->store, "d", &FILTER_ALL, &deleted, &error));
     assert_int_equal(deleted, 100);
     assert_succeeds(store_delete_dataset(fixture->store, "d", &error));
@@ -358,8 +358,12 @@ static void test_a_refused_database_keeps_its_wal_and_its_format(void **state)
     change_and_die(fixture, "UPDATE log SET entries = zeroblob(length(entries))");
     assert_refused_untouched(fixture, "damaged");
     change_and_die(
-        fixture, "ALTER TABLE log DROP COLUMN checksum; ALTER TABLE chunks DROP COLUMN checksum;"
-                 "ALTER TABLE datasets DROP COLUMN deleting; PRAGMA user_version = 3; DELETE FROM datasets");
+        fixture,
+        "ALTER TABLE log DROP COLUMN checksum; ALTER TABLE chunks DROP COLUMN checksum;"
+        "ALTER TABLE datasets DROP COLUMN deleting; DROP TABLE attribute_blocks;"
+        "DROP INDEX documents_ahead; CREATE TABLE attributes (dataset, item, name, value);"
+        "CREATE INDEX documents_embedded ON documents (id); CREATE INDEX documents_plain ON documents (id);"
+        "CREATE INDEX documents_waiting ON documents (id); PRAGMA user_version = 3; DELETE FROM datasets");
     assert_refused_untouched(fixture, "damaged");
     unlink(fixture->path);
     assert_refused_untouched(fixture, "missing or empty");

@@ -40,9 +40,12 @@ bool workload_attributes(Store *store, size_t count, GError **error)
 {
     g_autoptr(Snapshot) table = snapshot_new(STEPS);
     table->attributes = g_new(Attribute, count);
-    for (int i = 0; table->attribute_count < count; i++)
-        table->attributes[table->attribute_count++] =
-            (Attribute){g_strdup_printf("%04d", i), g_strnfill(200, 'k'), g_strnfill(600, 'c'), 0};
+    g_autofree char *name = g_strnfill(200, 'k'), *category = g_strnfill(600, 'c');
+    g_autoptr(GPtrArray) items = g_ptr_array_new_with_free_func(g_free);
+    for (int i = 0; table->attribute_count < count; i++) {
+        g_ptr_array_add(items, g_strdup_printf("%04d", i));
+        table->attributes[table->attribute_count++] = (Attribute){items->pdata[i], name, category, 0};
+    }
     return store_write_attributes(store, "d", table, NULL, error);
 }
 

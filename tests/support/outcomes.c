@@ -14,10 +14,9 @@ void set_attribute(Snapshot *snapshot, const char *item, const char *name, const
         known = all + snapshot->attribute_count++;
         for (; known > all && series_name_compare(known[-1].item, known[-1].name, item, name) > 0; known--)
             *known = known[-1];
-        *known = (Attribute){.item = g_strdup(item), .name = g_strdup(name)};
+        *known = (Attribute){.item = (char *)g_intern_string(item), .name = (char *)g_intern_string(name)};
     }
-    g_free(known->category);
-    known->category = g_strdup(category);
+    known->category = (char *)g_intern_string(category);
     known->number = number;
 }
 
