@@ -44,6 +44,7 @@ libforecastd_a_SOURCES = \
 	api/server/tokens.h api/server/traffic.c api/server/traffic.h api/server/upload.c api/server/upload.h \
 	core/base/account.c core/base/account.h core/base/archive.c core/base/archive.h core/base/crew.c \
 	core/base/crew.h core/base/crew_try.c core/base/crew_try.h core/base/error.c core/base/error.h \
+	core/base/haste.c core/base/haste.h \
 	core/base/integers.h core/base/memory.c core/base/memory.h core/base/order.c core/base/order.h \
 	core/base/precompiled.h core/base/random.h core/base/simd.h core/base/sorting.c core/base/statistics.c \
 	core/base/statistics.h core/base/text_hash.c core/base/text_hash.h core/base/waiting.h core/base/work.h \
@@ -295,6 +296,8 @@ libforecastd_a_SOURCES = \
 	storage/eraser.c storage/eraser.h \
 	storage/chunks.c storage/chunks.h storage/datasets.c storage/datasets.h storage/deletion.c \
 	storage/documents.c storage/documents.h storage/feeds.c storage/feeds.h storage/filter.h \
+	storage/kept_points.c storage/kept_points.h \
+	storage/kept_widenings.c storage/kept_widenings.h \
 	storage/internal.h storage/jobs.c storage/jobs.h storage/kept_documents.c storage/kept_documents.h \
 	storage/ledger.c storage/ledger.h storage/ledger_entries.c storage/ledger_rows.h storage/log.c \
 	storage/log.h storage/mirror.c storage/mirror.h storage/mirror_search.c storage/mirror_series.c \
@@ -333,6 +336,7 @@ THREADED_TESTS = \
 	tests/http/test_schedules tests/http/test_server tests/http/test_server_lanes \
 	tests/models/test_attentional tests/models/test_mixer tests/models/test_table_learners \
 	tests/service/test_commits tests/service/test_faults tests/service/test_workers \
+	tests/http/test_fresh tests/storage/test_kept \
 	tests/storage/test_faults tests/storage/test_threads \
 	tests/tensor/test_training
 

@@ -1,6 +1,8 @@
 /* GET /v1/models/{model}/forecast and /impute. Each starts on the event loop, which answers from the cache if
  * it can. Otherwise the first request with this URL and stamp computes in the pool, comes back to the loop,
- * and shares its result with the identical requests that have been parked meanwhile. */
+ * and shares its result with the identical requests that have been parked meanwhile. One that was quick the
+ * last time is computed on the loop, if all that it reads is in memory: that costs less than the hand-offs.
+ */
 #include <gnutls/crypto.h>
 #include <inttypes.h>
 
@@ -9,6 +11,9 @@
 #include "api/server/cache.h"
 #include "api/server/exchange.h"
 #include "api/server/reply.h"
+#include "core/base/haste.h"
+
+#define QUICK_MICROSECONDS 400
 
 /* The state of the request that computes. The pool fills `rendering` or `error`, and leaves `entry` alone. */
 typedef struct {
@@ -106,33 +111,39 @@ static bool make_etag(GBytes *body, char etag[ETAG_SIZE])
     return true;
 }
 
-static bool render(Request *request, int64_t version, Rendering *rendering, GError **error)
+static bool render(Request *request, GError **error)
 {
-    g_autoptr(GBytes) body = answer(request, version, &rendering->stamp, error);
-    if (!body)
+    Computation *computation = request_data(request);
+    Rendering *rendering = &computation->rendering;
+    int64_t start = g_get_monotonic_time();
+    g_autoptr(GBytes) body = answer(request, computation->version, &rendering->stamp, error);
+    if (!body || !haste_allows(true, error))
         return false;
 
     if (!make_etag(body, rendering->etag))
         return FAIL(error, ERROR_INTERNAL, "the reply could not be hashed");
     reply_header(request, MHD_HTTP_HEADER_ETAG, "%s", rendering->etag);
     rendering->response = reply_detach(request, &rendering->size);
+    rendering->was_quick = g_get_monotonic_time() - start <= QUICK_MICROSECONDS;
     return rendering->response || FAIL(error, ERROR_UNAVAILABLE, "there is no memory for the reply");
 }
 
 static bool compute(Request *request, GError **error G_GNUC_UNUSED)
 {
     Computation *computation = request_data(request);
-    render(request, computation->version, &computation->rendering, &computation->error);
+    render(request, &computation->error);
     account_settle(&request->account, computation->rendering.size);
     return request_move(request, LANE_LOOP, share_result);
 }
 
-static bool begin_computation(Request *request, CacheEntry *entry, int64_t version)
+static bool begin_computation(Request *request, CacheEntry *entry, int64_t version, GError **error)
 {
     Computation *computation = g_new(Computation, 1);
     *computation = (Computation){.entry = entry, .version = version};
     entry->maker = request;
     request_set_data(request, computation, computation_free);
+    if (entry->follows_quick && request_try_at_once(request, LANE_FORECAST, render))
+        return share_result(request, error);
     request->if_refused = share_refusal;
     return request_move(request, LANE_FORECAST, compute);
 }
@@ -168,7 +179,7 @@ static bool get_forecast(Request *request, GError **error)
 
     if (!entry)
         return request_may_wait(request, error) &&
-               begin_computation(request, cache_begin(cache, key, &stamp), version);
+               begin_computation(request, cache_begin(cache, key, &stamp), version, error);
     request_set_data(request, entry, cache_entry_unref);
     if (entry->rendering.response)
         return answer_from(request, entry, error);

@@ -90,6 +90,18 @@ static bool is_skipped(Skipped skipped, int64_t origin)
     return skipped.first <= origin && origin < skipped.end;
 }
 
+/* For g_free: the items that skipped the origin, so that one busy series does not have all forecast again. */
+static const char **items_that_skipped(const LedgerPass *pass, const Skipped *skipped, int64_t origin)
+{
+    const char **items = g_new0(const char *, pass->watched_count + 1);
+    for (size_t w = 0, count = 0; w < pass->watched_count; w++) {
+        const char *item = pass->watched[w].stored.item;
+        if (is_skipped(skipped[w], origin) && !(count && g_str_equal(items[count - 1], item)))
+            items[count++] = item;
+    }
+    return items;
+}
+
 /* An origin from which no forecast can be made, as for want of a covariate, is passed over. */
 static void replay_origin(LedgerPass *pass, const Skipped *skipped, int64_t origin, size_t leads,
                           GArray *entries)
@@ -98,6 +110,9 @@ static void replay_origin(LedgerPass *pass, const Skipped *skipped, int64_t orig
     ForecastQuery query = query_knots(pass);
     query.horizon =
         (Period){PERIOD_STEPS, leads == 1 ? 1 : (int64_t)version_frame(pass->replayer->version).horizon};
+    /* A sample also names its fields, which fewer items may lack. */
+    g_autofree const char **items = query.items ? NULL : items_that_skipped(pass, skipped, origin);
+    query.items = items ? items : query.items;
     query.has_as_of = true;
     query.as_of = grid_cell_end(steps, origin) - 1;
     g_auto(ServedForecast) served = {0};

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "core/base/haste.h"
 #include "core/compose/outcome/predictions.h"
 #include "service/models.h"
 #include "service/roster.h"
@@ -36,6 +37,10 @@ static Loaded *load_or_retrain(Service *service, const char *model, int64_t numb
  * the registry had not been told yet. */
 Loaded *service_load_version(Service *service, const char *model, int64_t number, GError **error)
 {
+    if (haste_is_on()) {
+        g_autoptr(Loaded) at_hand = registry_peek(service->registry, model, number);
+        return haste_allows(at_hand != NULL, error) ? g_steal_pointer(&at_hand) : NULL;
+    }
     for (int64_t active = 0;;) {
         g_autoptr(GError) miss = NULL;
         Loaded *loaded = load_or_retrain(service, model, number, &miss);

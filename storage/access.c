@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "storage/internal.h"
+#include "storage/rows.h"
 
 /* Each stays in memory, and all are listed in one reply. */
 #define MOST_DATASETS 100000
@@ -70,16 +71,25 @@ static char *merge_readings(const char *stored, const char *changes)
     return json_object_update_recursive(whole, patch) == 0 ? json_dumps(whole, JSON_COMPACT) : NULL;
 }
 
-static void remember_reading(Sql *sql, int64_t dataset, const char *changes)
+void access_load_readings(Sql *sql, Mirror *mirror)
 {
-    Query query = QUERY(sql, "SELECT reading FROM readings WHERE dataset = ?", SQL_INT(dataset));
-    char *merged = NULL;
-    if (query_next(&query) && !(merged = merge_readings(query_text(&query, 0), changes)))
-        sql_fail(sql, ERROR_INTERNAL, "cannot update what the dataset remembers of its columns");
-    query_end(&query);
-    SQL_RUN(sql, "INSERT OR REPLACE INTO readings (dataset, reading) VALUES (?, ?)", SQL_INT(dataset),
-            SQL_TEXT(merged ? merged : changes));
+    g_auto(Query) query = QUERY(sql, "SELECT name, reading FROM readings JOIN datasets ON id = dataset");
+    for (Dataset *dataset; query_next(&query) && (dataset = rows_dataset(&query, mirror));)
+        dataset->next_reading = query_copy(&query, 1);
+}
+
+static void remember_reading(Store *store, Dataset *dataset, const char *changes)
+{
+    const char *stored = dataset->next_reading ? dataset->next_reading : dataset->reading;
+    char *merged = stored ? merge_readings(stored, changes) : NULL;
+    if (stored && !merged)
+        sql_fail(store->sql, ERROR_INTERNAL, "cannot update what the dataset remembers of its columns");
+    mirror_stage(&store->mirror, dataset);
+    g_free(dataset->next_reading);
+    dataset->next_reading = g_strdup(merged ? merged : changes);
     free(merged);
+    SQL_RUN(store->sql, "INSERT OR REPLACE INTO readings (dataset, reading) VALUES (?, ?)",
+            SQL_INT(dataset->id), SQL_TEXT(dataset->next_reading));
 }
 
 Dataset *access_for_post(Store *store, const Post *post, uint64_t bytes)
@@ -92,7 +102,7 @@ Dataset *access_for_post(Store *store, const Post *post, uint64_t bytes)
     if (!dataset || (has_times && !settle_timeline(store, dataset, &post->table->timeline)))
         return NULL;
     if (post->reading)
-        remember_reading(store->sql, dataset->id, post->reading);
+        remember_reading(store, dataset, post->reading);
     return sql_ok(store->sql) ? dataset : NULL;
 }
 
@@ -104,26 +114,42 @@ void access_count_write(Store *store, Dataset *dataset)
 
 /* While the mirror is locked it cannot advance, and the file is at most one commit ahead of it: for the
  * moment between a commit and its publication. */
-static bool try_view(View *view, const char *name)
+static bool reach_file(View *view)
+{
+    if (view->sql == &view->unopened)
+        view->sql = readers_take(&view->store->readers);
+    else
+        SQL_RUN(view->sql, "BEGIN");
+    if (SQL_NUMBER(view->sql, "SELECT stamp FROM datasets WHERE id = ?", SQL_INT(view->id)) ==
+        view->facts.stamp)
+        return sql_ok(view->sql);
+    sql_rollback(view->sql);
+    return false;
+}
+
+static bool try_view(View *view, const char *name, ViewLook *look, void *context)
 {
     Mirror *mirror = &view->store->mirror;
-    pthread_rwlock_rdlock(&mirror->lock);
-    const Dataset *dataset = sql_ok(view->sql) ? mirror_find(mirror, name, &view->sql->error) : NULL;
-    if (dataset && check_open(view->sql, name, &dataset->now) &&
-        SQL_NUMBER(view->sql, "SELECT stamp FROM datasets WHERE id = ?", SQL_INT(dataset->id)) ==
-            dataset->now.stamp) {
-        *view = (View){view->store, view->sql, dataset->id, dataset->now, dataset};
-        return true;
+    if (!mirror_lock(mirror, &view->sql->error))
+        return false;
+    view->dataset = mirror_find(mirror, name, &view->sql->error);
+    if (view->dataset && check_open(view->sql, name, &view->dataset->now)) {
+        view->id = view->dataset->id;
+        view->facts = view->dataset->now;
+        bool needs_file = !look || look(view, context);
+        if (sql_ok(view->sql) && (!needs_file || reach_file(view)))
+            return true;
     }
+    view->dataset = NULL;
     pthread_rwlock_unlock(&mirror->lock);
     return false;
 }
 
-bool view_open(View *view, Store *store, const char *name, GError **error)
+bool view_open_with(View *view, Store *store, const char *name, ViewLook *look, void *context, GError **error)
 {
-    *view = (View){.store = store, .sql = readers_take(&store->readers)};
+    *view = (View){.store = store, .sql = &view->unopened};
     int64_t deadline = g_get_monotonic_time() + VIEW_PATIENCE_MICROSECONDS;
-    while (!try_view(view, name)) {
+    while (!try_view(view, name, look, context)) {
         if (g_get_monotonic_time() > deadline)
             sql_fail(view->sql, ERROR_UNAVAILABLE,
                      "another program has changed the database: restart forecastd");
@@ -131,11 +157,14 @@ bool view_open(View *view, Store *store, const char *name, GError **error)
             view_close(view, error);
             return false;
         }
-        sql_rollback(view->sql);
         g_usleep(VIEW_RETRY_MICROSECONDS);
-        SQL_RUN(view->sql, "BEGIN");
     }
     return true;
+}
+
+bool view_open(View *view, Store *store, const char *name, GError **error)
+{
+    return view_open_with(view, store, name, NULL, NULL, error);
 }
 
 void view_unlock(View *view)
@@ -147,6 +176,8 @@ void view_unlock(View *view)
 bool view_close(View *view, GError **error)
 {
     view_unlock(view);
+    if (view->sql == &view->unopened)
+        return sql_take_error(view->sql, error);
     return readers_return(&view->store->readers, view->sql, error);
 }
 

@@ -5,6 +5,7 @@
 
 #include "core/series/selection.h"
 #include "storage/kept_documents.h"
+#include "storage/kept_points.h"
 #include "storage/log.h"
 #include "storage/readers.h"
 #include "storage/wary_clock.h"
@@ -26,22 +27,28 @@ struct Store {
     Mirror mirror;
     Readers readers;
     KeptDocuments *kept_documents;
+    KeptPoints *kept_points;
+    struct KeptWidenings *kept_widenings;
     pthread_mutex_t backup_lock; /* held while a backup is built */
     atomic_bool is_copying;      /* for a backup: a read too long for the writer to wait for */
 
-    /* The writer thread's own. */
+    /* The writer's own: of the thread that has the turn to write. */
     Sql *sql;
     Log log;
     Upkeep upkeep;
     WaryClock clock;
     StoreFigures counted;
+    bool is_idle;   /* no write has come for a while */
+    int64_t tended; /* when upkeep last ran; monotonic */
 
     pthread_t thread;
     bool started;
+    int niceness;
     pthread_mutex_t lock; /* never held across I/O; for the members down to `figures` */
     pthread_cond_t wake;
     Write *first, *last;
-    bool stopping;
+    bool is_turn_taken, owes_upkeep, stopping;
+    int64_t idle_at; /* monotonic */
     StoreFigures figures;
 
     pthread_mutex_t listener_lock;
@@ -51,7 +58,7 @@ struct Store {
 
 /* writer.c */
 
-/* Runs on the writer thread inside a transaction, and fails by leaving an error on store->sql. It runs again
+/* Runs as the writer, inside a transaction, and fails by leaving an error on store->sql. It runs again
  * if its transaction is rolled back for the sake of another, so it must set its results afresh. */
 typedef void Operation(Store *store, void *argument);
 
@@ -109,6 +116,9 @@ bool retention_check(Sql *sql, const char *dataset, const DatasetFacts *facts);
 Dataset *access_existing(Store *store, const char *name);
 Dataset *access_or_create(Store *store, const char *name);
 
+/* Reads what the datasets remember of their tables into a freshly loaded mirror. */
+void access_load_readings(Sql *sql, Mirror *mirror);
+
 /* A table on its way to the writer. */
 typedef struct {
     const char *dataset;
@@ -130,10 +140,17 @@ typedef struct {
     int64_t id;
     DatasetFacts facts;
     const Dataset *dataset; /* NULL once the mirror is unlocked */
+    Sql unopened;           /* is `sql` in a view that does without the file, and only holds a failure */
 } View;
 
 /* On success the mirror is locked: copy what is needed from it, then unlock it, and only then read on. */
 bool view_open(View *view, Store *store, const char *name, GError **error);
+/* Copies what is needed from the locked mirror, and says whether the file is needed too. It may be called
+ * again, at a later commit. */
+typedef bool ViewLook(View *view, void *context);
+/* As view_open, but no query may be run unless `look` has asked for the file. */
+bool view_open_with(View *view, Store *store, const char *name, ViewLook *look, void *context,
+                    GError **error);
 void view_unlock(View *view);
 /* False, with the error, if anything failed on `sql`. */
 bool view_close(View *view, GError **error);

@@ -63,6 +63,7 @@ void log_fold_series(Log *log, ChunkBatch *batch, StoredSeries *series, Run newe
     chunks_upsert(batch, series->id, &state->chunks, state->tail.count ? merged : newer);
     series_clear_tail(series);
     state->folded = log->next.size.last_id;
+    state->edition = ++log->mirror->last_edition;
 }
 
 static size_t weight(LogSize size)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/base/haste.h"
 #include "core/base/text_hash.h"
 
 static void series_free(void *data)
@@ -42,6 +43,8 @@ static void dataset_free(void *data)
     g_hash_table_destroy(dataset->by_name);
     g_clear_pointer(&dataset->categories, g_hash_table_unref);
     g_clear_pointer(&dataset->fed_fields, g_hash_table_unref);
+    g_free(dataset->reading);
+    g_free(dataset->next_reading);
     g_free(dataset->name);
     g_free(dataset);
 }
@@ -65,6 +68,14 @@ void mirror_clear(Mirror *mirror)
     g_hash_table_destroy(mirror->series_by_id);
     g_hash_table_destroy(mirror->tailed);
     g_hash_table_destroy(mirror->datasets);
+}
+
+bool mirror_lock(Mirror *mirror, GError **error)
+{
+    if (haste_is_on())
+        return haste_allows(true, error) && haste_allows(pthread_rwlock_tryrdlock(&mirror->lock) == 0, error);
+    pthread_rwlock_rdlock(&mirror->lock);
+    return true;
 }
 
 void mirror_stage(Mirror *mirror, Dataset *dataset)
@@ -239,6 +250,8 @@ static void commit_series(Mirror *mirror, Dataset *dataset)
             g_hash_table_remove(mirror->tailed, series);
         if (!series_shares_tail(series))
             run_clear(&series->now.tail);
+        if (series->next.chunks.count != series->now.chunks.count)
+            series->next.edition = ++mirror->last_edition;
         series->now = series->next;
         series->staged = false;
         dataset->next.points += after.count - before.count;
@@ -274,6 +287,10 @@ void mirror_commit(Mirror *mirror, GPtrArray *revised)
             g_clear_pointer(&dataset->fed_fields, g_hash_table_unref);
             dataset->fed_fields = g_steal_pointer(&dataset->next_fed_fields);
         }
+        if (dataset->next_reading) {
+            g_free(dataset->reading);
+            dataset->reading = g_steal_pointer(&dataset->next_reading);
+        }
         dataset->staged = false;
         pthread_mutex_lock(&mirror->brief);
         dataset->now = dataset->next;
@@ -303,6 +320,7 @@ void mirror_rollback(Mirror *mirror)
         g_ptr_array_set_size(dataset->staged_series, 0);
         g_clear_pointer(&dataset->next_categories, g_hash_table_unref);
         g_clear_pointer(&dataset->next_fed_fields, g_hash_table_unref);
+        g_clear_pointer(&dataset->next_reading, g_free);
         dataset->next = dataset->now;
         dataset->staged = false;
         if (!dataset->now.state.revision) {

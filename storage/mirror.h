@@ -15,7 +15,8 @@ typedef struct Dataset Dataset;
 
 typedef struct {
     Extent chunks;
-    int64_t folded; /* the log's rows up to this id are void for the series */
+    uint64_t edition; /* of the chunks: new with a fold, and with a commit that changes their count */
+    int64_t folded;   /* the log's rows up to this id are void for the series */
     Run tail;      /* its points in the later rows; `next` shares the arrays of `now` while it only appends */
     int64_t ended; /* when its feed last ended it; 0 for never */
 } SeriesState;
@@ -77,6 +78,7 @@ struct Dataset {
     GHashTable *categories;      /* of the last commit: counts, as in dictionary.h */
     GHashTable *next_categories; /* the writer's; NULL unless the open transaction changes them */
     GHashTable *fed_fields, *next_fed_fields; /* likewise, as in fed_kind; never changed once committed */
+    char *reading, *next_reading;             /* likewise, as in its row of `readings`; NULL if it has none */
     int64_t next_search, next_warning;        /* the writer's, for the cap on series; monotonic */
     size_t swept; /* the writer's: the place in `series` that the sweep for retention has reached */
     bool staged;
@@ -93,11 +95,14 @@ typedef struct {
     GHashTable *tailed; /* a set of the series that had a tail at the last commit */
     GPtrArray *staged;
     int64_t last_series;
-    uint64_t last_revision;
+    uint64_t last_revision, last_edition;
 } Mirror;
 
 void mirror_init(Mirror *mirror);
 void mirror_clear(Mirror *mirror);
+
+/* Takes `lock` for reading. It fails only in haste; `error` may be NULL. */
+bool mirror_lock(Mirror *mirror, GError **error);
 
 /* For readers, under a lock. */
 

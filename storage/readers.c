@@ -1,5 +1,7 @@
 #include "storage/readers.h"
 
+#include "core/base/haste.h"
+
 void readers_init(Readers *readers, const char *path)
 {
     *readers = (Readers){.path = path, .lock = PTHREAD_MUTEX_INITIALIZER, .idle = g_ptr_array_new()};
@@ -14,6 +16,9 @@ void readers_clear(Readers *readers)
 
 Sql *readers_take(Readers *readers)
 {
+    Sql refused = {0};
+    if (!haste_allows(false, &refused.error))
+        return g_memdup2(&refused, sizeof refused);
     pthread_mutex_lock(&readers->lock);
     Sql *sql = readers->idle->len ? g_ptr_array_steal_index(readers->idle, readers->idle->len - 1) : NULL;
     pthread_mutex_unlock(&readers->lock);

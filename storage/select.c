@@ -1,8 +1,10 @@
 /* Reading points. Under the mirror's lock a read copies only the tails that it needs; it reads the chunks
- * afterwards, in a transaction at the same commit, and lays the tails over them. */
+ * afterwards, in a transaction at the same commit, and lays the tails over them. A small read that finds
+ * the ends of its chunks kept needs no transaction. */
 #include "storage/select.h"
 
 #include "core/base/account.h"
+#include "core/base/haste.h"
 #include "core/base/memory.h"
 #include "storage/chunk_scan.h"
 #include "storage/feeds.h"
@@ -15,6 +17,8 @@
 #define BYTES_PER_POINT (sizeof(int64_t) + sizeof(double))
 
 #define MATCHED_AT_ONCE 1024
+/* A read of more series is not made in haste, and keeps no points. */
+#define FEW_SERIES 64
 
 static GHashTable *share_fed_fields(const Dataset *dataset)
 {
@@ -60,22 +64,46 @@ Catalog *store_catalog(Store *store, const char *name, const char *const *items,
     for (size_t i = 0; i <= count; i++)
         with_shared[i] = i < count ? items[i] : "";
 
-    pthread_rwlock_rdlock(&store->mirror.lock);
+    if (!mirror_lock(&store->mirror, error))
+        return NULL;
     const Dataset *dataset = mirror_find(&store->mirror, name, error);
+    size_t most = haste_is_on() ? FEW_SERIES + 1 : SIZE_MAX;
     g_autoptr(GPtrArray) series =
-        dataset ? dataset_match(dataset, &(Filter){.items = items ? with_shared : NULL}, 0, SIZE_MAX) : NULL;
-    g_autoptr(Catalog) catalog = series ? catalog_of(store, dataset, series, error) : NULL;
+        dataset ? dataset_match(dataset, &(Filter){.items = items ? with_shared : NULL}, 0, most) : NULL;
+    g_autoptr(Catalog) catalog =
+        series && haste_allows(series->len < most, error) ? catalog_of(store, dataset, series, error) : NULL;
     pthread_rwlock_unlock(&store->mirror.lock);
     return catalog && charge_catalog(catalog, error) ? g_steal_pointer(&catalog) : NULL;
 }
 
 int64_t store_newest(Store *store, const char *name, const char *const *fields)
 {
-    pthread_rwlock_rdlock(&store->mirror.lock);
+    if (!mirror_lock(&store->mirror, NULL))
+        return TIME_EARLIEST;
     const Dataset *dataset = mirror_find(&store->mirror, name, NULL);
     int64_t newest = dataset ? dataset_newest(dataset, fields) : TIME_EARLIEST;
     pthread_rwlock_unlock(&store->mirror.lock);
     return newest;
+}
+
+static bool needs_no_file(View *view G_GNUC_UNUSED, void *context G_GNUC_UNUSED)
+{
+    return false;
+}
+
+DatasetRecord *store_dataset_for_table(Store *store, const char *name, GError **error)
+{
+    View view;
+    if (!view_open_with(&view, store, name, needs_no_file, NULL, error))
+        return NULL;
+    GHashTable *categories = view.dataset->categories;
+    DatasetRecord record = {.name = g_strdup(name),
+                            .state = view.facts.state,
+                            .has_times = view.facts.has_times,
+                            .reading = g_strdup(view.dataset->reading),
+                            .has_categories = categories && g_hash_table_size(categories)};
+    view_close(&view, NULL);
+    return g_memdup2(&record, sizeof record);
 }
 
 FieldType store_field_type(Store *store, const char *name, const char *field)
@@ -98,6 +126,9 @@ typedef struct {
     int64_t from, to;
     size_t at_least;
     bool has_categories, is_counter;
+    uint64_t edition;
+    bool has_stored;
+    Run stored; /* what it takes of the chunks */
 } Source;
 
 static void source_clear(void *data)
@@ -106,6 +137,7 @@ static void source_clear(void *data)
     g_free(source->item);
     g_free(source->field);
     run_clear(&source->tail);
+    run_clear(&source->stored);
 }
 
 static GArray *sources_new(void)
@@ -113,6 +145,11 @@ static GArray *sources_new(void)
     GArray *sources = g_array_new(false, false, sizeof(Source));
     g_array_set_clear_func(sources, source_clear);
     return sources;
+}
+
+static Reach reach_of(const Source *source)
+{
+    return (Reach){source->from, source->to, source->at_least};
 }
 
 static void add_source(View *view, GArray *sources, const StoredSeries *series, const SeriesRange *range)
@@ -126,9 +163,9 @@ static void add_source(View *view, GArray *sources, const StoredSeries *series, 
                      range->to,
                      range->at_least,
                      category_counts_get(view->dataset->categories, series->field) > 0,
-                     fed_kind_is_counter(fed_kind(view->dataset->fed_fields, series->field))};
-    Run tail = run_between(series->now.tail, range->at_least ? TIME_EARLIEST : range->from, range->to);
-    run_append(&source.tail, tail, &view->sql->error);
+                     fed_kind_is_counter(fed_kind(view->dataset->fed_fields, series->field)),
+                     .edition = series->now.edition};
+    run_append(&source.tail, reach_within(reach_of(&source), series->now.tail), &view->sql->error);
     g_array_append_val(sources, source);
 }
 
@@ -170,23 +207,39 @@ static bool needs_chunks(const Source *source)
     return source->chunks.last >= source->from || later < source->at_least;
 }
 
-static void read_range(View *view, Source *source, Snapshot *snapshot)
+static KeptPointsKey key_of(const Source *source)
+{
+    return (KeptPointsKey){source->id, source->edition};
+}
+
+static void keep_stored(View *view, const Source *source)
+{
+    Run taken = reach_within(reach_of(source), source->stored);
+    if (source->to < source->chunks.last || !taken.count)
+        return;
+    int64_t since = taken.count == source->chunks.count ? TIME_EARLIEST : MIN(source->from, taken.times[0]);
+    kept_points_put(view->store->kept_points, key_of(source), since, taken);
+}
+
+static void read_range(View *view, Source *source, bool keeps, Snapshot *snapshot)
 {
     Sql *sql = view->sql;
-    g_auto(Run) run = {0};
+    Run *run = &source->stored;
     /* A series that is read whole may be too long to be read first and charged afterwards. */
     bool is_whole = source->from <= source->chunks.first && source->to >= source->chunks.last;
     size_t expected = is_whole ? source->chunks.count * BYTES_PER_POINT : 0;
     if (!account_charge(expected, &sql->error))
         return;
     account_refund(expected);
-    if (needs_chunks(source))
-        chunks_read_back(sql, source->id, source->chunks, source->from, source->to, source->at_least, &run);
-    if (!run_overlay(&run, source->tail, &sql->error))
+    if (!source->has_stored) {
+        chunks_read_back(sql, source->id, source->chunks, source->from, source->to, source->at_least, run);
+        if (keeps && sql_ok(sql))
+            keep_stored(view, source);
+    }
+    if (!run_overlay(run, source->tail, &sql->error))
         return;
-    size_t spare = run.count - MIN(run.count, source->at_least), early = run_count_before(run, source->from);
-    run_drop_front(&run, MIN(spare, early));
-    add_series(view, snapshot, source, &run);
+    run_drop_front(run, run->count - reach_within(reach_of(source), *run).count);
+    add_series(view, snapshot, source, run);
 }
 
 static const StoredSeries *find_series(const Dataset *dataset, const char *item, const char *field)
@@ -196,25 +249,48 @@ static const StoredSeries *find_series(const Dataset *dataset, const char *item,
     return series && series_name_compare(series->item, series->field, item, field) == 0 ? series : NULL;
 }
 
+typedef struct {
+    const Selection *selection;
+    GArray *sources;
+} Gathering;
+
+static bool gather_sources(View *view, void *context)
+{
+    const Selection *selection = ((Gathering *)context)->selection;
+    GArray *sources = g_array_set_size(((Gathering *)context)->sources, 0);
+    bool is_small = selection->count <= FEW_SERIES;
+    bool needs_file =
+        (selection->documents && view->facts.documents) || (selection->attributes && view->facts.attributes);
+    for (size_t i = 0; i < selection->count && sql_ok(view->sql); i++) {
+        const SeriesRange *range = &selection->ranges[i];
+        const StoredSeries *series = find_series(view->dataset, range->item, range->field);
+        if (!series)
+            continue;
+        add_source(view, sources, series, range);
+        Source *source = &g_array_index(sources, Source, sources->len - 1);
+        source->has_stored =
+            !needs_chunks(source) || (is_small && kept_points_get(view->store->kept_points, key_of(source),
+                                                                  reach_of(source), &source->stored));
+        needs_file |= !source->has_stored || source->has_categories;
+    }
+    return needs_file;
+}
+
 Snapshot *store_snapshot(Store *store, const char *dataset, const Selection *selection, GError **error)
 {
     View view;
-    if (!view_open(&view, store, dataset, error))
-        return NULL;
+    bool is_small = selection->count <= FEW_SERIES;
     g_autoptr(GArray) sources = sources_new();
-    for (size_t i = 0; i < selection->count; i++) {
-        const SeriesRange *range = &selection->ranges[i];
-        const StoredSeries *series = find_series(view.dataset, range->item, range->field);
-        if (series)
-            add_source(&view, sources, series, range);
-    }
+    if (!haste_allows(is_small, error) ||
+        !view_open_with(&view, store, dataset, gather_sources, &(Gathering){selection, sources}, error))
+        return NULL;
     GHashTable *fed_fields = share_fed_fields(view.dataset);
     view_unlock(&view);
 
     Snapshot *snapshot = snapshot_for(&view, sources);
     snapshot->fed_fields = fed_fields;
     for (size_t i = 0; i < sources->len && sql_ok(view.sql); i++)
-        read_range(&view, &g_array_index(sources, Source, i), snapshot);
+        read_range(&view, &g_array_index(sources, Source, i), is_small, snapshot);
     if (selection->documents && view.facts.documents)
         documents_select(&view, selection, snapshot);
     if (selection->attributes && view.facts.attributes)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/series/selection.h"
-#include "storage/store.h"
+#include "storage/datasets.h"
 
 /* The series of `items` (NULL-terminated) and of the item "", or all series if `items` is NULL. */
 Catalog *store_catalog(Store *store, const char *dataset, const char *const *items, GError **error);
@@ -13,6 +13,10 @@ Catalog *store_census(Store *store, const char *dataset, GError **error);
 /* The time of the newest point that any item has in these fields (NULL-terminated, or NULL for all);
  * TIME_EARLIEST if there is none, or no such dataset. */
 int64_t store_newest(Store *store, const char *dataset, const char *const *fields);
+
+/* Needs no file, and gives only what a table is read by: `name`, `state`, `has_times`, `reading` and
+ * `has_categories`. */
+DatasetRecord *store_dataset_for_table(Store *store, const char *dataset, GError **error);
 
 FieldType store_field_type(Store *store, const char *dataset, const char *field);
 

@@ -33,7 +33,7 @@ void sql_close(Sql *sql)
 {
     if (!sql)
         return;
-    g_hash_table_destroy(sql->statements);
+    g_clear_pointer(&sql->statements, g_hash_table_destroy);
     sqlite3_close(sql->handle);
     g_clear_error(&sql->error);
     g_free(sql);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "storage/internal.h"
+#include "storage/kept_widenings.h"
 #include "storage/rows.h"
 #include "storage/schema.h"
 
@@ -85,6 +86,7 @@ static bool load(Store *store, GError **error)
         log_replay(&store->log, rows_load(sql, &store->mirror));
         categories_load(sql, &store->mirror);
         feeds_load(sql, &store->mirror);
+        access_load_readings(sql, &store->mirror);
     }
     SQL_RUN(sql, "COMMIT");
     /* For the next attempt. */
@@ -130,6 +132,8 @@ static Store *try_open(const char *directory, const StoreOptions *options, GErro
     mirror_init(&store->mirror);
     store->kept_documents =
         kept_documents_new(store->options.document_bytes ? store->options.document_bytes : SIZE_MAX);
+    store->kept_points = kept_points_new();
+    store->kept_widenings = kept_widenings_new();
     readers_init(&store->readers, store->path);
     if (!claim_directory(store, error) || !load(store, error) || !writer_start(store, error))
         return NULL;
@@ -171,6 +175,8 @@ void store_close(Store *store)
     sql_close(store->sql);
     mirror_clear(&store->mirror);
     kept_documents_free(store->kept_documents);
+    kept_points_free(store->kept_points);
+    g_free(store->kept_widenings);
     g_array_unref(store->log.waiting);
     if (store->directory_fd >= 0)
         close(store->directory_fd);

@@ -1,4 +1,4 @@
-/* The data directory: one SQLite file, one thread that writes it, and a catalog of it in memory.
+/* The data directory: one SQLite file, one writer at a time, and a catalog of it in memory.
  *
  * These rules hold for every header in storage/. Calls are safe on any thread and block, so the event loop
  * makes only those marked "never blocks". A write is all or nothing, shares its commit with the writes of
@@ -35,9 +35,9 @@ void store_close(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 const char *store_directory(const Store *store);
 
-/* Called on the writer thread after each commit that gives a dataset a new revision or deletes it. It must
- * be brief, and may make only the calls that never block. Once store_on_change has returned, the previous
- * callback is not running and will not run again. NULL for none. */
+/* Called by the thread that wrote, after each commit that gives a dataset a new revision or deletes it. It
+ * must be brief, and may make only the calls that never block. Once store_on_change has returned, the
+ * previous callback is not running and will not run again. NULL for none. */
 typedef void StoreChanged(const char *dataset, void *context);
 void store_on_change(Store *store, StoreChanged *changed, void *context);
 

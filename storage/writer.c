@@ -1,13 +1,18 @@
-/* The one thread that writes. Whatever waits when it comes round shares one transaction and one fsync. */
+/* Writes take turns. One that finds nobody writing is made by its own thread, which spares two hand-offs. The
+ * others wait for the writer thread, and share one transaction and one fsync. That thread also does the
+ * upkeep. */
 #include <semaphore.h>
-#include <signal.h>
+#include <sys/resource.h>
 
 #include "core/base/waiting.h"
 #include "storage/internal.h"
+#include "storage/kept_widenings.h"
 #include "storage/rows.h"
 #include "storage/schema.h"
 
 #define IDLE_MICROSECONDS G_USEC_PER_SEC
+/* In a stream of writes that their own threads make, the writer thread is woken for upkeep this often. */
+#define TENDING_MICROSECONDS 50000
 
 /* Lives on the stack of the thread that waits for it. */
 struct Write {
@@ -59,14 +64,20 @@ static bool transact(Store *store, const Write *first, const Write *end, GError 
     Sql *sql = store->sql;
     int64_t start = g_get_monotonic_time();
     SQL_RUN(sql, "BEGIN IMMEDIATE");
-    for (const Write *write = first; write != end && sql_ok(sql); write = write->next)
+    bool is_only_data = true; /* a write that revises a dataset changes no widening */
+    for (const Write *write = first; write != end && sql_ok(sql); write = write->next) {
+        uint64_t revision = store->mirror.last_revision;
         write->operation(store, write->argument);
+        is_only_data &= store->mirror.last_revision != revision;
+    }
     rows_save_datasets(sql, &store->mirror);
     bool commits = sql_ok(sql) && !first->undoes;
     if (commits)
         SQL_RUN(sql, "COMMIT");
     store->counted.commit_seconds += (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
     if (commits && sql_ok(sql)) {
+        if (!is_only_data)
+            kept_widenings_forget(store->kept_widenings);
         publish(store);
     } else {
         sql_rollback(sql);
@@ -101,6 +112,7 @@ bool writer_transact(Store *store, Operation *operation, void *argument, bool fr
 /* If any write of a group fails, each is run again by itself, so that only the guilty ones fail. */
 static void run_group(Store *store, Write *group)
 {
+    store->is_idle = false;
     if (group->next && transact(store, group, NULL, NULL))
         return;
     for (Write *write = group; write; write = write->next) {
@@ -135,40 +147,63 @@ static void finish(Store *store, Write *group)
     }
 }
 
+static bool has_work(const Store *store)
+{
+    return store->first || store->owes_upkeep || store->stopping;
+}
+
+/* Waits until there is work or nothing has been written for a while, and takes the turn. The caller holds the
+ * lock. */
+static void await_turn(Store *store)
+{
+    while (store->is_turn_taken || (!has_work(store) && g_get_monotonic_time() < store->idle_at))
+        wait_until(&store->wake, &store->lock,
+                   store->is_turn_taken ? g_get_monotonic_time() + IDLE_MICROSECONDS : store->idle_at);
+    store->is_turn_taken = true;
+}
+
+static void end_turn(Store *store, bool owes_upkeep)
+{
+    pthread_mutex_lock(&store->lock);
+    store->is_turn_taken = false;
+    store->owes_upkeep = owes_upkeep;
+    store->idle_at = g_get_monotonic_time() + IDLE_MICROSECONDS;
+    bool wakes = has_work(store);
+    pthread_mutex_unlock(&store->lock);
+    /* Under the lock, the writer thread would wake only to wait for that. */
+    if (wakes)
+        pthread_cond_signal(&store->wake);
+}
+
 static void *run_writer(void *data)
 {
     Store *store = data;
-    bool busy = true, idle = false;
     for (;;) {
-        int64_t deadline = g_get_monotonic_time() + IDLE_MICROSECONDS;
         pthread_mutex_lock(&store->lock);
-        while (!busy && !store->first && !store->stopping && wait_until(&store->wake, &store->lock, deadline))
-            continue;
+        await_turn(store);
+        store->is_idle |= !has_work(store);
         Write *group = take_group(store);
         bool stopping = store->stopping;
         pthread_mutex_unlock(&store->lock);
         if (!group && stopping)
             return NULL;
-        idle = !group && (idle || !busy);
         if (group) {
             run_group(store, group);
             finish(store, group);
         }
-        busy = upkeep_step(store, idle);
+        bool has_more = upkeep_step(store, store->is_idle);
+        store->tended = g_get_monotonic_time();
         finish(store, NULL);
+        end_turn(store, has_more);
     }
 }
 
 bool writer_start(Store *store, GError **error)
 {
     finish(store, NULL);
-    /* The thread inherits the mask. A file-size limit then gives it an error, and not a fatal signal. */
-    sigset_t size_limit, before;
-    sigemptyset(&size_limit);
-    sigaddset(&size_limit, SIGXFSZ);
-    pthread_sigmask(SIG_BLOCK, &size_limit, &before);
+    store->owes_upkeep = true;
+    store->niceness = getpriority(PRIO_PROCESS, 0);
     int failure = pthread_create(&store->thread, NULL, run_writer, store);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (failure)
         return FAIL(error, ERROR_INTERNAL, "cannot start the writer thread: %s", g_strerror(failure));
     pthread_setname_np(store->thread, "writer");
@@ -187,15 +222,34 @@ void writer_stop(Store *store)
     pthread_join(store->thread, NULL);
 }
 
+/* Returns whether the caller has got the turn instead. A niced thread never does, since it could hold up the
+ * others' writes for long. */
+static bool enqueue(Store *store, Write *write)
+{
+    bool may_write = !write->alone && getpriority(PRIO_PROCESS, 0) <= store->niceness;
+    pthread_mutex_lock(&store->lock);
+    bool is_free = !store->is_turn_taken && !has_work(store);
+    if (is_free && may_write) {
+        store->is_turn_taken = true;
+    } else {
+        *(store->first ? &store->last->next : &store->first) = write;
+        store->last = write;
+    }
+    pthread_mutex_unlock(&store->lock);
+    if (is_free && !may_write)
+        pthread_cond_signal(&store->wake);
+    return is_free && may_write;
+}
+
 static bool submit(Store *store, Write *write, GError **error)
 {
     sem_init(&write->finished, 0, 0);
-    pthread_mutex_lock(&store->lock);
-    *(store->first ? &store->last->next : &store->first) = write;
-    store->last = write;
-    pthread_mutex_unlock(&store->lock);
-    /* Under the lock, the writer would wake only to wait for that. */
-    pthread_cond_signal(&store->wake);
+    if (enqueue(store, write)) {
+        run_group(store, write);
+        finish(store, write);
+        end_turn(store, g_get_monotonic_time() - store->tended >= TENDING_MICROSECONDS ||
+                            log_wants_folding(&store->log));
+    }
     while (sem_wait(&write->finished) != 0)
         continue;
     sem_destroy(&write->finished);

@@ -17,6 +17,7 @@ typedef struct {
     char etag[ETAG_SIZE]; /* with its quotes */
     size_t size;
     ForecastStamp stamp;
+    bool was_quick; /* to compute */
 } Rendering;
 
 /* While it is being computed, it has neither a response nor an error. */
@@ -24,6 +25,7 @@ typedef struct {
     Rendering rendering;
     GError *error;
     struct Request *maker; /* the request that computes it */
+    bool follows_quick;    /* it replaces a rendering that the same version made quickly */
     GSList *waiters;       /* the requests that are parked until it is done */
 
     /* The cache's own. */

@@ -6,11 +6,14 @@
 #include "api/server/exchange.h"
 #include "api/server/pool.h"
 #include "api/server/sockets.h"
+#include "core/base/haste.h"
 
 /* Writers mostly sleep until a commit, and the more of them wait together, the more share it. */
 #define WRITE_THREADS 16
 /* Some clients end their side right after the request. One that gives up does so after a while. */
 #define GIVE_UP_MILLISECONDS 1000
+/* The loop spends at most half of its time on the pool's work, and about this much at a stretch. */
+#define MOST_SPARE_MICROSECONDS 1000
 
 struct Dispatcher {
     Answered *answered;
@@ -23,6 +26,7 @@ struct Dispatcher {
     size_t most_queued;
     GQueue parked;
     uint64_t runs;
+    int64_t rested; /* monotonic: when the loop will have made up for the pool's work that it did */
 
     uv_async_t wake;
     pthread_mutex_t lock;
@@ -196,6 +200,24 @@ bool dispatcher_run(Dispatcher *dispatcher, Request *request, Lane lane, Handler
     request->queued_at = uv_now(dispatcher->wake.loop);
     g_queue_push_tail_link(&dispatcher->lanes[lane].waiting, &request->link);
     return false;
+}
+
+bool request_try_at_once(Request *request, Lane lane, Handler handler)
+{
+    Dispatcher *dispatcher = request->api->dispatcher;
+    int64_t start = g_get_monotonic_time();
+    if (dispatcher->rested > start + MOST_SPARE_MICROSECONDS)
+        return false;
+    request->lane = lane;
+    haste_begin();
+    g_autoptr(GError) error = NULL;
+    bool is_done = handler(request, &error);
+    is_done &= haste_end();
+    request->lane = LANE_LOOP;
+    dispatcher->rested = MAX(dispatcher->rested, start) + 2 * (g_get_monotonic_time() - start);
+    if (!is_done)
+        reply_discard(request);
+    return is_done;
 }
 
 void request_park(Request *request)

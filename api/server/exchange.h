@@ -92,6 +92,10 @@ Request *request_new(const Api *api, struct MHD_Connection *connection, const ch
 void request_free(Request *request);
 /* Collects the query's parameters, and checks them against the route's endpoint. */
 bool request_read_query(Request *request, GError **error);
+/* On the event loop: tries there a handler of `lane` that is expected to be quick, in haste. False if
+ * it failed, or the loop has no time to spare; the request then has no reply, and the handler can run again.
+ */
+bool request_try_at_once(Request *request, Lane lane, Handler handler);
 /* Fails with a 503 if the request must not wait. */
 bool request_may_wait(const Request *request, GError **error);
 
@@ -101,6 +105,8 @@ void reply_pack(Request *request);
 /* Hands over the reply that has been set, packed and with its headers, so that it can be sent many times. Not
  * for the event loop. */
 struct MHD_Response *reply_detach(Request *request, size_t *size);
+/* Forgets the reply that has been set, and its headers. */
+void reply_discard(Request *request);
 /* Answers with a response that the caller keeps alive until the request ends. */
 bool reply_borrow(Request *request, unsigned status, struct MHD_Response *response, size_t size);
 /* Queues the reply, or the problem document if the request has an error. On the event loop. */

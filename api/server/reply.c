@@ -223,12 +223,17 @@ struct MHD_Response *reply_detach(Request *request, size_t *size)
     return g_steal_pointer(&request->response);
 }
 
+void reply_discard(Request *request)
+{
+    drop_response(request);
+    g_clear_pointer(&request->headers, g_ptr_array_unref);
+}
+
 static void reply_problem(Request *request)
 {
     const GError *error = request->error;
     unsigned status = error_status(error);
-    drop_response(request);
-    g_clear_pointer(&request->headers, g_ptr_array_unref);
+    reply_discard(request);
 
     if (status == MHD_HTTP_UNAUTHORIZED)
         reply_header(request, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer realm=\"forecastd\"");

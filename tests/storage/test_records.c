@@ -1,6 +1,6 @@
 /* Models, versions and jobs. */
 #include "storage/jobs.h"
-#include "storage/vigils.h"
+#include "storage/kept_widenings.h"
 #include "tests/storage/fixture.h"
 
 /* Returns the id of the training that this queued, or 0. */
@@ -102,6 +102,14 @@ static void test_a_result_is_dropped_if_its_model_changed_or_went(void **state)
     assert_true(new->id > old->id &&new->active == 1 && new->active_id > old->active_id);
 }
 
+static void assert_kept_as_stored(Store *store, int64_t version, int64_t time)
+{
+    Widening kept, stored;
+    assert_succeeds(store_kept_widening(store, version, time, &kept, &error));
+    assert_succeeds(store_widening(store, version, time, &stored, &error));
+    assert_memory_equal(&kept, &stored, sizeof kept);
+}
+
 static void test_widenings_go_with_the_points_that_they_served(void **state)
 {
     Fixture *fixture = *state;
@@ -120,6 +128,10 @@ static void test_widenings_go_with_the_points_that_they_served(void **state)
         assert_succeeds(store_put_vigil(store, model->active_id, &record, &(VigilData){"d", NULL, &steps},
                                         &widened, &error));
         assert_true(widened);
+        for (int time = 10 * round + 1; time >= 0; time--)
+            assert_kept_as_stored(store, model->active_id, time);
+        for (int time = 0; time <= 10 * round + 1; time++)
+            assert_kept_as_stored(store, model->active_id, time);
     }
     /* The steps from 65 on are kept, and the widening of step 61 holds for the first of them. */
     assert_int_equal(fixture_sql(fixture, "SELECT min(since) FROM widenings"), 61);

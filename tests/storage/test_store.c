@@ -1,5 +1,6 @@
 /* The file and the disk: what is refused, what fills up, and what is given back. */
 #include <glib/gstdio.h>
+#include <signal.h>
 #include <sys/resource.h>
 
 #include "tests/storage/fixture.h"
@@ -122,6 +123,7 @@ static void test_a_write_that_the_system_refuses_changes_nothing(void **state)
     assert_succeeds(write_steps(fixture->store, "a", 0, 10, &error));
     struct rlimit before;
     getrlimit(RLIMIT_FSIZE, &before);
+    signal(SIGXFSZ, SIG_IGN); /* as the daemon does */
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){1 << 20, before.rlim_max});
     g_autoptr(GError) failure = NULL;
     bool written = write_steps(fixture->store, "a", 5, 300000, &failure);
