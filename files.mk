@@ -27,7 +27,8 @@ libforecastd_a_SOURCES = \
 	api/formats/number_column.h api/formats/number_unit.c api/formats/number_unit.h api/formats/output.c \
 	api/formats/output.h api/formats/prediction_body.c api/formats/prediction_body.h api/formats/reading.c \
 	api/formats/reading.h api/formats/reading_attributes.c api/formats/reading_documents.c \
-	api/formats/reading_points.c api/formats/roles.c api/formats/roles.h api/formats/rows.c \
+	api/formats/reading_points.c api/formats/recall.c api/formats/recall.h \
+	api/formats/roles.c api/formats/roles.h api/formats/rows.c \
 	api/formats/rows.h api/formats/series_builder.c api/formats/series_builder.h api/formats/sheet.c \
 	api/formats/sheet.h api/formats/sheet_body.c api/formats/sheet_csv.c api/formats/sheet_json.c \
 	api/formats/table.c api/formats/table.h api/formats/time_cell.c api/formats/time_cell.h \

@@ -14,6 +14,10 @@
 /* The bits of an encoding. */
 enum { ENCODING_EVEN = 1, ENCODING_PACKED = 2 };
 
+/* What a page of SQLite's has for rows, and the most that a row takes there beside its `data`. */
+#define PAGE_ROOM 4088
+#define BYTES_BESIDE_DATA 48
+
 /* A statement that cannot abort keeps no journal of its own. A failure rolls back the transaction anyway. */
 #define INSERT(rows) \
     "INSERT OR FAIL INTO chunks (id, series, first, last, count, encoding, data, checksum) VALUES " rows
@@ -105,8 +109,18 @@ void chunk_batch_flush(ChunkBatch *batch)
     chunk_batch_begin(batch, batch->sql);
 }
 
-void chunk_batch_add(ChunkBatch *batch, int64_t id, int64_t series, Run run)
+/* A row that fits a page is never split between two, so one of just over half a page wastes the rest. Gives
+ * the size at which one more would fit, if that is worth having more chunks, or else 0. */
+static size_t tighter_size(size_t size)
 {
+    size_t fit = PAGE_ROOM / (size + BYTES_BESIDE_DATA), tighter = PAGE_ROOM / (fit + 1) - BYTES_BESIDE_DATA;
+    return fit > 0 && fit < 4 && (fit + 1) * tighter > fit * (size + size / 8) ? tighter : 0;
+}
+
+size_t chunk_batch_add(ChunkBatch *batch, int64_t id, int64_t series, Run run)
+{
+    bool may_shorten = run.count > CHUNK_POINTS;
+    run.count = MIN(run.count, CHUNK_POINTS);
     g_assert(run.count > 0 && run.times && run.values);
     if (batch->count == SQL_BATCH_ROWS || batch->used + LARGEST_CHUNK_BYTES > sizeof batch->data)
         chunk_batch_flush(batch);
@@ -117,6 +131,8 @@ void chunk_batch_add(ChunkBatch *batch, int64_t id, int64_t series, Run run)
     size_t packed = packing_encode(run.values, run.count, data + time_bytes);
     if (!packed)
         memcpy(data + time_bytes, run.values, plain);
+    else if (may_shorten && even && tighter_size(packed))
+        packed = packing_shorten(data, &run.count, tighter_size(packed));
     size_t size = time_bytes + (packed ? packed : plain);
     int64_t encoding = (even ? ENCODING_EVEN : 0) | (packed ? ENCODING_PACKED : 0);
     Extent extent = extent_of(run);
@@ -131,4 +147,5 @@ void chunk_batch_add(ChunkBatch *batch, int64_t id, int64_t series, Run run)
     memcpy(batch->values + batch->count++ * CHUNK_VALUES, row, sizeof row);
     batch->used += size;
     batch->rewrites |= id != 0;
+    return run.count;
 }

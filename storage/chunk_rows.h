@@ -48,6 +48,7 @@ typedef struct {
 } ChunkBatch;
 
 void chunk_batch_begin(ChunkBatch *batch, Sql *sql);
-/* Copies `run` as the chunk `id`, or with 0 as a new one. */
-void chunk_batch_add(ChunkBatch *batch, int64_t id, int64_t series, Run run);
+/* Copies `run` as the chunk `id`, or with 0 as a new one. Of a run that is too long for a chunk it takes the
+ * first points, more than half as many as a chunk can hold. Gives how many it took. */
+size_t chunk_batch_add(ChunkBatch *batch, int64_t id, int64_t series, Run run);
 void chunk_batch_flush(ChunkBatch *batch);

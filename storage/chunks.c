@@ -99,7 +99,9 @@ static void take_small_chunks(Sql *sql, int64_t series, size_t following, Run *t
         QUERY(sql, CHUNK_COLUMNS " FROM chunks WHERE series = ? ORDER BY first DESC", SQL_INT(series));
     while (count < G_N_ELEMENTS(ids) && query_next(&query)) {
         Chunk chunk = chunk_of(&query);
-        if (chunk.extent.count >= CHUNK_POINTS || chunk.extent.count > 2 * following)
+        /* A bulk write's chunks count as full at any size that suits the pages. */
+        size_t full = following > CHUNK_POINTS ? CHUNK_POINTS / 2 : CHUNK_POINTS;
+        if (chunk.extent.count >= full || chunk.extent.count > 2 * following)
             break;
         ids[count++] = chunk.id;
         following += chunk.extent.count;
@@ -120,7 +122,8 @@ static void append(ChunkBatch *batch, int64_t series, bool has_chunks, Run run)
     size_t filling = MIN(run.count, (CHUNK_POINTS - head.count % CHUNK_POINTS) % CHUNK_POINTS);
     run_append(&head, run_slice(run, 0, filling), &sql->error);
     insert_pieces(batch, series, head, CHUNK_POINTS);
-    insert_pieces(batch, series, run_slice(run, filling, run.count), CHUNK_POINTS);
+    for (size_t done = filling; done < run.count && sql_ok(sql);)
+        done += chunk_batch_add(batch, 0, series, run_slice(run, done, run.count));
 }
 
 /* The oldest chunk with a point at or after `from` and one at or before `to`; its id is 0 if there is none.

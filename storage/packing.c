@@ -101,6 +101,16 @@ size_t packing_encode(const double *values, size_t count, char *packed)
     return size_of(header, count);
 }
 
+size_t packing_shorten(char *packed, size_t *count, size_t room)
+{
+    Header header;
+    memcpy(&header, packed, sizeof header);
+    *count = (room - sizeof header) * 8 / header.width;
+    size_t size = size_of(header, *count), spare = -(*count * header.width) % 8;
+    packed[size - 1] = (char)(packed[size - 1] & 0xff >> spare);
+    return size;
+}
+
 VECTORISED static void unscale(double *values, size_t count, double least, double power)
 {
     for (size_t i = 0; i < count; i++)

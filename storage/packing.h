@@ -9,3 +9,6 @@
 size_t packing_encode(const double *values, size_t count, char *packed);
 /* False unless the `size` bytes are a packing of `count` values. They may be any bytes. */
 bool packing_decode(const char *packed, size_t size, size_t count, double *values);
+/* Keeps the first values that fit `room`, which is less than the packing's size and has space for some. Sets
+ * their count, and gives the new size. */
+size_t packing_shorten(char *packed, size_t *count, size_t room);

@@ -126,13 +126,11 @@ static inline bool parse_short(const char *text, size_t length, double *size)
     return true;
 }
 
-bool decimal_parse(const char *text, size_t length, double *value)
+/* `first` follows the sign. Apart, so that short numbers do not pay for its registers. */
+static __attribute__((noinline)) bool parse_any(const char *text, const char *first, size_t length,
+                                                double *value)
 {
-    const char *end = text + length, *first = text + (length && (*text == '-' || *text == '+'));
-    if (end - first >= 4 && end - first <= 8 && parse_short(first, (size_t)(end - first), value)) {
-        *value = *text == '-' ? -*value : *value;
-        return true;
-    }
+    const char *end = text + length;
     uint64_t digits = 0;
     const char *at = take_digits(first, end, &digits);
     int64_t count = at - first, decimals = 0, exponent = 0;
@@ -150,6 +148,16 @@ bool decimal_parse(const char *text, size_t length, double *value)
     if (count > MOST_DIGITS || decimals < 0 || decimals > MOST_DECIMALS)
         return parse_slowly(text, length, value);
     double size = from_digits(digits, (int)decimals);
+    *value = *text == '-' ? -size : size;
+    return true;
+}
+
+bool decimal_parse(const char *text, size_t length, double *value)
+{
+    size_t sign = length && (*text == '-' || *text == '+');
+    double size;
+    if (length - sign < 4 || length - sign > 8 || !parse_short(text + sign, length - sign, &size))
+        return parse_any(text, text + sign, length, value);
     *value = *text == '-' ? -size : size;
     return true;
 }
@@ -218,12 +226,33 @@ size_t decimal_write_integer(int64_t value, char text[DECIMAL_TEXT_SIZE])
     return write_digits(value < 0, value < 0 ? -(uint64_t)value : (uint64_t)value, 0, text);
 }
 
+static inline size_t write_thousandths(bool negative, uint64_t thousandths, char *text)
+{
+    if (thousandths >= 100000000)
+        return write_digits(negative, thousandths, 3, text);
+    uint64_t word;
+    put_eight((char *)&word, (uint32_t)thousandths);
+    word = GUINT64_FROM_LE(word);
+    /* The first digit is in the lowest byte, and the fifth, which counts the ones, is always written. */
+    uint64_t significant = (word ^ 0x3030303030303030U) | UINT64_C(1) << 32;
+    int zeros = __builtin_ctzll(significant) / 8, decimals = 3 - __builtin_clzll(significant) / 8;
+    uint64_t whole = GUINT64_TO_LE(word >> 8 * zeros), fraction = GUINT64_TO_LE(word >> 40 << 8 | '.');
+    *text = '-';
+    memcpy(text + negative, &whole, sizeof whole);
+    memcpy(text + negative + 5 - zeros, &fraction, sizeof fraction);
+    return (size_t)negative + 5 - zeros + decimals + (decimals > 0);
+}
+
 static size_t write_shortest(double value, bool is_float, char *text)
 {
     double size = fabs(value);
     int most = is_float ? FLT_DECIMAL_DIG : DBL_DECIMAL_DIG;
     if (size == 0)
         return write_digits(signbit(value), 0, 0, text);
+    /* Most measurements have few decimals, and no other number of 15 digits or fewer reads as they do. */
+    uint64_t thousandths = !is_float && size < 1e11 ? (uint64_t)(int64_t)(size * 1000 + 0.5) : 0;
+    if ((double)(int64_t)thousandths / 1000 == size)
+        return write_thousandths(value < 0, thousandths, text);
     for (int count = is_float ? FLT_DIG : DBL_DIG;; count++) {
         if (is_usual(size)) {
             int decimals = MAX(count - 1 - leading_power(size), 0);

@@ -2,8 +2,34 @@
 
 #include "api/formats/rows.h"
 
+/* Series mostly have the times of the one before, so a short one's are spelt once for all. */
+#define KEPT_TIMES 128
+
+typedef struct {
+    int64_t time;
+    size_t length; /* 0 until it is spelt */
+    char text[TIME_TEXT_SIZE + 2];
+} SpeltTime;
+
+static void write_time(Rows *rows, int64_t time, SpeltTime *kept)
+{
+    Output *output = rows_cell(rows);
+    if (kept && kept->length && kept->time == time) {
+        output_bytes(output, kept->text, kept->length);
+        return;
+    }
+    size_t start = output->length;
+    (rows->is_csv ? output_time : output_json_time)(output, rows->timeline, time);
+    if (!kept || output->failed)
+        return;
+    kept->time = time;
+    kept->length = output->length - start;
+    memcpy(kept->text, output->data + start, kept->length);
+}
+
 /* `names` is scratch, where the item and the field are spelt once for all of the rows. */
-static void write_series(Rows *rows, const Series *series, const Dictionary *dictionary, Output *names)
+static void write_series(Rows *rows, const Series *series, const Dictionary *dictionary, Output *names,
+                         SpeltTime *times)
 {
     void (*spell)(Output *, const char *) = rows->is_csv ? output_csv_cell : output_json_string;
     names->length = 0;
@@ -14,7 +40,7 @@ static void write_series(Rows *rows, const Series *series, const Dictionary *dic
     for (size_t i = 0; i < series->count && !rows->output.failed; i++) {
         output_bytes(rows_cell(rows), names->data, item_length);
         output_bytes(rows_cell(rows), names->data + item_length, names->length - item_length);
-        rows_time(rows, series->times[i]);
+        write_time(rows, series->times[i], i < KEPT_TIMES ? &times[i] : NULL);
         if (dictionary)
             rows_text(rows, dictionary_text(dictionary, series->values[i]));
         else
@@ -27,9 +53,10 @@ GBytes *listing_points(const Snapshot *snapshot, Format format, GError **error)
     Rows rows =
         rows_begin(format, &snapshot->timeline, (const char *[]){"item", "field", "time", "value", NULL});
     g_auto(Output) names = {0};
+    SpeltTime times[KEPT_TIMES] = {0};
     for (size_t s = 0; s < snapshot->series_count; s++)
         write_series(&rows, &snapshot->series[s], snapshot_dictionary(snapshot, snapshot->series[s].field),
-                     &names);
+                     &names, times);
     return rows_finish(&rows, error);
 }
 

@@ -5,6 +5,7 @@
 #include "api/formats/decimal.h"
 #include "api/formats/number_cell.h"
 #include "api/formats/number_unit.h"
+#include "core/base/simd.h"
 
 #define MOST_STATUS_WORDS 3
 
@@ -268,23 +269,51 @@ static bool settle_unit(Reading *reading, const Column *column, const Units *uni
     return true;
 }
 
+/* Reads the plain numbers that fill the first rows, as mostly they do all. Gives the cell after them. */
+static Cell read_plain(const Column *column, double *values, size_t *count)
+{
+    Cell cell = column_first(column);
+    size_t row = 0;
+    for (; cell.row == row && cell.type != CELL_VECTOR &&
+           decimal_parse(cell.text, cell.length, &values[row]) && isfinite(values[row]);
+         row++)
+        cell_next(&cell);
+    *count = row;
+    return cell;
+}
+
+typedef struct {
+    double least, most;
+} Range;
+
+/* It passes over NaN. */
+VECTORISED static Range range_of(const double *values, size_t count)
+{
+    double least = INFINITY, most = -INFINITY;
+#pragma omp simd reduction(min : least) reduction(max : most)
+    for (size_t i = 0; i < count; i++) {
+        least = values[i] < least ? values[i] : least;
+        most = values[i] > most ? values[i] : most;
+    }
+    return (Range){least, most};
+}
+
 ColumnContent number_column_read(Reading *reading, const Column *column, double least_share, double *values)
 {
     Cell unclear = {0};
     Units units = {0};
     const char *sentinels = reading_setting(reading, column, "missing");
     char chosen = choose_sign(reading, column, &unclear), sign = chosen ? chosen : '.';
-    double least = INFINITY, most = -INFINITY;
-    for (size_t row = 0; row < reading->sheet->rows; row++)
+    size_t plain = 0;
+    Cell cell = sign == '.' ? read_plain(column, values, &plain) : column_first(column);
+    for (size_t row = plain; row < reading->sheet->rows; row++)
         values[row] = NAN;
-    for (Cell cell = column_first(column); cell.text; cell_next(&cell)) {
+    for (; cell.text; cell_next(&cell)) {
         double value;
         bool is_plain =
             sign == '.' && cell.type != CELL_VECTOR && decimal_parse(cell.text, cell.length, &value);
         if ((is_plain || read_spelt(cell_trim(cell), sign, &value, &units)) && isfinite(value)) {
             values[cell.row] = value;
-            least = MIN(least, value);
-            most = MAX(most, value);
         } else if (!cell_is_missing(cell) && !number_column_is_sentinel(sentinels, cell_trim(cell))) {
             return is_text(column, least_share) ? COLUMN_TEXT
                                                 : refuse_cell(reading, column, cell_trim(cell), sign);
@@ -298,13 +327,14 @@ ColumnContent number_column_read(Reading *reading, const Column *column, double 
     }
     if (sign == ',')
         reading_report(reading, "decimal", ",");
+    Range range = range_of(values, reading->sheet->rows);
     if (sentinels)
         drop_sentinels(sentinels, values, reading->sheet->rows);
     if (!(units.unit.length ? settle_unit(reading, column, &units, sign, values)
                             : settle_no_unit(reading, column, sign, values)))
         return COLUMN_REFUSED;
-    suspect_sentinel(reading, column, values, least);
-    if (most > least)
-        suspect_sentinel(reading, column, values, most);
-    return least <= most ? COLUMN_NUMBERS : COLUMN_EMPTY;
+    suspect_sentinel(reading, column, values, range.least);
+    if (range.most > range.least)
+        suspect_sentinel(reading, column, values, range.most);
+    return range.least <= range.most ? COLUMN_NUMBERS : COLUMN_EMPTY;
 }

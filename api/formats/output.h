@@ -1,6 +1,6 @@
 /* The text of a reply as it is built. A zeroed Output is empty. Its room is charged to the thread's account.
  * When memory runs out the failure sticks: later calls do nothing and output_finish reports it, so a writer
- * checks once, at the end. */
+ * checks once, at the end. What it held is freed at once, so it must never be the only owner of a pointer. */
 #pragma once
 
 #include <stddef.h>

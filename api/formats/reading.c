@@ -107,7 +107,8 @@ bool reading_recalls(const Reading *reading, const Column *column, const char *k
 void reading_note(Reading *reading, const Column *column, const char *key, const char *value)
 {
     json_t *columns = member(reading->memory, "columns", json_object);
-    bool has_room = json_object_size(columns) < MOST_NOTED_COLUMNS || json_object_get(columns, column->name);
+    bool has_room = reading->unrecalled + json_object_size(columns) < MOST_NOTED_COLUMNS ||
+                    json_object_get(columns, column->name);
     /* Past the limit, only what changes the meaning of cells is kept. */
     if (!reading_recalls(reading, column, key, value) && (has_room || strcmp(value, "number") != 0))
         json_object_set_new(member(columns, column->name, json_object), key, json_string(value));

@@ -26,7 +26,9 @@ typedef struct {
     const TableRequest *request;
     Sheet *sheet;
     Snapshot *snapshot;
+    GPtrArray *times; /* as in the Table */
     json_t *memory, *read_as;
+    size_t unrecalled;           /* columns that the dataset remembers, and that are left out of `memory` */
     const json_t *points_memory; /* may be NULL */
     GError **error;
     bool has_times;        /* whether the snapshot's timeline is settled */

@@ -217,7 +217,8 @@ static void report_fields(Reading *reading)
     reading_list(reading, "fields", NULL);
     for (size_t i = 0; i < reading->snapshot->series_count; i++) {
         char *field = reading->snapshot->series[i].field;
-        if (!g_hash_table_add(seen, field))
+        if ((i > 0 && strcmp(field, reading->snapshot->series[i - 1].field) == 0) ||
+            !g_hash_table_add(seen, field))
             continue;
         reading_list(reading, "fields", field);
         if (snapshot_dictionary(reading->snapshot, field))

@@ -42,7 +42,10 @@ Output *rows_cell(Rows *rows)
 {
     if (rows->next == 0 && rows->any && !rows->is_csv)
         output_text(&rows->output, "},\n");
-    output_text(&rows->output, rows->leads[rows->next]);
+    if (rows->is_csv)
+        output_char(&rows->output, *rows->leads[rows->next]);
+    else
+        output_text(&rows->output, rows->leads[rows->next]);
     rows->next = rows->next + 1 == rows->count ? 0 : rows->next + 1;
     rows->any = true;
     return &rows->output;

@@ -11,6 +11,7 @@ void series_builder_clear(SeriesBuilder *builder)
 {
     time_column_clear(&builder->times);
     groups_clear(&builder->groups);
+    g_free(builder->shared);
     g_clear_pointer(&builder->open, g_array_unref);
 }
 
@@ -58,7 +59,8 @@ bool series_builder_begin(SeriesBuilder *builder, const Joined *time, const Join
                          sheet_place_word(reading->sheet), sheet_place(reading->sheet, rows[0]));
         sort_rows(rows, group->count, builder->times.times);
     }
-    return true;
+    builder->shared = TRY_NEW(int64_t *, builder->groups.count, reading->error);
+    return builder->shared != NULL;
 }
 
 /* The values of one column, and how those of one time become one. */
@@ -113,7 +115,7 @@ static bool merge(SeriesBuilder *builder, const Source *source, const uint32_t *
                         "the values for this time add up to more than a 64-bit float holds");
 }
 
-static bool fill(SeriesBuilder *builder, const Source *source, const Group *group, Series *series)
+static bool fill_merging(SeriesBuilder *builder, const Source *source, const Group *group, Series *series)
 {
     const uint32_t *rows = builder->groups.rows + group->start;
     const int64_t *times = builder->times.times;
@@ -136,12 +138,65 @@ static bool fill(SeriesBuilder *builder, const Source *source, const Group *grou
     return true;
 }
 
+/* The table owns them. */
+static int64_t *new_times(const SeriesBuilder *builder, size_t count)
+{
+    GError **error = builder->reading->error;
+    int64_t *times = account_charge(count * sizeof *times, error) ? TRY_NEW(int64_t, count, error) : NULL;
+    g_ptr_array_add(builder->reading->times, times);
+    return times;
+}
+
+/* Whether each row has a time of its own, and one that is settled. */
+static bool has_plain_times(const SeriesBuilder *builder, const Group *group)
+{
+    const uint32_t *rows = builder->groups.rows + group->start;
+    const int64_t *times = builder->times.times;
+    bool is_plain = times[rows[0]] != NO_TIME && !(builder->times.repeats && builder->times.repeats[rows[0]]);
+    for (size_t i = 1; i < group->count; i++)
+        is_plain &= times[rows[i]] != times[rows[i - 1]];
+    return is_plain;
+}
+
+/* The times of all of a group's rows. Those of the group before it often serve. */
+static int64_t *share_times(SeriesBuilder *builder, size_t g)
+{
+    const Group *group = &builder->groups.groups[g];
+    const uint32_t *rows = builder->groups.rows + group->start;
+    const int64_t *times = builder->times.times;
+    int64_t *shared = g > 0 && group[-1].count == group->count ? builder->shared[g - 1] : NULL;
+    size_t same = 0;
+    while (shared && same < group->count && shared[same] == times[rows[same]])
+        same++;
+    if (same < group->count && (shared = new_times(builder, group->count)))
+        for (size_t i = 0; i < group->count; i++)
+            shared[i] = times[rows[i]];
+    return builder->shared[g] = shared;
+}
+
+/* `present` of the group's rows have a value. */
+static bool fill_series(SeriesBuilder *builder, const Source *source, size_t g, size_t present,
+                        Series *series)
+{
+    const Group *group = &builder->groups.groups[g];
+    if (present < group->count || !(builder->shared[g] || has_plain_times(builder, group))) {
+        series->times = new_times(builder, present);
+        return series->times && fill_merging(builder, source, group, series);
+    }
+    series->times = builder->shared[g] ? builder->shared[g] : share_times(builder, g);
+    series->count = present;
+    const uint32_t *rows = builder->groups.rows + group->start;
+    for (size_t i = 0; i < present; i++)
+        series->values[i] = source->values[rows[i]];
+    return series->times != NULL;
+}
+
 static Series *append_series(SeriesBuilder *builder, const char *item, const char *field, size_t points)
 {
     Snapshot *snapshot = builder->reading->snapshot;
     GError **error = builder->reading->error;
     if (!reading_charge_names(builder->reading, item, field) ||
-        !account_charge(points * (sizeof(int64_t) + sizeof(double)), error))
+        !account_charge(points * sizeof(double), error))
         return NULL;
     if (snapshot->series_count == builder->capacity) {
         Series *grown = g_try_realloc_n(snapshot->series, 2 * builder->capacity + 8, sizeof *grown);
@@ -151,9 +206,8 @@ static Series *append_series(SeriesBuilder *builder, const char *item, const cha
         builder->capacity = 2 * builder->capacity + 8;
     }
     Series *series = &snapshot->series[snapshot->series_count++];
-    *series = (Series){g_strdup(item), g_strdup(field), 0, TRY_NEW(int64_t, points, error),
-                       TRY_NEW(double, points, error)};
-    return series->times && series->values ? series : NULL;
+    *series = (Series){g_strdup(item), g_strdup(field), 0, NULL, TRY_NEW(double, points, error)};
+    return series->values ? series : NULL;
 }
 
 bool series_builder_add(SeriesBuilder *builder, const Column *column, const double *values, const char *item,
@@ -172,7 +226,7 @@ bool series_builder_add(SeriesBuilder *builder, const Column *column, const doub
             return READING_FAIL(builder->reading, column, rows[0], "the row names no field; fill it in");
         Series *series =
             append_series(builder, item ? item : group->item, field ? field : group->field, present);
-        if (!series || !fill(builder, &source, group, series))
+        if (!series || !fill_series(builder, &source, g, present, series))
             return false;
         if (builder->times.repeats && builder->times.repeats[rows[0]]) {
             OpenSeries open = {.index = builder->reading->snapshot->series_count - 1, .row = rows[0]};

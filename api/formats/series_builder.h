@@ -8,6 +8,7 @@ typedef struct {
     Reading *reading;
     TimeColumn times;
     Groups groups;        /* the rows of each in the order of time */
+    int64_t **shared;     /* [groups.count]: the times of all of a group's rows, once a series has them */
     size_t capacity;      /* of the snapshot's series */
     size_t merged;        /* values that went into another of the same time */
     GArray *open;         /* of OpenSeries */

@@ -9,6 +9,8 @@
 /* A footer is looked for only this near the end. */
 #define LONGEST_FOOTER 2048
 #define LINES_PER_CHECK 64
+/* A cell shorter than this has a header of one byte. */
+#define SHORT_CELL 32
 #define EACH_BYTE UINT64_C(0x0101010101010101)
 
 typedef struct {
@@ -140,11 +142,52 @@ static inline void add_trimmed_cell(CsvReader *reader, const char *at, const cha
     add_cell(reader, at, (size_t)(last - at));
 }
 
+/* As column_add, if that needs no gap and no growth. SHORT_CELL bytes of `text` are read. */
+static inline bool column_add_short(Column *column, size_t row, const char *text, size_t length)
+{
+    Output *cells = &column->cells;
+    if (column->rows != row || cells->capacity - cells->length <= SHORT_CELL + 1)
+        return false;
+    char *at = cells->data + cells->length;
+    cells->length += 1 + length;
+    column->rows = row + 1;
+    __builtin_prefetch(at + 128, 1);
+    *at = (char)(length << 2 | CELL_TEXT);
+    memcpy(at + 1, text, SHORT_CELL);
+    return true;
+}
+
+/* Takes the cells of a line without quotes for as long as they are usual: short, bare, and under a cell of
+ * the row before. It leaves at least the last, and gives the first that it leaves. Since any byte that is
+ * written might change the reader, what the loop needs of it is copied. */
+static inline const char *cut_usual_cells(CsvReader *reader, const char *at, const char *stop)
+{
+    const Sheet *sheet = reader->sheet;
+    Column **columns = (Column **)sheet->columns->pdata;
+    const char *end = reader->end;
+    size_t position = 0, count = sheet->columns->len, row = sheet->rows;
+    if (end - stop < SHORT_CELL)
+        return at;
+    for (char separator = sheet->separator; position < count; position++) {
+        const char *last = find_near(at, stop, end, separator);
+        size_t length = (size_t)(last - at);
+        if (last == stop || length - 1 >= SHORT_CELL - 1 || (unsigned char)*at <= ' ' ||
+            (unsigned char)last[-1] <= ' ' || !column_add_short(columns[position], row, at, length))
+            break;
+        at = last + 1;
+    }
+    reader->position = position;
+    reader->is_filled = position > 0;
+    return at;
+}
+
 /* Reads the line that ends at `stop`. Gives NULL if that was the whole record, or else the first cell that
  * has a quote other than one at each end. */
 static inline const char *cut_record(CsvReader *reader, const char *at, const char *stop)
 {
     const char *end = reader->end, *quote = find_next(&reader->quote, at, end, '"');
+    if (quote >= stop && reader->has_header)
+        at = cut_usual_cells(reader, at, stop);
     for (char separator = reader->sheet->separator;; at++) {
         if (at == quote && at < stop) {
             const char *closing = memchr(at + 1, '"', (size_t)(stop - at - 1));

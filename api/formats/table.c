@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "api/formats/reading.h"
+#include "api/formats/recall.h"
 #include "core/base/account.h"
 
 /* Reading takes time for every row of every column, and JSON can name many columns and fill few. */
@@ -73,7 +74,7 @@ static void report_layout(Reading *reading)
     json_object_set_new(reading->read_as, "rows", json_integer((json_int_t)sheet->rows));
 }
 
-static bool read_sheet(Reading *reading)
+static bool fill_sheet(Reading *reading)
 {
     const TableRequest *request = reading->request;
     Sheet *sheet = reading->sheet;
@@ -93,9 +94,16 @@ static bool read_sheet(Reading *reading)
                     sheet->header_line);
     if (sheet->format == SHEET_NDJSON && sheet->rows == 0)
         return FAIL(reading->error, ERROR_INVALID, "the object is empty; give it a key for each column");
+    return true;
+}
+
+static bool read_sheet(Reading *reading)
+{
+    const Sheet *sheet = reading->sheet;
     report_layout(reading);
     size_t scratch = sheet->rows * BYTES_PER_ROW + (size_t)sheet->columns->len * BYTES_PER_COLUMN;
-    if (!account_charge(scratch, reading->error) || (sheet->rows && !kinds[request->kind].read(reading)))
+    if (!account_charge(scratch, reading->error) ||
+        (sheet->rows && !kinds[reading->request->kind].read(reading)))
         return false;
     account_refund(scratch);
     reading_list(reading, "ignored", NULL);
@@ -136,18 +144,23 @@ Table *table_read(const TableRequest *request, GError **error)
     g_autoptr(Table) table = g_new0(Table, 1);
     table->snapshot = snapshot_new(request->timeline);
     table->read_as = json_object();
-    json_auto_t *recalled = request->memory ? json_loads(request->memory, 0, NULL) : NULL;
-    const char *kind = kinds[request->kind].name;
-    const json_t *before = json_object_get(recalled, kind);
-    json_auto_t *memory = before ? json_deep_copy(before) : json_object();
+    table->times = g_ptr_array_new_with_free_func(g_free);
     Reading reading = {.request = request,
                        .sheet = sheet,
                        .snapshot = table->snapshot,
-                       .memory = memory,
-                       .points_memory = json_object_get(recalled, kinds[TABLE_POINTS].name),
+                       .times = table->times,
                        .read_as = table->read_as,
                        .error = error,
                        .has_times = request->has_times};
+    bool is_filled = fill_sheet(&reading);
+    if (!account_check(error) || !is_filled)
+        return NULL;
+    const char *kind = kinds[request->kind].name;
+    json_auto_t *recalled = recall_for_sheet(request->memory, kind, sheet, &reading.unrecalled);
+    const json_t *before = json_object_get(recalled, kind);
+    json_auto_t *memory = before ? json_deep_copy(before) : json_object();
+    reading.memory = memory;
+    reading.points_memory = json_object_get(recalled, kinds[TABLE_POINTS].name);
     bool is_read = read_sheet(&reading);
     if (!account_check(error) || !is_read)
         return NULL;
@@ -159,7 +172,10 @@ void table_free(Table *table)
 {
     if (!table)
         return;
+    for (size_t i = 0; i < table->snapshot->series_count; i++)
+        table->snapshot->series[i].times = NULL;
     snapshot_free(table->snapshot);
+    g_ptr_array_unref(table->times);
     json_decref(table->read_as);
     g_free(table->memory);
     g_free(table);

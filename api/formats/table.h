@@ -31,14 +31,14 @@ typedef struct {
     const char *memory;  /* what the tables posted to the dataset left; NULL if none did */
 } TableRequest;
 
-/* A caller may keep a member by setting it to NULL. */
 typedef struct {
     /* Holds only the kind asked for, and may be empty. Documents are in row order. Its timeline is the
      * dataset's from now on: the request's own if `has_times`; otherwise the table decides whether it counts
      * steps, and `timezone=` gives it a zone if it had none. Attributes leave it as it was. */
     Snapshot *snapshot;
-    json_t *read_as; /* for the reply */
-    char *memory;    /* a JSON merge patch (RFC 7396) for the dataset's; NULL if nothing changed */
+    GPtrArray *times; /* owns the `times` of the snapshot's series, which share them where they can */
+    json_t *read_as;  /* for the reply */
+    char *memory;     /* a JSON merge patch (RFC 7396) for the dataset's; NULL if nothing changed */
 } Table;
 
 /* ERROR_INVALID names the line, the column, the cause and the remedy; ERROR_TOO_LARGE is for size. The table

@@ -59,6 +59,19 @@ static void short_texts_are_numbers_when_strtod_takes_them_whole(void **state G_
     }
 }
 
+static void few_decimals_are_written_as_printf_does(void **state G_GNUC_UNUSED)
+{
+    Random random = {4};
+    for (size_t round = 0; round < ROUNDS; round++) {
+        char text[DECIMAL_TEXT_SIZE], expected[DECIMAL_TEXT_SIZE];
+        double value =
+            (double)((int64_t)random_next(&random) >> (15 + round % 49)) / pow(10, (double)(round % 5));
+        text[decimal_write_exact(value, text)] = '\0';
+        snprintf(expected, sizeof expected, "%.15g", value);
+        assert_string_equal(text, expected);
+    }
+}
+
 static void written_numbers_read_back_exactly(void **state G_GNUC_UNUSED)
 {
     Random random = {2};
@@ -103,6 +116,7 @@ int main(void)
         cmocka_unit_test(parsing_agrees_with_strtod),
         cmocka_unit_test(short_texts_are_numbers_when_strtod_takes_them_whole),
         cmocka_unit_test(written_numbers_read_back_exactly),
+        cmocka_unit_test(few_decimals_are_written_as_printf_does),
         cmocka_unit_test(rounding_keeps_order_and_small_waves),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,6 @@
 #include <zlib.h>
 
+#include "api/formats/recall.h"
 #include "core/base/random.h"
 #include "tests/formats/tables.h"
 
@@ -225,6 +226,64 @@ static void a_role_is_remembered_in_any_letter_case(void **state G_GNUC_UNUSED)
     assert_string_equal(post(&posts, "T,Store,SKU,y\n1,1,2,6\n", ""), "1/2,y,1,6\n");
 }
 
+static void only_the_notes_that_a_table_can_ask_for_are_parsed(void **state G_GNUC_UNUSED)
+{
+    const char *names[] = {"a", "b\"}", "é", "columns"};
+    for (unsigned present = 0; present < 16; present++) {
+        g_autoptr(Sheet) sheet = sheet_new();
+        json_auto_t *all = json_object(), *kept = json_object();
+        for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+            json_t *notes = json_pack("{ss}", i == 2 ? "holds" : "as", "holds");
+            json_object_set_new(all, names[i], notes);
+            if (present >> i & 1)
+                assert_non_null(sheet_add_column(sheet, names[i], strlen(names[i]), NULL));
+            if (present >> i & 1 || i == 2)
+                json_object_set(kept, names[i], notes);
+        }
+        const char *form = "{s{s[[s]] sO s[[s]]} s{sO}}";
+        json_auto_t *whole =
+            json_pack(form, "points", "time", "t", "columns", all, "item", "i", "documents", "columns", all);
+        json_auto_t *expected = json_pack(form, "points", "time", "t", "columns", kept, "item", "i",
+                                          "documents", "columns", kept);
+        g_autofree char *text =
+            json_dumps(whole, present % 3 ? JSON_COMPACT : JSON_INDENT(1) | JSON_ENSURE_ASCII);
+        size_t left_out;
+        json_auto_t *recalled = recall_for_sheet(text, "points", sheet, &left_out);
+        assert_true(json_equal(recalled, expected));
+        assert_int_equal(left_out, json_object_size(all) - json_object_size(kept));
+    }
+}
+
+/* Cells of every length, some padded, empty or quoted; and items whose times are alike, or nearly. */
+static void a_wide_table_reads_as_its_cells_one_by_one(void **state G_GNUC_UNUSED)
+{
+    static const char *const around[][2] = {{"", ""},  {"", ""},   {"", ""},
+                                            {" ", ""}, {"", "\t"}, {"\"", "\""}};
+    Random random = {7};
+    for (size_t round = 0; round < 50; round++) {
+        g_autoptr(GString) wide = g_string_new("step,item,a,b,c\n"),
+                           cells = g_string_new("step,item,field,value\n");
+        for (size_t row = 0; row < 60; row++) {
+            size_t step = 2 * (row % 6) + (random_below(&random, 20) == 0), item = row / 6;
+            g_string_append_printf(wide, "%zu,i%zu", step, item);
+            for (char field = 'a'; field <= 'c'; field++) {
+                const char *const *pair = around[random_below(&random, round % 2 ? G_N_ELEMENTS(around) : 1)];
+                size_t value = random_below(&random, 100000);
+                g_string_append_c(wide, ',');
+                if (random_below(&random, 30) == 0)
+                    continue;
+                g_string_append_printf(wide, "%s%0*zu.5%s", pair[0], (int)random_below(&random, 36), value,
+                                       pair[1]);
+                g_string_append_printf(cells, "\"%zu\",i%zu,%c,%zu.5\n", step, item, field, value);
+            }
+            g_string_append_c(wide, '\n');
+        }
+        g_auto(Posts) one = {0}, other = {0};
+        assert_string_equal(post(&one, wide->str, ""), post(&other, cells->str, ""));
+        assert_non_null(one.table);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -237,6 +296,8 @@ int main(void)
         cmocka_unit_test(a_listing_posts_back_as_it_was),
         cmocka_unit_test(damaged_tables_are_refused_or_well_formed),
         cmocka_unit_test(a_role_is_remembered_in_any_letter_case),
+        cmocka_unit_test(only_the_notes_that_a_table_can_ask_for_are_parsed),
+        cmocka_unit_test(a_wide_table_reads_as_its_cells_one_by_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -329,6 +329,83 @@ static void test_a_bulk_write_of_many_series_outlasts_a_restart(void **state)
     }
 }
 
+/* Posts of some items each, so that ids both run on and jump, and some series have two chunks or a tail. */
+static void test_deletes_and_pages_of_many_short_series_agree_with_a_map(void **state)
+{
+    enum { COUNT = 700, STEP_COUNT = 12 };
+    Fixture *fixture = *state;
+    Random random = random_stream(5, 0);
+    double values[COUNT][STEP_COUNT] = {0}; /* 0 where there is no point */
+    for (int round = 0; round < 40; round++) {
+        size_t start = random_below(&random, STEP_COUNT),
+               length = 1 + random_below(&random, STEP_COUNT - start);
+        g_autoptr(Snapshot) table = snapshot_new(STEPS);
+        for (size_t s = 0; s < COUNT; s += 1 + random_below(&random, 1 + round % 3 * 4)) {
+            g_autofree char *item = g_strdup_printf("%03zu", s);
+            Series *series = table_add(table, item, "y", length);
+            for (size_t i = 0; i < length; i++) {
+                series->times[i] = (int64_t)(start + i);
+                series->values[i] = values[s][start + i] = 1 + (double)random_below(&random, 1000);
+            }
+        }
+        assert_succeeds(store_write_points(fixture->store, "d", table, NULL, &error));
+        if (round % 4)
+            assert_succeeds(store_tidy(fixture->store, &error));
+
+        Filter span = {.from = (int64_t)random_below(&random, STEP_COUNT) * (round % 2)};
+        span.to = span.from + (int64_t)random_below(&random, STEP_COUNT / 2);
+        bool more;
+        g_autoptr(Snapshot) page = NULL;
+        assert_succeeds(page = store_list_points(fixture->store, "d", &span, NULL, SIZE_MAX, &more, &error));
+        for (const Series *series = page->series; series < page->series + page->series_count; series++)
+            for (size_t i = 0; i < series->count; i++) {
+                double *value = &values[g_ascii_strtoull(series->item, NULL, 10)][series->times[i]];
+                assert_near(series->values[i], *value, 0);
+                *value = 0;
+            }
+        size_t deleted, left = 0;
+        assert_succeeds(store_delete_points(fixture->store, "d", &span, &deleted, &error));
+        assert_int_equal(deleted, snapshot_point_count(page));
+        for (size_t s = 0; s < COUNT; s++)
+            for (int64_t t = 0; t < STEP_COUNT; t++) {
+                assert_false(values[s][t] && t >= span.from && t <= span.to);
+                left += values[s][t] != 0;
+            }
+        if (round % 5 == 0)
+            fixture_reopen(fixture);
+        assert_int_equal(count_points(fixture->store, "d"), left);
+        const char *astray =
+            "SELECT count(*) FROM (SELECT series, min(first), max(last), sum(count) FROM chunks GROUP BY 1"
+            " EXCEPT SELECT id, first, last, count FROM series)";
+        assert_int_equal(fixture_sql(fixture, astray), 0);
+    }
+}
+
+static void test_the_chunks_of_a_bulk_write_fill_their_pages(void **state)
+{
+    enum { COUNT = 100000 };
+    Fixture *fixture = *state;
+    Random random = random_stream(6, 0);
+    const int widths[] = {9, 12, 17, 19, 27};
+    for (size_t w = 0; w < G_N_ELEMENTS(widths); w++) {
+        g_autofree char *name = g_strdup_printf("d%zu", w);
+        g_autoptr(Snapshot) table = snapshot_new(STEPS);
+        Series *series = table_add(table, "a", "y", COUNT);
+        for (size_t i = 0; i < COUNT; i++) {
+            series->times[i] = (int64_t)i;
+            series->values[i] = (double)random_below(&random, (size_t)1 << widths[w]);
+        }
+        int64_t before = fixture_sql(fixture, "PRAGMA page_count");
+        assert_succeeds(store_write_points(fixture->store, name, table, NULL, &error));
+        assert_in_range(fixture_sql(fixture, "PRAGMA page_count") - before, 1,
+                        COUNT * widths[w] / 8 / 4096 * 1.1 + 4);
+        g_autoptr(Snapshot) stored = all_points(fixture->store, name);
+        assert_int_equal(stored->series->count, COUNT);
+        assert_memory_equal(stored->series->times, series->times, COUNT * sizeof(int64_t));
+        assert_memory_equal(stored->series->values, series->values, COUNT * sizeof(double));
+    }
+}
+
 /* The bytes of the first format, written out here so that a change of the code cannot go unnoticed. */
 static void test_the_stored_format_reads_as_documented(void **state)
 {
@@ -454,6 +531,8 @@ int main(void)
         STORE_TEST(test_a_catalog_of_items_includes_the_shared_item),
         STORE_TEST(test_pages_of_one_step_reach_past_the_series_that_lack_it),
         STORE_TEST(test_a_bulk_write_of_many_series_outlasts_a_restart),
+        STORE_TEST(test_deletes_and_pages_of_many_short_series_agree_with_a_map),
+        STORE_TEST(test_the_chunks_of_a_bulk_write_fill_their_pages),
         STORE_TEST(test_the_stored_format_reads_as_documented),
         STORE_TEST(test_packed_chunks_read_as_documented),
         STORE_TEST(test_a_wrong_count_of_packed_values_is_damage),
