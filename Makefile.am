@@ -75,10 +75,9 @@ installcheck-local:
 check_LIBRARIES = libtestsupport.a
 check_PROGRAMS = $(THREADED_TESTS) $(OTHER_TESTS)
 TESTS = $(check_PROGRAMS)
-LDADD = libtestsupport.a $(PRODUCT_LIBS) $(TEST_LIBS)
+LDADD = libtestsupport.a $(PRODUCT_LIBS) -lcmocka -lz
 
-check-threaded: all $(check_LIBRARIES)
-	$(MAKE) $(AM_MAKEFLAGS) check check_PROGRAMS='$(THREADED_TESTS)'
+test-programs: $(check_PROGRAMS)
 
 # For ./dev fuzz. libFuzzer has the main(), which calls tests/fuzz/fuzzer.c.
 fuzzer: libtestsupport.a libforecastd.a
@@ -99,4 +98,4 @@ DISTCLEANFILES = confdefs.h conftest*
 print-compile-flags:
 	@printf '%s\n' $(DEFS) $(SOURCE_FLAGS) $(FOLDER_FLAGS) $(AM_CFLAGS)
 
-.PHONY: bench-programs check-threaded print-compile-flags
+.PHONY: bench-programs print-compile-flags test-programs

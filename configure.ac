@@ -11,13 +11,11 @@ AM_PROG_AR
 AC_PROG_RANLIB
 
 PKG_CHECK_MODULES([DEPS], [glib-2.0 >= 2.74 jansson libmicrohttpd >= 0.9.75 libsystemd libuv sqlite3 >= 3.37
-                           gnutls >= 3.6 openblas lapacke libcurl libdeflate xgboost yajl zlib])
+                           gnutls >= 3.6 openblas lapacke libcurl libdeflate xgboost yajl])
 AC_CHECK_LIB([csv], [csv_init], [DEPS_LIBS="$DEPS_LIBS -lcsv"], [AC_MSG_ERROR([libcsv is required])])
 AC_CHECK_LIB([snappy], [snappy_uncompress], [DEPS_LIBS="$DEPS_LIBS -lsnappy"], [AC_MSG_ERROR([libsnappy is required])])
 # To hold XGBoost to one thread.
 AC_CHECK_LIB([gomp], [omp_set_num_threads], [DEPS_LIBS="$DEPS_LIBS -lgomp"], [AC_MSG_ERROR([libgomp is required])])
-PKG_CHECK_MODULES([TEST], [cmocka], [],
-                  [AC_MSG_WARN([make check needs cmocka, which was not found])])
 
 # Warnings in other people's headers are not ours to fix.
 DEPS_CFLAGS=`echo " $DEPS_CFLAGS" | sed 's/ -I/ -isystem /g'`

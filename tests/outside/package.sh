@@ -21,7 +21,7 @@ tar -C "$folder" -xf "$folder/source.tar.gz"
 unshipped=$(comm -23 <(git ls-files | sort) <(find "$folder/source" -type f -printf '%P\n' | sort))
 [[ ! $unshipped ]] || fail "files.mk leaves these out of the tarball: $unshipped"
 
-sed -n 's/^build://p' packages.txt | grep -oP ' \K(?!libc6-)\S+-dev' | while read -r package; do
+sed -En 's/^(build|test)://p' packages.txt | grep -oP ' \K(?!libc6-)\S+-dev' | while read -r package; do
     grep -q "^ ${package}[ ,]" debian/control || fail "debian/control does not build-depend on $package"
 done
 
