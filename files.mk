@@ -342,7 +342,8 @@ THREADED_TESTS = \
 	tests/tensor/test_training
 
 OTHER_TESTS = \
-	tests/base/test_statistics \
+	tests/base/test_order tests/base/test_statistics \
+	tests/series/test_where \
 	tests/compose/test_auto tests/compose/test_document_proof tests/compose/test_explanation_graph \
 	tests/compose/test_forecast_entries tests/compose/test_joint tests/compose/test_local_clock \
 	tests/compose/test_new_items tests/compose/test_outcomes tests/compose/test_rates \

@@ -2,6 +2,7 @@
 
 #include "core/base/account.h"
 #include "core/base/memory.h"
+#include "core/base/order.h"
 #include "core/base/text_hash.h"
 
 #define MOST_GROUPS 2000000
@@ -27,15 +28,17 @@ typedef struct {
     Cell cursors[2 * READING_MAX_JOINED];
     size_t item_count, count;
     Output key;
-    Output groups;       /* of Group, each with its key for an item */
-    Output trails;       /* a Trail for each */
-    GHashTable *numbers; /* by key, counted from 1 */
+    Output groups; /* of Group, each with its key for an item */
+    Output trails; /* a Trail for each */
+    GStringChunk *keys;
+    GHashTable *numbers; /* by key, counted from 1; empty while the keys ascend */
+    size_t last_length;
+    bool breaks_text_order, breaks_number_order;
 } Grouper;
 
 void groups_clear(Groups *groups)
 {
-    for (size_t i = 0; i < groups->count; i++)
-        g_free(groups->groups[i].item);
+    g_clear_pointer(&groups->names, g_string_chunk_free);
     g_free(groups->groups);
     g_free(groups->rows);
 }
@@ -101,6 +104,25 @@ static bool append_name(Grouper *grouper, size_t row, size_t from, size_t to)
     return true;
 }
 
+/* Whether this key and all before it ascend, as texts do or as the numbers in "s9" and "s10" do. Then it is
+ * new, and a table that is sorted by its items needs no search at all. */
+static bool still_ascends(Grouper *grouper, const Output *key)
+{
+    if (grouper->breaks_text_order && grouper->breaks_number_order)
+        return false;
+    const Group *groups = (const Group *)grouper->groups.data;
+    size_t count = grouper->groups.length / sizeof(Group);
+    int order = count ? strcmp(key->data, groups[count - 1].item) : 1;
+    grouper->breaks_text_order |= order <= 0;
+    grouper->breaks_number_order |= (COMPARE(key->length, grouper->last_length) ?: order) <= 0;
+    grouper->last_length = key->length;
+    if (!grouper->breaks_text_order || !grouper->breaks_number_order)
+        return true;
+    for (size_t g = 0; g < count; g++)
+        g_hash_table_insert(grouper->numbers, groups[g].item, GSIZE_TO_POINTER(g + 1));
+    return false;
+}
+
 static bool find_group(Grouper *grouper, size_t row, uint32_t *number)
 {
     Output *key = &grouper->key;
@@ -111,16 +133,18 @@ static bool find_group(Grouper *grouper, size_t row, uint32_t *number)
     if (!append_name(grouper, row, grouper->item_count, grouper->count))
         return false;
     output_char(key, '\0');
-    size_t found = key->failed ? 0 : GPOINTER_TO_SIZE(g_hash_table_lookup(grouper->numbers, key->data));
+    bool searches = !key->failed && !still_ascends(grouper, key);
+    size_t found = searches ? GPOINTER_TO_SIZE(g_hash_table_lookup(grouper->numbers, key->data)) : 0;
     if (!found) {
         found = grouper->groups.length / sizeof(Group) + 1;
         if (key->failed || found > MOST_GROUPS || !account_charge(key->length + BYTES_BESIDE_KEY, NULL) ||
             !output_reserve(&grouper->groups, sizeof(Group)) || !add_trail(grouper, row, (uint32_t)found - 1))
             return FAIL(grouper->reading->error, ERROR_TOO_LARGE,
                         "the table names too many series, as the limit is %d; post it in parts", MOST_GROUPS);
-        Group group = {.item = g_strdup(key->data)};
+        Group group = {.item = g_string_chunk_insert_len(grouper->keys, key->data, (gssize)key->length - 1)};
         output_bytes(&grouper->groups, &group, sizeof group);
-        g_hash_table_insert(grouper->numbers, group.item, GSIZE_TO_POINTER(found));
+        if (searches)
+            g_hash_table_insert(grouper->numbers, group.item, GSIZE_TO_POINTER(found));
     }
     *number = (uint32_t)found - 1;
     return true;
@@ -169,11 +193,9 @@ bool groups_find(Reading *reading, const Joined *item, const Joined *field, Grou
     memcpy(grouper.columns + item->count, field->columns, field->count * sizeof *field->columns);
     g_autofree uint32_t *numbers = TRY_NEW(uint32_t, reading->sheet->rows, reading->error);
     groups->rows = TRY_NEW(uint32_t, reading->sheet->rows, reading->error);
-    grouper.numbers = g_hash_table_new_full(string_hash, g_str_equal, g_free, NULL);
+    grouper.numbers = g_hash_table_new(string_hash, g_str_equal);
+    grouper.keys = groups->names = g_string_chunk_new(4096);
     bool done = numbers && groups->rows && number_rows(&grouper, numbers);
-    /* The table owns the names until now, since an Output that fails to grow drops what it holds. */
-    if (done)
-        g_hash_table_steal_all(grouper.numbers);
     g_hash_table_unref(grouper.numbers);
     output_clear(&grouper.key);
     output_clear(&grouper.trails);

@@ -12,6 +12,7 @@ typedef struct {
 typedef struct {
     Group *groups; /* in the order of their first rows */
     size_t count;
+    GStringChunk *names;
     uint32_t *rows; /* group by group, ascending in each */
 } Groups;
 

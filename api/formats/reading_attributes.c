@@ -164,7 +164,7 @@ static bool allocate(AttributesTable *table)
     table->places = TRY_NEW(uint32_t, cells, reading->error);
     table->numbers = TRY_NEW(double, reading->sheet->rows, reading->error);
     if (!table->group_of || !table->slots || !table->places || !table->numbers ||
-        !account_charge(cells * sizeof *table->places, reading->error))
+        !account_charge(cells * sizeof *table->places + bytes, reading->error))
         return false;
     for (size_t g = 0; g < table->groups.count; g++)
         for (size_t i = 0; i < table->groups.groups[g].count; i++)
@@ -211,13 +211,13 @@ static bool add(AttributesTable *table, const Column *column, char *name, uint32
                READING_FAIL(reading, column, cell.row,
                             "an earlier row gives the item \"%s\" another value; keep one row for each item",
                             group->item);
-    if (!reading_charge_names(reading, group->item, name ?: group->field) ||
-        !account_charge(cell.length, reading->error))
+    if (!reading_charge_names(reading, group->item, name ?: group->field))
         return false;
     attribute->item = slots->item = slots->item ?: keep_text(table, group->item, strlen(group->item));
     attribute->name = name ?: keep_text(table, group->field, strlen(group->field));
     attribute->category = isnan(number) ? keep_text(table, cell.text, cell.length) : NULL;
     attribute->number = isnan(number) ? 0 : number;
+    reading->snapshot->attribute_count++;
     return true;
 }
 
@@ -292,9 +292,9 @@ static bool read_listing(AttributesTable *table, const Column *column, const uin
 static void close_gaps(const AttributesTable *table)
 {
     Snapshot *snapshot = table->reading->snapshot;
-    for (size_t i = 0; i < table->slot_count; i++)
+    for (size_t i = 0, kept = 0; i < table->slot_count && snapshot->attribute_count < table->slot_count; i++)
         if (snapshot->attributes[i].item)
-            snapshot->attributes[snapshot->attribute_count++] = snapshot->attributes[i];
+            snapshot->attributes[kept++] = snapshot->attributes[i];
 }
 
 /* It is kept, since points may have such an item too. */

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/base/error.h"
+#include "core/base/order.h"
 #include "core/base/text_hash.h"
 
 enum { MOST_TERMS = 100000, MOST_LISTED = 8 };
@@ -115,6 +116,41 @@ static bool term_holds(const WhereTerm *term, const Attribute *attribute)
                                : attribute->number == term->number;
 }
 
+/* Where the terms of this name, or of any before it, end. */
+static size_t terms_end(const Where *where, const char *name)
+{
+    return COUNT_LEADING(k, where->count, strcmp(where->terms[k].name, name) <= 0);
+}
+
+/* The first from `first` on that holds, among terms of one name; `end` if none does. */
+static size_t next_holding(const Where *where, size_t first, size_t end, const Attribute *attribute)
+{
+    const WhereTerm *terms = where->terms;
+    if (attribute->category) {
+        first += COUNT_LEADING(k, end - first, strcmp(terms[first + k].text, attribute->category) < 0);
+        return first < end && term_holds(&terms[first], attribute) ? first : end;
+    }
+    while (first < end && !term_holds(&terms[first], attribute))
+        first++;
+    return first;
+}
+
+/* For g_free: whether each term holds for some item. */
+static bool *terms_found(const Where *where, const Snapshot *attributes)
+{
+    bool *found = g_new0(bool, where->count + 1);
+    for (size_t a = 0, missing = where->count; a < attributes->attribute_count && missing; a++) {
+        const Attribute *attribute = &attributes->attributes[a];
+        size_t end = terms_end(where, attribute->name);
+        size_t t = COUNT_LEADING(k, end, strcmp(where->terms[k].name, attribute->name) < 0);
+        for (; (t = next_holding(where, t, end, attribute)) < end; t++) {
+            missing -= !found[t];
+            found[t] = true;
+        }
+    }
+    return found;
+}
+
 /* 0 if no item has the term's attribute, 1 if some have, and 2 if one has its value too. */
 static int term_presence(const WhereTerm *term, const Snapshot *attributes)
 {
@@ -158,9 +194,10 @@ bool where_check_name(const char *key, const char *name, const Snapshot *attribu
 
 bool where_check(const Where *where, const Snapshot *attributes, GError **error)
 {
+    g_autofree bool *found = terms_found(where, attributes);
     for (size_t t = 0; t < where->count; t++) {
         const WhereTerm *term = &where->terms[t];
-        if (term_presence(term, attributes) == 2)
+        if (found[t])
             continue;
         if (!where_check_name("where", term->name, attributes, error))
             return false;
@@ -205,13 +242,11 @@ bool where_read(Where *where, const char *const *texts, const Snapshot *attribut
 
 bool where_admits(const Where *where, AttributeRow row)
 {
-    for (size_t t = 0; t < where->count;) {
+    for (size_t t = 0, end; t < where->count; t = end) {
         const char *name = where->terms[t].name;
         const Attribute *attribute = attribute_find(row, name);
-        bool holds = false;
-        for (; attribute && t < where->count && strcmp(where->terms[t].name, name) == 0; t++)
-            holds = holds || term_holds(&where->terms[t], attribute);
-        if (!holds)
+        end = terms_end(where, name);
+        if (!attribute || next_holding(where, t, end, attribute) == end)
             return false;
     }
     return true;
@@ -249,7 +284,7 @@ void where_transfer(Archive *archive, Where *where)
         archive_string(archive, &term->name);
         archive_string(archive, &term->text);
         ARCHIVE_VALUE(archive, term->number);
-        archive_require(archive, term->name && term->text);
+        archive_require(archive, term->name && term->text && (t == 0 || compare_terms(term - 1, term) <= 0));
     }
 }
 
