@@ -259,7 +259,8 @@ libforecastd_a_SOURCES = \
 	core/series/timetable_infer.c core/series/timetable_infer.h core/series/track.c core/series/track.h \
 	core/series/where.c core/series/where.h core/series/zone.c core/series/zone.h \
 	core/tensor/adam.c core/tensor/adam.h core/tensor/blas.c core/tensor/blas.h \
-	core/tensor/encoder_decoder.c core/tensor/encoder_decoder.h core/tensor/fast_math.h core/tensor/floats.h \
+	core/tensor/encoder_decoder.c core/tensor/encoder_decoder.h core/tensor/fast_math.h core/tensor/floats.c \
+	core/tensor/floats.h \
 	core/tensor/gemm.c core/tensor/gemm.h core/tensor/kernels.c core/tensor/kernels.h core/tensor/layers.c \
 	core/tensor/layers.h core/tensor/op_arrange.c core/tensor/op_attend_steps.c core/tensor/op_convolution.c \
 	core/tensor/op_cross_entropy.c core/tensor/op_dense.c core/tensor/op_elementwise.c \

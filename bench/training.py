@@ -6,11 +6,13 @@ import random
 import subprocess
 import sys
 from datetime import datetime, timedelta
+from statistics import median
 from typing import Any
 
 from client import ROOT, Daemon, show, show_header
 
 GAIN_MARK = 1.7
+JOB_TURNS = 3
 # Without these, glibc hands large tensors back to the kernel at every step, which slows PyTorch.
 MALLOC_SETTINGS = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "4000000000"}
 FIELDS, HOURS, HORIZON = 9, 5000, 30
@@ -44,8 +46,9 @@ def job_seconds(kind: str, threads: int) -> float:
 def whole_jobs() -> None:
     show_header("Job", "Steps", "1 core, s", "2 cores, s", "Gain")
     for kind, steps in STEPS.items():
-        one, two = (job_seconds(kind, threads) for threads in (1, 2))
-        show(f"`{kind}`", steps, f"{one:.2f}", f"{two:.2f}", marked(one / two, GAIN_MARK))
+        turns = [(job_seconds(kind, 1), job_seconds(kind, 2)) for _ in range(JOB_TURNS)]
+        one, two = map(median, zip(*turns, strict=True))
+        show(f"`{kind}`", steps, f"{one:.2f}", f"{two:.2f}", marked(median(a / b for a, b in turns), GAIN_MARK))
 
 
 def run() -> None:

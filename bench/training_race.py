@@ -4,6 +4,7 @@ import json
 import subprocess
 import time
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from statistics import median
 from typing import Any
 
@@ -19,8 +20,8 @@ from client import ROOT, show, show_header
 from peer_torch import Peer
 from training import GAIN_MARK, marked
 
-TURNS, SECONDS_PER_TURN = 3, 0.4
-SLOW_SECONDS = 3  # after which a slow peer gets no more turns
+TURNS, SECONDS_PER_TURN = 7, 0.4
+SLOW_SECONDS = 4  # of its own on a number of cores, after which a slow peer gets no more turns
 PEERS: dict[str, Callable[..., Peer]] = {
     "mixer": mixer_torch.peer,
     "recurrent": recurrent_torch.peer,
@@ -68,16 +69,38 @@ def peer_speed(peer: Peer) -> float:
     return peer.samples * steps / (time.perf_counter() - began)
 
 
-def race(task: Sizes, peer: Peer, cores: int) -> tuple[float, float, float]:
-    """Our speed, the peer's, and our flops a sample."""
-    torch.set_num_threads(cores)
-    ours, theirs, began = [], list[float](), time.perf_counter()
+@dataclass
+class Turns:
+    """Samples a second in each turn, on one number of cores."""
+
+    cores: int
+    ours: list[float] = field(default_factory=list)
+    theirs: list[float] = field(default_factory=list)
+    peer_seconds: float = 0
+    flops: float = 0  # ours, a sample
+
+    def time_peer(self, peer: Peer) -> None:
+        if self.peer_seconds < SLOW_SECONDS:
+            torch.set_num_threads(self.cores)
+            began = time.perf_counter()
+            self.theirs.append(peer_speed(peer))
+            self.peer_seconds += time.perf_counter() - began
+
+    def cells(self, mark: float) -> tuple[str, str, str]:
+        ours, theirs = median(self.ours), max(self.theirs)
+        return figure(ours), figure(theirs), marked(ours / theirs, mark)
+
+
+def race(task: Sizes, peer: Peer) -> tuple[Turns, Turns]:
+    """On one core and on two. Every turn has both, so that the machine's drift does not pass for a gain."""
+    sides = Turns(1), Turns(2)
     for _ in range(TURNS):
-        speed, flops = time_ours(task, cores, peer.weights)
-        ours.append(speed)
-        if not theirs or time.perf_counter() - began < SLOW_SECONDS:
-            theirs.append(peer_speed(peer))
-    return median(ours), max(theirs), flops
+        for side in sides:
+            speed, side.flops = time_ours(task, side.cores, peer.weights)
+            side.ours.append(speed)
+        for side in sides:
+            side.time_peer(peer)
+    return sides
 
 
 def flops_per_sample(peer: Peer) -> float:
@@ -102,12 +125,12 @@ def main() -> None:
         peer, trains = PEERS[network](**sizes), sizes.get("stage") != "sample"
         peer_flops = flops_per_sample(peer) if trains else 0
         peer.step()  # to touch its memory, as forecastd has: a slow peer is timed only once
-        one, two = (race({"network": network, **sizes}, peer, cores) for cores in (1, 2))
-        cells = [cell for a, b, _ in (one, two) for cell in (figure(a), figure(b), marked(a / b, mark))]
+        one, two = race({"network": network, **sizes}, peer)
+        gain = median(b / a for a, b in zip(one.ours, two.ours, strict=True))
         # Each count is too high somewhere: ours has estimates for more than products, and the peer does needless ones.
-        flops = min(one[2], peer_flops)
-        work = [marked(two[0] / one[0], GAIN_MARK), figure(one[0] * flops / 1e9), f"{one[0] * flops / peak:.0%}"]
-        show(name, mark, *cells, *(work if trains else [""] * len(work)))
+        rate = median(one.ours) * min(one.flops, peer_flops)
+        work = [marked(gain, GAIN_MARK), figure(rate / 1e9), f"{rate / peak:.0%}"]
+        show(name, mark, *one.cells(mark), *two.cells(mark), *(work if trains else [""] * len(work)))
 
 
 if __name__ == "__main__":

@@ -18,12 +18,7 @@ static inline size_t floats_in_whole_lines(size_t count)
 }
 
 /* Zeroed. */
-static inline bool floats_take(Floats *floats, size_t count, GError **error)
-{
-    floats->block = TRY_NEW(float, count + FLOATS_PER_LINE, error);
-    floats->data = (float *)(floats_in_whole_lines((uintptr_t)floats->block / sizeof(float)) * sizeof(float));
-    return floats->block != NULL;
-}
+bool floats_take(Floats *floats, size_t count, GError **error);
 
 static inline void floats_clear(Floats *floats)
 {

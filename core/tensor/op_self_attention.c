@@ -40,10 +40,26 @@ __attribute__((always_inline)) static inline void fetch_sequence(const Tensor *s
             __builtin_prefetch(data + (token + j * self->sizes[SPACING]) * width + i, 0, 2);
 }
 
+/* Tensor.mode is 0, or 1 more than the mark that a sequence is needed for. */
+static bool is_needed(const Tensor *self, size_t token)
+{
+    const uint8_t *marks = self->detail;
+    bool needed = self->mode == 0;
+    for (size_t j = 0; !needed && j < self->sizes[LENGTH]; j++)
+        needed = marks[token + j * self->sizes[SPACING]] == self->mode - 1;
+    return needed;
+}
+
+static void clear_sequence(const Tensor *self, float *data, size_t width, size_t token)
+{
+    for (size_t j = 0; j < self->sizes[LENGTH]; j++)
+        memset(data + (token + j * self->sizes[SPACING]) * width, 0, width * sizeof *data);
+}
+
 typedef void HeadTask(Tensor *self, const Head *head, size_t token, size_t number);
 
-/* The scratch holds the barriers, then the kernel's own. */
-static void for_each_head(Tensor *self, HeadTask *task)
+/* The scratch holds the barriers, then the kernel's own. The task writes to out[tokens][out_width]. */
+static void for_each_head(Tensor *self, HeadTask *task, float *out, size_t out_width)
 {
     size_t length = self->sizes[LENGTH], spacing = self->sizes[SPACING];
     float *in = self->inputs[0]->value;
@@ -52,6 +68,11 @@ static void for_each_head(Tensor *self, HeadTask *task)
                  .scratch = self->scratch + floats_in_whole_lines(length)};
     for (size_t group = 0; group < self->shape.middle; group += length * spacing)
         for (size_t token = group; token < group + spacing; token++) {
+            if (!is_needed(self, token)) {
+                clear_sequence(self, out, out_width, token);
+                head.dropout.key += (uint32_t)(self->sizes[HEADS] * length * length);
+                continue;
+            }
             raise_barriers(self, token, self->scratch);
             fetch_sequence(self, in, 3 * self->shape.inner,
                            token + 1 < group + spacing ? token + 1 : group + length * spacing);
@@ -80,14 +101,14 @@ static void head_backward(Tensor *self, const Head *head, size_t token, size_t n
 
 static void forward(Tensor *self)
 {
-    for_each_head(self, head_forward);
+    for_each_head(self, head_forward, self->value, self->shape.inner);
 }
 
 static void backward(Tensor *self)
 {
     bool shared = tensor_reach(self->inputs[0]);
     g_assert(!shared);
-    for_each_head(self, head_backward);
+    for_each_head(self, head_backward, self->inputs[0]->gradient, 3 * self->shape.inner);
 }
 
 Tensor *op_self_attention(Tape *tape, Tensor *projected, Sequences sequences, size_t heads, float dropout)
@@ -103,6 +124,7 @@ Tensor *op_self_attention(Tape *tape, Tensor *projected, Sequences sequences, si
                        .op = &op,
                        .inputs = {projected},
                        .sizes = {length, sequences.spacing, heads, sequences.ignored_mark},
+                       .mode = sequences.skips_unneeded ? 1 + sequences.needed_mark : 0,
                        .detail = sequences.marks,
                        .dropout = mask,
                        .scratch = scratch};

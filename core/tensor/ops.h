@@ -50,6 +50,10 @@ typedef struct {
      * unless its whole sequence has. */
     const uint8_t *marks;
     uint8_t ignored_mark;
+    /* If set, a sequence in which no token has the `needed_mark` gives zeros, for a caller that reads no
+     * others. */
+    bool skips_unneeded;
+    uint8_t needed_mark;
 } Sequences;
 
 /* Multi-head attention within each sequence: [1, tokens, 3 W] -> [1, tokens, W]. A row of `projected` holds

@@ -79,11 +79,14 @@ static Tensor *attend(Tape *tape, Tensor *in, unsigned most)
     return op_attend(tape, &in[0], constant(tape, (Shape){most + 1, most, in[0].shape.inner}, 3), counts);
 }
 
-/* Twenty tokens in one sequence or in several, with some ignored. */
+/* Twenty tokens in one sequence or in several, with some ignored. Sequences of 4 are skipped unless they have
+ * a marked token. */
 static Tensor *self_attention(Tape *tape, Tensor *in, unsigned length)
 {
     static const uint8_t marks[20] = {[1] = 1, [3] = 1, [5] = 1, [7] = 1, [9] = 1, [12] = 1};
-    Sequences sequences = {length, length == 5 ? 2 : 1, marks, 1};
+    Sequences sequences = {
+        length,          length == 5 ? 2 : 1, marks, .ignored_mark = 1, .skips_unneeded = length == 4,
+        .needed_mark = 1};
     return op_self_attention(tape, op_add(tape, &in[0], &in[0]), sequences, 2, 0.2F);
 }
 
@@ -177,6 +180,7 @@ static const Case cases[] = {
     {"layer norm", layer_norm, 0, {{3, 2, 19}, {3, 1, 19}, {3, 1, 19}}},
     {"unit softmax", unit_softmax, 0, {{1, 3, 19}}},
     {"self-attention", self_attention, 20, {{1, 20, 18}}},
+    {"self-attention that skips", self_attention, 4, {{1, 20, 18}}},
     {"interleaved self-attention", self_attention, 5, {{1, 20, 18}}},
     {"attend", attend, 3, {{1, 1, 6}}},
     {"concat", concat, 0, {{2, 3, 5}, {2, 3, 2}}},

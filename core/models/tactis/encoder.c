@@ -156,8 +156,11 @@ static Tensor *stamp(Tape *tape, Tensor *x, const Tokens *tokens)
 
 static Sequences sequences_of(const EncoderShape *shape, const Tokens *tokens, size_t block)
 {
-    Sequences sequences = {
-        .length = tokens->steps, .spacing = 1, .marks = tokens->roles, .ignored_mark = TOKEN_PADDING};
+    Sequences sequences = {.length = tokens->steps,
+                           .spacing = 1,
+                           .marks = tokens->roles,
+                           .ignored_mark = TOKEN_PADDING,
+                           .needed_mark = TOKEN_HIDDEN};
     if (shape->full) {
         sequences.length = tokens_per_window(tokens);
     } else if (block % 2) {
@@ -167,11 +170,14 @@ static Sequences sequences_of(const EncoderShape *shape, const Tokens *tokens, s
     return sequences;
 }
 
-static Tensor *attend(Tape *tape, const Encoder *encoder, size_t block, const Tokens *tokens, Tensor *x)
+static Tensor *attend(Tape *tape, const Encoder *encoder, size_t block, const Tokens *tokens, bool for_hidden,
+                      Tensor *x)
 {
     const EncoderShape *shape = &encoder->shape;
-    return op_self_attention(tape, dense_apply(tape, encoder->blocks[block].project, x),
-                             sequences_of(shape, tokens, block), shape->heads, (float)shape->dropout);
+    Sequences sequences = sequences_of(shape, tokens, block);
+    sequences.skips_unneeded = for_hidden;
+    return op_self_attention(tape, dense_apply(tape, encoder->blocks[block].project, x), sequences,
+                             shape->heads, (float)shape->dropout);
 }
 
 /* The rest of a block, in which each token is on its own. */
@@ -202,8 +208,8 @@ static Tensor *encode(Tape *tape, const Encoder *encoder, const Tokens *tokens, 
         bool narrows = only_hidden && i + 1 == blocks;
         x = tape_keep_only(tape, mark, x);
         size_t after_x = tape_mark(tape);
-        Tensor *heads =
-            tape_keep_only(tape, after_x, narrow(tape, tokens, narrows, attend(tape, encoder, i, tokens, x)));
+        Tensor *heads = tape_keep_only(
+            tape, after_x, narrow(tape, tokens, narrows, attend(tape, encoder, i, tokens, narrows, x)));
         x = digest(tape, &encoder->blocks[i], (float)shape->dropout, narrow(tape, tokens, narrows, x), heads);
     }
     return tape_keep_only(tape, mark, narrow(tape, tokens, only_hidden && blocks == 0, x));
