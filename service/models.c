@@ -52,16 +52,22 @@ bool service_delete_model(Service *service, const char *name, GError **error)
     return true;
 }
 
+static bool was_trained_on(const VersionRecord *version, const ModelRecord *model)
+{
+    if (version->generation == model->generation && !version->provisional)
+        return true;
+    g_autoptr(Spec) spec = stored_spec_parse(model->spec, NULL);
+    return spec && stored_version_follows(version, spec);
+}
+
 /* As the active version resolved it, or else the newest, if either was trained on it. */
 static json_t *shown_spec(Store *store, const ModelRecord *model)
 {
     json_auto_t *stated = stored_json(model->spec);
-    g_autoptr(Spec) spec = spec_parse(stated, NULL);
     const int64_t numbers[] = {model->active, model->last_number};
-    for (size_t i = 0; spec && model->active && i < G_N_ELEMENTS(numbers); i++) {
+    for (size_t i = 0; model->active && i < G_N_ELEMENTS(numbers); i++) {
         g_autoptr(VersionRecord) version = store_version(store, model->name, numbers[i], NULL);
-        json_t *resolved =
-            version && stored_version_follows(version, spec) ? stored_resolved_spec(version) : NULL;
+        json_t *resolved = version && was_trained_on(version, model) ? stored_resolved_spec(version) : NULL;
         if (resolved) {
             json_object_set(resolved, "retrain", json_object_get(stated, "retrain"));
             return resolved;

@@ -74,7 +74,7 @@ bool store_write_and_undo(Store *store, Operation *operation, void *argument, GE
 bool store_write_to_free(Store *store, Operation *operation, void *argument, GError **error);
 /* Runs the operation outside any transaction, for it to call writer_transact. Other writes wait. */
 bool store_write_in_steps(Store *store, Operation *operation, void *argument, GError **error);
-/* For the writer thread: one transaction, at once. `frees` is as in store_write_to_free, and `error` is not
+/* For the writer: one transaction, at once. `frees` is as in store_write_to_free, and `error` is not
  * NULL. */
 bool writer_transact(Store *store, Operation *operation, void *argument, bool frees, GError **error);
 
