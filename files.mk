@@ -440,4 +440,5 @@ EXTRA_DIST = \
 	tests/outside/page.py tests/outside/page_daemon.py tests/outside/prometheus.sh \
 	tests/outside/requirements.txt tests/outside/tutorial.sh \
 	tests/stored/format1.db tests/stored/format1.json tests/stored/format2.db tests/stored/format2.json \
-	tests/stored/format3.db tests/stored/format3.json tests/stored/format4.db tests/stored/format4.json
+	tests/stored/format3.db tests/stored/format3.json tests/stored/format4.db tests/stored/format4.json \
+	tests/stored/format5.db tests/stored/format5.json

@@ -174,16 +174,16 @@ bool store_write_feed(Store *store, const char *dataset, const Feed *feed, FeedO
     return written;
 }
 
-void feeds_forget_item(Store *store, Dataset *dataset, const StoredSeries *emptied)
+bool feeds_item_is_gone(const Dataset *dataset, const StoredSeries *emptied)
 {
     if (!fed_kind(dataset->fed_fields, emptied->field))
-        return;
+        return false;
     for (size_t i = dataset_seek(dataset, emptied->item, ""); i < dataset->series->len; i++) {
         const StoredSeries *series = dataset->series->pdata[i];
         if (strcmp(series->item, emptied->item) != 0)
             break;
         if (series_extent(&series->next).count)
-            return;
+            return false;
     }
-    attributes_change_labels(store->sql, dataset, ATTRIBUTES_WITHDRAW, (const char *[]){emptied->item}, 1);
+    return true;
 }

@@ -207,8 +207,8 @@ void categories_select(View *view, const Series *series, Snapshot *snapshot);
 
 /* Reads what is known of the fields of feeds into a freshly loaded mirror. */
 void feeds_load(Sql *sql, Mirror *mirror);
-/* Deletes the attributes that a feed gave the item, if this series was its last. */
-void feeds_forget_item(Store *store, Dataset *dataset, const StoredSeries *emptied);
+/* Whether a feed wrote this series, and it was its item's last. */
+bool feeds_item_is_gone(const Dataset *dataset, const StoredSeries *emptied);
 
 /* series_cap.c */
 

@@ -1,6 +1,7 @@
 /* Retention is counted back from the earlier of now and the dataset's newest point, so that neither a feed
  * that stops nor a point far in the future can empty a dataset. Nor can a clock that jumps: see wary_clock.h.
  */
+#include "storage/attribute_changes.h"
 #include "storage/eraser.h"
 #include "storage/feeds.h"
 #include "storage/internal.h"
@@ -76,6 +77,7 @@ static bool trim(Store *store, Dataset *dataset, double slack_share, int64_t dea
     double slack = slack_share * period_length(dataset->next.retention);
     size_t deleted = DOCUMENT_POINTS * documents_expire(store, dataset, cutoff, most / DOCUMENT_POINTS + 1);
     size_t i = dataset->swept, emptied = 0;
+    g_autoptr(GPtrArray) gone = g_ptr_array_new(); /* items whose labels go with them */
     Eraser eraser;
     eraser_begin(&eraser, &store->log);
     while (i < dataset->series->len && deleted < most && sql_ok(store->sql)) {
@@ -86,7 +88,8 @@ static bool trim(Store *store, Dataset *dataset, double slack_share, int64_t dea
             continue;
         deleted += trim_series(&eraser, series, cutoff, most - deleted);
         if (!series_extent(&series->next).count) {
-            feeds_forget_item(store, dataset, series);
+            if (feeds_item_is_gone(dataset, series))
+                g_ptr_array_add(gone, series->item);
             emptied++;
         } else if (deleted >= most) {
             i--;
@@ -95,6 +98,7 @@ static bool trim(Store *store, Dataset *dataset, double slack_share, int64_t dea
             break;
     }
     eraser_finish(&eraser);
+    attributes_change_labels(store->sql, dataset, ATTRIBUTES_WITHDRAW, (const char **)gone->pdata, gone->len);
     if (deleted) {
         categories_drop_unused(store, dataset);
         mirror_revise(&store->mirror, dataset);

@@ -120,6 +120,13 @@ static void test_format_4_opens_whole(void **state)
     assert_replies_of_format(*state, 4, 5);
 }
 
+/* It has attributes in several blocks, one with more names than it numbers, and documents in both indexes. */
+static void test_format_5_opens_whole(void **state)
+{
+    start_on_format(*state, 5);
+    assert_replies_of_format(*state, 5, 6);
+}
+
 static void test_text_that_an_earlier_release_stored_is_embedded(void **state)
 {
     start_on_changed_format(
@@ -141,6 +148,7 @@ int main(void)
         UNSTARTED_DAEMON_TEST(test_the_old_default_schedule_alone_gains_drift),
         UNSTARTED_DAEMON_TEST(test_format_3_opens_whole),
         UNSTARTED_DAEMON_TEST(test_format_4_opens_whole),
+        UNSTARTED_DAEMON_TEST(test_format_5_opens_whole),
         UNSTARTED_DAEMON_TEST(test_text_that_an_earlier_release_stored_is_embedded)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
