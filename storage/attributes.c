@@ -136,7 +136,7 @@ typedef struct {
 
 static bool grow(void *pointer, size_t *capacity, size_t needed, size_t unit, GError **error)
 {
-    if (needed <= *capacity)
+    if (*(void **)pointer && needed <= *capacity)
         return true;
     size_t larger = needed + needed / 4;
     if (!account_charge((larger - *capacity) * unit, error))
