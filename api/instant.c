@@ -28,12 +28,13 @@ static bool answer(Request *request, GError **error)
 {
     Posted *posted = request_data(request);
     g_autoptr(Forecast) forecast = g_steal_pointer(&posted->order.forecast);
-    g_clear_pointer(&posted->table->snapshot, snapshot_free);
+    json_auto_t *read_as = json_incref(posted->table->read_as);
+    g_clear_pointer(&posted->table, table_free);
     if (!forecast) {
         g_propagate_error(error, g_steal_pointer(&posted->order.error));
         return false;
     }
-    ForecastSource source = {.kind = posted->spec->kind->name, .read_as = posted->table->read_as};
+    ForecastSource source = {.kind = posted->spec->kind->name, .read_as = read_as};
     return forecast_reply(request, forecast, &posted->params, &source, error);
 }
 
