@@ -295,7 +295,7 @@ libforecastd_a_SOURCES = \
 	storage/attribute_changes.h \
 	storage/access.c storage/attributes.c storage/attributes.h storage/backup.c storage/categories.c \
 	storage/chunk_rows.c storage/chunk_rows.h storage/chunk_scan.c storage/chunk_scan.h \
-	storage/eraser.c storage/eraser.h \
+	storage/eraser.c storage/eraser.h storage/series_order.c storage/series_order.h \
 	storage/chunks.c storage/chunks.h storage/datasets.c storage/datasets.h storage/deletion.c \
 	storage/documents.c storage/documents.h storage/feeds.c storage/feeds.h storage/filter.h \
 	storage/kept_points.c storage/kept_points.h \

@@ -1,11 +1,15 @@
+/* A backup is a plain copy of the file, unless an older read keeps some pages in the WAL alone. Then SQLite
+ * copies it, a page at a time. */
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "storage/internal.h"
 
+#define BLOCK_BYTES (512 << 10)
+
 /* Copies in one step: a backup in several starts over after every commit. */
-static void copy(Sql *source, Sql *target)
+static void copy_pages(Sql *source, Sql *target)
 {
     if (!sql_script(target, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -512"))
         return;
@@ -15,27 +19,76 @@ static void copy(Sql *source, Sql *target)
     sql_check(target, status);
 }
 
+static void write_block(Sql *sql, int file, const char *block, size_t size)
+{
+    for (ssize_t written; size > 0; block += written, size -= (size_t)written)
+        if ((written = write(file, block, size)) < 0) {
+            sql_fail_io(sql, "cannot write the backup", errno);
+            return;
+        }
+}
+
+/* It reads through SQLite's own descriptor, since closing another would give up the process's locks. */
+static void copy_blocks(Sql *source, uint64_t size, int file)
+{
+    sqlite3_file *database = NULL;
+    sql_check(source, sqlite3_file_control(source->handle, "main", SQLITE_FCNTL_FILE_POINTER, &database));
+    g_autofree char *block = g_malloc(BLOCK_BYTES);
+    for (uint64_t done = 0; done < size && sql_ok(source); done += BLOCK_BYTES) {
+        size_t length = MIN(size - done, BLOCK_BYTES);
+        errno = 0;
+        if (database->pMethods->xRead(database, block, (int)length, (int64_t)done) == SQLITE_OK)
+            write_block(source, file, block, length);
+        else
+            sql_fail_io(source, "cannot read the database", errno ? errno : EIO);
+    }
+}
+
+/* The read that a backup is made from. */
+typedef struct {
+    Sql *sql;
+    uint64_t size;
+    bool is_in_file; /* nothing of it is in the WAL alone, so no checkpoint changes the file until it ends */
+} Source;
+
+static void begin_read(Store *store, void *argument)
+{
+    Source *source = argument;
+    int pages = 0, copied = 0;
+    int status =
+        sqlite3_wal_checkpoint_v2(store->sql->handle, NULL, SQLITE_CHECKPOINT_PASSIVE, &pages, &copied);
+    source->is_in_file = status == SQLITE_OK && copied == pages;
+    source->size =
+        SQL_NUMBER(source->sql, "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size");
+}
+
 /* The file loses its name as soon as it is open, so that a crash leaves nothing behind. */
-static int copy_to_new_file(Store *store, Sql *source)
+static int copy_to_new_file(Store *store, const Source *source)
 {
     g_autofree char *path = g_build_filename(store->directory, "backup-XXXXXX", NULL);
     int file = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
     if (file < 0) {
-        sql_fail(source, ERROR_UNAVAILABLE, "cannot create a file for the backup: %s", g_strerror(errno));
+        sql_fail(source->sql, ERROR_UNAVAILABLE, "cannot create a file for the backup: %s",
+                 g_strerror(errno));
         return -1;
     }
-    g_autoptr(Sql) target = sql_open(path, SQLITE_OPEN_READWRITE);
+    g_autoptr(Sql) target = source->is_in_file ? NULL : sql_open(path, SQLITE_OPEN_READWRITE);
     unlink(path);
-    copy(source, target);
-    sql_take_error(target, &source->error);
+    if (target) {
+        copy_pages(source->sql, target);
+        sql_take_error(target, &source->sql->error);
+    } else {
+        copy_blocks(source->sql, source->size, file);
+    }
     return file;
 }
 
 static int build(Store *store, uint64_t *size, GError **error)
 {
     Sql *sql = readers_take(&store->readers);
-    *size = SQL_NUMBER(sql, "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size");
-    int file = space_require(store, sql, *size) ? copy_to_new_file(store, sql) : -1;
+    Source source = {.sql = sql};
+    store_write_in_steps(store, begin_read, &source, NULL);
+    int file = space_require(store, sql, source.size) ? copy_to_new_file(store, &source) : -1;
     if (readers_return(&store->readers, sql, error)) {
         *size = lseek(file, 0, SEEK_END);
         lseek(file, 0, SEEK_SET);

@@ -21,11 +21,9 @@ enum { ENCODING_EVEN = 1, ENCODING_PACKED = 2 };
 /* A statement that cannot abort keeps no journal of its own. A failure rolls back the transaction anyway. */
 #define INSERT(rows) \
     "INSERT OR FAIL INTO chunks (id, series, first, last, count, encoding, data, checksum) VALUES " rows
-#define REWRITE(rows) \
-    INSERT(rows) \
-    " ON CONFLICT DO UPDATE SET first = excluded.first, last = excluded.last," \
-    " count = excluded.count, encoding = excluded.encoding, data = excluded.data, checksum = " \
-    "excluded.checksum"
+#define REWRITE \
+    "UPDATE OR FAIL chunks SET first = ?3, last = ?4, count = ?5, encoding = ?6, data = ?7, checksum = ?8 " \
+    "WHERE id = ?1"
 #define ROW "(?,?,?,?,?,?,?,?)"
 
 Chunk chunk_of(const Query *query)
@@ -99,13 +97,12 @@ void chunk_batch_begin(ChunkBatch *batch, Sql *sql)
 
 void chunk_batch_flush(ChunkBatch *batch)
 {
-    if (batch->count == SQL_BATCH_ROWS)
-        sql_run(batch->sql, batch->rewrites ? REWRITE(SQL_BATCH(ROW)) : INSERT(SQL_BATCH(ROW)),
-                batch->values);
+    if (batch->count == SQL_BATCH_ROWS && !batch->rewrites)
+        sql_run(batch->sql, INSERT(SQL_BATCH(ROW)), batch->values);
     else
-        for (size_t i = 0; i < batch->count; i++)
-            sql_run(batch->sql, batch->rewrites ? REWRITE(ROW) : INSERT(ROW),
-                    batch->values + i * CHUNK_VALUES);
+        for (const SqlValue *row = batch->values; row < batch->values + batch->count * CHUNK_VALUES;
+             row += CHUNK_VALUES)
+            sql_run(batch->sql, row->integer ? REWRITE : INSERT(ROW), row);
     chunk_batch_begin(batch, batch->sql);
 }
 

@@ -7,6 +7,7 @@
 void chunk_scan_end(ChunkScan *scan)
 {
     query_end(&scan->query);
+    run_clear(&scan->points);
 }
 
 /* Moves to the next chunk of a series that must have one. */
@@ -18,8 +19,10 @@ static bool advance(ChunkScan *scan, int64_t series)
     return sql_check(scan->query.sql, SQLITE_CORRUPT);
 }
 
-int64_t chunk_scan_read(ChunkScan *scan, int64_t series, size_t count, Run *run)
+int64_t chunk_scan_read(ChunkScan *scan, int64_t series, size_t count)
 {
+    Run *run = &scan->points;
+    run->count = 0;
     Query *query = &scan->query;
     if (!query->statement || series <= scan->series || series > scan->series + LONGEST_STRIDE) {
         query_end(query);

@@ -8,11 +8,12 @@
 typedef struct {
     Query query;
     int64_t series; /* of the row that it stands on */
+    Run points;     /* of the series that was read last; the caller may change them */
 } ChunkScan;
 
 void chunk_scan_end(ChunkScan *scan);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ChunkScan, chunk_scan_end)
 
-/* Fills the empty `run` with all of a series' chunks, which hold `count` points. Gives the id of its only
+/* Reads all of a series' chunks, which hold `count` points. Gives the id of its only
  * chunk, or else 0. */
-int64_t chunk_scan_read(ChunkScan *scan, int64_t series, size_t count, Run *run);
+int64_t chunk_scan_read(ChunkScan *scan, int64_t series, size_t count);

@@ -1,59 +1,61 @@
 #include "storage/eraser.h"
 
-#include "storage/rows.h"
-
 /* Little is put off, so that a caller can keep to a deadline. */
-#define MOST_WAITING (16 * SQL_BATCH_ROWS)
+#define LONGEST_RUN 256
 
 void eraser_begin(Eraser *eraser, Log *log)
 {
-    *eraser = (Eraser){.log = log, .scan.query.sql = log->sql, .shortened = g_ptr_array_new()};
+    *eraser = (Eraser){.log = log, .scan.query.sql = log->sql};
     chunk_batch_begin(&eraser->batch, log->sql);
 }
 
-static void delete_gone(Eraser *eraser)
+static void save_run(Sql *sql, const SeriesRun *run)
 {
-    if (eraser->gone_count == 0)
-        return;
-    const SqlValue *ids =
-        SQL_VALUES(SQL_INT(eraser->gone_first), SQL_INT(eraser->gone_first + eraser->gone_count - 1));
-    sql_run(eraser->log->sql, "DELETE FROM chunks WHERE series BETWEEN ? AND ?", ids);
-    sql_run(eraser->log->sql, "DELETE FROM series WHERE id BETWEEN ? AND ?", ids);
-    eraser->gone_count = 0;
-}
-
-static void save_shortened(Eraser *eraser)
-{
-    rows_save_many_series(eraser->log->sql, eraser->shortened);
-    g_ptr_array_set_size(eraser->shortened, 0);
+    const SqlValue *values =
+        SQL_VALUES(SQL_INT(run->first), SQL_INT(run->first + run->count - 1), SQL_INT(run->chunks.first),
+                   SQL_INT(run->chunks.last), SQL_INT(run->chunks.count), SQL_INT(run->folded));
+    if (run->chunks.count) {
+        sql_run(sql,
+                "UPDATE OR FAIL series SET first = ?3, last = ?4, count = ?5, folded = ?6 WHERE id BETWEEN "
+                "?1 AND ?2",
+                values);
+    } else if (run->count) {
+        sql_run(sql, "DELETE FROM chunks WHERE series BETWEEN ? AND ?", values);
+        sql_run(sql, "DELETE FROM series WHERE id BETWEEN ? AND ?", values);
+    }
 }
 
 void eraser_finish(Eraser *eraser)
 {
     chunk_scan_end(&eraser->scan);
     chunk_batch_flush(&eraser->batch);
-    save_shortened(eraser);
-    delete_gone(eraser);
-    g_ptr_array_unref(eraser->shortened);
-    run_clear(&eraser->points);
+    save_run(eraser->log->sql, &eraser->waiting);
+}
+
+static void save_later(Eraser *eraser, int64_t series, Extent chunks, int64_t folded)
+{
+    SeriesRun *run = &eraser->waiting;
+    if (series != run->first + run->count || run->count == LONGEST_RUN || folded != run->folded ||
+        chunks.first != run->chunks.first || chunks.last != run->chunks.last ||
+        chunks.count != run->chunks.count) {
+        save_run(eraser->log->sql, run);
+        *run = (SeriesRun){series, 0, chunks, folded};
+    }
+    run->count++;
 }
 
 void eraser_drop(Eraser *eraser, int64_t series)
 {
-    if (series != eraser->gone_first + eraser->gone_count || eraser->gone_count == MOST_WAITING)
-        delete_gone(eraser);
-    if (eraser->gone_count++ == 0)
-        eraser->gone_first = series;
+    save_later(eraser, series, (Extent){0}, 0);
 }
 
 /* For a series with a point outside the span. False, with nothing done, unless it is one short chunk. */
 static bool cut_short(Eraser *eraser, StoredSeries *series, int64_t from, int64_t to)
 {
     Extent *extent = &series->next.chunks;
-    Run *points = &eraser->points;
-    points->count = 0;
+    Run *points = &eraser->scan.points;
     int64_t id =
-        extent->count <= SHORT_SERIES ? chunk_scan_read(&eraser->scan, series->id, extent->count, points) : 0;
+        extent->count <= SHORT_SERIES ? chunk_scan_read(&eraser->scan, series->id, extent->count) : 0;
     if (!id)
         return false;
     run_remove(points, from, to);
@@ -85,8 +87,6 @@ size_t eraser_delete(Eraser *eraser, StoredSeries *series, int64_t from, int64_t
     }
     if (!cut_short(eraser, series, from, to))
         chunks_delete(&eraser->batch, series->id, chunks, from, to);
-    g_ptr_array_add(eraser->shortened, series);
-    if (eraser->shortened->len == MOST_WAITING)
-        save_shortened(eraser);
+    save_later(eraser, series->id, *chunks, series->next.folded);
     return before - chunks->count;
 }

@@ -5,13 +5,18 @@
 #include "storage/chunk_scan.h"
 #include "storage/log.h"
 
+/* Series with consecutive ids whose rows are to be changed alike, or without points, deleted. */
+typedef struct {
+    int64_t first, count;
+    Extent chunks;
+    int64_t folded;
+} SeriesRun;
+
 typedef struct {
     Log *log;
     ChunkScan scan;
     ChunkBatch batch;
-    Run points;                     /* scratch */
-    GPtrArray *shortened;           /* series whose rows are yet to be saved */
-    int64_t gone_first, gone_count; /* a run of ids whose rows and chunks are yet to be deleted */
+    SeriesRun waiting;
 } Eraser;
 
 void eraser_begin(Eraser *eraser, Log *log);

@@ -4,6 +4,7 @@
 
 #include "core/base/haste.h"
 #include "core/base/text_hash.h"
+#include "storage/series_order.h"
 
 static void series_free(void *data)
 {
@@ -27,11 +28,6 @@ static int series_compare(const StoredSeries *a, const StoredSeries *b)
 static gboolean series_equal(const void *a, const void *b)
 {
     return series_compare(a, b) == 0;
-}
-
-static int compare_pointed_series(const void *a, const void *b)
-{
-    return series_compare(*(StoredSeries *const *)a, *(StoredSeries *const *)b);
 }
 
 static void dataset_free(void *data)
@@ -203,43 +199,25 @@ static void note_newest(Dataset *dataset, const char *field, int64_t time)
         g_hash_table_insert(dataset->newest, g_strdup(field), g_memdup2(&time, sizeof time));
 }
 
-/* Merges from the back, so that one new series among many costs a search and a move. */
-static void insert_sorted(GPtrArray *sorted, GPtrArray *added)
+static void find_newest(Dataset *dataset)
 {
-    size_t end = sorted->len;
-    g_ptr_array_sort(added, compare_pointed_series);
-    g_ptr_array_set_size(sorted, (int)(end + added->len));
-    for (size_t left = added->len; left > 0; left--) {
-        StoredSeries *series = added->pdata[left - 1];
-        size_t place = series_seek(sorted, end, series->item, series->field);
-        memmove(sorted->pdata + place + left, sorted->pdata + place, (end - place) * sizeof(void *));
-        sorted->pdata[place + left - 1] = series;
-        end = place;
+    g_hash_table_remove_all(dataset->newest);
+    for (size_t i = 0; i < dataset->series->len; i++) {
+        const StoredSeries *series = dataset->series->pdata[i];
+        note_newest(dataset, series->field, series_extent(&series->now).last);
     }
 }
 
-/* After a deletion: forgets the series that are now empty, and finds each field's newest point again. */
-static void sweep(Mirror *mirror, Dataset *dataset)
+static bool is_newest(const Dataset *dataset, const char *field, int64_t time)
 {
-    int kept = 0;
-    g_hash_table_remove_all(dataset->newest);
-    for (size_t i = 0; i < dataset->series->len; i++) {
-        StoredSeries *series = dataset->series->pdata[i];
-        Extent extent = series_extent(&series->now);
-        if (extent.count) {
-            note_newest(dataset, series->field, extent.last);
-            dataset->series->pdata[kept++] = series;
-        } else {
-            forget_series(mirror, series);
-        }
-    }
-    g_ptr_array_set_size(dataset->series, kept);
+    const int64_t *newest = g_hash_table_lookup(dataset->newest, field);
+    return newest && *newest == time;
 }
 
 static void commit_series(Mirror *mirror, Dataset *dataset)
 {
-    g_autoptr(GPtrArray) added = g_ptr_array_new();
-    bool shrank = false;
+    g_autoptr(GPtrArray) added = g_ptr_array_new(), emptied = g_ptr_array_new();
+    bool lost_newest = false;
     for (size_t i = 0; i < dataset->staged_series->len; i++) {
         StoredSeries *series = dataset->staged_series->pdata[i];
         Extent before = series_extent(&series->now), after = series_extent(&series->next);
@@ -257,15 +235,20 @@ static void commit_series(Mirror *mirror, Dataset *dataset)
         dataset->next.points += after.count - before.count;
         if (!before.count)
             g_ptr_array_add(added, series);
-        if (!after.count || (before.count && after.last < before.last))
-            shrank = true;
-        else
+        if (!after.count)
+            g_ptr_array_add(emptied, series);
+        if (before.count && (!after.count || after.last < before.last))
+            lost_newest = lost_newest || is_newest(dataset, series->field, before.last);
+        else if (after.count)
             note_newest(dataset, series->field, after.last);
     }
     g_ptr_array_set_size(dataset->staged_series, 0);
-    insert_sorted(dataset->series, added);
-    if (shrank)
-        sweep(mirror, dataset);
+    series_order_insert(dataset->series, added);
+    series_order_remove(dataset->series, emptied);
+    for (size_t i = 0; i < emptied->len; i++)
+        forget_series(mirror, emptied->pdata[i]);
+    if (lost_newest)
+        find_newest(dataset);
     dataset->next.series = dataset->series->len;
 }
 

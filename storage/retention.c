@@ -9,7 +9,8 @@
 /* In the background, a series is trimmed once this share of the retention is overdue, so that its oldest
  * chunk is not rewritten at every sweep. */
 #define SLACK_SHARE (1.0 / 16)
-/* A commit that empties a series looks at all of the dataset's, so a slice runs about that much longer. */
+/* A commit that takes a field's newest point looks at all of the dataset's series, so a slice runs about that
+ * much longer. */
 #define SERIES_A_MICROSECOND 10
 /* A deletion passes through the WAL, so a slice takes no more than the disk surely has room for. */
 #define ROOM_FOR_A_POINT 64

@@ -93,12 +93,6 @@ void run_remove(Run *run, int64_t from, int64_t to)
     close_up(run, run_count_before(*run, from), times_count_until(run->times, run->count, to));
 }
 
-void run_keep(Run *run, int64_t from, int64_t to)
-{
-    run->count = times_count_until(run->times, run->count, to);
-    close_up(run, 0, run_count_before(*run, from));
-}
-
 void run_drop_front(Run *run, size_t start)
 {
     close_up(run, 0, start);

@@ -35,7 +35,5 @@ bool run_merge(Run *merged, Run older, Run newer, GError **error);
 bool run_overlay(Run *run, Run newer, GError **error);
 /* Takes out the points from `from` to `to`, inclusive. */
 void run_remove(Run *run, int64_t from, int64_t to);
-/* Takes out all others. */
-void run_keep(Run *run, int64_t from, int64_t to);
 /* Keeps the points from `start` on. */
 void run_drop_front(Run *run, size_t start);

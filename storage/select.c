@@ -361,8 +361,8 @@ static Snapshot *read_page(Store *store, const char *dataset, PointPage *page, G
         Source *source = &g_array_index(sources, Source, i);
         g_auto(Run) run = {0};
         if (needs_chunks(source) && source->chunks.count <= SHORT_SERIES) {
-            chunk_scan_read(&scan, source->id, source->chunks.count, &run);
-            run_keep(&run, source->from, source->to);
+            chunk_scan_read(&scan, source->id, source->chunks.count);
+            run_append(&run, run_between(scan.points, source->from, source->to), &view.sql->error);
         } else if (needs_chunks(source)) {
             chunks_read(view.sql, source->id, source->chunks, source->from, source->to, left + 1, &run);
         }

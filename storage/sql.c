@@ -56,7 +56,7 @@ static bool fail_full(Sql *sql)
                     "the disk is full, and nothing was changed: free some space or delete old data");
 }
 
-static bool fail_io(Sql *sql, const char *what, int cause)
+bool sql_fail_io(Sql *sql, const char *what, int cause)
 {
     if (cause == ENOSPC || cause == EDQUOT || cause == EFBIG)
         return fail_full(sql);
@@ -76,7 +76,7 @@ bool sql_check(Sql *sql, int status)
     case SQLITE_IOERR:
     case SQLITE_CANTOPEN:
     case SQLITE_READONLY:
-        return fail_io(sql, sqlite3_errmsg(sql->handle), sqlite3_system_errno(sql->handle));
+        return sql_fail_io(sql, sqlite3_errmsg(sql->handle), sqlite3_system_errno(sql->handle));
     case SQLITE_CORRUPT:
     case SQLITE_NOTADB:
         return sql_fail(sql, ERROR_DAMAGED, "the database is damaged (%s): restore it from a backup",
@@ -96,7 +96,7 @@ bool sql_check(Sql *sql, int status)
 static bool check_with_errno(Sql *sql, int status)
 {
     if ((status == SQLITE_IOERR && errno) || (status == SQLITE_CORRUPT && errno == EIO))
-        return fail_io(sql, sqlite3_errstr(SQLITE_IOERR), errno);
+        return sql_fail_io(sql, sqlite3_errstr(SQLITE_IOERR), errno);
     return sql_check(sql, status);
 }
 

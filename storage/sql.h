@@ -29,6 +29,8 @@ static inline bool sql_ok(const Sql *sql)
 /* These keep an earlier failure, and return whether there is none. */
 bool sql_fail(Sql *sql, ErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
 bool sql_check(Sql *sql, int status);
+/* `cause` is an errno. */
+bool sql_fail_io(Sql *sql, const char *what, int cause);
 /* Moves the failure, if there is one, to *error. */
 bool sql_take_error(Sql *sql, GError **error);
 

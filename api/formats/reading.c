@@ -110,8 +110,15 @@ void reading_note(Reading *reading, const Column *column, const char *key, const
     bool has_room = reading->unrecalled + json_object_size(columns) < MOST_NOTED_COLUMNS ||
                     json_object_get(columns, column->name);
     /* Past the limit, only what changes the meaning of cells is kept. */
-    if (!reading_recalls(reading, column, key, value) && (has_room || strcmp(value, "number") != 0))
-        json_object_set_new(member(columns, column->name, json_object), key, json_string(value));
+    if (reading_recalls(reading, column, key, value) || (!has_room && strcmp(value, "number") == 0))
+        return;
+    /* Notes are replaced and never changed, so that the many columns of a wide table can share theirs. */
+    json_t *before = json_object_get(columns, column->name);
+    json_auto_t *notes = before ? json_copy(before) : json_object();
+    json_object_set_new(notes, key, json_string(value));
+    if (!json_equal(notes, reading->last_notes))
+        reading->last_notes = notes;
+    json_object_set(columns, column->name, reading->last_notes);
 }
 
 static Joined first_set_present(const Reading *reading, const json_t *sets)

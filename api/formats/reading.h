@@ -28,6 +28,7 @@ typedef struct {
     Snapshot *snapshot;
     GPtrArray *times; /* as in the Table */
     json_t *memory, *read_as;
+    json_t *last_notes;          /* those that `memory` was given last */
     size_t unrecalled;           /* columns that the dataset remembers, and that are left out of `memory` */
     const json_t *points_memory; /* may be NULL */
     GError **error;

@@ -175,6 +175,8 @@ static struct MHD_Daemon *start_library(Server *server, int listener, const Serv
         MHD_OPTION_URI_LOG_CALLBACK, intake_begin, intake,
         MHD_OPTION_NOTIFY_COMPLETED, intake_end, intake,
         MHD_OPTION_NOTIFY_CONNECTION, on_connection, server,
+        /* Without this promise, a file is sent in small copies and not by sendfile. */
+        MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1,
         MHD_OPTION_ARRAY, tls,
         MHD_OPTION_END);
     /* clang-format on */

@@ -1,6 +1,7 @@
 /* The file and the disk: what is refused, what fills up, and what is given back. */
 #include <glib/gstdio.h>
 #include <signal.h>
+#include <sqlite3.h>
 #include <sys/resource.h>
 
 #include "tests/storage/fixture.h"
@@ -168,13 +169,14 @@ static void test_the_wal_shrinks_again_after_a_large_write(void **state)
     await_true(size_of(fixture, "") > 20000000 && size_of(fixture, "-wal") < 1000000);
 }
 
-static void test_a_backup_holds_chunks_and_log_and_leaves_no_file(void **state)
+/* `older_read` may be NULL, and is closed. */
+static void check_backup(Fixture *fixture, sqlite3 *older_read)
 {
-    Fixture *fixture = *state;
-    assert_succeeds(write_steps(fixture->store, "a", 0, 5000, &error));
-    assert_succeeds(write_steps(fixture->store, "a", 5000, 3, &error));
+    assert_succeeds(write_steps(fixture->store, "a", 0, 100000, &error));
+    assert_succeeds(write_steps(fixture->store, "a", 100000, 3, &error));
     uint64_t size;
     int file = store_backup(fixture->store, &size, NULL);
+    sqlite3_close(older_read);
     assert_true(file >= 0);
     assert_succeeds(write_steps(fixture->store, "later", 0, 1, &error));
     g_autofree char *copy = g_malloc(size);
@@ -188,7 +190,21 @@ static void test_a_backup_holds_chunks_and_log_and_leaves_no_file(void **state)
     assert_true(g_file_set_contents(fixture->path, copy, (gssize)size, NULL));
     assert_int_equal(fixture_sql(fixture, "SELECT integrity_check = 'ok' FROM pragma_integrity_check"), 1);
     fixture_reopen(fixture);
-    assert_int_equal(count_points(fixture->store, "d"), 5003);
+    assert_int_equal(count_points(fixture->store, "d"), 100003);
+}
+
+static void test_a_backup_holds_chunks_and_log_and_leaves_no_file(void **state)
+{
+    check_backup(*state, NULL);
+}
+
+static void test_a_backup_holds_what_an_older_read_keeps_out_of_the_file(void **state)
+{
+    Fixture *fixture = *state;
+    sqlite3 *reader;
+    assert_int_equal(sqlite3_open_v2(fixture->path, &reader, SQLITE_OPEN_READONLY, NULL), SQLITE_OK);
+    assert_int_equal(sqlite3_exec(reader, "BEGIN; SELECT * FROM datasets", NULL, NULL, NULL), SQLITE_OK);
+    check_backup(fixture, reader);
 }
 
 int main(void)
@@ -203,6 +219,7 @@ int main(void)
         STORE_TEST(test_deleted_data_leaves_the_log_and_its_space_is_given_back),
         STORE_TEST(test_the_wal_shrinks_again_after_a_large_write),
         STORE_TEST(test_a_backup_holds_chunks_and_log_and_leaves_no_file),
+        STORE_TEST(test_a_backup_holds_what_an_older_read_keeps_out_of_the_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
