@@ -166,6 +166,8 @@ class Crowd(Work):
     def ingest(self) -> None:
         self.daemon.send("PUT", self.datasets[0], {"retention": 100})
         self.post(self.items, range(self.shape.points))
+        # Or the smaller size, which fits the log, would leave that work to the next operation.
+        self.have_log_folded()
 
     def post_wide(self) -> None:
         """Two tables with a column for each item, all of which the dataset remembers."""
@@ -177,13 +179,16 @@ class Crowd(Work):
     def read_a_step(self) -> None:
         self.daemon.follow_pages(f"{self.datasets[0]}/points?from={self.shape.points - 1}")
 
+    def have_log_folded(self) -> None:
+        """Deleting a dataset does that."""
+        self.daemon.send("POST", "/v1/datasets/small/points", b"step,y\n0,1\n")
+        self.daemon.send("DELETE", "/v1/datasets/small")
+        while b"_log_points 0\n" not in self.daemon.send("GET", "/metrics"):
+            time.sleep(0.1)
+
     def come_and_go(self) -> None:
-        """Deleting a dataset also has the log folded, so that both sizes are then read from chunks alike."""
         for _ in range(10):
-            self.daemon.send("POST", "/v1/datasets/small/points", b"step,y\n0,1\n")
-            self.daemon.send("DELETE", "/v1/datasets/small")
-            while b"_log_points 0\n" not in self.daemon.send("GET", "/metrics"):
-                time.sleep(0.1)
+            self.have_log_folded()
 
     def expire(self) -> None:
         """Retention empties every other series, in the background."""

@@ -1,4 +1,5 @@
-/* The HTTP server: libmicrohttpd, driven by a libuv loop. All calls are for that loop's thread. */
+/* The HTTP server: libmicrohttpd, driven by a libuv loop. All calls are for that loop's thread. The process
+ * must ignore SIGPIPE. */
 #pragma once
 
 #include <uv.h>

@@ -266,7 +266,7 @@ static void a_wide_table_reads_as_its_cells_one_by_one(void **state G_GNUC_UNUSE
         for (size_t row = 0; row < 60; row++) {
             size_t step = 2 * (row % 6) + (random_below(&random, 20) == 0), item = row / 6;
             g_string_append_printf(wide, "%zu,i%zu", step, item);
-            for (char field = 'a'; field <= 'c'; field++) {
+            for (int field = 'a'; field <= 'c'; field++) {
                 const char *const *pair = around[random_below(&random, round % 2 ? G_N_ELEMENTS(around) : 1)];
                 size_t value = random_below(&random, 100000);
                 g_string_append_c(wide, ',');

@@ -398,7 +398,7 @@ static void test_the_chunks_of_a_bulk_write_fill_their_pages(void **state)
         int64_t before = fixture_sql(fixture, "PRAGMA page_count");
         assert_succeeds(store_write_points(fixture->store, name, table, NULL, &error));
         assert_in_range(fixture_sql(fixture, "PRAGMA page_count") - before, 1,
-                        COUNT * widths[w] / 8 / 4096 * 1.1 + 4);
+                        1.1 * COUNT * widths[w] / 8 / 4096 + 4);
         g_autoptr(Snapshot) stored = all_points(fixture->store, name);
         assert_int_equal(stored->series->count, COUNT);
         assert_memory_equal(stored->series->times, series->times, COUNT * sizeof(int64_t));
