@@ -1,5 +1,6 @@
 #include "core/base/archive.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
@@ -63,6 +64,12 @@ void archive_raw(Archive *archive, void *data, size_t size)
     archive->position += size;
 }
 
+void archive_skip(Archive *archive, size_t size)
+{
+    if (archive_require(archive, size <= bytes_left(archive)))
+        archive->position += size;
+}
+
 void archive_bool(Archive *archive, bool *value)
 {
     uint8_t byte = *value;
@@ -119,4 +126,43 @@ void archive_string(Archive *archive, char **text)
         (*text)[size - 1] = '\0';
         archive_require(archive, g_utf8_validate(*text, -1, NULL));
     }
+}
+
+void archive_strings(Archive *archive, char ***texts)
+{
+    bool is_present = !archive->loading && *texts;
+    archive_bool(archive, &is_present);
+    if (!is_present)
+        return;
+    size_t count = archive->loading ? 0 : g_strv_length(*texts);
+    archive_count(archive, &count);
+    if (archive->loading)
+        *texts = g_new0(char *, count + 1);
+    for (size_t k = 0; k < count && archive_ok(archive); k++) {
+        archive_string(archive, &(*texts)[k]);
+        archive_require(archive, (*texts)[k] != NULL);
+    }
+}
+
+void archive_json(Archive *archive, json_t **json)
+{
+    char *dumped = !archive->loading && *json ? json_dumps(*json, JSON_COMPACT) : NULL;
+    g_autofree char *text = g_strdup(dumped);
+    free(dumped);
+    archive_string(archive, &text);
+    if (archive->loading && text)
+        *json = json_loads(text, 0, NULL);
+    archive_require(archive, !text == !*json);
+}
+
+void archive_bytes(Archive *archive, GBytes **bytes)
+{
+    size_t size = 0;
+    uint8_t *data = !archive->loading && *bytes ? (uint8_t *)g_bytes_get_data(*bytes, &size) : NULL;
+    archive_count(archive, &size);
+    if (size == 0)
+        return;
+    ARCHIVE_ARRAY(archive, data, size);
+    if (archive->loading && data)
+        *bytes = g_bytes_new_take(data, size);
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <glib.h>
+#include <jansson.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -20,6 +21,7 @@ typedef struct {
 
 typedef struct {
     bool loading, failed;
+    bool in_transit; /* to another process of this release: it also holds what only a refit reads */
     uint32_t
         format; /* of the bytes: a field that a later format added is transferred only from that one on */
     uint8_t *bytes;
@@ -54,6 +56,9 @@ void archive_raw(Archive *archive, void *data, size_t size);
 /* For a number of fixed width, or a fixed array of them. Not for structs, bools, enums or pointers. */
 #define ARCHIVE_VALUE(archive, value) archive_raw((archive), &(value), sizeof(value))
 
+/* Loading passes over this many bytes. */
+void archive_skip(Archive *archive, size_t size);
+
 void archive_bool(Archive *archive, bool *value);
 /* Loading fails on a value above `most`. */
 void archive_size(Archive *archive, size_t *value, size_t most);
@@ -73,5 +78,10 @@ void archive_count(Archive *archive, size_t *count);
 
 /* Loading allocates, for g_free. A string may be NULL. */
 void archive_string(Archive *archive, char **text);
+/* A NULL-terminated list, which may be NULL itself. Loading allocates, for g_strfreev. */
+void archive_strings(Archive *archive, char ***texts);
 void archive_array(Archive *archive, void *pointer_to_array, size_t count, size_t element_size);
 #define ARCHIVE_ARRAY(archive, array, count) archive_array((archive), &(array), (count), sizeof *(array))
+/* An object or an array, and bytes that are not empty. Either may be NULL, and must be before loading. */
+void archive_json(Archive *archive, json_t **json);
+void archive_bytes(Archive *archive, GBytes **bytes);

@@ -2,6 +2,7 @@
  * no clock; whoever runs the job raises the signal. A zeroed Work runs alone, silently, to the end. */
 #pragma once
 
+#include <math.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 
@@ -13,8 +14,11 @@ typedef enum {
     WORK_CANCELLED,   /* fail at once with ERROR_CANCELLED */
 } WorkSignal;
 
+typedef struct Farm Farm; /* see parts.h */
+
 typedef struct {
     Crew *crew;
+    Farm *farm;               /* NULL unless other machines may help */
     const atomic_int *signal; /* a WorkSignal */
     /* Called from any of the job's threads. `done` runs from 0 to 1; `loss` is NaN where there is none. */
     void (*on_progress)(void *context, double done, double loss);
@@ -44,4 +48,15 @@ static inline void work_progress(const Work *work, double done, double loss)
 {
     if (work->on_progress)
         work->on_progress(work->context, work_part(work, done, 1).before, loss);
+}
+
+/* For an `on_progress` that keeps the furthest that any thread has got, and the newest loss. */
+static inline void work_note_progress(_Atomic double *kept_done, _Atomic double *kept_loss, double done,
+                                      double loss)
+{
+    double known = *kept_done;
+    while (done > known && !atomic_compare_exchange_weak(kept_done, &known, done))
+        ;
+    if (isfinite(loss))
+        *kept_loss = loss;
 }

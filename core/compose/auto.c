@@ -3,6 +3,7 @@
 #include "core/base/memory.h"
 #include "core/compose/auto/contest.h"
 #include "core/compose/auto/explanation.h"
+#include "core/compose/auto/heats.h"
 #include "core/compose/kinds.h"
 #include "core/models/effects/documents/document_effects.h"
 
@@ -155,6 +156,7 @@ const ModelKind auto_kind = {
     .summary = "A blend of the kinds that suit the data, weighted by how they backtest.",
     .uses = USES_PAST_COVARIATES | USES_KNOWN_COVARIATES | USES_ATTRIBUTES | USES_DOCUMENTS,
     .model_size = sizeof(Auto),
+    .parts = &heat_parts,
     .cost = cost,
     .fit = fit,
     .lookback = lookback,

@@ -139,6 +139,7 @@ Plan *plan_new(const Spec *spec, const Catalog *catalog, GError **error)
     measure(spec, catalog, &layout, channels, frequency, &shape, plan);
     shape.seconds = resolve_fit_seconds(spec, shape.steps);
     FitCost cost = document_proof_cost(spec->kind, &shape);
+    plan->data_bytes = plan->bytes;
     plan->bytes += cost.bytes + evaluation_bytes(&shape);
     plan->seconds += cost.seconds;
     return g_steal_pointer(&plan);

@@ -7,6 +7,7 @@
 typedef struct {
     Selection *selection; /* borrows the catalog's names */
     double bytes;         /* peak memory, the snapshot included */
+    double data_bytes;    /* of that, what holds the data; the rest is for fitting */
     double seconds;       /* a rough figure, to tell short jobs from long ones */
 } Plan;
 

@@ -21,7 +21,7 @@ typedef struct {
 
 typedef enum { SPEC_FORECAST, SPEC_CLASSIFY, SPEC_REGRESS } SpecTask;
 
-typedef struct {
+typedef struct Spec {
     char *dataset;
     Where where;
     char *label;           /* NULL for a forecast */
@@ -47,9 +47,10 @@ typedef struct {
     Retrain retrain;
     double budget_seconds;
     uint64_t seed;
-    const Grid *fold_grid; /* borrowed: the grid with closed time that a backtest fixes; never stored */
-    int halvings;          /* of the time that fitting plans for: see plan_within; never stored */
-    bool hurries;          /* see spec_hurry; never stored */
+    const struct Spec *whole; /* borrowed: the spec that a backtest adapted for its folds; never stored */
+    const Grid *fold_grid;    /* borrowed: the grid with closed time that a backtest fixes; never stored */
+    int halvings;             /* of the time that fitting plans for: see plan_within; never stored */
+    bool hurries;             /* see spec_hurry; never stored */
 } Spec;
 
 /* ERROR_INVALID names the key at fault. */

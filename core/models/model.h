@@ -8,7 +8,7 @@
 #include <jansson.h>
 #include <math.h>
 
-#include "core/base/work.h"
+#include "core/base/parts.h"
 #include "core/models/explanation.h"
 #include "core/models/question.h"
 
@@ -75,6 +75,7 @@ typedef struct {
     Work work;
     /* NULL, or the regression on covariates (effects/effects.h), where its terms have been chosen already. */
     const struct Effects *effects;
+    const void *source; /* whatever made the task, for `auto` to have it made again on another machine */
 } FitTask;
 
 /* The series whose Track.id lies in [first, end). */
@@ -91,6 +92,8 @@ typedef struct {
     bool memorises; /* it learns single dates, so its errors on the fitted steps hide the shocks that series
                        share */
     size_t model_size; /* the caller allocates this many zeroed bytes for `fit` or `transfer` to fill */
+
+    const PartType *parts; /* NULL, or what its fit is cut into */
 
     FitCost (*cost)(const FitShape *shape);
     /* ERROR_UNPROCESSABLE, saying what is lacking, if the data is too little for this kind. */

@@ -172,15 +172,6 @@ static void period_transfer(Archive *archive, Period *period)
     archive_require(archive, period->count > 0 && period_length(*period) < REACH / 4.0);
 }
 
-static void timeline_transfer(Archive *archive, Timeline *timeline)
-{
-    g_autofree char *zone = archive->loading ? NULL : g_strdup(timeline_zone_name(timeline));
-    archive_bool(archive, &timeline->counts_steps);
-    archive_string(archive, &zone);
-    if (archive->loading)
-        archive_require(archive, zone && timeline_set_zone(timeline, zone, NULL));
-}
-
 static bool within(int64_t value, int64_t limit)
 {
     return value >= -limit && value <= limit;

@@ -62,6 +62,10 @@ Snapshot *snapshot_new(Timeline timeline);
 void snapshot_free(Snapshot *snapshot);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Snapshot, snapshot_free)
 
+/* For another process of the same release. Loading fills a new snapshot, which is fit only to be freed if the
+ * archive fails. */
+void snapshot_transfer(Archive *archive, Snapshot *snapshot);
+
 /* The order of series everywhere: by item, then field. */
 int series_name_compare(const char *item_a, const char *field_a, const char *item_b, const char *field_b);
 /* NULL if there is none. */

@@ -114,3 +114,12 @@ size_t timeline_format(const Timeline *timeline, int64_t time, char text[TIME_TE
     *at = '\0';
     return (size_t)(at - text);
 }
+
+void timeline_transfer(Archive *archive, Timeline *timeline)
+{
+    g_autofree char *zone = archive->loading ? NULL : g_strdup(timeline_zone_name(timeline));
+    archive_bool(archive, &timeline->counts_steps);
+    archive_string(archive, &zone);
+    if (archive->loading)
+        archive_require(archive, zone && timeline_set_zone(timeline, zone, NULL));
+}

@@ -4,6 +4,7 @@
 
 #include <stdint.h>
 
+#include "core/base/archive.h"
 #include "core/base/error.h"
 
 /* The ends of an open range. Real times lie far enough inside to add and subtract without overflow. */
@@ -21,6 +22,7 @@ typedef struct {
 /* Takes an IANA name or an offset such as +05:30. */
 bool timeline_set_zone(Timeline *timeline, const char *name, GError **error);
 const char *timeline_zone_name(const Timeline *timeline);
+void timeline_transfer(Archive *archive, Timeline *timeline);
 
 /* One time in a query or a spec: an integer step, or else an epoch or any spelling with one meaning. A
  * local time that is repeated is taken the first time round. */

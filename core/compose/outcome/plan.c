@@ -60,8 +60,8 @@ Plan *outcome_plan(const Spec *spec, const Catalog *catalog, GError **error)
     }
     OutcomeShape shape = guess_shape(spec, catalog);
     FitCost cost = lineup_plan(spec, shape).cost;
-    plan->bytes += cost.bytes + BYTES_PER_ATTRIBUTE * (double)catalog->attributes +
-                   (double)(shape.cases * shape.fields * sizeof(Chart));
+    plan->data_bytes = plan->bytes += BYTES_PER_ATTRIBUTE * (double)catalog->attributes;
+    plan->bytes += cost.bytes + (double)(shape.cases * shape.fields * sizeof(Chart));
     plan->seconds += cost.seconds;
     return g_steal_pointer(&plan);
 }

@@ -12,3 +12,4 @@ bool outcome_train(const Spec *spec, const Snapshot *snapshot, const Version *ac
 /* Nested validation: trains from the start without each of `folds` parts of the items, and scores on it. */
 json_t *outcome_trial(const Spec *spec, const Snapshot *snapshot, size_t folds, const Work *work,
                       GError **error);
+extern const PartType outcome_fold_parts;

@@ -123,8 +123,8 @@ static bool hold_out(Draft *draft, GError **error)
         track_set_scale(&panel->tracks[t], draft->splits[t]);
 
     FitTask *task = &draft->task;
-    *task =
-        (FitTask){shape_of(panel, draft->spec, &lengths), panel, draft->splits, .seed = draft->spec->seed};
+    *task = (FitTask){shape_of(panel, draft->spec, &lengths), panel, draft->splits, .seed = draft->spec->seed,
+                      .source = draft};
     task->shape.season_count = seasons_find(panel, task->shape.seasons);
     return version_learn_series(draft->version, panel, error) &&
            likeness_learn(&draft->version->likeness, panel, error);
@@ -155,6 +155,11 @@ bool draft_fit(Draft *draft, const Work *work, GError **error)
     return draft->fitted;
 }
 
+void draft_hold_out_nothing(Draft *draft)
+{
+    holdout_split(draft->panel, 0, 1, draft->splits);
+}
+
 bool draft_refit(Draft *draft, const Work *work, GError **error)
 {
     if (!draft->spec->refit || draft->refitted || work_signal(work) == WORK_OUT_OF_TIME)
@@ -163,7 +168,7 @@ bool draft_refit(Draft *draft, const Work *work, GError **error)
     FitTask task = draft->task;
     task.previous = model->state;
     task.work = *work;
-    holdout_split(draft->panel, 0, 1, draft->splits);
+    draft_hold_out_nothing(draft);
     if (!model_fit(&refitted, model->kind, &task, error))
         return false;
     model_clear(model);

@@ -26,6 +26,7 @@ Version *version_for_spec(const Spec *spec);
  * be changed before draft_fit. */
 bool draft_start(Draft *draft, GError **error);
 bool draft_fit(Draft *draft, const Work *work, GError **error);
+void draft_hold_out_nothing(Draft *draft);
 /* Once, if the spec asks for it and there is time. The draft then has no held-out steps. */
 bool draft_refit(Draft *draft, const Work *work, GError **error);
 void draft_clear(Draft *draft);

@@ -64,6 +64,21 @@ bool report_add(Report *report, const Outlook *outlook, const double *scales, fl
     return true;
 }
 
+void report_merge(Report *report, const Report *other)
+{
+    scores_merge(&report->model, &other->model);
+    scores_merge(&report->baseline, &other->baseline);
+    report->origins += other->origins;
+}
+
+/* Scores hold doubles alone, and these bytes are never stored. */
+void report_transfer(Archive *archive, Report *report)
+{
+    archive_raw(archive, &report->model, sizeof report->model);
+    archive_raw(archive, &report->baseline, sizeof report->baseline);
+    archive_size(archive, &report->origins, SIZE_MAX);
+}
+
 json_t *report_to_json(const Report *report)
 {
     return json_pack("{so so sI sI}", "model", scores_to_json(&report->model), "seasonal_naive",

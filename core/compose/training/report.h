@@ -16,4 +16,7 @@ typedef struct {
  * NULL, normal_scores[count][horizon] receives where each actual fell in its forecast, or NaN. */
 bool report_add(Report *report, const Outlook *outlook, const double *scales, float *normal_scores,
                 GError **error);
+/* These two leave `losses` alone. */
+void report_merge(Report *report, const Report *other);
+void report_transfer(Archive *archive, Report *report);
 json_t *report_to_json(const Report *report);

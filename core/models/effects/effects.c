@@ -131,7 +131,7 @@ void effects_copy_terms(Effects *copy, const Effects *effects)
     }
 }
 
-static void transfer_field(Archive *archive, const Effects *effects, FieldEffects *field)
+static void transfer_field(Archive *archive, const Effects *effects, FieldEffects *field, bool with_records)
 {
     archive_size(archive, &field->count, EFFECT_MOST_TERMS);
     if (archive->loading)
@@ -140,13 +140,13 @@ static void transfer_field(Archive *archive, const Effects *effects, FieldEffect
         effect_term_transfer(archive, &field->terms[k]);
         archive_require(archive, field->terms[k].factor != TIMES_OTHER_DAY || effects->rhythm.day_steps > 0);
     }
-    if (field->count == 0)
+    if (field->count == 0 || !with_records)
         return;
     archive_count(archive, &field->series);
     ARCHIVE_ARRAY(archive, field->records, (field->series + 1) * effects_record_size(effects, field));
 }
 
-void effects_transfer(Archive *archive, Effects *effects)
+static void transfer(Archive *archive, Effects *effects, bool with_records)
 {
     archive_count(archive, &effects->field_count);
     if (effects->field_count == 0)
@@ -156,9 +156,21 @@ void effects_transfer(Archive *archive, Effects *effects)
     rhythm_transfer(archive, &effects->rhythm);
     archive_size(archive, &effects->first_known, SIZE_MAX);
     for (size_t f = 0; f < effects->field_count; f++)
-        transfer_field(archive, effects, &effects->fields[f]);
+        transfer_field(archive, effects, &effects->fields[f], with_records);
+    if (!with_records)
+        return;
     archive_count(archive, &effects->track_count);
     ARCHIVE_ARRAY(archive, effects->rows, effects->track_count);
+}
+
+void effects_transfer(Archive *archive, Effects *effects)
+{
+    transfer(archive, effects, true);
+}
+
+void effects_transfer_terms(Archive *archive, Effects *effects)
+{
+    transfer(archive, effects, false);
 }
 
 void effects_clear(Effects *effects)

@@ -64,5 +64,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SeriesEffects, series_effects_clear)
 /* The doubles in one of a field's records. */
 size_t effects_record_size(const Effects *effects, const FieldEffects *field);
 void effects_transfer(Archive *archive, Effects *effects);
+/* What effects_copy_terms would copy. */
+void effects_transfer_terms(Archive *archive, Effects *effects);
 void effects_clear(Effects *effects);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Effects, effects_clear)

@@ -1,6 +1,5 @@
 #include "core/models/ets/ets.h"
 
-#include "core/base/haste.h"
 #include "core/models/ets/mixture.h"
 #include "core/models/local/stretch.h"
 
@@ -56,8 +55,6 @@ static double ets_seconds(const LocalSettings *settings, size_t steps)
 static bool ets_fit(const LocalSettings *settings, Stretch series, const double *previous, double *record)
 {
     (void)previous; /* the newest steps may change the choice of form, and a search from scratch is quick */
-    if (!haste_allows(false, NULL))
-        return false;
     Menu menu = {.errors = forms_allowed(settings, ETS_ERROR),
                  .trends = forms_allowed(settings, ETS_TREND),
                  .seasons = forms_allowed(settings, ETS_SEASON),

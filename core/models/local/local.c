@@ -2,10 +2,9 @@
 
 #include <string.h>
 
-#include "core/base/integers.h"
+#include "core/base/haste.h"
 #include "core/base/memory.h"
 
-#define SERIES_PER_TASK 4
 /* A series that has been silent for longer than this is no longer described by its parameters. */
 #define LONGEST_SILENCE MODEL_MAX_LOOKBACK
 #define MOST_LABELS 12
@@ -13,7 +12,7 @@
 #define BACKTESTS 2
 #define SECONDS_PER_STEP_READ 4e-8
 
-static LocalSettings settings_of(const FitShape *shape)
+LocalSettings local_settings(const FitShape *shape)
 {
     LocalSettings settings = {shape->horizon, shape->lookback, .season_count = shape->season_count};
     memcpy(settings.seasons, shape->seasons, sizeof settings.seasons);
@@ -23,7 +22,7 @@ static LocalSettings settings_of(const FitShape *shape)
 
 FitCost local_cost(const LocalMethod *method, const FitShape *shape)
 {
-    LocalSettings settings = settings_of(shape);
+    LocalSettings settings = local_settings(shape);
     LocalSizes sizes = method->sizes(&settings);
     size_t steps = MIN(shape->steps / MAX(shape->series, 1), sizes.fitted);
     double series = (double)shape->series,
@@ -37,8 +36,7 @@ FitCost local_cost(const LocalMethod *method, const FitShape *shape)
                                  forecasting / CORES)};
 }
 
-/* At most `most` steps up to the origin's last value. Empty if there is none. */
-static Stretch stretch_before(const Origin *origin, size_t most)
+Stretch stretch_before(const Origin *origin, size_t most)
 {
     Origin last;
     if (!origin_rewind(origin, &last))
@@ -49,65 +47,6 @@ static Stretch stretch_before(const Origin *origin, size_t most)
         first++;
     return (Stretch){track->values + (first - track->first), (size_t)(last.index + 1 - first), first,
                      &track->grid};
-}
-
-typedef struct {
-    const FitTask *task;
-    LocalModel *model;
-    atomic_size_t done;
-} Fitting;
-
-static Extent extent_of(const Track *track)
-{
-    Extent extent = {track->first, track_end(track), track->values[0], track->values[0]};
-    for (size_t k = 0; k < track->length; k++) {
-        extent.low = fmin(extent.low, track->values[k]);
-        extent.high = fmax(extent.high, track->values[k]);
-    }
-    return extent;
-}
-
-static void fit_track(const FitTask *task, LocalModel *model, size_t t)
-{
-    const LocalModel *earlier = task->previous;
-    size_t size = model->sizes.record;
-    const double *previous = earlier && earlier->is_fitted[t] ? earlier->records + t * size : NULL;
-    double *record = model->records + t * size;
-    Origin origin = {&task->panel->tracks[t], .index = task->splits[t] - 1};
-    model->extents[t] = extent_of(origin.track);
-    Stretch series = stretch_before(&origin, model->sizes.fitted);
-    model->is_fitted[t] = work_signal(&task->work) == WORK_GO_ON && series.count > 0 &&
-                          model->method->fit(&model->settings, series, previous, record);
-    if (!model->is_fitted[t] && previous) {
-        memcpy(record, previous, size * sizeof *record);
-        model->is_fitted[t] = true;
-    }
-}
-
-static void fit_tracks(void *context, size_t index)
-{
-    Fitting *fitting = context;
-    const Panel *panel = fitting->task->panel;
-    size_t first = index * SERIES_PER_TASK, end = MIN(first + SERIES_PER_TASK, panel->track_count);
-    for (size_t t = first; t < end; t++)
-        if (panel_is_target(panel, &panel->tracks[t]))
-            fit_track(fitting->task, fitting->model, t);
-    size_t done = atomic_fetch_add(&fitting->done, end - first) + end - first;
-    work_progress(&fitting->task->work, (double)done / (double)panel->track_count, NAN);
-}
-
-bool local_fit(const LocalMethod *method, const FitTask *task, LocalModel *model, GError **error)
-{
-    *model = (LocalModel){method, settings_of(&task->shape), .track_count = task->panel->track_count};
-    model->sizes = method->sizes(&model->settings);
-    model->extents = TRY_NEW(Extent, model->track_count, error);
-    model->is_fitted = TRY_NEW(uint8_t, model->track_count, error);
-    model->records = TRY_NEW(double, model->track_count * model->sizes.record, error);
-    if (!model->extents || !model->is_fitted || !model->records)
-        return false;
-    size_t tasks = ceil_divide(model->track_count, SERIES_PER_TASK);
-    crew_run(task->work.crew, tasks, fit_tracks, &(Fitting){task, model, 0});
-    return true;
 }
 
 size_t local_lookback(const void *state)
@@ -135,7 +74,7 @@ static const double *find_record(const LocalModel *model, const Track *track, St
     bool is_known = track->id < model->track_count;
     if (!is_known || has_outgrown(&model->extents[track->id], recent)) {
         memset(spare, 0, model->sizes.record * sizeof *spare);
-        if (model->method->fit(&model->settings, recent, NULL, spare))
+        if (haste_allows(false, NULL) && model->method->fit(&model->settings, recent, NULL, spare))
             return spare;
     }
     return is_known && model->is_fitted[track->id] ? model->records + track->id * model->sizes.record : NULL;

@@ -74,7 +74,28 @@ typedef struct {
 } LocalModel;
 
 FitCost local_cost(const LocalMethod *method, const FitShape *shape);
-bool local_fit(const LocalMethod *method, const FitTask *task, LocalModel *model, GError **error);
+LocalSettings local_settings(const FitShape *shape);
+/* At most `most` steps up to the origin's last value. Empty if there is none. */
+Stretch stretch_before(const Origin *origin, size_t most);
+
+/* The context of a fit's parts, which are blocks of series. Private to fit.c. */
+typedef struct {
+    LocalModel model;
+    Stretch *series; /* [model.track_count]; empty for those that are not fitted */
+    size_t block_tracks;
+    Grid *grids; /* [model.track_count] if it was loaded: it is then one block, and owns all that it points to
+                  */
+} LocalBlocks;
+
+/* `kind` is the one that LOCAL_KIND made of the method. */
+bool local_fit(const LocalMethod *method, const ModelKind *kind, const FitTask *task, LocalModel *model,
+               GError **error);
+bool local_blocks_run(void *blocks, size_t index, const Work *work, GError **error);
+void local_blocks_transfer(const LocalMethod *method, const ModelKind *kind, Archive *archive,
+                           LocalBlocks *blocks, size_t index);
+void local_blocks_transfer_result(Archive *archive, void *blocks, size_t index);
+void local_blocks_clear(void *blocks);
+
 void local_transfer(const LocalMethod *method, const ModelKind *kind, Archive *archive, LocalModel *model);
 size_t local_lookback(const void *model);
 bool local_predict(const void *model, const Panel *panel, const Origin *origins, size_t count, double *mean,
@@ -93,12 +114,22 @@ void local_clear(void *model);
     } \
     static bool method##_fit(const FitTask *task, void *model, GError **error) \
     { \
-        return local_fit(&(method), task, model, error); \
+        return local_fit(&(method), &(kind), task, model, error); \
     } \
     static void method##_transfer(Archive *archive, void *model) \
     { \
         local_transfer(&(method), &(kind), archive, model); \
     } \
+    static void method##_transfer_blocks(Archive *archive, void *blocks, size_t index) \
+    { \
+        local_blocks_transfer(&(method), &(kind), archive, blocks, index); \
+    } \
+    static const PartType method##_parts = {.name = #kind, \
+                                            .context_size = sizeof(LocalBlocks), \
+                                            .run = local_blocks_run, \
+                                            .transfer_input = method##_transfer_blocks, \
+                                            .transfer_result = local_blocks_transfer_result, \
+                                            .clear = local_blocks_clear}; \
     static const ModelKind method##_kind = {.model_size = sizeof(LocalModel), \
                                             .cost = method##_cost, \
                                             .fit = method##_fit, \
@@ -108,4 +139,5 @@ void local_clear(void *model);
                                             .explain = local_explain, \
                                             .transfer = method##_transfer, \
                                             .clear = local_clear}; \
-    ADJUSTED_KIND(kind, method##_kind, false, .uses = USES_DOCUMENTS | USES_KNOWN_COVARIATES, __VA_ARGS__)
+    ADJUSTED_KIND(kind, method##_kind, false, .uses = USES_DOCUMENTS | USES_KNOWN_COVARIATES, \
+                  .parts = &method##_parts, __VA_ARGS__)

@@ -19,7 +19,7 @@ typedef struct {
     /* For the router: */
     bool by_step;  /* a token stands for a step's documents; in model formats 1 and 2, for one document */
     size_t codes;  /* that what the documents say is rounded to; 0 for no quantisation */
-    bool cautious; /* it is trained with decay and dropout, as few documents need; not saved */
+    bool cautious; /* it is trained with decay and dropout, as few documents need; not stored */
 
     size_t known;         /* the last so many channels are read over the horizon too */
     const Traits *traits; /* borrowed; NULL for a network that reads no attributes */

@@ -187,6 +187,8 @@ void mixer_transfer(Archive *archive, void *model)
     } else if (archive->loading) {
         mixer->members = 1;
     }
+    if (archive->in_transit)
+        archive_bool(archive, &design.cautious);
     for (size_t m = 0; archive_require(archive, mixer->members > 0) && m < mixer->members; m++) {
         if (archive->loading)
             network_declare(&mixer->networks[m], design);
