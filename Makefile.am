@@ -16,6 +16,12 @@ core/base/precompiled.h.gch: core/base/precompiled.h Makefile
 
 # Everything but main(), so that tests link what the daemon links.
 noinst_LIBRARIES = libforecastd.a
+if WITH_NATS
+libforecastd_a_SOURCES += service/remote/broker_nats.c
+THREADED_TESTS += $(NATS_TESTS)
+else
+libforecastd_a_SOURCES += service/remote/broker_none.c
+endif
 PRODUCT_LIBS = libforecastd.a $(DEPS_LIBS) -lm
 
 # The assembler includes these, which the compiler's dependency tracking does not see.
@@ -45,13 +51,14 @@ forecastd_LDADD = $(PRODUCT_LIBS)
 
 systemdunitdir = $(prefix)/lib/systemd/system
 dist_systemdunit_DATA = systemd/forecastd.socket
-nodist_systemdunit_DATA = systemd/forecastd.service
+nodist_systemdunit_DATA = systemd/forecastd.service systemd/forecastd-worker.service
 
 fill_in = sed -e 's|@bindir[@]|$(bindir)|' -e 's|@sysconfdir[@]|$(sysconfdir)|' -e 's|@docdir[@]|$(docdir)|' \
 	-e 's|@version[@]|$(VERSION)|'
 
-systemd/forecastd.service: systemd/forecastd.service.in Makefile
-	$(AM_V_GEN)$(MKDIR_P) systemd && $(fill_in) $(srcdir)/$@.in >$@
+# Both units end in the same sandbox.
+systemd/%.service: systemd/%.service.in systemd/sandbox.in Makefile
+	$(AM_V_GEN)$(MKDIR_P) systemd && $(fill_in) $(srcdir)/$@.in $(srcdir)/systemd/sandbox.in >$@
 
 nodist_man_MANS = man/forecastd.8
 
@@ -90,7 +97,7 @@ bench_training_speed_SOURCES = bench/training_speed.c bench/training_mixer.c ben
 bench_training_speed_LDADD = $(PRODUCT_LIBS)
 bench-programs: $(EXTRA_PROGRAMS)
 
-CLEANFILES = $(BUILT_SOURCES) $(EXTRA_PROGRAMS) fuzzer systemd/forecastd.service man/forecastd.8
+CLEANFILES = $(BUILT_SOURCES) $(EXTRA_PROGRAMS) fuzzer $(nodist_systemdunit_DATA) man/forecastd.8
 # configure stops tidying up when it fails to remove the folder core/, which it takes for a core dump.
 DISTCLEANFILES = confdefs.h conftest*
 

@@ -7,7 +7,7 @@ libforecastd_a_SOURCES = \
 	api/forecast_reply.c api/forecast_reply.h api/instant.c api/jobs.c api/jobs.h api/metrics.c \
 	api/model_metrics.c api/model_metrics.h api/models.c api/page.c api/page.h api/points.c \
 	api/predictions.c api/routes.c api/routes.h api/spec_query.c api/spec_query.h api/summary.c \
-	api/summary.h api/versions.c api/what_if.c \
+	api/summary.h api/versions.c api/what_if.c api/workers.c \
 	api/feeds/batch.c api/feeds/batch.h api/feeds/delivery.c api/feeds/delivery.h api/feeds/influx.c \
 	api/feeds/line_protocol.c api/feeds/line_protocol.h api/feeds/prometheus.c api/feeds/protobuf.h \
 	api/feeds/remote_write.c api/feeds/remote_write.h api/feeds/telegraf_counters.c \
@@ -47,21 +47,23 @@ libforecastd_a_SOURCES = \
 	core/base/crew.h core/base/crew_try.c core/base/crew_try.h core/base/error.c core/base/error.h \
 	core/base/haste.c core/base/haste.h \
 	core/base/integers.h core/base/memory.c core/base/memory.h core/base/order.c core/base/order.h \
-	core/base/precompiled.h core/base/random.h core/base/simd.h core/base/sorting.c core/base/statistics.c \
-	core/base/statistics.h core/base/text_hash.c core/base/text_hash.h core/base/waiting.h core/base/work.h \
+	core/base/parts.c core/base/parts.h core/base/precompiled.h core/base/random.h core/base/simd.h \
+	core/base/sorting.c core/base/statistics.c core/base/statistics.h core/base/text_hash.c \
+	core/base/text_hash.h core/base/waiting.h core/base/work.h \
 	core/compose/actuals.c core/compose/actuals.h core/compose/auto.c core/compose/auto.h \
-	core/compose/explanation.c core/compose/explanation.h core/compose/forecast.c core/compose/forecast.h \
-	core/compose/forecast_since.c core/compose/forecast_since.h core/compose/in_memory.c \
-	core/compose/in_memory.h core/compose/json_values.c core/compose/json_values.h core/compose/kinds.c \
-	core/compose/kinds.h core/compose/overlay_review.c core/compose/overlay_review.h core/compose/plan.c \
-	core/compose/plan.h core/compose/retrain.c core/compose/retrain.h core/compose/spec.c \
-	core/compose/spec.h core/compose/train.c core/compose/train.h core/compose/version.c \
-	core/compose/version.h core/compose/version_embedder.c core/compose/version_embedder.h \
-	core/compose/what_if_documents.c core/compose/what_if_documents.h \
+	core/compose/commission.c core/compose/commission.h core/compose/explanation.c \
+	core/compose/explanation.h core/compose/forecast.c core/compose/forecast.h core/compose/forecast_since.c \
+	core/compose/forecast_since.h core/compose/in_memory.c core/compose/in_memory.h \
+	core/compose/json_values.c core/compose/json_values.h core/compose/kinds.c core/compose/kinds.h \
+	core/compose/overlay_review.c core/compose/overlay_review.h core/compose/plan.c core/compose/plan.h \
+	core/compose/retrain.c core/compose/retrain.h core/compose/spec.c core/compose/spec.h \
+	core/compose/train.c core/compose/train.h core/compose/version.c core/compose/version.h \
+	core/compose/version_embedder.c core/compose/version_embedder.h core/compose/what_if_documents.c \
+	core/compose/what_if_documents.h \
 	core/compose/auto/candidates.c core/compose/auto/candidates.h core/compose/auto/contest.c \
 	core/compose/auto/contest.h core/compose/auto/explanation.c core/compose/auto/explanation.h \
-	core/compose/auto/last_year.c core/compose/auto/last_year.h core/compose/auto/steadying.c \
-	core/compose/auto/steadying.h \
+	core/compose/auto/heats.c core/compose/auto/heats.h core/compose/auto/last_year.c \
+	core/compose/auto/last_year.h core/compose/auto/steadying.c core/compose/auto/steadying.h \
 	core/compose/explanation/document_movers.c core/compose/explanation/document_movers.h \
 	core/compose/explanation/documents.c core/compose/explanation/documents.h \
 	core/compose/explanation/graph.c core/compose/explanation/graph.h core/compose/explanation/peers.c \
@@ -86,8 +88,9 @@ libforecastd_a_SOURCES = \
 	core/compose/training/document_arms.c core/compose/training/document_arms.h \
 	core/compose/training/document_proof.c core/compose/training/document_proof.h \
 	core/compose/training/draft.c core/compose/training/draft.h core/compose/training/evaluation.c \
-	core/compose/training/evaluation.h core/compose/training/promotion.c core/compose/training/promotion.h \
-	core/compose/training/report.c core/compose/training/report.h core/compose/training/trial.c \
+	core/compose/training/evaluation.h core/compose/training/materials.c core/compose/training/materials.h \
+	core/compose/training/promotion.c core/compose/training/promotion.h core/compose/training/report.c \
+	core/compose/training/report.h core/compose/training/trial.c core/compose/training/trial.h \
 	core/compose/version/document_doubt.c core/compose/version/document_doubt.h \
 	core/compose/version/outlook.c core/compose/version/outlook.h core/compose/version/outlook_marginals.c \
 	core/compose/version/parts.h core/compose/version/repertoire.c core/compose/version/repertoire.h \
@@ -172,9 +175,10 @@ libforecastd_a_SOURCES = \
 	core/models/linear/linear.c core/models/linear/linear.h core/models/linear/map.c \
 	core/models/linear/map.h core/models/linear/moments.c core/models/linear/moments.h \
 	core/models/linear/ridge.c core/models/linear/ridge.h core/models/linear/search.c \
-	core/models/local/cycle.c core/models/local/cycle.h core/models/local/frame.c core/models/local/frame.h \
-	core/models/local/jumps.c core/models/local/jumps.h core/models/local/lanes.h core/models/local/local.c \
-	core/models/local/local.h core/models/local/stretch.c core/models/local/stretch.h \
+	core/models/local/cycle.c core/models/local/cycle.h core/models/local/fit.c core/models/local/frame.c \
+	core/models/local/frame.h core/models/local/jumps.c core/models/local/jumps.h core/models/local/lanes.h \
+	core/models/local/local.c core/models/local/local.h core/models/local/stretch.c \
+	core/models/local/stretch.h \
 	core/models/mixer/air.c core/models/mixer/attention.c core/models/mixer/attention.h \
 	core/models/mixer/circumstances.c core/models/mixer/circumstances.h core/models/mixer/decoder.c \
 	core/models/mixer/decoder.h core/models/mixer/design.h core/models/mixer/fit.c core/models/mixer/fit.h \
@@ -252,12 +256,12 @@ libforecastd_a_SOURCES = \
 	core/series/overlay.h core/series/panel.c core/series/panel.h core/series/period.c core/series/period.h \
 	core/series/rates.c core/series/rates.h core/series/readings.c core/series/readings.h \
 	core/series/seasons.c core/series/seasons.h core/series/selection.c core/series/selection.h \
-	core/series/snapshot.c core/series/snapshot.h core/series/spacing.c core/series/spacing.h \
-	core/series/spelling.c core/series/spelling.h core/series/spikes.c core/series/spikes.h \
-	core/series/stamp.c core/series/stamp.h core/series/thinned_panel.c core/series/thinned_panel.h \
-	core/series/timeline.c core/series/timeline.h core/series/timetable.c core/series/timetable.h \
-	core/series/timetable_infer.c core/series/timetable_infer.h core/series/track.c core/series/track.h \
-	core/series/where.c core/series/where.h core/series/zone.c core/series/zone.h \
+	core/series/snapshot.c core/series/snapshot.h core/series/snapshot_transfer.c core/series/spacing.c \
+	core/series/spacing.h core/series/spelling.c core/series/spelling.h core/series/spikes.c \
+	core/series/spikes.h core/series/stamp.c core/series/stamp.h core/series/thinned_panel.c \
+	core/series/thinned_panel.h core/series/timeline.c core/series/timeline.h core/series/timetable.c \
+	core/series/timetable.h core/series/timetable_infer.c core/series/timetable_infer.h core/series/track.c \
+	core/series/track.h core/series/where.c core/series/where.h core/series/zone.c core/series/zone.h \
 	core/tensor/adam.c core/tensor/adam.h core/tensor/blas.c core/tensor/blas.h \
 	core/tensor/encoder_decoder.c core/tensor/encoder_decoder.h core/tensor/fast_math.h core/tensor/floats.c \
 	core/tensor/floats.h \
@@ -272,25 +276,31 @@ libforecastd_a_SOURCES = \
 	core/tensor/wide_avx512.c core/tensor/wide_cells.h core/tensor/wide_gemm.h core/tensor/wide_in_place.h \
 	core/tensor/wide_norm.h core/tensor/wide_portable.c core/tensor/wide_table.h core/tensor/wide_vector.h \
 	daemon/config_file.c daemon/config_file.h daemon/daemon.c daemon/daemon.h daemon/flags.c daemon/flags.h \
-	daemon/heap.c daemon/heap.h daemon/listener.c daemon/listener.h daemon/log.c daemon/log.h \
-	daemon/privacy.c daemon/privacy.h daemon/secrets.c daemon/secrets.h daemon/setting_table.c \
+	daemon/heap.c daemon/heap.h daemon/listener.c daemon/listener.h daemon/log.c daemon/log.h daemon/loop.c \
+	daemon/loop.h daemon/privacy.c daemon/privacy.h daemon/secrets.c daemon/secrets.h daemon/setting_table.c \
 	daemon/setting_table.h daemon/settings.c daemon/settings.h daemon/time_slice.c daemon/time_slice.h \
+	daemon/worker.c daemon/worker.h \
 	service/accuracy.c service/accuracy.h service/adaptation.c service/adaptation.h service/admission.c \
 	service/admission.h service/alarm.c service/alarm.h service/attempts.c service/attempts.h \
-	service/catalogs.c service/catalogs.h service/embedder.c service/embedder.h service/embedding_batch.c \
-	service/embedding_batch.h service/embedding_client.c service/embedding_client.h \
-	service/embedding_reply.c service/embedding_reply.h service/forecasts.c service/forecasts.h \
-	service/held.h service/instant.c service/instant.h service/items.c service/items.h service/jobs.c \
-	service/jobs.h service/ledger.c service/ledger.h service/ledger_pass.c service/ledger_pass.h \
-	service/ledger_record.c service/ledger_survey.c service/line.c service/line.h service/lookup.c \
-	service/lookup.h service/machine.c service/machine.h service/memory_shares.c service/memory_shares.h \
-	service/models.c service/models.h service/outcomes.c service/outcomes.h service/packed.c \
-	service/packed.h service/queue.c service/queue.h service/reembedding.c service/reembedding.h \
-	service/registry.c service/registry.h service/rival.c service/rival.h service/roster.c service/roster.h \
-	service/runner.c service/runner.h service/schedule.c service/schedule.h service/scheduler.c \
-	service/scheduler.h service/service.c service/service.h service/state.h service/stored.c \
-	service/stored.h service/surroundings.c service/surroundings.h service/what_if.c service/what_if.h \
-	service/workers.c service/workers.h \
+	service/caller.c service/caller.h service/catalogs.c service/catalogs.h service/embedder.c \
+	service/embedder.h service/embedding_batch.c service/embedding_batch.h service/embedding_client.c \
+	service/embedding_client.h service/embedding_reply.c service/embedding_reply.h service/forecasts.c \
+	service/forecasts.h service/held.h service/instant.c service/instant.h service/items.c service/items.h \
+	service/jobs.c service/jobs.h service/ledger.c service/ledger.h service/ledger_pass.c \
+	service/ledger_pass.h service/ledger_record.c service/ledger_survey.c service/line.c service/line.h \
+	service/lookup.c service/lookup.h service/machine.c service/machine.h service/memory_shares.c \
+	service/memory_shares.h service/models.c service/models.h service/outcomes.c service/outcomes.h \
+	service/packed.c service/packed.h service/placement.c service/placement.h service/queue.c \
+	service/queue.h service/reembedding.c service/reembedding.h service/registry.c service/registry.h \
+	service/rival.c service/rival.h service/roster.c service/roster.h service/runner.c service/runner.h \
+	service/schedule.c service/schedule.h service/scheduler.c service/scheduler.h service/service.c \
+	service/service.h service/state.h service/stored.c service/stored.h service/surroundings.c \
+	service/surroundings.h service/what_if.c service/what_if.h service/workers.c service/workers.h \
+	service/remote/announcer.c service/remote/announcer.h service/remote/batches.c service/remote/batches.h \
+	service/remote/board.c service/remote/board.h service/remote/broker.h service/remote/complaint.h \
+	service/remote/roll.c service/remote/roll.h \
+	service/worker/hand.c service/worker/hand.h service/worker/uplink.c service/worker/uplink.h \
+	service/worker/sharing.c service/worker/staff.c service/worker/staff.h \
 	storage/attribute_blocks.c storage/attribute_blocks.h storage/attribute_changes.c \
 	storage/attribute_changes.h \
 	storage/access.c storage/attributes.c storage/attributes.h storage/backup.c storage/categories.c \
@@ -320,12 +330,13 @@ libtestsupport_a_SOURCES = \
 	tests/series/grids.h tests/series/times.h \
 	tests/storage/bad_disk.c tests/storage/bad_disk.h tests/storage/fixture.c tests/storage/fixture.h \
 	tests/storage/workload.c tests/storage/workload.h \
-	tests/support/bridge_kind.c tests/support/bridge_kind.h tests/support/check.h tests/support/daemon.c \
-	tests/support/daemon.h tests/support/embedding_server.c tests/support/embedding_server.h \
-	tests/support/explanations.c tests/support/explanations.h tests/support/http.c tests/support/http.h \
-	tests/support/json_path.c tests/support/json_path.h tests/support/made_up.c tests/support/made_up.h \
-	tests/support/orders.c tests/support/orders.h tests/support/outcomes.c tests/support/outcomes.h \
-	tests/support/write_request.c tests/support/write_request.h
+	tests/support/bridge_kind.c tests/support/bridge_kind.h tests/support/check.h tests/support/cluster.c \
+	tests/support/cluster.h tests/support/daemon.c tests/support/daemon.h tests/support/embedding_server.c \
+	tests/support/embedding_server.h tests/support/explanations.c tests/support/explanations.h \
+	tests/support/http.c tests/support/http.h tests/support/json_path.c tests/support/json_path.h \
+	tests/support/made_up.c tests/support/made_up.h tests/support/orders.c tests/support/orders.h \
+	tests/support/outcomes.c tests/support/outcomes.h tests/support/write_request.c \
+	tests/support/write_request.h
 
 # These start threads, and so also run under ThreadSanitizer.
 THREADED_TESTS = \
@@ -342,13 +353,17 @@ THREADED_TESTS = \
 	tests/storage/test_faults tests/storage/test_threads \
 	tests/tensor/test_training
 
+# So do these, which also start a nats-server.
+NATS_TESTS = \
+	tests/http/test_workers tests/http/test_workers_faults
+
 OTHER_TESTS = \
 	tests/base/test_order tests/base/test_statistics \
 	tests/series/test_where \
 	tests/compose/test_auto tests/compose/test_document_proof tests/compose/test_explanation_graph \
 	tests/compose/test_forecast_entries tests/compose/test_joint tests/compose/test_local_clock \
-	tests/compose/test_new_items tests/compose/test_outcomes tests/compose/test_rates \
-	tests/compose/test_spec tests/compose/test_tables tests/compose/test_train \
+	tests/compose/test_new_items tests/compose/test_outcomes tests/compose/test_parts \
+	tests/compose/test_rates tests/compose/test_spec tests/compose/test_tables tests/compose/test_train \
 	tests/evaluate/test_blend tests/evaluate/test_disks tests/evaluate/test_drift \
 	tests/evaluate/test_marginal tests/evaluate/test_outcome_scores tests/evaluate/test_paired_gain \
 	tests/evaluate/test_uncertainty tests/evaluate/test_vigil \
@@ -423,7 +438,7 @@ EXTRA_DIST = \
 	debian/source/format debian/source/options \
 	examples/demo.sh \
 	man/forecastd.8.in man/settings.awk \
-	systemd/forecastd.service.in \
+	systemd/forecastd-worker.service.in systemd/forecastd.service.in systemd/sandbox.in \
 	tests/tsan.supp \
 	tests/fuzz/damaged/harmless-additive-start.gz tests/fuzz/damaged/irregular-without-inference.gz \
 	tests/fuzz/damaged/joint-with-documents.gz tests/fuzz/damaged/local-boolean.gz \

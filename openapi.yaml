@@ -1,7 +1,7 @@
 openapi: 3.1.0
 info:
   title: forecastd
-  version: 0.4.0
+  version: 0.5.0
   summary: Post time series and news, and get probabilistic forecasts.
   description: |
     A **dataset** holds **items** (stores, hosts), each with **fields** (sales, temperature). A **series** is one
@@ -1455,7 +1455,7 @@ paths:
           content:
             application/yaml:
               schema: { type: object, required: [openapi, info] }
-              example: { openapi: "3.1.0", info: { title: forecastd, version: "0.4.0" } }
+              example: { openapi: "3.1.0", info: { title: forecastd, version: "0.5.0" } }
         default: { $ref: "#/components/responses/Problem" }
 
   /ui/{file}:
@@ -1503,7 +1503,7 @@ paths:
             text/plain:
               schema: { type: string }
               example: |
-                forecastd 0.4.0. The calls below are described in /openapi.yaml.
+                forecastd 0.5.0. The calls below are described in /openapi.yaml.
 
                 GET    /v1/models/{model}/forecast
                 POST   /v1/models/{model}/forecast

@@ -47,6 +47,17 @@ extern const Endpoint job_get_endpoint;         /* GET    /v1/jobs/{id} */
 extern const Endpoint job_delete_endpoint;      /* DELETE /v1/jobs/{id} */
 extern const Endpoint kinds_list_endpoint;      /* GET    /v1/kinds */
 
+extern const Endpoint workers_list_endpoint;   /* GET    /v1/workers */
+extern const Endpoint heartbeat_post_endpoint; /* POST   /v1/workers */
+extern const Endpoint lease_post_endpoint;     /* POST   /v1/parts/{id}/lease */
+extern const Endpoint lease_delete_endpoint;   /* DELETE /v1/leases/{id} */
+extern const Endpoint input_get_endpoint;      /* GET    /v1/leases/{id}/input */
+extern const Endpoint result_put_endpoint;     /* PUT    /v1/leases/{id}/result */
+extern const Endpoint batch_post_endpoint;     /* POST   /v1/leases/{id}/batches */
+extern const Endpoint batch_delete_endpoint;   /* DELETE /v1/batches/{id} */
+extern const Endpoint turn_post_endpoint;      /* POST   /v1/batches/{id}/turn */
+extern const Endpoint collect_post_endpoint;   /* POST   /v1/batches/{id}/collect */
+
 extern const Endpoint index_get_endpoint;     /* GET    / */
 extern const Endpoint health_get_endpoint;    /* GET    /healthz */
 extern const Endpoint ready_get_endpoint;     /* GET    /readyz */

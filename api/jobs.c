@@ -55,6 +55,8 @@ json_t *job_to_json(const JobView *view)
                   json_real(view->loss), "seconds_left", rounded(view->seconds_left, 10), "out_of_time",
                   json_is_true(json_object_get(view->result, "out_of_time")), "lightened",
                   json_is_true(json_object_get(view->result, "lightened")));
+    const char *worker = json_string_value(json_object_get(view->result, "worker"));
+    json_object_set_new(json, "worker", worker ? json_string(worker) : json_null());
     json_object_update_new(json, outcome_to_json(view));
     return json;
 }

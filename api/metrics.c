@@ -11,6 +11,7 @@
 #include "api/server/exchange.h"
 #include "api/server/reply.h"
 #include "api/server/traffic.h"
+#include "service/remote/board.h"
 #include "storage/store.h"
 
 static char *route_labels(size_t index)
@@ -135,6 +136,18 @@ static void write_service(Output *text, ServiceFigures service)
                  "Versions that could not be read.");
 }
 
+static void write_workers(Output *text, BoardFigures board)
+{
+    metric_write(text, "forecastd_nats_connected", board.queue_is_up,
+                 "1 while the queue in NATS is in reach.");
+    metric_write(text, "forecastd_workers", board.workers, "Remote workers that were lately heard from.");
+    metric_write(text, "forecastd_worker_places", board.places, "Parts of jobs that they can run at once.");
+    metric_write(text, "forecastd_parts_done_total", board.parts_done, "Parts that they have done.");
+    metric_write(text, "forecastd_parts_lost_total", board.parts_lost, "Parts whose worker fell silent.");
+    metric_write(text, "forecastd_results_fenced_total", board.results_fenced,
+                 "Late or repeated results, which changed nothing.");
+}
+
 static void write_process(Output *text)
 {
     metric_describe(text, "forecastd_build_info", "The release.");
@@ -152,6 +165,7 @@ static bool get_metrics(Request *request, GError **error)
     write_store(&text, store_figures(request_storage(request)));
     feed_write_metrics(&text);
     write_service(&text, service_figures(request_service(request)));
+    write_workers(&text, board_figures(service_board(request_service(request))));
     g_autofree char *failure = service_embedder_failure(request_service(request));
     metric_write(&text, "forecastd_embedder_failing", failure != NULL,
                  "1 while attempts to embed waiting texts fail; a dataset's summary has the cause.");

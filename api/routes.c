@@ -51,6 +51,17 @@ const Route routes[] = {
     {"DELETE", "/v1/jobs/{id}", &job_delete_endpoint, RIGHT_WRITE},
     {"GET", "/v1/kinds", &kinds_list_endpoint, RIGHT_READ},
 
+    {"GET", "/v1/workers", &workers_list_endpoint, RIGHT_READ},
+    {"POST", "/v1/workers", &heartbeat_post_endpoint, RIGHT_WORK},
+    {"POST", "/v1/parts/{id}/lease", &lease_post_endpoint, RIGHT_WORK},
+    {"DELETE", "/v1/leases/{id}", &lease_delete_endpoint, RIGHT_WORK},
+    {"GET", "/v1/leases/{id}/input", &input_get_endpoint, RIGHT_WORK},
+    {"PUT", "/v1/leases/{id}/result", &result_put_endpoint, RIGHT_WORK},
+    {"POST", "/v1/leases/{id}/batches", &batch_post_endpoint, RIGHT_WORK},
+    {"DELETE", "/v1/batches/{id}", &batch_delete_endpoint, RIGHT_WORK},
+    {"POST", "/v1/batches/{id}/turn", &turn_post_endpoint, RIGHT_WORK},
+    {"POST", "/v1/batches/{id}/collect", &collect_post_endpoint, RIGHT_WORK},
+
     /* It takes as much disk as the database, and its free pages may hold what was deleted. */
     {"GET", "/v1/backup", &backup_get_endpoint, RIGHT_WRITE},
     {"GET", "/metrics", &metrics_get_endpoint, RIGHT_READ},

@@ -9,6 +9,7 @@
 #include "daemon/heap.h"
 #include "daemon/listener.h"
 #include "daemon/log.h"
+#include "daemon/loop.h"
 #include "daemon/privacy.h"
 #include "daemon/time_slice.h"
 #include "service/memory_shares.h"
@@ -80,6 +81,8 @@ static ServiceSettings service_settings(const Settings *settings)
         .jobs_kept = settings->jobs_kept,
         .embedder = {settings->embedder_url, settings->embedder_model, settings->embedder_key,
                      settings->embedder_timeout},
+        .nats = settings->nats,
+        .worker_timeout = settings->worker_timeout,
     };
 }
 
@@ -88,14 +91,17 @@ static void announce_ready(const Daemon *daemon)
     sd_notifyf(false, "READY=1\nSTATUS=Listening on %s", daemon->listener.url);
 }
 
-static void log_tokens(const Tokens *tokens)
+static void log_tokens(const Settings *settings)
 {
+    const Tokens *tokens = settings->tokens;
     size_t writing = tokens_count(tokens, RIGHT_WRITE);
     if (tokens_are_set(tokens))
         g_message("tokens: %zu to write, %zu to read only", writing,
                   tokens_count(tokens, RIGHT_READ) - writing);
     else
         g_message("no token is set, so any program on this machine may call");
+    if (settings->nats && tokens_are_set(tokens) && tokens_count(tokens, RIGHT_WORK) == 0)
+        g_warning("there is no worker-token, so no worker can join");
 }
 
 static bool reload(Daemon *daemon, GError **error)
@@ -109,7 +115,7 @@ static bool reload(Daemon *daemon, GError **error)
     ServiceSettings for_service = service_settings(settings);
     server_configure(daemon->server, &for_server);
     service_configure(daemon->service, &for_service);
-    log_tokens(settings->tokens);
+    log_tokens(settings);
     return true;
 }
 
@@ -154,27 +160,6 @@ static void on_trim(uv_timer_t *handle)
                         jobs.jobs_succeeded + jobs.jobs_failed + jobs.jobs_cancelled);
 }
 
-/* None of the daemon's own handles keeps the loop running: it ends when the server has. */
-static void watch_signal(Daemon *daemon, uv_signal_t *handle, int number, uv_signal_cb callback)
-{
-    uv_signal_init(&daemon->loop, handle);
-    uv_signal_start(handle, callback, number);
-    uv_unref((uv_handle_t *)handle);
-}
-
-static void repeat(Daemon *daemon, uv_timer_t *handle, uint64_t milliseconds, uv_timer_cb callback)
-{
-    uv_timer_init(&daemon->loop, handle);
-    uv_timer_start(handle, callback, milliseconds, milliseconds);
-    uv_unref((uv_handle_t *)handle);
-}
-
-static void close_handle(uv_handle_t *handle, void *context G_GNUC_UNUSED)
-{
-    if (!uv_is_closing(handle))
-        uv_close(handle, NULL);
-}
-
 static bool start(Daemon *daemon, GError **error)
 {
     const Settings *settings = daemon->at_start;
@@ -204,10 +189,10 @@ static void serve(Daemon *daemon)
 {
     uint64_t watchdog_microseconds;
     if (sd_watchdog_enabled(false, &watchdog_microseconds) > 0)
-        repeat(daemon, &daemon->watchdog, MAX(watchdog_microseconds / 2000, 1), on_watchdog);
-    repeat(daemon, &daemon->trim, TRIM_MILLISECONDS, on_trim);
+        loop_repeat(&daemon->loop, &daemon->watchdog, MAX(watchdog_microseconds / 2000, 1), on_watchdog);
+    loop_repeat(&daemon->loop, &daemon->trim, TRIM_MILLISECONDS, on_trim);
 
-    log_tokens(daemon->at_start->tokens);
+    log_tokens(daemon->at_start);
     g_message(PACKAGE_STRING " with %s, data in %s", blas_describe(), daemon->at_start->data_dir);
     g_message("listening on %s", daemon->listener.url);
     announce_ready(daemon);
@@ -227,14 +212,12 @@ bool daemon_run(const Flags *flags, const Settings *settings, GError **error)
         return false;
 
     Daemon daemon = {.flags = flags, .at_start = settings};
-    int fault = uv_loop_init(&daemon.loop);
-    if (fault)
-        return FAIL(error, ERROR_INTERNAL, "cannot start the event loop: %s", uv_strerror(fault));
-    daemon.loop.data = &daemon;
+    if (!loop_start(&daemon.loop, &daemon, error))
+        return false;
     /* A signal that comes while the daemon is starting waits for the loop. */
-    watch_signal(&daemon, &daemon.terminate, SIGTERM, on_terminate);
-    watch_signal(&daemon, &daemon.interrupt, SIGINT, on_terminate);
-    watch_signal(&daemon, &daemon.hang_up, SIGHUP, on_hang_up);
+    loop_watch_signal(&daemon.loop, &daemon.terminate, SIGTERM, on_terminate);
+    loop_watch_signal(&daemon.loop, &daemon.interrupt, SIGINT, on_terminate);
+    loop_watch_signal(&daemon.loop, &daemon.hang_up, SIGHUP, on_hang_up);
 
     bool started = start(&daemon, error);
     if (started)
@@ -242,8 +225,6 @@ bool daemon_run(const Flags *flags, const Settings *settings, GError **error)
 
     g_clear_pointer(&daemon.service, service_free);
     g_clear_pointer(&daemon.store, store_close);
-    uv_walk(&daemon.loop, close_handle, NULL);
-    uv_run(&daemon.loop, UV_RUN_DEFAULT);
-    uv_loop_close(&daemon.loop);
+    loop_close(&daemon.loop);
     return started;
 }

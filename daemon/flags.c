@@ -7,8 +7,8 @@
 #define EPILOGUE \
     "Each setting is also a variable, such as FORECASTD_DATA_DIR, and a key of the configuration\n" \
     "file. Flags override variables, which override the file. FORECASTD_TOKEN,\n" \
-    "FORECASTD_READ_TOKEN and FORECASTD_EMBEDDER_KEY give those secrets themselves.\n" \
-    "A SIZE is in bytes, or ends in K, M, G or T."
+    "FORECASTD_READ_TOKEN, FORECASTD_WORKER_TOKEN and FORECASTD_EMBEDDER_KEY give those secrets\n" \
+    "themselves. A SIZE is in bytes, or ends in K, M, G or T."
 
 static char *help_of(const Setting *setting)
 {
@@ -35,10 +35,12 @@ static GOptionEntry *setting_entries(Flags *flags, GPtrArray *helps)
 
 bool flags_parse(char **arguments, Flags *flags, GError **error)
 {
-    gboolean help = false, version = false, sample = false;
+    gboolean help = false, version = false, sample = false, worker = false;
     *flags = (Flags){.values = g_new0(char *, setting_count)};
     const GOptionEntry commands[] = {
         {"config", 'c', 0, G_OPTION_ARG_FILENAME, &flags->config, "Read settings from this file", "FILE"},
+        {"worker", 0, 0, G_OPTION_ARG_NONE, &worker, "Serve nothing, and train for the daemon at daemon-url",
+         NULL},
         {"sample-config", 0, 0, G_OPTION_ARG_NONE, &sample, "Print a configuration file", NULL},
         {"version", 0, 0, G_OPTION_ARG_NONE, &version, "Print the version", NULL},
         {"help", 'h', 0, G_OPTION_ARG_NONE, &help, "Print this help", NULL},
@@ -64,6 +66,7 @@ bool flags_parse(char **arguments, Flags *flags, GError **error)
     flags->command = help      ? COMMAND_HELP
                      : version ? COMMAND_VERSION
                      : sample  ? COMMAND_SAMPLE_CONFIG
+                     : worker  ? COMMAND_WORK
                                : COMMAND_SERVE;
     if (help)
         flags->help = g_option_context_get_help(context, true, NULL);

@@ -3,7 +3,7 @@
 
 #include "core/base/error.h"
 
-typedef enum { COMMAND_SERVE, COMMAND_HELP, COMMAND_VERSION, COMMAND_SAMPLE_CONFIG } Command;
+typedef enum { COMMAND_SERVE, COMMAND_WORK, COMMAND_HELP, COMMAND_VERSION, COMMAND_SAMPLE_CONFIG } Command;
 
 typedef struct {
     Command command;

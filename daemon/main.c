@@ -4,6 +4,7 @@
 #include "daemon/config_file.h"
 #include "daemon/daemon.h"
 #include "daemon/log.h"
+#include "daemon/worker.h"
 
 /* For wrong flags and settings, which starting again will not cure. */
 #define EXIT_USAGE 2
@@ -12,7 +13,8 @@ static int serve(const Flags *flags)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(Settings) settings = settings_load(flags, &error);
-    if (settings && daemon_run(flags, settings, &error))
+    bool is_worker = flags->command == COMMAND_WORK;
+    if (settings && (is_worker ? worker_run(settings, &error) : daemon_run(flags, settings, &error)))
         return EXIT_SUCCESS;
     g_critical("%s", error->message);
     return !settings || g_error_matches(error, FORECASTD_ERROR, ERROR_INVALID) ? EXIT_USAGE : EXIT_FAILURE;
@@ -27,7 +29,7 @@ int main(int count G_GNUC_UNUSED, char **arguments)
         g_critical("%s; see forecastd --help", error->message);
         return EXIT_USAGE;
     }
-    if (flags.command == COMMAND_SERVE)
+    if (flags.command == COMMAND_SERVE || flags.command == COMMAND_WORK)
         return serve(&flags);
 
     g_autofree char *sample = config_file_sample();

@@ -44,19 +44,30 @@ static bool read_secret(const char *name, const char *given, const char *file, c
     return !path || read_secret_file(name, path, text, error);
 }
 
-static bool add_tokens(Tokens *tokens, const char *name, const char *text, Rights rights, GError **error)
+/* Stripped, and empty in place of a comment. */
+static GStrv token_lines(const char *text)
 {
     g_autofree char *trimmed = g_strstrip(g_strdup(text));
     /* A token that stands alone may begin with anything. */
     bool has_comments = strpbrk(trimmed, WHITESPACE);
-    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    GStrv lines = g_strsplit(text, "\n", -1);
+    for (char **line = lines; *line; line++)
+        if (*g_strstrip(*line) == '#' && has_comments)
+            **line = '\0';
+    return lines;
+}
+
+static bool add_tokens(Tokens *tokens, const char *name, const char *text, Rights rights, GError **error)
+{
+    g_auto(GStrv) lines = token_lines(text);
     for (size_t i = 0; lines[i]; i++) {
-        const char *line = g_strstrip(lines[i]);
-        if (!*line || (has_comments && *line == '#'))
+        const char *line = lines[i];
+        if (!*line)
             continue;
-        if (tokens_rights(tokens, line) & ~rights)
-            return FAIL(error, ERROR_INVALID, "%s, line %zu: that is a write token too; make another", name,
-                        i + 1);
+        Rights others = tokens_rights(tokens, line) & ~rights;
+        if (others)
+            return FAIL(error, ERROR_INVALID, "%s, line %zu: that is a %s token too; make another", name,
+                        i + 1, others & RIGHT_WRITE ? "write" : "read");
         if (!tokens_add(tokens, line, rights))
             return FAIL(error, ERROR_INVALID,
                         "%s, line %zu: the token must be %d to %d ASCII characters without spaces; "
@@ -74,6 +85,7 @@ bool secrets_load_tokens(Settings *settings, GError **error)
     } kinds[] = {
         {"token", settings->token, settings->token_file, RIGHT_READ | RIGHT_WRITE},
         {"read-token", settings->read_token, settings->read_token_file, RIGHT_READ},
+        {"worker-token", settings->worker_token, settings->worker_token_file, RIGHT_WORK},
     };
     settings->tokens = tokens_new();
     const char *wanted = NULL;
@@ -88,8 +100,24 @@ bool secrets_load_tokens(Settings *settings, GError **error)
     if (wanted && !tokens_are_set(settings->tokens))
         return FAIL(error, ERROR_INVALID, "%s-file holds no token", wanted);
     if (wanted && tokens_count(settings->tokens, RIGHT_WRITE) == 0)
-        g_warning("there are only read tokens, so nobody can write");
+        g_warning("there is no write token, so nobody can write");
     return true;
+}
+
+bool secrets_load_worker_token(Settings *settings, GError **error)
+{
+    g_autofree char *given = g_steal_pointer(&settings->worker_token), *text = NULL;
+    settings->tokens = tokens_new();
+    if (!read_secret("worker-token", given, settings->worker_token_file, &text, error))
+        return false;
+    if (!text)
+        return true;
+    if (!add_tokens(settings->tokens, "worker-token", text, RIGHT_WORK, error))
+        return false;
+    g_auto(GStrv) lines = token_lines(text);
+    for (char **line = lines; *line && !settings->worker_token; line++)
+        settings->worker_token = **line ? g_strdup(*line) : NULL;
+    return settings->worker_token || FAIL(error, ERROR_INVALID, "worker-token-file holds no token");
 }
 
 bool secrets_load_embedder_key(Settings *settings, GError **error)

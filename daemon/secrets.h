@@ -6,6 +6,8 @@
 
 /* Sets `tokens`. */
 bool secrets_load_tokens(Settings *settings, GError **error);
+/* For a worker: sets `worker_token` to the one that it sends, if any source has one. */
+bool secrets_load_worker_token(Settings *settings, GError **error);
 /* Sets `embedder_key`, if any source has one. */
 bool secrets_load_embedder_key(Settings *settings, GError **error);
 /* Sets `tls_identity`, if any source has a certificate. */

@@ -71,5 +71,17 @@ const Setting setting_table[] = {
      "File that holds the API key (default: systemd's credential embedder.key)"},
     {"embedder.timeout", AT(embedder_timeout), COUNT, AT_START, "SECONDS", "60", 1, 3600,
      "Longest wait for one reply of that server"},
+    {"nats", AT(nats), TEXT, AT_START, "URL", NULL, 0, 0,
+     "NATS server with JetStream through which workers get jobs (default: no workers)"},
+    {"worker-token", AT(worker_token), TEXT, SECRET, "TEXT", NULL, 0, 0,
+     "Bearer token that allows only taking parts of jobs; a worker sends it"},
+    {"worker-token-file", AT(worker_token_file), TEXT, 0, "FILE", NULL, 0, 0,
+     "File of worker tokens; a worker sends the first (default: systemd's credential worker-token)"},
+    {"worker-timeout", AT(worker_timeout), COUNT, AT_START, "SECONDS", G_STRINGIFY(SERVICE_WORKER_TIMEOUT), 1,
+     3600, "Take its parts from a worker that is silent for this long"},
+    {"daemon-url", AT(daemon_url), TEXT, AT_START, "URL", "http://127.0.0.1:8642", 0, 0,
+     "For a worker: the daemon that it trains for"},
+    {"daemon-ca", AT(daemon_ca), TEXT, AT_START, "FILE", NULL, 0, 0,
+     "For a worker: certificates in PEM that vouch for that daemon (default: the system's)"},
 };
 const size_t setting_count = G_N_ELEMENTS(setting_table);

@@ -1,14 +1,18 @@
 #include "daemon/settings.h"
 
+#include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "api/server/cors.h"
 #include "daemon/config_file.h"
 #include "daemon/log.h"
 #include "daemon/secrets.h"
 #include "daemon/setting_table.h"
+#include "service/caller.h"
 #include "service/embedding_client.h"
 #include "service/memory_shares.h"
+#include "service/remote/broker.h"
 
 #define PREFIX "FORECASTD_"
 #define TEXT_OF(settings, setting) G_STRUCT_MEMBER(char *, (settings), (setting)->offset)
@@ -87,6 +91,30 @@ static bool resolve_embedder(Settings *settings, GError **error)
     return settings->embedder_url && secrets_load_embedder_key(settings, error);
 }
 
+static bool resolve_for_daemon(Settings *settings, GError **error)
+{
+    return secrets_load_tokens(settings, error) && secrets_load_tls(settings, error) &&
+           resolve_embedder(settings, error);
+}
+
+static bool resolve_for_worker(Settings *settings, GError **error)
+{
+    if (!settings->nats)
+        return FAIL(error, ERROR_INVALID, "a worker needs the daemon's queue: add --nats nats://HOST:4222");
+    g_autoptr(GUri) uri = caller_parse_url("daemon-url", settings->daemon_url, error);
+    if (!uri)
+        return false;
+    if (g_uri_get_query(uri) || g_uri_get_fragment(uri))
+        return FAIL(error, ERROR_INVALID, "daemon-url must not have a query");
+    g_free(settings->daemon_url);
+    settings->daemon_url = g_uri_to_string(uri);
+    if (g_str_has_suffix(settings->daemon_url, "/"))
+        settings->daemon_url[strlen(settings->daemon_url) - 1] = '\0';
+    if (settings->daemon_ca && access(settings->daemon_ca, R_OK) != 0)
+        return FAIL(error, ERROR_INVALID, "cannot read daemon-ca: %s", g_strerror(errno));
+    return secrets_load_worker_token(settings, error);
+}
+
 static bool read_table(Settings *settings, const Flags *flags, GKeyFile *file, GError **error)
 {
     for (const Setting *setting = setting_table; setting < setting_table + setting_count; setting++) {
@@ -107,6 +135,8 @@ static bool check_texts(const Settings *settings, GError **error)
     if (!log_is_level(settings->log_level))
         return FAIL(error, ERROR_INVALID, "log-level must be warning, info or debug, not \"%s\"",
                     settings->log_level);
+    if (settings->nats && !broker_check_urls(settings->nats, error))
+        return false;
     g_auto(GStrv) origins = settings->cors_origins ? cors_origins_parse(settings->cors_origins, error) : NULL;
     return origins || !settings->cors_origins;
 }
@@ -130,8 +160,7 @@ Settings *settings_load(const Flags *flags, GError **error)
     settings->max_uploads = settings->max_replies = memory_share(SHARE_UPLOADS);
     settings->cache_size = memory_share(SHARE_CACHE);
     if (!read_table(settings, flags, file, error) || !check_texts(settings, error) ||
-        !secrets_load_tokens(settings, error) || !secrets_load_tls(settings, error) ||
-        !resolve_embedder(settings, error))
+        !(flags->command == COMMAND_WORK ? resolve_for_worker : resolve_for_daemon)(settings, error))
         return NULL;
     if (!settings->data_dir)
         settings->data_dir = default_data_dir();

@@ -20,30 +20,61 @@ TaskLane task_lane(const Task *task)
     return seconds <= lane_seconds[TASK_SHORT] ? TASK_SHORT : TASK_LONG;
 }
 
+double task_patience(TaskCost cost)
+{
+    TaskLane lane = task_lane(&(Task){.cost = cost});
+    return lane == TASK_LONG ? INFINITY : OVERRUN * lane_seconds[lane];
+}
+
+bool admission_sends_away(const Admission *admission, const Task *task)
+{
+    return task->cost.may_leave && remote_room_holds(admission->remote, task->cost);
+}
+
+static double bytes_here(const Task *task, bool is_remote)
+{
+    return is_remote ? task->cost.bytes_if_remote : task->cost.bytes;
+}
+
 double admission_reserved(const Admission *admission)
 {
     double bytes = admission->lent_bytes;
-    for (size_t i = 0; i < admission->running->len; i++)
-        bytes += ((const Task *)admission->running->pdata[i])->cost.bytes;
+    for (size_t i = 0; i < admission->running->len; i++) {
+        const Task *task = admission->running->pdata[i];
+        bytes += bytes_here(task, task->is_remote);
+    }
     return bytes;
 }
 
 /* A task that a lowered budget can never hold is let in, to be refused when it claims. */
 static bool has_memory(const Admission *admission, const Task *task)
 {
-    double bytes = task->cost.bytes, budget = admission->memory_bytes;
+    double bytes = bytes_here(task, admission_sends_away(admission, task)), budget = admission->memory_bytes;
     return bytes == 0 || bytes > budget || admission_reserved(admission) + bytes <= budget;
 }
 
-/* All but quick tasks plan their work for two cores. */
+/* All but quick tasks plan their work for two cores. Where remote tasks are brief, some more have their data
+ * ready, so that no worker waits for it to be read. */
+static size_t slots_in(const Admission *admission, TaskLane lane, bool is_remote)
+{
+    size_t places = admission->remote.places;
+    if (is_remote)
+        return lane == TASK_LONG ? places : places + 1 + places / 4;
+    return lane <= TASK_QUICK ? admission->cores : MAX(1, admission->cores / 2);
+}
+
 static bool has_cores(const Admission *admission, const Task *task)
 {
     TaskLane lane = task_lane(task);
-    size_t taken = 0, slots = lane <= TASK_QUICK ? admission->cores : MAX(1, admission->cores / 2);
-    for (size_t i = 0; i < admission->running->len; i++)
-        taken += task_lane(admission->running->pdata[i]) == lane;
+    bool is_remote = admission_sends_away(admission, task);
+    size_t alike = 0, taken = 0;
+    for (size_t i = 0; i < admission->running->len; i++) {
+        const Task *other = admission->running->pdata[i];
+        alike += other->is_remote == is_remote;
+        taken += other->is_remote == is_remote && task_lane(other) == lane;
+    }
     size_t most_tasks = (TASKS_PER_CORE + (lane == TASK_AWAITED)) * admission->cores;
-    return taken < slots && admission->running->len < most_tasks;
+    return taken < slots_in(admission, lane, is_remote) && (is_remote || alike < most_tasks);
 }
 
 static bool lacks_only_memory(const Admission *admission, const Task *task)
@@ -59,7 +90,8 @@ static bool has_its_turn(const Admission *admission, const Task *task)
         const Task *other = link->data;
         if (other->order >= task->order)
             break;
-        if (task_lane(other) == lane || lacks_only_memory(admission, other))
+        bool is_alike = admission_sends_away(admission, other) == admission_sends_away(admission, task);
+        if ((is_alike && task_lane(other) == lane) || lacks_only_memory(admission, other))
             return false;
     }
     return true;

@@ -36,7 +36,7 @@ static void run(Task *task)
     const Instant *instant = (Instant *)task;
     InstantOrder *order = instant->order;
     double budget = order->spec->budget_seconds;
-    TaskCost cost = {fmin(instant->plan->seconds, budget), instant->plan->bytes, budget};
+    TaskCost cost = {fmin(instant->plan->seconds, budget), instant->plan->bytes, .budget_seconds = budget};
     if (task_claim(task, cost, &order->error) != CLAIM_GRANTED)
         return;
     Work work = task_work(task);

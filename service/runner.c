@@ -4,11 +4,12 @@
 #include <math.h>
 
 #include "core/compose/auto.h"
+#include "core/compose/commission.h"
 #include "core/compose/plan.h"
-#include "core/compose/train.h"
 #include "core/compose/version_embedder.h"
 #include "service/catalogs.h"
 #include "service/packed.h"
+#include "service/placement.h"
 #include "service/queue.h"
 #include "service/rival.h"
 #include "service/stored.h"
@@ -17,12 +18,14 @@
 /* A provisional version comes first if the final one takes longer than this, and at least twice as long. */
 #define PATIENCE_SECONDS 2
 #define PROVISIONAL_SHARE 0.5 /* the most of the budget that it may take */
+#define RESULT_BYTES 4e6      /* a version, as it usually comes from a remote worker */
 
 typedef struct {
     Job *job;
     Store *store;
     Spec *spec;
     Work work;
+    Placement placement;
     TaskCost cost;      /* of the final version, or of the backtest */
     int64_t active;     /* the number of the active version at the start */
     ScheduleState seen; /* what the snapshot is sure to hold */
@@ -31,11 +34,7 @@ typedef struct {
 static void note_progress(void *context, double done, double loss)
 {
     Job *job = context;
-    double known = job->progress;
-    while (done > known && !atomic_compare_exchange_weak(&job->progress, &known, done))
-        ;
-    if (isfinite(loss))
-        job->loss = loss;
+    work_note_progress(&job->progress, &job->loss, done, loss);
 }
 
 static bool estimate(const Run *run, Spec *spec, TaskCost *cost, GError **error)
@@ -52,7 +51,8 @@ static bool estimate(const Run *run, Spec *spec, TaskCost *cost, GError **error)
     if (!plan)
         return false;
     double budget = spec->budget_seconds;
-    *cost = (TaskCost){fmin(plan->seconds * MAX(1, run->job->folds), budget), plan->bytes, budget};
+    *cost = (TaskCost){fmin(plan->seconds * MAX(1, run->job->folds), budget), plan->bytes, budget,
+                       .bytes_if_remote = fmin(plan->data_bytes + RESULT_BYTES, plan->bytes)};
     return true;
 }
 
@@ -72,11 +72,11 @@ static bool start(Run *run, TaskCost shown, GError **error)
 }
 
 /* False with no error if the job has to wait. */
-static bool claim_the_rest(const Run *run, GError **error)
+static bool claim_the_rest(Run *run, GError **error)
 {
     TaskCost cost = run->cost;
     cost.budget_seconds -= fmin(run->job->seconds_hurried, PROVISIONAL_SHARE * cost.budget_seconds);
-    return task_claim(&run->job->task, cost, error) == CLAIM_GRANTED;
+    return placement_claim(&run->placement, cost, error);
 }
 
 /* Plans again: a request that joined this job while it was queued expects it to see every earlier write. The
@@ -96,11 +96,11 @@ static Snapshot *read_data(Run *run, GError **error)
     return snapshot;
 }
 
-static char *result_text(const Run *run, const char *key, json_t *value)
+static char *result_text(const Run *run, const Commission *done, const char *key, json_t *value)
 {
-    bool out_of_time = work_signal(&run->work) == WORK_OUT_OF_TIME;
-    return stored_text(json_pack("{s:o?, s:b, s:b}", key, value, "out_of_time", out_of_time, "lightened",
-                                 run->spec->halvings > 0));
+    const char *worker = run->placement.worker;
+    return stored_text(json_pack("{s:o?, s:b, s:b, s:s*}", key, value, "out_of_time", done->out_of_time,
+                                 "lightened", run->spec->halvings > 0, "worker", *worker ? worker : NULL));
 }
 
 static bool succeed(Job *job, const JobEnd *end, Version *version, GError **error)
@@ -123,9 +123,11 @@ static NewVersion to_store(const Job *job, const Packed *packed, bool promote)
                         .keep = job->service->settings.versions_kept};
 }
 
-static bool hand_in(const Run *run, const Packed *packed, bool promote, const char *reason, GError **error)
+static bool hand_in(const Run *run, const Commission *done, const Packed *packed, const char *reason,
+                    GError **error)
 {
     Job *job = run->job;
+    bool promote = done->trained.promote;
     CHANGE(job->service);
     if (!queue_holds(job))
         return true;
@@ -133,7 +135,7 @@ static bool hand_in(const Run *run, const Packed *packed, bool promote, const ch
     g_autofree char *pinned = g_strdup_printf(
         "version %" PRId64 " is pinned and stays active; without the pin this one would %s: %s",
         model->active, promote ? "have replaced it" : "not have replaced it either", reason);
-    g_autofree char *result = result_text(run, "reason", json_string(model->pinned ? pinned : reason));
+    g_autofree char *result = result_text(run, done, "reason", json_string(model->pinned ? pinned : reason));
     NewVersion version = to_store(job, packed, promote);
     JobEnd end = {.state = JOB_SUCCEEDED, .result = result, .version = &version, .schedule = &run->seen};
     return succeed(job, &end, packed->version, error);
@@ -146,22 +148,24 @@ static bool run_training(Run *run, Snapshot *snapshot, GError **error)
     EmbeddingsSeen seen = embeddings_seen_in(snapshot);
     g_autoptr(Loaded) rival =
         rival_find(run->job->service, run->job->name, run->active, run->spec, seen, &why_none);
-    g_auto(Trained) trained = {0};
+    g_auto(Commission)
+        commission = {{run->spec, .snapshot = snapshot}, .active = rival ? rival->version : NULL};
     g_auto(Packed) packed = {0};
-    bool fitted = train(run->spec, snapshot, rival ? rival->version : NULL, &run->work, &trained, error);
+    bool fitted = placement_run(&run->placement, &commission, &run->work, error);
     snapshot_free(snapshot);
-    return fitted && pack_version(run->spec, trained.version, seen, &packed, error) &&
-           hand_in(run, &packed, trained.promote, why_none ? why_none : trained.reason, error);
+    const Trained *trained = &commission.trained;
+    return fitted && pack_version(run->spec, trained->version, seen, &packed, error) &&
+           hand_in(run, &commission, &packed, why_none ? why_none : trained->reason, error);
 }
 
 static bool run_backtest(Run *run, const Snapshot *snapshot, GError **error)
 {
     Job *job = run->job;
-    json_t *report = train_trial(run->spec, snapshot, job->folds, &run->work, error);
-    if (!report)
+    g_auto(Commission) commission = {{run->spec, .snapshot = snapshot}, .folds = job->folds};
+    if (!placement_run(&run->placement, &commission, &run->work, error))
         return false;
-    embeddings_seen_report(embeddings_seen_in(snapshot), report);
-    g_autofree char *result = result_text(run, "report", report);
+    embeddings_seen_report(embeddings_seen_in(snapshot), commission.report);
+    g_autofree char *result = result_text(run, &commission, "report", json_incref(commission.report));
     CHANGE(job->service);
     return !queue_holds(job) ||
            succeed(job, &(JobEnd){.state = JOB_SUCCEEDED, .result = result}, NULL, error);
@@ -196,13 +200,14 @@ static bool wants_provisional(const Run *run, Spec *hurried, TaskCost *cost)
            estimate(run, hurried, cost, NULL) && cost->seconds <= PROVISIONAL_SHARE * run->cost.seconds;
 }
 
-static bool publish_provisional(Job *job, const Spec *hurried, const Snapshot *snapshot, const Work *work,
+static bool publish_provisional(Run *run, const Spec *hurried, const Snapshot *snapshot, const Work *work,
                                 GError **error)
 {
-    g_auto(Trained) trained = {0};
+    Job *job = run->job;
+    g_auto(Commission) commission = {.materials = {hurried, .snapshot = snapshot}};
     g_auto(Packed) packed = {0};
-    if (!train(hurried, snapshot, NULL, work, &trained, error) ||
-        !pack_version(hurried, trained.version, embeddings_seen_in(snapshot), &packed, error))
+    if (!placement_run(&run->placement, &commission, work, error) ||
+        !pack_version(hurried, commission.trained.version, embeddings_seen_in(snapshot), &packed, error))
         return false;
     CHANGE(job->service);
     NewVersion version = to_store(job, &packed, true);
@@ -210,18 +215,23 @@ static bool publish_provisional(Job *job, const Spec *hurried, const Snapshot *s
     return !queue_holds(job) || queue_publish(job, &version, packed.version, error);
 }
 
-/* A failure is only logged: the final training may do better, and otherwise says why not. */
-static void hurry(Run *run, const Spec *hurried, const Snapshot *snapshot, double share)
+/* A failure is only logged: the final training may do better, and otherwise says why not. False if the job
+ * has to wait, or is no longer wanted. */
+static bool hurry(Run *run, const Spec *hurried, const Snapshot *snapshot, double share)
 {
     Job *job = run->job;
     Work work = work_part(&run->work, 0, share);
     double began = work.clock();
     g_autoptr(GError) error = NULL;
-    if (!publish_provisional(job, hurried, snapshot, &work, &error) && work_signal(&work) != WORK_CANCELLED)
+    publish_provisional(run, hurried, snapshot, &work, &error);
+    if (run->placement.must_wait || work_signal(&work) == WORK_CANCELLED)
+        return false;
+    if (error)
         g_warning("job %" PRId64 " has no provisional version: %s", job->id, error->message);
     job->hurried = true;
     job->seconds_hurried = work.clock() - began;
     run->work = work_part(&run->work, share, 1);
+    return true;
 }
 
 /* The first stage claims no seconds, so it starts in the quickest lane whatever the others hold. If the
@@ -229,24 +239,15 @@ static void hurry(Run *run, const Spec *hurried, const Snapshot *snapshot, doubl
  */
 static bool run_in_two_stages(Run *run, const Spec *hurried, TaskCost first, GError **error)
 {
-    Job *job = run->job;
-    TaskCost whole = run->cost;
+    TaskCost whole = run->cost, claim = first;
     whole.seconds += first.seconds;
-    TaskCost claim = {.bytes = first.bytes, .budget_seconds = PROVISIONAL_SHARE * whole.budget_seconds};
-    if (task_claim(&job->task, claim, error) != CLAIM_GRANTED || !start(run, whole, error))
+    claim.seconds = 0;
+    claim.budget_seconds = PROVISIONAL_SHARE * whole.budget_seconds;
+    if (!placement_claim(&run->placement, claim, error) || !start(run, whole, error))
         return false;
     g_autoptr(Snapshot) snapshot = read_data(run, error);
-    if (!snapshot)
-        return false;
-    hurry(run, hurried, snapshot, first.seconds / whole.seconds);
-    if (work_signal(&run->work) == WORK_CANCELLED)
-        return false;
-    if (claim_the_rest(run, error))
-        return run_training(run, g_steal_pointer(&snapshot), error);
-    CHANGE(job->service);
-    if (!*error && queue_holds(job))
-        queue_put_back(job);
-    return false;
+    return snapshot && hurry(run, hurried, snapshot, first.seconds / whole.seconds) &&
+           claim_the_rest(run, error) && run_training(run, g_steal_pointer(&snapshot), error);
 }
 
 static bool run_job(Run *run, GError **error)
@@ -265,12 +266,20 @@ void runner_run(Task *task)
     Job *job = (Job *)task;
     g_autoptr(GError) error = NULL;
     g_autoptr(Spec) spec = stored_spec_parse(job->spec, &error);
-    Run run = {.job = job, .store = job->service->store, .spec = spec, .work = task_work(task)};
+    Run run = {.job = job,
+               .store = job->service->store,
+               .spec = spec,
+               .work = task_work(task),
+               .placement = {.job = job}};
     run.work.on_progress = note_progress;
     run.work.context = job;
     if (spec && run_job(&run, &error))
         return;
     CHANGE(job->service);
-    if (queue_holds(job) && (error || job->started))
+    if (!queue_holds(job))
+        return;
+    if (run.placement.must_wait)
+        queue_put_back(job);
+    else if (error || job->started)
         queue_fail(job, error ? error->message : "the job failed without saying why");
 }

@@ -45,10 +45,15 @@ Service *service_start(Store *store, const ServiceSettings *settings, GError **e
                          .models = roster_new(),
                          .jobs = g_hash_table_new(g_int64_hash, g_int64_equal),
                          .unstored = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free)};
+    int64_t timeout =
+        (int64_t)or_default(settings->worker_timeout, SERVICE_WORKER_TIMEOUT) * G_TIME_SPAN_SECOND;
+    service->board = board_new(service->workers, timeout);
     service->ledger = ledger_new(service);
     service->embedder = embedder_start(store, &settings->embedder, error);
     if (!service->embedder || !recover(service, error) || !scheduler_start(service, error) ||
         !ledger_start(service->ledger, error))
+        return NULL;
+    if (settings->nats && !(service->announcer = announcer_start(service->board, settings->nats, error)))
         return NULL;
     return g_steal_pointer(&service);
 }
@@ -89,6 +94,8 @@ void service_free(Service *service)
     g_hash_table_unref(service->models);
     ledger_free(service->ledger);
     embedder_free(service->embedder);
+    g_clear_pointer(&service->announcer, announcer_free);
+    board_free(service->board);
     workers_free(service->workers);
     registry_free(service->registry);
     attempts_free(service->attempts);
@@ -98,6 +105,16 @@ void service_free(Service *service)
 MemoryLender service_lender(Service *service, size_t most)
 {
     return (MemoryLender){workers_lend, workers_repay, service->workers, most};
+}
+
+Board *service_board(Service *service)
+{
+    return service->board;
+}
+
+bool service_has_queue(const Service *service)
+{
+    return service->announcer != NULL;
 }
 
 void service_await_embeddings(Service *service, const char *dataset, size_t posted)

@@ -7,6 +7,7 @@
 #include "core/base/account.h"
 #include "service/embedding_client.h"
 
+typedef struct Board Board;
 typedef struct Service Service;
 typedef struct Store Store;
 
@@ -20,12 +21,15 @@ typedef struct {
     size_t most_jobs;      /* that have not ended, past which requests add none; default: SERVICE_MOST_JOBS */
     size_t ledger_bytes;   /* for all models' past forecasts; default: SERVICE_LEDGER_MEGABYTES */
     EmbeddingServer embedder; /* read only at the start; the store must have been opened with its name */
+    const char *nats;         /* likewise; NULL for no remote workers */
+    size_t worker_timeout;    /* likewise; seconds; default: SERVICE_WORKER_TIMEOUT */
 } ServiceSettings;
 
 #define SERVICE_VERSIONS_KEPT 10
 #define SERVICE_JOBS_KEPT 100
 #define SERVICE_MOST_JOBS 10000
 #define SERVICE_LEDGER_MEGABYTES 256
+#define SERVICE_WORKER_TIMEOUT 10
 
 /* Reads the models, queues again the jobs that a stop or a crash cut short, and starts the threads. The store
  * must outlive the service, which takes its on-change callback. */
@@ -41,6 +45,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Service, service_free)
 
 /* Lends requests up to `most` bytes of the memory that jobs are not using. */
 MemoryLender service_lender(Service *service, size_t most);
+
+/* See remote/board.h. Without a queue, no worker may join it. */
+Board *service_board(Service *service);
+bool service_has_queue(const Service *service);
 
 /* After a post that changed `posted` documents: gives the embedding server a few seconds for them. */
 void service_await_embeddings(Service *service, const char *dataset, size_t posted);

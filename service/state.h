@@ -15,6 +15,7 @@
 #include "service/jobs.h"
 #include "service/ledger.h"
 #include "service/registry.h"
+#include "service/remote/announcer.h"
 #include "service/schedule.h"
 #include "service/workers.h"
 
@@ -63,6 +64,7 @@ typedef struct {
     /* Its worker's. */
     bool hurried;           /* it has had its try at a provisional version */
     double seconds_hurried; /* what that took of its budget */
+    bool stays_here;        /* remote workers have failed its present stage */
 
     /* Under the service's lock. */
     Model *model; /* NULL once it has left the queue */
@@ -91,6 +93,8 @@ struct Service {
     Attempts *attempts;
     Registry *registry;
     Workers *workers;
+    Board *board;
+    Announcer *announcer; /* NULL without NATS */
     Embedder *embedder;
     Ledger *ledger;
     pthread_t scheduler;

@@ -30,6 +30,16 @@ void workers_lower_priority(void)
     setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, getpid()) + NICENESS);
 }
 
+double workers_clock(void)
+{
+    return g_get_monotonic_time() / 1e6;
+}
+
+double task_seconds_allowed(TaskCost cost)
+{
+    return BUDGET_SHARE * cost.budget_seconds;
+}
+
 static int by_order(const void *a, const void *b, G_GNUC_UNUSED void *context)
 {
     return ((const Task *)a)->order < ((const Task *)b)->order ? -1 : 1;
@@ -71,6 +81,7 @@ static void *run_task(void *data)
 static bool start_task(Workers *workers, Task *task)
 {
     pthread_t thread;
+    task->is_remote = admission_sends_away(&workers->admission, task);
     if (pthread_create(&thread, NULL, run_task, task) != 0)
         return false;
     g_ptr_array_add(workers->admission.running, task);
@@ -97,10 +108,11 @@ static void signal_running_tasks(Workers *workers)
 {
     for (size_t i = 0; i < workers->admission.running->len; i++) {
         Task *task = workers->admission.running->pdata[i];
-        double budget = task->cost.budget_seconds;
+        double allowed =
+            task->is_remote ? 0 : task_seconds_allowed(task->cost); /* the worker keeps its time */
         if (workers->stopping)
             task->signal = WORK_CANCELLED;
-        else if (task->signal == WORK_GO_ON && budget > 0 && task_seconds_run(task) >= BUDGET_SHARE * budget)
+        else if (task->signal == WORK_GO_ON && allowed > 0 && task_seconds_run(task) >= allowed)
             task->signal = WORK_OUT_OF_TIME;
     }
 }
@@ -159,6 +171,13 @@ void workers_set_memory(Workers *workers, size_t memory_bytes)
 {
     HOLD(&workers->lock);
     workers->admission.memory_bytes = memory_bytes;
+    alarm_ring(&workers->alarm);
+}
+
+void workers_set_remote_room(Workers *workers, RemoteRoom room)
+{
+    HOLD(&workers->lock);
+    workers->admission.remote = room;
     alarm_ring(&workers->alarm);
 }
 
@@ -247,14 +266,10 @@ Claim task_claim(Task *task, TaskCost cost, GError **error)
     }
     if (task->awaited && task_lane(task) != TASK_AWAITED)
         workers_lower_priority();
+    task->is_remote = admission_sends_away(&workers->admission, task);
     task->started = g_get_monotonic_time();
     g_ptr_array_add(workers->admission.running, task);
     return CLAIM_GRANTED;
-}
-
-static double monotonic_seconds(void)
-{
-    return g_get_monotonic_time() / 1e6;
 }
 
 Work task_work(Task *task)
@@ -263,5 +278,5 @@ Work task_work(Task *task)
     HOLD(&workers->lock);
     /* Beside another task the crew has no core to spare, and a client would wait for its niced threads. */
     bool alone = task_lane(task) == TASK_AWAITED && workers->admission.running->len > 1;
-    return (Work){.crew = alone ? NULL : workers->crew, .signal = &task->signal, .clock = monotonic_seconds};
+    return (Work){.crew = alone ? NULL : workers->crew, .signal = &task->signal, .clock = workers_clock};
 }

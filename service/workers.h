@@ -4,7 +4,10 @@
  * Tasks wait in three lanes by how long they take, so a long one never holds up a short one. Quick ones that
  * a client waits for have a fourth, and are not niced. A task's cost is not known until it has looked at its
  * data: it starts as if it cost nothing, and then claims what it needs. All calls are safe on any thread, and
- * only workers_stop blocks. */
+ * only workers_stop blocks.
+ *
+ * While there are remote workers, a task that may leave takes one of their places in its lane, and no core.
+ * Its thread then only sends the work away, and waits. */
 #pragma once
 
 #include <pthread.h>
@@ -18,7 +21,25 @@ typedef struct Workers Workers;
 typedef struct {
     double seconds, bytes; /* estimates */
     double budget_seconds; /* WORK_OUT_OF_TIME is raised in time to end within this; 0 for never */
+    bool may_leave;
+    double bytes_if_remote; /* what it then holds here */
 } TaskCost;
+
+/* Until WORK_OUT_OF_TIME. */
+double task_seconds_allowed(TaskCost cost);
+/* How long it should wait for a remote worker before it runs here, so that long tasks hold up no short one.
+ */
+double task_patience(TaskCost cost);
+
+typedef struct {
+    size_t places; /* parts that all remote workers run at once */
+    double bytes;  /* for jobs, on the largest of them */
+} RemoteRoom;
+
+static inline bool remote_room_holds(RemoteRoom room, TaskCost cost)
+{
+    return room.places > 0 && cost.bytes <= room.bytes;
+}
 
 /* The first member of whatever is to be run. The caller zeroes it and sets the public members. */
 typedef struct Task Task;
@@ -36,14 +57,18 @@ struct Task {
     TaskCost cost;
     uint64_t order;
     int64_t started;
-    bool deferred; /* back among the waiting, though `run` has yet to return */
+    bool is_remote; /* `run` may read it after a claim that was granted */
+    bool deferred;  /* back among the waiting, though `run` has yet to return */
 };
 
 /* Nices the calling thread as a worker is. */
 void workers_lower_priority(void);
+/* For a Work. */
+double workers_clock(void);
 
 Workers *workers_new(size_t cores, size_t memory_bytes);
 void workers_set_memory(Workers *workers, size_t memory_bytes);
+void workers_set_remote_room(Workers *workers, RemoteRoom room);
 /* Cancels every task, and returns when all have been released. None may be submitted afterwards. */
 void workers_stop(Workers *workers);
 void workers_free(Workers *workers);

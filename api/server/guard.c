@@ -37,6 +37,13 @@ static bool identify(const Tokens *tokens, const char *authorization, Rights *he
     return *held || FAIL(error, ERROR_UNAUTHORIZED, "the bearer token is wrong");
 }
 
+static const char *describe_token(Rights held)
+{
+    if (held & RIGHT_WORK)
+        return "this token is for workers";
+    return held & RIGHT_WRITE ? "this token may read and write" : "this token may only read";
+}
+
 /* Any valid token may learn that there is no such route. */
 static bool admit_token(const Tokens *tokens, const Route *route, const char *authorization, GError **error)
 {
@@ -44,8 +51,11 @@ static bool admit_token(const Tokens *tokens, const Route *route, const char *au
     if (!identify(tokens, authorization, &held, error))
         return false;
     return !route || held & route->needs ||
-           FAIL(error, ERROR_FORBIDDEN, "this token may only read, and %s %s needs a write token",
-                route->method, route->path);
+           FAIL(error, ERROR_FORBIDDEN, "%s, and %s %s needs a %s token", describe_token(held), route->method,
+                route->path,
+                route->needs == RIGHT_WORK    ? "worker"
+                : route->needs == RIGHT_WRITE ? "write"
+                                              : "read");
 }
 
 /* A page's author can point any name of theirs at loopback, but neither an address nor localhost. */

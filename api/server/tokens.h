@@ -11,6 +11,7 @@ typedef enum {
     RIGHT_OPEN = 1 << 0,  /* everyone's: the route reveals nothing of the user's */
     RIGHT_READ = 1 << 1,  /* to see and to compute, leaving nothing behind */
     RIGHT_WRITE = 1 << 2, /* to change what is stored, to start or stop jobs, and to copy the database */
+    RIGHT_WORK = 1 << 3,  /* to take parts of jobs, and so to see their data and make their models */
 } Right;
 typedef unsigned Rights;
 

@@ -201,19 +201,22 @@ static char *copy_unit(const Daemon *daemon, const char *source, const char *nam
 {
     g_autofree char *text = NULL;
     assert_succeeds(g_file_get_contents(source, &text, NULL, &error));
-    g_autoptr(GString) unit = g_string_new(text);
-    g_string_replace(unit, "@bindir@", BUILD_DIR, 0);
-    return daemon_write_file(daemon, name, unit->str);
+    g_autofree char *program = g_strconcat("ExecStart=", DAEMON_PROGRAM, NULL);
+    g_autoptr(GRegex) installed = g_regex_new("ExecStart=\\S+", 0, 0, NULL);
+    g_autofree char *built = g_regex_replace_literal(installed, text, -1, 0, program, 0, NULL);
+    return daemon_write_file(daemon, name, built);
 }
 
 static void test_the_units_are_valid_and_hardened(void **state)
 {
-    g_autofree char *service =
-        copy_unit(*state, SOURCE_DIR "/systemd/forecastd.service.in", "forecastd.service");
+    g_autofree char *service = copy_unit(*state, BUILD_DIR "/systemd/forecastd.service", "forecastd.service");
+    g_autofree char *worker =
+        copy_unit(*state, BUILD_DIR "/systemd/forecastd-worker.service", "worker.service");
     g_autofree char *socket = copy_unit(*state, SOURCE_DIR "/systemd/forecastd.socket", "forecastd.socket");
     assert_analysis_passes(
-        WORDS("systemd-analyze", "verify", "--man=no", "--recursive-errors=no", service, socket));
+        WORDS("systemd-analyze", "verify", "--man=no", "--recursive-errors=no", service, worker, socket));
     assert_analysis_passes(WORDS("systemd-analyze", "security", "--offline=true", "--threshold=15", service));
+    assert_analysis_passes(WORDS("systemd-analyze", "security", "--offline=true", "--threshold=15", worker));
 }
 
 int main(void)

@@ -10,6 +10,7 @@
 
 #define TOKEN "0123456789abcdef-first"
 #define OTHER_TOKEN "0123456789abcdef-second"
+#define WORKER_TOKEN "a-token-for-the-workers"
 #define READ_TOKEN "0123456789abcdef-reader"
 #define AS(token) WORDS("Authorization: Bearer " token)
 #define POINTS "/v1/datasets/d/points"
@@ -46,6 +47,9 @@ static Right right_expected(const char *method, const char *path)
 {
     if (g_strv_contains(WORDS("/", "/healthz", "/readyz", "/openapi.yaml", "/ping", "/ui/1"), path))
         return RIGHT_OPEN;
+    if (g_regex_match_simple("^/v1/(parts|leases|batches)/", path, 0, 0) ||
+        (g_str_equal(path, "/v1/workers") && g_str_equal(method, "POST")))
+        return RIGHT_WORK;
     if (g_str_equal(method, "GET"))
         return g_str_equal(path, "/v1/backup") ? RIGHT_WRITE : RIGHT_READ;
     bool computes =
@@ -59,11 +63,23 @@ static void assert_admitted(const Reply *reply)
     assert_true(reply->status != 401 && reply->status != 403);
 }
 
+static void assert_admitted_with(const Reply *reply, Rights held, Right needed)
+{
+    if (needed & (held | RIGHT_OPEN))
+        assert_admitted(reply);
+    else
+        assert_problem(reply, 403,
+                       needed == RIGHT_WORK    ? "needs a worker token"
+                       : needed == RIGHT_WRITE ? "needs a write token"
+                                               : "needs a read token");
+}
+
 static void test_every_route_asks_for_its_right(void **state)
 {
     Daemon *daemon = *state;
     daemon_set_variable(daemon, "FORECASTD_TOKEN", TOKEN);
     daemon_set_variable(daemon, "FORECASTD_READ_TOKEN", READ_TOKEN);
+    daemon_set_variable(daemon, "FORECASTD_WORKER_TOKEN", WORKER_TOKEN);
     daemon_start(daemon);
     g_autoptr(GRegex) placeholder = g_regex_new("{\\w+}", 0, 0, NULL);
     for (const Route *route = routes; route < routes + route_count; route++) {
@@ -72,17 +88,16 @@ static void test_every_route_asks_for_its_right(void **state)
         g_autoptr(Reply) stranger = http_send(daemon, route->method, path, NULL);
         g_autoptr(Reply) reader = http_call(daemon, (Call){route->method, path, .headers = AS(READ_TOKEN)});
         g_autoptr(Reply) writer = http_call(daemon, (Call){route->method, path, .headers = AS(TOKEN)});
+        g_autoptr(Reply) worker = http_call(daemon, (Call){route->method, path, .headers = AS(WORKER_TOKEN)});
         if (needed == RIGHT_OPEN) {
             assert_admitted(stranger);
         } else {
             assert_problem(stranger, 401, "Authorization: Bearer");
             assert_contains(stranger->headers->str, "WWW-Authenticate: Bearer");
         }
-        if (needed == RIGHT_WRITE)
-            assert_problem(reader, 403, "needs a write token");
-        else
-            assert_admitted(reader);
-        assert_admitted(writer);
+        assert_admitted_with(reader, RIGHT_READ, needed);
+        assert_admitted_with(writer, RIGHT_READ | RIGHT_WRITE, needed);
+        assert_admitted_with(worker, RIGHT_WORK, needed);
     }
     assert_int_equal(status_of(daemon, (Call){"HEAD", "/v1/backup", .headers = AS(READ_TOKEN)}), 403);
     assert_int_equal(status_of(daemon, (Call){"GET", "/v2", .headers = AS(READ_TOKEN)}), 404);

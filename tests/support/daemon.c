@@ -18,6 +18,7 @@ int daemon_prepare(void **state)
     *daemon = (Daemon){
         .directory = g_dir_make_tmp("forecastd-test-XXXXXX", NULL),
         .environment = g_get_environ(),
+        .ready = LISTENING,
         .passed_socket = -1,
     };
     assert_non_null(daemon->directory);
@@ -97,10 +98,8 @@ static void die_with_parent(void *context G_GNUC_UNUSED)
     prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
-static void spawn(Daemon *daemon)
+static GStrv usual_command(const Daemon *daemon, bool passes)
 {
-    assert_int_equal(daemon->pid, 0);
-    bool passes = daemon->passed_socket >= 0;
     g_autofree char *data = daemon_data_path(daemon, NULL);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     if (passes)
@@ -112,8 +111,14 @@ static void spawn(Daemon *daemon)
                             "127.0.0.1:0", NULL);
     if (daemon->flags)
         g_strv_builder_addv(builder, (const char **)daemon->flags);
-    g_auto(GStrv) command = g_strv_builder_end(builder);
+    return g_strv_builder_end(builder);
+}
 
+static void spawn(Daemon *daemon)
+{
+    assert_int_equal(daemon->pid, 0);
+    bool passes = daemon->passed_socket >= 0;
+    g_auto(GStrv) command = daemon->command ? g_strdupv(daemon->command) : usual_command(daemon, passes);
     g_autofree char *log_path = g_build_filename(daemon->directory, "log", NULL);
     int log = open(log_path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600);
     int target = SD_LISTEN_FDS_START;
@@ -146,13 +151,14 @@ void daemon_start(Daemon *daemon)
 {
     spawn(daemon);
     int status;
-    await_true(log_has(daemon, LISTENING) || has_ended(daemon, &status));
+    await_true(log_has(daemon, daemon->ready) || has_ended(daemon, &status));
     if (!daemon->pid) {
         print_log(daemon);
         fail_msg("the daemon did not start");
     }
     g_autofree char *log = daemon_log(daemon);
-    g_auto(GStrv) parts = g_regex_split_simple(LISTENING "https?://\\S+:(\\d+)", log, 0, 0);
+    g_autofree char *pattern = g_strconcat(daemon->ready, "\\S+:(\\d+)", NULL);
+    g_auto(GStrv) parts = g_regex_split_simple(pattern, log, 0, 0);
     daemon->port = parts[1] ? (int)g_ascii_strtoll(parts[1], NULL, 10) : 0;
 }
 
@@ -223,6 +229,7 @@ int daemon_teardown(void **state)
     if (daemon->passed_socket >= 0)
         close(daemon->passed_socket);
     g_strfreev(daemon->flags);
+    g_strfreev(daemon->command);
     g_strfreev(daemon->environment);
     g_free(daemon->directory);
     g_free(daemon);

@@ -18,6 +18,10 @@ typedef struct {
     char *directory; /* scratch, removed at the end; the data is in its "data", and the log in its "log" */
     /* For the next start, and owned: more flags, and the whole environment. */
     char **flags, **environment;
+    /* For another program, and owned: its whole command, and what it logs once it is ready, which may go on
+     * with an address and a port. */
+    char **command;
+    const char *ready;
     int passed_socket; /* handed over as systemd would, if not -1 */
     GPid pid;          /* 0 while it is not running */
     int port;
