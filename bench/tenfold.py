@@ -15,6 +15,7 @@ MOST_RATIO = 16
 # A smaller cost is mostly noise, and counts as this.
 LEAST_SECONDS = 0.005
 LEAST_MEGABYTES = 2
+RUNS = 3
 FLAGS = ["--versions-kept", "10000", "--jobs-kept", "10000"]
 STEPS_A_POST = 100
 ITEMS_A_POST = 25000
@@ -236,13 +237,18 @@ def measure(kind: type[Work], operations: Operations, shape: Shape) -> list[floa
         return [*costs, max(peak - fresh, LEAST_MEGABYTES)]
 
 
+def least_costs(kind: type[Work], operations: Operations, shape: Shape) -> list[float]:
+    """Other work on the machine can double a CPU time, but never lowers one."""
+    return [min(costs) for costs in zip(*(measure(kind, operations, shape) for _ in range(RUNS)), strict=True)]
+
+
 def compare(kind: type[Work], operations: Operations, dimensions: dict[str, tuple[str, Shape]]) -> list[str]:
     """Prints a table, and returns the names of the costs that grew too fast."""
     columns, faults = [*operations, "Memory, MB"], []
     show_header("What grows", "To", *columns)
     for name, (key, usual) in dimensions.items():
         size = 10 * getattr(usual, key)
-        small, large = (measure(kind, operations, shape) for shape in (usual, replace(usual, **{key: size})))
+        small, large = (least_costs(kind, operations, shape) for shape in (usual, replace(usual, **{key: size})))
         ratios = [cost / usual_cost for usual_cost, cost in zip(small, large, strict=True)]
         show(name, size, *(f"{cost:.0f} ({ratio:.1f})" for cost, ratio in zip(large, ratios, strict=True)))
         faults += [f"{name}: {column}" for column, ratio in zip(columns, ratios, strict=True) if ratio > MOST_RATIO]
