@@ -404,7 +404,7 @@ MANUAL = \
 	docs/README.md docs/api.md docs/architecture.md docs/benchmarks.md docs/choosing.md docs/concepts.md \
 	docs/dashboards.md docs/data.md docs/documents.md docs/faults.md docs/feeds.md docs/forecast.svg \
 	docs/jobs.md docs/limits.md docs/models.md docs/monitoring.md docs/networks.md docs/operations.md \
-	docs/outcomes.md docs/page.md docs/security.md docs/storage.md docs/tutorial.md \
+	docs/outcomes.md docs/page.md docs/security.md docs/storage.md docs/tutorial.md docs/workers.md \
 	docs/kinds/additive.md docs/kinds/air.md docs/kinds/arima.md docs/kinds/boosted.md \
 	docs/kinds/document-effects.md docs/kinds/effects.md docs/kinds/ets.md docs/kinds/intermittent.md \
 	docs/kinds/mstl.md docs/kinds/profile.md docs/kinds/seq2seq.md docs/kinds/tactis.md docs/kinds/theta.md \
@@ -433,7 +433,7 @@ EXTRA_DIST = \
 	bench/text_hashing_peer.py bench/text_ridge_peer.py bench/text_sets.py bench/text_speed.py \
 	bench/totals.py bench/training.h bench/training.py bench/training_mixer.c bench/training_race.py \
 	bench/training_recurrent.c bench/training_speed.c bench/training_tactis.c bench/training_waveform.c \
-	bench/waveform_experiments.py bench/waveform_torch.py bench/wrk.lua bench/wrk.py \
+	bench/waveform_experiments.py bench/waveform_torch.py bench/workers.py bench/wrk.lua bench/wrk.py \
 	debian/changelog debian/control debian/copyright debian/postrm debian/prerm debian/rules \
 	debian/source/format debian/source/options \
 	examples/demo.sh \

@@ -20,6 +20,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 ROOT = Path(__file__).resolve().parent.parent
+PROGRAM = os.environ.get("FORECASTD", str(ROOT / "build/forecastd"))
 
 
 def read_rows(path: Path) -> list[list[str]]:
@@ -72,9 +73,8 @@ class Daemon:
 
     def start(self) -> None:
         log = self.directory / "log"
-        program = os.environ.get("FORECASTD", str(ROOT / "build/forecastd"))
         with log.open("w") as stderr:
-            command = [program, "--data-dir", str(self.directory / "data"), "--listen", "127.0.0.1:0"]
+            command = [PROGRAM, "--data-dir", str(self.directory / "data"), "--listen", "127.0.0.1:0"]
             self.process = subprocess.Popen([*command, *self.flags], stderr=stderr)
         while not (found := re.search(r"listening on http://127.0.0.1:(\d+)\D", log.read_text())):
             if self.process.poll() is not None:

@@ -30,6 +30,7 @@ import text_speed
 import totals
 import training
 import waveform_experiments
+import workers
 from datasets import DATA_SETS
 from text_sets import TEXT_SETS
 
@@ -58,6 +59,7 @@ def main() -> None:
         "statistical": lambda given: statistical.run(given.data),
         "endpoints": lambda given: survey_endpoints.run(given.rows),
         "kinds": lambda given: survey_kinds.run(given.rows),
+        "workers": lambda given: workers.run(given.rows),
         "kills": lambda _: kills.run(),
         "limits": lambda _: limits.run([]),
         "scale": lambda _: scale.run(),
@@ -94,7 +96,7 @@ def main() -> None:
         "--embedder-url", help="for text: a server's /v1/embeddings, to try beside the built-in embedder"
     )
     parser.add_argument("--embedder-model", default="all-MiniLM-L6-v2", help="the model to ask that server for")
-    parser.add_argument("--rows", default="", help="for endpoints and kinds: a pattern, such as 'ets large'")
+    parser.add_argument("--rows", default="", help="for endpoints, kinds and workers: a pattern, such as 'ets large'")
     parser.add_argument("--budget-scale", type=float, default=1, help="times the budgets of the experiments")
     parser.add_argument(
         "--minutes", type=float, default=soak.MINUTES, help="for soak; under 4, warm-up looks like growth"
