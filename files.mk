@@ -451,8 +451,8 @@ EXTRA_DIST = \
 	tests/oracles/additive.py tests/oracles/arima.py tests/oracles/effects.py tests/oracles/ets.py \
 	tests/oracles/mstl.py tests/oracles/theta.py tests/oracles/wavelet.py \
 	tests/outside/alerts.yml tests/outside/gauges.sh tests/outside/links.sh tests/outside/openapi.py \
-	tests/outside/openapi_daemon.py tests/outside/openapi_reference.py tests/outside/package.sh \
-	tests/outside/page.py tests/outside/page_daemon.py tests/outside/prometheus.sh \
+	tests/outside/openapi_daemon.py tests/outside/openapi_reference.py tests/outside/openapi_workers.py \
+	tests/outside/package.sh tests/outside/page.py tests/outside/page_daemon.py tests/outside/prometheus.sh \
 	tests/outside/requirements.txt tests/outside/tutorial.sh \
 	tests/stored/format1.db tests/stored/format1.json tests/stored/format2.db tests/stored/format2.json \
 	tests/stored/format3.db tests/stored/format3.json tests/stored/format4.db tests/stored/format4.json \

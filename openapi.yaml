@@ -23,6 +23,11 @@ tags:
     description: Points, documents and attributes.
   - name: models
   - name: jobs
+  - name: workers
+    description: >-
+      Remote training workers. All but `GET /v1/workers` are the protocol that `forecastd --worker` speaks, which
+      may change with any release. A worker leases a **part** of a job, and may post a **batch** of smaller parts
+      for others to take. An id that is not current gives 409.
   - name: daemon
 
 paths:
@@ -1381,6 +1386,211 @@ paths:
               examples: { reply: { $ref: "#/components/examples/cancelJob" } }
         default: { $ref: "#/components/responses/Problem" }
 
+  /v1/workers:
+    get:
+      operationId: listWorkers
+      tags: [workers]
+      summary: List the workers that were heard from within `worker-timeout`, by name
+      responses:
+        "200":
+          description: The workers.
+          content:
+            application/json:
+              schema: { type: array, items: { $ref: "#/components/schemas/Worker" } }
+              example: [{ name: node7-5c1e09ab, places: 2, memory: 4000000000, parts_running: 1, parts_done: 38 }]
+        default: { $ref: "#/components/responses/Problem" }
+    post:
+      operationId: postHeartbeat
+      tags: [workers]
+      summary: Join or leave, and renew leases
+      description: >-
+        Another release or model format than the daemon's gives 409, as does a daemon without the setting `nats`.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/Heartbeat" }
+            example: {
+              name: node7-5c1e09ab, release: 0.5.0, format: 3, places: 2, memory: 4000000000, leaving: false,
+              leases: [{ id: 2817403512, progress: 0.4, loss: 0.31 }] }
+      responses:
+        "200":
+          description: What the worker needs to go on.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [queue, timeout, idle, lost]
+                properties:
+                  queue: { type: string, description: The consumer of the stream `forecastd` that gives ids of parts. }
+                  timeout: { type: number, description: "`worker-timeout`, in seconds." }
+                  idle: { $ref: "#/components/schemas/IdlePlaces" }
+                  lost: { type: array, items: { type: integer }, description: Those of its leases that have ended. }
+              example: { queue: 0b8f6f0e-3c55-4d0a-9a41-7de2c6b1f3a8, timeout: 10.0, idle: 1, lost: [] }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/parts/{id}/lease:
+    parameters:
+      - $ref: "#/components/parameters/path_id"
+    post:
+      operationId: leasePart
+      tags: [workers]
+      summary: Take a part whose id came from the queue
+      description: It gives 409 if the part is taken or needs more memory, or if the worker has not joined.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [worker, memory]
+              additionalProperties: false
+              properties:
+                worker: { $ref: "#/components/schemas/Name" }
+                memory: { type: number, description: The bytes that it has free. }
+            example: { worker: node7-5c1e09ab, memory: 4000000000 }
+      responses:
+        "200":
+          description: The lease, which lasts while heartbeats name it.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [lease, batch, index, memory, seconds, idle]
+                properties:
+                  lease: { type: integer }
+                  batch: { type: integer, description: The parts of one batch have the same input. }
+                  index: { type: integer, description: Which of them this is. }
+                  memory: { type: number, description: The bytes to set aside for it. }
+                  seconds: { type: number, description: Until it is out of time. }
+                  idle: { $ref: "#/components/schemas/IdlePlaces" }
+              example: { lease: 2817403512, batch: 2817403510, index: 0, memory: 21000000.0, seconds: 60.0, idle: 1 }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/leases/{id}:
+    parameters:
+      - $ref: "#/components/parameters/path_id"
+    delete:
+      operationId: returnPart
+      tags: [workers]
+      summary: Give a part back, for whoever posted it to do
+      responses:
+        "204": { description: The lease has ended. }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/leases/{id}/input:
+    parameters:
+      - $ref: "#/components/parameters/path_id"
+    get:
+      operationId: getPartInput
+      tags: [workers]
+      summary: Download what a part is computed from
+      responses:
+        "200":
+          description: The input of its batch, with the data.
+          content:
+            application/octet-stream:
+              schema: { type: string, format: binary }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/leases/{id}/result:
+    parameters:
+      - $ref: "#/components/parameters/path_id"
+    put:
+      operationId: putPartResult
+      tags: [workers]
+      summary: Deliver a part's result or failure
+      requestBody:
+        required: true
+        content:
+          application/octet-stream:
+            schema: { type: string, format: binary }
+      responses:
+        "204": { description: "The lease has ended, so a second result gives 409." }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/leases/{id}/batches:
+    parameters:
+      - $ref: "#/components/parameters/path_id"
+    post:
+      operationId: openBatch
+      tags: [workers]
+      summary: Offer smaller parts to other workers
+      description: The batch ends with the lease at the latest. It gives 503 if `job-memory` has no room for it.
+      parameters:
+        - name: first
+          in: query
+          description: Only the parts from this index on are offered.
+          schema: { type: integer, minimum: 0, maximum: 64, default: 0 }
+      requestBody:
+        description: The input that the parts share.
+        required: true
+        content:
+          application/octet-stream:
+            schema: { type: string, format: binary }
+      responses:
+        "200":
+          description: The batch.
+          content:
+            application/json:
+              schema: { type: object, required: [batch], properties: { batch: { type: integer } } }
+              example: { batch: 2817403513 }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/batches/{id}:
+    parameters:
+      - $ref: "#/components/parameters/path_id"
+    delete:
+      operationId: closeBatch
+      tags: [workers]
+      summary: Withdraw what is left of a batch
+      responses:
+        "204": { description: "It is closed, and the leases of its parts have ended." }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/batches/{id}/turn:
+    parameters:
+      - $ref: "#/components/parameters/path_id"
+    post:
+      operationId: takeTurn
+      tags: [workers]
+      summary: Ask what to do next for a batch
+      responses:
+        "200":
+          description: To `collect` a part's result, to `run` a part that is no longer offered to others, or to `wait`.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [turn, index, seconds_done]
+                properties:
+                  turn: { enum: [collect, run, wait] }
+                  index: { type: integer, description: The part to collect or run. }
+                  seconds_done: { type: number, description: "What others have done of their parts, by the estimates." }
+                  loss: { type: number, description: As one of them last reported it. }
+              example: { turn: collect, index: 1, seconds_done: 0.8 }
+        default: { $ref: "#/components/responses/Problem" }
+
+  /v1/batches/{id}/collect:
+    parameters:
+      - $ref: "#/components/parameters/path_id"
+    post:
+      operationId: collectResult
+      tags: [workers]
+      summary: Take a result that another worker delivered
+      parameters:
+        - name: index
+          in: query
+          description: The part, as a turn named it.
+          schema: { type: integer, minimum: 0, maximum: 63, default: 0 }
+      responses:
+        "200":
+          description: The result, which is given only once.
+          content:
+            application/octet-stream:
+              schema: { type: string, format: binary }
+        default: { $ref: "#/components/responses/Problem" }
+
   /v1/backup:
     get:
       operationId: getBackup
@@ -1515,8 +1725,9 @@ components:
       type: http
       scheme: bearer
       description: >-
-        Needed if the daemon has tokens, which it must on any address but loopback. A write token allows every
-        call. A read token allows every `GET` but `/v1/backup`, and `POST` to `forecast` and `impute`.
+        Needed if the daemon has tokens, which it must on any address but loopback. A worker token allows the
+        workers' protocol and nothing else, and a write token every other call. Of those, a read token allows every
+        `GET` but `/v1/backup`, and `POST` to `forecast` and `impute`.
 
   parameters:
     precision:
@@ -1814,9 +2025,10 @@ components:
     Problem:
       description: >-
         The request was refused, and changed nothing. 400 is wrong input; 401 a missing or wrong token; 403 a
-        read token on a write, or a foreign web page;
+        token that does not allow the call, or a foreign web page;
         404 something unknown; 409 a state that forbids it; 413 something too large; 422 data
-        that cannot support it; 429 too many jobs and 503 overload or a stop, with `Retry-After`; 507 a full disk.
+        that cannot support it; 429 too many jobs or workers and 503 overload or a stop, with `Retry-After`;
+        507 a full disk.
       headers:
         Retry-After: { $ref: "#/components/headers/RetryAfter" }
         WWW-Authenticate: { $ref: "#/components/headers/Authenticate" }
@@ -1837,13 +2049,13 @@ components:
         active_version: 1, provisional: false, pinned: false, created: "2027-01-02T16:08:04.674Z",
         updated: "2027-01-02T16:08:04.674Z", next_training: null,
         job: {
-          id: 21, model: sales, type: train, trigger: spec, state: succeeded, error: null,
+          id: 21, model: sales, type: train, trigger: spec, state: succeeded, error: null, worker: null,
           created: "2027-01-02T16:08:04.674Z", started: "2027-01-02T16:08:04.682Z", ended: "2027-01-02T16:08:04.698Z",
           attempts: 1, progress: 1.0, loss: null, seconds_left: null, out_of_time: false, version: 1, promoted: true,
           reason: it is the first version of this spec } }
     finishedBacktest:
       value: {
-        id: 32, model: sales, type: backtest, trigger: request, state: succeeded, error: null,
+        id: 32, model: sales, type: backtest, trigger: request, state: succeeded, error: null, worker: null,
         created: "2027-01-02T16:08:05.897Z", started: "2027-01-02T16:08:05.909Z", ended: "2027-01-02T16:08:05.930Z",
         attempts: 1, progress: 1.0, loss: null, seconds_left: null, out_of_time: false, folds: 3,
         report: {
@@ -1921,7 +2133,7 @@ components:
         active_version: 1, provisional: false, pinned: false, created: "2027-01-02T16:08:04.674Z",
         updated: "2027-01-02T16:08:04.674Z", next_training: null,
         job: {
-          id: 21, model: sales, type: train, trigger: spec, state: succeeded, error: null,
+          id: 21, model: sales, type: train, trigger: spec, state: succeeded, error: null, worker: null,
           created: "2027-01-02T16:08:04.674Z", started: "2027-01-02T16:08:04.682Z", ended: "2027-01-02T16:08:04.698Z",
           attempts: 1, progress: 1.0, loss: null, seconds_left: null, out_of_time: false, version: 1, promoted: true,
           reason: it is the first version of this spec } }]
@@ -1932,7 +2144,7 @@ components:
         active_version: 1, provisional: false, pinned: false, created: "2027-01-02T16:08:04.674Z",
         updated: "2027-01-02T16:08:04.789Z", next_training: null,
         job: {
-          id: 22, model: sales, type: train, trigger: spec, state: queued, error: null,
+          id: 22, model: sales, type: train, trigger: spec, state: queued, error: null, worker: null,
           created: "2027-01-02T16:08:04.789Z", started: null, ended: null, attempts: 0, progress: null, loss: null,
           seconds_left: null, out_of_time: false, version: null, promoted: null, reason: null } }
     getForecast:
@@ -1974,12 +2186,12 @@ components:
         active_version: 1, provisional: false, pinned: false, created: "2027-01-02T16:08:04.967Z",
         updated: "2027-01-02T16:08:04.967Z", next_training: null,
         job: {
-          id: 25, model: sales, type: train, trigger: request, state: queued, error: null,
+          id: 25, model: sales, type: train, trigger: request, state: queued, error: null, worker: null,
           created: "2027-01-02T16:08:05.110Z", started: null, ended: null, attempts: 0, progress: null, loss: null,
           seconds_left: null, out_of_time: false, version: null, promoted: null, reason: null } }
     backtestModel:
       value: {
-        id: 27, model: sales, type: backtest, trigger: request, state: queued, error: null,
+        id: 27, model: sales, type: backtest, trigger: request, state: queued, error: null, worker: null,
         created: "2027-01-02T16:08:05.260Z", started: null, ended: null, attempts: 0, progress: null, loss: null,
         seconds_left: null, out_of_time: false, folds: 3, report: null }
     listVersions:
@@ -2004,7 +2216,7 @@ components:
         active_version: 1, provisional: false, pinned: true, created: "2027-01-02T16:08:05.379Z",
         updated: "2027-01-02T16:08:05.379Z", next_training: null,
         job: {
-          id: 28, model: sales, type: train, trigger: spec, state: succeeded, error: null,
+          id: 28, model: sales, type: train, trigger: spec, state: succeeded, error: null, worker: null,
           created: "2027-01-02T16:08:05.379Z", started: "2027-01-02T16:08:05.382Z", ended: "2027-01-02T16:08:05.394Z",
           attempts: 1, progress: 1.0, loss: null, seconds_left: null, out_of_time: false, version: 1, promoted: true,
           reason: it is the first version of this spec } }
@@ -2018,19 +2230,19 @@ components:
           min: 1, max: 20000 }] }]
     listJobs:
       value: [{
-        id: 29, model: sales, type: train, trigger: spec, state: succeeded, error: null,
+        id: 29, model: sales, type: train, trigger: spec, state: succeeded, error: null, worker: null,
         created: "2027-01-02T16:08:05.562Z", started: "2027-01-02T16:08:05.570Z", ended: "2027-01-02T16:08:05.582Z",
         attempts: 1, progress: 1.0, loss: null, seconds_left: null, out_of_time: false, version: 1, promoted: true,
         reason: it is the first version of this spec }]
     getJob:
       value: {
-        id: 2, model: blend, type: train, trigger: spec, state: succeeded, error: null,
+        id: 2, model: blend, type: train, trigger: spec, state: succeeded, error: null, worker: node7-5c1e09ab,
         created: "2027-01-02T16:08:01.926Z", started: "2027-01-02T16:08:01.930Z", ended: "2027-01-02T16:08:02.010Z",
         attempts: 1, progress: 1.0, loss: null, seconds_left: null, out_of_time: false, version: 1, promoted: true,
         reason: it is the first version of this spec }
     cancelJob:
       value: {
-        id: 30, model: endless, type: train, trigger: spec, state: cancelled, error: cancelled on request,
+        id: 30, model: endless, type: train, trigger: spec, state: cancelled, error: cancelled on request, worker: null,
         created: "2027-01-02T16:08:05.638Z", started: "2027-01-02T16:08:05.642Z", ended: "2027-01-02T16:08:05.654Z",
         attempts: 1, progress: null, loss: null, seconds_left: null, out_of_time: false, version: null, promoted: null,
         reason: null }
@@ -2671,7 +2883,7 @@ components:
     Job:
       type: object
       required: [id, model, type, trigger, state, error, created, started, ended, attempts, progress, loss, seconds_left,
-                 out_of_time]
+                 out_of_time, worker]
       properties:
         id: { type: integer }
         model: { $ref: "#/components/schemas/Name" }
@@ -2688,11 +2900,45 @@ components:
         seconds_left: { type: [number, "null"] }
         out_of_time: { type: boolean, description: Its budget cut it short. }
         lightened: { type: boolean, description: It trained a lighter model than usual to fit in `job-memory`. }
+        worker:
+          type: [string, "null"]
+          description: The remote worker that did it, once it has succeeded. Others may have done parts of it.
         version: { type: [integer, "null"], description: What a training left. }
         promoted: { type: [boolean, "null"], description: Whether that version became active. }
         reason: { type: [string, "null"], description: Why it did or did not. }
         folds: { type: integer, description: Of a backtest. }
         report: { $ref: "#/components/schemas/Report" }
+
+    Worker:
+      type: object
+      required: [name, places, memory, parts_running, parts_done]
+      properties:
+        name: { $ref: "#/components/schemas/Name" }
+        places: { type: integer, description: How many parts it runs at once; 0 while it cannot read the queue. }
+        memory: { type: integer, description: "Its `job-memory`, in bytes." }
+        parts_running: { type: integer }
+        parts_done: { type: integer, description: Since it last joined. }
+    Heartbeat:
+      type: object
+      required: [name, release, format, places, memory, leaving, leases]
+      properties:
+        name: { $ref: "#/components/schemas/Name" }
+        release: { type: string }
+        format: { type: integer, description: Of the models that it makes. }
+        places: { type: integer, minimum: 0, maximum: 512 }
+        memory: { type: number, minimum: 0, maximum: 9007199254740992 }
+        leaving: { type: boolean, description: "If so, its parts are offered again at once." }
+        leases:
+          type: array
+          maxItems: 512
+          items:
+            type: object
+            required: [id, progress]
+            additionalProperties: false
+            properties: { id: { type: integer }, progress: { type: number }, loss: { type: number } }
+    IdlePlaces:
+      type: integer
+      description: The places of all workers that have neither a part nor one waiting for them.
 
     Forecast:
       type: object

@@ -13,6 +13,15 @@ TIMED_ELSEWHERE = {
     "postPoints": "ingest",
     "remoteWrite": "feeds",
     "writeLines": "feeds",
+    "postHeartbeat": "workers",
+    "leasePart": "workers",
+    "returnPart": "workers",
+    "getPartInput": "workers",
+    "putPartResult": "workers",
+    "openBatch": "workers",
+    "closeBatch": "workers",
+    "takeTurn": "workers",
+    "collectResult": "workers",
 }
 # A shop, a ward, and how many more datasets and models there are.
 SIZES = {
@@ -127,6 +136,7 @@ def model_calls(daemon: Daemon, shop: Shop, others: int) -> dict[str, Call]:
         "listJobs": Call("GET", "/v1/jobs", records),
         "getJob": Call("GET", job, PER_RECORD),
         "cancelJob": Call("DELETE", job, PER_COMMIT),
+        "listWorkers": Call("GET", "/v1/workers"),
         "getMetrics": Call("GET", "/metrics", records),
         "ping": Call("GET", "/ping"),
         "getHealth": Call("GET", "/healthz"),

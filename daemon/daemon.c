@@ -96,8 +96,8 @@ static void log_tokens(const Settings *settings)
     const Tokens *tokens = settings->tokens;
     size_t writing = tokens_count(tokens, RIGHT_WRITE);
     if (tokens_are_set(tokens))
-        g_message("tokens: %zu to write, %zu to read only", writing,
-                  tokens_count(tokens, RIGHT_READ) - writing);
+        g_message("tokens: %zu to write, %zu to read only, %zu for workers", writing,
+                  tokens_count(tokens, RIGHT_READ) - writing, tokens_count(tokens, RIGHT_WORK));
     else
         g_message("no token is set, so any program on this machine may call");
     if (settings->nats && tokens_are_set(tokens) && tokens_count(tokens, RIGHT_WORK) == 0)

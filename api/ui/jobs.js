@@ -55,7 +55,7 @@ async function live(call, signal, render) {
 export async function jobsTab({ model, signal }) {
   const call = get(["jobs"], { model: model?.name, limit: MOST_JOBS });
   const outlet = stack();
-  const columns = [
+  const columns = (jobs) => [
     ["Job", ({ id }) => html("a", { id: `job-${id}`, href: address(["jobs", id]) }, id)],
     !model && ["Model", modelLink],
     ["Type", (job) => job.type],
@@ -63,12 +63,13 @@ export async function jobsTab({ model, signal }) {
     ["State", (job) => badge(job.state)],
     ["Created", (job) => html("time", {}, moment(job.created))],
     ["Took", took, "number"],
+    jobs.some((job) => job.worker) && ["Worker", (job) => job.worker],
     ["Progress or result", (job) => result(job, outlet)],
   ];
   const render = (jobs) => [
     card(
       null,
-      jobs.length ? table(jobs, columns) : paragraph("There are no jobs yet. Each training of a model is one."),
+      jobs.length ? table(jobs, columns(jobs)) : paragraph("There are no jobs yet. Each training of a model is one."),
       jobs.length === MOST_JOBS && hint(`These are the newest ${MOST_JOBS}.`),
     ),
     curlCard(call, ...jobs.filter(isUnderWay).slice(0, 1).map(cancelCall)),
@@ -91,6 +92,7 @@ export async function jobView({ parts: [, id], signal }) {
         ["State", badge(job.state)],
         ["Created", moment(job.created)],
         ["Took", took(job)],
+        ["Worker", job.worker],
         ["Loss", job.loss],
         ["Budget", job.out_of_time && "used up"],
         ["Memory", job.lightened && "too little for the usual model, so it trained a lighter one"],

@@ -166,7 +166,7 @@ static void test_tokens_are_rotated_by_reloads(void **state)
     assert_int_equal(status_with(daemon, AS("#" TOKEN)), 200);
 
     g_free(daemon_write_file(daemon, "token", "\ufeff" TOKEN "\r\n\r\n# the new one\r\n " OTHER_TOKEN));
-    reload(daemon, "tokens: 2 to write, 0 to read only");
+    reload(daemon, "tokens: 2 to write, 0 to read only, 0 for workers");
     assert_int_equal(status_with(daemon, AS(TOKEN)), 200);
     assert_int_equal(status_with(daemon, AS(OTHER_TOKEN)), 200);
 

@@ -14,8 +14,9 @@ import openapi_spec_validator
 import requests
 import schemathesis
 from hypothesis import strategies as st
-from openapi_daemon import DATASETS, MODELS, Daemon, day, remote_write, start_daemon
+from openapi_daemon import DATASETS, ENDLESS, MODELS, Daemon, day, remote_write, start_daemon
 from openapi_reference import DOCUMENT, OPERATIONS, Node, Operation, examples, resolve
+from openapi_workers import PROTOCOL, Script, start_nats
 from schemathesis.checks import not_a_server_error
 from schemathesis.errors import FailureGroup
 from schemathesis.specs.openapi import checks
@@ -55,7 +56,8 @@ TABLE = "time,sales\n" + "".join(f"{day(d)},{100 + d % 7}\n" for d in range(30))
 
 
 def is_write(operation: Operation) -> bool:
-    return operation.method != "GET" and not operation.path.endswith(("/forecast", "/impute"))
+    stores_nothing = operation in PROTOCOL or operation.path.endswith(("/forecast", "/impute"))
+    return operation.method != "GET" and not stores_nothing
 
 
 def likely_values(operation: Operation) -> Iterator[tuple[str, Any]]:
@@ -121,8 +123,7 @@ class Conformance:
         for kind, body in bodies or [(None, remote_write() if operation.name == "remoteWrite" else None)]:
             subject = operation.example_values("path")
             if operation.name == "cancelJob":
-                endless = MODELS["gaps"] | {"params": {"steps": 100000}}
-                subject["id"] = self.daemon.must("PUT", "/v1/models/endless", endless)["job"]["id"]
+                subject["id"] = self.daemon.must("PUT", "/v1/models/endless", ENDLESS)["job"]["id"]
             if operation.name == "deleteDataset":
                 self.daemon.ask("DELETE", "/v1/models/sales")
             reply = self.send(
@@ -206,6 +207,21 @@ class Conformance:
         if is_write(operation):
             self.daemon.restore()
 
+    def generate_for(self, operations: list[Operation], seed: int, count: int) -> None:
+        for operation in operations:
+            if count and (operation.parameters or operation.bodies):
+                for mode in schemathesis.GenerationMode:
+                    self.generate(operation, mode, seed, count)
+
+    def tour_the_workers(self, seed: int, count: int) -> None:
+        """On another daemon, since the fixtures' jobs would wait for workers that are made up."""
+        with start_nats() as nats, start_daemon(f"--nats={nats}", "--worker-timeout=60") as self.daemon:
+            self.daemon.post_dataset("chain")
+            script = Script(self.daemon, nats, self.send)
+            script.act_as_a_worker()
+            script.hire_a_real_worker()
+            self.generate_for(PROTOCOL, seed, count)
+
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -220,15 +236,15 @@ def main() -> int:
             for operation in OPERATIONS:
                 for fault in operation.faults_of_examples():
                     test.note(operation, fault)
-                list(test.run_examples(operation))
+                if operation not in PROTOCOL:
+                    list(test.run_examples(operation))
             test.tour_the_rest()
             for operation in OPERATIONS:
                 if operation.method == "GET":
                     test.tour(operation)
+            test.generate_for([each for each in OPERATIONS if each not in PROTOCOL], options.seed, options.count)
+            test.tour_the_workers(options.seed, options.count)
             for operation in OPERATIONS:
-                if options.count and (operation.parameters or operation.bodies):
-                    for mode in schemathesis.GenerationMode:
-                        test.generate(operation, mode, options.seed, options.count)
                 if not test.successes[operation.name]:
                     test.note(operation, "never answered 2xx")
         finally:

@@ -16,6 +16,7 @@ from typing import Any
 
 import requests
 
+PROGRAM = os.environ.get("FORECASTD", "build/forecastd")
 LAST_DAY = datetime.date(2024, 5, 31)
 
 
@@ -121,6 +122,7 @@ MODELS: dict[str, dict[str, Any]] = {
     "tiers": outcome("classify", "tier", "heuristics") | {"budget_seconds": 0.3},
     "rents": outcome("regress", "rent", "encoder") | {"budget_seconds": 0.3},
 }
+ENDLESS = MODELS["gaps"] | {"params": {"steps": 100000}}
 
 
 class Daemon:
@@ -175,18 +177,24 @@ class Daemon:
 
 
 @contextlib.contextmanager
-def start_daemon() -> Iterator[Daemon]:
-    program = os.environ.get("FORECASTD", "build/forecastd")
+def running(command: list[str], ready: str, statuses: tuple[int, ...] = (0,)) -> Iterator[re.Match[str]]:
+    """Gives the match of `ready` in the program's log, and stops the program afterwards."""
     with tempfile.TemporaryDirectory() as directory:
         log = Path(directory, "log")
         with log.open("w") as errors:
-            command = [program, "--listen=127.0.0.1:0", f"--data-dir={directory}/data", "--threads=2"]
-            process = subprocess.Popen(command, stderr=errors, env={})
+            process = subprocess.Popen([word.format(directory=directory) for word in command], stderr=errors, env={})
         try:
-            while not (found := re.search(r"listening on (http://127\.0\.0\.1:\d+)\n", log.read_text())):
+            while not (found := re.search(ready, log.read_text())):
                 assert process.poll() is None
                 time.sleep(0.02)
-            yield Daemon(found[1])
+            yield found
         finally:
             process.terminate()
-            assert process.wait(60) == 0, f"the daemon ended with {process.returncode}:\n{log.read_text()[-3000:]}"
+            assert process.wait(60) in statuses, f"{command[0]} gave {process.returncode}:\n{log.read_text()[-3000:]}"
+
+
+@contextlib.contextmanager
+def start_daemon(*flags: str) -> Iterator[Daemon]:
+    command = [PROGRAM, "--listen=127.0.0.1:0", "--data-dir={directory}/data", "--threads=2", *flags]
+    with running(command, r"listening on (http://127\.0\.0\.1:\d+)\n") as found:
+        yield Daemon(found[1])

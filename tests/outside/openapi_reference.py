@@ -82,6 +82,7 @@ class Operation:
         item = DOCUMENT["paths"][path]
         node = item[method]
         self.path, self.method, self.name = path, method.upper(), node["operationId"]
+        self.tags = node["tags"]
         self.parameters = [resolve(each) for each in item.get("parameters", []) + node.get("parameters", [])]
         self.bodies: Node = resolve(node.get("requestBody", {})).get("content", {})
         self.responses = {status: resolve(response) for status, response in node["responses"].items()}
