@@ -104,7 +104,7 @@ Table *data_read_table(Request *request, TableKind kind, GError **error)
 {
     g_autoptr(GError) failure = NULL;
     g_autoptr(DatasetRecord) dataset =
-        store_dataset_for_table(request_storage(request), request_name(request), &failure);
+        store_dataset(request_storage(request), request_name(request), &failure);
     if (!dataset && !g_error_matches(failure, FORECASTD_ERROR, ERROR_NOT_FOUND)) {
         g_propagate_error(error, g_steal_pointer(&failure));
         return NULL;

@@ -14,6 +14,8 @@
 #include "core/base/haste.h"
 
 #define QUICK_MICROSECONDS 400
+/* New items or a backfill can make the same URL many times the work. */
+#define MOST_GROWTH 2
 
 /* The state of the request that computes. The pool fills `rendering` or `error`, and leaves `entry` alone. */
 typedef struct {
@@ -116,6 +118,7 @@ static bool render(Request *request, GError **error)
     Computation *computation = request_data(request);
     Rendering *rendering = &computation->rendering;
     int64_t start = g_get_monotonic_time();
+    size_t load = haste_load();
     g_autoptr(GBytes) body = answer(request, computation->version, &rendering->stamp, error);
     if (!body || !haste_allows(true, error))
         return false;
@@ -124,7 +127,7 @@ static bool render(Request *request, GError **error)
         return FAIL(error, ERROR_INTERNAL, "the reply could not be hashed");
     reply_header(request, MHD_HTTP_HEADER_ETAG, "%s", rendering->etag);
     rendering->response = reply_detach(request, &rendering->size);
-    rendering->was_quick = g_get_monotonic_time() - start <= QUICK_MICROSECONDS;
+    rendering->quick_load = g_get_monotonic_time() - start <= QUICK_MICROSECONDS ? haste_load() - load : 0;
     return rendering->response || FAIL(error, ERROR_UNAVAILABLE, "there is no memory for the reply");
 }
 
@@ -142,7 +145,8 @@ static bool begin_computation(Request *request, CacheEntry *entry, int64_t versi
     *computation = (Computation){.entry = entry, .version = version};
     entry->maker = request;
     request_set_data(request, computation, computation_free);
-    if (entry->follows_quick && request_try_at_once(request, LANE_FORECAST, render))
+    if (entry->earlier_load &&
+        request_try_at_once(request, LANE_FORECAST, render, MOST_GROWTH * entry->earlier_load))
         return share_result(request, error);
     request->if_refused = share_refusal;
     return request_move(request, LANE_FORECAST, compute);

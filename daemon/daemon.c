@@ -171,6 +171,7 @@ static bool start(Daemon *daemon, GError **error)
                               .most_bytes = settings->max_database,
                               .most_series = settings->max_series,
                               .document_bytes = memory_share(SHARE_DOCUMENTS),
+                              .point_bytes = memory_share(SHARE_POINTS),
                               .embedder = embedding_server_name(&for_service.embedder)};
     daemon->store = store_open(settings->data_dir, &for_store, error);
     if (!daemon->store)

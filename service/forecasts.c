@@ -8,8 +8,8 @@
 #include "core/series/overlay.h"
 #include "service/catalogs.h"
 #include "service/lookup.h"
-#include "storage/kept_widenings.h"
 #include "storage/select.h"
+#include "storage/vigils.h"
 
 /* False if it takes a look at the documents: `due` is the time of the next one, which the version's latest
  * stamp tells only while the dataset is unchanged, and from when it was taken until that time. */
@@ -138,8 +138,7 @@ static bool read_for(Reading *reading, Store *store, const Loaded *loaded, Forec
     const Overlay none = {0}, *overlay = query->overlay ? query->overlay : &none;
     const char *const *targets = forecast_targets(version);
     int64_t stored = store_newest(store, loaded->dataset, targets);
-    if (!store_kept_widening(store, loaded->id, query->has_as_of ? query->as_of : stored, &query->widening,
-                             error))
+    if (!store_widening(store, loaded->id, query->has_as_of ? query->as_of : stored, &query->widening, error))
         return false;
     int64_t newest = overlay_newest(overlay, targets, stored);
     if (items && needs_the_others(reading, version, query, newest) &&

@@ -12,10 +12,10 @@
 static const struct {
     size_t divisor, most;
 } shares[] = {
-    [SHARE_JOBS] = {2, SIZE_MAX},        [SHARE_REQUESTS] = {4, SIZE_MAX},
-    [SHARE_VERSIONS] = {16, SIZE_MAX},   [SHARE_UPLOADS] = {8, 512 * MEGABYTE},
-    [SHARE_CACHE] = {32, 64 * MEGABYTE}, [SHARE_DOCUMENTS] = {32, 160 * MEGABYTE},
-    [SHARE_BODY] = {8, 256 * MEGABYTE},
+    [SHARE_JOBS] = {2, SIZE_MAX},          [SHARE_REQUESTS] = {4, SIZE_MAX},
+    [SHARE_VERSIONS] = {16, SIZE_MAX},     [SHARE_UPLOADS] = {8, 512 * MEGABYTE},
+    [SHARE_CACHE] = {32, 64 * MEGABYTE},   [SHARE_DOCUMENTS] = {40, 160 * MEGABYTE},
+    [SHARE_POINTS] = {160, 16 * MEGABYTE}, [SHARE_BODY] = {8, 256 * MEGABYTE},
 };
 
 size_t memory_share_of(MemoryShare share, size_t memory)

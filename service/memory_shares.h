@@ -11,6 +11,7 @@ typedef enum {
     SHARE_UPLOADS,   /* request bodies as they came */
     SHARE_CACHE,     /* the cache of rendered forecasts */
     SHARE_DOCUMENTS, /* the vectors that storage keeps for forecasts */
+    SHARE_POINTS,    /* the points that it keeps for them */
     SHARE_BODY,      /* the largest body, which is a part of SHARE_UPLOADS */
 } MemoryShare;
 

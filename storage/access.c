@@ -11,14 +11,13 @@
 #define VIEW_PATIENCE_MICROSECONDS (10 * G_USEC_PER_SEC)
 #define VIEW_RETRY_MICROSECONDS 20
 
-static bool check_open(Sql *sql, const char *name, const DatasetFacts *facts)
+bool access_check_open(const char *name, const DatasetFacts *facts, GError **error)
 {
     return !facts->is_closed ||
-           sql_fail(
-               sql, ERROR_UNAVAILABLE,
-               "a delete in dataset \"%s\" is unfinished, as the disk was full: try again, and free some "
-               "space if this lasts",
-               name);
+           FAIL(error, ERROR_UNAVAILABLE,
+                "a delete in dataset \"%s\" is unfinished, as the disk was full: try again, and free some "
+                "space if this lasts",
+                name);
 }
 
 Dataset *access_existing(Store *store, const char *name)
@@ -26,7 +25,7 @@ Dataset *access_existing(Store *store, const char *name)
     Dataset *dataset = g_hash_table_lookup(store->mirror.datasets, name);
     if (!dataset)
         return mirror_find(&store->mirror, name, &store->sql->error);
-    return check_open(store->sql, name, &dataset->next) ? dataset : NULL;
+    return access_check_open(name, &dataset->next, &store->sql->error) ? dataset : NULL;
 }
 
 Dataset *access_or_create(Store *store, const char *name)
@@ -133,7 +132,7 @@ static bool try_view(View *view, const char *name, ViewLook *look, void *context
     if (!mirror_lock(mirror, &view->sql->error))
         return false;
     view->dataset = mirror_find(mirror, name, &view->sql->error);
-    if (view->dataset && check_open(view->sql, name, &view->dataset->now)) {
+    if (view->dataset && access_check_open(name, &view->dataset->now, &view->sql->error)) {
         view->id = view->dataset->id;
         view->facts = view->dataset->now;
         bool needs_file = !look || look(view, context);

@@ -1,4 +1,4 @@
-/* Merges changes into the blocks of attributes, on the writer thread. Private to storage/. */
+/* Merges changes into the blocks of attributes, as the writer. Private to storage/. */
 #pragma once
 
 #include "storage/mirror.h"

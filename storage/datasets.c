@@ -56,16 +56,16 @@ static DatasetRecord *record_of(const Store *store, const Dataset *dataset)
 
 DatasetRecord *store_dataset(Store *store, const char *name, GError **error)
 {
-    View view;
-    if (!view_open(&view, store, name, error))
+    if (!mirror_lock(&store->mirror, error))
         return NULL;
-    g_autoptr(DatasetRecord) record = record_of(store, view.dataset);
-    view_unlock(&view);
-    Query query = QUERY(view.sql, "SELECT reading FROM readings WHERE dataset = ?", SQL_INT(view.id));
-    if (query_next(&query))
-        record->reading = query_copy(&query, 0);
-    query_end(&query);
-    return view_close(&view, error) ? g_steal_pointer(&record) : NULL;
+    const Dataset *dataset = mirror_find(&store->mirror, name, error);
+    DatasetRecord *record = NULL;
+    if (dataset && access_check_open(name, &dataset->now, error)) {
+        record = record_of(store, dataset);
+        record->reading = g_strdup(dataset->reading);
+    }
+    pthread_rwlock_unlock(&store->mirror.lock);
+    return record;
 }
 
 static int compare_records(const void *a, const void *b)

@@ -6,6 +6,7 @@
 #include "core/series/selection.h"
 #include "storage/kept_documents.h"
 #include "storage/kept_points.h"
+#include "storage/kept_widenings.h"
 #include "storage/log.h"
 #include "storage/readers.h"
 #include "storage/wary_clock.h"
@@ -28,7 +29,7 @@ struct Store {
     Readers readers;
     KeptDocuments *kept_documents;
     KeptPoints *kept_points;
-    struct KeptWidenings *kept_widenings;
+    KeptWidenings *kept_widenings;
     pthread_mutex_t backup_lock; /* held while a backup is built */
     atomic_bool is_copying;      /* for a backup: a read too long for the writer to wait for */
 
@@ -38,8 +39,9 @@ struct Store {
     Upkeep upkeep;
     WaryClock clock;
     StoreFigures counted;
-    bool is_idle;   /* no write has come for a while */
-    int64_t tended; /* when upkeep last ran; monotonic */
+    bool changes_widenings; /* the open transaction does */
+    bool is_idle;           /* no write has come for a while */
+    int64_t tended;         /* when upkeep last ran; monotonic */
 
     pthread_t thread;
     bool started;
@@ -98,7 +100,7 @@ void space_release_spare(const Store *store);
 /* Fails with ERROR_NO_SPACE unless that many bytes leave the reserve free. Safe on any thread. */
 bool space_require(const Store *store, Sql *sql, uint64_t bytes);
 
-/* retention.c, for the writer thread, alone in a transaction */
+/* retention.c, for the writer, alone in a transaction */
 
 /* Deletes what the dataset's retention leaves out. */
 void retention_apply(Store *store, Dataset *dataset);
@@ -111,6 +113,9 @@ bool retention_check_table(Sql *sql, const Dataset *dataset, const Snapshot *tab
 bool retention_check(Sql *sql, const char *dataset, const DatasetFacts *facts);
 
 /* access.c */
+
+/* Fails between the pieces of a deletion. */
+bool access_check_open(const char *name, const DatasetFacts *facts, GError **error);
 
 /* For operations. These give NULL, with the error on store->sql, if they fail. */
 Dataset *access_existing(Store *store, const char *name);

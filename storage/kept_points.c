@@ -1,11 +1,11 @@
 #include "storage/kept_points.h"
 
-#include <pthread.h>
+#include "core/base/haste.h"
 
 #define SLOTS 4096
-/* 16 MB. */
-#define MOST_POINTS (1 << 20)
-#define MOST_POINTS_EACH (MOST_POINTS / 64)
+/* So that one long read does not push out many series. */
+#define LARGEST_SHARE 8
+#define MOST_POINTS_EACH 16384
 
 typedef struct {
     KeptPointsKey key;
@@ -15,7 +15,7 @@ typedef struct {
 
 struct KeptPoints {
     pthread_mutex_t lock;
-    size_t points, next_emptied;
+    size_t points, most_points, next_emptied;
     Slot slots[SLOTS]; /* by the series' id, which mostly run on */
 };
 
@@ -25,9 +25,10 @@ Run reach_within(Reach reach, Run run)
     return run_slice(run, MIN(early, end - MIN(end, reach.at_least)), end);
 }
 
-KeptPoints *kept_points_new(void)
+KeptPoints *kept_points_new(size_t most_bytes)
 {
     KeptPoints *kept = g_new0(KeptPoints, 1);
+    kept->most_points = most_bytes / (sizeof(int64_t) + sizeof(double));
     pthread_mutex_init(&kept->lock, NULL);
     return kept;
 }
@@ -46,7 +47,8 @@ static Slot *slot_of(KeptPoints *kept, KeptPointsKey key)
 
 bool kept_points_get(KeptPoints *kept, KeptPointsKey key, Reach reach, Run *out)
 {
-    pthread_mutex_lock(&kept->lock);
+    if (!haste_lock(&kept->lock))
+        return false;
     const Slot *slot = slot_of(kept, key);
     Run taken = reach_within(reach, slot->run);
     bool is_whole =
@@ -66,14 +68,15 @@ static void empty(KeptPoints *kept, Slot *slot)
 void kept_points_put(KeptPoints *kept, KeptPointsKey key, int64_t since, Run run)
 {
     Run copy = {0};
-    if (run.count > MOST_POINTS_EACH || !run_append(&copy, run, NULL)) {
+    if (run.count > MIN(MOST_POINTS_EACH, kept->most_points / LARGEST_SHARE) ||
+        !run_append(&copy, run, NULL)) {
         run_clear(&copy);
         return;
     }
     pthread_mutex_lock(&kept->lock);
     Slot *slot = slot_of(kept, key);
     empty(kept, slot);
-    while (kept->points + copy.count > MOST_POINTS)
+    while (kept->points + copy.count > kept->most_points)
         empty(kept, &kept->slots[kept->next_emptied++ % SLOTS]);
     *slot = (Slot){key, since, copy};
     kept->points += copy.count;

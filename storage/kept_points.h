@@ -21,7 +21,7 @@ typedef struct {
     uint64_t edition;
 } KeptPointsKey;
 
-KeptPoints *kept_points_new(void);
+KeptPoints *kept_points_new(size_t most_bytes);
 void kept_points_free(KeptPoints *kept);
 
 /* Appends to `out` what the reach takes of the chunks. False unless all of that is kept. */

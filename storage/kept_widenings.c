@@ -1,19 +1,15 @@
 #include "storage/kept_widenings.h"
 
-#include "storage/internal.h"
+#include <stdatomic.h>
+
+#include "core/base/haste.h"
 
 #define SLOTS 1024
 
-typedef struct {
-    int64_t version, from, until; /* it holds from the one time on, and before the other */
-    uint64_t era;
-    Widening widening;
-} Slot;
-
 struct KeptWidenings {
+    atomic_uint_fast64_t era;
     pthread_mutex_t lock;
-    uint64_t era; /* slots of earlier ones are void */
-    Slot slots[SLOTS];
+    KeptWidening slots[SLOTS];
 };
 
 KeptWidenings *kept_widenings_new(void)
@@ -23,41 +19,31 @@ KeptWidenings *kept_widenings_new(void)
     return kept;
 }
 
+bool kept_widenings_get(KeptWidenings *kept, int64_t version, int64_t time, KeptWidening *found)
+{
+    *found = (KeptWidening){.version = version, .era = kept->era};
+    if (!haste_lock(&kept->lock))
+        return false;
+    const KeptWidening *slot = &kept->slots[(uint64_t)version % SLOTS];
+    bool holds =
+        slot->version == version && slot->era == found->era && slot->from <= time && time < slot->until;
+    if (holds)
+        *found = *slot;
+    pthread_mutex_unlock(&kept->lock);
+    return holds;
+}
+
+void kept_widenings_put(KeptWidenings *kept, const KeptWidening *read)
+{
+    pthread_mutex_lock(&kept->lock);
+    KeptWidening *slot = &kept->slots[(uint64_t)read->version % SLOTS];
+    /* A look into the past, as the ledger takes many, leaves the one for the present. */
+    if (slot->version != read->version || slot->era != kept->era || slot->from < read->from)
+        *slot = *read;
+    pthread_mutex_unlock(&kept->lock);
+}
+
 void kept_widenings_forget(KeptWidenings *kept)
 {
-    pthread_mutex_lock(&kept->lock);
     kept->era++;
-    pthread_mutex_unlock(&kept->lock);
-}
-
-static bool fill(Store *store, Slot *slot, GError **error)
-{
-    Sql *sql = readers_take(&store->readers);
-    slot->until =
-        SQL_NUMBER(sql,
-                   "SELECT coalesce(min(since), ?3) FROM widenings JOIN version_vigils USING (vigil)"
-                   " WHERE version = ?1 AND since > ?2",
-                   SQL_INT(slot->version), SQL_INT(slot->from), SQL_INT(TIME_LATEST));
-    return readers_return(&store->readers, sql, error) &&
-           store_widening(store, slot->version, slot->from, &slot->widening, error);
-}
-
-bool store_kept_widening(Store *store, int64_t version, int64_t time, Widening *widening, GError **error)
-{
-    KeptWidenings *kept = store->kept_widenings;
-    Slot *place = &kept->slots[(uint64_t)version % SLOTS];
-    pthread_mutex_lock(&kept->lock);
-    Slot slot = *place;
-    uint64_t era = kept->era;
-    pthread_mutex_unlock(&kept->lock);
-    if (slot.version != version || slot.era != era || time < slot.from || time >= slot.until) {
-        slot = (Slot){.version = version, .from = time, .era = era};
-        if (!fill(store, &slot, error))
-            return false;
-        pthread_mutex_lock(&kept->lock);
-        *place = slot;
-        pthread_mutex_unlock(&kept->lock);
-    }
-    *widening = slot.widening;
-    return true;
 }

@@ -86,26 +86,6 @@ int64_t store_newest(Store *store, const char *name, const char *const *fields)
     return newest;
 }
 
-static bool needs_no_file(View *view G_GNUC_UNUSED, void *context G_GNUC_UNUSED)
-{
-    return false;
-}
-
-DatasetRecord *store_dataset_for_table(Store *store, const char *name, GError **error)
-{
-    View view;
-    if (!view_open_with(&view, store, name, needs_no_file, NULL, error))
-        return NULL;
-    GHashTable *categories = view.dataset->categories;
-    DatasetRecord record = {.name = g_strdup(name),
-                            .state = view.facts.state,
-                            .has_times = view.facts.has_times,
-                            .reading = g_strdup(view.dataset->reading),
-                            .has_categories = categories && g_hash_table_size(categories)};
-    view_close(&view, NULL);
-    return g_memdup2(&record, sizeof record);
-}
-
 FieldType store_field_type(Store *store, const char *name, const char *field)
 {
     pthread_rwlock_rdlock(&store->mirror.lock);

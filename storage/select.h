@@ -14,10 +14,6 @@ Catalog *store_census(Store *store, const char *dataset, GError **error);
  * TIME_EARLIEST if there is none, or no such dataset. */
 int64_t store_newest(Store *store, const char *dataset, const char *const *fields);
 
-/* Needs no file, and gives only what a table is read by: `name`, `state`, `has_times`, `reading` and
- * `has_categories`. */
-DatasetRecord *store_dataset_for_table(Store *store, const char *dataset, GError **error);
-
 FieldType store_field_type(Store *store, const char *dataset, const char *field);
 
 /* Reads only the chunks that the ranges reach.  */

@@ -5,11 +5,11 @@
 #include <unistd.h>
 
 #include "storage/internal.h"
-#include "storage/kept_widenings.h"
 #include "storage/rows.h"
 #include "storage/schema.h"
 
 #define DEFAULT_RESERVE_BYTES 64000000
+#define DEFAULT_POINT_BYTES (16 << 20)
 #define DEFAULT_LOG_POINTS 500000
 
 static bool fail_with_errno(GError **error, const char *action, const char *path)
@@ -132,7 +132,8 @@ static Store *try_open(const char *directory, const StoreOptions *options, GErro
     mirror_init(&store->mirror);
     store->kept_documents =
         kept_documents_new(store->options.document_bytes ? store->options.document_bytes : SIZE_MAX);
-    store->kept_points = kept_points_new();
+    store->kept_points =
+        kept_points_new(store->options.point_bytes ? store->options.point_bytes : DEFAULT_POINT_BYTES);
     store->kept_widenings = kept_widenings_new();
     readers_init(&store->readers, store->path);
     if (!claim_directory(store, error) || !load(store, error) || !writer_start(store, error))

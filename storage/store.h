@@ -25,6 +25,7 @@ typedef struct {
     size_t most_series;     /* in each dataset, not counting those that have ended */
     const char *embedder;   /* the name of the server's model that embeds text; the built-in embedder */
     size_t document_bytes;  /* memory for the vectors that forecasts read lately; no limit */
+    size_t point_bytes;     /* likewise for the newest points of series; 16 MB */
 } StoreOptions;
 
 /* Creates the directory and the file if need be; `options` may be NULL. ERROR_CONFLICT if another daemon has

@@ -92,11 +92,31 @@ static Widening widening_at(Sql *sql, int64_t version, int64_t time)
     return widening;
 }
 
-bool store_widening(Store *store, int64_t version, int64_t time, Widening *widening, GError **error)
+static bool read_widening(Store *store, int64_t time, KeptWidening *read, GError **error)
 {
     Sql *sql = readers_take(&store->readers);
-    *widening = widening_at(sql, version, time);
+    read->widening = widening_at(sql, read->version, time);
+    read->from = SQL_NUMBER(sql,
+                            "SELECT coalesce(max(since), ?3) FROM widenings WHERE vigil = " VIGIL_OF_VERSION
+                            " AND since <= ?2",
+                            SQL_INT(read->version), SQL_INT(time), SQL_INT(TIME_EARLIEST));
+    read->until = SQL_NUMBER(sql,
+                             "SELECT coalesce(min(since), ?3) FROM widenings WHERE vigil = " VIGIL_OF_VERSION
+                             " AND since > ?2",
+                             SQL_INT(read->version), SQL_INT(time), SQL_INT(TIME_LATEST));
     return readers_return(&store->readers, sql, error);
+}
+
+bool store_widening(Store *store, int64_t version, int64_t time, Widening *widening, GError **error)
+{
+    KeptWidening found;
+    if (!kept_widenings_get(store->kept_widenings, version, time, &found)) {
+        if (!read_widening(store, time, &found, error))
+            return false;
+        kept_widenings_put(store->kept_widenings, &found);
+    }
+    *widening = found.widening;
+    return true;
 }
 
 typedef struct {
@@ -121,7 +141,7 @@ static void put_vigil(Store *store, void *argument)
 {
     VigilWrite *write = argument;
     Sql *sql = store->sql;
-    /* Read on the writer's thread, so that no newer point can be forecast from before this is. */
+    /* Read as the writer, so that no newer point can be forecast from before this is. */
     int64_t newest = store_newest(store, write->data->dataset, write->data->fields);
     const Grid *steps = write->data->steps;
     int64_t since = MAX(grid_time(steps, grid_index_until(steps, newest) + 1), newest + 1);
@@ -133,12 +153,13 @@ static void put_vigil(Store *store, void *argument)
                              SQL_INT(write->version), SQL_INT(since)) > 0;
     Widening held = widening_at(sql, write->version, since);
     Widening widening = live_coverage_widening(&write->record->vigil.coverage);
-    if (memcmp(&held, &widening, sizeof held) == 0)
-        return;
-    SQL_RUN(sql, "INSERT OR REPLACE INTO widenings VALUES (" VIGIL_OF_VERSION ", ?2, ?3)",
-            SQL_INT(write->version), SQL_INT(since), SQL_BLOB(&widening, sizeof widening));
-    prune_widenings(store, write->version, write->data->dataset);
-    write->widened = true;
+    if (memcmp(&held, &widening, sizeof held) != 0) {
+        SQL_RUN(sql, "INSERT OR REPLACE INTO widenings VALUES (" VIGIL_OF_VERSION ", ?2, ?3)",
+                SQL_INT(write->version), SQL_INT(since), SQL_BLOB(&widening, sizeof widening));
+        prune_widenings(store, write->version, write->data->dataset);
+        write->widened = true;
+    }
+    store->changes_widenings |= write->widened;
 }
 
 bool store_put_vigil(Store *store, int64_t version, const VigilRecord *record, const VigilData *data,

@@ -6,7 +6,6 @@
 
 #include "core/base/waiting.h"
 #include "storage/internal.h"
-#include "storage/kept_widenings.h"
 #include "storage/rows.h"
 #include "storage/schema.h"
 
@@ -43,6 +42,8 @@ static void publish(Store *store)
     store->counted.commits++;
     store->counted.folds += store->log.next.size.rows < store->log.now.size.rows;
     store->log.now = store->log.next;
+    if (store->changes_widenings)
+        kept_widenings_forget(store->kept_widenings);
     mirror_commit(&store->mirror, revised);
     announce(store, revised);
 }
@@ -64,20 +65,15 @@ static bool transact(Store *store, const Write *first, const Write *end, GError 
     Sql *sql = store->sql;
     int64_t start = g_get_monotonic_time();
     SQL_RUN(sql, "BEGIN IMMEDIATE");
-    bool is_only_data = true; /* a write that revises a dataset changes no widening */
-    for (const Write *write = first; write != end && sql_ok(sql); write = write->next) {
-        uint64_t revision = store->mirror.last_revision;
+    store->changes_widenings = false;
+    for (const Write *write = first; write != end && sql_ok(sql); write = write->next)
         write->operation(store, write->argument);
-        is_only_data &= store->mirror.last_revision != revision;
-    }
     rows_save_datasets(sql, &store->mirror);
     bool commits = sql_ok(sql) && !first->undoes;
     if (commits)
         SQL_RUN(sql, "COMMIT");
     store->counted.commit_seconds += (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
     if (commits && sql_ok(sql)) {
-        if (!is_only_data)
-            kept_widenings_forget(store->kept_widenings);
         publish(store);
     } else {
         sql_rollback(sql);

@@ -87,15 +87,15 @@ CacheEntry *cache_find(Cache *cache, const char *key, const ForecastStamp *stamp
 CacheEntry *cache_begin(Cache *cache, const char *key, const ForecastStamp *stamp)
 {
     CacheEntry *previous = g_hash_table_lookup(cache->entries, key);
-    bool follows_quick = previous && previous->rendering.was_quick &&
-                         previous->rendering.stamp.version_id == stamp->version_id;
+    bool follows = previous && previous->rendering.stamp.version_id == stamp->version_id;
+    size_t earlier_load = follows ? previous->rendering.quick_load : 0;
     if (previous)
         drop(cache, previous);
     size_t key_size = strlen(key) + 1;
     CacheEntry *entry = g_malloc0(sizeof *entry + key_size);
     memcpy(entry->key, key, key_size);
     entry->rendering.stamp = *stamp;
-    entry->follows_quick = follows_quick;
+    entry->earlier_load = earlier_load;
     entry->link.data = entry;
     entry->references = 2;
     g_hash_table_insert(cache->entries, entry->key, entry);

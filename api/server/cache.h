@@ -17,7 +17,7 @@ typedef struct {
     char etag[ETAG_SIZE]; /* with its quotes */
     size_t size;
     ForecastStamp stamp;
-    bool was_quick; /* to compute */
+    size_t quick_load; /* as in haste.h, if it was quick to compute; otherwise 0 */
 } Rendering;
 
 /* While it is being computed, it has neither a response nor an error. */
@@ -25,7 +25,7 @@ typedef struct {
     Rendering rendering;
     GError *error;
     struct Request *maker; /* the request that computes it */
-    bool follows_quick;    /* it replaces a rendering that the same version made quickly */
+    size_t earlier_load;   /* the `quick_load` of the rendering that it replaces, if of the same version */
     GSList *waiters;       /* the requests that are parked until it is done */
 
     /* The cache's own. */

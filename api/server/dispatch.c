@@ -202,14 +202,15 @@ bool dispatcher_run(Dispatcher *dispatcher, Request *request, Lane lane, Handler
     return false;
 }
 
-bool request_try_at_once(Request *request, Lane lane, Handler handler)
+bool request_try_at_once(Request *request, Lane lane, Handler handler, size_t most_load)
 {
     Dispatcher *dispatcher = request->api->dispatcher;
     int64_t start = g_get_monotonic_time();
     if (dispatcher->rested > start + MOST_SPARE_MICROSECONDS)
         return false;
     request->lane = lane;
-    haste_begin();
+    /* The loop enters no account, so it takes no more than one may without the budget. */
+    haste_begin(MIN(most_load, ACCOUNT_FREE_BYTES));
     g_autoptr(GError) error = NULL;
     bool is_done = handler(request, &error);
     is_done &= haste_end();

@@ -95,15 +95,15 @@ bool request_read_query(Request *request, GError **error);
 /* On the event loop: tries there a handler of `lane` that is expected to be quick, in haste. False if
  * it failed, or the loop has no time to spare; the request then has no reply, and the handler can run again.
  */
-bool request_try_at_once(Request *request, Lane lane, Handler handler);
+bool request_try_at_once(Request *request, Lane lane, Handler handler, size_t most_load);
 /* Fails with a 503 if the request must not wait. */
 bool request_may_wait(const Request *request, GError **error);
 
 /* Gzips the reply that has been set, if that is wanted and worth while. On the event loop, it parks a request
  * with a large reply for the pool to do so. */
 void reply_pack(Request *request);
-/* Hands over the reply that has been set, packed and with its headers, so that it can be sent many times. Not
- * for the event loop. */
+/* Hands over the reply that has been set, packed and with its headers, so that it can be sent many times. On
+ * the event loop only in request_try_at_once, since packing takes time. */
 struct MHD_Response *reply_detach(Request *request, size_t *size);
 /* Forgets the reply that has been set, and its headers. */
 void reply_discard(Request *request);

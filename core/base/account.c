@@ -1,5 +1,6 @@
 #include "core/base/account.h"
 
+#include "core/base/haste.h"
 #include "core/base/waiting.h"
 
 /* An account of up to this share of the budget may overdraw it, so that large requests never hold it up. */
@@ -179,6 +180,8 @@ void account_settle(MemoryAccount *account, size_t bytes)
 
 bool account_charge(size_t bytes, GError **error)
 {
+    if (!haste_add_load(bytes, error))
+        return false;
     if (!current)
         return true;
     if (!provide(bytes, bytes, error))

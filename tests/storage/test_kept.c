@@ -1,6 +1,7 @@
 /* Reads that find their points in memory, against a plain array. */
 #include "core/base/haste.h"
 #include "core/base/random.h"
+#include "storage/kept_points.h"
 #include "tests/storage/fixture.h"
 
 #define SLOTS 2500
@@ -70,9 +71,9 @@ static void test_what_is_kept_follows_every_change(void **state)
     }
 }
 
-static bool reads_in_haste(Store *store, int64_t from)
+static bool reads_in_haste(Store *store, int64_t from, size_t most_load)
 {
-    haste_begin();
+    haste_begin(most_load);
     g_autoptr(Snapshot) snapshot = read_range(store, (SeriesRange){"a", "y", from, TIME_LATEST, 10}, NULL);
     assert_int_equal(haste_end(), snapshot != NULL);
     return snapshot != NULL;
@@ -82,14 +83,43 @@ static void test_haste_reads_what_is_kept_and_refuses_the_file(void **state)
 {
     Store *store = ((Fixture *)*state)->store;
     assert_succeeds(write_steps(store, "a", 0, 2000, &error));
-    assert_false(reads_in_haste(store, 1900));
+    assert_false(reads_in_haste(store, 1900, SIZE_MAX));
     snapshot_free(read_range(store, (SeriesRange){"a", "y", 1900, TIME_LATEST, 10}, NULL));
     assert_succeeds(write_steps(store, "a", 2000, 1, &error));
-    assert_true(reads_in_haste(store, 1901));
-    assert_false(reads_in_haste(store, 1899));
-    haste_begin();
-    assert_fails(store_dataset(store, "d", &error), ERROR_UNAVAILABLE, "at once");
+    assert_true(reads_in_haste(store, 1901, SIZE_MAX));
+    assert_false(reads_in_haste(store, 1899, SIZE_MAX));
+    haste_begin(SIZE_MAX);
+    assert_fails(store_census(store, "d", &error), ERROR_UNAVAILABLE, "at once");
     assert_false(haste_end());
+}
+
+static void test_haste_refuses_a_read_that_has_grown(void **state)
+{
+    Store *store = ((Fixture *)*state)->store;
+    assert_succeeds(write_steps(store, "a", 0, 10, &error));
+    size_t before = haste_load();
+    assert_true(reads_in_haste(store, 0, SIZE_MAX));
+    size_t twice = 2 * (haste_load() - before);
+    assert_succeeds(write_steps(store, "a", 10, 10, &error));
+    assert_true(reads_in_haste(store, 0, twice));
+    assert_succeeds(write_steps(store, "a", 20, 100, &error));
+    assert_false(reads_in_haste(store, 0, twice));
+    assert_true(reads_in_haste(store, 0, SIZE_MAX));
+}
+
+static void test_kept_points_stay_within_their_memory(void **state G_GNUC_UNUSED)
+{
+    enum { POINTS = 100, FITTING = 10, SERIES = 50 };
+    g_autoptr(Snapshot) table = table_of_steps("a", 0, POINTS);
+    Run run = {table->series[0].times, table->series[0].values, POINTS, 0};
+    KeptPoints *kept = kept_points_new((sizeof(int64_t) + sizeof(double)) * POINTS * FITTING);
+    for (int64_t series = 1; series <= SERIES; series++)
+        kept_points_put(kept, (KeptPointsKey){series, 1}, TIME_EARLIEST, run);
+    g_auto(Run) found = {0};
+    for (int64_t series = 1; series <= SERIES; series++)
+        kept_points_get(kept, (KeptPointsKey){series, 1}, (Reach){0, TIME_LATEST, 0}, &found);
+    assert_int_equal(found.count, FITTING * POINTS);
+    kept_points_free(kept);
 }
 
 int main(void)
@@ -97,6 +127,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         STORE_TEST(test_what_is_kept_follows_every_change),
         STORE_TEST(test_haste_reads_what_is_kept_and_refuses_the_file),
+        STORE_TEST(test_haste_refuses_a_read_that_has_grown),
+        cmocka_unit_test(test_kept_points_stay_within_their_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

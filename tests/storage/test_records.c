@@ -1,6 +1,6 @@
 /* Models, versions and jobs. */
 #include "storage/jobs.h"
-#include "storage/kept_widenings.h"
+#include "storage/vigils.h"
 #include "tests/storage/fixture.h"
 
 /* Returns the id of the training that this queued, or 0. */
@@ -102,12 +102,12 @@ static void test_a_result_is_dropped_if_its_model_changed_or_went(void **state)
     assert_true(new->id > old->id &&new->active == 1 && new->active_id > old->active_id);
 }
 
-static void assert_kept_as_stored(Store *store, int64_t version, int64_t time)
+/* Every odd round widens from the step after its point on, and the next one takes that back. */
+static void assert_widened_by_round(Store *store, int64_t version, int time)
 {
-    Widening kept, stored;
-    assert_succeeds(store_kept_widening(store, version, time, &kept, &error));
-    assert_succeeds(store_widening(store, version, time, &stored, &error));
-    assert_memory_equal(&kept, &stored, sizeof kept);
+    Widening widening;
+    assert_succeeds(store_widening(store, version, time, &widening, &error));
+    assert_int_equal(memcmp(&widening, &(Widening){0}, sizeof widening) != 0, (time - 1) / 10 % 2);
 }
 
 static void test_widenings_go_with_the_points_that_they_served(void **state)
@@ -128,10 +128,8 @@ static void test_widenings_go_with_the_points_that_they_served(void **state)
         assert_succeeds(store_put_vigil(store, model->active_id, &record, &(VigilData){"d", NULL, &steps},
                                         &widened, &error));
         assert_true(widened);
-        for (int time = 10 * round + 1; time >= 0; time--)
-            assert_kept_as_stored(store, model->active_id, time);
-        for (int time = 0; time <= 10 * round + 1; time++)
-            assert_kept_as_stored(store, model->active_id, time);
+        for (int back = 0; back < 20; back++)
+            assert_widened_by_round(store, model->active_id, MAX(10 * round + 1 - back, 1));
     }
     /* The steps from 65 on are kept, and the widening of step 61 holds for the first of them. */
     assert_int_equal(fixture_sql(fixture, "SELECT min(since) FROM widenings"), 61);
