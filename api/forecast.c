@@ -1,8 +1,8 @@
 /* GET /v1/models/{model}/forecast and /impute. Each starts on the event loop, which answers from the cache if
  * it can. Otherwise the first request with this URL and stamp computes in the pool, comes back to the loop,
  * and shares its result with the identical requests that have been parked meanwhile. One that was quick the
- * last time is computed on the loop, if all that it reads is in memory: that costs less than the hand-offs.
- */
+ * last time is computed on the loop, if it has not grown and all that it reads is in memory: that costs less
+ * than the hand-offs. */
 #include <gnutls/crypto.h>
 #include <inttypes.h>
 

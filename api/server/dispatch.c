@@ -206,7 +206,9 @@ bool request_try_at_once(Request *request, Lane lane, Handler handler, size_t mo
 {
     Dispatcher *dispatcher = request->api->dispatcher;
     int64_t start = g_get_monotonic_time();
-    if (dispatcher->rested > start + MOST_SPARE_MICROSECONDS)
+    /* In a crowd, a loop that also computes seldom sleeps, and then waits for a core like the pool's threads.
+     */
+    if (dispatcher->lanes[lane].running || dispatcher->rested > start + MOST_SPARE_MICROSECONDS)
         return false;
     request->lane = lane;
     /* The loop enters no account, so it takes no more than one may without the budget. */

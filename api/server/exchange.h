@@ -92,9 +92,9 @@ Request *request_new(const Api *api, struct MHD_Connection *connection, const ch
 void request_free(Request *request);
 /* Collects the query's parameters, and checks them against the route's endpoint. */
 bool request_read_query(Request *request, GError **error);
-/* On the event loop: tries there a handler of `lane` that is expected to be quick, in haste. False if
- * it failed, or the loop has no time to spare; the request then has no reply, and the handler can run again.
- */
+/* On the event loop: tries there a handler of `lane` that is expected to be quick, in haste and up to that
+ * load. False if it failed, the lane is in use, or the loop has no time to spare; the request then has no
+ * reply, and the handler can run again. */
 bool request_try_at_once(Request *request, Lane lane, Handler handler, size_t most_load);
 /* Fails with a 503 if the request must not wait. */
 bool request_may_wait(const Request *request, GError **error);

@@ -28,9 +28,11 @@ static void test_it_is_the_same_wherever_it_is_made(void **state)
     json_decref(put_trained(
         daemon, "m", "{\"dataset\":\"d\",\"kind\":\"ets\",\"horizon\":3,\"lookback\":40,\"retrain\":false}"));
     for (int round = 1; round <= 30; round++) {
-        /* The one rewrites the chunks, and the other has the series fitted again. */
+        /* Two of the rounds change the chunks, and a third has the series fitted again. */
         if (round == 10)
             post_steps(daemon, 0, STEPS, 52);
+        if (round == 15)
+            http_expect(daemon, 200, "DELETE", POINTS "?from=190&to=205", NULL);
         post_steps(daemon, STEPS + round - 1, 1, round == 20 ? 500 : 50);
         assert_same_as_in_the_pool(daemon, round);
     }
