@@ -71,6 +71,14 @@ static bool unpack(AttributeBlock *block, size_t size)
     return at == end && block->count > 0;
 }
 
+static bool fail_damaged(const Query *query)
+{
+    return sql_fail(
+        query->sql, ERROR_DAMAGED,
+        "the database is damaged (a block of attributes): restore it from a backup, or delete the "
+        "dataset's attributes with all=true and post them again");
+}
+
 bool attribute_blocks_next(Query *query, AttributeBlock *block)
 {
     enum { PADDING = 16 };
@@ -79,7 +87,7 @@ bool attribute_blocks_next(Query *query, AttributeBlock *block)
     size_t size;
     const void *data = query_blob(query, 4, &size);
     if (!data || query_int(query, 3) != libdeflate_crc32(0, data, size))
-        return sql_check(query->sql, SQLITE_CORRUPT);
+        return fail_damaged(query);
     if (size > block->capacity) {
         attribute_block_clear(block);
         block->capacity = MAX(size, 2 * BLOCK_BYTES);
@@ -91,7 +99,7 @@ bool attribute_blocks_next(Query *query, AttributeBlock *block)
     memset(block->data + size, 0, PADDING);
     bool is_whole = unpack(block, size) && strcmp(block->attributes->item, query_name(query, 0)) == 0 &&
                     strcmp(block->attributes->name, query_name(query, 1)) == 0;
-    return sql_check(query->sql, is_whole ? SQLITE_OK : SQLITE_CORRUPT);
+    return is_whole ? sql_ok(query->sql) : fail_damaged(query);
 }
 
 bool attribute_blocks_peek(Query *query, char **item, char **name)

@@ -265,17 +265,28 @@ static size_t thin_block(Walk *walk)
     return doomed;
 }
 
+static void delete_admitted(Sql *sql, const Dataset *dataset, Deletion *deletion)
+{
+    g_auto(Walk) walk = walk_begin(sql, dataset->id, deletion->filter, "");
+    deletion->deleted = 0;
+    while (deletion->deleted < deletion->most && walk_next(&walk))
+        deletion->deleted += thin_block(&walk);
+    deletion->unfinished = deletion->deleted >= deletion->most;
+}
+
 void attributes_delete(Store *store, void *argument)
 {
     Deletion *deletion = argument;
     Dataset *dataset = access_existing(store, deletion->name);
     if (!dataset)
         return;
-    g_auto(Walk) walk = walk_begin(store->sql, dataset->id, deletion->filter, "");
-    deletion->deleted = 0;
-    while (deletion->deleted < deletion->most && walk_next(&walk))
-        deletion->deleted += thin_block(&walk);
-    deletion->unfinished = deletion->deleted >= deletion->most;
+    if (deletion->filter->items || deletion->filter->names || deletion->most < dataset->next.attributes) {
+        delete_admitted(store->sql, dataset, deletion);
+    } else {
+        /* Unread, so that damaged blocks can go. */
+        SQL_RUN(store->sql, "DELETE FROM attribute_blocks WHERE dataset = ?", SQL_INT(dataset->id));
+        deletion->deleted = dataset->next.attributes;
+    }
     if (deletion->deleted) {
         access_count_write(store, dataset);
         dataset->next.attributes -= deletion->deleted;

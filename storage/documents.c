@@ -247,15 +247,17 @@ bool store_write_documents(Store *store, const char *dataset, const Snapshot *ta
     return ok;
 }
 
-/* The condition on dataset ?1, times ?2 to ?3, items ?4 and ids ?5. With ids, the `+` steers SQLite from the
- * index of times to that of names. The item is spelt as in the former, so that no other item's row is read.
- */
+/* The condition on dataset ?1, times up to ?3, items ?4 and ids ?5. Left to itself, SQLite would read all
+ * documents in order sooner than sort those of a few ids. The item is spelt as in the index of times, so that
+ * no other item's row is read. */
 static char *filtered(const char *before, const Filter *filter, const char *after)
 {
-    return g_strconcat(before, " FROM documents WHERE dataset = ?1 AND ", filter->names ? "+" : "",
-                       "time BETWEEN ?2 AND ?3",
+    return g_strconcat(before, " FROM documents INDEXED BY ",
+                       filter->names ? "documents_by_name WHERE name IN (SELECT value FROM json_each(?5)) AND"
+                                     : "documents_by_time WHERE",
+                       " dataset = ?1 AND time <= ?3",
                        filter->items ? " AND ifnull(item, 0) IN (SELECT value FROM json_each(?4))" : "",
-                       filter->names ? " AND name IN (SELECT value FROM json_each(?5))" : "", after, NULL);
+                       after, NULL);
 }
 
 void documents_delete(Store *store, void *argument)
@@ -266,7 +268,7 @@ void documents_delete(Store *store, void *argument)
     if (!dataset)
         return;
     g_autofree char *text =
-        filtered("DELETE FROM documents WHERE id IN (SELECT id", filter, " LIMIT ?6)" COUNTED);
+        filtered("DELETE FROM documents WHERE id IN (SELECT id", filter, " AND time >= ?2 LIMIT ?6)" COUNTED);
     g_autofree char *items = sql_list(filter->items), *ids = sql_list(filter->names);
     deletion->deleted =
         run_deletion(store, dataset, text,
@@ -306,6 +308,27 @@ Document documents_read(const Query *query, size_t width, Snapshot *snapshot)
     return document;
 }
 
+#define LISTED DOCUMENT_COLUMNS ", embedding, text, digest"
+/* One lower bound, so that a page among many documents of one time begins without a scan. */
+#define IN_ORDER " AND (time, digest) >= (?2, ?6) ORDER BY time, digest"
+
+/* Documents that are found by id are sorted without their texts, which might not fit in memory. */
+static char *listing_query(const Filter *filter)
+{
+    return filter->names ? filtered(LISTED " FROM (SELECT id AS found", filter,
+                                    IN_ORDER " LIMIT -1) CROSS JOIN documents ON id = found")
+                         : filtered(LISTED, filter, IN_ORDER);
+}
+
+static DocumentKey first_key(const Filter *filter, const DocumentKey *after)
+{
+    if (!after || after->time < filter->from)
+        return (DocumentKey){filter->from, INT64_MIN};
+    if (after->digest < INT64_MAX)
+        return (DocumentKey){after->time, after->digest + 1};
+    return (DocumentKey){after->time + (after->time < INT64_MAX), INT64_MIN};
+}
+
 Snapshot *store_list_documents(Store *store, const char *dataset, const Filter *filter,
                                const DocumentKey *after, size_t limit, DocumentPage *page, GError **error)
 {
@@ -313,13 +336,12 @@ Snapshot *store_list_documents(Store *store, const char *dataset, const Filter *
     if (!view_open(&view, store, dataset, error))
         return NULL;
     view_unlock(&view);
-    g_autofree char *text = filtered(DOCUMENT_COLUMNS ", embedding, text, digest", filter,
-                                     " AND (time > ?6 OR digest > ?7) ORDER BY time, digest");
+    g_autofree char *text = listing_query(filter);
     g_autofree char *items = sql_list(filter->items), *ids = sql_list(filter->names);
-    *page = (DocumentPage){.last = after ? *after : (DocumentKey){TIME_EARLIEST, 0}};
-    Query query = QUERY(view.sql, text, SQL_INT(view.id), SQL_INT(MAX(filter->from, page->last.time)),
-                        SQL_INT(filter->to), SQL_TEXT(items), SQL_TEXT(ids), SQL_INT(page->last.time),
-                        SQL_INT(page->last.digest));
+    DocumentKey first = first_key(filter, after);
+    *page = (DocumentPage){0};
+    Query query = QUERY(view.sql, text, SQL_INT(view.id), SQL_INT(first.time), SQL_INT(filter->to),
+                        SQL_TEXT(items), SQL_TEXT(ids), SQL_INT(first.digest));
 
     Snapshot *snapshot = snapshot_new(view.facts.state.timeline);
     GArray *documents = g_array_new(false, false, sizeof(Document));

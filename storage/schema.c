@@ -220,6 +220,8 @@ static void migrate(Sql *sql, int64_t format)
     }
     sql_script(sql, identity);
     schema_stamp(sql);
+    if (format > 0)
+        g_prefix_error(&sql->error, "it could not be upgraded, and is still as its own release left it: ");
 }
 
 bool schema_prepare(Sql *sql)

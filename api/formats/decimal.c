@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/base/simd.h"
+
 #define MOST_DECIMALS 27 /* the highest power of five in 63 bits */
 #define MOST_DIGITS 19
 #define LONGEST_NUMBER 1100 /* holds any double in full */
@@ -69,6 +71,21 @@ static inline double from_digits(uint64_t digits, int decimals)
     return (double)(int64_t)quotient * power_of_two(-shift - decimals);
 }
 
+/* Marks the bytes that are no digits, in a word of text from which '0' has been taken. Those after the first
+ * such byte may be marked wrongly. */
+static inline uint64_t other_than_digits(uint64_t word)
+{
+    return ((word + 0x7676767676767676U) | word) & 0x8080808080808080U;
+}
+
+/* The number whose eight digits are the bytes of a word, the first one lowest. */
+static inline uint32_t join_eight(uint64_t word)
+{
+    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ffU;
+    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffffU;
+    return (uint32_t)(word * 10000 + (word >> 32));
+}
+
 static inline const char *take_digits(const char *at, const char *end, uint64_t *digits)
 {
     uint64_t value = *digits;
@@ -78,17 +95,28 @@ static inline const char *take_digits(const char *at, const char *end, uint64_t 
     return at;
 }
 
-static bool take_exponent(const char *at, const char *end, int64_t *exponent)
+/* The same for what is likely to be a long run. */
+static inline const char *take_many_digits(const char *at, const char *end, uint64_t *digits)
 {
-    if (*at != 'e' && *at != 'E')
-        return false;
+    for (uint64_t word; end - at >= 8; at += 8) {
+        memcpy(&word, at, sizeof word);
+        word = GUINT64_FROM_LE(word) ^ 0x3030303030303030U;
+        if (other_than_digits(word))
+            break;
+        *digits = *digits * 100000000 + join_eight(word);
+    }
+    return take_digits(at, end, digits);
+}
+
+/* From the letter e on. Returns where it ends, or NULL. */
+static const char *take_exponent(const char *at, const char *end, int64_t *exponent)
+{
     bool negative = ++at < end && *at == '-';
     at += at < end && (*at == '-' || *at == '+');
     uint64_t size = 0;
-    if (at == end || end - at > 9 || take_digits(at, end, &size) != end)
-        return false;
+    const char *after = take_digits(at, end, &size);
     *exponent = negative ? -(int64_t)size : (int64_t)size;
-    return true;
+    return after == at || after - at > 9 ? NULL : after;
 }
 
 static bool parse_slowly(const char *text, size_t length, double *value)
@@ -111,7 +139,7 @@ static inline bool parse_short(const char *text, size_t length, double *size)
     memcpy(&tail, text + length - sizeof tail, sizeof tail);
     uint64_t word = (uint64_t)(GUINT32_FROM_LE(head) ^ 0x30303030U) << (64 - 8 * length) |
                     (uint64_t)(GUINT32_FROM_LE(tail) ^ 0x30303030U) << 32;
-    uint64_t others = ((word + 0x7676767676767676U) | word) & 0x8080808080808080U;
+    uint64_t others = other_than_digits(word);
     int decimals = 0;
     if (others) {
         decimals = __builtin_clzll(others) / 8;
@@ -120,45 +148,55 @@ static inline bool parse_short(const char *text, size_t length, double *size)
         uint64_t before = (others >> 7) - 1;
         word = (word & before) << 8 | (word & ~before << 8);
     }
-    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ffU;
-    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffffU;
-    *size = (uint32_t)(word * 10000 + (word >> 32)) / powers_of_ten[decimals];
+    *size = join_eight(word) / powers_of_ten[decimals];
     return true;
 }
 
-/* `first` follows the sign. Apart, so that short numbers do not pay for its registers. */
-static __attribute__((noinline)) bool parse_any(const char *text, const char *first, size_t length,
-                                                double *value)
+/* Without a branch, since signs follow no pattern. */
+static inline double with_sign(double size, char first)
 {
-    const char *end = text + length;
+    static const double signs[] = {1, -1};
+    return size * signs[first == '-'];
+}
+
+static inline size_t sign_length(const char *text, size_t length)
+{
+    return length ? (*text == '-') | (*text == '+') : 0;
+}
+
+/* Apart, so that short numbers do not pay for its registers. */
+__attribute__((noinline)) const char *decimal_take(const char *text, const char *end, double *value)
+{
+    const char *first = text + sign_length(text, (size_t)(end - text));
     uint64_t digits = 0;
     const char *at = take_digits(first, end, &digits);
     int64_t count = at - first, decimals = 0, exponent = 0;
     if (at < end && *at == '.') {
         const char *fraction = at + 1;
-        at = take_digits(fraction, end, &digits);
+        at = take_many_digits(fraction, end, &digits);
         decimals = at - fraction;
         count += decimals;
     }
-    if (count == 0 || (at < end && !take_exponent(at, end, &exponent)))
-        return false;
+    if (count == 0 || (at < end && (*at == 'e' || *at == 'E') && !(at = take_exponent(at, end, &exponent))))
+        return NULL;
     for (; count > MOST_DIGITS && (*first == '0' || *first == '.'); first++)
         count -= *first == '0';
     decimals -= exponent;
     if (count > MOST_DIGITS || decimals < 0 || decimals > MOST_DECIMALS)
-        return parse_slowly(text, length, value);
-    double size = from_digits(digits, (int)decimals);
-    *value = *text == '-' ? -size : size;
-    return true;
+        return parse_slowly(text, (size_t)(at - text), value) ? at : NULL;
+    *value = with_sign(from_digits(digits, (int)decimals), *text);
+    return at;
 }
 
 bool decimal_parse(const char *text, size_t length, double *value)
 {
-    size_t sign = length && (*text == '-' || *text == '+');
+    size_t sign = sign_length(text, length);
     double size;
-    if (length - sign < 4 || length - sign > 8 || !parse_short(text + sign, length - sign, &size))
-        return parse_any(text, text + sign, length, value);
-    *value = *text == '-' ? -size : size;
+    if (length - sign >= 4 && length - sign <= 8 && parse_short(text + sign, length - sign, &size))
+        size = with_sign(size, *text);
+    else if (!length || decimal_take(text, text + length, &size) != text + length)
+        return false;
+    *value = size;
     return true;
 }
 
@@ -188,15 +226,25 @@ static inline uint64_t to_digits(double size, int decimals)
     return shift <= 0 ? (uint64_t)(product << -shift) : (uint64_t)(((product >> (shift - 1)) + 1) >> 1);
 }
 
-/* Eight digits at once, by halving in the lanes of one word. */
-static inline void put_eight(char *at, uint32_t value)
+/* Eight digits at once, by halving in the lanes of one word. The first is in the lowest byte. */
+G_ALWAYS_INLINE static inline uint64_t split_eight(uint32_t value)
 {
     uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
-    uint64_t hundreds = (fours * 10486 >> 20) & 0x7f0000007fU, twos = hundreds | (fours - 100 * hundreds)
-                                                                                     << 16;
-    uint64_t tens = (twos * 103 >> 10) & 0x000f000f000f000fU, ones = tens | (twos - 10 * tens) << 8;
-    ones = GUINT64_TO_LE(ones | 0x3030303030303030U);
-    memcpy(at, &ones, sizeof ones);
+    uint64_t hundreds = (fours * 10486 >> 20) & 0x7f0000007fU;
+    uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
+    uint64_t tens = (twos * 103 >> 10) & 0x000f000f000f000fU;
+    return tens | (twos - 10 * tens) << 8;
+}
+
+static inline void put_digits(char *at, uint64_t word)
+{
+    word = GUINT64_TO_LE(word | 0x3030303030303030U);
+    memcpy(at, &word, sizeof word);
+}
+
+static inline void put_eight(char *at, uint32_t value)
+{
+    put_digits(at, split_eight(value));
 }
 
 /* Writes digits / 10^decimals, with at most 24 decimals. */
@@ -277,6 +325,71 @@ size_t decimal_write_exact(double value, char text[DECIMAL_TEXT_SIZE])
 size_t decimal_write_float(float value, char text[DECIMAL_TEXT_SIZE])
 {
     return write_shortest(value, true, text);
+}
+
+/* The numbers of an embedding are nearly all small. Each has one whole digit and at most 15 decimals then,
+ * which doubles can find for many at once. */
+enum { FLOATS_AT_ONCE = 64 };
+
+G_ALWAYS_INLINE static inline bool is_small(float size)
+{
+    return (size >= 1.1e-7F) & (size < 9);
+}
+
+/* The 16 digits of each small value, as two words of split_eight. GCC vectorises these loops only apart. */
+VECTORISED static void split_small(const float *values, size_t count, uint64_t *heads, uint64_t *tails)
+{
+    static const double strides[] = {1e4, 1e2, 1e1};
+    double sizes[FLOATS_AT_ONCE], scales[FLOATS_AT_ONCE], fixed[FLOATS_AT_ONCE];
+    for (size_t i = 0; i < count; i++) {
+        sizes[i] = is_small(fabsf(values[i])) ? fabsf(values[i]) : 1;
+        scales[i] = 1e8;
+    }
+    /* Each scale comes to leave nine whole digits, which always read back. */
+    for (size_t s = 0; s < G_N_ELEMENTS(strides); s++)
+        for (size_t i = 0; i < count; i++)
+            scales[i] *= sizes[i] * scales[i] * strides[s] < 1e9 ? strides[s] : 1;
+    for (size_t i = 0; i < count; i++)
+        fixed[i] = (int32_t)(sizes[i] * scales[i] + 0.5);
+    for (int dropped = 1; dropped <= FLT_DECIMAL_DIG - FLT_DIG; dropped++)
+        for (size_t i = 0; i < count; i++) {
+            double unit = powers_of_ten[dropped];
+            double fewer = (int32_t)(sizes[i] * scales[i] / unit + 0.5) * unit, more = fixed[i];
+            fixed[i] = (float)(fewer / scales[i]) == (float)sizes[i] ? fewer : more;
+        }
+    for (size_t i = 0; i < count; i++) {
+        double digits = fixed[i] * (1e15 / scales[i]);
+        int32_t head = (int32_t)(digits / 1e8);
+        heads[i] = split_eight((uint32_t)head);
+        tails[i] = split_eight((uint32_t)(int32_t)(digits - head * 1e8));
+    }
+}
+
+static inline size_t write_small(bool negative, uint64_t head, uint64_t tail, char *text)
+{
+    *text = '-';
+    char *at = text + negative;
+    put_digits(at + 1, head);
+    put_digits(at + 9, tail);
+    at[0] = (char)('0' + (head & UINT8_MAX));
+    at[1] = '.';
+    int count = (tail ? 16 : 8) - __builtin_clzll(tail ?: head) / 8;
+    return (size_t)negative + count + (count > 1);
+}
+
+size_t decimal_write_floats(const float *values, size_t count, char *text)
+{
+    char *at = text;
+    uint64_t heads[FLOATS_AT_ONCE], tails[FLOATS_AT_ONCE];
+    for (size_t i = 0; i < count; i++) {
+        size_t k = i % FLOATS_AT_ONCE;
+        if (k == 0)
+            split_small(values + i, MIN(count - i, FLOATS_AT_ONCE), heads, tails);
+        at += is_small(fabsf(values[i])) ? write_small(values[i] < 0, heads[k], tails[k], at)
+                                         : decimal_write_float(values[i], at);
+        *at++ = ',';
+    }
+    return (size_t)(at - text) - (count > 0);
 }
 
 size_t decimal_write_rounded(double value, int digits, int decimals, char text[DECIMAL_TEXT_SIZE])

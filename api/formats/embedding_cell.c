@@ -15,15 +15,12 @@ static bool parse_list(Cell cell, Output *floats)
     if (*end != ']')
         return false;
     for (size_t commas = 0; at < end && floats->length <= EMBEDDING_MAX_WIDTH * sizeof(float);) {
-        const char *start = at;
-        while (at < end && !is_separator(*at))
-            at++;
         double value;
-        if (at == start) {
+        if (is_separator(*at)) {
             commas += *at++ == ',';
             if (commas > floats->length / sizeof(float))
                 return false;
-        } else if (decimal_parse(start, (size_t)(at - start), &value)) {
+        } else if ((at = decimal_take(at, end, &value)) && (at == end || is_separator(*at))) {
             output_bytes(floats, &(float){(float)value}, sizeof(float));
         } else {
             return false;

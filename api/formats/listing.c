@@ -69,10 +69,8 @@ static void write_embedding(Rows *rows, const float *embedding, size_t width)
         rows_text(rows, encoded);
     } else {
         Output *output = rows_cell(rows);
-        for (size_t i = 0; i < width; i++) {
-            output_char(output, i ? ',' : '[');
-            output_float(output, embedding[i]);
-        }
+        output_char(output, '[');
+        output_floats(output, embedding, width);
         output_char(output, ']');
     }
 }

@@ -86,11 +86,11 @@ void output_exact(Output *output, double value)
         output->length += decimal_write_exact(value, room);
 }
 
-void output_float(Output *output, float value)
+void output_floats(Output *output, const float *values, size_t count)
 {
-    char *room = room_for_number(output, value);
+    char *room = output_reserve(output, DECIMAL_FLOATS_SIZE(count));
     if (room)
-        output->length += decimal_write_float(value, room);
+        output->length += decimal_write_floats(values, count, room);
 }
 
 void output_rounded(Output *output, double value)

@@ -52,12 +52,12 @@ static inline void output_char(Output *output, char character)
 
 void output_printf(Output *output, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void output_integer(Output *output, int64_t value);
+/* Finite ones, with commas between them. Each reads back as the same float. */
+void output_floats(Output *output, const float *values, size_t count);
 
-/* Each of these three writes `null` for a number that is not finite. */
+/* Each of these two writes `null` for a number that is not finite. */
 /* Reads back as the same double. */
 void output_exact(Output *output, double value);
-/* Reads back as the same float. */
-void output_float(Output *output, float value);
 /* For estimates: ten significant digits, and at least three decimals as far as a double holds them. Rounding
  * never reverses the order of two numbers. */
 void output_rounded(Output *output, double value);

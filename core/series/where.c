@@ -48,6 +48,25 @@ static int compare_terms(const void *left, const void *right)
     return series_name_compare(a->name, a->text, b->name, b->text);
 }
 
+static int compare_numbers(const void *left, const void *right, void *terms)
+{
+    const WhereTerm *a = (WhereTerm *)terms + *(const size_t *)left;
+    const WhereTerm *b = (WhereTerm *)terms + *(const size_t *)right;
+    return strcmp(a->name, b->name) ?: COMPARE(!!isnan(a->number), !!isnan(b->number)) ?: COMPARE(a->number, b->number);
+}
+
+/* Once all terms are there. */
+static void sort_terms(Where *where)
+{
+    if (!where->count)
+        return;
+    qsort(where->terms, where->count, sizeof *where->terms, compare_terms);
+    where->by_number = g_renew(size_t, where->by_number, where->count);
+    for (size_t t = 0; t < where->count; t++)
+        where->by_number[t] = t;
+    g_qsort_with_data(where->by_number, (int)where->count, sizeof(size_t), compare_numbers, where->terms);
+}
+
 static char *value_to_text(const json_t *value)
 {
     if (json_is_boolean(value))
@@ -83,8 +102,7 @@ bool where_parse(Where *where, const json_t *json, GError **error)
     json_object_foreach ((json_t *)json, name, values)
         if (!parse_values(where, name, values, error))
             return false;
-    if (where->count)
-        qsort(where->terms, where->count, sizeof *where->terms, compare_terms);
+    sort_terms(where);
     return true;
 }
 
@@ -122,17 +140,19 @@ static size_t terms_end(const Where *where, const char *name)
     return COUNT_LEADING(k, where->count, strcmp(where->terms[k].name, name) <= 0);
 }
 
-/* The first from `first` on that holds, among terms of one name; `end` if none does. */
-static size_t next_holding(const Where *where, size_t first, size_t end, const Attribute *attribute)
+/* Of the terms in the order that suits the attribute. */
+static const WhereTerm *term_at(const Where *where, size_t k, const Attribute *attribute)
 {
-    const WhereTerm *terms = where->terms;
-    if (attribute->category) {
-        first += COUNT_LEADING(k, end - first, strcmp(terms[first + k].text, attribute->category) < 0);
-        return first < end && term_holds(&terms[first], attribute) ? first : end;
-    }
-    while (first < end && !term_holds(&terms[first], attribute))
-        first++;
-    return first;
+    return &where->terms[attribute->category ? k : where->by_number[k]];
+}
+
+/* Among the terms of one name, from `first` to `end`: the first that is not below the attribute. */
+static size_t seek_value(const Where *where, size_t first, size_t end, const Attribute *attribute)
+{
+    const char *category = attribute->category;
+    return first + COUNT_LEADING(k, end - first,
+                                 category ? strcmp(term_at(where, first + k, attribute)->text, category) < 0
+                                          : term_at(where, first + k, attribute)->number < attribute->number);
 }
 
 /* For g_free: whether each term holds for some item. */
@@ -142,10 +162,13 @@ static bool *terms_found(const Where *where, const Snapshot *attributes)
     for (size_t a = 0, missing = where->count; a < attributes->attribute_count && missing; a++) {
         const Attribute *attribute = &attributes->attributes[a];
         size_t end = terms_end(where, attribute->name);
-        size_t t = COUNT_LEADING(k, end, strcmp(where->terms[k].name, attribute->name) < 0);
-        for (; (t = next_holding(where, t, end, attribute)) < end; t++) {
-            missing -= !found[t];
-            found[t] = true;
+        size_t first = COUNT_LEADING(k, end, strcmp(where->terms[k].name, attribute->name) < 0);
+        for (size_t k = seek_value(where, first, end, attribute); k < end; k++) {
+            const WhereTerm *term = term_at(where, k, attribute);
+            if (!term_holds(term, attribute))
+                break;
+            missing -= !found[term - where->terms];
+            found[term - where->terms] = true;
         }
     }
     return found;
@@ -236,7 +259,7 @@ bool where_read(Where *where, const char *const *texts, const Snapshot *attribut
                         *texts);
         add_term(where, g_strndup(*texts, colon - *texts), g_strdup(colon + 1));
     }
-    qsort(where->terms, where->count, sizeof *where->terms, compare_terms);
+    sort_terms(where);
     return where_check(where, attributes, error);
 }
 
@@ -246,7 +269,8 @@ bool where_admits(const Where *where, AttributeRow row)
         const char *name = where->terms[t].name;
         const Attribute *attribute = attribute_find(row, name);
         end = terms_end(where, name);
-        if (!attribute || next_holding(where, t, end, attribute) == end)
+        size_t k = attribute ? seek_value(where, t, end, attribute) : end;
+        if (k == end || !term_holds(term_at(where, k, attribute), attribute))
             return false;
     }
     return true;
@@ -272,6 +296,7 @@ void where_copy(Where *copy, const Where *where)
     *copy = (Where){.terms = g_new(WhereTerm, where->count + 1)};
     for (size_t t = 0; t < where->count; t++)
         add_term(copy, g_strdup(where->terms[t].name), g_strdup(where->terms[t].text));
+    sort_terms(copy);
 }
 
 void where_transfer(Archive *archive, Where *where)
@@ -286,6 +311,8 @@ void where_transfer(Archive *archive, Where *where)
         ARCHIVE_VALUE(archive, term->number);
         archive_require(archive, term->name && term->text && (t == 0 || compare_terms(term - 1, term) <= 0));
     }
+    if (archive->loading && archive_ok(archive))
+        sort_terms(where);
 }
 
 void where_clear(Where *where)
@@ -295,5 +322,6 @@ void where_clear(Where *where)
         g_free(where->terms[t].text);
     }
     g_free(where->terms);
+    g_free(where->by_number);
     *where = (Where){0};
 }

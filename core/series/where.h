@@ -15,7 +15,8 @@ typedef struct {
 /* Starts zeroed, which admits every item. */
 typedef struct {
     size_t count;
-    WhereTerm *terms; /* by name, then text */
+    WhereTerm *terms;  /* by name, then text */
+    size_t *by_number; /* [count] their places, by name, then number, with NaN last */
 } Where;
 
 /* From an object of attribute to a value or a list of values. */

@@ -48,7 +48,7 @@ static void short_texts_are_numbers_when_strtod_takes_them_whole(void **state G_
     static const char alphabet[] = "012345678901234567890123456789..-+e/:,\xb9\xff";
     Random random = {2};
     for (size_t round = 0; round < ROUNDS; round++) {
-        char text[11] = "", *end;
+        char text[12] = "", *end;
         size_t length = 1 + random_below(&random, sizeof text - 1);
         for (size_t i = 0; i < length; i++)
             text[i] = alphabet[random_below(&random, sizeof alphabet - 1)];
@@ -93,6 +93,25 @@ static void written_numbers_read_back_exactly(void **state G_GNUC_UNUSED)
     }
 }
 
+static void a_list_of_floats_is_spelt_as_each_alone(void **state G_GNUC_UNUSED)
+{
+    enum { MOST = 150 };
+    Random random = {5};
+    for (size_t round = 0; round < ROUNDS / MOST; round++) {
+        float values[MOST];
+        size_t count = round % MOST, length = 0;
+        char text[DECIMAL_FLOATS_SIZE(MOST)], expected[DECIMAL_FLOATS_SIZE(MOST)];
+        for (size_t i = 0; i < count; i++) {
+            values[i] = (float)fmax(fmin(draw(&random, i), 1e38), -1e38);
+            if (i)
+                expected[length++] = ',';
+            length += decimal_write_float(values[i], expected + length);
+        }
+        assert_int_equal(decimal_write_floats(values, count, text), length);
+        assert_memory_equal(text, expected, length);
+    }
+}
+
 static double rounded(double value)
 {
     char text[DECIMAL_TEXT_SIZE];
@@ -117,6 +136,7 @@ int main(void)
         cmocka_unit_test(short_texts_are_numbers_when_strtod_takes_them_whole),
         cmocka_unit_test(written_numbers_read_back_exactly),
         cmocka_unit_test(few_decimals_are_written_as_printf_does),
+        cmocka_unit_test(a_list_of_floats_is_spelt_as_each_alone),
         cmocka_unit_test(rounding_keeps_order_and_small_waves),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -124,7 +124,7 @@ static void test_posts_deletes_and_pages_agree_with_a_plain_table(void **state)
         g_free(world->texts[t]);
 }
 
-static void test_a_changed_byte_is_noticed(void **state)
+static void test_a_damaged_block_is_noticed_and_can_be_replaced(void **state)
 {
     Fixture *fixture = *state;
     Snapshot table = {.attributes = &(Attribute){"a", "region", "north", 0}, .attribute_count = 1};
@@ -136,11 +136,20 @@ static void test_a_changed_byte_is_noticed(void **state)
     g_autoptr(GError) error = NULL;
     assert_null(store_list_attributes(fixture->store, "d", &FILTER_ALL, NULL, 1, &(bool){0}, &error));
     assert_true(g_error_matches(error, FORECASTD_ERROR, ERROR_DAMAGED));
+    assert_false(store_write_attributes(fixture->store, "d", &table, NULL, NULL));
+
+    size_t deleted;
+    assert_true(store_delete_attributes(fixture->store, "d", &FILTER_ALL, &deleted, NULL));
+    assert_int_equal(deleted, 1);
+    assert_true(store_write_attributes(fixture->store, "d", &table, NULL, NULL));
+    g_autoptr(Snapshot) mended =
+        store_list_attributes(fixture->store, "d", &FILTER_ALL, NULL, 1, &(bool){0}, NULL);
+    assert_string_equal(mended->attributes->category, "north");
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {STORE_TEST(test_posts_deletes_and_pages_agree_with_a_plain_table),
-                                       STORE_TEST(test_a_changed_byte_is_noticed)};
+                                       STORE_TEST(test_a_damaged_block_is_noticed_and_can_be_replaced)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

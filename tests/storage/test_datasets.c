@@ -119,6 +119,25 @@ static void test_a_document_is_replaced_by_id_and_never_stored_twice(void **stat
     assert_true(record->documents == 4 && record->embedding.embedded == 1 && record->embedding.width == 3);
 }
 
+/* The `about` of each listed document is a bit of the result, and a tenth of it is its time. */
+static uint64_t page_through(Store *store, const Filter *filter, size_t limit)
+{
+    uint64_t seen = 0;
+    DocumentPage page = {.more = true};
+    for (int turn = 0; page.more; turn++) {
+        DocumentKey after = page.last;
+        g_autoptr(Snapshot) listed =
+            store_list_documents(store, "d", filter, turn ? &after : NULL, limit, &page, NULL);
+        for (size_t i = 0; i < listed->document_count; i++) {
+            const Document *document = &listed->documents[i];
+            assert_int_equal(document->time, document->about / 10);
+            assert_true(!(seen >> document->about & 1) && !(seen >> (10 * document->time + 10)));
+            seen |= UINT64_C(1) << document->about;
+        }
+    }
+    return seen;
+}
+
 static void test_documents_page_through_ties_and_delete_by_filter(void **state)
 {
     Store *store = ((Fixture *)*state)->store;
@@ -126,18 +145,12 @@ static void test_documents_page_through_ties_and_delete_by_filter(void **state)
         g_autofree char *id = g_strdup_printf("%d", i);
         write_documents(store, &(Document){id, i % 2 ? "odd" : NULL, i / 10, i, .text = "text"}, 1, 0);
     }
-    uint64_t seen = 0, count = 0;
-    DocumentPage page = {.more = true};
-    for (int turn = 0; page.more; turn++) {
-        DocumentKey after = page.last;
-        g_autoptr(Snapshot) listed =
-            store_list_documents(store, "d", &FILTER_ALL, turn ? &after : NULL, 7, &page, NULL);
-        for (size_t i = 0; i < listed->document_count; i++, count++) {
-            assert_int_equal(listed->documents[i].time, count / 10);
-            seen |= UINT64_C(1) << listed->documents[i].about;
-        }
-    }
-    assert_true(count == 30 && seen == (1 << 30) - 1);
+    assert_int_equal(page_through(store, &FILTER_ALL, 7), (1 << 30) - 1);
+    assert_int_equal(page_through(store, &(Filter){LIST("odd"), NULL, 1, 1}, 2), 0xaa800);
+    assert_int_equal(page_through(store, &(Filter){NULL, LIST("29", "3", "11", "12", "20", "11"), 1, 2}, 1),
+                     1 << 11 | 1 << 12 | 1 << 20 | 1 << 29);
+    assert_int_equal(page_through(store, &(Filter){NULL, LIST("29", "3", "11"), 0, 2}, 9),
+                     1 << 3 | 1 << 11 | 1 << 29);
 
     size_t deleted;
     assert_succeeds(store_delete_documents(store, "d", &(Filter){LIST("odd"), NULL, 1, 1}, &deleted, &error));
