@@ -188,6 +188,7 @@ class Crowd(Work):
             time.sleep(0.1)
 
     def come_and_go(self) -> None:
+        """Their cost must not depend on the crowd beside them."""
         for _ in range(10):
             self.have_log_folded()
 
@@ -216,7 +217,7 @@ OPERATIONS: Operations = {
 }
 CROWD_OPERATIONS: Operations = {
     "Ingest": Crowd.ingest,
-    "Fold": Crowd.come_and_go,
+    "Small datasets": Crowd.come_and_go,
     "Read back": Crowd.read_back,
     "Read a step": Crowd.read_a_step,
     "Expire": Crowd.expire,

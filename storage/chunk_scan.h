@@ -14,6 +14,5 @@ typedef struct {
 void chunk_scan_end(ChunkScan *scan);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ChunkScan, chunk_scan_end)
 
-/* Reads all of a series' chunks, which hold `count` points. Gives the id of its only
- * chunk, or else 0. */
+/* Reads all of a series' chunks, which hold `count` points. Gives the id of its only chunk, or else 0. */
 int64_t chunk_scan_read(ChunkScan *scan, int64_t series, size_t count);

@@ -2,6 +2,8 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "api/formats/decimal.h"
 #include "core/base/account.h"
@@ -14,6 +16,14 @@ void output_clear(Output *output)
     account_refund(output->capacity);
     g_free(output->data);
     *output = (Output){0};
+}
+
+/* Faults of small pages would take longer than filling them. The advice covers the block's whole mapping,
+ * which could no longer be moved if it were split. */
+static void prefer_huge_pages(char *data, size_t size)
+{
+    size_t lead = (uintptr_t)data % (size_t)getpagesize();
+    madvise(data - lead, lead + size, MADV_HUGEPAGE);
 }
 
 bool output_grow(Output *output, size_t size)
@@ -29,6 +39,8 @@ bool output_grow(Output *output, size_t size)
         output->failed = true;
         return false;
     }
+    if (capacity >= LARGE_OUTPUT)
+        prefer_huge_pages(data, capacity);
     output->data = data;
     output->capacity = capacity;
     return true;

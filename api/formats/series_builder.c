@@ -147,7 +147,7 @@ static int64_t *new_times(const SeriesBuilder *builder, size_t count)
     return times;
 }
 
-/* Whether each row has a time of its own, and one that is settled. */
+/* Whether each row has a time of its own, and a settled one: time_column_place_open moves others in place. */
 static bool has_plain_times(const SeriesBuilder *builder, const Group *group)
 {
     const uint32_t *rows = builder->groups.rows + group->start;

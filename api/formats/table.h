@@ -36,9 +36,11 @@ typedef struct {
      * dataset's from now on: the request's own if `has_times`; otherwise the table decides whether it counts
      * steps, and `timezone=` gives it a zone if it had none. Attributes leave it as it was. */
     Snapshot *snapshot;
-    GPtrArray *times; /* owns the `times` of the snapshot's series, which share them where they can */
-    json_t *read_as;  /* for the reply */
-    char *memory;     /* a JSON merge patch (RFC 7396) for the dataset's; NULL if nothing changed */
+    /* Owns the `times` of the snapshot's series, which share them where they can. So those must not be
+     * changed, and the snapshot is freed only with the table. */
+    GPtrArray *times;
+    json_t *read_as; /* for the reply */
+    char *memory;    /* a JSON merge patch (RFC 7396) for the dataset's; NULL if nothing changed */
 } Table;
 
 /* ERROR_INVALID names the line, the column, the cause and the remedy; ERROR_TOO_LARGE is for size. The table

@@ -48,7 +48,7 @@ static void a_body_that_swells_past_the_budget_stores_nothing(void **state)
     };
     start_with(*state, "1M");
     for (size_t p = 0; p < G_N_ELEMENTS(posts); p++) {
-        g_autofree char *text = repeated(posts[p][1], posts[p][2], 30000);
+        g_autofree char *text = repeated(posts[p][1], posts[p][2], 40000);
         g_autoptr(GBytes) plain = g_bytes_new_static(text, strlen(text));
         g_autoptr(GBytes) packed = gzip_pack(plain);
         g_autoptr(Reply) reply = http_call(*state, (Call){"POST", posts[p][0], g_bytes_get_data(packed, NULL),

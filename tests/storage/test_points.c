@@ -381,6 +381,33 @@ static void test_deletes_and_pages_of_many_short_series_agree_with_a_map(void **
     }
 }
 
+/* Passing over a chunk reads its row, so one that cannot be read shows whether a scan went that way. */
+static void test_short_series_are_reached_without_reading_the_long_ones_between(void **state)
+{
+    Fixture *fixture = *state;
+    assert_succeeds(write_steps(fixture->store, "a", 0, 6, &error));
+    assert_succeeds(write_steps(fixture->store, "b", 100, (size_t)20 * CHUNK_POINTS, &error));
+    assert_succeeds(write_steps(fixture->store, "c", 0, 6, &error));
+    assert_succeeds(store_tidy(fixture->store, &error));
+    fixture_close(fixture);
+    /* The row goes, and its entry in the index stays. */
+    fixture_sql(fixture,
+                "CREATE TABLE kept AS SELECT * FROM sqlite_schema WHERE name = 'chunks_by_time';"
+                "PRAGMA writable_schema = ON; DELETE FROM sqlite_schema WHERE name = 'chunks_by_time'");
+    fixture_sql(fixture, "DELETE FROM chunks WHERE first > 10000; PRAGMA writable_schema = ON;"
+                         "INSERT INTO sqlite_schema SELECT * FROM kept");
+    fixture_reopen(fixture);
+
+    Filter span = {.from = 2, .to = 3};
+    bool more;
+    g_autoptr(Snapshot) page = NULL;
+    assert_succeeds(page = store_list_points(fixture->store, "d", &span, NULL, SIZE_MAX, &more, &error));
+    assert_int_equal(snapshot_point_count(page), 4);
+    size_t deleted;
+    assert_succeeds(store_delete_points(fixture->store, "d", &span, &deleted, &error));
+    assert_int_equal(deleted, 4);
+}
+
 static void test_the_chunks_of_a_bulk_write_fill_their_pages(void **state)
 {
     enum { COUNT = 100000 };
@@ -532,6 +559,7 @@ int main(void)
         STORE_TEST(test_pages_of_one_step_reach_past_the_series_that_lack_it),
         STORE_TEST(test_a_bulk_write_of_many_series_outlasts_a_restart),
         STORE_TEST(test_deletes_and_pages_of_many_short_series_agree_with_a_map),
+        STORE_TEST(test_short_series_are_reached_without_reading_the_long_ones_between),
         STORE_TEST(test_the_chunks_of_a_bulk_write_fill_their_pages),
         STORE_TEST(test_the_stored_format_reads_as_documented),
         STORE_TEST(test_packed_chunks_read_as_documented),
