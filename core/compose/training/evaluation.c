@@ -10,22 +10,37 @@ static Bounds replay_marginals(const void *context, size_t position, Marginal *o
     return outlook_marginals(outlook, position, outlook->version->horizon, out);
 }
 
-/* The two calibrations of a version, which do not read each other. */
+/* The model or its fallback, with its forecasts of a backtest. */
 typedef struct {
-    Version *version;
-    const Outlook *outlook; /* the model's, from the origins of `own` */
-    const Backtest *own, *held;
-} Calibrations;
+    Forecaster *forecaster;
+    const Outlook *outlook;
+    const Backtest *backtest;
+} Calibrating;
 
 static bool calibrate_one(void *context, size_t index, GError **error)
 {
-    const Calibrations *both = context;
-    Version *version = both->version;
-    if (index == 0)
-        return outlook_calibrate(both->outlook, &version->main, both->own, error);
-    g_auto(Outlook) outlook = {0};
-    return outlook_start_baseline(&outlook, version, both->held, NULL, error) &&
-           outlook_calibrate(&outlook, &version->fallback, both->held, error);
+    const Calibrating *one = (const Calibrating *)context + index;
+    return outlook_calibrate(one->outlook, one->forecaster, one->backtest, error);
+}
+
+static void squeeze_one(void *context, size_t index)
+{
+    const Calibrating *one = (const Calibrating *)context + index;
+    one->forecaster->squeeze = outlook_fit_squeeze(one->outlook, one->forecaster, one->backtest);
+}
+
+/* In two rounds, since a squeeze reads the version's lookback, and so the model's calibration. */
+static bool calibrate(Version *version, const Outlook *outlook, const Backtest *own, const Backtest *held,
+                      GError **error)
+{
+    Crew *helpers = origin_blocks_count(own->count, own->horizon) > 1 ? outlook->crew : NULL;
+    g_auto(Outlook) baseline = {0};
+    Calibrating both[] = {{&version->main, outlook, own}, {&version->fallback, &baseline, held}};
+    if (!outlook_start_baseline(&baseline, version, held, helpers, error) ||
+        !crew_try(helpers, G_N_ELEMENTS(both), calibrate_one, both, error))
+        return false;
+    crew_run(helpers, G_N_ELEMENTS(both), squeeze_one, both);
+    return true;
 }
 
 /* The copula then serves only the series that fall back, and is not worth tuning. */
@@ -39,9 +54,8 @@ static bool fit_held_out(Version *version, const Backtest *own, const Backtest *
 {
     g_auto(Outlook) outlook = {0};
     g_autofree float *scores = TRY_NEW(float, (own->count * own->horizon), error);
-    Crew *helpers = origin_blocks_count(own->count, own->horizon) > 1 ? crew : NULL;
     return scores && outlook_start(&outlook, version, own->panel, own->origins, own->count, crew, error) &&
-           crew_try(helpers, 2, calibrate_one, &(Calibrations){version, &outlook, own, held}, error) &&
+           calibrate(version, &outlook, own, held, error) &&
            (!outlook_is_stepwise(&outlook) ||
             outlook_choose_own_shares(&outlook, own->actual, version->own_shares, error)) &&
            report_add(report, &outlook, own->scales, scores, error) &&

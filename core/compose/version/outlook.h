@@ -67,6 +67,8 @@ Bounds outlook_marginals(const Outlook *outlook, size_t position, size_t steps, 
 /* Fits a forecaster's calibration to the outlook's point forecasts, which are from the backtest's origins. */
 bool outlook_calibrate(const Outlook *outlook, Forecaster *forecaster, const Backtest *backtest,
                        GError **error);
+/* For one that is calibrated. */
+double outlook_fit_squeeze(const Outlook *outlook, const Forecaster *forecaster, const Backtest *backtest);
 /* Finds the Version.own_shares with the least pinball loss on actual[count][horizon]. */
 bool outlook_choose_own_shares(const Outlook *outlook, const double *actual, double own_shares[2],
                                GError **error);

@@ -70,7 +70,7 @@ static Bounds calibrate(const Outlook *outlook, size_t position, size_t steps, M
                  outlook_points(outlook, position), steps, out);
 }
 
-static double fit_squeeze(const Outlook *outlook, const Forecaster *forecaster, const Backtest *backtest)
+double outlook_fit_squeeze(const Outlook *outlook, const Forecaster *forecaster, const Backtest *backtest)
 {
     size_t horizon = backtest->horizon;
     g_autofree Marginal *marginals = g_new(Marginal, horizon);
@@ -100,13 +100,10 @@ static double fit_squeeze(const Outlook *outlook, const Forecaster *forecaster, 
 bool outlook_calibrate(const Outlook *outlook, Forecaster *forecaster, const Backtest *backtest,
                        GError **error)
 {
-    if (!calibration_fit(&forecaster->calibration, backtest, outlook_points(outlook, 0), error))
-        return false;
-    if (outlook->moved && !document_doubt_fit(&forecaster->document_doubt, &forecaster->calibration, backtest,
-                                              outlook_points(outlook, 0), outlook->moved, error))
-        return false;
-    forecaster->squeeze = fit_squeeze(outlook, forecaster, backtest);
-    return true;
+    return calibration_fit(&forecaster->calibration, backtest, outlook_points(outlook, 0), error) &&
+           (!outlook->moved ||
+            document_doubt_fit(&forecaster->document_doubt, &forecaster->calibration, backtest,
+                               outlook_points(outlook, 0), outlook->moved, error));
 }
 
 /* The kind's own marginals [horizon], for g_free. NULL if it has none. */
