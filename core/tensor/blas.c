@@ -5,6 +5,7 @@
 /* OpenBLAS exports these, but its header leaves them out. A build for one processor lacks them. */
 extern void gotoblas_dynamic_quit(void) __attribute__((weak));
 extern void gotoblas_dynamic_init(void) __attribute__((weak));
+extern int blas_thread_shutdown_(void) __attribute__((weak));
 
 /* Left to itself, OpenBLAS gives processors newer than it either its slowest kernels or AVX-512 ones, which
  * have given wrong results on some of them. The Haswell kernels run wherever there is AVX2, and on small
@@ -29,6 +30,9 @@ bool blas_start(GError **error)
                     "this build of OpenBLAS cannot be shared between threads; use its pthread build "
                     "(on Debian, install libopenblas0-pthread)");
     openblas_set_num_threads(1);
+    /* Its pool began before main, and would spin on every other core for a tenth of a second. */
+    if (blas_thread_shutdown_)
+        blas_thread_shutdown_();
     choose_kernels();
     return true;
 }
