@@ -78,6 +78,7 @@ libforecastd_a_SOURCES = \
 	core/compose/outcome/contributions.c core/compose/outcome/contributions.h core/compose/outcome/fit.c \
 	core/compose/outcome/fit.h core/compose/outcome/labels.c core/compose/outcome/labels.h \
 	core/compose/outcome/leaks.c core/compose/outcome/lineup.c core/compose/outcome/lineup.h \
+	core/compose/outcome/runs.c core/compose/outcome/runs.h \
 	core/compose/outcome/outcome.c core/compose/outcome/outcome.h core/compose/outcome/plan.c \
 	core/compose/outcome/predictions.c core/compose/outcome/predictions.h core/compose/outcome/study.c \
 	core/compose/outcome/study.h core/compose/outcome/tasks.c core/compose/outcome/tasks.h \

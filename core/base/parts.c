@@ -4,6 +4,8 @@
 
 /* Keeps a part that is estimated at nothing from dividing by it. */
 #define LEAST_SECONDS 1e-9
+/* Keeps sums of estimates finite. */
+#define MOST_SECONDS 1e15
 
 /* To load these bytes, or with NULL to save. */
 static Archive archive_of(GBytes *bytes)
@@ -19,7 +21,7 @@ static void transfer_costs(Archive *archive, PartCosts *costs)
     archive_positive(archive, &costs->count, PARTS_MOST);
     for (size_t k = 0; k < costs->count; k++) {
         ARCHIVE_VALUE(archive, costs->seconds[k]);
-        archive_require(archive, isfinite(costs->seconds[k]));
+        archive_require(archive, costs->seconds[k] >= 0 && costs->seconds[k] <= MOST_SECONDS);
     }
 }
 
@@ -57,6 +59,9 @@ static GBytes *run_into_bytes(const PartType *type, void *context, size_t index,
 {
     g_autoptr(GError) failure = NULL;
     bool succeeded = type->run(context, index, work, &failure);
+    /* Some parts then succeed with what they have, which the whole would take for all. */
+    if (work_signal(work) == WORK_CANCELLED)
+        return NULL;
     Archive archive = archive_of(NULL);
     transfer_failure(&archive, &failure);
     if (succeeded)
@@ -125,37 +130,27 @@ static bool run_here(Tally *tally, size_t index, GError **error)
     return tally->parts->type->run(tally->parts->context, index, &work, error) && count_done(tally, index);
 }
 
-static bool follow(Tally *tally, const PartTurn *turn, GError **error)
-{
-    if (work_signal(tally->work) == WORK_CANCELLED)
-        return FAIL(error, ERROR_CANCELLED, "the training was cancelled");
-    if (turn->kind == PART_WAITED) {
-        work_progress(tally->work, (tally->seconds_done + turn->seconds_done) / tally->seconds, turn->loss);
-        return true;
-    }
-    if (turn->index >= tally->parts->costs.count || tally->is_done[turn->index])
-        return true;
-    if (turn->kind == PART_RUN)
-        return run_here(tally, turn->index, error);
-    return parts_take_result(tally->parts, turn->index, turn->result, error) &&
-           count_done(tally, turn->index);
-}
-
-static bool work_with_others(Tally *tally, int64_t batch, GError **error)
+/* False once the others are of no more use. */
+static bool take_turn(Tally *tally, int64_t batch)
 {
     Farm *farm = tally->work->farm;
-    while (tally->left > 0) {
-        PartTurn turn = farm->next(farm, batch);
-        g_autoptr(GBytes) result = turn.result;
-        if (turn.kind == PART_ALONE)
-            break;
-        if (!follow(tally, &turn, error))
-            return false;
+    PartTurn turn = farm->next(farm, batch);
+    g_autoptr(GBytes) result = turn.result;
+    if (turn.kind == PART_ALONE || work_signal(tally->work) == WORK_CANCELLED)
+        return false;
+    if (turn.kind == PART_WAITED) {
+        work_progress(tally->work, (tally->seconds_done + turn.seconds_done) / tally->seconds, turn.loss);
+        return true;
     }
-    return true;
+    if (turn.index >= tally->parts->costs.count || tally->is_done[turn.index])
+        return true;
+    if (turn.kind == PART_RUN)
+        return run_here(tally, turn.index, NULL);
+    return parts_take_result(tally->parts, turn.index, result, NULL) && count_done(tally, turn.index);
 }
 
-/* Does the part `own` while others begin on those after it. It may leave any undone. */
+/* Does the part `own` while others begin on those after it. If one of those fails, the rest are left to be
+ * done here, in order: the job then fails as it does on one machine, and never by the fault of another. */
 static bool share(Tally *tally, size_t own, GError **error)
 {
     Farm *farm = tally->work->farm;
@@ -164,7 +159,9 @@ static bool share(Tally *tally, size_t own, GError **error)
     g_clear_pointer(&input, g_bytes_unref);
     if (!batch)
         return true;
-    bool succeeded = run_here(tally, own, error) && work_with_others(tally, batch, error);
+    bool succeeded = run_here(tally, own, error);
+    while (succeeded && tally->left > 0 && take_turn(tally, batch))
+        ;
     farm->close(farm, batch);
     return succeeded;
 }

@@ -12,7 +12,7 @@
 typedef struct {
     const char *name; /* by which the other machine finds the type */
     size_t context_size;
-    /* Leaves its result in the context, where it touches no other part's. */
+    /* Leaves its result in the context, over what a failed run or load left, and touches no other part's. */
     bool (*run)(void *context, size_t index, const Work *work, GError **error);
     /* Saves all that `run` reads, or loads into a zeroed context what it reads for this index. */
     void (*transfer_input)(Archive *archive, void *context, size_t index);
@@ -33,7 +33,7 @@ typedef struct {
     PartCosts costs;
 } PartSet;
 
-/* Fails as soon as one part does. */
+/* Fails as the first of them does that fails here. */
 bool parts_run(const PartSet *parts, const Work *work, GError **error);
 
 /* What another machine needs to do any of them. NULL if memory ran out. */
@@ -41,7 +41,7 @@ GBytes *parts_save_input(const PartSet *parts);
 /* False if the bytes are no such input. */
 bool parts_read_costs(GBytes *input, PartCosts *costs);
 /* Does one part, and returns its result or its failure as bytes. NULL if the input cannot be read, or memory
- * ran out. `find` gives the type of a name, or NULL. */
+ * ran out, or the work was cancelled. `find` gives the type of a name, or NULL. */
 GBytes *part_perform(const PartType *(*find)(const char *name), GBytes *input, size_t index,
                      const Work *work);
 /* Takes such bytes in place of a run, and fails as that did. */

@@ -1,6 +1,7 @@
 #include "core/compose/commission.h"
 
 #include "core/compose/kinds.h"
+#include "core/compose/outcome/runs.h"
 #include "core/compose/outcome/training.h"
 #include "core/compose/training/trial.h"
 
@@ -81,7 +82,7 @@ PartSet commission_parts(Commission *commission)
 
 static const PartType *find_type(const char *name)
 {
-    const PartType *const own[] = {&commission_type, &fold_parts, &outcome_fold_parts};
+    const PartType *const own[] = {&commission_type, &fold_parts, &outcome_fold_parts, &learner_parts};
     for (size_t k = 0; k < G_N_ELEMENTS(own); k++)
         if (g_str_equal(own[k]->name, name))
             return own[k];

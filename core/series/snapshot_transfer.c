@@ -99,43 +99,49 @@ static size_t text_size(const char *text)
     return text ? strlen(text) + 1 : 0;
 }
 
-/* Loading takes the text's bytes from those that lie between *room and `end`. */
-static void transfer_text(Archive *archive, char **text, char **room, const char *end)
+/* Moves a loaded text to the bytes that lie between *room and `end`. */
+static char *load_text(Archive *archive, char **room, const char *end)
 {
-    size_t size = text_size(*text);
-    archive_size(archive, &size, archive->loading ? (size_t)(end - *room) : SIZE_MAX);
-    if (archive->loading && size > 0) {
-        *text = *room;
-        *room += size;
-    }
-    archive_raw(archive, *text, size);
-    archive_require(archive, size == 0 || g_utf8_validate(*text, (gssize)size - 1, NULL));
-    archive_require(archive, size == 0 || (*text)[size - 1] == '\0');
+    g_autofree char *text = NULL;
+    archive_string(archive, &text);
+    size_t size = text_size(text);
+    if (!text || !archive_require(archive, size <= (size_t)(end - *room)))
+        return NULL;
+    *room += size;
+    return memcpy(*room - size, text, size);
 }
 
-static void transfer_attributes(Archive *archive, Snapshot *snapshot)
+static void load_attributes(Archive *archive, Snapshot *snapshot)
 {
-    size_t count = snapshot->attribute_count, text_bytes = 0;
-    for (size_t a = 0; a < count; a++) {
-        const Attribute *attribute = &snapshot->attributes[a];
-        text_bytes +=
-            text_size(attribute->item) + text_size(attribute->name) + text_size(attribute->category);
-    }
+    size_t count = 0, text_bytes = 0;
     archive_count(archive, &count);
     archive_count(archive, &text_bytes);
-    if (archive->loading) {
-        snapshot->attributes = memory_take(count * sizeof(Attribute) + text_bytes, 1, NULL);
-        snapshot->attribute_count = archive_require(archive, snapshot->attributes != NULL) ? count : 0;
-    }
-    char *room = archive->loading && snapshot->attributes ? (char *)(snapshot->attributes + count) : NULL;
-    const char *end = room ? room + text_bytes : NULL;
-    for (size_t a = 0; a < snapshot->attribute_count && archive_ok(archive); a++) {
-        Attribute *attribute = &snapshot->attributes[a];
-        transfer_text(archive, &attribute->item, &room, end);
-        transfer_text(archive, &attribute->name, &room, end);
-        transfer_text(archive, &attribute->category, &room, end);
+    Attribute *all = snapshot->attributes = memory_take(count * sizeof(Attribute) + text_bytes, 1, NULL);
+    if (!archive_require(archive, all != NULL))
+        return;
+    snapshot->attribute_count = count;
+    char *room = (char *)(all + count), *end = room + text_bytes;
+    for (Attribute *attribute = all; attribute < all + count && archive_ok(archive); attribute++) {
+        attribute->item = load_text(archive, &room, end);
+        attribute->name = load_text(archive, &room, end);
+        attribute->category = load_text(archive, &room, end);
         ARCHIVE_VALUE(archive, attribute->number);
         archive_require(archive, attribute->item && attribute->name);
+    }
+}
+
+static void save_attributes(Archive *archive, Attribute *all, size_t count)
+{
+    size_t text_bytes = 0;
+    for (size_t a = 0; a < count; a++)
+        text_bytes += text_size(all[a].item) + text_size(all[a].name) + text_size(all[a].category);
+    archive_count(archive, &count);
+    archive_count(archive, &text_bytes);
+    for (size_t a = 0; a < count; a++) {
+        archive_string(archive, &all[a].item);
+        archive_string(archive, &all[a].name);
+        archive_string(archive, &all[a].category);
+        ARCHIVE_VALUE(archive, all[a].number);
     }
 }
 
@@ -165,5 +171,8 @@ void snapshot_transfer(Archive *archive, Snapshot *snapshot)
     TRANSFER_LENGTH(archive, snapshot->documents, snapshot->document_count);
     for (size_t d = 0; d < snapshot->document_count && archive_ok(archive); d++)
         transfer_document(archive, &snapshot->documents[d], snapshot->embedding_width);
-    transfer_attributes(archive, snapshot);
+    if (archive->loading)
+        load_attributes(archive, snapshot);
+    else
+        save_attributes(archive, snapshot->attributes, snapshot->attribute_count);
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "service/held.h"
 #include "service/worker/hand.h"
 
 /* Less is done here before another worker has fetched it. */
@@ -49,13 +50,18 @@ static PartTurn next_turn(Farm *farm, int64_t batch)
     }
     GBytes *result = uplink_bytes(hand->uplink, "POST", NULL, NULL,
                                   "/v1/batches/%" PRId64 "/collect?index=%zu", batch, (size_t)index);
+    /* If time cut that part short, the whole must know before it reports. */
+    HOLD(&hand->shop->lock);
+    hand_check_time(hand);
     return (PartTurn){result ? PART_TAKE : PART_ALONE, index, .result = result};
 }
 
 static void close_batch(Farm *farm, int64_t batch)
 {
-    g_autoptr(GBytes) reply =
-        uplink_bytes(((Hand *)farm)->uplink, "DELETE", NULL, NULL, "/v1/batches/%" PRId64, batch);
+    Hand *hand = (Hand *)farm;
+    g_bytes_unref(uplink_bytes(hand->uplink, "DELETE", NULL, NULL, "/v1/batches/%" PRId64, batch));
+    /* Whoever helped is free again, and the next batch may begin before a heartbeat says so. */
+    atomic_compare_exchange_strong(&hand->shop->idle_places, &(size_t){0}, 1);
 }
 
 const Farm hand_farm = {wants, open_batch, next_turn, close_batch};

@@ -16,6 +16,7 @@ typedef struct {
     } batches[MOST_DEPTH + 1];
     size_t depth, deepest, parts_done;
     size_t gives_up_after; /* so many parts; 0 for never */
+    bool cuts_results;     /* they lose their last byte */
 } Elsewhere;
 
 static bool always(Farm *farm G_GNUC_UNUSED, double seconds G_GNUC_UNUSED)
@@ -44,10 +45,13 @@ static PartTurn next_turn(Farm *farm, int64_t batch)
         return (PartTurn){.kind = PART_ALONE};
     assert_true(elsewhere->batches[batch].end > elsewhere->batches[batch].first);
     size_t index = --elsewhere->batches[batch].end;
-    GBytes *result = commission_perform(elsewhere->batches[batch].input, index, &(Work){.farm = farm});
+    g_autoptr(GBytes) result =
+        commission_perform(elsewhere->batches[batch].input, index, &(Work){.farm = farm});
     assert_non_null(result);
     elsewhere->parts_done++;
-    return (PartTurn){PART_TAKE, index, .result = result};
+    return (PartTurn){
+        PART_TAKE, index,
+        .result = g_bytes_new_from_bytes(result, 0, g_bytes_get_size(result) - elsewhere->cuts_results)};
 }
 
 static void close_batch(Farm *farm, int64_t batch)
@@ -161,15 +165,25 @@ static void test_folds_and_their_candidates_give_the_same_report(void **state G_
     assert_true(elsewhere.deepest >= 2);
 }
 
+#define WARD "'task': 'regress', 'label': 'outcome', 'params': {'features': 'windows'}, 'budget_seconds': 0.3"
+
 static void test_outcomes_are_the_same(void **state G_GNUC_UNUSED)
 {
     g_autoptr(Snapshot) snapshot = make_ward(80, 0, 3);
-    const char *keys =
-        "'task': 'regress', 'label': 'outcome', 'params': {'features': 'windows'}, 'budget_seconds': 0.3";
     Elsewhere elsewhere = ELSEWHERE();
-    assert_same_anywhere(keys, snapshot, 0, NULL, &elsewhere);
-    assert_same_anywhere(keys, snapshot, 2, NULL, &elsewhere);
+    assert_same_anywhere(WARD, snapshot, 0, NULL, &elsewhere);
     assert_int_equal(elsewhere.parts_done, 1);
+    assert_same_anywhere(WARD, snapshot, 2, NULL, &elsewhere);
+    assert_int_equal(elsewhere.deepest, 2);
+}
+
+static void test_a_part_whose_result_cannot_be_read_is_done_at_home(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Snapshot) shops = make_shops(1, 100), ward = make_ward(40, 0, 3);
+    Elsewhere elsewhere = ELSEWHERE(.cuts_results = true);
+    assert_same_anywhere(SHOPS "'budget_seconds': 0.2, 'documents': false", shops, 2, NULL, &elsewhere);
+    assert_same_anywhere(WARD, ward, 2, NULL, &elsewhere);
+    assert_true(elsewhere.parts_done >= 6);
 }
 
 static GBytes *bytes_of(Fitted *model)
@@ -231,6 +245,34 @@ static void test_a_failure_comes_back_as_it_was(void **state G_GNUC_UNUSED)
                  "without the last 30 steps, the series are too short");
 }
 
+static void test_of_several_folds_that_fail_the_first_gives_the_error(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Snapshot) snapshot = make_shops(1, 100);
+    g_autoptr(Spec) spec = try_spec("'kind': 'seasonal_naive', 'horizon': 30, 'targets': 'y'", NULL);
+    g_auto(Commission) commission = {{spec, .snapshot = snapshot}, .folds = 6};
+    assert_fails(run_elsewhere(&commission, &ELSEWHERE(), &error), ERROR_UNPROCESSABLE, " 120 steps");
+}
+
+static void test_a_cancelled_part_gives_no_result(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Snapshot) snapshot = make_shops(1, 50);
+    g_autoptr(Spec) spec = try_spec(SHOPS "'kind': 'seasonal_naive'", NULL);
+    PartSet parts = commission_parts(&(Commission){.materials = {spec, .snapshot = snapshot}});
+    g_autoptr(GBytes) input = parts_save_input(&parts);
+    atomic_int signal = WORK_CANCELLED;
+    assert_null(commission_perform(input, 0, &(Work){.signal = &signal}));
+}
+
+static void test_estimates_that_cannot_be_added_up_are_refused(void **state G_GNUC_UNUSED)
+{
+    const double estimates[] = {1, NAN, -1, 1e308};
+    for (size_t k = 0; k < G_N_ELEMENTS(estimates); k++) {
+        PartCosts costs = {1, {estimates[k]}};
+        g_autoptr(GBytes) input = g_bytes_new(&costs, sizeof costs);
+        assert_int_equal(parts_read_costs(input, &costs), k == 0);
+    }
+}
+
 static void test_bytes_that_are_cut_short_are_refused(void **state G_GNUC_UNUSED)
 {
     g_autoptr(Snapshot) snapshot = make_shops(1, 50);
@@ -251,6 +293,30 @@ static void test_bytes_that_are_cut_short_are_refused(void **state G_GNUC_UNUSED
     }
 }
 
+static void test_a_result_with_a_wrong_byte_is_refused_or_harmless(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Snapshot) snapshot = make_shops(1, 50);
+    g_autoptr(Spec) spec = try_spec(SHOPS "'kind': 'seasonal_naive'", NULL);
+    for (size_t folds = 0; folds < 2; folds++) {
+        Commission asked = {{spec, .snapshot = snapshot}, .folds = folds};
+        PartSet parts = commission_parts(&asked);
+        g_autoptr(GBytes) input = parts_save_input(&parts), result = commission_perform(input, 0, &(Work){0});
+        size_t size = g_bytes_get_size(result);
+        for (size_t at = 0; at < size; at += at < 64 ? 1 : 53) {
+            uint8_t *bytes = g_memdup2(g_bytes_get_data(result, NULL), size);
+            bytes[at] ^= 1U << at % 8;
+            g_autoptr(GBytes) damaged = g_bytes_new_take(bytes, size);
+            g_auto(Commission) commission = asked;
+            g_autoptr(GError) error = NULL;
+            parts = commission_parts(&commission);
+            if (parts_take_result(&parts, 0, damaged, &error))
+                assert_true(folds ? json_is_object(commission.report) : commission.trained.version != NULL);
+            else
+                assert_non_null(error);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -262,6 +328,11 @@ int main(void)
         cmocka_unit_test(test_every_candidate_is_refitted_alike_from_its_bytes),
         cmocka_unit_test(test_a_failure_comes_back_as_it_was),
         cmocka_unit_test(test_bytes_that_are_cut_short_are_refused),
+        cmocka_unit_test(test_a_result_with_a_wrong_byte_is_refused_or_harmless),
+        cmocka_unit_test(test_a_part_whose_result_cannot_be_read_is_done_at_home),
+        cmocka_unit_test(test_of_several_folds_that_fail_the_first_gives_the_error),
+        cmocka_unit_test(test_a_cancelled_part_gives_no_result),
+        cmocka_unit_test(test_estimates_that_cannot_be_added_up_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

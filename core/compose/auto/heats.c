@@ -41,12 +41,14 @@ static void drop_result(Heat *heat)
 {
     model_clear(&heat->model);
     g_clear_pointer(&heat->mean, g_free);
+    g_clear_pointer(&heat->skipped, g_free);
 }
 
 static bool run_heat(void *context, size_t index, const Work *work, GError **error)
 {
     Heats *heats = context;
     Heat *heat = &heats->each[index];
+    drop_result(heat);
     if (heats->is_refit)
         return fit(heats, heat, work, error);
     if (index == 0)
@@ -110,15 +112,18 @@ static void transfer_order(Archive *archive, Heat *heat, bool is_refit)
     heat->kind = name ? kind_find(name) : NULL;
     archive_require(archive, heat->kind && heat->kind != &auto_kind);
     ARCHIVE_VALUE(archive, heat->seconds_planned);
-    if (is_refit)
-        kind_transfer_model(archive, &heat->previous, &auto_kind);
+    if (!is_refit)
+        return;
+    kind_transfer_model(archive, &heat->previous, &auto_kind);
+    archive_require(archive, heat->previous.kind == heat->kind);
 }
 
-static void transfer_input(Archive *archive, void *context, size_t index G_GNUC_UNUSED)
+static void transfer_input(Archive *archive, void *context, size_t index)
 {
     Heats *heats = context;
     archive_bool(archive, &heats->is_refit);
     archive_positive(archive, &heats->count, MOST_CANDIDATES);
+    archive_require(archive, index < heats->count);
     for (size_t h = 0; h < heats->count && archive_ok(archive); h++)
         transfer_order(archive, &heats->each[h], heats->is_refit);
     bool shares_effects = heats->effects.documents != NULL;
@@ -153,10 +158,8 @@ void heats_clear(Heats *heats)
     backtest_clear(&heats->backtest);
     effects_clear(&heats->effects);
     document_effects_clear(&heats->documents);
-    for (Heat *heat = heats->each; heat < heats->each + heats->count; heat++) {
+    for (Heat *heat = heats->each; heat < heats->each + heats->count; heat++)
         drop_result(heat);
-        g_free(heat->skipped);
-    }
 }
 
 static void clear_loaded(void *context)

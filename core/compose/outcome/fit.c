@@ -3,8 +3,6 @@
 #include <string.h>
 
 #include "core/base/memory.h"
-#include "core/compose/outcome/lineup.h"
-#include "core/models/outcome/folds.h"
 
 #define ALL_FOLDS SIZE_MAX
 #define LEAST_SECONDS 0.01
@@ -16,7 +14,7 @@ typedef struct {
     json_t *learners;                       /* an entry of the report for each of the lineup */
     json_t *entries[OUTCOME_MOST_LEARNERS]; /* those of the members, borrowed */
     float *held_out[OUTCOME_MOST_LEARNERS]; /* the members' */
-    GError *refusal;                        /* of the first learner that the data did not suit */
+    const char *refusal;                    /* of the first learner that the data did not suit; borrowed */
     /* The cases that the members reached, moved to the front of these and of `held_out`. */
     size_t count;
     size_t *positions;
@@ -29,22 +27,11 @@ static void blending_clear(Blending *blending)
     json_decref(blending->learners);
     for (size_t m = 0; m < OUTCOME_MOST_LEARNERS; m++)
         g_free(blending->held_out[m]);
-    g_clear_error(&blending->refusal);
     g_free(blending->positions);
     g_free(blending->labels);
     g_free(blending->folds);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Blending, blending_clear)
-
-static OutcomeShape shape_of(const Cases *cases, size_t classes)
-{
-    size_t attributes = 0;
-    for (size_t c = 0; c < cases->count; c++)
-        attributes += cases->cases[c].attributes.count;
-    return (OutcomeShape){cases->count, cases->field_count,
-                          (attributes + cases->count - 1) / MAX(cases->count, 1), cases_point_count(cases),
-                          .classes = classes};
-}
 
 static bool is_reached(const float *held_out, size_t width, size_t position)
 {
@@ -54,96 +41,87 @@ static bool is_reached(const float *held_out, size_t width, size_t position)
     return finite;
 }
 
-static bool skip(json_t *entry, const char *why)
+static size_t count_reached(const Blending *blending, const LearnerRun *run)
+{
+    size_t reached = 0;
+    for (size_t c = 0; run->member.model && c < blending->task.shape.cases; c++)
+        reached += is_reached(run->held_out, blending->width, c);
+    return reached;
+}
+
+static void skip(json_t *entry, const char *why)
 {
     json_object_set_new(entry, "skipped", json_string(why));
-    return true;
+}
+
+/* Reports a learner, whose run may be NULL, and takes its model if that has reached `least` cases. */
+static void admit(Blending *blending, const Learner *learner, LearnerRun *run, size_t least)
+{
+    Outcome *outcome = blending->outcome;
+    json_t *entry = json_pack("{ss}", "name", learner->name);
+    json_array_append_new(blending->learners, entry);
+    if (!run || (!run->member.model && !run->refusal)) {
+        skip(entry, "the budget does not allow it");
+        return;
+    }
+    if (isfinite(run->seconds))
+        json_object_set_new(entry, "seconds", json_real(round(100 * run->seconds) / 100));
+    blending->refusal = blending->refusal ?: run->refusal;
+    if (count_reached(blending, run) < least) {
+        skip(entry, run->refusal ?: "time ran out before it had finished");
+        return;
+    }
+    blending->entries[outcome->member_count] = entry;
+    blending->held_out[outcome->member_count] = g_steal_pointer(&run->held_out);
+    outcome->members[outcome->member_count++] = (OutcomeMember){learner, g_steal_pointer(&run->member.model)};
 }
 
 /* A learner that was cut short serves only if there is no other. */
-static bool admit(Blending *blending, OutcomeMember *member, float **held_out, json_t *entry)
+static void admit_lineup(Blending *blending, LearnerRuns *runs)
 {
-    Outcome *outcome = blending->outcome;
-    size_t reached = 0, cases = blending->task.shape.cases;
-    for (size_t c = 0; c < cases; c++)
-        reached += is_reached(*held_out, blending->width, c);
-    if (reached < (outcome->member_count ? cases : 1)) {
-        outcome_member_clear(member);
-        return skip(entry, "time ran out before it had finished");
+    size_t cases = blending->task.shape.cases;
+    bool any_finished = false;
+    for (size_t r = 0; r < runs->count; r++)
+        any_finished |= count_reached(blending, &runs->each[r]) == cases;
+    LearnerRun *next = runs->each;
+    for (size_t e = 0; e < runs->lineup.count; e++) {
+        const LineupEntry *entry = &runs->lineup.entries[e];
+        admit(blending, entry->learner, entry->affordable ? next++ : NULL,
+              any_finished || blending->outcome->member_count ? cases : 1);
     }
-    blending->entries[outcome->member_count] = entry;
-    blending->held_out[outcome->member_count] = g_steal_pointer(held_out);
-    outcome->members[outcome->member_count++] = *member;
-    return true;
 }
 
-static bool run_learner(Blending *blending, const LineupEntry *planned, Work work, GError **error)
+/* The cheapest learner, with the least that it can do. */
+static LineupEntry plan_last_resort(const Lineup *lineup)
 {
-    const Learner *learner = planned->learner;
-    json_t *entry = json_pack("{ss}", "name", learner->name);
-    json_array_append_new(blending->learners, entry);
-    if (!planned->affordable || work_signal(&work) == WORK_OUT_OF_TIME)
-        return skip(entry, "the budget does not allow it");
-    OutcomeTask task = blending->task;
-    task.shape = planned->shape;
-    task.work = work;
-    g_autofree float *held_out = TRY_NEW(float, task.shape.cases * blending->width, error);
-    if (!held_out)
-        return false;
-    OutcomeMember member = {learner, g_malloc0(learner->model_size)};
-    g_autoptr(GError) failure = NULL;
-    double began = work.clock ? work.clock() : 0;
-    bool fitted = learner->fit(&task, member.model, held_out, &failure);
-    if (work.clock)
-        json_object_set_new(entry, "seconds", json_real(round(100 * (work.clock() - began)) / 100));
-    if (fitted && work_signal(&work) != WORK_CANCELLED)
-        return admit(blending, &member, &held_out, entry);
-    outcome_member_clear(&member);
-    if (work_signal(&work) == WORK_CANCELLED)
-        return FAIL(error, ERROR_CANCELLED, "the training was cancelled");
-    if (!g_error_matches(failure, FORECASTD_ERROR, ERROR_UNPROCESSABLE)) {
-        g_propagate_error(error, g_steal_pointer(&failure));
-        return false;
-    }
-    if (!blending->refusal)
-        blending->refusal = g_error_copy(failure);
-    return skip(entry, failure->message);
-}
-
-/* A job that reaches its budget must still leave a model, so the cheapest learner does the least that it can,
- * and is not stopped. */
-static bool run_last_resort(Blending *blending, const Lineup *lineup, Work work, GError **error)
-{
-    LineupEntry cheapest = {.cost.seconds = INFINITY};
+    LineupEntry cheapest = lineup->entries[0];
     for (size_t e = 0; e < lineup->count; e++) {
         LineupEntry entry = lineup->entries[e];
         entry.shape.seconds = LEAST_SECONDS;
         entry.cost = entry.learner->cost(&entry.shape);
-        entry.affordable = true;
         if (e == 0 || entry.cost.seconds < cheapest.cost.seconds)
             cheapest = entry;
     }
-    work.signal = NULL;
-    return !cheapest.learner || run_learner(blending, &cheapest, work, error);
+    return cheapest;
 }
 
-static bool run_lineup(Blending *blending, const Lineup *lineup, const Work *work, GError **error)
+/* A job that reaches its budget must still leave a model, so its last resort is not stopped. */
+static bool choose_members(Blending *blending, LearnerRuns *runs, const Work *work, GError **error)
 {
-    double done = 0, whole = fmax(lineup->cost.seconds, 1e-9);
-    for (const LineupEntry *entry = lineup->entries; entry < lineup->entries + lineup->count; entry++) {
-        double next = done + (entry->affordable ? entry->cost.seconds / whole : 0);
-        if (!run_learner(blending, entry, work_part(work, done, next), error))
+    admit_lineup(blending, runs);
+    LineupEntry cheapest = plan_last_resort(&runs->lineup);
+    g_auto(LearnerRun) last_resort = {.planned = &cheapest};
+    if (!blending->held_out[0] && work_signal(work) == WORK_OUT_OF_TIME) {
+        Work unstopped = *work;
+        unstopped.signal = NULL;
+        if (!learner_run_fit(&last_resort, &runs->task, &unstopped, error))
             return false;
-        work_progress(work, done = next, NAN);
+        admit(blending, cheapest.learner, &last_resort, 1);
     }
-    if (!blending->outcome->member_count && work_signal(work) == WORK_OUT_OF_TIME &&
-        !run_last_resort(blending, lineup, *work, error))
-        return false;
-    if (blending->held_out[0])
-        return true;
-    return FAIL(error, ERROR_UNPROCESSABLE, "%s",
-                blending->refusal ? blending->refusal->message
-                                  : "time ran out before anything was fitted; raise budget_seconds");
+    const char *refusal = g_steal_pointer(&blending->refusal);
+    return blending->held_out[0] ||
+           FAIL(error, ERROR_UNPROCESSABLE, "%s",
+                refusal ?: "time ran out before anything was fitted; raise budget_seconds");
 }
 
 static void gather_reached(Blending *blending)
@@ -158,7 +136,7 @@ static void gather_reached(Blending *blending)
                     width * sizeof(float));
         blending->positions[to] = c;
         blending->labels[to] = blending->task.labels[c];
-        blending->folds[to] = blending->folds[c];
+        blending->folds[to] = blending->task.folds[c];
     }
 }
 
@@ -241,7 +219,8 @@ static bool finish(Blending *blending, OutcomeFit *fit, GError **error)
     fit->held_out = TRY_NEW(double, cases *width, error);
     blending->positions = TRY_NEW(size_t, cases, error);
     blending->labels = TRY_NEW(double, cases, error);
-    if (!outputs || !fit->held_out || !blending->positions || !blending->labels)
+    blending->folds = TRY_NEW(uint8_t, cases, error);
+    if (!outputs || !fit->held_out || !blending->positions || !blending->labels || !blending->folds)
         return false;
     gather_reached(blending);
     blend(blending, outputs);
@@ -258,20 +237,17 @@ static bool finish(Blending *blending, OutcomeFit *fit, GError **error)
     return true;
 }
 
-bool outcome_fit(OutcomeFit *fit, const Spec *spec, const Labelling *labelling, const Cases *cases,
-                 const double *labels, const Work *work, GError **error)
+bool outcome_fit(OutcomeFit *fit, const Syllabus *syllabus, const Work *work, GError **error)
 {
+    g_auto(LearnerRuns) runs = {.syllabus = *syllabus};
+    if (!learner_runs_fit(&runs, work, error))
+        return false;
     fit->outcome = g_new0(Outcome, 1);
-    labelling_copy(&fit->outcome->labelling, labelling);
-    fit->outcome->fields = g_strdupv((char **)cases->fields);
-    Lineup lineup = lineup_plan(spec, shape_of(cases, labelling->class_count));
-    OutcomeShape shape = lineup.entries[0].shape;
-    g_auto(Blending)
-        blending = {fit->outcome, .width = outcome_width(shape.classes), .learners = json_array()};
-    blending.folds =
-        outcome_folds_deal(labels, cases->count, lineup_folds(spec, cases->count), spec->seed, error);
-    blending.task = (OutcomeTask){shape, cases, labels, blending.folds, .seed = spec->seed};
-    return blending.folds && run_lineup(&blending, &lineup, work, error) && finish(&blending, fit, error);
+    labelling_copy(&fit->outcome->labelling, &syllabus->study->labelling);
+    fit->outcome->fields = g_strdupv((char **)runs.task.cases->fields);
+    g_auto(Blending) blending = {fit->outcome, runs.task, outcome_width(runs.task.shape.classes),
+                                 .learners = json_array()};
+    return choose_members(&blending, &runs, work, error) && finish(&blending, fit, error);
 }
 
 void outcome_fit_clear(OutcomeFit *fit)

@@ -1,7 +1,7 @@
 /* Runs the learners of a spec, and blends them. Private to core/compose. */
 #pragma once
 
-#include "core/compose/outcome/outcome.h"
+#include "core/compose/outcome/runs.h"
 
 /* Starts zeroed. */
 typedef struct {
@@ -12,8 +12,7 @@ typedef struct {
     json_t *report;
 } OutcomeFit;
 
-bool outcome_fit(OutcomeFit *fit, const Spec *spec, const Labelling *labelling, const Cases *cases,
-                 const double *labels, const Work *work, GError **error);
+bool outcome_fit(OutcomeFit *fit, const Syllabus *syllabus, const Work *work, GError **error);
 void outcome_fit_clear(OutcomeFit *fit);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OutcomeFit, outcome_fit_clear)
 

@@ -176,7 +176,7 @@ bool study_part(StudyPart *part, const Study *study, const uint8_t *marks, size_
     if (!part->labels || !cases->cases)
         return false;
     for (size_t c = 0; c < study->cases->count; c++) {
-        if ((marks[c] == mark) != wanted)
+        if ((marks && marks[c] == mark) != wanted)
             continue;
         part->labels[cases->count] = study->labels[c];
         cases->cases[cases->count++] = study->cases->cases[c];

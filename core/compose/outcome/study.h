@@ -28,7 +28,7 @@ typedef struct {
     double *labels;
 } StudyPart;
 
-/* Takes the cases c for which (marks[c] == mark) is `wanted`. */
+/* Takes the cases c for which (marks[c] == mark) is `wanted`. With NULL, no case has the mark. */
 bool study_part(StudyPart *part, const Study *study, const uint8_t *marks, size_t mark, bool wanted,
                 GError **error);
 void study_part_clear(StudyPart *part);

@@ -132,7 +132,7 @@ bool outcome_train(const Spec *spec, const Snapshot *snapshot, const Version *ac
     g_auto(OutcomeFit) fit = {0};
     Work fitting = work_part(work, 0, 0.97);
     if (!study_prepare(&study, spec, snapshot, error) ||
-        !outcome_fit(&fit, spec, &study.labelling, study.cases, study.labels, &fitting, error) ||
+        !outcome_fit(&fit, &(Syllabus){spec, snapshot, .study = &study}, &fitting, error) ||
         !judge(trained, &study, &fit, active ? active->outcome : NULL, snapshot, work->crew, error))
         return false;
     json_t *importances = outcome_importances(fit.outcome, study.cases, work, error);

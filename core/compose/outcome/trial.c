@@ -33,6 +33,7 @@ static void scored_clear(Scored *scored)
 {
     g_free(scored->outputs);
     g_free(scored->labels);
+    *scored = (Scored){0};
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scored, scored_clear)
 
@@ -71,6 +72,7 @@ static bool deal(OutcomeTrial *trial, size_t parts, GError **error)
 static bool trial_start(OutcomeTrial *trial, GError **error)
 {
     trial->spec = *trial->materials.spec;
+    trial->spec.whole = trial->materials.spec;
     trial->spec.budget_seconds /= (double)trial->count;
     return study_prepare(&trial->study, trial->materials.spec, trial->materials.snapshot, error) &&
            deal(trial, trial->count > 1 ? trial->count : PARTS_FOR_ONE_FOLD, error);
@@ -79,18 +81,18 @@ static bool trial_start(OutcomeTrial *trial, GError **error)
 static bool score_fold(OutcomeTrial *trial, size_t fold, const Work *work, GError **error)
 {
     const Labelling *labelling = &trial->study.labelling;
-    g_auto(StudyPart) taught = {0}, tested = {0};
-    if (!study_part(&taught, &trial->study, trial->parts, fold, false, error) ||
-        !study_part(&tested, &trial->study, trial->parts, fold, true, error))
+    g_auto(StudyPart) tested = {0};
+    if (!study_part(&tested, &trial->study, trial->parts, fold, true, error))
         return false;
-    if (taught.cases.count < LEAST_LABELS || tested.cases.count == 0)
+    if (trial->study.cases->count - tested.cases.count < LEAST_LABELS || tested.cases.count == 0)
         return FAIL(
             error, ERROR_UNPROCESSABLE,
             "%zu labelled items are too few for these folds: each must leave %d to train on, and have "
             "one to score",
             trial->study.cases->count, LEAST_LABELS);
     g_auto(OutcomeFit) fit = {0};
-    if (!outcome_fit(&fit, &trial->spec, labelling, &taught.cases, taught.labels, work, error))
+    Syllabus syllabus = {&trial->spec, trial->materials.snapshot, &trial->study, trial->parts, fold};
+    if (!outcome_fit(&fit, &syllabus, work, error))
         return false;
     Scored *scored = &trial->folds[fold];
     scored->outputs = outcome_outputs(fit.outcome, &tested.cases, work->crew, error);
@@ -106,6 +108,7 @@ static bool score_fold(OutcomeTrial *trial, size_t fold, const Work *work, GErro
 /* Once time has run out, the first fold is enough. */
 static bool run_fold(void *context, size_t fold, const Work *work, GError **error)
 {
+    scored_clear(&((OutcomeTrial *)context)->folds[fold]);
     g_autoptr(GError) failure = NULL;
     if (fold > 0 && work_signal(work) == WORK_OUT_OF_TIME)
         return true;
@@ -115,13 +118,13 @@ static bool run_fold(void *context, size_t fold, const Work *work, GError **erro
     return false;
 }
 
-static void transfer_input(Archive *archive, void *context, size_t index G_GNUC_UNUSED)
+static void transfer_input(Archive *archive, void *context, size_t index)
 {
     OutcomeTrial *trial = context;
     archive_positive(archive, &trial->count, TRIAL_MAX_FOLDS);
     materials_transfer(archive, &trial->materials);
     if (archive->loading && archive_ok(archive))
-        archive_require(archive, trial_start(trial, NULL));
+        archive_require(archive, index < trial->count && trial_start(trial, NULL));
 }
 
 static void transfer_result(Archive *archive, void *context, size_t fold)

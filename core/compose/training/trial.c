@@ -118,9 +118,11 @@ static size_t steps_before_end(const Trial *trial, size_t index)
 
 static bool run_fold(void *context, size_t index, const Work *work, GError **error)
 {
+    Trial *trial = context;
+    Fold *fold = &trial->folds[index];
+    *fold = (Fold){0};
     if (index > 0 && work_signal(work) == WORK_OUT_OF_TIME)
         return true;
-    Trial *trial = context;
     size_t steps = steps_before_end(trial, index);
     Snapshot cut = *trial->materials.snapshot;
     g_autofree Series *series = cut.series = TRY_NEW(Series, cut.series_count, error);
@@ -136,7 +138,6 @@ static bool run_fold(void *context, size_t index, const Work *work, GError **err
         g_prefix_error(error, "without the last %zu steps, ", steps);
         return false;
     }
-    Fold *fold = &trial->folds[index];
     *fold = (Fold){true, proof.report != NULL, .uses_documents = trained.version->reads_documents};
     Work rest = work_part(work, 1, 1);
     return score(trial, trained.version, trial->materials.snapshot, steps, work->crew, &fold->report,
@@ -168,13 +169,13 @@ static bool trial_start(Trial *trial, GError **error)
     return true;
 }
 
-static void transfer_input(Archive *archive, void *context, size_t index G_GNUC_UNUSED)
+static void transfer_input(Archive *archive, void *context, size_t index)
 {
     Trial *trial = context;
     archive_positive(archive, &trial->count, TRIAL_MAX_FOLDS);
     materials_transfer(archive, &trial->materials);
     if (archive->loading && archive_ok(archive))
-        archive_require(archive, trial_start(trial, NULL));
+        archive_require(archive, index < trial->count && trial_start(trial, NULL));
 }
 
 static void transfer_result(Archive *archive, void *context, size_t index)

@@ -127,40 +127,50 @@ bool local_fit(const LocalMethod *method, const ModelKind *kind, const FitTask *
     return parts_run(&(PartSet){kind->parts, &blocks, cut_blocks(&blocks, task)}, &task->work, error);
 }
 
-static void transfer_stretch(Archive *archive, Stretch *series, Grid *loaded_grid)
+static void transfer_record(Archive *archive, LocalModel *model, size_t t)
 {
+    archive_raw(archive, model->records + t * model->sizes.record, model->sizes.record * sizeof(double));
+}
+
+/* Only what `fit_track` reads: nothing of a covariate, and a record only in a refit. */
+static void transfer_track(Archive *archive, LocalBlocks *blocks, size_t t)
+{
+    Stretch *series = &blocks->series[t];
     archive_count(archive, &series->count);
     if (series->count == 0)
         return;
     ARCHIVE_ARRAY(archive, series->values, series->count);
     ARCHIVE_VALUE(archive, series->first);
     if (archive->loading)
-        series->grid = loaded_grid;
+        series->grid = &blocks->grids[t];
     grid_transfer(archive, (Grid *)series->grid);
+    ARCHIVE_VALUE(archive, blocks->model.is_fitted[t]);
+    if (blocks->model.is_fitted[t])
+        transfer_record(archive, &blocks->model, t);
 }
 
-static void transfer_block(const ModelKind *kind, Archive *archive, LocalBlocks *block)
+static void load_block(Archive *archive, LocalBlocks *block)
 {
-    local_transfer(block->model.method, kind, archive, &block->model);
-    size_t tracks = block->model.track_count;
-    if (archive->loading) {
-        block->series = TRY_NEW(Stretch, tracks, NULL);
-        block->grids = TRY_NEW(Grid, tracks, NULL);
-        archive_require(archive, block->series && block->grids);
-    }
-    for (size_t t = 0; block->series && t < tracks && archive_ok(archive); t++)
-        transfer_stretch(archive, &block->series[t], block->grids ? &block->grids[t] : NULL);
+    LocalModel *model = &block->model;
+    archive_count(archive, &model->track_count);
+    size_t tracks = model->track_count;
+    model->sizes = model->method->sizes(&model->settings);
+    model->is_fitted = TRY_NEW(uint8_t, tracks, NULL);
+    model->records = TRY_NEW(double, tracks * model->sizes.record, NULL);
+    block->series = TRY_NEW(Stretch, tracks, NULL);
+    block->grids = TRY_NEW(Grid, tracks, NULL);
+    if (!archive_require(archive, model->is_fitted && model->records && block->series && block->grids))
+        return;
+    for (size_t t = 0; t < tracks && archive_ok(archive); t++)
+        transfer_track(archive, block, t);
 }
 
-static void save_block(const ModelKind *kind, Archive *archive, const LocalBlocks *blocks, TrackIds tracks)
+static void save_block(Archive *archive, LocalBlocks *blocks, TrackIds tracks)
 {
-    LocalBlocks block = {blocks->model, .series = blocks->series + tracks.first};
-    block.model.track_count = tracks.end - tracks.first;
-    block.model.extents += tracks.first;
-    block.model.is_fitted += tracks.first;
-    block.model.records += tracks.first * block.model.sizes.record;
     Archive own = archive_for_saving();
-    transfer_block(kind, &own, &block);
+    archive_count(&own, &(size_t){tracks.end - tracks.first});
+    for (size_t t = tracks.first; t < tracks.end; t++)
+        transfer_track(&own, blocks, t);
     g_autoptr(GBytes) bytes = archive_finish(&own);
     archive_require(archive, bytes != NULL);
     archive_bytes(archive, &bytes);
@@ -175,26 +185,35 @@ void local_blocks_transfer(const LocalMethod *method, const ModelKind *kind, Arc
     archive_positive(archive, &count, PARTS_MOST);
     archive_require(archive, index < count);
     blocks->model.method = method;
+    local_transfer_settings(kind, archive, &blocks->model.settings);
     for (size_t b = 0; b < count && archive_ok(archive); b++) {
         if (!archive->loading) {
-            save_block(kind, archive, blocks, tracks_of(blocks, b));
+            save_block(archive, blocks, tracks_of(blocks, b));
             continue;
         }
         archive_count(archive, &size);
         if (b == index)
-            transfer_block(kind, archive, blocks);
+            load_block(archive, blocks);
         else
             archive_skip(archive, size);
     }
 }
 
-void local_blocks_transfer_result(Archive *archive, void *blocks, size_t index)
+void local_blocks_transfer_result(Archive *archive, void *context, size_t index)
 {
-    LocalModel *model = &((LocalBlocks *)blocks)->model;
+    LocalBlocks *blocks = context;
     TrackIds tracks = tracks_of(blocks, index);
-    size_t count = tracks.end - tracks.first, record = model->sizes.record;
-    archive_raw(archive, model->is_fitted + tracks.first, count);
-    archive_raw(archive, model->records + tracks.first * record, count * record * sizeof(double));
+    size_t size = 0;
+    for (size_t t = tracks.first; t < tracks.end; t++)
+        size += blocks->series[t].count > 0 ? 1 + blocks->model.sizes.record * sizeof(double) : 0;
+    /* All or nothing, since a refit that has to be done again starts from these records. */
+    archive_require(archive, !archive->loading || archive->size - archive->position == size);
+    for (size_t t = tracks.first; t < tracks.end && archive_ok(archive); t++) {
+        if (blocks->series[t].count == 0)
+            continue;
+        ARCHIVE_VALUE(archive, blocks->model.is_fitted[t]);
+        transfer_record(archive, &blocks->model, t);
+    }
 }
 
 void local_blocks_clear(void *context)

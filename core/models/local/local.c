@@ -191,7 +191,7 @@ static bool param_is_in_reach(const Param *param, double value)
     return value >= 0 && value <= (param->choices ? g_strv_length((char **)param->choices) - 1 : param->high);
 }
 
-static void transfer_settings(const ModelKind *kind, Archive *archive, LocalSettings *settings)
+void local_transfer_settings(const ModelKind *kind, Archive *archive, LocalSettings *settings)
 {
     archive_horizon(archive, &settings->horizon, MODEL_MAX_HORIZON);
     archive_size(archive, &settings->lookback, MODEL_MAX_LOOKBACK);
@@ -206,7 +206,7 @@ static void transfer_settings(const ModelKind *kind, Archive *archive, LocalSett
 void local_transfer(const LocalMethod *method, const ModelKind *kind, Archive *archive, LocalModel *model)
 {
     LocalSettings *settings = &model->settings;
-    transfer_settings(kind, archive, settings);
+    local_transfer_settings(kind, archive, settings);
     archive_count(archive, &model->sizes.record);
     archive_size(archive, &model->sizes.fitted, SIZE_MAX);
     archive_positive(archive, &model->sizes.lookback, MODEL_MAX_LOOKBACK);

@@ -93,9 +93,10 @@ bool local_fit(const LocalMethod *method, const ModelKind *kind, const FitTask *
 bool local_blocks_run(void *blocks, size_t index, const Work *work, GError **error);
 void local_blocks_transfer(const LocalMethod *method, const ModelKind *kind, Archive *archive,
                            LocalBlocks *blocks, size_t index);
-void local_blocks_transfer_result(Archive *archive, void *blocks, size_t index);
-void local_blocks_clear(void *blocks);
+void local_blocks_transfer_result(Archive *archive, void *context, size_t index);
+void local_blocks_clear(void *context);
 
+void local_transfer_settings(const ModelKind *kind, Archive *archive, LocalSettings *settings);
 void local_transfer(const LocalMethod *method, const ModelKind *kind, Archive *archive, LocalModel *model);
 size_t local_lookback(const void *model);
 bool local_predict(const void *model, const Panel *panel, const Origin *origins, size_t count, double *mean,
