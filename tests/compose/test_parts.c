@@ -16,7 +16,7 @@ typedef struct {
     } batches[MOST_DEPTH + 1];
     size_t depth, deepest, parts_done;
     size_t gives_up_after; /* so many parts; 0 for never */
-    bool cuts_results;     /* they lose their last byte */
+    bool cuts_results;     /* they lose their last byte; and inputs that are cut short are tried too */
 } Elsewhere;
 
 static bool always(Farm *farm G_GNUC_UNUSED, double seconds G_GNUC_UNUSED)
@@ -29,6 +29,11 @@ static int64_t open_batch(Farm *farm, GBytes *input, size_t first)
     Elsewhere *elsewhere = (Elsewhere *)farm;
     PartCosts costs;
     assert_true(parts_read_costs(input, &costs));
+    for (size_t size = g_bytes_get_size(input) - 1; elsewhere->cuts_results && size > 0;
+         size = size * 3 / 4) {
+        g_autoptr(GBytes) start = g_bytes_new_from_bytes(input, 0, size);
+        assert_null(commission_perform(start, first, &(Work){0}));
+    }
     size_t depth = ++elsewhere->depth;
     assert_true(depth <= MOST_DEPTH);
     elsewhere->deepest = MAX(elsewhere->deepest, depth);
@@ -152,8 +157,8 @@ static void test_blocks_of_series_give_the_same_model(void **state G_GNUC_UNUSED
 {
     g_autoptr(Snapshot) snapshot = make_shops(210, 400);
     Elsewhere elsewhere = ELSEWHERE();
-    assert_same_anywhere("'kind': 'arima', 'horizon': 4, 'targets': 'y', 'known': [], 'documents': false",
-                         snapshot, 0, NULL, &elsewhere);
+    const char *keys = "'kind': 'arima', 'horizon': 4, 'targets': 'y', 'known': [], 'documents': false";
+    assert_same_anywhere(keys, snapshot, 0, NULL, &elsewhere);
     assert_true(elsewhere.parts_done >= 2);
 }
 
