@@ -15,7 +15,7 @@ enum { PIECE = 16384, AVERAGE_EVERY = 4 };
 bool adam_init(Adam *adam, const Weights *weights, GError **error)
 {
     *adam = (Adam){.weights = weights};
-    if (!floats_take(&adam->memory, ADAM_BLOCKS * weights->size, error))
+    if (!floats_take_scratch(&adam->memory, ADAM_BLOCKS * weights->size, error))
         return false;
     adam->values = adam->memory.data;
     adam->average = adam->values + weights->size;

@@ -11,7 +11,7 @@ void tape_init(Tape *tape, const Weights *weights)
 
 bool tape_reserve(Tape *tape, GError **error)
 {
-    return floats_take(&tape->arena, tape->capacity, error);
+    return floats_take_scratch(&tape->arena, tape->capacity, error);
 }
 
 void tape_clear(Tape *tape)

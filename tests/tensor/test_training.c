@@ -1,6 +1,8 @@
 #include "core/tensor/training.h"
 
 #include <float.h>
+#include <malloc.h>
+#include <sys/mman.h>
 
 #include "core/tensor/layers.h"
 #include "tests/support/check.h"
@@ -63,7 +65,7 @@ static Training training_of(Problem *problem, size_t held_out_shards, Crew *crew
                       .held_out_shards = held_out_shards,
                       .steps = STEPS,
                       .rate = 0.05,
-                      .work = {crew, &problem->signal, note_progress, .context = problem}};
+                      .work = {crew, .signal = &problem->signal, note_progress, .context = problem}};
 }
 
 static TrainingResult run(Training training)
@@ -182,6 +184,27 @@ static void fails_at_once_when_cancelled(void **state G_GNUC_UNUSED)
     weights_clear(&problem.weights);
 }
 
+/* The registry counts a model by its saved size, and a job's memory is lent again when it ends. */
+static void huge_pages_are_only_for_scratch_and_go_with_it(void **state G_GNUC_UNUSED)
+{
+    enum { MEGABYTE = (1 << 20) / sizeof(float) };
+    Weights weights = {0};
+    weights_add(&weights, (Parameter){.shape = {1, 1, MEGABYTE}});
+    assert_succeeds(weights_draw(&weights, 1, &error));
+    assert_between((double)malloc_usable_size(weights.block.block) / sizeof(float) / MEGABYTE, 1, 1.1);
+    weights_clear(&weights);
+
+    for (size_t count = MEGABYTE; count <= 5 * (size_t)MEGABYTE; count += MEGABYTE - 1) {
+        Floats scratch;
+        assert_succeeds(floats_take_scratch(&scratch, count, &error));
+        float *data = scratch.data;
+        assert_true(data[0] == 0 && data[count - 1] == 0);
+        assert_int_equal(msync(data, count * sizeof *data, MS_ASYNC), 0);
+        floats_clear(&scratch);
+        assert_int_equal(msync(data, 1, MS_ASYNC), -1);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -194,6 +217,7 @@ int main(void)
         cmocka_unit_test(progress_may_be_absolute),
         cmocka_unit_test(keeps_its_best_when_time_runs_out),
         cmocka_unit_test(fails_at_once_when_cancelled),
+        cmocka_unit_test(huge_pages_are_only_for_scratch_and_go_with_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
