@@ -237,6 +237,7 @@ libforecastd_a_SOURCES = \
 	core/models/waveform/band_kernel.c core/models/waveform/band_mix.c core/models/waveform/band_narrow.c \
 	core/models/waveform/band_ops.h core/models/waveform/band_skip.c core/models/waveform/cohort.c \
 	core/models/waveform/cohort.h core/models/waveform/cycles.c core/models/waveform/cycles.h \
+	core/models/waveform/excerpt.c core/models/waveform/excerpt.h \
 	core/models/waveform/explain.c core/models/waveform/fit.c core/models/waveform/graph.c \
 	core/models/waveform/graph.h core/models/waveform/graph_echo.c core/models/waveform/graph_operators.c \
 	core/models/waveform/graph_seed.c core/models/waveform/network.c core/models/waveform/network.h \

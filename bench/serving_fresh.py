@@ -23,7 +23,7 @@ HISTORY_HOURS = 30_000
 PEER_KINDS = ["ets", "tsmixer"]
 
 SIZES = 100, 100_000
-SIZED_KINDS = ["ets", "linear", "auto"]
+SIZED_KINDS = ["ets", "linear", "auto", "tsmixer", "waveform", "tactis"]
 SIZED_HOURS, SIZED_HORIZON, SIZED_BUDGET_SECONDS = 40, 6, 20
 
 Server = tuple[int, int]  # its process id and its port

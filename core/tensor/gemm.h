@@ -32,6 +32,9 @@ static inline Matrix matrix_columns(Matrix m, size_t first, size_t count)
     return matrix_transpose(matrix_rows(matrix_transpose(m), first, count));
 }
 
+/* A product of fewer rows than this may add in another order, and so round differently. */
+enum { GEMM_THIN = 16 };
+
 /* c = a b, or c += a b. No size may be 0. */
 void gemm(Matrix c, Matrix a, Matrix b, bool accumulate);
 

@@ -11,7 +11,6 @@ enum {
     PANEL_WIDTH = TILE_VECTORS * LANES,
     PANEL_DEPTH = 6144 / PANEL_WIDTH, /* 24 KB, which stays in the first cache */
     DOT_COLUMNS = 4,
-    THIN = 16,
 };
 
 /* Rows for the next tile: the last two tiles share what is left, as a thin tile is slow. */
@@ -197,7 +196,7 @@ TARGET void GEMM_NAME(Matrix c, Matrix a, Matrix b, GemmEnding ending)
     /* A thin result neither repays a transposed panel nor fills its vectors, but short dots are slower still.
      */
     size_t thinness = MIN(c.rows, c.columns);
-    bool by_dots = b.transposed && thinness < THIN && b.rows >= 4 * thinness;
+    bool by_dots = b.transposed && thinness < GEMM_THIN && b.rows >= 4 * thinness;
     if (!by_dots)
         multiply_by_panels(c, a, b, ending);
     for (size_t i = 0; by_dots && i < c.rows; i += BAND) {

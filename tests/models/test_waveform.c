@@ -4,6 +4,7 @@
 #include "core/models/waveform/parts.h"
 #include "core/models/waveform/synthesis.h"
 #include "core/models/waveform/waveform.h"
+#include "core/tensor/gemm.h"
 #include "tests/support/made_up.h"
 
 #define SMALL "'layers': 1, 'channels': 4, 'skip_channels': 8, 'head_channels': 8, 'context': 8"
@@ -156,6 +157,25 @@ static void test_late_ended_and_new_series_are_forecast(void **state)
     }
 }
 
+/* Forecasts one item from no more than the items that it is said to read, and counts those. */
+static size_t check_as_among_all(const Version *version, const Snapshot *snapshot, const Forecast *all,
+                                 size_t series)
+{
+    ForecastQuery query = usual_query();
+    query.items = (const char *[]){snapshot->series[series].item, NULL};
+    g_autofree const char **items = forecast_items_read(version, &query);
+    Snapshot read = *snapshot;
+    while (!g_strv_contains(items, read.series->item))
+        read.series++;
+    read.series_count = g_strv_length((char **)items);
+    g_autoptr(Forecast) alone = forecast_from(version, &read, &query);
+    /* OpenBLAS may round a row by its place in the matrix. */
+    double tolerance = gemm_best_kernels() == GEMM_BLAS ? 1e-3 : 0;
+    for (size_t k = 0; k < alone->entries[0].steps * query.level_count; k++)
+        assert_near(alone->entries[0].quantiles[k], all->entries[series].quantiles[k], tolerance);
+    return read.series_count;
+}
+
 static void test_many_series_are_cut_into_cohorts(void **state)
 {
     (void)state;
@@ -169,19 +189,52 @@ static void test_many_series_are_cut_into_cohorts(void **state)
     assert_int_equal(forecast->count, COHORT_MOST_SERIES + 1);
     for (size_t e = 0; e < forecast->count; e++)
         assert_follows_wave(&forecast->entries[e], 100 * (double)(e + 1), 5);
+    for (size_t s = 0; s < snapshot->series_count; s += 100)
+        check_as_among_all(version, snapshot, forecast, s);
+}
 
-    ForecastQuery query = usual_query();
-    query.items = (const char *[]){"i1000", NULL};
-    g_autofree const char **items = forecast_items_read(version, &query);
-    size_t count = model_of(version)->cohorts[1].count;
-    assert_int_equal(g_strv_length((char **)items), count);
-    Snapshot cohort = *snapshot;
-    cohort.series += cohort.series_count - count;
-    cohort.series_count = count;
-    for (size_t s = 0; s < count; s++)
-        assert_true(g_strv_contains(items, cohort.series[s].item));
-    g_autoptr(Forecast) alone = forecast_from(version, &cohort, &query);
-    assert_memory_equal(alone->entries[0].quantiles, forecast->entries[1000].quantiles, 9 * sizeof(double));
+/* Of 40 items, every fourth from the eighth on follows the one that is 8 before it. */
+static Snapshot *make_chains(void)
+{
+    enum { ITEMS = 40, LENGTH = 400 };
+    Random random = {5};
+    Snapshot *snapshot = snapshot_new(COUNTS_STEPS);
+    for (size_t i = 0; i < ITEMS; i++) {
+        g_autofree char *item = g_strdup_printf("i%02zu", i);
+        g_autofree double *y = make_wave(&random, LENGTH, 0, 12, (double)(i % 3), 1);
+        for (size_t t = 3; i >= 8 && i % 4 == 0 && t < LENGTH; t++)
+            y[t] += snapshot->series[i - 8].values[t - 3];
+        add_series(snapshot, item, "y", 0, 1, y, LENGTH);
+    }
+    return snapshot;
+}
+
+static void test_an_item_reads_only_what_is_linked_to_it(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *params;
+        size_t fewest, read_for_16; /* items read */
+    } rows[] = {{"'graph': 'seeded'", 1, 33},
+                {"'graph': 'none', 'context': 0", 1, 1},
+                {"'graph': 'embedded', " SMALL, 40, 40},
+                {"'graph': 'none', 'released': true, " SMALL, 40, 40}};
+    g_autoptr(Snapshot) snapshot = make_chains();
+    for (size_t r = 0; r < G_N_ELEMENTS(rows); r++) {
+        g_autofree char *keys = g_strdup_printf(
+            "'kind': 'waveform', 'horizon': 5, 'lookback': 48, 'validation': 10, 'refit': false, "
+            "'params': {'steps': 10, 'batch': 4, 'learning_rate': 0.05, %s}",
+            rows[r].params);
+        g_autoptr(Version) version = train_on(keys, snapshot);
+        g_autoptr(Forecast) all = forecast_all(version, snapshot);
+        size_t fewest = SIZE_MAX;
+        for (size_t s = 0; s < snapshot->series_count; s++) {
+            size_t read = check_as_among_all(version, snapshot, all, s);
+            fewest = MIN(fewest, read);
+        }
+        assert_int_equal(fewest, rows[r].fewest);
+        assert_int_equal(check_as_among_all(version, snapshot, all, 16), rows[r].read_for_16);
+    }
 }
 
 static void test_cycles_ignore_trends_error_codes_and_noise(void **state)
@@ -279,6 +332,7 @@ int main(void)
         cmocka_unit_test(test_any_lengths_suit_any_wavelet),
         cmocka_unit_test(test_late_ended_and_new_series_are_forecast),
         cmocka_unit_test(test_many_series_are_cut_into_cohorts),
+        cmocka_unit_test(test_an_item_reads_only_what_is_linked_to_it),
         cmocka_unit_test(test_cycles_ignore_trends_error_codes_and_noise),
         cmocka_unit_test(test_synthesis_has_the_gradient_of_finite_differences),
         cmocka_unit_test(test_auto_tries_it_only_where_it_suits),

@@ -1,4 +1,5 @@
 /* Forecasts: one pass of a cohort serves all of its series that are asked for from the same step. */
+#include "core/models/waveform/excerpt.h"
 #include "core/models/waveform/nodes.h"
 #include "core/models/waveform/parts.h"
 #include "core/models/waveform/pass.h"
@@ -55,6 +56,40 @@ static bool predict_cohort(const Request *request, const Cohort *cohort, GError 
     return true;
 }
 
+/* Marks the nodes whose series the request needs, and counts them. */
+static size_t mark_needed(const Request *request, const Cohort *cohort, bool *marked)
+{
+    size_t asked = 0, needed = 0;
+    for (const Origin *origin = request->origins; origin < request->origins + request->count; origin++) {
+        size_t node = wave_node_of(cohort, origin->track->id);
+        if (node != SIZE_MAX) {
+            marked[node] = true;
+            asked++;
+        }
+    }
+    if (asked == 0)
+        return 0;
+    cohort_mark_linked(cohort, marked);
+    for (size_t node = 0; node < cohort->count; node++)
+        needed += marked[node];
+    return needed;
+}
+
+static bool predict_needed(const Request *request, const Cohort *cohort, GError **error)
+{
+    bool marked[COHORT_MOST_SERIES] = {0};
+    size_t needed = mark_needed(request, cohort, marked);
+    if (needed == 0)
+        return true;
+    if (needed == cohort->count)
+        return predict_cohort(request, cohort, error);
+    Cohort excerpt = {0};
+    bool predicted =
+        cohort_excerpt(&excerpt, cohort, marked, error) && predict_cohort(request, &excerpt, error);
+    cohort_clear(&excerpt);
+    return predicted;
+}
+
 bool waveform_predict(const void *state, const Panel *panel, const Origin *origins, size_t count,
                       double *mean, GError **error)
 {
@@ -71,7 +106,7 @@ bool waveform_predict(const void *state, const Panel *panel, const Origin *origi
     unsigned mode = denormals_flush();
     bool predicted = true;
     for (size_t c = 0; c < model->cohort_count && predicted; c++)
-        predicted = predict_cohort(&request, &model->cohorts[c], error);
+        predicted = predict_needed(&request, &model->cohorts[c], error);
     denormals_restore(mode);
     wild_values_void(panel, origins, count, model->design.window.lookback, horizon, mean);
     return predicted;

@@ -2,6 +2,7 @@
 
 #include "core/base/memory.h"
 #include "core/models/linear/linear.h"
+#include "core/models/waveform/excerpt.h"
 #include "core/models/waveform/nodes.h"
 #include "core/models/waveform/parts.h"
 #include "core/models/waveform/plan.h"
@@ -16,12 +17,28 @@ static size_t lookback(const void *state)
     return ((const Waveform *)state)->design.window.lookback;
 }
 
+/* From the first to the last of the series that are linked to this node. */
+static TrackIds linked_span(const Cohort *cohort, size_t node)
+{
+    bool marked[COHORT_MOST_SERIES] = {0};
+    marked[node] = true;
+    cohort_mark_linked(cohort, marked);
+    size_t first = 0, last = cohort->count - 1;
+    while (!marked[first])
+        first++;
+    while (!marked[last])
+        last--;
+    return (TrackIds){cohort->ids[first], cohort->ids[last] + 1};
+}
+
 static TrackIds trained_cohort(const void *state, size_t id)
 {
     const Waveform *model = state;
-    for (const Cohort *cohort = model->cohorts; cohort < model->cohorts + model->cohort_count; cohort++)
-        if (wave_node_of(cohort, id) != SIZE_MAX)
-            return (TrackIds){cohort->ids[0], cohort->ids[cohort->count - 1] + 1};
+    for (const Cohort *cohort = model->cohorts; cohort < model->cohorts + model->cohort_count; cohort++) {
+        size_t node = wave_node_of(cohort, id);
+        if (node != SIZE_MAX)
+            return linked_span(cohort, node);
+    }
     return (TrackIds){id, id + 1};
 }
 
