@@ -42,7 +42,7 @@ LOADS = [
     Load("100 `ets`, 20 series", Shop(20, 400, 24, 14), 100, {"kind": "ets"}),
     Load("One `auto`, 40 series", Shop(40, 400, 24, 14), 1),
     Load("One `arima`, 3,000 series", Shop(3000, 400, 24, 14), 1, {"kind": "arima"}),
-    Load("One backtest of `auto`, 4 folds", Shop(4, 400, 24, 14), 1, action="backtest"),
+    Load("One backtest of `auto`, 4 folds", Shop(4, 500, 24, 14), 1, action="backtest"),
 ]
 
 
