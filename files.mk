@@ -350,7 +350,7 @@ THREADED_TESTS = \
 	tests/http/test_models_versions tests/http/test_negotiation tests/http/test_provisional \
 	tests/http/test_schedules tests/http/test_server tests/http/test_server_lanes \
 	tests/models/test_attentional tests/models/test_mixer tests/models/test_table_learners \
-	tests/service/test_commits tests/service/test_faults tests/service/test_workers \
+	tests/service/test_board tests/service/test_commits tests/service/test_faults tests/service/test_workers \
 	tests/http/test_fresh tests/storage/test_kept \
 	tests/storage/test_faults tests/storage/test_threads \
 	tests/tensor/test_training

@@ -30,7 +30,7 @@ static void on_tend(uv_timer_t *handle)
 
 static void on_notify(uv_timer_t *handle)
 {
-    g_autofree char *status = g_strdup(staff_status(((Worker *)handle->loop->data)->staff));
+    g_autofree char *status = staff_status(((Worker *)handle->loop->data)->staff);
     sd_notifyf(false, "WATCHDOG=1\nSTATUS=%s", g_strdelimit(status, "\n", ' '));
 }
 

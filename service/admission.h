@@ -4,7 +4,7 @@
 
 #include "service/workers.h"
 
-typedef enum { TASK_AWAITED, TASK_QUICK, TASK_SHORT, TASK_LONG } TaskLane;
+typedef enum { TASK_AWAITED, TASK_QUICK, TASK_SHORT, TASK_LONG, TASK_LANES } TaskLane;
 
 typedef struct {
     size_t cores, memory_bytes, lent_bytes;
@@ -17,10 +17,20 @@ typedef struct {
 double task_seconds_run(const Task *task);
 TaskLane task_lane(const Task *task);
 
-/* The bytes that are lent, or that running tasks have claimed. */
-double admission_reserved(const Admission *admission);
 /* Whether the task would be a remote one if it started now. */
 bool admission_sends_away(const Admission *admission, const Task *task);
+
+/* What the running tasks hold. It is counted once for all who wait, since both may be thousands, and holds
+ * until a task starts or ends. */
+typedef struct {
+    const Admission *admission;
+    size_t here[TASK_LANES], away[TASK_LANES], all_here;
+    double bytes; /* with those that are lent */
+    bool has_suspect;
+} Census;
+
+Census admission_census(const Admission *admission);
 /* `task` is not among the running. */
-bool admission_allows(const Admission *admission, const Task *task);
-bool admission_can_lend(const Admission *admission, size_t bytes);
+bool census_allows(const Census *census, const Task *task);
+bool census_has_cores_here(const Census *census, TaskLane lane);
+bool census_can_lend(const Census *census, size_t bytes);

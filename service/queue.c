@@ -244,7 +244,7 @@ bool queue_recover(Service *service, GError **error)
             return false;
         Job *job =
             line_enter(service, model, record->id, record->type, stored_folds(record), record->trigger);
-        job->task.suspect = record->attempts > 0;
+        job->task.deaths = record->attempts;
         if (record->attempts >= MOST_ATTEMPTS)
             give_up(job);
         line_advance(service, model);

@@ -91,6 +91,7 @@ static bool start_task(Workers *workers, Task *task)
 
 static void start_waiting_tasks(Workers *workers, GPtrArray *dropped)
 {
+    Census census = admission_census(&workers->admission);
     for (GList *link = workers->admission.waiting.head, *next; link; link = next) {
         Task *task = link->data;
         next = link->next;
@@ -98,7 +99,9 @@ static void start_waiting_tasks(Workers *workers, GPtrArray *dropped)
             continue;
         if (workers->stopping || task->signal == WORK_CANCELLED)
             g_ptr_array_add(dropped, task);
-        else if (!admission_allows(&workers->admission, task) || !start_task(workers, task))
+        else if (census_allows(&census, task) && start_task(workers, task))
+            census = admission_census(&workers->admission);
+        else
             continue;
         g_queue_delete_link(&workers->admission.waiting, link);
     }
@@ -202,17 +205,25 @@ void workers_free(Workers *workers)
     g_free(workers);
 }
 
+bool workers_have_cores(Workers *workers, TaskCost cost)
+{
+    HOLD(&workers->lock);
+    Census census = admission_census(&workers->admission);
+    return census_has_cores_here(&census, task_lane(&(Task){.cost = cost}));
+}
+
 WorkersMemory workers_memory(Workers *workers)
 {
     HOLD(&workers->lock);
-    return (WorkersMemory){admission_reserved(&workers->admission), workers->admission.memory_bytes};
+    return (WorkersMemory){admission_census(&workers->admission).bytes, workers->admission.memory_bytes};
 }
 
 bool workers_lend(void *context, size_t bytes)
 {
     Workers *workers = context;
     HOLD(&workers->lock);
-    if (!admission_can_lend(&workers->admission, bytes))
+    Census census = admission_census(&workers->admission);
+    if (!census_can_lend(&census, bytes))
         return false;
     workers->admission.lent_bytes += bytes;
     return true;
@@ -258,7 +269,8 @@ Claim task_claim(Task *task, TaskCost cost, GError **error)
     task->started = 0;
     if (task->signal == WORK_OUT_OF_TIME)
         task->signal = WORK_GO_ON;
-    task->deferred = !admission_allows(&workers->admission, task);
+    Census census = admission_census(&workers->admission);
+    task->deferred = !census_allows(&census, task);
     alarm_ring(&workers->alarm);
     if (task->deferred) {
         g_queue_insert_sorted(&workers->admission.waiting, task, by_order, NULL);

@@ -48,8 +48,9 @@ struct Task {
     /* Called once, under no lock, when the workers let go of the task: after `run`, or without it. */
     void (*release)(Task *task);
     bool awaited; /* by a client, who should not queue behind jobs */
-    /* It ran when the daemon died. No two such run together, so the next death has one to blame. */
-    bool suspect;
+    /* How often the daemon died while it ran. No two suspects run together, so the next death has one to
+     * blame. */
+    size_t deaths;
 
     /* Private to workers.c and admission.c. */
     Workers *workers;
@@ -72,6 +73,9 @@ void workers_set_remote_room(Workers *workers, RemoteRoom room);
 /* Cancels every task, and returns when all have been released. None may be submitted afterwards. */
 void workers_stop(Workers *workers);
 void workers_free(Workers *workers);
+
+/* Whether the lane of such a task has room here, just now. */
+bool workers_have_cores(Workers *workers, TaskCost cost);
 
 typedef struct {
     size_t reserved, budget;

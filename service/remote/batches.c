@@ -7,8 +7,9 @@
 /* A part that has cost this many workers their lease may be what kills them. */
 #define MOST_LOSSES 3
 #define OFFER_AGAIN_AFTER (500 * G_TIME_SPAN_MILLISECOND)
-/* In timeouts. For one of them, the free place may be that of a dead worker. */
-#define LONGEST_SPURNING 2
+/* In timeouts. A job has longer, since it may be waiting for a part that is stuck. */
+#define LONGEST_STALL_OF_PART 3
+#define LONGEST_STALL_OF_JOB 6
 
 static GHashTable *table_by_id(void)
 {
@@ -134,7 +135,9 @@ void posted_lease(Batches *batches, Posted *part, const char *worker)
     leave_state(batches, part);
     part->state = POSTED_LEASED;
     part->lease = ++batches->last_id;
-    part->renewed = g_get_monotonic_time();
+    part->renewed = part->advanced = g_get_monotonic_time();
+    if (!batch->parent)
+        batches->job_leased = part->renewed;
     part->deadline = batch->parent ? batch->parent->deadline
                                    : part->renewed + (int64_t)(1e6 * task_seconds_allowed(batch->cost));
     part->progress = 0;
@@ -170,16 +173,25 @@ void batches_release(Batches *batches, const char *worker)
     }
 }
 
-static void expire_leases(Batches *batches, int64_t since)
+/* A worker's heart may beat while the thread that has the part hangs. */
+static bool is_stuck(const Posted *part, int64_t now, int64_t timeout)
+{
+    int64_t longest = (part->batch->parent ? LONGEST_STALL_OF_PART : LONGEST_STALL_OF_JOB) * timeout;
+    return now - MAX(part->deadline, part->advanced) > longest;
+}
+
+static void expire_leases(Batches *batches, int64_t now, int64_t timeout)
 {
     g_autoptr(GArray) leases = ids_in(batches->leases);
     for (size_t k = 0; k < leases->len; k++) {
         Posted *part = g_hash_table_lookup(batches->leases, &g_array_index(leases, int64_t, k));
-        if (!part || part->renewed >= since)
+        bool is_silent = part && now - part->renewed > timeout;
+        if (!part || !(is_silent || is_stuck(part, now, timeout)))
             continue;
-        g_warning("worker %s has lost its part", part->worker);
+        g_warning("worker %s has lost its part%s", part->worker,
+                  is_silent ? "" : ", which is out of time and makes no progress");
         batches->parts_lost++;
-        if (++part->losses < MOST_LOSSES)
+        if (is_silent && ++part->losses < MOST_LOSSES)
             reopen(batches, part);
         else
             posted_settle(batches, part, POSTED_RETURNED);
@@ -189,7 +201,7 @@ static void expire_leases(Batches *batches, int64_t since)
 void batches_sweep(Batches *batches, size_t places, int64_t timeout)
 {
     int64_t now = g_get_monotonic_time();
-    expire_leases(batches, now - timeout);
+    expire_leases(batches, now, timeout);
     bool is_place_free = places > g_hash_table_size(batches->leases);
     GHashTableIter parts;
     g_hash_table_iter_init(&parts, batches->parts);
@@ -197,9 +209,7 @@ void batches_sweep(Batches *batches, size_t places, int64_t timeout)
         if (part->state != POSTED_OPEN)
             continue;
         part->spurned = !is_place_free ? 0 : part->spurned ? part->spurned : now;
-        if (part->spurned && now - part->spurned > LONGEST_SPURNING * timeout)
-            posted_settle(batches, part, POSTED_RETURNED);
-        else if (part->spurned && now - MAX(part->spurned, part->offered) > OFFER_AGAIN_AFTER)
+        if (part->spurned && now - MAX(part->spurned, part->offered) > OFFER_AGAIN_AFTER)
             offer(batches, part);
     }
 }
@@ -212,4 +222,16 @@ void batches_offer_all(Batches *batches)
     for (Posted *part; g_hash_table_iter_next(&parts, NULL, (void **)&part);)
         if (part->state == POSTED_OPEN)
             offer(batches, part);
+}
+
+GArray *batches_take_offers(Batches *batches)
+{
+    GArray *open = g_array_new(false, false, sizeof(int64_t));
+    for (size_t k = 0; k < batches->offers->len; k++) {
+        const Posted *part = g_hash_table_lookup(batches->parts, &g_array_index(batches->offers, int64_t, k));
+        if (part && part->state == POSTED_OPEN)
+            g_array_append_val(open, part->id);
+    }
+    g_array_set_size(batches->offers, 0);
+    return open;
 }

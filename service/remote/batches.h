@@ -25,6 +25,7 @@ typedef struct {
     int64_t spurned; /* since when it has been open although a place is free; 0 if none is */
 
     int64_t lease, renewed, deadline;
+    int64_t advanced; /* when its progress last changed */
     char worker[WORKER_NAME_SIZE];
     double progress, loss;
     GSList *batches; /* those that were posted under the lease */
@@ -49,6 +50,7 @@ typedef struct {
     int64_t last_id;
     GArray *offers; /* of int64_t: what the queue has yet to be told */
     size_t open_count;
+    int64_t job_leased; /* when a worker last took a whole job */
     uint64_t parts_lost;
 } Batches;
 
@@ -68,6 +70,9 @@ void posted_finish(Batches *batches, Posted *part, GBytes *result);
 
 /* Opens again what this worker holds. */
 void batches_release(Batches *batches, const char *worker);
-/* Opens again what has not been renewed for `timeout`, and offers again what the queue seems to have lost. */
+/* Opens again what has not been renewed for `timeout`, returns what is stuck, and offers again what the queue
+ * seems to have lost. */
 void batches_sweep(Batches *batches, size_t places, int64_t timeout);
 void batches_offer_all(Batches *batches);
+/* Empties `offers` into a new array, without the parts that are no longer open. */
+GArray *batches_take_offers(Batches *batches);

@@ -2,12 +2,15 @@
 
 #include <math.h>
 
+#include "core/base/waiting.h"
 #include "service/alarm.h"
 #include "service/held.h"
 #include "service/remote/batches.h"
 #include "service/remote/roll.h"
 
 #define TICK (50 * G_TIME_SPAN_MILLISECOND)
+/* In timeouts. For one of them, the free place may be that of a dead worker. */
+#define LONGEST_SPURNING 2
 
 struct Board {
     Workers *workers;
@@ -81,11 +84,23 @@ static bool is_worth_waiting_for(const Board *board, const Posted *part, const P
            (part->state == POSTED_OPEN && remote_room_holds(board->room, posting->cost));
 }
 
-static void await_change(Board *board, Batch *batch)
+/* While no place is free, the wait counts from when the last job got one. Or each job of a long queue would
+ * wait afresh behind the same long ones, while the daemon has nothing to do. */
+static bool has_waited_enough(const Board *board, const Posted *part)
 {
-    int64_t until = g_get_monotonic_time() + TICK;
-    struct timespec moment = {until / G_USEC_PER_SEC, until % G_USEC_PER_SEC * 1000};
-    pthread_cond_clockwait(&batch->changed, &board->lock, CLOCK_MONOTONIC, &moment);
+    const Batches *batches = &board->batches;
+    bool is_place_free = board->room.places > g_hash_table_size(batches->leases);
+    int64_t now = g_get_monotonic_time();
+    int64_t since = is_place_free ? part->opened : MIN(part->opened, batches->job_leased);
+    return (now - since) / 1e6 > task_patience(part->batch->cost) ||
+           (part->spurned && now - part->spurned > LONGEST_SPURNING * board->timeout);
+}
+
+/* Not while it would only wait here instead, where no worker that falls idle could take it. */
+static bool is_better_done_here(const Board *board, const Posted *part)
+{
+    return part->state == POSTED_OPEN && has_waited_enough(board, part) &&
+           workers_have_cores(board->workers, part->batch->cost);
 }
 
 Delivery board_run(Board *board, const Posting *posting)
@@ -96,12 +111,14 @@ Delivery board_run(Board *board, const Posting *posting)
     spread_news(board);
     Posted *part = batch->parts;
     while (is_worth_waiting_for(board, part, posting)) {
-        await_change(board, batch);
+        if (is_better_done_here(board, part)) {
+            posted_settle(&board->batches, part, POSTED_RETURNED);
+            break;
+        }
+        wait_until(&batch->changed, &board->lock, g_get_monotonic_time() + TICK);
         sweep(board);
         if (part->state == POSTED_LEASED)
             work_progress(posting->work, part->progress, part->loss);
-        if (part->state == POSTED_OPEN && (g_get_monotonic_time() - part->opened) / 1e6 > posting->patience)
-            posted_settle(&board->batches, part, POSTED_RETURNED);
     }
     Delivery delivery = {g_steal_pointer(&part->result), .is_returned = part->state == POSTED_RETURNED};
     g_strlcpy(delivery.worker, part->worker, sizeof delivery.worker);
@@ -124,9 +141,7 @@ GArray *board_await_offers(Board *board, int64_t most)
         return NULL;
     HOLD(&board->lock);
     sweep(board);
-    GArray *offers = g_array_copy(board->batches.offers);
-    g_array_set_size(board->batches.offers, 0);
-    return offers;
+    return batches_take_offers(&board->batches);
 }
 
 void board_close(Board *board)
@@ -141,7 +156,9 @@ static void renew(Board *board, const char *worker, LeaseReport *report, int64_t
     if (!part || report->is_lost)
         return;
     part->renewed = now;
-    part->progress = CLAMP(report->progress, 0, 1);
+    double progress = CLAMP(report->progress, 0, 1);
+    part->advanced = progress == part->progress ? part->advanced : now;
+    part->progress = progress;
     part->loss = report->loss;
 }
 

@@ -27,7 +27,6 @@ int64_t board_timeout(const Board *board);
 typedef struct {
     GBytes *input;
     TaskCost cost;    /* its budget counts from each lease */
-    double patience;  /* seconds that it may wait for a worker */
     const Work *work; /* gets the progress, and may cancel */
 } Posting;
 

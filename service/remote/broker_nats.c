@@ -3,6 +3,7 @@
  * whatever is not leased. What a crashed daemon leaves expires. */
 #include <inttypes.h>
 #include <nats/nats.h>
+#include <string.h>
 
 #include "service/remote/broker.h"
 
@@ -37,17 +38,42 @@ static GStrv split_urls(const char *urls)
     return list;
 }
 
+/* NULL unless it names a NATS server. */
+static GUri *parse_url(const char *url)
+{
+    g_autoptr(GUri) uri = g_uri_parse(url, G_URI_FLAGS_HAS_PASSWORD, NULL);
+    const char *host = uri ? g_uri_get_host(uri) : NULL;
+    return host && *host && g_str_equal(g_uri_get_scheme(uri), "nats") ? g_steal_pointer(&uri) : NULL;
+}
+
 bool broker_check_urls(const char *urls, GError **error)
 {
     g_auto(GStrv) list = split_urls(urls);
     for (char **url = list; *url; url++) {
-        g_autoptr(GUri) uri = g_uri_parse(*url, G_URI_FLAGS_ENCODED, NULL);
-        const char *host = uri ? g_uri_get_host(uri) : NULL;
-        if (!host || !*host || !g_str_equal(g_uri_get_scheme(uri), "nats"))
+        g_autoptr(GUri) uri = parse_url(*url);
+        /* A slash or the like in a password would make a host of the user. */
+        if (!uri || strlen(g_uri_get_path(uri)) > 1 || g_uri_get_query(uri) || g_uri_get_fragment(uri))
             return FAIL(error, ERROR_INVALID,
-                        "nats must be a URL such as nats://127.0.0.1:4222, or several with commas");
+                        "nats must be a URL such as nats://127.0.0.1:4222, or several with commas; in a "
+                        "password, write signs as a URL does, such as %%2F for /");
     }
     return true;
+}
+
+/* The library would send a URL's password with its percent signs, so it gets that apart, for all servers. */
+static natsStatus set_servers(natsOptions *options, const char *urls)
+{
+    g_auto(GStrv) list = split_urls(urls);
+    natsStatus status = NATS_OK;
+    for (char **url = list; *url; url++) {
+        g_autoptr(GUri) uri = parse_url(*url);
+        if (!uri || !g_uri_get_password(uri))
+            continue;
+        status = status ?: natsOptions_SetUserInfo(options, g_uri_get_user(uri), g_uri_get_password(uri));
+        g_free(*url);
+        *url = g_uri_to_string_partial(uri, G_URI_HIDE_USERINFO);
+    }
+    return status ?: natsOptions_SetServers(options, (const char **)list, (int)g_strv_length(list));
 }
 
 /* In place of the library's own handler, which prints. A call fails too if it matters. */
@@ -61,10 +87,9 @@ static void ignore_error(natsConnection *connection G_GNUC_UNUSED,
  * afresh in any case. */
 static natsStatus connect_to(const char *urls, natsConnection **connection)
 {
-    g_auto(GStrv) list = split_urls(urls);
     g_autoptr(natsOptions) options = NULL;
     natsStatus status = natsOptions_Create(&options);
-    status = status ?: natsOptions_SetServers(options, (const char **)list, (int)g_strv_length(list));
+    status = status ?: set_servers(options, urls);
     status = status ?: natsOptions_SetName(options, PACKAGE_NAME);
     status = status ?: natsOptions_SetAllowReconnect(options, false);
     status = status ?: natsOptions_SetTimeout(options, CALL_MILLISECONDS);

@@ -1,4 +1,4 @@
-/* Logs a trouble that may last only once. For one thread. */
+/* Logs a trouble that may last only once. For one thread at a time. */
 #pragma once
 
 #include <glib.h>

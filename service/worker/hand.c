@@ -7,7 +7,6 @@
 #include "core/compose/commission.h"
 #include "service/held.h"
 #include "service/remote/broker.h"
-#include "service/remote/complaint.h"
 
 #define PAUSE (100 * G_TIME_SPAN_MILLISECOND)
 #define MOST_TRIES 30
@@ -146,6 +145,16 @@ static bool is_current(Workshop *shop, const char *queue)
     return g_strcmp0(current, queue) == 0;
 }
 
+/* With NULL, that there is none. */
+static void note_queue_trouble(Workshop *shop, const GError *error)
+{
+    HOLD(&shop->lock);
+    if (error)
+        complaint_make(&shop->about_queue, error, "trying again");
+    else
+        complaint_clear(&shop->about_queue);
+}
+
 /* Until the daemon names another queue, or none. */
 static bool serve_queue(Hand *hand, Broker *broker, const char *queue, GError **error)
 {
@@ -153,6 +162,7 @@ static bool serve_queue(Hand *hand, Broker *broker, const char *queue, GError **
     for (int64_t part; is_current(hand->shop, queue);) {
         if (!broker_fetch(broker, &part, error))
             return false;
+        note_queue_trouble(hand->shop, NULL);
         if (part) {
             take_part(hand, part, &kept);
         } else if (kept.input) {
@@ -168,19 +178,17 @@ void *hand_work(void *context)
     Hand *hand = context;
     Workshop *shop = hand->shop;
     workers_lower_priority();
-    g_auto(Complaint) complaint = {0};
     for (; !shop->stopping; g_usleep(PAUSE)) {
         g_autofree char *queue = copy_queue(shop);
         g_autoptr(GError) error = NULL;
         g_autoptr(Broker) broker = queue ? broker_open_to_fetch(shop->settings.nats, queue, &error) : NULL;
         if (broker) {
-            complaint_clear(&complaint);
             hand->listens = true;
             serve_queue(hand, broker, queue, &error);
             hand->listens = false;
         }
         if (error)
-            complaint_make(&complaint, error, "trying again");
+            note_queue_trouble(shop, error);
     }
     return NULL;
 }

@@ -5,6 +5,7 @@
 
 #include "core/base/parts.h"
 #include "service/remote/board.h"
+#include "service/remote/complaint.h"
 #include "service/worker/staff.h"
 #include "service/worker/uplink.h"
 
@@ -20,6 +21,7 @@ typedef struct {
     pthread_mutex_t lock;   /* taken after that; guards what follows, and the hands' leases */
     char *queue;            /* NULL while the daemon is out of reach */
     double reserved_bytes;
+    Complaint about_queue; /* one for all hands */
 } Workshop;
 
 typedef struct {
@@ -31,6 +33,8 @@ typedef struct {
     atomic_bool abandoned; /* the lease is lost, or the worker stops: end any call */
     atomic_int signal;
     _Atomic double progress, loss;
+
+    double poll; /* microseconds that it has last waited for others; 0 if it has worked since */
 
     /* Written by the hand under the lock. */
     Grant grant; /* its lease is 0 between parts */

@@ -8,7 +8,10 @@
 
 /* Less is done here before another worker has fetched it. */
 #define LEAST_SECONDS 0.2
-#define POLL (10 * G_TIME_SPAN_MILLISECOND)
+/* A hand that waits for others asks less and less often, since hundreds may be waiting. */
+#define SHORTEST_POLL (10 * G_TIME_SPAN_MILLISECOND)
+#define LONGEST_POLL (200 * G_TIME_SPAN_MILLISECOND)
+#define POLL_GROWTH 1.05
 
 static bool wants(Farm *farm, double seconds)
 {
@@ -42,10 +45,12 @@ static PartTurn next_turn(Farm *farm, int64_t batch)
     if (!reply || json_unpack(reply, "{ss sI sF s?F}", "turn", &turn, "index", &index, "seconds_done", &done,
                               "loss", &loss))
         return (PartTurn){.kind = PART_ALONE};
+    bool waits = g_str_equal(turn, "wait");
+    hand->poll = waits ? CLAMP(POLL_GROWTH * hand->poll, SHORTEST_POLL, LONGEST_POLL) : 0;
     if (g_str_equal(turn, "run"))
         return (PartTurn){PART_RUN, .index = index};
-    if (g_str_equal(turn, "wait")) {
-        g_usleep(POLL);
+    if (waits) {
+        g_usleep((gulong)hand->poll);
         return (PartTurn){PART_WAITED, .seconds_done = done, .loss = loss};
     }
     GBytes *result = uplink_bytes(hand->uplink, "POST", NULL, NULL,

@@ -3,7 +3,6 @@
 #include "service/held.h"
 #include "service/machine.h"
 #include "service/memory_shares.h"
-#include "service/remote/complaint.h"
 #include "service/worker/hand.h"
 
 #define BEAT (200 * G_TIME_SPAN_MILLISECOND)
@@ -149,9 +148,10 @@ void staff_tend(Staff *staff)
         g_get_monotonic_time() + (error && error->code != ERROR_UNAVAILABLE ? BEAT_WHEN_REFUSED : BEAT);
 }
 
-const char *staff_status(const Staff *staff)
+char *staff_status(Staff *staff)
 {
-    return staff->complaint.message ? staff->complaint.message : "in touch with the daemon";
+    HOLD(&staff->shop.lock);
+    return g_strdup(staff->complaint.message ?: staff->shop.about_queue.message ?: "in touch with the daemon");
 }
 
 static void stop_hands(Staff *staff)
@@ -174,6 +174,7 @@ void staff_free(Staff *staff)
     crew_free(staff->shop.crew);
     uplink_free(staff->uplink);
     complaint_clear(&staff->complaint);
+    complaint_clear(&staff->shop.about_queue);
     g_free(staff->shop.queue);
     g_free(staff->hands);
     g_free(staff);

@@ -20,7 +20,7 @@ typedef struct {
 Staff *staff_start(const StaffSettings *settings, GError **error);
 /* Tells parts that their time is up, and calls the daemon when that is due, which may take two seconds. */
 void staff_tend(Staff *staff);
-/* In words, for the service manager. Borrowed until the next call. */
-const char *staff_status(const Staff *staff);
+/* In words, for the service manager. For g_free. */
+char *staff_status(Staff *staff);
 /* Gives up the parts under way, tells the daemon so, and joins the threads. */
 void staff_free(Staff *staff);

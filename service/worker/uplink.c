@@ -36,6 +36,15 @@ static void fail_with_problem(const Incoming *reply, GError **error)
                 detail ? detail : "is daemon-url that of a forecastd?");
 }
 
+static const char *explain(const Uplink *uplink, CURLcode code)
+{
+    if (code == CURLE_PEER_FAILED_VERIFICATION)
+        return "its certificate is not for that name, or neither daemon-ca nor the system vouches for it";
+    if (code == CURLE_GOT_NOTHING && g_str_has_prefix(uplink->url, "http:"))
+        return "it hangs up, as it would if daemon-url should begin with https";
+    return curl_easy_strerror(code);
+}
+
 G_GNUC_PRINTF(4, 0)
 static GBytes *call(Uplink *uplink, Outgoing outgoing, GError **error, const char *format, va_list arguments)
 {
@@ -46,7 +55,7 @@ static GBytes *call(Uplink *uplink, Outgoing outgoing, GError **error, const cha
     g_autoptr(GBytes) body = reply.body;
     if (code != CURLE_OK)
         return FAIL_NULL(error, ERROR_UNAVAILABLE, "cannot reach the daemon at %s: %s", uplink->url,
-                         curl_easy_strerror(code));
+                         explain(uplink, code));
     if (reply.status / 100 == 2)
         return g_steal_pointer(&body);
     fail_with_problem(&reply, error);

@@ -169,6 +169,28 @@ static void test_a_daemon_without_a_queue_says_so(void **state)
     daemon_await_log(cluster_start_worker(cluster, 0, NULL), "until it is started with the setting nats");
 }
 
+static void test_a_password_for_nats_may_hold_any_sign_and_needs_few_permissions(void **state)
+{
+    Cluster *cluster = *state;
+    g_autofree char *file =
+        daemon_write_file(cluster->nats, "nats.conf",
+                          "authorization { users = [{user: me, password: \"hunter2@/,#\", permissions: {\n"
+                          "publish: [\"forecastd.parts.*\", \"$JS.>\"], subscribe: [\"_INBOX.>\"]}}]}\n");
+    daemon_kill(cluster->nats);
+    daemon_set_flags(cluster->nats, WORDS("--config", file));
+    cluster_start_nats(cluster);
+    g_autofree char *bare = cluster->nats_url;
+    cluster->nats_url = g_strconcat("nats://me:hunter2%40%2F%2C%23@", bare + strlen("nats://"), NULL);
+    daemon_set_flags(cluster->daemon, WORDS("--nats", cluster->nats_url));
+    daemon_restart(cluster->daemon);
+    post_hours(cluster->daemon, 0, 100);
+    cluster_hire(cluster, 1);
+    json_auto_t *model = put_trained(cluster->daemon, "m", MANUAL_SPEC);
+    assert_non_null(text_at(model, "job.worker"));
+    g_autofree char *ours = daemon_log(cluster->daemon), *theirs = daemon_log(cluster->workers[0]);
+    assert_false(strstr(ours, "hunter2") || strstr(theirs, "hunter2"));
+}
+
 static void assert_refuses_to_start(Daemon *process, const char *const *flags, const char *words)
 {
     daemon_set_flags(process, flags);
@@ -185,6 +207,7 @@ static void test_wrong_settings_are_named(void **state)
     const char *nats = cluster->nats_url;
     assert_refuses_to_start(process, WORDS("--worker"), "add --nats");
     assert_refuses_to_start(process, WORDS("--nats", "me:hunter2@host"), "nats must be a URL");
+    assert_refuses_to_start(process, WORDS("--nats", "nats://me:/hunter2@host"), "%2F for /");
     assert_refuses_to_start(process, WORDS("--worker", "--nats", nats, "--daemon-url", "host:8642"),
                             "daemon-url must be");
     assert_refuses_to_start(process,
@@ -203,6 +226,7 @@ int main(void)
         CLUSTER_TEST(test_a_worker_of_another_release_or_format_is_refused),
         CLUSTER_TEST(test_a_worker_token_allows_work_and_nothing_else),
         CLUSTER_TEST(test_a_daemon_without_a_queue_says_so),
+        CLUSTER_TEST(test_a_password_for_nats_may_hold_any_sign_and_needs_few_permissions),
         CLUSTER_TEST(test_wrong_settings_are_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

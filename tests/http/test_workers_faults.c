@@ -129,6 +129,29 @@ static void test_an_id_that_the_queue_loses_is_offered_again(void **state)
     assert_done_once_by(cluster->daemon, job, NULL);
 }
 
+static void test_the_daemon_makes_up_for_a_garbled_result_and_for_a_lack_of_memory(void **state)
+{
+    const Cluster *cluster = *state;
+    const Daemon *daemon = cluster->daemon;
+    post_hours(daemon, 0, 100);
+    g_auto(Puppet) puppet = puppet_join(cluster, "puppet");
+    int64_t job = put_queued(daemon, "m", MANUAL_SPEC), lease = take_lease(&puppet);
+    g_autoptr(GBytes) whole = compute(&puppet, lease);
+    g_autoptr(GBytes) cut = g_bytes_new_from_bytes(whole, 0, g_bytes_get_size(whole) - 1);
+    assert_int_equal(deliver(&puppet, lease, cut), 204);
+    assert_done_once_by(daemon, job, NULL);
+
+    json_decref(beat(&puppet, 0));
+    job = put_queued(daemon, "other", MANUAL_SPEC);
+    Archive archive = archive_for_saving();
+    archive_size(&archive, &(size_t){ERROR_TOO_LARGE}, ERROR_NO_SPACE);
+    archive_string(&archive, &(char *){"there is not enough memory"});
+    g_autoptr(GBytes) failure = archive_finish(&archive);
+    assert_int_equal(deliver(&puppet, take_lease(&puppet), failure), 204);
+    assert_done_once_by(daemon, job, NULL);
+    daemon_await_log(daemon, "worker puppet has failed job 2: there is not enough memory");
+}
+
 static void test_a_part_that_loses_three_workers_is_done_by_the_daemon(void **state)
 {
     const Cluster *cluster = *state;
@@ -301,6 +324,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         CLUSTER_TEST(test_late_and_repeated_results_change_nothing),
         CLUSTER_TEST(test_an_id_that_the_queue_loses_is_offered_again),
+        CLUSTER_TEST(test_the_daemon_makes_up_for_a_garbled_result_and_for_a_lack_of_memory),
         CLUSTER_TEST(test_a_part_that_loses_three_workers_is_done_by_the_daemon),
         CLUSTER_TEST(test_a_lease_does_not_outlive_the_daemon),
         CLUSTER_TEST(test_the_daemon_trains_while_the_others_are_away),

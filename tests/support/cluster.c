@@ -38,7 +38,7 @@ void cluster_start_nats(Cluster *cluster)
     set_command(nats,
                 WORDS(found ? found : NATS_PROGRAM, "--jetstream", "--store_dir", nats->directory, "--addr",
                       address, "--port", port),
-                NULL);
+                (const char *const *)nats->flags);
     daemon_start(nats);
     g_free(cluster->nats_url);
     cluster->nats_url = g_strdup_printf("nats://%s:%d", address, nats->port);
