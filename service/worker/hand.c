@@ -127,8 +127,8 @@ static void take_part(Hand *hand, int64_t part, Kept *kept)
         g_message("dropped a part, which was cancelled or has gone to another worker");
     } else {
         g_warning("gave a part back: %s", error->message);
-        g_autoptr(GBytes) reply =
-            uplink_bytes(hand->uplink, "DELETE", NULL, NULL, "/v1/leases/%" PRId64, hand->grant.lease);
+        g_bytes_unref(
+            uplink_bytes(hand->uplink, "DELETE", NULL, NULL, "/v1/leases/%" PRId64, hand->grant.lease));
     }
     hold_grant(hand, (Grant){0});
 }
