@@ -75,7 +75,8 @@ static void test_a_remote_job_shows_progress_and_can_be_cancelled(void **state)
     post_large_dataset(daemon);
     post_hours(daemon, 0, 200);
     cluster_hire(cluster, 1);
-    int64_t slow = put_running(daemon, "slow", SLOW_SPEC(""));
+    /* With fewer steps the first loss comes sooner, which counts under a sanitizer. */
+    int64_t slow = put_running(daemon, "slow", SLOW_SPEC(", \"params\": {\"steps\": 400}"));
     await_true(shows_progress(daemon, slow));
     assert_int_equal(get_integer(daemon, "/v1/workers", "0.parts_running"), 1);
 
