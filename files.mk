@@ -303,25 +303,23 @@ libforecastd_a_SOURCES = \
 	service/remote/roll.c service/remote/roll.h \
 	service/worker/hand.c service/worker/hand.h service/worker/uplink.c service/worker/uplink.h \
 	service/worker/sharing.c service/worker/staff.c service/worker/staff.h \
-	storage/attribute_blocks.c storage/attribute_blocks.h storage/attribute_changes.c \
-	storage/attribute_changes.h \
-	storage/access.c storage/attributes.c storage/attributes.h storage/backup.c storage/categories.c \
-	storage/chunk_rows.c storage/chunk_rows.h storage/chunk_scan.c storage/chunk_scan.h \
-	storage/eraser.c storage/eraser.h storage/series_order.c storage/series_order.h \
+	storage/access.c storage/attribute_blocks.c storage/attribute_blocks.h storage/attribute_changes.c \
+	storage/attribute_changes.h storage/attributes.c storage/attributes.h storage/backup.c storage/catalog.c \
+	storage/categories.c storage/chunk_rows.c storage/chunk_rows.h storage/chunk_scan.c storage/chunk_scan.h \
 	storage/chunks.c storage/chunks.h storage/datasets.c storage/datasets.h storage/deletion.c \
-	storage/documents.c storage/documents.h storage/feeds.c storage/feeds.h storage/filter.h \
-	storage/kept_points.c storage/kept_points.h \
-	storage/kept_widenings.c storage/kept_widenings.h \
-	storage/internal.h storage/jobs.c storage/jobs.h storage/kept_documents.c storage/kept_documents.h \
-	storage/ledger.c storage/ledger.h storage/ledger_entries.c storage/ledger_rows.h storage/log.c \
-	storage/log.h storage/mirror.c storage/mirror.h storage/mirror_search.c storage/mirror_series.c \
-	storage/models.c storage/models.h storage/packing.c storage/packing.h storage/points.c storage/points.h \
-	storage/readers.c storage/readers.h storage/records.h storage/rehearsal.c storage/rehearsal.h \
-	storage/retention.c storage/rows.c storage/rows.h storage/run.c storage/run.h storage/schema.c \
-	storage/schema.h storage/select.c storage/select.h storage/select_documents.c storage/series_cap.c \
-	storage/space.c storage/sql.c storage/sql.h storage/store.c storage/store.h storage/upkeep.c \
-	storage/vectors.c storage/vectors.h storage/vigils.c storage/vigils.h storage/wary_clock.c \
-	storage/wary_clock.h storage/writer.c
+	storage/documents.c storage/documents.h storage/eraser.c storage/eraser.h storage/feeds.c \
+	storage/feeds.h storage/filter.h storage/internal.h storage/jobs.c storage/jobs.h \
+	storage/kept_documents.c storage/kept_documents.h storage/kept_points.c storage/kept_points.h \
+	storage/kept_widenings.c storage/kept_widenings.h storage/ledger.c storage/ledger.h \
+	storage/ledger_entries.c storage/ledger_rows.h storage/list_points.c storage/log.c storage/log.h \
+	storage/mirror.c storage/mirror.h storage/mirror_search.c storage/mirror_series.c storage/models.c \
+	storage/models.h storage/packing.c storage/packing.h storage/points.c storage/points.h storage/readers.c \
+	storage/readers.h storage/records.h storage/rehearsal.c storage/rehearsal.h storage/retention.c \
+	storage/rows.c storage/rows.h storage/run.c storage/run.h storage/schema.c storage/schema.h \
+	storage/select.c storage/select.h storage/select_documents.c storage/series_cap.c storage/series_order.c \
+	storage/series_order.h storage/sources.c storage/sources.h storage/space.c storage/sql.c storage/sql.h \
+	storage/store.c storage/store.h storage/upkeep.c storage/vectors.c storage/vectors.h storage/vigils.c \
+	storage/vigils.h storage/wary_clock.c storage/wary_clock.h storage/writer.c
 
 libtestsupport_a_SOURCES = \
 	tests/formats/tables.c tests/formats/tables.h \
