@@ -16,6 +16,7 @@ from client import PROGRAM, Daemon, process_cpu_seconds, show, show_header
 from survey import Shop
 
 MARK = 1.7
+TURNS = 3  # of a batch; a single job has one
 
 
 @dataclass
@@ -27,13 +28,12 @@ class Load:
     action: str = "train"
 
 
-@dataclass
+@dataclass(order=True)
 class Timing:
     seconds: float
     daemon_cpu: float
     nats_cpu: float
     worker_cpu: float
-    remote_jobs: int
 
 
 LOADS = [
@@ -68,9 +68,7 @@ class Cluster(ExitStack):
             time.sleep(0.01)
         self.url = f"nats://{found[1]}"
         self.daemon = self.enter_context(Daemon("--nats", self.url, "--threads", "1"))
-        cores = sorted(os.sched_getaffinity(0))[:2]
-        self.workers = [self.hire(core) for core in cores]
-        self.await_workers()
+        self.workers: list[subprocess.Popen[bytes]] = []
         return self
 
     def hire(self, core: int) -> subprocess.Popen[bytes]:
@@ -78,16 +76,17 @@ class Cluster(ExitStack):
         command = [PROGRAM, "--worker", "--nats", self.url, "--daemon-url", address, "--threads", "1"]
         return self.enter_context(running(["taskset", "-c", str(core), *command], self.directory / f"worker{core}"))
 
-    def await_workers(self) -> None:
+    def employ(self, count: int) -> None:
+        """Starts or stops workers until there are so many, each on a core of its own."""
+        cores = sorted(os.sched_getaffinity(0))
+        while len(self.workers) < count:
+            self.workers.append(self.hire(cores[len(self.workers)]))
+        while len(self.workers) > count:
+            self.workers[-1].terminate()
+            self.workers.pop().wait()
         while sum(worker["places"] for worker in self.daemon.call("GET", "/v1/workers")) != len(self.workers):
             time.sleep(0.02)
         time.sleep(0.5)  # for each to hear that the other is idle
-
-    def dismiss(self) -> None:
-        worker = self.workers.pop()
-        worker.terminate()
-        worker.wait()
-        self.await_workers()
 
     def cpu_seconds(self) -> list[float]:
         workers = sum(process_cpu_seconds(worker.pid) for worker in self.workers)
@@ -108,34 +107,34 @@ class Cluster(ExitStack):
         return ended
 
     def define(self, load: Load) -> None:
+        self.employ(2)
         load.shop.post(self.daemon)
         spec = {"dataset": "d", "horizon": load.shop.horizon, "known": ["price"], "retrain": False, **load.spec}
         self.finish([self.daemon.call("PUT", f"/v1/models/m{m}", spec)["job"]["id"] for m in range(load.models)])
         self.settle()
 
-    def time(self, load: Load) -> Timing:
+    def time(self, load: Load, workers: int) -> Timing:
+        self.employ(workers)
         query = {"folds": 4} if load.action == "backtest" else {}
         before, started = self.cpu_seconds(), time.perf_counter()
         queued = [self.daemon.call("POST", f"/v1/models/m{m}/{load.action}", **query) for m in range(load.models)]
         jobs = self.finish([reply.get("job", reply)["id"] for reply in queued])
         seconds = time.perf_counter() - started
+        if workers and not all(job["worker"] for job in jobs):
+            raise RuntimeError(f"{load.name}: the daemon did some of the jobs itself")
         self.settle()
-        daemon, nats, workers = (
+        daemon, nats, theirs = (
             (now - then) / load.models for now, then in zip(self.cpu_seconds(), before, strict=True)
         )
-        return Timing(seconds, daemon, nats, workers, sum(job["worker"] is not None for job in jobs))
+        return Timing(seconds, daemon, nats, theirs)
 
 
 def measure(load: Load) -> None:
     with Cluster() as cluster:
         cluster.define(load)
-        two = cluster.time(load)
-        cluster.dismiss()
-        one = cluster.time(load)
-        cluster.dismiss()
-        none = cluster.time(load)
-    if min(one.remote_jobs, two.remote_jobs) < load.models:
-        raise RuntimeError(f"{load.name}: the daemon did some of the jobs itself")
+        turns = [[cluster.time(load, workers) for workers in (2, 1)] for _ in range(TURNS if load.models > 1 else 1)]
+        none = cluster.time(load, 0)
+    two, one = (sorted(timings)[len(turns) // 2] for timings in zip(*turns, strict=True))
     gain = one.seconds / two.seconds
     verdict = f"{gain:.2f}" + (" (missed)" if load.models > 1 and gain < MARK else "")
     costs = (round(1e3 * cost, 1) for cost in (two.worker_cpu, two.daemon_cpu, two.nats_cpu))
