@@ -195,10 +195,10 @@ static void test_wild_attributes_are_borne_and_a_wild_label_is_named(void **stat
 
 static void test_three_named_classes(void **state G_GNUC_UNUSED)
 {
-    static const char *const names[] = {"low", "mid", "high"};
+    static char *const names[] = {"low", "mid", "high"};
     g_autoptr(Snapshot) ward = make_ward(200, 3, 6), unseen = make_ward(400, 3, 7);
     for (size_t i = 0; i < 200; i++)
-        label_of(ward, i)->category = g_strdup(i ? names[(size_t)label_of(ward, i)->number] : "odd");
+        label_of(ward, i)->category = i ? names[(size_t)label_of(ward, i)->number] : "odd";
     g_autoptr(Version) version = train_on(CLASSIFY, ward);
     g_autofree char *warnings = warnings_of(version);
     assert_contains(warnings, "only one item is of the class \\\"odd\\\"");
@@ -286,7 +286,7 @@ static void test_labels_that_do_not_suit_are_refused(void **state G_GNUC_UNUSED)
     assert_refused("'task': 'regress', 'label': 'wing'", ward, "regress needs numbers");
     assert_refused(REGRESS ", 'ignore': ['age', 'wing', 'noise', 'pulse']", ward, "no other attribute");
     for (size_t i = 0; i < 40; i++)
-        label_of(ward, i)->category = g_strdup(label_of(ward, i)->item);
+        label_of(ward, i)->category = label_of(ward, i)->item;
     assert_refused(CLASSIFY, ward, "looks like a name or an id");
     set_for_all(ward, "outcome", 1);
     assert_refused(CLASSIFY, ward, "has one class");
