@@ -44,7 +44,7 @@ static void test_a_model_is_the_same_wherever_it_is_trained(void **state)
     assert_true(integer_at(workers, "0.parts_done") + integer_at(workers, "1.parts_done") >= 2);
 }
 
-static void test_one_job_is_shared_by_several_workers(void **state)
+static void test_one_job_takes_every_worker_and_holds_up_no_quick_one(void **state)
 {
     Cluster *cluster = *state;
     const Daemon *daemon = cluster->daemon;
@@ -55,6 +55,10 @@ static void test_one_job_is_shared_by_several_workers(void **state)
     json_auto_t *job = http_json(daemon, 202, "POST", "/v1/models/m/backtest?folds=2", NULL);
     await_true(get_integer(daemon, "/v1/workers", "0.parts_running") == 1 &&
                get_integer(daemon, "/v1/workers", "1.parts_running") == 1);
+
+    post_hours(daemon, 0, 200);
+    json_auto_t *overtaking = put_trained(daemon, "overtaking", MANUAL_SPEC);
+    assert_true(json_is_null(json_at(overtaking, "job.worker")));
 
     json_decref(cancel_job(daemon, integer_at(job, "id")));
     daemon_await_log(cluster->workers[0], "dropped a part");
@@ -79,9 +83,6 @@ static void test_a_remote_job_shows_progress_and_can_be_cancelled(void **state)
     int64_t slow = put_running(daemon, "slow", SLOW_SPEC(", \"params\": {\"steps\": 400}"));
     await_true(shows_progress(daemon, slow));
     assert_int_equal(get_integer(daemon, "/v1/workers", "0.parts_running"), 1);
-
-    json_auto_t *overtaking = put_trained(daemon, "overtaking", MANUAL_SPEC);
-    assert_true(json_is_null(json_at(overtaking, "job.worker")));
 
     json_auto_t *cancelled = cancel_job(daemon, slow);
     assert_string_equal(text_at(cancelled, "state"), "cancelled");
@@ -220,7 +221,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         CLUSTER_TEST(test_a_model_is_the_same_wherever_it_is_trained),
-        CLUSTER_TEST(test_one_job_is_shared_by_several_workers),
+        CLUSTER_TEST(test_one_job_takes_every_worker_and_holds_up_no_quick_one),
         CLUSTER_TEST(test_a_remote_job_shows_progress_and_can_be_cancelled),
         CLUSTER_TEST(test_a_worker_keeps_to_the_budget_and_reports_failures),
         CLUSTER_TEST(test_a_job_that_no_worker_has_memory_for_stays_with_the_daemon),
