@@ -45,11 +45,10 @@ libforecastd_a_SOURCES = \
 	api/server/tokens.h api/server/traffic.c api/server/traffic.h api/server/upload.c api/server/upload.h \
 	core/base/account.c core/base/account.h core/base/archive.c core/base/archive.h core/base/crew.c \
 	core/base/crew.h core/base/crew_try.c core/base/crew_try.h core/base/error.c core/base/error.h \
-	core/base/haste.c core/base/haste.h \
-	core/base/integers.h core/base/memory.c core/base/memory.h core/base/order.c core/base/order.h \
-	core/base/parts.c core/base/parts.h core/base/precompiled.h core/base/random.h core/base/simd.h \
-	core/base/sorting.c core/base/statistics.c core/base/statistics.h core/base/text_hash.c \
-	core/base/text_hash.h core/base/waiting.h core/base/work.h \
+	core/base/haste.c core/base/haste.h core/base/integers.h core/base/json_text.h core/base/memory.c \
+	core/base/memory.h core/base/order.c core/base/order.h core/base/parts.c core/base/parts.h \
+	core/base/precompiled.h core/base/random.h core/base/simd.h core/base/sorting.c core/base/statistics.c \
+	core/base/statistics.h core/base/text_hash.c core/base/text_hash.h core/base/waiting.h core/base/work.h \
 	core/compose/actuals.c core/compose/actuals.h core/compose/auto.c core/compose/auto.h \
 	core/compose/commission.c core/compose/commission.h core/compose/explanation.c \
 	core/compose/explanation.h core/compose/forecast.c core/compose/forecast.h core/compose/forecast_since.c \
@@ -393,9 +392,9 @@ OTHER_TESTS = \
 	tests/series/test_overlay tests/series/test_panel tests/series/test_period tests/series/test_timeline \
 	tests/series/test_timetable \
 	tests/service/test_machine tests/service/test_schedule \
-	tests/storage/test_attribute_blocks tests/storage/test_upgrade \
-	tests/storage/test_datasets tests/storage/test_dictionaries tests/storage/test_points \
-	tests/storage/test_records tests/storage/test_store \
+	tests/storage/test_attribute_blocks tests/storage/test_chunk_format tests/storage/test_datasets \
+	tests/storage/test_dictionaries tests/storage/test_points tests/storage/test_records \
+	tests/storage/test_store tests/storage/test_upgrade \
 	tests/tensor/test_gemm tests/tensor/test_ops tests/tensor/test_quantise tests/tensor/test_recurrent \
 	tests/tensor/test_wide
 

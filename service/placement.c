@@ -37,8 +37,8 @@ bool placement_run(Placement *placement, Commission *commission, const Work *wor
     while (job->task.is_remote) {
         Delivery delivery = send_away(placement, &parts, work);
         g_autoptr(GBytes) result = delivery.result;
-        if (work_signal(work) == WORK_CANCELLED)
-            return FAIL(error, ERROR_CANCELLED, "the training was cancelled");
+        if (!work_is_wanted(work, error))
+            return false;
         g_autoptr(GError) failure = NULL;
         if (result && parts_take_result(&parts, 0, result, &failure)) {
             g_strlcpy(placement->worker, delivery.worker, sizeof placement->worker);

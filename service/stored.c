@@ -1,10 +1,10 @@
 #include "service/stored.h"
 
+#include "core/base/json_text.h"
+
 char *stored_text(json_t *json)
 {
-    char *dumped = json_dumps(json, JSON_COMPACT);
-    char *text = g_strdup(dumped);
-    free(dumped);
+    char *text = json_text(json);
     json_decref(json);
     return text;
 }

@@ -5,6 +5,7 @@
 #include "api/formats/reading.h"
 #include "api/formats/recall.h"
 #include "core/base/account.h"
+#include "core/base/json_text.h"
 
 /* Reading takes time for every row of every column, and JSON can name many columns and fill few. */
 #define MOST_CELLS 4e8
@@ -132,9 +133,7 @@ static char *memory_patch(json_t *memory, const json_t *before, const char *kind
     if (json_object_size(memory) == 0)
         return NULL;
     json_auto_t *patch = json_pack("{sO}", kind, memory);
-    char *dumped = json_dumps(patch, JSON_COMPACT), *text = g_strdup(dumped);
-    free(dumped);
-    return text;
+    return json_text(patch);
 }
 
 Table *table_read(const TableRequest *request, GError **error)

@@ -1,7 +1,8 @@
 #include "core/base/archive.h"
 
-#include <stdlib.h>
 #include <string.h>
+
+#include "core/base/json_text.h"
 
 G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
 
@@ -128,27 +129,30 @@ void archive_string(Archive *archive, char **text)
     }
 }
 
-void archive_strings(Archive *archive, char ***texts)
+size_t archive_strings(Archive *archive, char ***texts)
 {
-    bool is_present = !archive->loading && *texts;
-    archive_bool(archive, &is_present);
-    if (!is_present)
-        return;
-    size_t count = archive->loading ? 0 : g_strv_length(*texts);
+    size_t count = *texts ? g_strv_length(*texts) : 0;
     archive_count(archive, &count);
     if (archive->loading)
         *texts = g_new0(char *, count + 1);
-    for (size_t k = 0; k < count && archive_ok(archive); k++) {
+    for (size_t k = 0; *texts && k < count && archive_ok(archive); k++) {
         archive_string(archive, &(*texts)[k]);
         archive_require(archive, (*texts)[k] != NULL);
     }
+    return count;
+}
+
+void archive_strings_or_none(Archive *archive, char ***texts)
+{
+    bool is_present = *texts != NULL;
+    archive_bool(archive, &is_present);
+    if (is_present)
+        archive_strings(archive, texts);
 }
 
 void archive_json(Archive *archive, json_t **json)
 {
-    char *dumped = !archive->loading && *json ? json_dumps(*json, JSON_COMPACT) : NULL;
-    g_autofree char *text = g_strdup(dumped);
-    free(dumped);
+    g_autofree char *text = archive->loading ? NULL : json_text(*json);
     archive_string(archive, &text);
     if (archive->loading && text)
         *json = json_loads(text, 0, NULL);

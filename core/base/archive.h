@@ -78,8 +78,10 @@ void archive_count(Archive *archive, size_t *count);
 
 /* Loading allocates, for g_free. A string may be NULL. */
 void archive_string(Archive *archive, char **text);
-/* A NULL-terminated list, which may be NULL itself. Loading allocates, for g_strfreev. */
-void archive_strings(Archive *archive, char ***texts);
+/* A NULL-terminated list. Loading fills a NULL one, for g_strfreev. The first saves NULL as an empty list,
+ * and returns how many there are. */
+size_t archive_strings(Archive *archive, char ***texts);
+void archive_strings_or_none(Archive *archive, char ***texts);
 void archive_array(Archive *archive, void *pointer_to_array, size_t count, size_t element_size);
 #define ARCHIVE_ARRAY(archive, array, count) archive_array((archive), &(array), (count), sizeof *(array))
 /* An object or an array, and bytes that are not empty. Either may be NULL, and must be before loading. */

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 
 #include "core/base/crew.h"
+#include "core/base/error.h"
 
 typedef enum {
     WORK_GO_ON,
@@ -32,6 +33,18 @@ typedef struct {
 static inline WorkSignal work_signal(const Work *work)
 {
     return work->signal ? (WorkSignal)atomic_load_explicit(work->signal, memory_order_relaxed) : WORK_GO_ON;
+}
+
+/* Fails if the work is cancelled. */
+static inline bool work_is_wanted(const Work *work, GError **error)
+{
+    return work_signal(work) != WORK_CANCELLED || FAIL(error, ERROR_CANCELLED, "the training was cancelled");
+}
+
+/* NaN if it has no clock. */
+static inline double work_time(const Work *work)
+{
+    return work->clock ? work->clock() : NAN;
 }
 
 /* The part of `work` between two shares of it. */

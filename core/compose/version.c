@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/base/json_text.h"
 #include "core/base/memory.h"
 #include "core/base/order.h"
 #include "core/compose/kinds.h"
@@ -68,8 +69,7 @@ const Where *version_where(const Version *version)
 
 static char *dump_and_free(json_t *json)
 {
-    char *dumped = json_dumps(json, JSON_COMPACT), *text = g_strdup(dumped);
-    free(dumped);
+    char *text = json_text(json);
     json_decref(json);
     return text;
 }

@@ -19,9 +19,7 @@
 bool model_fit(Fitted *model, const ModelKind *kind, const FitTask *task, GError **error)
 {
     *model = (Fitted){kind, g_malloc0(kind->model_size)};
-    bool fitted = kind->fit(task, model->state, error);
-    if (fitted && work_signal(&task->work) == WORK_CANCELLED)
-        fitted = FAIL(error, ERROR_CANCELLED, "the training was cancelled");
+    bool fitted = kind->fit(task, model->state, error) && work_is_wanted(&task->work, error);
     if (!fitted)
         model_clear(model);
     return fitted;

@@ -22,7 +22,7 @@ static char **transfer_keys(Archive *archive, GHashTable *table)
 {
     g_autofree void **borrowed = table ? g_hash_table_get_keys_as_array(table, NULL) : NULL;
     char **keys = g_strdupv((char **)borrowed);
-    archive_strings(archive, &keys);
+    archive_strings_or_none(archive, &keys);
     return keys;
 }
 

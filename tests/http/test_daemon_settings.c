@@ -34,11 +34,7 @@ static void test_flags_override_variables_which_override_the_file(void **state)
 
 static void assert_refused(Daemon *daemon, const char *const *flags, const char *words)
 {
-    daemon_set_flags(daemon, flags);
-    assert_int_equal(daemon_start_in_vain(daemon), 2);
-    g_autofree char *log = daemon_log(daemon);
-    assert_contains(log, words);
-    assert_null(strstr(log, "secret"));
+    daemon_expect_refusal(daemon, flags, words, "secret");
 }
 
 static void test_wrong_flags_are_named(void **state)

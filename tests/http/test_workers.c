@@ -195,11 +195,7 @@ static void test_a_password_for_nats_may_hold_any_sign_and_needs_few_permissions
 
 static void assert_refuses_to_start(Daemon *process, const char *const *flags, const char *words)
 {
-    daemon_set_flags(process, flags);
-    assert_int_equal(daemon_start_in_vain(process), 2);
-    g_autofree char *log = daemon_log(process);
-    assert_contains(log, words);
-    assert_null(strstr(log, "hunter2"));
+    daemon_expect_refusal(process, flags, words, "hunter2");
 }
 
 static void test_wrong_settings_are_named(void **state)

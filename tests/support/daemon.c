@@ -172,6 +172,15 @@ int daemon_start_in_vain(Daemon *daemon)
     return WEXITSTATUS(status);
 }
 
+void daemon_expect_refusal(Daemon *daemon, const char *const *flags, const char *words, const char *hidden)
+{
+    daemon_set_flags(daemon, flags);
+    assert_int_equal(daemon_start_in_vain(daemon), 2);
+    g_autofree char *log = daemon_log(daemon);
+    assert_contains(log, words);
+    assert_false(log_has(daemon, hidden));
+}
+
 static bool ends_cleanly(Daemon *daemon)
 {
     int status = reap(daemon);

@@ -48,6 +48,8 @@ char *daemon_write_file(const Daemon *daemon, const char *name, const char *text
 void daemon_start(Daemon *daemon);
 /* Starts it, expects it to give up by itself, and returns its exit status. */
 int daemon_start_in_vain(Daemon *daemon);
+/* With these flags it must exit with 2, and log the words but not `hidden`. */
+void daemon_expect_refusal(Daemon *daemon, const char *const *flags, const char *words, const char *hidden);
 /* SIGTERM. The test fails unless it exits with 0, so a sanitizer's report in the daemon counts. */
 void daemon_stop(Daemon *daemon);
 /* The same, for one that has had its SIGTERM. */

@@ -9,11 +9,6 @@
 
 G_STATIC_ASSERT(MOST_CANDIDATES <= PARTS_MOST);
 
-static double read_clock(const Work *work)
-{
-    return work->clock ? work->clock() : NAN;
-}
-
 static bool fit(const Heats *heats, Heat *heat, const Work *work, GError **error)
 {
     double params[MODEL_MAX_PARAMS];
@@ -28,12 +23,12 @@ static bool fit(const Heats *heats, Heat *heat, const Work *work, GError **error
 static bool try_candidate(const Heats *heats, Heat *heat, const Work *work, GError **error)
 {
     const Backtest *backtest = &heats->backtest;
-    double started = read_clock(work);
+    double started = work_time(work);
     heat->mean = TRY_NEW(double, (backtest->count * backtest->horizon), error);
     bool tried = heat->mean && fit(heats, heat, work, error) &&
                  model_predict(&heat->model, backtest->panel, backtest->origins, backtest->count, work->crew,
                                (Points){backtest->horizon, heat->mean, NULL}, error);
-    heat->seconds_taken = read_clock(work) - started;
+    heat->seconds_taken = work_time(work) - started;
     return tried;
 }
 

@@ -25,24 +25,10 @@ void outcome_free(Outcome *outcome)
     g_free(outcome);
 }
 
-/* Returns how many. */
-static size_t transfer_names(Archive *archive, char ***names)
-{
-    size_t count = *names ? g_strv_length(*names) : 0;
-    archive_count(archive, &count);
-    if (archive->loading)
-        *names = g_new0(char *, count + 1);
-    for (size_t k = 0; *names && k < count && archive_ok(archive); k++) {
-        archive_string(archive, &(*names)[k]);
-        archive_require(archive, (*names)[k] != NULL);
-    }
-    return count;
-}
-
 static void transfer_labelling(Archive *archive, Labelling *labelling)
 {
     archive_string(archive, &labelling->name);
-    size_t classes = labelling->class_count = transfer_names(archive, &labelling->classes);
+    size_t classes = labelling->class_count = archive_strings(archive, &labelling->classes);
     archive_bool(archive, &labelling->numeric);
     archive_bool(archive, &labelling->never_negative);
     ARCHIVE_VALUE(archive, labelling->centre);
@@ -65,9 +51,9 @@ static void transfer_member(Archive *archive, OutcomeMember *member, size_t fiel
 void outcome_transfer(Archive *archive, Outcome *outcome)
 {
     transfer_labelling(archive, &outcome->labelling);
-    size_t fields = transfer_names(archive, &outcome->fields);
+    size_t fields = archive_strings(archive, &outcome->fields);
     size_t width = outcome_width(outcome->labelling.class_count);
-    outcome->item_count = transfer_names(archive, &outcome->items);
+    outcome->item_count = archive_strings(archive, &outcome->items);
     archive_size(archive, &outcome->member_count, OUTCOME_MOST_LEARNERS);
     for (size_t m = 0; m < outcome->member_count && archive_ok(archive); m++) {
         transfer_member(archive, &outcome->members[m], fields, width);

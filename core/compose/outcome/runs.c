@@ -39,11 +39,6 @@ static size_t count_outputs(const OutcomeTask *task)
     return task->shape.cases * outcome_width(task->shape.classes);
 }
 
-static double read_clock(const Work *work)
-{
-    return work->clock ? work->clock() : NAN;
-}
-
 bool learner_run_fit(LearnerRun *run, const OutcomeTask *task, const Work *work, GError **error)
 {
     const Learner *learner = run->planned->learner;
@@ -54,11 +49,11 @@ bool learner_run_fit(LearnerRun *run, const OutcomeTask *task, const Work *work,
         return false;
     run->member = (OutcomeMember){learner, g_malloc0(learner->model_size)};
     g_autoptr(GError) failure = NULL;
-    double began = read_clock(work);
+    double began = work_time(work);
     bool fitted = learner->fit(&own, run->member.model, run->held_out, &failure);
-    run->seconds = read_clock(work) - began;
-    if (work_signal(work) == WORK_CANCELLED)
-        return FAIL(error, ERROR_CANCELLED, "the training was cancelled");
+    run->seconds = work_time(work) - began;
+    if (!work_is_wanted(work, error))
+        return false;
     if (fitted)
         return true;
     outcome_member_clear(&run->member);

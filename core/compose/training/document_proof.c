@@ -193,11 +193,6 @@ static Draft *draft_with_documents(DocumentProof *proof, const Allowance *allowa
     return &(is_sound || !may_serve_longer(proof, allowance) ? usual : &proof->longer)->drafts[ARM_WITH];
 }
 
-static bool is_cancelled(const Work *work, GError **error)
-{
-    return work_signal(work) == WORK_CANCELLED && !FAIL(error, ERROR_CANCELLED, "the training was cancelled");
-}
-
 /* Returns those that decide. A longer look in which half the series taught nothing tells nothing. */
 static DocumentArms *compare_arms(DocumentProof *proof, const Allowance *allowance, const Work *work,
                                   GError **error)
@@ -225,7 +220,7 @@ static bool weigh_documents(DocumentProof *proof, const Work *work, GError **err
     Allowance allowance = allow(proof->spec->kind, shape);
     g_autoptr(GError) failure = NULL;
     const DocumentArms *arms = compare_arms(proof, &allowance, work, &failure);
-    if (is_cancelled(work, error))
+    if (!work_is_wanted(work, error))
         return false;
     proof->is_compared = arms != NULL;
     proof->report = arms ? describe(arms, wins(arms))

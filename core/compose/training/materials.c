@@ -12,7 +12,7 @@ static void transfer_adaptations(Archive *archive, Spec *spec, Grid *fold_grid)
     archive_bool(archive, &spec->skip_closed);
     if (archive->loading)
         g_clear_pointer(&spec->known, g_strfreev);
-    archive_strings(archive, &spec->known);
+    archive_strings_or_none(archive, &spec->known);
     bool has_grid = spec->fold_grid != NULL;
     archive_bool(archive, &has_grid);
     if (!has_grid)
